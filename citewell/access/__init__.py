@@ -1,0 +1,1 @@
+"""Users, keys, and who may read or write what."""

@@ -1,0 +1,1 @@
+"""The workflow that turns evidence into a cited answer."""

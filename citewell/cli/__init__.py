@@ -1,0 +1,1 @@
+"""The `citewell` command. It translates and holds no rules."""

@@ -1,0 +1,1 @@
+"""From ranked passages to evidence within a token budget."""

@@ -1,0 +1,1 @@
+"""Plain types, errors and settings that every other layer shares."""

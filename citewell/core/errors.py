@@ -1,0 +1,120 @@
+"""Every error that Citewell raises on purpose. Each names its cause, and its hint names the fix."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    """An error as an RFC 9457 problem document."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    code: str
+    detail: str
+    hint: str
+    run_id: str | None = None
+
+
+class CitewellError(Exception):
+    """The base of Citewell's errors. `code` is stable; the wording is not."""
+
+    status: ClassVar[int] = 500
+    title: ClassVar[str] = "Internal Server Error"
+    default_code: ClassVar[str] = "internal_error"
+
+    def __init__(self, message: str, hint: str = "", code: str | None = None, run_id: str | None = None) -> None:
+        super().__init__(message, hint, code, run_id)
+        self.message = message
+        self.hint = hint
+        self.code = code or self.default_code
+        self.run_id = run_id
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.hint}".strip()
+
+    def problem(self) -> Problem:
+        return Problem(
+            title=self.title,
+            status=self.status,
+            code=self.code,
+            detail=self.message,
+            hint=self.hint,
+            run_id=self.run_id,
+        )
+
+
+class InvalidInput(CitewellError):
+    """The caller's mistake: a bad argument, setting or request."""
+
+    status, title, default_code = 422, "Unprocessable Content", "invalid_input"
+
+
+class UnreadableFile(InvalidInput):
+    """A file that is empty, damaged or locked."""
+
+    default_code = "damaged_file"
+
+
+class UnsupportedFile(UnreadableFile):
+    status, title, default_code = 415, "Unsupported Media Type", "unsupported_file"
+
+
+class TooLarge(InvalidInput):
+    """Input past a stated limit."""
+
+    status, title, default_code = 413, "Content Too Large", "too_large"
+
+
+class Unauthenticated(CitewellError):
+    status, title, default_code = 401, "Unauthorized", "unauthenticated"
+
+
+class Forbidden(CitewellError):
+    status, title, default_code = 403, "Forbidden", "forbidden"
+
+
+class NotFound(CitewellError):
+    """What does not exist, and equally what the caller may not read."""
+
+    status, title, default_code = 404, "Not Found", "not_found"
+
+
+class StateConflict(CitewellError):
+    """The request is fine, but not in the state that things are in."""
+
+    status, title, default_code = 409, "Conflict", "conflict"
+
+
+class Unavailable(CitewellError):
+    """Something that Citewell needs, such as a model, a port or its data folder, cannot be had."""
+
+    status, title, default_code = 503, "Service Unavailable", "unavailable"
+
+
+class TimedOut(CitewellError):
+    """The caller's wait ended. The run named by `run_id` goes on."""
+
+    status, title, default_code = 504, "Gateway Timeout", "timed_out"
+
+
+_KINDS = (
+    InvalidInput,
+    UnsupportedFile,
+    TooLarge,
+    Unauthenticated,
+    Forbidden,
+    NotFound,
+    StateConflict,
+    Unavailable,
+    TimedOut,
+)
+
+
+def error_from(problem: Problem) -> CitewellError:
+    """The error that a stored or received problem document stands for."""
+    kind = next((kind for kind in _KINDS if kind.status == problem.status), CitewellError)
+    if kind is InvalidInput and problem.code.endswith("_file"):
+        kind = UnreadableFile
+    return kind(problem.detail, problem.hint, problem.code, problem.run_id)

@@ -1,0 +1,1 @@
+"""From a file to a live build: parsing, chunking, embedding and versions."""

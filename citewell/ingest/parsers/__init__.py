@@ -1,0 +1,1 @@
+"""One module a format, each turning a file into the same blocks."""

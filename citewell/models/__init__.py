@@ -1,0 +1,1 @@
+"""The embedder, the reranker and the keyword analyzer, and the runtimes they run on."""

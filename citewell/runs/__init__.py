@@ -1,0 +1,1 @@
+"""Durable runs: their state, events and dispatch. Knows no kind of run."""

@@ -1,0 +1,1 @@
+"""The catalog, the stored files and the search index."""
