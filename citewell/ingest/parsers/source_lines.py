@@ -1,0 +1,36 @@
+"""Blocks of a text file, which remember the lines that they were read from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from citewell.core.blocks import Block, BlockKind, Line
+from citewell.core.locators import counted
+
+
+@dataclass(frozen=True, slots=True)
+class SourceLine:
+    """The text taken from lines `first` to `last` of a file, which are nearly always the same line."""
+
+    text: str
+    first: int
+    last: int
+    joint: str = "\n"
+    """What parts it from the text before it: a space where prose was wrapped."""
+
+
+def block_of(kind: BlockKind, source: Sequence[SourceLine], level: int = 0) -> Block:
+    """One block made of `source`, which must not be empty."""
+    parts: list[str] = []
+    lines, end = [], 0
+    for line in source:
+        parts.append(line.joint + line.text if parts else line.text)
+        end += len(parts[-1])
+        if line.text.strip():
+            lines.append(Line(end - len(line.text), end, locator=counted("line", line.first, line.last)))
+    locator = counted("line", source[0].first, source[-1].last)
+    return Block(kind=kind, text="".join(parts), locator=locator, lines=tuple(lines), level=level)
+
+
+def numbered(text: str, first: int = 1) -> list[SourceLine]:
+    """Each line of `text`, counted as an editor counts them."""
+    return [SourceLine(line.rstrip(), number, number) for number, line in enumerate(text.split("\n"), first)]
