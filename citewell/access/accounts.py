@@ -1,0 +1,141 @@
+"""Users and their keys."""
+
+import hashlib
+import hmac
+import secrets
+from collections.abc import Sequence
+from dataclasses import replace
+
+from citewell.access.names import checked_groups, checked_name
+from citewell.access.policy import is_operator, require_admin
+from citewell.core.errors import Forbidden, NotFound, StateConflict, Unauthenticated
+from citewell.core.principal import ADMIN, DEFAULT_TENANT, Principal, Role, fold
+from citewell.store.accounts import User
+from citewell.store.catalog import Catalog, Transaction
+
+
+class Accounts:
+    def __init__(self, catalog: Catalog, admin_key: str | None) -> None:
+        self._catalog = catalog
+        self._admin_key_is_set = admin_key is not None
+        self.local_token = _new_key()
+        """Acts as the admin key while this process lives. It is for the CLI, which reads it from the data folder."""
+        self._admin_hashes = [_hash(key.strip()) for key in (self.local_token, admin_key) if key]
+        with catalog.write() as tx:
+            admin = tx.accounts.user_named(DEFAULT_TENANT, ADMIN.name)
+            self._admin_id = (admin or tx.accounts.add_user(DEFAULT_TENANT, ADMIN.name, [], "admin")).id
+
+    def first_admin_key(self) -> str | None:
+        """Makes the admin key if there is none yet. Only its hash is kept, so this is the one time it can be shown."""
+        with self._catalog.write() as tx:
+            if self._admin_key_is_set or tx.accounts.has_key(self._admin_id):
+                return None
+            return _issue_key(tx, self._admin_id)
+
+    def authenticate(self, key: str) -> Principal:
+        digest = _hash(key)
+        if any(hmac.compare_digest(digest, known) for known in self._admin_hashes):
+            return ADMIN
+        with self._catalog.read() as tx:
+            user = tx.accounts.user_with_key(digest)
+        if user is None or user.disabled or (user.id == self._admin_id and self._admin_key_is_set):
+            raise Unauthenticated("This key is not valid.", "Ask an admin for a key.", "invalid_key")
+        return self._principal(user)
+
+    def acting(self, principal: Principal, *, tenant: str | None = None, user: str | None = None) -> Principal:
+        """The admin key's holder as another tenant's admin, or as one of its users."""
+        target = fold(tenant) if tenant else principal.tenant
+        if target == principal.tenant and not user:
+            return principal
+        if not is_operator(principal):
+            raise Forbidden("Only the admin key may act as another user or in another tenant.", "Use CITEWELL_ADMIN_KEY.")
+        with self._catalog.read() as tx:
+            if user:
+                return self._principal(_named(tx, target, user))
+            if not tx.accounts.has_tenant(target):
+                raise NotFound(f"There is no tenant {target!r}.", "A tenant is made along with its first user.")
+        return replace(ADMIN, tenant=target)
+
+    def current(self, principal: Principal) -> Principal:
+        """The principal as it stands now. One that a program made up is trusted as it was given."""
+        if principal.user_id is None:
+            return principal
+        with self._catalog.read() as tx:
+            return self._principal(tx.accounts.user(principal.user_id))
+
+    def add_user(
+        self, by: Principal, name: str, groups: Sequence[str] = (), role: Role = "member", tenant: str | None = None
+    ) -> tuple[User, str]:
+        """A new user and their key."""
+        require_admin(by, "add users")
+        name, groups = checked_name(name, "a user's name"), checked_groups(groups)
+        tenant = fold(checked_name(tenant, "a tenant's name")) if tenant else by.tenant
+        if tenant != by.tenant and not is_operator(by):
+            raise Forbidden("Only the admin key may add users to another tenant.", "Use CITEWELL_ADMIN_KEY.")
+        with self._catalog.write() as tx:
+            # What the admin key uploads to any tenant is owned by this name, so a member must not be able to take it.
+            if tx.accounts.user_named(tenant, name) or (fold(name) == ADMIN.name and role != "admin"):
+                raise StateConflict(f"The name {name!r} is taken.", "Choose another.", "user_exists")
+            user = tx.accounts.add_user(tenant, name, groups, role)
+            return user, _issue_key(tx, user.id)
+
+    def change_user(
+        self,
+        by: Principal,
+        name: str,
+        *,
+        groups: Sequence[str] | None = None,
+        role: Role | None = None,
+        disabled: bool | None = None,
+    ) -> User:
+        require_admin(by, "change users")
+        with self._catalog.write() as tx:
+            user = _named(tx, by.tenant, name)
+            if user.id == self._admin_id or (fold(user.name) == ADMIN.name and role == "member"):
+                raise Forbidden("The built-in admin cannot be changed.", "Add another user with the role you need.")
+            user = replace(
+                user,
+                groups=user.groups if groups is None else checked_groups(groups),
+                role=role or user.role,
+                disabled=user.disabled if disabled is None else disabled,
+            )
+            tx.accounts.save_user(user)
+        return user
+
+    def new_key(self, by: Principal, name: str) -> str:
+        """A key in place of the user's present one."""
+        require_admin(by, "replace keys")
+        with self._catalog.write() as tx:
+            user = _named(tx, by.tenant, name)
+            if user.id == self._admin_id and not is_operator(by):
+                raise Forbidden("Only the admin key may replace itself.", "Run `citewell users key admin` on the server.")
+            if user.id == self._admin_id and self._admin_key_is_set:
+                raise StateConflict("The admin key comes from the settings.", "Change CITEWELL_ADMIN_KEY and restart.")
+            return _issue_key(tx, user.id)
+
+    def _principal(self, user: User | None) -> Principal:
+        if user is None or user.disabled:
+            raise Forbidden("This user is disabled.", "Ask an admin to enable them.", "user_disabled")
+        return ADMIN if user.id == self._admin_id else user.principal()
+
+
+def _named(tx: Transaction, tenant: str, name: str) -> User:
+    user = tx.accounts.user_named(tenant, name)
+    if user is None:
+        raise NotFound(f"There is no user {name[:60]!r}.", "Add one with `citewell users add` or POST /v1/users.")
+    return user
+
+
+def _issue_key(tx: Transaction, user_id: str) -> str:
+    key = _new_key()
+    tx.accounts.replace_key(user_id, _hash(key))
+    return key
+
+
+def _new_key() -> str:
+    return f"cw_{secrets.token_urlsafe(32)}"
+
+
+def _hash(key: str) -> str:
+    # Keys are 256 random bits, so a slow, salted hash would add nothing.
+    return hashlib.sha256(key.encode(errors="replace")).hexdigest()

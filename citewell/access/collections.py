@@ -1,0 +1,56 @@
+"""Collections and their writers."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from citewell.access.names import checked_name, checked_readers
+from citewell.access.policy import PERSONAL, is_writer, require_admin
+from citewell.core.documents import Collection
+from citewell.core.errors import Forbidden
+from citewell.core.principal import Principal, fold
+from citewell.core.query import scope_of
+from citewell.store.catalog import Catalog, Transaction
+
+
+class Collections:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    def visible(self, principal: Principal) -> list[Collection]:
+        """Those the principal writes to or reads something in. Only writers see who else writes."""
+        with self._catalog.read() as tx:
+            read = tx.documents.collections_read(scope_of(principal))
+            every = tx.documents.collections(principal.tenant)
+        return [
+            collection if is_writer(principal, collection.writers) else replace(collection, writers=[])
+            for collection in every
+            if collection.name in read or is_writer(principal, collection.writers)
+        ]
+
+    def set_writers(self, principal: Principal, name: str, writers: Sequence[str]) -> Collection:
+        require_admin(principal, "set a collection's writers")
+        with self._catalog.write() as tx:
+            collection = replace(writable_collection(tx, principal, name), writers=checked_readers(writers))
+            tx.documents.save_collection(principal.tenant, collection)
+        return collection
+
+
+def collection_name(name: str) -> str:
+    return fold(checked_name(name, "a collection's name"))
+
+
+def writable_collection(tx: Transaction, principal: Principal, name: str) -> Collection:
+    """The collection, made now if this is an admin's first use of the name or a member's of their own."""
+    name = collection_name(name)
+    owner = name.removeprefix(PERSONAL) if name.startswith(PERSONAL) else None
+    known = tx.documents.collection(principal.tenant, name)
+    collection = known or Collection(name=name, writers=[f"user:{owner}"] if owner else [], owner=owner)
+    if not is_writer(principal, collection.writers):
+        raise Forbidden(
+            f"You may not add to the collection {name!r}.",
+            "Leave `collection` out to use your own, or ask an admin to make you a writer.",
+        )
+    if known is None:
+        tx.accounts.ensure_tenant(principal.tenant)
+        tx.documents.save_collection(principal.tenant, collection)
+    return collection

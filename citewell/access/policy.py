@@ -1,0 +1,51 @@
+"""Who may change what. Who may read what is a query: see `store.rows.may_read`."""
+
+from collections.abc import Sequence
+
+from citewell.core.errors import Forbidden, NotFound
+from citewell.core.principal import ADMIN, Principal, fold, labels
+from citewell.core.query import scope_of
+from citewell.store.catalog import Transaction
+from citewell.store.documents import DocumentRow
+
+SHARED = "shared"
+PERSONAL = "personal:"
+
+
+def is_operator(principal: Principal) -> bool:
+    """Whether this is the holder of `ADMIN_KEY`, who alone creates or crosses tenants."""
+    return principal.is_admin and principal.user_id is None and principal.name == ADMIN.name
+
+
+def default_collection(principal: Principal) -> str:
+    return SHARED if principal.is_admin else PERSONAL + fold(principal.name)
+
+
+def is_writer(principal: Principal, writers: Sequence[str]) -> bool:
+    return principal.is_admin or not set(labels(principal)).isdisjoint(map(fold, writers))
+
+
+def may_change(principal: Principal, document: DocumentRow) -> bool:
+    owns = fold(document.owner) == fold(principal.name)
+    return document.tenant == principal.tenant and (owns or is_writer(principal, document.writers))
+
+
+def require_admin(principal: Principal, action: str) -> None:
+    if not principal.is_admin:
+        raise Forbidden(f"Only an admin may {action}.", "Ask an admin.")
+
+
+def readable_document(tx: Transaction, principal: Principal, document_id: str) -> DocumentRow:
+    document = tx.documents.readable(scope_of(principal), document_id)
+    if document is None:
+        raise NotFound("There is no such document.", "Check its id, or ask its owner to share it with you.")
+    return document
+
+
+def changeable_document(tx: Transaction, principal: Principal, document_id: str) -> DocumentRow:
+    document = readable_document(tx, principal, document_id)
+    if not may_change(principal, document):
+        raise Forbidden(
+            "You may read this document but not change it.", "Ask its owner, a writer of its collection or an admin."
+        )
+    return document

@@ -1,0 +1,76 @@
+"""Chunks, the unit that is searched, and passages, which are chunks that know their document."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Literal
+
+from citewell.core.blocks import Box
+from citewell.core.locators import covering
+from citewell.core.results import Source
+
+PartKind = Literal["sentence", "row", "heading", "columns"]
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """`text[start:end]` of a chunk, in a block's own words: the least that can be quoted and marked."""
+
+    kind: PartKind
+    start: int
+    end: int
+    boxes: tuple[Box, ...] = ()
+    locator: str | None = None
+    block: int = 0
+    """The block's position in its build."""
+    bound: bool = False
+    """Whether it belongs with the part before it, as an exception does with its rule."""
+    cells: tuple[str, ...] = ()
+    ocr_confidence: float | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Chunk:
+    """Consecutive parts of one section on one page. Table rows come with their caption and column headings."""
+
+    text: str
+    section: tuple[str, ...]
+    page: int | None
+    parts: tuple[Part, ...]
+    context: str
+    """The title and section path that are searched along with the text."""
+    columns: tuple[str, ...] = ()
+    caption: str = ""
+
+    @property
+    def searched(self) -> str:
+        return f"{self.context}\n{self.text}" if self.context else self.text
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Passage:
+    id: int
+    build_id: int
+    position: int
+    chunk: Chunk
+    document_id: str
+    key: str
+    title: str
+    version: int
+
+    def source(self, parts: Iterable[Part] | None = None) -> Source:
+        """Where these parts stand; by default, the whole chunk."""
+        parts = list(self.chunk.parts if parts is None else parts)
+        located = [part for part in parts if part.kind != "columns"] or parts
+        confidences = [part.ocr_confidence for part in parts if part.ocr_confidence is not None]
+        return Source(
+            document_id=self.document_id,
+            key=self.key,
+            title=self.title,
+            version=self.version,
+            section=self.chunk.section,
+            page=self.chunk.page,
+            boxes=tuple(dict.fromkeys(box for part in parts for box in part.boxes)),
+            locator=covering(part.locator for part in located),
+            ocr_confidence=round(fmean(confidences), 3) if confidences else None,
+        )

@@ -1,0 +1,70 @@
+"""A checked question, and the part of the corpus it may see."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from citewell.core import limits
+from citewell.core.dates import to_date
+from citewell.core.errors import InvalidInput
+from citewell.core.principal import Principal, fold, labels
+
+
+@dataclass(frozen=True, kw_only=True)
+class Query:
+    text: str
+    as_of: date
+    collection: str | None = None
+    documents: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope:
+    """The filter that both legs and the catalog apply."""
+
+    tenant: str
+    readers: tuple[str, ...] | None
+    """None for an admin, who reads everything in the tenant."""
+    day: date
+    collection: str | None = None
+    documents: tuple[str, ...] | None = None
+
+
+def make_query(
+    text: str, as_of: date | str | None = None, collection: str | None = None, documents: Sequence[str] | None = None
+) -> Query:
+    if len(text) > limits.MAX_QUESTION_CHARS:
+        raise InvalidInput(
+            f"The question is too long: {len(text):,} characters, and the limit is {limits.MAX_QUESTION_CHARS:,}.",
+            "Shorten it. To ask about a long text, add it as a document.",
+            "question_too_long",
+        )
+    text = "".join(char for char in " ".join(text.split()) if char.isprintable()).strip()
+    if not text:
+        raise InvalidInput("The question is empty.", "Write what you want to know.", "empty_question")
+    if isinstance(documents, str):
+        documents = [documents]
+    if documents is not None and len(documents) > limits.MAX_DOCUMENT_FILTER:
+        raise InvalidInput(
+            f"The filter names more than {limits.MAX_DOCUMENT_FILTER:,} documents.", "Filter by collection instead."
+        )
+    return Query(
+        text=text,
+        as_of=to_date(as_of, "as_of") or date.today(),
+        collection=fold(collection) if collection else None,
+        documents=None if documents is None else tuple(documents),
+    )
+
+
+def scope_of(principal: Principal, query: Query | None = None) -> Scope:
+    """What this principal may see, narrowed by the query's filters."""
+    readers = None if principal.is_admin else labels(principal)
+    if query is None:
+        return Scope(tenant=principal.tenant, readers=readers, day=date.today())
+    return Scope(
+        tenant=principal.tenant,
+        readers=readers,
+        day=query.as_of,
+        collection=query.collection,
+        documents=query.documents,
+    )

@@ -1,0 +1,39 @@
+"""Runs and their events, as callers see them."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from citewell.core.errors import Problem
+
+RunStatus = Literal["queued", "running", "waiting", "succeeded", "failed", "cancelled", "expired"]
+ACTIVE = ("queued", "running")
+ENDED = ("succeeded", "failed", "cancelled", "expired")
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Progress:
+    stage: str
+    done: int
+    total: int
+    unit: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    id: str
+    kind: str
+    status: RunStatus
+    result: Json | None
+    error: Problem | None
+    progress: Progress | None
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that happened in a run. Ids count from 1, and the last event is `end`."""
+
+    id: int
+    type: str
+    data: Json

@@ -1,0 +1,93 @@
+"""Settings, from arguments, `CITEWELL_*` variables or `citewell.toml`, in that order."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import (
+    BaseSettings,
+    InitSettingsSource,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+)
+
+from citewell.core.errors import InvalidInput
+
+FILE = Path("citewell.toml")
+OFF = "none"
+"""The model name that switches a stage off."""
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="CITEWELL_", env_ignore_empty=True, frozen=True)
+
+    home: Path = Field(
+        default_factory=lambda: platformdirs.user_data_path("citewell"), description="The data folder."
+    )
+    admin_key: SecretStr | None = Field(
+        None, description="The key of the default tenant's admin. If unset, the first `serve` makes one."
+    )
+    embedding_model: str = Field(
+        "intfloat/e5-small-v2",
+        description="A sentence-transformers model, by hub name or folder. `none` searches by keywords alone.",
+    )
+    rerank_model: str = Field(
+        "cross-encoder/ms-marco-MiniLM-L6-v2",
+        description="A cross-encoder, by hub name or folder. `none` keeps the fused order.",
+    )
+    model_cache: Path = Field(
+        default_factory=lambda: platformdirs.user_cache_path("citewell") / "models",
+        description="Where exported models are kept.",
+    )
+    device: str = Field(
+        "auto", description="`cpu` for int8 ONNX, a torch device such as `cuda`, or `auto` for a GPU if there is one."
+    )
+    rerank_depth: int = Field(20, ge=1, le=200, description="How many fused candidates the reranker reads.")
+    rerank_timeout: float = Field(10.0, gt=0, description="Seconds after which the fused order is used instead.")
+    context_tokens: int = Field(3_000, ge=600, description="The budget for an answer's evidence.")
+    abstain_below: float = Field(
+        0.02, ge=0, le=1, description="The reranker score, from 0 to 1, under which a passage does not answer."
+    )
+    answer_timeout: float = Field(60.0, gt=0, description="Seconds that `POST /v1/answers` waits for its run.")
+    max_file_mb: int = Field(500, ge=1, description="The largest file accepted, in millions of bytes.")
+    parse_timeout: float = Field(
+        600.0, gt=0, description="Seconds that a parser may spend on one file, or on one batch of a PDF's pages."
+    )
+    parse_memory_mb: int = Field(4_000, ge=1, description="The memory that a parser's process may use.")
+
+    @field_validator("home", "model_cache")
+    @classmethod
+    def _absolute(cls, path: Path) -> Path:
+        return path.expanduser().absolute()
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        written = tomllib.loads(FILE.read_text(encoding="utf-8-sig")) if FILE.is_file() else {}
+        named = {name.lower().removeprefix("citewell_"): value for name, value in written.items()}
+        return init_settings, env_settings, InitSettingsSource(settings_cls, named)
+
+
+def load_settings(**given: Any) -> Settings:
+    """The settings in effect, or one message that names the wrong one."""
+    try:
+        return Settings(**given)
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InvalidInput(
+            f"{FILE} is not valid TOML: {error}.", 'Write it in UTF-8, one setting a line: home = "data".', "bad_setting"
+        ) from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = str(first["loc"][0]).upper()
+        cause = "there is no such setting" if first["type"] == "extra_forbidden" else first["msg"].lower()
+        raise InvalidInput(
+            f"The setting {name} is wrong: {cause}.", f"Correct it in CITEWELL_{name} or {FILE}.", "bad_setting"
+        ) from None

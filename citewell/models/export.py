@@ -1,0 +1,84 @@
+"""Exports a model as int8 ONNX. Runs as a process of its own, so that torch never stays in the server's memory."""
+
+import hashlib
+import sys
+import unicodedata
+from collections import Counter
+from pathlib import Path
+from typing import Any, cast
+
+import torch
+from onnxruntime.quantization import QuantType, quantize_dynamic
+
+from citewell.core.records import pack
+from citewell.models.files import GRAPH, INPUTS, MANIFEST, TOKENIZER, Manifest, Task
+from citewell.models.network import Network
+
+# English vocabularies hold a few hundred foreign letters, and multilingual ones thousands of pieces a script.
+_PIECES_TO_READ_A_SCRIPT = 1_000
+
+
+def export(name: str, task: Task, folder: Path) -> None:
+    network = Network(name, task, device="cpu", model_kwargs={"attn_implementation": "eager", "dtype": torch.float32})
+    model = network.model
+    example = model.tokenizer(["an example", "a somewhat longer example"], padding=True, return_tensors="pt")
+    inputs = (example["input_ids"], example["attention_mask"], torch.zeros_like(example["input_ids"]))
+    with torch.no_grad():
+        width = network(*inputs).shape[1]
+    if task == "rerank" and (width != 1 or "Classification" not in "".join(model.config.architectures or ())):
+        raise ValueError("it is not a cross-encoder that gives one score")
+    _write_graph(network, inputs, folder)
+    model.tokenizer.backend_tokenizer.save(str(folder / TOKENIZER))
+    query_prefix, passage_prefix = _prefixes(name, model) if task == "embed" else ("", "")
+    digest = hashlib.sha256((query_prefix + passage_prefix).encode())
+    for weights in network.parameters():
+        digest.update(weights.detach().contiguous().numpy().data)
+    manifest = Manifest(
+        fingerprint=digest.hexdigest()[:16],
+        width=width,
+        max_tokens=min(model.max_seq_length, 8192),
+        pad_id=model.tokenizer.pad_token_id or 0,
+        query_prefix=query_prefix,
+        passage_prefix=passage_prefix,
+        scripts=_scripts(model.tokenizer),
+    )
+    (folder / MANIFEST).write_text(pack(manifest), encoding="utf-8")
+
+
+def _write_graph(network: Network, inputs: tuple[Any, ...], folder: Path) -> None:
+    full = folder / "full.onnx"
+    torch.onnx.export(
+        network,
+        inputs,
+        str(full),
+        input_names=list(INPUTS),
+        output_names=["output"],
+        dynamic_axes={name: {0: "batch", 1: "tokens"} for name in INPUTS} | {"output": {0: "batch"}},
+        opset_version=17,
+        dynamo=False,
+    )
+    # The reduced range keeps CPUs without VNNI from overflowing.
+    quantize_dynamic(full, folder / GRAPH, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
+    full.unlink()
+
+
+def _prefixes(name: str, model: Any) -> tuple[str, str]:
+    prompts = model.prompts
+    stated = prompts.get("query") or "", prompts.get("document") or prompts.get("passage") or ""
+    # The E5 models were trained with these, but their files do not say so.
+    is_e5 = "e5" in Path(name).name.lower().replace("_", "-").split("-")
+    return ("query: ", "passage: ") if is_e5 and not any(stated) else stated
+
+
+def _scripts(tokenizer: Any) -> tuple[str, ...]:
+    pieces = tokenizer.backend_tokenizer.decode_batch([[token] for token in range(len(tokenizer))])
+    counts = Counter(unicodedata.name(piece[-1], "?").split()[0] for piece in pieces if piece[-1:].isalpha())
+    return tuple(sorted(script for script, count in counts.items() if count >= _PIECES_TO_READ_A_SCRIPT))
+
+
+if __name__ == "__main__":
+    try:
+        export(sys.argv[1], cast(Task, sys.argv[2]), Path(sys.argv[3]))
+    except Exception as error:
+        print(str(error).strip().partition("\n")[0] or type(error).__name__)
+        raise

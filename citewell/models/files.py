@@ -1,0 +1,93 @@
+"""The cache of exported models. Once a model is in it, nothing needs the network."""
+
+import hashlib
+import re
+import shutil
+import subprocess
+import sys
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock
+from tokenizers import Tokenizer
+
+from citewell.core.errors import Unavailable
+from citewell.core.log import log
+from citewell.core.records import unpack
+
+Task = Literal["embed", "rerank"]
+GRAPH, TOKENIZER, MANIFEST = "model.onnx", "tokenizer.json", "manifest.json"
+INPUTS = ("input_ids", "attention_mask", "token_type_ids")
+
+_EXPORT_VERSION = 1
+_SETTING = {"embed": "CITEWELL_EMBEDDING_MODEL", "rerank": "CITEWELL_RERANK_MODEL"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manifest:
+    fingerprint: str
+    """A hash of the weights and prefixes, which tells two models apart whatever their names and dimensions."""
+    width: int
+    max_tokens: int
+    pad_id: int
+    query_prefix: str
+    passage_prefix: str
+    scripts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    name: str
+    task: Task
+    folder: Path
+    manifest: Manifest
+
+    def tokenizer(self) -> Tokenizer:
+        """A new tokenizer that neither pads nor truncates."""
+        tokenizer = Tokenizer.from_file(str(self.folder / TOKENIZER))
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        return tokenizer
+
+    def reads(self, text: str) -> bool:
+        """Whether the model's vocabulary covers the script of most of the text's words."""
+        scripts = Counter(unicodedata.name(word[-1], "?").split()[0] for word in re.findall(r"[^\W\d_]+", text))
+        known = sum(count for script, count in scripts.items() if script in self.manifest.scripts)
+        return not scripts or known * 2 > scripts.total()
+
+
+def exported(name: str, task: Task, cache: Path) -> ModelFiles:
+    """The model's files, after downloading and exporting it if this is its first use."""
+    local = Path(name).expanduser()
+    source = str(local.resolve()) if local.is_dir() else name
+    stamps = sorted((str(file), file.stat().st_mtime_ns) for file in local.rglob("*")) if local.is_dir() else []
+    digest = hashlib.sha256(repr((source, task, stamps, _EXPORT_VERSION)).encode()).hexdigest()[:12]
+    folder = cache / f"{re.sub(r'[^A-Za-z0-9.-]+', '_', local.name)[:80]}-{digest}"
+    if not folder.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            if not folder.exists():
+                _export(source, task, folder)
+    return ModelFiles(source, task, folder, unpack(Manifest, (folder / MANIFEST).read_bytes()))
+
+
+def _export(name: str, task: Task, folder: Path) -> None:
+    log.info("Preparing a model for its first use", model=name)
+    draft = Path(f"{folder}.part")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir()
+    command = [sys.executable, "-P", "-m", "citewell.models.export", name, task, str(draft)]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL)
+    if done.returncode != 0:
+        shutil.rmtree(draft)
+        log.debug("The export failed", model=name, output=done.stderr[-4000:])
+        cause = done.stdout.strip().rpartition("\n")[2][:300] or f"the export ended with status {done.returncode}"
+        raise Unavailable(
+            f"The model {name!r} could not be loaded: {cause.rstrip('.')}.",
+            f"Set {_SETTING[task]} to a model's hub name or folder. Its first use needs the network.",
+            "model_unavailable",
+        )
+    draft.rename(folder)

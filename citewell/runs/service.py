@@ -1,0 +1,153 @@
+"""Runs as callers start, follow and cancel them."""
+
+import hashlib
+import json
+from dataclasses import replace
+
+from citewell.core import limits
+from citewell.core.errors import InvalidInput, NotFound, Problem, StateConflict, Unavailable, error_from
+from citewell.core.principal import Principal, own_label
+from citewell.core.query import scope_of
+from citewell.core.records import dump, load, new_id
+from citewell.core.runs import ACTIVE, Event, Json, Progress, Run
+from citewell.runs.dispatch import Dispatcher
+from citewell.runs.engine import Engine
+from citewell.store.catalog import Catalog, Transaction
+from citewell.store.runs import RunRow
+
+_EVENTS_A_READ = 500
+
+
+def new_run(tx: Transaction, principal: Principal, kind: str, given: Json, **fields: str | None) -> RunRow:
+    """Adds a run, inside the transaction of whatever causes it."""
+    tx.accounts.ensure_tenant(principal.tenant)
+    run = RunRow(
+        id=new_id("run"),
+        tenant=principal.tenant,
+        owner=own_label(principal),
+        principal=dump(principal),
+        kind=kind,
+        input=given,
+    )
+    run = replace(run, **fields)  # type: ignore[arg-type]
+    tx.runs.add(run)
+    tx.runs.add_event(run.id, "status", {"status": "queued"})
+    return run
+
+
+def result_of(run: Run) -> Json:
+    """An ended run's result, or the error that it ended with."""
+    if run.error:
+        raise error_from(run.error)
+    if run.result is None:
+        raise StateConflict(f"The run was {run.status}.", "Start it again.", f"run_{run.status}", run.id)
+    return run.result
+
+
+class Runs:
+    def __init__(self, catalog: Catalog, engine: Engine) -> None:
+        self.wakeups = engine.wakeups
+        self._catalog = catalog
+        self._engine = engine
+        self._dispatcher = Dispatcher(engine)
+
+    def create(
+        self,
+        principal: Principal,
+        kind: str,
+        given: Json,
+        *,
+        conversation_id: str | None = None,
+        idempotency_key: str | None = None,
+    ) -> str:
+        """Adds a run to a conversation, or to a new one. The same key gives the same run."""
+        if idempotency_key and len(idempotency_key) > limits.MAX_KEY_CHARS:
+            raise InvalidInput("The Idempotency-Key is too long.", f"Use up to {limits.MAX_KEY_CHARS:,} characters.")
+        request = hashlib.sha256(json.dumps([kind, given, conversation_id], sort_keys=True).encode()).hexdigest()
+        with self._catalog.write() as tx:
+            if idempotency_key and (earlier := tx.runs.with_key(principal, idempotency_key)):
+                if earlier.request_hash != request:
+                    raise StateConflict(
+                        "This Idempotency-Key was used for a different request.",
+                        "Use a new key for each new request.",
+                        "idempotency_key_reused",
+                    )
+                return earlier.id
+            if conversation_id and not tx.runs.owns_conversation(principal, conversation_id):
+                raise NotFound("There is no such conversation.", "Leave `conversation_id` out to start one.")
+            tx.accounts.ensure_tenant(principal.tenant)
+            return new_run(
+                tx,
+                principal,
+                kind,
+                given,
+                conversation_id=conversation_id or tx.runs.start_conversation(principal),
+                idempotency_key=idempotency_key or None,
+                request_hash=request,
+            ).id
+
+    def dispatch(self, run_id: str, kind: str) -> None:
+        """Has the run advanced in the background."""
+        self._dispatcher.submit(run_id, kind)
+
+    def resume(self) -> None:
+        with self._catalog.read() as tx:
+            unfinished = tx.runs.active()
+        for run_id, kind in unfinished:
+            self.dispatch(run_id, kind)
+
+    def drive(self, principal: Principal, run_id: str) -> Run:
+        """Advances the run in this thread until it ends, after any that are ahead of it in its conversation."""
+        while (run := self._row(principal, run_id)).status in ACTIVE:
+            if self._engine.closed:
+                raise Unavailable("Citewell was closed.", "The run resumes at the next start.", "closed", run_id)
+            self._engine.advance((self._engine.whose_turn(run) or run).id)
+        self._dispatcher.pass_turn(run)
+        return self.get(principal, run_id)
+
+    def get(self, principal: Principal, run_id: str) -> Run:
+        run = self._row(principal, run_id)
+        return Run(
+            id=run.id,
+            kind=run.kind,
+            status=run.status,
+            result=run.result,
+            error=load(Problem, run.error) if run.error else None,
+            progress=load(Progress, run.progress) if run.progress else None,
+        )
+
+    def events(self, principal: Principal, run_id: str, after: int = 0) -> tuple[list[Event], bool]:
+        """The next events after an id, and whether the run has ended with no more to come."""
+        with self._catalog.read() as tx:
+            run = self._visible(tx, principal, run_id)
+            events = tx.runs.events(run_id, after, _EVENTS_A_READ)
+        return events, run.status not in (*ACTIVE, "waiting") and len(events) < _EVENTS_A_READ
+
+    def cancel(self, principal: Principal, run_id: str) -> Run:
+        self.stop(self._row(principal, run_id).id)
+        return self.get(principal, run_id)
+
+    def stop(self, run_id: str) -> None:
+        """Cancels a run with no permission check: for the work that follows one."""
+        self._engine.stop(run_id)
+        with self._catalog.read() as tx:
+            run = tx.runs.get(run_id)
+        if run:
+            self._dispatcher.pass_turn(run)
+
+    def close(self) -> None:
+        self._dispatcher.close()
+
+    def _row(self, principal: Principal, run_id: str) -> RunRow:
+        with self._catalog.read() as tx:
+            return self._visible(tx, principal, run_id)
+
+    def _visible(self, tx: Transaction, principal: Principal, run_id: str) -> RunRow:
+        """The run, unless it is someone else's, or it read something that the principal cannot read now."""
+        run = tx.runs.get(run_id)
+        if run and run.tenant == principal.tenant and self._engine.workflows[run.kind].shows(tx, run, principal):
+            # Until it ends a run shows nothing of its sources, and its next step drops any that were lost.
+            sources = set() if run.status in ACTIVE else tx.runs.sources(run_id)
+            if not sources or tx.versions.readable(scope_of(principal), sources) == sources:
+                return run
+        raise NotFound("There is no such run.", "Check its id. A run is withheld once you cannot read all its sources.")

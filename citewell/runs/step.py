@@ -1,0 +1,78 @@
+"""One step of a run, and what a kind of run has to provide."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+from citewell.core.errors import Problem
+from citewell.core.principal import Principal, own_label
+from citewell.core.records import dump
+from citewell.core.runs import Json, Progress
+from citewell.store.catalog import Catalog, Transaction
+from citewell.store.runs import RunRow
+
+
+class Interrupted(Exception):
+    """The step is no longer wanted: its run has moved on, or the process is stopping. Nothing of it is kept."""
+
+
+class Step:
+    """A step ends in exactly one `commit` or `finish`. What it writes inside that block is part of the same commit."""
+
+    def __init__(self, catalog: Catalog, run: RunRow, principal: Principal, interrupt: threading.Event) -> None:
+        self.run = run
+        self.principal = principal
+        self._catalog = catalog
+        self._interrupt = interrupt
+
+    def check(self) -> None:
+        """Long work calls this now and then, so that cancelling reaches it."""
+        if self._interrupt.is_set():
+            raise Interrupted
+
+    @contextmanager
+    def commit(self, checkpoint: Any, progress: Progress) -> Iterator[Transaction]:
+        """Stores the checkpoint as it stands when the block ends."""
+        with self._catalog.write() as tx:
+            yield tx
+            self._advance(tx, checkpoint=dump(checkpoint), progress=dump(progress))
+            if dump(progress) != self.run.progress:
+                tx.runs.add_event(self.run.id, "progress", dump(progress))
+
+    @contextmanager
+    def finish(self, result: Json) -> Iterator[Transaction]:
+        with self._catalog.write() as tx:
+            yield tx
+            self._advance(tx, status="succeeded", result=result, checkpoint=None)
+            tx.runs.add_event(self.run.id, "end", {"status": "succeeded"})
+
+    def _advance(self, tx: Transaction, **changes: Any) -> None:
+        if not tx.runs.update(self.run, **changes):
+            raise Interrupted
+
+
+class Workflow(ABC):
+    """A kind of run."""
+
+    kind: ClassVar[str]
+    threads: ClassVar[int]
+    """How many of its runs are advanced at once in the background."""
+
+    @abstractmethod
+    def advance(self, step: Step) -> None:
+        """Takes the next step. It may be taken again after a crash, so what it does before its commit must repeat."""
+
+    @contextmanager
+    def stopping(self, catalog: Catalog, run: RunRow, error: Problem | None) -> Iterator[Transaction]:
+        """The transaction in which a run is marked as failed or, with no error, as cancelled."""
+        with catalog.write() as tx:
+            yield tx
+
+    def clean_up(self, run_id: str) -> None:  # noqa: B027
+        """Called once the run has ended and no step of it is under way."""
+
+    def shows(self, tx: Transaction, run: RunRow, principal: Principal) -> bool:
+        """Whether a principal of the run's tenant may follow and cancel it."""
+        return principal.is_admin or run.owner == own_label(principal)

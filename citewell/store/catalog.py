@@ -1,0 +1,105 @@
+"""The catalog: the only truth. Everything else can be rebuilt from it and the stored files."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+from citewell.core.errors import Unavailable
+from citewell.store.accounts import AccountRows
+from citewell.store.builds import BuildRows
+from citewell.store.documents import DocumentRows
+from citewell.store.marks import MarkRows
+from citewell.store.passages import PassageRows
+from citewell.store.runs import RunRows
+from citewell.store.traces import TraceRows
+from citewell.store.versions import VersionRows
+
+
+class Transaction:
+    """The catalog's tables as of one moment."""
+
+    def __init__(self, connection: sa.Connection) -> None:
+        self.accounts = AccountRows(connection)
+        self.documents = DocumentRows(connection)
+        self.versions = VersionRows(connection)
+        self.builds = BuildRows(connection)
+        self.passages = PassageRows(connection)
+        self.marks = MarkRows(connection)
+        self.runs = RunRows(connection)
+        self.traces = TraceRows(connection)
+
+
+class Catalog:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._engine = sa.create_engine(
+            sa.URL.create("sqlite", database=str(path)),
+            connect_args={"timeout": 60},
+            max_overflow=-1,
+            hide_parameters=True,
+        )
+        sa.event.listen(self._engine, "connect", _configure)
+        # SQLite makes a waiting writer sleep and poll; a lock wakes it at once.
+        self._writing = threading.Lock()
+
+    def migrate(self) -> None:
+        """Creates the tables or brings them up to date. A catalog from a later release is left untouched."""
+        try:
+            with self._connection("BEGIN IMMEDIATE") as connection:
+                config = alembic_config(connection)
+                current = MigrationContext.configure(connection).get_current_revision()
+                known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
+                if current and current not in known:
+                    raise Unavailable(
+                        f"{self.path.parent} was written by a newer Citewell.", "Upgrade Citewell.", "newer_data_folder"
+                    )
+                if current != known[0]:
+                    command.upgrade(config, "head")
+        except sa.exc.DatabaseError as error:
+            raise Unavailable(
+                f"The catalog {self.path} cannot be opened: {error.orig}.",
+                "Restore the data folder from a backup, or set CITEWELL_HOME to another.",
+                "bad_data_folder",
+            ) from None
+
+    @contextmanager
+    def read(self) -> Iterator[Transaction]:
+        with self._connection("BEGIN") as connection:
+            yield Transaction(connection)
+
+    @contextmanager
+    def write(self) -> Iterator[Transaction]:
+        """Commits when the block ends, and rolls back if it raises. Writers run one at a time."""
+        with self._writing, self._connection("BEGIN IMMEDIATE") as connection:
+            yield Transaction(connection)
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def _connection(self, begin: str) -> Iterator[sa.Connection]:
+        with self._engine.begin() as connection:
+            connection.exec_driver_sql(begin)
+            yield connection
+
+
+def alembic_config(connection: sa.Connection) -> Config:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+    return config
+
+
+def _configure(connection: sqlite3.Connection, _: Any) -> None:
+    # The driver would otherwise begin no transaction for reads or for changes to the schema.
+    connection.isolation_level = None
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")

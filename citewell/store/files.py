@@ -1,0 +1,82 @@
+"""Original files, kept by the hash of their content."""
+
+import hashlib
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from citewell.core.errors import TooLarge
+
+
+@dataclass(frozen=True)
+class Incoming:
+    """A file that has arrived but is not kept yet."""
+
+    path: Path
+    sha256: str
+    size: int
+
+
+def too_large(name: str, max_bytes: int) -> TooLarge:
+    return TooLarge(
+        f"{name} is larger than the limit of {max_bytes // 1_000_000:,} MB.",
+        "Split the file, or raise CITEWELL_MAX_FILE_MB.",
+        "file_too_large",
+    )
+
+
+class FileStore:
+    def __init__(self, folder: Path, max_bytes: int) -> None:
+        self.max_bytes = max_bytes
+        self._folder = folder
+        self._incoming = folder / "incoming"
+        shutil.rmtree(self._incoming, ignore_errors=True)
+        self._incoming.mkdir(parents=True)
+
+    @contextmanager
+    def spare_path(self) -> Iterator[Path]:
+        """A path for a file that is removed when the block ends, unless it was kept."""
+        path = self._incoming / secrets.token_hex(16)
+        try:
+            yield path
+        finally:
+            path.unlink(missing_ok=True)
+
+    @contextmanager
+    def receive(self, stream: IO[bytes], name: str) -> Iterator[Incoming]:
+        if stream.seekable():
+            start = stream.tell()
+            if stream.seek(0, os.SEEK_END) - start > self.max_bytes:
+                raise too_large(name, self.max_bytes)
+            stream.seek(start)
+        with self.spare_path() as path:
+            digest = hashlib.sha256()
+            with path.open("wb") as copy:
+                while piece := stream.read(1 << 20):
+                    digest.update(piece)
+                    copy.write(piece)
+                    if copy.tell() > self.max_bytes:
+                        raise too_large(name, self.max_bytes)
+                copy.flush()
+                os.fsync(copy.fileno())
+            yield Incoming(path, digest.hexdigest(), path.stat().st_size)
+
+    def keep(self, incoming: Incoming) -> None:
+        """Call inside the transaction that refers to the file, so that no removal of the same bytes comes between."""
+        target = self.path(incoming.sha256)
+        target.parent.mkdir(exist_ok=True)
+        incoming.path.replace(target)
+
+    def path(self, sha256: str) -> Path:
+        return self._folder / sha256[:2] / sha256
+
+    def remove(self, sha256: str) -> None:
+        self.path(sha256).unlink(missing_ok=True)
+
+    def hashes(self) -> list[str]:
+        return [path.name for path in self._folder.glob("??/*")]

@@ -1,0 +1,72 @@
+"""The data folder, which one process owns at a time."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from citewell.core.errors import Unavailable
+
+
+@dataclass(frozen=True)
+class ServerAddress:
+    """How the folder's owner reaches the server that holds it."""
+
+    url: str
+    token: str
+
+
+class DataFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.catalog, self.files = path / "catalog.db", path / "files"
+        self.index, self.scratch = path / "index", path / "scratch"
+        self._address = path / "server.json"
+        self._lock = FileLock(path / "lock", thread_local=False)
+
+    def acquire(self) -> None:
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._lock.acquire(blocking=False)
+        except Timeout:
+            raise Unavailable(
+                f"The data folder {self.path} is in use by another Citewell.",
+                "Stop that one, use its HTTP API or the `citewell` command, or choose another folder.",
+                "folder_in_use",
+            ) from None
+        except OSError as error:
+            raise Unavailable(
+                f"The data folder {self.path} cannot be used: {error.strerror}.",
+                "Set CITEWELL_HOME to a folder that you can write to.",
+                "bad_data_folder",
+            ) from None
+        self._address.unlink(missing_ok=True)
+
+    def release(self) -> None:
+        self._address.unlink(missing_ok=True)
+        self._lock.release()
+
+    def announce(self, address: ServerAddress) -> None:
+        draft = self._address.with_suffix(".part")
+        draft.unlink(missing_ok=True)
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w", encoding="utf-8") as file:
+            json.dump(vars(address), file)
+        draft.replace(self._address)
+
+    def server(self) -> ServerAddress | None:
+        """The server that holds the folder now. An address that a killed server left behind does not count."""
+        if not self._address.exists():
+            return None
+        try:
+            self.acquire()
+        except Unavailable as error:
+            if error.code != "folder_in_use":
+                raise
+            try:
+                return ServerAddress(**json.loads(self._address.read_bytes()))
+            except FileNotFoundError:
+                return None
+        self.release()
+        return None

@@ -1,0 +1,196 @@
+"""The search index, on Qdrant Edge. A point is one chunk: its terms, its vector, and who may see it when."""
+
+import hashlib
+import threading
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import qdrant_edge as edge
+from numpy.typing import NDArray
+
+from citewell.core.dates import Window
+from citewell.core.query import Scope
+
+# Edge holds the GIL for the whole of a call, so writes go in pieces that let searches through.
+_BATCH = 64
+_TERMS = "terms"
+_KEYWORD, _INTEGER = edge.PayloadSchemaType.Keyword, edge.PayloadSchemaType.Integer
+_FIELDS = {
+    **dict.fromkeys(("tenant", "collection", "document", "readers", "stamp"), _KEYWORD),
+    **dict.fromkeys(("build", "from", "until"), _INTEGER),
+}
+
+
+@dataclass(frozen=True)
+class Point:
+    id: int
+    terms: Mapping[int, float]
+    vector: NDArray[np.float32] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Placement:
+    """What all the points of one build are filtered by."""
+
+    tenant: str
+    collection: str
+    document: str
+    build: int
+    readers: frozenset[str]
+    window: Window
+
+    def payload(self) -> dict[str, Any]:
+        fields = {
+            "tenant": self.tenant,
+            "collection": self.collection,
+            "document": self.document,
+            "build": self.build,
+            "readers": sorted(self.readers),
+            "from": self.window.start.toordinal(),
+            "until": self.window.end.toordinal(),
+        }
+        # The stamp lets an update skip the points that are right already.
+        return fields | {"stamp": hashlib.sha256(repr(fields).encode()).hexdigest()[:16]}
+
+
+@dataclass(frozen=True)
+class Scored:
+    id: int
+    score: float
+
+
+class Index:
+    """Each embedder's vectors have a space of their own, named by its fingerprint, so two are never compared."""
+
+    def __init__(self, folder: Path) -> None:
+        self._lock = threading.RLock()
+        self._open(folder)
+
+    def _open(self, folder: Path) -> None:
+        self.folder = folder
+        self._spaces: set[str] = set()
+        if folder.exists():
+            self._shard = edge.EdgeShard.load(str(folder))
+            return
+        folder.mkdir(parents=True)
+        config = edge.EdgeConfig(
+            sparse_vectors={_TERMS: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)}, max_search_threads=1
+        )
+        self._shard = edge.EdgeShard.create(str(folder), config)
+        for name, kind in _FIELDS.items():
+            self._update(edge.UpdateOperation.create_field_index(name, kind))
+
+    def move_to(self, folder: Path) -> None:
+        """Serves another shard from now on."""
+        with self._lock:
+            old = self._shard
+            self._open(folder)
+            old.close()
+
+    def add(self, placement: Placement, points: Sequence[Point], space: str) -> None:
+        payload = placement.payload()
+        for start in range(0, len(points), _BATCH):
+            batch = [edge.Point(p.id, self._vectors(p, space), payload) for p in points[start : start + _BATCH]]
+            self._update(edge.UpdateOperation.upsert_points(batch))
+
+    def place(self, placement: Placement) -> None:
+        """Gives a build's points these readers and dates."""
+        payload = placement.payload()
+        outdated = edge.Filter(must=[_is("build", placement.build)], must_not=[_is("stamp", payload["stamp"])])
+        for ids in self._batches(outdated):
+            self._update(edge.UpdateOperation.overwrite_payload(ids, payload))
+
+    def remove(self, document: str, *, keep_builds: Collection[int] = ()) -> None:
+        kept = [_any("build", keep_builds)] if keep_builds else None
+        for ids in self._batches(edge.Filter(must=[_is("document", document)], must_not=kept)):
+            self._update(edge.UpdateOperation.delete_points(ids))
+
+    def by_terms(self, terms: Mapping[int, float], scope: Scope, limit: int, hidden: Collection[int]) -> list[Scored]:
+        """BM25, with each term's rarity taken from the tenant's own documents. `hidden` builds are left out."""
+        if not terms:
+            return []
+        corpus = [_is("tenant", scope.tenant), *([_any("document", scope.documents)] if scope.documents else [])]
+        params = edge.SearchParams(idf=edge.IdfParams(edge.Filter(must=corpus)))
+        return self._query(edge.Query.Nearest(_sparse(terms), using=_TERMS), params, scope, limit, hidden)
+
+    def by_vector(
+        self, vector: NDArray[np.float32], space: str, scope: Scope, limit: int, hidden: Collection[int]
+    ) -> list[Scored]:
+        """Exact search: a graph index loses much of its recall under a permission filter."""
+        query = edge.Query.Nearest(vector.tolist(), using=space)
+        with self._lock:
+            self._ensure_space(space, len(vector))
+            return self._query(query, edge.SearchParams(exact=True), scope, limit, hidden)
+
+    def count(self) -> int:
+        with self._lock:
+            return self._shard.count(edge.CountRequest())
+
+    def flush(self) -> None:
+        with self._lock:
+            self._shard.flush()
+
+    def close(self) -> None:
+        with self._lock:
+            self._shard.close()
+
+    def _query(self, query: Any, params: Any, scope: Scope, limit: int, hidden: Collection[int]) -> list[Scored]:
+        if scope.documents == ():
+            return []
+        request = edge.QueryRequest(limit, query=query, filter=_filter(scope, hidden), params=params, with_payload=False)
+        with self._lock:
+            found = self._shard.query(request)
+        return sorted((Scored(int(point.id), point.score) for point in found), key=lambda hit: (-hit.score, hit.id))
+
+    def _batches(self, wanted: edge.Filter) -> Iterable[list[Any]]:
+        with self._lock:
+            total = self._shard.count(edge.CountRequest(filter=wanted))
+            request = edge.ScrollRequest(limit=total, filter=wanted, with_payload=False, with_vector=False)
+            ids = [record.id for record in self._shard.scroll(request)[0]] if total else []
+        return (ids[start : start + _BATCH * 4] for start in range(0, len(ids), _BATCH * 4))
+
+    def _vectors(self, point: Point, space: str) -> dict[str, Any]:
+        if point.vector is None:
+            return {_TERMS: _sparse(point.terms)}
+        self._ensure_space(space, len(point.vector))
+        return {_TERMS: _sparse(point.terms), space: point.vector.tolist()}
+
+    def _ensure_space(self, space: str, width: int) -> None:
+        if space not in self._spaces:
+            self._update(edge.UpdateOperation.create_dense_vector(space, width, edge.Distance.Dot))
+            self._spaces.add(space)
+
+    def _update(self, operation: edge.UpdateOperation) -> None:
+        with self._lock:
+            self._shard.update(operation)
+
+
+def _filter(scope: Scope, hidden: Collection[int]) -> edge.Filter:
+    day = scope.day.toordinal()
+    must: list[Any] = [
+        _is("tenant", scope.tenant),
+        edge.FieldCondition("from", range=edge.RangeFloat(lte=day)),
+        edge.FieldCondition("until", range=edge.RangeFloat(gt=day)),
+    ]
+    if scope.readers is not None:
+        must.append(_any("readers", scope.readers))
+    if scope.collection:
+        must.append(_is("collection", scope.collection))
+    if scope.documents is not None:
+        must.append(_any("document", scope.documents))
+    return edge.Filter(must=must, must_not=[_any("build", hidden)] if hidden else None)
+
+
+def _is(field: str, value: str | int) -> Any:
+    return edge.FieldCondition(field, match=edge.MatchValue(value))
+
+
+def _any(field: str, values: Iterable[Any]) -> Any:
+    return edge.FieldCondition(field, match=edge.MatchAny(list(values)))
+
+
+def _sparse(terms: Mapping[int, float]) -> edge.SparseVector:
+    return edge.SparseVector(list(terms), list(terms.values()))

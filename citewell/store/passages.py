@@ -1,0 +1,70 @@
+"""Chunks as a question may see them. This is the second permission check, and the only way to their text."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import sqlalchemy as sa
+
+from citewell.core.chunks import Chunk, Passage
+from citewell.core.query import Scope
+from citewell.core.records import unpack
+from citewell.store.rows import Rows, may_read
+from citewell.store.schema import builds, chunks, collections, documents, versions
+
+_BUILDS = builds.join(versions).join(documents).join(collections)
+
+
+class PassageRows(Rows):
+    def confirmed(self, scope: Scope, chunk_ids: Iterable[int]) -> dict[int, Passage]:
+        """Those of the chunks that are live, in force, and readable in this scope."""
+        return {passage.id: passage for passage in self._passages(scope, chunks.c.id.in_(chunk_ids))}
+
+    def around(self, scope: Scope, passage: Passage, reach: int) -> dict[int, Passage]:
+        """The chunks up to `reach` places before and after this one, by position."""
+        near = chunks.c.position.between(passage.position - reach, passage.position + reach)
+        return {found.position: found for found in self._passages(scope, near & (chunks.c.build_id == passage.build_id))}
+
+    def any_in(self, scope: Scope) -> bool:
+        return self._db.scalar(sa.select(builds.c.id).select_from(_BUILDS).where(_in(scope)).limit(1)) is not None
+
+    def unfinished(self, scope: Scope, embedding: str, analyzer: str) -> tuple[int, int]:
+        """How many builds in scope are still quick, and how many full ones come from other models."""
+        other = (builds.c.analyzer != analyzer) | ((builds.c.embedding != embedding) if embedding else sa.false())
+        query = sa.select(builds.c.quick, sa.func.count()).select_from(_BUILDS)
+        counts = {row[0]: row[1] for row in self._db.execute(query.where(builds.c.quick | other, _in(scope)).group_by(builds.c.quick))}
+        return counts.get(True, 0), counts.get(False, 0)
+
+    def _passages(self, scope: Scope, condition: Any) -> list[Passage]:
+        query = sa.select(
+            chunks.c["id", "build_id", "position", "data"],
+            versions.c["document_id", "number"],
+            documents.c.key,
+            builds.c.title,
+        ).select_from(chunks.join(_BUILDS))
+        return [
+            Passage(
+                id=row.id,
+                build_id=row.build_id,
+                position=row.position,
+                chunk=unpack(Chunk, row.data),
+                document_id=row.document_id,
+                key=row.key,
+                title=row.title,
+                version=row.number,
+            )
+            for row in self._db.execute(query.where(condition, _in(scope)))
+        ]
+
+
+def _in(scope: Scope) -> sa.ColumnElement[bool]:
+    conditions = [
+        builds.c.live,
+        versions.c.in_force_from <= scope.day,
+        versions.c.in_force_until > scope.day,
+        may_read(scope),
+    ]
+    if scope.collection:
+        conditions.append(collections.c.name == scope.collection)
+    if scope.documents is not None:
+        conditions.append(documents.c.id.in_(scope.documents))
+    return sa.and_(*conditions)

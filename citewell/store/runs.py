@@ -1,0 +1,100 @@
+"""Runs, their events and sources, and the conversations they belong to."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import Any
+
+import sqlalchemy as sa
+
+from citewell.core.principal import Principal, own_label
+from citewell.core.records import new_id
+from citewell.core.runs import ACTIVE, Event, Json, RunStatus
+from citewell.store.rows import Rows
+from citewell.store.schema import conversations, events, run_sources, runs
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRow:
+    id: str
+    tenant: str
+    owner: str
+    principal: Json
+    kind: str
+    input: Json
+    status: RunStatus = "queued"
+    revision: int = 0
+    checkpoint: Json | None = None
+    progress: Json | None = None
+    result: Json | None = None
+    error: Json | None = None
+    conversation_id: str | None = None
+    idempotency_key: str | None = None
+    request_hash: str | None = None
+
+
+_RUNS = sa.select(*(runs.c[field.name] for field in fields(RunRow))).order_by(runs.c.sequence)
+
+
+class RunRows(Rows):
+    def add(self, run: RunRow) -> None:
+        self._insert(runs, **vars(run))
+
+    def get(self, run_id: str) -> RunRow | None:
+        return self._first(runs.c.id == run_id)
+
+    def with_key(self, principal: Principal, idempotency_key: str) -> RunRow | None:
+        theirs = (runs.c.tenant == principal.tenant) & (runs.c.owner == own_label(principal))
+        return self._first(theirs & (runs.c.idempotency_key == idempotency_key))
+
+    def active(self) -> list[tuple[str, str]]:
+        """The id and kind of each run that has steps to take, oldest first."""
+        query = sa.select(runs.c.id, runs.c.kind).where(runs.c.status.in_(ACTIVE)).order_by(runs.c.sequence)
+        return [(row.id, row.kind) for row in self._db.execute(query)]
+
+    def whose_turn(self, conversation_id: str) -> RunRow | None:
+        """The one run of the conversation that may advance."""
+        mine = runs.c.conversation_id == conversation_id
+        return self._first(mine & (runs.c.status == "running")) or self._first(mine & (runs.c.status == "queued"))
+
+    def update(self, run: RunRow, /, **changes: Any) -> bool:
+        """The compare-and-set: false if the run's revision has moved since it was read."""
+        update = runs.update().where(runs.c.id == run.id, runs.c.revision == run.revision)
+        return self._db.execute(update.values(revision=run.revision + 1, **changes)).rowcount == 1
+
+    def add_event(self, run_id: str, kind: str, data: Json) -> None:
+        last = sa.select(sa.func.coalesce(sa.func.max(events.c.id), 0)).where(events.c.run_id == run_id)
+        self._insert(events, run_id=run_id, id=last.scalar_subquery() + 1, type=kind, data=data)
+
+    def events(self, run_id: str, after: int, limit: int) -> list[Event]:
+        query = sa.select(events.c["id", "type", "data"]).where(events.c.run_id == run_id, events.c.id > after)
+        return [Event(*row) for row in self._db.execute(query.order_by(events.c.id).limit(limit))]
+
+    def sources(self, run_id: str) -> set[tuple[str, int]]:
+        rows = self._db.execute(sa.select(run_sources).where(run_sources.c.run_id == run_id))
+        return {(row.document_id, row.version) for row in rows}
+
+    def add_sources(self, run_id: str, sources: Iterable[tuple[str, int]]) -> None:
+        for document_id, version in set(sources) - self.sources(run_id):
+            self._insert(run_sources, run_id=run_id, document_id=document_id, version=version)
+
+    def erase_derived(self, document_id: str, version: int | None = None) -> None:
+        """Empties the runs that read this document or version. One that is under way starts again without it."""
+        readers = sa.select(run_sources.c.run_id).where(run_sources.c.document_id == document_id)
+        if version is not None:
+            readers = readers.where(run_sources.c.version == version)
+        emptied = {"checkpoint": None, "result": None, "revision": runs.c.revision + 1}
+        self._db.execute(runs.update().where(runs.c.id.in_(readers)).values(emptied))
+
+    def forget_sources(self, run_id: str) -> None:
+        self._db.execute(run_sources.delete().where(run_sources.c.run_id == run_id))
+
+    def start_conversation(self, principal: Principal) -> str:
+        return str(self._insert(conversations, id=new_id("con"), tenant=principal.tenant, owner=own_label(principal)))
+
+    def owns_conversation(self, principal: Principal, conversation_id: str) -> bool:
+        theirs = (conversations.c.tenant == principal.tenant) & (conversations.c.owner == own_label(principal))
+        return bool(self._db.scalar(sa.select(sa.exists().where(conversations.c.id == conversation_id, theirs))))
+
+    def _first(self, condition: Any) -> RunRow | None:
+        row = self._db.execute(_RUNS.where(condition).limit(1)).first()
+        return RunRow(**row._asdict()) if row else None

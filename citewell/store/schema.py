@@ -1,0 +1,226 @@
+"""The catalog's tables. Every change here needs a migration in `migrations/versions`."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+metadata = sa.MetaData(
+    naming_convention={
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "pk": "pk_%(table_name)s",
+    }
+)
+
+_Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+_Json = sa.JSON(none_as_null=True)
+
+
+def _required(name: str, kind: Any, **options: Any) -> sa.Column[Any]:
+    return sa.Column(name, kind, nullable=False, **options)
+
+
+def _parent(name: str, target: str, **options: Any) -> sa.Column[Any]:
+    return sa.Column(name, sa.ForeignKey(target, ondelete="CASCADE"), nullable=False, **options)
+
+
+def _created() -> sa.Column[Any]:
+    return _required("created_at", sa.DateTime(timezone=True), default=lambda: datetime.now(UTC))
+
+
+tenants = sa.Table("tenants", metadata, sa.Column("id", sa.String, primary_key=True), _created())
+
+users = sa.Table(
+    "users",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),
+    _parent("tenant", "tenants.id"),
+    _required("name", sa.String),
+    _required("folded_name", sa.String),
+    _required("role", sa.String),
+    _required("groups", _Json),
+    _required("disabled", sa.Boolean, default=False),
+    _created(),
+    sa.UniqueConstraint("tenant", "folded_name"),
+)
+
+keys = sa.Table(
+    "keys",
+    metadata,
+    sa.Column("sha256", sa.String, primary_key=True),
+    _parent("user_id", "users.id", index=True),
+    _created(),
+)
+
+collections = sa.Table(
+    "collections",
+    metadata,
+    sa.Column("id", _Serial, primary_key=True),
+    _parent("tenant", "tenants.id"),
+    _required("name", sa.String),
+    _required("writers", _Json),
+    sa.Column("owner", sa.String),
+    sa.UniqueConstraint("tenant", "name"),
+)
+
+documents = sa.Table(
+    "documents",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),
+    _parent("tenant", "tenants.id", index=True),
+    _parent("collection_id", "collections.id"),
+    _required("key", sa.String),
+    _required("owner", sa.String),
+    _required("readers", _Json),
+    _required("authority", sa.Integer),
+    _created(),
+    sa.UniqueConstraint("collection_id", "key"),
+)
+
+# A document's readers and its owner in folded form: what the permission check joins on.
+grants = sa.Table(
+    "grants",
+    metadata,
+    _parent("document_id", "documents.id", primary_key=True),
+    sa.Column("label", sa.String, primary_key=True),
+)
+
+versions = sa.Table(
+    "versions",
+    metadata,
+    sa.Column("id", _Serial, primary_key=True),
+    _parent("document_id", "documents.id"),
+    _required("number", sa.Integer),
+    _required("sha256", sa.String, index=True),
+    # The file that is parsed and shown: the original, or its unlocked copy.
+    _required("working_sha256", sa.String, index=True),
+    _required("filename", sa.String),
+    _required("format", sa.String),
+    _required("size", sa.BigInteger),
+    sa.Column("effective_from", sa.Date),
+    # False where the upload's day stands in for a date that nobody gave.
+    _required("date_stated", sa.Boolean),
+    sa.Column("effective_to", sa.Date),
+    # Derived from the dates of all the document's live versions. Null without a live build.
+    sa.Column("in_force_from", sa.Date),
+    sa.Column("in_force_until", sa.Date),
+    _required("status", sa.String),
+    _required("run_id", sa.String),
+    sa.Column("error", _Json),
+    _created(),
+    sa.UniqueConstraint("document_id", "number"),
+    sqlite_autoincrement=True,
+)
+
+# Ids of builds and chunks are never used twice, so a stale point in the index can never name a new chunk.
+builds = sa.Table(
+    "builds",
+    metadata,
+    sa.Column("id", _Serial, primary_key=True),
+    _parent("version_id", "versions.id"),
+    _required("live", sa.Boolean),
+    _required("quick", sa.Boolean),
+    _required("parser", sa.String),
+    _required("analyzer", sa.String),
+    _required("embedding", sa.String),
+    _required("title", sa.String),
+    sa.Column("pages", sa.Integer),
+    _required("warnings", _Json),
+    _created(),
+    # One live build a version, and one being made.
+    sa.UniqueConstraint("version_id", "live"),
+    sa.Index(None, "live", "embedding"),
+    sqlite_autoincrement=True,
+)
+
+blocks = sa.Table(
+    "blocks",
+    metadata,
+    _parent("build_id", "builds.id", primary_key=True),
+    sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
+    _required("data", sa.Text),
+)
+
+chunks = sa.Table(
+    "chunks",
+    metadata,
+    sa.Column("id", _Serial, primary_key=True),
+    _parent("build_id", "builds.id"),
+    _required("position", sa.Integer),
+    # A hash of the tenant, the embedder and the embedded text: equal digests share a vector.
+    sa.Column("digest", sa.String, index=True),
+    sa.Column("vector", sa.LargeBinary),
+    _required("data", sa.Text),
+    sa.UniqueConstraint("build_id", "position"),
+    sqlite_autoincrement=True,
+)
+
+# Work outside the catalog that a commit has left to do, and that a sweep finishes after a crash.
+marks = sa.Table(
+    "marks",
+    metadata,
+    sa.Column("kind", sa.String, primary_key=True),
+    sa.Column("subject", sa.String, primary_key=True),
+)
+
+conversations = sa.Table(
+    "conversations",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),
+    _parent("tenant", "tenants.id"),
+    _required("owner", sa.String),
+    _created(),
+)
+
+runs = sa.Table(
+    "runs",
+    metadata,
+    sa.Column("sequence", _Serial, primary_key=True),
+    _required("id", sa.String, unique=True),
+    _parent("tenant", "tenants.id"),
+    _required("owner", sa.String),
+    _required("principal", _Json),
+    _required("kind", sa.String),
+    _required("status", sa.String, index=True),
+    _required("revision", sa.Integer),
+    _required("input", _Json),
+    sa.Column("checkpoint", _Json),
+    sa.Column("progress", _Json),
+    sa.Column("result", _Json),
+    sa.Column("error", _Json),
+    sa.Column("conversation_id", sa.ForeignKey("conversations.id", ondelete="CASCADE"), index=True),
+    sa.Column("idempotency_key", sa.String),
+    sa.Column("request_hash", sa.String),
+    _created(),
+    sa.UniqueConstraint("tenant", "owner", "idempotency_key"),
+)
+
+events = sa.Table(
+    "events",
+    metadata,
+    _parent("run_id", "runs.id", primary_key=True),
+    sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+    _required("type", sa.String),
+    _required("data", _Json),
+)
+
+# Every version that a run read. No foreign key to it: the row has to outlast a deletion to go on withholding the run.
+run_sources = sa.Table(
+    "run_sources",
+    metadata,
+    _parent("run_id", "runs.id", primary_key=True),
+    sa.Column("document_id", sa.String, primary_key=True, index=True),
+    sa.Column("version", sa.Integer, primary_key=True, autoincrement=False),
+)
+
+traces = sa.Table(
+    "traces",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),
+    _parent("tenant", "tenants.id"),
+    _required("owner", sa.String),
+    _required("data", sa.Text),
+    _created(),
+)

@@ -1,0 +1,75 @@
+"""Versions, and the days on which each is in force."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from datetime import date
+from typing import Any
+
+import sqlalchemy as sa
+
+from citewell.core.dates import Dated, windows
+from citewell.core.documents import VersionStatus
+from citewell.core.query import Scope
+from citewell.core.runs import Json
+from citewell.store.rows import Rows, may_read
+from citewell.store.schema import builds, documents, versions
+
+
+@dataclass(frozen=True, kw_only=True)
+class VersionRow:
+    id: int = 0
+    document_id: str
+    number: int
+    sha256: str
+    working_sha256: str
+    filename: str
+    format: str
+    size: int
+    effective_from: date | None
+    date_stated: bool
+    effective_to: date | None
+    status: VersionStatus
+    run_id: str
+    error: Json | None = None
+
+
+_VERSIONS = sa.select(*(versions.c[field.name] for field in fields(VersionRow))).order_by(versions.c.number)
+_STANDING = versions.c.status != "withdrawn"
+
+
+class VersionRows(Rows):
+    def of(self, document_id: str) -> list[VersionRow]:
+        return self._all(versions.c.document_id == document_id)
+
+    def get(self, document_id: str, number: int) -> VersionRow | None:
+        """The version, unless it was withdrawn."""
+        found = self._all((versions.c.document_id == document_id) & (versions.c.number == number) & _STANDING)
+        return found[0] if found else None
+
+    def readable(self, scope: Scope, sources: Iterable[tuple[str, int]]) -> set[tuple[str, int]]:
+        """Those of these documents' versions that still stand and that the scope may read."""
+        wanted = set(sources)
+        query = sa.select(versions.c.document_id, versions.c.number).join_from(versions, documents)
+        query = query.where(documents.c.id.in_({document_id for document_id, _ in wanted}), _STANDING, may_read(scope))
+        return wanted & {(row.document_id, row.number) for row in self._db.execute(query)}
+
+    def uses_file(self, sha256: str) -> bool:
+        uses = (versions.c.sha256 == sha256) | (versions.c.working_sha256 == sha256)
+        return bool(self._db.scalar(sa.select(sa.exists().where(uses, _STANDING))))
+
+    def add(self, version: VersionRow) -> None:
+        self._insert(versions, **{name: value for name, value in vars(version).items() if name != "id"})
+
+    def save(self, version: VersionRow) -> None:
+        """Stores the version's fields, and works out again when each of its document's versions is in force."""
+        self._db.execute(versions.update().where(versions.c.id == version.id).values(vars(version)))
+        siblings = versions.c.document_id == version.document_id
+        is_live = sa.exists().where(builds.c.version_id == versions.c.id, builds.c.live)
+        live = [Dated(row.number, row.effective_from, row.effective_to) for row in self._all(siblings & is_live)]
+        self._db.execute(versions.update().where(siblings).values(in_force_from=None, in_force_until=None))
+        for number, window in windows(live).items():
+            update = versions.update().where(siblings, versions.c.number == number)
+            self._db.execute(update.values(in_force_from=window.start, in_force_until=window.end))
+
+    def _all(self, condition: Any) -> list[VersionRow]:
+        return [VersionRow(**row._asdict()) for row in self._db.execute(_VERSIONS.where(condition))]
