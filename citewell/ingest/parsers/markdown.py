@@ -17,10 +17,9 @@ from mdit_py_plugins.footnote import footnote_plugin
 from citewell.core.blocks import Block, Parsed, ParseWarning
 from citewell.core.limits import MAX_NESTING
 from citewell.core.locators import counted
-from citewell.ingest.parsers.decoding import decode
 from citewell.ingest.parsers.markdown_elements import HTML_TAGS, ElementReader
 from citewell.ingest.parsers.outline import with_sections
-from citewell.ingest.parsers.source_lines import block_of, numbered
+from citewell.ingest.parsers.source_lines import block_of, numbered, read_source
 
 # Matched here because the front-matter plugin also swallows prose that stands between two rules.
 _FRONT_MATTER = re.compile(
@@ -31,7 +30,7 @@ _PLACES_IN_WARNING = 10
 
 
 def parse(path: Path) -> Parsed:
-    title, fields, body = _front_matter(decode(path.read_bytes()))
+    title, fields, body = _front_matter(read_source(path))
     reader = ElementReader()
     _read_blocks(_footnotes_in_place(_markdown().parse(body)), body.split("\n"), reader)
     reader.finish()

@@ -61,6 +61,7 @@ class _Table:
     """A table as far as it has been read."""
 
     first: int
+    last: int
     caption: str = ""
     cells: list[Cell] = field(default_factory=list)
     row_lines: list[tuple[int, int]] = field(default_factory=list)
@@ -92,14 +93,16 @@ class _Table:
             raise TooLarge(f"The table at line {self.first} has more than {MAX_CELLS:,} cells.", "Split the table.")
 
     def write(self, text: str, line: int, *, in_cell: bool) -> None:
+        self.first, self.last = min(self.first, line), max(self.last, line)
         if in_cell and self.cells:
             self.cells[-1] = replace(self.cells[-1], text=self.cells[-1].text + text)
             if text.strip():
-                self.row_lines[-1] = (self.row_lines[-1][0], line)
+                self.row_lines[-1] = (min(*self.row_lines[-1], line), max(*self.row_lines[-1], line))
         else:
             self.caption += text
 
-    def block(self, last: int) -> Block:
+    def block(self, line: int) -> Block:
+        last = max(self.last, line)
         caption, locator = " ".join(self.caption.split()), counted("line", self.first, last)
         cells = [
             replace(cell, text=" ".join(cell.text.split()), row_span=min(cell.row_span, len(self.row_lines) - cell.row))
@@ -206,7 +209,7 @@ class ElementReader:
                 element.kind, element.level = _KINDS[tag], _HEADINGS.get(tag, 0)
             self._cross(tag, parent, element)
             if tag == "table":
-                self._table = _Table(self.line)
+                self._table = _Table(self.line, self.line)
             elif tag == "li":
                 self._marker = parent.indent + ("- " if parent.next_number is None else f"{parent.next_number}. ")
                 element.indent += "  "
@@ -247,6 +250,8 @@ class ElementReader:
     def _end_unclosed(self, tag: str) -> None:
         if tag in _BLOCKS and self._open[-1].tag == "p":
             self._pop()
+        if tag == "tr":
+            self._end_unclosed("td")
         for element in reversed(self._open if tag in _ENDED_BY else []):
             if element.tag in _ENDED_BY[tag]:
                 self.end(element.tag)
@@ -273,5 +278,5 @@ class ElementReader:
             else:
                 self.text(" ")
             if element.tag == "li":
-                self._marker = ""
+                self._marker, self._joint = "", "\n"
         return self._open.pop().tag

@@ -1,4 +1,4 @@
-"""Plain text. Its structure is read from its layout, and only lines that are drawn rules are left out."""
+"""Plain text. Its structure is read from its layout, and only drawn rules and terminal codes are left out."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,9 +8,8 @@ from pathlib import Path
 from unicodedata import east_asian_width
 
 from citewell.core.blocks import Block, Parsed
-from citewell.ingest.parsers.decoding import decode
 from citewell.ingest.parsers.outline import with_sections
-from citewell.ingest.parsers.source_lines import SourceLine, block_of, numbered
+from citewell.ingest.parsers.source_lines import SourceLine, block_of, numbered, read_source
 
 _RULE = re.compile(r"\s*([-=~*_^#+─━═])\1{2,}")
 _ITEM = re.compile(r"\s*(?:[-*+•·▪◦‣–○●□■※①-⑳]|\d{1,3}[.)]|\(\w{1,3}\)|[a-zA-Z]\)|[a-h가나다라마바사]\.)\s+(?=\S)")
@@ -28,6 +27,7 @@ _FIELD = re.compile(r"\s*(?:[^\s:=]+(?: [^\s:=]+){0,3} *:(?:\s|$)|[\w.-]+ *=)")
 _COLUMNS = re.compile(r"\S(?:\t| {3,}| \| )\s*\S|[^\s.?!:] {2}\S")
 _SENTENCE_END = re.compile(r"""[.!?:。]["'”’)]*$""")
 _MAX_HEADING_CHARS = 80
+_WIDEST_UNSPACED_HEADING = 50
 _NARROWEST_WRAP = 30
 _WIDEST_WRAP = 140
 
@@ -36,21 +36,26 @@ Passage = Sequence[SourceLine]
 
 
 def parse(path: Path) -> Parsed:
-    passages = list(_passages(numbered(decode(path.read_bytes()).replace("\f", ""))))
+    passages = list(_passages(numbered(read_source(path))))
     blocks: list[Block] = []
+    items: list[SourceLine] = []
     underlines: list[str] = []
     underlined_level = 0
     for (passage, underline), (following, _) in pairwise([*passages, ([], "")]):
         if underline:
             underlines += [] if underline in underlines else [underline]
             underlined_level = underlines.index(underline) + 1
-            blocks.append(_heading(passage[0], underlined_level))
-            continue
-        start = 0
-        while start < len(passage) and (depth := _numbered_depth(passage[start : start + 2], following)):
-            blocks.append(_heading(passage[start], underlined_level + depth))
-            start += 1
-        blocks += _body(passage[start:])
+        depths = [0] if underline else list(_numbered_depths(passage, following, items))
+        for line, depth in zip(passage, depths, strict=False):
+            blocks += [*_list(items), _heading(line, underlined_level + depth)]
+            items = []
+        for is_list, source in _body(passage[len(depths) :]):
+            if is_list:
+                items += source
+            else:
+                blocks += [*_list(items), block_of("paragraph", source)]
+                items = []
+    blocks += _list(items)
     titled = passages and passages[0][1] and not _SECTION_NUMBER.match(blocks[0].text)
     return Parsed(title=blocks[0].text if titled else "", blocks=with_sections(blocks))
 
@@ -86,14 +91,35 @@ def _is_underlined(passage: Passage, rule: str) -> bool:
     return abs(len(rule.strip()) - _width(text)) <= 2 or (len(passage) == 1 and not text.endswith("."))
 
 
+def _numbered_depths(passage: Passage, following: Passage, open_list: Passage) -> Iterator[int]:
+    """The depth of each numbered heading that the passage begins with."""
+    # The last of "1. Milk", "2. Eggs", with an empty line between them, looks just like a heading.
+    last = open_list[-1] if open_list else None
+    if last and (len(open_list) == 1 or open_list[-2].first < last.first - 1):
+        before, number = _SECTION_NUMBER.match(last.text), _SECTION_NUMBER.match(passage[0].text)
+        if (
+            before
+            and number
+            and _depth(before) == 1
+            and number["number"] == f"{int(before['number'].rstrip('.')) + 1}."
+        ):
+            return
+    for start in range(len(passage)):
+        depth = _numbered_depth(passage[start : start + 2], following)
+        if not depth:
+            return
+        yield depth
+
+
 def _numbered_depth(lines: Passage, following: Passage) -> int:
     """The depth of the numbered heading that `lines` begin with, or 0 if they begin with an item or a sentence."""
     text = lines[0].text
     after = (lines[1:] or following)[:1]
-    if len(text) > _MAX_HEADING_CHARS or text.endswith((".", ",", ";", ":")) or not after:
+    if len(text) > _MAX_HEADING_CHARS or text.endswith((",", ";", ":")) or not after:
         return 0
-    runs_on = len(lines) > 1 and (after[0].text.lstrip()[0].islower() or _width(text) > 50)
-    if runs_on:
+    if text.endswith(".") and not (len(lines) == 1 and _is_in_title_case(text)):
+        return 0
+    if len(lines) > 1 and (after[0].text.lstrip()[0].islower() or _width(text) > _WIDEST_UNSPACED_HEADING):
         return 0
     if division := _DIVISION.match(text):
         return 1 if division["outer"] else 2
@@ -102,6 +128,8 @@ def _numbered_depth(lines: Passage, following: Passage) -> int:
         return 0
     depth = _depth(number)
     next_number = _SECTION_NUMBER.match(after[0].text)
+    if next_number and next_number["number"].startswith(number["number"].rstrip(".") + ".1"):
+        return depth
     if text.isupper() and len(lines) == 1 and not next_number:
         return depth
     if "." not in number["number"]:
@@ -109,8 +137,13 @@ def _numbered_depth(lines: Passage, following: Passage) -> int:
     if next_number and "." in next_number["number"]:
         # The next of a list has the next number; a section's own list starts again from 1.
         restarts = len(lines) == 1 and len(following) > 1 and next_number["number"] == "1."
-        return depth if _depth(next_number) > depth or restarts else 0
+        return depth if restarts else 0
     return depth if len(lines) == 1 or depth > 1 or not after[0].text[0].isspace() else 0
+
+
+def _is_in_title_case(text: str) -> bool:
+    words = [word for word in text.split()[1:] if len(word) > 4]
+    return bool(words) and all(word[0].isupper() for word in words)
 
 
 def _depth(number: re.Match[str]) -> int:
@@ -121,8 +154,8 @@ def _heading(line: SourceLine, level: int) -> Block:
     return block_of("heading", [replace(line, text=" ".join(line.text.split()))], level)
 
 
-def _body(passage: Passage) -> Iterator[Block]:
-    """The paragraphs and lists of a passage, with wrapped lines joined."""
+def _body(passage: Passage) -> Iterator[tuple[bool, Passage]]:
+    """The paragraphs and lists of a passage, with wrapped lines joined. True marks a list."""
     if not passage:
         return
     width = max(_width(line.text) for line in passage)
@@ -142,8 +175,7 @@ def _body(passage: Passage) -> Iterator[Block]:
             opening = line
             placed.append((listed, replace(line, text=line.text if listed else line.text.strip())))
     for is_list, run in groupby(placed, key=lambda entry: entry[0]):
-        source = [line for _, line in run]
-        yield block_of("list" if is_list else "paragraph", _dedented(source) if is_list else source)
+        yield is_list, [line for _, line in run]
 
 
 def _continues(opening: SourceLine, before: SourceLine, line: SourceLine, width: int | None) -> bool:
@@ -163,9 +195,12 @@ def _continues(opening: SourceLine, before: SourceLine, line: SourceLine, width:
     return _width(f"{before.text} {text.split()[0]}") > 0.85 * width
 
 
-def _dedented(items: Passage) -> Passage:
-    margin = min(_indent(line) for line in items if line.joint == "\n")
-    return [replace(line, text=line.text[margin:]) if line.joint == "\n" else line for line in items]
+def _list(items: Passage) -> Iterator[Block]:
+    if items:
+        margin = min(_indent(line) for line in items if line.joint == "\n")
+        yield block_of(
+            "list", [replace(line, text=line.text[margin:]) if line.joint == "\n" else line for line in items]
+        )
 
 
 def _indent(line: SourceLine) -> int:
