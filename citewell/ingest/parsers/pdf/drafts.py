@@ -1,0 +1,34 @@
+"""What is known of a page before the other pages have been read."""
+
+from dataclasses import dataclass
+
+from citewell.core.blocks import Block, ParseWarning
+from citewell.ingest.parsers.pdf.geometry import Rect
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Part:
+    """A block, with the looks that decide whether it is a heading, a footnote or a running header."""
+
+    block: Block
+    rect: Rect
+    """In points, with the page held so that the text is upright."""
+    size: float = 0
+    bold: bool = False
+    italic: bool = False
+    label: str = ""
+    """The layout model's name for it, or `aside` if it runs in another direction than the page's text."""
+    columns: tuple[tuple[float, float], ...] = ()
+    """The left and right edge of each column of a table."""
+    header_guessed: bool = False
+    """Only its coming first suggests that a table's first row holds headings."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PageDraft:
+    number: int
+    height: float = 0
+    parts: tuple[Part, ...] = ()
+    warnings: tuple[ParseWarning, ...] = ()
+    modelled: bool = False
+    """Whether the layout model read the page."""

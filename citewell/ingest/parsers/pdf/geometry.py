@@ -1,0 +1,97 @@
+"""Rectangles in points, and the way from them to boxes on the page as displayed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from citewell.core.blocks import Box
+
+
+class Rect(NamedTuple):
+    """Points from the top left. Unlike PyMuPDF's own, it is cheap enough to make for every word."""
+
+    x0: float
+    y0: float
+    x1: float
+    y1: float
+
+    @property
+    def width(self) -> float:
+        return self.x1 - self.x0
+
+    @property
+    def height(self) -> float:
+        return self.y1 - self.y0
+
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    @property
+    def mid_x(self) -> float:
+        return (self.x0 + self.x1) / 2
+
+    @property
+    def mid_y(self) -> float:
+        return (self.y0 + self.y1) / 2
+
+    def holds(self, other: "Rect") -> bool:
+        """Whether the middle of `other` is inside."""
+        return self.y0 <= (other.y0 + other.y1) / 2 <= self.y1 and self.x0 <= (other.x0 + other.x1) / 2 <= self.x1
+
+    def shared_width(self, other: "Rect") -> float:
+        """Negative by the gap, if one stands to the side of the other."""
+        return min(self.x1, other.x1) - max(self.x0, other.x0)
+
+    def shared_height(self, other: "Rect") -> float:
+        return min(self.y1, other.y1) - max(self.y0, other.y0)
+
+    def grown(self, by: float) -> "Rect":
+        return Rect(self.x0 - by, self.y0 - by, self.x1 + by, self.y1 + by)
+
+    def sides(self) -> list["Rect"]:
+        x0, y0, x1, y1 = self
+        return [Rect(x0, y0, x1, y0), Rect(x0, y1, x1, y1), Rect(x0, y0, x0, y1), Rect(x1, y0, x1, y1)]
+
+    def turned(self, quarters: int, width: float, height: float) -> "Rect":
+        """Where it stands once its page, of this size, is turned clockwise."""
+        x0, y0, x1, y1 = self
+        match quarters % 4:
+            case 1:
+                return Rect(height - y1, x0, height - y0, x1)
+            case 2:
+                return Rect(width - x1, height - y1, width - x0, height - y0)
+            case 3:
+                return Rect(y0, width - x1, y1, width - x0)
+        return self
+
+
+def around(rects: Iterable[Rect]) -> Rect:
+    x0, y0, x1, y1 = zip(*rects, strict=True)
+    return Rect(min(x0), min(y0), max(x1), max(y1))
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """A page held so that some of its text runs from left to right."""
+
+    page: int
+    width: float
+    height: float
+    held: int
+    """Clockwise quarter turns from the page as stored to this frame."""
+    shown: int
+    """Clockwise quarter turns from the page as stored to the page as displayed."""
+
+    def turned_to(self, held: int) -> "Frame":
+        width, height = (self.height, self.width) if (held - self.held) % 2 else (self.width, self.height)
+        return Frame(self.page, width, height, held, self.shown)
+
+    def moved(self, rect: Rect, held: int) -> Rect:
+        """Where `rect` stands in the frame that is turned to `held`."""
+        return rect.turned(held - self.held, self.width, self.height)
+
+    def box(self, rect: Rect) -> Box:
+        share = Rect(rect.x0 / self.width, rect.y0 / self.height, rect.x1 / self.width, rect.y1 / self.height)
+        edges = share.turned(self.shown - self.held, 1, 1)
+        return Box(self.page, *[0.0 if edge < 0 else 1.0 if edge > 1 else round(edge, 4) for edge in edges])

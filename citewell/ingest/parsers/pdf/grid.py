@@ -1,0 +1,228 @@
+"""A table's columns and rows, from where its text stands, the lines drawn in it and the layout model's edges."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from itertools import pairwise
+from statistics import median_high
+
+from citewell.ingest.parsers.pdf.geometry import Rect, around
+from citewell.ingest.parsers.pdf.layout import Region
+from citewell.ingest.parsers.pdf.prose import MARKER, wrapped
+from citewell.ingest.parsers.pdf.rules import Rules
+from citewell.ingest.parsers.pdf.text import Row, Run, joined, run_of
+from citewell.ingest.parsers.pdf.values import is_amount, is_number, tidied, with_signs
+
+_NOTE_MARK = re.compile(r"\(\w\)|[*†‡]+|[a-z]")
+_GROUPED = re.compile(r"\d[,.]\d")
+_OPEN_ENDED = re.compile(r"(?:[,&/-]|\b(?:and|or|of|to|for|in|on|from|by|the|with))$")
+
+
+@dataclass(slots=True, eq=False)
+class Slot:
+    """A cell in the making. `last` is its last column."""
+
+    first: int
+    last: int
+    runs: list[Run]
+    rows: int = 1
+
+    @property
+    def text(self) -> str:
+        return tidied(self.runs[0].text if len(self.runs) == 1 else wrapped([run.text for run in self.runs]))
+
+    @property
+    def rect(self) -> Rect:
+        return self.runs[0].rect if len(self.runs) == 1 else around(run.rect for run in self.runs)
+
+    def meets(self, other: "Slot") -> bool:
+        return self.first <= other.last and other.first <= self.last
+
+
+@dataclass(slots=True)
+class Column:
+    x0: float
+    x1: float
+    lines: set[int] = field(default_factory=set)
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    columns: list[Column]
+    rows: list[list[Slot]]
+    boxed: bool
+    """Whether lines are drawn between all its columns."""
+
+
+def grid_of(rows: Sequence[Row], rules: Rules, region: Region | None) -> Grid:
+    area = around(run.rect for row in rows for run in row)
+    cut = [with_signs([piece for run in row for piece in _cut(run, rules, region)]) for row in rows]
+    walls = max(rules.walls(area, row[0].rect.mid_y) for row in rows)
+    # Where lines are drawn between all the columns, they alone say what a cell is.
+    filled = [len(line) for line in cut if any(is_number(run.text) for run in line)] or [len(line) for line in cut]
+    boxed = walls > 0 and walls >= min(median_high(filled) - 1, len(region.column_edges) if region else math.inf)
+    lines = [_whole_cells(line, rules, region, boxed and rules.walls(area, line[0].rect.mid_y) > 0) for line in cut]
+    columns = _without_strays(_columns(lines), rules)
+    placed = [_placed(line, columns) for line in lines]
+    grid: list[list[Slot]] = []
+    bands = _bands(placed, rules)
+    for band in bands:
+        if boxed and len(bands) > 2 and _is_one_row(band, len(placed)):
+            grid.append(reduce(_merged, band))
+            continue
+        grid.append(band[0])
+        for above, line in pairwise(band):
+            if _same_row(grid[-1], above, line, region):
+                grid[-1] = _merged(grid[-1], line)
+            else:
+                grid.append(line)
+    return Grid(columns, grid, boxed)
+
+
+def _bands(lines: Sequence[list[Slot]], rules: Rules) -> list[list[list[Slot]]]:
+    """The lines from one rule to the next."""
+    bands = [[lines[0]]]
+    for above, line in pairwise(lines):
+        recent = bands[-1][-4:]
+        top, bottom = recent[0][0].rect.mid_y, line[0].rect.y1
+        if any(top < rule.y0 < bottom for rule in rules.across):
+            pairs = [(above[0], line[0], slot) for slot in (*above, *line)]
+            pairs += [(up, low, low) for earlier in recent[:-1] for up in earlier for low in line if up.meets(low)]
+            if any(rules.between(up.rect, low.rect, at.rect.mid_x) for up, low, at in pairs):
+                bands.append([])
+        bands[-1].append(line)
+    return bands
+
+
+def _is_one_row(band: Sequence[list[Slot]], lines: int) -> bool:
+    """Whether the lines between two rules are wrapped cells, and not rows that are left without rules."""
+    amounts = Counter(slot.first for line in band for slot in line if is_amount(slot.text))
+    labelled = sum(line[0].first == 0 and any(is_amount(slot.text) for slot in line[1:]) for line in band)
+    spans = {(slot.first, slot.last) for line in band for slot in line}
+    nested = any(a[0] <= b[0] <= a[1] for a, b in pairwise(sorted(spans)))
+    return labelled < 2 and max(amounts.values(), default=0) < 2 and not nested and len(band) < 0.7 * lines
+
+
+def _cut(run: Run, rules: Rules, region: Region | None) -> list[Run]:
+    """Part the cells that stand so close that they were taken for one."""
+    if len(run.spans) == 1:
+        return [run]
+    pieces = [[run.spans[0]]]
+    for left, right in pairwise(run.spans):
+        x0, x1 = left.rect.x1, right.rect.x0
+        edge = region and any(x0 - 2 <= x <= x1 + 2 for x in region.column_edges)
+        apart = x1 - x0 > 0.5 * run.size * (1 + run.mono)
+        numbers = x1 - x0 > 0.15 * run.size and is_number(left.text) and is_number(right.text)
+        numbers = numbers and (apart or all(_GROUPED.search(s.text) and s.text[-1].isdigit() for s in (left, right)))
+        if (x1 > x0 and rules.beside(x0 - 1, x1 + 1, run.rect.mid_y)) or (edge and apart) or numbers:
+            pieces.append([])
+        pieces[-1].append(right)
+    return [run_of(piece) for piece in pieces] if len(pieces) > 1 else [run]
+
+
+def _whole_cells(row: Row, rules: Rules, region: Region | None, boxed: bool) -> Row:
+    """Join what only looks like two cells: justified words, a bullet and its text, a number and its note's mark."""
+    line = row[:1]
+    for run in row[1:]:
+        before = line[-1]
+        x0, x1 = before.rect.x1 - 2, run.rect.x0 + 2
+        parted = not region or any(x0 - run.size <= x <= x1 + run.size for x in region.column_edges)
+        figures = is_number(run.text) and (is_number(before.text) or x1 - x0 > 4 * run.size)
+        noted = (
+            _NOTE_MARK.fullmatch(run.text) and x1 - x0 < 2 * run.size and (not parted or run.size < 0.8 * before.size)
+        )
+        bulleted = before.text in "•·●◦▪" and not MARKER.match(run.text)
+        if (bulleted or noted or (boxed and not figures)) and not rules.beside(x0, x1, run.rect.mid_y):
+            line[-1] = joined([before, run])
+        else:
+            line.append(run)
+    return line
+
+
+def _columns(lines: Sequence[Row]) -> list[Column]:
+    """Narrow text founds the columns. Wider text joins those it overlaps, unless some line shows them to be two."""
+    columns: list[Column] = []
+    runs = [(len(line) == 1, run.rect.width, number, run.rect) for number, line in enumerate(lines) for run in line]
+    for alone, _, number, (x0, _, x1, _) in sorted(runs):
+        met = [column for column in columns if column.x0 < x1 and x0 < column.x1]
+        if len(met) == 1 and number not in met[0].lines and not (alone and met[0] is not columns[0]):
+            met[0].x0, met[0].x1 = min(x0, met[0].x0), max(x1, met[0].x1)
+            met[0].lines.add(number)
+        elif not alone and len(numbers := {number}.union(*(c.lines for c in met))) > sum(len(c.lines) for c in met):
+            whole = Column(min([x0, *(c.x0 for c in met)]), max([x1, *(c.x1 for c in met)]), numbers)
+            columns = sorted([whole, *(c for c in columns if c not in met)], key=lambda column: column.x0)
+        elif not columns or x1 < columns[0].x0:
+            columns.insert(0, Column(x0, x1, {number}))
+    return columns
+
+
+def _without_strays(columns: list[Column], rules: Rules) -> list[Column]:
+    """Join neighbours that never share a line, such as a centred heading and the short numbers to its right."""
+    while True:
+        pairs = [
+            (b.x0 - a.x1, at)
+            for at, (a, b) in enumerate(pairwise(columns))
+            if a.lines.isdisjoint(b.lines) and not any(a.x1 <= rule.x0 <= b.x0 for rule in rules.down)
+        ]
+        if not pairs:
+            return columns
+        at = min(pairs)[1]
+        left, right = columns[at : at + 2]
+        columns[at : at + 2] = [Column(left.x0, right.x1, left.lines | right.lines)]
+
+
+def _placed(line: Row, columns: Sequence[Column]) -> list[Slot]:
+    slots: list[Slot] = []
+    for run in line:
+        x0, _, x1, _ = run.rect
+        met = [at for at, column in enumerate(columns) if column.x0 < x1 - 1 and x0 + 1 < column.x1]
+        met = met or [min(range(len(columns)), key=lambda at: max(columns[at].x0 - x1, x0 - columns[at].x1))]
+        first, last = met[0], met[-1]
+        if slots and slots[-1].last >= first:
+            if slots[-1].first < first:
+                slots[-1].last = first - 1
+            elif last > slots[-1].last:
+                first = slots[-1].last + 1
+            else:
+                slots[-1].runs = [joined([*slots[-1].runs, run])]
+                continue
+        slots.append(Slot(first, last, [run]))
+    return slots
+
+
+def _same_row(row: list[Slot], above: list[Slot], line: list[Slot], region: Region | None) -> bool:
+    stacked = [(upper, lower) for lower in line for upper in row if upper.meets(lower)]
+    if any(is_amount(upper.runs[-1].text) and is_amount(lower.text) for upper, lower in stacked):
+        return False
+    if any((upper.first, upper.last) != (lower.first, lower.last) for upper, lower in stacked) and len(line) > 1:
+        return False
+    top, bottom = above[0].rect, line[0].rect
+    if region and region.row_edges and not any(top.mid_y < y < bottom.mid_y for y in region.row_edges):
+        return True
+    if not stacked:
+        return bottom.y0 < top.y1 - 0.25 * top.height
+    return bottom.y0 - top.y1 <= 0.6 * top.height and _wraps(row, line, stacked)
+
+
+def _wraps(row: list[Slot], line: list[Slot], stacked: list[tuple[Slot, Slot]]) -> bool:
+    """Whether the wording shows that `line` goes on with the text of `row`."""
+    if len(stacked) < len(line) and len(stacked) < len(row):
+        return False
+    if len(row) == len(line) == len(stacked) > 1:
+        return False
+    return all(
+        not upper.text.endswith(":") and (lower.text[:1].islower() or _OPEN_ENDED.search(upper.text[-6:]))
+        for upper, lower in stacked
+    )
+
+
+def _merged(row: list[Slot], line: list[Slot]) -> list[Slot]:
+    for slot in line:
+        met = [other for other in row if other.meets(slot)]
+        runs = [*(run for other in met for run in other.runs), *slot.runs]
+        whole = Slot(min(other.first for other in [slot, *met]), max(other.last for other in [slot, *met]), runs)
+        row = [*(other for other in row if other not in met), whole]
+    return sorted(row, key=lambda slot: slot.first)

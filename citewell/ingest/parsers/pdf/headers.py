@@ -1,0 +1,160 @@
+"""Which of a table's rows are column headings, and which columns each heading stands over."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from citewell.ingest.parsers.pdf.grid import Column, Grid, Slot
+from citewell.ingest.parsers.pdf.rules import Rules
+from citewell.ingest.parsers.pdf.values import is_amount, is_year
+
+_MOST_ROWS = 8
+_DATED = re.compile(r"\b(?:19|20)\d\d\b")
+
+
+def header_rows(rows: Sequence[list[Slot]], rules: Rules) -> tuple[int, bool]:
+    """Their number, and whether it is only a guess."""
+    if len(rows) < 2:
+        return 0, False
+    first_data = _first_amounts(rows[: _MOST_ROWS + 1])
+    if first_data == 0:
+        return int(_stands_out(rows[0], rows[1:]) and not any(slot.first == 0 for slot in rows[0])), False
+    if first_data is not None:
+        ruled = [at for at in range(1, first_data + 1) if _is_ruled_off(rows[at - 1], rows[at], rules)]
+        count = next((at for at in ruled or range(1, first_data) if _begins_body(rows, at)), first_data)
+
+        while count and all(slot.first == 0 for slot in rows[count - 1]):
+            count -= 1
+        return count, False
+    count = 1
+    while count < min(len(rows) - 1, 3) and _has_subheadings(rows[count - 1], rows[count]):
+        count += 1
+    if _stands_out(rows[count - 1], rows[count:]):
+        return count, False
+    plausible = len(rows[count - 1]) > 1 and all(len(slot.text) < 40 and slot.text[-1:] != ":" for slot in rows[0])
+    return (count, True) if plausible else (0, False)
+
+
+def later_headers(rows: Sequence[list[Slot]]) -> list[int]:
+    """Where new column headings begin among rows of amounts, as when one period is printed under another."""
+    data = [at for at, row in enumerate(rows) if _has_amounts(row)]
+    names = {slot.text for row in rows[: data[0] if data else 0] for slot in row}
+    starts = []
+    for before, after in pairwise(data):
+        between = [[slot for slot in row if slot.first > 0] for row in rows[before + 1 : after]]
+        filled = min(sum(is_amount(slot.text) for slot in rows[at][1:]) for at in (before, after))
+        if names and any(
+            len(row) >= max(filled, 2) and all(slot.text in names or _DATED.search(slot.text) for slot in row)
+            for row in between
+        ):
+            starts.append(before + 1 + next(at for at, row in enumerate(between) if row))
+    return starts
+
+
+def spread_headings(grid: Grid, count: int, rules: Rules) -> None:
+    """Widen each heading that has others beneath it over all the columns that it speaks for."""
+    for at in reversed(range(count - 1)):
+        row, below = grid.rows[at], grid.rows[at + 1 : count]
+        for index, slot in enumerate(row):
+            if slot.first == 0 and slot.last == 0:
+                continue
+            low = row[index - 1].last + 1 if index else min(slot.first, 1)
+            high = row[index + 1].first - 1 if index + 1 < len(row) else len(grid.columns) - 1
+            free = range(low, high + 1)
+            covered = _ruled(slot, free, row, below, grid.columns, rules) or _centred(
+                slot, free, row, below, grid.columns
+            )
+            slot.first, slot.last = covered[0], covered[-1]
+
+
+def _first_amounts(rows: Sequence[list[Slot]]) -> int | None:
+    """The first row of amounts. A stray number among the words of a heading does not make one."""
+    amounts = [sum(slot.first > 0 and is_amount(slot.text) for slot in row) for row in rows]
+    enough = (at for at, row in enumerate(rows) if 2 * amounts[at] >= max(1, min(max(amounts), len(row) - 1)))
+    return next(enough, None)
+
+
+def _is_ruled_off(row: list[Slot], below: list[Slot], rules: Rules) -> bool:
+    return all(rules.between(row[-1].runs[-1].rect, below[0].runs[0].rect, slot.rect.mid_x) for slot in row)
+
+
+def _has_amounts(row: list[Slot]) -> bool:
+    return any(slot.first > 0 and is_amount(slot.text) for slot in row)
+
+
+def _has_digits(slot: Slot) -> bool:
+    return any(map(str.isdigit, slot.text))
+
+
+def _begins_body(rows: Sequence[list[Slot]], at: int) -> bool:
+    """Whether a row without amounts is data even so: the headings above it are complete, and it has its own label."""
+    above, row = rows[at - 1], rows[at]
+    width = max(len(other) for other in rows)
+    complete = len(above) == width and above[0].first == 0 and not _has_subheadings(above, row)
+    same_looks = above[-1].runs[0].bold and row[-1].runs[0].bold
+    return complete and row[0].first == 0 and not same_looks and not any(is_year(slot.text) for slot in row[1:])
+
+
+def _has_subheadings(row: list[Slot], below: list[Slot]) -> bool:
+    return any(sum(slot.meets(other) for other in below) > 1 for slot in row) or (
+        len(below) > 1 and below[0].first > row[0].first
+    )
+
+
+def _stands_out(row: list[Slot], body: Sequence[list[Slot]]) -> bool:
+    cells = [slot for other in body[:5] for slot in other if slot.first > 0]
+    if all(slot.runs[0].bold for slot in row) and not all(slot.runs[0].bold for slot in cells):
+        return True
+    for slot in row:
+        under = [other for line in body[:5] for other in line if other.first == slot.first]
+        if under and not _has_digits(slot) and all(map(_has_digits, under)):
+            return True
+    return False
+
+
+def _ruled(
+    slot: Slot, free: range, row: list[Slot], below: Sequence[list[Slot]], columns: Sequence[Column], rules: Rules
+) -> list[int]:
+    """The columns between the lines on both sides of the heading, or over the line beneath it."""
+    rect = slot.rect
+    middles = {at: (columns[at].x0 + columns[at].x1) / 2 for at in free}
+    if rules.beside(columns[0].x0, columns[-1].x1, rect.mid_y):
+        return [at for at, x in middles.items() if not rules.beside(min(x, rect.mid_x), max(x, rect.mid_x), rect.mid_y)]
+    rule = rules.between(slot.runs[-1].rect, below[0][-1].rect, rect.mid_x)
+    if rule is None or any(rule.x0 < other.rect.mid_x < rule.x1 for other in row if other is not slot and other.first):
+        return []
+    return [at for at, x in middles.items() if rule.x0 <= x <= rule.x1]
+
+
+def _centred(
+    slot: Slot, free: range, row: list[Slot], below: Sequence[list[Slot]], columns: Sequence[Column]
+) -> list[int]:
+    """The widest group of columns that the heading is centred over, if it is not just the first line of one's name."""
+    rect, size = slot.rect, slot.runs[0].size
+    names = [other for other in below[-1] if other.first in free]
+    texts = [other.text for other in below[-1]]
+    under = [other for other in below[0] if other.meets(slot)]
+    repeats = sum(other.text == slot.text for other in row)
+    shared = any(is_year(other.text) or texts.count(other.text) > repeats for other in under)
+    own = list(range(slot.first, slot.last + 1))
+    if len(under) == 1 and not shared and _flush(slot, under[0]):
+        return own
+    named = {at for other in names for at in range(other.first, other.last + 1)}
+    groups = [
+        range(first, last + 1)
+        for first in range(free.start, min(slot.first + 2, free.stop))
+        for last in range(max(first, slot.last - 1), free.stop)
+        if named.issuperset(range(first, last + 1))
+        and not any(other.first < first <= other.last or other.first <= last < other.last for other in below[0])
+    ]
+    for group in sorted(groups, key=len, reverse=True):
+        x0, x1 = columns[group[0]].x0, columns[group[-1]].x1
+        if abs((x0 + x1) / 2 - rect.mid_x) < max(1.5 * size, 0.08 * (x1 - x0)) and (len(group) > 1 or not shared):
+            return list(group)
+    periods = [other.first for other in names if is_year(other.text)]
+    return periods if set(own) <= set(periods) and len(periods) == periods[-1] - periods[0] + 1 else own
+
+
+def _flush(one: Slot, other: Slot) -> bool:
+    a, b = one.rect, other.rect
+    return min(abs(a.x0 - b.x0), abs(a.x1 - b.x1), abs(a.mid_x - b.mid_x)) < 2.5

@@ -1,0 +1,119 @@
+"""Placed text: spans, the runs that they form, and the printed rows that runs stand in."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from citewell.ingest.parsers.pdf.geometry import Rect, around
+
+
+class Span(NamedTuple):
+    """A word or more in one style. Everything that is read from a page is made of these."""
+
+    text: str
+    rect: Rect
+    size: float
+    bold: bool = False
+    italic: bool = False
+    mono: bool = False
+    spaced: bool = False
+    """Whether the file has a space before it."""
+
+
+@dataclass(slots=True, eq=False)
+class Run:
+    """Spans that follow one another on a line: a line of a column, or of a cell."""
+
+    spans: Sequence[Span]
+    text: str
+    rect: Rect
+    size: float
+    bold: bool
+    italic: bool
+    mono: bool
+
+
+Row = list[Run]
+"""The runs at one height, from left to right."""
+
+
+def run_of(spans: Sequence[Span]) -> Run:
+    first = spans[0]
+    if len(spans) == 1:
+        return Run(spans, first.text, first.rect, first.size, first.bold, first.italic, first.mono)
+    text, last, main = first.text, first, first
+    for span in spans[1:]:
+        text += " " + span.text if _parted(last, span) else span.text
+        last = span
+        if len(span.text) > len(main.text):
+            main = span
+    worded = [span for span in spans if span.size > 0.8 * main.size and any(map(str.isalnum, span.text))] or spans
+    x0, _, x1, _ = around(span.rect for span in spans)
+    return Run(
+        spans,
+        text,
+        Rect(x0, main.rect.y0, x1, main.rect.y1),
+        main.size,
+        all(span.bold for span in worded),
+        all(span.italic for span in worded),
+        all(span.mono for span in worded),
+    )
+
+
+def joined(runs: Sequence[Run]) -> Run:
+    return runs[0] if len(runs) == 1 else run_of([span for run in runs for span in run.spans])
+
+
+def runs_of(spans: Iterable[Span]) -> list[Run]:
+    """Gather spans, given in the file's order, until a wide gap or another line begins."""
+    groups: list[list[Span]] = []
+    for span in spans:
+        if groups and _follows(groups[-1][-1], span):
+            groups[-1].append(span)
+        else:
+            groups.append([span])
+    return [run_of(group) for group in groups]
+
+
+def rows_of(runs: Iterable[Run]) -> list[Row]:
+    rows: list[Row] = []
+    middle = size = 0.0
+    for run in sorted(runs, key=lambda run: run.rect.y0 + run.rect.y1):
+        if rows and run.rect.mid_y - middle < 0.5 * min(max(size, run.size), 1.5 * min(size, run.size)):
+            rows[-1].append(run)
+            if run.size <= 1.2 * size:
+                continue
+        else:
+            rows.append([run])
+        middle, size = run.rect.mid_y, run.size
+    return [_closed_up(row) if len(row) > 1 else row for row in rows]
+
+
+def _closed_up(runs: Row) -> Row:
+    """Join the runs that touch although the file holds them apart."""
+    row: Row = []
+    for run in sorted(runs, key=lambda run: run.rect.x0):
+        if row and run.rect.x0 - row[-1].rect.x1 < 0.3 * run.size:
+            row[-1] = joined([row[-1], run])
+        else:
+            row.append(run)
+    return row
+
+
+def _follows(left: Span, right: Span) -> bool:
+    size = max(left.size, right.size)
+    gap = right.rect.x0 - left.rect.x1
+    widest = 1.3 if left.mono and right.mono else 0.75
+    return -0.5 * size < gap < widest * size and abs(left.rect.y1 - right.rect.y1) < 0.6 * size
+
+
+def _parted(left: Span, right: Span) -> bool:
+    gap = (right.rect.x0 - left.rect.x1) / max(left.size, right.size)
+    if right.spaced or not -0.5 < gap < 0.15:
+        return True
+    # A footnote's mark must not become a digit of the number before it, or a letter of the word after it.
+    return (_raised(right, left) and right.text[0].isdigit()) or (_raised(left, right) and right.text[0].isalnum())
+
+
+def _raised(span: Span, beside: Span) -> bool:
+    return span.size < 0.85 * beside.size and span.rect.y1 < beside.rect.y1 - 0.2 * beside.size
