@@ -1,0 +1,49 @@
+"""Citewell answers questions from a company's documents, and cites the place on the page.
+
+The names below are the Python interface. Anything imported from a submodule may change without notice.
+"""
+
+from typing import TYPE_CHECKING
+
+from citewell.core.blocks import Block, Box, Cell
+from citewell.core.documents import Document, FileOutcome, Upload, Version
+from citewell.core.errors import CitewellError, Forbidden, InvalidInput, NotFound, Unavailable, UnreadableFile
+from citewell.core.principal import Principal
+from citewell.core.results import Answer, Citation, Hit, SearchResult, Source
+from citewell.core.runs import Run
+
+if TYPE_CHECKING:
+    from citewell.app import Citewell
+
+__all__ = [
+    "Answer",
+    "Block",
+    "Box",
+    "Cell",
+    "Citation",
+    "Citewell",
+    "CitewellError",
+    "Document",
+    "FileOutcome",
+    "Forbidden",
+    "Hit",
+    "InvalidInput",
+    "NotFound",
+    "Principal",
+    "Run",
+    "SearchResult",
+    "Source",
+    "Unavailable",
+    "UnreadableFile",
+    "Upload",
+    "Version",
+]
+
+
+def __getattr__(name: str) -> object:
+    # Importing the whole stack takes a second, which `citewell --help` and the parsers' processes must not pay.
+    if name == "Citewell":
+        from citewell.app import Citewell
+
+        return Citewell
+    raise AttributeError(f"module 'citewell' has no attribute {name!r}")

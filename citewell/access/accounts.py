@@ -48,7 +48,9 @@ class Accounts:
         if target == principal.tenant and not user:
             return principal
         if not is_operator(principal):
-            raise Forbidden("Only the admin key may act as another user or in another tenant.", "Use CITEWELL_ADMIN_KEY.")
+            raise Forbidden(
+                "Only the admin key may act as another user or in another tenant.", "Use CITEWELL_ADMIN_KEY."
+            )
         with self._catalog.read() as tx:
             if user:
                 return self._principal(_named(tx, target, user))
@@ -108,7 +110,9 @@ class Accounts:
         with self._catalog.write() as tx:
             user = _named(tx, by.tenant, name)
             if user.id == self._admin_id and not is_operator(by):
-                raise Forbidden("Only the admin key may replace itself.", "Run `citewell users key admin` on the server.")
+                raise Forbidden(
+                    "Only the admin key may replace itself.", "Run `citewell users key admin` on the server."
+                )
             if user.id == self._admin_id and self._admin_key_is_set:
                 raise StateConflict("The admin key comes from the settings.", "Change CITEWELL_ADMIN_KEY and restart.")
             return _issue_key(tx, user.id)

@@ -36,7 +36,9 @@ def _reader(text: str) -> str:
     kind, colon, name = text.partition(":")
     if not colon and fold(kind) == EVERYONE:
         return EVERYONE
-    several = any(f"{mark}{word}" in name.lower().replace(" ", "") for mark in ",;" for word in ("user:", "group:", EVERYONE))
+    several = any(
+        f"{mark}{word}" in name.lower().replace(" ", "") for mark in ",;" for word in ("user:", "group:", EVERYONE)
+    )
     if fold(kind) not in ("user", "group") or not name.strip() or several:
         raise InvalidInput(
             f"{text[:60]!r} is not a reader.",

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from citewell.core.data_tables import DataTable
+
 BlockKind = Literal["heading", "paragraph", "list", "table", "figure", "code", "footnote"]
 
 
@@ -84,3 +86,4 @@ class Parsed:
     blocks: tuple[Block, ...]
     warnings: tuple[ParseWarning, ...] = ()
     pages: int | None = None
+    tables: tuple[DataTable, ...] = ()

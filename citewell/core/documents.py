@@ -66,3 +66,13 @@ class Collection:
     writers: list[str]
     owner: str | None
     """Set for a personal collection."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOutcome:
+    """What became of one file among many. With an error, nothing of it is searchable."""
+
+    path: str
+    key: str
+    upload: Upload | None = None
+    error: Problem | None = None

@@ -16,6 +16,7 @@ class Query:
     as_of: date
     collection: str | None = None
     documents: tuple[str, ...] | None = None
+    top_k: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,8 +32,14 @@ class Scope:
 
 
 def make_query(
-    text: str, as_of: date | str | None = None, collection: str | None = None, documents: Sequence[str] | None = None
+    text: str,
+    as_of: date | str | None = None,
+    collection: str | None = None,
+    documents: Sequence[str] | None = None,
+    top_k: int | None = None,
 ) -> Query:
+    if top_k is not None and not 1 <= top_k <= limits.MAX_TOP_K:
+        raise InvalidInput(f"top_k is {top_k}.", f"Ask for 1 to {limits.MAX_TOP_K} hits.")
     if len(text) > limits.MAX_QUESTION_CHARS:
         raise InvalidInput(
             f"The question is too long: {len(text):,} characters, and the limit is {limits.MAX_QUESTION_CHARS:,}.",
@@ -53,6 +60,7 @@ def make_query(
         as_of=to_date(as_of, "as_of") or date.today(),
         collection=fold(collection) if collection else None,
         documents=None if documents is None else tuple(documents),
+        top_k=top_k,
     )
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from citewell.core.errors import Problem
+from citewell.core.errors import Problem, StateConflict, error_from
 
 RunStatus = Literal["queued", "running", "waiting", "succeeded", "failed", "cancelled", "expired"]
 ACTIVE = ("queued", "running")
@@ -37,3 +37,12 @@ class Event:
     id: int
     type: str
     data: Json
+
+
+def result_of(run: Run) -> Json:
+    """An ended run's result, or the error that it ended with."""
+    if run.error:
+        raise error_from(run.error)
+    if run.result is None:
+        raise StateConflict(f"The run was {run.status}.", "Start it again.", f"run_{run.status}", run.id)
+    return run.result

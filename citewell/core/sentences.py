@@ -12,7 +12,8 @@ _ITEM_NUMBER = re.compile(r"\W*(?:[\d.]{1,8}|[A-Za-z가-힣]|[ivxIVX]{1,4})")
 _EXCEPTION = re.compile(
     r"\W*(?:however|but\b|except|unless|otherwise|nevertheless|notwithstanding|provided,? (?:that|however)"
     r"|(?:an|one|the only|the sole) exception|in that case|in such cases?"
-    r"|(?:this|that|these|those|it)\b[^.]{0,40}?\b(?:(?:does|do|will|shall) not|doesn['’]t|don['’]t|only) (?:appl|cover|includ|extend)"
+    r"|(?:this|that|these|those|it)\b[^.]{0,40}?\b"
+    r"(?:(?:does|do|will|shall) not|doesn['’]t|don['’]t|only) (?:appl|cover|includ|extend)"
     r"|[^.]{0,80}\b(?:is|are) (?:exempt|excluded|(?:an |the )?exception)"
     r"|다만|단[,\s]|그러나|하지만|예외)",
     re.IGNORECASE,

@@ -23,9 +23,7 @@ OFF = "none"
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="CITEWELL_", env_ignore_empty=True, frozen=True)
 
-    home: Path = Field(
-        default_factory=lambda: platformdirs.user_data_path("citewell"), description="The data folder."
-    )
+    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("citewell"), description="The data folder.")
     admin_key: SecretStr | None = Field(
         None, description="The key of the default tenant's admin. If unset, the first `serve` makes one."
     )
@@ -82,7 +80,9 @@ def load_settings(**given: Any) -> Settings:
         return Settings(**given)
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InvalidInput(
-            f"{FILE} is not valid TOML: {error}.", 'Write it in UTF-8, one setting a line: home = "data".', "bad_setting"
+            f"{FILE} is not valid TOML: {error}.",
+            'Write it in UTF-8, one setting a line: home = "data".',
+            "bad_setting",
         ) from None
     except ValidationError as error:
         first = error.errors()[0]

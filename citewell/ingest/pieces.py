@@ -70,7 +70,9 @@ class Cutter:
                 pieces += self._row(kind, cells, range(len(cells)), line.start, line.end, room)
         return pieces
 
-    def _row(self, kind: PartKind, cells: Sequence[str], columns: range, start: int, end: int, room: int) -> list[Piece]:
+    def _row(
+        self, kind: PartKind, cells: Sequence[str], columns: range, start: int, end: int, room: int
+    ) -> list[Piece]:
         """A row that is too long is parted between cells, so that each value stays under its column's name."""
         piece = self._piece(kind, start, end)
         if piece.tokens <= room:

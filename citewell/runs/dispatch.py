@@ -45,7 +45,9 @@ class Dispatcher:
             lane = self._lanes.setdefault(kind, _Lane())
             heapq.heappush(lane.waiting, (0.0, next(self._arrivals), run_id))
             if len(lane.threads) < self._engine.workflows[kind].threads:
-                lane.threads.append(threading.Thread(target=self._work, args=[lane], name=f"citewell-{kind}", daemon=True))
+                lane.threads.append(
+                    threading.Thread(target=self._work, args=[lane], name=f"citewell-{kind}", daemon=True)
+                )
                 lane.threads[-1].start()
             self._changed.notify_all()
 

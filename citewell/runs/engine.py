@@ -110,8 +110,9 @@ class Engine:
             return
         if not isinstance(error, CitewellError):
             log.error("A run failed", run_id=run.id, kind=run.kind, exc_info=error)
+            cause = error.strerror if isinstance(error, OSError) else type(error).__name__
             error = CitewellError(
-                f"The run failed unexpectedly ({error.strerror if isinstance(error, OSError) else type(error).__name__}).",
+                f"The run failed unexpectedly ({cause}).",
                 "Try again. The server's log has the details.",
             )
         self.stop(run.id, replace(error.problem(), run_id=run.id), revision=run.revision)

@@ -5,7 +5,7 @@ import json
 from dataclasses import replace
 
 from citewell.core import limits
-from citewell.core.errors import InvalidInput, NotFound, Problem, StateConflict, Unavailable, error_from
+from citewell.core.errors import InvalidInput, NotFound, Problem, StateConflict, Unavailable
 from citewell.core.principal import Principal, own_label
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load, new_id
@@ -33,15 +33,6 @@ def new_run(tx: Transaction, principal: Principal, kind: str, given: Json, **fie
     tx.runs.add(run)
     tx.runs.add_event(run.id, "status", {"status": "queued"})
     return run
-
-
-def result_of(run: Run) -> Json:
-    """An ended run's result, or the error that it ended with."""
-    if run.error:
-        raise error_from(run.error)
-    if run.result is None:
-        raise StateConflict(f"The run was {run.status}.", "Start it again.", f"run_{run.status}", run.id)
-    return run.result
 
 
 class Runs:

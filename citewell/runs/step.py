@@ -19,7 +19,7 @@ class Interrupted(Exception):
 
 
 class Step:
-    """A step ends in exactly one `commit` or `finish`. What it writes inside that block is part of the same commit."""
+    """A step ends in exactly one `commit`, `save` or `finish`, and what it writes there is part of that commit."""
 
     def __init__(self, catalog: Catalog, run: RunRow, principal: Principal, interrupt: threading.Event) -> None:
         self.run = run
@@ -34,12 +34,15 @@ class Step:
 
     @contextmanager
     def commit(self, checkpoint: Any, progress: Progress) -> Iterator[Transaction]:
-        """Stores the checkpoint as it stands when the block ends."""
         with self._catalog.write() as tx:
             yield tx
-            self._advance(tx, checkpoint=dump(checkpoint), progress=dump(progress))
-            if dump(progress) != self.run.progress:
-                tx.runs.add_event(self.run.id, "progress", dump(progress))
+            self.save(tx, checkpoint, progress)
+
+    def save(self, tx: Transaction, checkpoint: Any, progress: Progress) -> None:
+        """Ends the step inside a transaction of the caller's, which fails if the run has moved on."""
+        self._advance(tx, checkpoint=dump(checkpoint), progress=dump(progress))
+        if dump(progress) != self.run.progress:
+            tx.runs.add_event(self.run.id, "progress", dump(progress))
 
     @contextmanager
     def finish(self, result: Json) -> Iterator[Transaction]:

@@ -61,5 +61,5 @@ class AccountRows(Rows):
 
     def _user(self, condition: Any) -> User | None:
         columns = users.c["id", "name", "groups", "role", "tenant", "disabled"]
-        row = self._db.execute(sa.select(columns).where(condition)).first()
+        row = self._db.execute(sa.select(*columns).where(condition)).first()
         return User(**row._asdict()) if row else None

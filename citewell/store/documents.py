@@ -32,7 +32,7 @@ class DocumentRow:
 
 
 _DOCUMENTS = sa.select(
-    documents.c["id", "tenant", "key", "owner", "readers", "authority"],
+    *documents.c["id", "tenant", "key", "owner", "readers", "authority"],
     collections.c.name.label("collection"),
     collections.c.writers,
 ).join_from(documents, collections)
@@ -87,7 +87,14 @@ class DocumentRows(Rows):
         )
         parent = sa.select(collections.c.id).where(_collection_is(tenant, collection.name)).scalar_subquery()
         self._insert(
-            documents, id=document.id, tenant=tenant, collection_id=parent, key=key, owner=owner, readers=[], authority=0
+            documents,
+            id=document.id,
+            tenant=tenant,
+            collection_id=parent,
+            key=key,
+            owner=owner,
+            readers=[],
+            authority=0,
         )
         self.save(document)
         return document
@@ -106,7 +113,7 @@ class DocumentRows(Rows):
         return DocumentRow(**row._asdict()) if row else None
 
     def _collections(self, condition: Any) -> list[Collection]:
-        query = sa.select(collections.c["name", "writers", "owner"]).where(condition).order_by(collections.c.name)
+        query = sa.select(*collections.c["name", "writers", "owner"]).where(condition).order_by(collections.c.name)
         return [Collection(**row._asdict()) for row in self._db.execute(query)]
 
 

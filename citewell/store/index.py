@@ -140,7 +140,9 @@ class Index:
     def _query(self, query: Any, params: Any, scope: Scope, limit: int, hidden: Collection[int]) -> list[Scored]:
         if scope.documents == ():
             return []
-        request = edge.QueryRequest(limit, query=query, filter=_filter(scope, hidden), params=params, with_payload=False)
+        request = edge.QueryRequest(
+            limit, query=query, filter=_filter(scope, hidden), params=params, with_payload=False
+        )
         with self._lock:
             found = self._shard.query(request)
         return sorted((Scored(int(point.id), point.score) for point in found), key=lambda hit: (-hit.score, hit.id))

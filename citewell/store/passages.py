@@ -22,7 +22,9 @@ class PassageRows(Rows):
     def around(self, scope: Scope, passage: Passage, reach: int) -> dict[int, Passage]:
         """The chunks up to `reach` places before and after this one, by position."""
         near = chunks.c.position.between(passage.position - reach, passage.position + reach)
-        return {found.position: found for found in self._passages(scope, near & (chunks.c.build_id == passage.build_id))}
+        return {
+            found.position: found for found in self._passages(scope, near & (chunks.c.build_id == passage.build_id))
+        }
 
     def any_in(self, scope: Scope) -> bool:
         return self._db.scalar(sa.select(builds.c.id).select_from(_BUILDS).where(_in(scope)).limit(1)) is not None
@@ -31,13 +33,16 @@ class PassageRows(Rows):
         """How many builds in scope are still quick, and how many full ones come from other models."""
         other = (builds.c.analyzer != analyzer) | ((builds.c.embedding != embedding) if embedding else sa.false())
         query = sa.select(builds.c.quick, sa.func.count()).select_from(_BUILDS)
-        counts = {row[0]: row[1] for row in self._db.execute(query.where(builds.c.quick | other, _in(scope)).group_by(builds.c.quick))}
+        counts = {
+            row[0]: row[1]
+            for row in self._db.execute(query.where(builds.c.quick | other, _in(scope)).group_by(builds.c.quick))
+        }
         return counts.get(True, 0), counts.get(False, 0)
 
     def _passages(self, scope: Scope, condition: Any) -> list[Passage]:
         query = sa.select(
-            chunks.c["id", "build_id", "position", "data"],
-            versions.c["document_id", "number"],
+            *chunks.c["id", "build_id", "position", "data"],
+            *versions.c["document_id", "number"],
             documents.c.key,
             builds.c.title,
         ).select_from(chunks.join(_BUILDS))

@@ -66,7 +66,7 @@ class RunRows(Rows):
         self._insert(events, run_id=run_id, id=last.scalar_subquery() + 1, type=kind, data=data)
 
     def events(self, run_id: str, after: int, limit: int) -> list[Event]:
-        query = sa.select(events.c["id", "type", "data"]).where(events.c.run_id == run_id, events.c.id > after)
+        query = sa.select(*events.c["id", "type", "data"]).where(events.c.run_id == run_id, events.c.id > after)
         return [Event(*row) for row in self._db.execute(query.order_by(events.c.id).limit(limit))]
 
     def sources(self, run_id: str) -> set[tuple[str, int]]:

@@ -1,0 +1,34 @@
+"""The FastAPI application."""
+
+from collections.abc import Callable
+from importlib.metadata import version
+
+from fastapi import Depends, FastAPI
+from fastapi.security import HTTPBearer
+
+from citewell.api import documents, questions, uploads, users
+from citewell.api.guard import Guard
+from citewell.api.problems import add_handlers
+from citewell.core.errors import Problem, Unavailable
+from citewell.parts import Parts
+
+
+def create_app(parts: Parts, is_ready: Callable[[], bool] = lambda: True) -> FastAPI:
+    # FastAPI's documentation pages load their scripts from a CDN, so they are left out.
+    app = FastAPI(title="Citewell", version=version("citewell"), docs_url=None, redoc_url=None)
+    app.state.parts = parts
+    app.add_middleware(Guard, parts=parts)
+    add_handlers(app)
+    for routes in (users, uploads, documents, questions):
+        # `Guard` checks the key; this only says so in the OpenAPI document.
+        described = [Depends(HTTPBearer(auto_error=False))]
+        app.include_router(routes.router, dependencies=described, responses={"4XX": {"model": Problem}})
+
+    @app.get("/readyz")
+    async def ready() -> dict[str, str]:
+        """200 once the models are loaded, and any files named at start are searchable."""
+        if not is_ready():
+            raise Unavailable("Citewell is starting.", "Try again shortly.", "starting")
+        return {"status": "ready"}
+
+    return app

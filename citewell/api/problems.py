@@ -1,0 +1,54 @@
+"""Every error as an RFC 9457 problem document."""
+
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from citewell.core.errors import CitewellError, InvalidInput, Problem
+from citewell.core.log import log
+from citewell.core.records import dump
+
+MEDIA_TYPE = "application/problem+json"
+_SEE_ROUTES = "The routes and their fields are in /openapi.json."
+
+
+def problem_response(problem: Problem, headers: dict[str, str] | None = None) -> JSONResponse:
+    headers = (headers or {}) | ({"WWW-Authenticate": "Bearer"} if problem.status == 401 else {})
+    body = {name: value for name, value in dump(problem).items() if value is not None}
+    return JSONResponse(body, problem.status, headers, MEDIA_TYPE)
+
+
+def add_handlers(app: FastAPI) -> None:
+    @app.exception_handler(CitewellError)
+    def known(request: Request, error: CitewellError) -> JSONResponse:
+        return problem_response(error.problem())
+
+    @app.exception_handler(RequestValidationError)
+    def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"][1:] or first["loc"])).encode(errors="replace").decode()[:80]
+        if first["type"] == "json_invalid" or (field == "body" and first["type"] != "missing"):
+            detail, hint = "The body is not a JSON object.", "Send one, with Content-Type: application/json."
+        else:
+            cause = "there is no such field" if first["type"] == "extra_forbidden" else first["msg"]
+            detail, hint = f"{field}: {cause}.", _SEE_ROUTES
+        return problem_response(InvalidInput(detail, hint).problem())
+
+    @app.exception_handler(HTTPException)
+    def routing(request: Request, error: HTTPException) -> JSONResponse:
+        # A limit that trips while FastAPI reads the body arrives wrapped in its own error.
+        if isinstance(error.__cause__, CitewellError):
+            return problem_response(error.__cause__.problem())
+        status = HTTPStatus(error.status_code)
+        problem = Problem(
+            title=status.phrase, status=status.value, code=status.name.lower(), detail=error.detail, hint=_SEE_ROUTES
+        )
+        return problem_response(problem, dict(error.headers or {}))
+
+    @app.exception_handler(Exception)
+    def unexpected(request: Request, error: Exception) -> JSONResponse:
+        log.error("A request failed", path=request.url.path, exc_info=error)
+        return problem_response(CitewellError("The request failed unexpectedly.", "See the server's log.").problem())

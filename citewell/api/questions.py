@@ -1,0 +1,103 @@
+"""Routes for searches, answers, and the runs and traces behind them."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Header
+from fastapi.responses import StreamingResponse
+from starlette.concurrency import run_in_threadpool
+
+from citewell.agent.answering import AnswerWorkflow, answer_input
+from citewell.api.bodies import Body
+from citewell.api.following import ended, server_sent_events
+from citewell.api.guard import App, Caller
+from citewell.core.errors import InvalidInput
+from citewell.core.principal import Principal
+from citewell.core.query import make_query
+from citewell.core.records import load
+from citewell.core.results import Answer, SearchResult
+from citewell.core.runs import Run, result_of
+from citewell.core.trace import Trace
+from citewell.parts import Parts
+
+router = APIRouter(prefix="/v1")
+
+IdempotencyKey = Annotated[str | None, Header()]
+
+
+class _Filters(Body):
+    as_of: str | None = None
+    collection: str | None = None
+    documents: list[str] | None = None
+
+
+class Search(_Filters):
+    query: str
+    top_k: int = 10
+
+
+class Question(_Filters):
+    question: str
+    conversation_id: str | None = None
+    top_k: int | None = None
+
+
+class NewRun(Question):
+    kind: str = AnswerWorkflow.kind
+
+
+@router.post("/search")
+def search(body: Search, app: App, caller: Caller) -> SearchResult:
+    return app.retriever.search(caller, make_query(body.query, body.as_of, body.collection, body.documents, body.top_k))
+
+
+@router.post("/answers")
+async def answer(body: Question, app: App, caller: Caller, idempotency_key: IdempotencyKey = None) -> Answer:
+    """Starts an answer run and waits for it. After a time-out the run goes on, and the problem names it."""
+    run_id = await run_in_threadpool(_start, app, caller, body, idempotency_key)
+    return load(Answer, result_of(await ended(app, caller, run_id, app.settings.answer_timeout)))
+
+
+@router.post("/runs", status_code=202)
+def start_run(body: NewRun, app: App, caller: Caller, idempotency_key: IdempotencyKey = None) -> Run:
+    if body.kind != AnswerWorkflow.kind:
+        raise InvalidInput(
+            f"This release has no runs of kind {body.kind[:40]!r}.", "Use the kind `answer`.", "unsupported_kind"
+        )
+    return app.runs.get(caller, _start(app, caller, body, idempotency_key))
+
+
+@router.get("/runs/{run_id}")
+def get_run(run_id: str, app: App, caller: Caller) -> Run:
+    return app.runs.get(caller, run_id)
+
+
+@router.post("/runs/{run_id}/cancel")
+def cancel_run(run_id: str, app: App, caller: Caller) -> Run:
+    """Stops a run. One that has ended stays as it is."""
+    return app.runs.cancel(caller, run_id)
+
+
+@router.get(
+    "/runs/{run_id}/events", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}}
+)
+def follow_run(
+    run_id: str, app: App, caller: Caller, last_event_id: Annotated[int, Header(ge=0, lt=2**31)] = 0
+) -> StreamingResponse:
+    app.runs.get(caller, run_id)
+    events = server_sent_events(app, caller, run_id, last_event_id)
+    return StreamingResponse(events, media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
+
+
+@router.get("/traces/{trace_id}")
+def get_trace(trace_id: str, app: App, caller: Caller) -> Trace:
+    """Each stage of a search or answer, with its time and its candidates."""
+    return app.traces.get(caller, trace_id)
+
+
+def _start(app: Parts, caller: Principal, body: Question, idempotency_key: str | None) -> str:
+    given = answer_input(body.question, body.as_of, body.collection, body.documents, body.top_k)
+    run_id = app.runs.create(
+        caller, AnswerWorkflow.kind, given, conversation_id=body.conversation_id, idempotency_key=idempotency_key
+    )
+    app.runs.dispatch(run_id, AnswerWorkflow.kind)
+    return run_id

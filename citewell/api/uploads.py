@@ -1,0 +1,88 @@
+"""Routes that take files."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Form, UploadFile
+
+from citewell.api.bodies import Body
+from citewell.api.guard import App, Caller
+from citewell.core.dates import to_date
+from citewell.core.documents import FileOutcome, Upload, UploadFields
+from citewell.core.errors import InvalidInput
+from citewell.core.principal import Principal
+from citewell.ingest.workflow import IngestWorkflow
+from citewell.parts import Parts
+
+router = APIRouter(prefix="/v1/documents")
+
+
+class _Fields(Body):
+    collection: str | None = None
+    readers: list[str] | None = None
+    default_readers: list[str] = []  # noqa: RUF012
+    effective_from: str | None = None
+    effective_to: str | None = None
+    authority: int | None = None
+    password: str | None = None
+
+
+class OneFile(_Fields):
+    file: UploadFile
+    key: str | None = None
+
+
+class SeveralFiles(_Fields):
+    files: list[UploadFile]
+
+
+@dataclass(frozen=True)
+class Batch:
+    files: list[FileOutcome]
+
+
+@router.post("", status_code=202)
+def upload(form: Annotated[OneFile, Form(media_type="multipart/form-data")], app: App, caller: Caller) -> Upload:
+    """Adds a file, or a new version under the same key. Its run succeeds when the full build is live."""
+    return _accept(app, caller, form.file, form.key, form)
+
+
+@router.post("/batch", status_code=202)
+def upload_batch(
+    form: Annotated[SeveralFiles, Form(media_type="multipart/form-data")], app: App, caller: Caller
+) -> Batch:
+    """Adds several files, each keyed by its name as sent. A refused file has an `error`, and stops no other."""
+    outcomes: list[FileOutcome] = []
+    for file in form.files:
+        name = file.filename or ""
+        try:
+            if any(earlier.key == name and earlier.upload for earlier in outcomes):
+                raise InvalidInput(f"The batch has two files named {name}.", "Send each with its folder in its name.")
+            outcomes.append(FileOutcome(path=name, key=name, upload=_accept(app, caller, file, name, form)))
+        except InvalidInput as error:
+            outcomes.append(FileOutcome(path=name, key=name, error=error.problem()))
+    return Batch(outcomes)
+
+
+@router.post("/{document_id}/versions/{number}/retry", status_code=202)
+def retry(document_id: str, number: int, app: App, caller: Caller) -> Upload:
+    """Builds a failed or cancelled version again, from the stored file."""
+    accepted = app.library.retry(caller, document_id, number)
+    app.runs.dispatch(accepted.run_id, IngestWorkflow.kind)
+    return accepted
+
+
+def _accept(app: Parts, caller: Principal, file: UploadFile, key: str | None, form: _Fields) -> Upload:
+    fields = UploadFields(
+        key=key,
+        collection=form.collection,
+        readers=form.readers,
+        effective_from=to_date(form.effective_from, "effective_from"),
+        effective_to=to_date(form.effective_to, "effective_to"),
+        authority=form.authority,
+    )
+    accepted = app.uploads.accept(
+        caller, file.file, file.filename or "", fields, default_readers=form.default_readers, password=form.password
+    )
+    app.runs.dispatch(accepted.run_id, IngestWorkflow.kind)
+    return accepted

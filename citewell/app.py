@@ -1,0 +1,227 @@
+"""`Citewell`, the way in for Python programs."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from types import TracebackType
+from typing import IO, Any, Self
+
+from citewell.access.policy import default_collection
+from citewell.agent.answering import AnswerWorkflow, answer_input
+from citewell.core.blocks import Block
+from citewell.core.dates import to_date
+from citewell.core.documents import Document, FileOutcome, Upload, UploadFields, Version
+from citewell.core.errors import CitewellError, InvalidInput, Unavailable
+from citewell.core.principal import ADMIN, EVERYONE, Principal
+from citewell.core.query import make_query
+from citewell.core.records import load
+from citewell.core.results import Answer, SearchResult
+from citewell.core.runs import Run, result_of
+from citewell.core.settings import load_settings
+from citewell.ingest.adding import Adder, opened
+from citewell.ingest.folders import plan
+from citewell.ingest.workflow import IngestWorkflow
+from citewell.parts import Parts
+
+_Path = str | os.PathLike[str]
+_Day = date | str | None
+_PAGE = 200
+
+
+class Citewell:
+    """A data folder, open until `close` or the end of a `with` block. It may be shared between threads.
+
+    Keyword arguments are settings, such as `embedding_model`. Every method acts as the default tenant's admin unless
+    it is given a `principal`, which is trusted as given.
+    """
+
+    def __init__(self, home: _Path | None = None, **settings: Any) -> None:
+        self._open: Parts | None = Parts(load_settings(**settings, **({} if home is None else {"home": home})))
+        self._parts.runs.resume()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, at: TracebackType | None) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Unfinished runs stop where they are, and resume when the folder is next opened."""
+        parts, self._open = self._open, None
+        if parts:
+            parts.close()
+
+    def add(
+        self,
+        path: _Path,
+        *,
+        key: str | None = None,
+        readers: Sequence[str] | None = None,
+        collection: str | None = None,
+        effective_from: _Day = None,
+        effective_to: _Day = None,
+        authority: int | None = None,
+        password: str | None = None,
+        wait: bool = True,
+        principal: Principal | None = None,
+    ) -> Upload:
+        """Adds a file, or a new version under the same key (by default the file's name), and builds it.
+
+        A new document that is given no `readers` is for everyone. With `wait=False` it is built in the background.
+        """
+        if Path(path).is_dir():
+            raise InvalidInput(f"{path} is a folder.", "Use add_folder().")
+        fields = UploadFields(
+            key=key,
+            collection=collection,
+            readers=readers,
+            effective_from=to_date(effective_from, "effective_from"),
+            effective_to=to_date(effective_to, "effective_to"),
+            authority=authority,
+        )
+        [file] = plan([Path(path)], fields)
+        with opened(file) as stream:
+            upload = _Here(self._parts, principal or ADMIN).upload(stream, file.filename, file.fields, password)
+        if wait:
+            self.wait(upload.run_id, principal=principal)
+        else:
+            self._parts.runs.dispatch(upload.run_id, IngestWorkflow.kind)
+        return upload
+
+    def add_folder(
+        self,
+        path: _Path,
+        *,
+        readers: Sequence[str] | None = None,
+        collection: str | None = None,
+        principal: Principal | None = None,
+    ) -> list[FileOutcome]:
+        """Adds and builds every file under a folder. A bad file has an `error` in its outcome, and stops nothing."""
+        files = plan([Path(path)], UploadFields(readers=readers, collection=collection))
+        return self._built(list(Adder(_Here(self._parts, principal or ADMIN)).add(files)), principal)
+
+    def search(
+        self,
+        query: str,
+        *,
+        top_k: int = 10,
+        as_of: _Day = None,
+        collection: str | None = None,
+        documents: Sequence[str] | None = None,
+        principal: Principal | None = None,
+    ) -> SearchResult:
+        """The best passages among the versions in force today, or on `as_of`. `documents` are ids."""
+        return self._parts.retriever.search(principal or ADMIN, make_query(query, as_of, collection, documents, top_k))
+
+    def ask(
+        self,
+        question: str,
+        *,
+        conversation_id: str | None = None,
+        as_of: _Day = None,
+        collection: str | None = None,
+        documents: Sequence[str] | None = None,
+        principal: Principal | None = None,
+    ) -> Answer:
+        """A cited answer, or one with the status `abstained` that says why there is none."""
+        runs, principal = self._parts.runs, principal or ADMIN
+        given = answer_input(question, as_of, collection, documents)
+        run_id = runs.create(principal, AnswerWorkflow.kind, given, conversation_id=conversation_id)
+        return load(Answer, result_of(runs.drive(principal, run_id)))
+
+    def documents(self, *, collection: str | None = None, principal: Principal | None = None) -> list[Document]:
+        return list(_Here(self._parts, principal or ADMIN).documents(collection))
+
+    def document(self, document_id: str, *, principal: Principal | None = None) -> Document:
+        return self._parts.library.get(principal or ADMIN, document_id)
+
+    def blocks(self, document_id: str, version: int, *, principal: Principal | None = None) -> list[Block]:
+        """What the parser read."""
+        return self._parts.library.blocks(principal or ADMIN, document_id, version)
+
+    def share(self, document_id: str, readers: Sequence[str], *, principal: Principal | None = None) -> Document:
+        """Replaces the document's readers."""
+        return self._parts.library.change(principal or ADMIN, document_id, readers=readers)
+
+    def set_dates(
+        self,
+        document_id: str,
+        version: int,
+        *,
+        effective_from: _Day,
+        effective_to: _Day = None,
+        principal: Principal | None = None,
+    ) -> Version:
+        """Replaces both of a version's dates."""
+        dates = {"effective_from": effective_from, "effective_to": effective_to}
+        return self._parts.library.set_dates(principal or ADMIN, document_id, version, dates)
+
+    def withdraw(self, document_id: str, version: int, *, principal: Principal | None = None) -> Version:
+        """Removes one version, as if it had never been in force."""
+        return self._parts.library.withdraw(principal or ADMIN, document_id, version)
+
+    def delete(self, document_id: str, *, principal: Principal | None = None) -> None:
+        """Removes a document with all its versions."""
+        self._parts.library.delete(principal or ADMIN, document_id)
+
+    def run(self, run_id: str, *, principal: Principal | None = None) -> Run:
+        return self._parts.runs.get(principal or ADMIN, run_id)
+
+    def wait(self, run_id: str, *, principal: Principal | None = None) -> Run:
+        """Advances a run until it ends, and raises its error if it does not succeed."""
+        run = self._parts.runs.drive(principal or ADMIN, run_id)
+        result_of(run)
+        return run
+
+    def cancel(self, run_id: str, *, principal: Principal | None = None) -> Run:
+        return self._parts.runs.cancel(principal or ADMIN, run_id)
+
+    @property
+    def _parts(self) -> Parts:
+        if self._open is None:
+            raise Unavailable("This Citewell is closed.", "Open the folder again.", "closed")
+        return self._open
+
+    def _built(self, outcomes: list[FileOutcome], principal: Principal | None) -> list[FileOutcome]:
+        for outcome in outcomes:
+            if outcome.upload:
+                self._parts.runs.dispatch(outcome.upload.run_id, IngestWorkflow.kind)
+        for at, outcome in enumerate(outcomes):
+            try:
+                if outcome.upload:
+                    self.wait(outcome.upload.run_id, principal=principal)
+            except CitewellError as error:
+                outcomes[at] = replace(outcome, error=error.problem())
+        return outcomes
+
+
+class _Here:
+    """This data folder as a destination for files."""
+
+    def __init__(self, parts: Parts, principal: Principal) -> None:
+        self._parts = parts
+        self._principal = principal
+
+    def upload(self, stream: IO[bytes], filename: str, fields: UploadFields, password: str | None) -> Upload:
+        return self._parts.uploads.accept(
+            self._principal, stream, filename, fields, default_readers=[EVERYONE], password=password
+        )
+
+    def documents(self, collection: str | None = None, key: str | None = None) -> Iterator[Document]:
+        after = ""
+        while page := self._parts.library.listed(
+            self._principal, collection=collection, key=key, after=after, limit=_PAGE
+        ):
+            yield from page
+            after = page[-1].id
+
+    def default_collection(self) -> str:
+        return default_collection(self._principal)
+
+    def share(self, document_id: str, readers: Sequence[str] | None, authority: int | None) -> Document:
+        return self._parts.library.change(self._principal, document_id, readers=readers, authority=authority)
+
+    def delete(self, document_id: str) -> Document:
+        return self._parts.library.delete(self._principal, document_id)

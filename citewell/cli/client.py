@@ -1,0 +1,87 @@
+"""The HTTP API as the commands use it."""
+
+from collections.abc import Iterator, Sequence
+from typing import IO, Any, TypeVar
+from urllib.parse import quote
+
+import httpx2
+
+from citewell.core.documents import Document, Upload, UploadFields
+from citewell.core.errors import Problem, TimedOut, Unavailable, error_from
+from citewell.core.principal import EVERYONE
+from citewell.core.records import dump, load
+from citewell.core.results import Answer
+from citewell.core.runs import Json, Run
+
+T = TypeVar("T")
+
+
+class Client:
+    def __init__(self, url: str, token: str, user: str | None, transport: httpx2.BaseTransport | None = None) -> None:
+        headers = {"Authorization": f"Bearer {token}"} | ({"Citewell-User": escaped(user)} if user else {})
+        # The server is on this machine: its token must never go to a proxy that the environment names.
+        self._http = httpx2.Client(base_url=url, headers=headers, timeout=None, trust_env=False, transport=transport)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def call(self, kind: type[T], method: str, path: str, **options: Any) -> T:
+        try:
+            response = self._http.request(method, f"/v1/{path}", **options)
+        except httpx2.TransportError:
+            raise Unavailable(
+                "The server that holds the data folder stopped answering.", "Run the command again.", "server_gone"
+            ) from None
+        except UnicodeEncodeError:
+            raise Unavailable("An argument is not valid Unicode.", "Set the terminal's encoding to UTF-8.") from None
+        if response.is_error:
+            raise error_from(load(Problem, response.json()))
+        return load(kind, response.json())
+
+    def upload(self, stream: IO[bytes], filename: str, fields: UploadFields, password: str | None) -> Upload:
+        given = dump(fields) | {"default_readers": EVERYONE, "password": password}
+        given["key"] = given["key"] and _valid(given["key"])
+        # A form cannot hold an empty list; a blank reader says the same.
+        data = {name: value if value != [] else [""] for name, value in given.items() if value is not None}
+        return self.call(Upload, "POST", "documents", data=data, files={"file": (_valid(filename), stream)})
+
+    def documents(self, collection: str | None = None, key: str | None = None) -> Iterator[Document]:
+        params = {name: value for name, value in (("collection", collection), ("key", key), ("limit", 1000)) if value}
+        while True:
+            page = self.call(Json, "GET", "documents", params=params)
+            yield from load(list[Document], page["documents"])
+            if not page["next_cursor"]:
+                return
+            params["cursor"] = page["next_cursor"]
+
+    def document(self, document_id: str) -> Document:
+        return self.call(Document, "GET", f"documents/{escaped(document_id)}")
+
+    def default_collection(self) -> str:
+        return str(self.call(Json, "GET", "collections")["default"])
+
+    def share(self, document_id: str, readers: Sequence[str] | None, authority: int | None) -> Document:
+        changes = {"readers": readers, "authority": authority}
+        return self.call(Document, "PATCH", f"documents/{escaped(document_id)}", json=changes)
+
+    def delete(self, document_id: str) -> Document:
+        return self.call(Document, "DELETE", f"documents/{escaped(document_id)}")
+
+    def run(self, run_id: str) -> Run:
+        return self.call(Run, "GET", f"runs/{run_id}")
+
+    def ask(self, question: Json, key: str) -> Answer:
+        """Waits for as long as it takes. The key makes each new request wait on the same run."""
+        while True:
+            try:
+                return self.call(Answer, "POST", "answers", json=question, headers={"Idempotency-Key": key})
+            except TimedOut:
+                continue
+
+
+def escaped(name: str) -> str:
+    return quote(name, safe="", errors="replace")
+
+
+def _valid(name: str) -> str:
+    return name.encode(errors="replace").decode()

@@ -1,0 +1,43 @@
+"""Reaching the data folder: through the server that holds it, or else by opening it here."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from citewell.cli.client import Client
+from citewell.cli.console import note, working
+from citewell.core.errors import Unavailable
+from citewell.core.settings import Settings, load_settings
+from citewell.store.folder import DataFolder
+
+_WAIT_SECONDS = 600.0
+
+
+@contextmanager
+def connect(user: str | None = None, *, models: bool = False, settings: Settings | None = None) -> Iterator[Client]:
+    """With `models`, they are loaded first, so that a missing one is one message, and unfinished runs resume."""
+    settings = settings or load_settings()
+    folder, deadline, waited = DataFolder(settings.home), time.monotonic() + _WAIT_SECONDS, False
+    while (server := folder.server()) is None:
+        from citewell.cli.in_process import in_process
+        from citewell.parts import Parts
+
+        try:
+            parts = Parts(settings)
+        except Unavailable as error:
+            if error.code != "folder_in_use" or time.monotonic() > deadline:
+                raise
+            if not waited:
+                waited = True
+                note(f"Waiting for another program to finish with {settings.home}. `citewell serve` can share it.")
+            time.sleep(0.2)
+            continue
+        with closing(parts), in_process(parts, user) as client:
+            if models:
+                with working("Loading the models (their first use downloads them)"):
+                    parts.models.load()
+                parts.runs.resume()
+            yield client
+        return
+    with closing(Client(server.url, server.token, user)) as client:
+        yield client

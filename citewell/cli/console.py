@@ -1,0 +1,35 @@
+"""The terminal. Results go to standard output, and progress and errors to standard error."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.text import Text
+
+out = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
+err = Console(highlight=False, markup=False, emoji=False, soft_wrap=True, stderr=True)
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def plain(text: str, style: str = "") -> Text:
+    """Text from a document or a file's name, which must not be able to steer the terminal."""
+    return Text(_CONTROL.sub("\ufffd", text), style=style)
+
+
+def note(text: str, style: str = "dim") -> None:
+    err.print(plain(text, style))
+
+
+def print_json(value: object) -> None:
+    readable = (sys.stdout.encoding or "").lower() == "utf-8"
+    print(json.dumps(value, indent=2, ensure_ascii=not readable), flush=True)
+
+
+@contextmanager
+def working(what: str) -> Iterator[None]:
+    with err.status(plain(what)):
+        yield

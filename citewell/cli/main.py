@@ -1,0 +1,60 @@
+"""The `citewell` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import os
+import sys
+from typing import Annotated
+
+from typer import Exit, Option, Typer
+
+from citewell.cli import asking, documents, parsing, serving, users
+from citewell.core.errors import CitewellError
+
+app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(serving.serve)
+app.command()(asking.ask)
+app.command()(asking.search)
+app.command()(documents.add)
+app.command("list")(documents.list_documents)
+app.command()(documents.share)
+app.command()(documents.delete)
+app.command()(parsing.parse)
+app.add_typer(users.commands, name="users")
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("citewell"))
+        raise Exit
+
+
+@app.callback()
+def citewell(
+    version: Annotated[bool, Option("--version", callback=_version, is_eager=True, help="Show the version.")] = False,
+) -> None:
+    """Cited answers from your documents. Settings come from CITEWELL_* variables or citewell.toml."""
+
+
+def main() -> None:
+    try:
+        app()
+    except CitewellError as error:
+        _fail(error)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        _fail(
+            CitewellError(f"{where}{error.strerror or error}.", "Check the path, its permissions and the free space.")
+        )
+
+
+def _fail(error: CitewellError) -> None:
+    from citewell.cli.console import note, print_json
+    from citewell.core.records import dump
+
+    note(f"error: {error}", "red")
+    if "--json" in sys.argv:
+        print_json(dump(error.problem()))
+    sys.exit(1)

@@ -1,0 +1,17 @@
+"""Options that several commands share."""
+
+from typing import Annotated
+
+from typer import Option
+
+AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+AsUser = Annotated[str | None, Option("--as", metavar="USER", help="Act as this user instead of the admin.")]
+AsOf = Annotated[str | None, Option(metavar="DATE", help="Use the versions in force on this day (2026-03-01).")]
+InCollection = Annotated[str | None, Option("--collection", metavar="NAME", help="The collection to use.")]
+Readers = Annotated[
+    list[str] | None,
+    Option("--reader", "--readers", metavar="WHO", help="user:NAME, group:NAME or everyone. Repeat it for several."),
+]
+Password = Annotated[
+    str | None, Option(envvar="CITEWELL_PDF_PASSWORD", help="The password of locked PDFs. It is not stored.")
+]

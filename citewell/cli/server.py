@@ -1,0 +1,96 @@
+"""A running server: it answers requests at once, and becomes ready when its models and first files are in."""
+
+import json
+import logging
+import signal
+import socket
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import closing
+
+import uvicorn
+
+from citewell.api.application import create_app
+from citewell.api.listening import local_url
+from citewell.cli import show
+from citewell.cli.client import Client
+from citewell.cli.console import out, plain, working
+from citewell.cli.loading import follow
+from citewell.core.documents import FileOutcome
+from citewell.core.records import dump, new_id
+from citewell.ingest.adding import Adder
+from citewell.ingest.folders import Planned
+from citewell.parts import Parts
+from citewell.store.folder import ServerAddress
+
+_GRACE_SECONDS = 3
+
+
+class Server:
+    def __init__(self, parts: Parts, listener: socket.socket, as_json: bool) -> None:
+        self._parts = parts
+        self._listener = listener
+        self._as_json = as_json
+        self._url = local_url(listener)
+        self._ready = threading.Event()
+
+    def run(self, files: Sequence[Planned], question: str | None) -> None:
+        """Serves until SIGINT or SIGTERM."""
+        logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+        app = create_app(self._parts, self._ready.is_set)
+        config = uvicorn.Config(
+            app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=_GRACE_SECONDS
+        )
+        server = uvicorn.Server(config)
+        thread = threading.Thread(target=server.run, args=[[self._listener]], name="citewell-http", daemon=True)
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        thread.start()
+        try:
+            self._start(files, question)
+            while thread.is_alive():
+                time.sleep(0.5)
+        except KeyboardInterrupt:
+            pass
+        finally:
+            server.should_exit = True
+            thread.join()
+
+    def _start(self, files: Sequence[Planned], question: str | None) -> None:
+        parts = self._parts
+        parts.folder.announce(ServerAddress(self._url, parts.accounts.local_token))
+        with working("Loading the models (their first use downloads them)"):
+            parts.models.load()
+        parts.runs.resume()
+        with closing(Client(self._url, parts.accounts.local_token, None)) as client:
+            if question:
+                follow(client, Adder(client).add(files), len(files))
+                answer = client.ask({"question": question}, new_id("cli"))
+                if self._as_json:
+                    print(json.dumps(dump(answer)), flush=True)
+                else:
+                    out.print(plain(f"\n{question}\n", "italic"))
+                    show.answer(answer)
+                    out.print()
+                self._announce()
+            else:
+                follow(
+                    client, Adder(client).add(files), len(files), uploaded=lambda sent: self._await_search(client, sent)
+                )
+
+    def _await_search(self, client: Client, sent: list[FileOutcome]) -> None:
+        for upload in filter(None, (outcome.upload for outcome in sent)):
+            while client.document(upload.document_id).versions[upload.version - 1].status == "processing":
+                time.sleep(0.1)
+        self._announce()
+
+    def _announce(self) -> None:
+        key = self._parts.accounts.first_admin_key()
+        if self._as_json:
+            print(json.dumps({"url": self._url, "home": str(self._parts.folder.path), "admin_key": key}), flush=True)
+        else:
+            print(f"Citewell is serving {self._parts.folder.path} at {self._url}. Ctrl-C stops it.", flush=True)
+            if key:
+                print(f"Admin key, shown only this once: {key}", flush=True)
+        self._ready.set()

@@ -1,0 +1,41 @@
+"""The command that serves."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from citewell.cli.options import AsJson
+
+
+def serve(
+    paths: Annotated[
+        list[Path] | None, Argument(metavar="[PATH]...", help="Files and folders to add at start.", readable=False)
+    ] = None,
+    host: Annotated[str, Option(help="The address to listen on. 0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    ask: Annotated[str | None, Option(metavar="QUESTION", help="Answer this once the files are in.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Serve the HTTP API. The first start makes the admin key and shows it once."""
+    from contextlib import closing
+
+    from citewell.api.listening import listen
+    from citewell.core.documents import UploadFields
+    from citewell.core.query import make_query
+    from citewell.core.settings import load_settings
+    from citewell.ingest.adding import unopened
+    from citewell.ingest.folders import plan
+
+    settings = load_settings()
+    question = None if ask is None else make_query(ask).text
+    for path in paths or []:
+        if not path.expanduser().exists():
+            raise unopened(str(path), FileNotFoundError())
+    files = plan(paths or [], UploadFields())
+    with listen(host, port) as listener:
+        from citewell.cli.server import Server
+        from citewell.parts import Parts
+
+        with closing(Parts(settings)) as parts:
+            Server(parts, listener, as_json).run(files, question)

@@ -1,0 +1,79 @@
+"""Results as people read them."""
+
+import textwrap
+from collections.abc import Sequence
+
+from rich.table import Table
+
+from citewell.cli.console import note, out, plain
+from citewell.core.blocks import Parsed, ParseWarning
+from citewell.core.documents import Document
+from citewell.core.results import Answer, Degradation, SearchResult, Source
+
+_HIT_CHARS = 600
+_WARNINGS_SHOWN = 5
+
+
+def answer(shown: Answer) -> None:
+    out.print(plain(shown.text, "bold" if shown.citations else "yellow"))
+    for citation in shown.citations:
+        out.print()
+        out.print(plain(f"[{citation.id}] {_place(citation.source)}", "cyan"))
+        if citation.source.section:
+            out.print(plain(f"    {' > '.join(citation.source.section)}", "dim"))
+        if citation.headings:
+            out.print(plain(textwrap.indent(f"{citation.headings}\n{citation.quote}", "    ")))
+    _degraded(shown.degraded)
+
+
+def hits(result: SearchResult) -> None:
+    for rank, hit in enumerate(result.hits, 1):
+        out.print(plain(f"{rank}. {_place(hit.source)}", "cyan"), plain(f"score {hit.score:.3f}", "dim"))
+        if hit.source.section:
+            out.print(plain(f"   {' > '.join(hit.source.section)}", "dim"))
+        text = hit.text if len(hit.text) <= _HIT_CHARS else hit.text[:_HIT_CHARS] + "…"
+        out.print(plain(textwrap.indent(text, "   ") + "\n"))
+    if not result.hits:
+        out.print("Nothing was found. Add documents with `citewell add PATH`, or loosen the filters.")
+    _degraded(result.degraded)
+
+
+def blocks(parsed: Parsed) -> None:
+    if parsed.title:
+        out.print(plain(parsed.title + "\n", "bold"))
+    for block in parsed.blocks:
+        place = f"page {block.page}" if block.page else block.locator
+        facts = [block.kind, place, block.ocr_confidence is not None and f"OCR {block.ocr_confidence:.0%}"]
+        out.print(plain(", ".join(str(fact) for fact in facts if fact), "cyan"))
+        text = f"{block.caption}\n{block.text}" if block.cells and block.caption else block.text
+        out.print(plain(textwrap.indent(text, "  "), "bold" if block.kind == "heading" else ""))
+    warnings("", parsed.warnings, most=len(parsed.warnings))
+
+
+def documents(listed: Sequence[Document]) -> None:
+    table = Table(box=None, pad_edge=False)
+    for name in ("Key", "Collection", "Version", "Status", "Readers", "Id"):
+        table.add_column(name, overflow="fold")
+    for document in sorted(listed, key=lambda document: (document.collection, document.key)):
+        newest, readers = document.versions[-1], ", ".join(document.readers) or f"only {document.owner}"
+        row = (document.key, document.collection, str(newest.version), newest.status, readers, document.id)
+        table.add_row(*map(plain, row))
+    out.print(table if listed else "There are no documents. Add some with `citewell add PATH`.", soft_wrap=False)
+
+
+def warnings(prefix: str, found: Sequence[ParseWarning], most: int = _WARNINGS_SHOWN) -> None:
+    for warning in found[:most]:
+        note(f"warning: {prefix}{f'page {warning.page}: ' if warning.page else ''}{warning.message}", "yellow")
+    if len(found) > most:
+        note(f"warning: {prefix}{len(found) - most} more; `citewell parse` shows them all.", "yellow")
+
+
+def _place(source: Source) -> str:
+    where = f"page {source.page}" if source.page else source.locator
+    recognised = source.ocr_confidence is not None and f"read by OCR ({source.ocr_confidence:.0%} confidence)"
+    return ", ".join(str(part) for part in (source.key, f"version {source.version}", where, recognised) if part)
+
+
+def _degraded(degraded: Sequence[Degradation]) -> None:
+    for fallback in degraded:
+        note(f"note: {fallback.message}", "yellow")

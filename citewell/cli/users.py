@@ -1,0 +1,38 @@
+"""The commands that manage users."""
+
+from typing import Annotated
+
+from typer import Option, Typer
+
+from citewell.cli.options import AsJson
+from citewell.core.runs import Json
+
+commands = Typer(help="Add users and replace keys.", no_args_is_help=True)
+
+
+@commands.command()
+def add(
+    name: str,
+    groups: Annotated[list[str] | None, Option("--group", help="Repeat it for several.")] = None,
+    admin: Annotated[bool, Option("--admin", help="Make the user an admin.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Add a user, and show their key once."""
+    _show_key("users", {"name": name, "groups": groups or [], "role": "admin" if admin else "member"}, as_json)
+
+
+@commands.command()
+def key(name: str, as_json: AsJson = False) -> None:
+    """Replace a user's key. The name `admin` replaces a lost admin key."""
+    from citewell.cli.client import escaped
+
+    _show_key(f"users/{escaped(name)}/key", None, as_json)
+
+
+def _show_key(path: str, body: Json | None, as_json: bool) -> None:
+    from citewell.cli.connection import connect
+    from citewell.cli.console import out, print_json
+
+    with connect() as client:
+        made = client.call(Json, "POST", path, json=body)
+    print_json(made) if as_json else out.print(made["api_key"])

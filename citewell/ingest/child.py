@@ -1,0 +1,45 @@
+"""The main loop of a parser's process: calls arrive pickled on standard input, and outcomes leave on a copy of
+standard output. Only its parent writes to it."""
+
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+import traceback
+
+import psutil
+
+from citewell.core.errors import CitewellError
+
+
+def serve() -> None:
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    # Libraries print; nothing they print may land among the replies.
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_leave_with, args=[psutil.Process(int(sys.argv[1]))], daemon=True).start()
+    if hasattr(os, "nice"):
+        os.nice(5)  # Questions go first.
+    requests = os.fdopen(sys.stdin.fileno(), "rb")
+    while requests.peek():
+        outcome: tuple[str, object]
+        try:
+            outcome = "returned", pickle.load(requests)()
+        except (CitewellError, OSError) as error:
+            outcome = "raised", error
+        except Exception:
+            outcome = "crashed", traceback.format_exc()
+        replies.write(pickle.dumps(outcome))
+        replies.flush()
+
+
+def _leave_with(parent: psutil.Process) -> None:
+    while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+        time.sleep(0.2)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    serve()

@@ -1,0 +1,120 @@
+"""Which parser reads a file. Parsers are imported only in the processes that run them."""
+
+import importlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from types import ModuleType
+from typing import cast
+
+from citewell.core.blocks import Parsed, ParseWarning
+from citewell.core.errors import InvalidInput, UnreadableFile, UnsupportedFile
+from citewell.ingest.signatures import signature
+
+PARSER_VERSION = "1"
+"""Stamped on every build. Change it whenever the same file would give other blocks."""
+
+_HEAD = 8192
+_OFFICE = "application/vnd.openxmlformats-officedocument"
+_BYTES = "application/octet-stream"
+
+
+@dataclass(frozen=True)
+class Format:
+    """A format's module has `parse(path)` or, if it is paged, the functions of `parsers.pdf`."""
+
+    name: str
+    extensions: tuple[str, ...]
+    media_type: str
+    paged: bool = False
+    signed: bool = False
+    """Whether every file of this format shows it in its bytes."""
+
+    def parser(self) -> ModuleType:
+        return importlib.import_module(f"citewell.ingest.parsers.{self.name}")
+
+
+FORMATS = {
+    known.name: known
+    for known in (
+        Format("pdf", (".pdf",), "application/pdf", paged=True),
+        Format("docx", (".docx", ".docm", ".dotx"), f"{_OFFICE}.wordprocessingml.document", signed=True),
+        Format("pptx", (".pptx", ".pptm", ".ppsx"), f"{_OFFICE}.presentationml.presentation", signed=True),
+        Format("xlsx", (".xlsx", ".xlsm", ".xltx"), f"{_OFFICE}.spreadsheetml.sheet", signed=True),
+        Format("xls", (".xls",), "application/vnd.ms-excel", signed=True),
+        Format("ods", (".ods",), "application/vnd.oasis.opendocument.spreadsheet", signed=True),
+        Format("delimited", (".csv", ".tsv", ".tab"), "text/csv"),
+        Format("hwp", (".hwp",), "application/x-hwp", signed=True),
+        Format("hwpx", (".hwpx",), "application/hwp+zip", signed=True),
+        Format("html", (".html", ".htm", ".xhtml"), "text/html"),
+        Format("eml", (".eml", ".mht", ".mhtml"), "message/rfc822"),
+        Format("jsonl", (".jsonl", ".ndjson"), "application/jsonl"),
+        Format("markdown", (".md", ".markdown", ".mdown", ".mkd"), "text/markdown"),
+        Format("plain", (".txt", ".text", ".log", ".rst", ""), "text/plain"),
+        Format(
+            "image",
+            (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp"),
+            _BYTES,
+            paged=True,
+            signed=True,
+        ),
+    )
+}
+_BY_EXTENSION = {extension: known for known in FORMATS.values() for extension in known.extensions}
+
+
+def detect(path: Path, filename: str) -> Format:
+    """The format that the file's bytes show or, for text, its name's extension."""
+    with path.open("rb") as file:
+        head = file.read(_HEAD)
+    if not head:
+        raise UnreadableFile(f"{filename} is empty.", "Save or export it again.", "empty_file")
+    named = by_name(filename)
+    with naming(filename):
+        shown = signature(path, head)
+    if shown in FORMATS:
+        return FORMATS[shown]
+    if named is None or shown:
+        raise UnsupportedFile(
+            f"{filename} is {shown or 'in a format'} that Citewell does not read.",
+            f"Save it as one of: {', '.join(known.extensions[0] for known in FORMATS.values())}.",
+        )
+    # Business systems export web pages and tab-separated text under the name .xls, and Excel opens them.
+    if named.name == "xls":
+        return FORMATS["html" if head.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")[:1] == b"<" else "delimited"]
+    if named.signed:
+        raise UnreadableFile(
+            f"{filename} is damaged, or is not what its name says.",
+            "Open it in the program that made it and save it again.",
+        )
+    return named
+
+
+def parse_whole(path: Path, filename: str) -> Parsed:
+    """Any file, in this process and in one go: for a file inside another, such as an attachment."""
+    kind = detect(path, filename)
+    parser = kind.parser()
+    if not kind.paged:
+        return cast(Parsed, parser.parse(path))
+    return cast(Parsed, parser.assemble(path, list(parser.read_pages(path, 1, thorough=True))))
+
+
+def by_name(filename: str) -> Format | None:
+    return _BY_EXTENSION.get(PurePath(filename.strip()).suffix.lower())
+
+
+@contextmanager
+def naming(filename: str) -> Iterator[None]:
+    """Puts the file's name into a parser's error."""
+    try:
+        yield
+    except InvalidInput as error:
+        raise type(error)(f"{filename}: {error.message}", error.hint, error.code) from None
+
+
+def no_text(filename: str, warnings: Sequence[ParseWarning]) -> UnreadableFile:
+    reason = f" {warnings[0].message}" if warnings else ""
+    return UnreadableFile(
+        f"{filename} holds no text that can be read.{reason}", "Check that it is the right file.", "empty_file"
+    )

@@ -1,0 +1,54 @@
+"""The index's points, made from the catalog's chunks."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from citewell.core.log import log
+from citewell.models.analyzer import passage_weights
+from citewell.store.builds import ChunkRow
+from citewell.store.catalog import Catalog, Transaction
+from citewell.store.index import Index, Point
+from citewell.store.shards import Shards, placements
+
+_CHUNKS_A_READ = 500
+
+
+def points_of(rows: Sequence[ChunkRow]) -> list[Point]:
+    return [Point(row.id, passage_weights(row.chunk.searched), row.vector) for row in rows]
+
+
+def copy_document(tx: Transaction, index: Index, document_id: str) -> None:
+    """Writes every chunk of the document to the index. It needs no model, since the catalog has the vectors."""
+    for placement in placements(tx, document_id):
+        build, first = tx.builds.get(placement.build), 0
+        while build and (rows := tx.builds.chunks(build.id, first, _CHUNKS_A_READ)):
+            index.add(placement, points_of(rows), build.embedding)
+            first += len(rows)
+
+
+def make_shard(catalog_path: Path, folder: Path) -> None:
+    """A new shard of everything in the catalog."""
+    catalog, index = Catalog(catalog_path), Index(folder)
+    try:
+        with catalog.read() as tx:
+            for document_id in tx.builds.documents():
+                copy_document(tx, index, document_id)
+        index.flush()
+    finally:
+        index.close()
+        catalog.close()
+
+
+def open_index(catalog: Catalog, shards: Shards) -> Index:
+    """The index that serves, made again from the catalog if it is missing or damaged."""
+    shards.remove_others()
+    if folder := shards.current():
+        try:
+            return Index(folder)
+        except Exception as error:
+            log.warning("The index is damaged, and is being made again from the catalog", cause=str(error))
+    folder = shards.spare()
+    make_shard(catalog.path, folder)
+    shards.adopt(folder)
+    shards.remove_others()
+    return Index(folder)

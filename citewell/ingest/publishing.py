@@ -1,0 +1,86 @@
+"""Keeps the index in step with the catalog: widen it, commit, then narrow it."""
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from weakref import WeakValueDictionary
+
+from citewell.core.dates import Window
+from citewell.core.principal import fold
+from citewell.ingest.points import points_of
+from citewell.store.builds import BuildRow, ChunkRow
+from citewell.store.catalog import Catalog
+from citewell.store.files import FileStore
+from citewell.store.index import Index, Placement
+from citewell.store.shards import placements
+
+
+class Publisher:
+    def __init__(self, catalog: Catalog, index: Index, files: FileStore) -> None:
+        self._catalog = catalog
+        self._index = index
+        self._files = files
+        self._locks: WeakValueDictionary[object, threading.RLock] = WeakValueDictionary()
+        self._guard = threading.Lock()
+
+    def lock(self, subject: object) -> threading.RLock:
+        with self._guard:
+            return self._locks.setdefault(subject, threading.RLock())
+
+    @contextmanager
+    def changing(self, document_id: str, *, readers: Iterable[str] = (), dates: bool = False) -> Iterator[None]:
+        """Surrounds a commit that changes who sees a document's builds, or when.
+
+        Name the `readers` it may add, and set `dates` if it may lengthen a version's time in force. Until the block
+        ends the index then offers too much, which the catalog's check removes, and never too little.
+        """
+        with self.lock(document_id):
+            with self._catalog.write() as tx:
+                tx.marks.add("index", document_id)
+            try:
+                added = frozenset(map(fold, readers))
+                for placed in self._placements(document_id) if added or dates else ():
+                    window = Window() if dates else placed.window
+                    self._index.place(replace(placed, readers=placed.readers | added, window=window))
+                yield
+            finally:
+                self._settle(document_id)
+
+    def stage(self, document_id: str, build: BuildRow, rows: Sequence[ChunkRow]) -> None:
+        """Writes points of a build that is not live yet. Searches leave such builds out."""
+        points = points_of(rows)
+        with self.lock(document_id):
+            for placed in self._placements(document_id):
+                if placed.build == build.id:
+                    self._index.add(placed, points, build.embedding)
+            self._index.flush()
+
+    def sweep(self) -> None:
+        """Finishes the changes that a crash cut short."""
+        with self._catalog.read() as tx:
+            marked = tx.marks.of("index")
+        for document_id in marked:
+            with self.lock(document_id):
+                self._settle(document_id)
+        self.remove_unused_files()
+
+    def remove_unused_files(self) -> None:
+        with self._catalog.write() as tx:
+            for sha256 in tx.marks.of("file"):
+                if not tx.versions.uses_file(sha256):
+                    self._files.remove(sha256)
+                tx.marks.clear("file", sha256)
+
+    def _settle(self, document_id: str) -> None:
+        wanted = self._placements(document_id)
+        self._index.remove(document_id, keep_builds=[placed.build for placed in wanted])
+        for placed in wanted:
+            self._index.place(placed)
+        self._index.flush()
+        with self._catalog.write() as tx:
+            tx.marks.clear("index", document_id)
+
+    def _placements(self, document_id: str) -> list[Placement]:
+        with self._catalog.read() as tx:
+            return placements(tx, document_id)

@@ -1,0 +1,186 @@
+"""Accepting a file: it becomes a version and a run in one transaction, or nothing at all."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import partial
+from pathlib import PureWindowsPath
+from typing import IO
+
+from citewell.access.collections import collection_name, writable_collection
+from citewell.access.names import checked_name, checked_readers
+from citewell.access.policy import default_collection, may_change, require_admin
+from citewell.core import limits
+from citewell.core.documents import Upload, UploadFields
+from citewell.core.errors import InvalidInput
+from citewell.core.principal import Principal
+from citewell.core.records import dump
+from citewell.ingest import jobs
+from citewell.ingest.formats import Format, detect, naming
+from citewell.ingest.publishing import Publisher
+from citewell.ingest.workers import Workers
+from citewell.ingest.workflow import IngestWorkflow, Target
+from citewell.runs.service import new_run
+from citewell.store.catalog import Catalog, Transaction
+from citewell.store.documents import DocumentRow
+from citewell.store.files import FileStore, Incoming
+from citewell.store.versions import VersionRow
+
+_MAX_AUTHORITY = 1_000_000
+_STOPPED = ("failed", "cancelled")
+
+
+@dataclass(frozen=True)
+class _File:
+    name: str
+    format: Format
+    original: Incoming
+    unlocked: Incoming | None
+
+
+class Uploads:
+    def __init__(self, catalog: Catalog, files: FileStore, workers: Workers, publisher: Publisher) -> None:
+        self._catalog = catalog
+        self._files = files
+        self._workers = workers
+        self._publisher = publisher
+
+    def accept(
+        self,
+        principal: Principal,
+        stream: IO[bytes],
+        filename: str,
+        fields: UploadFields,
+        *,
+        default_readers: Sequence[str] = (),
+        password: str | None = None,
+    ) -> Upload:
+        """Stores the file and queues its run. `default_readers` are for a new document that was given none."""
+        filename = _file_name(filename)
+        key = checked_name(fields.key or filename, "a document's key", longest=limits.MAX_KEY_CHARS, slashes=True)
+        collection = collection_name(fields.collection or default_collection(principal))
+        fields, default_readers = _checked(principal, fields), checked_readers(default_readers)
+        with (
+            self._received(stream, filename, password) as file,
+            self._publisher.lock((principal.tenant, collection, key)),
+        ):
+            with self._catalog.read() as tx:
+                known = tx.documents.keyed(principal.tenant, collection, key)
+            dates = bool(fields.effective_from or fields.effective_to)
+            widens = known and may_change(principal, known) and (fields.readers is not None or dates)
+            changing = (
+                self._publisher.changing(known.id, readers=fields.readers or (), dates=dates)
+                if known and widens
+                else nullcontext()
+            )
+            with changing, self._catalog.write() as tx:
+                document = tx.documents.keyed(principal.tenant, collection, key)
+                if document is None or not may_change(principal, document):
+                    place = writable_collection(tx, principal, collection)
+                    document = tx.documents.add(principal.tenant, place, key, principal.name, default_readers)
+                tx.documents.save(with_fields(document, fields))
+                version = _version(tx, principal, document, file, fields)
+                for incoming in filter(None, (file.original, file.unlocked)):
+                    if incoming.sha256 in (version.sha256, version.working_sha256):
+                        self._files.keep(incoming)
+        return Upload(document_id=document.id, version=version.number, run_id=version.run_id)
+
+    @contextmanager
+    def _received(self, stream: IO[bytes], filename: str, password: str | None) -> Iterator[_File]:
+        with ExitStack() as held:
+            original = held.enter_context(self._files.receive(stream, filename))
+            kind, unlocked = detect(original.path, filename), None
+            if password and kind.name == "pdf":
+                target = held.enter_context(self._files.spare_path())
+                with naming(filename):
+                    was_locked = self._workers.run(partial(jobs.unlock, kind, original.path, password, target))
+                if was_locked:
+                    with target.open("rb") as copy:
+                        unlocked = held.enter_context(self._files.receive(copy, filename))
+            yield _File(filename, kind, original, unlocked)
+
+
+def with_fields(document: DocumentRow, fields: UploadFields) -> DocumentRow:
+    return replace(
+        document,
+        readers=document.readers if fields.readers is None else list(fields.readers),
+        authority=document.authority if fields.authority is None else fields.authority,
+    )
+
+
+def check_authority(principal: Principal, authority: int | None) -> None:
+    if authority is not None:
+        require_admin(principal, "set a document's authority")
+        if abs(authority) > _MAX_AUTHORITY:
+            raise InvalidInput("The authority is out of range.", f"Use a number within ±{_MAX_AUTHORITY:,}.")
+
+
+def check_dates(version: VersionRow) -> None:
+    if version.effective_to and version.effective_to <= (version.effective_from or date.min):
+        raise InvalidInput(
+            f"effective_to ({version.effective_to}) is not after effective_from ({version.effective_from or date.min}).",
+            "effective_to is the first day on which it no longer holds. For a past version, give both dates.",
+            "bad_date",
+        )
+
+
+def queue_build(tx: Transaction, principal: Principal, version: VersionRow, *, rebuild: bool = False) -> VersionRow:
+    """The version with a new run, which the caller has to save."""
+    target = Target(document_id=version.document_id, version=version.number, rebuild=rebuild)
+    run = new_run(tx, principal, IngestWorkflow.kind, dump(target))
+    return replace(version, run_id=run.id, status=version.status if rebuild else "processing", error=None)
+
+
+def _file_name(filename: str) -> str:
+    # Some browsers send the whole path, and names on disk need not be valid Unicode.
+    name = PureWindowsPath("/" + filename.encode(errors="replace").decode()).name
+    return checked_name("".join(char for char in name if char >= " "), "a file's name", longest=limits.MAX_KEY_CHARS)
+
+
+def _checked(principal: Principal, fields: UploadFields) -> UploadFields:
+    check_authority(principal, fields.authority)
+    return fields if fields.readers is None else replace(fields, readers=checked_readers(fields.readers))
+
+
+def _version(
+    tx: Transaction, principal: Principal, document: DocumentRow, file: _File, fields: UploadFields
+) -> VersionRow:
+    every = tx.versions.of(document.id)
+    standing = [version for version in every if version.status != "withdrawn"]
+    working = (file.unlocked or file.original).sha256
+    if standing and standing[-1].sha256 == file.original.sha256:
+        version = replace(
+            standing[-1],
+            effective_from=fields.effective_from or standing[-1].effective_from,
+            date_stated=standing[-1].date_stated or fields.effective_from is not None,
+            effective_to=fields.effective_to or standing[-1].effective_to,
+        )
+        check_dates(version)
+        if version.status in _STOPPED or (file.unlocked and version.working_sha256 == version.sha256):
+            # The name may be what was wrong, or the password what was missing.
+            working = working if file.unlocked else version.working_sha256
+            tx.marks.add("file", version.working_sha256)
+            version = replace(version, filename=file.name, format=file.format.name, working_sha256=working)
+            version = queue_build(tx, principal, version) if version.status in _STOPPED else version
+        tx.versions.save(version)
+        return version
+    follows_one = any(version.status not in _STOPPED for version in standing)
+    version = VersionRow(
+        document_id=document.id,
+        number=len(every) + 1,
+        sha256=file.original.sha256,
+        working_sha256=working,
+        filename=file.name,
+        format=file.format.name,
+        size=file.original.size,
+        effective_from=fields.effective_from or (date.today() if follows_one else None),
+        date_stated=fields.effective_from is not None,
+        effective_to=fields.effective_to,
+        status="processing",
+        run_id="",
+    )
+    check_dates(version)
+    version = queue_build(tx, principal, version)
+    tx.versions.add(version)
+    return version

@@ -1,0 +1,148 @@
+"""Child processes under time and memory limits, so that no file can hang or bring down the server."""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import psutil
+
+from citewell.core.errors import TooLarge, UnreadableFile
+from citewell.core.log import log
+
+T = TypeVar("T")
+
+_IDLE_SECONDS = 30.0
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
+
+
+class _Child:
+    # Not `multiprocessing`: that would run the main module of the program that embeds Citewell again in each child.
+    def __init__(self) -> None:
+        self.process = psutil.Popen(
+            [sys.executable, "-P", "-m", "citewell.ingest.child", str(os.getpid())],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+        )
+        self.retirement: threading.Timer | None = None
+
+    def start(self, job: Callable[[], object]) -> Future[tuple[str, Any]]:
+        outcome: Future[tuple[str, Any]] = Future()
+        request = pickle.dumps(job)
+
+        def exchange() -> None:
+            try:
+                self.process.stdin.write(request)
+                self.process.stdin.flush()
+                outcome.set_result(pickle.load(self.process.stdout))
+            except Exception:
+                outcome.set_result(("died", "The parser's process ended."))
+
+        threading.Thread(target=exchange, name="citewell-parser", daemon=True).start()
+        return outcome
+
+    def memory(self) -> int:
+        try:
+            return int(self.process.memory_info().rss)
+        except psutil.Error:
+            return 0
+
+    def kill(self) -> None:
+        with suppress(psutil.Error):
+            self.process.kill()
+        self.process.wait()
+        for pipe in (self.process.stdin, self.process.stdout):
+            with suppress(OSError):
+                pipe.close()
+
+
+class Workers:
+    """Children are started when needed, used again while work lasts, and let go when it stops."""
+
+    def __init__(self, timeout: float, memory_mb: int) -> None:
+        self._timeout = timeout
+        self._memory_mb = memory_mb
+        self._idle: list[_Child] = []
+        self._lock = threading.Lock()
+
+    def run(self, job: Callable[[], T], check: Callable[[], None] = lambda: None) -> T:
+        """Calls `job`, which must pickle, in a child. The child is killed as soon as `check` raises."""
+        child = self._take()
+        try:
+            how, value = self._watch(child, child.start(job), check)
+        except BaseException:
+            child.kill()
+            raise
+        if how in ("crashed", "died"):
+            child.kill()
+            log.warning("A parser failed", cause=value)
+            raise UnreadableFile(
+                "The file could not be read; it is probably damaged.",
+                "Open it in the program that made it and save it again.",
+            )
+        self._give_back(child)
+        if how == "raised":
+            raise value
+        return value  # type: ignore[no-any-return]
+
+    def close(self) -> None:
+        for child in list(self._idle):
+            self._retire(child)
+
+    def _watch(self, child: _Child, outcome: Future[tuple[str, Any]], check: Callable[[], None]) -> tuple[str, Any]:
+        deadline = time.monotonic() + self._timeout
+        while not wait([outcome], timeout=0.05).done:
+            check()
+            if time.monotonic() > deadline:
+                raise TooLarge(
+                    f"Reading the file took more than the limit of {self._timeout:g} seconds.",
+                    "Split the file, or raise CITEWELL_PARSE_TIMEOUT.",
+                    "parse_timeout",
+                )
+            if child.memory() > self._memory_mb * 1_000_000:
+                raise TooLarge(
+                    f"Reading the file took more than the limit of {self._memory_mb:,} MB of memory.",
+                    "Split the file, or raise CITEWELL_PARSE_MEMORY_MB.",
+                    "parse_memory",
+                )
+        return outcome.result()
+
+    def _take(self) -> _Child:
+        while True:
+            with self._lock:
+                if not self._idle:
+                    return _Child()
+                child = self._idle.pop()
+            if child.retirement:
+                child.retirement.cancel()
+            if child.process.poll() is None:
+                return child
+            child.kill()
+
+    def _give_back(self, child: _Child) -> None:
+        # Memory that one file left behind must not count against the next.
+        if child.memory() > self._memory_mb * 1_000_000 / 3:
+            child.kill()
+            return
+        child.retirement = threading.Timer(_IDLE_SECONDS, self._retire, [child])
+        child.retirement.daemon = True
+        child.retirement.start()
+        with self._lock:
+            self._idle.append(child)
+
+    def _retire(self, child: _Child) -> None:
+        with self._lock:
+            if child not in self._idle:
+                return
+            self._idle.remove(child)
+        if child.retirement:
+            child.retirement.cancel()
+        child.kill()

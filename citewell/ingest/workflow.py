@@ -1,0 +1,255 @@
+"""An upload as a run: a quick build goes live first, and the full build then takes its place."""
+
+import hashlib
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path, PurePath
+from typing import Literal, TypeVar
+
+from citewell.access.policy import may_change
+from citewell.core.blocks import ParseWarning
+from citewell.core.errors import Problem, StateConflict
+from citewell.core.principal import Principal
+from citewell.core.records import dump, load
+from citewell.core.runs import Progress
+from citewell.ingest import jobs
+from citewell.ingest.formats import FORMATS, PARSER_VERSION, naming, no_text
+from citewell.ingest.publishing import Publisher
+from citewell.ingest.workers import Workers
+from citewell.models import analyzer
+from citewell.models.registry import Models
+from citewell.runs.step import Step, Workflow
+from citewell.store.builds import BuildRow
+from citewell.store.catalog import Catalog, Transaction
+from citewell.store.files import FileStore
+from citewell.store.runs import RunRow
+from citewell.store.versions import VersionRow
+
+T = TypeVar("T")
+
+_BYTES_A_STEP = 2_000_000
+_EMBEDDED_A_STEP = 32
+_INDEXED_A_STEP = 1_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Target:
+    """An ingest run's input."""
+
+    document_id: str
+    version: int
+    rebuild: bool = False
+    """Whether the version has a full build already, which stays live unless this run succeeds."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _State:
+    stage: Literal["read", "prepare", "blocks", "chunks", "embed", "index", "switch"] = "read"
+    quick: bool
+    stamps: tuple[str, str, str]
+    """The parser, analyzer and embedder that the build is being made with."""
+    prepared: jobs.Prepared | None = None
+    build_id: int = 0
+    done: int = 0
+    offset: int = 0
+
+    def enter(self, stage: str, **changes: object) -> "_State":
+        return replace(self, stage=stage, done=0, offset=0, **changes)  # type: ignore[arg-type]
+
+    @property
+    def total(self) -> int:
+        return self.prepared.chunks if self.prepared else 0
+
+
+class IngestWorkflow(Workflow):
+    kind = "ingest"
+    threads = 2
+
+    def __init__(
+        self, catalog: Catalog, files: FileStore, scratch: Path, models: Models, workers: Workers, publisher: Publisher
+    ) -> None:
+        self._catalog = catalog
+        self._files = files
+        self._scratch = scratch
+        self._models = models
+        self._workers = workers
+        self._publisher = publisher
+
+    def advance(self, step: Step) -> None:
+        target = load(Target, step.run.input)
+        with self._catalog.read() as tx:
+            version = _version(tx, target)
+            live = tx.builds.live(version.id)
+        stamps = (PARSER_VERSION, analyzer.VERSION, self._models.embedding_stamp())
+        state = load(_State, step.run.checkpoint) if step.run.checkpoint else None
+        lost = state and state.stage not in ("embed", "index", "switch") and not self._folder(step).exists()
+        if state is None or state.stamps != stamps or lost:
+            state = _State(quick=live is None, stamps=stamps)
+            if target.rebuild and live and live.parser == PARSER_VERSION:
+                return self._chunk_again(step, state, live)
+        if state.stage == "read" and not FORMATS[version.format].paged:
+            state = state.enter("prepare")
+        stages = {
+            "read": self._read,
+            "prepare": self._prepare,
+            "blocks": self._store,
+            "chunks": self._store,
+            "embed": self._embed,
+            "index": self._index,
+            "switch": self._switch,
+        }
+        return stages[state.stage](step, state, version)
+
+    def _read(self, step: Step, state: _State, version: VersionRow) -> None:
+        kind, path = FORMATS[version.format], self._files.path(version.working_sha256)
+        job = partial(jobs.read_pages, kind, path, self._folder(step), state.done + 1, not state.quick)
+        done, pages = self._in_child(step, version, job)
+        following = replace(state, done=done) if done < pages else state.enter("prepare")
+        stage = "reading" if state.quick else "analysing"
+        with step.commit(following, Progress(stage=stage, done=done, total=pages, unit="pages")):
+            pass
+
+    def _prepare(self, step: Step, state: _State, version: VersionRow) -> None:
+        kind, path = FORMATS[version.format], self._files.path(version.working_sha256)
+        untitled = PurePath(version.filename).stem.replace("_", " ")
+        job = partial(jobs.prepare, kind, path, self._folder(step), untitled, self._models.embedding_files())
+        prepared = self._in_child(step, version, job)
+        # A quick build is worth making only if there is something in it, and something slow still to come.
+        slow = kind.paged or (state.stamps[2] and prepared.chunks > _EMBEDDED_A_STEP)
+        following = state.enter("blocks", prepared=prepared, quick=bool(state.quick and slow))
+        if not prepared.chunks:
+            if not following.quick:
+                raise no_text(version.filename, prepared.warnings)
+            following = state.enter("read", quick=False)
+        with step.commit(following, _progress("storing", following)):
+            pass
+
+    def _chunk_again(self, step: Step, state: _State, live: BuildRow) -> None:
+        folder = self._folder(step)
+        with self._catalog.read() as tx:
+            jobs.write_lines(folder / jobs.BLOCKS, tx.builds.blocks(live.id))
+        count = self._workers.run(partial(jobs.chunk, folder, live.title, self._models.embedding_files()), step.check)
+        warnings = tuple(load(ParseWarning, warning) for warning in live.warnings)
+        following = state.enter(
+            "blocks", prepared=jobs.Prepared(title=live.title, pages=live.pages, warnings=warnings, chunks=count)
+        )
+        with step.commit(following, _progress("storing", following)):
+            pass
+
+    def _store(self, step: Step, state: _State, version: VersionRow) -> None:
+        with (self._folder(step) / (jobs.BLOCKS if state.stage == "blocks" else jobs.CHUNKS)).open("rb") as file:
+            file.seek(state.offset)
+            lines = [line.decode().rstrip("\n") for line in file.readlines(_BYTES_A_STEP)]
+            following = replace(state, done=state.done + len(lines), offset=file.tell())
+            if not file.peek():
+                with_vectors = state.stamps[2] and not state.quick
+                following = state.enter("chunks" if state.stage == "blocks" else "embed" if with_vectors else "index")
+        with self._catalog.write() as tx:
+            _version(tx, load(Target, step.run.input))
+            starts = state.stage == "blocks" and not state.done
+            build_id = tx.builds.stage(_new_build(state, version)) if starts else state.build_id
+            (tx.builds.add_blocks if state.stage == "blocks" else tx.builds.add_chunks)(build_id, state.done, lines)
+            step.save(tx, replace(following, build_id=build_id), _progress("storing", state.enter("chunks")))
+
+    def _embed(self, step: Step, state: _State, version: VersionRow) -> None:
+        """Text that the same model has embedded before, in any of the tenant's builds, keeps that vector."""
+        with self._catalog.read() as tx:
+            rows = tx.builds.chunks(state.build_id, state.done, _EMBEDDED_A_STEP)
+            digests = [_digest(step.run.tenant, state.stamps[2], row.chunk.searched) for row in rows]
+            vectors = tx.builds.known_vectors(digests)
+        new = {digest: row.chunk.searched for digest, row in zip(digests, rows, strict=True) if digest not in vectors}
+        if new and (embedder := self._models.embedder()):
+            vectors |= zip(new, embedder.passages(list(new.values())), strict=True)
+        state = replace(state, done=state.done + _EMBEDDED_A_STEP)
+        with step.commit(
+            state if state.done < state.total else state.enter("index"), _progress("embedding", state)
+        ) as tx:
+            tx.builds.set_vectors((row.id, digest, vectors[digest]) for digest, row in zip(digests, rows, strict=True))
+
+    def _index(self, step: Step, state: _State, version: VersionRow) -> None:
+        with self._catalog.read() as tx:
+            build, rows = tx.builds.get(state.build_id), tx.builds.chunks(state.build_id, state.done, _INDEXED_A_STEP)
+        if build:
+            self._publisher.stage(version.document_id, build, rows)
+        state = replace(state, done=state.done + _INDEXED_A_STEP)
+        with step.commit(state if state.done < state.total else state.enter("switch"), _progress("indexing", state)):
+            pass
+
+    def _switch(self, step: Step, state: _State, version: VersionRow) -> None:
+        target = load(Target, step.run.input)
+        if state.quick:
+            following = state.enter("read" if FORMATS[version.format].paged else "blocks", quick=False)
+            commit = step.commit(following, _progress("searchable", replace(state, done=state.total)))
+        else:
+            commit = step.finish({"document_id": target.document_id, "version": target.version})
+        with self._publisher.changing(target.document_id), commit as tx:
+            version = _version(tx, target)
+            if not tx.builds.go_live(state.build_id):
+                raise StateConflict("A later build took this one's place.", "Nothing needs doing.", "build_superseded")
+            tx.versions.save(replace(version, status="searchable" if state.quick else "ready", error=None))
+
+    @contextmanager
+    def stopping(self, catalog: Catalog, run: RunRow, error: Problem | None) -> Iterator[Transaction]:
+        """Takes back all that the run has built, so that the version before it is in force again."""
+        target = load(Target, run.input)
+        with self._publisher.changing(target.document_id, dates=not target.rebuild), catalog.write() as tx:
+            yield tx
+            version = tx.versions.get(target.document_id, target.version)
+            if version and version.run_id == run.id:
+                tx.builds.discard(version.id, keep_live=target.rebuild)
+                if not target.rebuild:
+                    tx.versions.save(replace(version, status="failed" if error else "cancelled", error=dump(error)))
+
+    def clean_up(self, run_id: str) -> None:
+        shutil.rmtree(self._scratch / run_id, ignore_errors=True)
+
+    def sweep(self) -> None:
+        """Removes the scratch folders of runs that ended just before a crash."""
+        with self._catalog.read() as tx:
+            active = {run_id for run_id, _ in tx.runs.active()}
+        for folder in self._scratch.glob("*"):
+            if folder.name not in active:
+                self.clean_up(folder.name)
+
+    def shows(self, tx: Transaction, run: RunRow, principal: Principal) -> bool:
+        document = tx.documents.get(run.input["document_id"])
+        return super().shows(tx, run, principal) or (document is not None and may_change(principal, document))
+
+    def _folder(self, step: Step) -> Path:
+        return self._scratch / step.run.id
+
+    def _in_child(self, step: Step, version: VersionRow, job: Callable[[], T]) -> T:
+        with naming(version.filename):
+            return self._workers.run(job, step.check)
+
+
+def _version(tx: Transaction, target: Target) -> VersionRow:
+    version = tx.versions.get(target.document_id, target.version)
+    if version is None:
+        raise StateConflict("The document or version was deleted.", "Upload it again if it is wanted.", "deleted")
+    return version
+
+
+def _new_build(state: _State, version: VersionRow) -> BuildRow:
+    assert state.prepared
+    return BuildRow(
+        version_id=version.id,
+        quick=state.quick,
+        parser=state.stamps[0],
+        analyzer=state.stamps[1],
+        embedding="" if state.quick else state.stamps[2],
+        title=state.prepared.title,
+        pages=state.prepared.pages,
+        warnings=[dump(warning) for warning in state.prepared.warnings],
+    )
+
+
+def _progress(stage: str, state: _State) -> Progress:
+    return Progress(stage=stage, done=min(state.done, state.total), total=state.total, unit="chunks")
+
+
+def _digest(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:32]

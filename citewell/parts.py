@@ -1,0 +1,74 @@
+"""Builds Citewell's parts from the settings and registers each kind of run. This is the only wiring."""
+
+from contextlib import ExitStack
+
+from citewell.access.accounts import Accounts
+from citewell.access.collections import Collections
+from citewell.agent.answering import AnswerWorkflow
+from citewell.agent.quoting import Quoter
+from citewell.core.settings import Settings
+from citewell.ingest.library import Library
+from citewell.ingest.points import open_index
+from citewell.ingest.publishing import Publisher
+from citewell.ingest.uploads import Uploads
+from citewell.ingest.workers import Workers
+from citewell.ingest.workflow import IngestWorkflow
+from citewell.models.registry import Models
+from citewell.retrieval.judge import Judge
+from citewell.retrieval.retriever import Retriever
+from citewell.retrieval.traces import Traces
+from citewell.runs.engine import Engine
+from citewell.runs.service import Runs
+from citewell.store.catalog import Catalog
+from citewell.store.files import FileStore
+from citewell.store.folder import DataFolder
+from citewell.store.shards import Shards
+
+
+class Parts:
+    """An open data folder. Opening finishes what a crash cut short; `runs.resume()` then takes up unfinished runs."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.models = Models(settings)
+        with ExitStack() as opened:
+            self._open_stores(opened)
+            self._connect(opened)
+            self.close = opened.pop_all().close
+
+    def _open_stores(self, opened: ExitStack) -> None:
+        self.folder = DataFolder(self.settings.home)
+        self.folder.acquire()
+        opened.callback(self.folder.release)
+        self.catalog = Catalog(self.folder.catalog)
+        opened.callback(self.catalog.close)
+        self.catalog.migrate()
+        self.files = FileStore(self.folder.files, self.settings.max_file_mb * 1_000_000)
+        self.shards = Shards(self.folder.index)
+        self.index = open_index(self.catalog, self.shards)
+        opened.callback(self.index.close)
+
+    def _connect(self, opened: ExitStack) -> None:
+        settings, catalog, files, models = self.settings, self.catalog, self.files, self.models
+        self.accounts = Accounts(catalog, settings.admin_key.get_secret_value() if settings.admin_key else None)
+        self.collections = Collections(catalog)
+        self.workers = Workers(settings.parse_timeout, settings.parse_memory_mb)
+        opened.callback(self.workers.close)
+        self.engine = Engine(catalog, self.accounts)
+        self.runs = Runs(catalog, self.engine)
+        opened.callback(self.runs.close)
+
+        publisher = Publisher(catalog, self.index, files)
+        self.uploads = Uploads(catalog, files, self.workers, publisher)
+        self.library = Library(catalog, files, self.workers, publisher, self.runs)
+        ingest = IngestWorkflow(catalog, files, self.folder.scratch, models, self.workers, publisher)
+        self.engine.register(ingest)
+
+        judge = Judge(models, settings.rerank_timeout)
+        self.retriever = Retriever(catalog, self.index, models, judge, settings.rerank_depth)
+        self.traces = Traces(catalog)
+        quoter = Quoter(judge, settings.abstain_below)
+        self.engine.register(AnswerWorkflow(catalog, models, self.retriever, quoter, settings.context_tokens))
+
+        publisher.sweep()
+        ingest.sweep()

@@ -1,0 +1,30 @@
+"""Reading a trace back."""
+
+from dataclasses import replace
+
+from citewell.core.errors import NotFound
+from citewell.core.principal import Principal
+from citewell.core.query import scope_of
+from citewell.core.trace import Trace
+from citewell.store.catalog import Catalog
+
+
+class Traces:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    def get(self, principal: Principal, trace_id: str) -> Trace:
+        """The trace, without the candidates that the principal cannot read now."""
+        with self._catalog.read() as tx:
+            trace = tx.traces.get(principal, trace_id)
+            if trace is None:
+                raise NotFound("There is no such trace.", "Use the `trace_id` of one of your searches or answers.")
+            seen = {(found.document_id, found.version) for span in trace.spans for found in span.candidates}
+            readable = tx.versions.readable(scope_of(principal), seen)
+        spans = [
+            replace(
+                span, candidates=[found for found in span.candidates if (found.document_id, found.version) in readable]
+            )
+            for span in trace.spans
+        ]
+        return replace(trace, spans=spans)
