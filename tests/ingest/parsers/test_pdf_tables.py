@@ -133,3 +133,27 @@ def test_next_pages_own_table_is_not_a_continuation(tmp_path, thorough):
     write_table(first, 650, [["Item", "2025", "2024"], *COSTS])
     write_table(second, 72, [["Item", "Budget", "Spent"], *COSTS])
     assert names(tables(parse(document, tmp_path, thorough=thorough))[1]) == ("Item", "Budget", "Spent")
+
+
+def test_years_set_flush_right_stand_over_their_own_columns(tmp_path, thorough):
+    document, page = new_pdf()
+    heads = [["", "", "2025", "", "2024"], ["Item", "Units", "Cost", "Units", "Cost"]]
+    write_table(page, 100, [*heads, *(row + row[1:] for row in COSTS)], (72, 200, 280, 360, 440), bold_rows=2)
+    (table,) = tables(parse(document, tmp_path, thorough=thorough))
+    assert names(table) == ("Item", "2025 Units", "2025 Cost", "2024 Units", "2024 Cost")
+
+
+@pytest.mark.parametrize(
+    ("above", "expected"),
+    [
+        (["", "", "", "After"], ("2025", "2026", "After 2027")),
+        (["", "", "At June 30,"], ("At June 30, 2025", "At June 30, 2026", "At June 30, 2027")),
+    ],
+)
+def test_line_above_the_years_names_one_of_them_or_all(tmp_path, thorough, above, expected):
+    document, page = new_pdf()
+    write_table(
+        page, 100, [above, ["Item", "2025", "2026", "2027"], *([*row, "5"] for row in COSTS)], bold_rows=2, pitch=13
+    )
+    (table,) = tables(parse(document, tmp_path, thorough=thorough))
+    assert names(table)[1:] == expected

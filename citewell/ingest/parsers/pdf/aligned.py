@@ -8,7 +8,7 @@ from citewell.ingest.parsers.pdf.prose import MARKER
 from citewell.ingest.parsers.pdf.text import Row
 from citewell.ingest.parsers.pdf.values import is_number
 
-_MOST_LONE_ROWS = 4
+_MOST_LONE_ROWS = 6
 """How many rows of one cell, such as section labels and wrapped text, may follow one another in a table."""
 
 
@@ -66,7 +66,7 @@ def _lines_up(rows: Sequence[Row]) -> bool:
 
 
 def _heads(row: Row, below: Row) -> bool:
-    return _gap(row, below) < 0.9 and len(below) > 1 and row[0].size < 1.15 * below[0].size
+    return _gap(row, below) < (0.9 if len(below) > 1 else 0.2) and row[0].size < 1.15 * below[0].size
 
 
 def _trails(row: Row, above: Row, stub: float) -> bool:

@@ -17,10 +17,11 @@ from citewell.ingest.parsers.pdf.text import Span
 from citewell.ingest.parsers.pdf.visibility import Ink, Shape, hidden_inks
 
 _FLAGS = pymupdf.TEXT_COLLECT_VECTORS
-# A currency sign by itself may belong to the next cell.
-_PHRASE = re.compile(r"\S+(?:\s{1,2}(?![$€£¥₩₹](?:\s|$))\S+)*")
+# A wide gap ends a phrase. So may one space before a currency sign, or between two long numbers.
+_NEXT_CELL = r"\s[$€£¥₩₹](?:\s|$)|(?<=,\d{3})\s\(?\d{1,3},\d{3}"
+_PHRASE = re.compile(rf"\S+(?:\s?(?!{_NEXT_CELL})\s\S+)*")
 _WORD = re.compile(r"\S+")
-_GAPPED = re.compile(r"^\s|\s(?:[\s$€£¥₩₹]|$)")
+_GAPPED = re.compile(r"\s[\s$€£¥₩₹]|,\d{3}\s[(\d]")
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 # The Symbol and Wingdings fonts keep their bullets, tick boxes and signs in a private range.
 _SYMBOLS = str.maketrans(
@@ -163,7 +164,7 @@ def _words(span: dict[str, Any], stored: Frame, held: int) -> Iterator[tuple[int
 
 def _phrases(text: str, x0: float, x1: float, size: float, mono: bool) -> Iterator[tuple[int, str, float, float]]:
     """The text between wide gaps, placed by estimate."""
-    if not _GAPPED.search(text):
+    if len(text.strip()) == len(text) and not _GAPPED.search(text):
         yield 0, text, x0, x1
         return
     blanks, even = text.count(" "), (x1 - x0) / len(text)

@@ -14,7 +14,7 @@ from citewell.ingest.parsers.pdf.layout import Region
 from citewell.ingest.parsers.pdf.prose import MARKER, wrapped
 from citewell.ingest.parsers.pdf.rules import Rules
 from citewell.ingest.parsers.pdf.text import Row, Run, joined, run_of
-from citewell.ingest.parsers.pdf.values import is_amount, is_number, tidied, with_signs
+from citewell.ingest.parsers.pdf.values import is_amount, is_number, is_year, tidied, with_signs
 
 _NOTE_MARK = re.compile(r"\(\w\)|[*†‡]+|[a-z]")
 _GROUPED = re.compile(r"\d[,.]\d")
@@ -198,6 +198,9 @@ def _same_row(row: list[Slot], above: list[Slot], line: list[Slot], region: Regi
     if any(is_amount(upper.runs[-1].text) and is_amount(lower.text) for upper, lower in stacked):
         return False
     if any((upper.first, upper.last) != (lower.first, lower.last) for upper, lower in stacked) and len(line) > 1:
+        return False
+    # One heading over several years is not the first line of the year beneath it.
+    if sum(slot.first > 0 for slot in row) == 1 < sum(is_year(slot.text) for slot in line) and row[-1].first > 0:
         return False
     top, bottom = above[0].rect, line[0].rect
     if region and region.row_edges and not any(top.mid_y < y < bottom.mid_y for y in region.row_edges):

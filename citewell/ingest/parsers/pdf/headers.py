@@ -31,7 +31,9 @@ def header_rows(rows: Sequence[list[Slot]], rules: Rules) -> tuple[int, bool]:
         count += 1
     if _stands_out(rows[count - 1], rows[count:]):
         return count, False
-    plausible = len(rows[count - 1]) > 1 and all(len(slot.text) < 40 and slot.text[-1:] != ":" for slot in rows[0])
+    # Two columns of words are as often a form or a list, unless a rule sets off the first row alone.
+    ruled = [at for at in range(1, min(len(rows), 3)) if _is_ruled_off(rows[at - 1], rows[at], rules)]
+    plausible = (len(rows[count - 1]) > 2 or ruled == [1]) and all(len(slot.text) < 40 for slot in rows[0])
     return (count, True) if plausible else (0, False)
 
 
@@ -55,6 +57,8 @@ def spread_headings(grid: Grid, count: int, rules: Rules) -> None:
     """Widen each heading that has others beneath it over all the columns that it speaks for."""
     for at in reversed(range(count - 1)):
         row, below = grid.rows[at], grid.rows[at + 1 : count]
+        if _spread_over_repeats(row, below[0]):
+            continue
         for index, slot in enumerate(row):
             if slot.first == 0 and slot.last == 0:
                 continue
@@ -105,11 +109,27 @@ def _stands_out(row: list[Slot], body: Sequence[list[Slot]]) -> bool:
     cells = [slot for other in body[:5] for slot in other if slot.first > 0]
     if all(slot.runs[0].bold for slot in row) and not all(slot.runs[0].bold for slot in cells):
         return True
-    for slot in row:
+    for slot in row if all(len(slot.text) < 80 for slot in row) else ():
         under = [other for line in body[:5] for other in line if other.first == slot.first]
         if under and not _has_digits(slot) and all(map(_has_digits, under)):
             return True
     return False
+
+
+def _spread_over_repeats(row: list[Slot], below: list[Slot]) -> bool:
+    """Where the names beneath repeat once for each heading, give each heading its own set."""
+    headings, names = ([slot for slot in slots if slot.first > 0] for slots in (row, below))
+    if len(headings) < 2 or len(names) % len(headings) or len(names) <= len(headings):
+        return False
+    size = len(names) // len(headings)
+    sets = [names[at : at + size] for at in range(0, len(names), size)]
+    if len({tuple(slot.text for slot in one) for one in sets}) > 1:
+        return False
+    if not all(any(map(heading.meets, one)) for heading, one in zip(headings, sets, strict=True)):
+        return False
+    for heading, one in zip(headings, sets, strict=True):
+        heading.first, heading.last = one[0].first, one[-1].last
+    return True
 
 
 def _ruled(
@@ -137,8 +157,8 @@ def _centred(
     repeats = sum(other.text == slot.text for other in row)
     shared = any(is_year(other.text) or texts.count(other.text) > repeats for other in under)
     own = list(range(slot.first, slot.last + 1))
-    if len(under) == 1 and not shared and _flush(slot, under[0]):
-        return own
+    if len(under) == 1 and _flush(slot, under[0]) and (not shared or under[0].last > under[0].first):
+        return list(range(max(under[0].first, free.start), min(under[0].last + 1, free.stop)))
     named = {at for other in names for at in range(other.first, other.last + 1)}
     groups = [
         range(first, last + 1)
@@ -147,12 +167,14 @@ def _centred(
         if named.issuperset(range(first, last + 1))
         and not any(other.first < first <= other.last or other.first <= last < other.last for other in below[0])
     ]
-    for group in sorted(groups, key=len, reverse=True):
+    # Among other headings, and with no repeats to go by, claiming too few columns misleads less than too many.
+    for group in sorted(groups, key=len, reverse=shared or sum(other.first > 0 for other in row) == 1):
         x0, x1 = columns[group[0]].x0, columns[group[-1]].x1
         if abs((x0 + x1) / 2 - rect.mid_x) < max(1.5 * size, 0.08 * (x1 - x0)) and (len(group) > 1 or not shared):
             return list(group)
     periods = [other.first for other in names if is_year(other.text)]
-    return periods if set(own) <= set(periods) and len(periods) == periods[-1] - periods[0] + 1 else own
+    unbroken = set(own) <= set(periods) and len(periods) == periods[-1] - periods[0] + 1
+    return periods if unbroken and " " in slot.text else own
 
 
 def _flush(one: Slot, other: Slot) -> bool:

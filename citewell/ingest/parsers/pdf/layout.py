@@ -50,7 +50,9 @@ def _model() -> Callable[..., list[dict[str, Any]]]:
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    # The package makes its sessions as it is imported, and has no setting to keep them from spinning on every core.
-    with patch.object(onnxruntime, "SessionOptions", return_value=options):
+    session = onnxruntime.InferenceSession
+    # The package makes its sessions as it is imported, and offers no settings. Left alone they spin on every core,
+    # and ask the system for all their memory anew on each page.
+    with patch.object(onnxruntime, "InferenceSession", lambda path, providers, **_: session(path, options, providers)):
         import_module("pymupdf.layout")
     return pymupdf._get_layout  # type: ignore[return-value]

@@ -13,7 +13,7 @@ from citewell.ingest.parsers.pdf.captions import with_figure_captions
 from citewell.ingest.parsers.pdf.columns import Item, stretches
 from citewell.ingest.parsers.pdf.content import Content, read_content
 from citewell.ingest.parsers.pdf.drafts import PageDraft, Part
-from citewell.ingest.parsers.pdf.files import FAILURES, open_pdf
+from citewell.ingest.parsers.pdf.files import open_pdf
 from citewell.ingest.parsers.pdf.geometry import Frame, Rect
 from citewell.ingest.parsers.pdf.layout import Region, find_regions
 from citewell.ingest.parsers.pdf.prose import prose_parts, rejoined
@@ -32,7 +32,9 @@ def read_pages(path: Path, first: int, *, thorough: bool) -> Iterator[PageDraft]
         for number in range(first, document.page_count + 1):
             try:
                 draft = _read_page(document[number - 1], number, thorough)
-            except FAILURES:
+            except MemoryError:
+                raise
+            except Exception:  # Whatever one page holds, the others are still worth reading.
                 warning = ParseWarning("unread_page", "The page is damaged and could not be read.", number)
                 draft = PageDraft(number=number, warnings=(warning,))
             yield draft

@@ -45,7 +45,7 @@ def with_signs(row: Row) -> Row:
     for run in row:
         start = 0
         for at in range(1, len(run.spans)):
-            if _OPENING.fullmatch(run.spans[at].text) and is_number(run_of(run.spans[start:at]).text):
+            if _OPENING.match(run.spans[at].text) and is_number(run_of(run.spans[start:at]).text):
                 pieces.append(run_of(run.spans[start:at]))
                 start = at
         pieces.append(run_of(run.spans[start:]) if start else run)
