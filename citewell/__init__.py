@@ -6,7 +6,7 @@ The names below are the Python interface. Anything imported from a submodule may
 from typing import TYPE_CHECKING
 
 from citewell.core.blocks import Block, Box, Cell
-from citewell.core.documents import Document, FileOutcome, Upload, Version
+from citewell.core.documents import Diff, Document, FileOutcome, Synced, Upload, Version
 from citewell.core.errors import CitewellError, Forbidden, InvalidInput, NotFound, Unavailable, UnreadableFile
 from citewell.core.principal import Principal
 from citewell.core.results import Answer, Citation, Hit, SearchResult, Source
@@ -23,6 +23,7 @@ __all__ = [
     "Citation",
     "Citewell",
     "CitewellError",
+    "Diff",
     "Document",
     "FileOutcome",
     "Forbidden",
@@ -33,6 +34,7 @@ __all__ = [
     "Run",
     "SearchResult",
     "Source",
+    "Synced",
     "Unavailable",
     "UnreadableFile",
     "Upload",

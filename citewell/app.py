@@ -12,7 +12,7 @@ from citewell.access.policy import default_collection
 from citewell.agent.answering import AnswerWorkflow, answer_input
 from citewell.core.blocks import Block
 from citewell.core.dates import to_date
-from citewell.core.documents import Document, FileOutcome, Upload, UploadFields, Version
+from citewell.core.documents import Diff, Document, FileOutcome, Synced, Upload, UploadFields, Version
 from citewell.core.errors import CitewellError, InvalidInput, Unavailable
 from citewell.core.principal import ADMIN, EVERYONE, Principal
 from citewell.core.query import make_query
@@ -22,6 +22,8 @@ from citewell.core.runs import Run, result_of
 from citewell.core.settings import load_settings
 from citewell.ingest.adding import Adder, opened
 from citewell.ingest.folders import plan
+from citewell.ingest.sync import list_source, sync
+from citewell.ingest.upkeep import CompactWorkflow, ReindexWorkflow
 from citewell.ingest.workflow import IngestWorkflow
 from citewell.parts import Parts
 
@@ -39,7 +41,7 @@ class Citewell:
 
     def __init__(self, home: _Path | None = None, **settings: Any) -> None:
         self._open: Parts | None = Parts(load_settings(**settings, **({} if home is None else {"home": home})))
-        self._parts.runs.resume()
+        self._parts.resume()
 
     def __enter__(self) -> Self:
         return self
@@ -102,6 +104,20 @@ class Citewell:
         files = plan([Path(path)], UploadFields(readers=readers, collection=collection))
         return self._built(list(Adder(_Here(self._parts, principal or ADMIN)).add(files)), principal)
 
+    def sync(
+        self,
+        source: _Path,
+        *,
+        readers: Sequence[str] | None = None,
+        collection: str | None = None,
+        force: bool = False,
+        principal: Principal | None = None,
+    ) -> Synced:
+        """Adds, versions and removes documents to match a folder or fsspec URL. An empty one needs `force`."""
+        listing = list_source(os.fspath(source), UploadFields(readers=readers, collection=collection))
+        synced = sync(_Here(self._parts, principal or ADMIN), listing, force=force)
+        return replace(synced, files=self._built(synced.files, principal))
+
     def search(
         self,
         query: str,
@@ -139,7 +155,11 @@ class Citewell:
 
     def blocks(self, document_id: str, version: int, *, principal: Principal | None = None) -> list[Block]:
         """What the parser read."""
-        return self._parts.library.blocks(principal or ADMIN, document_id, version)
+        return self._parts.contents.blocks(principal or ADMIN, document_id, version)
+
+    def diff(self, document_id: str, old: int, new: int, *, principal: Principal | None = None) -> Diff:
+        """What changed from one version to another, section by section."""
+        return self._parts.contents.diff(principal or ADMIN, document_id, old, new)
 
     def share(self, document_id: str, readers: Sequence[str], *, principal: Principal | None = None) -> Document:
         """Replaces the document's readers."""
@@ -177,6 +197,14 @@ class Citewell:
 
     def cancel(self, run_id: str, *, principal: Principal | None = None) -> Run:
         return self._parts.runs.cancel(principal or ADMIN, run_id)
+
+    def reindex(self) -> Run:
+        """Rebuilds what another parser, analyzer or embedding model made, and then the index. Searches go on."""
+        return self.wait(self._parts.upkeep.start(ADMIN, ReindexWorkflow.kind))
+
+    def compact(self) -> None:
+        """Removes the bytes of deleted documents from the data folder now."""
+        self.wait(self._parts.upkeep.start(ADMIN, CompactWorkflow.kind))
 
     @property
     def _parts(self) -> Parts:
@@ -219,9 +247,6 @@ class _Here:
 
     def default_collection(self) -> str:
         return default_collection(self._principal)
-
-    def share(self, document_id: str, readers: Sequence[str] | None, authority: int | None) -> Document:
-        return self._parts.library.change(self._principal, document_id, readers=readers, authority=authority)
 
     def delete(self, document_id: str) -> Document:
         return self._parts.library.delete(self._principal, document_id)

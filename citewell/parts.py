@@ -7,9 +7,12 @@ from citewell.access.collections import Collections
 from citewell.agent.answering import AnswerWorkflow
 from citewell.agent.quoting import Quoter
 from citewell.core.settings import Settings
+from citewell.ingest.compaction import Compactor
+from citewell.ingest.contents import Contents
 from citewell.ingest.library import Library
 from citewell.ingest.points import open_index
 from citewell.ingest.publishing import Publisher
+from citewell.ingest.upkeep import CompactWorkflow, ReindexWorkflow, Upkeep
 from citewell.ingest.uploads import Uploads
 from citewell.ingest.workers import Workers
 from citewell.ingest.workflow import IngestWorkflow
@@ -26,7 +29,7 @@ from citewell.store.shards import Shards
 
 
 class Parts:
-    """An open data folder. Opening finishes what a crash cut short; `runs.resume()` then takes up unfinished runs."""
+    """An open data folder. Opening finishes what a crash cut short; `resume` then takes up unfinished runs."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -35,6 +38,10 @@ class Parts:
             self._open_stores(opened)
             self._connect(opened)
             self.close = opened.pop_all().close
+
+    def resume(self) -> None:
+        self.runs.resume()
+        self.upkeep.schedule()
 
     def _open_stores(self, opened: ExitStack) -> None:
         self.folder = DataFolder(self.settings.home)
@@ -60,9 +67,16 @@ class Parts:
 
         publisher = Publisher(catalog, self.index, files)
         self.uploads = Uploads(catalog, files, self.workers, publisher)
-        self.library = Library(catalog, files, self.workers, publisher, self.runs)
+        self.library = Library(catalog, publisher, self.runs)
+        self.contents = Contents(catalog, files, self.workers)
         ingest = IngestWorkflow(catalog, files, self.folder.scratch, models, self.workers, publisher)
         self.engine.register(ingest)
+
+        compactor = Compactor(catalog, files, self.index, self.shards, publisher)
+        self.engine.register(CompactWorkflow(compactor))
+        self.engine.register(ReindexWorkflow(catalog, models, self.runs, compactor))
+        self.upkeep = Upkeep(catalog, self.runs, compactor, settings.compact_minutes)
+        opened.callback(self.upkeep.close)
 
         judge = Judge(models, settings.rerank_timeout)
         self.retriever = Retriever(catalog, self.index, models, judge, settings.rerank_depth)

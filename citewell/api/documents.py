@@ -3,18 +3,21 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query, Response
+from fastapi import APIRouter, Query, Response
 from fastapi.responses import FileResponse
 
 from citewell.api.bodies import Body
 from citewell.api.guard import App, Caller
 from citewell.core.blocks import Block
-from citewell.core.documents import Document, Version
+from citewell.core.data_tables import DataRow, TableOutline
+from citewell.core.documents import Diff, Document, Version
 
 router = APIRouter(prefix="/v1/documents")
 
-_BLOCKS_A_PAGE = 5_000
+_PAGE = 5_000
 _VERSION = "/{document_id}/versions/{number}"
+
+Position = Annotated[str, Query(pattern=r"^[0-9]{0,9}$")]
 
 
 class DocumentChanges(Body):
@@ -38,6 +41,17 @@ class DocumentList:
 @dataclass(frozen=True)
 class BlockList:
     blocks: list[Block]
+    next_cursor: str | None
+
+
+@dataclass(frozen=True)
+class TableList:
+    tables: list[TableOutline]
+
+
+@dataclass(frozen=True)
+class RowList:
+    rows: list[DataRow]
     next_cursor: str | None
 
 
@@ -70,6 +84,12 @@ def delete_document(document_id: str, app: App, caller: Caller) -> Document:
     return app.library.delete(caller, document_id)
 
 
+@router.get("/{document_id}/diff")
+def get_diff(document_id: str, old: int, new: int, app: App, caller: Caller) -> Diff:
+    """The sections that differ between two versions."""
+    return app.contents.diff(caller, document_id, old, new)
+
+
 @router.patch(_VERSION)
 def correct_version(document_id: str, number: int, body: Dates, app: App, caller: Caller) -> Version:
     return app.library.set_dates(caller, document_id, number, body.model_dump(exclude_unset=True))
@@ -81,18 +101,29 @@ def withdraw_version(document_id: str, number: int, app: App, caller: Caller) ->
 
 
 @router.get(f"{_VERSION}/blocks", response_model_exclude={"blocks": {"__all__": {"lines"}}})
-def get_blocks(
-    document_id: str, number: int, app: App, caller: Caller, cursor: Annotated[str, Query(pattern=r"^[0-9]{0,9}$")] = ""
-) -> BlockList:
+def get_blocks(document_id: str, number: int, app: App, caller: Caller, cursor: Position = "") -> BlockList:
     first = int(cursor or 0)
-    found = app.library.blocks(caller, document_id, number, first, _BLOCKS_A_PAGE + 1)
-    return BlockList(found[:_BLOCKS_A_PAGE], str(first + _BLOCKS_A_PAGE) if len(found) > _BLOCKS_A_PAGE else None)
+    found = app.contents.blocks(caller, document_id, number, first, _PAGE + 1)
+    return BlockList(found[:_PAGE], str(first + _PAGE) if len(found) > _PAGE else None)
+
+
+@router.get(f"{_VERSION}/tables")
+def list_tables(document_id: str, number: int, app: App, caller: Caller) -> TableList:
+    """The typed tables of a spreadsheet."""
+    return TableList(app.contents.tables(caller, document_id, number))
+
+
+@router.get(f"{_VERSION}/tables/{{table}}/rows")
+def get_rows(document_id: str, number: int, table: int, app: App, caller: Caller, cursor: Position = "") -> RowList:
+    first = int(cursor or 0)
+    found = app.contents.rows(caller, document_id, number, table, first, _PAGE + 1)
+    return RowList(found[:_PAGE], str(first + _PAGE) if len(found) > _PAGE else None)
 
 
 @router.get(f"{_VERSION}/file", response_class=FileResponse)
 def get_file(document_id: str, number: int, app: App, caller: Caller) -> FileResponse:
     """The file as it was uploaded."""
-    original = app.library.original(caller, document_id, number)
+    original = app.contents.original(caller, document_id, number)
     # As a download, and in a sandbox, so that an uploaded page never runs on this origin.
     headers = {"Content-Security-Policy": "sandbox", "Content-Type": original.media_type}
     return FileResponse(original.path, filename=original.filename, headers=headers)
@@ -102,10 +133,10 @@ def get_file(document_id: str, number: int, app: App, caller: Caller) -> FileRes
 def get_page(
     document_id: str,
     number: int,
-    page: Annotated[int, Path()],
+    page: int,
     app: App,
     caller: Caller,
     scale: Annotated[float, Query(ge=0.1, le=4)] = 1.5,
 ) -> Response:
     """A page as displayed. At scale 1, a pixel is a point."""
-    return Response(app.library.picture(caller, document_id, number, page, scale), media_type="image/png")
+    return Response(app.contents.picture(caller, document_id, number, page, scale), media_type="image/png")

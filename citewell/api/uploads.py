@@ -25,6 +25,7 @@ class _Fields(Body):
     effective_to: str | None = None
     authority: int | None = None
     password: str | None = None
+    origin: str | None = None
 
 
 class OneFile(_Fields):
@@ -80,6 +81,7 @@ def _accept(app: Parts, caller: Principal, file: UploadFile, key: str | None, fo
         effective_from=to_date(form.effective_from, "effective_from"),
         effective_to=to_date(form.effective_to, "effective_to"),
         authority=form.authority,
+        origin=form.origin,
     )
     accepted = app.uploads.accept(
         caller, file.file, file.filename or "", fields, default_readers=form.default_readers, password=form.password

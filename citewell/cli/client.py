@@ -60,9 +60,8 @@ class Client:
     def default_collection(self) -> str:
         return str(self.call(Json, "GET", "collections")["default"])
 
-    def share(self, document_id: str, readers: Sequence[str] | None, authority: int | None) -> Document:
-        changes = {"readers": readers, "authority": authority}
-        return self.call(Document, "PATCH", f"documents/{escaped(document_id)}", json=changes)
+    def share(self, document_id: str, readers: Sequence[str]) -> Document:
+        return self.call(Document, "PATCH", f"documents/{escaped(document_id)}", json={"readers": readers})
 
     def delete(self, document_id: str) -> Document:
         return self.call(Document, "DELETE", f"documents/{escaped(document_id)}")

@@ -36,7 +36,7 @@ def connect(user: str | None = None, *, models: bool = False, settings: Settings
             if models:
                 with working("Loading the models (their first use downloads them)"):
                     parts.models.load()
-                parts.runs.resume()
+                parts.resume()
             yield client
         return
     with closing(Client(server.url, server.token, user)) as client:

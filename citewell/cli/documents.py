@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option
 
 from citewell.cli.options import AsJson, AsUser, InCollection, Password, Readers
 from citewell.core.dates import to_date
-from citewell.core.documents import Document, FileOutcome, UploadFields
+from citewell.core.documents import Diff, Document, FileOutcome, UploadFields
 from citewell.core.errors import InvalidInput, NotFound
 
 if TYPE_CHECKING:
@@ -53,14 +53,14 @@ def add(
 
 def report(outcomes: list[FileOutcome], as_json: bool) -> None:
     """Prints what was added, and ends with status 1 if any file was not."""
-    from citewell.cli.console import out, plain, print_json
+    from citewell.cli import show
+    from citewell.cli.console import print_json
     from citewell.core.records import dump
 
     if as_json:
         print_json({"files": [dump(outcome) for outcome in outcomes]})
-    for outcome in outcomes:
-        if outcome.upload and not outcome.error and not as_json:
-            out.print(plain(f"{outcome.key}: version {outcome.upload.version} is ready"))
+    else:
+        show.added(outcomes)
     if any(outcome.error for outcome in outcomes):
         raise Exit(1)
 
@@ -86,7 +86,7 @@ def share(
     from citewell.cli.connection import connect
 
     with connect(user) as client:
-        _print([client.share(find(client, document, collection).id, readers or [], None)], as_json)
+        _print([client.share(find(client, document, collection).id, readers or [])], as_json)
 
 
 def delete(
@@ -108,6 +108,30 @@ def delete(
         )
     done = f"Deleted {found.key}." if version is None else f"Withdrew version {version} of {found.key}."
     print_json(gone) if as_json else out.print(plain(done))
+
+
+def diff(
+    document: Named,
+    old: Annotated[int | None, Argument(help="By default, the version before the new one.")] = None,
+    new: Annotated[int | None, Argument(help="By default, the newest version.")] = None,
+    collection: InCollection = None,
+    user: AsUser = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what changed between two versions of a document."""
+    from citewell.cli import show
+    from citewell.cli.connection import connect
+    from citewell.cli.console import print_json
+    from citewell.core.records import dump
+
+    with connect(user) as client:
+        found = find(client, document, collection)
+        built = [version.version for version in found.versions if version.status in ("searchable", "ready")]
+        if old is None and len(built) < 2:
+            raise InvalidInput(f"{found.key} does not have two versions.", "Add another file under the same key.")
+        between = {"old": built[-2] if old is None else old, "new": max(built, default=1) if new is None else new}
+        changed = client.call(Diff, "GET", f"documents/{found.id}/diff", params=between)
+    print_json(dump(changed)) if as_json else show.diff(changed)
 
 
 def find(client: "Client", name: str, collection: str | None) -> Document:

@@ -24,14 +24,7 @@ def follow(
     uploaded: Callable[[list[FileOutcome]], None] | None = None,
 ) -> list[FileOutcome]:
     """Sends the files and waits for their runs. Errors and warnings are printed as they come."""
-    columns = (
-        bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(),
-        bars.MofNCompleteColumn(),
-        bars.TextColumn("{task.fields[unit]}", markup=False),
-        bars.TimeElapsedColumn(),
-    )
-    with bars.Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as display:
+    with _display() as display:
         files = display.add_task("Sending", total=total, unit="files")
         outcomes = [_reported(outcome) for outcome in display.track(uploads, total, task_id=files)]
         if uploaded:
@@ -57,6 +50,31 @@ def follow(
                     )
             time.sleep(0.15 if len(pending) == waiting else 0)
     return outcomes
+
+
+def follow_run(client: Client, run: Run) -> Run:
+    with _display() as display:
+        task = display.add_task(run.kind, total=None, unit="")
+        while run.status not in ENDED:
+            if step := run.progress:
+                display.update(task, description=step.stage, completed=step.done, total=step.total, unit=step.unit)
+            time.sleep(0.15)
+            run = client.run(run.id)
+    return run
+
+
+def _display() -> bars.Progress:
+    return bars.Progress(
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TextColumn("{task.fields[unit]}", markup=False),
+        bars.TimeElapsedColumn(),
+        console=err,
+        transient=True,
+        disable=not err.is_terminal,
+        redirect_stdout=False,
+    )
 
 
 def _finished(client: Client, outcome: FileOutcome, run: Run) -> FileOutcome:

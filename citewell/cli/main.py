@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from citewell.cli import asking, documents, parsing, serving, users
+from citewell.cli import asking, documents, parsing, serving, upkeep, users
 from citewell.core.errors import CitewellError
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -17,7 +17,11 @@ app.command()(documents.add)
 app.command("list")(documents.list_documents)
 app.command()(documents.share)
 app.command()(documents.delete)
+app.command()(documents.diff)
 app.command()(parsing.parse)
+app.command()(upkeep.sync)
+app.command()(upkeep.reindex)
+app.command()(upkeep.compact)
 app.add_typer(users.commands, name="users")
 
 

@@ -62,7 +62,7 @@ class Server:
         parts.folder.announce(ServerAddress(self._url, parts.accounts.local_token))
         with working("Loading the models (their first use downloads them)"):
             parts.models.load()
-        parts.runs.resume()
+        parts.resume()
         with closing(Client(self._url, parts.accounts.local_token, None)) as client:
             if question:
                 follow(client, Adder(client).add(files), len(files))

@@ -7,7 +7,7 @@ from rich.table import Table
 
 from citewell.cli.console import note, out, plain
 from citewell.core.blocks import Parsed, ParseWarning
-from citewell.core.documents import Document
+from citewell.core.documents import Diff, Document, FileOutcome, Synced
 from citewell.core.results import Answer, Degradation, SearchResult, Source
 
 _HIT_CHARS = 600
@@ -59,6 +59,32 @@ def documents(listed: Sequence[Document]) -> None:
         row = (document.key, document.collection, str(newest.version), newest.status, readers, document.id)
         table.add_row(*map(plain, row))
     out.print(table if listed else "There are no documents. Add some with `citewell add PATH`.", soft_wrap=False)
+
+
+def added(outcomes: Sequence[FileOutcome]) -> None:
+    for outcome in outcomes:
+        if outcome.upload and not outcome.error:
+            out.print(plain(f"{outcome.key}: version {outcome.upload.version} is ready"))
+
+
+def synced(done: Synced) -> None:
+    added(done.files)
+    for key in done.removed:
+        out.print(plain(f"{key}: removed"))
+    failed = sum(outcome.error is not None for outcome in done.files)
+    out.print(
+        f"{len(done.files) - failed} up to date now, {done.unchanged} unchanged, {len(done.removed)} removed, {failed} failed."
+    )
+
+
+def diff(changed: Diff) -> None:
+    for section in changed.sections:
+        out.print(plain(f"{' > '.join(section.section) or 'The opening'}: {section.change}", "cyan"))
+        for sign, wordings, style in (("-", section.removed, "red"), ("+", section.added, "green")):
+            for wording in wordings:
+                out.print(plain(f"  {sign} {wording.text}", style))
+    if not changed.sections:
+        out.print(f"Versions {changed.old} and {changed.new} say the same.")
 
 
 def warnings(prefix: str, found: Sequence[ParseWarning], most: int = _WARNINGS_SHOWN) -> None:

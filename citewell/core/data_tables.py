@@ -35,3 +35,14 @@ class DataTable:
     locator: str
     columns: tuple[DataColumn, ...]
     rows: tuple[DataRow, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TableOutline:
+    """A stored table without its rows."""
+
+    name: str
+    title: str
+    locator: str
+    columns: tuple[DataColumn, ...]
+    row_count: int

@@ -36,6 +36,8 @@ class Document:
     owner: str
     readers: list[str]
     authority: int
+    origin: str | None
+    """Stands for the folder that the document is synced from."""
     versions: list[Version]
 
 
@@ -58,6 +60,7 @@ class UploadFields:
     effective_from: date | None = None
     effective_to: date | None = None
     authority: int | None = None
+    origin: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,3 +79,40 @@ class FileOutcome:
     key: str
     upload: Upload | None = None
     error: Problem | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Synced:
+    """What one pass over a source did."""
+
+    files: list[FileOutcome]
+    """The files that were new or had changed."""
+    removed: list[str]
+    """The keys of the documents whose files were gone."""
+    unchanged: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wording:
+    """A sentence, list item or table row of one version."""
+
+    text: str
+    page: int | None
+    locator: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SectionChange:
+    section: tuple[str, ...]
+    change: Literal["added", "removed", "changed", "reordered"]
+    removed: list[Wording]
+    added: list[Wording]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diff:
+    """The sections that differ between two versions."""
+
+    old: int
+    new: int
+    sections: list[SectionChange]

@@ -49,6 +49,7 @@ class Settings(BaseSettings):
         0.02, ge=0, le=1, description="The reranker score, from 0 to 1, under which a passage does not answer."
     )
     answer_timeout: float = Field(60.0, gt=0, description="Seconds that `POST /v1/answers` waits for its run.")
+    compact_minutes: float = Field(60.0, gt=0, description="How often deleted documents' bytes are removed.")
     max_file_mb: int = Field(500, ge=1, description="The largest file accepted, in millions of bytes.")
     parse_timeout: float = Field(
         600.0, gt=0, description="Seconds that a parser may spend on one file, or on one batch of a PDF's pages."

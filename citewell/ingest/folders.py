@@ -125,7 +125,7 @@ def _entry(entry: object) -> dict[str, Any]:
     if not isinstance(entry, dict):
         raise ValueError("a field stands outside any file's entry")
     fields = {name.lower(): value for name, value in entry.items()}
-    if unknown := fields.keys() - vars(UploadFields()).keys():
+    if unknown := fields.keys() - (vars(UploadFields()).keys() - {"origin"}):
         raise ValueError(f"there is no field {min(unknown)!r}")
     for name in fields.keys() & {"effective_from", "effective_to"}:
         fields[name] = to_date(fields[name], name)

@@ -10,23 +10,24 @@ from pathlib import Path
 from typing import Any, cast
 
 from citewell.core.blocks import Block, Box, Parsed, ParseWarning
+from citewell.core.data_tables import TableOutline
 from citewell.core.records import pack, unpack
 from citewell.ingest.chunking import Chunker
 from citewell.ingest.formats import Format
 from citewell.models.files import ModelFiles
 from citewell.models.tokens import TokenCounter
 
-BLOCKS, CHUNKS = "blocks.jsonl", "chunks.jsonl"
 _SECONDS_A_BATCH = 2.0
 
 
 @dataclass(frozen=True, kw_only=True)
 class Prepared:
-    """A build whose blocks and chunks lie in the scratch folder."""
+    """A build whose content lies in the scratch folder, in the files `blocks`, `rows` and `chunks`, a line each."""
 
     title: str
     pages: int | None
     warnings: tuple[ParseWarning, ...]
+    tables: tuple[TableOutline, ...]
     chunks: int
 
 
@@ -57,16 +58,21 @@ def parse(kind: Format, path: Path, scratch: Path) -> Parsed:
 def prepare(kind: Format, path: Path, scratch: Path, untitled: str, embedder: ModelFiles | None) -> Prepared:
     parsed = parse(kind, path, scratch)
     title = " ".join(parsed.title.split())[:300] or untitled
-    write_lines(scratch / BLOCKS, parsed.blocks)
+    write_lines(scratch / "blocks", parsed.blocks)
+    write_lines(scratch / "rows", (row for table in parsed.tables for row in table.rows))
+    tables = tuple(
+        TableOutline(name=t.name, title=t.title, locator=t.locator, columns=t.columns, row_count=len(t.rows))
+        for t in parsed.tables
+    )
     count = chunk(scratch, title, embedder, parsed.blocks)
-    return Prepared(title=title, pages=parsed.pages, warnings=parsed.warnings, chunks=count)
+    return Prepared(title=title, pages=parsed.pages, warnings=parsed.warnings, tables=tables, chunks=count)
 
 
 def chunk(scratch: Path, title: str, embedder: ModelFiles | None, blocks: Sequence[Block] | None = None) -> int:
     """Chunks these blocks, or else those in the scratch folder, and gives the number of chunks."""
-    with (scratch / BLOCKS).open("rb") as lines:
+    with (scratch / "blocks").open("rb") as lines:
         source = (unpack(Block, line) for line in lines) if blocks is None else blocks
-        return write_lines(scratch / CHUNKS, Chunker(title, _counter(embedder)).chunks(source))
+        return write_lines(scratch / "chunks", Chunker(title, _counter(embedder)).chunks(source))
 
 
 def unlock(kind: Format, path: Path, password: str, target: Path) -> bool:

@@ -22,7 +22,10 @@ class Publisher:
         self._index = index
         self._files = files
         self._locks: WeakValueDictionary[object, threading.RLock] = WeakValueDictionary()
-        self._guard = threading.Lock()
+        self._guard = threading.Condition()
+        self._writers = 0
+        self._paused = False
+        self._changed: set[str] | None = None
 
     def lock(self, subject: object) -> threading.RLock:
         with self._guard:
@@ -35,7 +38,7 @@ class Publisher:
         Name the `readers` it may add, and set `dates` if it may lengthen a version's time in force. Until the block
         ends the index then offers too much, which the catalog's check removes, and never too little.
         """
-        with self.lock(document_id):
+        with self._writing(document_id):
             with self._catalog.write() as tx:
                 tx.marks.add("index", document_id)
             try:
@@ -50,7 +53,7 @@ class Publisher:
     def stage(self, document_id: str, build: BuildRow, rows: Sequence[ChunkRow]) -> None:
         """Writes points of a build that is not live yet. Searches leave such builds out."""
         points = points_of(rows)
-        with self.lock(document_id):
+        with self._writing(document_id):
             for placed in self._placements(document_id):
                 if placed.build == build.id:
                     self._index.add(placed, points, build.embedding)
@@ -61,7 +64,7 @@ class Publisher:
         with self._catalog.read() as tx:
             marked = tx.marks.of("index")
         for document_id in marked:
-            with self.lock(document_id):
+            with self._writing(document_id):
                 self._settle(document_id)
         self.remove_unused_files()
 
@@ -71,6 +74,43 @@ class Publisher:
                 if not tx.versions.uses_file(sha256):
                     self._files.remove(sha256)
                 tx.marks.clear("file", sha256)
+
+    @contextmanager
+    def recording(self) -> Iterator[set[str]]:
+        """Collects the documents whose points change, for a copy of the index that is being made meanwhile."""
+        self._changed = set()
+        try:
+            yield self._changed
+        finally:
+            self._changed = None
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Waits for the changes under way, and holds back new ones. Searches go on."""
+        with self._guard:
+            self._paused = True
+            self._guard.wait_for(lambda: not self._writers)
+        try:
+            yield
+        finally:
+            with self._guard:
+                self._paused = False
+                self._guard.notify_all()
+
+    @contextmanager
+    def _writing(self, document_id: str) -> Iterator[None]:
+        with self.lock(document_id):
+            with self._guard:
+                self._guard.wait_for(lambda: not self._paused)
+                self._writers += 1
+            try:
+                yield
+            finally:
+                with self._guard:
+                    if (changed := self._changed) is not None:
+                        changed.add(document_id)
+                    self._writers -= 1
+                    self._guard.notify_all()
 
     def _settle(self, document_id: str) -> None:
         wanted = self._placements(document_id)

@@ -106,6 +106,7 @@ def with_fields(document: DocumentRow, fields: UploadFields) -> DocumentRow:
         document,
         readers=document.readers if fields.readers is None else list(fields.readers),
         authority=document.authority if fields.authority is None else fields.authority,
+        origin=fields.origin or document.origin,
     )
 
 
@@ -119,17 +120,17 @@ def check_authority(principal: Principal, authority: int | None) -> None:
 def check_dates(version: VersionRow) -> None:
     if version.effective_to and version.effective_to <= (version.effective_from or date.min):
         raise InvalidInput(
-            f"effective_to ({version.effective_to}) is not after effective_from ({version.effective_from or date.min}).",
-            "effective_to is the first day on which it no longer holds. For a past version, give both dates.",
+            f"effective_to ({version.effective_to}) is not after effective_from ({version.effective_from}).",
+            "It is the first day on which the version no longer holds. For a past version, give both dates.",
             "bad_date",
         )
 
 
-def queue_build(tx: Transaction, principal: Principal, version: VersionRow, *, rebuild: bool = False) -> VersionRow:
+def queue_build(tx: Transaction, principal: Principal, version: VersionRow) -> VersionRow:
     """The version with a new run, which the caller has to save."""
-    target = Target(document_id=version.document_id, version=version.number, rebuild=rebuild)
+    target = Target(document_id=version.document_id, version=version.number)
     run = new_run(tx, principal, IngestWorkflow.kind, dump(target))
-    return replace(version, run_id=run.id, status=version.status if rebuild else "processing", error=None)
+    return replace(version, run_id=run.id, status="processing", error=None)
 
 
 def _file_name(filename: str) -> str:

@@ -67,7 +67,7 @@ class _Child:
 class Workers:
     """Children are started when needed, used again while work lasts, and let go when it stops."""
 
-    def __init__(self, timeout: float, memory_mb: int) -> None:
+    def __init__(self, timeout: float, memory_mb: float) -> None:
         self._timeout = timeout
         self._memory_mb = memory_mb
         self._idle: list[_Child] = []

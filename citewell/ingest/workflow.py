@@ -7,10 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePath
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, cast
 
 from citewell.access.policy import may_change
-from citewell.core.blocks import ParseWarning
 from citewell.core.errors import Problem, StateConflict
 from citewell.core.principal import Principal
 from citewell.core.records import dump, load
@@ -22,7 +21,7 @@ from citewell.ingest.workers import Workers
 from citewell.models import analyzer
 from citewell.models.registry import Models
 from citewell.runs.step import Step, Workflow
-from citewell.store.builds import BuildRow
+from citewell.store.builds import BuildRow, Content
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.files import FileStore
 from citewell.store.runs import RunRow
@@ -47,7 +46,7 @@ class Target:
 
 @dataclass(frozen=True, kw_only=True)
 class _State:
-    stage: Literal["read", "prepare", "blocks", "chunks", "embed", "index", "switch"] = "read"
+    stage: Literal["read", "prepare", "blocks", "rows", "chunks", "embed", "index", "switch"] = "read"
     quick: bool
     stamps: tuple[str, str, str]
     """The parser, analyzer and embedder that the build is being made with."""
@@ -96,6 +95,7 @@ class IngestWorkflow(Workflow):
             "read": self._read,
             "prepare": self._prepare,
             "blocks": self._store,
+            "rows": self._store,
             "chunks": self._store,
             "embed": self._embed,
             "index": self._index,
@@ -128,31 +128,31 @@ class IngestWorkflow(Workflow):
             pass
 
     def _chunk_again(self, step: Step, state: _State, live: BuildRow) -> None:
+        """Prepares a build from the blocks in the catalog, without parsing the file again."""
         folder = self._folder(step)
         with self._catalog.read() as tx:
-            jobs.write_lines(folder / jobs.BLOCKS, tx.builds.blocks(live.id))
+            jobs.write_lines(folder / "blocks", tx.builds.blocks(live.id))
+            jobs.write_lines(folder / "rows", tx.builds.data_rows(live.id))
         count = self._workers.run(partial(jobs.chunk, folder, live.title, self._models.embedding_files()), step.check)
-        warnings = tuple(load(ParseWarning, warning) for warning in live.warnings)
-        following = state.enter(
-            "blocks", prepared=jobs.Prepared(title=live.title, pages=live.pages, warnings=warnings, chunks=count)
-        )
+        following = state.enter("blocks", prepared=load(jobs.Prepared, vars(live) | {"chunks": count}))
         with step.commit(following, _progress("storing", following)):
             pass
 
     def _store(self, step: Step, state: _State, version: VersionRow) -> None:
-        with (self._folder(step) / (jobs.BLOCKS if state.stage == "blocks" else jobs.CHUNKS)).open("rb") as file:
+        content = cast(Content, state.stage)
+        with (self._folder(step) / content).open("rb") as file:
             file.seek(state.offset)
             lines = [line.decode().rstrip("\n") for line in file.readlines(_BYTES_A_STEP)]
             following = replace(state, done=state.done + len(lines), offset=file.tell())
             if not file.peek():
-                with_vectors = state.stamps[2] and not state.quick
-                following = state.enter("chunks" if state.stage == "blocks" else "embed" if with_vectors else "index")
+                following = state.enter(_after(state))
         with self._catalog.write() as tx:
             _version(tx, load(Target, step.run.input))
-            starts = state.stage == "blocks" and not state.done
+            starts = content == "blocks" and not state.done
             build_id = tx.builds.stage(_new_build(state, version)) if starts else state.build_id
-            (tx.builds.add_blocks if state.stage == "blocks" else tx.builds.add_chunks)(build_id, state.done, lines)
-            step.save(tx, replace(following, build_id=build_id), _progress("storing", state.enter("chunks")))
+            tx.builds.add(content, build_id, state.done, lines)
+            stored = replace(state, done=state.done + len(lines) if content == "chunks" else 0)
+            step.save(tx, replace(following, build_id=build_id), _progress("storing", stored))
 
     def _embed(self, step: Step, state: _State, version: VersionRow) -> None:
         """Text that the same model has embedded before, in any of the tenant's builds, keeps that vector."""
@@ -198,10 +198,11 @@ class IngestWorkflow(Workflow):
         with self._publisher.changing(target.document_id, dates=not target.rebuild), catalog.write() as tx:
             yield tx
             version = tx.versions.get(target.document_id, target.version)
-            if version and version.run_id == run.id:
-                tx.builds.discard(version.id, keep_live=target.rebuild)
-                if not target.rebuild:
-                    tx.versions.save(replace(version, status="failed" if error else "cancelled", error=dump(error)))
+            if version and target.rebuild:
+                tx.builds.discard(version.id, keep_live=True)
+            elif version and version.run_id == run.id:
+                tx.builds.discard(version.id)
+                tx.versions.save(replace(version, status="failed" if error else "cancelled", error=dump(error)))
 
     def clean_up(self, run_id: str) -> None:
         shutil.rmtree(self._scratch / run_id, ignore_errors=True)
@@ -233,6 +234,13 @@ def _version(tx: Transaction, target: Target) -> VersionRow:
     return version
 
 
+def _after(state: _State) -> str:
+    """The stage that follows one of storing."""
+    if state.stage == "chunks":
+        return "embed" if state.stamps[2] and not state.quick else "index"
+    return "rows" if state.stage == "blocks" and state.prepared and state.prepared.tables else "chunks"
+
+
 def _new_build(state: _State, version: VersionRow) -> BuildRow:
     assert state.prepared
     return BuildRow(
@@ -244,6 +252,7 @@ def _new_build(state: _State, version: VersionRow) -> BuildRow:
         title=state.prepared.title,
         pages=state.prepared.pages,
         warnings=[dump(warning) for warning in state.prepared.warnings],
+        tables=[dump(table) for table in state.prepared.tables],
     )
 
 

@@ -19,6 +19,8 @@ from citewell.store.index import Index, Scored
 
 _LEG_DEPTH = 50
 _ATTEMPTS = 4
+_BEST_OF_A_LEG = 3
+"""Reranked whatever fusion makes of them: an exact code, or a build without vectors, is found by one leg alone."""
 
 
 class Retriever:
@@ -47,9 +49,9 @@ class Retriever:
     def rank(self, principal: Principal, query: Query, trace: Trace) -> Ranking:
         scope, at_least = scope_of(principal, query), query.top_k or 1
         vector = self._embed(query, trace)
-        candidates = self._candidates(query, vector, scope, max(at_least, _LEG_DEPTH), trace)
+        candidates = self._candidates(query, vector, scope, max(at_least, self._rerank_depth), trace)
         self._note_unfinished(scope, trace)
-        return self._rerank(query, candidates[: max(at_least, self._rerank_depth)], trace)
+        return self._rerank(query, candidates, trace)
 
     def _embed(self, query: Query, trace: Trace) -> Matrix | None:
         embedder = self._models.embedder()
@@ -76,7 +78,7 @@ class Retriever:
             del trace.spans[first_span:]
             with self._catalog.read() as tx:
                 staged = tx.builds.staged()
-            legs = self._legs(query, vector, scope, depth << attempt, staged, trace)
+            legs = self._legs(query, vector, scope, max(depth, _LEG_DEPTH) << attempt, staged, trace)
             with trace.span("fused") as span, self._catalog.read() as tx:
                 fused = fuse(found for _, found in legs)
                 passages = tx.passages.confirmed(scope, [found.id for found in fused])
@@ -84,7 +86,8 @@ class Retriever:
                     break
         for stage, found in (*legs, (span, fused)):
             stage.candidates = [ranked.traced() for ranked in _ranked(found, passages)]
-        return _ranked(fused, passages)
+        best = {ranked.passage.id for _, found in legs for ranked in _ranked(found, passages)[:_BEST_OF_A_LEG]}
+        return [ranked for at, ranked in enumerate(_ranked(fused, passages)) if at < depth or ranked.passage.id in best]
 
     def _legs(
         self, query: Query, vector: Matrix | None, scope: Scope, depth: int, hidden: Collection[int], trace: Trace

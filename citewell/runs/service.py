@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import threading
+from collections.abc import Callable
 from dataclasses import replace
 
 from citewell.core import limits
@@ -95,6 +97,19 @@ class Runs:
             self._engine.advance((self._engine.whose_turn(run) or run).id)
         self._dispatcher.pass_turn(run)
         return self.get(principal, run_id)
+
+    def join(self, run_id: str, check: Callable[[], None]) -> RunRow:
+        """Waits for a dispatched run to end, with no permission check: for a run that started it."""
+        moved = threading.Event()
+        with self.wakeups.listening(run_id, moved.set):
+            while True:
+                moved.clear()
+                with self._catalog.read() as tx:
+                    run = tx.runs.get(run_id)
+                if run and run.status not in ACTIVE:
+                    return run
+                while not moved.wait(0.1):
+                    check()
 
     def get(self, principal: Principal, run_id: str) -> Run:
         run = self._row(principal, run_id)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import sqlalchemy as sa
@@ -10,11 +10,15 @@ from numpy.typing import NDArray
 
 from citewell.core.blocks import Block
 from citewell.core.chunks import Chunk
+from citewell.core.data_tables import DataRow
 from citewell.core.dates import Window
 from citewell.core.records import unpack
 from citewell.core.runs import Json
 from citewell.store.rows import Rows
-from citewell.store.schema import blocks, builds, chunks, versions
+from citewell.store.schema import blocks, builds, chunks, data_rows, documents, versions
+
+Content = Literal["blocks", "rows", "chunks"]
+_CONTENT = {"blocks": blocks, "rows": data_rows, "chunks": chunks}
 
 # Half precision moves a cosine by less than int8 inference does, and halves the catalog's largest column.
 _STORED = np.dtype("<f2")
@@ -33,6 +37,15 @@ class BuildRow:
     title: str
     pages: int | None
     warnings: list[Json]
+    tables: list[Json]
+
+
+@dataclass(frozen=True)
+class Outdated:
+    version_id: int
+    document_id: str
+    number: int
+    tenant: str
 
 
 @dataclass(frozen=True)
@@ -86,15 +99,24 @@ class BuildRows(Rows):
         doomed = builds.delete().where(builds.c.version_id == version_id)
         self._db.execute(doomed.where(~builds.c.live) if keep_live else doomed)
 
-    def add_blocks(self, build_id: int, first: int, packed: Sequence[str]) -> None:
-        self._add(blocks, build_id, first, packed)
+    def outdated(self, stamps: tuple[str, str, str], after: int) -> list[Outdated]:
+        """The versions past an id whose full build is not from this parser, analyzer and embedder."""
+        current = sa.tuple_(builds.c.parser, builds.c.analyzer, builds.c.embedding) == stamps
+        query = sa.select(versions.c.id, versions.c.document_id, versions.c.number, documents.c.tenant)
+        query = query.select_from(builds.join(versions).join(documents)).order_by(versions.c.id)
+        rows = self._db.execute(query.where(builds.c.live, ~builds.c.quick, ~current, versions.c.id > after))
+        return [Outdated(*row) for row in rows]
 
-    def add_chunks(self, build_id: int, first: int, packed: Sequence[str]) -> None:
-        self._add(chunks, build_id, first, packed)
+    def add(self, content: Content, build_id: int, first: int, packed: Sequence[str]) -> None:
+        if packed:
+            rows = [{"build_id": build_id, "position": at, "data": data} for at, data in enumerate(packed, first)]
+            self._db.execute(_CONTENT[content].insert(), rows)
 
     def blocks(self, build_id: int, first: int = 0, limit: int | None = None) -> Iterable[Block]:
-        query = sa.select(blocks.c.data).where(blocks.c.build_id == build_id, blocks.c.position >= first)
-        return (unpack(Block, data) for data in self._db.scalars(query.order_by(blocks.c.position).limit(limit)))
+        return (unpack(Block, data) for data in self._read(blocks, build_id, first, limit))
+
+    def data_rows(self, build_id: int, first: int = 0, limit: int | None = None) -> Iterable[DataRow]:
+        return (unpack(DataRow, data) for data in self._read(data_rows, build_id, first, limit))
 
     def chunks(self, build_id: int, first: int, limit: int) -> list[ChunkRow]:
         query = sa.select(chunks).where(chunks.c.build_id == build_id, chunks.c.position >= first)
@@ -114,10 +136,9 @@ class BuildRows(Rows):
         if values:
             self._db.execute(chunks.update().where(chunks.c.id == sa.bindparam("chunk")), values)
 
-    def _add(self, table: sa.Table, build_id: int, first: int, packed: Sequence[str]) -> None:
-        if packed:
-            rows = [{"build_id": build_id, "position": at, "data": data} for at, data in enumerate(packed, first)]
-            self._db.execute(table.insert(), rows)
+    def _read(self, table: sa.Table, build_id: int, first: int, limit: int | None) -> Iterable[str]:
+        query = sa.select(table.c.data).where(table.c.build_id == build_id, table.c.position >= first)
+        return self._db.scalars(query.order_by(table.c.position).limit(limit))
 
     def _first(self, condition: Any) -> BuildRow | None:
         row = self._db.execute(_BUILDS.where(condition)).first()

@@ -82,6 +82,12 @@ class Catalog:
         with self._writing, self._connection("BEGIN IMMEDIATE") as connection:
             yield Transaction(connection)
 
+    def empty_log(self) -> None:
+        """Deleted rows are overwritten in the database, but their old pages stay in the write-ahead log until this."""
+        with self._writing, self._engine.connect() as connection:
+            if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                raise Unavailable("The catalog is too busy to empty its log.", "Try again later.", "busy")
+
     def close(self) -> None:
         self._engine.dispose()
 

@@ -22,6 +22,7 @@ class DocumentRow:
     owner: str
     readers: list[str]
     authority: int
+    origin: str | None = None
     collection: str
     writers: list[str]
     """The collection's."""
@@ -32,7 +33,7 @@ class DocumentRow:
 
 
 _DOCUMENTS = sa.select(
-    *documents.c["id", "tenant", "key", "owner", "readers", "authority"],
+    *documents.c["id", "tenant", "key", "owner", "readers", "authority", "origin"],
     collections.c.name.label("collection"),
     collections.c.writers,
 ).join_from(documents, collections)
@@ -100,7 +101,7 @@ class DocumentRows(Rows):
         return document
 
     def save(self, document: DocumentRow) -> None:
-        changes = {"readers": document.readers, "authority": document.authority}
+        changes = {"readers": document.readers, "authority": document.authority, "origin": document.origin}
         self._db.execute(documents.update().where(documents.c.id == document.id).values(changes))
         self._db.execute(grants.delete().where(grants.c.document_id == document.id))
         self._db.execute(grants.insert(), [{"document_id": document.id, "label": label} for label in document.labels()])

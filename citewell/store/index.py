@@ -67,10 +67,6 @@ class Index:
 
     def __init__(self, folder: Path) -> None:
         self._lock = threading.RLock()
-        self._open(folder)
-
-    def _open(self, folder: Path) -> None:
-        self.folder = folder
         self._spaces: set[str] = set()
         if folder.exists():
             self._shard = edge.EdgeShard.load(str(folder))
@@ -83,12 +79,11 @@ class Index:
         for name, kind in _FIELDS.items():
             self._update(edge.UpdateOperation.create_field_index(name, kind))
 
-    def move_to(self, folder: Path) -> None:
-        """Serves another shard from now on."""
+    def exchange(self, other: "Index") -> None:
+        """Serves the other's shard from now on, and leaves it this one's to close."""
         with self._lock:
-            old = self._shard
-            self._open(folder)
-            old.close()
+            self._shard, other._shard = other._shard, self._shard
+            self._spaces, other._spaces = other._spaces, self._spaces
 
     def add(self, placement: Placement, points: Sequence[Point], space: str) -> None:
         payload = placement.payload()

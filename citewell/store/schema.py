@@ -75,6 +75,7 @@ documents = sa.Table(
     _required("owner", sa.String),
     _required("readers", _Json),
     _required("authority", sa.Integer),
+    sa.Column("origin", sa.String),
     _created(),
     sa.UniqueConstraint("collection_id", "key"),
 )
@@ -128,6 +129,7 @@ builds = sa.Table(
     _required("title", sa.String),
     sa.Column("pages", sa.Integer),
     _required("warnings", _Json),
+    _required("tables", _Json),
     _created(),
     # One live build a version, and one being made.
     sa.UniqueConstraint("version_id", "live"),
@@ -137,6 +139,15 @@ builds = sa.Table(
 
 blocks = sa.Table(
     "blocks",
+    metadata,
+    _parent("build_id", "builds.id", primary_key=True),
+    sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
+    _required("data", sa.Text),
+)
+
+# The rows of a build's typed tables, one table after another.
+data_rows = sa.Table(
+    "data_rows",
     metadata,
     _parent("build_id", "builds.id", primary_key=True),
     sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),

@@ -57,6 +57,11 @@ class VersionRows(Rows):
         uses = (versions.c.sha256 == sha256) | (versions.c.working_sha256 == sha256)
         return bool(self._db.scalar(sa.select(sa.exists().where(uses, _STANDING))))
 
+    def files(self) -> set[str]:
+        """The hash of every file that is in use."""
+        rows = self._db.execute(sa.select(versions.c.sha256, versions.c.working_sha256).where(_STANDING))
+        return {sha256 for row in rows for sha256 in row}
+
     def add(self, version: VersionRow) -> None:
         self._insert(versions, **{name: value for name, value in vars(version).items() if name != "id"})
 

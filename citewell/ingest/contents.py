@@ -1,0 +1,104 @@
+"""What a version holds: its blocks, typed tables, file and pages, and how it differs from another."""
+
+import threading
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from citewell.access.policy import readable_document
+from citewell.core.blocks import Block
+from citewell.core.data_tables import DataRow, TableOutline
+from citewell.core.documents import Diff
+from citewell.core.errors import NotFound, StateConflict
+from citewell.core.principal import Principal
+from citewell.core.records import load
+from citewell.ingest import jobs
+from citewell.ingest.diff import changes
+from citewell.ingest.formats import FORMATS, naming
+from citewell.ingest.workers import Workers
+from citewell.store.builds import BuildRow
+from citewell.store.catalog import Catalog, Transaction
+from citewell.store.files import FileStore
+from citewell.store.versions import VersionRow
+
+_PICTURES_AT_ONCE = 2
+
+
+@dataclass(frozen=True)
+class Original:
+    path: Path
+    filename: str
+    media_type: str
+
+
+class Contents:
+    def __init__(self, catalog: Catalog, files: FileStore, workers: Workers) -> None:
+        self._catalog = catalog
+        self._files = files
+        self._workers = workers
+        self._drawing = threading.Semaphore(_PICTURES_AT_ONCE)
+
+    def blocks(
+        self, principal: Principal, document_id: str, number: int, first: int = 0, limit: int | None = None
+    ) -> list[Block]:
+        with self._catalog.read() as tx:
+            return list(tx.builds.blocks(_live_build(tx, principal, document_id, number).id, first, limit))
+
+    def tables(self, principal: Principal, document_id: str, number: int) -> list[TableOutline]:
+        with self._catalog.read() as tx:
+            return load(list[TableOutline], _live_build(tx, principal, document_id, number).tables)
+
+    def rows(
+        self, principal: Principal, document_id: str, number: int, table: int, first: int, limit: int
+    ) -> list[DataRow]:
+        """Rows of a typed table. Tables count from 1."""
+        with self._catalog.read() as tx:
+            build = _live_build(tx, principal, document_id, number)
+            counts = [outline["row_count"] for outline in build.tables]
+            if not 1 <= table <= len(counts):
+                raise NotFound("The version has no such table.", "Its tables count from 1; see its /tables.")
+            left = max(counts[table - 1] - first, 0)
+            return list(tx.builds.data_rows(build.id, sum(counts[: table - 1]) + first, min(limit, left)))
+
+    def diff(self, principal: Principal, document_id: str, old: int, new: int) -> Diff:
+        before, after = (self.blocks(principal, document_id, number) for number in (old, new))
+        return Diff(old=old, new=new, sections=changes(before, after))
+
+    def original(self, principal: Principal, document_id: str, number: int) -> Original:
+        version = self._readable(principal, document_id, number)
+        return Original(self._files.path(version.sha256), version.filename, FORMATS[version.format].media_type)
+
+    def picture(self, principal: Principal, document_id: str, number: int, page: int, scale: float) -> bytes:
+        """A page as displayed, as PNG."""
+        version = self._readable(principal, document_id, number)
+        kind = FORMATS[version.format]
+        if not kind.paged:
+            raise NotFound("This file's format has no pages.", "Read its blocks instead.", "no_pages")
+        with self._drawing, naming(version.filename):
+            return self._workers.run(partial(jobs.render, kind, self._files.path(version.working_sha256), page, scale))
+
+    def _readable(self, principal: Principal, document_id: str, number: int) -> VersionRow:
+        with self._catalog.read() as tx:
+            readable_document(tx, principal, document_id)
+            return standing_version(tx, document_id, number)
+
+
+def standing_version(tx: Transaction, document_id: str, number: int) -> VersionRow:
+    version = tx.versions.get(document_id, number) if 0 < number < 2**31 else None
+    if version is None:
+        raise NotFound("The document has no such version.", "It may have been withdrawn; see the document's versions.")
+    return version
+
+
+def _live_build(tx: Transaction, principal: Principal, document_id: str, number: int) -> BuildRow:
+    readable_document(tx, principal, document_id)
+    version = standing_version(tx, document_id, number)
+    build = tx.builds.live(version.id)
+    if build is None:
+        raise StateConflict(
+            f"This version has not been read: its status is {version.status}.",
+            "Follow its run, and upload it again if that failed.",
+            "not_built",
+            version.run_id,
+        )
+    return build

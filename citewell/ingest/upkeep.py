@@ -1,0 +1,125 @@
+"""Reindexing and compaction, as runs."""
+
+import threading
+from dataclasses import dataclass, field, replace
+
+from citewell.access.policy import is_operator
+from citewell.core.errors import Forbidden
+from citewell.core.log import log
+from citewell.core.principal import ADMIN, Principal
+from citewell.core.records import dump, load
+from citewell.core.runs import Progress
+from citewell.ingest.compaction import Compactor
+from citewell.ingest.formats import PARSER_VERSION
+from citewell.ingest.workflow import IngestWorkflow, Target
+from citewell.models import analyzer
+from citewell.models.registry import Models
+from citewell.runs.service import Runs, new_run
+from citewell.runs.step import Step, Workflow
+from citewell.store.catalog import Catalog
+
+_REBUILT_AT_ONCE = 4
+
+
+class CompactWorkflow(Workflow):
+    kind = "compact"
+    threads = 1
+
+    def __init__(self, compactor: Compactor) -> None:
+        self._compactor = compactor
+
+    def advance(self, step: Step) -> None:
+        self._compactor.compact(step.check)
+        with step.finish({}):
+            pass
+
+
+@dataclass(frozen=True)
+class _Reindexing:
+    after: int = 0
+    """The id of the last version that was given a rebuild."""
+    under_way: list[str] = field(default_factory=list)
+    rebuilt: int = 0
+    failed: list[str] = field(default_factory=list)
+
+
+class ReindexWorkflow(Workflow):
+    """Rebuilds each version that another parser, analyzer or embedder made, a few at a time, and then the index."""
+
+    kind = "reindex"
+    threads = 1
+
+    def __init__(self, catalog: Catalog, models: Models, runs: Runs, compactor: Compactor) -> None:
+        self._catalog = catalog
+        self._models = models
+        self._runs = runs
+        self._compactor = compactor
+
+    def advance(self, step: Step) -> None:
+        state = self._await_rebuilds(step, load(_Reindexing, step.run.checkpoint or {}))
+        stamps = (PARSER_VERSION, analyzer.VERSION, self._models.embedding_stamp())
+        with self._catalog.read() as tx:
+            outdated = tx.builds.outdated(stamps, after=state.after)
+        if not outdated:
+            self._compactor.compact(step.check)
+            with step.finish({"rebuilt": state.rebuilt, "failed": state.failed}):
+                return
+        batch, done = outdated[:_REBUILT_AT_ONCE], state.rebuilt + len(state.failed)
+        with self._catalog.write() as tx:
+            queued = []
+            for found in batch:
+                target = Target(document_id=found.document_id, version=found.number, rebuild=True)
+                queued.append(new_run(tx, replace(ADMIN, tenant=found.tenant), IngestWorkflow.kind, dump(target)).id)
+            progress = Progress(stage="rebuilding", done=done, total=done + len(outdated), unit="versions")
+            step.save(tx, replace(state, after=batch[-1].version_id, under_way=queued), progress)
+
+    def _await_rebuilds(self, step: Step, state: _Reindexing) -> _Reindexing:
+        for run_id in state.under_way:
+            self._runs.dispatch(run_id, IngestWorkflow.kind)
+        for run_id in state.under_way:
+            run = self._runs.join(run_id, step.check)
+            if run.status == "succeeded":
+                state = replace(state, rebuilt=state.rebuilt + 1)
+            elif not run.error or run.error["code"] != "deleted":
+                cause = run.error["detail"] if run.error else f"The run was {run.status}."
+                state = replace(state, failed=[*state.failed, f"{run.input['document_id']}: {cause}"])
+        return state
+
+
+class Upkeep:
+    """Starts these runs: on request, and for compaction also some time after a deletion."""
+
+    def __init__(self, catalog: Catalog, runs: Runs, compactor: Compactor, compact_minutes: float) -> None:
+        self._catalog = catalog
+        self._runs = runs
+        self._compactor = compactor
+        self._closed = threading.Event()
+        self._timer = threading.Thread(target=self._compact_when_due, args=[compact_minutes * 60], daemon=True)
+
+    def start(self, principal: Principal, kind: str) -> str:
+        """A new run of this kind, or the reindexing that is under way."""
+        if not is_operator(principal):
+            raise Forbidden("Only the admin key may do this, since it touches every tenant.", "Use CITEWELL_ADMIN_KEY.")
+        with self._catalog.write() as tx:
+            active = [run_id for run_id, its_kind in tx.runs.active() if its_kind == kind == ReindexWorkflow.kind]
+            run_id = active[0] if active else new_run(tx, principal, kind, {}).id
+        self._runs.dispatch(run_id, kind)
+        return run_id
+
+    def schedule(self) -> None:
+        self._timer.start()
+
+    def close(self) -> None:
+        self._closed.set()
+        if self._timer.is_alive():
+            self._timer.join()
+
+    def _compact_when_due(self, seconds: float) -> None:
+        while not self._closed.wait(seconds):
+            try:
+                with self._catalog.read() as tx:
+                    under_way = any(kind == CompactWorkflow.kind for _, kind in tx.runs.active())
+                if self._compactor.is_due() and not under_way:
+                    self.start(ADMIN, CompactWorkflow.kind)
+            except Exception:
+                log.exception("Compaction could not be started")
