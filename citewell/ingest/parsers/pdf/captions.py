@@ -21,8 +21,9 @@ def with_figure_captions(parts: Sequence[Part]) -> list[Part]:
     taken = set()
     for at, part in enumerate(parts):
         if part.block.kind == "figure":
-            near = (n for n in (at + 1, at - 1) if 0 <= n < len(parts) and n not in taken and _names(parts[n], part))
-            if (found := next(near, None)) is not None:
+            near = [n for n in (at + 1, at - 1) if 0 <= n < len(parts) and n not in taken and _names(parts[n], part)]
+            if near:
+                found = max(near, key=lambda n: bool(FIGURE_TITLE.match(parts[n].block.text)))
                 taken.add(found)
                 captioned[at] = _figure_with(parts[found], part)
     return [part for at, part in enumerate(captioned) if at not in taken]

@@ -60,7 +60,7 @@ def _gutters(items: Sequence[Item]) -> list[float]:
     for left, right in _neighbours(items):
         gaps[round(right.rect.x0)].append(right.rect.x0 - left.rect.x1)
     starts = sorted(gaps, key=lambda start: -len(gaps[start]))[:4]
-    return [start - min(min(gaps[start]) / 2, 8) for start in starts if len(gaps[start]) > 1]
+    return [start - min(gaps[start]) / 2 for start in starts if len(gaps[start]) > 1]
 
 
 def _bands(items: Sequence[Item], gutter: float) -> list[tuple[bool, list[Item]]]:

@@ -58,12 +58,14 @@ def read_content(page: pymupdf.Page, number: int, *, thorough: bool, by_word: bo
     shown = page.rotation // 90
     stored = Frame(number, page.rect.width, page.rect.height, shown, shown).turned_to(0)
     textpage = page.get_textpage(clip=pymupdf.INFINITE_RECT(), flags=_FLAGS)
-    inks, shapes = _marks((textpage.extractRAWDICT() if by_word else textpage.extractDICT())["blocks"])
+    blocks = (textpage.extractRAWDICT() if by_word else textpage.extractDICT())["blocks"]
+    inks, shapes = _marks(blocks)
     pictures = _pictures(page, stored) if not inks or page.get_images() else []
     hidden = hidden_inks(page, stored, inks, shapes, pictures, thorough=thorough)
     kept = [ink for index, ink in enumerate(inks) if index not in hidden]
     layers = _layers(kept, stored)
-    drawn = [*_without_slivers(shapes), *(_strokes(page) if by_word else ())]
+    stroked = any(block.get("stroked") for block in blocks)
+    drawn = [*_without_slivers(shapes), *(_strokes(page) if stroked else ())]
     main, *asides = layers or [Layer(stored.turned_to(shown), [])]
     return Content(
         main=main,
@@ -80,9 +82,7 @@ def _marks(blocks: list[dict[str, Any]]) -> tuple[list[Ink], list[Shape]]:
     for order, block in enumerate(blocks):
         if block["type"] == mupdf.FZ_STEXT_BLOCK_VECTOR:
             solid = block["isrect"] and not block["stroked"] and block["alpha"] == 255
-            rect = Rect(*block["bbox"])
-            outlined = block["isrect"] and block["stroked"] and min(rect.width, rect.height) > THICKEST
-            shapes += [Shape(side, block["color"], solid, order) for side in (rect.sides() if outlined else [rect])]
+            shapes.append(Shape(Rect(*block["bbox"]), block["color"], solid, order))
         for line in block.get("lines", ()):
             for span in line["spans"]:
                 if "chars" in span:
@@ -101,7 +101,7 @@ def _without_slivers(shapes: list[Shape]) -> list[Rect]:
 
 
 def _strokes(page: pymupdf.Page) -> Iterator[Rect]:
-    """Each straight piece of a stroked path. The text page gives some grids only as one outline."""
+    """Each straight piece of a stroked path. The text page gives only a generous box around the whole."""
     for path in page.get_cdrawings():
         for kind, *points in path["items"] if "s" in path["type"] else ():
             if kind == "l":

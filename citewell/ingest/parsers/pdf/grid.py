@@ -82,6 +82,23 @@ def grid_of(rows: Sequence[Row], rules: Rules, region: Region | None) -> Grid:
     return Grid(columns, grid, boxed)
 
 
+def sets_beneath(row: list[Slot], below: list[Slot]) -> dict[Slot, list[Slot]]:
+    """Where a set of column names repeats once for each heading above it, each heading's own set."""
+    counts = Counter(slot.text for slot in below if not is_amount(slot.text))
+    names = [slot for slot in below if counts[slot.text] > 1]
+    size = len({slot.text for slot in names})
+    if size < 2 or names != below[below.index(names[0]) :][: len(names)]:
+        return {}
+    sets = [names[at : at + size] for at in range(0, len(names), size)]
+    headings = [slot for slot in row if any(map(slot.meets, names))]
+    alike = len({tuple(slot.text for slot in one) for one in sets}) == 1
+    if not alike or not len(headings) == len({slot.text for slot in headings}) == len(sets):
+        return {}
+    found = dict(zip(headings, sets, strict=True))
+    clear = all(slot in found or not names[0].first <= slot.first <= names[-1].last for slot in row)
+    return found if clear and all(any(map(slot.meets, one)) for slot, one in found.items()) else {}
+
+
 def _bands(lines: Sequence[list[Slot]], rules: Rules) -> list[list[list[Slot]]]:
     """The lines from one rule to the next."""
     bands = [[lines[0]]]
@@ -201,6 +218,8 @@ def _same_row(row: list[Slot], above: list[Slot], line: list[Slot], region: Regi
         return False
     # One heading over several years is not the first line of the year beneath it.
     if sum(slot.first > 0 for slot in row) == 1 < sum(is_year(slot.text) for slot in line) and row[-1].first > 0:
+        return False
+    if sets_beneath(row, line):
         return False
     top, bottom = above[0].rect, line[0].rect
     if region and region.row_edges and not any(top.mid_y < y < bottom.mid_y for y in region.row_edges):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from citewell.ingest.parsers.pdf.grid import Column, Grid, Slot
+from citewell.ingest.parsers.pdf.grid import Column, Grid, Slot, sets_beneath
 from citewell.ingest.parsers.pdf.rules import Rules
 from citewell.ingest.parsers.pdf.values import is_amount, is_year
 
@@ -57,10 +57,11 @@ def spread_headings(grid: Grid, count: int, rules: Rules) -> None:
     """Widen each heading that has others beneath it over all the columns that it speaks for."""
     for at in reversed(range(count - 1)):
         row, below = grid.rows[at], grid.rows[at + 1 : count]
-        if _spread_over_repeats(row, below[0]):
-            continue
+        settled = sets_beneath(row, below[0])
+        for slot, names in settled.items():
+            slot.first, slot.last = names[0].first, names[-1].last
         for index, slot in enumerate(row):
-            if slot.first == 0 and slot.last == 0:
+            if slot.last == 0 or slot in settled:
                 continue
             low = row[index - 1].last + 1 if index else min(slot.first, 1)
             high = row[index + 1].first - 1 if index + 1 < len(row) else len(grid.columns) - 1
@@ -114,22 +115,6 @@ def _stands_out(row: list[Slot], body: Sequence[list[Slot]]) -> bool:
         if under and not _has_digits(slot) and all(map(_has_digits, under)):
             return True
     return False
-
-
-def _spread_over_repeats(row: list[Slot], below: list[Slot]) -> bool:
-    """Where the names beneath repeat once for each heading, give each heading its own set."""
-    headings, names = ([slot for slot in slots if slot.first > 0] for slots in (row, below))
-    if len(headings) < 2 or len(names) % len(headings) or len(names) <= len(headings):
-        return False
-    size = len(names) // len(headings)
-    sets = [names[at : at + size] for at in range(0, len(names), size)]
-    if len({tuple(slot.text for slot in one) for one in sets}) > 1:
-        return False
-    if not all(any(map(heading.meets, one)) for heading, one in zip(headings, sets, strict=True)):
-        return False
-    for heading, one in zip(headings, sets, strict=True):
-        heading.first, heading.last = one[0].first, one[-1].last
-    return True
 
 
 def _ruled(
