@@ -41,7 +41,8 @@ def read_pages(path: Path, first: int, *, thorough: bool) -> Iterator[PageDraft]
 
 
 def _read_page(page: pymupdf.Page, number: int, thorough: bool) -> PageDraft:
-    pymupdf.TOOLS.reset_mupdf_warnings()
+    # Reading MuPDF's warnings, unlike resetting them, also flushes those that it holds back from earlier pages.
+    pymupdf.TOOLS.mupdf_warnings()
     content = read_content(page, number, thorough=thorough)
     warnings = list(_warnings(page, content))
     parts = _parts(content, [])
