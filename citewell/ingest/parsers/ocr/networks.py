@@ -1,0 +1,69 @@
+"""The two PP-OCR networks in RapidOCR's wheel: one finds lines of text, and one reads a line.
+
+They are run directly, because RapidOCR's own pipeline does not say how sure it is of each letter.
+"""
+
+import math
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import onnxruntime
+from rapidocr.ch_ppocr_det.utils import DBPostProcess
+
+LINE_HEIGHT = 48
+"""In pixels, as the reading network takes a line."""
+_FINDER, _READER = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
+_SEARCH_SCALE = 0.6
+"""Finding a line takes fewer pixels than reading it."""
+_MOST_SEARCHED_PIXELS = 4_000_000
+_MOST_LINES = 20_000
+
+
+class Letter(NamedTuple):
+    text: str
+    x: float
+    confidence: float
+
+
+def find_lines(pixels: np.ndarray) -> list[np.ndarray]:
+    """The four corners of each line of text in a grey picture, at whatever angle it runs."""
+    height, width = pixels.shape
+    scale = min(_SEARCH_SCALE, math.sqrt(_MOST_SEARCHED_PIXELS / pixels.size))
+    size = [32 * max(round(side * scale / 32), 1) for side in (width, height)]
+    likelihood = _run(_FINDER, cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
+    outlines = DBPostProcess(box_thresh=0.5, max_candidates=_MOST_LINES, unclip_ratio=1.6, use_dilation=True)
+    return [corners.astype(float) for corners in outlines(likelihood, (height, width))[0]]
+
+
+def read_letters(line: np.ndarray) -> list[Letter]:
+    """The letters and spaces of a line that is `LINE_HEIGHT` high. Hangul comes out as nothing, or as other signs."""
+    steps = _run(_READER, line)[0]
+    best, alphabet = steps.argmax(axis=1), _alphabet()
+    starts = np.flatnonzero(np.diff(best, prepend=-1))
+    stride = line.shape[1] / len(steps)
+    return [
+        Letter(alphabet[best[start]], stride * (start + end) / 2, float(steps[start:end, best[start]].max()))
+        for start, end in zip(starts, [*starts[1:], len(steps)], strict=True)
+        if best[start]
+    ]
+
+
+def _run(name: str, pixels: np.ndarray) -> np.ndarray:
+    batch = np.repeat((pixels.astype(np.float32) / 127.5 - 1)[None, None], 3, axis=1)
+    return np.asarray(_network(name).run(None, {"x": batch})[0])
+
+
+@cache
+def _alphabet() -> list[str]:
+    return ["", *_network(_READER).get_modelmeta().custom_metadata_map["character"].splitlines(), " "]
+
+
+@cache
+def _network(name: str) -> onnxruntime.InferenceSession:
+    cv2.setNumThreads(1)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(str(files("rapidocr") / "models" / name), options, ["CPUExecutionProvider"])
