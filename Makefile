@@ -1,0 +1,50 @@
+PYTHON ?= python3
+PORT ?= 8000
+# The examples get a data folder of their own, so that they never mix with real documents.
+CITEWELL_HOME ?= .citewell
+QUESTION = How many days of annual leave do employees get?
+
+BIN = .venv/bin
+PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
+TORCH = $(shell grep '^torch==' constraints.txt)
+BUILD = $(if $(GPU),gpu,cpu)
+INSTALLED = .venv/installed-$(BUILD)
+# A GPU build that was asked for once stays, until `make install GPU=` says otherwise.
+GPU ?= $(wildcard .venv/installed-gpu)
+
+.PHONY: run test lint install constraints
+
+run: $(INSTALLED)
+	CITEWELL_HOME="$(CITEWELL_HOME)" $(BIN)/citewell serve examples/handbook --port $(PORT) --ask "$(QUESTION)"
+
+test: $(INSTALLED)
+	$(BIN)/pytest -q -n 2
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: $(INSTALLED)
+
+# On Linux the default torch wheel brings gigabytes of CUDA. Where pip is not offered the CPU build, uv knows where it is.
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Citewell needs Python 3.11 or later: make PYTHON=python3.11")'
+	@echo "Installing into .venv. The first time takes a few minutes."
+	@test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	@$(PIP) 'pip>=25.1'
+ifeq ($(BUILD),gpu)
+	@$(PIP) uv && $(BIN)/uv pip install --quiet --python $(BIN)/python --reinstall-package torch --torch-backend auto '$(TORCH)'
+else
+	@$(PIP) '$(TORCH)+cpu' 2>/dev/null || \
+		{ $(PIP) uv && $(BIN)/uv pip install --quiet --python $(BIN)/python --torch-backend cpu '$(TORCH)'; }
+endif
+	@$(PIP) --constraint constraints.txt --editable . --group dev
+	@rm -f .venv/installed-*
+	@touch $@
+
+# Pins what is installed now.
+constraints:
+	{ echo '# The versions that Citewell is tested with. `make constraints` writes this file.'; \
+		$(BIN)/python -m pip freeze --exclude-editable | sed 's/+cpu$$//'; } > constraints.txt
