@@ -8,6 +8,7 @@ from pathlib import Path
 from unicodedata import east_asian_width
 
 from citewell.core.blocks import Block, Parsed
+from citewell.ingest.parsers.decoding import undecoded
 from citewell.ingest.parsers.outline import with_sections
 from citewell.ingest.parsers.source_lines import SourceLine, block_of, numbered, read_source
 
@@ -36,7 +37,12 @@ Passage = Sequence[SourceLine]
 
 
 def parse(path: Path) -> Parsed:
-    passages = list(_passages(numbered(read_source(path))))
+    text = read_source(path)
+    return replace(read_lines(numbered(text)), warnings=undecoded(text))
+
+
+def read_lines(lines: Sequence[SourceLine]) -> Parsed:
+    passages = list(_passages(lines))
     blocks: list[Block] = []
     items: list[SourceLine] = []
     underlines: list[str] = []

@@ -28,16 +28,16 @@ def read_source(path: Path) -> str:
     return _CONTROL_CODE.sub("", decode(path.read_bytes())).replace("\xa0", " ")
 
 
-def block_of(kind: BlockKind, source: Sequence[SourceLine], level: int = 0) -> Block:
-    """One block made of `source`, which must not be empty."""
+def block_of(kind: BlockKind, source: Sequence[SourceLine], level: int = 0, unit: str = "line") -> Block:
+    """One block made of `source`, which must not be empty. `unit` is what its numbers count."""
     parts: list[str] = []
     lines, end = [], 0
     for line in source:
         parts.append(line.joint + line.text if parts else line.text)
         end += len(parts[-1])
         if line.text.strip():
-            lines.append(Line(end - len(line.text), end, locator=counted("line", line.first, line.last)))
-    locator = counted("line", source[0].first, source[-1].last)
+            lines.append(Line(end - len(line.text), end, locator=counted(unit, line.first, line.last)))
+    locator = counted(unit, source[0].first, source[-1].last)
     return Block(kind=kind, text="".join(parts), locator=locator, lines=tuple(lines), level=level)
 
 

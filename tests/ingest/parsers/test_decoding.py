@@ -4,7 +4,7 @@ import random
 import pytest
 
 from citewell.core.errors import UnreadableFile
-from citewell.ingest.parsers.decoding import decode
+from citewell.ingest.parsers.decoding import decode, undecoded
 
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 
@@ -43,3 +43,17 @@ def test_empty_file_is_empty_text(data):
 def test_binary_data_is_refused_with_a_fix(data):
     with pytest.raises(UnreadableFile, match="save it as UTF-8"):
         decode(data)
+
+
+@pytest.mark.parametrize(("label", "encoding"), [("KS_C_5601-1987", "cp949"), ("us-ascii", "cp949"), ("x", "utf-8")])
+def test_declared_charset_is_read_as_browsers_read_it_and_a_useless_one_is_ignored(label, encoding):
+    assert decode("똠방각하".encode(encoding), label) == "똠방각하"
+
+
+def test_utf8_that_a_stray_byte_turned_into_cp1252_is_reported():
+    (warning,) = undecoded(decode("The café is open – it".encode() + b"\x92s free."))
+    assert "(2)" in warning.message
+
+
+def test_western_text_is_not_taken_for_garbled():
+    assert undecoded("«\xa0Café\xa0» in SÃO PAULO, „Gruß“, «aquí». €5") == ()

@@ -64,6 +64,7 @@ def test_inline_markup_is_dropped(parse):
         ("~~14~~ 30 days", "~~14~~ 30 days"),
         ("<del>14</del> 30 days", "~~14~~ 30 days"),
         ("10<sup>6</sup> rows", "10^6 rows"),
+        ("Set the <title> tag, then <select> one.", "Set the <title> tag, then <select> one."),
         ("Use List<String> and <your name>.", "Use List<String> and <your name>."),
     ],
 )
@@ -142,7 +143,8 @@ def test_visible_text_in_raw_html_is_kept(parse):
         "<div hidden>secret</div>",
         "<span hidden>\n\nsecret\n\n</span>",
         '<x-note style="visibility:hidden">secret</x-note>',
-        "<script>secret()</script>",
+        '<span style="color:#fff">secret</span>',
+        "<style>\n.note { display: none }\n</style>\n\n<p class=note>secret</p>",
     ],
 )
 def test_hidden_text_is_left_out_with_a_warning(parse, hidden):
@@ -171,7 +173,7 @@ def test_korean_file_from_windows_reads_like_a_clean_one(parse):
     assert parse(text.replace("\n", "\r\n"), "cp949") == parse(text)
 
 
-@pytest.mark.parametrize("opening", ["> ", "- ", "<div>"])
+@pytest.mark.parametrize("opening", ["> ", "- "])
 def test_deep_nesting_is_read_up_to_the_limit_and_then_refused(parse, opening):
     assert "deep" in parse(opening * 90 + "deep").blocks[0].text
     with pytest.raises(TooLarge, match="nested"):

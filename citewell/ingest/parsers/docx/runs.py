@@ -35,11 +35,16 @@ class _Field:
 
 
 class Fields:
-    """A field is an instruction and then its result, and only the result is shown. Fields nest and span paragraphs."""
+    """A field is an instruction and then its result, and only the result is shown. Fields nest."""
 
     def __init__(self, margin: bool) -> None:
         self.margin = margin
         self._open: list[_Field] = []
+        self._hiding = 0
+
+    def end_paragraph(self) -> None:
+        """A field that is never closed must not hide the rest of the document."""
+        self._open.clear()
         self._hiding = 0
 
     @property

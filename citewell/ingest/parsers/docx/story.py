@@ -104,6 +104,7 @@ class Story:
             ground = None
         ground = shaded(ground, (self._styles.inherited(style, "pPr") | own).get("shd"))
         self._inline(element, _Context(style, ground, wording))
+        self._fields.end_paragraph()
         return "rPr" not in own or not any(mark.tag in _REMOVED for mark in own["rPr"])
 
     def _finished(self, element: Element, wording: Wording) -> list[Item]:
@@ -162,7 +163,7 @@ class Story:
             return Story(self._document, self._part, margin=self._fields.margin).read(element, ground)
         if element.tag == "object" or has(element, "OLEObject"):
             return [Omitted(Reason.OBJECT)]
-        if element.tag in ("pic", "imagedata"):
+        if element.tag == "pic" or (element.tag == "imagedata" and element.get("r-id")):
             return picture(value(element, "nvPicPr/cNvPr", "descr") or description)
         if element.tag == "textpath":
             return [Paragraph(element.get("string", ""))] if element.get("string") else []

@@ -109,9 +109,7 @@ class Body:
         if element.tag == "tbl":
             return [self._table(element, ground, caption)]
         if element.tag == "pic":
-            description = element.findtext("shapeComment", "")
-            # Hancom Office fills this in by itself, with the picture's file name and size.
-            return picture("" if description.startswith("그림입니다.") else description, caption)
+            return picture(element.findtext("shapeComment", ""), caption)
         items: list[Item] = [Paragraph(caption, "caption")] if caption else []
         if element.tag == "textart":
             return [Paragraph(element.get("text", "").replace("␍␊", " ")), *items]

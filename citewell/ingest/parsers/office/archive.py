@@ -23,7 +23,7 @@ Element: TypeAlias = etree._Element
 _PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True)
 _TOO_DEEP = etree.XPath(f"boolean({'/*' * (MAX_NESTING + 1)})")
 _DEFAULT_TITLE = re.compile(
-    r"(?:\w+ )?PowerPoint(?:[ -]\w+)?|Word Document|Slide 1|슬라이드 1|untitled|title|제목", re.I
+    r"(?:\w+ )?PowerPoint(?:[ -]\w+)?|Word Document|Presentation|Slide 1|슬라이드 1|untitled|title|제목", re.I
 )
 _WHOLE_NUMBER = re.compile(r"\s*(-?\d{1,15})(?:\.\d*)?\s*")
 

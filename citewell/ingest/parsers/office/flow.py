@@ -1,11 +1,19 @@
 """A document's content in reading order, before it is given places and joined into blocks."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Literal
 
 Role = Literal["text", "title", "item", "caption", "code"]
+
+# What programs put into a picture's description by themselves: its file's name, or a disclaimer.
+_NOT_A_DESCRIPTION = re.compile(
+    r"^(?:\S+\.(?:png|jpe?g|gif|bmp|tiff?|[ew]mf|svg)$|그림입니다\..*)"
+    r"| ?(?:Description automatically generated.*|AI-generated content may be incorrect\.)",
+    re.I,
+)
 
 
 class Reason(Enum):
@@ -83,7 +91,8 @@ Item = Paragraph | Figure | Note | Omitted | Table
 
 
 def picture(description: str, caption: str = "") -> list[Item]:
-    return [Figure(" ".join(description.split()), caption), Omitted(Reason.PICTURE)]
+    description = _NOT_A_DESCRIPTION.sub("", " ".join(description.split()))
+    return [Figure(description, caption), Omitted(Reason.PICTURE)]
 
 
 def unless_hidden(hidden: bool, items: list[Item]) -> list[Item]:

@@ -10,6 +10,7 @@ _LONGEST_HEADING = 200
 _LONGEST_GUESS = 100
 _LARGER = 1.2
 _DOTTED = re.compile(r"\d+(?:\.\d+)*")
+_NUMBERED = re.compile(r"(?:(?:[A-Z]|[IVX]+|\d+(?:\.\d+)*)\.|(?:CHAPTER|ARTICLE|SECTION|PART) \w+\W*) [A-Z]{3}")
 _KOREAN_DIVISIONS = "편장절관조"
 _KOREAN_DIVISION = re.compile(rf"제 ?\d+ ?([{_KOREAN_DIVISIONS}])(?:의 ?\d+)?(?: ?\([^)]*\)$|(?<!조) [^.]{{1,30}}$)")
 
@@ -35,7 +36,7 @@ def could_head(paragraph: Paragraph) -> bool:
 
 
 def _guess(paragraphs: Sequence[Paragraph], last: Item | None) -> None:
-    """Short paragraphs that are bolder or larger than the body, ranked by size and then by their numbers."""
+    """Short paragraphs that are bold, large or numbered capitals, ranked by size and then by their numbers."""
     sizes: Counter[float] = Counter()
     for paragraph in paragraphs:
         sizes[paragraph.size] += len(paragraph.text)
@@ -54,6 +55,7 @@ def _guess(paragraphs: Sequence[Paragraph], last: Item | None) -> None:
             (paragraph.bold and not bold_body and paragraph.size >= body_size)
             or paragraph.size >= body_size * _LARGER > 0
             or _KOREAN_DIVISION.match(paragraph.line)
+            or (paragraph.line.isupper() and paragraph.role == "text" and _NUMBERED.match(paragraph.line))
         )
     ]
     levels = {rank: level for level, rank in enumerate(sorted(set(map(_rank, headings))), 1)}

@@ -1,0 +1,154 @@
+"""How an element's text looks: above all, whether a reader can see it."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+import tinycss2  # type: ignore[import-untyped]
+from tinycss2.color4 import Color, parse_color  # type: ignore[import-untyped]
+
+from citewell.ingest.parsers.html.stylesheets import Attributes, Declarations
+
+Colour = tuple[float, ...]
+"""Red, green, blue and opacity, each from 0 to 1."""
+
+_LENGTH = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+))([a-z%]*)")
+_PIXELS = {"": 1, "px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "rem": 16, "vw": 12.8, "vh": 8}
+_FONT_SIZE = re.compile(r"(?:^|\s)(0(?![.\d])|[\d.]+[a-z%]+)")
+_CLIPPED = re.compile(r"rect\((?:[01](?:px)?[\s,]*){4}\)|inset\((?:50|100)%\)|circle\(0(?:px|%)?\)")
+_SHRUNK = re.compile(r"scale[xy]?\(\s*0(?:\.0*)?\s*[,)]|translate[xy]?\(\s*-\d{4,}")
+_SMALLEST_LEGIBLE = 2
+_FAINTEST = 0.05
+_OFF_SCREEN = 900
+_TAG_STYLES: dict[str, Declarations] = {
+    **dict.fromkeys(("b", "strong", "th"), (("font-weight", "bold"),)),
+    **dict.fromkeys(("del", "s", "strike"), (("text-decoration", "line-through"),)),
+    **dict.fromkeys(("pre", "xmp", "listing", "plaintext", "textarea"), (("white-space", "pre"),)),
+    "noscript": (("display", "none"),),
+    "sup": (("vertical-align", "super"),),
+}
+_SHORTHANDS = {"background-color": "background", "text-decoration-line": "text-decoration"}
+_SHORTHANDS |= {"list-style-type": "list-style", "-webkit-background-clip": "background-clip"}
+
+
+class Look(NamedTuple):
+    absent: bool = False
+    """It takes no room in the page."""
+    concealed: bool = False
+    """In a way that nothing inside it can undo."""
+    invisible: bool = False
+    colour: Colour | None = None
+    background: Colour | None = (1, 1, 1, 1)
+    """None where it cannot be known, as on a picture."""
+    size: float = 16
+    bold: bool = False
+    keeps_lines: bool = False
+    display: str = ""
+    struck: bool = False
+    raised: bool = False
+    list_style: str = ""
+    word_list: str = ""
+
+    @property
+    def hidden(self) -> bool:
+        if self.absent or self.concealed or self.invisible or self.size < _SMALLEST_LEGIBLE:
+            return True
+        if not self.colour:
+            return False
+        pairs = zip(self.colour[:3], self.background or (), strict=False)
+        return self.colour[3] * max((abs(text - behind) for text, behind in pairs), default=1) < _FAINTEST
+
+
+def presentation(tag: str, attrs: Attributes) -> Declarations:
+    """What the tag and its old-style attributes say, as CSS."""
+    said = _TAG_STYLES.get(tag, ())
+    if not attrs and tag != "dialog":
+        return said
+    if ("hidden" in attrs and attrs["hidden"] != "until-found") or (tag == "dialog" and "open" not in attrs):
+        said += (("display", "none"),)
+    if tag == "a" and "href" in attrs:
+        said += (("color", "blue"),)
+    if tag == "font" and (size := attrs.get("size") or "").isdecimal():
+        said += (("font-size", f"{7 + 3 * int(size[0])}px"),)
+    for name, attribute in (("color", {"font": "color", "body": "text"}.get(tag, "")), ("background", "bgcolor")):
+        if value := (attrs.get(attribute) or "").strip().lower():
+            said += ((name, f"#{value}" if re.fullmatch(r"[\da-f]{6}", value) else value),)
+    return (*said, ("background-image", "url()")) if attrs.get("background") else said
+
+
+@lru_cache(maxsize=4096)
+def look_of(parent: Look, declarations: Declarations) -> Look:
+    style = {_SHORTHANDS.get(name, name): value for name, value in declarations if value != "inherit"}
+    font = style.get("font", "")
+    size = style.get("font-size") or next(iter(_FONT_SIZE.findall(font)), "1em")
+    weight = style.get("font-weight", "bold" if "bold" in font else "")
+    colour = _colour(style["color"]) if style.get("color", "currentcolor") != "currentcolor" else parent.colour
+    return Look(
+        absent=parent.absent or style.get("display") == "none",
+        concealed=parent.concealed or _conceals(style),
+        invisible=style["visibility"] in ("hidden", "collapse") if "visibility" in style else parent.invisible,
+        colour=None if style.get("background-clip") == "text" else colour,
+        background=_background(style, parent.background),
+        size=_pixels(size, em=parent.size, default=16),
+        bold=weight.startswith(("bold", "6", "7", "8", "9")) if weight else parent.bold,
+        keeps_lines=style["white-space"].startswith("pre") if "white-space" in style else parent.keeps_lines,
+        display=style.get("display", ""),
+        struck="line-through" in style.get("text-decoration", ""),
+        raised=style.get("vertical-align") == "super",
+        list_style=style.get("list-style", ""),
+        word_list=style.get("mso-list", ""),
+    )
+
+
+def _conceals(style: Mapping[str, str]) -> bool:
+    def length(name: str, default: float = 0) -> float:
+        return _pixels(style.get(name, ""), default=default)
+
+    cropped = any(style.get(name) in ("hidden", "clip") for name in ("overflow", "overflow-x", "overflow-y"))
+    moves = ["text-indent", "margin-left", "margin-top"]
+    if style.get("position") in ("absolute", "fixed", "relative"):
+        moves += ["left", "top"]
+        if max(length("left"), length("right")) > 5 * _OFF_SCREEN:
+            return True
+    fades_in = style.get("animation", style.get("animation-name", "none")) != "none"
+    return (
+        (_pixels(style.get("opacity", ""), em=1, default=1) < _FAINTEST and not fades_in)
+        or (cropped and any(_is_tiny(style.get(name, "")) for name in ("width", "height", "max-width", "max-height")))
+        or any(length(name) < -_OFF_SCREEN for name in moves)
+        or any(_CLIPPED.fullmatch(style.get(name, "")) for name in ("clip", "clip-path"))
+        or bool(_SHRUNK.search(style.get("transform", "")))
+        or style.get("content-visibility") == "hidden"
+    )
+
+
+def _is_tiny(length: str) -> bool:
+    return _pixels(length, em=1000 if length.endswith("%") else 16, default=100) <= 1
+
+
+def _pixels(value: str, *, default: float, em: float = 16) -> float:
+    if not (match := _LENGTH.fullmatch(value)):
+        return default
+    scale = {"em": em, "%": em / 100, "ex": em / 2, **_PIXELS}.get(match[2])
+    return default if scale is None else float(match[1]) * scale
+
+
+def _background(style: Mapping[str, str], behind: Colour | None) -> Colour | None:
+    stated = style.get("background", "")
+    if style.get("background-image", "none") != "none" or re.search(r"(?:url|gradient|var|lch|lab|mix)\(", stated):
+        return None
+    colour = _colour(stated)
+    if not colour or not colour[3]:
+        # What is taken out of the flow may well lie on a picture.
+        return None if style.get("position") in ("absolute", "fixed") else behind
+    if colour[3] == 1:
+        return colour
+    return behind and tuple(own * colour[3] + rest * (1 - colour[3]) for own, rest in zip(colour, behind, strict=True))
+
+
+def _colour(value: str) -> Colour | None:
+    for token in tinycss2.parse_component_value_list(value):
+        colour = parse_color(token)
+        if isinstance(colour, Color) and colour.space in ("srgb", "hsl", "hwb"):
+            return (*(part or 0 for part in colour.to("srgb").coordinates), colour.alpha)
+    return None

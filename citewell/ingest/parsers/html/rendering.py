@@ -1,0 +1,255 @@
+"""From the tree that a browser builds to the content that it shows."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from citewell.ingest.parsers.html.content import LINE_MARK, Element, Hidden, Paragraph
+from citewell.ingest.parsers.html.furniture import is_furniture
+from citewell.ingest.parsers.html.looks import Look, look_of, presentation
+from citewell.ingest.parsers.html.stylesheets import Attributes, Stylesheets
+from citewell.ingest.parsers.source_lines import SourceLine
+
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_STRUCTURE = {*HEADINGS, "ul", "ol", "li", "dl", "dt", "dd", "pre", "figure", "figcaption"}
+_STRUCTURE |= {"table", "caption", "thead", "tbody", "tfoot", "tr", "td", "th"}
+BLOCK_TAGS = _STRUCTURE | {"p", "div", "blockquote", "details", "summary", "section", "article", "aside", "header"}
+BLOCK_TAGS |= {"footer", "main", "nav", "center", "address", "form", "fieldset", "legend", "hr", "hgroup", "body"}
+_SET_APART = {"button", "label", "select", "textarea", "text", "rt"}
+_EMBEDDED = {"iframe", "frame", "embed", "object"}
+_NOTE_ID = re.compile(r"(?:user-content-)?(?:fn|ftn|edn|(?:sd)?(?:foot|end)note)[-_:]?\d+|fn[-:].+|cite_note-.+")
+_TO_NOTE = re.compile(r"#.*(?:fn|ftn|edn|note)", re.I)
+_FROM_NOTE = re.compile(r"#(?:.*(?:fn|ftn|edn|cite|note)[-_]?ref|sd\w+anc$)", re.I)
+_NOTE_MARK = re.compile(r"\W*(?:\d{1,3}|[ivx]+|[a-z]|back)?\W*", re.I)
+_EXPONENT = re.compile(r"(?!(?:st|nd|rd|th|TM|SM|er|e)$)[-+−]?\w")
+_WORD_COMMENT = re.compile(r"\s*(?:\[if |\[endif|\?|(?:Start|End)Fragment)", re.I)
+_UNPRINTED = dict.fromkeys(map(ord, "\xad\u200b\u2060\ufeff\u034f"))
+_DEEPEST = 100
+"""Structure below this depth is read as plain paragraphs. Browsers flatten a deep page too."""
+
+
+@dataclass(slots=True)
+class _Open:
+    look: Look
+    element: Element
+    depth: int = 0
+    code: bool = False
+    note: Element | None = None
+    marked: bool = False
+    """Inside a note's number, an exponent or struck text, which need no second mark."""
+    block: bool = False
+    closing: str = ""
+
+
+class Rendering:
+    """With `by_line`, the text carries line marks, and each line of its source stays apart."""
+
+    def __init__(self, page: LexborHTMLParser, linked_css: Iterable[str], *, by_line: bool) -> None:
+        self.root = Element("")
+        self.hidden: list[Hidden] = []
+        self.embedded = 0
+        self._styles = Stylesheets(page, linked_css)
+        self._by_line = by_line
+        self._open = [_Open(Look(), self.root)]
+        self._paragraph = Paragraph()
+        self._previous: Paragraph | None = None
+        self._words: list[str] = []
+        self._joint = " "
+        self._line = 1
+        self._span: tuple[int, int] | None = None
+        if page.root and page.root.parent:
+            self._walk(page.root.parent.first_child)
+        self._end_paragraph()
+
+    def _walk(self, node: LexborNode | None) -> None:
+        """Without recursion, since tags left open nest a page thousands deep."""
+        after: list[LexborNode | None] = []
+        while node is not None or after:
+            if node is None:
+                self._leave()
+                node = after.pop()
+            elif node.is_element_node and self._enter(node):
+                after.append(node.next)
+                node = node.first_child
+            else:
+                if node.is_text_node:
+                    self._text(node.text_content or "")
+                elif node.is_comment_node and not _WORD_COMMENT.match(comment := node.comment_content or ""):
+                    self._text(comment, hidden=True)
+                node = node.next
+
+    def _enter(self, node: LexborNode) -> bool:
+        """Whether there is anything to read inside the element."""
+        tag, attrs, parent = node.tag or "", node.attributes, self._open[-1]
+        if is_furniture(node, tag, attrs):
+            return False
+        if parent.note:
+            parent.note.anchors += filter(None, (attrs.get("id"), attrs.get("name")))
+            if _FROM_NOTE.match(attrs.get("href") or "") and _NOTE_MARK.fullmatch(_label(node)):
+                return False
+        look = look_of(parent.look, presentation(tag, attrs) + self._styles.declarations(node, tag, attrs))
+        opened = _Open(look, parent.element, parent.depth, parent.code, parent.note, parent.marked)
+        flows = look.display.startswith("inline") and tag not in _STRUCTURE
+        opened.block = not look.absent and ((tag in BLOCK_TAGS and not flows) or look.display == "block")
+        if opened.block:
+            self._end_paragraph()
+            self._structure(opened, tag, attrs)
+        self._open.append(opened)
+        if not opened.block and not look.hidden:
+            self._mark(node, tag, attrs, opened)
+        if self._replaced(node, tag, attrs):
+            self._leave()
+            return False
+        return True
+
+    def _leave(self) -> None:
+        opened = self._open[-1]
+        if opened.closing:
+            self._text(opened.closing)
+        if opened.block:
+            self._end_paragraph()
+        self._open.pop()
+
+    def _structure(self, opened: _Open, tag: str, attrs: Attributes) -> None:
+        role = attrs.get("role")
+        if tag in ("li", "div", "aside", "p") and not opened.note and _is_note(attrs):
+            tag = "footnote"
+        elif role == "heading" or attrs.get("class") == "MsoTitle":
+            tag = f"h{attrs.get('aria-level') or (2 if role else 1)}"
+        elif tag == "p" and (level := re.search(r"level(\d)", opened.look.word_list)):
+            tag, attrs = "item", {"level": level[1]}
+        if (tag not in _STRUCTURE and tag not in ("footnote", "item")) or opened.code:
+            return
+        # A table is kept with its rows and cells or not at all.
+        in_table = opened.element.tag in ("table", "thead", "tbody", "tfoot", "tr")
+        if not in_table and (opened.depth >= _DEEPEST or tag in ("thead", "tbody", "tfoot", "tr", "td", "th")):
+            return
+        element = Element(tag, {**attrs, "list-style": opened.look.list_style} if tag == "ol" else attrs)
+        opened.element.children.append(element)
+        opened.element, opened.depth, opened.code = element, opened.depth + 1, tag == "pre"
+        if tag == "footnote":
+            opened.note = element
+            element.anchors.append(attrs.get("id") or "")
+
+    def _mark(self, node: LexborNode, tag: str, attrs: Attributes, opened: _Open) -> None:
+        """Writes what only the look of inline text would tell: "~~14~~ 30 days", "10^6", "days.[1]"."""
+        target, opening = attrs.get("href") or "", ""
+        if target.startswith("#"):
+            label = _label(node)
+            self._paragraph.links.setdefault(target[1:], label)
+            if _TO_NOTE.match(target) and re.fullmatch(r"\d+|[ivx]+|[a-z]", label):
+                opening, opened.closing = "[", "]"
+        elif tag in _SET_APART or opened.look.display == "inline-block" or opened.look.word_list == "ignore":
+            opened.closing = "" if opened.code else " "
+            opening = opened.closing
+        elif opened.marked:
+            return
+        elif opened.look.struck and _label(node):
+            opening = opened.closing = "~~"
+        elif opened.look.raised and not node.css_first('a[href^="#"]') and _EXPONENT.match(_label(node)):
+            opening = "^" if self._span else ""
+            opened.closing = "" if self._span else " "
+        opened.marked = opened.marked or bool(opening.strip())
+        if opening:
+            self._text(opening)
+
+    def _replaced(self, node: LexborNode, tag: str, attrs: Attributes) -> bool:
+        """Reads an element that shows something other than its children."""
+        look = self._open[-1].look
+        if tag == "br":
+            if not look.absent:
+                self._end_line("\n")
+        elif tag == "img":
+            hidden = look.absent or look.concealed or look.invisible
+            self._text(f" {attrs['alt']} " if attrs.get("alt") else "", hidden=hidden, picture=True)
+        elif tag == "input":
+            self._text(f" {_entry(attrs)} ")
+        elif tag == "select":
+            chosen = node.css("option[selected]") or node.css("option")[:1]
+            self._text(", ".join(option.text() for option in chosen))
+        elif tag in _EMBEDDED:
+            self.embedded += not look.hidden
+            return tag != "object"
+        else:
+            return False
+        return True
+
+    def _text(self, text: str, *, hidden: bool | None = None, picture: bool = False) -> None:
+        opened = self._open[-1]
+        if hidden is None:
+            hidden = opened.look.hidden
+        keeps_lines = opened.code or opened.look.keeps_lines
+        for number, piece in enumerate(LINE_MARK.split(text) if self._by_line else [text]):
+            if number % 2:
+                self._line = int(piece)
+                if self._span and not hidden:
+                    self._span = min(self._span[0], self._line), max(self._span[1], self._line)
+            elif hidden:
+                self._hide(piece)
+            else:
+                first, *rest = piece.split("\n") if keeps_lines or self._by_line else [piece]
+                self._write(first, picture=picture)
+                for line in rest:
+                    self._end_line("\n" if keeps_lines else " ")
+                    self._write(line, picture=picture)
+
+    def _hide(self, text: str) -> None:
+        if re.search(r"\w", text):
+            near = self._paragraph if self._span or not self._previous else self._previous
+            self.hidden.append(Hidden(len(" ".join(text.split())), self._line, near))
+        elif text and not self._open[-1].look.absent and text.isspace():
+            self._words.append(" ")
+
+    def _write(self, text: str, *, picture: bool) -> None:
+        if not text.isascii():
+            text = text.translate(_UNPRINTED)
+        self._words.append(text)
+        if text.strip():
+            paragraph, look = self._paragraph, self._open[-1].look
+            self._span = self._span or (self._line, self._line)
+            paragraph.bold = paragraph.bold and look.bold
+            paragraph.size = max(paragraph.size, look.size)
+            paragraph.only_pictures = paragraph.only_pictures and picture
+
+    def _end_line(self, joint: str) -> None:
+        text, lines = "".join(self._words), self._paragraph.lines
+        if self._open[-1].code:
+            if self._span or lines:
+                lines.append(SourceLine(text.replace("\xa0", " ").rstrip(), *self._span or (self._line, self._line)))
+        elif self._span:
+            lines.append(SourceLine(" ".join(text.split()), *self._span, self._joint))
+            self._joint = joint
+        elif joint == "\n":
+            self._joint = joint
+        self._words, self._span = [], None
+
+    def _end_paragraph(self) -> None:
+        self._end_line(" ")
+        paragraph = self._paragraph
+        while paragraph.lines and not paragraph.lines[-1].text:
+            paragraph.lines.pop()
+        if paragraph.lines:
+            self._open[-1].element.children.append(paragraph)
+            self._previous, self._paragraph = paragraph, Paragraph()
+
+
+def _is_note(attrs: Attributes) -> bool:
+    return attrs.get("role") in ("doc-footnote", "doc-endnote") or bool(_NOTE_ID.fullmatch(attrs.get("id") or ""))
+
+
+def _label(node: LexborNode) -> str:
+    """The start of the element's text. Taking it all would be slow where such elements are left open."""
+    label = ""
+    for _, inner in zip(range(20), node.traverse(include_text=True), strict=False):
+        label += inner.text_content or ""
+    return LINE_MARK.sub("", label).strip()
+
+
+def _entry(attrs: Attributes) -> str:
+    """What a filled-in form shows in a field."""
+    kind = (attrs.get("type") or "text").lower()
+    if kind in ("checkbox", "radio"):
+        return "" if attrs.get("role") == "button" else "☑" if "checked" in attrs else "☐"
+    return "" if kind in ("hidden", "password", "submit", "button", "reset", "image") else attrs.get("value") or ""
