@@ -72,9 +72,8 @@ def synced(done: Synced) -> None:
     for key in done.removed:
         out.print(plain(f"{key}: removed"))
     failed = sum(outcome.error is not None for outcome in done.files)
-    out.print(
-        f"{len(done.files) - failed} up to date now, {done.unchanged} unchanged, {len(done.removed)} removed, {failed} failed."
-    )
+    counts = {"added or updated": len(done.files) - failed, "unchanged": done.unchanged, "removed": len(done.removed)}
+    out.print(", ".join(f"{count} {what}" for what, count in (counts | {"failed": failed}).items()) + ".")
 
 
 def diff(changed: Diff) -> None:

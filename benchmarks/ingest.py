@@ -1,0 +1,61 @@
+"""How soon a long report is searchable, and how time and memory grow with pages and rows."""
+
+import argparse
+import csv
+import tempfile
+import time
+from pathlib import Path
+
+import pymupdf
+from measuring import report, serve
+
+
+def pages_file(folder, count):
+    document = pymupdf.open()
+    for page in range(count):
+        text = " ".join(f"Pump {page}-{n} in hall {page % 17} is inspected every {n + 2} weeks." for n in range(12))
+        document.new_page().insert_textbox(pymupdf.Rect(72, 100, 520, 760), text, fontsize=11)
+    document.save(folder / f"{count}.pdf")
+    return folder / f"{count}.pdf"
+
+
+def rows_file(folder, count):
+    with (folder / f"{count}.csv").open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["Order", "Region", "Units", "Amount (EUR)"])
+        writer.writerows([f"A{n}", ("North", "South", "East")[n % 3], n % 40, f"{n * 7 % 9973}.50"] for n in range(count))
+    return folder / f"{count}.csv"
+
+
+def measure(path, *, to_the_end=True):
+    """One file in a new server."""
+    with tempfile.TemporaryDirectory() as home, serve(home) as server:
+        cpu, started = server.cpu_seconds(), time.perf_counter()
+        upload = server.upload(path)
+        server.wait(upload, "searchable")
+        figures = {"searchable_s": round(time.perf_counter() - started, 1)}
+        if to_the_end:
+            server.wait(upload)
+            figures |= {"ready_s": round(time.perf_counter() - started, 1), "cpu_s": round(server.cpu_seconds() - cpu, 1)}
+        return figures | {"server_peak_mb": server.peak_mb, "peak_with_parsers_mb": server.peak_with_children_mb}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds financebench/")
+    parser.add_argument("--only", choices=["report", "pages", "rows"])
+    arguments = parser.parse_args()
+    figures = {}
+    if arguments.only in (None, "report"):
+        reports = sorted((arguments.data / "financebench" / "docs").iterdir())
+        nearest = min(reports, key=lambda path: abs(len(pymupdf.open(path)) - 160))
+        figures[f"report of {len(pymupdf.open(nearest))} pages"] = measure(nearest, to_the_end=False)
+    with tempfile.TemporaryDirectory() as folder:
+        for unit, make, counts in (("pages", pages_file, (200, 2_000)), ("rows", rows_file, (10_000, 100_000))):
+            for count in counts if arguments.only in (None, unit) else ():
+                figures[f"{count} generated {unit}"] = measure(make(Path(folder), count))
+    report(figures)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,88 @@
+import pytest
+
+from tests.support import Caller, pdf, problem
+
+SECRET = "The vault code is tangerine."
+QUESTION = "What is the vault code?"
+
+
+def operations(server):
+    paths = server.admin.get("/openapi.json").json()["paths"]
+    return [(method.upper(), path) for path, methods in paths.items() for method in methods if path != "/readyz"]
+
+
+def test_every_route_needs_a_key(server):
+    assert len(operations(server)) > 20
+    for method, path in operations(server):
+        problem(server.admin.request(method, path, headers={"Authorization": ""}), 401, "unauthenticated")
+        problem(Caller(server.url, "cw_wrong").request(method, path), 401, "invalid_key")
+
+
+@pytest.mark.parametrize("outsider", ["colleague", "other tenant's admin", "revoked reader"])
+def test_no_route_gives_an_outsider_anything_of_a_document(server, company, outsider):
+    reader = company.new_user("reader", groups=["board"])
+    upload = company.add("vault.pdf", pdf(SECRET), readers=["group:board"])
+    run = reader.ended(reader.post("/v1/runs", json={"kind": "answer", "question": QUESTION}).json()["id"])
+    assert SECRET in run["result"]["text"]
+    if outsider == "revoked reader":
+        caller = reader
+        assert company.patch("/v1/users/reader", json={"groups": []}).json()["groups"] == []
+    else:
+        caller = company.new_user("ana") if outsider == "colleague" else server.new_tenant()
+
+    names = {"document_id": upload["document_id"], "number": 1, "page": 1, "table": 1}
+    for method, path in operations(server):
+        if "{document_id}" in path or "{run_id}" in path:
+            for run_id in (run["id"], upload["run_id"]):
+                url = path.format(**names, run_id=run_id)
+                problem(caller.request(method, url, json={}, params={"old": 1, "new": 1}), 404, "not_found")
+    responses = [
+        caller.get("/v1/documents"),
+        caller.get(f"/v1/traces/{run['result']['trace_id']}"),
+        caller.post("/v1/search", json={"query": QUESTION, "documents": [upload["document_id"]]}),
+        caller.post("/v1/answers", json={"question": QUESTION}),
+        caller.post("/v1/answers", json={"question": QUESTION, "conversation_id": run["result"]["conversation_id"]}),
+    ]
+    for response in responses:
+        assert "tangerine" not in response.text and upload["document_id"] not in response.text
+    assert company.found(QUESTION) == SECRET
+
+
+def test_an_upload_is_private_until_shared_and_unsharing_holds_at_once(company):
+    ana, bo = company.new_user("ana"), company.new_user("bo")
+    url = "/v1/documents/" + ana.add("vault.md", SECRET)["document_id"]
+    assert ana.get(url).json()["collection"] == "personal:ana"
+    assert [caller.found(QUESTION) for caller in (ana, company, bo)] == [SECRET, SECRET, ""]
+    assert ana.patch(url, json={"readers": ["User: BO"]}).json()["readers"] == ["user:BO"]
+    assert bo.found(QUESTION) == SECRET
+    problem(bo.patch(url, json={"readers": ["everyone"]}), 403, "forbidden")
+    problem(bo.delete(url), 403, "forbidden")
+    problem(bo.delete(f"{url}/versions/1"), 403, "forbidden")
+    problem(bo.send_file("vault.md", "Mine now.", collection="personal:ana"), 403, "forbidden")
+    ana.patch(url, json={"readers": []})
+    assert bo.found(QUESTION) == ""
+
+
+def test_only_writers_add_to_a_collection_and_only_admins_set_authority(company):
+    ana = company.new_user("ana", groups=["legal"])
+    problem(ana.send_file("a.md", SECRET, collection="shared"), 403, "forbidden")
+    problem(ana.put("/v1/collections/shared", json={"writers": ["user:ana"]}), 403, "forbidden")
+    company.put("/v1/collections/shared", json={"writers": ["group:legal"]})
+    problem(ana.send_file("a.md", SECRET, collection="shared", authority=5), 403, "forbidden")
+    ana.add("a.md", SECRET, collection="Shared")
+    assert [collection["name"] for collection in ana.get("/v1/collections").json()["collections"]] == ["shared"]
+
+
+def test_only_the_admin_key_crosses_tenants(server, company):
+    ana = company.new_user("ana")
+    problem(ana.post("/v1/users", json={"name": "bo"}), 403, "forbidden")
+    problem(ana.patch("/v1/users/ana", json={"role": "admin"}), 403, "forbidden")
+    problem(company.post("/v1/users", json={"name": "bo", "tenant": "default"}), 403, "forbidden")
+    problem(company.post("/v1/users", json={"name": "ANA"}), 409, "user_exists")
+    problem(company.post("/v1/reindex"), 403, "forbidden")
+    for caller in (company, company.new_user("admin", role="admin")):
+        for header in ({"Citewell-Tenant": "default"}, {"Citewell-User": "ana"}):
+            problem(caller.get("/v1/documents", headers=header), 403, "forbidden")
+    tenant = company.patch("/v1/users/ana", json={}).json()["tenant"]
+    assert server.admin.patch("/v1/users/ana", json={"disabled": True}, headers={"Citewell-Tenant": tenant}).is_success
+    problem(ana.get("/v1/documents"), 401, "invalid_key")

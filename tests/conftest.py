@@ -1,0 +1,64 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from citewell import Citewell
+from citewell.core.settings import load_settings
+from citewell.models.registry import Models
+from tests.support import EXAMPLES, Server
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _apart_from_the_developers_own_data(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("CITEWELL_") and name != "CITEWELL_MODEL_CACHE"]:
+            patch.delenv(name)
+        patch.setenv("CITEWELL_HOME", str(tmp_path_factory.mktemp("default-home")))
+        patch.setattr("citewell.core.settings.FILE", tmp_path_factory.mktemp("settings") / "citewell.toml")
+        yield
+
+
+@pytest.fixture(scope="session")
+def models():
+    return Models(load_settings())
+
+
+@pytest.fixture
+def kb(tmp_path):
+    with Citewell(tmp_path / "home") as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def handbook(tmp_path_factory):
+    """The example documents, for tests that change nothing."""
+    with Citewell(tmp_path_factory.mktemp("handbook")) as opened:
+        assert [outcome.error for outcome in opened.add_folder(EXAMPLES) if outcome.error] == []
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """A real server. Tests keep out of each other's way by working in a tenant of their own."""
+    with Server(tmp_path_factory.mktemp("served"), CITEWELL_MAX_FILE_MB="2") as running:
+        yield running
+
+
+@pytest.fixture
+def company(server):
+    return server.new_tenant()
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write

@@ -1,0 +1,56 @@
+"""A program that does one thing to a data folder, and is killed at its Nth write. Run by `test_crashes`."""
+
+import os
+import signal
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from citewell import Citewell
+from citewell.store.catalog import Catalog
+from citewell.store.index import Index
+
+SETTINGS = {"rerank_model": "none"}
+
+
+def act(action, home, upload, fatal):
+    with Citewell(home, **SETTINGS) as kb:
+        [document] = kb.documents()
+        die_at_write(fatal)
+        if action == "upload":
+            kb.add(upload, key=document.key)
+        elif action == "share":
+            kb.share(document.id, ["user:bo"])
+        elif action == "delete":
+            kb.delete(document.id)
+        else:
+            kb.compact()
+
+
+def die_at_write(fatal):
+    """Counts each commit to the catalog and each update of the index, and dies just after the fatal one."""
+    left, write, update = [fatal], Catalog.write, Index._update
+
+    def count():
+        left[0] -= 1
+        if not left[0]:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    @contextmanager
+    def counted_write(catalog):
+        with write(catalog) as tx:
+            yield tx
+        count()
+
+    Catalog.write = counted_write
+    Index._update = lambda index, operation: (update(index, operation), count())
+
+
+if __name__ == "__main__":
+    # Forking for each request spares the imports, which take longer than the work.
+    for line in sys.stdin:
+        action, home, upload, fatal = line.rstrip("\n").split("\t")
+        if (child := os.fork()) == 0:
+            act(action, Path(home), Path(upload), int(fatal))
+            os._exit(0)
+        print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)

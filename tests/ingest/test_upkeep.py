@@ -1,0 +1,73 @@
+import struct
+
+import numpy as np
+
+from citewell import Citewell
+from citewell.core.principal import ADMIN
+from citewell.ingest import compaction
+from tests.support import files_holding, long_text, texts, until
+
+REFUNDS = "Refunds are paid within 14 days."
+
+
+def codes(result):
+    return [fallback.code for fallback in result.degraded]
+
+
+def test_compaction_removes_a_deleted_documents_text_and_vector(kb, write, tmp_path):
+    kb.add(write("refunds.md", REFUNDS))
+    secret = kb.add(write("plan.md", "The takeover target is Zanzibarco."))
+    assert "Zanzibarco" in kb.ask("What is the takeover target?").text
+    with kb._parts.catalog.read() as tx:
+        [row] = tx.builds.chunks(tx.builds.live(tx.versions.get(secret.document_id, 1).id).id, 0, 1)
+    vector = struct.pack("<8f", *row.vector[:8])
+    kb.delete(secret.document_id)
+    assert files_holding(tmp_path / "home", vector)
+    kb.compact()
+    for remnant in (b"Zanzibarco", vector, row.vector[:8].astype(np.float16).tobytes()):
+        assert files_holding(tmp_path / "home", remnant) == []
+    assert texts(kb.search("getting my money back")) == REFUNDS
+
+
+def test_compaction_follows_a_deletion_by_itself(tmp_path, write):
+    with Citewell(tmp_path / "home", compact_minutes=0.002) as kb:
+        before = kb._parts.shards.current()
+        kb.delete(kb.add(write("refunds.md", REFUNDS)).document_id)
+        assert until(lambda: kb._parts.shards.current() != before)
+
+
+def test_changes_made_while_a_new_shard_is_built_reach_it(kb, write, monkeypatch):
+    doomed, index = kb.add(write("old.md", "The pump is oiled weekly.")), compaction.Index
+
+    def open_after_changes(folder):
+        kb.delete(doomed.document_id)
+        kb.add(write("refunds.md", REFUNDS))
+        return index(folder)
+
+    monkeypatch.setattr(compaction, "Index", open_after_changes)
+    kb.compact()
+    assert (texts(kb.search("refund")), kb._parts.index.count()) == (REFUNDS, 1)
+
+
+def test_another_model_of_the_same_dimension_is_noticed_and_reindexed(tmp_path, write, models):
+    with Citewell(tmp_path / "home") as kb:
+        kb.add(write("refunds.md", REFUNDS))
+        kb.add(write("pumps.md", long_text(6)))
+    with Citewell(tmp_path / "home", embedding_model="sentence-transformers/all-MiniLM-L6-v2") as kb:
+        assert kb._parts.models.embedding_files().manifest.width == models.embedding_files().manifest.width
+        stale = kb.search("getting my money back")
+        assert (stale.hits, codes(stale)) == ([], ["stale_index"])
+        run_id = kb._parts.upkeep.start(ADMIN, "reindex")
+        while kb.run(run_id).status != "succeeded":
+            assert [hit.text for hit in kb.search("refunds").hits].count(REFUNDS) == 1
+        assert kb.run(run_id).result == {"rebuilt": 2, "failed": []}
+        fresh = kb.search("getting my money back")
+        assert (fresh.hits[0].text, fresh.degraded, kb._parts.index.count()) == (REFUNDS, [], 7)
+
+
+def test_a_changed_analyzer_is_noticed_and_reindexed(kb, write, monkeypatch):
+    kb.add(write("refunds.md", REFUNDS))
+    monkeypatch.setattr("citewell.models.analyzer.VERSION", "next")
+    assert codes(kb.search("refund")) == ["stale_index"]
+    assert kb.reindex().result["rebuilt"] == 1
+    assert codes(kb.search("refund")) == []

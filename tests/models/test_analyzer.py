@@ -1,0 +1,34 @@
+import unicodedata
+
+import pytest
+
+from citewell.models.analyzer import passage_weights, terms
+
+
+@pytest.mark.parametrize(
+    ("asked", "written"),
+    [
+        ("refunding", "Refunds are quick"),
+        ("ORA-00942", "It fails with ora‑00942."),
+        ("ora00942", "ORA-00942"),
+        ("00942", "ORA-00942"),
+        ("환불", "환불은 14일 이내에 가능합니다"),
+        ("환불", unicodedata.normalize("NFD", "환불은")),
+        ("돈", "돈은 나중에"),
+        ("final office", "ﬁnal oﬃce"),
+        ("cafe", "the Café's"),
+        ("1577", "$(1,577)"),
+        ("2018", "FY2018"),
+    ],
+)
+def test_every_term_of_the_question_is_found(asked, written):
+    assert set() < set(terms(asked)) <= set(terms(written))
+
+
+def test_a_code_has_a_term_that_no_other_code_shares():
+    assert set(terms("ORA-00942")) - set(terms("ORA-01017 and SQL-00942")) == {"ora00942"}
+
+
+def test_repeating_a_word_counts_for_less_each_time():
+    once, twice, thrice = (max(passage_weights("leave " * count).values()) for count in (1, 2, 3))
+    assert twice - once > thrice - twice > 0

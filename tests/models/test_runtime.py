@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+
+from citewell import Unavailable
+from citewell.models.embedder import Embedder
+from citewell.models.files import exported
+from citewell.models.reranker import Reranker
+from citewell.models.runtime import TorchRuntime
+
+QUESTION = "How long do customers have to return a product?"
+PASSAGES = [
+    "Customers can return any product within 30 days of delivery.",
+    "Returned goods are inspected at the warehouse before a refund is paid to the customer.",
+    "The product has a warranty of two years.",
+    "Employees get 25 days of paid leave. " * 20,
+    "Lunch is at noon.",
+]
+
+
+@pytest.fixture(scope="module")
+def original_similarities(models):
+    from sentence_transformers import SentenceTransformer
+
+    model = SentenceTransformer(models.embedder().files.name, device="cpu")
+    return model.encode([f"passage: {text}" for text in PASSAGES]) @ model.encode(f"query: {QUESTION}")
+
+
+@pytest.fixture(scope="module")
+def original_logits(models):
+    from sentence_transformers import CrossEncoder
+
+    return CrossEncoder(models.reranker().files.name, device="cpu").predict([(QUESTION, text) for text in PASSAGES])
+
+
+@pytest.mark.parametrize(("runtime", "tolerance"), [("onnx", 0.02), ("torch", 1e-4)])
+def test_the_embedder_ranks_as_the_original_does(models, original_similarities, runtime, tolerance):
+    files = models.embedder().files
+    embedder = models.embedder() if runtime == "onnx" else Embedder(files, TorchRuntime(files, "cpu"))
+    similarities = embedder.passages(PASSAGES) @ embedder.query(QUESTION)
+    assert similarities == pytest.approx(original_similarities, abs=tolerance)
+    assert list(np.argsort(-similarities)[:3]) == list(np.argsort(-original_similarities)[:3])
+
+
+@pytest.mark.parametrize(("runtime", "tolerance"), [("onnx", 0.6), ("torch", 1e-2)])
+def test_the_reranker_ranks_as_the_original_does(models, original_logits, runtime, tolerance):
+    files = models.reranker().files
+    reranker = models.reranker() if runtime == "onnx" else Reranker(files, TorchRuntime(files, "cpu"))
+    scores = np.array(reranker.score(QUESTION, PASSAGES))
+    assert np.log(scores / (1 - scores)) == pytest.approx(original_logits, abs=tolerance)
+    assert list(np.argsort(-scores)[:3]) == list(np.argsort(-original_logits)[:3])
+
+
+def test_a_vector_does_not_depend_on_its_batch(models):
+    assert (models.embedder().passages(PASSAGES)[1] == models.embedder().passages(PASSAGES[1:2])[0]).all()
+
+
+def test_an_english_model_knows_that_it_does_not_read_korean(models):
+    reads = models.reranker().files.reads
+    assert reads("What does 환불 mean here?") and reads("12345")
+    assert not reads("VPN 접속은 어떻게 하나요?")
+
+
+def test_a_missing_model_names_its_setting_and_leaves_no_half_export(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    with pytest.raises(Unavailable, match=r"'nobody/nothing' could not be loaded.*CITEWELL_RERANK_MODEL"):
+        exported("nobody/nothing", "rerank", tmp_path)
+    assert list(tmp_path.glob("*/")) == []

@@ -1,0 +1,81 @@
+import threading
+from dataclasses import dataclass
+
+import pytest
+
+from citewell.core.principal import ADMIN
+from citewell.core.runs import Progress
+from citewell.runs.step import Interrupted, Step, Workflow
+from tests.support import until
+
+
+@dataclass
+class Count:
+    done: int
+
+
+class Counting(Workflow):
+    """Three steps, each noting who took it."""
+
+    kind, threads = "count", 3
+
+    def __init__(self):
+        self.steps = []
+
+    def advance(self, step):
+        done = (step.run.checkpoint or {"done": 0})["done"] + 1
+        self.steps.append((step.run.id, step.principal.groups))
+        progress = Progress(stage="counting", done=done, total=3, unit="steps")
+        with step.commit(Count(done), progress) if done < 3 else step.finish({"counted": done}):
+            pass
+
+
+@pytest.fixture
+def parts(kb):
+    kb._parts.engine.register(Counting())
+    return kb._parts
+
+
+def test_delivering_a_run_many_times_takes_each_step_once(parts):
+    run_id = parts.runs.create(ADMIN, "count", {})
+    for _ in range(5):
+        parts.runs.dispatch(run_id, "count")
+    assert parts.runs.drive(ADMIN, run_id).result == {"counted": 3}
+    events, ended = parts.runs.events(ADMIN, run_id)
+    assert [(event.id, event.type) for event in events] == list(
+        enumerate(["status"] * 2 + ["progress"] * 2 + ["end"], 1)
+    )
+    assert ended and len(parts.engine.workflows["count"].steps) == 3
+
+
+def test_a_stale_steps_commit_is_refused_whole(parts):
+    run_id = parts.runs.create(ADMIN, "count", {})
+    stale = Step(parts.catalog, parts.engine.advance(run_id), ADMIN, threading.Event())
+    parts.runs.cancel(ADMIN, run_id)
+    with pytest.raises(Interrupted), stale.finish({"counted": 99}) as tx:
+        tx.marks.add("erase", "written by the stale step")
+    with parts.catalog.read() as tx:
+        assert (tx.marks.of("erase"), tx.runs.get(run_id).status, tx.runs.get(run_id).result) == ([], "cancelled", None)
+
+
+def test_a_conversations_runs_take_turns_in_order(parts):
+    first = parts.runs.create(ADMIN, "count", {})
+    conversation = parts.engine.advance(first).conversation_id
+    later = [parts.runs.create(ADMIN, "count", {}, conversation_id=conversation) for _ in range(2)]
+    for run_id in (*reversed(later), first):
+        parts.runs.dispatch(run_id, "count")
+    until(lambda: parts.runs.get(ADMIN, later[-1]).status == "succeeded")
+    assert [run_id for run_id, _ in parts.engine.workflows["count"].steps] == [
+        r for r in (first, *later) for _ in range(3)
+    ]
+
+
+def test_a_run_reloads_its_user_at_each_step(parts):
+    user, _ = parts.accounts.add_user(ADMIN, "ana", ["hr"])
+    run_id = parts.runs.create(user.principal(), "count", {})
+    parts.engine.advance(run_id)
+    parts.accounts.change_user(ADMIN, "ana", groups=["sales"])
+    parts.engine.advance(run_id)
+    parts.accounts.change_user(ADMIN, "ana", disabled=True)
+    assert parts.runs.drive(ADMIN, run_id).error.code == "user_disabled"
+    assert [groups for _, groups in parts.engine.workflows["count"].steps] == [("hr",), ("sales",)]

@@ -1,0 +1,142 @@
+"""Real processes and generated files for the tests."""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx2
+import pymupdf
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "examples" / "handbook"
+ADMIN_KEY = "the-admin-key-of-the-tests"
+
+
+def pdf(*pages, rotation=0, password=None):
+    """A PDF with these texts, one a page."""
+    document = pymupdf.open()
+    for text in pages:
+        page = document.new_page()
+        page.insert_textbox(pymupdf.Rect(72, 200, 520, 760), text, fontsize=11)
+        page.set_rotation(rotation)
+    locked = {"encryption": pymupdf.PDF_ENCRYPT_AES_256, "user_pw": password, "owner_pw": password} if password else {}
+    return document.tobytes(**locked)
+
+
+def long_text(sections, subject="pump"):
+    """Markdown that makes one chunk a section."""
+    return "\n\n".join(
+        f"## Unit {n}\n\nThe {subject} in unit {n} is serviced every {n + 3} weeks." for n in range(sections)
+    )
+
+
+def texts(result):
+    return " ".join(hit.text for hit in result.hits)
+
+
+def until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return value
+
+
+def files_holding(folder, secret):
+    return [path for path in folder.rglob("*") if path.is_file() and secret in path.read_bytes()]
+
+
+def environment(home, **variables):
+    return os.environ | {"CITEWELL_HOME": str(home), "PYTHONUTF8": "1"} | variables
+
+
+def citewell(home, *arguments, **variables):
+    """Runs the command to its end."""
+    command = [sys.executable, "-m", "citewell", *map(str, arguments)]
+    options = {"capture_output": True, "encoding": "utf-8", "timeout": 300, "cwd": home.parent}
+    done = subprocess.run(command, env=environment(home, **variables), **options)
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+class Server:
+    def __init__(self, home, *arguments, **variables):
+        self.home = home
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", "citewell", "serve", "--port", "0", "--json", *map(str, arguments)],
+            env=environment(home, **({"CITEWELL_ADMIN_KEY": ADMIN_KEY} | variables)),
+            stdout=subprocess.PIPE,
+            cwd=home.parent,
+        )
+        self.printed = []
+        for line in self.process.stdout:
+            self.printed.append(json.loads(line))
+            if "url" in self.printed[-1]:
+                break
+        self.url, self.shown_key = self.printed[-1]["url"], self.printed[-1]["admin_key"]
+        self.admin = Caller(self.url, self.shown_key or ADMIN_KEY)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        self.process.wait(60)
+        self.process.stdout.close()
+
+    def new_tenant(self):
+        """The admin of a tenant that nobody else uses."""
+        return self.admin.new_user("boss", role="admin", tenant=secrets.token_hex(6))
+
+
+class Caller(httpx2.Client):
+    def __init__(self, url, key):
+        self.key = key
+        super().__init__(base_url=url, headers={"Authorization": f"Bearer {key}"}, timeout=120, trust_env=False)
+
+    def new_user(self, name, **fields):
+        response = self.post("/v1/users", json={"name": name, **fields})
+        assert response.status_code == 201, response.text
+        return Caller(self.base_url, response.json()["api_key"])
+
+    def send_file(self, name, content, **fields):
+        content = content.encode() if isinstance(content, str) else content
+        return self.post("/v1/documents", files={"file": (name, content)}, data=fields)
+
+    def add(self, name, content, **fields):
+        response = self.send_file(name, content, **fields)
+        assert response.status_code == 202, response.text
+        run = self.ended(response.json()["run_id"])
+        assert run["status"] == "succeeded", run
+        return response.json()
+
+    def events(self, run_id, **headers):
+        response = self.get(f"/v1/runs/{run_id}/events", headers=headers)
+        assert response.status_code == 200, response.text
+        frames = [frame for frame in response.text.split("\n\n") if frame.startswith("id:")]
+        return [dict(line.split(": ", 1) for line in frame.split("\n")) for frame in frames]
+
+    def ended(self, run_id):
+        self.events(run_id)
+        return self.get(f"/v1/runs/{run_id}").json()
+
+    def hits(self, query, **filters):
+        response = self.post("/v1/search", json={"query": query, **filters})
+        assert response.status_code == 200, response.text
+        return response.json()["hits"]
+
+    def found(self, query, **filters):
+        return " ".join(hit["text"] for hit in self.hits(query, **filters))
+
+
+def problem(response, status, code):
+    """Checks that the response is this problem, with a cause and a fix, and gives it."""
+    body = response.json()
+    assert (response.status_code, body.get("code")) == (status, code), body
+    assert response.headers["content-type"] == "application/problem+json"
+    assert body["status"] == status and body["detail"] and body["hint"]
+    return body
