@@ -4,11 +4,12 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from citewell.core.blocks import Parsed
-from citewell.ingest.parsers.decoding import decode
+from citewell.ingest.parsers.decoding import decode, undecoded
 from citewell.ingest.parsers.sheets.assembly import assemble
 from citewell.ingest.parsers.sheets.grid import CellCount, Entry, Sheet, tidy
 from citewell.ingest.parsers.sheets.numbers import read_number
@@ -21,17 +22,21 @@ _NO_SEPARATOR = "\x1f"
 _DECLARED = re.compile(r'"?sep=([^"\n])"?[,;\t ]*\n?', re.I)
 _DRAWN = re.compile(r"```\w*\s*|[|+ :]*-{3,}(?:[|+][-|+ :]*)\s*")
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')
+_TIGHT_COMMA = re.compile(r",\S")
 _SAMPLE_ROWS = 200
 _LONGEST_FIELD = 2**31 - 1
 
 
 def parse(path: Path) -> Parsed:
     csv.field_size_limit(_LONGEST_FIELD)
-    lines = [f"{line}\n" for line in decode(path.read_bytes()).split("\n")]
+    content = decode(path.read_bytes())
+    lines = [f"{line}\n" for line in content.split("\n")]
     lines = ["\n" if line[0] in "`|+-" and _DRAWN.fullmatch(line) else line for line in lines]
     if declared := _DECLARED.fullmatch(lines[0]):
         lines[0] = "\n"
     separator = declared[1] if declared else _separator(lines)
+    if separator == ",":
+        _quote_titles(lines)
     sheet, omissions, count = Sheet("", comma_separated=separator == ","), Omissions(), CellCount()
     records = []
     for number, (fields, closed) in enumerate(_records(lines, separator), 1):
@@ -42,7 +47,16 @@ def parse(path: Path) -> Parsed:
     for number, fields in enumerate(records, 1):
         if cells := {col: _entry(text) for col, text in enumerate(map(tidy, fields), 1) if text}:
             sheet.rows[number] = cells
-    return assemble([sheet], omissions)
+    parsed = assemble([sheet], omissions)
+    return replace(parsed, warnings=(*undecoded(content), *parsed.warnings))
+
+
+def _quote_titles(lines: list[str]) -> None:
+    """Keeps "Sales, March" whole above a table whose own commas have no space after them."""
+    top = next((i for i, line in enumerate(lines[:_SAMPLE_ROWS]) if _TIGHT_COMMA.search(line) or '"' in line), 0)
+    figures = [any(read_number(field.strip()) for field in line.split(",")) for line in lines[top : top + 2]]
+    if figures == [False, True] and all(_TIGHT_COMMA.search(line) for line in lines[top : top + 2]):
+        lines[:top] = [f'"{line.strip()}"\n' for line in lines[:top]]
 
 
 def _entry(text: str) -> Entry:
@@ -66,7 +80,8 @@ def _records(lines: Sequence[str], separator: str) -> Iterator[tuple[list[str], 
                 yield fields, True
             return
         except csv.Error:
-            line = lines[start].rstrip("\n")
+            # Databases write a quote inside a value with a backslash before it.
+            line = lines[start].rstrip("\n").replace('\\"', '""')
             closed = line.count('"') % 2 == 0
             loose = csv.reader([line], delimiter=separator, skipinitialspace=True)
             yield next(loose) if closed else line.split(separator), closed

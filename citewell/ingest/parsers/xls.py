@@ -2,25 +2,36 @@
 
 import io
 import struct
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
+import olefile
 import xlrd
 from xlrd.biffh import XLRDError
 from xlrd.book import Book
 from xlrd.compdoc import CompDocError
+from xlrd.formula import FMLA_TYPE_CELL, FormulaError, decompile_formula
 
 from citewell.core.blocks import Parsed
-from citewell.core.errors import UnreadableFile
 from citewell.ingest.parsers.sheets.assembly import assemble
-from citewell.ingest.parsers.sheets.grid import Area, CellCount, Entry, Sheet, damaged, tidy
+from citewell.ingest.parsers.sheets.grid import Area, CellCount, Entry, Sheet, damaged, locked, tidy
 from citewell.ingest.parsers.sheets.looks import WHITE, Colour, Look
 from citewell.ingest.parsers.sheets.number_formats import built_in, hides_text, shown
 from citewell.ingest.parsers.sheets.omissions import Cause, Omissions
+from citewell.ingest.parsers.sheets.totals import sums_own_column
 
-_FAULTS = (XLRDError, CompDocError, struct.error, LookupError, ValueError, AssertionError, TypeError)
+_FAULTS = (XLRDError, CompDocError, struct.error, LookupError, ValueError, AssertionError, TypeError, OSError)
 _SOLID = 1
 _BOLD_WEIGHT = 600
 _TWIPS_A_POINT = 20
+_BEGIN, _END, _FORMULA, _SHAPE, _FILTERING, _RULE = 0x809, 0x0A, 0x06, 0x5D, 0x9B, 0x1B0
+_WORKSHEET = b"\x10\x00"
+# The shapes that show nothing of their own: groups, lines, comments and the buttons of a filter.
+_BLANK_SHAPES = (0, 1, 20, 25)
+
+Records = defaultdict[int, list[bytes]]
 
 
 def parse(path: Path) -> Parsed:
@@ -36,20 +47,47 @@ def parse(path: Path) -> Parsed:
             ignore_workbook_corruption=True,
         )
         styles = [_style(book, index) for index in range(len(book.xf_list))]
+        skipped = _skipped_records(path)
         for index in range(book.nsheets):
+            records: Records = next(skipped, defaultdict(list))
             source = book.sheet_by_index(index)
             if source.visibility:
                 omissions.note(Cause.HIDDEN_SHEET, source.name)
             else:
-                sheets.append(_sheet(book, source, styles, omissions, count))
+                sheets.append(_sheet(book, source, records, styles, omissions))
+                count.add(sum(map(len, sheets[-1].rows.values())))
             book.unload_sheet(index)
     except _FAULTS as fault:
-        if "encrypted" in str(fault):
-            raise UnreadableFile(
-                "The file is locked with a password.", "Save a copy without one.", "locked_file"
-            ) from None
-        raise damaged() from fault
+        raise (locked() if "encrypted" in str(fault) else damaged()) from fault
     return assemble(sheets, omissions)
+
+
+def _skipped_records(path: Path) -> Iterator[Records]:
+    """For each worksheet, the records that matter here and that xlrd passes over."""
+    with olefile.OleFileIO(str(path)) as container:
+        data = container.openstream("Workbook").read() if container.exists("Workbook") else b""
+    records: Records = defaultdict(list)
+    position = depth = 0
+    while position + 4 <= len(data):
+        kind, length = struct.unpack_from("<HH", data, position)
+        position += 4 + length
+        depth += (kind == _BEGIN) - (kind == _END)
+        if depth == 1 and kind in (_BEGIN, _FORMULA, _SHAPE, _FILTERING, _RULE):
+            records[kind].append(data[position - length : position])
+        elif depth == 0 and kind == _END:
+            if records[_BEGIN][0][2:4] == _WORKSHEET:
+                yield records
+            records = defaultdict(list)
+
+
+def _sums(book: Book, formulas: list[bytes]) -> Iterator[tuple[int, int]]:
+    for record in formulas:
+        row, col, length = struct.unpack_from("<HH16xH", record)
+        # xlrd cannot spell every formula, and the cell has its result anyway.
+        with suppress(FormulaError, NotImplementedError, *_FAULTS):
+            text = decompile_formula(book, record[22:], length, FMLA_TYPE_CELL, row, col)
+            if text and sums_own_column(text.replace(".0,", ","), row + 1, col + 1):
+                yield row + 1, col + 1
 
 
 def _style(book: Book, index: int) -> tuple[str, Look]:
@@ -69,9 +107,12 @@ def _style(book: Book, index: int) -> tuple[str, Look]:
 
 
 def _sheet(
-    book: Book, source: xlrd.sheet.Sheet, styles: list[tuple[str, Look]], omissions: Omissions, count: CellCount
+    book: Book, source: xlrd.sheet.Sheet, records: Records, styles: list[tuple[str, Look]], omissions: Omissions
 ) -> Sheet:
-    sheet = Sheet(source.name)
+    sheet = Sheet(source.name, sums=set(_sums(book, records[_FORMULA])))
+    # A rule may colour these cells, so that white text shows.
+    ruled = [struct.unpack_from("<4x4H", record) for record in records[_RULE]]
+    painted = [Area(top, left, bottom, right) for top, bottom, left, right in ruled]
     for row in range(source.nrows):
         cells = sheet.rows[row + 1] = {}
         for col, (kind, value) in enumerate(zip(source.row_types(row), source.row_values(row), strict=True)):
@@ -79,16 +120,17 @@ def _sheet(
                 continue
             code, look = styles[source.cell_xf_index(row, col)]
             entry = _entry(kind, value, code, look.bold, book.datemode == 1)
-            if entry.text and look.visible:
+            if entry.text and (look.visible or any(area.holds(row, col) for area in painted)):
                 cells[col + 1] = entry
             else:
                 omissions.note(Cause.INVISIBLE, sheet.place(row + 1, col + 1))
-        count.add(len(cells))
     for top, bottom, left, right in source.merged_cells:
         sheet.merges[top + 1, left + 1] = Area(top + 1, left + 1, bottom, right)
     for row, col in source.cell_note_map:
         omissions.note(Cause.COMMENT, sheet.place(row + 1, col + 1))
-    filtered = any(name.name == "_FilterDatabase" and name.scope == source.number for name in book.name_obj_list)
+    if shapes := sum(struct.unpack_from("<4xH", record)[0] not in _BLANK_SHAPES for record in records[_SHAPE]):
+        omissions.note(Cause.DRAWING, sheet.name, shapes)
+    filtered = bool(records[_FILTERING])
     rows = [n + 1 for n, row in source.rowinfo_map.items() if row.hidden and not row.outline_level and not filtered]
     columns = {n + 1 for n, column in source.colinfo_map.items() if column.hidden and not column.outline_level}
     omissions.remove_hidden(sheet, rows, columns)

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from citewell.core.blocks import Parsed
-from citewell.core.errors import UnreadableFile
 from citewell.ingest.parsers.ods.styles import Styles
 from citewell.ingest.parsers.ods.table import TableReader
+from citewell.ingest.parsers.office.archive import own_title
 from citewell.ingest.parsers.sheets.assembly import assemble
-from citewell.ingest.parsers.sheets.grid import CellCount, tidy
+from citewell.ingest.parsers.sheets.grid import CellCount, locked
 from citewell.ingest.parsers.sheets.omissions import Omissions
 from citewell.ingest.parsers.sheets.parts import name_of, opened, streamed, whole
 
@@ -20,13 +20,12 @@ def parse(path: Path) -> Parsed:
     with opened(path) as archive:
         parts = archive.namelist()
         if _MANIFEST in parts and b"encryption-data" in archive.read(_MANIFEST):
-            raise UnreadableFile("The file is locked with a password.", "Save a copy without one.", "locked_file")
+            raise locked()
         if "styles.xml" in parts:
             styles.add(whole(archive, "styles.xml").find("{*}styles"))
         reader = None
-        for element in streamed(
-            archive, "content.xml", "automatic-styles", "shapes", "table-column", "table-row", "table"
-        ):
+        names = ("automatic-styles", "shapes", "table-column", "table-row", "table")
+        for element in streamed(archive.open("content.xml"), *names):
             name = name_of(element)
             if name == "automatic-styles":
                 styles.add(element)
@@ -39,4 +38,4 @@ def parse(path: Path) -> Parsed:
             else:
                 reader.add(element)
         title = whole(archive, "meta.xml").findtext(".//{*}title", "") if "meta.xml" in parts else ""
-    return assemble(sheets, omissions, tidy(title))
+    return assemble(sheets, omissions, own_title(title))

@@ -12,7 +12,7 @@ class Styles:
         self._looks: dict[tuple[str, ...], Look] = {}
 
     def add(self, listing: Element | None) -> None:
-        for style in () if listing is None else listing.iterfind("{*}style"):
+        for style in () if listing is None else listing.iterchildren("{*}style", "{*}time-style"):
             settings = {
                 key.rpartition("}")[2]: value for part in (*style.iterfind("*"), style) for key, value in part.items()
             }
@@ -22,6 +22,10 @@ class Styles:
 
     def is_hidden(self, name: str) -> bool:
         return self._inherited(name).get("display") in ("false", "none")
+
+    def counts_hours(self, name: str) -> bool:
+        """Whether the style shows a duration, whose hours go on past 24."""
+        return self._inherited(self._inherited(name).get("data-style-name", "")).get("truncate-on-overflow") == "false"
 
     def look(self, *names: str) -> Look:
         """Under a cell's style, and then the styles of the spans inside it."""
@@ -40,6 +44,7 @@ class Styles:
     def _inherited(self, name: str) -> dict[str, str]:
         settings: dict[str, str] = {}
         for _ in range(_DEEPEST_INHERITANCE):
-            if own := self._settings.get(name):
-                settings, name = own | settings, own.get("parent-style-name", "")
+            if not (own := self._settings.get(name)):
+                break
+            settings, name = own | settings, own.get("parent-style-name", "")
         return settings

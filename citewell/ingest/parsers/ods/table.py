@@ -77,7 +77,7 @@ class TableReader:
         style = cell.get(f"{_TABLE}style-name") or self._column_styles.get(col, "")
         look, lines = self._styles.look(style), self._lines(col, cell, style)
         text = tidy("\n".join(lines))
-        entry = entry_of(cell, text, look.bold)
+        entry = entry_of(cell, text, look.bold, elapsed=":" in text and self._styles.counts_hours(style))
         # A format that hides a number leaves an empty line in its place.
         if entry.text and ((lines and not text and entry.value != "0") or (not lines and not look.visible)):
             self._omissions.note(Cause.INVISIBLE, self._sheet.place(row, col))

@@ -66,4 +66,4 @@ def _shortened(doubts: Sequence[ParseWarning]) -> Iterator[ParseWarning]:
             yield doubt
     for code, count in seen.items():
         if count > _DOUBTS_OF_A_KIND:
-            yield ParseWarning(code, f"The same holds for {count - _DOUBTS_OF_A_KIND:,} more columns.")
+            yield ParseWarning(code, f"The same holds for {count - _DOUBTS_OF_A_KIND:,} more columns or tables.")

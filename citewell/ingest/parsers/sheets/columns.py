@@ -22,6 +22,8 @@ _ID_HEADING = re.compile(
     r"|(?-i:[a-z]I[dD])$|번호$|코드$|사번$|연락처$",
     re.I,
 )
+_VERSION_HEADING = re.compile(r"(?:\b|_)(?:version|clause)$|버전$", re.I)
+_YEAR_AND_MONTH = re.compile(r"(?:19|20)\d\d\.(?:0[1-9]|1[0-2])")
 _DATE_HEADING = re.compile(r"(?<!to[ _-])date|날짜|일자|[^요]일$|datum|fecha", re.I)
 _DURATION_HEADING = re.compile(r"duration|length|elapsed|ratio|score|소요", re.I)
 _POINT_CURRENCY = re.compile(r"(?<!R)\$|[£¥₩₹원]|USD|GBP|JPY|KRW")
@@ -118,6 +120,11 @@ def _number(entry: Entry) -> Number | None:
 
 def _are_ids(heading: str, present: Collection[Entry]) -> bool:
     if any(entry.kind == "code" or is_code(entry.text) for entry in present):
+        return True
+    # As numbers, 2026.10 would turn into January, and version 1.10 into 1.1.
+    if all(_YEAR_AND_MONTH.fullmatch(entry.text) or names_total(entry.text) for entry in present):
+        return True
+    if _VERSION_HEADING.search(heading) and any("." in entry.text for entry in present):
         return True
     return (
         bool(_ID_HEADING.search(heading))

@@ -68,7 +68,7 @@ class Sheet:
     rows: dict[int, dict[int, Entry]] = field(default_factory=dict)
     merges: Merges = field(default_factory=dict)
     sums: set[tuple[int, int]] = field(default_factory=set)
-    """The cells whose formula adds up cells above them."""
+    """The cells whose formula adds up other cells of their column."""
     drawings: list[Drawing] = field(default_factory=list)
     comma_separated: bool = False
 
@@ -109,6 +109,10 @@ class CellCount:
 
 def damaged() -> UnreadableFile:
     return UnreadableFile("The workbook is damaged.", "Open it in a spreadsheet program and save it again.")
+
+
+def locked() -> UnreadableFile:
+    return UnreadableFile("The file is locked with a password.", "Save a copy without one.", "locked_file")
 
 
 def between(ordered: Sequence[int], first: int, last: int) -> slice:

@@ -30,6 +30,8 @@ def heading_count(rows: Sequence[Row], start: int, merges: Merges) -> int:
 
 def is_heading(row: Row, body: Sequence[Row]) -> bool:
     """Whether the row may name the columns of `body`. A row of words is taken to, unless it reads like the rest."""
+    if body and _is_form_line(row) and _is_form_line(body[0]):
+        return False
     if body and is_bold(row) and not is_bold(body[-1 if len(body) < 3 else 1]):
         return True
     words, figures = contrast(row, body)
@@ -116,18 +118,24 @@ def _continues(header: Sequence[Row], row: Row, body: Sequence[Row], merges: Mer
     return all_words and is_heading(row, body) and (sparse or (split and is_bold(row)))
 
 
+def _is_form_line(row: Row) -> bool:
+    return len(row.cells) > 1 and row.cells[min(row.cells)].text.endswith(":")
+
+
 def _is_series(row: Row) -> bool:
-    """Whether the row's figures count up or down in ones, as years, months and weeks do across a table."""
+    """Whether the row's figures count up or down evenly, as years, months and weeks do across a table."""
     figures = [entry for entry in row.cells.values() if shape(entry) in FIGURES]
     if not all(entry.text.isdecimal() and len(entry.text) < 5 for entry in figures):
         return False
     steps = {int(b.text) - int(a.text) for a, b in pairwise(figures)}
     labelled = len(figures) < len(row.cells) and len(figures) > 3
-    return steps in ({1}, {-1}) and (is_year(figures[0]) or labelled)
+    if steps in ({1}, {-1}):
+        return is_year(figures[0]) or labelled
+    return len(steps) == 1 and 0 not in steps and len(figures) > 2 and all(map(is_year, figures))
 
 
 def _is_lone_year(entry: Entry, col: int, body: Sequence[Row]) -> bool:
     under = [row.cells[col] for row in body if col in row.cells]
     if entry.text[-1] == "년" or not is_year(entry) or not under:
         return False
-    return not all(other.text.isdecimal() and len(other.text) == 4 and other.text[0] in "12" for other in under)
+    return not all(other.text.isdecimal() and len(other.text) == 4 and "1500" < other.text < "2200" for other in under)

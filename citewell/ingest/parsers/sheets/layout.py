@@ -14,6 +14,7 @@ from citewell.ingest.parsers.sheets.shapes import (
     is_bold,
     is_note,
     is_sentence,
+    is_year,
     shape,
     wording,
 )
@@ -158,7 +159,7 @@ def _body(
             if body and len(_data_among(lines, rows[end - 1], body, merges)) < len(lines):
                 break
             body += lines
-        elif body and (apart or lines) and _starts_anew(rows, index, body, columns, apart and bool(lines)):
+        elif body and (apart or lines) and _starts_anew(rows, index, header, body, columns, apart and bool(lines)):
             break
         else:
             body += [*lines, row]
@@ -170,12 +171,16 @@ def _body(
     return body + last, end + len(last)
 
 
-def _starts_anew(rows: Sequence[Row], index: int, body: Sequence[Row], columns: set[int], titled: bool) -> bool:
+def _starts_anew(
+    rows: Sequence[Row], index: int, header: Sequence[Row], body: Sequence[Row], columns: set[int], titled: bool
+) -> bool:
     """Whether a row that follows a break is no row of the table so far."""
     row, after = rows[index], below(rows, index)
     if 2 * len(row.cells.keys() & columns) < len(row.cells):
         return True
     recent = body[-8:]
+    if _holds_amount_like_year(row, header, body, titled):
+        return False
     if row.cells.keys() == recent[-1].cells.keys() and not titled and not is_bold(row):
         same = all(shape(entry) == shape(recent[-1].cells[col]) for col, entry in row.cells.items())
         if same and not (after and contrast(row, after[:2])[0]):
@@ -183,7 +188,8 @@ def _starts_anew(rows: Sequence[Row], index: int, body: Sequence[Row], columns: 
     labels, figures = contrast(row, recent)
     if labels > figures:
         own = contrast(row, after)
-        return own[0] > own[1] or labels > 1 or 2 * len(row.cells) <= len(columns) or titled
+        footer = len(row.cells) < len(columns) and not any(map(has_figures, after))
+        return own[0] > own[1] or labels > 1 or 2 * len(row.cells) <= len(columns) or titled or footer
     if not after:
         return False
     labels, figures = contrast(row, after)
@@ -195,6 +201,16 @@ def _starts_anew(rows: Sequence[Row], index: int, body: Sequence[Row], columns: 
     other_columns = row.cells.keys() != columns and row.cells.keys() == after[0].cells.keys()
     wider = not row.cells.keys() <= columns
     return (is_bold(row) and not is_bold(after[0])) or (other_columns and (titled or wider))
+
+
+def _holds_amount_like_year(row: Row, header: Sequence[Row], body: Sequence[Row], titled: bool) -> bool:
+    """Whether "Rent, 2000" after a break is one more row, and not the headings of a table for that year."""
+    years = [col for col, entry in row.cells.items() if is_year(entry)]
+    if len(years) != 1 or is_bold(row) or any(is_year(entry) for above in header for entry in above.cells.values()):
+        return False
+    grouped = len(body[0].cells) == 1 or body[-1].number - body[0].number >= len(body)
+    shapes = column_shapes(body[-8:])
+    return (grouped or not titled) and all(shapes.get(col) == shape(entry) for col, entry in row.cells.items())
 
 
 def _data_among(lines: Sequence[Row], before: Row, body: Sequence[Row], merges: Merges) -> list[Row]:

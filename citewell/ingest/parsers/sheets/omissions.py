@@ -23,6 +23,7 @@ class Cause(Enum):
     )
     ERROR = "unread_content", "Cells that show an error have no value", "Mend their formulas."
     OBJECT = "unread_content", "Embedded objects were not read", "Add them as files of their own."
+    DRAWING = "unread_content", "Text boxes, charts and pictures were not read", "Save the file as XLSX."
     OPEN_QUOTE = "unread_content", "Quotation marks that are never closed were read as text", "Close or double them."
 
 
@@ -53,7 +54,8 @@ class Omissions:
         self.remove_cells(sheet, Cause.INVISIBLE, sheet.covered())
 
     def warnings(self) -> Iterator[ParseWarning]:
-        for cause, places in self._places.items():
+        for cause in filter(self._places.__contains__, Cause):
+            places = self._places[cause]
             code, what, fix = cause.value
             named = ", ".join(places[:_PLACES_NAMED]) + (" and more" if places[_PLACES_NAMED:] else "")
             yield ParseWarning(code, f"{what} ({self._counts[cause]:,}: {named}). {fix}")

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 from zipfile import BadZipFile, ZipFile
 
 from lxml import etree
@@ -28,9 +29,9 @@ def whole(archive: ZipFile, part: str) -> Element:
     return etree.fromstring(archive.read(part), etree.XMLParser(resolve_entities=False, remove_comments=True))
 
 
-def streamed(archive: ZipFile, part: str, *names: str) -> Iterator[Element]:
+def streamed(source: IO[bytes], *names: str) -> Iterator[Element]:
     """Each element of these names, in any namespace. It is emptied when the next is asked for."""
-    with archive.open(part) as source:
+    with source:
         tags = [f"{{*}}{name}" for name in names]
         for _, element in etree.iterparse(source, tag=tags, resolve_entities=False, remove_comments=True):
             yield element
@@ -42,10 +43,3 @@ def streamed(archive: ZipFile, part: str, *names: str) -> Iterator[Element]:
 
 def name_of(element: Element) -> str:
     return str(element.tag).rpartition("}")[2]
-
-
-def occurrences(archive: ZipFile, part: str, *marks: bytes) -> Iterator[int]:
-    """How often the marks occur in each stretch of a part: a count that is far quicker than parsing."""
-    with archive.open(part) as source:
-        while stretch := source.read(1 << 22):
-            yield sum(map(stretch.count, marks))

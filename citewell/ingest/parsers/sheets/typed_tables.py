@@ -14,7 +14,7 @@ from citewell.ingest.parsers.sheets.headings import is_unit_row
 from citewell.ingest.parsers.sheets.layout import Table
 from citewell.ingest.parsers.sheets.shapes import is_bold, is_year, shape
 from citewell.ingest.parsers.sheets.table_blocks import cells_of_rows
-from citewell.ingest.parsers.sheets.totals import Record, total_rows
+from citewell.ingest.parsers.sheets.totals import Record, total_rows, unproven_total
 
 Column = list[Entry | None]
 
@@ -51,7 +51,8 @@ def typed_table(sheet: Sheet, table: Table, name: str) -> tuple[DataTable, list[
     ]
     values = [_values(column, kind) for column, kind in zip(columns, typed, strict=True)]
     amounts = [i for i, kind in enumerate(typed) if _holds_amounts(headings[i], columns[i], kind)]
-    totals = total_rows(list(_records(sheet, table, amounts, values)))
+    records = list(_records(sheet, table, amounts, values))
+    totals = total_rows(records)
     originals = [[entry.text if entry else "" for entry in column] for column in columns]
     corner = headings[0] if typed[0].type == "text" else ""
     general = next(filter(None, map(units.title_unit, [corner, *reversed(table.titles)])), "")
@@ -71,7 +72,15 @@ def typed_table(sheet: Sheet, table: Table, name: str) -> tuple[DataTable, list[
             for index, (row, own, written) in enumerate(rows)
         ),
     )
-    return data, [*_doubts(sheet, table, names, columns, typed), *_overruns(sheet, table, headings)]
+    warnings = [*_doubts(sheet, table, names, columns, typed), *_overruns(sheet, table, headings)]
+    if unproven := unproven_total(records, totals):
+        place = sheet.place(table.body[unproven[0]].number, table.columns[0])
+        message = (
+            f'The row "{one_line(unproven[1])}" ({place}) is not the sum of the rows above it, and counts as an '
+            'ordinary row. If it is a total, correct it or label it "Grand total".'
+        )
+        warnings.append(ParseWarning("ambiguous_total", message))
+    return data, warnings
 
 
 def _headings(table: Table) -> tuple[list[str], list[str]]:

@@ -19,7 +19,8 @@ _MEASURE = (
 UNIT = rf"(?:{_MONEY})(?: ?(?:{_SCALE}))?(?: ?/ ?\w+)?|(?:{_SCALE})(?: (?:of )?(?:{_MONEY}|{_MEASURE}))?|{_MEASURE}"
 
 _ALONE = re.compile(rf"[(\[]?(?:in )?({UNIT})[)\]]?", re.I)
-_BRACKETED = re.compile(rf"[(\[](?:[^()\[\]]{{0,40}}[ ,])??(?:in )?({UNIT})(?:, [^()\[\]]*)?[)\]]", re.I)
+# "(b)" marks a footnote, or names a column for a formula such as "(A-B)".
+_BRACKETED = re.compile(rf"[(\[](?!b[)\]])(?:[^()\[\]]{{0,40}}[ ,])??(?:in )?({UNIT})(?:, [^()\[\]]*)?[)\]]", re.I)
 _ENDING = re.compile(
     rf"(?:(?:, | in )({UNIT})|[ _]((?:{CURRENCY})(?: ?(?:{_SCALE}))?|kg|km|cm|kwh|pct|percent)|(%))$|^(%) ", re.I
 )

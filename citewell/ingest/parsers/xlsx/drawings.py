@@ -3,44 +3,43 @@
 from collections.abc import Iterator
 
 from citewell.core.blocks import BlockKind
+from citewell.ingest.parsers.office.archive import Element, child, true, value, whole
 from citewell.ingest.parsers.sheets.grid import Drawing, Sheet, one_line
 from citewell.ingest.parsers.sheets.omissions import Cause, Omissions
-from citewell.ingest.parsers.sheets.parts import Element, name_of
-from citewell.ingest.parsers.xlsx.package import Link, Package, link_id
+from citewell.ingest.parsers.xlsx.package import Package
 
 
 def read_drawings(package: Package, part: str, sheet: Sheet, omissions: Omissions) -> None:
     for kind, target in package.links(part).values():
         if kind == "comments":
-            for comment in package.whole(target).iterfind("{*}commentList/{*}comment"):
+            for comment in package.xml(target).iterfind("commentList/comment"):
                 omissions.note(Cause.COMMENT, f"{sheet.name}!{comment.get('ref')}")
         elif kind in ("oleObject", "package"):
             omissions.note(Cause.OBJECT, sheet.name)
         elif kind == "drawing":
-            links = package.links(target)
-            for anchor in package.whole(target).iterfind("*"):
-                row, col = (int(anchor.findtext(f".//{{*}}from/{{*}}{side}") or 0) + 1 for side in ("row", "col"))
-                for hidden, block_kind, text in _shapes(package, links, anchor):
-                    if not hidden:
+            for anchor in package.xml(target):
+                row, col = (whole(anchor.findtext(f"from/{side}")) + 1 for side in ("row", "col"))
+                for shape, block_kind, text in _shapes(package, target, anchor):
+                    if not any(true(value(s, "*/cNvPr", "hidden")) for s in (shape, *shape.iterancestors("grpSp"))):
                         sheet.drawings.append(Drawing(row, col, block_kind, text))
                     elif text:
                         omissions.note(Cause.INVISIBLE, sheet.place(row, col))
 
 
-def _shapes(package: Package, links: dict[str, Link], anchor: Element) -> Iterator[tuple[bool, BlockKind, str]]:
-    for shape in anchor.iter("{*}sp", "{*}pic", "{*}graphicFrame"):
-        named = shape.find("*/{*}cNvPr")
-        details = {} if named is None else dict(named.items())
-        hidden = details.get("hidden") in ("1", "true")
-        if name_of(shape) == "sp":
-            # A fallback only tells older programs that they cannot show the shape.
-            if (text := _text(shape)) and next(shape.iterancestors("{*}Fallback"), None) is None:
-                yield hidden, "paragraph", text
+def _shapes(package: Package, part: str, anchor: Element) -> Iterator[tuple[Element, BlockKind, str]]:
+    links = package.links(part)
+    for shape in anchor.iter("sp", "pic", "graphicFrame"):
+        if shape.tag == "sp":
+            if text := _text(shape):
+                yield shape, "paragraph", text
             continue
-        charts = (links[key].target for chart in shape.iter("{*}chart") if (key := link_id(chart)) in links)
-        titles = [_text(title) for chart in charts for title in package.whole(chart).iterfind("{*}chart/{*}title")]
-        yield hidden, "figure", one_line(" ".join([*titles, details.get("descr", "")]))
+        shown = ""
+        if chart := links.get(value(shape, ".//chart", "r-id")):
+            shown = _text(child(package.xml(chart.part), "chart/title"))
+        elif diagram := links.get(value(shape, ".//relIds", "r-dm")):
+            shown = _text(package.xml(diagram.part))
+        yield shape, "figure", one_line(f"{shown} {value(shape, '*/cNvPr', 'descr')}")
 
 
 def _text(element: Element) -> str:
-    return one_line(" ".join("".join(t.text or "" for t in line.iter("{*}t")) for line in element.iter("{*}p")))
+    return one_line(" ".join("".join(t.text or " " for t in line.iter("t", "br")) for line in element.iter("p")))

@@ -20,15 +20,14 @@ class Style(NamedTuple):
 
 
 class Styles:
-    def __init__(self, styles: Element | None, theme: Element | None) -> None:
+    def __init__(self, styles: Element, theme: Element) -> None:
         self._theme: list[Colour | None] = [WHITE, (0, 0, 0)]
         self._palette = list(COLOR_INDEX[:64])
         self.by_id: dict[str | None, Style] = {}
-        if theme is not None:
+        if len(theme):
             chosen = (theme.find(f".//{{*}}clrScheme/{{*}}{name}/*") for name in _THEME_ORDER)
             self._theme = [None if c is None else colour(c.get("lastClr") or c.get("val", "")) for c in chosen]
-        if styles is not None:
-            self._read(styles)
+        self._read(styles)
 
     def with_font(self, look: Look, font: Element | None) -> Look:
         if font is None:

@@ -1,7 +1,6 @@
 """The cells of one worksheet."""
 
 import re
-from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
@@ -39,8 +38,8 @@ class Book:
     count: CellCount
 
 
-def shared_strings(package: Package, part: str) -> Iterator[str | Runs]:
-    return map(_string, streamed(package.archive, part, "si"))
+def shared_strings(package: Package, part: str) -> list[str | Runs]:
+    return [_string(item) for item in streamed(package.open(part), "si")]
 
 
 class Worksheet:
@@ -58,16 +57,16 @@ class Worksheet:
     def read(self, package: Package, part: str) -> Sheet:
         number = 0
         names = ("row", "col", "mergeCell", "autoFilter", "conditionalFormatting")
-        for element in streamed(package.archive, part, *names):
+        for element in streamed(package.open(part), *names):
             if name_of(element) == "row":
                 number = int(float(element.get("r") or number + 1))
                 self._row(number, element)
             else:
                 self._setting(element)
-        for table in package.linked(part, "table"):
+        for table in package.all_linked(part, "table"):
             area = _area(table.get("ref", "A1"))
             self._painted.append(area._replace(bottom=area.top))
-            self._filtered += [area] * len(table.findall("{*}autoFilter"))
+            self._filtered += [area] if table.findall("autoFilter/filterColumn/*") else []
         self._leave_out()
         return self._sheet
 
@@ -80,9 +79,9 @@ class Worksheet:
         elif name == "mergeCell":
             area = _area(element.get("ref", "A1"))
             self._sheet.merges[area.top, area.left] = area
-        elif name == "autoFilter" and element.get("ref"):
+        elif name == "autoFilter" and element.find("{*}filterColumn/*") is not None:
             # Rows added under a filter's stated range are filtered too.
-            self._filtered.append(_area(element.get("ref", ""))._replace(bottom=_LAST_ROW))
+            self._filtered.append(_area(element.get("ref", "A1"))._replace(bottom=_LAST_ROW))
         elif name == "conditionalFormatting":
             self._painted += map(_area, element.get("sqref", "").split())
 
