@@ -16,6 +16,7 @@ _SAYS_NOTHING = ("", "ascii", "us-ascii")
 _TRAILING_BYTE = f"[{bytes(range(0x80, 0xC0)).decode('cp1252', errors='ignore')}]"
 # One stray byte makes a UTF-8 file pass for cp1252, in which "é" reads "Ã©" and a dash begins with "â€".
 _GARBLED = re.compile(f"\ufffd|[ÂÃ]{_TRAILING_BYTE}|â[€‚]|[ê-í](?!\xa0){_TRAILING_BYTE}{{2}}")
+_CONTROL_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]|[\x00\x1a]|^\f", re.M)
 
 
 def decode(data: bytes, declared: str | None = None) -> str:
@@ -26,22 +27,33 @@ def decode(data: bytes, declared: str | None = None) -> str:
     stated = _codec(declared)
     # chardet would take the colour codes of a terminal's log for binary data.
     sample = data.replace(b"\x1b[", b" [")
-    found = chardet.detect(
-        sample, include_encodings=_ENCODINGS, max_bytes=len(data) + 1, no_match_encoding=None, compat_names=False
-    )["encoding"]
-    encoding = found if found in _UNICODE or not stated else stated
-    if encoding is None:
+    match = chardet.detect(
+        sample, include_encodings=_ENCODINGS, max_bytes=len(data) + 1, no_match_encoding="utf-8-sig", compat_names=False
+    )
+    found, guessed = match["encoding"], match["encoding"] in _UNICODE and match["confidence"] < 0.5
+    encoding = stated if stated and (guessed or found not in _UNICODE) else found
+    text = data.decode(encoding, errors="replace") if encoding else ""
+    # A file that fits nothing is UTF-8 with stray bytes, unless those outnumber its letters beyond ASCII.
+    if not encoding or (guessed and not stated and 2 * text.count("\ufffd") > len(re.findall("[^\0-\x7f]", text))):
         raise UnreadableFile(
             "The file is not text in UTF-8, UTF-16 or a Korean or Western Windows encoding.",
             "If it is text, save it as UTF-8. If it is another format, give it that format's extension.",
         )
-    return data.decode(encoding, errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def printable(text: str) -> str:
+    """Without a terminal's codes, and the padding that exports leave."""
+    return _CONTROL_CODE.sub("", text)
 
 
 def undecoded(text: str) -> tuple[ParseWarning, ...]:
     """A warning if `text` has characters that did not fit its encoding."""
     count = len(_GARBLED.findall(text))
-    message = f"Some characters ({count:,}) are garbled: the file mixes encodings. Mend them and save it as UTF-8."
+    message = (
+        f"Some characters ({count:,}) are garbled: the file mixes encodings. "
+        "Open it as UTF-8, retype what shows as \ufffd, and save it as UTF-8."
+    )
     return (ParseWarning("unread_content", message),) if count else ()
 
 

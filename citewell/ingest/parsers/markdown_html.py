@@ -25,6 +25,7 @@ _MARKUP = re.compile(
     r"""|<(?P<end>/?)(?P<tag>[a-z][\w:-]*)(?P<attrs>(?:[\s/](?:"[^"]*"|'[^']*'|[^<>"'])*+)?)>""",
     re.I | re.S,
 )
+_PRODUCT = re.compile(r"(?<=[\d)])\*(?=[A-Za-z\d(])|(?<=[A-Za-z])\*(?=\d)")
 
 
 def marked_html(markdown: str) -> str:
@@ -34,8 +35,10 @@ def marked_html(markdown: str) -> str:
 class _Renderer:
     def __init__(self, markdown: str) -> None:
         # markdown-it silently drops what is nested past its limit, so ours has to be reached first.
-        self._parser = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING + 1}).enable("table")
+        self._parser = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING + 1, "inline_definitions": True})
+        self._parser.enable("table")
         self._parser.inline.ruler.at("newline", _placed_newline)
+        self._parser.inline.ruler.before("emphasis", "product", _product_sign)
         self._parser.use(footnote_plugin, inline=False, move_to_end=False)
         self._markdown = markdown
         self._closed = {tag.lower() for tag in re.findall(r"</([\w:-]+)", markdown)}
@@ -47,27 +50,27 @@ class _Renderer:
             line = token.map[0] + 1 if token.map else line
             if token.level >= MAX_NESTING:
                 raise TooLarge(
-                    f"Lists or quotes are nested more than {MAX_NESTING} deep at line {line}.", "Flatten them."
+                    f"Lists or quotes are nested more than {MAX_NESTING} deep at line {line}.",
+                    "Flatten them.",
+                    "file_too_large",
                 )
             if token.type == "inline":
                 yield from self._inline(token, line)
             elif token.type == "html_block":
                 yield from self._raw(token.content, line)
+            elif token.type == "definition":
+                # A link to nowhere that nothing uses is the usual way to write a comment: `[//]: # (note)`.
+                if token.meta["url"] in ("", "#"):
+                    yield f"<!--{_marked(escape(token.meta['title'] or token.meta['label']), line)}-->"
             elif token.type in ("fence", "code_block"):
                 yield f"<pre>{_marked(escape(token.content), line + (token.type == 'fence'))}</pre>"
-            elif token.type == "footnote_reference_open":
-                yield f'<aside role="doc-footnote" id="^{escape(token.meta["label"])}">'
-            elif token.type == "footnote_reference_close":
-                yield "</aside>"
             elif token.type == "tr_close":
                 yield from self._surplus_cells(source[line - 1], columns, line)
                 yield "</tr>"
                 columns = 0
-            elif token.nesting < 0:
-                yield f"</{token.tag}>"
             else:
-                columns += token.tag in ("td", "th")
-                yield f'<ol start="{token.attrs.get("start", 1)}">' if token.tag == "ol" else f"<{token.tag}>"
+                columns += token.type in ("td_open", "th_open")
+                yield _tag(token)
 
     def _surplus_cells(self, row: str, columns: int, line: int) -> Iterator[str]:
         """The cells past the last heading, which markdown-it drops."""
@@ -123,6 +126,14 @@ class _Renderer:
         return tag in _TAGS or bool(match["end"] or re.search(r"=|\bhidden\b", match["attrs"]))
 
 
+def _tag(token: Token) -> str:
+    if token.type == "footnote_reference_open":
+        return f'<aside role="doc-footnote" id="^{escape(token.meta["label"])}">'
+    if token.nesting < 0:
+        return f"</{token.tag or 'aside'}>"
+    return f'<ol start="{token.attrs.get("start", 1)}">' if token.tag == "ol" else f"<{token.tag}>"
+
+
 def _marked(text: str, first: int) -> str:
     lines = enumerate(text.split("\n"), first)
     return "\n".join(line_mark(number) + line if line.strip() else line for number, line in lines)
@@ -135,3 +146,12 @@ def _placed_newline(state: StateInline, silent: bool) -> bool:
     if found and not silent:
         state.tokens[-1].meta["offset"] = offset
     return found
+
+
+def _product_sign(state: StateInline, silent: bool) -> bool:
+    """Taken for emphasis, the stars of `2*3*4` would leave "234"."""
+    if not _PRODUCT.match(state.src, state.pos):
+        return False
+    state.pending += "" if silent else "*"
+    state.pos += 1
+    return True

@@ -1,15 +1,12 @@
 """Blocks of a text file, which remember the lines that they were read from."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from citewell.core.blocks import Block, BlockKind, Line
 from citewell.core.locators import counted
-from citewell.ingest.parsers.decoding import decode
-
-_CONTROL_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]|[\x00\x1a]|^\f", re.M)
+from citewell.ingest.parsers.decoding import decode, printable
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +22,7 @@ class SourceLine:
 
 def read_source(path: Path) -> str:
     """The file's text without terminal codes and padding. Pasted no-break spaces become spaces, so `#` and `-` work."""
-    return _CONTROL_CODE.sub("", decode(path.read_bytes())).replace("\xa0", " ")
+    return printable(decode(path.read_bytes())).replace("\xa0", " ")
 
 
 def block_of(kind: BlockKind, source: Sequence[SourceLine], level: int = 0, unit: str = "line") -> Block:

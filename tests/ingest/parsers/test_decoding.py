@@ -57,3 +57,23 @@ def test_utf8_that_a_stray_byte_turned_into_cp1252_is_reported():
 
 def test_western_text_is_not_taken_for_garbled():
     assert undecoded("«\xa0Café\xa0» in SÃO PAULO, „Gruß“, «aquí». €5") == ()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("text", ["환불은 14일 이내에 가능합니다. ", "The café is “free” for Jürgen. "])
+def test_stray_byte_in_a_file_that_fits_no_encoding_spoils_only_itself(text, encoding):
+    decoded = decode(text.encode(encoding) + b"It\x92s late.")
+    assert decoded == text + "It\ufffds late."
+    assert "(1)" in undecoded(decoded)[0].message
+
+
+def test_encoding_that_is_not_read_is_refused_unless_it_is_declared():
+    text = "返金は14日以内に可能です。" * 9
+    assert decode(text.encode("shift_jis"), "Shift_JIS") == text
+    with pytest.raises(UnreadableFile, match="save it as UTF-8"):
+        decode(text.encode("shift_jis"))
+
+
+def test_damaged_korean_windows_file_is_refused_and_not_read_as_utf8():
+    with pytest.raises(UnreadableFile):
+        decode(b"1,2,3\n" * 500 + "환불은 14일 이내에 가능합니다".encode("cp949") + b"\x81 ok")

@@ -359,3 +359,19 @@ def test_tables_nested_up_to_the_limit_are_read(read):
     for _ in range(60):
         body = tbl(tr("a", "b"), tr("c", tc(body)))
     assert texts(read(body))[0].endswith("Core")
+
+
+def test_text_in_a_symbol_font_reads_as_it_is_drawn(read):
+    symbol, dingbats = (f'<w:rFonts w:ascii="{font}"/>' for font in ("Symbol", "Wingdings"))
+    assert texts(read(p(r("5 ") + r("m", symbol) + r("g ") + r("ü \uf0fb", dingbats)))) == ["5 μg ✓ ✗"]
+
+
+def test_a_shaded_record_under_stacked_headings_is_no_heading(read):
+    across = '<w:gridSpan w:val="2"/>'
+    band = '<w:shd w:val="clear" w:fill="DDDDDD"/>'
+    rows = (
+        tr("Site", tc("Staff", across)),
+        tr(*(tc(text, band) for text in ("Cork", "Yes", "No"))),
+        tr("Bray", "No", "No"),
+    )
+    assert read(tbl(*rows)).blocks[0].header_rows == 1

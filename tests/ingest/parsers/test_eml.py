@@ -182,3 +182,16 @@ def test_saved_web_page_is_read_as_the_page_with_its_stylesheet(parse):
     )
     assert (parsed.title, [block.text for block in parsed.blocks]) == ("Fees", ["Five euros."])
     assert [warning.code for warning in parsed.warnings] == ["hidden_text"]
+
+
+def test_terminal_codes_and_padding_are_dropped_from_the_body(parse):
+    assert body(parse(mail("The build \x1b[31mfailed\x1b[0m.\x00"))) == ["The build failed."]
+
+
+def test_attached_plain_text_is_read_whatever_its_extension(parse):
+    assert body(parse(attach(mail(), "query.sql", b"select 1", "text/plain")))[1:] == ["query.sql", "select 1"]
+
+
+def test_raw_byte_in_a_content_type_gives_text_that_can_be_stored(parse):
+    parsed = parse(b"From: a@example.com\nContent-Type: text/caf\xe9\n\nHello")
+    assert body(parsed) == ["attachment (text/café)", "Hello"]

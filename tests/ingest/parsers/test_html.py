@@ -80,6 +80,12 @@ def test_figure_has_its_alt_text_and_caption(parse):
     [
         ("10<sup>6</sup> m on the 1<sup>st</sup>", "10^6 m on the 1st"),
         ("<s>14</s> 30 days", "~~14~~ 30 days"),
+        ('<div style="display:flex"><s>14</s><span>30</span><span>5</span></div>', "~~14~~ 30 5"),
+        ('<span style="display:table-cell">12</span><span style="display:table-cell">34</span>', "12 34"),
+        ('Item 1<span style="float:right">20</span>', "Item 1 20"),
+        ('5 <font face="Symbol">m</font>g <span style="font-family:\'Wingdings\'">ü</span>', "5 μg ✓"),
+        ("<math><mfrac><mn>1</mn><mrow><mi>a</mi><mo>+</mo><mn>2</mn></mrow></mfrac></math>", "1/(a+2)"),
+        ("<math><msup><mn>10</mn><mn>3</mn></msup><msqrt><mn>2</mn></msqrt></math>", "10^3√(2)"),
         ("re&shy;fund&nbsp;now", "refund now"),
         ("<input type=checkbox checked>Paid <input value=420><select><option>a<option selected>b", "☑ Paid 420 b"),
     ],
@@ -207,7 +213,7 @@ def test_hidden_text_is_left_out_and_reported_by_place_and_size(parse, hidden):
     parsed = parse(f"<p>Before.</p>{hidden}<p>After.</p>")
     assert texts(parsed) == ["Before.", "After."]
     assert [(warning.code, warning.message) for warning in parsed.warnings] == [
-        ("hidden_text", "Comments or hidden text (6 characters) were left out near paragraph 1.")
+        ("hidden_text", "Comments, deleted or hidden text (6 characters) were left out near paragraph 1.")
     ]
 
 
@@ -285,3 +291,14 @@ def test_no_visible_word_is_lost_in_any_markup(parse, markup):
     found = {word for block in blocks for word in re.findall(r"word\d+x", f"{block.caption} {block.text}")}
     assert found == set(re.findall(r"word\d+x", page))
     assert all(block.locator for block in blocks)
+
+
+def test_marked_edit_reads_as_accepted(parse):
+    parsed = parse("<p>Pay in <del>30</del><ins>45</ins> days")
+    assert contents(parsed) == [("paragraph", "Pay in 45 days")]
+    assert [warning.code for warning in parsed.warnings] == ["hidden_text"]
+
+
+def test_icon_in_a_cell_is_read_by_its_name(parse):
+    cells = '<td><svg><title>Yes</title></svg><td><i aria-label="No"></i><td><span title="Tip">5</span>'
+    assert contents(parse(f"<table><tr><th>SSO{cells}</table>")) == [("table", "SSO | Yes | No | 5")]

@@ -57,7 +57,7 @@ def test_typed_table_loses_no_digit(parse):
         '{"code": "007", "price": 0.10000000000000000001, "on": "2026-03-01", "ok": false}\n'
         '{"price": 1e3, "code": "8", "on": null, "n": 12345678901234567890}'
     ).tables
-    assert [column.type for column in table.columns] == ["text", "decimal", "date", "boolean", "integer"]
+    assert [column.type for column in table.columns] == ["text", "decimal", "date", "boolean", "text"]
     assert [row.values for row in table.rows] == [
         ("007", "0.10000000000000000001", "2026-03-01", "false", None),
         ("8", "1000", None, None, "12345678901234567890"),
@@ -112,3 +112,19 @@ def test_half_of_an_emoji_is_dropped_since_it_cannot_be_stored(parse):
 
 def test_blank_file_has_no_blocks(parse):
     assert parse("\n\n").blocks == ()
+
+
+def test_dates_and_numbers_written_as_text_are_typed_as_in_a_sheet(parse):
+    (table,) = parse(lines({"on": "13/03/2026", "fee": "12.5"}, {"on": "1/04/2026", "fee": "n/a"})).tables
+    assert [row.values for row in table.rows] == [("2026-03-13", "12.5"), ("2026-04-01", None)]
+
+
+def test_dates_that_could_be_read_either_way_stay_text_and_name_their_line(parse):
+    parsed = parse(lines({"on": "01/02/2026"}, {"on": "03/04/2026"}))
+    assert parsed.tables[0].columns[0].type == "text"
+    assert [(w.code, '"01/02/2026" (line 1)' in w.message) for w in parsed.warnings] == [("ambiguous_column", True)]
+
+
+def test_list_of_plain_values_is_one_cell_without_terminal_codes(parse):
+    parsed = parse(lines({"item": "\x1b[32mBolt\x1b[0m", "tags": ["steel", "M8"]}))
+    assert parsed.blocks[0].text == "item | tags\nBolt | steel, M8"

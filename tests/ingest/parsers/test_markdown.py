@@ -62,7 +62,8 @@ def test_inline_markup_is_dropped(parse):
     ("source", "text"),
     [
         ("~~14~~ 30 days", "~~14~~ 30 days"),
-        ("<del>14</del> 30 days", "~~14~~ 30 days"),
+        ("<s>14</s> 30 days", "~~14~~ 30 days"),
+        ("2*3*4 is *24*, and so is x*4*y", "2*3*4 is 24, and so is x*4*y"),
         ("10<sup>6</sup> rows", "10^6 rows"),
         ("Set the <title> tag, then <select> one.", "Set the <title> tag, then <select> one."),
         ("Use List<String> and <your name>.", "Use List<String> and <your name>."),
@@ -210,3 +211,9 @@ def test_no_visible_word_is_lost_and_each_is_placed_on_its_line(parse, markup):
         numbers = [int(number) for number in re.findall(r"\d+", locator)]
         cited = " ".join(source.split("\n")[numbers[0] - 1 : numbers[-1]])
         assert all(word in cited for word in re.findall(r"word\d+x", text))
+
+
+def test_comment_written_as_a_link_definition_is_reported_and_a_real_one_is_not(parse):
+    parsed = parse("See [the form][f].\n\n[f]: https://example.com\n\n[//]: # (ask legal)\n")
+    assert contents(parsed) == [("paragraph", "See the form.")]
+    assert [(w.code, w.message.endswith("at line 5.")) for w in parsed.warnings] == [("hidden_text", True)]

@@ -245,3 +245,9 @@ def test_a_missing_slide_is_reported_and_a_broken_one_refused(deck, read, tmp_pa
     assert (texts(parsed), parsed.warnings[0].code) == (["Two"], "unread_content")
     with pytest.raises(UnreadableFile, match="damaged"):
         parse(rewritten(*paths, lambda name, content: content[:-40] if name == first else content))
+
+
+def test_a_sign_from_a_symbol_font_reads_as_it_is_drawn(deck, read):
+    run = add_box(add_slide(deck), "Quote \uf0e0 order").text_frame.paragraphs[0].runs[0]
+    etree.SubElement(run.font._element, f"{{{DRAWING}}}sym", typeface="Wingdings")
+    assert [block.text for block in read().blocks] == ["Quote → order"]

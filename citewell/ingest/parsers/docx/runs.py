@@ -5,26 +5,19 @@ from dataclasses import dataclass
 
 from citewell.ingest.parsers.docx.styles import switched_on
 from citewell.ingest.parsers.office.archive import Element, child, value, whole
+from citewell.ingest.parsers.office.symbols import as_drawn, signs_as_drawn
 from citewell.ingest.parsers.office.wording import PAGE_NUMBER
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _PAGE_FIELD = re.compile(r"\s*(?:PAGE|NUMPAGES|SECTIONPAGES)\b", re.I)
-# These fonts draw signs in the places of other characters. Listed are those that change what a sentence says.
-_SYMBOLS = {
-    "symbol": dict(zip("abdlmpsDSW£³±°´¸¹»®¥·-", "αβδλμπσΔΣΩ≤≥±°×÷≠≈→∞•−", strict=True)),
-    "wingdings": dict(zip("üûþýx¨oqàè", "✓✗☑☒☒☐☐☐→→", strict=True)),
-    "wingdings 2": dict(zip("POR£T", "✓✗☑☐☒", strict=True)),
-}
 
 
-def run_text(element: Element) -> str:
+def run_text(element: Element, font: str) -> str:
     if element.tag == "t":
-        return element.text or ""
+        return as_drawn(element.text or "", font)
     if element.tag == "sym" and re.fullmatch(r"[0-9a-fA-F]{2,4}", digits := element.get("char", "")):
         code = int(digits, 16)
-        if 0xFF < code < 0xD800:
-            return chr(code)
-        return _SYMBOLS.get(element.get("font", "").lower(), {}).get(chr(code & 0xFF), " ")
+        return chr(code) if 0xFF < code < 0xD800 else signs_as_drawn(chr(0xF000 | code & 0xFF), element.get("font", ""))
     return _CHARACTERS.get(str(element.tag), "")
 
 

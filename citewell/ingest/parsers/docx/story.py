@@ -156,7 +156,7 @@ class Story:
             elif element.tag == "ruby":
                 self._inline(element, context)
             else:
-                wording.add(run_text(element), look)
+                wording.add(run_text(element, look.font), look)
 
     def _drawing(self, element: Element, ground: Colour | None, description: str = "") -> list[Item]:
         if element.tag == "txbxContent":

@@ -101,6 +101,7 @@ class Styles:
             ground, ink = _HIGHLIGHTS.get(highlight), ink or _HIGHLIGHTS["black"]
         return Look(
             size=whole(setting(settings, "sz"), 20) / 2,
+            font=settings["rFonts"].get("ascii", "") if "rFonts" in settings else "",
             bold=switched_on(settings.get("b")),
             struck=switched_on(settings.get("strike")) or switched_on(settings.get("dstrike")),
             raised=setting(settings, "vertAlign") == "superscript",

@@ -12,7 +12,7 @@ from citewell.core.blocks import Block, Parsed, ParseWarning
 from citewell.core.errors import CitewellError, UnreadableFile
 from citewell.ingest.parsers.eml.attachments import inside, is_logo, read_file, under_heading
 from citewell.ingest.parsers.eml.bodies import read_body
-from citewell.ingest.parsers.eml.mime import content, filename, header, message_of, parts
+from citewell.ingest.parsers.eml.mime import content, filename, header, message_of, parts, readable
 from citewell.ingest.parsers.outline import with_sections
 
 DEEPEST_PART = 40
@@ -90,7 +90,7 @@ class _Mail:
         """The richest form that has any text. A form that is no text, such as an invitation, is an attachment."""
         forms = [part for part in alternatives if part.is_multipart() or self._is_body(part)]
         bodies = len(self._bodies)
-        for form in sorted(forms[::-1], key=lambda part: part.get_content_type() == "text/plain"):
+        for form in sorted(forms, key=lambda part: (part.get_content_type() == "text/plain", -forms.index(part))):
             self._part(form, depth)
             if any(block.kind != "figure" for body in self._bodies[bodies:] for block in body.blocks):
                 break
@@ -121,7 +121,7 @@ class _Mail:
         name = filename(part)
         if not name and enclosed:
             name = f"Forwarded: {header(enclosed[0], 'subject')}".removesuffix(": ")
-        name = name or f"attachment ({part.get_content_type()})"
+        name = name or f"attachment ({readable(part.get_content_type())})"
         self._names[name] += 1
         shown = name if self._names[name] == 1 else f"{name} ({self._names[name]})"
         try:

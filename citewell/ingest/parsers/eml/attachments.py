@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from PIL import Image
 
 from citewell.core.blocks import Block, Box, Parsed, ParseWarning
-from citewell.ingest.formats import FORMATS, detect, parse_whole
+from citewell.ingest.formats import FORMATS, by_name, detect, parse_whole
 from citewell.ingest.parsers.decoding import decode
 from citewell.ingest.parsers.eml.mime import content
 
@@ -35,6 +35,8 @@ def read_file(part: Message, name: str, read_mail: Callable[[bytes], Parsed]) ->
     """A message goes to `read_mail`, which knows how deep it lies."""
     if not PurePath(name).suffix:
         name += next((kind.extensions[0] for kind in FORMATS.values() if _is_of(part, kind.media_type)), "")
+    if not by_name(name) and part.get_content_type() in ("text/plain", "text/calendar"):
+        name += ".txt"
     data, charset = content(part), part.get_content_charset()
     with TemporaryDirectory() as folder:
         path = Path(folder, "attachment")
@@ -55,7 +57,7 @@ def inside(name: str, parsed: Parsed) -> Parsed:
     """`parsed` with every place in it led by `name`. It has no pages, since the message has none."""
 
     def place(locator: str | None, page: int | None = None) -> str:
-        return ", ".join(filter(None, (name, locator or (page and f"page {page}"))))
+        return ", ".join(filter(None, (name, locator or (f"page {page}" if page else None))))
 
     def page_of(box: Box | None) -> int | None:
         return box.page if box else None

@@ -6,7 +6,7 @@ from dataclasses import replace
 from email.message import Message
 
 from citewell.core.blocks import Parsed
-from citewell.ingest.parsers.decoding import decode, undecoded
+from citewell.ingest.parsers.decoding import decode, printable, undecoded
 from citewell.ingest.parsers.eml.mime import content
 from citewell.ingest.parsers.html import page_text, read_html
 from citewell.ingest.parsers.plain import read_lines
@@ -19,7 +19,7 @@ def read_body(part: Message, *, saved_page: bool, linked_css: Sequence[str]) -> 
     data, charset = content(part), part.get_content_charset()
     if part.get_content_type() == "text/html":
         return read_html(page_text(data, charset), bold_headings=saved_page, linked_css=linked_css)
-    text = decode(data, charset)
+    text = printable(decode(data, charset))
     flowed, tight = (str(part.get_param(name)).lower() for name in ("format", "delsp"))
     lines = _lines(text, flowed=flowed == "flowed", joint="" if tight == "yes" else " ")
     return replace(read_lines(list(lines)), title="", warnings=undecoded(text))

@@ -27,7 +27,9 @@ def message_of(data: bytes) -> Message:
     try:
         return message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=_AsSent())
     except RecursionError:
-        raise TooLarge("The message's parts are nested too deep.", "Save the inner message by itself.") from None
+        raise TooLarge(
+            "The message's parts are nested too deep.", "Save the inner message by itself.", "file_too_large"
+        ) from None
 
 
 def parts(container: Message) -> list[Message]:
@@ -47,7 +49,7 @@ def header(message: Message, name: str) -> str:
     values = message.get_all(name, [])
     charsets = filter(None, (part.get_content_charset() for part in [message, *parts(message)[:1]]))
     charset = next(charsets, None)
-    return ", ".join(filter(None, (_readable(value, charset) for value in values)))
+    return ", ".join(filter(None, (readable(value, charset) for value in values)))
 
 
 def filename(part: Message) -> str:
@@ -56,11 +58,11 @@ def filename(part: Message) -> str:
     if isinstance(stated, tuple):
         name = _text(stated[2].encode("latin-1", "replace"), stated[0])
     else:
-        name = _readable(stated or part.get("content-location", "").partition("?")[0], None)
+        name = readable(stated or part.get("content-location", "").partition("?")[0])
     return " ".join(re.split(r"[/\\]", name)[-1].split())
 
 
-def _readable(value: str, charset: str | None) -> str:
+def readable(value: str, charset: str | None = None) -> str:
     if not value.isascii():
         value = _text(value.encode("utf-8", "surrogateescape"), charset)
     return " ".join(_ENCODED_WORDS.sub(_decoded_words, value).split())

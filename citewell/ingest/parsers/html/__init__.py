@@ -56,7 +56,9 @@ def _warnings(rendering: Rendering, *, by_line: bool) -> Iterator[ParseWarning]:
         more = f" and {len(places) - _PLACES_IN_WARNING} more places" if len(places) > _PLACES_IN_WARNING else ""
         where = f" {'at' if by_line else 'near'} {', '.join(places[:_PLACES_IN_WARNING])}{more}" if places else ""
         size = sum(piece.characters for piece in hidden)
-        yield ParseWarning("hidden_text", f"Comments or hidden text ({size:,} characters) were left out{where}.")
+        yield ParseWarning(
+            "hidden_text", f"Comments, deleted or hidden text ({size:,} characters) were left out{where}."
+        )
     if count := rendering.embedded:
         frames = "1 frame or embedded file was" if count == 1 else f"{count} frames or embedded files were"
         yield ParseWarning("unread_content", f"{frames} not read. Add what they show as files of their own.")

@@ -131,7 +131,7 @@ class BlockWriter:
     def _word_item(self, element: Element) -> None:
         for paragraph in element.paragraphs()[:1]:
             first, _, rest = paragraph.lines[0].text.partition(" ")
-            if rest and (BULLET.fullmatch(first) or first in ("o", "l", "n", "u", "v", "ü")):
+            if rest and (BULLET.fullmatch(first) or first in ("o", "n", "u", "v", "✓", "☐", "→")):
                 paragraph.lines[0] = replace(paragraph.lines[0], text=f"- {rest}")
         self._marker = "  " * (element.number("level", 1) - 1)
         self._read(element.children, "")

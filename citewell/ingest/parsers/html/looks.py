@@ -23,11 +23,12 @@ _FAINTEST = 0.05
 _OFF_SCREEN = 900
 _TAG_STYLES: dict[str, Declarations] = {
     **dict.fromkeys(("b", "strong", "th"), (("font-weight", "bold"),)),
-    **dict.fromkeys(("del", "s", "strike"), (("text-decoration", "line-through"),)),
+    **dict.fromkeys(("s", "strike"), (("text-decoration", "line-through"),)),
     **dict.fromkeys(("pre", "xmp", "listing", "plaintext", "textarea"), (("white-space", "pre"),)),
-    "noscript": (("display", "none"),),
+    **dict.fromkeys(("del", "noscript"), (("display", "none"),)),
     "sup": (("vertical-align", "super"),),
 }
+_BOXES = ("inline-block", "inline-flex", "inline-grid", "inline-table", "table-cell")
 _SHORTHANDS = {"background-color": "background", "text-decoration-line": "text-decoration"}
 _SHORTHANDS |= {"list-style-type": "list-style", "-webkit-background-clip": "background-clip"}
 
@@ -43,8 +44,11 @@ class Look(NamedTuple):
     """None where it cannot be known, as on a picture."""
     size: float = 16
     bold: bool = False
+    font: str = ""
     keeps_lines: bool = False
     display: str = ""
+    apart: bool = False
+    """It is a box of its own, which no word runs into."""
     struck: bool = False
     raised: bool = False
     list_style: str = ""
@@ -71,6 +75,8 @@ def presentation(tag: str, attrs: Attributes) -> Declarations:
         said += (("color", "blue"),)
     if tag == "font" and (size := attrs.get("size") or "").isdecimal():
         said += (("font-size", f"{7 + 3 * int(size[0])}px"),)
+    if tag == "font" and (face := attrs.get("face")):
+        said += (("font-family", face),)
     for name, attribute in (("color", {"font": "color", "body": "text"}.get(tag, "")), ("background", "bgcolor")):
         if value := (attrs.get(attribute) or "").strip().lower():
             said += ((name, f"#{value}" if re.fullmatch(r"[\da-f]{6}", value) else value),)
@@ -93,7 +99,11 @@ def look_of(parent: Look, declarations: Declarations) -> Look:
         size=_pixels(size, em=parent.size, default=16),
         bold=weight.startswith(("bold", "6", "7", "8", "9")) if weight else parent.bold,
         keeps_lines=style["white-space"].startswith("pre") if "white-space" in style else parent.keeps_lines,
+        font=style.get("font-family", "" if font else parent.font).partition(",")[0].strip("'\" "),
         display=style.get("display", ""),
+        apart=style.get("display") in _BOXES
+        or parent.display.endswith(("flex", "grid"))
+        or style.get("float") == "right",
         struck="line-through" in style.get("text-decoration", ""),
         raised=style.get("vertical-align") == "super",
         list_style=style.get("list-style", ""),

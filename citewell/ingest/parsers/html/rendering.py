@@ -10,6 +10,7 @@ from citewell.ingest.parsers.html.content import LINE_MARK, Element, Hidden, Par
 from citewell.ingest.parsers.html.furniture import is_furniture
 from citewell.ingest.parsers.html.looks import Look, look_of, presentation
 from citewell.ingest.parsers.html.stylesheets import Attributes, Stylesheets
+from citewell.ingest.parsers.office.symbols import as_drawn
 from citewell.ingest.parsers.source_lines import SourceLine
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
@@ -17,6 +18,8 @@ _STRUCTURE = {*HEADINGS, "ul", "ol", "li", "dl", "dt", "dd", "pre", "figure", "f
 _STRUCTURE |= {"table", "caption", "thead", "tbody", "tfoot", "tr", "td", "th"}
 BLOCK_TAGS = _STRUCTURE | {"p", "div", "blockquote", "details", "summary", "section", "article", "aside", "header"}
 BLOCK_TAGS |= {"footer", "main", "nav", "center", "address", "form", "fieldset", "legend", "hr", "hgroup", "body"}
+_BLOCK_DISPLAYS = {"block", "flex", "grid", "list-item", "table", "table-row"}
+_MATH_SIGNS = {"mfrac": ("", "/"), "msup": ("", "^"), "msub": ("", "_"), "msubsup": ("", "_", "^")}
 _SET_APART = {"button", "label", "select", "textarea", "text", "rt"}
 _EMBEDDED = {"iframe", "frame", "embed", "object"}
 _NOTE_ID = re.compile(r"(?:user-content-)?(?:fn|ftn|edn|(?:sd)?(?:foot|end)note)[-_:]?\d+|fn[-:].+|cite_note-.+")
@@ -92,7 +95,7 @@ class Rendering:
         look = look_of(parent.look, presentation(tag, attrs) + self._styles.declarations(node, tag, attrs))
         opened = _Open(look, parent.element, parent.depth, parent.code, parent.note, parent.marked)
         flows = look.display.startswith("inline") and tag not in _STRUCTURE
-        opened.block = not look.absent and ((tag in BLOCK_TAGS and not flows) or look.display == "block")
+        opened.block = not look.absent and ((tag in BLOCK_TAGS and not flows) or look.display in _BLOCK_DISPLAYS)
         if opened.block:
             self._end_paragraph()
             self._structure(opened, tag, attrs)
@@ -135,23 +138,21 @@ class Rendering:
 
     def _mark(self, node: LexborNode, tag: str, attrs: Attributes, opened: _Open) -> None:
         """Writes what only the look of inline text would tell: "~~14~~ 30 days", "10^6", "days.[1]"."""
-        target, opening = attrs.get("href") or "", ""
+        target, opening, look = attrs.get("href") or "", "", opened.look
         if target.startswith("#"):
             label = _label(node)
             self._paragraph.links.setdefault(target[1:], label)
             if _TO_NOTE.match(target) and re.fullmatch(r"\d+|[ivx]+|[a-z]", label):
                 opening, opened.closing = "[", "]"
-        elif tag in _SET_APART or opened.look.display == "inline-block" or opened.look.word_list == "ignore":
-            opened.closing = "" if opened.code else " "
-            opening = opened.closing
-        elif opened.marked:
-            return
-        elif opened.look.struck and _label(node):
+        elif tag.startswith("m") and any(signs := _math_signs(node, tag)):
+            opening, opened.closing = signs
+        elif look.struck and not opened.marked and _label(node):
             opening = opened.closing = "~~"
-        elif opened.look.raised and not node.css_first('a[href^="#"]') and _EXPONENT.match(_label(node)):
-            opening = "^" if self._span else ""
-            opened.closing = "" if self._span else " "
-        opened.marked = opened.marked or bool(opening.strip())
+        elif look.raised and not opened.marked and not node.css_first('a[href^="#"]') and _EXPONENT.match(_label(node)):
+            opening, opened.closing = ("^", "") if self._span else ("", " ")
+        opened.marked = opened.marked or bool(opening)
+        if (tag in _SET_APART or look.apart or look.word_list == "ignore") and not opened.code:
+            opening, opened.closing = f" {opening}", f"{opened.closing} "
         if opening:
             self._text(opening)
 
@@ -164,6 +165,8 @@ class Rendering:
         elif tag == "img":
             hidden = look.absent or look.concealed or look.invisible
             self._text(f" {attrs['alt']} " if attrs.get("alt") else "", hidden=hidden, picture=True)
+        elif tag in ("svg", "i", "span") and self._open[-1].element.tag == "td" and (name := _icon_name(node, attrs)):
+            self._text(f" {name} ")
         elif tag == "input":
             self._text(f" {_entry(attrs)} ")
         elif tag == "select":
@@ -205,7 +208,7 @@ class Rendering:
     def _write(self, text: str, *, picture: bool) -> None:
         if not text.isascii():
             text = text.translate(_UNPRINTED)
-        self._words.append(text)
+        self._words.append(as_drawn(text, self._open[-1].look.font))
         if text.strip():
             paragraph, look = self._paragraph, self._open[-1].look
             self._span = self._span or (self._line, self._line)
@@ -245,6 +248,24 @@ def _label(node: LexborNode) -> str:
     for _, inner in zip(range(20), node.traverse(include_text=True), strict=False):
         label += inner.text_content or ""
     return LINE_MARK.sub("", label).strip()
+
+
+def _icon_name(node: LexborNode, attrs: Attributes) -> str:
+    """In a table, a tick or a cross is the cell's whole value."""
+    title = node.css_first("title") if node.tag == "svg" else None
+    name = attrs.get("aria-label") or attrs.get("title") or (title.text() if title else "")
+    return name if name and _label(node) == (title.text().strip() if title else "") else ""
+
+
+def _math_signs(node: LexborNode, tag: str) -> tuple[str, str]:
+    """What stands around a part of a MathML formula once it is on one line, so that a half is not "12"."""
+    opening, closing = ("√(", ")") if tag == "msqrt" else ("", "")
+    if node.parent and (signs := _MATH_SIGNS.get(node.parent.tag or "")):
+        sign = next(
+            (sign for sign, part in zip(signs, node.parent.iter(), strict=False) if part.mem_id == node.mem_id), ""
+        )
+        return (f"{sign}(", ")") if tag == "mrow" and len(_label(node)) > 1 else (sign + opening, closing)
+    return opening, closing
 
 
 def _entry(attrs: Attributes) -> str:

@@ -15,10 +15,10 @@ Declarations = tuple[tuple[str, str], ...]
 
 _SCREEN_WIDTH = 1280
 _READ = re.compile(
-    r"display|(?:content-)?visibility|opacity|color|background(?:-color|-image)?|font(?:-size|-weight)?|position"
-    r"|left|top|right|margin-(?:left|top)|text-indent|(?:max-)?(?:width|height)|overflow(?:-[xy])?|clip(?:-path)?"
+    r"display|(?:content-)?visibility|opacity|color|background(?:-color|-image)?|font(?:-size|-weight|-family)?"
+    r"|position|left|top|right|margin-(?:left|top)|text-indent|(?:max-)?(?:width|height)|overflow(?:-[xy])?|clip(?:-path)?"
     r"|transform|animation(?:-name)?|list-style(?:-type)?|white-space|text-decoration(?:-line)?|vertical-align"
-    r"|mso-list|(?:-webkit-)?background-clip"
+    r"|float|mso-list|(?:-webkit-)?background-clip"
 )
 _SIMPLE = re.compile(r"[\w-]*(?:[.#][\w-]+)?")
 _NAME = re.compile(r"[.#][\w-]+")

@@ -109,7 +109,7 @@ def _slots(table: Element) -> list[_Slot]:
             free_from_row.update(dict.fromkeys(range(col, col + cols), row + rows))
             col, area = col + cols, area + rows * cols
             if max(area, len(free_from_row) * (row + 1)) > MAX_CELLS:
-                raise TooLarge(f"A table has more than {MAX_CELLS:,} cells.", "Split the table.")
+                raise TooLarge(f"A table has more than {MAX_CELLS:,} cells.", "Split the table.", "too_many_cells")
     return slots
 
 

@@ -2,29 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from citewell.core.blocks import Block, Parsed, ParseWarning
 from citewell.core.errors import UnreadableFile
 from citewell.ingest.parsers.decoding import decode, undecoded
 from citewell.ingest.parsers.jsonl.records import Number, Record, read_records, spelled
-from citewell.ingest.parsers.jsonl.tables import tables_of
+from citewell.ingest.parsers.jsonl.tables import table_of
 from citewell.ingest.parsers.outline import with_sections
 
 _TITLES = ("title", "heading", "headline", "subject", "제목", "question", "질문", "name")
-_TEXTS = (
-    "text",
-    "content",
-    "contents",
-    "body",
-    "page_content",
-    "passage",
-    "abstract",
-    "answer",
-    "본문",
-    "내용",
-    "답변",
-)
+_TEXTS = {"text", "content", "contents", "body", "page_content", "passage", "abstract", "answer"}
+_TEXTS |= {"본문", "내용", "답변"}
 _IDS = ("id", "_id", "doc_id")
 _LONGEST_CELL = 200
 _SPARSEST_TABLE = 4
@@ -45,8 +35,8 @@ def parse(path: Path) -> Parsed:
     names = list(dict.fromkeys(name for record in records for name in record.fields))
     filled = sum(len(record.fields) for record in records)
     if sum(map(_is_row, records)) * 2 > len(records) and len(records) * len(names) <= _SPARSEST_TABLE * filled:
-        block, table = tables_of(records, names)
-        return Parsed(blocks=(block,), warnings=warnings, tables=(table,))
+        table = table_of(records, names)
+        return replace(table, warnings=(*warnings, *table.warnings))
     blocks = (block for number, record in enumerate(records, 1) for block in _section(record, number))
     return Parsed(blocks=with_sections(blocks), warnings=warnings)
 

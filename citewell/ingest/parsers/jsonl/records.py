@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from citewell.core.errors import TooLarge
 from citewell.core.limits import MAX_NESTING
 from citewell.core.locators import counted
+from citewell.ingest.parsers.decoding import printable
 
 _GAP = re.compile(r"[\s,\x1e\ufeff]*")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff\x00]")
@@ -75,9 +76,10 @@ def _values(text: str, start: int, end: int, *, strict: bool = True) -> Iterator
 
 
 def _record(value: object, first: int, last: int) -> Record:
-    nested = not isinstance(value, dict) or any(isinstance(inner, dict | list) for inner in value.values())
+    nested = not isinstance(value, dict)
     fields: dict[str, Value] = {}
     for path, leaf in _leaves(value, (), first):
+        nested = nested or len(path) > 1
         name = _HALF_CHARACTER.sub("", ".".join(path))
         fields[name] = f"{spelled(fields[name])}, {spelled(leaf)}" if name in fields else leaf
     return Record(fields, nested, first, last)
@@ -85,7 +87,9 @@ def _record(value: object, first: int, last: int) -> Record:
 
 def _leaves(value: object, path: tuple[str, ...], line: int) -> Iterator[tuple[tuple[str, ...], Value]]:
     if len(path) > MAX_NESTING:
-        raise TooLarge(f"The record at line {line} is nested more than {MAX_NESTING} deep.", "Flatten it.")
+        raise TooLarge(
+            f"The record at line {line} is nested more than {MAX_NESTING} deep.", "Flatten it.", "file_too_large"
+        )
     if isinstance(value, dict):
         for name, inner in value.items():
             yield from _leaves(inner, (*path, name), line)
@@ -101,4 +105,4 @@ def _leaves(value: object, path: tuple[str, ...], line: int) -> Iterator[tuple[t
 def _leaf(value: object) -> Value:
     if value is None or isinstance(value, bool | Number):
         return value
-    return _HALF_CHARACTER.sub("", str(value)).strip()
+    return printable(_HALF_CHARACTER.sub("", str(value))).strip()

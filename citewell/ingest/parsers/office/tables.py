@@ -43,7 +43,7 @@ def block_of(table: Table, prefix: str) -> Block:
     height = max(cell.row for cell in table.cells) + 1
     width = max(cell.col + cell.col_span for cell in table.cells)
     if height * width > MAX_CELLS:
-        raise TooLarge(f"A table has more than the limit of {MAX_CELLS:,} cells.", "Split it.", "file_too_large")
+        raise TooLarge(f"A table has more than the limit of {MAX_CELLS:,} cells.", "Split it.", "too_many_cells")
     rows: dict[int, list[TableCell]] = {}
     for cell in sorted(table.cells, key=lambda cell: (cell.row, cell.col)):
         rows.setdefault(cell.row, []).append(cell)
@@ -115,13 +115,18 @@ def _continues_heading(above: Sequence[TableCell], row: Sequence[TableCell]) -> 
         return True
     starts = {cell.col for cell in row if _holds_text(cell.content)}
     divided = any(cell.col_span > 1 and {cell.col, cell.col + 1} <= starts for cell in above)
-    names_a_record = 0 in starts and not all(map(_stressed, row))
+    # Shading says nothing here, since a banded table shades its records too.
+    names_a_record = 0 in starts and not all(map(_bold, row))
     return divided and not names_a_record and not _has_amounts(row)
 
 
 def _stressed(cell: TableCell) -> bool:
+    return cell.shaded or _bold(cell)
+
+
+def _bold(cell: TableCell) -> bool:
     paragraphs = [item for item in cell.content if isinstance(item, Paragraph)]
-    return cell.shaded or (bool(paragraphs) and all(paragraph.bold for paragraph in paragraphs))
+    return bool(paragraphs) and all(paragraph.bold for paragraph in paragraphs)
 
 
 def _has_amounts(cells: Sequence[TableCell]) -> bool:

@@ -28,6 +28,7 @@ class Look:
     """How a run is set. A size of 0 is unknown."""
 
     size: float = 0
+    font: str = ""
     bold: bool = False
     struck: bool = False
     raised: bool = False

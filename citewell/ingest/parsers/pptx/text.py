@@ -6,6 +6,7 @@ from citewell.ingest.parsers.office.archive import Element, child, has, true, va
 from citewell.ingest.parsers.office.flow import Item
 from citewell.ingest.parsers.office.graphics import equation
 from citewell.ingest.parsers.office.numerals import numeral
+from citewell.ingest.parsers.office.symbols import as_drawn, signs_as_drawn
 from citewell.ingest.parsers.office.wording import PAGE_NUMBER, Colour, Look, Wording, blends
 from citewell.ingest.parsers.pptx.design import Design, fill_of
 
@@ -35,7 +36,7 @@ def read_text(body: Element, styles: Sequence[Element], design: Design, vanishes
             if run.tag == "fld" and run.get("type") == "slidenum":
                 wording.add(PAGE_NUMBER, Look())
             elif run.tag in ("r", "fld"):
-                wording.add(run.findtext("t", ""), _look([child(run, "rPr"), *inherited], design, vanishes))
+                wording.add(_run_text(run), _look([child(run, "rPr"), *inherited], design, vanishes))
             else:
                 wording.add("\n" if run.tag == "br" else equation(run), Look())
         paragraph = wording.paragraph()
@@ -44,6 +45,11 @@ def read_text(body: Element, styles: Sequence[Element], design: Design, vanishes
         paragraph.opens_box = not items
         items += wording.items(paragraph)
     return items
+
+
+def _run_text(run: Element) -> str:
+    text = as_drawn(run.findtext("t", ""), value(run, "rPr/latin", "typeface"))
+    return signs_as_drawn(text, value(run, "rPr/sym", "typeface"))
 
 
 def _look(settings: Sequence[Element], design: Design, vanishes: Vanishes) -> Look:
