@@ -157,3 +157,31 @@ def test_line_above_the_years_names_one_of_them_or_all(tmp_path, thorough, above
     )
     (table,) = tables(parse(document, tmp_path, thorough=thorough))
     assert names(table)[1:] == expected
+
+
+@pytest.mark.parametrize("offset", [-6, 88])
+def test_title_between_two_tables_goes_to_the_one_it_names(tmp_path, thorough, offset):
+    document, page = new_pdf()
+    for number, top in enumerate((100, 230), 1):
+        write_table(page, top, [("Item", "2025", "2024"), *((name, "340", "410") for name in ("Rent", "Tax", "Fuel"))])
+        write(
+            page,
+            76,
+            top + offset,
+            f"Table {number}: Costs of the branch, as they stood at the end of each of the two years",
+            10,
+        )
+    assert [table.caption[:7] for table in tables(parse(document, tmp_path, thorough=thorough))] == [
+        "Table 1",
+        "Table 2",
+    ]
+
+
+def test_labels_without_rules_beside_boxed_figures_keep_their_rows(tmp_path, thorough):
+    document, page = new_pdf()
+    rows = [("Item", "2025", "2024"), *((name, "340", "410") for name in ("Rent", "Tax", "Fuel", "Meals", "Post"))]
+    write_table(page, 100, [row[:1] for row in rows], edges=(160,))
+    write_table(page, 100, [row[1:] for row in rows], edges=(250, 350), ruled=True)
+    assert tables(parse(document, tmp_path, thorough=thorough))[0].text.splitlines() == [
+        " | ".join(row) for row in rows
+    ]

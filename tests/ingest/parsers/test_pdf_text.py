@@ -197,3 +197,21 @@ def test_watermark_stays_out_of_the_lines_it_crosses(tmp_path):
     parsed = parse(document, tmp_path)
     assert texts(parsed, "paragraph") == [PROSE, "DRAFT"]
     assert parsed.title == ""
+
+
+@pytest.mark.parametrize(
+    ("printed", "meant"),
+    [("SALES BY AR EA", "SALES BY AREA"), ("PART II I", "PART III"), ("PART I V", "PART IV"), ("GO ON", "GO ON")],
+)
+def test_space_that_a_links_anchor_leaves_in_a_heading_goes(tmp_path, printed, meant):
+    document, page = new_pdf()
+    write(page, 72, 100, printed, font="hebo")
+    write_prose(page, 130, "Each area has a manager, and no area has two.")
+    assert texts(parse(document, tmp_path), "heading") == [meant]
+
+
+def test_ticks_and_crosses_set_by_tex_are_kept(tmp_path):
+    document, page = new_pdf()
+    write(page, 72, 200, "37", font="zadb")
+    document.xref_set_key(page.get_fonts()[0][0], "Encoding", "<</Differences [51 /a19 55 /a23]>>")
+    assert texts(parse(document, tmp_path)) == ["✓✗"]

@@ -3,9 +3,9 @@
 They are run directly, because RapidOCR's own pipeline does not say how sure it is of each letter.
 """
 
-import math
 from functools import cache
 from importlib.resources import files
+from itertools import product
 from typing import NamedTuple
 
 import cv2
@@ -18,7 +18,8 @@ LINE_HEIGHT = 48
 _FINDER, _READER = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
 _SEARCH_SCALE = 0.6
 """Finding a line takes fewer pixels than reading it."""
-_MOST_SEARCHED_PIXELS = 4_000_000
+_TILE, _OVERLAP = 1_920, 96
+"""A large picture is searched in tiles: whole it would take gigabytes, and shrunk it would lose its small print."""
 _MOST_LINES = 20_000
 
 
@@ -31,9 +32,15 @@ class Letter(NamedTuple):
 def find_lines(pixels: np.ndarray) -> list[np.ndarray]:
     """The four corners of each line of text in a grey picture, at whatever angle it runs."""
     height, width = pixels.shape
-    scale = min(_SEARCH_SCALE, math.sqrt(_MOST_SEARCHED_PIXELS / pixels.size))
-    size = [32 * max(round(side * scale / 32), 1) for side in (width, height)]
-    likelihood = _run(_FINDER, cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
+    size = [32 * max(round(side * _SEARCH_SCALE / 32), 1) for side in (width, height)]
+    small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+    likelihood = np.zeros((1, 1, *small.shape), np.float32)
+    for top, left in product(*(range(0, side, _TILE) for side in small.shape)):
+        y, x = max(top - _OVERLAP, 0), max(left - _OVERLAP, 0)
+        tile = _run(_FINDER, small[y : top + _TILE + _OVERLAP, x : left + _TILE + _OVERLAP])[
+            0, 0, top - y :, left - x :
+        ]
+        likelihood[0, 0, top : top + _TILE, left : left + _TILE] = tile[:_TILE, :_TILE]
     outlines = DBPostProcess(box_thresh=0.5, max_candidates=_MOST_LINES, unclip_ratio=1.6, use_dilation=True)
     return [corners.astype(float) for corners in outlines(likelihood, (height, width))[0]]
 

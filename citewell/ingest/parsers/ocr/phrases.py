@@ -14,6 +14,7 @@ from citewell.ingest.parsers.ocr.strips import INK_HEIGHT, Stretch, Strip
 from citewell.ingest.parsers.ocr.tesseract import can_read_korean
 
 _LIKE_HANGUL = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
+_DASH = re.compile(r" ?[一ー－_–—−-] ?")
 _SURE, _LEGIBLE = 0.93, 0.6
 
 
@@ -51,9 +52,16 @@ def read_phrases(strips: Sequence[Strip]) -> list[Phrase]:
         rival = first.confidence if whole and not (foreign and _LIKE_HANGUL.search(first.text)) else 0
         if HANGUL.search(korean.text) and korean.confidence > max(rival, _LEGIBLE if foreign else 0.85):
             phrases[at] = korean
-        elif rival < (0.85 if foreign or _LIKE_HANGUL.search(first.text) else _LEGIBLE):
+        elif rival < _least_confidence(first.text, foreign):
             first.pieces = []
     return phrases
+
+
+def _least_confidence(text: str, foreign: bool) -> float:
+    # A short word of another script can look much like a few Latin letters.
+    if foreign and len(text) < 6 and any(map(str.isalpha, text)):
+        return _SURE
+    return 0.85 if foreign or _LIKE_HANGUL.search(text) else _LEGIBLE
 
 
 def _is_doubtful(phrase: Phrase, foreign: bool) -> bool:
@@ -66,6 +74,9 @@ def _is_doubtful(phrase: Phrase, foreign: bool) -> bool:
 def _first_reading(strip: Strip, stretch: Stretch) -> Phrase:
     letters = letters_in(strip, stretch)
     text = "".join(letter.text for letter in letters)
+    # Alone, a dash has the shape of the Chinese numeral one.
+    if _DASH.fullmatch(text):
+        return Phrase(strip, stretch, [Piece("-", stretch, 1)])
     words = [letters[slice(*word.span())] for word in re.finditer(r"\S+", text)]
     gaps = [strip.gap(before[-1].x, after[0].x) for before, after in pairwise(words)]
     edges = [stretch[0], *(edge for gap in gaps for edge in gap), stretch[1]]

@@ -15,6 +15,10 @@ from citewell.ingest.parsers.ocr.phrases import Phrase, read_phrases
 from citewell.ingest.parsers.ocr.ruling import Edges, find_rules
 from citewell.ingest.parsers.ocr.strips import INK_HEIGHT, Strip, cut_strip, sides
 
+DOTS_AN_INCH = 250
+MOST_PIXELS = 30_000_000
+"""A larger picture should be shrunk to this before it is read."""
+_MARGIN = 32
 _SAMPLE_LINES = 4
 _TALL = re.compile(r"[^acegmnopqrsuvwxyz\s.,:;=+~_–—-]")
 _DEEP = re.compile(r"[gjpqyQ()\[\]@]")
@@ -48,7 +52,14 @@ class Reading:
 
 
 def read_picture(pixels: np.ndarray) -> Reading:
-    """The text in a grey picture of about 250 dots an inch."""
+    """The text in a grey picture of about `DOTS_AN_INCH`."""
+    # Letters that touch the edge would pass for rules.
+    paper = np.median(np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]))
+    reading = _read(np.pad(pixels, _MARGIN, constant_values=paper))
+    return replace(reading, placing=reading.placing - [0, 0, _MARGIN])
+
+
+def _read(pixels: np.ndarray) -> Reading:
     found = find_lines(pixels)
     if not found:
         return Reading(upright=pixels, placing=np.eye(2, 3))

@@ -22,7 +22,9 @@ def find_rules(pixels: np.ndarray, lines: Sequence[np.ndarray], height: float) -
     for across in (True, False):
         thin, long = np.ones((thickest, 1), np.uint8), np.ones((1, shortest), np.uint8)
         dark = cv2.morphologyEx(smooth, cv2.MORPH_BLACKHAT, thin if across else thin.T) > _FAINTEST
-        straight = cv2.morphologyEx(dark.astype(np.uint8), cv2.MORPH_OPEN, long if across else long.T)
+        # The rules across, found first, may cut those that run down into pieces no longer than a letter.
+        whole = np.maximum(dark, cv2.dilate(mask, np.ones((5, 1), np.uint8)))
+        straight = cv2.morphologyEx(whole, cv2.MORPH_OPEN, long if across else long.T)
         # Where two rules cross, neither is thin.
         straight = cv2.morphologyEx(straight, cv2.MORPH_CLOSE, thin.T if across else thin)
         for outline in cv2.findContours(straight, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:

@@ -35,7 +35,8 @@ def with_table_captions(draft: PageDraft) -> PageDraft:
     previous = None
     for at, part in enumerate(parts):
         if part.block.kind == "table":
-            caption, units = _table_caption(parts, at), part.block.caption
+            caption = _table_caption(parts, at, previous.block.caption if previous else "")
+            units = part.block.caption
             # Tables that are stacked with nothing between them share one title.
             if previous and not caption and 0 < part.rect.y0 - previous.rect.y1 < 5 * part.size:
                 caption = previous.block.caption if len(previous.columns) == len(part.columns) else ""
@@ -44,7 +45,8 @@ def with_table_captions(draft: PageDraft) -> PageDraft:
     return replace(draft, parts=tuple(parts))
 
 
-def _table_caption(parts: Sequence[Part], at: int) -> str:
+def _table_caption(parts: Sequence[Part], at: int, taken: str) -> str:
+    """`taken` is the caption of the table before, whose title may stand between the two."""
     table = below = parts[at]
     lines: list[str] = []
     for part in reversed(parts[max(at - 4, 0) : at]):
@@ -52,7 +54,8 @@ def _table_caption(parts: Sequence[Part], at: int) -> str:
         if _is_text(part) and table.rect.holds(part.rect):
             continue
         reach = (5 if below is table else 1.5) * max(part.size, below.size)
-        if not _is_text(part) or not -part.size < below.rect.y0 - part.rect.y1 < reach:
+        foreign = TABLE_TITLE.match(text) and taken.startswith(text)
+        if foreign or not _is_text(part) or not -part.size < below.rect.y0 - part.rect.y1 < reach:
             break
         if len(text) > 120 or text.endswith((".", ":")):
             # Of a paragraph, only the sentence that leads in to the table says what it holds.
@@ -67,8 +70,12 @@ def _table_caption(parts: Sequence[Part], at: int) -> str:
             break
     lines.reverse()
     for part in parts[at + 1 : at + 2]:
-        close = 0 < part.rect.y0 - table.rect.y1 < 3 * part.size and len(part.block.text) <= _LONGEST
-        titles_next = any(other.block.kind == "table" for other in parts[at + 2 : at + 4])
+        gap = part.rect.y0 - table.rect.y1
+        close = 0 < gap < 3 * part.size and len(part.block.text) <= _LONGEST
+        titles_next = any(
+            other.block.kind == "table" and (other is not parts[at + 2] or other.rect.y0 - part.rect.y1 < gap)
+            for other in parts[at + 2 : at + 4]
+        )
         if close and not titles_next and TABLE_TITLE.match(part.block.text) and not any(map(TABLE_TITLE.match, lines)):
             lines.insert(0, part.block.text)
     return " ".join(lines)

@@ -28,6 +28,8 @@ _SYMBOLS = str.maketrans(
     "\uf0b7\uf0a7\uf0d8\uf076\uf06e\uf0fc\uf0a8\uf0fe\uf0fd\uf0b3\uf0a3\uf0b1\uf02d\uf020", "•••••✓☐☑☒≥≤±− "
 )
 _PLAIN = _LIGATURES | _SYMBOLS | dict.fromkeys([*range(32), 0x200B, 0xFEFF], "")
+# TeX's ticks and crosses come out as only the last byte of their codes.
+_DINGBATS = {code: 0x2700 + code for code in range(0x10, 0x1C)}
 _BOLD_FONT = re.compile(r"bold|black|heavy|demi|cmbx|-medi$", re.IGNORECASE)
 
 
@@ -51,6 +53,22 @@ class Content:
     """Whether text was left out because a reader cannot see it."""
     scanned: bool
     """Whether the text is a scan's own invisible layer."""
+
+    @property
+    def pictured(self) -> float:
+        """The share of the page that pictures cover."""
+        return sum(picture.area for picture in self.pictures) / (self.main.frame.width * self.main.frame.height)
+
+    @property
+    def garbled(self) -> bool:
+        """Whether the fonts do not say which letters they show."""
+        text = "".join(span.text for span in self.main.spans)
+        return text.count("\ufffd") > 0.2 * len(text)
+
+    @property
+    def wordless(self) -> bool:
+        """Whether the page has no text, but pictures or outlines that may show some."""
+        return not self.main.spans and (self.pictured > 0.02 or len(self.shapes) > 50)
 
 
 def read_content(page: pymupdf.Page, number: int, *, thorough: bool, by_word: bool = False) -> Content:
@@ -151,6 +169,7 @@ def _spans(ink: Ink, stored: Frame, held: int, slanted: bool) -> Iterator[Span]:
     pieces = _words(span, stored, held) if "chars" in span else _phrases(span["text"], x0, x1, size, mono)
     for start, text, left, right in pieces:
         if not text.isascii() or not text.isprintable():
+            text = text.translate(_DINGBATS) if "Dingbats" in span["font"] else text
             text = " ".join(text.split()).translate(_PLAIN).strip()
         if text:
             yield Span(text, Rect(left, top, right, bottom), size, bold, italic, mono, start > 0 or ink.spaced)

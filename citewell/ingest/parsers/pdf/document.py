@@ -1,6 +1,7 @@
 """The work that needs all of a PDF's pages at once."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from citewell.core.blocks import Parsed
@@ -23,6 +24,10 @@ def assemble(path: Path, drafts: Sequence[PageDraft]) -> Parsed:
             bookmarks = {(page, " ".join(title.split()).casefold()) for _, title, page in document.get_toc()}
         except FAILURES:
             bookmarks = set()
+    return replace(document_of(drafts, stated_title, bookmarks), pages=pages)
+
+
+def document_of(drafts: Sequence[PageDraft], stated_title: str, bookmarks: set[tuple[int, str]]) -> Parsed:
     size = body_size(drafts)
     drafts = [with_table_captions(draft) for draft in with_whole_words(without_furniture(drafts, size))]
     drafts = with_continued_tables(drafts, size)
@@ -30,5 +35,5 @@ def assemble(path: Path, drafts: Sequence[PageDraft]) -> Parsed:
         title=title_of(drafts, size, stated_title),
         blocks=with_sections(with_roles(drafts, size, bookmarks)),
         warnings=tuple(warning for draft in drafts for warning in draft.warnings),
-        pages=pages,
+        pages=len(drafts),
     )

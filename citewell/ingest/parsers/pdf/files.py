@@ -57,12 +57,20 @@ def unlock(path: Path, password: str, target: Path) -> bool:
 def render_page(path: Path, page: int, *, scale: float = 1.5, boxes: Sequence[Box] = ()) -> bytes:
     """A PNG of the page as displayed, with those of `boxes` that stand on it marked."""
     with open_pdf(path) as document:
-        if not 1 <= page <= document.page_count:
-            raise NotFound(f"There is no page {page}.", f"Ask for a page from 1 to {document.page_count}.")
+        check_page(page, document.page_count)
         try:
             picture = picture_of(document[page - 1], scale)
         except FAILURES as error:
             raise _damaged() from error
+    return marked_png(picture, page, boxes)
+
+
+def check_page(page: int, pages: int) -> None:
+    if not 1 <= page <= pages:
+        raise NotFound(f"There is no page {page}.", f"Ask for a page from 1 to {pages}.")
+
+
+def marked_png(picture: pymupdf.Pixmap, page: int, boxes: Sequence[Box]) -> bytes:
     marks = [box for box in boxes if box.page == page]
     return bytes((_marked(picture, marks) if marks else picture).tobytes("png"))
 

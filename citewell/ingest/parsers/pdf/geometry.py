@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from citewell.core.blocks import Box
 
+Affine = tuple[float, float, float]
+"""One coordinate as so much of x, so much of y, and an offset."""
+
 
 class Rect(NamedTuple):
     """Points from the top left. Unlike PyMuPDF's own, it is cheap enough to make for every word."""
@@ -82,10 +85,12 @@ class Frame:
     """Clockwise quarter turns from the page as stored to this frame."""
     shown: int
     """Clockwise quarter turns from the page as stored to the page as displayed."""
+    placing: tuple[Affine, Affine] | None = None
+    """If this is a straightened picture, the map from shares of its sides to shares of its page's."""
 
     def turned_to(self, held: int) -> "Frame":
         width, height = (self.height, self.width) if (held - self.held) % 2 else (self.width, self.height)
-        return Frame(self.page, width, height, held, self.shown)
+        return Frame(self.page, width, height, held, self.shown, self.placing)
 
     def moved(self, rect: Rect, held: int) -> Rect:
         """Where `rect` stands in the frame that is turned to `held`."""
@@ -94,4 +99,8 @@ class Frame:
     def box(self, rect: Rect) -> Box:
         share = Rect(rect.x0 / self.width, rect.y0 / self.height, rect.x1 / self.width, rect.y1 / self.height)
         edges = share.turned(self.shown - self.held, 1, 1)
+        if self.placing:
+            corners = [(x, y) for x in (edges.x0, edges.x1) for y in (edges.y0, edges.y1)]
+            xs, ys = ([a * x + b * y + c for x, y in corners] for a, b, c in self.placing)
+            edges = Rect(min(xs), min(ys), max(xs), max(ys))
         return Box(self.page, *[0.0 if edge < 0 else 1.0 if edge > 1 else round(edge, 4) for edge in edges])

@@ -219,7 +219,7 @@ def _same_row(row: list[Slot], above: list[Slot], line: list[Slot], region: Regi
     # One heading over several years is not the first line of the year beneath it.
     if sum(slot.first > 0 for slot in row) == 1 < sum(is_year(slot.text) for slot in line) and row[-1].first > 0:
         return False
-    if sets_beneath(row, line):
+    if sets_beneath(row, line) or sum(is_year(upper.text) and is_amount(lower.text) for upper, lower in stacked) > 1:
         return False
     top, bottom = above[0].rect, line[0].rect
     if region and region.row_edges and not any(top.mid_y < y < bottom.mid_y for y in region.row_edges):

@@ -47,6 +47,9 @@ def _fill(grid: Grid, col: int, rows: range) -> None:
     (at, slot), *others = found
     if others and any(is_amount(other.text) for _, other in found):
         return
+    # Labels are often left without rules beside figures that have them.
+    if len(found) > max(3, 0.75 * len(rows)) and not any(other.text[:1].islower() for _, other in found):
+        return
     for level, other in others:
         _absorb(slot, other, grid.rows[level])
     _raise(grid, slot, at, rows.start)

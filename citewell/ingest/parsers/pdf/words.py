@@ -13,7 +13,8 @@ from citewell.ingest.parsers.pdf.drafts import PageDraft, Part
 
 _WORD = re.compile(r"[^\W\d_]+(?:[-’][^\W\d_]+)*")
 _HEAD = re.compile(r"[\w-]+(?=[-‐]$)")
-_NEIGHBOURS = re.compile(r"(?<![\w’])(?=([A-Za-z’]{3,}) ([A-Za-z]+))")
+_NEIGHBOURS = re.compile(r"(?<![\w’])(?=([A-Za-z’]{2,}) ([A-Za-z]+))")
+_SPLIT_NUMERAL = re.compile(r"(?i:part|chapter|article|section) [IVX]{1,3}(?= [IVX]{1,3}$)")
 _COMPOUNDING = {"self", "non", "well", "half", "cross", "full", "long", "short", "high", "low", "third", "one", "two"}
 
 
@@ -65,6 +66,9 @@ def _is_one_word(found: _Break, words: Counter[str], hyphenates: bool) -> bool:
 
 def _false_spaces(heading: str, words: Counter[str]) -> Iterator[int]:
     """Browsers print a link's anchor as a space, even in the middle of a heading's word."""
+    if numeral := _SPLIT_NUMERAL.match(heading):
+        yield numeral.end()
+        return
     for pair in _NEIGHBOURS.finditer(heading):
         head, tail = pair[1].lower(), pair[2].lower()
         stray = len(tail) == 1 and tail != "a" and pair[2].islower()
