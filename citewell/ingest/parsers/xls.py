@@ -22,7 +22,11 @@ from citewell.ingest.parsers.sheets.number_formats import built_in, hides_text, 
 from citewell.ingest.parsers.sheets.omissions import Cause, Omissions
 from citewell.ingest.parsers.sheets.totals import sums_own_column
 
-_FAULTS = (XLRDError, CompDocError, struct.error, LookupError, ValueError, AssertionError, TypeError, OSError)
+# xlrd meets most damage with whatever error its next step happens to raise.
+_FAULTS = (
+    *(XLRDError, CompDocError, FormulaError, struct.error, OSError, NotImplementedError),
+    *(LookupError, ValueError, ArithmeticError, AssertionError, TypeError, AttributeError),
+)
 _SOLID = 1
 _BOLD_WEIGHT = 600
 _TWIPS_A_POINT = 20
@@ -84,7 +88,7 @@ def _sums(book: Book, formulas: list[bytes]) -> Iterator[tuple[int, int]]:
     for record in formulas:
         row, col, length = struct.unpack_from("<HH16xH", record)
         # xlrd cannot spell every formula, and the cell has its result anyway.
-        with suppress(FormulaError, NotImplementedError, *_FAULTS):
+        with suppress(*_FAULTS):
             text = decompile_formula(book, record[22:], length, FMLA_TYPE_CELL, row, col)
             if text and sums_own_column(text.replace(".0,", ","), row + 1, col + 1):
                 yield row + 1, col + 1
