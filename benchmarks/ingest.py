@@ -23,7 +23,9 @@ def rows_file(folder, count):
     with (folder / f"{count}.csv").open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["Order", "Region", "Units", "Amount (EUR)"])
-        writer.writerows([f"A{n}", ("North", "South", "East")[n % 3], n % 40, f"{n * 7 % 9973}.50"] for n in range(count))
+        writer.writerows(
+            [f"A{n}", ("North", "South", "East")[n % 3], n % 40, f"{n * 7 % 9973}.50"] for n in range(count)
+        )
     return folder / f"{count}.csv"
 
 
@@ -36,7 +38,10 @@ def measure(path, *, to_the_end=True):
         figures = {"searchable_s": round(time.perf_counter() - started, 1)}
         if to_the_end:
             server.wait(upload)
-            figures |= {"ready_s": round(time.perf_counter() - started, 1), "cpu_s": round(server.cpu_seconds() - cpu, 1)}
+            figures |= {
+                "ready_s": round(time.perf_counter() - started, 1),
+                "cpu_s": round(server.cpu_seconds() - cpu, 1),
+            }
         return figures | {"server_peak_mb": server.peak_mb, "peak_with_parsers_mb": server.peak_with_children_mb}
 
 

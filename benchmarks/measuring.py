@@ -26,13 +26,19 @@ def report(figures):
 class Served:
     def __init__(self, process, url):
         self.process = process
-        self.http = httpx2.Client(base_url=url, headers={"Authorization": f"Bearer {KEY}"}, timeout=None, trust_env=False)
+        self.http = httpx2.Client(
+            base_url=url, headers={"Authorization": f"Bearer {KEY}"}, timeout=None, trust_env=False
+        )
         self.peak_mb = self.peak_with_children_mb = 0
         threading.Thread(target=self._watch, daemon=True).start()
 
     def upload(self, path, **fields):
         with path.open("rb") as file:
-            return self.http.post("/v1/documents", files={"file": (path.name, file)}, data=fields).raise_for_status().json()
+            return (
+                self.http.post("/v1/documents", files={"file": (path.name, file)}, data=fields)
+                .raise_for_status()
+                .json()
+            )
 
     def wait(self, upload, until="end"):
         """Follows the upload's events to its end, or to a stage such as `searchable`."""

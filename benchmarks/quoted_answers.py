@@ -35,7 +35,10 @@ def main():
             path.write_text("\n\n".join(articles[title]), encoding="utf-8")
             kb.add(path)
         answerable, off_corpus, near_misses = (
-            [(question, kb.ask(question["question"])) for question in random.Random(7).sample(kinds[kind], arguments.sample)]
+            [
+                (question, kb.ask(question["question"]))
+                for question in random.Random(7).sample(kinds[kind], arguments.sample)
+            ]
             for kind in ((True, True), (False, True), (True, False))
         )
 

@@ -54,7 +54,10 @@ def main():
         }
         for question in questions:
             gold = {(evidence["doc"], evidence["page"]) for evidence in question["evidence"]}
-            pages = [(hit["source"]["key"], hit["source"]["page"]) for hit in post("/v1/search", query=question["question"])["hits"]]
+            pages = [
+                (hit["source"]["key"], hit["source"]["page"])
+                for hit in post("/v1/search", query=question["question"])["hits"]
+            ]
             for depth in (5, 10):
                 figures[f"gold_page_in_top_{depth}"] += bool(gold.intersection(pages[:depth]))
         figures |= {"server_peak_mb": server.peak_mb, "peak_with_parsers_mb": server.peak_with_children_mb}

@@ -20,6 +20,7 @@ from citewell.core.records import load
 from citewell.core.results import Answer, SearchResult
 from citewell.core.runs import Run, result_of
 from citewell.core.settings import load_settings
+from citewell.core.trace import Trace
 from citewell.ingest.adding import Adder, opened
 from citewell.ingest.folders import plan
 from citewell.ingest.sync import list_source, sync
@@ -146,6 +147,17 @@ class Citewell:
         given = answer_input(question, as_of, collection, documents)
         run_id = runs.create(principal, AnswerWorkflow.kind, given, conversation_id=conversation_id)
         return load(Answer, result_of(runs.drive(principal, run_id)))
+
+    def trace(self, trace_id: str, *, principal: Principal | None = None) -> Trace:
+        """Each stage of a search or answer, with its time and its candidates."""
+        return self._parts.traces.get(principal or ADMIN, trace_id)
+
+    def glossary(self, *, principal: Principal | None = None) -> str:
+        return self._parts.glossary.get(principal or ADMIN)
+
+    def set_glossary(self, text: str, *, principal: Principal | None = None) -> None:
+        """Replaces the tenant's glossary with lines such as `PTO = paid time off`."""
+        self._parts.glossary.replace(principal or ADMIN, text)
 
     def documents(self, *, collection: str | None = None, principal: Principal | None = None) -> list[Document]:
         return list(_Here(self._parts, principal or ADMIN).documents(collection))

@@ -17,7 +17,12 @@ from citewell.ingest.uploads import Uploads
 from citewell.ingest.workers import Workers
 from citewell.ingest.workflow import IngestWorkflow
 from citewell.models.registry import Models
+from citewell.retrieval.effort import PROFILES
+from citewell.retrieval.glossary import built_in
 from citewell.retrieval.judge import Judge
+from citewell.retrieval.own_glossary import OwnGlossary
+from citewell.retrieval.planning import Planner
+from citewell.retrieval.reranking import Reranking
 from citewell.retrieval.retriever import Retriever
 from citewell.retrieval.traces import Traces
 from citewell.runs.engine import Engine
@@ -34,6 +39,7 @@ class Parts:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.models = Models(settings)
+        self._planner = Planner(built_in(settings.glossaries))
         with ExitStack() as opened:
             self._open_stores(opened)
             self._connect(opened)
@@ -78,10 +84,11 @@ class Parts:
         self.upkeep = Upkeep(catalog, self.runs, compactor, settings.compact_minutes)
         opened.callback(self.upkeep.close)
 
-        judge = Judge(models, settings.rerank_timeout)
-        self.retriever = Retriever(catalog, self.index, models, judge, settings.rerank_depth)
+        judge, effort = Judge(models, settings.rerank_timeout), PROFILES[settings.profile]
+        self.retriever = Retriever(catalog, self.index, models, self._planner, Reranking(judge, effort))
+        self.glossary = OwnGlossary(catalog)
         self.traces = Traces(catalog)
-        quoter = Quoter(judge, settings.abstain_below)
+        quoter = Quoter(judge, settings.abstain_below, effort.reads_answers)
         self.engine.register(AnswerWorkflow(catalog, models, self.retriever, quoter, settings.context_tokens))
 
         publisher.sweep()

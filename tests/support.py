@@ -47,7 +47,10 @@ def until(condition, seconds=120):
 
 
 def files_holding(folder, secret):
-    return [path for path in folder.rglob("*") if path.is_file() and secret in path.read_bytes()]
+    # In another process: closing a file drops every lock that this one, and so its SQLite, holds on it.
+    code = "import pathlib, sys; pathlib.Path(sys.argv[1]).is_dir() or sys.exit(1); secret = sys.stdin.buffer.read()\n"
+    code += "for p in pathlib.Path(sys.argv[1]).rglob('*'): p.is_file() and secret in p.read_bytes() and print(p)"
+    return subprocess.check_output([sys.executable, "-c", code, folder], input=secret).splitlines()
 
 
 def environment(home, **variables):

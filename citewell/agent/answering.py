@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from citewell.agent.matching import Asked
 from citewell.agent.quoting import Quoter, nothing_found
 from citewell.context.evidence import REACH, Evidence, EvidenceBuilder
 from citewell.core.dates import to_date
@@ -12,7 +13,7 @@ from citewell.core.query import Query, make_query, scope_of
 from citewell.core.records import dump, load, new_id
 from citewell.core.results import Answer
 from citewell.core.runs import Json, Progress
-from citewell.core.trace import Trace
+from citewell.core.trace import Trace, traced
 from citewell.models.registry import Models
 from citewell.retrieval.retriever import Retriever
 from citewell.runs.step import Step, Workflow
@@ -21,6 +22,7 @@ from citewell.store.catalog import Catalog, Transaction
 
 @dataclass(frozen=True, kw_only=True)
 class _Gathered:
+    asked: Asked
     evidence: list[Evidence]
     reranked: bool
     has_documents: bool
@@ -65,7 +67,7 @@ class AnswerWorkflow(Workflow):
         with self._catalog.read() as tx:
             stands = gathered is not None and _still_readable(tx, step.principal, gathered)
         if gathered and stands:
-            self._answer(step, query, gathered)
+            self._answer(step, gathered)
         else:
             self._gather(step, query)
 
@@ -78,18 +80,26 @@ class AnswerWorkflow(Workflow):
             )
             evidence = builder.build(ranking.passages[: query.top_k], span)
             has_documents = bool(evidence) or tx.passages.any_in(scope)
-        gathered = _Gathered(evidence=evidence, reranked=ranking.reranked, has_documents=has_documents, trace=trace)
+        gathered = _Gathered(
+            asked=Asked(ranking.plan.core, ranking.plan.inner, ranking.plan.expansions),
+            evidence=evidence,
+            reranked=ranking.reranked,
+            has_documents=has_documents,
+            trace=trace,
+        )
         with step.commit(gathered, Progress(stage="searched", done=1, total=2, unit="steps")) as tx:
             tx.runs.forget_sources(step.run.id)
             tx.runs.add_sources(step.run.id, gathered.sources())
 
-    def _answer(self, step: Step, query: Query, gathered: _Gathered) -> None:
+    def _answer(self, step: Step, gathered: _Gathered) -> None:
         trace = gathered.trace
-        with trace.span("answered"):
+        with trace.span("answered") as span:
             if gathered.evidence:
-                quoted = self._quoter.answer(query.text, gathered.evidence, gathered.reranked, trace)
+                quoted = self._quoter.answer(gathered.asked, gathered.evidence, gathered.reranked, trace)
             else:
                 quoted = nothing_found(gathered.has_documents)
+            span.candidates = [traced(excerpt.passage) for excerpt in quoted.excerpts]
+            span.note = "" if quoted.citations else quoted.text
         answer = Answer(
             status="answered" if quoted.citations else "abstained",
             text=quoted.text,

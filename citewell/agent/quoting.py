@@ -2,25 +2,36 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from citewell.agent.matching import Asked, coverage, names_row
 from citewell.agent.statements import Excerpt, Statement, joined, statements
 from citewell.context.evidence import Evidence
 from citewell.core.results import Citation
 from citewell.core.trace import Trace
-from citewell.models.analyzer import terms
 from citewell.retrieval.judge import Judge
 
-_PIECES_READ = 4
-_STATEMENTS_JUDGED = 24
+_STATEMENTS_JUDGED = 12
 _SHORT_ANSWER = 400
 """A second statement is quoted only while the answer stays within this many characters."""
-_MARGIN = 5.0
-"""How far, in log odds, a second statement may score below the best."""
 _ENOUGH_TERMS = 0.4
 """Without a reranker: the share of the question's terms that a passage needs in order to answer."""
+_NAMED = 0.5
+"""A row that the question names this well answers, whatever the reranker made of its table."""
+_FACTUAL = re.compile(r"\b(?:who|whom|whose|what|which|when|where|how (?:many|much|long|old|often))\b", re.IGNORECASE)
+_PERSONAL = re.compile(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur|me|us|[Yy]ou|[Yy]our)\b")
+# The rest are in log odds.
+_COVERAGE = 6.0
+_NAMED_ROW = 16.0
+_RUNNER_UP = 6.0
+"""How far a second statement may score below the best."""
+_NO_ANSWER = -7.0
+"""The reader's margin under which a passage is on the subject but does not answer."""
+_SURE = 6.0
+"""The reader's margin over which its sentence is quoted alone."""
+_WORTH_READING = 4.0
+"""How far below the best statement another passage's may be, and still be read."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,7 @@ class Quoted:
     text: str
     citations: list[Citation] = field(default_factory=list)
     """Empty for an abstention."""
+    excerpts: list[Excerpt] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -37,34 +49,72 @@ class _Scored:
 
 
 class Quoter:
-    def __init__(self, judge: Judge, abstain_below: float) -> None:
+    def __init__(self, judge: Judge, abstain_below: float, reads: bool) -> None:
         self._judge = judge
-        self._abstain_below = abstain_below
+        self._floor = math.log(abstain_below / (1 - abstain_below)) if abstain_below else -math.inf
+        self._reads = reads
 
-    def answer(self, question: str, evidence: Sequence[Evidence], reranked: bool, trace: Trace) -> Quoted:
-        asked = set(terms(question))
-        relevant = [
-            piece
-            for piece in evidence
-            if (piece.score >= self._abstain_below if reranked else _coverage(asked, piece) >= _ENOUGH_TERMS)
-        ]
-        candidates = _by_terms(asked, [found for piece in relevant[:_PIECES_READ] for found in statements(piece)])
+    def answer(self, asked: Asked, evidence: Sequence[Evidence], reranked: bool, trace: Trace) -> Quoted:
+        candidates = self._by_words(asked, evidence, reranked)[:_STATEMENTS_JUDGED]
         if not candidates:
             return _abstain("the passages closest to the question do not answer it")
-        judged = self._by_meaning(question, candidates[:_STATEMENTS_JUDGED], trace) if reranked else None
-        return _write(_choose(judged or candidates, _MARGIN if judged else 0.0))
+        judged = self._by_meaning(asked, candidates, trace) if reranked else None
+        if judged is None:
+            return _write(_choose(candidates, 0.0))
+        # The reader learned from third-person questions of fact, and doubts every other kind.
+        if not self._reads or not _FACTUAL.search(asked.text) or _PERSONAL.search(asked.text):
+            return _write(_choose(judged, _RUNNER_UP))
+        read, margin = self._by_reading(asked, judged, trace)
+        if margin < _NO_ANSWER:
+            return _abstain("the closest passage is on this subject, but does not say what the question asks")
+        return _write(_choose(read, 0.0 if margin > _SURE else _RUNNER_UP))
 
-    def _by_meaning(self, question: str, candidates: list[_Scored], trace: Trace) -> list[_Scored] | None:
-        """Each statement by itself, weighed with the passage that it comes from."""
-        found = [candidate.statement for candidate in candidates]
-        scores = self._judge.scores(question, [_in_context(statement.core) for statement in found], trace)
+    def _by_words(self, asked: Asked, evidence: Sequence[Evidence], reranked: bool) -> list[_Scored]:
+        """The statements of the evidence that bears on the question, by their words and their passage's score."""
+        found = [statement for piece in evidence for statement in statements(piece)]
+        bears = {piece.id: self._bears(asked, piece, reranked) for piece in evidence}
+        ranks = {piece.id: rank for rank, piece in enumerate(evidence)}
+        scored = []
+        for statement, share in zip(found, coverage(asked, [_in_context(each.core) for each in found]), strict=True):
+            piece, named = statement.evidence, names_row(asked, statement.core)
+            if bears[piece.id] or named >= _NAMED:
+                standing = math.log(piece.score / (1 - piece.score)) if reranked else -0.7 * ranks[piece.id]
+                beside_hit = statement.core.passage.id != piece.hit
+                scored.append(_Scored(statement, standing + _COVERAGE * share + _NAMED_ROW * named - beside_hit))
+        return sorted(scored, key=lambda entry: -entry.score)
+
+    def _bears(self, asked: Asked, piece: Evidence, reranked: bool) -> bool:
+        if reranked:
+            return piece.relevance is not None and piece.relevance >= self._floor
+        hit = next(passage for passage in piece.passages if passage.id == piece.hit)
+        return asked.share_in(hit.chunk.searched) >= _ENOUGH_TERMS
+
+    def _by_meaning(self, asked: Asked, candidates: list[_Scored], trace: Trace) -> list[_Scored] | None:
+        scores = self._judge.scores(asked.inner, [_in_context(entry.statement.core) for entry in candidates], trace)
         if scores is None:
             return None
-        scored = (
-            _Scored(statement, _log_odds(score) + _log_odds(statement.evidence.score))
-            for statement, score in zip(found, scores, strict=True)
-        )
+        scored = (replace(entry, score=entry.score + score) for entry, score in zip(candidates, scores, strict=True))
         return sorted(scored, key=lambda entry: -entry.score)
+
+    def _by_reading(self, asked: Asked, judged: list[_Scored], trace: Trace) -> tuple[list[_Scored], float]:
+        """The reader's sentence first, if it finds one in the two best passages, and its margin there."""
+        best, margin, read = judged[0], -math.inf, set[int]()
+        for entry in judged:
+            passage = entry.statement.core.passage
+            if passage.id in read or len(read) == 2 or entry.score < judged[0].score - _WORTH_READING or margin > _SURE:
+                continue
+            read.add(passage.id)
+            text = passage.chunk.searched
+            extract = None if entry.statement.core.is_row else self._judge.extract(asked.text, text, trace)
+            if extract is None:
+                # It cannot read this passage, and so cannot say that there is no answer.
+                margin = max(margin, 0.0)
+                break
+            if extract.margin > margin:
+                margin, at = extract.margin, extract.start - (len(text) - len(passage.chunk.text))
+                found = next((s for s in statements(entry.statement.evidence) if _holds(s, passage.id, at)), None)
+                best = _Scored(found, judged[0].score) if found and margin > 0 else judged[0]
+        return [best, *(entry for entry in judged if entry.statement != best.statement)], margin
 
 
 def nothing_found(has_documents: bool) -> Quoted:
@@ -81,38 +131,26 @@ def _in_context(excerpt: Excerpt) -> str:
     return " ".join([*(f"{heading}:" for heading in excerpt.passage.chunk.section[-1:]), excerpt.reading])
 
 
-def _coverage(asked: set[str], piece: Evidence) -> float:
-    """The share of the question's terms that are in the passage that was found."""
-    hit = next(passage for passage in piece.passages if passage.id == piece.hit)
-    return len(asked.intersection(terms(hit.chunk.searched))) / len(asked) if asked else 0.0
-
-
-def _by_terms(asked: set[str], found: list[Statement]) -> list[_Scored]:
-    """Best first, by the question's terms that each holds, rare ones counting most, and by its passage's rank."""
-    held = [asked.intersection(terms(_in_context(statement.core))) for statement in found]
-    spread = Counter(term for matched in held for term in matched)
-    pieces = list(dict.fromkeys(statement.evidence.id for statement in found))
-    scored = []
-    for statement, matched in zip(found, held, strict=True):
-        weight = sum(math.log(1 + len(found) / spread[term]) for term in matched)
-        in_hit = statement.core.passage.id == statement.evidence.hit
-        scored.append(
-            _Scored(statement, (1 + weight) * (1.0 if in_hit else 0.6) * 0.8 ** pieces.index(statement.evidence.id))
-        )
-    return sorted(scored, key=lambda entry: -entry.score)
+def _holds(statement: Statement, passage_id: int, offset: int) -> bool:
+    part = statement.core.parts[0]
+    return statement.core.passage.id == passage_id and part.start <= offset < part.end
 
 
 def _choose(scored: list[_Scored], margin: float) -> list[Excerpt]:
     """The best statement, and a runner-up from the same evidence if it is close and the two are short."""
     best, chosen = scored[0], [scored[0].statement]
     length = sum(len(excerpt.reading) for excerpt in best.statement.whole)
-    for other in scored[1:]:
+    for other in scored[1:] if margin else ():
         statement = other.statement
         near = best.score - other.score <= (margin / 10 if statement.core.is_row else margin)
         same_kind = (
             statement.evidence is best.statement.evidence and statement.core.is_row == best.statement.core.is_row
         )
-        if near and same_kind and length + sum(len(excerpt.reading) for excerpt in statement.whole) <= _SHORT_ANSWER:
+        if (
+            near
+            and same_kind
+            and length + sum(len(excerpt.reading) for excerpt in statement.whole) < _SHORT_ANSWER - 10
+        ):
             chosen.append(statement)
             break
     excerpts = {
@@ -133,9 +171,5 @@ def _write(excerpts: list[Excerpt]) -> Quoted:
     ]
     # A document's own "[2]" must not pass for one of our markers.
     readings = [re.sub(r"\[(\^?\w{1,12})\]", r"(\1)", excerpt.reading) for excerpt in excerpts]
-    return Quoted("\n".join(f"{text} [{cited.id}]" for text, cited in zip(readings, citations, strict=True)), citations)
-
-
-def _log_odds(score: float) -> float:
-    score = min(max(score, 1e-9), 1 - 1e-9)
-    return math.log(score / (1 - score))
+    lines = (f"{text} [{cited.id}]" for text, cited in zip(readings, citations, strict=True))
+    return Quoted("\n".join(lines), citations, excerpts)

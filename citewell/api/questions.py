@@ -1,8 +1,9 @@
 """Routes for searches, answers, and the runs and traces behind them."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import APIRouter, Header
+from fastapi import APIRouter, Header, Query
 from fastapi.responses import StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
@@ -43,6 +44,12 @@ class Question(_Filters):
 
 class NewRun(Question):
     kind: str = AnswerWorkflow.kind
+
+
+@dataclass(frozen=True)
+class TraceList:
+    trace_ids: list[str]
+    next_cursor: str | None
 
 
 @router.post("/search")
@@ -86,6 +93,15 @@ def follow_run(
     app.runs.get(caller, run_id)
     events = server_sent_events(app, caller, run_id, last_event_id)
     return StreamingResponse(events, media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
+
+
+@router.get("/traces")
+def list_traces(
+    app: App, caller: Caller, cursor: str = "", limit: Annotated[int, Query(ge=1, le=1_000)] = 100
+) -> TraceList:
+    """The ids of the caller's traces, or for an admin the tenant's, newest first."""
+    found = app.traces.latest(caller, cursor, limit + 1)
+    return TraceList(found[:limit], found[limit - 1] if len(found) > limit else None)
 
 
 @router.get("/traces/{trace_id}")

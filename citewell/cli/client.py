@@ -6,12 +6,14 @@ from urllib.parse import quote
 
 import httpx2
 
+from citewell.core.blocks import Block
 from citewell.core.documents import Document, Upload, UploadFields
 from citewell.core.errors import Problem, TimedOut, Unavailable, error_from
 from citewell.core.principal import EVERYONE
 from citewell.core.records import dump, load
 from citewell.core.results import Answer
 from citewell.core.runs import Json, Run
+from citewell.core.trace import Trace
 
 T = TypeVar("T")
 
@@ -26,17 +28,7 @@ class Client:
         self._http.close()
 
     def call(self, kind: type[T], method: str, path: str, **options: Any) -> T:
-        try:
-            response = self._http.request(method, f"/v1/{path}", **options)
-        except httpx2.TransportError:
-            raise Unavailable(
-                "The server that holds the data folder stopped answering.", "Run the command again.", "server_gone"
-            ) from None
-        except UnicodeEncodeError:
-            raise Unavailable("An argument is not valid Unicode.", "Set the terminal's encoding to UTF-8.") from None
-        if response.is_error:
-            raise error_from(load(Problem, response.json()))
-        return load(kind, response.json())
+        return load(kind, self._send(method, path, **options).json())
 
     def upload(self, stream: IO[bytes], filename: str, fields: UploadFields, password: str | None) -> Upload:
         given = dump(fields) | {"default_readers": EVERYONE, "password": password}
@@ -46,13 +38,19 @@ class Client:
         return self.call(Upload, "POST", "documents", data=data, files={"file": (_valid(filename), stream)})
 
     def documents(self, collection: str | None = None, key: str | None = None) -> Iterator[Document]:
-        params = {name: value for name, value in (("collection", collection), ("key", key), ("limit", 1000)) if value}
-        while True:
-            page = self.call(Json, "GET", "documents", params=params)
-            yield from load(list[Document], page["documents"])
-            if not page["next_cursor"]:
-                return
-            params["cursor"] = page["next_cursor"]
+        return self._paged(Document, "documents", "documents", collection=collection, key=key, limit=1000)
+
+    def blocks(self, document_id: str, version: int) -> list[Block]:
+        return list(self._paged(Block, f"documents/{document_id}/versions/{version}/blocks", "blocks"))
+
+    def original(self, document_id: str, version: int) -> bytes:
+        return self._send("GET", f"documents/{document_id}/versions/{version}/file").content
+
+    def trace_ids(self) -> Iterator[str]:
+        return self._paged(str, "traces", "trace_ids")
+
+    def trace(self, trace_id: str) -> Trace:
+        return self.call(Trace, "GET", f"traces/{escaped(trace_id)}")
 
     def document(self, document_id: str) -> Document:
         return self.call(Document, "GET", f"documents/{escaped(document_id)}")
@@ -76,6 +74,28 @@ class Client:
                 return self.call(Answer, "POST", "answers", json=question, headers={"Idempotency-Key": key})
             except TimedOut:
                 continue
+
+    def _paged(self, kind: type[T], path: str, field: str, **filters: str | int | None) -> Iterator[T]:
+        params = {name: value for name, value in filters.items() if value}
+        while True:
+            page = self.call(Json, "GET", path, params=params)
+            yield from (load(kind, item) for item in page[field])
+            if not page["next_cursor"]:
+                return
+            params["cursor"] = page["next_cursor"]
+
+    def _send(self, method: str, path: str, **options: Any) -> httpx2.Response:
+        try:
+            response = self._http.request(method, f"/v1/{path}", **options)
+        except httpx2.TransportError:
+            raise Unavailable(
+                "The server that holds the data folder stopped answering.", "Run the command again.", "server_gone"
+            ) from None
+        except UnicodeEncodeError:
+            raise Unavailable("An argument is not valid Unicode.", "Set the terminal's encoding to UTF-8.") from None
+        if response.is_error:
+            raise error_from(load(Problem, response.json()))
+        return response
 
 
 def escaped(name: str) -> str:

@@ -1,7 +1,8 @@
 """Following uploads to their end, with progress bars."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from rich import progress as bars
@@ -61,6 +62,14 @@ def follow_run(client: Client, run: Run) -> Run:
             time.sleep(0.15)
             run = client.run(run.id)
     return run
+
+
+@contextmanager
+def counting() -> Iterator[Callable[[str, int, int], None]]:
+    """One bar, and the function that tells it what is being done, how much of it is, and of how much."""
+    with _display() as display:
+        task = display.add_task("Starting", total=None, unit="")
+        yield lambda what, done, total: display.update(task, description=what, completed=done, total=total or None)
 
 
 def _display() -> bars.Progress:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from citewell.cli import asking, documents, parsing, serving, upkeep, users
+from citewell.cli import asking, documents, evaluating, parsing, serving, upkeep, users
 from citewell.core.errors import CitewellError
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -22,6 +22,11 @@ app.command()(parsing.parse)
 app.command()(upkeep.sync)
 app.command()(upkeep.reindex)
 app.command()(upkeep.compact)
+app.command()(upkeep.glossary)
+app.command("eval")(evaluating.evaluate)
+app.command()(evaluating.compare)
+app.command()(evaluating.start_set)
+app.command()(evaluating.trace)
 app.add_typer(users.commands, name="users")
 
 

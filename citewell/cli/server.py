@@ -23,6 +23,7 @@ from citewell.core.records import dump, new_id
 from citewell.ingest.adding import Adder
 from citewell.ingest.folders import Planned
 from citewell.parts import Parts
+from citewell.retrieval.effort import PROFILES
 from citewell.store.folder import ServerAddress
 
 _GRACE_SECONDS = 3
@@ -61,7 +62,8 @@ class Server:
         parts = self._parts
         parts.folder.announce(ServerAddress(self._url, parts.accounts.local_token))
         with working("Loading the models (their first use downloads them)"):
-            parts.models.load()
+            parts.models.load(reader=PROFILES[parts.settings.profile].reads_answers)
+        parts.models.patience = parts.settings.rerank_timeout
         parts.resume()
         with closing(Client(self._url, parts.accounts.local_token, None)) as client:
             if question:

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
@@ -84,6 +85,21 @@ def compact(as_json: AsJson = False) -> None:
 
     result = _run_to_end("compact", models=False)
     print_json(result) if as_json else out.print("The data folder is compacted.")
+
+
+def glossary(
+    file: Annotated[Path | None, Argument(metavar="[FILE]", help="Lines such as `PTO = paid time off`.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the glossary that questions are read with, or replace it with a file."""
+    from citewell.cli.connection import connect
+    from citewell.cli.console import out, plain, print_json
+    from citewell.ingest.parsers.decoding import decode
+
+    body = {"text": decode(file.read_bytes())} if file else None
+    with connect() as client:
+        kept = client.call(Json, "PUT" if body else "GET", "glossary", json=body)
+    print_json(kept) if as_json else out.print(plain("The glossary is replaced." if file else kept["text"].rstrip()))
 
 
 def _run_to_end(path: str, *, models: bool) -> Json:

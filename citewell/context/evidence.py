@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from citewell.core.chunks import Passage
 from citewell.core.trace import Span
+from citewell.retrieval.duplicates import Seen
 from citewell.retrieval.ranking import Ranked
 
 REACH = 3
@@ -23,6 +24,8 @@ class Evidence:
 
     id: str
     score: float
+    relevance: float | None
+    """The reranker's log odds for the hit, if it read it."""
     hit: int
     """The id of the passage that was found."""
     passages: tuple[Passage, ...]
@@ -40,11 +43,10 @@ class EvidenceBuilder:
     def build(self, ranked: Sequence[Ranked], span: Span) -> list[Evidence]:
         """Takes hits, each with its exceptions, while they fit. What is left of the budget grows them, best first."""
         pieces: list[tuple[Ranked, list[Passage], Mapping[int, Passage]]] = []
-        texts: set[str] = set()
+        seen = Seen()
         for found in ranked:
             passage, dropped = found.passage, None
-            text = " ".join(" ".join([*passage.chunk.section[-1:], passage.chunk.text]).lower().split())
-            if text in texts or passage.id in self._used:
+            if seen.again(passage.chunk) or passage.id in self._used:
                 dropped = "duplicate"
             elif len(pieces) == _MOST_PIECES:
                 dropped = "rank"
@@ -54,7 +56,6 @@ class EvidenceBuilder:
                 pieces.append((found, [passage], around))
             else:
                 dropped = "budget"
-            texts.add(text)
             span.candidates.append(found.traced(dropped))
         for found, passages, around in pieces:
             self._grow(found.passage, passages, around)
@@ -62,6 +63,7 @@ class EvidenceBuilder:
             Evidence(
                 id=f"e{number}",
                 score=found.score,
+                relevance=found.relevance,
                 hit=found.passage.id,
                 passages=tuple(passages),
                 tokens=self._cost(passages),
@@ -72,7 +74,10 @@ class EvidenceBuilder:
     def _grow(self, hit: Passage, passages: list[Passage], around: Mapping[int, Passage]) -> None:
         """Adds chunks of the hit's section on alternate sides. A short section ends up whole."""
         for after in (True, False) * REACH:
-            neighbour = around.get(passages[-1].position + 1 if after else passages[0].position - 1)
+            at, step = (passages[-1].position, 1) if after else (passages[0].position, -1)
+            neighbour = around.get(at + step)
+            if neighbour and neighbour.chunk.summarises:
+                neighbour = around.get(at + 2 * step)
             if neighbour is None or neighbour.chunk.section != hit.chunk.section or neighbour.id in self._used:
                 continue
             if self._cost([*passages, neighbour]) <= self._budget // _SHARE_OF_BUDGET and self._take([neighbour]):

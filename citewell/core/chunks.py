@@ -1,6 +1,6 @@
 """Chunks, the unit that is searched, and passages, which are chunks that know their document."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
@@ -10,6 +10,9 @@ from citewell.core.locators import covering
 from citewell.core.results import Source
 
 PartKind = Literal["sentence", "row", "heading", "columns"]
+SUMMARISED = 8
+"""The most groups of rows that a table's summary stands for."""
+_STRETCH = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +44,8 @@ class Chunk:
     """The title and section path that are searched along with the text."""
     columns: tuple[str, ...] = ()
     caption: str = ""
+    summarises: int = 0
+    """For a table's summary, which holds its headings and row labels: how many chunks after it hold the rows."""
 
     @property
     def searched(self) -> str:
@@ -57,6 +62,12 @@ class Passage:
     key: str
     title: str
     version: int
+
+    @property
+    def place(self) -> Hashable:
+        """What neighbouring chunks share: a page or, where there are none, a stretch of one section."""
+        chunk = self.chunk
+        return (self.build_id, chunk.page) if chunk.page else (self.build_id, chunk.section, self.position // _STRETCH)
 
     def source(self, parts: Iterable[Part] | None = None) -> Source:
         """Where these parts stand; by default, the whole chunk."""

@@ -9,6 +9,7 @@ _ABBREVIATION = re.compile(
     r"|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)|(?<![\w°&-])[A-Z]|\b(?:[A-Za-z]\.)+[A-Za-z])$"
 )
 _ITEM_NUMBER = re.compile(r"\W*(?:[\d.]{1,8}|[A-Za-z가-힣]|[ivxIVX]{1,4})")
+_DOTTED_DATE = re.compile(r"\d{2}\. ?\d{1,2}\. \d{1,2}$")
 _EXCEPTION = re.compile(
     r"\W*(?:however|but\b|except|unless|otherwise|nevertheless|notwithstanding|provided,? (?:that|however)"
     r"|(?:an|one|the only|the sole) exception|in that case|in such cases?"
@@ -40,7 +41,7 @@ def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
     following = text[stop.end() : stop.end() + 1]
     before = text[max(start, stop.start() - 12) : stop.start()]
     # Korean dates are written 2026. 3. 1.
-    in_a_date = before[-1:].isdigit() and following.isdigit()
+    in_a_date = (before[-1:].isdigit() and following.isdigit()) or _DOTTED_DATE.search(before)
     is_item_number = stop.start() - start <= 12 and _ITEM_NUMBER.fullmatch(before)
     return not (following.islower() or in_a_date or is_item_number or _ABBREVIATION.search(before))
 

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import platformdirs
 from pydantic import Field, SecretStr, ValidationError, field_validator
@@ -35,6 +35,14 @@ class Settings(BaseSettings):
         "cross-encoder/ms-marco-MiniLM-L6-v2",
         description="A cross-encoder, by hub name or folder. `none` keeps the fused order.",
     )
+    multilingual_rerank_model: str = Field(
+        "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
+        description="The cross-encoder for questions in a script that the first does not read. Loaded on first use.",
+    )
+    reader_model: str = Field(
+        "deepset/tinyroberta-squad2",
+        description="An extractive model that finds the answer in a passage, or says that it has none. Or `none`.",
+    )
     model_cache: Path = Field(
         default_factory=lambda: platformdirs.user_cache_path("citewell") / "models",
         description="Where exported models are kept.",
@@ -42,11 +50,14 @@ class Settings(BaseSettings):
     device: str = Field(
         "auto", description="`cpu` for int8 ONNX, a torch device such as `cuda`, or `auto` for a GPU if there is one."
     )
-    rerank_depth: int = Field(20, ge=1, le=200, description="How many fused candidates the reranker reads.")
+    profile: Literal["fast", "balanced", "best"] = Field(
+        "balanced", description="How much the models read for each question: `fast`, `balanced` or `best`."
+    )
+    glossaries: str = Field("finance", description="The built-in glossaries in use, between commas, or `none`.")
     rerank_timeout: float = Field(10.0, gt=0, description="Seconds after which the fused order is used instead.")
     context_tokens: int = Field(3_000, ge=600, description="The budget for an answer's evidence.")
     abstain_below: float = Field(
-        0.02, ge=0, le=1, description="The reranker score, from 0 to 1, under which a passage does not answer."
+        0.02, ge=0, lt=1, description="The reranker score, from 0 to 1, under which a passage does not answer."
     )
     answer_timeout: float = Field(60.0, gt=0, description="Seconds that `POST /v1/answers` waits for its run.")
     compact_minutes: float = Field(60.0, gt=0, description="How often deleted documents' bytes are removed.")
@@ -60,6 +71,12 @@ class Settings(BaseSettings):
     @classmethod
     def _absolute(cls, path: Path) -> Path:
         return path.expanduser().absolute()
+
+    @field_validator("profile", "glossaries", "device", mode="before")
+    @classmethod
+    def _in_any_case(cls, value: object) -> object:
+        value = ",".join(map(str, value)) or OFF if isinstance(value, list) else value
+        return value.strip().lower() if isinstance(value, str) else value
 
     @classmethod
     def settings_customise_sources(

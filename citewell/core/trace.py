@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from citewell.core.chunks import Passage
 from citewell.core.results import Degradation
 
 
@@ -13,6 +14,8 @@ class Traced:
     """A candidate as one stage saw it."""
 
     document_id: str
+    key: str = ""
+    """Filled in when the trace is read, so that nothing of a deleted document stays in it."""
     version: int
     chunk: int
     page: int | None
@@ -21,11 +24,24 @@ class Traced:
     """Why the stage let it go, if it did."""
 
 
+def traced(passage: Passage, score: float | None = None, dropped: str | None = None) -> Traced:
+    return Traced(
+        document_id=passage.document_id,
+        version=passage.version,
+        chunk=passage.position,
+        page=passage.chunk.page,
+        score=None if score is None else float(f"{score:.5g}"),
+        dropped=dropped,
+    )
+
+
 @dataclass(kw_only=True)
 class Span:
     stage: str
     milliseconds: float = 0.0
     candidates: list[Traced] = field(default_factory=list)
+    note: str = ""
+    """What the stage decided, in words that come from no document."""
 
 
 @dataclass(kw_only=True)

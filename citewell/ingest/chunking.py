@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from citewell.core.blocks import Block
-from citewell.core.chunks import Chunk
+from citewell.core.chunks import SUMMARISED, Chunk
 from citewell.core.tables import column_names
 from citewell.ingest.pieces import Cutter, Piece, Tie
 from citewell.models.tokens import TokenCounter
@@ -40,7 +40,7 @@ class Chunker:
         for position, block in enumerate(blocks):
             cutter, is_table = Cutter(block, position, self._tokens), bool(block.cells)
             opens_section = block.kind == "heading" or block.section != stretch.section
-            if is_table and stretch.only_headings and block.page == stretch.page and self._in_path(stretch, block):
+            if is_table and block.page == stretch.page and self._repeated_by(block, stretch):
                 stretch = _Stretch()
             elif is_table or block.page != stretch.page or (opens_section and not stretch.only_headings):
                 yield from self._prose(stretch)
@@ -52,19 +52,23 @@ class Chunker:
                 stretch.pieces += _tied(stretch.pieces, cutter.sentences(self._room))
         yield from self._prose(stretch)
 
-    def _in_path(self, headings: _Stretch, table: Block) -> bool:
-        """Whether the table's chunks carry these headings anyway."""
-        context = self._context(table.section)
-        return all(piece.text in context for piece in headings.pieces)
+    def _repeated_by(self, table: Block, stretch: _Stretch) -> bool:
+        """Whether the table's chunks carry all of this text anyway, in their section path or caption."""
+        carried = f"{self._context(table.section)}\n{table.caption}"
+        return (
+            all(piece.text in carried for piece in stretch.pieces) and self._tokens.count(table.caption) <= TARGET // 2
+        )
 
     def _prose(self, stretch: _Stretch) -> Iterator[Chunk]:
         for pieces in _pack(stretch.pieces, TARGET, self._room):
+            if not any(char.isalnum() for piece in pieces for char in piece.text):
+                continue
             opening = {piece.text for piece in pieces if piece.part.kind == "heading"}
             context = self._context([heading for heading in stretch.section if heading not in opening])
             yield _chunk(pieces, stretch.section, stretch.page, context)
 
     def _table(self, block: Block, cutter: Cutter) -> Iterator[Chunk]:
-        """Groups of rows, each under the caption and column headings."""
+        """Groups of rows, each under the caption and column headings. Several groups are led by a summary."""
         header_rows = block.header_rows if block.header_rows < len(block.lines) else 0
         head = [*cutter.caption(), *cutter.rows("columns", range(header_rows), self._room)]
         first = header_rows
@@ -73,8 +77,13 @@ class Chunker:
             head, first = [piece for piece in cutter.caption() if piece.tokens <= self._room // 4], 0
         room = self._room - _tokens(head)
         rows = cutter.rows("row", range(first, len(block.lines)), room)
-        columns, context = column_names(block.cells, header_rows), self._context(block.section)
-        for pieces in _pack(rows, max(TARGET - _size(head), TARGET // 2), room) if rows else [[]] * bool(head):
+        columns = column_names(block.cells, header_rows)
+        context = self._context([name for name in block.section if not (head and name in block.caption)])
+        groups = list(_pack(rows, max(TARGET - _size(head), TARGET // 2), room)) if rows else [[]] * bool(head)
+        labels = cutter.labels(rows) if 1 < len(groups) <= SUMMARISED else []
+        if labels and _tokens(labels) <= room:
+            yield replace(_chunk([*head, *labels], block.section, block.page, context), summarises=len(groups))
+        for pieces in groups:
             chunk = _chunk([*head, *pieces], block.section, block.page, context)
             yield replace(chunk, columns=columns, caption=block.caption)
 

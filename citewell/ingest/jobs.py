@@ -6,12 +6,15 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, cast
 
 from citewell.core.blocks import Block, Box, Parsed, ParseWarning
+from citewell.core.cards import Abbreviation, Card
 from citewell.core.data_tables import TableOutline
 from citewell.core.records import pack, unpack
+from citewell.ingest.abbreviations import abbreviations_in
+from citewell.ingest.cards import card_of
 from citewell.ingest.chunking import Chunker
 from citewell.ingest.formats import Format
 from citewell.models.files import ModelFiles
@@ -29,6 +32,8 @@ class Prepared:
     warnings: tuple[ParseWarning, ...]
     tables: tuple[TableOutline, ...]
     chunks: int
+    card: Card
+    abbreviations: tuple[Abbreviation, ...]
 
 
 def read_pages(kind: Format, path: Path, scratch: Path, first: int, thorough: bool) -> tuple[int, int]:
@@ -55,17 +60,24 @@ def parse(kind: Format, path: Path, scratch: Path) -> Parsed:
     return cast(Parsed, parser.assemble(path, drafts))
 
 
-def prepare(kind: Format, path: Path, scratch: Path, untitled: str, embedder: ModelFiles | None) -> Prepared:
+def prepare(kind: Format, path: Path, scratch: Path, filename: str, embedder: ModelFiles | None) -> Prepared:
     parsed = parse(kind, path, scratch)
-    title = " ".join(parsed.title.split())[:300] or untitled
+    title = " ".join(parsed.title.split())[:300] or PurePath(filename).stem.replace("_", " ")
     write_lines(scratch / "blocks", parsed.blocks)
     write_lines(scratch / "rows", (row for table in parsed.tables for row in table.rows))
     tables = tuple(
         TableOutline(name=t.name, title=t.title, locator=t.locator, columns=t.columns, row_count=len(t.rows))
         for t in parsed.tables
     )
-    count = chunk(scratch, title, embedder, parsed.blocks)
-    return Prepared(title=title, pages=parsed.pages, warnings=parsed.warnings, tables=tables, chunks=count)
+    return Prepared(
+        title=title,
+        pages=parsed.pages,
+        warnings=parsed.warnings,
+        tables=tables,
+        chunks=chunk(scratch, title, embedder, parsed.blocks),
+        card=card_of(parsed.title, filename, parsed.blocks),
+        abbreviations=tuple(abbreviations_in(parsed.blocks)),
+    )
 
 
 def chunk(scratch: Path, title: str, embedder: ModelFiles | None, blocks: Sequence[Block] | None = None) -> int:

@@ -1,5 +1,6 @@
 """A block as the pieces that chunks are packed from: its sentences or rows, each short enough to embed."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +12,8 @@ from citewell.core.locators import covering
 from citewell.core.sentences import sentences, states_exception
 from citewell.core.tables import SEPARATOR, grid
 from citewell.models.tokens import TokenCounter
+
+_WORD = re.compile(r"[^\W\d_]{2}")
 
 
 class Tie(IntEnum):
@@ -69,6 +72,13 @@ class Cutter:
             if any(cells):
                 pieces += self._row(kind, cells, range(len(cells)), line.start, line.end, room)
         return pieces
+
+    def labels(self, rows: Sequence[Piece]) -> list[Piece]:
+        """The words that open each row, once each. A table whose first column holds numbers or codes has none."""
+        starts = {row.part.cells[0]: row.part.start for row in reversed(rows) if row.part.cells[:1] > ("",)}
+        named = sorted((start, label) for label, start in starts.items() if _WORD.search(label))
+        pieces = [replace(self._piece("row", start, start + len(label)), gap="; ") for start, label in named]
+        return [replace(pieces[0], gap="\n"), *pieces[1:]] if len(pieces) * 2 > len(rows) else []
 
     def _row(
         self, kind: PartKind, cells: Sequence[str], columns: range, start: int, end: int, room: int

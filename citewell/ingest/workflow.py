@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Literal, TypeVar, cast
 
 from citewell.access.policy import may_change
@@ -114,8 +114,7 @@ class IngestWorkflow(Workflow):
 
     def _prepare(self, step: Step, state: _State, version: VersionRow) -> None:
         kind, path = FORMATS[version.format], self._files.path(version.working_sha256)
-        untitled = PurePath(version.filename).stem.replace("_", " ")
-        job = partial(jobs.prepare, kind, path, self._folder(step), untitled, self._models.embedding_files())
+        job = partial(jobs.prepare, kind, path, self._folder(step), version.filename, self._models.embedding_files())
         prepared = self._in_child(step, version, job)
         # A quick build is worth making only if there is something in it, and something slow still to come.
         slow = kind.paged or (state.stamps[2] and prepared.chunks > _EMBEDDED_A_STEP)
@@ -133,8 +132,9 @@ class IngestWorkflow(Workflow):
         with self._catalog.read() as tx:
             jobs.write_lines(folder / "blocks", tx.builds.blocks(live.id))
             jobs.write_lines(folder / "rows", tx.builds.data_rows(live.id))
+            kept = vars(live) | {"abbreviations": tx.vocabulary.abbreviations(live.id)}
         count = self._workers.run(partial(jobs.chunk, folder, live.title, self._models.embedding_files()), step.check)
-        following = state.enter("blocks", prepared=load(jobs.Prepared, vars(live) | {"chunks": count}))
+        following = state.enter("blocks", prepared=load(jobs.Prepared, kept | {"chunks": count}))
         with step.commit(following, _progress("storing", following)):
             pass
 
@@ -149,15 +149,20 @@ class IngestWorkflow(Workflow):
         with self._catalog.write() as tx:
             _version(tx, load(Target, step.run.input))
             starts = content == "blocks" and not state.done
-            build_id = tx.builds.stage(_new_build(state, version)) if starts else state.build_id
+            build_id = _new_build(tx, state, version) if starts else state.build_id
             tx.builds.add(content, build_id, state.done, lines)
             stored = replace(state, done=state.done + len(lines) if content == "chunks" else 0)
             step.save(tx, replace(following, build_id=build_id), _progress("storing", stored))
 
     def _embed(self, step: Step, state: _State, version: VersionRow) -> None:
-        """Text that the same model has embedded before, in any of the tenant's builds, keeps that vector."""
+        """Text that the same model has embedded before, in any of the tenant's builds, keeps that vector.
+
+        Text in a script that the model does not read gets none: it would be noise, and slow to make.
+        """
+        files = self._models.embedding_files()
         with self._catalog.read() as tx:
             rows = tx.builds.chunks(state.build_id, state.done, _EMBEDDED_A_STEP)
+            rows = [row for row in rows if files and files.reads(row.chunk.searched)]
             digests = [_digest(step.run.tenant, state.stamps[2], row.chunk.searched) for row in rows]
             vectors = tx.builds.known_vectors(digests)
         new = {digest: row.chunk.searched for digest, row in zip(digests, rows, strict=True) if digest not in vectors}
@@ -241,9 +246,9 @@ def _after(state: _State) -> str:
     return "rows" if state.stage == "blocks" and state.prepared and state.prepared.tables else "chunks"
 
 
-def _new_build(state: _State, version: VersionRow) -> BuildRow:
+def _new_build(tx: Transaction, state: _State, version: VersionRow) -> int:
     assert state.prepared
-    return BuildRow(
+    build = BuildRow(
         version_id=version.id,
         quick=state.quick,
         parser=state.stamps[0],
@@ -253,7 +258,11 @@ def _new_build(state: _State, version: VersionRow) -> BuildRow:
         pages=state.prepared.pages,
         warnings=[dump(warning) for warning in state.prepared.warnings],
         tables=[dump(table) for table in state.prepared.tables],
+        card=dump(state.prepared.card),
     )
+    build_id = tx.builds.stage(build)
+    tx.vocabulary.add(build_id, state.prepared.card, state.prepared.abbreviations)
+    return build_id
 
 
 def _progress(stage: str, state: _State) -> Progress:

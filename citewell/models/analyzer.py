@@ -5,7 +5,7 @@ import threading
 import unicodedata
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import Stemmer
 
@@ -76,8 +76,8 @@ def passage_weights(text: str) -> Weights:
     return {term: count * (K1 + 1) / (count + damping) for term, count in counts.items()}
 
 
-def query_weights(text: str) -> Weights:
-    return dict.fromkeys(map(_term_id, terms(text)), 1.0)
+def by_id(weights: Mapping[str, float]) -> Weights:
+    return {_term_id(term): weight for term, weight in weights.items()}
 
 
 def _term_id(term: str) -> int:

@@ -19,16 +19,18 @@ _PIECES_TO_READ_A_SCRIPT = 1_000
 
 
 def export(name: str, task: Task, folder: Path) -> None:
-    network = Network(name, task, device="cpu", model_kwargs={"attn_implementation": "eager", "dtype": torch.float32})
-    model = network.model
-    example = model.tokenizer(["an example", "a somewhat longer example"], padding=True, return_tensors="pt")
+    network = Network(name, task, "cpu", attn_implementation="eager", dtype=torch.float32)
+    model, tokenizer = network.model, network.tokenizer
+    example = tokenizer(["an example", "a somewhat longer example"], padding=True, return_tensors="pt")
     inputs = (example["input_ids"], example["attention_mask"], torch.zeros_like(example["input_ids"]))
     with torch.no_grad():
         width = network(*inputs).shape[1]
     if task == "rerank" and (width != 1 or "Classification" not in "".join(model.config.architectures or ())):
         raise ValueError("it is not a cross-encoder that gives one score")
+    if task == "rerank":
+        _finish_first_token_only(network, inputs)
     _write_graph(network, inputs, folder)
-    model.tokenizer.backend_tokenizer.save(str(folder / TOKENIZER))
+    tokenizer.backend_tokenizer.save(str(folder / TOKENIZER))
     query_prefix, passage_prefix = _prefixes(name, model) if task == "embed" else ("", "")
     digest = hashlib.sha256((query_prefix + passage_prefix).encode())
     for weights in network.parameters():
@@ -36,13 +38,24 @@ def export(name: str, task: Task, folder: Path) -> None:
     manifest = Manifest(
         fingerprint=digest.hexdigest()[:16],
         width=width,
-        max_tokens=min(model.max_seq_length, 8192),
-        pad_id=model.tokenizer.pad_token_id or 0,
+        max_tokens=min(tokenizer.model_max_length, 512) if task == "read" else min(model.max_seq_length, 8192),
+        pad_id=tokenizer.pad_token_id or 0,
         query_prefix=query_prefix,
         passage_prefix=passage_prefix,
-        scripts=_scripts(model.tokenizer),
+        scripts=_scripts(tokenizer),
     )
     (folder / MANIFEST).write_text(pack(manifest), encoding="utf-8")
+
+
+def _finish_first_token_only(network: Network, inputs: tuple[Any, ...]) -> None:
+    """A score is read off the first token, so the last layer need not finish the others, if that changes nothing."""
+    outputs = [module for name, module in network.named_modules() if name.endswith(".attention.output")]
+    if outputs:
+        with torch.no_grad():
+            before = network(*inputs)
+            hook = outputs[-1].register_forward_pre_hook(lambda _, given: tuple(states[:, :1] for states in given))
+            if not torch.allclose(before, network(*inputs), atol=1e-4):
+                hook.remove()
 
 
 def _write_graph(network: Network, inputs: tuple[Any, ...], folder: Path) -> None:
@@ -53,7 +66,7 @@ def _write_graph(network: Network, inputs: tuple[Any, ...], folder: Path) -> Non
         str(full),
         input_names=list(INPUTS),
         output_names=["output"],
-        dynamic_axes={name: {0: "batch", 1: "tokens"} for name in INPUTS} | {"output": {0: "batch"}},
+        dynamic_axes={name: {0: "batch", 1: "tokens"} for name in INPUTS} | {"output": {0: "batch", 1: "width"}},
         opset_version=17,
         dynamo=False,
     )

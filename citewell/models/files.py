@@ -18,12 +18,11 @@ from citewell.core.errors import Unavailable
 from citewell.core.log import log
 from citewell.core.records import unpack
 
-Task = Literal["embed", "rerank"]
+Task = Literal["embed", "rerank", "read"]
 GRAPH, TOKENIZER, MANIFEST = "model.onnx", "tokenizer.json", "manifest.json"
 INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 
 _EXPORT_VERSION = 1
-_SETTING = {"embed": "CITEWELL_EMBEDDING_MODEL", "rerank": "CITEWELL_RERANK_MODEL"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,22 +58,31 @@ class ModelFiles:
         return not scripts or known * 2 > scripts.total()
 
 
-def exported(name: str, task: Task, cache: Path) -> ModelFiles:
+def exported(name: str, task: Task, cache: Path, setting: str) -> ModelFiles:
     """The model's files, after downloading and exporting it if this is its first use."""
-    local = Path(name).expanduser()
-    source = str(local.resolve()) if local.is_dir() else name
-    stamps = sorted((str(file), file.stat().st_mtime_ns) for file in local.rglob("*")) if local.is_dir() else []
-    digest = hashlib.sha256(repr((source, task, stamps, _EXPORT_VERSION)).encode()).hexdigest()[:12]
-    folder = cache / f"{re.sub(r'[^A-Za-z0-9.-]+', '_', local.name)[:80]}-{digest}"
+    source, folder = _place(name, task, cache)
     if not folder.exists():
         cache.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
             if not folder.exists():
-                _export(source, task, folder)
+                _export(source, task, folder, setting)
     return ModelFiles(source, task, folder, unpack(Manifest, (folder / MANIFEST).read_bytes()))
 
 
-def _export(name: str, task: Task, folder: Path) -> None:
+def cached(name: str, task: Task, cache: Path) -> ModelFiles | None:
+    return exported(name, task, cache, "") if _place(name, task, cache)[1].exists() else None
+
+
+def _place(name: str, task: Task, cache: Path) -> tuple[str, Path]:
+    """Where the model comes from, and the folder of its export."""
+    local = Path(name).expanduser()
+    source = str(local.resolve()) if local.is_dir() else name
+    stamps = sorted((str(file), file.stat().st_mtime_ns) for file in local.rglob("*")) if local.is_dir() else []
+    digest = hashlib.sha256(repr((source, task, stamps, _EXPORT_VERSION)).encode()).hexdigest()[:12]
+    return source, cache / f"{re.sub(r'[^A-Za-z0-9.-]+', '_', local.name)[:80]}-{digest}"
+
+
+def _export(name: str, task: Task, folder: Path, setting: str) -> None:
     log.info("Preparing a model for its first use", model=name)
     draft = Path(f"{folder}.part")
     shutil.rmtree(draft, ignore_errors=True)
@@ -87,7 +95,7 @@ def _export(name: str, task: Task, folder: Path) -> None:
         cause = done.stdout.strip().rpartition("\n")[2][:300] or f"the export ended with status {done.returncode}"
         raise Unavailable(
             f"The model {name!r} could not be loaded: {cause.rstrip('.')}.",
-            f"Set {_SETTING[task]} to a model's hub name or folder. Its first use needs the network.",
+            f"Set CITEWELL_{setting.upper()} to a model's hub name or folder. Its first use needs the network.",
             "model_unavailable",
         )
     draft.rename(folder)

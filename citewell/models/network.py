@@ -1,4 +1,4 @@
-"""A sentence-transformers model as one torch module from token ids to vectors or scores.
+"""A model as one torch module from token ids to vectors or scores.
 
 The ONNX export traces this module and a GPU runs it, so the two cannot drift apart.
 """
@@ -7,20 +7,20 @@ from typing import Any
 
 import torch
 from sentence_transformers import CrossEncoder, SentenceTransformer
+from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
 from citewell.models.files import Task
 
 
 class Network(torch.nn.Module):  # type: ignore[misc]
-    def __init__(self, name: str, task: Task, **options: Any) -> None:
+    def __init__(self, name: str, task: Task, device: str, **model_kwargs: Any) -> None:
         super().__init__()
         self.task = task
-        kind = SentenceTransformer if task == "embed" else CrossEncoder
         try:
-            self.model = kind(name, local_files_only=True, **options)
+            self._load(name, device, model_kwargs, local_files_only=True)
         except OSError:
-            self.model = kind(name, **options)
-        self.uses_types = "token_type_ids" in self.model.tokenizer.model_input_names
+            self._load(name, device, model_kwargs, local_files_only=False)
+        self.uses_types = "token_type_ids" in self.tokenizer.model_input_names
         self.eval()
 
     def forward(self, input_ids: Any, attention_mask: Any, token_type_ids: Any) -> Any:
@@ -29,4 +29,16 @@ class Network(torch.nn.Module):  # type: ignore[misc]
             features["token_type_ids"] = token_type_ids
         if self.task == "rerank":
             return self.model.model(**features).logits
+        if self.task == "read":
+            scores = self.model(**features)
+            return torch.stack([scores.start_logits, scores.end_logits], dim=-1).flatten(1)
         return self.model(features)["sentence_embedding"]
+
+    def _load(self, name: str, device: str, model_kwargs: dict[str, Any], **where: bool) -> None:
+        if self.task == "read":
+            self.model = AutoModelForQuestionAnswering.from_pretrained(name, **model_kwargs, **where).to(device)
+            self.tokenizer = AutoTokenizer.from_pretrained(name, **where)
+        else:
+            kind = SentenceTransformer if self.task == "embed" else CrossEncoder
+            self.model = kind(name, device=device, model_kwargs=model_kwargs, **where)
+            self.tokenizer = self.model.tokenizer

@@ -1,18 +1,23 @@
 """The models that the settings name, each loaded on its first use."""
 
 import threading
+import time
 from collections.abc import Callable
-from functools import cache
-from typing import TypeVar
+from concurrent.futures import Future
+from typing import Generic, TypeVar
 
+from citewell.core.errors import Unavailable
 from citewell.core.settings import OFF, Settings
 from citewell.models.embedder import Embedder
-from citewell.models.files import ModelFiles, Task, exported
+from citewell.models.files import ModelFiles, Task, cached, exported
+from citewell.models.reader import Reader
 from citewell.models.reranker import Reranker
-from citewell.models.runtime import runtime_for
+from citewell.models.runtime import Runtime, runtime_for
 from citewell.models.tokens import TokenCounter
 
 T = TypeVar("T")
+
+_RETRY_SECONDS = 300.0
 
 
 class Models:
@@ -20,38 +25,86 @@ class Models:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self.embedding_files = _once(lambda: self._files(settings.embedding_model, "embed"))
-        self.embedder = _once(self._embedder)
-        self.reranker = _once(self._reranker)
-        self.tokens = _once(lambda: TokenCounter(self.embedding_files()))
+        self.patience: float | None = None
+        """Seconds that a question waits for a model that is being fetched. A server sets it; None waits to the end."""
+        self.embedding_files = _Lazy(lambda: self._files("embedding_model", "embed"))
+        self.embedder = _Lazy(lambda: self._model(Embedder, self.embedding_files()))
+        self.tokens = _Lazy(lambda: TokenCounter(self.embedding_files()))
+        self.reranker = _Lazy(lambda: self._model(Reranker, self._files("rerank_model", "rerank")))
+        self._multilingual = _Lazy(lambda: self._model(Reranker, self._files("multilingual_rerank_model", "rerank")))
+        self._reader = _Lazy(lambda: self._model(Reader, self._files("reader_model", "read")))
 
-    def load(self) -> None:
-        self.embedder()
-        self.reranker()
-        self.tokens()
+    def load(self, *, reader: bool = False) -> None:
+        """Loads what every search needs. A missing reader only costs answers their check, so it stops nothing."""
+        self.reranker.start()
+        for needed in (self.embedder, self.reranker, self.tokens):
+            needed()
+        if reader:
+            self._reader.start().exception()
+
+    def fingerprints(self) -> dict[str, str]:
+        """Of the models that read questions and are in the cache, by setting."""
+        tasks: dict[str, Task] = {
+            "rerank_model": "rerank",
+            "multilingual_rerank_model": "rerank",
+            "reader_model": "read",
+        }
+        found = {
+            name: cached(getattr(self._settings, name), task, self._settings.model_cache)
+            for name, task in tasks.items()
+        }
+        return {name: files.manifest.fingerprint if files else "not used" for name, files in found.items()}
+
+    def reranker_for(self, question: str) -> Reranker | None:
+        """The first reranker that reads the question's script, or else the main one."""
+        main = self.reranker()
+        if main is None or main.files.reads(question):
+            return main
+        return self._multilingual(self.patience) or main
+
+    def reader(self) -> Reader | None:
+        return self._reader(self.patience)
 
     def embedding_stamp(self) -> str:
         """What names the vectors of the current embedder, in builds and in the index. Empty without one."""
         files = self.embedding_files()
         return files.manifest.fingerprint if files else ""
 
-    def _files(self, name: str, task: Task) -> ModelFiles | None:
-        return None if name.lower() == OFF else exported(name, task, self._settings.model_cache)
+    def _files(self, setting: str, task: Task) -> ModelFiles | None:
+        name = getattr(self._settings, setting)
+        return None if name.lower() == OFF else exported(name, task, self._settings.model_cache, setting)
 
-    def _embedder(self) -> Embedder | None:
-        files = self.embedding_files()
-        return Embedder(files, runtime_for(files, self._settings.device)) if files else None
-
-    def _reranker(self) -> Reranker | None:
-        files = self._files(self._settings.rerank_model, "rerank")
-        return Reranker(files, runtime_for(files, self._settings.device)) if files else None
+    def _model(self, kind: Callable[[ModelFiles, Runtime], T], files: ModelFiles | None) -> T | None:
+        return kind(files, runtime_for(files, self._settings.device)) if files else None
 
 
-def _once(make: Callable[[], T]) -> Callable[[], T]:
-    lock, cached = threading.Lock(), cache(make)
+class _Lazy(Generic[T]):
+    """Made once, on a thread of its own. A failure stands for a while, since each attempt takes seconds."""
 
-    def get() -> T:
-        with lock:
-            return cached()
+    def __init__(self, make: Callable[[], T]) -> None:
+        self._make = make
+        self._lock = threading.Lock()
+        self._future: Future[T] | None = None
+        self._retry_at = float("inf")
 
-    return get
+    def __call__(self, patience: float | None = None) -> T:
+        try:
+            return self.start().result(patience)
+        except TimeoutError:
+            raise Unavailable(
+                "A model is still being prepared for its first use.", "Ask again in a minute.", "model_loading"
+            ) from None
+
+    def start(self) -> Future[T]:
+        with self._lock:
+            if self._future is None or time.monotonic() > self._retry_at:
+                self._future, self._retry_at = Future(), float("inf")
+                threading.Thread(target=self._run, args=[self._future], name="citewell-model", daemon=True).start()
+            return self._future
+
+    def _run(self, future: Future[T]) -> None:
+        try:
+            future.set_result(self._make())
+        except Exception as error:
+            self._retry_at = time.monotonic() + _RETRY_SECONDS
+            future.set_exception(error)

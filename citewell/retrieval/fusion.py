@@ -1,17 +1,18 @@
 """Reciprocal rank fusion."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-
-from citewell.store.index import Scored
+from collections.abc import Hashable, Iterable, Sequence
+from typing import TypeVar
 
 K = 60
 
+T = TypeVar("T", bound=Hashable)
 
-def fuse(rankings: Iterable[Sequence[Scored]]) -> list[Scored]:
-    """Each id scores 1 / (K + rank) in every ranking that has it. Ties keep the order of first appearance."""
-    scores: defaultdict[int, float] = defaultdict(float)
-    for ranking in rankings:
-        for rank, found in enumerate(ranking, 1):
-            scores[found.id] += 1 / (K + rank)
-    return sorted((Scored(*entry) for entry in scores.items()), key=lambda fused: -fused.score)
+
+def fuse(rankings: Iterable[tuple[float, Sequence[T]]]) -> dict[T, float]:
+    """Best first. An item scores weight / (K + rank) in each ranking. Ties keep the order of first appearance."""
+    scores: defaultdict[T, float] = defaultdict(float)
+    for weight, ranking in rankings:
+        for rank, item in enumerate(dict.fromkeys(ranking), 1):
+            scores[item] += weight / (K + rank)
+    return dict(sorted(scores.items(), key=lambda entry: -entry[1]))

@@ -1,13 +1,13 @@
-"""The reranker as a stage that may be missing: every way it can fail ends in one named fallback."""
+"""The reranker and the reader as stages that may be missing: every way they can fail ends in a named fallback."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from citewell.core.errors import CitewellError
 from citewell.core.log import log
 from citewell.core.trace import Trace
+from citewell.models.reader import Extract
 from citewell.models.registry import Models
-
-_FALLBACK = "Passages are in the order of keyword and vector search."
 
 
 class Judge:
@@ -16,23 +16,34 @@ class Judge:
         self._timeout = timeout
 
     def scores(self, question: str, texts: Sequence[str], trace: Trace) -> list[float] | None:
-        """How well each text answers, from 0 to 1. None if the reranker is off or cannot say."""
-        try:
-            reranker = self._models.reranker()
-            if reranker is None:
-                return None
-            if reranker.files.reads(question):
+        """The log odds that each text answers. None if the reranker is off or cannot say."""
+        with self._falling_back("reranker", "Passages are in the order of keyword and vector search.", trace):
+            reranker = self._models.reranker_for(question)
+            if reranker and reranker.files.reads(question):
                 return reranker.score(question, texts, self._timeout)
-            trace.degrade(
-                "reranker_language",
-                "The reranker does not read this language, so it was skipped. "
-                "CITEWELL_RERANK_MODEL can name a multilingual one.",
-            )
-        except TimeoutError:
-            trace.degrade("reranker_timeout", f"The reranker took more than {self._timeout:g} seconds. {_FALLBACK}")
-        except CitewellError as error:
-            trace.degrade("reranker_failed", f"{error} {_FALLBACK}")
-        except Exception:
-            log.exception("The reranker failed")
-            trace.degrade("reranker_failed", f"The reranker failed. {_FALLBACK}")
+            if reranker:
+                trace.degrade(
+                    "reranker_language",
+                    "No reranker reads this language, so none was used. CITEWELL_MULTILINGUAL_RERANK_MODEL can name one.",
+                )
         return None
+
+    def extract(self, question: str, text: str, trace: Trace) -> Extract | None:
+        """Where the text answers. None if the reader is off, does not know the language, or fails."""
+        with self._falling_back("reader", "The quote was not checked for whether it answers.", trace):
+            reader = self._models.reader()
+            if reader and reader.files.reads(question) and reader.files.reads(text):
+                return reader.read(question, text)
+        return None
+
+    @contextmanager
+    def _falling_back(self, stage: str, fallback: str, trace: Trace) -> Iterator[None]:
+        try:
+            yield
+        except TimeoutError:
+            trace.degrade(f"{stage}_timeout", f"The {stage} took more than {self._timeout:g} seconds. {fallback}")
+        except CitewellError as error:
+            trace.degrade(f"{stage}_failed", f"{error} {fallback}")
+        except Exception:
+            log.exception("A model failed", stage=stage)
+            trace.degrade(f"{stage}_failed", f"The {stage} failed. {fallback}")

@@ -2,29 +2,29 @@
 
 from dataclasses import dataclass
 
-from citewell.core.chunks import Passage
-from citewell.core.trace import Traced
+from citewell.core.chunks import Chunk, Passage
+from citewell.core.trace import Traced, traced
+from citewell.retrieval.planning import Plan
 
 
 @dataclass(frozen=True)
 class Ranked:
     passage: Passage
     score: float
+    relevance: float | None = None
+    """The reranker's own log odds that the passage answers, if it read it."""
+    summary: Chunk | None = None
+    """The table's summary, if that is what was found: the passage is then its best group of rows."""
 
     def traced(self, dropped: str | None = None) -> Traced:
-        passage = self.passage
-        return Traced(
-            document_id=passage.document_id,
-            version=passage.version,
-            chunk=passage.position,
-            page=passage.chunk.page,
-            score=round(self.score, 6),
-            dropped=dropped,
-        )
+        return traced(self.passage, self.score, dropped)
 
 
 @dataclass(frozen=True)
 class Ranking:
     passages: list[Ranked]
-    reranked: bool
-    """Whether the scores are the reranker's, from 0 to 1, or only the fused ranks'."""
+    plan: Plan
+
+    @property
+    def reranked(self) -> bool:
+        return any(found.relevance is not None for found in self.passages)

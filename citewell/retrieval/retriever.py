@@ -1,6 +1,6 @@
-"""Scope, two legs, fusion, the catalog's permission check, and the reranker."""
+"""Scope, plan, legs, the catalog's permission check, fusion, and the reranker."""
 
-from collections.abc import Collection
+from collections.abc import Mapping, Sequence
 
 from citewell.core.chunks import Passage
 from citewell.core.principal import Principal
@@ -10,65 +10,61 @@ from citewell.core.results import Hit, SearchResult
 from citewell.core.trace import Span, Trace
 from citewell.models import analyzer
 from citewell.models.registry import Models
-from citewell.models.runtime import Matrix
 from citewell.retrieval.fusion import fuse
-from citewell.retrieval.judge import Judge
+from citewell.retrieval.legs import Leg, legs_of, weighted_terms
+from citewell.retrieval.planning import Plan, Planner
 from citewell.retrieval.ranking import Ranked, Ranking
+from citewell.retrieval.reranking import Reranking
+from citewell.retrieval.windows import by_rarity, overlap
 from citewell.store.catalog import Catalog
-from citewell.store.index import Index, Scored
+from citewell.store.index import Index
 
 _LEG_DEPTH = 50
+_CANDIDATES = 40
 _ATTEMPTS = 4
-_BEST_OF_A_LEG = 3
-"""Reranked whatever fusion makes of them: an exact code, or a build without vectors, is found by one leg alone."""
+_OF_THE_PLACE = 0.5
+"""The share of a candidate's fused score that comes from its place, where the legs may have found other chunks."""
 
 
 class Retriever:
-    def __init__(self, catalog: Catalog, index: Index, models: Models, judge: Judge, rerank_depth: int) -> None:
+    def __init__(self, catalog: Catalog, index: Index, models: Models, planner: Planner, reranking: Reranking) -> None:
         self._catalog = catalog
         self._index = index
         self._models = models
-        self._judge = judge
-        self._rerank_depth = rerank_depth
+        self._planner = planner
+        self._reranking = reranking
 
     def search(self, principal: Principal, query: Query) -> SearchResult:
         trace = Trace(id=new_id("trc"), question=query.text)
-        ranking = self.rank(principal, query, trace)
+        best = self.rank(principal, query, trace).passages
         with self._catalog.write() as tx:
             tx.accounts.ensure_tenant(principal.tenant)
             tx.traces.add(principal, trace)
             # Reranking takes a while, and a delete that has returned meanwhile must hold.
-            standing = tx.versions.readable(scope_of(principal), map(_source, ranking.passages))
+            standing = tx.versions.readable(scope_of(principal), map(_source, best))
         hits = [
             Hit(text=found.passage.chunk.text, score=found.score, source=found.passage.source())
-            for found in ranking.passages
-            if _source(found) in standing
+            for found in [found for found in best if _source(found) in standing][: query.top_k]
         ]
-        return SearchResult(hits=hits[: query.top_k], degraded=trace.degraded, trace_id=trace.id)
+        return SearchResult(hits=hits, degraded=trace.degraded, trace_id=trace.id)
 
     def rank(self, principal: Principal, query: Query, trace: Trace) -> Ranking:
-        scope, at_least = scope_of(principal, query), query.top_k or 1
-        vector = self._embed(query, trace)
-        candidates = self._candidates(query, vector, scope, max(at_least, self._rerank_depth), trace)
+        scope, wanted = scope_of(principal, query), max(query.top_k or 0, _CANDIDATES)
+        with trace.span("plan") as span, self._catalog.read() as tx:
+            plan = self._planner.plan(tx, query.text, scope)
+            span.note = plan.summary()
+        legs = legs_of(plan, scope, self._models.embedder(), trace)
+        found = self._confirmed(legs, scope, max(wanted, _LEG_DEPTH), trace)
+        with trace.span("fused") as span:
+            leaders = {passages[0].id for passages in found if passages}
+            fused = [f for at, f in enumerate(_fused(legs, found)) if at < wanted or f.passage.id in leaders]
+            candidates = self._as_rows(fused, plan, scope)
+            span.candidates = [candidate.traced() for candidate in candidates]
         self._note_unfinished(scope, trace)
-        return self._rerank(query, candidates, trace)
+        return Ranking(self._reranking.order(plan, candidates, leaders, trace) if candidates else [], plan)
 
-    def _embed(self, query: Query, trace: Trace) -> Matrix | None:
-        embedder = self._models.embedder()
-        if embedder is None:
-            return None
-        if not embedder.files.reads(query.text):
-            trace.degrade(
-                "embedder_language",
-                "The embedding model does not read this language, so the search was by keywords alone. "
-                "CITEWELL_EMBEDDING_MODEL can name a multilingual one.",
-            )
-            return None
-        with trace.span("embed"):
-            return embedder.query(query.text)
-
-    def _candidates(self, query: Query, vector: Matrix | None, scope: Scope, depth: int, trace: Trace) -> list[Ranked]:
-        """The fused candidates that the catalog confirms.
+    def _confirmed(self, legs: Sequence[Leg], scope: Scope, depth: int, trace: Trace) -> list[list[Passage]]:
+        """What each leg finds and the catalog confirms.
 
         While a document is changing, the index may offer points that the catalog refuses, or a build may go live
         between the two. The search is then made again, deeper, so that the change costs no result.
@@ -78,37 +74,35 @@ class Retriever:
             del trace.spans[first_span:]
             with self._catalog.read() as tx:
                 staged = tx.builds.staged()
-            legs = self._legs(query, vector, scope, max(depth, _LEG_DEPTH) << attempt, staged, trace)
-            with trace.span("fused") as span, self._catalog.read() as tx:
-                fused = fuse(found for _, found in legs)
-                passages = tx.passages.confirmed(scope, [found.id for found in fused])
-                if len(passages) == len(fused) and staged <= tx.builds.staged():
+            results: list[tuple[Span, Mapping[int, float]]] = []
+            for leg in legs:
+                with trace.span(leg.name) as span:
+                    results.append(
+                        (span, {hit.id: hit.score for hit in leg.search(self._index, depth << attempt, staged)})
+                    )
+            with trace.span("permitted"), self._catalog.read() as tx:
+                offered = {chunk for _, scores in results for chunk in scores}
+                passages = tx.passages.confirmed(scope, offered)
+                if len(passages) == len(offered) and staged <= tx.builds.staged():
                     break
-        for stage, found in (*legs, (span, fused)):
-            stage.candidates = [ranked.traced() for ranked in _ranked(found, passages)]
-        best = {ranked.passage.id for _, found in legs for ranked in _ranked(found, passages)[:_BEST_OF_A_LEG]}
-        return [ranked for at, ranked in enumerate(_ranked(fused, passages)) if at < depth or ranked.passage.id in best]
+        for span, scores in results:
+            span.candidates = [Ranked(passages[at], score).traced() for at, score in scores.items() if at in passages]
+        return [[passages[at] for at in scores if at in passages] for _, scores in results]
 
-    def _legs(
-        self, query: Query, vector: Matrix | None, scope: Scope, depth: int, hidden: Collection[int], trace: Trace
-    ) -> list[tuple[Span, list[Scored]]]:
-        with trace.span("keywords") as span:
-            legs = [(span, self._index.by_terms(analyzer.query_weights(query.text), scope, depth, hidden))]
-        if vector is not None:
-            with trace.span("vectors") as span:
-                legs.append((span, self._index.by_vector(vector, self._models.embedding_stamp(), scope, depth, hidden)))
-        return legs
-
-    def _rerank(self, query: Query, candidates: list[Ranked], trace: Trace) -> Ranking:
-        if not candidates:
-            return Ranking([], reranked=False)
-        with trace.span("reranked") as span:
-            scores = self._judge.scores(query.text, [found.passage.chunk.searched for found in candidates], trace)
-            if scores is not None:
-                rescored = (Ranked(found.passage, score) for found, score in zip(candidates, scores, strict=True))
-                candidates = sorted(rescored, key=lambda found: -found.score)
-            span.candidates = [found.traced() for found in candidates]
-        return Ranking(candidates, reranked=scores is not None)
+    def _as_rows(self, fused: list[Ranked], plan: Plan, scope: Scope) -> list[Ranked]:
+        """A table's summary is a way in, never a hit: it stands for the group of rows that best fits the question."""
+        asked = weighted_terms(plan, " ".join([plan.inner, *plan.sources]))
+        candidates: dict[int, Ranked] = {}
+        with self._catalog.read() as tx:
+            for found in fused:
+                if found.passage.chunk.summarises:
+                    if not (groups := tx.passages.summarised(scope, found.passage)):
+                        continue
+                    weights = by_rarity(asked, [group.chunk.text for group in groups])
+                    fits = [overlap(weights, group.chunk.text) for group in groups]
+                    found = Ranked(groups[fits.index(max(fits))], found.score, summary=found.passage.chunk)
+                candidates.setdefault(found.passage.id, found)
+        return list(candidates.values())
 
     def _note_unfinished(self, scope: Scope, trace: Trace) -> None:
         with self._catalog.read() as tx:
@@ -127,8 +121,16 @@ class Retriever:
             )
 
 
-def _ranked(found: list[Scored], passages: dict[int, Passage]) -> list[Ranked]:
-    return [Ranked(passages[scored.id], scored.score) for scored in found if scored.id in passages]
+def _fused(legs: Sequence[Leg], found: list[list[Passage]]) -> list[Ranked]:
+    rankings = [(leg.weight, passages) for leg, passages in zip(legs, found, strict=True)]
+    chunks = fuse((weight, [passage.id for passage in passages]) for weight, passages in rankings)
+    places = fuse((weight, [passage.place for passage in passages]) for weight, passages in rankings)
+    by_id = {passage.id: passage for passages in found for passage in passages}
+    fused = (
+        Ranked(by_id[at], (1 - _OF_THE_PLACE) * score + _OF_THE_PLACE * places[by_id[at].place])
+        for at, score in chunks.items()
+    )
+    return sorted(fused, key=lambda candidate: -candidate.score)
 
 
 def _source(found: Ranked) -> tuple[str, int]:

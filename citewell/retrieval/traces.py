@@ -13,6 +13,10 @@ class Traces:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
 
+    def latest(self, principal: Principal, before: str, limit: int) -> list[str]:
+        with self._catalog.read() as tx:
+            return tx.traces.latest(principal, before, limit)
+
     def get(self, principal: Principal, trace_id: str) -> Trace:
         """The trace, without the candidates that the principal cannot read now."""
         with self._catalog.read() as tx:
@@ -21,10 +25,8 @@ class Traces:
                 raise NotFound("There is no such trace.", "Use the `trace_id` of one of your searches or answers.")
             seen = {(found.document_id, found.version) for span in trace.spans for found in span.candidates}
             readable = tx.versions.readable(scope_of(principal), seen)
-        spans = [
-            replace(
-                span, candidates=[found for found in span.candidates if (found.document_id, found.version) in readable]
-            )
-            for span in trace.spans
-        ]
-        return replace(trace, spans=spans)
+            keys = tx.documents.keys({document_id for document_id, _ in readable})
+        for span in trace.spans:
+            kept = (found for found in span.candidates if (found.document_id, found.version) in readable)
+            span.candidates = [replace(found, key=keys[found.document_id]) for found in kept]
+        return trace

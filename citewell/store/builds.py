@@ -38,6 +38,7 @@ class BuildRow:
     pages: int | None
     warnings: list[Json]
     tables: list[Json]
+    card: Json
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from citewell.store.passages import PassageRows
 from citewell.store.runs import RunRows
 from citewell.store.traces import TraceRows
 from citewell.store.versions import VersionRows
+from citewell.store.vocabulary import VocabularyRows
 
 
 class Transaction:
@@ -33,6 +34,7 @@ class Transaction:
         self.versions = VersionRows(connection)
         self.builds = BuildRows(connection)
         self.passages = PassageRows(connection)
+        self.vocabulary = VocabularyRows(connection)
         self.marks = MarkRows(connection)
         self.runs = RunRows(connection)
         self.traces = TraceRows(connection)

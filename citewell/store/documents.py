@@ -1,6 +1,6 @@
 """Collections, documents and who may read them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -60,6 +60,10 @@ class DocumentRows(Rows):
     def get(self, document_id: str) -> DocumentRow | None:
         """A document, with no permission check: for the work that follows one."""
         return self._first(documents.c.id == document_id)
+
+    def keys(self, document_ids: Iterable[str]) -> dict[str, str]:
+        rows = self._db.execute(sa.select(documents.c.id, documents.c.key).where(documents.c.id.in_(document_ids)))
+        return {row.id: row.key for row in rows}
 
     def readable(self, scope: Scope, document_id: str) -> DocumentRow | None:
         return self._first((documents.c.id == document_id) & may_read(scope))

@@ -8,10 +8,8 @@ import sqlalchemy as sa
 from citewell.core.chunks import Chunk, Passage
 from citewell.core.query import Scope
 from citewell.core.records import unpack
-from citewell.store.rows import Rows, may_read
-from citewell.store.schema import builds, chunks, collections, documents, versions
-
-_BUILDS = builds.join(versions).join(documents).join(collections)
+from citewell.store.rows import SCOPED_BUILDS, Rows, in_scope
+from citewell.store.schema import builds, chunks, documents, versions
 
 
 class PassageRows(Rows):
@@ -26,16 +24,25 @@ class PassageRows(Rows):
             found.position: found for found in self._passages(scope, near & (chunks.c.build_id == passage.build_id))
         }
 
+    def summarised(self, scope: Scope, summary: Passage) -> list[Passage]:
+        """The groups of rows that a table's summary stands for."""
+        rows = chunks.c.position.between(summary.position + 1, summary.position + summary.chunk.summarises)
+        found = self._passages(scope, rows & (chunks.c.build_id == summary.build_id))
+        return sorted(found, key=lambda passage: passage.position)
+
     def any_in(self, scope: Scope) -> bool:
-        return self._db.scalar(sa.select(builds.c.id).select_from(_BUILDS).where(_in(scope)).limit(1)) is not None
+        return (
+            self._db.scalar(sa.select(builds.c.id).select_from(SCOPED_BUILDS).where(in_scope(scope)).limit(1))
+            is not None
+        )
 
     def unfinished(self, scope: Scope, embedding: str, analyzer: str) -> tuple[int, int]:
         """How many builds in scope are still quick, and how many full ones come from other models."""
         other = (builds.c.analyzer != analyzer) | ((builds.c.embedding != embedding) if embedding else sa.false())
-        query = sa.select(builds.c.quick, sa.func.count()).select_from(_BUILDS)
+        query = sa.select(builds.c.quick, sa.func.count()).select_from(SCOPED_BUILDS)
         counts = {
             row[0]: row[1]
-            for row in self._db.execute(query.where(builds.c.quick | other, _in(scope)).group_by(builds.c.quick))
+            for row in self._db.execute(query.where(builds.c.quick | other, in_scope(scope)).group_by(builds.c.quick))
         }
         return counts.get(True, 0), counts.get(False, 0)
 
@@ -45,7 +52,7 @@ class PassageRows(Rows):
             *versions.c["document_id", "number"],
             documents.c.key,
             builds.c.title,
-        ).select_from(chunks.join(_BUILDS))
+        ).select_from(chunks.join(SCOPED_BUILDS))
         return [
             Passage(
                 id=row.id,
@@ -57,19 +64,5 @@ class PassageRows(Rows):
                 title=row.title,
                 version=row.number,
             )
-            for row in self._db.execute(query.where(condition, _in(scope)))
+            for row in self._db.execute(query.where(condition, in_scope(scope)))
         ]
-
-
-def _in(scope: Scope) -> sa.ColumnElement[bool]:
-    conditions = [
-        builds.c.live,
-        versions.c.in_force_from <= scope.day,
-        versions.c.in_force_until > scope.day,
-        may_read(scope),
-    ]
-    if scope.collection:
-        conditions.append(collections.c.name == scope.collection)
-    if scope.documents is not None:
-        conditions.append(documents.c.id.in_(scope.documents))
-    return sa.and_(*conditions)

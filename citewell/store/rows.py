@@ -5,7 +5,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from citewell.core.query import Scope
-from citewell.store.schema import documents, grants
+from citewell.store.schema import builds, collections, documents, grants, versions
+
+SCOPED_BUILDS = builds.join(versions).join(documents).join(collections)
 
 
 class Rows:
@@ -23,3 +25,18 @@ def may_read(scope: Scope) -> sa.ColumnElement[bool]:
     if scope.readers is None:
         return in_tenant
     return in_tenant & sa.exists().where(grants.c.document_id == documents.c.id, grants.c.label.in_(scope.readers))
+
+
+def in_scope(scope: Scope) -> sa.ColumnElement[bool]:
+    """Whether a row of `SCOPED_BUILDS` is live, in force, readable and within the filters."""
+    conditions = [
+        builds.c.live,
+        versions.c.in_force_from <= scope.day,
+        versions.c.in_force_until > scope.day,
+        may_read(scope),
+    ]
+    if scope.collection:
+        conditions.append(collections.c.name == scope.collection)
+    if scope.documents is not None:
+        conditions.append(documents.c.id.in_(scope.documents))
+    return sa.and_(*conditions)

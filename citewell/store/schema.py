@@ -130,6 +130,7 @@ builds = sa.Table(
     sa.Column("pages", sa.Integer),
     _required("warnings", _Json),
     _required("tables", _Json),
+    _required("card", _Json),
     _created(),
     # One live build a version, and one being made.
     sa.UniqueConstraint("version_id", "live"),
@@ -152,6 +153,19 @@ data_rows = sa.Table(
     _parent("build_id", "builds.id", primary_key=True),
     sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
     _required("data", sa.Text),
+)
+
+# What a build can be looked up by: its card's keys, which have no meaning, and each side of its abbreviations.
+phrases = sa.Table(
+    "phrases",
+    metadata,
+    _parent("build_id", "builds.id", primary_key=True),
+    sa.Column("key", sa.String, primary_key=True, index=True),
+    sa.Column("meaning", sa.String, primary_key=True),
+)
+
+glossaries = sa.Table(
+    "glossaries", metadata, _parent("tenant", "tenants.id", primary_key=True), _required("text", sa.Text)
 )
 
 chunks = sa.Table(
@@ -234,4 +248,5 @@ traces = sa.Table(
     _required("owner", sa.String),
     _required("data", sa.Text),
     _created(),
+    sa.Index(None, "tenant", "created_at"),
 )

@@ -1,5 +1,7 @@
 """Stored traces."""
 
+from typing import Any
+
 import sqlalchemy as sa
 
 from citewell.core.principal import Principal, own_label
@@ -14,7 +16,20 @@ class TraceRows(Rows):
         self._insert(traces, id=trace.id, tenant=principal.tenant, owner=own_label(principal), data=pack(trace))
 
     def get(self, principal: Principal, trace_id: str) -> Trace | None:
-        """The trace, for the one who asked and for the tenant's admins."""
-        query = sa.select(traces.c.data).where(traces.c.id == trace_id, traces.c.tenant == principal.tenant)
-        data = self._db.scalar(query if principal.is_admin else query.where(traces.c.owner == own_label(principal)))
+        data = self._db.scalar(sa.select(traces.c.data).where(traces.c.id == trace_id, _shown_to(principal)))
         return unpack(Trace, data) if data else None
+
+    def latest(self, principal: Principal, before: str, limit: int) -> list[str]:
+        """Ids, newest first, from the one after `before`."""
+        query = sa.select(traces.c.id).where(_shown_to(principal))
+        if before:
+            last = traces.alias()
+            place = sa.select(last.c.created_at).where(last.c.id == before).scalar_subquery()
+            query = query.where(sa.tuple_(traces.c.created_at, traces.c.id) < sa.tuple_(place, sa.literal(before)))
+        return list(self._db.scalars(query.order_by(traces.c.created_at.desc(), traces.c.id.desc()).limit(limit)))
+
+
+def _shown_to(principal: Principal) -> Any:
+    """A trace is for the one who asked and for the tenant's admins."""
+    in_tenant = traces.c.tenant == principal.tenant
+    return in_tenant if principal.is_admin else in_tenant & (traces.c.owner == own_label(principal))

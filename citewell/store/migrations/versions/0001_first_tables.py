@@ -50,6 +50,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["tenant"], ["tenants.id"], name=op.f("fk_traces_tenant"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_traces")),
     )
+    op.create_index(op.f("ix_traces_tenant_created_at"), "traces", ["tenant", "created_at"], unique=False)
     op.create_table(
         "users",
         sa.Column("id", sa.String(), nullable=False),
@@ -199,6 +200,7 @@ def upgrade() -> None:
         sa.Column("pages", sa.Integer(), nullable=True),
         sa.Column("warnings", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("tables", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("card", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.ForeignKeyConstraint(["version_id"], ["versions.id"], name=op.f("fk_builds_version_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_builds")),
@@ -215,6 +217,22 @@ def upgrade() -> None:
         sa.Column("data", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["build_id"], ["builds.id"], name=op.f("fk_blocks_build_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("build_id", "position", name=op.f("pk_blocks")),
+    )
+    op.create_table(
+        "phrases",
+        sa.Column("build_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("meaning", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["build_id"], ["builds.id"], name=op.f("fk_phrases_build_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("build_id", "key", "meaning", name=op.f("pk_phrases")),
+    )
+    op.create_index(op.f("ix_phrases_key"), "phrases", ["key"], unique=False)
+    op.create_table(
+        "glossaries",
+        sa.Column("tenant", sa.String(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["tenant"], ["tenants.id"], name=op.f("fk_glossaries_tenant"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("tenant", name=op.f("pk_glossaries")),
     )
     op.create_table(
         "chunks",

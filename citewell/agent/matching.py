@@ -1,0 +1,61 @@
+"""How much of a question a statement holds, word for word."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from citewell.agent.statements import Excerpt
+from citewell.models.analyzer import terms
+from citewell.retrieval.glossary import Expansion
+
+_BRACKETED = re.compile(r"\([^()]*\)")
+_WANTS_PROSE = re.compile(
+    r"\bwhy\b|\bhow (?:do|does|did|can|to|is|are|should)\b|\bexplain|\bdescribe|왜|어떻게", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A question as an answer has to meet it."""
+
+    text: str
+    inner: str
+    """Without the names that chose its documents."""
+    expansions: tuple[Expansion, ...] = ()
+
+    def met_by(self, text: str) -> set[str]:
+        """The question's terms that are in the text, or whose synonym is."""
+        held = set(terms(text))
+        for expansion in self.expansions:
+            if any(held.issuperset(terms(synonym)) for synonym in expansion.synonyms):
+                held.update(terms(expansion.term))
+        return held.intersection(terms(self.inner))
+
+    def share_in(self, text: str) -> float:
+        return len(self.met_by(text)) / max(len(set(terms(self.inner))), 1)
+
+
+def coverage(asked: Asked, texts: Sequence[str]) -> list[float]:
+    """For each text, from 0 to 1: its share of the question's terms, where those that few texts hold count most."""
+    held = [asked.met_by(text) for text in texts]
+    spread = Counter(term for met in held for term in met)
+    weights = {term: math.log(1 + len(texts) / max(spread[term], 1)) for term in terms(asked.inner)}
+    return [sum(weights[term] for term in met) / (sum(weights.values()) or 1) for met in held]
+
+
+def names_row(asked: Asked, excerpt: Excerpt) -> float:
+    """From 0 to 1: whether the question says a cell of this row in full, and little that its table does not.
+
+    The reranker learned from prose, and prefers a sentence about a subject to the row that has its figure.
+    """
+    cells = [cell for cell in excerpt.parts[0].cells if cell]
+    if not excerpt.is_row or len(cells) < 2 or _WANTS_PROSE.search(asked.inner):
+        return 0.0
+    said = set(terms(" ".join([asked.inner, *(name for found in asked.expansions for name in found.synonyms)])))
+    labels = [set(terms(_BRACKETED.sub("", cell))) for cell in cells[:2] if re.search(r"[^\W\d]", cell)]
+    named = max((len(label & said) / len(label) for label in labels if label), default=0.0)
+    chunk = excerpt.passage.chunk
+    around = asked.share_in(f"{excerpt.reading} {' '.join(chunk.section[-1:])}")
+    return named**2 * around * (0.5 + 0.5 * asked.share_in(" ".join(cells[:2])))

@@ -1,0 +1,48 @@
+"""A first set for a company: questions made from its documents, and those that people have asked."""
+
+import random
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from citewell.core.blocks import Block
+from citewell.core.sentences import sentences
+from citewell.core.tables import column_names, grid
+from citewell.core.trace import Trace
+from citewell.eval.sets import Gold, Question
+
+_QUANTITY = re.compile(r"(?<![\w.,$€£-])(\d[\d,.]*) (days|weeks|months|years|hours|minutes|euros|dollars|percent)\b")
+_WORDS = re.compile(r"[^\W\d]{2}")
+
+
+def from_document(name: str, title: str, blocks: Sequence[Block], count: int) -> list[Question]:
+    """These borrow the document's words, so they are easier than real questions. They do show what was misread."""
+    made = {question: found for block in blocks for question, *found in _questions(block, title, name)}
+    chosen = random.Random(0).sample(sorted(made), min(count, len(made)))
+    return [
+        Question(id=f"{name}#{at}", question=text, answers=made[text][:1], evidence=made[text][1:], type="generated")
+        for at, text in enumerate(chosen, 1)
+    ]
+
+
+def from_trace(trace: Trace, names: Mapping[str, str]) -> Question:
+    """The evidence is what Citewell itself cited, until a person has checked it."""
+    cited = [found for span in trace.spans if span.stage == "answered" for found in span.candidates]
+    places = dict.fromkeys((names[found.document_id], found.page) for found in cited if found.document_id in names)
+    evidence = [Gold(doc=name, page=page) for name, page in places]
+    return Question(id=trace.id, question=trace.question, evidence=evidence, type="asked-unchecked")
+
+
+def _questions(block: Block, title: str, name: str) -> Iterator[tuple[str, str, Gold]]:
+    gold = Gold(doc=name, page=block.page)
+    if block.cells and block.header_rows:
+        columns, rows = column_names(block.cells, block.header_rows), grid(block.cells)[block.header_rows :]
+        labels = [row[0] for row in rows]
+        for label, *values in rows:
+            for column, value in zip(columns[1:], values, strict=False):
+                if column and value and _WORDS.search(label) and labels.count(label) == 1:
+                    yield f"In {title}, what is {column} for {label}?", value, gold
+    elif block.kind == "paragraph":
+        for start, end in sentences(block.text):
+            sentence = block.text[start:end].rstrip(".")
+            if (found := _QUANTITY.search(sentence)) and 40 <= len(sentence) <= 200:
+                yield f"{sentence[: found.start(1)]}how many{sentence[found.end(1) :]}?", found[0], gold

@@ -1,0 +1,73 @@
+"""The measures of one question, and their means over many."""
+
+import math
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from decimal import Decimal
+
+import numpy as np
+
+from citewell.eval.results import Estimate, Scores
+
+SHORT_ANSWER = 400
+_Z = 1.96
+_RESAMPLES = 1_000
+_NUMBER = re.compile(r"(?<![\w.])\d{1,3}(?:,\d{3})+(?:\.\d+)?|(?<![\w.])\d+(?:\.\d+)?")
+_ONE_NUMBER = re.compile(rf"[\W_]*({_NUMBER.pattern})\W*(?:[^\W\d]+\W*)?")
+_MARKER = re.compile(r" ?\[\w+\]")
+
+
+def ranking_scores(ranked: Sequence[Hashable], grades: Mapping[Hashable, float]) -> Scores:
+    """`ranked` has a place for each hit. Hit rate and recall count hits; nDCG and MRR count distinct places."""
+    places = list(dict.fromkeys(ranked))
+    gain = sum(grades.get(place, 0) / math.log2(at + 2) for at, place in enumerate(places[:10]))
+    ideal = sum(grade / math.log2(at + 2) for at, grade in enumerate(sorted(grades.values(), reverse=True)[:10]))
+    return {
+        "hit@5": float(any(place in grades for place in ranked[:5])),
+        "hit@10": float(any(place in grades for place in ranked[:10])),
+        "recall@10": len(grades.keys() & set(ranked[:10])) / len(grades),
+        "ndcg@10": gain / ideal,
+        "mrr": next((1 / rank for rank, place in enumerate(places, 1) if place in grades), 0.0),
+    } | set_scores(ranked, grades)
+
+
+def set_scores(held: Sequence[Hashable], grades: Mapping[Hashable, float]) -> Scores:
+    """Whether a stage holds any of the evidence, what share of it, and whether all."""
+    share = len(grades.keys() & set(held)) / len(grades)
+    return {"hit": float(share > 0), "recall": share, "complete": float(share == 1)}
+
+
+def answer_scores(text: str, answers: Sequence[str], items: Sequence[str] | None) -> Scores:
+    text = _MARKER.sub("", text)
+    right = all(_holds(text, item) for item in items) if items else any(_holds(text, gold) for gold in answers)
+    scores = {"accuracy": float(right), "short_accuracy": float(right and len(text) <= SHORT_ANSWER)}
+    if numbers := [_value(found[1]) for gold in answers if (found := _ONE_NUMBER.fullmatch(gold))]:
+        scores["number_accuracy"] = float(not set(numbers).isdisjoint(map(_value, _NUMBER.findall(text))))
+    return scores
+
+
+def estimate(values: Sequence[float]) -> Estimate:
+    """Wilson's interval for a share of questions, and a seeded bootstrap for any other mean."""
+    count, mean = len(values), float(np.mean(values))
+    if set(values) <= {0, 1}:
+        spread, scale = _Z * math.sqrt(mean * (1 - mean) / count + _Z**2 / (4 * count**2)), 1 + _Z**2 / count
+        low, high = ((mean + _Z**2 / (2 * count) + sign * spread) / scale for sign in (-1, 1))
+    else:
+        low, high = resampled(values)
+    return Estimate(value=round(mean, 4), low=abs(round(low, 4)), high=round(high, 4), count=count)
+
+
+def resampled(values: Sequence[float]) -> tuple[float, float]:
+    generator, given = np.random.default_rng(0), np.asarray(values)
+    means = [generator.choice(given, len(given)).mean() for _ in range(_RESAMPLES)]
+    return float(np.percentile(means, 2.5)), float(np.percentile(means, 97.5))
+
+
+def _holds(text: str, gold: str) -> bool:
+    """As whole words, whatever the case and punctuation. A Korean word may carry a particle."""
+    wanted, words = (" ".join(re.findall(r"\d[\d,.]*\d|\w+", said.casefold())) for said in (gold, text))
+    return bool(wanted) and re.search(rf"(?<![a-z\d.,]){re.escape(wanted)}(?![a-z\d.,])", words) is not None
+
+
+def _value(number: str) -> Decimal:
+    return Decimal(number.replace(",", ""))

@@ -1,0 +1,117 @@
+"""Asking one question, and scoring each stage of its trace."""
+
+import time
+from collections.abc import Hashable
+
+from citewell.core.principal import Principal
+from citewell.core.results import Answer
+from citewell.core.trace import Trace, Traced
+from citewell.eval.corpus import Corpus
+from citewell.eval.metrics import answer_scores, ranking_scores, set_scores
+from citewell.eval.results import Outcome, Scores
+from citewell.eval.sets import Question
+
+_LEGS = ("keywords", "vectors")
+_SHOWN = 10
+"""Evidence ranked below this counts as lost by the reranking."""
+
+
+def outcome_of(question: Question, corpus: Corpus, answers: bool) -> Outcome:
+    kb, principal = corpus.kb, None if question.groups is None else Principal("evaluated", question.groups)
+    cpu, started = time.process_time(), time.perf_counter()
+    if answers and question.answers is not None:
+        answer = kb.ask(question.question, as_of=question.as_of, principal=principal)
+        trace_id = answer.trace_id
+    else:
+        answer, trace_id = None, kb.search(question.question, as_of=question.as_of, principal=principal).trace_id
+    cost = {"cost.seconds": time.perf_counter() - started, "cost.cpu_seconds": time.process_time() - cpu}
+    # Read as the admin, from whom the trace hides nothing.
+    stages = _Stages(question, corpus, kb.trace(trace_id))
+    scores = stages.scores() | (stages.answer_scores(answer) if answer else {}) | cost
+    return Outcome(
+        id=question.id,
+        question=question.question,
+        type=question.type or "",
+        scores={name: round(value, 4) for name, value in scores.items()},
+        lost_at=_first_loss(scores),
+        rank=stages.rank(),
+        answer=answer.text if answer else None,
+        degraded=[fallback.code for fallback in stages.trace.degraded],
+    )
+
+
+class _Stages:
+    def __init__(self, question: Question, corpus: Corpus, trace: Trace) -> None:
+        self.trace = trace
+        self._question = question
+        self._corpus = corpus
+        self._grades: dict[Hashable, float] = {
+            (corpus.id_of(gold.doc) or gold.doc, gold.page): gold.grade for gold in question.evidence
+        }
+        self._paged = any(gold.page for gold in question.evidence)
+
+    def scores(self) -> Scores:
+        scores: Scores = {}
+        if forbidden := {self._corpus.id_of(name) for name in self._question.forbidden}:
+            seen = {found.document_id for span in self.trace.spans for found in span.candidates}
+            scores["permissions.kept"] = float(forbidden.isdisjoint(seen))
+        if not self._grades:
+            return scores
+        parsed = [(self._corpus.id_of(g.doc), g.page) for g in self._question.evidence if self._corpus.was_parsed(g)]
+        ran = [span.stage for span in self.trace.spans]
+        legs = [stage for stage in ran if stage.startswith(_LEGS)]
+        by_stage = {"parsed": set_scores(parsed, self._grades)}
+        by_stage |= {stage: ranking_scores(self._places(stage), self._grades) for stage in legs}
+        by_stage["legs"] = set_scores([place for leg in legs for place in self._places(leg)], self._grades)
+        by_stage |= {stage: ranking_scores(self._places(stage), self._grades) for stage in ("fused", "reranked")}
+        by_stage |= {
+            stage: set_scores(self._places(stage), self._grades) for stage in ("context", "answered") if stage in ran
+        }
+        return scores | {f"{stage}.{name}": value for stage, found in by_stage.items() for name, value in found.items()}
+
+    def answer_scores(self, answer: Answer) -> Scores:
+        question, abstained = self._question, answer.status == "abstained"
+        if not question.answers:
+            return {"answer.abstains_if_unanswerable": float(abstained)}
+        scores = answer_scores("" if abstained else answer.text, question.answers, question.answer_items)
+        scores["given_if_answerable"] = float(not abstained)
+        if answer.citations and self._grades:
+            places = [self._place(cited.source.document_id, cited.source.page) for cited in answer.citations]
+            scores["citation_precision"] = sum(place in self._grades for place in places) / len(places)
+        return {f"answer.{name}": value for name, value in scores.items()}
+
+    def rank(self) -> int | None:
+        return next((at for at, place in enumerate(self._places("reranked"), 1) if place in self._grades), None)
+
+    def _places(self, stage: str) -> list[Hashable]:
+        kept: list[Traced] = [found for span in self.trace.spans if span.stage == stage for found in span.candidates]
+        # The reranking only demotes a duplicate, so there it is still a hit.
+        return [self._place(f.document_id, f.page) for f in kept if stage == "reranked" or not f.dropped]
+
+    def _place(self, document_id: str, page: int | None) -> Hashable:
+        whole = not self._paged or ((document_id, None) in self._grades and (document_id, page) not in self._grades)
+        return document_id, None if whole else page
+
+
+def _first_loss(scores: Scores) -> str | None:
+    """None for a question that ended well, whatever happened on the way."""
+    steps = {
+        "parsed": "parsed.hit",
+        "legs": "legs.hit",
+        "fused": "fused.hit",
+        "reranked": f"reranked.hit@{_SHOWN}",
+        "context": "context.hit",
+        "answered": "answer.accuracy",
+    }
+    if not scores.get("permissions.kept", 1):
+        return "permissions"
+    if not scores.get("answer.abstains_if_unanswerable", 1):
+        return "abstention"
+    if scores.get("answer.accuracy", scores.get(steps["reranked"], 1)):
+        return None
+    # Evidence that a leg found was parsed, even if its words differ from the set's.
+    return next(stage for stage, name in steps.items() if not scores.get(name, 1) and not _found_anyway(stage, scores))
+
+
+def _found_anyway(stage: str, scores: Scores) -> bool:
+    return stage == "parsed" and bool(scores["legs.hit"])

@@ -1,0 +1,40 @@
+"""The abbreviations and defined terms that a document introduces in brackets."""
+
+import re
+from collections.abc import Iterable
+
+from citewell.core.blocks import Block
+from citewell.core.cards import LONG_WORDS, Abbreviation
+from citewell.core.phrases import WORD
+
+_MOST = 500
+_BRACKETED = re.compile(r" ?\((?:the |an? |이하 )?[\"“'‘]?([A-Za-z][A-Za-z\d&/-]{1,9})[\"”'’]?\)")
+_CLAUSE_END = re.compile(r"[.;:|()\n]")
+_MINOR = frozenset({"a", "an", "and", "by", "for", "in", "of", "on", "or", "the", "to"})
+
+
+def abbreviations_in(blocks: Iterable[Block]) -> list[Abbreviation]:
+    """Each short form once, with the first meaning that it is given."""
+    meanings: dict[str, str] = {}
+    for block in blocks:
+        for found in _BRACKETED.finditer(block.text):
+            short = found[1]
+            if short not in meanings and sum(map(str.isupper, short)) >= 2:
+                clause = _CLAUSE_END.split(block.text[max(0, found.start() - 120) : found.start()])[-1]
+                if long := _spelled_out(short, clause):
+                    meanings[short] = long
+        if len(meanings) >= _MOST:
+            break
+    return [Abbreviation(short, long) for short, long in meanings.items()]
+
+
+def _spelled_out(short: str, clause: str) -> str:
+    """The fewest last words of the clause that begin with the short form's first letter and hold the rest in order."""
+    letters = [letter for letter in short.casefold() if letter.isalnum()]
+    pattern = re.compile(".*?".join(map(re.escape, letters)), re.DOTALL)
+    words = list(WORD.finditer(clause))[-min(LONG_WORDS, len(letters) + 3) :]
+    for first in reversed(words):
+        long = clause[first.start() :].strip(" \"“”'‘’,")
+        if first[0].casefold() not in _MINOR and pattern.match(long.casefold()):
+            return long if len(long) > 2 * len(short) and short not in long else ""
+    return ""

@@ -1,0 +1,79 @@
+"""Choosing the documents that a question is about, by their cards."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from citewell.core.cards import NAME_WORDS, Card, kind_in, quarters_in, years_in
+from citewell.core.phrases import Phrase, key_of, phrases
+
+_MOST_DOCUMENTS = 25
+_YEARS_RESTATED = 2
+"""A report repeats the figures of this many years before its own."""
+
+
+@dataclass(frozen=True)
+class Focus:
+    documents: frozenset[str] = frozenset()
+    passed_over: frozenset[str] = frozenset()
+    """Documents of the same name that are for another period."""
+    names: tuple[Phrase, ...] = ()
+
+
+class Clues:
+    """What a question says about the document that it wants."""
+
+    def __init__(self, question: str) -> None:
+        self._question = question
+        self._phrases = list(phrases(question, NAME_WORDS + 2))
+        self._years = years_in(question)
+        self._quarters = quarters_in(question)
+        self._kind = kind_in(question)
+
+    def lookups(self) -> set[str]:
+        period = Card(years=tuple(self._years), quarter=next(iter(self._quarters), None), kind=self._kind)
+        return {phrase.key for phrase in self._phrases} | period.lookups()
+
+    def choose(self, cards: Mapping[str, Card]) -> Focus:
+        """For each name in the question, the documents of that name that fit its period and kind best."""
+        names = {document: self._names(card) for document, card in cards.items()}
+        if not any(names.values()):
+            periods = self.lookups() - {phrase.key for phrase in self._phrases}
+            chosen = self._best({document: card for document, card in cards.items() if periods & card.lookups()})
+            return Focus(frozenset(chosen)) if len(chosen) <= _MOST_DOCUMENTS else Focus()
+        said = {phrase for found in names.values() for phrase in found}
+        chosen = set()
+        # A name inside a longer one counts as that one, so that both spellings of a company are weighed together.
+        for name in (name for name in said if not any(other != name and other.covers(name) for other in said)):
+            chosen |= self._best({doc: cards[doc] for doc, found in names.items() if any(map(name.covers, found))})
+        if len(chosen) > _MOST_DOCUMENTS:
+            return Focus()
+        return Focus(frozenset(chosen), frozenset(doc for doc in names if names[doc]) - chosen, tuple(said))
+
+    def _names(self, card: Card) -> list[Phrase]:
+        """In lower case, only an organisation's name counts: any other may be an ordinary word."""
+        own = key_of(card.organisation)
+        return [
+            phrase
+            for phrase in self._phrases
+            if phrase.key in card.names
+            and (phrase.key in own or not self._question[phrase.start : phrase.end].islower())
+        ]
+
+    def _best(self, cards: Mapping[str, Card]) -> set[str]:
+        fits = {document: self._fit(card) for document, card in cards.items()}
+        best = max(fits.values(), default=None)
+        return {document for document, fit in fits.items() if fit == best}
+
+    def _fit(self, card: Card) -> tuple[int, bool, bool]:
+        if self._quarters:
+            in_quarter = card.quarter in self._quarters
+        else:
+            in_quarter = not self._years or card.quarter in (None, 4)
+        return self._year_fit(card), bool(self._kind) and card.kind == self._kind, in_quarter
+
+    def _year_fit(self, card: Card) -> int:
+        if not self._years:
+            return 0
+        gaps = [year - max(self._years) for year in card.years]
+        # The year itself; else a later report, which restates it; else the one before, which looks ahead to it.
+        return 3 if 0 in gaps else 2 if any(0 < gap <= _YEARS_RESTATED for gap in gaps) else int(-1 in gaps)

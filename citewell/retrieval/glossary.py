@@ -1,0 +1,94 @@
+"""Glossaries: other names for a term, and what a derived term is worked out from."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib import resources
+
+from citewell.core.errors import InvalidInput
+from citewell.core.phrases import Phrase, key_of, phrases
+from citewell.core.settings import OFF
+from citewell.models.analyzer import terms
+
+_LONGEST = 8
+_SHELF = resources.files("citewell.retrieval") / "glossaries"
+
+
+@dataclass(frozen=True)
+class Entry:
+    names: tuple[str, ...]
+    sources: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """What a glossary adds to one term of a question."""
+
+    term: str
+    synonyms: tuple[str, ...]
+    sources: tuple[str, ...] = ()
+
+
+class Glossary:
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        self._entries: defaultdict[str, list[tuple[str, Entry]]] = defaultdict(list)
+        for entry in entries:
+            for name in entry.names:
+                self._entries[_singular(key_of(name))].append((name, entry))
+
+    def expand(self, question: str) -> list[Expansion]:
+        """The terms in the question. Of two that overlap, such as "margin" and "gross margin", the longer counts."""
+        taken: list[Phrase] = []
+        found: dict[str, Expansion] = {}
+        for phrase in sorted(phrases(question, _LONGEST), key=lambda phrase: (phrase.start - phrase.end, phrase.start)):
+            written = question[phrase.start : phrase.end]
+            entries = [entry for name, entry in self._entries.get(_singular(phrase.key), ()) if _fits(name, written)]
+            if entries and not any(phrase.start < other.end and other.start < phrase.end for other in taken):
+                taken.append(phrase)
+                names = (name for entry in entries for name in entry.names if terms(name) != terms(written))
+                sources = (source for entry in entries for source in entry.sources)
+                found[phrase.key] = Expansion(written, tuple(dict.fromkeys(names)), tuple(dict.fromkeys(sources)))
+        return list(found.values())
+
+
+def parse_glossary(text: str) -> list[Entry]:
+    """Lines of `a = b = c`, which are names of one thing, and `a -> b; c`, where a comes from b and c."""
+    entries = []
+    for number, line in enumerate(text.splitlines(), 1):
+        if (line := line.strip()) and not line.startswith("#"):
+            names, _, sources = line.replace("→", "->").partition("->")
+            entry = Entry(_listed(names, "="), _listed(sources, ";"))
+            if not entry.names or len(entry.names) + len(entry.sources) < 2:
+                raise InvalidInput(
+                    f"Line {number} of the glossary does not explain a term: {line[:60]!r}.",
+                    "Write `PTO = paid time off`, or `gross margin -> net sales; cost of sales`.",
+                    "bad_glossary",
+                )
+            entries.append(entry)
+    return entries
+
+
+def built_in(names: str) -> list[Entry]:
+    """The entries of the glossaries that come with Citewell, named between commas."""
+    shelf = {file.name.removesuffix(".txt"): file for file in _SHELF.iterdir()}
+    wanted = [name for name in map(str.strip, names.split(",")) if name not in ("", OFF)]
+    if unknown := [name for name in wanted if name not in shelf]:
+        raise InvalidInput(
+            f"There is no glossary named {unknown[0]!r}.",
+            f"Set CITEWELL_GLOSSARIES to none, or to some of: {', '.join(sorted(shelf))}.",
+            "bad_setting",
+        )
+    return [entry for name in wanted for entry in parse_glossary(shelf[name].read_text(encoding="utf-8"))]
+
+
+def _listed(text: str, separator: str) -> tuple[str, ...]:
+    return tuple(" ".join(name.split()) for name in text.split(separator) if key_of(name))
+
+
+def _singular(key: str) -> str:
+    return key.removesuffix("s") if len(key) > 4 else key
+
+
+def _fits(name: str, written: str) -> bool:
+    """A short abbreviation has to be in capitals, or `IT` would be found in every "it"."""
+    return not (name.isupper() and len(key_of(name)) <= 3) or written.isupper()

@@ -1,0 +1,90 @@
+"""Reading a question before searching: what it asks, of which documents, and in what other words."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from citewell.core.cards import LONG_WORDS
+from citewell.core.phrases import WORD, key_of, phrases, without
+from citewell.core.query import Scope
+from citewell.core.sentences import sentences
+from citewell.models.analyzer import terms
+from citewell.retrieval.focus import Clues, Focus
+from citewell.retrieval.glossary import Entry, Expansion, Glossary, parse_glossary
+from citewell.store.catalog import Transaction
+
+_READ_CHARS = 1_000
+"""Names and terms are looked for this far into a question."""
+_PARTICULAR = re.compile(r"(?<=[a-z,] )[A-Z][\w&]+|\b\d\w*")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    question: str
+    core: str
+    """The question without the directions that follow it, such as "Answer in one sentence." """
+    inner: str
+    """The core without the names that chose its documents, in which they tell no passage from another."""
+    focus: Focus
+    expansions: tuple[Expansion, ...]
+
+    @property
+    def synonyms(self) -> list[str]:
+        return [synonym for expansion in self.expansions for synonym in expansion.synonyms]
+
+    @property
+    def sources(self) -> list[str]:
+        return list(dict.fromkeys(source for expansion in self.expansions for source in expansion.sources))
+
+    def summary(self) -> str:
+        """For the trace, which may hold no document's words."""
+        return f"documents chosen: {len(self.focus.documents)}; terms expanded: {len(self.expansions)}"
+
+
+class Planner:
+    def __init__(self, built_in: Sequence[Entry]) -> None:
+        self._glossary = lru_cache(maxsize=64)(lambda own: Glossary([*parse_glossary(own), *built_in]))
+
+    def plan(self, tx: Transaction, question: str, scope: Scope) -> Plan:
+        core, opening = _core(question), question[:_READ_CHARS]
+        clues = Clues(opening)
+        focus = clues.choose(tx.vocabulary.cards(scope, clues.lookups()))
+        inner = without(core, [name for name in focus.names if name.end <= len(core)])
+        known = self._glossary(tx.vocabulary.glossary(scope.tenant)).expand(opening)
+        explained = {key_of(expansion.term) for expansion in known if expansion.synonyms}
+        learned = [found for found in _learned(tx, opening, scope) if key_of(found.term) not in explained]
+        return Plan(
+            question=question,
+            core=core,
+            inner=inner if terms(inner) else core,
+            focus=focus,
+            expansions=(*known, *learned),
+        )
+
+
+def _core(question: str) -> str:
+    """What follows the last question mark is kept only if it names or numbers something new."""
+    spans = list(sentences(question))
+    asking = [end for _, end in spans if question[end - 1] in "?？"]
+    if not asking:
+        return question
+    asked = question[: asking[-1]]
+    new = (end for start, end in spans if any(name not in asked for name in _PARTICULAR.findall(question[start:end])))
+    return question[: max(asking[-1], *new, 0)]
+
+
+def _learned(tx: Transaction, question: str, scope: Scope) -> list[Expansion]:
+    """Abbreviations that readable documents define, where most of those documents agree."""
+    shorts = {word for word in (*WORD.findall(question), *question.split()) if sum(map(str.isupper, word)) >= 2}
+    longs = {phrase.key: question[phrase.start : phrase.end] for phrase in phrases(question, LONG_WORDS)}
+    votes: defaultdict[str, defaultdict[str, int]] = defaultdict(lambda: defaultdict(int))
+    for key, meaning, documents in tx.vocabulary.meanings(scope, shorts, longs):
+        votes[key if key in shorts else longs[key]][meaning if key not in shorts else meaning.lower()] += documents
+    found = []
+    for term, meanings in votes.items():
+        meaning = max(meanings, key=meanings.__getitem__)
+        if meanings[meaning] * 2 > sum(meanings.values()) and key_of(meaning) not in longs:
+            found.append(Expansion(term, (meaning,)))
+    return found
