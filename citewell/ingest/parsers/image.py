@@ -136,7 +136,7 @@ def _check_size(image: Image.Image) -> None:
 @contextmanager
 def _refusing() -> Iterator[None]:
     try:
-        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+        with warnings.catch_warnings(action="ignore"):
             yield
     except Image.DecompressionBombError:
         raise _too_large() from None

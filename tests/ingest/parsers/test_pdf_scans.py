@@ -5,7 +5,6 @@ import pytest
 from PIL import Image, ImageOps
 
 from citewell.ingest.parsers import pdf
-from citewell.ingest.parsers.ocr import networks
 from citewell.ingest.parsers.pdf import pictures
 from tests.ingest.parsers.pdf_samples import PROSE, new_pdf, parse, tables, texts, write, write_prose, write_table
 from tests.ingest.parsers.scan_samples import (
@@ -131,9 +130,16 @@ def test_letters_that_touch_the_edge_of_their_picture_are_read(tmp_path):
     assert said(parse(scanned(cropped)[0], tmp_path, thorough=True)) == " ".join(LINES)
 
 
-def test_picture_larger_than_a_tile_is_read_across_the_seams(tmp_path, monkeypatch):
-    monkeypatch.setattr(networks, "_TILE", 256)
-    assert said(parse(scanned(photographed(sheet()))[0], tmp_path, thorough=True)) == " ".join(LINES)
+def test_lone_line_of_small_print_is_read_across_the_tiles_of_a_whole_page(tmp_path):
+    _, page = new_pdf()
+    write(page, 240, 305, LINES[0], 7)
+    assert said(parse(scanned(photographed(page, 150), 150)[0], tmp_path, thorough=True)) == LINES[0]
+
+
+def test_large_title_has_no_letter_twice(tmp_path):
+    _, page = new_pdf()
+    write(page, 60, 330, "ANNUAL REPORT", 56, "hebo")
+    assert said(parse(scanned(photographed(page))[0], tmp_path, thorough=True)) == "ANNUAL REPORT"
 
 
 @pytest.mark.parametrize("place", [FIGURE, (0, 0, 595, 842)])

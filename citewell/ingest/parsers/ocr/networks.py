@@ -11,15 +11,16 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 import onnxruntime
-from rapidocr.ch_ppocr_det.utils import DBPostProcess
 
 LINE_HEIGHT = 48
 """In pixels, as the reading network takes a line."""
 _FINDER, _READER = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
 _SEARCH_SCALE = 0.6
 """Finding a line takes fewer pixels than reading it."""
-_TILE, _OVERLAP = 1_920, 96
-"""A large picture is searched in tiles: whole it would take gigabytes, and shrunk it would lose its small print."""
+_TILE, _OVERLAP = 640, 32
+"""A picture is searched in tiles, because the network overlooks small print on a wide empty ground."""
+_FAINTEST = 16
+"""Out of 255, the least contrast in a tile that holds any text."""
 _MOST_LINES = 20_000
 
 
@@ -31,16 +32,19 @@ class Letter(NamedTuple):
 
 def find_lines(pixels: np.ndarray) -> list[np.ndarray]:
     """The four corners of each line of text in a grey picture, at whatever angle it runs."""
+    # Importing RapidOCR takes most of a second, which a file without pictured text should not cost.
+    from rapidocr.ch_ppocr_det.utils import DBPostProcess
+
     height, width = pixels.shape
     size = [32 * max(round(side * _SEARCH_SCALE / 32), 1) for side in (width, height)]
     small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
     likelihood = np.zeros((1, 1, *small.shape), np.float32)
     for top, left in product(*(range(0, side, _TILE) for side in small.shape)):
         y, x = max(top - _OVERLAP, 0), max(left - _OVERLAP, 0)
-        tile = _run(_FINDER, small[y : top + _TILE + _OVERLAP, x : left + _TILE + _OVERLAP])[
-            0, 0, top - y :, left - x :
-        ]
-        likelihood[0, 0, top : top + _TILE, left : left + _TILE] = tile[:_TILE, :_TILE]
+        tile = small[y : top + _TILE + _OVERLAP, x : left + _TILE + _OVERLAP]
+        if np.ptp(tile) >= _FAINTEST:
+            found = _run(_FINDER, tile)[0, 0, top - y :, left - x :]
+            likelihood[0, 0, top : top + _TILE, left : left + _TILE] = found[:_TILE, :_TILE]
     outlines = DBPostProcess(box_thresh=0.5, max_candidates=_MOST_LINES, unclip_ratio=1.6, use_dilation=True)
     return [corners.astype(float) for corners in outlines(likelihood, (height, width))[0]]
 

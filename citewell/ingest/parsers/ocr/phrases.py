@@ -48,7 +48,9 @@ def read_phrases(strips: Sequence[Strip]) -> list[Phrase]:
     doubted = [at for at, phrase in enumerate(phrases) if _is_doubtful(phrase, foreign)]
     for at, korean in zip(doubted, _korean_readings([phrases[at] for at in doubted]), strict=True):
         first = phrases[at]
-        whole = first.missed < (0.5 if foreign else max(1.5, 0.1 * first.length))
+        # Ink that neither model takes for a letter is a tick box, a bullet or a chart's marker.
+        marks = bool(korean.text) and not HANGUL.search(korean.text) and first.confidence > _SURE
+        whole = first.missed < (0.5 if foreign and not marks else max(1.5, 0.1 * first.length))
         rival = first.confidence if whole and not (foreign and _LIKE_HANGUL.search(first.text)) else 0
         if HANGUL.search(korean.text) and korean.confidence > max(rival, _LEGIBLE if foreign else 0.85):
             phrases[at] = korean

@@ -68,7 +68,7 @@ def _read(pixels: np.ndarray) -> Reading:
         upright, placing, lines = _turned(pixels, found, _direction(found) + 180)
     rules, ruled = find_rules(upright, lines, float(np.median([np.hypot(*sides(line)[1]) for line in lines])))
     standing = [line for line in lines if _stands(line)]
-    level = read_phrases(_strips(upright, ruled, [line for line in lines if not _stands(line)], 0))
+    level = read_phrases(_strips(upright, ruled, _joined([line for line in lines if not _stands(line)]), 0))
     ways = {quarters: read_phrases(_strips(upright, ruled, standing, quarters)) for quarters in (1, 3, 0)}
     quarters = max(ways, key=lambda way: _legibility(ways[way]))
     return Reading(
@@ -114,7 +114,10 @@ def _is_upside_down(pixels: np.ndarray, lines: Sequence[np.ndarray]) -> bool:
     longest = sorted(lines, key=lambda line: -np.ptp(line[:, 0]))[:_SAMPLE_LINES]
     sample, unruled = [_shortened(line) for line in longest], np.zeros_like(pixels)
     as_given = _legibility(read_phrases(_strips(pixels, unruled, sample, 0)))
-    return as_given < 0.97 and _legibility(read_phrases(_strips(pixels, unruled, sample, 2))) > as_given + 0.03
+    # Where neither way can be read, the picture is more likely the right way up.
+    return as_given < 0.97 and _legibility(read_phrases(_strips(pixels, unruled, sample, 2))) > max(
+        as_given + 0.03, 0.55
+    )
 
 
 def _shortened(corners: np.ndarray) -> np.ndarray:
@@ -122,6 +125,23 @@ def _shortened(corners: np.ndarray) -> np.ndarray:
     share = min(12 * np.hypot(*short) / max(np.hypot(*long), 1), 1)
     offsets = [share * long * x + short * y for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
     return np.asarray(corners.mean(axis=0) + np.array(offsets) / 2)
+
+
+def _joined(lines: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """Large words are found one by one, in boxes that overlap, and the letters between would be read twice."""
+    whole: list[np.ndarray] = []
+    ends = np.full((len(lines), 3), -np.inf)
+    for line in sorted(lines, key=lambda line: line[:, 0].min()):
+        (left, top), (_, bottom) = line.min(axis=0), line.max(axis=0)
+        level = np.abs(ends[:, 1:] - (top, bottom)).max(axis=1) < 0.25 * (bottom - top)
+        met = np.flatnonzero(level & (ends[:, 0] > left))
+        at = int(met[0]) if met.size else len(whole)
+        if met.size:
+            whole[at] = cv2.boxPoints(cv2.minAreaRect(np.vstack([whole[at], line]).astype(np.float32))).astype(float)
+        else:
+            whole.append(line)
+        ends[at] = whole[at][:, 0].max(), top, bottom
+    return whole
 
 
 def _stands(corners: np.ndarray) -> bool:

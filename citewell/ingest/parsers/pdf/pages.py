@@ -51,7 +51,7 @@ def _read_page(page: pymupdf.Page, number: int, thorough: bool) -> PageDraft:
 
 def _with_pictures(draft: PageDraft, page: pymupdf.Page, content: Content) -> PageDraft:
     try:
-        # OpenCV takes longer to import than a quick build takes to read most files.
+        # A quick build should not wait for OpenCV and the ONNX runtime to be imported.
         from citewell.ingest.parsers.pdf.pictures import with_pictured_text
 
         return with_pictured_text(draft, page, content)
