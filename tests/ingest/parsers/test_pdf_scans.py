@@ -124,6 +124,19 @@ def test_pictured_table_in_a_report_is_a_table_with_its_caption(tmp_path):
     assert (table.text, table.caption) == (TABLE, "Table 1: Costs")
 
 
+def test_pictured_chart_is_a_figure_and_not_a_table(tmp_path):
+    chart = sheet([])
+    for step, (share, month) in enumerate(
+        zip(("40%", "30%", "20%", "10%"), ("March", "April", "May", "June"), strict=True)
+    ):
+        write(chart, 10, 30 + 22 * step, share)
+        write(chart, 60 + 55 * step, 125, month)
+        write(chart, 62 + 55 * step, 30 + 22 * step, share)
+    parsed = parse(report_with(photographed(chart))[0], tmp_path, thorough=True)
+    assert not tables(parsed)
+    assert "March April May June" in texts(parsed, "figure")[0]
+
+
 def test_letters_that_touch_the_edge_of_their_picture_are_read(tmp_path):
     image = photographed(sheet(font="tibo"))
     cropped = image.crop((*ImageOps.invert(image).getbbox()[:2], *image.size))

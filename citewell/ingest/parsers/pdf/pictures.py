@@ -75,7 +75,8 @@ def _with_figure(draft: PageDraft, figure: Part, scan: Scan) -> PageDraft:
     read = scan.draft(modelled=False)
     tables = [part for part in read.parts if part.block.kind == "table"]
     texts = [part.block for part in read.parts if part.block.kind != "table"]
-    if not all(_is_full(table.block) for table in tables):
+    minor = 2 * sum(len(table.block.text) for table in tables) < _letters(read)
+    if tables and (minor or not all(_is_full(table.block) for table in tables)):
         tables, texts = [], list(_rows(scan))
     block = reduce(lambda start, rest: followed(start, "\n" if start.text else "", rest), texts, figure.block)
     if texts:
@@ -95,7 +96,7 @@ def _is_full(table: Block) -> bool:
     """A chart's labels also line up, but leave most of their grid empty."""
     filled = [cell for cell in table.cells if cell.text]
     rows, columns = len({cell.row for cell in filled}), len({cell.col for cell in filled})
-    return rows > 2 and sum(cell.row_span * cell.col_span for cell in filled) > 0.8 * rows * columns
+    return rows > 2 and len(filled) > 0.7 * rows * columns
 
 
 def _rows(scan: Scan) -> Iterator[Block]:
