@@ -11,9 +11,9 @@ from citewell.models.analyzer import terms
 from citewell.retrieval.glossary import Expansion
 
 _BRACKETED = re.compile(r"\([^()]*\)")
-_WANTS_PROSE = re.compile(
-    r"\bwhy\b|\bhow (?:do|does|did|can|to|is|are|should)\b|\bexplain|\bdescribe|왜|어떻게", re.IGNORECASE
-)
+_WANTS_PROSE = re.compile(r"(?i)\bwhy\b|\bhow (?:do|does|did|can|to|is|are|should)\b|\bexplain|\bdescribe|왜|어떻게")
+_OF_FACT = re.compile(r"(?i)\b(?:who|whom|whose|what|which|when|where|how (?:many|much|long|old|often))\b")
+_PERSONAL_OR_DEFINING = re.compile(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur|me|us|[Yy]our?|means?)\b")
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,11 @@ class Asked:
     inner: str
     """Without the names that chose its documents."""
     expansions: tuple[Expansion, ...] = ()
+
+    @property
+    def is_factual(self) -> bool:
+        """Whether it is of the kind that a reader learns from. A reader doubts the answer to any other."""
+        return bool(_OF_FACT.search(self.text)) and not _PERSONAL_OR_DEFINING.search(self.text)
 
     def met_by(self, text: str) -> set[str]:
         """The question's terms that are in the text, or whose synonym is."""

@@ -19,14 +19,13 @@ _ENOUGH_TERMS = 0.4
 """Without a reranker: the share of the question's terms that a passage needs in order to answer."""
 _NAMED = 0.5
 """A row that the question names this well answers, whatever the reranker made of its table."""
-_FACTUAL = re.compile(r"\b(?:who|whom|whose|what|which|when|where|how (?:many|much|long|old|often))\b", re.IGNORECASE)
-_PERSONAL = re.compile(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur|me|us|[Yy]ou|[Yy]our)\b")
 # The rest are in log odds.
 _COVERAGE = 6.0
 _NAMED_ROW = 16.0
 _RUNNER_UP = 6.0
 """How far a second statement may score below the best."""
-_NO_ANSWER = -7.0
+_DOUBTFUL = 3.0
+_NO_ANSWER = -11.5
 """The reader's margin under which a passage is on the subject but does not answer."""
 _SURE = 6.0
 """The reader's margin over which its sentence is quoted alone."""
@@ -51,43 +50,22 @@ class _Scored:
 class Quoter:
     def __init__(self, judge: Judge, abstain_below: float, reads: bool) -> None:
         self._judge = judge
-        self._floor = math.log(abstain_below / (1 - abstain_below)) if abstain_below else -math.inf
+        self._floor = _log_odds(abstain_below)
         self._reads = reads
 
     def answer(self, asked: Asked, evidence: Sequence[Evidence], reranked: bool, trace: Trace) -> Quoted:
-        candidates = self._by_words(asked, evidence, reranked)[:_STATEMENTS_JUDGED]
-        if not candidates:
+        reads, needed = self._reads and reranked and asked.is_factual, _NO_ANSWER
+        candidates = _by_words(asked, evidence, self._floor if reranked else None)
+        if reads and not candidates:
+            # The reranker misses some plain paraphrases. Just under its floor, a reader that is sure overrules it.
+            candidates, needed = _by_words(asked, evidence, self._floor - _DOUBTFUL), _SURE
+        judged = self._by_meaning(asked, candidates[:_STATEMENTS_JUDGED], trace) if reranked and candidates else None
+        ordered, margin = self._by_reading(asked, judged, trace) if reads and judged else (judged or candidates, 0.0)
+        if not candidates or (margin < needed == _SURE):
             return _abstain("the passages closest to the question do not answer it")
-        judged = self._by_meaning(asked, candidates, trace) if reranked else None
-        if judged is None:
-            return _write(_choose(candidates, 0.0))
-        # The reader learned from third-person questions of fact, and doubts every other kind.
-        if not self._reads or not _FACTUAL.search(asked.text) or _PERSONAL.search(asked.text):
-            return _write(_choose(judged, _RUNNER_UP))
-        read, margin = self._by_reading(asked, judged, trace)
-        if margin < _NO_ANSWER:
+        if margin < needed:
             return _abstain("the closest passage is on this subject, but does not say what the question asks")
-        return _write(_choose(read, 0.0 if margin > _SURE else _RUNNER_UP))
-
-    def _by_words(self, asked: Asked, evidence: Sequence[Evidence], reranked: bool) -> list[_Scored]:
-        """The statements of the evidence that bears on the question, by their words and their passage's score."""
-        found = [statement for piece in evidence for statement in statements(piece)]
-        bears = {piece.id: self._bears(asked, piece, reranked) for piece in evidence}
-        ranks = {piece.id: rank for rank, piece in enumerate(evidence)}
-        scored = []
-        for statement, share in zip(found, coverage(asked, [_in_context(each.core) for each in found]), strict=True):
-            piece, named = statement.evidence, names_row(asked, statement.core)
-            if bears[piece.id] or named >= _NAMED:
-                standing = math.log(piece.score / (1 - piece.score)) if reranked else -0.7 * ranks[piece.id]
-                beside_hit = statement.core.passage.id != piece.hit
-                scored.append(_Scored(statement, standing + _COVERAGE * share + _NAMED_ROW * named - beside_hit))
-        return sorted(scored, key=lambda entry: -entry.score)
-
-    def _bears(self, asked: Asked, piece: Evidence, reranked: bool) -> bool:
-        if reranked:
-            return piece.relevance is not None and piece.relevance >= self._floor
-        hit = next(passage for passage in piece.passages if passage.id == piece.hit)
-        return asked.share_in(hit.chunk.searched) >= _ENOUGH_TERMS
+        return _write(_choose(ordered, _RUNNER_UP if judged and margin <= _SURE else 0.0))
 
     def _by_meaning(self, asked: Asked, candidates: list[_Scored], trace: Trace) -> list[_Scored] | None:
         scores = self._judge.scores(asked.inner, [_in_context(entry.statement.core) for entry in candidates], trace)
@@ -115,6 +93,35 @@ class Quoter:
                 found = next((s for s in statements(entry.statement.evidence) if _holds(s, passage.id, at)), None)
                 best = _Scored(found, judged[0].score) if found and margin > 0 else judged[0]
         return [best, *(entry for entry in judged if entry.statement != best.statement)], margin
+
+
+def _by_words(asked: Asked, evidence: Sequence[Evidence], floor: float | None) -> list[_Scored]:
+    """The statements of the evidence that bears on the question, by their words and their passage's score.
+
+    `floor` is the least relevance that counts, or None if there was no reranker.
+    """
+    found = [statement for piece in evidence for statement in statements(piece)]
+    bears = {piece.id: _bears(asked, piece, floor) for piece in evidence}
+    ranks = {piece.id: rank for rank, piece in enumerate(evidence)}
+    scored = []
+    for statement, share in zip(found, coverage(asked, [_in_context(each.core) for each in found]), strict=True):
+        piece, named = statement.evidence, names_row(asked, statement.core)
+        if bears[piece.id] or named >= _NAMED:
+            standing = -0.7 * ranks[piece.id] if floor is None else _log_odds(piece.score)
+            beside_hit = statement.core.passage.id != piece.hit
+            scored.append(_Scored(statement, standing + _COVERAGE * share + _NAMED_ROW * named - beside_hit))
+    return sorted(scored, key=lambda entry: -entry.score)
+
+
+def _bears(asked: Asked, piece: Evidence, floor: float | None) -> bool:
+    if floor is not None:
+        return piece.relevance is not None and piece.relevance >= floor
+    hit = next(passage for passage in piece.passages if passage.id == piece.hit)
+    return asked.share_in(hit.chunk.searched) >= _ENOUGH_TERMS
+
+
+def _log_odds(share: float) -> float:
+    return math.log(max(share, 1e-300) / max(1 - share, 1e-15))
 
 
 def nothing_found(has_documents: bool) -> Quoted:

@@ -72,7 +72,8 @@ def trace(shown: Trace) -> None:
 def _candidate(found: Traced) -> str:
     place = [found.key, f"version {found.version}", found.page and f"page {found.page}", f"chunk {found.chunk}"]
     score = "" if found.score is None else f"{found.score:.4g}"
-    return f"{score:>9}  {', '.join(map(str, filter(None, place)))}{f'  dropped: {found.dropped}' if found.dropped else ''}"
+    dropped = f"  dropped: {found.dropped}" if found.dropped else ""
+    return f"{score:>9}  {', '.join(map(str, filter(None, place)))}{dropped}"
 
 
 def _figure(found: Estimate | None) -> str:

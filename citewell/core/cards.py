@@ -23,7 +23,8 @@ _KINDS = {
 _KIND = [(kind, re.compile(pattern, re.IGNORECASE)) for kind, pattern in _KINDS.items()]
 _YEAR = re.compile(r"(?<![\d$€£.,/])((?:19|20)\d\d)(?![\d%]|[.,]\d)|\bFY\s?['’]?(\d\d)\b", re.IGNORECASE)
 _QUARTER = re.compile(
-    r"(?<![a-z])Q([1-4])(?!\d)|(?<!\d)([1-4])(?:Q(?![a-z])|\s?분기)|\b(first|second|third|fourth|1st|2nd|3rd|4th)[ -]quarter",
+    r"(?<![a-z])Q([1-4])(?!\d)|(?<!\d)([1-4])(?:Q(?![a-z])|\s?분기)"
+    r"|\b(first|second|third|fourth|1st|2nd|3rd|4th)[ -]quarter",
     re.IGNORECASE,
 )
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4}

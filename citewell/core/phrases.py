@@ -1,7 +1,7 @@
 """Phrases as keys that ignore case, spaces and punctuation: `Best Buy`, `BESTBUY` and `best-buy's` are one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 WORD = re.compile(r"[^\W_]+(?:&[^\W_]+)*")
@@ -32,10 +32,11 @@ def phrases(text: str, longest: int) -> Iterator[Phrase]:
             yield Phrase(key, first.start(), word.end())
 
 
-def without(text: str, found: list[Phrase]) -> str:
-    """The text with these phrases, and their possessive endings, taken out."""
-    kept = list(text)
-    for phrase in found:
-        end = phrase.end + (2 if _POSSESSIVE.match(text, phrase.end) else 0)
-        kept[phrase.start : end] = " " * (end - phrase.start)
-    return " ".join("".join(kept).split())
+def replaced(text: str, keys: Collection[str], longest: int, by: str) -> str:
+    """The text with `by` in place of each phrase that has one of these keys."""
+    found = [phrase for phrase in phrases(text, longest) if phrase.key in keys]
+    for phrase in reversed(
+        [each for each in found if not any(other != each and other.covers(each) for other in found)]
+    ):
+        text = text[: phrase.start] + by + text[phrase.end :]
+    return text

@@ -37,7 +37,7 @@ def evaluate(
         "analyzer": analyzer.VERSION,
         "embedding_model": models.embedding_stamp() or "none",
     }
-    outcomes = []
+    outcomes: list[Outcome] = []
     with open_corpus(source, hashlib.sha256(repr(built_by).encode()).hexdigest()[:16], settings, progress) as corpus:
         glossary = folder / GLOSSARY
         corpus.kb.set_glossary(glossary.read_text(encoding="utf-8-sig") if glossary.is_file() else "")

@@ -26,9 +26,9 @@ class Gold(_Row):
     """A place that the answer needs."""
 
     doc: str
-    page: int | None = Field(None, ge=1)
+    page: int | None = Field(default=None, ge=1)
     text: str | None = None
-    grade: float = Field(1, gt=0)
+    grade: float = Field(default=1, gt=0)
 
 
 class Question(_Row):

@@ -6,6 +6,7 @@ import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 import Stemmer
 
@@ -53,12 +54,12 @@ def _pairs(run: str) -> Iterator[str]:
     yield from (run[at : at + 2] for at in range(len(run) - 1))
 
 
-def _word(token: str) -> Iterator[str]:
+@lru_cache(maxsize=50_000)
+def _word(token: str) -> tuple[str, ...]:
     pieces = [token] if token.isalpha() else _PIECE.findall(token.replace(",", ""))
-    if len(pieces) > 1:
-        # Without its punctuation, so that ORA-00942 and ora00942 are one code.
-        yield _stem("".join(pieces))
-    yield from (_stem(piece) for piece in pieces if piece not in _STOP_WORDS)
+    # Whole but without its punctuation, so that ORA-00942 and ora00942 are one code.
+    whole = ["".join(pieces)] if len(pieces) > 1 else []
+    return tuple(map(_stem, [*whole, *(piece for piece in pieces if piece not in _STOP_WORDS)]))
 
 
 def _stem(word: str) -> str:

@@ -16,7 +16,9 @@ class Focus:
     documents: frozenset[str] = frozenset()
     passed_over: frozenset[str] = frozenset()
     """Documents of the same name that are for another period."""
-    names: tuple[Phrase, ...] = ()
+    names: frozenset[str] = frozenset()
+    """The keys of the names that chose them."""
+    of_a_company: bool = False
 
 
 class Clues:
@@ -47,7 +49,12 @@ class Clues:
             chosen |= self._best({doc: cards[doc] for doc, found in names.items() if any(map(name.covers, found))})
         if len(chosen) > _MOST_DOCUMENTS:
             return Focus()
-        return Focus(frozenset(chosen), frozenset(doc for doc in names if names[doc]) - chosen, tuple(said))
+        return Focus(
+            documents=frozenset(chosen),
+            passed_over=frozenset(document for document, found in names.items() if found) - chosen,
+            names=frozenset(name.key for name in said),
+            of_a_company=any(cards[document].organisation or cards[document].years for document in chosen),
+        )
 
     def _names(self, card: Card) -> list[Phrase]:
         """In lower case, only an organisation's name counts: any other may be an ordinary word."""
@@ -65,10 +72,8 @@ class Clues:
         return {document for document, fit in fits.items() if fit == best}
 
     def _fit(self, card: Card) -> tuple[int, bool, bool]:
-        if self._quarters:
-            in_quarter = card.quarter in self._quarters
-        else:
-            in_quarter = not self._years or card.quarter in (None, 4)
+        whole_year = not self._years or card.quarter in (None, 4)
+        in_quarter = card.quarter in self._quarters if self._quarters else whole_year
         return self._year_fit(card), bool(self._kind) and card.kind == self._kind, in_quarter
 
     def _year_fit(self, card: Card) -> int:

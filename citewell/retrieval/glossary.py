@@ -26,7 +26,8 @@ class Expansion:
 
     term: str
     synonyms: tuple[str, ...]
-    sources: tuple[str, ...] = ()
+    sources: tuple[tuple[str, ...], ...] = ()
+    """Each with its own other names."""
 
 
 class Glossary:
@@ -46,9 +47,15 @@ class Glossary:
             if entries and not any(phrase.start < other.end and other.start < phrase.end for other in taken):
                 taken.append(phrase)
                 names = (name for entry in entries for name in entry.names if terms(name) != terms(written))
-                sources = (source for entry in entries for source in entry.sources)
+                sources = (self._names(source) for entry in entries for source in entry.sources)
                 found[phrase.key] = Expansion(written, tuple(dict.fromkeys(names)), tuple(dict.fromkeys(sources)))
         return list(found.values())
+
+    def _names(self, term: str) -> tuple[str, ...]:
+        entries = self._entries.get(_singular(key_of(term)), ())
+        return tuple(
+            dict.fromkeys([term, *(name for _, entry in entries if not entry.sources for name in entry.names)])
+        )
 
 
 def parse_glossary(text: str) -> list[Entry]:

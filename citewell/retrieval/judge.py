@@ -24,7 +24,8 @@ class Judge:
             if reranker:
                 trace.degrade(
                     "reranker_language",
-                    "No reranker reads this language, so none was used. CITEWELL_MULTILINGUAL_RERANK_MODEL can name one.",
+                    "No reranker reads this language, so none was used. "
+                    "CITEWELL_MULTILINGUAL_RERANK_MODEL can name one.",
                 )
         return None
 

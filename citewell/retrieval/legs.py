@@ -16,7 +16,7 @@ _ASIDE = 0.3
 _SYNONYM = 0.5
 _WAY_BACK = 0.4
 """The weight in fusion of the two global legs, once documents are chosen."""
-_SOURCES = 1.0
+_SOURCES = 2.0
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def legs_of(plan: Plan, scope: Scope, embedder: Embedder | None, trace: Trace) -
 
 def weighted_terms(plan: Plan, text: str) -> dict[str, float]:
     """The terms of the plan's core or inner question, with those of its synonyms and asides at lower weights."""
-    weights = dict.fromkeys(analyzer.terms(plan.question[len(plan.core) :]), _ASIDE)
+    weights = dict.fromkeys(analyzer.terms(plan.aside), _ASIDE)
     for synonym in plan.synonyms:
         weights |= dict.fromkeys(analyzer.terms(synonym), _SYNONYM)
     return weights | dict.fromkeys(analyzer.terms(text), 1.0)
@@ -67,5 +67,7 @@ def _legs(plan: Plan, scope: Scope, embedder: Embedder | None) -> Iterator[Leg]:
     if chosen:
         scope = replace(scope, documents=tuple(sorted(chosen)))
         yield from pair("_chosen", scope, 1.0, weighted_terms(plan, plan.inner), plan.inner)
-    if sources := "; ".join(plan.sources):
-        yield from pair("_sources", scope, _SOURCES, dict.fromkeys(analyzer.terms(sources), 1.0), sources)
+    if plan.sources:
+        others = dict.fromkeys(analyzer.terms(" ".join(name for names in plan.sources for name in names)), _SYNONYM)
+        terms = others | dict.fromkeys(analyzer.terms(plan.source_names), 1.0)
+        yield Leg("keywords_sources", scope, _SOURCES, terms=analyzer.by_id(terms))

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from citewell.core.cards import LONG_WORDS
-from citewell.core.phrases import WORD, key_of, phrases, without
+from citewell.core.cards import LONG_WORDS, NAME_WORDS
+from citewell.core.phrases import WORD, key_of, phrases, replaced
 from citewell.core.query import Scope
 from citewell.core.sentences import sentences
 from citewell.models.analyzer import terms
@@ -17,14 +17,16 @@ from citewell.store.catalog import Transaction
 
 _READ_CHARS = 1_000
 """Names and terms are looked for this far into a question."""
-_PARTICULAR = re.compile(r"(?<=[a-z,] )[A-Z][\w&]+|\b\d\w*")
+_PARTICULAR = re.compile(r"(?<=[a-z,] )[A-Z][a-z]\w*|\b\d\w*")
+_FISCAL_YEAR = re.compile(r"\bFY ?(?=\d{4})", re.IGNORECASE)
+_STANDS_ALONE = 4
 
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    question: str
     core: str
-    """The question without the directions that follow it, such as "Answer in one sentence." """
+    aside: str
+    """What stood around the core, such as "Answer in one sentence." """
     inner: str
     """The core without the names that chose its documents, in which they tell no passage from another."""
     focus: Focus
@@ -35,8 +37,13 @@ class Plan:
         return [synonym for expansion in self.expansions for synonym in expansion.synonyms]
 
     @property
-    def sources(self) -> list[str]:
+    def sources(self) -> list[tuple[str, ...]]:
+        """What the question's derived terms are worked out from, each by all its names."""
         return list(dict.fromkeys(source for expansion in self.expansions for source in expansion.sources))
+
+    @property
+    def source_names(self) -> str:
+        return ", ".join(names[0] for names in self.sources)
 
     def summary(self) -> str:
         """For the trace, which may hold no document's words."""
@@ -48,31 +55,36 @@ class Planner:
         self._glossary = lru_cache(maxsize=64)(lambda own: Glossary([*parse_glossary(own), *built_in]))
 
     def plan(self, tx: Transaction, question: str, scope: Scope) -> Plan:
-        core, opening = _core(question), question[:_READ_CHARS]
+        (core, aside), opening = _core_and_aside(question), question[:_READ_CHARS]
         clues = Clues(opening)
         focus = clues.choose(tx.vocabulary.cards(scope, clues.lookups()))
-        inner = without(core, [name for name in focus.names if name.end <= len(core)])
         known = self._glossary(tx.vocabulary.glossary(scope.tenant)).expand(opening)
         explained = {key_of(expansion.term) for expansion in known if expansion.synonyms}
         learned = [found for found in _learned(tx, opening, scope) if key_of(found.term) not in explained]
-        return Plan(
-            question=question,
-            core=core,
-            inner=inner if terms(inner) else core,
-            focus=focus,
-            expansions=(*known, *learned),
-        )
+        return Plan(core=core, aside=aside, inner=_inner(core, focus), focus=focus, expansions=(*known, *learned))
 
 
-def _core(question: str) -> str:
-    """What follows the last question mark is kept only if it names or numbers something new."""
-    spans = list(sentences(question))
-    asking = [end for _, end in spans if question[end - 1] in "?？"]
-    if not asking:
-        return question
-    asked = question[: asking[-1]]
-    new = (end for start, end in spans if any(name not in asked for name in _PARTICULAR.findall(question[start:end])))
-    return question[: max(asking[-1], *new, 0)]
+def _core_and_aside(question: str) -> tuple[str, str]:
+    """Sentences around one that asks enough by itself are asides, unless they name or number something new."""
+    said = [question[start:end] for start, end in sentences(question)]
+    asking = " ".join(sentence for sentence in said if sentence[-1] in "?？")
+    if len(set(terms(asking))) < _STANDS_ALONE:
+        return question, ""
+    asides = [
+        sentence
+        for sentence in said
+        if sentence not in asking and all(name in asking for name in _PARTICULAR.findall(sentence))
+    ]
+    return " ".join(sentence for sentence in said if sentence not in asides), " ".join(asides)
+
+
+def _inner(core: str, focus: Focus) -> str:
+    if not focus.documents:
+        return core
+    # A stand-in keeps the question a sentence, which the models need. It is also how a report speaks of its author.
+    inner = replaced(core, focus.names, NAME_WORDS + 2, "the company" if focus.of_a_company else "this")
+    inner = _FISCAL_YEAR.sub("", inner)
+    return inner if terms(inner) else core
 
 
 def _learned(tx: Transaction, question: str, scope: Scope) -> list[Expansion]:

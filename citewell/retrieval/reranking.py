@@ -14,6 +14,7 @@ from citewell.retrieval.judge import Judge
 from citewell.retrieval.legs import weighted_terms
 from citewell.retrieval.planning import Plan
 from citewell.retrieval.ranking import Ranked
+from citewell.retrieval.tables import TableFit
 from citewell.retrieval.windows import by_rarity, clipped, size, window
 
 _QUESTION_TOKENS = 64
@@ -23,6 +24,8 @@ _FUSED = 8.0
 """What a candidate loses for each factor of e by which its fused score is below the best."""
 _OUTSIDE = 3.0
 """What it loses for being outside the chosen documents."""
+_TABLE = 10.0
+"""What a table gains for holding all that the question names."""
 _SAME_PAGE = 3.0
 _DUPLICATE = 8.0
 
@@ -34,11 +37,11 @@ class Reranking:
 
     def order(self, plan: Plan, fused: list[Ranked], leaders: set[int], trace: Trace) -> list[Ranked]:
         """`leaders` are read whatever fusion made of them: an exact code is found by one leg alone."""
-        seen = Seen()
-        repeated = {found.passage.id for found in fused if seen.again(found.passage.chunk)}
-        question = clipped(_asked(plan), _QUESTION_TOKENS)
-        windows = self._windows(plan, size(question), [f for f in fused if f.passage.id not in repeated], leaders)
         with trace.span("reranked") as span:
+            seen = Seen()
+            repeated = {found.passage.id for found in fused if seen.again(found.passage.chunk)}
+            question = clipped(_asked(plan), _QUESTION_TOKENS)
+            windows = self._windows(plan, size(question), [f for f in fused if f.passage.id not in repeated], leaders)
             scores = self._judge.scores(question, list(windows.values()), trace)
             if scores is not None:
                 fused = _weighed(plan, fused, dict(zip(windows, scores, strict=True)), repeated)
@@ -54,7 +57,7 @@ class Reranking:
             place = found.passage.place
             queue.append((min(at, _AT_LEAST) if found.passage.id in leaders else at + 8 * turns[place], at, found))
             turns[place] += 1
-        asked = dict.fromkeys(weighted_terms(plan, " ".join(plan.sources)), 0.7) | weighted_terms(plan, plan.inner)
+        asked = dict.fromkeys(weighted_terms(plan, plan.source_names), 0.7) | weighted_terms(plan, plan.inner)
         weights = by_rarity(asked, [found.passage.chunk.text for found in fused[:30]])
         windows, left = dict[int, str](), self._effort.tokens
         for _, _, found in sorted(queue):
@@ -69,14 +72,15 @@ class Reranking:
 
 def _asked(plan: Plan) -> str:
     """The reranker knows no glossary, so it is told what a derived term is made of."""
-    return f"{plan.inner} {', '.join(plan.sources)}".strip()
+    return f"{plan.inner} {plan.source_names}".strip()
 
 
 def _weighed(plan: Plan, fused: list[Ranked], relevance: dict[int, float], repeated: set[int]) -> list[Ranked]:
-    unread, odds = min(relevance.values()), {}
+    unread, odds, table_fit = min(relevance.values()), {}, TableFit(plan)
     for found in fused:
         at = found.passage.id
         odds[at] = relevance.get(at, unread) + _FUSED * math.log(found.score / fused[0].score)
+        odds[at] += _TABLE * table_fit.of(found.summary or found.passage.chunk)
         odds[at] -= _OUTSIDE * _is_outside(plan, found.passage) + _DUPLICATE * (at in repeated)
     pages: set[Hashable] = set()
     for found in sorted(fused, key=lambda found: -odds[found.passage.id]):
@@ -93,7 +97,6 @@ def _is_outside(plan: Plan, passage: Passage) -> bool:
     focus = plan.focus
     if not focus.documents or passage.document_id in focus.documents:
         return False
-    names = {name.key for name in focus.names}
-    return passage.document_id in focus.passed_over or names.isdisjoint(
+    return passage.document_id in focus.passed_over or focus.names.isdisjoint(
         p.key for p in phrases(passage.chunk.searched, 3)
     )

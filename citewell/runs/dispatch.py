@@ -12,6 +12,8 @@ from citewell.runs.engine import Engine
 from citewell.store.runs import RunRow
 
 _PAUSE_AFTER_ERROR = 2.0
+_TURN_SECONDS = 1.0
+"""Long enough for a small file to finish in one turn, so that a thousand of them do not all finish last."""
 
 
 @dataclass
@@ -74,7 +76,8 @@ class Dispatcher:
                 spent, arrival, run_id = heapq.heappop(lane.waiting)
                 self._known[run_id] = False
             started = time.monotonic()
-            more = self._step(run_id)
+            while (more := self._step(run_id)) and time.monotonic() - started < _TURN_SECONDS:
+                pass
             with self._changed:
                 if more or self._known[run_id]:
                     heapq.heappush(lane.waiting, (spent + time.monotonic() - started, arrival, run_id))

@@ -68,6 +68,7 @@ class Index:
     def __init__(self, folder: Path) -> None:
         self._lock = threading.RLock()
         self._spaces: set[str] = set()
+        self._written = True
         if folder.exists():
             self._shard = edge.EdgeShard.load(str(folder))
             return
@@ -84,6 +85,7 @@ class Index:
         with self._lock:
             self._shard, other._shard = other._shard, self._shard
             self._spaces, other._spaces = other._spaces, self._spaces
+            self._written = True
 
     def add(self, placement: Placement, points: Sequence[Point], space: str) -> None:
         payload = placement.payload()
@@ -126,7 +128,9 @@ class Index:
 
     def flush(self) -> None:
         with self._lock:
-            self._shard.flush()
+            if self._written:
+                self._shard.flush()
+                self._written = False
 
     def close(self) -> None:
         with self._lock:
@@ -162,6 +166,7 @@ class Index:
 
     def _update(self, operation: edge.UpdateOperation) -> None:
         with self._lock:
+            self._written = True
             self._shard.update(operation)
 
 

@@ -38,12 +38,11 @@ class PassageRows(Rows):
 
     def unfinished(self, scope: Scope, embedding: str, analyzer: str) -> tuple[int, int]:
         """How many builds in scope are still quick, and how many full ones come from other models."""
-        other = (builds.c.analyzer != analyzer) | ((builds.c.embedding != embedding) if embedding else sa.false())
-        query = sa.select(builds.c.quick, sa.func.count()).select_from(SCOPED_BUILDS)
-        counts = {
-            row[0]: row[1]
-            for row in self._db.execute(query.where(builds.c.quick | other, in_scope(scope)).group_by(builds.c.quick))
-        }
+        any_build = builds.alias()
+        other = (any_build.c.analyzer != analyzer) | ((any_build.c.embedding != embedding) if embedding else sa.false())
+        behind = sa.select(any_build.c.id).where(any_build.c.quick | other)
+        query = sa.select(builds.c.quick, sa.func.count()).select_from(SCOPED_BUILDS).group_by(builds.c.quick)
+        counts = {row[0]: row[1] for row in self._db.execute(query.where(builds.c.id.in_(behind), in_scope(scope)))}
         return counts.get(True, 0), counts.get(False, 0)
 
     def _passages(self, scope: Scope, condition: Any) -> list[Passage]:

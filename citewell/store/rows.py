@@ -1,5 +1,6 @@
 """What the catalog's groups of queries share."""
 
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -27,8 +28,13 @@ def may_read(scope: Scope) -> sa.ColumnElement[bool]:
     return in_tenant & sa.exists().where(grants.c.document_id == documents.c.id, grants.c.label.in_(scope.readers))
 
 
+@lru_cache(maxsize=256)
 def in_scope(scope: Scope) -> sa.ColumnElement[bool]:
-    """Whether a row of `SCOPED_BUILDS` is live, in force, readable and within the filters."""
+    """Whether a row of `SCOPED_BUILDS` is live, in force, readable and within the filters.
+
+    It is a test that no index can serve, or the planner would start from all the tenant's documents instead of from
+    the few ids that the query is about.
+    """
     conditions = [
         builds.c.live,
         versions.c.in_force_from <= scope.day,
@@ -39,4 +45,4 @@ def in_scope(scope: Scope) -> sa.ColumnElement[bool]:
         conditions.append(collections.c.name == scope.collection)
     if scope.documents is not None:
         conditions.append(documents.c.id.in_(scope.documents))
-    return sa.and_(*conditions)
+    return sa.case((sa.and_(*conditions), 1), else_=0) == 1

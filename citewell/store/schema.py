@@ -134,7 +134,7 @@ builds = sa.Table(
     _created(),
     # One live build a version, and one being made.
     sa.UniqueConstraint("version_id", "live"),
-    sa.Index(None, "live", "embedding"),
+    sa.Index(None, "live", "quick", "analyzer", "embedding"),
     sqlite_autoincrement=True,
 )
 

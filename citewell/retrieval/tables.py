@@ -1,0 +1,37 @@
+"""Credit for a table that holds what the question names. The reranker learned from prose, and underrates tables."""
+
+import re
+from collections.abc import Iterable
+
+from citewell.core.chunks import Chunk
+from citewell.models.analyzer import terms
+from citewell.retrieval.planning import Plan
+
+_BRACKETED = re.compile(r"\([^()]*\)")
+
+
+class TableFit:
+    def __init__(self, plan: Plan) -> None:
+        named = [(found.term, *found.synonyms) for found in plan.expansions if not found.sources]
+        self._concepts = [[_run(name) for name in names] for names in dict.fromkeys([*named, *plan.sources])]
+        self._said = set(terms(" ".join([plan.inner, *plan.synonyms])))
+        self._asked = len(set(terms(plan.inner)))
+
+    def of(self, chunk: Chunk) -> float:
+        """From 0 to 1: the share of the glossary's terms that it holds, or of the question that one row's label is."""
+        rows = [chunk.text[part.start : part.end].partition("|")[0] for part in chunk.parts if part.kind == "row"]
+        if not rows:
+            return 0.0
+        text = _run(chunk.searched)
+        held = sum(any(name in text for name in names) for names in self._concepts)
+        return max(held / max(len(self._concepts), 2), self._label(rows))
+
+    def _label(self, rows: Iterable[str]) -> float:
+        labels = (set(terms(_BRACKETED.sub("", label))) for label in rows)
+        longest = max((len(label) for label in labels if label <= self._said), default=0)
+        return min(longest / max(self._asked, 3), 1.0)
+
+
+def _run(text: str) -> str:
+    """The text's terms in a form in which a phrase is found as a substring."""
+    return f" {' '.join(terms(text.replace('-', ' ')))} "
