@@ -143,3 +143,23 @@ def problem(response, status, code):
     assert response.headers["content-type"] == "application/problem+json"
     assert body["status"] == status and body["detail"] and body["hint"]
     return body
+
+
+def report(company, year, staff):
+    """An annual report in Markdown, in which only the cover names the company and the year."""
+    assets = [
+        "Cash and cash equivalents",
+        "Trade receivables",
+        *(f"Depot {name} and its land" for name in "ABCDEFGHIJKLMN"),
+    ]
+    rows = "\n".join(
+        f"| {label} | {staff + n},000 | {n},500 |" for n, label in enumerate([*assets, "Total current liabilities"])
+    )
+    filler = "\n\n".join(
+        f"## Route {n}\n\n" + f"Lorries drove route {n} safely and on time all season. " * 12 for n in range(10)
+    )
+    return (
+        f"{company} Ltd\n\nAnnual report for the year ended 31 December {year}\n\n{filler}\n\n"
+        f"## People\n\nWe employed {staff} people at the end of the year.\n\n"
+        f"## Statement of financial position\n\n| (euros) | This year | Last year |\n|---|---|---|\n{rows}\n"
+    )

@@ -29,12 +29,11 @@ def abbreviations_in(blocks: Iterable[Block]) -> list[Abbreviation]:
 
 
 def _spelled_out(short: str, clause: str) -> str:
-    """The fewest last words of the clause that begin with the short form's first letter and hold the rest in order."""
-    letters = [letter for letter in short.casefold() if letter.isalnum()]
-    pattern = re.compile(".*?".join(map(re.escape, letters)), re.DOTALL)
+    """The fewest last words of the clause whose initials spell the short form or, failing that, whose letters do."""
+    letters = [re.escape(letter) for letter in short.removesuffix("s").casefold() if letter.isalnum()]
     words = list(WORD.finditer(clause))[-min(LONG_WORDS, len(letters) + 3) :]
-    for first in reversed(words):
-        long = clause[first.start() :].strip(" \"“”'‘’,")
-        if first[0].casefold() not in _MINOR and pattern.match(long.casefold()):
+    endings = [clause[first.start() :].strip(" \"“”'‘’,") for first in words if first[0].casefold() not in _MINOR]
+    for pattern in (r".*?\b".join(letters), ".*?".join(letters)):
+        if long := next((ending for ending in reversed(endings) if re.match(pattern, ending.casefold())), ""):
             return long if len(long) > 2 * len(short) and short not in long else ""
     return ""

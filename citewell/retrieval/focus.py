@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from citewell.core.cards import NAME_WORDS, Card, kind_in, quarters_in, years_in
+from citewell.core.chunks import Passage
 from citewell.core.phrases import Phrase, key_of, phrases
 
 _MOST_DOCUMENTS = 25
@@ -19,6 +20,12 @@ class Focus:
     names: frozenset[str] = frozenset()
     """The keys of the names that chose them."""
     of_a_company: bool = False
+
+    def is_mentioned_by(self, passage: Passage) -> bool:
+        """Whether a document that has no card of this name, such as a note, speaks of it here."""
+        if not self.names or passage.document_id in self.documents or passage.document_id in self.passed_over:
+            return False
+        return any(phrase.key in self.names for phrase in phrases(passage.chunk.searched, NAME_WORDS))
 
 
 class Clues:

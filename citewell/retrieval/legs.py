@@ -14,7 +14,7 @@ from citewell.store.index import Index, Scored
 _ASIDE = 0.3
 """The weight of words outside the question's core."""
 _SYNONYM = 0.5
-_WAY_BACK = 0.4
+WAY_BACK = 0.4
 """The weight in fusion of the two global legs, once documents are chosen."""
 _SOURCES = 2.0
 
@@ -63,7 +63,7 @@ def _legs(plan: Plan, scope: Scope, embedder: Embedder | None) -> Iterator[Leg]:
             yield Leg(f"vectors{suffix}", within, weight, vector=embedder.query(text), space=space)
 
     chosen = plan.focus.documents
-    yield from pair("", scope, _WAY_BACK if chosen else 1.0, weighted_terms(plan, plan.core), plan.core)
+    yield from pair("", scope, WAY_BACK if chosen else 1.0, weighted_terms(plan, plan.core), plan.core)
     if chosen:
         scope = replace(scope, documents=tuple(sorted(chosen)))
         yield from pair("_chosen", scope, 1.0, weighted_terms(plan, plan.inner), plan.inner)

@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Hashable
 from dataclasses import replace
 
-from citewell.core.chunks import Passage
-from citewell.core.phrases import phrases
 from citewell.core.trace import Trace
 from citewell.retrieval.duplicates import Seen
 from citewell.retrieval.effort import Effort
@@ -22,8 +20,6 @@ _AT_LEAST = 4
 # The rest are in log odds.
 _FUSED = 8.0
 """What a candidate loses for each factor of e by which its fused score is below the best."""
-_OUTSIDE = 3.0
-"""What it loses for being outside the chosen documents."""
 _TABLE = 10.0
 """What a table gains for holding all that the question names."""
 _SAME_PAGE = 3.0
@@ -81,7 +77,7 @@ def _weighed(plan: Plan, fused: list[Ranked], relevance: dict[int, float], repea
         at = found.passage.id
         odds[at] = relevance.get(at, unread) + _FUSED * math.log(found.score / fused[0].score)
         odds[at] += _TABLE * table_fit.of(found.summary or found.passage.chunk)
-        odds[at] -= _OUTSIDE * _is_outside(plan, found.passage) + _DUPLICATE * (at in repeated)
+        odds[at] -= _DUPLICATE * (at in repeated)
     pages: set[Hashable] = set()
     for found in sorted(fused, key=lambda found: -odds[found.passage.id]):
         odds[found.passage.id] -= _SAME_PAGE * (found.passage.place in pages)
@@ -90,13 +86,3 @@ def _weighed(plan: Plan, fused: list[Ranked], relevance: dict[int, float], repea
         replace(found, score=1 / (1 + math.exp(-odds[found.passage.id])), relevance=relevance.get(found.passage.id))
         for found in sorted(fused, key=lambda found: -odds[found.passage.id])
     ]
-
-
-def _is_outside(plan: Plan, passage: Passage) -> bool:
-    """A note that mentions the name is as much about it as the chosen report is."""
-    focus = plan.focus
-    if not focus.documents or passage.document_id in focus.documents:
-        return False
-    return passage.document_id in focus.passed_over or focus.names.isdisjoint(
-        p.key for p in phrases(passage.chunk.searched, 3)
-    )

@@ -10,8 +10,9 @@ from citewell.core.results import Hit, SearchResult
 from citewell.core.trace import Span, Trace
 from citewell.models import analyzer
 from citewell.models.registry import Models
+from citewell.retrieval.focus import Focus
 from citewell.retrieval.fusion import fuse
-from citewell.retrieval.legs import Leg, legs_of, weighted_terms
+from citewell.retrieval.legs import WAY_BACK, Leg, legs_of, weighted_terms
 from citewell.retrieval.planning import Plan, Planner
 from citewell.retrieval.ranking import Ranked, Ranking
 from citewell.retrieval.reranking import Reranking
@@ -57,7 +58,7 @@ class Retriever:
         found = self._confirmed(legs, scope, max(wanted, _LEG_DEPTH), trace)
         with trace.span("fused") as span:
             leaders = {passages[0].id for passages in found if passages}
-            fused = [f for at, f in enumerate(_fused(legs, found)) if at < wanted or f.passage.id in leaders]
+            fused = [f for at, f in enumerate(_fused(legs, found, plan.focus)) if at < wanted or f.passage.id in leaders]
             candidates = self._as_rows(fused, plan, scope)
             span.candidates = [candidate.traced() for candidate in candidates]
         self._note_unfinished(scope, trace)
@@ -121,15 +122,15 @@ class Retriever:
             )
 
 
-def _fused(legs: Sequence[Leg], found: list[list[Passage]]) -> list[Ranked]:
+def _fused(legs: Sequence[Leg], found: list[list[Passage]], focus: Focus) -> list[Ranked]:
     rankings = [(leg.weight, passages) for leg, passages in zip(legs, found, strict=True)]
     chunks = fuse((weight, [passage.id for passage in passages]) for weight, passages in rankings)
     places = fuse((weight, [passage.place for passage in passages]) for weight, passages in rankings)
-    by_id = {passage.id: passage for passages in found for passage in passages}
-    fused = (
-        Ranked(by_id[at], (1 - _OF_THE_PLACE) * score + _OF_THE_PLACE * places[by_id[at].place])
-        for at, score in chunks.items()
-    )
+    fused = []
+    for passage in {passage.id: passage for passages in found for passage in passages}.values():
+        score = (1 - _OF_THE_PLACE) * chunks[passage.id] + _OF_THE_PLACE * places[passage.place]
+        # A note about the name is as good as a chosen document, although only the global legs could find it.
+        fused.append(Ranked(passage, score * (1 + 1 / WAY_BACK if focus.is_mentioned_by(passage) else 1)))
     return sorted(fused, key=lambda candidate: -candidate.score)
 
 

@@ -110,3 +110,18 @@ def test_an_empty_or_huge_question_is_refused(handbook, question, code):
     with pytest.raises(InvalidInput) as raised:
         handbook.ask(question)
     assert raised.value.code == code
+
+
+def test_a_passage_on_the_subject_that_does_not_answer_is_not_quoted(handbook):
+    answer = handbook.ask("How many employees work in the warehouse?")
+    assert answer.status == "abstained" and "does not say" in answer.text
+
+
+def test_a_failing_reader_is_named_and_the_quote_stands(kb, write, monkeypatch):
+    kb.add(write("vault.md", "The vault code is tangerine."))
+    monkeypatch.setattr(kb._parts.models.reader(), "read", lambda *_: 1 / 0)
+    answer = kb.ask("What is the vault code?")
+    assert (answer.text, [found.code for found in answer.degraded]) == (
+        "The vault code is tangerine. [1]",
+        ["reader_failed"],
+    )

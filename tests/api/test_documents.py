@@ -91,3 +91,13 @@ def test_blocks_come_5000_a_page(tmp_path, company):
     first = company.get(url).json()
     rest = company.get(url, params={"cursor": first["next_cursor"]}).json()
     assert (len(first["blocks"]), len(rest["blocks"]), rest["next_cursor"]) == (5000, 1, None)
+
+
+def test_a_sheet_gives_typed_rows_and_is_searchable(company):
+    upload = company.add("stock.csv", "Stock list\n\nItem;Count;Active\nWidget;0;FALSE\nBolt;7;TRUE\nTotal;7;\n")
+    url = f"/v1/documents/{upload['document_id']}/versions/1/tables"
+    [table] = company.get(url).json()["tables"]
+    assert [column["type"] for column in table["columns"]] == ["text", "integer", "boolean"]
+    rows = company.get(f"{url}/1/rows").json()["rows"]
+    assert rows[0]["values"] == ["Widget", "0", "false"] and [row["total"] for row in rows] == [False, False, True]
+    assert "Widget | 0 | FALSE" in company.found("widget")

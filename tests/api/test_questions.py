@@ -22,7 +22,7 @@ def test_an_answer_has_the_documented_shape_and_a_trace(company):
     assert expected.items() <= cited["source"].items()
     assert set(cited["source"]["boxes"][0]) == {"page", "x0", "y0", "x1", "y1"}
     stages = [span["stage"] for span in company.get(f"/v1/traces/{answer['trace_id']}").json()["spans"]]
-    assert stages == ["embed", "keywords", "vectors", "fused", "reranked", "context", "answered"]
+    assert stages == ["plan", "embed", "keywords", "vectors", "permitted", "fused", "reranked", "context", "answered"]
     again = company.post("/v1/answers", json={"question": QUESTION, "conversation_id": answer["conversation_id"]})
     assert again.json()["conversation_id"] == answer["conversation_id"]
 
@@ -75,3 +75,19 @@ def test_an_answer_outlives_its_request(tmp_path, write):
 )
 def test_a_bad_request_is_a_problem_document(server, path, body, status, code):
     problem(server.admin.post(f"/v1/{path}", content=body, headers={"Content-Type": "application/json"}), status, code)
+
+
+def test_traces_are_listed_newest_first_for_their_owner_and_the_admins(company):
+    ana = company.new_user("ana")
+    made = [caller.post("/v1/search", json={"query": "leave"}).json()["trace_id"] for caller in (ana, company, ana)]
+    assert ana.get("/v1/traces").json()["trace_ids"] == [made[2], made[0]]
+    first = company.get("/v1/traces", params={"limit": 2}).json()
+    rest = company.get("/v1/traces", params={"cursor": first["next_cursor"]}).json()
+    assert (first["trace_ids"] + rest["trace_ids"], rest["next_cursor"]) == (made[::-1], None)
+
+
+def test_only_admins_keep_the_glossary(company):
+    assert company.put("/v1/glossary", json={"text": "PTO = leave"}).is_success
+    problem(company.put("/v1/glossary", json={"text": "PTO"}), 422, "bad_glossary")
+    problem(company.new_user("ana").put("/v1/glossary", json={"text": ""}), 403, "forbidden")
+    assert company.get("/v1/glossary").json() == {"text": "PTO = leave"}

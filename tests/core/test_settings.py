@@ -10,16 +10,16 @@ def settings_file(monkeypatch, write):
 
 
 def test_arguments_win_over_variables_and_variables_over_the_file(settings_file, monkeypatch):
-    settings_file("\ufeffRERANK_DEPTH = 7\r\nCITEWELL_MAX_FILE_MB = 1\r\nrerank_timeout = 1\r\n")
+    settings_file("\ufeffPARSE_MEMORY_MB = 7\r\nCITEWELL_MAX_FILE_MB = 1\r\nrerank_timeout = 1\r\n")
     monkeypatch.setenv("CITEWELL_MAX_FILE_MB", "2")
     monkeypatch.setenv("CITEWELL_RERANK_TIMEOUT", "2")
     settings = load_settings(rerank_timeout=3)
-    assert (settings.rerank_depth, settings.max_file_mb, settings.rerank_timeout) == (7, 2, 3)
+    assert (settings.parse_memory_mb, settings.max_file_mb, settings.rerank_timeout) == (7, 2, 3)
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("rerank_depth = 'deep'", "RERANK_DEPTH"), ("hoem = 'x'", "HOEM.*no such setting"), ("home = ", "not valid TOML")],
+    [("parse_memory_mb = 'deep'", "PARSE_MEMORY_MB"), ("hoem = 'x'", "HOEM.*no such setting"), ("home = ", "not valid TOML")],
 )
 def test_a_wrong_setting_is_named(settings_file, text, message):
     settings_file(text)

@@ -4,6 +4,7 @@ import pytest
 from citewell import Unavailable
 from citewell.models.embedder import Embedder
 from citewell.models.files import exported
+from citewell.models.reader import Reader
 from citewell.models.reranker import Reranker
 from citewell.models.runtime import TorchRuntime
 
@@ -46,7 +47,7 @@ def test_the_reranker_ranks_as_the_original_does(models, original_logits, runtim
     files = models.reranker().files
     reranker = models.reranker() if runtime == "onnx" else Reranker(files, TorchRuntime(files, "cpu"))
     scores = np.array(reranker.score(QUESTION, PASSAGES))
-    assert np.log(scores / (1 - scores)) == pytest.approx(original_logits, abs=tolerance)
+    assert scores == pytest.approx(original_logits, abs=tolerance)
     assert list(np.argsort(-scores)[:3]) == list(np.argsort(-original_logits)[:3])
 
 
@@ -63,5 +64,13 @@ def test_an_english_model_knows_that_it_does_not_read_korean(models):
 def test_a_missing_model_names_its_setting_and_leaves_no_half_export(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     with pytest.raises(Unavailable, match=r"'nobody/nothing' could not be loaded.*CITEWELL_RERANK_MODEL"):
-        exported("nobody/nothing", "rerank", tmp_path)
+        exported("nobody/nothing", "rerank", tmp_path, "rerank_model")
     assert list(tmp_path.glob("*/")) == []
+
+
+def test_the_reader_finds_the_same_span_as_the_original(models):
+    files, question = models.reader().files, "How long is the warranty?"
+    for reader in (models.reader(), Reader(files, TorchRuntime(files, "cpu"))):
+        found = reader.read(question, PASSAGES[2])
+        assert PASSAGES[2][found.start : found.end] == "two years"
+        assert reader.read(question, PASSAGES[-1]).margin < -5 and found.margin > 5

@@ -1,10 +1,13 @@
 import pytest
 
 from citewell.retrieval.fusion import fuse
-from citewell.store.index import Scored
 
 
-def test_ranks_are_fused_with_k_60_whatever_the_scores():
-    fused = fuse([[Scored(1, 900.0), Scored(2, 1.0)], [Scored(3, 0.9), Scored(2, 0.8)]])
-    assert [found.id for found in fused] == [2, 1, 3]
-    assert [found.score for found in fused] == pytest.approx([2 / 62, 1 / 61, 1 / 61])
+def test_ranks_are_fused_with_k_60():
+    fused = fuse([(1.0, "ab"), (1.0, "cb")])
+    assert list(fused) == ["b", "a", "c"]
+    assert list(fused.values()) == pytest.approx([2 / 62, 1 / 61, 1 / 61])
+
+
+def test_a_ranking_counts_by_its_weight_and_an_item_once_in_it():
+    assert fuse([(0.5, "aab"), (2.0, "b")]) == pytest.approx({"a": 0.5 / 61, "b": 0.5 / 62 + 2 / 61})

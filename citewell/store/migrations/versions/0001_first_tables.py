@@ -208,7 +208,11 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     with op.batch_alter_table("builds", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_builds_live_quick_analyzer_embedding"), ["live", "quick", "analyzer", "embedding"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_builds_live_quick_analyzer_embedding"),
+            ["live", "quick", "analyzer", "embedding"],
+            unique=False,
+        )
 
     op.create_table(
         "blocks",

@@ -1,0 +1,104 @@
+import json
+
+import pytest
+
+from citewell import Citewell, InvalidInput
+from citewell.core.settings import load_settings
+from citewell.eval.running import evaluate
+from tests.support import EXAMPLES, citewell, pdf
+
+BY_KEYWORDS = {"CITEWELL_EMBEDDING_MODEL": "none", "CITEWELL_RERANK_MODEL": "none"}
+
+
+def jsonl(*rows):
+    return "".join(f"{json.dumps(row)}\n" for row in rows)
+
+
+def asking(name, question, doc, answer=None, **gold):
+    return {"id": name, "question": question, "evidence": [{"doc": doc, **gold}], "answers": answer and [answer]}
+
+
+@pytest.fixture
+def by_keywords(tmp_path):
+    return load_settings(home=tmp_path / "home", embedding_model="none", rerank_model="none")
+
+
+def test_the_example_set_holds_its_level(tmp_path):
+    run = evaluate(EXAMPLES.parent, load_settings(home=tmp_path))
+    measures = {name: found.value for name, found in run.measures.items()}
+    assert measures["permissions.kept"] == measures["reranked.hit@5"] == measures["reranked.recall@10"] == 1
+    assert measures["answer.accuracy"] >= 0.95 and measures["answer.abstains_if_unanswerable"] >= 0.75
+    assert {"fact", "code", "several", "unanswerable", "restricted"} <= run.by_type.keys()
+
+
+def test_each_miss_names_the_first_stage_that_lost_it(write, by_keywords):
+    write("set/docs/a.pdf", pdf("Pumps are oiled weekly.", "Valves are brass. Valves last nine years."))
+    write("set/docs/empty.txt", "")
+    write("set/docs/many.md", "".join(f"# Hose {n}\nHose couplings fit hose {n}.\n" for n in range(15)))
+    write("set/docs/long.txt", "A hose is listed among many other spare things that the stores hold.")
+    questions = jsonl(
+        asking("found", "When are pumps oiled?", "a.pdf", "weekly", page=1),
+        asking("parsed", "Where is the gauge?", "empty.txt"),
+        asking("legs", "lubrication", "a.pdf", page=1),
+        asking("reranked", "hose couplings", "long.txt"),
+        asking("answered", "How long do valves last?", "a.pdf", "brass", page=2),
+        {"id": "abstention", "question": "Why are pumps oiled?", "answers": []},
+        {"id": "permissions", "question": "pumps", "groups": [], "forbidden": "a.pdf"},
+    )
+    run = evaluate(write("set/questions.jsonl", "\ufeff" + questions.replace("\n", "\r\n\r\n")).parent, by_keywords)
+    assert [outcome.lost_at for outcome in run.outcomes] == [None, *(outcome.id for outcome in run.outcomes[1:])]
+    assert run.unread == ["docs/empty.txt: empty.txt is empty."]
+
+
+@pytest.mark.parametrize(
+    ("questions", "cause"),
+    [
+        ('{"id": 1}', "line 1: question: field required"),
+        ("\n{not json", "line 2: Invalid JSON"),
+        (jsonl(*[asking(7, "pumps", "1")] * 2), "'7' twice"),
+        (jsonl(asking(7, "pumps", "2")), "names '2', which the set does not hold"),
+        ("", "has no questions"),
+    ],
+)
+def test_a_mistake_in_a_set_is_named(write, by_keywords, questions, cause):
+    write("set/corpus.jsonl", jsonl({"id": 1, "text": "Pumps."}))
+    with pytest.raises(InvalidInput, match=cause):
+        evaluate(write("set/questions.jsonl", questions).parent, by_keywords)
+
+
+def test_a_regression_fails_the_build_and_the_report_keeps_text_as_text(tmp_path, write):
+    home, old, page = tmp_path / "home", tmp_path / "old.json", tmp_path / "report.html"
+    write("set/corpus.jsonl", jsonl({"id": "a", "title": "Care", "text": "Pumps are oiled <b>weekly</b>."}))
+    folder = write("set/questions.jsonl", jsonl(asking("q", "<script>pumps oiled", "a", "<b>weekly"))).parent
+    first = citewell(home, "eval", folder, "--out", old, **BY_KEYWORDS)
+    assert first.returncode == 0 and "answer.accuracy" in first.stdout
+
+    write("set/corpus.jsonl", jsonl({"id": "a", "title": "Care", "text": "Valves are brass."}))
+    options = ["--baseline", old, "--max-drop", "0.1", "--html", page, "--json"]
+    second = citewell(home, "eval", folder, *options, **BY_KEYWORDS)
+    compared = json.loads(second.stdout)["comparison"]
+    assert second.returncode == 1 and "answer.accuracy" in compared["regressions"]
+    assert compared["measures"]["reranked.hit@5"]["worse"] == ["q"] and list(compared["differences"]) == ["corpus"]
+    assert "&lt;script&gt;pumps" in page.read_text(encoding="utf-8") and "<svg" in page.read_text(encoding="utf-8")
+    assert citewell(home, "compare", old, old, "--max-drop", "0").returncode == 0
+
+
+def test_a_set_is_started_from_documents_and_past_questions_and_a_trace_is_shown(tmp_path, write, by_keywords):
+    with Citewell(**dict(by_keywords)) as kb:
+        kb.add(
+            write(
+                "fees.md",
+                "| Item | Fee |\n|---|---|\n| Key | 12 |\n\nA lost key is replaced within 3 days by the desk.",
+            )
+        )
+        trace_id = kb.ask("When is a lost key replaced?").trace_id
+    shown = citewell(by_keywords.home, "trace", **BY_KEYWORDS).stdout
+    assert trace_id in shown and "fused" in shown and "fees.md, version 1" in shown
+    assert citewell(by_keywords.home, "start-set", tmp_path / "set", **BY_KEYWORDS).returncode == 0
+    run = evaluate(tmp_path / "set", by_keywords)
+    assert sorted(outcome.question for outcome in run.outcomes) == [
+        "A lost key is replaced within how many days by the desk?",
+        "In fees, what is Fee for Key?",
+        "When is a lost key replaced?",
+    ]
+    assert run.lost_at == {}

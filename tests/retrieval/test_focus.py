@@ -1,0 +1,83 @@
+import pytest
+
+from citewell import Citewell, Principal
+from citewell.core.cards import Card
+from citewell.retrieval.focus import Clues
+from tests.support import report
+
+
+def card(name, year, quarter=None, kind="annual report"):
+    return Card(
+        organisation=f"{name} Ltd", names=(name.lower().replace(" ", ""),), years=(year,), quarter=quarter, kind=kind
+    )
+
+
+CARDS = {
+    "norda-22": card("Norda", 2022),
+    "norda-25": card("Norda", 2025),
+    "norda-25-q2": card("Norda", 2025, 2, "interim report"),
+    "bay-25": card("Blue Bay", 2025),
+    "pump": Card(names=("atlas",), kind="manual"),
+}
+
+
+@pytest.mark.parametrize(
+    ("question", "chosen"),
+    [
+        ("What were Norda's sales in 2022?", {"norda-22"}),
+        ("norda sales FY25", {"norda-25"}),
+        ("How did Norda's sales change from 2022 to 2025?", {"norda-25"}),
+        ("What were Norda's sales in the second quarter of 2025?", {"norda-25-q2"}),
+        ("What were Norda's sales in 2024?", {"norda-25"}),
+        ("What does Norda expect for 2026?", {"norda-25"}),
+        ("Who audits Norda?", {"norda-22", "norda-25", "norda-25-q2"}),
+        ("Did Norda or Blue Bay sell more in 2025?", {"norda-25", "bay-25"}),
+        ("What were sales in Q2 2025?", {"norda-25-q2"}),
+        ("How is the Atlas primed?", {"pump"}),
+        ("Is there an atlas in the library?", set()),
+        ("What were sales in 2025?", set()),
+    ],
+)
+def test_a_question_chooses_documents_by_name_period_and_kind(question, chosen):
+    assert Clues(question).choose(CARDS).documents == chosen
+
+
+@pytest.fixture(scope="module")
+def reports(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reports")
+    with Citewell(folder / "home") as kb:
+        for name, text, readers in [
+            ("a.md", report("Norda", 2024, staff=410), ["everyone"]),
+            ("b.md", report("Norda", 2025, staff=520), ["everyone"]),
+            ("c.md", report("Vesta", 2025, staff=77), ["group:board"]),
+            ("note.md", "The canteen at Norda's depot opens at 07:30.", ["everyone"]),
+            ("dogs.md", "Dogs are allowed in the office on Fridays.", ["everyone"]),
+        ]:
+            (folder / name).write_text(text, encoding="utf-8")
+            kb.add(folder / name, readers=readers)
+        yield kb
+
+
+@pytest.mark.parametrize(("asked", "staff"), [("Norda in 2024", 410), ("Norda in FY2025", 520), ("Vesta in 2025", 77)])
+def test_the_right_report_answers_although_the_passage_names_neither_company_nor_year(reports, asked, staff):
+    assert f"employed {staff} people" in reports.ask(f"How many people were employed by {asked}?").text
+
+
+def test_a_document_that_was_not_chosen_is_still_found(reports):
+    assert reports.search("When does the canteen at Norda open in 2025?").hits[0].source.key == "note.md"
+    assert reports.search("On which days are dogs allowed in the office at Norda?").hits[0].source.key == "dogs.md"
+
+
+def test_an_unreadable_documents_card_chooses_nothing(reports):
+    def chosen(principal):
+        trace_id = reports.search("Vesta's staff", principal=principal).trace_id
+        return reports.trace(trace_id).spans[0].note.partition(";")[0]
+
+    assert chosen(Principal("bo", ["board"])) == "documents chosen: 1"
+    assert chosen(Principal("ana")) == "documents chosen: 0"
+
+
+def test_a_derived_term_finds_the_table_that_it_is_worked_out_from(reports):
+    hit = reports.search("What was Norda's quick ratio in 2025?").hits[0]
+    assert (hit.source.key, hit.source.section[-1]) == ("b.md", "Statement of financial position")
+    assert " | " in hit.text.splitlines()[-1], "a hit is a group of rows, never the table's summary"

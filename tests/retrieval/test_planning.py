@@ -1,0 +1,21 @@
+import pytest
+
+from citewell.core.principal import ADMIN
+from citewell.core.query import scope_of
+from citewell.retrieval.planning import Planner
+
+LIMIT = "What is the nightly hotel limit for sales trips?"
+
+
+@pytest.mark.parametrize(
+    ("question", "core"),
+    [
+        (f"Thanks for your help. {LIMIT} Keep it brief.", LIMIT),
+        (f"{LIMIT} I am going to Seoul. Keep it brief.", f"{LIMIT} I am going to Seoul."),
+        ("My laptop was stolen. What should I do?", "My laptop was stolen. What should I do?"),
+        ("hotel limit. sales trips", "hotel limit. sales trips"),
+    ],
+)
+def test_sentences_around_a_whole_question_are_set_aside_unless_they_add_to_it(handbook, question, core):
+    with handbook._parts.catalog.read() as tx:
+        assert Planner([]).plan(tx, question, scope_of(ADMIN)).core == core
