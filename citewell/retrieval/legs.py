@@ -51,7 +51,9 @@ def weighted_terms(plan: Plan, text: str) -> dict[str, float]:
     """The terms of the plan's core or inner question, with those of its synonyms and asides at lower weights."""
     weights = dict.fromkeys(analyzer.terms(plan.aside), _ASIDE)
     for synonym in plan.synonyms:
-        weights |= dict.fromkeys(analyzer.terms(synonym), _SYNONYM)
+        # However many words a synonym has, together they count for no more than one word of the question.
+        words = analyzer.terms(synonym)
+        weights |= dict.fromkeys(words, min(_SYNONYM, 1 / max(len(words), 1)))
     return weights | dict.fromkeys(analyzer.terms(text), 1.0)
 
 

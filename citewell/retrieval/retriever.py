@@ -1,8 +1,8 @@
 """Scope, plan, legs, the catalog's permission check, fusion, and the reranker."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from citewell.core.chunks import Passage
 from citewell.core.principal import Principal
 from citewell.core.query import Query, Scope, scope_of
 from citewell.core.records import new_id
@@ -23,8 +23,6 @@ from citewell.store.index import Index
 _LEG_DEPTH = 50
 _CANDIDATES = 40
 _ATTEMPTS = 4
-_OF_THE_PLACE = 0.5
-"""The share of a candidate's fused score that comes from its place, where the legs may have found other chunks."""
 
 
 class Retriever:
@@ -57,14 +55,14 @@ class Retriever:
         legs = legs_of(plan, scope, self._models.embedder(), trace)
         found = self._confirmed(legs, scope, max(wanted, _LEG_DEPTH), trace)
         with trace.span("fused") as span:
-            leaders = {passages[0].id for passages in found if passages}
+            leaders = {hits[0].passage.id for hits in found if hits}
             fused = [f for at, f in enumerate(_fused(legs, found, plan.focus)) if at < wanted or f.passage.id in leaders]
             candidates = self._as_rows(fused, plan, scope)
             span.candidates = [candidate.traced() for candidate in candidates]
         self._note_unfinished(scope, trace)
         return Ranking(self._reranking.order(plan, candidates, leaders, trace) if candidates else [], plan)
 
-    def _confirmed(self, legs: Sequence[Leg], scope: Scope, depth: int, trace: Trace) -> list[list[Passage]]:
+    def _confirmed(self, legs: Sequence[Leg], scope: Scope, depth: int, trace: Trace) -> list[list[Ranked]]:
         """What each leg finds and the catalog confirms.
 
         While a document is changing, the index may offer points that the catalog refuses, or a build may go live
@@ -86,9 +84,10 @@ class Retriever:
                 passages = tx.passages.confirmed(scope, offered)
                 if len(passages) == len(offered) and staged <= tx.builds.staged():
                     break
-        for span, scores in results:
-            span.candidates = [Ranked(passages[at], score).traced() for at, score in scores.items() if at in passages]
-        return [[passages[at] for at in scores if at in passages] for _, scores in results]
+        found = [[Ranked(passages[at], score) for at, score in hits.items() if at in passages] for _, hits in results]
+        for (span, _), kept in zip(results, found, strict=True):
+            span.candidates = [hit.traced() for hit in kept]
+        return found
 
     def _as_rows(self, fused: list[Ranked], plan: Plan, scope: Scope) -> list[Ranked]:
         """A table's summary is a way in, never a hit: it stands for the group of rows that best fits the question."""
@@ -101,7 +100,7 @@ class Retriever:
                         continue
                     weights = by_rarity(asked, [group.chunk.text for group in groups])
                     fits = [overlap(weights, group.chunk.text) for group in groups]
-                    found = Ranked(groups[fits.index(max(fits))], found.score, summary=found.passage.chunk)
+                    found = replace(found, passage=groups[fits.index(max(fits))], summary=found.passage.chunk)
                 candidates.setdefault(found.passage.id, found)
         return list(candidates.values())
 
@@ -122,15 +121,14 @@ class Retriever:
             )
 
 
-def _fused(legs: Sequence[Leg], found: list[list[Passage]], focus: Focus) -> list[Ranked]:
-    rankings = [(leg.weight, passages) for leg, passages in zip(legs, found, strict=True)]
-    chunks = fuse((weight, [passage.id for passage in passages]) for weight, passages in rankings)
-    places = fuse((weight, [passage.place for passage in passages]) for weight, passages in rankings)
-    fused = []
-    for passage in {passage.id: passage for passages in found for passage in passages}.values():
-        score = (1 - _OF_THE_PLACE) * chunks[passage.id] + _OF_THE_PLACE * places[passage.place]
-        # A note about the name is as good as a chosen document, although only the global legs could find it.
-        fused.append(Ranked(passage, score * (1 + 1 / WAY_BACK if focus.is_mentioned_by(passage) else 1)))
+def _fused(legs: Sequence[Leg], found: list[list[Ranked]], focus: Focus) -> list[Ranked]:
+    passages = {hit.passage.id: hit.passage for hits in found for hit in hits}
+    scores = fuse((leg.weight, [hit.passage.id for hit in hits]) for leg, hits in zip(legs, found, strict=True))
+    # A note about the name is as good as a chosen document, although only the global legs could find it.
+    fused = (
+        Ranked(passages[at], score * (1 + 1 / WAY_BACK if focus.is_mentioned_by(passages[at]) else 1))
+        for at, score in scores.items()
+    )
     return sorted(fused, key=lambda candidate: -candidate.score)
 
 
