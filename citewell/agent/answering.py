@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 
 from citewell.agent.matching import Asked
 from citewell.agent.quoting import Quoter, nothing_found
 from citewell.context.evidence import REACH, Evidence, EvidenceBuilder
+from citewell.context.subjects import Subjects
 from citewell.core.dates import to_date
 from citewell.core.principal import Principal
 from citewell.core.query import Query, make_query, scope_of
@@ -78,7 +80,8 @@ class AnswerWorkflow(Workflow):
             builder = EvidenceBuilder(
                 lambda passage: tx.passages.around(scope, passage, REACH), self._models.tokens().count, self._budget
             )
-            evidence = builder.build(ranking.passages[: query.top_k], span)
+            subjects = Subjects(ranking.plan, cache(tx.vocabulary.card))
+            evidence = builder.build(ranking.passages[: query.top_k], span, subjects.mismatch)
             has_documents = bool(evidence) or tx.passages.any_in(scope)
         gathered = _Gathered(
             asked=Asked(ranking.plan.core, ranking.plan.inner, ranking.plan.expansions),

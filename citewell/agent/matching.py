@@ -30,6 +30,15 @@ class Asked:
         """Whether it is of the kind that a reader learns from. A reader doubts the answer to any other."""
         return bool(_OF_FACT.search(self.text)) and not _PERSONAL_OR_DEFINING.search(self.text)
 
+    @property
+    def derived(self) -> list[Expansion]:
+        """The terms that are worked out from others."""
+        return [found for found in self.expansions if len(found.sources) > 1 and found.term in self.text]
+
+    def names_derived(self, text: str) -> bool:
+        met = self.met_by(text)
+        return any(met.issuperset(terms(found.term)) for found in self.derived)
+
     def met_by(self, text: str) -> set[str]:
         """The question's terms that are in the text, or whose synonym is."""
         held = set(terms(text))

@@ -6,15 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from citewell.agent.matching import Asked, coverage, names_row
-from citewell.agent.statements import Excerpt, Statement, joined, statements
+from citewell.agent.statements import SHORT_ANSWER, Excerpt, Statement, joined, statements
 from citewell.context.evidence import Evidence
 from citewell.core.results import Citation
 from citewell.core.trace import Trace
 from citewell.retrieval.judge import Judge
 
 _STATEMENTS_JUDGED = 12
-_SHORT_ANSWER = 400
-"""A second statement is quoted only while the answer stays within this many characters."""
 _ENOUGH_TERMS = 0.4
 """Without a reranker: the share of the question's terms that a passage needs in order to answer."""
 _NAMED = 0.5
@@ -59,6 +57,12 @@ class Quoter:
         if reads and not candidates:
             # The reranker misses some plain paraphrases. Just under its floor, a reader that is sure overrules it.
             candidates, needed = _by_words(asked, evidence, self._floor - _DOUBTFUL), _SURE
+        if candidates and asked.derived:
+            # One of a ratio's ingredients would pass for the ratio.
+            candidates = [entry for entry in candidates if asked.names_derived(_in_context(entry.statement.core))]
+            if not candidates:
+                term, sources = asked.derived[0].term, "; ".join(names[0] for names in asked.derived[0].sources)
+                return _abstain(f"no passage states the {term}. It has to be worked out from: {sources}")
         judged = self._by_meaning(asked, candidates[:_STATEMENTS_JUDGED], trace) if reranked and candidates else None
         ordered, margin = self._by_reading(asked, judged, trace) if reads and judged else (judged or candidates, 0.0)
         if not candidates or (margin < needed == _SURE):
@@ -153,11 +157,7 @@ def _choose(scored: list[_Scored], margin: float) -> list[Excerpt]:
         same_kind = (
             statement.evidence is best.statement.evidence and statement.core.is_row == best.statement.core.is_row
         )
-        if (
-            near
-            and same_kind
-            and length + sum(len(excerpt.reading) for excerpt in statement.whole) < _SHORT_ANSWER - 10
-        ):
+        if near and same_kind and length + sum(len(excerpt.reading) for excerpt in statement.whole) < SHORT_ANSWER - 10:
             chosen.append(statement)
             break
     excerpts = {

@@ -7,6 +7,10 @@ from dataclasses import dataclass
 from citewell.context.evidence import Evidence
 from citewell.core.chunks import Chunk, Part, Passage
 
+SHORT_ANSWER = 400
+"""More than the statement that answers is quoted only while it all stays within this many characters."""
+_PRONOUN = re.compile(r"(?:It|Its|They|Their|He|She|This|These|That)\b")
+_UNITS_OR_PERIOD = re.compile(r"(?i)\(.+\)|[$€£¥₩%]|\b(?:thousands|millions|billions|ended|as (?:of|at))\b|\d,$")
 _MOST_ITEMS = 12
 _LONG_HEADING_WORDS = 8
 
@@ -87,6 +91,8 @@ def _extent(parts: list[Excerpt], at: int) -> tuple[int, int]:
     first = last = at
     while first and parts[first].parts[0].bound and not parts[first - 1].is_row:
         first -= 1
+    if first == at > 0 and _leans_on(parts[at - 1], parts[at]):
+        first -= 1
     if parts[at].quote.endswith(":") and at + 1 < len(parts):
         listed = parts[at + 1].parts[0].block
         while last + 1 < len(parts) and parts[last + 1].parts[0].block == listed and last - at < _MOST_ITEMS:
@@ -96,15 +102,19 @@ def _extent(parts: list[Excerpt], at: int) -> tuple[int, int]:
     return first, last
 
 
+def _leans_on(before: Excerpt, excerpt: Excerpt) -> bool:
+    """ "It is free" says nothing without the sentence before it."""
+    short = len(before.quote) + len(excerpt.quote) <= SHORT_ANSWER - 10
+    return short and bool(_PRONOUN.match(excerpt.quote)) and _continues(before, excerpt)
+
+
 def _row(chunk: Chunk, cells: tuple[str, ...]) -> str:
     names = [*chunk.columns, *[""] * len(cells)]
     values = [f"{name}: {cell}" if name else cell for name, cell in zip(names[1:], cells[1:], strict=False) if cell]
-    corner, notes = names[0], [chunk.caption.replace("\n", "; ")]
-    # The corner of a table names its first column, or else holds the units of all the others: "(in millions)".
-    if corner and (
-        re.search(r"\(.+\)|[$€£¥₩%]|\b(?:thousands|millions|billions)\b", corner, re.IGNORECASE) or not cells[0]
-    ):
-        label, notes = cells[0], [*notes, corner]
+    corner, notes = names[0], [line.rstrip(":") for line in chunk.caption.split("\n")]
+    # The corner of a table names its first column, or else the units or period of all the others.
+    if corner and (_UNITS_OR_PERIOD.search(corner) or not cells[0]):
+        label, notes = cells[0], [*notes, corner.rstrip(",:")]
     else:
         label = f"{corner}: {cells[0]}" if corner else cells[0]
     note = "; ".join(part[1:-1] if re.fullmatch(r"\([^()]*\)", part) else part for part in notes if part)

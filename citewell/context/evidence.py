@@ -40,13 +40,17 @@ class EvidenceBuilder:
         self._left = budget
         self._used: set[int] = set()
 
-    def build(self, ranked: Sequence[Ranked], span: Span) -> list[Evidence]:
+    def build(
+        self, ranked: Sequence[Ranked], span: Span, mismatch: Callable[[Passage], str | None] = lambda _: None
+    ) -> list[Evidence]:
         """Takes hits, each with its exceptions, while they fit. What is left of the budget grows them, best first."""
         pieces: list[tuple[Ranked, list[Passage], Mapping[int, Passage]]] = []
         seen = Seen()
         for found in ranked:
             passage, dropped = found.passage, None
-            if seen.again(passage.chunk) or passage.id in self._used:
+            if reason := mismatch(passage):
+                dropped = reason
+            elif seen.again(passage.chunk) or passage.id in self._used:
                 dropped = "duplicate"
             elif len(pieces) == _MOST_PIECES:
                 dropped = "rank"

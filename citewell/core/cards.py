@@ -9,6 +9,8 @@ from dataclasses import dataclass
 NAME_WORDS = 3
 LONG_WORDS = 7
 """The most words in a name, and in what an abbreviation stands for."""
+YEARS_RESTATED = 2
+"""A report repeats the figures of this many years before its own."""
 
 _KINDS = {
     "annual report": r"annual (?:report|accounts|review)|\b(?:10-?K|20-?F)\b|사업\s?보고서|연차\s?보고서",

@@ -3,13 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from citewell.core.cards import NAME_WORDS, Card, kind_in, quarters_in, years_in
+from citewell.core.cards import NAME_WORDS, YEARS_RESTATED, Card, kind_in, quarters_in, years_in
 from citewell.core.chunks import Passage
 from citewell.core.phrases import Phrase, key_of, phrases
 
 _MOST_DOCUMENTS = 25
-_YEARS_RESTATED = 2
-"""A report repeats the figures of this many years before its own."""
 
 
 @dataclass(frozen=True)
@@ -88,4 +86,4 @@ class Clues:
             return 0
         gaps = [year - max(self._years) for year in card.years]
         # The year itself; else a later report, which restates it; else the one before, which looks ahead to it.
-        return 3 if 0 in gaps else 2 if any(0 < gap <= _YEARS_RESTATED for gap in gaps) else int(-1 in gaps)
+        return 3 if 0 in gaps else 2 if any(0 < gap <= YEARS_RESTATED for gap in gaps) else int(-1 in gaps)

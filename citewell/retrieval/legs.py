@@ -71,5 +71,6 @@ def _legs(plan: Plan, scope: Scope, embedder: Embedder | None) -> Iterator[Leg]:
         yield from pair("_chosen", scope, 1.0, weighted_terms(plan, plan.inner), plan.inner)
     if plan.sources:
         others = dict.fromkeys(analyzer.terms(" ".join(name for names in plan.sources for name in names)), _SYNONYM)
-        terms = others | dict.fromkeys(analyzer.terms(plan.source_names), 1.0)
+        placed = " ".join(expansion.term for expansion in plan.expansions if len(expansion.sources) == 1)
+        terms = others | dict.fromkeys(analyzer.terms(f"{plan.source_names} {placed}"), 1.0)
         yield Leg("keywords_sources", scope, _SOURCES, terms=analyzer.by_id(terms))

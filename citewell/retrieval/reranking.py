@@ -1,7 +1,6 @@
 """The final order: the reranker's view of each candidate's best window, weighed with what the legs found."""
 
 import math
-from collections import Counter
 from collections.abc import Hashable
 from dataclasses import replace
 
@@ -34,29 +33,28 @@ class Reranking:
     def order(self, plan: Plan, fused: list[Ranked], leaders: set[int], trace: Trace) -> list[Ranked]:
         """`leaders` are read whatever fusion made of them: an exact code is found by one leg alone."""
         with trace.span("reranked") as span:
-            seen = Seen()
+            seen, table_fit, priors = Seen(), TableFit(plan), {}
             repeated = {found.passage.id for found in fused if seen.again(found.passage.chunk)}
-            question = clipped(_asked(plan), _QUESTION_TOKENS)
-            windows = self._windows(plan, size(question), [f for f in fused if f.passage.id not in repeated], leaders)
+            for found in fused:
+                prior = _FUSED * math.log(found.score / fused[0].score) - _DUPLICATE * (found.passage.id in repeated)
+                priors[found.passage.id] = prior + _TABLE * table_fit.of(found.summary or found.passage.chunk)
+            queue = [found for found, _ in _spread(fused, priors) if found.passage.id not in repeated]
+            queue[_AT_LEAST:] = sorted(queue[_AT_LEAST:], key=lambda found: found.passage.id not in leaders)
+            question = clipped(f"{plan.inner} {plan.source_names}".strip(), _QUESTION_TOKENS)
+            windows = self._windows(plan, size(question), queue)
             scores = self._judge.scores(question, list(windows.values()), trace)
             if scores is not None:
-                fused = _weighed(plan, fused, dict(zip(windows, scores, strict=True)), repeated)
+                fused = _weighed(fused, priors, dict(zip(windows, scores, strict=True)))
             span.candidates = [found.traced("duplicate" if found.passage.id in repeated else None) for found in fused]
             span.note = f"candidates read: {len(windows) if scores else 0}"
         return fused
 
-    def _windows(self, plan: Plan, question_size: int, fused: list[Ranked], leaders: set[int]) -> dict[int, str]:
-        """As many candidates as the budget holds, a page's second only after other pages have had a turn."""
-        turns: Counter[Hashable] = Counter()
-        queue = []
-        for at, found in enumerate(fused):
-            place = found.passage.place
-            queue.append((min(at, _AT_LEAST) if found.passage.id in leaders else at + 8 * turns[place], at, found))
-            turns[place] += 1
+    def _windows(self, plan: Plan, question_size: int, queue: list[Ranked]) -> dict[int, str]:
+        """Of as many candidates as the budget holds."""
         asked = dict.fromkeys(weighted_terms(plan, plan.source_names), 0.7) | weighted_terms(plan, plan.inner)
-        weights = by_rarity(asked, [found.passage.chunk.text for found in fused[:30]])
+        weights = by_rarity(asked, [found.passage.chunk.text for found in queue[:30]])
         windows, left = dict[int, str](), self._effort.tokens
-        for _, _, found in sorted(queue):
+        for found in queue:
             titled = found.passage.document_id not in plan.focus.documents
             text = window(found.summary or found.passage.chunk, weights, self._effort.window, titled=titled)
             left -= question_size + size(text)
@@ -66,23 +64,21 @@ class Reranking:
         return windows
 
 
-def _asked(plan: Plan) -> str:
-    """The reranker knows no glossary, so it is told what a derived term is made of."""
-    return f"{plan.inner} {plan.source_names}".strip()
-
-
-def _weighed(plan: Plan, fused: list[Ranked], relevance: dict[int, float], repeated: set[int]) -> list[Ranked]:
-    unread, odds, table_fit = min(relevance.values()), {}, TableFit(plan)
-    for found in fused:
-        at = found.passage.id
-        odds[at] = relevance.get(at, unread) + _FUSED * math.log(found.score / fused[0].score)
-        odds[at] += _TABLE * table_fit.of(found.summary or found.passage.chunk)
-        odds[at] -= _DUPLICATE * (at in repeated)
-    pages: set[Hashable] = set()
-    for found in sorted(fused, key=lambda found: -odds[found.passage.id]):
-        odds[found.passage.id] -= _SAME_PAGE * (found.passage.place in pages)
-        pages.add(found.passage.place)
+def _weighed(fused: list[Ranked], priors: dict[int, float], relevance: dict[int, float]) -> list[Ranked]:
+    """A candidate that was not read counts as the worst that was."""
+    unread = min(relevance.values())
+    odds = {at: prior + relevance.get(at, unread) for at, prior in priors.items()}
     return [
-        replace(found, score=1 / (1 + math.exp(-odds[found.passage.id])), relevance=relevance.get(found.passage.id))
-        for found in sorted(fused, key=lambda found: -odds[found.passage.id])
+        replace(found, score=1 / (1 + math.exp(-final)), relevance=relevance.get(found.passage.id))
+        for found, final in _spread(fused, odds)
     ]
+
+
+def _spread(candidates: list[Ranked], odds: dict[int, float]) -> list[tuple[Ranked, float]]:
+    """Best first, with a page's later candidates set back, so that one page does not fill the results."""
+    places: set[Hashable] = set()
+    spread = []
+    for found in sorted(candidates, key=lambda found: -odds[found.passage.id]):
+        spread.append((found, odds[found.passage.id] - _SAME_PAGE * (found.passage.place in places)))
+        places.add(found.passage.place)
+    return sorted(spread, key=lambda entry: -entry[1])

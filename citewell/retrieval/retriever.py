@@ -56,7 +56,9 @@ class Retriever:
         found = self._confirmed(legs, scope, max(wanted, _LEG_DEPTH), trace)
         with trace.span("fused") as span:
             leaders = {hits[0].passage.id for hits in found if hits}
-            fused = [f for at, f in enumerate(_fused(legs, found, plan.focus)) if at < wanted or f.passage.id in leaders]
+            fused = [
+                f for at, f in enumerate(_fused(legs, found, plan.focus)) if at < wanted or f.passage.id in leaders
+            ]
             candidates = self._as_rows(fused, plan, scope)
             span.candidates = [candidate.traced() for candidate in candidates]
         self._note_unfinished(scope, trace)

@@ -12,7 +12,7 @@ _BRACKETED = re.compile(r"\([^()]*\)")
 
 class TableFit:
     def __init__(self, plan: Plan) -> None:
-        named = [(found.term, *found.synonyms) for found in plan.expansions if not found.sources]
+        named = [(found.term, *found.synonyms) for found in plan.expansions if len(found.sources) < 2]
         self._concepts = [[_run(name) for name in names] for names in dict.fromkeys([*named, *plan.sources])]
         self._said = set(terms(" ".join([plan.inner, *plan.synonyms])))
         self._asked = len(set(terms(plan.inner)))

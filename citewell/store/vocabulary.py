@@ -27,6 +27,9 @@ class VocabularyRows(Rows):
         query = sa.select(phrases).where(phrases.c.build_id == build_id, phrases.c.key.startswith("="))
         return [Abbreviation(row.key[1:], row.meaning) for row in self._db.execute(query)]
 
+    def card(self, build_id: int) -> Card:
+        return load(Card, self._db.scalar(sa.select(builds.c.card).where(builds.c.id == build_id)) or {})
+
     def cards(self, scope: Scope, keys: Collection[str]) -> dict[str, Card]:
         """By document id. Empty if the keys fit too many documents to tell any apart."""
         named = sa.select(phrases.c.build_id).where(phrases.c.key.in_(keys), phrases.c.meaning == "")

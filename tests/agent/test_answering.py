@@ -125,3 +125,7 @@ def test_a_failing_reader_is_named_and_the_quote_stands(kb, write, monkeypatch):
         "The vault code is tangerine. [1]",
         ["reader_failed"],
     )
+
+
+def test_a_sentence_that_opens_with_a_pronoun_brings_the_one_before(handbook):
+    assert handbook.ask("For which orders is delivery free?").text.startswith("Delivery costs €12 an order. It is free")

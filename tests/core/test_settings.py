@@ -19,7 +19,11 @@ def test_arguments_win_over_variables_and_variables_over_the_file(settings_file,
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("parse_memory_mb = 'deep'", "PARSE_MEMORY_MB"), ("hoem = 'x'", "HOEM.*no such setting"), ("home = ", "not valid TOML")],
+    [
+        ("parse_memory_mb = 'deep'", "PARSE_MEMORY_MB"),
+        ("hoem = 'x'", "HOEM.*no such setting"),
+        ("home = ", "not valid TOML"),
+    ],
 )
 def test_a_wrong_setting_is_named(settings_file, text, message):
     settings_file(text)

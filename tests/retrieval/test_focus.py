@@ -81,3 +81,22 @@ def test_a_derived_term_finds_the_table_that_it_is_worked_out_from(reports):
     hit = reports.search("What was Norda's quick ratio in 2025?").hits[0]
     assert (hit.source.key, hit.source.section[-1]) == ("b.md", "Statement of financial position")
     assert " | " in hit.text.splitlines()[-1], "a hit is a group of rows, never the table's summary"
+
+
+@pytest.mark.parametrize(
+    ("question", "reason"),
+    [
+        ("How many people did Tarn employ in 2025?", "other_subject"),
+        ("How many people did Norda employ in 2031?", "other_period"),
+    ],
+)
+def test_a_report_does_not_answer_for_another_company_or_year(reports, question, reason):
+    answer = reports.ask(question)
+    [context] = [span for span in reports.trace(answer.trace_id).spans if span.stage == "context"]
+    assert answer.status == "abstained" and context.candidates[0].dropped == reason
+
+
+def test_an_ingredient_of_a_ratio_is_not_quoted_as_the_ratio(reports):
+    answer = reports.ask("What was Norda's quick ratio in 2025?")
+    assert answer.status == "abstained" and "total current liabilities" in answer.text
+    assert "536,000" in reports.ask("What were Norda's total current liabilities in 2025?").text
