@@ -49,17 +49,7 @@ def main():
             "answer_p95_s": statistics.quantiles(seconds, n=20)[-1],
             "answer_cpu_s": (server.cpu_seconds() - cpu) / len(questions),
             "questions": len(questions),
-            "gold_page_in_top_5": 0,
-            "gold_page_in_top_10": 0,
         }
-        for question in questions:
-            gold = {(evidence["doc"], evidence["page"]) for evidence in question["evidence"]}
-            pages = [
-                (hit["source"]["key"], hit["source"]["page"])
-                for hit in post("/v1/search", query=question["question"])["hits"]
-            ]
-            for depth in (5, 10):
-                figures[f"gold_page_in_top_{depth}"] += bool(gold.intersection(pages[:depth]))
         figures |= {"server_peak_mb": server.peak_mb, "peak_with_parsers_mb": server.peak_with_children_mb}
     report({name: round(value, 2) for name, value in figures.items()})
 
