@@ -10,7 +10,7 @@ from typing import cast
 
 from citewell.core.blocks import Parsed, ParseWarning
 from citewell.core.errors import InvalidInput, UnreadableFile, UnsupportedFile
-from citewell.ingest.signatures import signature
+from citewell.ingest.signatures import opening, signature
 
 PARSER_VERSION = "1"
 """Stamped on every build. Change it whenever the same file would give other blocks."""
@@ -25,6 +25,7 @@ class Format:
     """A format's module has `parse(path)` or, if it is paged, the functions of `parsers.pdf`."""
 
     name: str
+    """Its module's. Every version stores it, so it never changes."""
     extensions: tuple[str, ...]
     media_type: str
     paged: bool = False
@@ -43,6 +44,7 @@ FORMATS = {
         Format("pptx", (".pptx", ".pptm", ".ppsx"), f"{_OFFICE}.presentationml.presentation", signed=True),
         Format("xlsx", (".xlsx", ".xlsm", ".xltx"), f"{_OFFICE}.spreadsheetml.sheet", signed=True),
         Format("xls", (".xls",), "application/vnd.ms-excel", signed=True),
+        Format("xml_spreadsheet", (), "application/vnd.ms-excel", signed=True),
         Format("ods", (".ods",), "application/vnd.oasis.opendocument.spreadsheet", signed=True),
         Format("delimited", (".csv", ".tsv", ".tab"), "text/csv"),
         Format("hwp", (".hwp",), "application/x-hwp", signed=True),
@@ -78,11 +80,12 @@ def detect(path: Path, filename: str) -> Format:
     if named is None or shown:
         raise UnsupportedFile(
             f"{filename} is {shown or 'in a format'} that Citewell does not read.",
-            f"Save it as one of: {', '.join(known.extensions[0] for known in FORMATS.values())}.",
+            f"Save it as one of: {', '.join(known.extensions[0] for known in FORMATS.values() if known.extensions)}.",
         )
     # Business systems export web pages and tab-separated text under the name .xls, and Excel opens them.
     if named.name == "xls":
-        return FORMATS["html" if head.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")[:1] == b"<" else "delimited"]
+        start = opening(head).lower()
+        return FORMATS["html" if start[:1] == b"<" else "eml" if start.startswith(b"mime-version:") else "delimited"]
     if named.signed:
         raise UnreadableFile(
             f"{filename} is damaged, or is not what its name says.",

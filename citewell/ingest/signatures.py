@@ -1,5 +1,6 @@
 """What a file's own bytes say that it is, since files are often saved under the wrong extension."""
 
+import re
 import zipfile
 from pathlib import Path
 
@@ -19,12 +20,22 @@ _OLE_STREAMS = {
     "WordDocument": "a Word 97-2003 file",
     "PowerPoint Document": "a PowerPoint 97-2003 file",
 }
+_XML_SPREADSHEET = re.compile(
+    rb"\s*(?:<[?!][^>]*>\s*)*<(?:\w+:)?Workbook\s[^>]*urn:schemas-microsoft-com:office:spreadsheet"
+)
+
+
+def opening(head: bytes) -> bytes:
+    """The start of a text as ASCII would have it, whether it is in UTF-16 or not."""
+    return head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
 
 
 def signature(path: Path, head: bytes) -> str | None:
     """A format's name, or else words for a kind of file that has no parser. None if the bytes do not say."""
     if head.lstrip().startswith(b"%PDF-"):
         return "pdf"
+    if _XML_SPREADSHEET.match(opening(head)):
+        return "xml_spreadsheet"
     try:
         if head.startswith(b"PK\x03\x04"):
             return _inside_zip(path)

@@ -128,3 +128,10 @@ def test_dates_that_could_be_read_either_way_stay_text_and_name_their_line(parse
 def test_list_of_plain_values_is_one_cell_without_terminal_codes(parse):
     parsed = parse(lines({"item": "\x1b[32mBolt\x1b[0m", "tags": ["steel", "M8"]}))
     assert parsed.blocks[0].text == "item | tags\nBolt | steel, M8"
+
+
+def test_a_long_table_is_cut_into_blocks_that_each_have_the_column_names(parse):
+    parsed = parse(lines(*({"item": f"Bolt {n}", "count": n} for n in range(1, 1_201))))
+    assert [block.locator for block in parsed.blocks] == ["lines 1-499", "lines 500-998", "lines 999-1200"]
+    assert parsed.blocks[1].text.startswith("item | count\nBolt 500 | 500\n")
+    assert [len(table.rows) for table in parsed.tables] == [1_200]

@@ -57,6 +57,10 @@ class Archive:
             raise _too_deep()
         return _without_namespaces(root)
 
+    def open(self, part: str) -> IO[bytes]:
+        """For a part that is too large to be read whole."""
+        return self._members.open(self._names[_plain(part)])
+
     def links(self, part: str) -> dict[str, Link]:
         """The parts of this file that an Office part refers to, by id. The package itself is the part ""."""
         if part not in self._links:
@@ -76,6 +80,9 @@ class Archive:
         """The part of this kind that `part` refers to, or an empty element."""
         target = self.linked(part, kind)
         return self.xml(target) if target else nothing()
+
+    def all_linked(self, part: str, kind: str) -> list[Element]:
+        return [self.xml(link.part) for link in self.links(part).values() if link.kind == kind]
 
     def main_part(self) -> str:
         if part := self.linked("", "officeDocument"):

@@ -1,6 +1,7 @@
 """A table as blocks small enough to store and show, each with the headings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
 from citewell.core.blocks import Block, Cell
 from citewell.core.tables import table_block
@@ -11,6 +12,7 @@ MOST_ROWS = 500
 MOST_CELLS = 10_000
 MOST_CHARACTERS = 100_000
 
+T = TypeVar("T")
 Merged = list[tuple[Area, Entry]]
 
 
@@ -18,7 +20,7 @@ def table_blocks(sheet: Sheet, table: Table) -> Iterator[Block]:
     headings = cells_of_rows(table, table.header)
     left, right = table.columns[0], table.columns[-1]
     merged: Merged = []
-    for number, rows in enumerate(_parts(table)):
+    for number, rows in enumerate(in_parts(table.body, _texts, len(table.columns), len(table.header))):
         placed = rows if number else [*table.header, *rows]
         places = [sheet.locator(row.number, left, row.number, right) for row in placed]
         # A merged cell that the cut runs through is given again.
@@ -36,18 +38,23 @@ def cells_of_rows(table: Table, rows: Sequence[Row]) -> list[Cell]:
     return _cells(table.columns, rows, _merged(table, rows), 0)
 
 
-def _parts(table: Table) -> Iterator[list[Row]]:
-    most = min(MOST_ROWS, MOST_CELLS // len(table.columns)) - len(table.header)
-    rows: list[Row] = []
+def in_parts(body: Iterable[T], texts: Callable[[T], Iterable[str]], width: int, headings: int) -> Iterator[list[T]]:
+    """The rows of each block, leaving room for this many rows of headings."""
+    most = min(MOST_ROWS, MOST_CELLS // width) - headings
+    rows: list[T] = []
     characters = 0
-    for row in table.body:
-        length = sum(len(entry.text) for entry in row.cells.values())
+    for row in body:
+        length = sum(map(len, texts(row)))
         if rows and (len(rows) >= most or characters + length > MOST_CHARACTERS):
             yield rows
             rows, characters = [], 0
         rows.append(row)
         characters += length
     yield rows
+
+
+def _texts(row: Row) -> Iterator[str]:
+    return (entry.text for entry in row.cells.values())
 
 
 def _merged(table: Table, rows: Sequence[Row]) -> Merged:

@@ -8,13 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from citewell.core.blocks import Parsed
-from citewell.ingest.parsers.office.archive import true, value
+from citewell.ingest.parsers.office.archive import Archive, true, value
 from citewell.ingest.parsers.sheets.assembly import assemble
 from citewell.ingest.parsers.sheets.grid import CellCount, Sheet
 from citewell.ingest.parsers.sheets.omissions import Cause, Omissions
 from citewell.ingest.parsers.sheets.parts import opened
 from citewell.ingest.parsers.xlsx.drawings import read_drawings
-from citewell.ingest.parsers.xlsx.package import Package
 from citewell.ingest.parsers.xlsx.styles import Styles
 from citewell.ingest.parsers.xlsx.worksheet import Book, Worksheet, shared_strings
 
@@ -24,12 +23,12 @@ _STRETCH = 1 << 22
 def parse(path: Path) -> Parsed:
     omissions = Omissions()
     with opened(path) as archive:
-        package = Package(archive)
+        package = Archive(archive)
         sheets, title = list(_sheets(package, omissions)), package.stated_title()
     return assemble(sheets, omissions, title)
 
 
-def _sheets(package: Package, omissions: Omissions) -> Iterator[Sheet]:
+def _sheets(package: Archive, omissions: Omissions) -> Iterator[Sheet]:
     main = package.main_part()
     workbook, links = package.xml(main), package.links(main)
     visible = []
@@ -55,7 +54,7 @@ def _sheets(package: Package, omissions: Omissions) -> Iterator[Sheet]:
         yield sheet
 
 
-def _refuse_early(package: Package, parts: list[str]) -> None:
+def _refuse_early(package: Archive, parts: list[str]) -> None:
     """Counting the ends of values is far quicker than parsing them."""
     count = CellCount()
     for part in parts:

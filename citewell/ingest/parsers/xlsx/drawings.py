@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 
 from citewell.core.blocks import BlockKind
-from citewell.ingest.parsers.office.archive import Element, child, true, value, whole
+from citewell.ingest.parsers.office.archive import Archive, Element, child, true, value, whole
 from citewell.ingest.parsers.sheets.grid import Drawing, Sheet, one_line
 from citewell.ingest.parsers.sheets.omissions import Cause, Omissions
-from citewell.ingest.parsers.xlsx.package import Package
 
 
-def read_drawings(package: Package, part: str, sheet: Sheet, omissions: Omissions) -> None:
+def read_drawings(package: Archive, part: str, sheet: Sheet, omissions: Omissions) -> None:
     for kind, target in package.links(part).values():
         if kind == "comments":
             for comment in package.xml(target).iterfind("commentList/comment"):
@@ -26,7 +25,7 @@ def read_drawings(package: Package, part: str, sheet: Sheet, omissions: Omission
                         omissions.note(Cause.INVISIBLE, sheet.place(row, col))
 
 
-def _shapes(package: Package, part: str, anchor: Element) -> Iterator[tuple[Element, BlockKind, str]]:
+def _shapes(package: Archive, part: str, anchor: Element) -> Iterator[tuple[Element, BlockKind, str]]:
     links = package.links(part)
     for shape in anchor.iter("sp", "pic", "graphicFrame"):
         if shape.tag == "sp":

@@ -8,12 +8,12 @@ from functools import lru_cache
 from openpyxl.utils import column_index_from_string, range_boundaries
 from openpyxl.utils.escape import unescape
 
+from citewell.ingest.parsers.office.archive import Archive
 from citewell.ingest.parsers.sheets.grid import Area, CellCount, Entry, Sheet, tidy
 from citewell.ingest.parsers.sheets.number_formats import shown
 from citewell.ingest.parsers.sheets.omissions import Cause, Omissions
 from citewell.ingest.parsers.sheets.parts import Element, name_of, streamed
 from citewell.ingest.parsers.sheets.totals import sums_own_column
-from citewell.ingest.parsers.xlsx.package import Package
 from citewell.ingest.parsers.xlsx.styles import Style, Styles
 
 Runs = list[tuple[str, Element | None]]
@@ -38,7 +38,7 @@ class Book:
     count: CellCount
 
 
-def shared_strings(package: Package, part: str) -> list[str | Runs]:
+def shared_strings(package: Archive, part: str) -> list[str | Runs]:
     return [_string(item) for item in streamed(package.open(part), "si")]
 
 
@@ -54,7 +54,7 @@ class Worksheet:
         self._zero_results: list[tuple[int, int]] = []
         self._other_results = False
 
-    def read(self, package: Package, part: str) -> Sheet:
+    def read(self, package: Archive, part: str) -> Sheet:
         number = 0
         names = ("row", "col", "mergeCell", "autoFilter", "conditionalFormatting")
         for element in streamed(package.open(part), *names):
