@@ -13,8 +13,9 @@ from citewell.access.names import checked_name, checked_readers
 from citewell.access.policy import default_collection, may_change, require_admin
 from citewell.core import limits
 from citewell.core.documents import Upload, UploadFields
-from citewell.core.errors import InvalidInput
+from citewell.core.errors import Forbidden, InvalidInput
 from citewell.core.principal import Principal
+from citewell.core.query import scope_of
 from citewell.core.records import dump
 from citewell.ingest import jobs
 from citewell.ingest.formats import Format, detect, naming
@@ -79,6 +80,8 @@ class Uploads:
                 if document is None or not may_change(principal, document):
                     place = writable_collection(tx, principal, collection)
                     document = tx.documents.add(principal.tenant, place, key, principal.name, default_readers)
+                else:
+                    _check_sharing(tx, principal, document, fields)
                 tx.documents.save(with_fields(document, fields))
                 version = _version(tx, principal, document, file, fields)
                 for incoming in filter(None, (file.original, file.unlocked)):
@@ -142,6 +145,16 @@ def _file_name(filename: str) -> str:
 def _checked(principal: Principal, fields: UploadFields) -> UploadFields:
     check_authority(principal, fields.authority)
     return fields if fields.readers is None else replace(fields, readers=checked_readers(fields.readers))
+
+
+def _check_sharing(tx: Transaction, principal: Principal, document: DocumentRow, fields: UploadFields) -> None:
+    """New readers get the earlier versions too, so a writer who may not read those cannot name any."""
+    added = with_fields(document, fields).labels() - document.labels()
+    if added and tx.documents.readable(scope_of(principal), document.id) is None:
+        raise Forbidden(
+            f"The key {document.key!r} belongs to a document that you may not read, so you cannot add readers to it.",
+            "Choose another key, or leave `readers` out to add a version for its present readers.",
+        )
 
 
 def _version(

@@ -86,3 +86,12 @@ def test_only_the_admin_key_crosses_tenants(server, company):
     tenant = company.patch("/v1/users/ana", json={}).json()["tenant"]
     assert server.admin.patch("/v1/users/ana", json={"disabled": True}, headers={"Citewell-Tenant": tenant}).is_success
     problem(ana.get("/v1/documents"), 401, "invalid_key")
+
+
+def test_a_writer_cannot_open_a_document_that_they_may_not_read_by_uploading_under_its_key(company):
+    ana = company.new_user("ana")
+    assert company.put("/v1/collections/team", json={"writers": ["user:ana"]}).status_code == 200
+    upload = company.add("notes.md", "The bonus pool is 90 euros.", collection="team", readers=["group:hr"])
+    problem(ana.send_file("notes.md", "Lunch is at noon.", collection="team", readers=["everyone"]), 403, "forbidden")
+    assert ana.add("notes.md", "Lunch is at one.", collection="team", readers=["group:HR"])["version"] == 2
+    problem(ana.get(f"/v1/documents/{upload['document_id']}/versions/1/file"), 404, "not_found")
