@@ -1,5 +1,6 @@
 """Glossaries: other names for a term, and what a derived term is worked out from."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,6 +12,10 @@ from citewell.core.settings import OFF
 from citewell.models.analyzer import terms
 
 _LONGEST = 8
+_ENDING = re.compile(r"(?<=\w\w)(?:s|[은는이가을를의에도와과로만]|에서|으로|에는|부터|까지|이?란)$")
+"""A plural's or a Korean particle's."""
+_COMMENT = re.compile(r"(?:^\s*#|\s#\s+(?![=;]|->)).*")
+_ARROW = re.compile("->|=>|→")
 _SHELF = resources.files("citewell.retrieval") / "glossaries"
 
 
@@ -43,13 +48,16 @@ class Glossary:
         found: dict[str, Expansion] = {}
         for phrase in sorted(phrases(question, _LONGEST), key=lambda phrase: (phrase.start - phrase.end, phrase.start)):
             written = question[phrase.start : phrase.end]
-            entries = [entry for name, entry in self._entries.get(_singular(phrase.key), ()) if _fits(name, written)]
+            entries = self._named(written) or self._named(_ENDING.sub("", written))
             if entries and not any(phrase.start < other.end and other.start < phrase.end for other in taken):
                 taken.append(phrase)
                 names = (name for entry in entries for name in entry.names if terms(name) != terms(written))
                 sources = (self._names(source) for entry in entries for source in entry.sources)
                 found[phrase.key] = Expansion(written, tuple(dict.fromkeys(names)), tuple(dict.fromkeys(sources)))
         return list(found.values())
+
+    def _named(self, written: str) -> list[Entry]:
+        return [entry for name, entry in self._entries.get(_singular(key_of(written)), ()) if _fits(name, written)]
 
     def _names(self, term: str) -> tuple[str, ...]:
         entries = self._entries.get(_singular(key_of(term)), ())
@@ -62,8 +70,8 @@ def parse_glossary(text: str) -> list[Entry]:
     """Lines of `a = b = c`, which are names of one thing, and `a -> b; c`, where a comes from b and c."""
     entries = []
     for number, line in enumerate(text.splitlines(), 1):
-        if (line := line.strip()) and not line.startswith("#"):
-            names, _, sources = line.replace("→", "->").partition("->")
+        if line := _COMMENT.sub("", line).strip():
+            names, _, sources = _ARROW.sub("->", line).partition("->")
             entry = Entry(_listed(names, "="), _listed(sources, ";"))
             if not entry.names or len(entry.names) + len(entry.sources) < 2:
                 raise InvalidInput(

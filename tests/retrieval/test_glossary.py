@@ -38,6 +38,26 @@ def test_a_short_abbreviation_is_not_found_in_an_ordinary_word():
     assert [found.term for found in GLOSSARY.expand("Is it IT?")] == ["IT"]
 
 
+@pytest.mark.parametrize(
+    ("line", "question", "synonyms"),
+    [
+        ("SLA = service level", "Our SLAs?", ["SLA", "service level"]),
+        ("car = vehicle", "cars", ["vehicle"]),
+        ("연차 = 유급 휴가", "연차는 며칠인가요?", ["연차", "유급 휴가"]),
+        ("IT = computing", "Its price", []),
+        ("PTO = leave  # from HR", "PTO", ["leave"]),
+        ("PO # = order number", "order number", ["PO #"]),
+    ],
+)
+def test_a_term_is_found_under_its_ending_and_without_its_comment(line, question, synonyms):
+    found = [name for term in Glossary(parse_glossary(line)).expand(question) for name in term.synonyms]
+    assert found == synonyms
+
+
+def test_every_arrow_gives_sources():
+    assert parse_glossary("a1 => b1; c1") == parse_glossary("a1 -> b1; c1")
+
+
 def test_a_line_that_explains_nothing_is_named():
     with pytest.raises(InvalidInput, match="Line 2"):
         parse_glossary("a = b\npaid time off")
