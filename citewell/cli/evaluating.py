@@ -10,6 +10,7 @@ from citewell.cli.options import AsJson, AsUser, InCollection
 
 if TYPE_CHECKING:
     from citewell.eval.comparing import Comparison
+    from citewell.eval.results import Evaluation
 
 MaxDrop = Annotated[
     float | None,
@@ -57,7 +58,7 @@ def evaluate(
     else:
         show_measures.evaluation(run)
         show_measures.comparison(comparison, run) if comparison else None
-    _exit(comparison, max_drop, leaked="permissions" in run.lost_at)
+    _exit(run, comparison, max_drop)
 
 
 def compare(
@@ -78,9 +79,10 @@ def compare(
     run = read_evaluation(new)
     comparison = comparing.compare(read_evaluation(old), run, max_drop or 0.0)
     if html:
+        html.parent.mkdir(parents=True, exist_ok=True)
         html.write_text(html_report(run, comparison), encoding="utf-8")
     print_json(dump(comparison)) if as_json else show_measures.comparison(comparison, run)
-    _exit(comparison, max_drop)
+    _exit(run, comparison, max_drop)
 
 
 def start_set(
@@ -123,6 +125,6 @@ def trace(
     print_json(dump(found)) if as_json else show_measures.trace(found)
 
 
-def _exit(comparison: "Comparison | None", max_drop: float | None, leaked: bool = False) -> None:
-    if leaked or (comparison and comparison.regressions and max_drop is not None):
+def _exit(run: "Evaluation", comparison: "Comparison | None", max_drop: float | None) -> None:
+    if "permissions" in run.lost_at or (comparison and comparison.regressions and max_drop is not None):
         raise Exit(1)

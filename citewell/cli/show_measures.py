@@ -49,10 +49,12 @@ def comparison(compared: Comparison, run: Evaluation) -> None:
         [name, f"{c.old:.3f}", f"{c.new:.3f}", f"[{c.low:+.2f}, {c.high:+.2f}]", f"{len(c.better)}/{len(c.worse)}"]
         for name, c in compared.measures.items()
     )
-    _table(["Measure", "Before", "Now", "Difference", "Up/down"], rows)
+    _table(["Measure", "Before", "Now", "Change (95%)", "Up/down"], rows)
     for outcome in run.outcomes:
-        if fell := [name for name, change in compared.measures.items() if outcome.id in change.worse]:
-            out.print(plain(f"  worse in {fell[0]}: {outcome.question[:90]} ({outcome.id})"))
+        fell = [f"worse in {name}" for name, change in compared.measures.items() if outcome.id in change.worse]
+        rose = [f"better in {name}" for name, change in compared.measures.items() if outcome.id in change.better]
+        if moved := fell or rose:
+            out.print(plain(f"  {moved[0]}: {outcome.question[:90]} ({outcome.id})"))
     if compared.regressions:
         note(f"Regressions: {', '.join(compared.regressions)}.", "red")
 

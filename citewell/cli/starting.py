@@ -9,13 +9,14 @@ from pathlib import Path, PurePath
 from citewell.cli.client import Client
 from citewell.core.documents import Document, Version
 from citewell.core.errors import InvalidInput
+from citewell.core.runs import Json
 from citewell.eval.drafting import from_document, from_trace
-from citewell.eval.sets import DOCS, QUESTIONS, Question
+from citewell.eval.sets import DOCS, GLOSSARY, QUESTIONS, Question
 
 
 def write_set(client: Client, folder: Path, collection: str | None, per_document: int, past: int) -> dict[str, int]:
-    if folder.exists() and any(folder.iterdir()):
-        raise InvalidInput(f"{folder} is not empty.", "Name a new folder.")
+    if folder.is_file() or (folder.exists() and any(folder.iterdir())):
+        raise InvalidInput(f"{folder} is not an empty folder.", "Name a new folder.")
     current = [(document, version) for document in client.documents(collection) if (version := _in_force(document))]
     if not current:
         raise InvalidInput("There are no documents to start from.", "Add some with `citewell add PATH`.")
@@ -29,9 +30,10 @@ def write_set(client: Client, folder: Path, collection: str | None, per_document
         (folder / DOCS / name).write_bytes(client.original(document.id, version.version))
         questions += from_document(name, document.title, client.blocks(document.id, version.version), per_document)
     questions += islice(_asked(client, names), past)
-    (folder / QUESTIONS).touch(mode=0o600)
     lines = (f"{question.model_dump_json(exclude_defaults=True)}\n" for question in questions)
-    (folder / QUESTIONS).write_text("".join(lines), encoding="utf-8")
+    for name, text in ((QUESTIONS, "".join(lines)), (GLOSSARY, client.call(Json, "GET", "glossary")["text"])):
+        (folder / name).touch(mode=0o600)
+        (folder / name).write_text(text, encoding="utf-8")
     return {"documents": len(names), "questions": len(questions)}
 
 

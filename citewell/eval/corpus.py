@@ -48,6 +48,12 @@ class Corpus:
             raise InvalidInput(f"A question names {name!r}, which the set does not hold.", "Correct it.", "bad_set")
         return next(iter(found), None)
 
+    def placed(self, gold: Gold) -> Gold:
+        """Without its page if the document's format has none, as people give one for a Word file too."""
+        document_id = self.id_of(gold.doc)
+        pageless = gold.page and document_id and self._terms(document_id).keys() == {None}
+        return gold.model_copy(update={"page": None}) if pageless else gold
+
     def was_parsed(self, gold: Gold) -> bool:
         document_id = self.id_of(gold.doc)
         read = self._terms(document_id).get(gold.page, set()) if document_id else set()

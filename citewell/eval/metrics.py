@@ -12,8 +12,14 @@ from citewell.eval.results import Estimate, Scores
 SHORT_ANSWER = 400
 _Z = 1.96
 _RESAMPLES = 1_000
-_NUMBER = re.compile(r"(?<![\w.])\d{1,3}(?:,\d{3})+(?:\.\d+)?|(?<![\w.])\d+(?:\.\d+)?")
-_ONE_NUMBER = re.compile(rf"[\W_]*({_NUMBER.pattern})\W*(?:[^\W\d]+\W*)?")
+_SCALES = {"": 1, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+_NUMBER = re.compile(
+    r"(?<![a-z\d.])(\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?)(?: (thousand|million|billion|trillion)\b)?", re.I
+)
+_ONE_NUMBER = re.compile(rf"[\W_]*{_NUMBER.pattern}\W*(?:[^\W\d]+\W*)?", re.I)
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_JOINS = r"[^\W\u3040-\u9fff가-힣]|[.,]"
+"""What would make a match only part of a word or number."""
 _MARKER = re.compile(r" ?\[\w+\]")
 
 
@@ -41,8 +47,8 @@ def answer_scores(text: str, answers: Sequence[str], items: Sequence[str] | None
     text = _MARKER.sub("", text)
     right = all(_holds(text, item) for item in items) if items else any(_holds(text, gold) for gold in answers)
     scores = {"accuracy": float(right), "short_accuracy": float(right and len(text) <= SHORT_ANSWER)}
-    if numbers := [_value(found[1]) for gold in answers if (found := _ONE_NUMBER.fullmatch(gold))]:
-        scores["number_accuracy"] = float(not set(numbers).isdisjoint(map(_value, _NUMBER.findall(text))))
+    if numbers := [found.groups("") for gold in answers if (found := _ONE_NUMBER.fullmatch(gold))]:
+        scores["number_accuracy"] = float(any(_same(a, b) for a in numbers for b in _NUMBER.findall(text)))
     return scores
 
 
@@ -64,10 +70,14 @@ def resampled(values: Sequence[float]) -> tuple[float, float]:
 
 
 def _holds(text: str, gold: str) -> bool:
-    """As whole words, whatever the case and punctuation. A Korean word may carry a particle."""
-    wanted, words = (" ".join(re.findall(r"\d[\d,.]*\d|\w+", said.casefold())) for said in (gold, text))
-    return bool(wanted) and re.search(rf"(?<![a-z\d.,]){re.escape(wanted)}(?![a-z\d.,])", words) is not None
+    """As whole words, whatever the case and punctuation. Korean attaches particles, and Chinese has no spaces."""
+    wanted, words = (
+        " ".join(re.findall(r"\d[\d,.]*\d|\w+", _THOUSANDS.sub("", said.casefold()))) for said in (gold, text)
+    )
+    return bool(wanted) and re.search(rf"(?<!{_JOINS}){re.escape(wanted)}(?!{_JOINS})", words) is not None
 
 
-def _value(number: str) -> Decimal:
-    return Decimal(number.replace(",", ""))
+def _same(*numbers: Sequence[str]) -> bool:
+    """Each is its digits and its scale. One without a scale may have it from the question or a table's caption."""
+    (a, a_scale), (b, b_scale) = ((Decimal(n.replace(",", "")), _SCALES[scale.casefold()]) for n, scale in numbers)
+    return a * a_scale == b * b_scale or (a == b and 1 in (a_scale, b_scale))

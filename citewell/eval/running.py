@@ -12,12 +12,13 @@ from citewell.eval.corpus import Progress, open_corpus
 from citewell.eval.metrics import estimate
 from citewell.eval.results import Estimate, Evaluation, Outcome
 from citewell.eval.scoring import outcome_of
-from citewell.eval.sets import QUESTIONS, Half, corpus_of, digest, read_questions
+from citewell.eval.sets import GLOSSARY, QUESTIONS, Half, corpus_of, digest, read_questions
 from citewell.ingest.formats import PARSER_VERSION
+from citewell.ingest.parsers.decoding import decode
 from citewell.models import analyzer
 from citewell.models.registry import Models
+from citewell.retrieval.glossary import parse_glossary
 
-GLOSSARY = "glossary.txt"
 _PRIVATE = ("home", "admin_key", "model_cache")
 
 
@@ -31,6 +32,9 @@ def evaluate(
     progress: Progress = lambda *_: None,
 ) -> Evaluation:
     questions, source, models = read_questions(folder, half, sample), corpus_of(folder), Models(settings)
+    glossary = folder / GLOSSARY
+    terms = decode(glossary.read_bytes()) if glossary.is_file() else ""
+    parse_glossary(terms)  # A mistake in it is named before the documents are built.
     built_by = {
         "corpus": digest(source),
         "parser": PARSER_VERSION,
@@ -39,8 +43,7 @@ def evaluate(
     }
     outcomes: list[Outcome] = []
     with open_corpus(source, hashlib.sha256(repr(built_by).encode()).hexdigest()[:16], settings, progress) as corpus:
-        glossary = folder / GLOSSARY
-        corpus.kb.set_glossary(glossary.read_text(encoding="utf-8-sig") if glossary.is_file() else "")
+        corpus.kb.set_glossary(terms)
         for name in {name for asked in questions for name in (*asked.forbidden, *(g.doc for g in asked.evidence))}:
             corpus.id_of(name)
         # So that no question's time includes loading a model.

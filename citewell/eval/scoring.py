@@ -12,14 +12,19 @@ from citewell.eval.results import Outcome, Scores
 from citewell.eval.sets import Question
 
 _LEGS = ("keywords", "vectors")
-_SHOWN = 10
-"""Evidence ranked below this counts as lost by the reranking."""
+_RECALLS = {
+    "parsed": "parsed.recall",
+    "legs": "legs.recall",
+    "fused": "fused.recall",
+    "reranked": "reranked.recall@10",
+    "context": "context.recall",
+}
 
 
 def outcome_of(question: Question, corpus: Corpus, answers: bool) -> Outcome:
     kb, principal = corpus.kb, None if question.groups is None else Principal("evaluated", question.groups)
     cpu, started = time.process_time(), time.perf_counter()
-    if answers and question.answers is not None:
+    if answers and question.accepted is not None:
         answer = kb.ask(question.question, as_of=question.as_of, principal=principal)
         trace_id = answer.trace_id
     else:
@@ -45,10 +50,11 @@ class _Stages:
         self.trace = trace
         self._question = question
         self._corpus = corpus
+        self._evidence = [corpus.placed(gold) for gold in question.evidence]
         self._grades: dict[Hashable, float] = {
-            (corpus.id_of(gold.doc) or gold.doc, gold.page): gold.grade for gold in question.evidence
+            (corpus.id_of(gold.doc) or gold.doc, gold.page): gold.grade for gold in self._evidence
         }
-        self._paged = any(gold.page for gold in question.evidence)
+        self._paged = any(gold.page for gold in self._evidence)
 
     def scores(self) -> Scores:
         scores: Scores = {}
@@ -57,7 +63,7 @@ class _Stages:
             scores["permissions.kept"] = float(forbidden.isdisjoint(seen))
         if not self._grades:
             return scores
-        parsed = [(self._corpus.id_of(g.doc), g.page) for g in self._question.evidence if self._corpus.was_parsed(g)]
+        parsed = [(self._corpus.id_of(g.doc), g.page) for g in self._evidence if self._corpus.was_parsed(g)]
         ran = [span.stage for span in self.trace.spans]
         legs = [stage for stage in ran if stage.startswith(_LEGS)]
         by_stage = {"parsed": set_scores(parsed, self._grades)}
@@ -71,9 +77,9 @@ class _Stages:
 
     def answer_scores(self, answer: Answer) -> Scores:
         question, abstained = self._question, answer.status == "abstained"
-        if not question.answers:
+        if not question.accepted:
             return {"answer.abstains_if_unanswerable": float(abstained)}
-        scores = answer_scores("" if abstained else answer.text, question.answers, question.answer_items)
+        scores = answer_scores("" if abstained else answer.text, question.accepted, question.answer_items)
         scores["given_if_answerable"] = float(not abstained)
         if answer.citations and self._grades:
             places = [self._place(cited.source.document_id, cited.source.page) for cited in answer.citations]
@@ -94,24 +100,14 @@ class _Stages:
 
 
 def _first_loss(scores: Scores) -> str | None:
-    """None for a question that ended well, whatever happened on the way."""
-    steps = {
-        "parsed": "parsed.hit",
-        "legs": "legs.hit",
-        "fused": "fused.hit",
-        "reranked": f"reranked.hit@{_SHOWN}",
-        "context": "context.hit",
-        "answered": "answer.accuracy",
-    }
+    """The first stage without all the needed evidence. None for a question that ended well all the same."""
     if not scores.get("permissions.kept", 1):
         return "permissions"
     if not scores.get("answer.abstains_if_unanswerable", 1):
         return "abstention"
-    if scores.get("answer.accuracy", scores.get(steps["reranked"], 1)):
+    if scores.get("answer.accuracy", scores.get("reranked.hit@10", 1)):
         return None
+    held = {stage: scores.get(name, 1) for stage, name in _RECALLS.items()}
     # Evidence that a leg found was parsed, even if its words differ from the set's.
-    return next(stage for stage, name in steps.items() if not scores.get(name, 1) and not _found_anyway(stage, scores))
-
-
-def _found_anyway(stage: str, scores: Scores) -> bool:
-    return stage == "parsed" and bool(scores["legs.hit"])
+    held["parsed"] = max(held["parsed"], held["legs"])
+    return next((stage for stage, share in held.items() if share < 1), "answered")

@@ -4,22 +4,35 @@ import hashlib
 import random
 from collections import Counter
 from collections.abc import Iterator
+from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from citewell.core.errors import InvalidInput
+from citewell.core.query import make_query
 
-QUESTIONS, CORPUS, DOCS = "questions.jsonl", "corpus.jsonl", "docs"
+QUESTIONS, CORPUS, DOCS, GLOSSARY = "questions.jsonl", "corpus.jsonl", "docs", "glossary.txt"
 _HINT = "docs/evaluation.md describes a set's files."
 
 Half = Literal["dev", "test"]
-_Texts = Annotated[list[str], BeforeValidator(lambda given: given if isinstance(given, list) else [given])]
+_ONE_OR_MORE = BeforeValidator(lambda given: given if isinstance(given, list) else [] if given is None else [given])
+_Texts = Annotated[list[Annotated[str, Field(min_length=1)]], _ONE_OR_MORE]
 
 
 class _Row(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spelled_right(cls, given: object) -> object:
+        """Fields of a set's own are ignored. One that is nearly ours would silently leave something unjudged."""
+        if isinstance(given, dict):
+            for name in given.keys() - cls.model_fields.keys():
+                if meant := get_close_matches(name.lower(), cls.model_fields.keys() - given.keys(), cutoff=0.8):
+                    raise ValueError(f"write {meant[0]!r}, not {name!r}")
+        return given
 
 
 class Gold(_Row):
@@ -30,21 +43,42 @@ class Gold(_Row):
     text: str | None = None
     grade: float = Field(default=1, gt=0)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, given: object) -> object:
+        return {"doc": given} if isinstance(given, str | int) else given
+
 
 class Question(_Row):
     id: str
-    question: str = Field(min_length=1)
+    question: str
     answers: _Texts | None = None
     """Any one is right. Empty for a question that has no answer, and None where only retrieval is judged."""
-    answer_items: list[str] | None = None
+    answer_items: _Texts | None = None
     """The parts of an answer that are all required."""
-    evidence: list[Gold] = []
+    evidence: Annotated[list[Gold], _ONE_OR_MORE] = []
     type: str | None = None
     as_of: str | None = None
     groups: _Texts | None = None
     """Asked by a member of these groups. Otherwise an admin asks."""
     forbidden: _Texts = []
     """Documents that the asker may not read, and that no stage may hold."""
+
+    @model_validator(mode="after")
+    def _can_be_asked(self) -> Self:
+        """Checked on reading, since building the documents can take an hour."""
+        if self.forbidden and self.groups is None:
+            raise ValueError('`forbidden` needs `groups`, such as "groups": [], because an admin reads everything')
+        try:
+            make_query(self.question, self.as_of)
+        except InvalidInput as error:
+            raise ValueError(error.message.rstrip(".")) from None
+        return self
+
+    @property
+    def accepted(self) -> list[str] | None:
+        """The answers, or failing those their parts."""
+        return self.answer_items if self.answers is None else self.answers
 
     @property
     def half(self) -> Half:
@@ -94,8 +128,11 @@ def read_rows(path: Path, kind: type[R]) -> Iterator[R]:
         except ValidationError as error:
             first = error.errors()[0]
             field = ".".join(map(str, first["loc"]))
-            cause = f"{field}: {first['msg'].lower()}" if field else first["msg"]
-            raise InvalidInput(f"{path}, line {number}: {cause}.", _HINT, "bad_set") from None
+            said = first["msg"].removeprefix("Value error, ")
+            cause = f"{field}: {said[0].lower()}{said[1:]}" if field else said
+            hint = "Write one whole JSON object on each line." if first["type"] == "json_invalid" else _HINT
+            cause = cause.replace(" at line 1 column", " at column")
+            raise InvalidInput(f"{path}, line {number}: {cause}.", hint, "bad_set") from None
 
 
 def digest(path: Path) -> str:

@@ -54,16 +54,38 @@ def test_each_miss_names_the_first_stage_that_lost_it(write, by_keywords):
     ("questions", "cause"),
     [
         ('{"id": 1}', "line 1: question: field required"),
-        ("\n{not json", "line 2: Invalid JSON"),
+        ("\n{not json", "line 2: Invalid JSON: key must be a string at column 2"),
         (jsonl(*[asking(7, "pumps", "1")] * 2), "'7' twice"),
         (jsonl(asking(7, "pumps", "2")), "names '2', which the set does not hold"),
         ("", "has no questions"),
+        ('{"id": 1, "question": "pumps", "answer": "oil"}', "line 1: write 'answers', not 'answer'"),
+        ('{"id": 1, "question": "pumps", "evidence": {"doc": 1, "Page": 2}}', "write 'page', not 'Page'"),
+        ('{"id": 1, "question": "pumps", "as_of": "1/2/2026"}', "line 1: as_of is not a date"),
+        ('{"id": 1, "question": " "}', "line 1: The question is empty"),
+        ('{"id": 1, "question": "pumps", "forbidden": 1}', "`forbidden` needs `groups`"),
     ],
 )
 def test_a_mistake_in_a_set_is_named(write, by_keywords, questions, cause):
     write("set/corpus.jsonl", jsonl({"id": 1, "text": "Pumps."}))
     with pytest.raises(InvalidInput, match=cause):
         evaluate(write("set/questions.jsonl", questions).parent, by_keywords)
+
+
+def test_a_set_is_read_as_people_write_it(write, by_keywords):
+    write("set/docs/leave.md", "Annual leave is 25 days.")
+    write("set/glossary.txt", "").write_bytes("PTO = annual leave\r\n".encode("utf-16"))
+    questions = jsonl(
+        {"id": 1, "question": "PTO", "answers": 25, "evidence": "leave.md", "note": "from HR"},
+        {"id": 2, "question": "annual leave", "answer_items": [25, "days"], "evidence": {"doc": "leave.md", "page": 1}},
+    )
+    run = evaluate(write("set/questions.jsonl", questions).parent, by_keywords)
+    assert [(o.scores["answer.accuracy"], o.scores["reranked.hit@5"]) for o in run.outcomes] == [(1, 1), (1, 1)]
+
+
+def test_a_wrong_answer_is_laid_to_the_stage_that_lost_a_part_of_its_evidence(write, by_keywords):
+    write("set/corpus.jsonl", jsonl({"id": "a", "text": "Pumps are oiled."}, {"id": "b", "text": "Valves are brass."}))
+    asked = {"id": 1, "question": "pumps", "answer_items": ["oiled", "brass"], "evidence": ["a", "b"]}
+    assert evaluate(write("set/questions.jsonl", jsonl(asked)).parent, by_keywords).lost_at == {"legs": 1}
 
 
 def test_a_regression_fails_the_build_and_the_report_keeps_text_as_text(tmp_path, write):
@@ -81,6 +103,9 @@ def test_a_regression_fails_the_build_and_the_report_keeps_text_as_text(tmp_path
     assert compared["measures"]["reranked.hit@5"]["worse"] == ["q"] and list(compared["differences"]) == ["corpus"]
     assert "&lt;script&gt;pumps" in page.read_text(encoding="utf-8") and "<svg" in page.read_text(encoding="utf-8")
     assert citewell(home, "compare", old, old, "--max-drop", "0").returncode == 0
+    leaky = write("leaky.json", json.dumps(json.loads(old.read_text("utf-8")) | {"lost_at": {"permissions": 1}}))
+    assert citewell(home, "compare", old, leaky, "--html", tmp_path / "new" / "page.html").returncode == 1
+    assert (tmp_path / "new" / "page.html").exists()
 
 
 def test_a_set_is_started_from_documents_and_past_questions_and_a_trace_is_shown(tmp_path, write, by_keywords):
@@ -91,10 +116,12 @@ def test_a_set_is_started_from_documents_and_past_questions_and_a_trace_is_shown
                 "| Item | Fee |\n|---|---|\n| Key | 12 |\n\nA lost key is replaced within 3 days by the desk.",
             )
         )
+        kb.set_glossary("fob = key")
         trace_id = kb.ask("When is a lost key replaced?").trace_id
     shown = citewell(by_keywords.home, "trace", **BY_KEYWORDS).stdout
     assert trace_id in shown and "fused" in shown and "fees.md, version 1" in shown
     assert citewell(by_keywords.home, "start-set", tmp_path / "set", **BY_KEYWORDS).returncode == 0
+    assert (tmp_path / "set" / "glossary.txt").read_text("utf-8") == "fob = key"
     run = evaluate(tmp_path / "set", by_keywords)
     assert sorted(outcome.question for outcome in run.outcomes) == [
         "A lost key is replaced within how many days by the desk?",

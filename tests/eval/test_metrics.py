@@ -22,6 +22,12 @@ def test_hit_rate_is_any_evidence_and_recall_is_all_of_it():
         ("Purchases: (1,577) [1]", "$1577.00", 0, 1),
         ("There are none. [1]", "1", 0, 0),
         ("식대는 12,000원이며 [1]", "12,000원", 1, 1),
+        ("The fee is 1,000 euros. [1]", "1000 euros", 1, 1),
+        ("Sales were $2 billion. [1]", "$2 million", 0, 0),
+        ("Sales were $1.5 million. [1]", "1,500,000", 0, 1),
+        ("Sales: 920 (in millions) [1]", "920 million", 0, 1),
+        ("식대는 월20만원 [1]", "20", 1, 1),
+        ("Это Москва. [1]", "ква", 0, None),
         ("It is in Normandy. [1]", "Norman", 0, None),
     ],
 )
