@@ -37,6 +37,7 @@ _DOCUMENTS = sa.select(
     collections.c.name.label("collection"),
     collections.c.writers,
 ).join_from(documents, collections)
+_DOCUMENT = _DOCUMENTS.where(documents.c.id == sa.bindparam("document"))
 
 
 class DocumentRows(Rows):
@@ -59,7 +60,8 @@ class DocumentRows(Rows):
 
     def get(self, document_id: str) -> DocumentRow | None:
         """A document, with no permission check: for the work that follows one."""
-        return self._first(documents.c.id == document_id)
+        row = self._db.execute(_DOCUMENT, {"document": document_id}).first()
+        return DocumentRow(**row._asdict()) if row else None
 
     def keys(self, document_ids: Iterable[str]) -> dict[str, str]:
         rows = self._db.execute(sa.select(documents.c.id, documents.c.key).where(documents.c.id.in_(document_ids)))
@@ -90,12 +92,12 @@ class DocumentRows(Rows):
             collection=collection.name,
             writers=collection.writers,
         )
-        parent = sa.select(collections.c.id).where(_collection_is(tenant, collection.name)).scalar_subquery()
+        parent = sa.select(collections.c.id).where(_collection_is(tenant, collection.name))
         self._insert(
             documents,
             id=document.id,
             tenant=tenant,
-            collection_id=parent,
+            collection_id=self._db.scalar(parent),
             key=key,
             owner=owner,
             readers=[],

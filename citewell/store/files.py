@@ -71,6 +71,13 @@ class FileStore:
         target = self.path(incoming.sha256)
         target.parent.mkdir(exist_ok=True)
         incoming.path.replace(target)
+        # Or a power cut could keep the commit and lose the file's name. Windows cannot open a folder.
+        for folder in (target.parent, self._folder) if os.name == "posix" else ():
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
 
     def path(self, sha256: str) -> Path:
         return self._folder / sha256[:2] / sha256

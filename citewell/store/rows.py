@@ -1,6 +1,6 @@
 """What the catalog's groups of queries share."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -17,7 +17,13 @@ class Rows:
 
     def _insert(self, table: sa.Table, /, **values: Any) -> Any:
         """Adds a row, and gives its primary key."""
-        return self._db.execute(table.insert().values(**values).returning(*table.primary_key)).scalar_one()
+        return self._db.execute(_insertion(table), values).scalar_one()
+
+
+@cache
+def _insertion(table: sa.Table) -> sa.Insert:
+    """Building a statement costs several times what running it does, so those that every step uses are built once."""
+    return table.insert().returning(*table.primary_key)
 
 
 def may_read(scope: Scope) -> sa.ColumnElement[bool]:

@@ -33,6 +33,9 @@ class RunRow:
 
 
 _RUNS = sa.select(*(runs.c[field.name] for field in fields(RunRow))).order_by(runs.c.sequence)
+_RUN = _RUNS.where(runs.c.id == sa.bindparam("run"))
+_UPDATE = runs.update().where(runs.c.id == sa.bindparam("run"), runs.c.revision == sa.bindparam("seen"))
+_LAST_EVENT = sa.select(sa.func.coalesce(sa.func.max(events.c.id), 0)).where(events.c.run_id == sa.bindparam("run"))
 
 
 class RunRows(Rows):
@@ -40,7 +43,8 @@ class RunRows(Rows):
         self._insert(runs, **vars(run))
 
     def get(self, run_id: str) -> RunRow | None:
-        return self._first(runs.c.id == run_id)
+        row = self._db.execute(_RUN, {"run": run_id}).first()
+        return RunRow(**row._asdict()) if row else None
 
     def with_key(self, principal: Principal, idempotency_key: str) -> RunRow | None:
         theirs = (runs.c.tenant == principal.tenant) & (runs.c.owner == own_label(principal))
@@ -58,12 +62,12 @@ class RunRows(Rows):
 
     def update(self, run: RunRow, /, **changes: Any) -> bool:
         """The compare-and-set: false if the run's revision has moved since it was read."""
-        update = runs.update().where(runs.c.id == run.id, runs.c.revision == run.revision)
-        return self._db.execute(update.values(revision=run.revision + 1, **changes)).rowcount == 1
+        given = {"run": run.id, "seen": run.revision, "revision": run.revision + 1, **changes}
+        return self._db.execute(_UPDATE, given).rowcount == 1
 
     def add_event(self, run_id: str, kind: str, data: Json) -> None:
-        last = sa.select(sa.func.coalesce(sa.func.max(events.c.id), 0)).where(events.c.run_id == run_id)
-        self._insert(events, run_id=run_id, id=last.scalar_subquery() + 1, type=kind, data=data)
+        last = self._db.execute(_LAST_EVENT, {"run": run_id}).scalar_one()
+        self._insert(events, run_id=run_id, id=last + 1, type=kind, data=data)
 
     def events(self, run_id: str, after: int, limit: int) -> list[Event]:
         query = sa.select(*events.c["id", "type", "data"]).where(events.c.run_id == run_id, events.c.id > after)

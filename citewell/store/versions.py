@@ -35,6 +35,9 @@ class VersionRow:
 
 _VERSIONS = sa.select(*(versions.c[field.name] for field in fields(VersionRow))).order_by(versions.c.number)
 _STANDING = versions.c.status != "withdrawn"
+_VERSION = _VERSIONS.where(
+    versions.c.document_id == sa.bindparam("document"), versions.c.number == sa.bindparam("number"), _STANDING
+)
 
 
 class VersionRows(Rows):
@@ -43,8 +46,8 @@ class VersionRows(Rows):
 
     def get(self, document_id: str, number: int) -> VersionRow | None:
         """The version, unless it was withdrawn."""
-        found = self._all((versions.c.document_id == document_id) & (versions.c.number == number) & _STANDING)
-        return found[0] if found else None
+        row = self._db.execute(_VERSION, {"document": document_id, "number": number}).first()
+        return VersionRow(**row._asdict()) if row else None
 
     def readable(self, scope: Scope, sources: Iterable[tuple[str, int]]) -> set[tuple[str, int]]:
         """Those of these documents' versions that still stand and that the scope may read."""
