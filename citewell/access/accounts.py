@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from citewell.access.names import checked_groups, checked_name
 from citewell.access.policy import is_operator, require_admin
-from citewell.core.errors import Forbidden, NotFound, StateConflict, Unauthenticated
+from citewell.core.errors import Forbidden, InvalidInput, NotFound, StateConflict, Unauthenticated
 from citewell.core.principal import ADMIN, DEFAULT_TENANT, Principal, Role, fold
 from citewell.store.accounts import User
 from citewell.store.catalog import Catalog, Transaction
@@ -44,6 +44,9 @@ class Accounts:
 
     def acting(self, principal: Principal, *, tenant: str | None = None, user: str | None = None) -> Principal:
         """The admin key's holder as another tenant's admin, or as one of its users."""
+        # A caller that lost the name on the way must not get the admin's own view instead.
+        if any(name is not None and not name.strip() for name in (tenant, user)):
+            raise InvalidInput("The user or tenant to act as is blank.", "Name one, or leave it out.", "bad_name")
         target = fold(tenant) if tenant else principal.tenant
         if target == principal.tenant and not user:
             return principal

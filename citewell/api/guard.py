@@ -17,6 +17,7 @@ from citewell.store.files import too_large
 
 _OPEN = ("/readyz", "/openapi.json")
 _UPLOADS = ("/v1/documents", "/v1/documents/batch")
+_ACTING = ("citewell-tenant", "citewell-user")
 _ALWAYS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 
@@ -57,7 +58,7 @@ class Guard:
         if scheme.lower() != "bearer" or not key.strip():
             raise Unauthenticated("This request has no key.", "Send the header `Authorization: Bearer KEY`.")
         accounts = self._parts.accounts
-        tenant, user = (unquote(headers.get(name, "")) for name in ("citewell-tenant", "citewell-user"))
+        tenant, user = (unquote(headers[name]) if name in headers else None for name in _ACTING)
         return accounts.acting(accounts.authenticate(key.strip()), tenant=tenant, user=user)
 
     def _limit(self, scope: Scope) -> tuple[int, TooLarge]:

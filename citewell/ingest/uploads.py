@@ -144,6 +144,8 @@ def _file_name(filename: str) -> str:
 
 def _checked(principal: Principal, fields: UploadFields) -> UploadFields:
     check_authority(principal, fields.authority)
+    if fields.origin:
+        checked_name(fields.origin, "an origin")
     return fields if fields.readers is None else replace(fields, readers=checked_readers(fields.readers))
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import Caller, pdf, problem
+from tests.support import Caller, citewell, pdf, problem
 
 SECRET = "The vault code is tangerine."
 QUESTION = "What is the vault code?"
@@ -95,3 +95,13 @@ def test_a_writer_cannot_open_a_document_that_they_may_not_read_by_uploading_und
     problem(ana.send_file("notes.md", "Lunch is at noon.", collection="team", readers=["everyone"]), 403, "forbidden")
     assert ana.add("notes.md", "Lunch is at one.", collection="team", readers=["group:HR"])["version"] == 2
     problem(ana.get(f"/v1/documents/{upload['document_id']}/versions/1/file"), 404, "not_found")
+
+
+def test_a_blank_name_to_act_as_is_refused_rather_than_taken_for_the_admin(server):
+    for header in ("Citewell-User", "Citewell-Tenant"):
+        problem(server.admin.get("/v1/documents", headers={header: ""}), 422, "bad_name")
+    assert "blank" in citewell(server.home, "list", "--as", "").stderr
+
+
+def test_an_origin_is_held_to_the_length_of_a_name(company):
+    problem(company.send_file("notes.md", "Lunch is at noon.", origin="x" * 201), 422, "bad_name")
