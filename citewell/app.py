@@ -1,11 +1,11 @@
 """`Citewell`, the way in for Python programs."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from types import TracebackType
+from types import EllipsisType, TracebackType
 from typing import IO, Any, Self
 
 from citewell.access.policy import default_collection
@@ -182,12 +182,13 @@ class Citewell:
         document_id: str,
         version: int,
         *,
-        effective_from: _Day,
-        effective_to: _Day = None,
+        effective_from: _Day | EllipsisType = ...,
+        effective_to: _Day | EllipsisType = ...,
         principal: Principal | None = None,
     ) -> Version:
-        """Replaces both of a version's dates."""
-        dates = {"effective_from": effective_from, "effective_to": effective_to}
+        """Corrects a version's dates. None clears a date, and one that is left out stays."""
+        given = {"effective_from": effective_from, "effective_to": effective_to}
+        dates = {name: day for name, day in given.items() if not isinstance(day, EllipsisType)}
         return self._parts.library.set_dates(principal or ADMIN, document_id, version, dates)
 
     def withdraw(self, document_id: str, version: int, *, principal: Principal | None = None) -> Version:
@@ -259,6 +260,15 @@ class _Here:
 
     def default_collection(self) -> str:
         return default_collection(self._principal)
+
+    def share(self, document_id: str, readers: Sequence[str]) -> Document:
+        return self._parts.library.change(self._principal, document_id, readers=readers)
+
+    def set_dates(self, document_id: str, version: int, dates: Mapping[str, date]) -> Version:
+        return self._parts.library.set_dates(self._principal, document_id, version, dates)
+
+    def retry(self, document_id: str, version: int) -> Upload:
+        return self._parts.library.retry(self._principal, document_id, version)
 
     def delete(self, document_id: str) -> Document:
         return self._parts.library.delete(self._principal, document_id)

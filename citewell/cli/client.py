@@ -1,13 +1,14 @@
 """The HTTP API as the commands use it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
 from typing import IO, Any, TypeVar
 from urllib.parse import quote
 
 import httpx2
 
 from citewell.core.blocks import Block
-from citewell.core.documents import Document, Upload, UploadFields
+from citewell.core.documents import Document, Upload, UploadFields, Version
 from citewell.core.errors import Problem, TimedOut, Unavailable, error_from
 from citewell.core.principal import EVERYONE
 from citewell.core.records import dump, load
@@ -20,7 +21,7 @@ T = TypeVar("T")
 
 class Client:
     def __init__(self, url: str, token: str, user: str | None, transport: httpx2.BaseTransport | None = None) -> None:
-        headers = {"Authorization": f"Bearer {token}"} | ({"Citewell-User": escaped(user)} if user else {})
+        headers = {"Authorization": f"Bearer {token}"} | ({} if user is None else {"Citewell-User": escaped(user)})
         # The server is on this machine: its token must never go to a proxy that the environment names.
         self._http = httpx2.Client(base_url=url, headers=headers, timeout=None, trust_env=False, transport=transport)
 
@@ -60,6 +61,13 @@ class Client:
 
     def share(self, document_id: str, readers: Sequence[str]) -> Document:
         return self.call(Document, "PATCH", f"documents/{escaped(document_id)}", json={"readers": readers})
+
+    def set_dates(self, document_id: str, version: int, dates: Mapping[str, date]) -> Version:
+        body = {name: day.isoformat() for name, day in dates.items()}
+        return self.call(Version, "PATCH", f"documents/{document_id}/versions/{version}", json=body)
+
+    def retry(self, document_id: str, version: int) -> Upload:
+        return self.call(Upload, "POST", f"documents/{document_id}/versions/{version}/retry")
 
     def delete(self, document_id: str) -> Document:
         return self.call(Document, "DELETE", f"documents/{escaped(document_id)}")

@@ -2,11 +2,13 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import IO, Protocol
 
-from citewell.core.documents import Document, FileOutcome, Upload, UploadFields
+from citewell.access.names import checked_readers
+from citewell.core.documents import Document, FileOutcome, Upload, UploadFields, Version
 from citewell.core.errors import CitewellError, Forbidden, InvalidInput, UnreadableFile
 from citewell.ingest.folders import Planned
 
@@ -20,6 +22,12 @@ class Destination(Protocol):
     def documents(self, collection: str | None = None, key: str | None = None) -> Iterator[Document]: ...
 
     def default_collection(self) -> str: ...
+
+    def share(self, document_id: str, readers: Sequence[str]) -> Document: ...
+
+    def set_dates(self, document_id: str, version: int, dates: Mapping[str, date]) -> Version: ...
+
+    def retry(self, document_id: str, version: int) -> Upload: ...
 
     def delete(self, document_id: str) -> Document: ...
 
@@ -49,8 +57,20 @@ class Adder:
         for document in self.destination.documents(collection, file.fields.key):
             for version in document.versions[:-1]:
                 if version.sha256 == digest and version.status != "withdrawn":
-                    return Upload(document_id=document.id, version=version.version, run_id=version.run_id)
+                    return self._apply(document, version, file.fields)
         return None
+
+    def _apply(self, document: Document, version: Version, fields: UploadFields) -> Upload:
+        """Does for an older version what uploading the same bytes does for the newest."""
+        given = {name: getattr(fields, name) for name in ("effective_from", "effective_to")}
+        if dates := {name: day for name, day in given.items() if day and day != getattr(version, name)}:
+            self.destination.set_dates(document.id, version.version, dates)
+        upload = Upload(document_id=document.id, version=version.version, run_id=version.run_id)
+        if version.status in ("failed", "cancelled"):
+            upload = self.destination.retry(document.id, version.version)
+        if fields.readers is not None and checked_readers(fields.readers) != document.readers:
+            self.destination.share(document.id, fields.readers)
+        return upload
 
 
 def opened(file: Planned) -> IO[bytes]:

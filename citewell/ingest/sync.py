@@ -21,9 +21,9 @@ from citewell.ingest.folders import MANIFEST, Planned, is_litter, plan_folder
 class Listing:
     """A source as it stood at one moment."""
 
-    url: str
-    origin: str
-    """Marks the documents that came from the source, which are the only ones that a sync removes."""
+    address: str
+    collection: str | None
+    """The one that was asked for."""
     files: list[Planned]
     stamps: dict[str, object]
     """For each file, what changes when it does."""
@@ -47,11 +47,10 @@ def list_source(url: str, given: UploadFields) -> Listing:
     def opener(path: str) -> IO[bytes]:
         return cast(IO[bytes], system.open(path, "rb"))
 
-    # A hash, since an address can hold a password.
-    origin = hashlib.sha256((url.rstrip("/") if "://" in url else root).encode(errors="replace")).hexdigest()[:24]
     name = posixpath.basename(root.rstrip("/")) or posixpath.basename(url.rstrip("/"))
-    files = plan_folder(root.rstrip("/"), name, found, manifest, replace(given, origin=origin), opener)
-    return Listing(url, origin, files, {f"{root.rstrip('/')}/{path}": stamp for path, stamp in found.items()})
+    files = plan_folder(root.rstrip("/"), name, found, manifest, given, opener)
+    stamps = {f"{root.rstrip('/')}/{path}": stamp for path, stamp in found.items()}
+    return Listing(url.rstrip("/") if "://" in url else root, given.collection, files, stamps)
 
 
 def sync(
@@ -64,13 +63,14 @@ def sync(
 ) -> Synced:
     """Uploads what is new or changed and deletes what is gone. Files that are as they were in `since` are not read."""
     default = destination.default_collection()
+    origin = _origin(listing.address, fold(listing.collection or default))
     known = {(document.collection, document.key): document for document in destination.documents()}
 
     def place(file: Planned) -> tuple[str, str]:
         return fold(file.fields.collection or default), file.fields.key or ""
 
     wanted = set(map(place, listing.files))
-    gone = [document for at, document in known.items() if document.origin == listing.origin and at not in wanted]
+    gone = [document for at, document in known.items() if document.origin == origin and at not in wanted]
     if gone and not listing.files and not force:
         raise StateConflict(
             f"The source is empty, so its documents ({len(gone)}) were kept.",
@@ -81,17 +81,23 @@ def sync(
     outcomes: list[FileOutcome] = []
     unchanged = 0
     for at, group in groupby(listing.files, place):
-        versions, document = list(group), known.get(at)
-        untouched = all((file.path, repr(file.fields), listing.stamps[file.path]) in seen for file in versions)
+        listed, document = list(group), known.get(at)
+        untouched = all((file.path, repr(file.fields), listing.stamps[file.path]) in seen for file in listed)
+        versions = [replace(file, fields=replace(file.fields, origin=origin)) for file in listed]
         if untouched or (document and _is_current(document, versions)):
             unchanged += len(versions)
-        elif document and document.origin not in (None, listing.origin) and not force:
+        elif document and document.origin not in (None, origin) and not force:
             outcomes += [FileOutcome(path=file.path, key=at[1], error=_taken(at[1]).problem()) for file in versions]
         else:
             outcomes += Adder(destination, password).add(versions)
     for document in gone:
         destination.delete(document.id)
     return Synced(files=outcomes, removed=[document.key for document in gone], unchanged=unchanged)
+
+
+def _origin(address: str, collection: str) -> str:
+    """Marks the only documents that a sync removes. It is a hash, since an address can hold a password."""
+    return hashlib.sha256(f"{address}\0{collection}".encode(errors="replace")).hexdigest()[:24]
 
 
 def _walk(system: Any, root: str, folder: str) -> dict[str, object]:
@@ -102,6 +108,9 @@ def _walk(system: Any, root: str, folder: str) -> dict[str, object]:
         path = posixpath.join(folder, name)
         if entry["name"].strip("/") == here.strip("/") or (is_litter(path) and path != MANIFEST):
             continue
+        if entry.get("islink"):
+            # A broken link is kept as a file, so that opening it reports the cause and its document stays.
+            entry = system.info(entry["name"]) if system.exists(entry["name"]) else {"type": "file"}
         if entry["type"] == "file":
             found[path] = repr(
                 [entry.get(fact) for fact in ("size", "mtime", "created", "ETag", "etag", "LastModified")]

@@ -63,3 +63,33 @@ def test_any_fsspec_url_is_a_source(kb, source, tmp_path):
     kb.sync(f"memory://{tmp_path.name}/bucket")
     kb.sync(f"zip://source::{shutil.make_archive(tmp_path / 'packed', 'zip', tmp_path, 'source')}")
     assert keys(kb) == ["bucket/nuts.md", "source/apples.md", "source/deep/plums.md", "source/pears.md"]
+
+
+def test_syncing_a_folder_into_another_collection_removes_nothing_from_the_first(kb, source):
+    kb.sync(source, collection="HR", readers=["group:hr"])
+    assert kb.sync(source).removed == []
+    assert kb.sync(source, collection="shared").unchanged == 3
+    (source / "pears.md").unlink()
+    assert kb.sync(source, collection="hr").removed == ["source/pears.md"]
+    assert sorted(document.collection for document in kb.documents()) == ["hr"] * 2 + ["shared"] * 3
+
+
+def test_a_link_to_a_file_is_synced_and_a_broken_one_keeps_its_document(kb, source, write):
+    (source / "figs.md").symlink_to(target := write("figs.md", "We sell figs."))
+    (source / "loop").symlink_to(source)
+    assert len(kb.sync(source).files) == 4
+    target.unlink()
+    synced = kb.sync(source)
+    assert ([outcome.error.code for outcome in synced.files], synced.removed) == (["missing_file"], [])
+
+
+def test_the_manifest_corrects_an_older_version_and_a_cancelled_one_is_built_again(kb, source, write):
+    entry = '["{}.md"]\nkey = "fruit"\neffective_from = {}\n'.format
+    kb.cancel(kb.add(source / "apples.md", key="fruit", effective_from="2020-01-01", wait=False).run_id)
+    kb.add(source / "pears.md", key="fruit", effective_from="2022-01-01")
+    write(
+        f"source/{MANIFEST}", entry("apples", "2019-01-01") + 'readers = ["group:hr"]\n' + entry("pears", "2022-01-01")
+    )
+    assert [outcome.error for outcome in kb.sync(source).files] == [None] * 3
+    assert "apples" in texts(kb.search("sell", as_of="2019-06-01"))
+    assert "pears" not in texts(kb.search("sell", principal=Principal("ana")))

@@ -43,7 +43,7 @@ def test_dates_choose_the_version_and_can_be_corrected_or_withdrawn(kb, write):
         return [texts(kb.search("refund", as_of=day)) for day in days]
 
     assert on("2023-12-31", "2026-02-28", "2026-03-01", "2026-09-01") == ["", OLD, NEW, ""]
-    kb.set_dates(new.document_id, 1, effective_from="2026-06-01")
+    kb.set_dates(new.document_id, 1, effective_from="2026-06-01", effective_to=None)
     assert on("2026-03-01", "2026-09-01") == [OLD, NEW]
     assert kb.withdraw(new.document_id, 1).status == "withdrawn"
     assert on("2026-09-01") == [OLD]
@@ -105,3 +105,10 @@ def test_unchanged_text_is_not_embedded_again(kb, write, monkeypatch):
     monkeypatch.setattr(embedder, "passages", lambda given: embedded.extend(given) or passages(given))
     kb.add(write("pumps.md", long_text(40).replace("every 10 weeks", "every fortnight")))
     assert len(embedded) == 1 and "fortnight" in embedded[0]
+
+
+def test_correcting_one_date_keeps_the_other(kb, write):
+    upload = kb.add(write("old.md", OLD), effective_from="2020-01-01", effective_to="2021-01-01")
+    assert kb.set_dates(upload.document_id, 1, effective_from="2020-02-01").effective_to == date(2021, 1, 1)
+    cleared = kb.set_dates(upload.document_id, 1, effective_to=None)
+    assert (cleared.effective_from, cleared.effective_to) == (date(2020, 2, 1), None)
