@@ -2,11 +2,11 @@
 
 import io
 import re
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from lxml import etree
-from openpyxl.utils.datetime import to_excel
+from openpyxl.utils.datetime import WINDOWS_EPOCH
 
 from citewell.core.blocks import Parsed
 from citewell.ingest.parsers.office.archive import own_title
@@ -32,6 +32,7 @@ _NAMED_FORMATS = {
 }
 # Formulas are in R1C1 notation, where a bare C is the cell's own column.
 _SUMS_OWN_COLUMN = re.compile(r"=(?:SUM\(|SUBTOTAL\((?:9|109),)R[-\[\]\d]+C[:,]R[-\[\]\d]+C[,)]")
+_MARCH_1900 = 61
 _LAST_ROW = 1_048_576
 
 Style = dict[str, str]
@@ -151,7 +152,9 @@ def _entry(kind: str, text: str, code: str, bold: bool) -> Entry:
         if kind == "Number":
             return shown(float(text), code, bold=bold)
         if kind == "DateTime":
-            days = to_excel(datetime.fromisoformat(text).replace(tzinfo=None))
+            days = (datetime.fromisoformat(text).replace(tzinfo=None) - WINDOWS_EPOCH) / timedelta(days=1)
+            # A bare time is dated 1899-12-31, and Excel counts a 29 February 1900 that never was.
+            days -= days < _MARCH_1900
             return shown(days, code if code != "General" else _MOMENT if days % 1 else _DAY, bold=bold)
     except ValueError:
         pass  # An exporter gave the whole column one type, and this cell says "n/a".
