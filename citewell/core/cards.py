@@ -42,6 +42,12 @@ class Card:
     quarter: int | None = None
     kind: str = ""
 
+    @property
+    def is_report(self) -> bool:
+        """Whether it speaks of one organisation in one period. A dated handbook still holds in later years."""
+        says_so = self.kind.endswith(("report", "release")) or bool(self.organisation and not self.kind)
+        return says_so and bool(self.names and self.years)
+
     def lookups(self) -> set[str]:
         """The keys that find the document: a name, or a year together with a quarter or kind."""
         details = [detail for detail in (self.quarter and f"q{self.quarter}", self.kind) if detail]

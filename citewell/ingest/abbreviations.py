@@ -1,4 +1,4 @@
-"""The abbreviations and defined terms that a document introduces in brackets."""
+"""The abbreviations that a document introduces in brackets."""
 
 import re
 from collections.abc import Iterable
@@ -30,10 +30,16 @@ def abbreviations_in(blocks: Iterable[Block]) -> list[Abbreviation]:
 
 def _spelled_out(short: str, clause: str) -> str:
     """The fewest last words of the clause whose initials spell the short form or, failing that, whose letters do."""
-    letters = [re.escape(letter) for letter in short.removesuffix("s").casefold() if letter.isalnum()]
+    letters = [letter for letter in short.removesuffix("s").casefold() if letter.isalnum()]
     words = list(WORD.finditer(clause))[-min(LONG_WORDS, len(letters) + 3) :]
     endings = [clause[first.start() :].strip(" \"“”'‘’,") for first in words if first[0].casefold() not in _MINOR]
-    for pattern in (r".*?\b".join(letters), ".*?".join(letters)):
-        if long := next((ending for ending in reversed(endings) if re.match(pattern, ending.casefold())), ""):
-            return long if len(long) > 2 * len(short) and short not in long else ""
+    for pattern in (r"\b\w", r"\w"):
+        for long in reversed(endings):
+            if _spells(letters, re.findall(pattern, long.casefold())):
+                return long if len(long) > 2 * len(short) and short not in long else ""
     return ""
+
+
+def _spells(letters: list[str], among: list[str]) -> bool:
+    rest = iter(among)
+    return letters[:1] == among[:1] and all(letter in rest for letter in letters)

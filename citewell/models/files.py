@@ -53,6 +53,7 @@ class ModelFiles:
 
     def reads(self, text: str) -> bool:
         """Whether the model's vocabulary covers the script of most of the text's words."""
+        text = unicodedata.normalize("NFKC", text)
         scripts = Counter(unicodedata.name(word[-1], "?").split()[0] for word in re.findall(r"[^\W\d_]+", text))
         known = sum(count for script, count in scripts.items() if script in self.manifest.scripts)
         return not scripts or known * 2 > scripts.total()
