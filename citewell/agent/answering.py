@@ -80,11 +80,11 @@ class AnswerWorkflow(Workflow):
             builder = EvidenceBuilder(
                 lambda passage: tx.passages.around(scope, passage, REACH), self._models.tokens().count, self._budget
             )
-            subjects = Subjects(ranking.plan, cache(tx.vocabulary.card))
+            subjects = Subjects(ranking.plan, [found.passage for found in ranking.passages], cache(tx.vocabulary.card))
             evidence = builder.build(ranking.passages[: query.top_k], span, subjects.mismatch)
             has_documents = bool(evidence) or tx.passages.any_in(scope)
         gathered = _Gathered(
-            asked=Asked(ranking.plan.core, ranking.plan.inner, ranking.plan.expansions),
+            asked=Asked.of(ranking.plan),
             evidence=evidence,
             reranked=ranking.reranked,
             has_documents=has_documents,

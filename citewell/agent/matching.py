@@ -5,10 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from citewell.agent.statements import Excerpt
 from citewell.models.analyzer import terms
 from citewell.retrieval.glossary import Expansion
+from citewell.retrieval.planning import Plan
 
 _BRACKETED = re.compile(r"\([^()]*\)")
 _WANTS_PROSE = re.compile(r"(?i)\bwhy\b|\bhow (?:do|does|did|can|to|is|are|should)\b|\bexplain|\bdescribe|왜|어떻게")
@@ -24,6 +26,12 @@ class Asked:
     inner: str
     """Without the names that chose its documents."""
     expansions: tuple[Expansion, ...] = ()
+    sides: tuple[frozenset[str], ...] = ()
+    """The documents chosen for each name, if it asks about several."""
+
+    @classmethod
+    def of(cls, plan: Plan) -> Self:
+        return cls(plan.core, plan.inner, plan.expansions, plan.focus.sides if len(plan.focus.sides) > 1 else ())
 
     @property
     def is_factual(self) -> bool:

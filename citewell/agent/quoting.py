@@ -8,8 +8,11 @@ from dataclasses import dataclass, field, replace
 from citewell.agent.matching import Asked, coverage, names_row
 from citewell.agent.statements import SHORT_ANSWER, Excerpt, Statement, joined, statements
 from citewell.context.evidence import Evidence
+from citewell.core.phrases import codes_in
 from citewell.core.results import Citation
 from citewell.core.trace import Trace
+from citewell.models.analyzer import terms
+from citewell.retrieval.glossary import glossed, in_words_of
 from citewell.retrieval.judge import Judge
 
 _STATEMENTS_JUDGED = 12
@@ -52,6 +55,16 @@ class Quoter:
         self._reads = reads
 
     def answer(self, asked: Asked, evidence: Sequence[Evidence], reranked: bool, trace: Trace) -> Quoted:
+        """A question about several names gets a quote for each, under its document's title."""
+        if not terms(asked.inner):
+            return _abstain("the question has no word to look for")
+        sides = [[piece for piece in evidence if piece.passages[0].document_id in side] for side in asked.sides]
+        quoted = [self._one_answer(asked, side, reranked, trace).excerpts for side in sides]
+        if quoted and all(quoted):
+            return _write([excerpt for excerpts in quoted for excerpt in excerpts], titled=True)
+        return self._one_answer(asked, evidence, reranked, trace)
+
+    def _one_answer(self, asked: Asked, evidence: Sequence[Evidence], reranked: bool, trace: Trace) -> Quoted:
         reads, needed = self._reads and reranked and asked.is_factual, _NO_ANSWER
         candidates = _by_words(asked, evidence, self._floor if reranked else None)
         if reads and not candidates:
@@ -62,17 +75,18 @@ class Quoter:
             candidates = [entry for entry in candidates if asked.names_derived(_in_context(entry.statement.core))]
             if not candidates:
                 term, sources = asked.derived[0].term, "; ".join(names[0] for names in asked.derived[0].sources)
-                return _abstain(f"no passage states the {term}. It has to be worked out from: {sources}")
+                return _abstain(f"no passage states the {term}. To work it out, look for: {sources}")
         judged = self._by_meaning(asked, candidates[:_STATEMENTS_JUDGED], trace) if reranked and candidates else None
         ordered, margin = self._by_reading(asked, judged, trace) if reads and judged else (judged or candidates, 0.0)
         if not candidates or (margin < needed == _SURE):
             return _abstain("the passages closest to the question do not answer it")
         if margin < needed:
             return _abstain("the closest passage is on this subject, but does not say what the question asks")
-        return _write(_choose(ordered, _RUNNER_UP if judged and margin <= _SURE else 0.0))
+        return _write(_choose(ordered, _RUNNER_UP if judged and margin <= _SURE else 0.0), titled=bool(asked.sides))
 
     def _by_meaning(self, asked: Asked, candidates: list[_Scored], trace: Trace) -> list[_Scored] | None:
-        scores = self._judge.scores(asked.inner, [_in_context(entry.statement.core) for entry in candidates], trace)
+        texts = [glossed(_in_context(entry.statement.core), asked.expansions) for entry in candidates]
+        scores = self._judge.scores(asked.inner, texts, trace)
         if scores is None:
             return None
         scored = (replace(entry, score=entry.score + score) for entry, score in zip(candidates, scores, strict=True))
@@ -87,7 +101,8 @@ class Quoter:
                 continue
             read.add(passage.id)
             text = passage.chunk.searched
-            extract = None if entry.statement.core.is_row else self._judge.extract(asked.text, text, trace)
+            question = in_words_of(text, asked.text, asked.expansions)
+            extract = None if entry.statement.core.is_row else self._judge.extract(question, text, trace)
             if extract is None:
                 # It cannot read this passage, and so cannot say that there is no answer.
                 margin = max(margin, 0.0)
@@ -118,10 +133,11 @@ def _by_words(asked: Asked, evidence: Sequence[Evidence], floor: float | None) -
 
 
 def _bears(asked: Asked, piece: Evidence, floor: float | None) -> bool:
-    if floor is not None:
-        return piece.relevance is not None and piece.relevance >= floor
-    hit = next(passage for passage in piece.passages if passage.id == piece.hit)
-    return asked.share_in(hit.chunk.searched) >= _ENOUGH_TERMS
+    share = asked.share_in(next(passage for passage in piece.passages if passage.id == piece.hit).chunk.searched)
+    if floor is None:
+        return share >= _ENOUGH_TERMS
+    # The reranker makes little of a bare code.
+    return (piece.relevance is not None and piece.relevance >= floor) or (share == 1 and bool(codes_in(asked.inner)))
 
 
 def _log_odds(share: float) -> float:
@@ -169,7 +185,7 @@ def _choose(scored: list[_Scored], margin: float) -> list[Excerpt]:
     return list(joined([excerpts[place] for place in sorted(excerpts)]))
 
 
-def _write(excerpts: list[Excerpt]) -> Quoted:
+def _write(excerpts: list[Excerpt], *, titled: bool) -> Quoted:
     citations = [
         Citation(
             id=str(number), quote=excerpt.quote, headings=excerpt.headings, source=excerpt.passage.source(excerpt.parts)
@@ -177,6 +193,7 @@ def _write(excerpts: list[Excerpt]) -> Quoted:
         for number, excerpt in enumerate(excerpts, 1)
     ]
     # A document's own "[2]" must not pass for one of our markers.
-    readings = [re.sub(r"\[(\^?\w{1,12})\]", r"(\1)", excerpt.reading) for excerpt in excerpts]
+    readings = [f"{excerpt.passage.title}: " * titled + excerpt.reading for excerpt in excerpts]
+    readings = [re.sub(r"\[(\^?\w{1,12})\]", r"(\1)", reading) for reading in readings]
     lines = (f"{text} [{cited.id}]" for text, cited in zip(readings, citations, strict=True))
     return Quoted("\n".join(lines), citations, excerpts)

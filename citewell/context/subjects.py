@@ -1,38 +1,49 @@
-"""Keeping one company's report from answering a question about another, or about a year that it cannot know."""
+"""Keeping a passage from answering for a code, a company or a year that it is not about."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from citewell.core.cards import YEARS_RESTATED, Card, years_in
+from citewell.core.cards import NAME_WORDS, YEARS_RESTATED, Card, years_in
 from citewell.core.chunks import Passage
-from citewell.core.phrases import key_of
+from citewell.core.phrases import codes_in, phrases
 from citewell.models.analyzer import terms
 from citewell.retrieval.planning import Plan
 
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]\w*|\b[A-Z]\w+(?=['’]s\b)")
+_PERHAPS_A_NAME = re.compile(r"^[A-Z]\w+(?= (?!the |an? |all |me )\w)|\b[A-Z]{3,}\b|\b\w+(?=['’]s\b)")
 _MONTH = re.compile("(?:Jan|Feb)r?uary|March|April|May|June|July|August|October|(?:Sept|Nov|Dec)ember")
 
 
 class Subjects:
-    """Only reports are held to this. A policy often never names the company that it is for."""
-
-    def __init__(self, plan: Plan, card_of: Callable[[int], Card]) -> None:
+    def __init__(self, plan: Plan, candidates: Sequence[Passage], card_of: Callable[[int], Card]) -> None:
         explained = " ".join(expansion.term for expansion in plan.expansions)
-        names = (name for name in _NAME.findall(plan.inner) if name not in explained and not _MONTH.fullmatch(name))
-        self._names = set(terms(" ".join(names)))
+        sure, perhaps = (
+            set(terms(" ".join(n for n in kind.findall(plan.inner) if n not in explained and not _MONTH.fullmatch(n))))
+            for kind in (_NAME, _PERHAPS_A_NAME)
+        )
+        unheard = perhaps.difference(*(terms(passage.chunk.searched) for passage in candidates if perhaps))
+        self._names = sure | unheard
+        self._codes = codes_in(plan.inner) - codes_in(explained) - plan.focus.names
+        self._unknown_code = self._codes.difference(*(_keys(passage) for passage in candidates if self._codes))
         self._years = years_in(plan.core)
         self._focus = plan.focus
         self._card_of = card_of
 
     def mismatch(self, passage: Passage) -> str | None:
         """Why the passage cannot answer, if it cannot."""
+        if self._unknown_code:
+            return "other_code"
         card = self._card_of(passage.build_id)
-        if not (card.years and card.names):
+        # A policy often never names the company that it is for, so only reports are held to the rest.
+        if not card.is_report:
             return None
         text, named = passage.chunk.searched, self._focus.names
-        if not (named and passage.document_id in self._focus.documents | self._focus.passed_over):
-            held = set(terms(text))
-            if not self._names <= held or (named and not any(name in key_of(text) for name in named)):
-                return "other_subject"
-        covered = {year + gap for year in card.years for gap in range(-YEARS_RESTATED, 2)}.union(years_in(text))
+        its_own = named and passage.document_id in self._focus.documents | self._focus.passed_over
+        if not its_own and (not self._names <= set(terms(text)) or (named and named.isdisjoint(_keys(passage)))):
+            return "other_subject"
+        covered = {year - gap for year in card.years for gap in range(YEARS_RESTATED + 1)}.union(years_in(text))
         return "other_period" if self._years and covered.isdisjoint(self._years) else None
+
+
+def _keys(passage: Passage) -> set[str]:
+    return {phrase.key for phrase in phrases(f"{passage.key}\n{passage.chunk.searched}", NAME_WORDS + 2)}

@@ -5,6 +5,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 WORD = re.compile(r"[^\W_]+(?:&[^\W_]+)*")
+_CODE = re.compile(
+    r"\b(?!(?i:FY|CY|Q|H)\d)(?:[A-Z]+-[A-Z]*\d+|[A-Za-z]{1,4}\d{3,}|[a-z]{1,4}-0*\d{5,})(?:-?[A-Z\d])*\b"
+)
 _POSSESSIVE = re.compile(r"['’][sS]\b")
 
 
@@ -20,6 +23,11 @@ class Phrase:
 
 def key_of(text: str) -> str:
     return "".join(WORD.findall(_POSSESSIVE.sub("", text))).casefold()
+
+
+def codes_in(text: str) -> set[str]:
+    """The keys of codes such as `ORA-00942` or `e102`. `FY2024` and `Q2` are periods."""
+    return set(map(key_of, _CODE.findall(text)))
 
 
 def phrases(text: str, longest: int) -> Iterator[Phrase]:

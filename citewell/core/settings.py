@@ -1,6 +1,8 @@
 """Settings, from arguments, `CITEWELL_*` variables or `citewell.toml`, in that order."""
 
+import os
 import tomllib
+import warnings
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,6 +20,7 @@ from citewell.core.errors import InvalidInput
 FILE = Path("citewell.toml")
 OFF = "none"
 """The model name that switches a stage off."""
+_RESERVED = ("LLM_URL", "LLM_MODEL", "DATABASE_URL", "INDEX_URL", "REDIS_URL")
 
 
 class Settings(BaseSettings):
@@ -94,6 +97,8 @@ class Settings(BaseSettings):
 
 def load_settings(**given: Any) -> Settings:
     """The settings in effect, or one message that names the wrong one."""
+    for name in sorted(os.environ.keys() & {f"CITEWELL_{name}" for name in _RESERVED}):
+        warnings.warn(f"{name} is set, but this release does not use it.", stacklevel=1)
     try:
         return Settings(**given)
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:

@@ -25,6 +25,8 @@ class Seen:
         text = " ".join(" ".join([*chunk.section[-1:], "\0", chunk.text]).split())
         words = set(terms(text))
         alike = self._known.setdefault(tuple(word.lower() for word in _TELLING.findall(text)), [])
-        repeated = any(len(words & other) >= _SHARED * len(words | other) for other in alike)
+        # A word in place of another may be its opposite, so one has to hold all the words of the other.
+        pairs = (sorted((words, other), key=len) for other in alike)
+        repeated = any(fewer <= more and len(fewer) >= _SHARED * len(more) for fewer, more in pairs)
         alike.append(words)
         return repeated

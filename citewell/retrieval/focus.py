@@ -17,6 +17,10 @@ class Focus:
     """Documents of the same name that are for another period."""
     names: frozenset[str] = frozenset()
     """The keys of the names that chose them."""
+    sides: tuple[frozenset[str], ...] = ()
+    """The chosen documents, name by name."""
+    latest: frozenset[str] = frozenset()
+    """The chosen reports of the last whole year, if no year was asked."""
     of_a_company: bool = False
 
     def is_mentioned_by(self, passage: Passage) -> bool:
@@ -48,17 +52,25 @@ class Clues:
             chosen = self._best({document: card for document, card in cards.items() if periods & card.lookups()})
             return Focus(frozenset(chosen)) if len(chosen) <= _MOST_DOCUMENTS else Focus()
         said = {phrase for found in names.values() for phrase in found}
-        chosen = set()
+        sides = []
         # A name inside a longer one counts as that one, so that both spellings of a company are weighed together.
-        for name in (name for name in said if not any(other != name and other.covers(name) for other in said)):
-            chosen |= self._best({doc: cards[doc] for doc, found in names.items() if any(map(name.covers, found))})
+        for name in (
+            name
+            for name in sorted(said, key=lambda name: name.start)
+            if not any(other != name and other.covers(name) for other in said)
+        ):
+            named = {document: cards[document] for document, found in names.items() if any(map(name.covers, found))}
+            sides.append(frozenset(self._best(named)))
+        chosen = set[str]().union(*sides)
         if len(chosen) > _MOST_DOCUMENTS:
             return Focus()
         return Focus(
             documents=frozenset(chosen),
             passed_over=frozenset(document for document, found in names.items() if found) - chosen,
             names=frozenset(name.key for name in said),
-            of_a_company=any(cards[document].organisation or cards[document].years for document in chosen),
+            sides=tuple(dict.fromkeys(sides)),
+            latest=frozenset(doc for side in sides if not self._years for doc in _latest({d: cards[d] for d in side})),
+            of_a_company=all(cards[document].is_report for document in chosen),
         )
 
     def _names(self, card: Card) -> list[Phrase]:
@@ -87,3 +99,8 @@ class Clues:
         gaps = [year - max(self._years) for year in card.years]
         # The year itself; else a later report, which restates it; else the one before, which looks ahead to it.
         return 3 if 0 in gaps else 2 if any(0 < gap <= YEARS_RESTATED for gap in gaps) else int(-1 in gaps)
+
+
+def _latest(cards: Mapping[str, Card]) -> list[str]:
+    years = {doc: max(card.years) for doc, card in cards.items() if card.is_report and card.quarter in (None, 4)}
+    return [document for document, year in years.items() if year == max(years.values())]

@@ -35,6 +35,30 @@ class Expansion:
     """Each with its own other names."""
 
 
+def glossed(text: str, expansions: Iterable[Expansion]) -> str:
+    """The text with the question's own term after the first synonym of it, for models that know no glossary."""
+    for found in expansions:
+        if match := _synonym_in(text, found):
+            text = f"{text[: match.end()]} ({found.term}){text[match.end() :]}"
+    return text
+
+
+def in_words_of(text: str, question: str, expansions: Iterable[Expansion]) -> str:
+    """The question with the text's synonyms in place of its own terms."""
+    for found in expansions:
+        if match := _synonym_in(text, found):
+            question = question.replace(found.term, match[0])
+    return question
+
+
+def _synonym_in(text: str, found: Expansion) -> re.Match[str] | None:
+    """None too if the text has the term itself."""
+    names = (name if name.isupper() else f"(?i:{name})" for name in map(re.escape, found.synonyms))
+    if not found.synonyms or re.search(rf"\b{re.escape(found.term)}", text, re.IGNORECASE):
+        return None
+    return re.search(rf"\b(?:{'|'.join(names)})s?\b", text, re.ASCII)
+
+
 class Glossary:
     def __init__(self, entries: Iterable[Entry]) -> None:
         self._entries: defaultdict[str, list[tuple[str, Entry]]] = defaultdict(list)

@@ -20,6 +20,7 @@ _READ_CHARS = 1_000
 _PARTICULAR = re.compile(r"(?<=[a-z,] )[A-Z][a-z]\w*|\b\d\w*")
 _FISCAL_YEAR = re.compile(r"\bFY ?(?=\d{4})", re.IGNORECASE)
 _STANDS_ALONE = 4
+_CONTEXT_CHARS = 160
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +56,8 @@ class Planner:
         self._glossary = lru_cache(maxsize=64)(lambda own: Glossary([*parse_glossary(own), *built_in]))
 
     def plan(self, tx: Transaction, question: str, scope: Scope) -> Plan:
-        (core, aside), opening = _core_and_aside(question), question[:_READ_CHARS]
+        core, aside = _core_and_aside(question)
+        opening = f"{core} {aside}"[:_READ_CHARS]
         clues = Clues(opening)
         focus = clues.choose(tx.vocabulary.cards(scope, clues.lookups()))
         known = self._glossary(tx.vocabulary.glossary(scope.tenant)).expand(opening)
@@ -65,26 +67,29 @@ class Planner:
 
 
 def _core_and_aside(question: str) -> tuple[str, str]:
-    """Sentences around one that asks enough by itself are asides, unless they name or number something new."""
-    said = [question[start:end] for start, end in sentences(question)]
-    asking = " ".join(sentence for sentence in said if sentence[-1] in "?？")
-    if len(set(terms(asking))) < _STANDS_ALONE:
+    """The core is the sentences that ask, and a few of the nearest others.
+
+    If the asking ones say enough by themselves, another joins them only if it names or numbers something new.
+    """
+    said = list(dict.fromkeys(question[start:end] for start, end in sentences(question)))
+    kept = [at for at, sentence in enumerate(said) if sentence[-1] in "?？"]
+    if not kept:
         return question, ""
-    asides = [
-        sentence
-        for sentence in said
-        if sentence not in asking and all(name in asking for name in _PARTICULAR.findall(sentence))
-    ]
-    return " ".join(sentence for sentence in said if sentence not in asides), " ".join(asides)
+    asking, room, last = " ".join(said[at] for at in kept), _CONTEXT_CHARS, kept[-1]
+    stands_alone = len(set(terms(asking))) >= _STANDS_ALONE
+    for at in sorted(set(range(len(said))).difference(kept), key=lambda at: abs(at - last)):
+        room -= len(said[at])
+        if room >= 0 and (not stands_alone or any(name not in asking for name in _PARTICULAR.findall(said[at]))):
+            kept.append(at)
+    return " ".join(said[at] for at in sorted(kept)), " ".join(s for at, s in enumerate(said) if at not in kept)
 
 
 def _inner(core: str, focus: Focus) -> str:
-    if not focus.documents:
+    if not focus.of_a_company:
         return core
     # A stand-in keeps the question a sentence, which the models need. It is also how a report speaks of its author.
-    inner = replaced(core, focus.names, NAME_WORDS + 2, "the company" if focus.of_a_company else "this")
-    inner = _FISCAL_YEAR.sub("", inner)
-    return inner if terms(inner) else core
+    inner = _FISCAL_YEAR.sub("", replaced(core, focus.names, NAME_WORDS + 2, "the company"))
+    return re.sub(r"(?:[Tt]he )?the company(?:(?:['’]s)?(?:,| and| or) the company)*", "the company", inner)
 
 
 def _learned(tx: Transaction, question: str, scope: Scope) -> list[Expansion]:

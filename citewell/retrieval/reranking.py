@@ -7,6 +7,7 @@ from dataclasses import replace
 from citewell.core.trace import Trace
 from citewell.retrieval.duplicates import Seen
 from citewell.retrieval.effort import Effort
+from citewell.retrieval.glossary import glossed
 from citewell.retrieval.judge import Judge
 from citewell.retrieval.legs import weighted_terms
 from citewell.retrieval.planning import Plan
@@ -16,11 +17,13 @@ from citewell.retrieval.windows import by_rarity, clipped, size, window
 
 _QUESTION_TOKENS = 64
 _AT_LEAST = 4
+_IF_EASY = 0.5
 # The rest are in log odds.
 _FUSED = 8.0
 """What a candidate loses for each factor of e by which its fused score is below the best."""
 _TABLE = 10.0
 """What a table gains for holding all that the question names."""
+_LATEST = 2.0
 _SAME_PAGE = 3.0
 _DUPLICATE = 8.0
 
@@ -30,18 +33,20 @@ class Reranking:
         self._judge = judge
         self._effort = effort
 
-    def order(self, plan: Plan, fused: list[Ranked], leaders: set[int], trace: Trace) -> list[Ranked]:
-        """`leaders` are read whatever fusion made of them: an exact code is found by one leg alone."""
+    def order(self, plan: Plan, fused: list[Ranked], leaders: list[int], trace: Trace) -> list[Ranked]:
+        """Each leg's leader is read whatever fusion made of it: an exact code is found by one leg alone."""
+        legs_agree = len(leaders) > 1 and len(set(leaders)) == 1
         with trace.span("reranked") as span:
             seen, table_fit, priors = Seen(), TableFit(plan), {}
             repeated = {found.passage.id for found in fused if seen.again(found.passage.chunk)}
             for found in fused:
                 prior = _FUSED * math.log(found.score / fused[0].score) - _DUPLICATE * (found.passage.id in repeated)
+                prior += _LATEST * (found.passage.document_id in plan.focus.latest)
                 priors[found.passage.id] = prior + _TABLE * table_fit.of(found.summary or found.passage.chunk)
             queue = [found for found, _ in _spread(fused, priors) if found.passage.id not in repeated]
             queue[_AT_LEAST:] = sorted(queue[_AT_LEAST:], key=lambda found: found.passage.id not in leaders)
             question = clipped(f"{plan.inner} {plan.source_names}".strip(), _QUESTION_TOKENS)
-            windows = self._windows(plan, size(question), queue)
+            windows = self._windows(plan, size(question), queue, easy=legs_agree)
             scores = self._judge.scores(question, list(windows.values()), trace)
             if scores is not None:
                 fused = _weighed(fused, priors, dict(zip(windows, scores, strict=True)))
@@ -49,14 +54,15 @@ class Reranking:
             span.note = f"candidates read: {len(windows) if scores else 0}"
         return fused
 
-    def _windows(self, plan: Plan, question_size: int, queue: list[Ranked]) -> dict[int, str]:
-        """Of as many candidates as the budget holds."""
+    def _windows(self, plan: Plan, question_size: int, queue: list[Ranked], *, easy: bool) -> dict[int, str]:
+        """Of as many candidates as the budget holds. An easy question gets only part of it."""
         asked = dict.fromkeys(weighted_terms(plan, plan.source_names), 0.7) | weighted_terms(plan, plan.inner)
         weights = by_rarity(asked, [found.passage.chunk.text for found in queue[:30]])
-        windows, left = dict[int, str](), self._effort.tokens
+        windows, left = dict[int, str](), self._effort.tokens * (_IF_EASY if easy else 1)
         for found in queue:
             titled = found.passage.document_id not in plan.focus.documents
             text = window(found.summary or found.passage.chunk, weights, self._effort.window, titled=titled)
+            text = glossed(text, plan.expansions)
             left -= question_size + size(text)
             if left < 0 and len(windows) >= _AT_LEAST:
                 break

@@ -55,7 +55,7 @@ class Retriever:
         legs = legs_of(plan, scope, self._models.embedder(), trace)
         found = self._confirmed(legs, scope, max(wanted, _LEG_DEPTH), trace)
         with trace.span("fused") as span:
-            leaders = {hits[0].passage.id for hits in found if hits}
+            leaders = [hits[0].passage.id for hits in found if hits]
             fused = [
                 f for at, f in enumerate(_fused(legs, found, plan.focus)) if at < wanted or f.passage.id in leaders
             ]

@@ -129,3 +129,15 @@ def test_a_failing_reader_is_named_and_the_quote_stands(kb, write, monkeypatch):
 
 def test_a_sentence_that_opens_with_a_pronoun_brings_the_one_before(handbook):
     assert handbook.ask("For which orders is delivery free?").text.startswith("Delivery costs €12 an order. It is free")
+
+
+def test_an_unknown_code_does_not_get_another_codes_meaning(handbook):
+    assert handbook.ask("What does ORA-00943 mean?").status == "abstained"
+    assert "ORA-00942" in handbook.ask("ora00942").text
+
+
+@pytest.mark.parametrize("question", ["PTO", "How much PTO do I get?", "How many days of PTO are there?"])
+def test_the_models_are_told_what_a_glossary_term_means(kb, write, question):
+    kb.add(write("leave.md", "Paid time off is 27 days."))
+    kb.set_glossary("PTO = paid time off")
+    assert kb.ask(question).text == "Paid time off is 27 days. [1]"

@@ -87,7 +87,8 @@ def test_a_derived_term_finds_the_table_that_it_is_worked_out_from(reports):
     ("question", "reason"),
     [
         ("How many people did Tarn employ in 2025?", "other_subject"),
-        ("How many people did Norda employ in 2031?", "other_period"),
+        ("Tarn people employed 2025", "other_subject"),
+        ("How many people did Norda employ in 2026?", "other_period"),
     ],
 )
 def test_a_report_does_not_answer_for_another_company_or_year(reports, question, reason):
@@ -100,3 +101,19 @@ def test_an_ingredient_of_a_ratio_is_not_quoted_as_the_ratio(reports):
     answer = reports.ask("What was Norda's quick ratio in 2025?")
     assert answer.status == "abstained" and "total current liabilities" in answer.text
     assert "536,000" in reports.ask("What were Norda's total current liabilities in 2025?").text
+
+
+def test_a_question_about_two_companies_gets_a_quote_from_each(reports):
+    answer = reports.ask("How many people did Norda and Vesta employ in 2025?")
+    assert [cited.source.key for cited in answer.citations] == ["b.md", "c.md"]
+    assert answer.text.startswith(f"{answer.citations[0].source.title}: We employed 520")
+
+
+def test_without_a_year_the_latest_report_answers(reports):
+    assert "520" in reports.ask("How many people does Norda employ?").text
+
+
+def test_a_dated_handbook_still_holds_in_later_years(kb, write):
+    filler = "Questions go to the team that this Handbook names, and to no other. " * 100
+    kb.add(write("rules.md", f"# Handbook 2023\n\n{filler}\n\n## Leave\n\nEmployees get 27 days of annual leave."))
+    assert "27 days" in kb.ask("How many days of annual leave do I get in 2026?").text

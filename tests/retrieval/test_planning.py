@@ -12,6 +12,7 @@ LIMIT = "What is the nightly hotel limit for sales trips?"
     [
         (f"Thanks for your help. {LIMIT} Keep it brief.", LIMIT),
         (f"{LIMIT} I am going to Seoul. Keep it brief.", f"{LIMIT} I am going to Seoul."),
+        ("".join(f"We met Ana on day {n}. " for n in range(99)) + f"{'So, ' * 40}well. {LIMIT}", LIMIT),
         ("My laptop was stolen. What should I do?", "My laptop was stolen. What should I do?"),
         ("hotel limit. sales trips", "hotel limit. sales trips"),
     ],

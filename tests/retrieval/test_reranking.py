@@ -31,6 +31,7 @@ def test_a_window_keeps_the_headings_and_the_sentence_that_matches():
         ("may claim", "may not claim", False),
         ("may claim", "must claim", False),
         ("late", "unplanned late", False),
+        ("after", "before", False),
     ],
 )
 def test_passages_are_duplicates_only_if_numbers_names_and_negations_agree(old, new, same):
