@@ -19,8 +19,9 @@ _READ_CHARS = 1_000
 """Names and terms are looked for this far into a question."""
 _PARTICULAR = re.compile(r"(?<=[a-z,] )[A-Z][a-z]\w*|\b\d\w*")
 _FISCAL_YEAR = re.compile(r"\bFY ?(?=\d{4})", re.IGNORECASE)
-_STANDS_ALONE = 4
-_CONTEXT_CHARS = 160
+_STANDS_ALONE = 3
+_DETAIL_CHARS, _CONTEXT_CHARS = 60, 200
+"""How much of the text around a question joins it, if it stands alone and if not. More drowns it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,8 +76,9 @@ def _core_and_aside(question: str) -> tuple[str, str]:
     kept = [at for at, sentence in enumerate(said) if sentence[-1] in "?？"]
     if not kept:
         return question, ""
-    asking, room, last = " ".join(said[at] for at in kept), _CONTEXT_CHARS, kept[-1]
+    asking, last = " ".join(said[at] for at in kept), kept[-1]
     stands_alone = len(set(terms(asking))) >= _STANDS_ALONE
+    room = _DETAIL_CHARS if stands_alone else _CONTEXT_CHARS
     for at in sorted(set(range(len(said))).difference(kept), key=lambda at: abs(at - last)):
         room -= len(said[at])
         if room >= 0 and (not stands_alone or any(name not in asking for name in _PARTICULAR.findall(said[at]))):
