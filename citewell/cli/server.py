@@ -22,6 +22,7 @@ from citewell.core.documents import FileOutcome
 from citewell.core.records import dump, new_id
 from citewell.ingest.adding import Adder
 from citewell.ingest.folders import Planned
+from citewell.ingest.jobs import warm_up
 from citewell.parts import Parts
 from citewell.retrieval.effort import PROFILES
 from citewell.store.folder import ServerAddress
@@ -63,6 +64,7 @@ class Server:
         parts.folder.announce(ServerAddress(self._url, parts.accounts.local_token))
         with working("Loading the models (their first use downloads them)"):
             parts.models.load(reader=PROFILES[parts.settings.profile].reads_answers)
+            parts.workers.keep_warm(warm_up)
         parts.models.patience = parts.settings.rerank_timeout
         parts.resume()
         with closing(Client(self._url, parts.accounts.local_token, None)) as client:

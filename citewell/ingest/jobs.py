@@ -16,7 +16,7 @@ from citewell.core.records import pack, unpack
 from citewell.ingest.abbreviations import abbreviations_in
 from citewell.ingest.cards import card_of
 from citewell.ingest.chunking import Chunker
-from citewell.ingest.formats import Format
+from citewell.ingest.formats import FORMATS, Format
 from citewell.models.files import ModelFiles
 from citewell.models.tokens import TokenCounter
 
@@ -36,13 +36,23 @@ class Prepared:
     abbreviations: tuple[Abbreviation, ...]
 
 
-def read_pages(kind: Format, path: Path, scratch: Path, first: int, thorough: bool) -> tuple[int, int]:
-    """Reads from page `first` for a couple of seconds. Gives how many pages are done, and how many there are."""
+def warm_up() -> None:
+    FORMATS["pdf"].parser()
+
+
+def page_count(kind: Format, path: Path) -> int:
+    return int(kind.parser().page_count(path))
+
+
+def read_pages(
+    kind: Format, path: Path, scratch: Path, first: int, thorough: bool, most: int | None = None
+) -> tuple[int, int]:
+    """Reads from page `first` for a couple of seconds. Gives the last page read, and how many there are."""
     parser, deadline, drafts = kind.parser(), time.monotonic() + _SECONDS_A_BATCH, []
     total = parser.page_count(path)
     for draft in parser.read_pages(path, first, thorough=thorough):
         drafts.append(draft)
-        if time.monotonic() > deadline:
+        if len(drafts) == most or time.monotonic() > deadline:
             break
     write_file(scratch / f"pages-{first}", [pickle.dumps(drafts)])
     return first - 1 + len(drafts), total

@@ -18,6 +18,8 @@ from citewell.core.log import log
 
 T = TypeVar("T")
 
+AT_ONCE = 2
+"""How many children share the quick reading of one long file."""
 _IDLE_SECONDS = 30.0
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 
@@ -72,6 +74,12 @@ class Workers:
         self._memory_mb = memory_mb
         self._idle: list[_Child] = []
         self._lock = threading.Lock()
+        self._warm_up: Callable[[], object] | None = None
+
+    def keep_warm(self, warm_up: Callable[[], object]) -> None:
+        """From now on, a few fresh children that have run `warm_up` wait for work: starting one takes a second."""
+        self._warm_up = warm_up
+        self._top_up()
 
     def run(self, job: Callable[[], T], check: Callable[[], None] = lambda: None) -> T:
         """Calls `job`, which must pickle, in a child. The child is killed as soon as `check` raises."""
@@ -94,6 +102,8 @@ class Workers:
         return value  # type: ignore[no-any-return]
 
     def close(self) -> None:
+        with self._lock:
+            self._warm_up = None
         for child in list(self._idle):
             self._retire(child)
 
@@ -146,3 +156,17 @@ class Workers:
         if child.retirement:
             child.retirement.cancel()
         child.kill()
+        self._top_up()
+
+    def _top_up(self) -> None:
+        warm_up = self._warm_up
+        if warm_up is None:
+            return
+        started = [(child, child.start(warm_up)) for child in (_Child() for _ in range(AT_ONCE - len(self._idle)))]
+        for child, outcome in started:
+            how, _ = outcome.result()
+            with self._lock:
+                if wanted := how == "returned" and self._warm_up and len(self._idle) < AT_ONCE:
+                    self._idle.append(child)
+            if not wanted:
+                child.kill()

@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,7 +18,7 @@ from citewell.core.runs import Progress
 from citewell.ingest import jobs
 from citewell.ingest.formats import FORMATS, PARSER_VERSION, naming, no_text
 from citewell.ingest.publishing import Publisher
-from citewell.ingest.workers import Workers
+from citewell.ingest.workers import AT_ONCE, Workers
 from citewell.models import analyzer
 from citewell.models.registry import Models
 from citewell.runs.step import Step, Workflow
@@ -29,6 +30,7 @@ from citewell.store.versions import VersionRow
 
 T = TypeVar("T")
 
+_PAGES_A_CHILD = 80
 _BYTES_A_STEP = 2_000_000
 _EMBEDDED_A_STEP = 32
 _INDEXED_A_STEP = 1_000
@@ -105,16 +107,29 @@ class IngestWorkflow(Workflow):
 
     def _read(self, step: Step, state: _State, version: VersionRow) -> None:
         kind, path = FORMATS[version.format], self._files.path(version.working_sha256)
-        job = partial(jobs.read_pages, kind, path, self._folder(step), state.done + 1, not state.quick)
-        done, pages = self._in_child(step, version, job)
+        read = partial(jobs.read_pages, kind, path, self._folder(step))
+        pages = self._in_child(step, version, partial(jobs.page_count, kind, path)) if state.quick else 0
+        if pages - state.done > _PAGES_A_CHILD:
+            done = self._read_shared(step, version, read, range(state.done + 1, pages + 1, _PAGES_A_CHILD)[:AT_ONCE])
+        else:
+            done, pages = self._in_child(step, version, partial(read, state.done + 1, not state.quick))
         following = replace(state, done=done) if done < pages else state.enter("prepare")
         stage = "reading" if state.quick else "analysing"
         with step.commit(following, Progress(stage=stage, done=done, total=pages, unit="pages")):
             pass
 
+    def _read_shared(self, step: Step, version: VersionRow, read: Callable[..., tuple[int, int]], firsts: range) -> int:
+        """Reads stretches of pages quickly, a child each. Gives the last page before any gap."""
+        with ThreadPoolExecutor(len(firsts)) as pool:
+            stretches = [partial(read, first, False, _PAGES_A_CHILD) for first in firsts]
+            lasts = [last for last, _ in pool.map(partial(self._in_child, step, version), stretches)]
+        return next((last for last, first in zip(lasts, firsts[1:], strict=False) if last + 1 < first), lasts[-1])
+
     def _prepare(self, step: Step, state: _State, version: VersionRow) -> None:
         kind, path = FORMATS[version.format], self._files.path(version.working_sha256)
-        job = partial(jobs.prepare, kind, path, self._folder(step), version.filename, self._models.embedding_files())
+        # A paged file is chunked again for its full build, so its quick chunks need not fit the embedder.
+        embedder = None if state.quick and kind.paged else self._models.embedding_files()
+        job = partial(jobs.prepare, kind, path, self._folder(step), version.filename, embedder)
         prepared = self._in_child(step, version, job)
         # A quick build is worth making only if there is something in it, and something slow still to come.
         slow = kind.paged or (state.stamps[2] and prepared.chunks > _EMBEDDED_A_STEP)

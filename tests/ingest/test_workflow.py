@@ -107,3 +107,11 @@ def test_an_unexpected_failure_ends_the_run_and_leaves_nothing_half_indexed(kb, 
     with pytest.raises(CitewellError, match="unexpectedly"):
         kb.add(write("pumps.md", long_text(40)))
     assert (kb.search("pump").hits, kb._parts.index.count()) == ([], 0)
+
+
+def test_a_long_file_read_by_several_children_has_each_page_once_in_its_quick_build(kb, write):
+    upload = queue(kb, write("long.pdf", pdf(*(f"Pump {n} is oiled weekly." for n in range(1, 171)))))
+    while kb.document(upload.document_id).versions[0].status == "processing":
+        kb._parts.engine.advance(upload.run_id)
+    read = [(block.page, block.text) for block in kb.blocks(upload.document_id, 1)]
+    assert read == [(n, f"Pump {n} is oiled weekly.") for n in range(1, 171)]
