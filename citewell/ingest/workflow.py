@@ -122,7 +122,7 @@ class IngestWorkflow(Workflow):
         """Reads stretches of pages quickly, a child each. Gives the last page before any gap."""
         with ThreadPoolExecutor(len(firsts)) as pool:
             stretches = [partial(read, first, False, _PAGES_A_CHILD) for first in firsts]
-            lasts = [last for last, _ in pool.map(partial(self._in_child, step, version), stretches)]
+            lasts: list[int] = [last for last, _ in pool.map(partial(self._in_child, step, version), stretches)]
         return next((last for last, first in zip(lasts, firsts[1:], strict=False) if last + 1 < first), lasts[-1])
 
     def _prepare(self, step: Step, state: _State, version: VersionRow) -> None:
