@@ -3,6 +3,7 @@
 The names below are the Python interface. Anything imported from a submodule may change without notice.
 """
 
+import os
 from typing import TYPE_CHECKING
 
 from citewell.core.blocks import Block, Box, Cell
@@ -14,6 +15,9 @@ from citewell.core.runs import Run
 
 if TYPE_CHECKING:
     from citewell.app import Citewell
+
+# ONNX Runtime reports to its maker unless this is set before it loads. Child processes inherit it.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "Answer",

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -74,3 +78,15 @@ def test_the_reader_finds_the_same_span_as_the_original(models):
         found = reader.read(question, PASSAGES[2])
         assert PASSAGES[2][found.start : found.end] == "two years"
         assert reader.read(question, PASSAGES[-1]).margin < -5 and found.margin > 5
+
+
+def test_running_a_model_leaves_no_telemetry_behind(models, tmp_path):
+    code = "from citewell.models.registry import *; Models(Settings()).embedder().query('leave')"
+    places = {
+        "CITEWELL_MODEL_CACHE": models.embedder().files.folder.parent,
+        "HOME": tmp_path,
+        "XDG_CACHE_HOME": tmp_path,
+    }
+    inherited = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    subprocess.run([sys.executable, "-c", code], env=inherited | places, check=True)
+    assert list(tmp_path.rglob("*onnxruntime*")) == []
