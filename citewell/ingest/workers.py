@@ -20,7 +20,9 @@ T = TypeVar("T")
 
 AT_ONCE = 2
 """How many children share the quick reading of one long file."""
-_IDLE_SECONDS = 30.0
+_IDLE_SECONDS, _LARGE_IDLE_SECONDS = 30.0, 5.0
+_LARGE = 400_000_000
+"""The layout and OCR models never give memory back, so a child that has run them is let go sooner."""
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 
 
@@ -142,7 +144,9 @@ class Workers:
         if child.memory() > self._memory_mb * 1_000_000 / 3:
             child.kill()
             return
-        child.retirement = threading.Timer(_IDLE_SECONDS, self._retire, [child])
+        child.retirement = threading.Timer(
+            _LARGE_IDLE_SECONDS if child.memory() > _LARGE else _IDLE_SECONDS, self._retire, [child]
+        )
         child.retirement.daemon = True
         child.retirement.start()
         with self._lock:
