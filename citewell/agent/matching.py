@@ -11,8 +11,8 @@ from citewell.agent.statements import Excerpt
 from citewell.models.analyzer import terms
 from citewell.retrieval.glossary import Expansion
 from citewell.retrieval.planning import Plan
+from citewell.retrieval.tables import label_terms
 
-_BRACKETED = re.compile(r"\([^()]*\)")
 _WANTS_PROSE = re.compile(r"(?i)\bwhy\b|\bhow (?:do|does|did|can|to|is|are|should)\b|\bexplain|\bdescribe|왜|어떻게")
 _OF_FACT = re.compile(r"(?i)\b(?:who|whom|whose|what|which|when|where|how (?:many|much|long|old|often))\b")
 _PERSONAL_OR_DEFINING = re.compile(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur|me|us|[Yy]our?|means?)\b")
@@ -76,7 +76,7 @@ def names_row(asked: Asked, excerpt: Excerpt) -> float:
     if not excerpt.is_row or len(cells) < 2 or _WANTS_PROSE.search(asked.inner):
         return 0.0
     said = set(terms(" ".join([asked.inner, *(name for found in asked.expansions for name in found.synonyms)])))
-    labels = [set(terms(_BRACKETED.sub("", cell))) for cell in cells[:2] if re.search(r"[^\W\d]", cell)]
+    labels = [label_terms(cell) for cell in cells[:2] if re.search(r"[^\W\d]", cell)]
     named = max((len(label & said) / len(label) for label in labels if label), default=0.0)
     chunk = excerpt.passage.chunk
     around = asked.share_in(f"{excerpt.reading} {' '.join(chunk.section[-1:])}")

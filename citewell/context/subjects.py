@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from citewell.core.cards import NAME_WORDS, YEARS_RESTATED, Card, years_in
+from citewell.core.cards import ORGANISATION_WORDS, YEARS_RESTATED, Card, years_in
 from citewell.core.chunks import Passage
 from citewell.core.phrases import codes_in, phrases
 from citewell.models.analyzer import terms
@@ -23,8 +23,8 @@ class Subjects:
         )
         unheard = perhaps.difference(*(terms(passage.chunk.searched) for passage in candidates if perhaps))
         self._names = sure | unheard
-        self._codes = codes_in(plan.inner) - codes_in(explained) - plan.focus.names
-        self._unknown_code = self._codes.difference(*(_keys(passage) for passage in candidates if self._codes))
+        codes = codes_in(plan.inner) - codes_in(explained) - plan.focus.names
+        self._unknown_code = codes.difference(*(_keys(passage) for passage in candidates if codes))
         self._years = years_in(plan.core)
         self._focus = plan.focus
         self._card_of = card_of
@@ -46,4 +46,4 @@ class Subjects:
 
 
 def _keys(passage: Passage) -> set[str]:
-    return {phrase.key for phrase in phrases(f"{passage.key}\n{passage.chunk.searched}", NAME_WORDS + 2)}
+    return {phrase.key for phrase in phrases(f"{passage.key}\n{passage.chunk.searched}", ORGANISATION_WORDS)}

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 NAME_WORDS = 3
 LONG_WORDS = 7
 """The most words in a name, and in what an abbreviation stands for."""
+ORGANISATION_WORDS = 5
+"""The most words in an organisation's own name, which may be longer than other names."""
 YEARS_RESTATED = 2
 """A report repeats the figures of this many years before its own."""
 

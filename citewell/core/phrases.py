@@ -1,7 +1,7 @@
 """Phrases as keys that ignore case, spaces and punctuation: `Best Buy`, `BESTBUY` and `best-buy's` are one."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 WORD = re.compile(r"[^\W_]+(?:&[^\W_]+)*")
@@ -40,11 +40,13 @@ def phrases(text: str, longest: int) -> Iterator[Phrase]:
             yield Phrase(key, first.start(), word.end())
 
 
+def outermost(found: Sequence[Phrase]) -> list[Phrase]:
+    """Those that lie inside no other."""
+    return [phrase for phrase in found if not any(other != phrase and other.covers(phrase) for other in found)]
+
+
 def replaced(text: str, keys: Collection[str], longest: int, by: str) -> str:
     """The text with `by` in place of each phrase that has one of these keys."""
-    found = [phrase for phrase in phrases(text, longest) if phrase.key in keys]
-    for phrase in reversed(
-        [each for each in found if not any(other != each and other.covers(each) for other in found)]
-    ):
+    for phrase in reversed(outermost([phrase for phrase in phrases(text, longest) if phrase.key in keys])):
         text = text[: phrase.start] + by + text[phrase.end :]
     return text

@@ -140,13 +140,13 @@ class Workers:
             child.kill()
 
     def _give_back(self, child: _Child) -> None:
+        memory = child.memory()
         # Memory that one file left behind must not count against the next.
-        if child.memory() > self._memory_mb * 1_000_000 / 3:
+        if memory > self._memory_mb * 1_000_000 / 3:
             child.kill()
             return
-        child.retirement = threading.Timer(
-            _LARGE_IDLE_SECONDS if child.memory() > _LARGE else _IDLE_SECONDS, self._retire, [child]
-        )
+        patience = _LARGE_IDLE_SECONDS if memory > _LARGE else _IDLE_SECONDS
+        child.retirement = threading.Timer(patience, self._retire, [child])
         child.retirement.daemon = True
         child.retirement.start()
         with self._lock:

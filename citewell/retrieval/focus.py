@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from citewell.core.cards import NAME_WORDS, YEARS_RESTATED, Card, kind_in, quarters_in, years_in
+from citewell.core.cards import NAME_WORDS, ORGANISATION_WORDS, YEARS_RESTATED, Card, kind_in, quarters_in, years_in
 from citewell.core.chunks import Passage
-from citewell.core.phrases import Phrase, key_of, phrases
+from citewell.core.phrases import Phrase, key_of, outermost, phrases
 
 _MOST_DOCUMENTS = 25
 
@@ -35,30 +35,26 @@ class Clues:
 
     def __init__(self, question: str) -> None:
         self._question = question
-        self._phrases = list(phrases(question, NAME_WORDS + 2))
+        self._phrases = list(phrases(question, ORGANISATION_WORDS))
         self._years = years_in(question)
         self._quarters = quarters_in(question)
         self._kind = kind_in(question)
+        period = Card(years=tuple(self._years), quarter=next(iter(self._quarters), None), kind=self._kind)
+        self._periods = period.lookups()
 
     def lookups(self) -> set[str]:
-        period = Card(years=tuple(self._years), quarter=next(iter(self._quarters), None), kind=self._kind)
-        return {phrase.key for phrase in self._phrases} | period.lookups()
+        return {phrase.key for phrase in self._phrases} | self._periods
 
     def choose(self, cards: Mapping[str, Card]) -> Focus:
         """For each name in the question, the documents of that name that fit its period and kind best."""
         names = {document: self._names(card) for document, card in cards.items()}
         if not any(names.values()):
-            periods = self.lookups() - {phrase.key for phrase in self._phrases}
-            chosen = self._best({document: card for document, card in cards.items() if periods & card.lookups()})
+            chosen = self._best({document: card for document, card in cards.items() if self._periods & card.lookups()})
             return Focus(frozenset(chosen)) if len(chosen) <= _MOST_DOCUMENTS else Focus()
         said = {phrase for found in names.values() for phrase in found}
         sides = []
         # A name inside a longer one counts as that one, so that both spellings of a company are weighed together.
-        for name in (
-            name
-            for name in sorted(said, key=lambda name: name.start)
-            if not any(other != name and other.covers(name) for other in said)
-        ):
+        for name in outermost(sorted(said, key=lambda name: name.start)):
             named = {document: cards[document] for document, found in names.items() if any(map(name.covers, found))}
             sides.append(frozenset(self._best(named)))
         chosen = set[str]().union(*sides)

@@ -58,11 +58,14 @@ def weighted_terms(plan: Plan, text: str) -> dict[str, float]:
 
 
 def _legs(plan: Plan, scope: Scope, embedder: Embedder | None) -> Iterator[Leg]:
+    # The inner question is often the core itself.
+    vectors = {text: embedder.query(text) for text in {plan.core, plan.inner}} if embedder else {}
+
     def pair(suffix: str, within: Scope, weight: float, terms: dict[str, float], text: str) -> Iterable[Leg]:
         yield Leg(f"keywords{suffix}", within, weight, terms=analyzer.by_id(terms))
         if embedder:
             space = embedder.files.manifest.fingerprint
-            yield Leg(f"vectors{suffix}", within, weight, vector=embedder.query(text), space=space)
+            yield Leg(f"vectors{suffix}", within, weight, vector=vectors[text], space=space)
 
     chosen = plan.focus.documents
     yield from pair("", scope, WAY_BACK if chosen else 1.0, weighted_terms(plan, plan.core), plan.core)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from citewell.core.cards import LONG_WORDS, NAME_WORDS
+from citewell.core.cards import LONG_WORDS, ORGANISATION_WORDS
 from citewell.core.phrases import WORD, key_of, phrases, replaced
 from citewell.core.query import Scope
 from citewell.core.sentences import sentences
@@ -90,7 +90,7 @@ def _inner(core: str, focus: Focus) -> str:
     if not focus.of_a_company:
         return core
     # A stand-in keeps the question a sentence, which the models need. It is also how a report speaks of its author.
-    inner = _FISCAL_YEAR.sub("", replaced(core, focus.names, NAME_WORDS + 2, "the company"))
+    inner = _FISCAL_YEAR.sub("", replaced(core, focus.names, ORGANISATION_WORDS, "the company"))
     return re.sub(r"(?:[Tt]he )?the company(?:(?:['’]s)?(?:,| and| or) the company)*", "the company", inner)
 
 

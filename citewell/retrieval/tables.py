@@ -27,9 +27,14 @@ class TableFit:
         return max(held / max(len(self._concepts), 2), self._label(rows))
 
     def _label(self, rows: Iterable[str]) -> float:
-        labels = (set(terms(_BRACKETED.sub("", label))) for label in rows)
+        labels = map(label_terms, rows)
         longest = max((len(label) for label in labels if label <= self._said), default=0)
         return min(longest / max(self._asked, 3), 1.0)
+
+
+def label_terms(label: str) -> set[str]:
+    """What a question has to say to name a row. What stands in brackets may be left out."""
+    return set(terms(_BRACKETED.sub("", label)))
 
 
 def _run(text: str) -> str:
