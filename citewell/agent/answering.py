@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cache
 
-from citewell.agent.matching import Asked
 from citewell.agent.quoting import Quoter, nothing_found
 from citewell.context.evidence import REACH, Evidence, EvidenceBuilder
+from citewell.context.matching import Asked
 from citewell.context.subjects import Subjects
 from citewell.core.dates import to_date
 from citewell.core.principal import Principal

@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from citewell.agent.matching import Asked, coverage, names_row
-from citewell.agent.statements import SHORT_ANSWER, Excerpt, Statement, joined, statements
 from citewell.context.evidence import Evidence
+from citewell.context.matching import Asked, coverage, names_row
+from citewell.context.statements import SHORT_ANSWER, Excerpt, Statement, joined, statements
 from citewell.core.phrases import codes_in
 from citewell.core.results import Citation
 from citewell.core.trace import Trace

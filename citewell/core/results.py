@@ -22,6 +22,8 @@ class Source:
     locator: str | None
     ocr_confidence: float | None = None
     """From 0 to 1 if the text was recognised in a picture, and so may hold misread characters."""
+    model_written: bool = False
+    """Whether the text is a vision model's account of a figure, and not the document's own words."""
 
 
 @dataclass(frozen=True)

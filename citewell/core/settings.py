@@ -20,7 +20,7 @@ from citewell.core.errors import InvalidInput
 FILE = Path("citewell.toml")
 OFF = "none"
 """The model name that switches a stage off."""
-_RESERVED = ("LLM_URL", "LLM_MODEL", "DATABASE_URL", "INDEX_URL", "REDIS_URL")
+_RESERVED = ("DATABASE_URL", "INDEX_URL", "REDIS_URL")
 
 
 class Settings(BaseSettings):
@@ -45,6 +45,32 @@ class Settings(BaseSettings):
     reader_model: str = Field(
         "deepset/tinyroberta-squad2",
         description="An extractive model that finds the answer in a passage, or says that it has none. Or `none`.",
+    )
+    check_model: str = Field(
+        "cross-encoder/nli-deberta-v3-xsmall",
+        description="An entailment model that checks written sentences against their evidence. Or `none`.",
+    )
+    llm_url: str | None = Field(None, description="An OpenAI-compatible server, such as `http://localhost:11434/v1`.")
+    llm_model: str | None = Field(
+        None, description="The chat model that writes answers: its name there, `anthropic:NAME` or `google:NAME`."
+    )
+    llm_api_key: SecretStr | None = Field(None, description="The key for that server or provider.")
+    light_llm_model: str | None = Field(None, description="A cheaper model, for easy questions and as a fallback.")
+    light_llm_url: str | None = Field(None, description="Its server, if that is another.")
+    light_llm_api_key: SecretStr | None = Field(None, description="Its key, if that is another.")
+    vision_llm_model: str | None = Field(None, description="A model that sees pictures. It describes figures.")
+    vision_llm_url: str | None = Field(None, description="Its server, if that is another.")
+    vision_llm_api_key: SecretStr | None = Field(None, description="Its key, if that is another.")
+    llm_window: int | None = Field(
+        None, ge=2_048, description="The tokens that a chat model holds: by default 8,192, or 128,000 for a provider's."
+    )
+    llm_timeout: float = Field(30.0, gt=0, description="Seconds that a chat model may stay silent.")
+    llm_deadline: float = Field(
+        50.0, gt=0, description="Seconds for all the attempts to write one answer, or one part of a summary."
+    )
+    llm_daily_tokens: int | None = Field(None, ge=0, description="The tokens a day after which a model is passed over.")
+    llm_daily_dollars: float | None = Field(
+        None, ge=0, description="The cost a day after which a model is passed over, for models with a known price."
     )
     model_cache: Path = Field(
         default_factory=lambda: platformdirs.user_cache_path("citewell") / "models",

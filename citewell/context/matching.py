@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from citewell.agent.statements import Excerpt
+from citewell.context.statements import Excerpt
 from citewell.models.analyzer import terms
 from citewell.retrieval.glossary import Expansion
 from citewell.retrieval.planning import Plan
