@@ -1,0 +1,74 @@
+"""What is asked of a chat model, and what comes back."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Tier = Literal["strong", "light", "vision"]
+FailureKind = Literal["down", "timeout", "rate_limited", "refused", "too_long", "filtered", "nonsense", "resting"]
+
+
+@dataclass(frozen=True)
+class Turn:
+    role: Literal["user", "assistant"]
+    text: str
+    pictures: tuple[bytes, ...] = ()
+    """As PNG."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChatRequest:
+    rules: str
+    """The system prompt. Providers cache it for as long as it stays the same."""
+    turns: tuple[Turn, ...]
+    max_tokens: int
+    """For the reply. A model that thinks first is given more, as far as its window allows."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Usage:
+    """Tokens as the server reported them, or else estimated."""
+
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int
+    """Those of the input tokens that were read from the provider's cache."""
+    dollars: float
+    """0 for a model with no known price."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cached_tokens=self.cached_tokens + other.cached_tokens,
+            dollars=self.dollars + other.dollars,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reply:
+    text: str
+    whole: bool
+    """False if the reply was cut off, by its budget or by the model's window."""
+    usage: Usage
+
+
+class ChatFailure(Exception):
+    """A model gave no reply. `message` and `hint` hold none of the server's own words, so anyone may see them.
+
+    `refused` is a bad key, an unknown model, no credit or a bad request; `nonsense` is an empty or unreadable reply;
+    `resting` is a model that has failed so often that it was not asked. `usage` is what was spent all the same.
+    """
+
+    def __init__(self, kind: FailureKind, message: str, hint: str = "", usage: Usage | None = None) -> None:
+        super().__init__(kind, message, hint, usage)
+        self.kind = kind
+        self.message = message
+        self.hint = hint
+        self.usage = usage
+        self.transient = False
+        """Whether the same request may succeed in a moment."""
+        self.retry_after: float | None = None
+        """The seconds that the server asked to be left alone."""
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.hint}".strip()

@@ -1,0 +1,222 @@
+"""A scripted chat model on loopback. It speaks OpenAI's, Anthropic's and Gemini's streaming protocols, by route."""
+
+import json
+import re
+import select
+import threading
+import time
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+INPUT_TOKENS, OUTPUT_TOKENS, CACHED_TOKENS = 120, 30, 100
+
+
+@dataclass(frozen=True)
+class Say:
+    """A reply, streamed a word at a time."""
+
+    text: str
+    finish: str | None = "stop"
+    """In OpenAI's words: `stop`, `length` or `content_filter`. None ends the stream cleanly without a reason."""
+    delay: float = 0.0
+    """Seconds before each word."""
+    drop_after: int | None = None
+    """The characters after which the connection is dropped."""
+    gate: tuple[int, threading.Event] | None = None
+    """The characters after which the stream waits for the event."""
+    thoughts: str = ""
+    usage: bool = True
+    error: dict | None = None
+    """An error event that ends the stream."""
+
+
+@dataclass(frozen=True)
+class Fail:
+    """A plain response. `body` is text, or a value to send as JSON."""
+
+    status: int
+    headers: dict | None = None
+    body: object = None
+
+
+class ChatServer:
+    def __init__(self):
+        self.requests = []
+        """The JSON bodies received."""
+        self.heads = []
+        """The path and headers of each."""
+        self.models = ["scripted"]
+        self.hung_up = threading.Event()
+        """Set when a client has left in the middle of a reply."""
+        self.closing = threading.Event()
+        self._replies = ["Nothing was scripted."]
+        self._lock = threading.Lock()
+        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http.script = self
+        self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
+
+    def __enter__(self):
+        threading.Thread(target=self._http.serve_forever, args=[0.02], daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self._http.shutdown()
+        self._http.server_close()
+
+    def script(self, *replies):
+        """Each is text, a Say, a Fail, or a function from the request's body to one. The last one repeats."""
+        with self._lock:
+            self._replies = list(replies)
+
+    def reply_to(self, body, path, headers):
+        with self._lock:
+            self.requests.append(body)
+            self.heads.append((path, headers))
+            reply = self._replies.pop(0) if len(self._replies) > 1 else self._replies[0]
+        while callable(reply):
+            reply = reply(body)
+        return Say(reply) if isinstance(reply, str) else reply
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *_):
+        pass
+
+    def do_GET(self):
+        listed = {"data": [{"id": name} for name in self.server.script.models]}
+        self._plain(Fail(200, body=listed) if self.path == "/v1/models" else Fail(404))
+
+    def do_POST(self):
+        script = self.server.script
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        route = self.path.partition("?")[0]
+        protocol = next((known for pattern, known in _PROTOCOLS.items() if re.fullmatch(pattern, route)), None)
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        reply = script.reply_to(body, self.path, headers) if protocol else Fail(404)
+        try:
+            self._plain(reply) if isinstance(reply, Fail) else self._stream(reply, protocol)
+        except OSError:
+            script.hung_up.set()
+
+    def _plain(self, reply):
+        body = {"error": {"message": "Scripted.", "code": reply.status}} if reply.body is None else reply.body
+        content = (body if isinstance(body, str) else json.dumps(body)).encode()
+        self._begin(reply.status, {"content-length": len(content), "content-type": "application/json"}, reply.headers)
+        self.wfile.write(content)
+
+    def _begin(self, status, headers, more=None):
+        self.send_response(status)
+        for name, value in (headers | {"connection": "close"} | (more or {})).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+
+    def _stream(self, say, protocol):
+        self._begin(200, {"content-type": "text/event-stream", "transfer-encoding": "chunked"})
+        self._send(protocol.opening(say))
+        gate_at, gate = say.gate or (None, None)
+        ends = {match.end() for match in re.finditer(r"\S+", say.text)} | {0, len(say.text)}
+        start = 0
+        for end in sorted(ends | {at for at in (gate_at, say.drop_after) if at is not None}):
+            if end:
+                due = time.monotonic() + say.delay
+                self._wait(lambda due=due: time.monotonic() >= due)
+                self._send(protocol.words(say.text[start:end]))
+            if end == gate_at:
+                self._wait(gate.is_set)
+            if end == say.drop_after:
+                return
+            start = end
+        if say.error:
+            self._send([{"type": "error", "error": say.error}])
+        elif say.finish:
+            self._send(protocol.ending(say))
+        self.wfile.write(b"0\r\n\r\n")
+
+    def _wait(self, over):
+        while not over():
+            if self.server.script.closing.is_set() or select.select([self.connection], [], [], 0.005)[0]:
+                raise ConnectionAbortedError
+
+    def _send(self, events):
+        for event in events:
+            name = f"event: {event['type']}\n" if "/messages" in self.path else ""
+            data = f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode()
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
+
+
+class _OpenAI:
+    def opening(self, say):
+        thoughts = [self._chunk({"reasoning_content": say.thoughts})] if say.thoughts else []
+        return [self._chunk({"role": "assistant", "content": ""}), *thoughts]
+
+    def words(self, text):
+        return [self._chunk({"content": text})]
+
+    def ending(self, say):
+        usage = {
+            "prompt_tokens": INPUT_TOKENS,
+            "completion_tokens": OUTPUT_TOKENS,
+            "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS,
+            "prompt_tokens_details": {"cached_tokens": CACHED_TOKENS},
+        }
+        counted = [self._chunk({}) | {"choices": [], "usage": usage}] if say.usage else []
+        return [self._chunk({}, say.finish), *counted, "[DONE]"]
+
+    def _chunk(self, delta, finish=None):
+        choices = [{"index": 0, "delta": delta, "finish_reason": finish}]
+        return {"id": "c1", "object": "chat.completion.chunk", "created": 1, "model": "scripted", "choices": choices}
+
+
+class _Anthropic:
+    def opening(self, say):
+        usage = {"input_tokens": INPUT_TOKENS - CACHED_TOKENS, "cache_read_input_tokens": CACHED_TOKENS}
+        message = {"id": "m1", "type": "message", "role": "assistant", "model": "scripted", "content": []}
+        thinking = {"type": "thinking", "thinking": say.thoughts, "signature": "s"}
+        return [
+            {"type": "message_start", "message": message | {"usage": usage | {"output_tokens": 1}}},
+            *[{"type": "content_block_start", "index": 0, "content_block": thinking}] * bool(say.thoughts),
+            {"type": "content_block_start", "index": 1, "content_block": {"type": "text", "text": ""}},
+        ]
+
+    def words(self, text):
+        return [{"type": "content_block_delta", "index": 1, "delta": {"type": "text_delta", "text": text}}]
+
+    def ending(self, say):
+        reason = {"stop": "end_turn", "length": "max_tokens", "content_filter": "refusal"}.get(say.finish, say.finish)
+        return [
+            {"type": "content_block_stop", "index": 1},
+            {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": OUTPUT_TOKENS}},
+            {"type": "message_stop"},
+        ]
+
+
+class _Gemini:
+    def opening(self, say):
+        return [self._chunk({"text": say.thoughts, "thought": True})] if say.thoughts else []
+
+    def words(self, text):
+        return [self._chunk({"text": text})]
+
+    def ending(self, say):
+        reason = {"stop": "STOP", "length": "MAX_TOKENS", "content_filter": "SAFETY"}.get(say.finish, say.finish)
+        usage = {
+            "promptTokenCount": INPUT_TOKENS,
+            "cachedContentTokenCount": CACHED_TOKENS,
+            "candidatesTokenCount": OUTPUT_TOKENS - 10,
+            "thoughtsTokenCount": 10,
+        }
+        return [self._chunk({"text": ""}, finishReason=reason) | {"usageMetadata": usage}]
+
+    def _chunk(self, part, **more):
+        return {"candidates": [{"content": {"role": "model", "parts": [part]}, **more}]}
+
+
+_PROTOCOLS = {
+    "/v1/chat/completions": _OpenAI(),
+    "/v1/messages": _Anthropic(),
+    r"/v1beta/models/[^/]+:streamGenerateContent": _Gemini(),
+}
