@@ -1,0 +1,120 @@
+"""A sentence, or one cell with its row and column, as something that gives values."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from citewell.context.disputes.sought import Sought
+from citewell.context.disputes.values import Value, stand_ins, values_in
+from citewell.context.disputes.words import Word, senses, words
+from citewell.context.statements import Excerpt
+from citewell.core.cards import Card, years_in
+from citewell.core.chunks import Part, Passage
+from citewell.core.quantities import measure
+
+_LEANS_BACK = re.compile(r"(?i)\W*(?:it|its|they|their|he|she|this|these|that|yes|no)\b")
+_BETWEEN_CLAUSES = re.compile(r"[;()]|,? (?:and|but|while|whereas|or) |, |(?<=[며고]),? ")
+_CELL_WORDS = 8
+
+
+@dataclass(frozen=True)
+class Fact:
+    excerpt: Excerpt
+    card: Card
+    text: str
+    """The sentence. For a cell: its row's labels, its column's name and then the cell."""
+    lead: str = ""
+    """The sentence before, if this one needs it: a question that it answers, or what its pronoun stands for."""
+    column: str = ""
+    cell_at: int | None = None
+    """Where in the text the cell begins."""
+
+    @property
+    def passage(self) -> Passage:
+        return self.excerpt.passage
+
+    @cached_property
+    def headings(self) -> list[str]:
+        """What stands above it, nearest first."""
+        chunk = self.passage.chunk
+        above = [self.lead, chunk.caption, *reversed(chunk.section), self.passage.title]
+        return list(dict.fromkeys(filter(None, above)))
+
+    @cached_property
+    def in_context(self) -> str:
+        return "\n".join([*reversed(self.headings), self.text])
+
+    @cached_property
+    def known(self) -> set[str]:
+        return senses(self.in_context)
+
+    @cached_property
+    def values(self) -> list[Value]:
+        if self.cell_at is None:
+            return values_in(self.text)
+        chunk, label = self.passage.chunk, self.text[: self.cell_at]
+        stated = measure(self.column, self.excerpt.parts[0].cells[0], *chunk.columns[:1], chunk.caption)
+        in_cell = values_in(" " * self.cell_at + self.text[self.cell_at :], stated)
+        return [*values_in(label), *in_cell]
+
+    @cached_property
+    def words(self) -> list[Word]:
+        """Those outside its values."""
+        return [w for w in words(self.text) if not any(v.start < w.end and w.start < v.end for v in self.values)]
+
+    def offers(self, sought: Sought) -> list[Value]:
+        """The values that could answer the question."""
+        own = [value for value in self.values if value.start >= (self.cell_at or 0) and sought.may_be(value)]
+        often = "often" in sought.asked.text or "frequen" in sought.asked.text
+        others = (v for v in stand_ins(self.text) if sought.may_be(v) and (often or v.kind != "duration"))
+        return own or list(others)
+
+    def clause(self, value: Value) -> tuple[int, int]:
+        """The stretch that speaks of this value, and not of a neighbouring one."""
+        start, end = 0, len(self.text)
+        for other in self.values if self.cell_at is None else ():
+            if other.end <= value.start:
+                cuts = _BETWEEN_CLAUSES.finditer(self.text, other.end, value.start)
+                start = next((cut.end() for cut in cuts if other.is_like(value) or len(cut[0]) > 2), start)
+            elif other.start >= value.end and end == len(self.text):
+                end = min(
+                    (cut.start() for cut in _BETWEEN_CLAUSES.finditer(self.text, value.end, other.start)), default=end
+                )
+        return start, end
+
+
+def facts_of(passage: Passage, part: Part, card: Card, sought: Sought) -> Iterator[Fact]:
+    excerpt = Excerpt(passage, (part,))
+    if part.kind == "row" and len(part.cells) > 1:
+        yield from _cells(excerpt, card, sought)
+    elif part.kind != "columns" and not excerpt.quote.endswith("?"):
+        parts = passage.chunk.parts
+        before = Excerpt(passage, (parts[at - 1],)).quote if (at := parts.index(part)) else ""
+        leans = before.endswith(("?", ":")) or _LEANS_BACK.match(excerpt.quote)
+        yield Fact(excerpt, card, excerpt.quote, before if leans else "")
+
+
+def _cells(excerpt: Excerpt, card: Card, sought: Sought) -> Iterator[Fact]:
+    """The cells under the columns that the question names best."""
+    cells = excerpt.parts[0].cells
+    names = [*excerpt.passage.chunk.columns, *[""] * len(cells)]
+    numeric = [bool(re.search(r"(?<![\w-])\d", cell)) or bool(values_in(cell)) for cell in cells]
+    named = [at for at, cell in enumerate(cells) if at == 0 or (not numeric[at] and sought.met_by(cell))]
+    label = " ".join(cells[at] for at in named if len(cells[at].split()) <= 3 * _CELL_WORDS)
+    fits = {
+        at: _fit(names[at], sought) for at in range(1, len(cells)) if cells[at] and (at not in named or len(cells) == 2)
+    }
+    found = {}
+    for at in fits:
+        opening = f"{label if at not in named else cells[0]}, {names[at]}: " if names[at] else f"{cells[0]}: "
+        fact = Fact(excerpt, card, opening + cells[at], column=names[at], cell_at=len(opening))
+        if fact.offers(sought) or (not numeric[at] and {"name", "permission"} & sought.kinds):
+            found[at] = fact
+    best = max((fits[at] for at in found), default=None)
+    yield from (fact for at, fact in found.items() if fits[at] == best)
+
+
+def _fit(column: str, sought: Sought) -> tuple[bool, int]:
+    spelled = set(column.lower().split()) & set(re.findall(r"\w{4,}", sought.asked.text.lower()))
+    return not sought.years.isdisjoint(years_in(column)), len(sought.met_by(column)) + len(spelled)

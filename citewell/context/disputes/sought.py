@@ -1,0 +1,63 @@
+"""What a question seeks: which kinds of value, and of what."""
+
+import re
+from itertools import groupby
+
+from citewell.context.disputes.values import Kind, Value, values_in
+from citewell.context.disputes.words import senses, words
+from citewell.context.matching import Asked
+from citewell.core.cards import years_in
+
+_WHEN: set[Kind] = {"date", "time", "weekday", "duration", "ordinal"}
+_MEASURES: set[Kind] = {"amount", "duration"}
+_KINDS: list[tuple[str, set[Kind]]] = [
+    (r"^\W*(?:why|explain|describe)\b|\bwhy (?:is|are|was|were|do|does|did)\b|\bwhat (?:drove|caused)\b|왜 ", set()),
+    (r"\bhow (?:long|often|soon|quickly|fast|frequently|far in advance)\b", _MEASURES | {"weekday"}),
+    (r"\bhow (?:many|much|old|far|big|large|high|tall|wide|deep|heavy)\b|얼마|며칠(?!에)|몇(?! ?[시월])", _MEASURES),
+    (r"^\W*(?:\w+ )?when\b|\b(?:what|which) (?:time|day|date|year|month|century|decade)\b|언제|요일|몇 ?[시월]", _WHEN),
+    (r"\b(?:who|whom|whose)\b(?<!\w\w\ws who)|^\W*where\b|\bwhere\W*$|누[가구]|어디", {"name"}),
+    (
+        r"^\W*(?:can|may|is|are|am|do|does|must|should|will)\b|(?:가능|허용|있|되)\w*[요까]\W*$",
+        _MEASURES | _WHEN | {"permission"},
+    ),
+    (r"^\W*how\b|어떻게", _MEASURES),
+]
+_ANY: set[Kind] = _MEASURES | _WHEN | {"name"}
+_PATTERNS = [(re.compile(pattern, re.IGNORECASE), kinds) for pattern, kinds in _KINDS]
+_OF_MONEY = re.compile(r"(?i)\b(?:costs?|prices?|fees?|revenues?|sales|income|salary|budget|bonus|spend|profit)\b")
+_OF_TIME = re.compile(r"(?i)\b(?:time|days?|weeks?|months?|years?|hours?|period|long|when|often|deadline|date)\b")
+
+
+class Sought:
+    def __init__(self, asked: Asked) -> None:
+        self.asked = asked
+        self.kinds = next((kinds for pattern, kinds in _PATTERNS if pattern.search(asked.text)), _ANY)
+        if _OF_MONEY.search(asked.text) and not _OF_TIME.search(asked.text):
+            self.kinds = self.kinds - _WHEN
+        self.wants_a_name = self.kinds == {"name"}
+        self.years = set(years_in(asked.text))
+        self.given = values_in(asked.text)
+        said = [word for word in words(asked.inner) if word.sense]
+        self.topic = {word.sense for word in said}
+        runs = groupby(words(asked.inner), key=lambda word: word.is_name and not asked.inner.istitle())
+        self._names = [senses(" ".join(word.text for word in run)) for is_name, run in runs if is_name]
+        self.said = senses(asked.text)
+
+    def met_by(self, text: str) -> set[str]:
+        """The words of the topic that the text has, or has a synonym of."""
+        held = senses(text)
+        for expansion in self.asked.expansions:
+            if any((other := senses(synonym)) and other <= held for synonym in expansion.synonyms):
+                held |= senses(expansion.term)
+        # Korean joins nouns, or parts them, as the writer likes.
+        joined = text.replace(" ", "")
+        return {sense for sense in self.topic if sense in held or (not sense.isascii() and sense in joined)}
+
+    def names_in(self, text: str) -> list[bool]:
+        """For each name in the question, whether the text has a word of it."""
+        met = self.met_by(text)
+        return [bool(name & met) for name in self._names if name]
+
+    def may_be(self, value: Value) -> bool:
+        """What the question says itself is not what it seeks."""
+        return value.kind in self.kinds and not any(value.agrees(given) for given in self.given)

@@ -1,0 +1,88 @@
+"""Values that are words: a name, role or place, and allowed or forbidden. Only comparing two statements shows them."""
+
+import re
+from difflib import SequenceMatcher
+
+from citewell.context.disputes.facts import Fact
+from citewell.context.disputes.sought import Sought
+from citewell.context.disputes.values import Value, name_at
+from citewell.context.disputes.words import Word, without_particle, words
+
+_NO = re.compile(
+    r"(?i)\b(?:(?:(?:can|may|must|do|does|will|shall|should) ?not|(?<!\bif )not(?! only)|never|\w+n['’]t)(?: be)?(?: \w+)?"
+    r"|prohibited|forbidden|banned|non-\w+able|ineligible|no(?! (?:more|less|later|longer than)))\b"
+    r"|\w*(?:불가|금지)\w*|\w+ (?:않|없|못)\w*|안 됩니다"
+)
+_YES = re.compile(
+    r"(?i)\b(?:yes|allowed|permitted|welcome|(?:may|can)(?: be)? \w+|(?:is|are) \w+(?:ed|able))\b|\w*(?:가능|허용|있)\w*"
+)
+_QUALIFIED = re.compile(
+    r"(?i)\b(?:if|unless|except|only|without|provided|when|until|after|before|more than|over)\b|경우|다만|없이"
+)
+_WITHIN_A_NAME = re.compile(r"(?i)[ .-]*(?:(?:of|de|van|von|and|&)(?: the)? )?|, ")
+_NAME_WORDS = 6
+_NEAR_COPY = 0.7
+
+
+def permission(sought: Sought, fact: Fact, other: Fact) -> Value | None:
+    """What it says of the question, if it says nothing that the other does not, and sets no condition."""
+    own = [word for word in fact.words if word.sense and word.sense not in other.known | sought.said]
+    conditions = [{found.lower() for found in _QUALIFIED.findall(each.text)} for each in (fact, other)]
+    in_question = sought.met_by(fact.text) - sought.met_by(other.in_context)
+    if _narrowing(own, fact) or len(own) > 2 or len(in_question) > 1 or conditions[0] != conditions[1]:
+        return None
+    if denied := _NO.search(fact.text):
+        return Value("permission", denied[0], denied.start(), denied.start(), ("no",))
+    granted = _YES.search(fact.text)
+    return Value("permission", granted[0], granted.start(), granted.start(), ("yes",)) if granted else None
+
+
+def _narrowing(own: list[Word], fact: Fact) -> bool:
+    """Whether a word of its own qualifies a noun ("guide dogs"), or says where or for whom."""
+    starts = {word.start for word in fact.words if word.sense and word not in own}
+    return any(
+        word.end + 1 in starts or re.search(r"\b(?:for|in|on|at|during) (?:the |an? )?$", fact.text[: word.start])
+        for word in own
+    )
+
+
+def swapped_names(sought: Sought, first: Fact, second: Fact) -> tuple[Value, Value] | None:
+    """The one stretch in which two statements differ, if they are otherwise the same."""
+    said = [[word for word in words(fact.text)] for fact in (first, second)]
+    matcher = SequenceMatcher(None, *([word.text.lower() for word in found] for found in said), autojunk=False)
+    changes = [change for change in matcher.get_opcodes() if change[0] != "equal"]
+    if not changes or matcher.ratio() < _NEAR_COPY:
+        return None
+    runs = said[0][changes[0][1] : changes[-1][2]], said[1][changes[0][3] : changes[-1][4]]
+    if not all(
+        0 < len(run) <= _NAME_WORDS and any(w.sense and w.sense not in sought.said for w in run) for run in runs
+    ):
+        return None
+    mine, theirs = (_name(sought, fact, run) for fact, run in zip((first, second), runs, strict=True))
+    return (mine, theirs) if mine and theirs else None
+
+
+def names(sought: Sought, fact: Fact) -> list[Value]:
+    """The runs of words that the question does not have. One of them may be its answer."""
+    runs: list[list[Word]] = []
+    for word in fact.words:
+        if word.start < (fact.cell_at or 0) or not (word.sense or word.is_name) or word.sense in sought.said:
+            continue
+        if runs and _WITHIN_A_NAME.fullmatch(fact.text, runs[-1][-1].end, word.start):
+            runs[-1].append(word)
+        else:
+            runs.append([word])
+    # Any word has a capital at the start of a sentence.
+    runs = [run for run in runs if sought.wants_a_name or run[0].start == fact.cell_at or any(w.is_name for w in run)]
+    return [name for run in runs if len(run) <= _NAME_WORDS and (name := _name(sought, fact, run))]
+
+
+def _name(sought: Sought, fact: Fact, run: list[Word]) -> Value | None:
+    """Unless the question asks who or where, only a proper name is taken for a value."""
+    if not (sought.wants_a_name or any(word.is_name or word.text[0].isupper() for word in run)):
+        return None
+    if any(value.start < run[-1].end and run[0].start < value.end for value in fact.values):
+        return None
+    article = re.search(r"(?i)\b(?:the|your) $", fact.text[: run[0].start])
+    end = run[-1].start + len(without_particle(run[-1].text))
+    return name_at(fact.text, article.start() if article else run[0].start, end)
