@@ -63,9 +63,15 @@ class Block:
     header_rows: int = 0
     """How many of a table's first rows are its column headings."""
     caption: str = ""
-    """A table's title and units, where they stand outside its cells."""
+    """A table's title and units, where they stand outside its cells; or a figure's caption."""
     ocr_confidence: float | None = None
     """From 0 to 1 if the text was recognised in a picture."""
+    model_written: bool = False
+    """Whether the text is a vision model's description of a figure, and not the document's own words."""
+    picture: str = ""
+    """Where a figure's picture is stored, in a file without pages."""
+    picture_digest: str = ""
+    """Of what a description was made from: the picture, its caption and the model."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,6 +30,7 @@ class Part:
     """Whether it belongs with the part before it, as an exception does with its rule."""
     cells: tuple[str, ...] = ()
     ocr_confidence: float | None = None
+    model_written: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -48,6 +49,11 @@ class Chunk:
     """For a table's summary, which holds its headings and row labels: how many chunks after it hold the rows."""
 
     @property
+    def model_written(self) -> bool:
+        """Whether it is a vision model's description of a figure, which never shares a chunk with other text."""
+        return any(part.model_written for part in self.parts)
+
+    @property
     def searched(self) -> str:
         return f"{self.context}\n{self.text}" if self.context else self.text
 
@@ -62,6 +68,11 @@ class Passage:
     key: str
     title: str
     version: int
+
+    @property
+    def origin(self) -> tuple[str, int]:
+        """Its document and version: what permission is checked on."""
+        return self.document_id, self.version
 
     @property
     def place(self) -> Hashable:
@@ -84,4 +95,5 @@ class Passage:
             boxes=tuple(dict.fromkeys(box for part in parts for box in part.boxes)),
             locator=covering(part.locator for part in located),
             ocr_confidence=round(fmean(confidences), 3) if confidences else None,
+            model_written=any(part.model_written for part in parts),
         )

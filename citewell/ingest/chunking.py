@@ -36,9 +36,13 @@ class Chunker:
         self._room = tokens.limit - self._context_room - 2
 
     def chunks(self, blocks: Iterable[Block]) -> Iterator[Chunk]:
-        stretch = _Stretch()
+        """Figures' descriptions come last, so that they never part a rule from its exception."""
+        stretch, descriptions = _Stretch(), list[Chunk]()
         for position, block in enumerate(blocks):
             cutter, is_table = Cutter(block, position, self._tokens), bool(block.cells)
+            if block.model_written:
+                descriptions += self._description(block, cutter)
+                continue
             opens_section = block.kind == "heading" or block.section != stretch.section
             if is_table and block.page == stretch.page and self._repeated_by(block, stretch):
                 stretch = _Stretch()
@@ -51,6 +55,12 @@ class Chunker:
             else:
                 stretch.pieces += _tied(stretch.pieces, cutter.sentences(self._room))
         yield from self._prose(stretch)
+        yield from descriptions
+
+    def _description(self, block: Block, cutter: Cutter) -> Iterator[Chunk]:
+        pieces = [replace(piece, part=replace(piece.part, bound=False)) for piece in cutter.sentences(self._room)]
+        for some in _pack(pieces, self._room, self._room):
+            yield _chunk(some, block.section, block.page, self._context([*block.section, block.caption]))
 
     def _repeated_by(self, table: Block, stretch: _Stretch) -> bool:
         """Whether the table's chunks carry all of this text anyway, in their section path or caption."""

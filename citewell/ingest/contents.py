@@ -7,12 +7,13 @@ from pathlib import Path
 
 from citewell.access.policy import readable_document
 from citewell.core.blocks import Block
+from citewell.core.chunks import Passage
 from citewell.core.data_tables import DataRow, TableOutline
 from citewell.core.documents import Diff
 from citewell.core.errors import NotFound, StateConflict
 from citewell.core.principal import Principal
 from citewell.core.records import load
-from citewell.ingest import jobs
+from citewell.ingest import figures, jobs
 from citewell.ingest.diff import changes
 from citewell.ingest.formats import FORMATS, naming
 from citewell.ingest.workers import Workers
@@ -76,6 +77,20 @@ class Contents:
             raise NotFound("This file's format has no pages.", "Read its blocks instead.", "no_pages")
         with self._drawing, naming(version.filename):
             return self._workers.run(partial(jobs.render, kind, self._files.path(version.working_sha256), page, scale))
+
+    def figure(self, principal: Principal, passage: Passage) -> bytes:
+        """The figure that a model-written passage describes, as PNG."""
+        with self._catalog.read() as tx:
+            build = _live_build(tx, principal, passage.document_id, passage.version)
+            version = standing_version(tx, passage.document_id, passage.version)
+            block = next(iter(tx.builds.blocks(build.id, passage.chunk.parts[0].block, 1)), None)
+        if build.id != passage.build_id or block is None or not block.model_written:
+            raise NotFound(
+                "The passage describes no figure, or its document was rebuilt.", "Search again.", "no_figure"
+            )
+        kind, path = FORMATS[version.format], self._files.path(version.working_sha256)
+        with self._drawing, naming(version.filename):
+            return self._workers.run(partial(figures.png_of, kind, path, block))
 
     def _readable(self, principal: Principal, document_id: str, number: int) -> VersionRow:
         with self._catalog.read() as tx:

@@ -1,4 +1,4 @@
-"""What changed between two versions, section by section. Layout, page breaks and renumbering are no change."""
+"""What changed between two versions, section by section. Layout, renumbering and descriptions are no change."""
 
 import re
 from collections import Counter
@@ -23,7 +23,7 @@ class _Section:
 
 
 def changes(old: Sequence[Block], new: Sequence[Block]) -> list[SectionChange]:
-    before, after = _sections(old), _sections(new)
+    before, after = (_sections([block for block in blocks if not block.model_written]) for blocks in (old, new))
     gone = {name: section for name, section in before.items() if name not in after}
     homes = {text: name for name, section in gone.items() for text in section.texts}
     found = []

@@ -12,7 +12,7 @@ from citewell.core.blocks import Parsed, ParseWarning
 from citewell.core.errors import InvalidInput, UnreadableFile, UnsupportedFile
 from citewell.ingest.signatures import opening, signature
 
-PARSER_VERSION = "1"
+PARSER_VERSION = "2"
 """Stamped on every build. Change it whenever the same file would give other blocks."""
 
 _HEAD = 8192
@@ -64,6 +64,15 @@ FORMATS = {
     )
 }
 _BY_EXTENSION = {extension: known for known in FORMATS.values() for extension in known.extensions}
+
+
+def parser_stamp(vision_model: str) -> str:
+    """A build's stamp also names the model that has described all of its figures, if one has."""
+    return f"{PARSER_VERSION}+{vision_model}" if vision_model else PARSER_VERSION
+
+
+def parsed_as_now(stamp: str) -> bool:
+    return stamp.partition("+")[0] == PARSER_VERSION
 
 
 def detect(path: Path, filename: str) -> Format:

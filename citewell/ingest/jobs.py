@@ -17,6 +17,7 @@ from citewell.ingest.abbreviations import abbreviations_in
 from citewell.ingest.cards import card_of
 from citewell.ingest.chunking import Chunker
 from citewell.ingest.formats import FORMATS, Format
+from citewell.ingest.instructions import instruction_warnings
 from citewell.models.files import ModelFiles
 from citewell.models.tokens import TokenCounter
 
@@ -34,6 +35,7 @@ class Prepared:
     chunks: int
     card: Card
     abbreviations: tuple[Abbreviation, ...]
+    may_have_figures: bool = False
 
 
 def warm_up() -> None:
@@ -82,11 +84,12 @@ def prepare(kind: Format, path: Path, scratch: Path, filename: str, embedder: Mo
     return Prepared(
         title=title,
         pages=parsed.pages,
-        warnings=parsed.warnings,
+        warnings=(*parsed.warnings, *instruction_warnings(parsed.blocks)),
         tables=tables,
         chunks=chunk(scratch, title, embedder, parsed.blocks),
         card=card_of(parsed.title, filename, parsed.blocks),
         abbreviations=tuple(abbreviations_in(parsed.blocks)),
+        may_have_figures=kind.paged or any(block.picture for block in parsed.blocks),
     )
 
 

@@ -128,6 +128,7 @@ class Cutter:
             locator=covering(line.locator for line in lines) or block.locator,
             block=self._position,
             ocr_confidence=block.ocr_confidence,
+            model_written=block.model_written,
         )
         return Piece(text, part, Tie.SENTENCE, self._count(text))
 

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from citewell.access.policy import is_operator
 from citewell.core.errors import Forbidden
@@ -10,13 +11,14 @@ from citewell.core.principal import ADMIN, Principal
 from citewell.core.records import dump, load
 from citewell.core.runs import Progress
 from citewell.ingest.compaction import Compactor
-from citewell.ingest.formats import PARSER_VERSION
+from citewell.ingest.formats import parsed_as_now, parser_stamp
 from citewell.ingest.workflow import IngestWorkflow, Target
 from citewell.models import analyzer
 from citewell.models.registry import Models
 from citewell.runs.service import Runs, new_run
 from citewell.runs.step import Step, Workflow
-from citewell.store.catalog import Catalog
+from citewell.store.builds import Outdated
+from citewell.store.catalog import Catalog, Transaction
 
 _REBUILT_AT_ONCE = 4
 
@@ -44,12 +46,18 @@ class _Reindexing:
 
 
 class ReindexWorkflow(Workflow):
-    """Rebuilds each version that another parser, analyzer or embedder made, a few at a time, and then the index."""
+    """Rebuilds each version that another parser, analyzer or embedder made, a few at a time, and then the index.
+
+    With a `vision_model`, also each version whose figures that model has not described.
+    """
 
     kind = "reindex"
     threads = 1
 
-    def __init__(self, catalog: Catalog, models: Models, runs: Runs, compactor: Compactor) -> None:
+    def __init__(
+        self, catalog: Catalog, models: Models, runs: Runs, compactor: Compactor, vision_model: str = ""
+    ) -> None:
+        self._vision_model = vision_model
         self._catalog = catalog
         self._models = models
         self._runs = runs
@@ -57,14 +65,15 @@ class ReindexWorkflow(Workflow):
 
     def advance(self, step: Step) -> None:
         state = self._await_rebuilds(step, load(_Reindexing, step.run.checkpoint or {}))
-        stamps = (PARSER_VERSION, analyzer.VERSION, self._models.embedding_stamp())
+        stamps = (parser_stamp(self._vision_model), analyzer.VERSION, self._models.embedding_stamp())
         with self._catalog.read() as tx:
             outdated = tx.builds.outdated(stamps, after=state.after)
-        if not outdated:
+            batch = list(islice((found for found in outdated if self._gains(tx, found, stamps)), _REBUILT_AT_ONCE))
+        if not batch:
             self._compactor.compact(step.check)
             with step.finish({"rebuilt": state.rebuilt, "failed": state.failed}):
                 return
-        batch, done = outdated[:_REBUILT_AT_ONCE], state.rebuilt + len(state.failed)
+        done = state.rebuilt + len(state.failed)
         with self._catalog.write() as tx:
             queued = []
             for found in batch:
@@ -72,6 +81,11 @@ class ReindexWorkflow(Workflow):
                 queued.append(new_run(tx, replace(ADMIN, tenant=found.tenant), IngestWorkflow.kind, dump(target)).id)
             progress = Progress(stage="rebuilding", done=done, total=done + len(outdated), unit="versions")
             step.save(tx, replace(state, after=batch[-1].version_id, under_way=queued), progress)
+
+    def _gains(self, tx: Transaction, found: Outdated, stamps: tuple[str, str, str]) -> bool:
+        """Descriptions by a model that is no longer set are kept, and are no reason to rebuild."""
+        live = None if self._vision_model else tx.builds.live(found.version_id)
+        return not (live and parsed_as_now(live.parser) and (live.analyzer, live.embedding) == stamps[1:])
 
     def _await_rebuilds(self, step: Step, state: _Reindexing) -> _Reindexing:
         for run_id in state.under_way:

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Literal, TypeVar, cast
@@ -15,8 +15,9 @@ from citewell.core.errors import Problem, StateConflict
 from citewell.core.principal import Principal
 from citewell.core.records import dump, load
 from citewell.core.runs import Progress
-from citewell.ingest import jobs
-from citewell.ingest.formats import FORMATS, PARSER_VERSION, naming, no_text
+from citewell.ingest import describing, figures, jobs
+from citewell.ingest.describing import Describe, Tally
+from citewell.ingest.formats import FORMATS, PARSER_VERSION, naming, no_text, parsed_as_now, parser_stamp
 from citewell.ingest.publishing import Publisher
 from citewell.ingest.workers import AT_ONCE, Workers
 from citewell.models import analyzer
@@ -48,17 +49,32 @@ class Target:
 
 @dataclass(frozen=True, kw_only=True)
 class _State:
-    stage: Literal["read", "prepare", "blocks", "rows", "chunks", "embed", "index", "switch"] = "read"
+    stage: Literal[
+        "read", "prepare", "figures", "describe", "merge", "blocks", "rows", "chunks", "embed", "index", "switch"
+    ] = "read"
     quick: bool
     stamps: tuple[str, str, str]
     """The parser, analyzer and embedder that the build is being made with."""
+    parser: str = PARSER_VERSION
+    """The build's stamp, which names the vision model only once that has described every figure."""
     prepared: jobs.Prepared | None = None
+    figures: Tally = field(default_factory=Tally)
     build_id: int = 0
     done: int = 0
     offset: int = 0
 
     def enter(self, stage: str, **changes: object) -> "_State":
         return replace(self, stage=stage, done=0, offset=0, **changes)  # type: ignore[arg-type]
+
+    def towards_full_build(self) -> "_State":
+        """What follows preparing, or a quick build that was made from the same blocks."""
+        if self.has_figures_to_describe:
+            return self.enter("figures", quick=False)
+        return self.enter("blocks", quick=False, parser=self.stamps[0])
+
+    @property
+    def has_figures_to_describe(self) -> bool:
+        return self.stamps[0] != PARSER_VERSION and bool(self.prepared and self.prepared.may_have_figures)
 
     @property
     def total(self) -> int:
@@ -70,8 +86,19 @@ class IngestWorkflow(Workflow):
     threads = 2
 
     def __init__(
-        self, catalog: Catalog, files: FileStore, scratch: Path, models: Models, workers: Workers, publisher: Publisher
+        self,
+        catalog: Catalog,
+        files: FileStore,
+        scratch: Path,
+        models: Models,
+        workers: Workers,
+        publisher: Publisher,
+        describe: Describe | None = None,
+        vision_model: str = "",
     ) -> None:
+        """`vision_model` names the model behind `describe`, in builds' stamps."""
+        self._describe = describe
+        self._vision_model = (vision_model or "default") if describe else ""
         self._catalog = catalog
         self._files = files
         self._scratch = scratch
@@ -84,18 +111,21 @@ class IngestWorkflow(Workflow):
         with self._catalog.read() as tx:
             version = _version(tx, target)
             live = tx.builds.live(version.id)
-        stamps = (PARSER_VERSION, analyzer.VERSION, self._models.embedding_stamp())
+        stamps = (parser_stamp(self._vision_model), analyzer.VERSION, self._models.embedding_stamp())
         state = load(_State, step.run.checkpoint) if step.run.checkpoint else None
         lost = state and state.stage not in ("embed", "index", "switch") and not self._folder(step).exists()
         if state is None or state.stamps != stamps or lost:
             state = _State(quick=live is None, stamps=stamps)
-            if target.rebuild and live and live.parser == PARSER_VERSION:
+            if target.rebuild and live and parsed_as_now(live.parser):
                 return self._chunk_again(step, state, live)
         if state.stage == "read" and not FORMATS[version.format].paged:
             state = state.enter("prepare")
         stages = {
             "read": self._read,
             "prepare": self._prepare,
+            "figures": self._pick_figures,
+            "describe": self._describe_figure,
+            "merge": self._merge_descriptions,
             "blocks": self._store,
             "rows": self._store,
             "chunks": self._store,
@@ -131,10 +161,11 @@ class IngestWorkflow(Workflow):
         embedder = None if state.quick and kind.paged else self._models.embedding_files()
         job = partial(jobs.prepare, kind, path, self._folder(step), version.filename, embedder)
         prepared = self._in_child(step, version, job)
+        state = replace(state, prepared=prepared)
         # A quick build is worth making only if there is something in it, and something slow still to come.
-        slow = kind.paged or (state.stamps[2] and prepared.chunks > _EMBEDDED_A_STEP)
-        following = state.enter("blocks", prepared=prepared, quick=bool(state.quick and slow))
-        if not prepared.chunks:
+        slow = kind.paged or state.has_figures_to_describe or (state.stamps[2] and prepared.chunks > _EMBEDDED_A_STEP)
+        following = state.enter("blocks") if state.quick and slow else state.towards_full_build()
+        if not prepared.chunks and following.stage != "figures":
             if not following.quick:
                 raise no_text(version.filename, prepared.warnings)
             following = state.enter("read", quick=False)
@@ -149,7 +180,37 @@ class IngestWorkflow(Workflow):
             jobs.write_lines(folder / "rows", tx.builds.data_rows(live.id))
             kept = vars(live) | {"abbreviations": tx.vocabulary.abbreviations(live.id)}
         count = self._workers.run(partial(jobs.chunk, folder, live.title, self._models.embedding_files()), step.check)
-        following = state.enter("blocks", prepared=load(jobs.Prepared, kept | {"chunks": count}))
+        prepared = load(jobs.Prepared, kept | {"chunks": count})
+        described = not self._vision_model or live.parser == state.stamps[0]
+        following = state.enter("blocks" if described else "figures", prepared=prepared, parser=live.parser)
+        with step.commit(following, _progress("storing", following)):
+            pass
+
+    def _pick_figures(self, step: Step, state: _State, version: VersionRow) -> None:
+        assert state.prepared
+        kind, path, folder = FORMATS[version.format], self._files.path(version.working_sha256), self._folder(step)
+        job = partial(figures.pick, kind, path, folder, state.prepared, self._vision_model)
+        within_limit = self._in_child(step, version, job)
+        with self._catalog.read() as tx:
+            describing.recall(tx, version, folder)
+        _commit_tally(step, state, Tally(total=len(figures.listed(folder)), within_limit=within_limit))
+
+    def _describe_figure(self, step: Step, state: _State, version: VersionRow) -> None:
+        assert self._describe
+        folder, tenant = self._folder(step), step.run.tenant
+        _commit_tally(step, state, describing.describe_next(self._describe, state.figures, folder, tenant, step.check))
+
+    def _merge_descriptions(self, step: Step, state: _State, version: VersionRow) -> None:
+        assert state.prepared
+        kept = (warning for warning in state.prepared.warnings if warning.code != describing.WARNING)
+        prepared = replace(state.prepared, warnings=(*state.figures.warnings(), *kept))
+        if state.figures.total:
+            job = partial(figures.merge, self._folder(step), prepared, self._models.embedding_files())
+            prepared = self._in_child(step, version, job)
+        elif not prepared.chunks:
+            raise no_text(version.filename, prepared.warnings)
+        parser = PARSER_VERSION if state.figures.failed else state.stamps[0]
+        following = state.enter("blocks", prepared=prepared, parser=parser)
         with step.commit(following, _progress("storing", following)):
             pass
 
@@ -201,7 +262,9 @@ class IngestWorkflow(Workflow):
     def _switch(self, step: Step, state: _State, version: VersionRow) -> None:
         target = load(Target, step.run.input)
         if state.quick:
-            following = state.enter("read" if FORMATS[version.format].paged else "blocks", quick=False)
+            following = (
+                state.enter("read", quick=False) if FORMATS[version.format].paged else state.towards_full_build()
+            )
             commit = step.commit(following, _progress("searchable", replace(state, done=state.total)))
         else:
             commit = step.finish({"document_id": target.document_id, "version": target.version})
@@ -266,7 +329,7 @@ def _new_build(tx: Transaction, state: _State, version: VersionRow) -> int:
     build = BuildRow(
         version_id=version.id,
         quick=state.quick,
-        parser=state.stamps[0],
+        parser=state.parser,
         analyzer=state.stamps[1],
         embedding="" if state.quick else state.stamps[2],
         title=state.prepared.title,
@@ -278,6 +341,12 @@ def _new_build(tx: Transaction, state: _State, version: VersionRow) -> int:
     build_id = tx.builds.stage(build)
     tx.vocabulary.add(build_id, state.prepared.card, state.prepared.abbreviations)
     return build_id
+
+
+def _commit_tally(step: Step, state: _State, tally: Tally) -> None:
+    following = state.enter("describe" if tally.done < tally.total else "merge", figures=tally)
+    with step.commit(following, Progress(stage="describing", done=tally.done, total=tally.total, unit="figures")):
+        pass
 
 
 def _progress(stage: str, state: _State) -> Progress:

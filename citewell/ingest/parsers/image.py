@@ -1,5 +1,6 @@
 """Picture files, read as scans. Each frame of a TIFF is a page."""
 
+import io
 import math
 import struct
 import warnings
@@ -7,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import pymupdf
@@ -68,6 +70,21 @@ def render_page(path: Path, page: int, *, scale: float = 1.5, boxes: Sequence[Bo
         shown = _page(image, page)
     shown = _scaled(shown, scale * min(_SHEET / min(shown.size), 1), files.MAX_PIXELS).convert("RGB")
     return files.marked_png(pymupdf.Pixmap(pymupdf.csRGB, *shown.size, shown.tobytes(), False), page, boxes)
+
+
+def render_figure(path: Path, box: Box, longest: int) -> bytes:
+    with path.open("rb") as file:
+        return excerpt(file, box, longest)
+
+
+def excerpt(file: IO[bytes], box: Box, longest: int) -> bytes:
+    """A PNG of one place in a picture, with at most `longest` pixels a side."""
+    with _refusing(), Image.open(file, formats=_FORMATS) as image:
+        page, png = _page(image, box.page), io.BytesIO()
+        shown = page.crop((box.x0 * page.width, box.y0 * page.height, box.x1 * page.width, box.y1 * page.height))
+        shown.thumbnail((longest, longest))
+        shown.save(png, "PNG", icc_profile=None)
+    return png.getvalue()
 
 
 def _read(page: Image.Image, number: int) -> PageDraft:

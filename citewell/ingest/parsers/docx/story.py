@@ -13,6 +13,7 @@ from citewell.ingest.parsers.office.archive import Archive, Element, child, has,
 from citewell.ingest.parsers.office.flow import Item, Note, Omitted, Paragraph, Reason, picture, unless_hidden
 from citewell.ingest.parsers.office.graphics import equation, graphic
 from citewell.ingest.parsers.office.numerals import numeral
+from citewell.ingest.parsers.office.pictures import stored_at
 from citewell.ingest.parsers.office.wording import PAGE_NUMBER, WHITE, Colour, Look, Wording, colour
 
 _REMOVED = ("del", "moveFrom")
@@ -164,7 +165,8 @@ class Story:
         if element.tag == "object" or has(element, "OLEObject"):
             return [Omitted(Reason.OBJECT)]
         if element.tag == "pic" or (element.tag == "imagedata" and element.get("r-id")):
-            return picture(value(element, "nvPicPr/cNvPr", "descr") or description)
+            stored = stored_at(element, self._document.archive, self._part)
+            return picture(value(element, "nvPicPr/cNvPr", "descr") or description, stored_at=stored)
         if element.tag == "textpath":
             return [Paragraph(element.get("string", ""))] if element.get("string") else []
         if element.tag == "graphicData" and not any(has(element, tag) for tag in ("pic", "wsp", "wgp", "wpc")):

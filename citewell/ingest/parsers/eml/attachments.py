@@ -67,6 +67,7 @@ def inside(name: str, parsed: Parsed) -> Parsed:
             block,
             page=None,
             boxes=(),
+            picture="",
             locator=place(block.locator, block.page),
             lines=tuple(
                 replace(

@@ -69,7 +69,7 @@ class Assembly:
                 continue
             self._latest = place or self._next("", "figure" if isinstance(item, Figure) else "paragraph")
             if isinstance(item, Figure):
-                blocks.append(Block(kind="figure", text=text_of([item]), locator=self._latest))
+                blocks.append(Block(kind="figure", text=text_of([item]), locator=self._latest, picture=item.stored_at))
             else:
                 run.append((item, self._latest))
         return [*blocks, *([_joined(run)] if run else []), *notes]

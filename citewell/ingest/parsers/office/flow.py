@@ -52,6 +52,7 @@ class Paragraph:
 class Figure:
     description: str = ""
     caption: str = ""
+    stored_at: str = ""
 
 
 @dataclass(slots=True)
@@ -90,9 +91,9 @@ class Table:
 Item = Paragraph | Figure | Note | Omitted | Table
 
 
-def picture(description: str, caption: str = "") -> list[Item]:
+def picture(description: str, caption: str = "", stored_at: str = "") -> list[Item]:
     description = _NOT_A_DESCRIPTION.sub("", " ".join(description.split()))
-    return [Figure(description, caption), Omitted(Reason.PICTURE)]
+    return [Figure(description, caption, stored_at), Omitted(Reason.PICTURE)]
 
 
 def unless_hidden(hidden: bool, items: list[Item]) -> list[Item]:

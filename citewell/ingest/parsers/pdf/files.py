@@ -16,6 +16,7 @@ FAILURES = (mupdf.FzErrorBase, RuntimeError, ValueError, IndexError)
 """What PyMuPDF raises for a broken file or page."""
 
 _MARK = (1.0, 0.6, 0.0)
+_MOST_ENLARGED = 3
 
 
 def open_pdf(path: Path) -> pymupdf.Document:
@@ -63,6 +64,18 @@ def render_page(path: Path, page: int, *, scale: float = 1.5, boxes: Sequence[Bo
         except FAILURES as error:
             raise _damaged() from error
     return marked_png(picture, page, boxes)
+
+
+def render_figure(path: Path, box: Box, longest: int) -> bytes:
+    """A PNG of one place on a page, with at most about `longest` pixels a side."""
+    with open_pdf(path) as document:
+        try:
+            page = document[box.page - 1]
+            clip = pymupdf.Rect(box.x0, box.y0, box.x1, box.y1) * pymupdf.Matrix(page.rect.width, page.rect.height)
+            scale = min(longest / max(clip.width, clip.height, 1), _MOST_ENLARGED)
+            return bytes(page.get_pixmap(matrix=pymupdf.Matrix(scale, scale), clip=clip).tobytes("png"))
+        except FAILURES as error:
+            raise _damaged() from error
 
 
 def check_page(page: int, pages: int) -> None:

@@ -19,6 +19,7 @@ from citewell.ingest.parsers.office.flow import (
 )
 from citewell.ingest.parsers.office.graphics import graphic
 from citewell.ingest.parsers.office.headings import could_head
+from citewell.ingest.parsers.office.pictures import stored_at
 from citewell.ingest.parsers.office.wording import Colour, blends
 from citewell.ingest.parsers.pptx.design import TITLES, Deck, Design, fill_of, is_filled, placeholder
 from citewell.ingest.parsers.pptx.order import Frame, Projection, frame_of, in_reading_order, projection
@@ -121,7 +122,9 @@ class Slide:
             styles = self._design.text_styles(placed.lineage)
             items = read_text(child(shape, "txBody"), styles, self._design, self._behind(placed))
         elif shape.tag == "pic":
-            items = picture(about.get("descr") or about.get("title", ""))
+            items = picture(
+                about.get("descr") or about.get("title", ""), stored_at=stored_at(shape, self._archive, part)
+            )
         elif (table := shape.find("graphic/graphicData/tbl")) is not None:
             items = [self._table(table, placed)]
         else:
