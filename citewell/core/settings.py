@@ -47,8 +47,12 @@ class Settings(BaseSettings):
         description="An extractive model that finds the answer in a passage, or says that it has none. Or `none`.",
     )
     check_model: str = Field(
-        "cross-encoder/nli-deberta-v3-xsmall",
+        "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
         description="An entailment model that checks written sentences against their evidence. Or `none`.",
+    )
+    multilingual_check_model: str = Field(
+        "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
+        description="The entailment model for a script that the first does not read. Loaded on first use.",
     )
     llm_url: str | None = Field(None, description="An OpenAI-compatible server, such as `http://localhost:11434/v1`.")
     llm_model: str | None = Field(

@@ -1,1 +1,1 @@
-"""The embedder, the reranker and the keyword analyzer, and the runtimes they run on."""
+"""The embedder, the reranker, the checking and chat models and the keyword analyzer, and the runtimes they run on."""

@@ -1,12 +1,14 @@
 """Exports a model as int8 ONNX. Runs as a process of its own, so that torch never stays in the server's memory."""
 
 import hashlib
+import re
 import sys
 import unicodedata
 from collections import Counter
 from pathlib import Path
 from typing import Any, cast
 
+import onnx
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
@@ -16,6 +18,9 @@ from citewell.models.network import Network
 
 # English vocabularies hold a few hundred foreign letters, and multilingual ones thousands of pieces a script.
 _PIECES_TO_READ_A_SCRIPT = 1_000
+# DeBERTa's feed-forward activations have outliers that 8 bits cannot hold: with their projection in int8, it finds
+# plain contradictions entailed.
+_LEFT_EXACT = re.compile(r"layer\.\d+/output/dense/MatMul")
 
 
 def export(name: str, task: Task, folder: Path) -> None:
@@ -70,8 +75,12 @@ def _write_graph(network: Network, inputs: tuple[Any, ...], folder: Path) -> Non
         opset_version=17,
         dynamo=False,
     )
+    nodes = onnx.load(full).graph.node if network.task == "entail" else ()
+    exact = [node.name for node in nodes if _LEFT_EXACT.search(node.name)]
     # The reduced range keeps CPUs without VNNI from overflowing.
-    quantize_dynamic(full, folder / GRAPH, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
+    quantize_dynamic(
+        full, folder / GRAPH, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8, nodes_to_exclude=exact
+    )
     full.unlink()
 
 

@@ -18,7 +18,7 @@ from citewell.core.errors import Unavailable
 from citewell.core.log import log
 from citewell.core.records import unpack
 
-Task = Literal["embed", "rerank", "read"]
+Task = Literal["embed", "rerank", "read", "entail"]
 GRAPH, TOKENIZER, MANIFEST = "model.onnx", "tokenizer.json", "manifest.json"
 INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 

@@ -29,10 +29,19 @@ class Network(torch.nn.Module):  # type: ignore[misc]
             features["token_type_ids"] = token_type_ids
         if self.task == "rerank":
             return self.model.model(**features).logits
+        if self.task == "entail":
+            return self.model.model(**features).logits[:, self._verdicts()]
         if self.task == "read":
             scores = self.model(**features)
             return torch.stack([scores.start_logits, scores.end_logits], dim=-1).flatten(1)
         return self.model(features)["sentence_embedding"]
+
+    def _verdicts(self) -> list[int]:
+        """Where the model puts entailment, neutrality and contradiction. Each model has an order of its own."""
+        labels = {label.lower(): int(place) for place, label in self.model.model.config.id2label.items()}
+        if labels.keys() != {"entailment", "neutral", "contradiction"}:
+            raise ValueError("its labels are not entailment, neutral and contradiction")
+        return [labels["entailment"], labels["neutral"], labels["contradiction"]]
 
     def _load(self, name: str, device: str, model_kwargs: dict[str, Any], **where: bool) -> None:
         if self.task == "read":

@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 from citewell.core.errors import Unavailable
 from citewell.core.settings import OFF, Settings
 from citewell.models.embedder import Embedder
+from citewell.models.entailer import Entailer
 from citewell.models.files import ModelFiles, Task, cached, exported
 from citewell.models.reader import Reader
 from citewell.models.reranker import Reranker
@@ -33,14 +34,20 @@ class Models:
         self.reranker = _Lazy(lambda: self._model(Reranker, self._files("rerank_model", "rerank")))
         self._multilingual = _Lazy(lambda: self._model(Reranker, self._files("multilingual_rerank_model", "rerank")))
         self._reader = _Lazy(lambda: self._model(Reader, self._files("reader_model", "read")))
+        self._entailer = _Lazy(lambda: self._model(Entailer, self._files("check_model", "entail")))
+        self._multilingual_entailer = _Lazy(
+            lambda: self._model(Entailer, self._files("multilingual_check_model", "entail"))
+        )
 
-    def load(self, *, reader: bool = False) -> None:
-        """Loads what every search needs. A missing reader only costs answers their check, so it stops nothing."""
+    def load(self, *, reader: bool = False, checker: bool = False) -> None:
+        """Loads what every search needs. Answers have a fallback for a missing reader or checker, which stops nothing."""
         self.reranker.start()
         for needed in (self.embedder, self.reranker, self.tokens):
             needed()
         if reader:
             self._reader.start().exception()
+        if checker:
+            self._entailer.start().exception()
 
     def fingerprints(self) -> dict[str, str]:
         """Of the models that read questions and are in the cache, by setting."""
@@ -48,6 +55,8 @@ class Models:
             "rerank_model": "rerank",
             "multilingual_rerank_model": "rerank",
             "reader_model": "read",
+            "check_model": "entail",
+            "multilingual_check_model": "entail",
         }
         found = {
             name: cached(getattr(self._settings, name), task, self._settings.model_cache)
@@ -64,6 +73,13 @@ class Models:
 
     def reader(self) -> Reader | None:
         return self._reader(self.patience)
+
+    def entailer_for(self, *texts: str) -> Entailer | None:
+        """The first entailment model that reads the texts' scripts, or else the main one."""
+        main = self._entailer(self.patience)
+        if main is None or all(map(main.files.reads, texts)):
+            return main
+        return self._multilingual_entailer(self.patience) or main
 
     def embedding_stamp(self) -> str:
         """What names the vectors of the current embedder, in builds and in the index. Empty without one."""

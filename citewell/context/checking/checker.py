@@ -1,0 +1,188 @@
+"""A verdict on each sentence of a draft: first what code can decide, and then whether the evidence entails it."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from citewell.context.checking.claims import Claim, claim_of, is_courtesy, stated
+from citewell.context.checking.draft import Written
+from citewell.context.checking.facts import Fact, Facts, Support
+from citewell.context.checking.figures import Figures, Matched
+from citewell.context.checking.meaning import Meaning, new_words, premise
+from citewell.context.checking.names import Names
+from citewell.context.checking.places import Places
+from citewell.context.checking.polarity import denies, negations, polarity_fault
+from citewell.context.checking.verdict import Fault, Verdict
+from citewell.context.checking.wording import Wording
+from citewell.context.evidence import Evidence
+from citewell.context.statements import Excerpt, joined
+from citewell.core.trace import Trace
+from citewell.models.registry import Models
+from citewell.retrieval.glossary import Expansion, Glossary, built_in, in_words_of
+
+LONGEST = 1_000
+"""The characters of a sentence that is not the source's own. A longer one would not fit the model with its support."""
+_MOST_READINGS = 3
+"""How often the model may be asked about one sentence."""
+# In log odds of entailment.
+_ENTAILED = 1.0
+_TURNED_ENTAILED = 3.5
+"""For a claim that denies where its support does not, or the other way round."""
+_BARE_ENTAILED = -2.0
+_UNSUPPORTED = Fault("unsupported", "the evidence does not say this")
+
+
+class Checker:
+    def __init__(self, models: Models, timeout: float) -> None:
+        self._models = models
+        self._timeout = timeout
+        self._glossary = Glossary(built_in("finance"))
+
+    def against(
+        self,
+        evidence: Sequence[Evidence],
+        question: str,
+        trace: Trace,
+        barred: Callable[[Excerpt], bool] = lambda _: False,
+        glossary: Glossary | None = None,
+    ) -> "Check":
+        """Prepares for one draft. Barred excerpts support nothing. A glossary's synonyms may stand for each other."""
+        meaning = Meaning(self._models, self._timeout, trace)
+        return Check(Facts(evidence, barred), question, meaning, glossary or self._glossary)
+
+
+class Check:
+    def __init__(self, facts: Facts, question: str, meaning: Meaning, glossary: Glossary) -> None:
+        self._facts = facts
+        self._question = question
+        self._meaning = meaning
+        self._glossary = glossary
+        places, asked = Places(facts.weight), Wording(question)
+        self._figures = Figures(places, asked)
+        self._names = Names(places, asked, facts.all)
+        self._before = self._lead_in = ""
+        self._readings = 0
+
+    def verdict(self, written: Written) -> Verdict:
+        """To be called in order, since a sentence may lean on the one before it, and an item on its lead-in."""
+        text, is_item = written.text, bool(written.lead.strip())
+        lead_in = self._lead_in if is_item else ""
+        if "\n" in written.lead and not is_item:
+            self._lead_in = ""
+        is_heading = not (is_item or written.cited or re.search(r"[.!\d]", text)) and len(text.split()) <= 8
+        if is_courtesy(text) or (is_heading and text.istitle() and len(text.split()) > 1 and self._before):
+            return Verdict(supported=False, reason="filler")
+        found = self._support(written, lead_in)
+        if isinstance(found, Fault):
+            if is_heading or (text.endswith(":") and not re.search(r"\d", text)):
+                return Verdict(supported=False, reason="filler")
+            return Verdict(supported=False, reason=found.reason, detail=found.detail)
+        self._before = text
+        if text.endswith(":"):
+            self._lead_in = text
+        used = {fact.evidence_id for fact in found}
+        return Verdict(
+            supported=True, excerpts=joined([fact.excerpt for fact in found]), repaired=used != set(written.cited)
+        )
+
+    def _support(self, written: Written, lead_in: str) -> Support | Fault:
+        self._readings = 0
+        same = sorted(self._facts.verbatim(written.text), key=lambda fact: fact.evidence_id not in written.cited)
+        if same and (not lead_in or denies(Wording(lead_in)) == denies(Wording(same[0].above))):
+            return (same[0],)
+        if len(written.text) > LONGEST:
+            return Fault("unsupported", "the sentence is too long to check")
+        claim = claim_of(written.text, self._question, self._before, lead_in)
+        if not claim.wording.keys:
+            return self._yes_or_no(claim, written.cited)
+        same = sorted(self._facts.verbatim(claim.text), key=lambda fact: fact.evidence_id not in written.cited)
+        found = (same[0],) if same else self._search(claim, written.cited)
+        if claim.affirms is not None and not isinstance(found, Fault) and self._belies(claim):
+            return Fault("negation", "its yes or no does not follow from its reason")
+        return found
+
+    def _search(self, claim: Claim, cited: Sequence[str]) -> Support | Fault:
+        """The first support that holds, or else what was wrong with the likeliest."""
+        expansions = self._glossary.expand(f"{claim.text}\n{claim.background}")
+        ranked = self._facts.ranked(claim, expansions, cited)
+        nearby = [fact for fact, _ in ranked]
+        faults: dict[Support, Fault] = {}
+        for support in self._facts.supports(claim, ranked, cited):
+            if support not in faults:
+                fault = self._fault(_in_terms_of(claim, support, expansions), support, nearby)
+                if fault is None:
+                    return support
+                faults[support] = fault
+        first = next(iter(faults), ())
+        return faults[max((s for s in list(faults)[:2] if first[0] in s), key=len)] if faults else _UNSUPPORTED
+
+    def _fault(self, claim: Claim, support: Support, nearby: list[Fact]) -> Fault | None:
+        if claim.period and not any(fact.wording.dates or fact.context.dates for fact in support):
+            claim = replace(claim, text=claim.text.removeprefix(claim.period))
+        matched = self._figures.check(claim, support, nearby)
+        if isinstance(matched, Fault):
+            return matched
+        supplied = self._names.check(claim, support, nearby)
+        if isinstance(supplied, Fault):
+            return supplied
+        if fault := polarity_fault(claim.wording, [fact.wording for fact in support]):
+            return fault
+        beside = (other for fact in support for other in [fact, *self._facts.beside(fact)])
+        if claim.backdrop.content and all(claim.backdrop.keys.isdisjoint(fact.known) for fact in beside):
+            return Fault("unsupported", "the evidence says this of something else")
+        return self._meaning_fault(claim, support, matched, supplied)
+
+    def _meaning_fault(self, claim: Claim, support: Support, matched: Matched, supplied: list[str]) -> Fault | None:
+        new = new_words(claim, support, matched, supplied)
+        said = claim.wording.keys | claim.backdrop.keys
+        turned = negations(claim.wording) % 2 != sum(negations(fact.wording) for fact in support) % 2
+        if (
+            matched.in_cells
+            and not new
+            and not turned
+            and all(cell.row.share(said) == 1 for cell, _ in matched.in_cells)
+        ):
+            return None
+        if self._readings == _MOST_READINGS:
+            return _UNSUPPORTED
+        entailment = self._meaning.entailment(premise(support, matched, supplied, self._figures), claim.hypothesis)
+        if entailment is None:
+            # Words from several sentences can be made to say anything.
+            if new or turned or (len(support) > 1 and not matched.in_cells):
+                words = ", ".join(word.text for word in new[:5])
+                return Fault("unsupported", f"these words are not in the evidence: {words}") if new else _UNSUPPORTED
+            return None
+        self._readings += 1
+        needed = _BARE_ENTAILED if claim.is_bare else _TURNED_ENTAILED if turned else _ENTAILED
+        return None if entailment.entailed >= needed else _UNSUPPORTED
+
+    def _belies(self, claim: Claim) -> bool:
+        """Whether a supported reason says the opposite of the yes or no before it."""
+        asked = stated(self._question)
+        entailment = self._meaning.entailment(claim.text, asked)
+        if entailment is None:
+            return bool(polarity_fault(Wording(asked), [claim.wording])) == claim.affirms
+        return (entailment.contradicted if claim.affirms else entailment.entailed) > 1
+
+    def _yes_or_no(self, claim: Claim, cited: Sequence[str]) -> Support | Fault:
+        """A yes with no reason claims what was asked, and a no that the evidence contradicts it."""
+        asked = Claim(stated(self._question))
+        if claim.affirms is None:
+            return _UNSUPPORTED
+        if claim.affirms:
+            return self._search(asked, cited)
+        for fact, _ in self._facts.ranked(asked, (), cited)[:2]:
+            entailment = self._meaning.entailment(premise((fact,), Matched(), (), self._figures), asked.text)
+            if entailment and entailment.contradicted > 2 and len(asked.wording.keys & fact.known) > 1:
+                return (fact,)
+        return _UNSUPPORTED
+
+
+def _in_terms_of(claim: Claim, support: Support, expansions: Sequence[Expansion]) -> Claim:
+    text = " ".join(fact.wording.text for fact in support)
+    said, background = (in_words_of(text, part, expansions) for part in (claim.text, claim.background))
+    return (
+        claim
+        if (said, background) == (claim.text, claim.background)
+        else replace(claim, text=said, background=background)
+    )
