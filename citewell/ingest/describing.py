@@ -15,7 +15,7 @@ Describe = Callable[[bytes, str, str, Callable[[], None]], str]
 
 WARNING = "undescribed_figures"
 _LONGEST = 2_000
-_FOR_ALL = ("refused", "resting")
+_FOR_ALL = ("refused", "resting", "over_budget")
 """Failures that the next figure would meet too."""
 
 
@@ -26,15 +26,14 @@ class Tally:
     done: int = 0
     failed: int = 0
     cause: str = ""
+    """Of the latest failure."""
     given_up: bool = False
 
     def warnings(self) -> Iterator[ParseWarning]:
-        if self.failed:
-            yield ParseWarning(
-                WARNING,
-                f"{self.failed} of {self.total} figures were not described. {self.cause} "
-                "Run `citewell reindex` to try them again.",
-            )
+        if self.cause:
+            which = f"{self.failed} of {self.total}" if self.failed else "The"
+            message = f"{which} figures were not described. {self.cause} Run `citewell reindex` to try them again."
+            yield ParseWarning(WARNING, message)
         if not self.within_limit:
             yield ParseWarning(WARNING, f"The later figures were not described: the limit is {figures.MAX_FIGURES}.")
 
@@ -63,7 +62,9 @@ def describe_next(describe: Describe, tally: Tally, scratch: Path, tenant: str, 
         except ChatFailure as failure:
             # A request that was cut short by closing down is no failure of the model's.
             check()
-            return replace(tally, failed=tally.failed + 1, cause=str(failure), given_up=failure.kind in _FOR_ALL)
+            return replace(
+                tally, failed=tally.failed + 1, cause=str(failure) or failure.kind, given_up=failure.kind in _FOR_ALL
+            )
         jobs.write_file(figure.description(scratch), [text.encode()])
         break
     return tally

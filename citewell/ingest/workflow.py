@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal, TypeVar, cast
 
 from citewell.access.policy import may_change
-from citewell.core.errors import Problem, StateConflict
+from citewell.core.errors import InvalidInput, Problem, StateConflict
 from citewell.core.principal import Principal
 from citewell.core.records import dump, load
 from citewell.core.runs import Progress
@@ -190,10 +190,14 @@ class IngestWorkflow(Workflow):
         assert state.prepared
         kind, path, folder = FORMATS[version.format], self._files.path(version.working_sha256), self._folder(step)
         job = partial(figures.pick, kind, path, folder, state.prepared, self._vision_model)
-        within_limit = self._in_child(step, version, job)
+        try:
+            within_limit = self._workers.run(job, step.check)
+        except InvalidInput as error:
+            # The text has been read, and is worth having without the figures.
+            return _commit_tally(step, state, Tally(cause=f"They could not be drawn. {error}"))
         with self._catalog.read() as tx:
             describing.recall(tx, version, folder)
-        _commit_tally(step, state, Tally(total=len(figures.listed(folder)), within_limit=within_limit))
+        return _commit_tally(step, state, Tally(total=len(figures.listed(folder)), within_limit=within_limit))
 
     def _describe_figure(self, step: Step, state: _State, version: VersionRow) -> None:
         assert self._describe
@@ -209,7 +213,7 @@ class IngestWorkflow(Workflow):
             prepared = self._in_child(step, version, job)
         elif not prepared.chunks:
             raise no_text(version.filename, prepared.warnings)
-        parser = PARSER_VERSION if state.figures.failed else state.stamps[0]
+        parser = PARSER_VERSION if state.figures.cause else state.stamps[0]
         following = state.enter("blocks", prepared=prepared, parser=parser)
         with step.commit(following, _progress("storing", following)):
             pass

@@ -15,6 +15,7 @@ from citewell import Citewell, InvalidInput, NotFound, Principal
 from citewell.core.documents import UploadFields
 from citewell.core.principal import ADMIN
 from citewell.core.query import scope_of
+from citewell.core.settings import load_settings
 from citewell.ingest.figures import MAX_FIGURES
 from citewell.ingest.upkeep import ReindexWorkflow
 from citewell.ingest.workflow import IngestWorkflow
@@ -62,9 +63,9 @@ def report(*pictures, text=PROSE):
 
 
 @contextmanager
-def opened(home, eyes=None, name="eyes"):
+def opened(home, eyes=None, name="eyes", **settings):
     with patch("citewell.parts.Parts.resume"):
-        kb = Citewell(home, embedding_model="none", rerank_model="none")
+        kb = Citewell(home, **{"embedding_model": "none", "rerank_model": "none"} | settings)
     with kb:
         parts = kb._parts
         plain, reindexing = parts.engine.workflows["ingest"], parts.engine.workflows["reindex"]
@@ -197,12 +198,23 @@ def test_failing_model_leaves_a_warning_and_reindex_asks_only_for_what_is_missin
     assert (warnings(kb, upload), len(eyes.captions)) == ([], 6)
 
 
-def test_picture_that_the_model_failed_on_is_kept_for_reindex(kb, eyes, write):
-    eyes.failures = ["down"]
-    upload = kb.add(write("photo.png", disc("red")))
-    assert warnings(kb, upload) and not kb.search("red").hits
-    kb.reindex()
-    assert kb.search("red").hits
+def test_picture_that_the_model_failed_on_is_kept_for_reindex(tmp_path, write):
+    with opened(tmp_path / "home", Eyes("down"), embedding_model=load_settings().embedding_model) as kb:
+        upload = kb.add(write("photo.png", disc("red")))
+        assert warnings(kb, upload) and not kb.search("red").hits
+        kb.reindex()
+        assert kb.search("crimson circle").hits
+
+
+def test_figures_that_take_too_long_to_draw_cost_the_document_nothing_else(kb, write):
+    upload = kb._parts.uploads.accept(ADMIN, io.BytesIO(report(disc("red"))), "pumps.docx", UploadFields())
+    while (kb._parts.engine.advance(upload.run_id).checkpoint or {})["stage"] != "figures":
+        pass
+    kb._parts.workers.close()
+    with patch.object(kb._parts.workers, "_timeout", 0):
+        kb._parts.engine.advance(upload.run_id)
+    assert kb.wait(upload.run_id).status == "succeeded"
+    assert "could not be drawn" in warnings(kb, upload)[0].message
 
 
 def test_reindex_follows_the_vision_model_and_keeps_descriptions_without_one(tmp_path, eyes, write):
