@@ -97,11 +97,24 @@ def _things(
     labelled = [(label, fact) for fact in facts for label in _labels(sought, fact, facts)]
     if any(not label or _USUAL.search(label) for label, _ in labelled):
         return []
-    if all(fact.offers(sought)[0].agrees(like) for fact in facts):
+    if any(_has_total(fact.passage) for fact in facts if fact.excerpt.is_row):
+        return []
+    # A calibration that is charged by the sensor is no kind of sensor.
+    kinds = [(label, fact) for label, fact in labelled if sought.met_by(label)]
+    labelled = kinds if len(kinds) > 1 else labelled
+    if all(value.agrees(like) for fact in facts for value in fact.offers(sought) if value.is_like(like)):
         return []
     distinct = {frozenset(senses(label) - sought.topic) or label: label for label, _ in reversed(labelled)}
     short = [label for label in reversed(distinct.values()) if len(label.split()) <= _LABEL_WORDS]
     return short if len(short) == len(distinct) else []
+
+
+def _has_total(passage: Passage) -> bool:
+    return any(
+        re.fullmatch(r"(?i)(?:grand )?totals?:?|합계|총계|계", part.cells[0])
+        for part in passage.chunk.parts
+        if part.cells
+    )
 
 
 def _answers(sought: Sought, fact: Fact) -> bool:
@@ -147,7 +160,9 @@ def _qualified(sought: Sought, fact: Fact) -> list[str]:
 
 def _place(sought: Sought, fact: Fact) -> str:
     """The name in "the limit in London" or "Northwind's revenue"."""
-    named = re.search(r"\b(?:in|at|for) (?:the )?([A-Z][a-z]+(?: [A-Z][a-z]+)*)|\b([A-Z]\w+)['’]s\b", fact.text)
+    named = re.search(
+        r"\b(?:in|at|for) (?:the )?([A-Z][a-z]+(?: [A-Z][a-z]+)*)|\b([A-Z]\w+)(?:['’]s| had| reported)\b", fact.text
+    )
     name = (named[1] or named[2]) if named else ""
     return "" if values_in(name) or senses(name) <= sought.said else name
 

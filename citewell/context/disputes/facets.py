@@ -2,6 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from typing import Self
+
+from citewell.context.disputes.facts import Given
 
 
 @dataclass(frozen=True)
@@ -86,12 +89,12 @@ _FACETS = (
     _facet(
         "minimum|min|at least|no less than|lowest|최소|최저", "maximum|max|at most|up to|no more than|highest|최대|최고"
     ),
-    _unusual("average|median|평균"),
+    _unusual("averaged?|median|평균"),
     _unusual("target|forecast|budgeted|projected|guidance|goal|목표|예상|전망"),
     _unusual(r"carr\w+[- ](?:\w+ ){0,4}(?:over|forward)|carry-?over|roll\w*[- ]?over|이월"),
     _unusual(r"extend(?:ed)?|extension|additional|extra|연장|추가"),
     _unusual(r"(?:increas|decreas|reduc|declin)\w+ (?:\w+ )?(?:by|of)|(?:rose|fell|grew|up|down) by|growth|증가|감소"),
-    _unusual(r"notice(?<!privacy notice)(?!\n)|in advance|ahead|beforehand|사전|(?<=[일주월] )전까지"),
+    _unusual(r"notice(?<!privacy notice)|in advance|ahead|beforehand|사전|(?<=[일주월] )전까지"),
     _facet(
         r"start(?:ed)?|begin|began|opens|opening|시작|개시",
         r"end(?:ed)?|close|closed|closing|finish(?:ed|es)?|종료|마감",
@@ -99,21 +102,36 @@ _FACETS = (
     _facet("respon(?:d|se)|reply|응답", "resol(?:ved?|ution)|해결"),
     _facet(
         "accepted|requested|request|return|returned|submit(?:ted)?|window|claimed|신청|접수",
-        "(?:is|are|be) (?:paid|processed|issued|credited|reimbursed)|processing|입금|처리",
+        "(?:is|are|be) (?:paid|processed|issued|credited|reimbursed)|processing|take|appear|입금|처리",
     ),
     _facet("every|made|taken|run", "kept|keep|retain(?:ed)?|retention|stored|보관"),
 )
 
 
-def differ(mine: tuple[str, str, str], theirs: tuple[str, str, str]) -> bool:
-    """Each is a value's clause, its whole sentence, and its headings."""
+def differ(question: str, mine: Given, theirs: Given) -> bool:
+    sides = _Texts.of(mine), _Texts.of(theirs)
     for facet in _FACETS:
-        first, second = facet.in_(mine[0], mine[2]), facet.in_(theirs[0], theirs[2])
+        first, second = (facet.in_(side.clause, side.sections, side.title) for side in sides)
         if first and second and first.isdisjoint(second):
             return True
-        for made, own, other in ((first, mine, theirs), (second, theirs, mine)):
-            # A title such as "Visitor guide" says who reads it, as often as whom it is about.
-            unusual = facet.has_usual and made and 0 not in made and facet.in_(own[0], own[2].partition("\n")[0])
-            if unusual and not facet.in_(*other):
+        for own, other in (sides, sides[::-1]) if facet.has_usual and (first or second) else ():
+            # A title such as "Visitor guide" says who reads it as often as whom it is about.
+            made = facet.in_(own.clause, own.sections, *[own.title] * bool(facet.in_(question)))
+            if made and 0 not in made and not facet.in_(other.sentence, other.sections, other.title):
                 return True
     return False
+
+
+@dataclass(frozen=True)
+class _Texts:
+    clause: str
+    sentence: str
+    sections: str
+    title: str
+
+    @classmethod
+    def of(cls, given: Given) -> Self:
+        (start, end), value, text, title = given.span, given.value, given.fact.text, given.fact.passage.title
+        sections = " ".join(heading for heading in given.fact.headings if heading != title)
+        # Without the value, since "free" and "monthly" can be values as well as distinctions.
+        return cls(f"{text[start : value.start]}0 {text[value.end : end]}", text, sections, title)

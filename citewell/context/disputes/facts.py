@@ -70,18 +70,44 @@ class Fact:
         others = (v for v in stand_ins(self.text) if sought.may_be(v) and (often or v.kind != "duration"))
         return own or list(others)
 
-    def clause(self, value: Value) -> tuple[int, int]:
-        """The stretch that speaks of this value, and not of a neighbouring one."""
-        start, end = 0, len(self.text)
-        for other in self.values if self.cell_at is None else ():
+
+@dataclass(frozen=True)
+class Given:
+    """One value of a statement, with the clause that speaks of it and not of a neighbouring value."""
+
+    fact: Fact
+    value: Value
+
+    @cached_property
+    def span(self) -> tuple[int, int]:
+        text, value = self.fact.text, self.value
+        start, end = 0, len(text)
+        for other in self.fact.values if self.fact.cell_at is None else ():
             if other.end <= value.start:
-                cuts = _BETWEEN_CLAUSES.finditer(self.text, other.end, value.start)
-                start = next((cut.end() for cut in cuts if other.is_like(value) or len(cut[0]) > 2), start)
-            elif other.start >= value.end and end == len(self.text):
-                end = min(
-                    (cut.start() for cut in _BETWEEN_CLAUSES.finditer(self.text, value.end, other.start)), default=end
-                )
+                # A bare comma may only close an opening such as "In 2023,".
+                cuts = _BETWEEN_CLAUSES.finditer(text, other.end, value.start)
+                start = next((cut.end() for cut in cuts if other.is_like(value) or cut[0] != ", "), start)
+            elif other.start >= value.end and (cut := _BETWEEN_CLAUSES.search(text, value.end, other.start)):
+                end = min(end, cut.start())
         return start, end
+
+    @property
+    def clause(self) -> str:
+        return self.fact.text[slice(*self.span)]
+
+    @cached_property
+    def words(self) -> list[Word]:
+        (start, end), value = self.span, self.value
+        return [w for w in self.fact.words if start <= w.start < end and not value.start <= w.start < value.end]
+
+    @property
+    def other_values(self) -> list[Value]:
+        start, end = self.span
+        return [value for value in self.fact.values if start <= value.start < end and not value.overlaps(self.value)]
+
+    def own_words(self, other: "Given") -> list[Word]:
+        """Those that the other statement and its headings lack."""
+        return [word for word in self.words if word.sense and word.sense not in other.fact.known]
 
 
 def facts_of(passage: Passage, part: Part, card: Card, sought: Sought) -> Iterator[Fact]:

@@ -25,8 +25,14 @@ _COMMON = senses(
     신입사원 고객 고객센터 약관 이용약관 사내 보안 메모 개정 사무소 방문"""
 )
 """Kinds of document, departments and everyday topics. Documents that differ only in these often state the same rule."""
+_HAS_ITS_OWN = re.compile(r"(?i)(\w+) (?:plan|budget|team|project)\b")
+"""Each department has a plan and a budget of its own, though all may repeat one policy."""
 _EDITION = re.compile(r"(?i)\b(?:v|fy|q|rev)?\d[\w.]*")
 
 
 def subjects_in(heading: str) -> set[str]:
-    return set() if heading.endswith("?") else senses(_EDITION.sub(" ", heading.replace("_", " "))) - _COMMON
+    if heading.endswith("?"):
+        return set()
+    said = _EDITION.sub(" ", heading.replace("_", " "))
+    owner = _HAS_ITS_OWN.search(said)
+    return (senses(said) - _COMMON) | senses(owner[1] if owner else "")

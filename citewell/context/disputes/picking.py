@@ -3,83 +3,75 @@
 from collections.abc import Sequence
 
 from citewell.context.disputes import wordings
-from citewell.context.disputes.facts import Fact
-from citewell.context.disputes.sameness import Given, own_words
+from citewell.context.disputes.facts import Fact, Given
 from citewell.context.disputes.sought import Sought
-from citewell.context.disputes.values import Value
 from citewell.core.trace import Trace
+from citewell.models.reader import Extract
 from citewell.retrieval.judge import Judge
 
-_MOST_READINGS = 6
-_PLAIN_WORDS = 24
-_SURE = 2.0
-"""In log odds: the reader's margin from which its choice counts."""
+_MOST_READINGS = 4
+_PLAIN = 4
+"""The most words beyond the question's in a statement whose only value is taken for the answer unread."""
+# The reader's margins, in log odds.
+_LIKELY = 2.0
+_SURE = 6.0
 
 
 class Picker:
-    """Asks the reader only where the words leave a choice, and does without it if it is off."""
+    """Asks the reader only where the words leave a doubt, and does without it if it is off."""
 
     def __init__(self, sought: Sought, judge: Judge, trace: Trace) -> None:
         self._sought = sought
         self._judge = judge
         self._trace = trace
-        self._read: dict[str, tuple[int, int, float] | None] = {}
+        self._read: dict[int, Extract | None] = {}
 
     def answers(self, given: Given, beside: Sequence[Fact] = (), *, doubted: bool = False) -> bool:
         """Whether this value answers, and not another of its statement or of those that are quoted with it."""
-        fact, value = given
+        fact, value, sought = given.fact, given.value, self._sought
         if value.kind == "permission":
             return True
         facts = [other for other in beside if other is fact or other.cell_at is None] or [fact]
-        options = [(other, option) for other in facts for option in self._options(other, value)]
-        others = [(f, v) for f, v in options if f is not fact or v.end <= value.start or value.end <= v.start]
-        is_plain = len(fact.words) <= (
-            _PLAIN_WORDS if len(self._sought.kinds) > 1 and value.kind != "name" else _PLAIN_WORDS / 2
-        )
-        if not others and is_plain and not doubted:
+        options = [Given(other, option) for other in facts for option in other.offers(sought)]
+        options += [Given(fact, name) for name in wordings.names(sought, fact) if value.kind == "name"]
+        others = [other for other in options if other.fact is not fact or not other.value.overlaps(value)]
+        own = {word.sense for word in given.words} - sought.said - {""}
+        # A question that may want any kind of value may well want none of this statement's.
+        is_open = value.kind not in sought.kinds or (sought.is_open and len(own) > _PLAIN)
+        if not (others or doubted or is_open):
             return True
-        read = self._reading(facts, fact) if fact.cell_at is None else None
-        if read and (read[2] >= _SURE or doubted):
-            return read[2] >= _SURE and read[0] < value.end and value.start < read[1]
-        if doubted and value.kind == "name" and not self._sought.wants_a_name:
-            return False
-        return all(self._nearness(given) >= self._nearness(other) for other in others)
-
-    def rivals(self, mine: Given, theirs: Given) -> bool:
-        """Whether the second statement answers too, and with this value."""
-        (fact, value), (other, rival) = mine, theirs
-        offered = fact.offers(self._sought), other.offers(self._sought)
-        if not value.agrees(rival):
-            if value.kind == "name" and (set(value.points) <= other.known or set(rival.points) <= fact.known):
+        if read := self._reading(fact):
+            if _lands_on(read, given) and read.margin >= (_LIKELY if doubted else 0):
+                return True
+            if doubted or (read.margin >= _LIKELY and (is_open or any(_lands_on(read, other) for other in others))):
                 return False
-            if any(map(value.agrees, offered[1])) and any(map(rival.agrees, offered[0])):
-                return False
-        own = {word.sense for word in own_words(theirs, fact)} - self._sought.topic
-        if not own and value.start and fact.text[: value.start] == other.text[: rival.start]:
-            return True
-        lacks = self._sought.topic - self._sought.met_by(other.in_context)
-        return self.answers(theirs, doubted=len(own) + len(lacks) > (0 if value.kind == "name" else 2))
+        elif doubted and not fact.excerpt.is_row and any(self._read.values()):
+            return False  # The reader works, and has had its turns.
+        is_a_guess = value.kind not in sought.kinds or (doubted and value.kind == "name" and not sought.wants_a_name)
+        return not is_a_guess and all(self._nearness(given) >= self._nearness(other) for other in others)
 
-    def _options(self, fact: Fact, value: Value) -> list[Value]:
-        named = wordings.names(self._sought, fact) if value.kind == "name" else []
-        return [*fact.offers(self._sought), *named]
+    def surely_answers(self, given: Given) -> bool:
+        read = self._reading(given.fact)
+        return read is not None and read.margin >= _SURE and _lands_on(read, given)
 
     def _nearness(self, given: Given) -> tuple[int, float]:
         """How many of the question's words its clause has, and how close they stand."""
-        fact, value = given
-        start, end = fact.clause(value)
-        met = [word for word in fact.words if word.sense in self._sought.topic]
+        value = given.value
+        met = [word for word in given.fact.words if word.sense in self._sought.topic]
         gaps = [max(word.start - value.end, value.start - word.end) for word in met]
-        return len(self._sought.met_by(fact.text[start:end])), sum(1 / (20 + gap) for gap in gaps)
+        return len(self._sought.met_by(given.clause)), sum(1 / (20 + gap) for gap in gaps)
 
-    def _reading(self, facts: Sequence[Fact], fact: Fact) -> tuple[int, int, float] | None:
-        """The reader's span, counted from the start of this fact, and its margin."""
-        opening = " ".join(f"{heading.rstrip('.')}." for heading in facts[0].headings[:1] if not heading.endswith("?"))
-        at = next(at for at, other in enumerate(facts) if other is fact)
-        before = " ".join([opening, *(other.text for other in facts[:at]), ""])
-        text = before + " ".join(other.text for other in facts[at:])
-        if text not in self._read and len(self._read) < _MOST_READINGS:
-            found = self._judge.extract(self._sought.asked.text, text, self._trace)
-            self._read[text] = (found.start, found.end, found.margin) if found else None
-        read = self._read.get(text)
-        return (read[0] - len(before), read[1] - len(before), read[2]) if read else None
+    def _reading(self, fact: Fact) -> Extract | None:
+        """A reader learned from prose, so it is not asked about rows."""
+        passage = fact.passage
+        if fact.excerpt.is_row:
+            return None
+        if passage.id not in self._read and len(self._read) < _MOST_READINGS:
+            self._read[passage.id] = self._judge.extract(self._sought.asked.text, passage.chunk.searched, self._trace)
+        return self._read.get(passage.id)
+
+
+def _lands_on(read: Extract, given: Given) -> bool:
+    chunk = given.fact.passage.chunk
+    at = len(chunk.searched) - len(chunk.text) + given.fact.excerpt.parts[0].start
+    return read.start < at + given.value.end and at + given.value.start < read.end

@@ -1,79 +1,34 @@
-"""Whether two values are given for one and the same thing."""
+"""What tells apart two values that are on one topic: their subjects, conditions, bases and periods."""
 
 import re
 from itertools import pairwise
 
 from citewell.context.disputes import facets, periods
-from citewell.context.disputes.facts import Fact
+from citewell.context.disputes.facts import Fact, Given
 from citewell.context.disputes.headings import subjects_in
 from citewell.context.disputes.sought import Sought
 from citewell.context.disputes.values import Value
 from citewell.context.disputes.words import Word, senses, words
 
-Given = tuple[Fact, Value]
+_BEFORE_A_THING = {"", "for", "in", "at", "to", "on", "by", "with"}
+_AFTER_A_SUBJECT = {"is", "are", "has", "have", "had", "get", "gets", "carry", "carries", "come", "comes", "receive"}
+_NARROWS = re.compile(r"(?i)\b(?:(for)|in|during|with|after) (?:the |an? |our )?$")
+_STAGE = re.compile(r"(?i)\b(before|during|after) (?:the |your )?(\w+)")
+_FEW = 3
+_AT_MOST = re.compile(r"(?i)\b(?:under|below|less than|fewer than|up to) $")
 
-_BEFORE_A_THING = {"", "for", "in", "at", "to", "on", "by", "with", "the", "a", "an"}
-_FEW = 2
-"""How many words of its own a statement may have merely from being worded differently."""
 
-
-def same_thing(sought: Sought, mine: Given, theirs: Given) -> bool:
-    first, second = mine[0], theirs[0]
-    return (
-        _on_one_topic(sought, mine, theirs)
-        and not _other_reports(first, second)
-        and not _other_subjects(sought, mine, theirs)
-        and not _other_headings(sought, mine, theirs)
-        and not _other_conditions(mine, theirs)
-        and not facets.differ(_around(*mine), _around(*theirs))
-        and not periods.differ(sought, mine, theirs)
+def same_thing(sought: Sought, mine: Given, theirs: Given, *, unproven: bool) -> bool:
+    return not (
+        _other_reports(mine.fact, theirs.fact)
+        or _other_subjects(sought, mine, theirs, unproven)
+        or _other_headings(sought, mine, theirs)
+        or _other_conditions(mine, theirs)
+        or _special_case(mine, theirs)
+        or _special_case(theirs, mine)
+        or facets.differ(sought.asked.text, mine, theirs)
+        or periods.differ(sought, mine, theirs)
     )
-
-
-def own_words(given: Given, other: Fact) -> list[Word]:
-    """The words of a value's clause that the other statement and its headings lack."""
-    return [word for word in _clause(given) if word.sense and not senses(word.text) & other.known]
-
-
-def _clause(given: Given) -> list[Word]:
-    fact, value = given
-    start, end = fact.clause(value)
-    return [word for word in fact.words if start <= word.start < end and not value.start <= word.start < value.end]
-
-
-def _around(fact: Fact, value: Value) -> tuple[str, str, str]:
-    start, end = fact.clause(value)
-    clause = (
-        fact.text[start:end]
-        if value.kind == "permission"
-        else f"{fact.text[start : value.start]}0 {fact.text[value.end : end]}"
-    )
-    below_title = [heading for heading in fact.headings if heading != fact.passage.title]
-    return clause, fact.text, "\n".join([" ".join(below_title), fact.passage.title, ""])
-
-
-def _on_one_topic(sought: Sought, mine: Given, theirs: Given) -> bool:
-    """The more of the question a statement leaves out, the less it may say that the other does not."""
-    first, second = (sought.met_by(fact.in_context) for fact, _ in (mine, theirs))
-    own = [
-        len({word.sense for word in own_words(*sides)} - sought.topic)
-        for sides in ((mine, theirs[0]), (theirs, mine[0]))
-    ]
-    shared = len(first & second)
-    if not any(own) and first == second:
-        return bool(shared or {word.sense for word in _clause(mine)} - {""})
-    if sought.names_in(mine[0].in_context) != sought.names_in(theirs[0].in_context):
-        return False
-    if not shared or 2 * shared < max(len(first | second), len(sought.topic) - 1):
-        return False
-    lacking = len(second - first), len(first - second)
-    if any(
-        lacks and count > max(_FEW + 1 - lacks, 0) - (shared < 2) for lacks, count in zip(lacking, own, strict=True)
-    ):
-        return False
-    if mine[1].kind == "name":
-        return max(own) <= _FEW or any(not count and not lacks for lacks, count in zip(lacking, own, strict=True))
-    return min(own) <= _FEW or max(own) <= 3 * _FEW or shared == len(sought.topic) > _FEW
 
 
 def _other_reports(first: Fact, second: Fact) -> bool:
@@ -82,71 +37,81 @@ def _other_reports(first: Fact, second: Fact) -> bool:
         return True
     if not (first.card.is_report and second.card.is_report):
         return False
-    said = [
-        ({w.sense for w in fact.words}, senses(" ".join(fact.passage.chunk.section[-1:]))) for fact in (first, second)
-    ]
-    return said[0] != said[1]
+    said = [({w.sense for w in f.words}, senses(" ".join(f.passage.chunk.section[-1:]))) for f in (first, second)]
+    return said[0] != said[1] or set(first.card.names).isdisjoint(second.card.names)
 
 
-def _other_subjects(sought: Sought, mine: Given, theirs: Given) -> bool:
+def _other_subjects(sought: Sought, mine: Given, theirs: Given, unproven: bool) -> bool:
     """Whether each has a word of its own where the other has another: a name, a qualifier or the thing itself."""
-    own = own_words(mine, theirs[0]), own_words(theirs, mine[0])
-    if all(any(word.is_name for word in found) for found in own):
+    sides = []
+    for given, other in ((mine, theirs), (theirs, mine)):
+        # The reader sees the whole passage, and will notice if a word of the question belongs to another sentence.
+        nearby = sought.met_by(other.fact.passage.chunk.searched) if unproven else set()
+        sides.append((given, [word for word in given.own_words(other) if word.sense not in nearby]))
+    if all(any(word.is_name for word in own) for _, own in sides):
         return True
-    labels = mine[0].cell_at is not None and theirs[0].cell_at is not None
-    if labels and all(
-        any(word.start < (given[0].cell_at or 0) for word in found)
-        for given, found in zip((mine, theirs), own, strict=True)
-    ):
+    if all(any(word.start < (given.fact.cell_at or 0) for word in own) for given, own in sides):
         return True
-    first, second = (_places(sought, given, found) for given, found in zip((mine, theirs), own, strict=True))
-    return not first.isdisjoint(second)
+    return not _places(*sides[0]).isdisjoint(_places(*sides[1]))
 
 
-def _places(sought: Sought, given: Given, own: list[Word]) -> set[tuple[str, ...]]:
+def _places(given: Given, own: list[Word]) -> set[tuple[str, str]]:
     """Where its own words stand: before which shared noun, or after which preposition and before what."""
-    fact, value = given
-    said, places = words(fact.text), set[tuple[str, ...]]()
+    text, value = given.fact.text, given.value
+    said, places = words(text), set[tuple[str, str]]()
     for word, following in pairwise(said):
-        joined = not fact.text[word.end : following.start].strip()
+        joined = text[word.end : following.start] in " -"
         if word in own and joined and following.sense and following not in own and following.start != value.start:
             places.add(("before", following.sense))
     for at, word in enumerate(said):
         if word not in own or (at and said[at - 1] in own):
             continue
-        before = [w.text.lower() for w in said[:at] if w.text.lower() not in ("the", "a", "an")][-1:] or [""]
+        before = next((w.text.lower() for w in reversed(said[:at]) if w.text.lower() not in ("the", "a", "an")), "")
         after = next((w for w in said[at:] if w not in own), None)
-        if before[0] in _BEFORE_A_THING:
+        if before in _BEFORE_A_THING:
             follows = "" if after is None else "0" if after.start == value.start else after.sense or after.text.lower()
-            places.add((before[0], "" if before[0] in ("for", "in") else follows))
+            places.add((before, "" if before in ("for", "in") else follows))
+        if not before and after and after.text in _AFTER_A_SUBJECT and subjects_in(word.text):
+            places.add(("", "subject"))
     return places
 
 
 def _other_headings(sought: Sought, mine: Given, theirs: Given) -> bool:
     """Whether the title or section of each names something that the other is not about."""
-    if any(sought.names_in(mine[0].text)) and any(sought.names_in(theirs[0].text)):
+    if any(sought.names_in(mine.fact.text)) and any(sought.names_in(theirs.fact.text)):
         return False
-    return bool(_subjects(mine, theirs[0])) and bool(_subjects(theirs, mine[0]))
+    return bool(_subjects(mine, theirs.fact)) and bool(_subjects(theirs, mine.fact))
 
 
 def _subjects(given: Given, other: Fact) -> set[str]:
-    fact = given[0]
-    named = {subject for heading in fact.headings if heading != fact.lead for subject in subjects_in(heading)}
-    named |= subjects_in(" ".join(word.text for word in _clause(given) if word.is_name))
-    return named - senses(other.passage.chunk.searched) - other.known
+    labels = [heading for heading in given.fact.headings if heading != given.fact.lead]
+    labels += [word.text for word in given.words if word.is_name]
+    return set().union(*map(subjects_in, labels)) - senses(other.passage.chunk.searched) - other.known
+
+
+def _special_case(given: Given, other: Given) -> bool:
+    """Whether it says little more than the other, but for whom or where it holds: "for digital goods", "in Germany"."""
+    own, text, value = given.own_words(other), given.fact.text, given.value
+    if len(own) > _FEW or value.kind == "name":
+        return False
+    elsewhere = senses(other.fact.passage.chunk.searched)
+    starts = [word.start for word in own if word.sense not in elsewhere and subjects_in(word.text)]
+    starts += [] if _conditions(other) else [found.start for found in _conditions(given) if found.kind == "duration"]
+    narrowing = ((start, _NARROWS.search(text[:start])) for start in starts)
+    return any(found and (found[1] or start < value.start) for start, found in narrowing)
 
 
 def _other_conditions(mine: Given, theirs: Given) -> bool:
     """Whether they hold for different amounts or days: "refunds over €2,000" and "refunds under €100"."""
-    first, second = _conditions(*mine), _conditions(*theirs)
-    alike = [(one, other) for one in first for other in second if one.is_like(other)]
-    return bool(alike) and not any(one.agrees(other) and _side(one) == _side(other) for one, other in alike)
+    first, second = ({noun: stage for stage, noun in _STAGE.findall(given.clause.lower())} for given in (mine, theirs))
+    if any(second.get(noun, stage) != stage for noun, stage in first.items() if noun.isalpha()):
+        return True
+    alike = [(one, other) for one in _conditions(mine) for other in _conditions(theirs) if one.is_like(other)]
+    return bool(alike) and not any(
+        one.agrees(other) and bool(_AT_MOST.search(one.before)) == bool(_AT_MOST.search(other.before))
+        for one, other in alike
+    )
 
 
-def _conditions(fact: Fact, value: Value) -> list[Value]:
-    start, end = fact.clause(value)
-    return [v for v in fact.values if v != value and v.kind != "date" and start <= v.start < end]
-
-
-def _side(value: Value) -> bool:
-    return bool(re.search(r"(?i)\b(?:under|below|less than|fewer than|up to) $", value.before))
+def _conditions(given: Given) -> list[Value]:
+    return [value for value in given.other_values if value.kind != "date"]

@@ -27,6 +27,8 @@ _TO = re.compile(r"(?i) ?[-–—~∼] ?| (?:to|until|through|or) |부터 ")
 _OPEN_ABOVE = re.compile(r"(?i)\b(?:more than|over|at least|above|in excess of) $")
 _ROUGHLY = re.compile(r"(?i)(?:\b(?:about|around|approximately|roughly|nearly|almost|some|circa)|약|~) ?$")
 _NUMBERED = re.compile(r"(?i)\b(?:article|section|chapter|clause|paragraph|page|table|figure|note|step|item|tier)s? $")
+_LATE_UNIT = re.compile(r"(?i)(?: (?!per|an? |each|every|of|in|for|the|times)[a-z]+(?<!s)){1,2} (day|week|hour)s\b")
+"""As in "20 paid vacation days"."""
 _UNNAMED = ("", "person", "times")
 
 
@@ -43,6 +45,9 @@ class Value:
     @property
     def unit(self) -> str:
         return last.unit if isinstance(last := self.points[-1], Quantity) else ""
+
+    def overlaps(self, other: "Value") -> bool:
+        return self.start < other.end and other.start < self.end
 
     def is_like(self, other: "Value") -> bool:
         """Whether the two measure in the same way, so that they can be compared at all."""
@@ -110,6 +115,8 @@ def _points(text: str, measure: Measure) -> Iterator[tuple[Kind, int, int, Quant
     for day in dates(text):
         yield "date", day.start, day.end, day
     for found in map(measure.of, quantities(text)):
+        if not found.unit and found.kind == "amount" and (late := _LATE_UNIT.match(text, found.end)):
+            found = replace(found, unit=late[1].lower(), end=late.end())
         if not _NUMBERED.search(text[max(found.start - 12, 0) : found.start]):
             yield "duration" if found.unit in _DAYS else found.kind, found.start, found.end, found
     for weekday in _WEEKDAY.finditer(text):

@@ -46,20 +46,30 @@ def _narrowing(own: list[Word], fact: Fact) -> bool:
     )
 
 
-def swapped_names(sought: Sought, first: Fact, second: Fact) -> tuple[Value, Value] | None:
-    """The one stretch in which two statements differ, if they are otherwise the same."""
-    said = [[word for word in words(fact.text)] for fact in (first, second)]
-    matcher = SequenceMatcher(None, *([word.text.lower() for word in found] for found in said), autojunk=False)
-    changes = [change for change in matcher.get_opcodes() if change[0] != "equal"]
+def swapped(sought: Sought, first: Fact, second: Fact) -> tuple[Value, Value] | None:
+    """The one name or label in which two statements differ, if they are otherwise the same."""
+    if 2 * len(first.known & second.known) < len(first.known):
+        return None
+    said = words(first.text), words(second.text)
+    spelled = [[word.text.lower() for word in found] for found in said]
+    matcher = SequenceMatcher(None, spelled[0], spelled[1], autojunk=False)
+    changes = [change[1:] for change in matcher.get_opcodes() if change[0] != "equal"]
     if not changes or matcher.ratio() < _NEAR_COPY:
         return None
-    runs = said[0][changes[0][1] : changes[-1][2]], said[1][changes[0][3] : changes[-1][4]]
-    if not all(
-        0 < len(run) <= _NAME_WORDS and any(w.sense and w.sense not in sought.said for w in run) for run in runs
-    ):
+    is_repeated = len({(*spelled[0][a:b], "", *spelled[1][c:d]) for a, b, c, d in changes}) == 1
+    head, tail = changes[0], changes[0 if is_repeated else -1]
+    runs = said[0][head[0] : tail[1]], said[1][head[2] : tail[3]]
+    if not all(0 < len(run) <= _NAME_WORDS for run in runs):
         return None
-    mine, theirs = (_name(sought, fact, run) for fact, run in zip((first, second), runs, strict=True))
-    return (mine, theirs) if mine and theirs else None
+    if all(len(run) == 1 and run[0].text.isdigit() for run in runs):
+        # "Article 5", "extension 210" and "in 911" are no amounts.
+        mine, theirs = (
+            name_at(fact.text, run[0].start, run[0].end) for fact, run in zip((first, second), runs, strict=True)
+        )
+        is_amount = any(v.overlaps(mine) and (v.unit or v.kind in sought.kinds) for v in first.values)
+        return None if is_amount else (mine, theirs)
+    one, other = (_name(sought, fact, run) for fact, run in zip((first, second), runs, strict=True))
+    return (one, other) if one and other else None
 
 
 def names(sought: Sought, fact: Fact) -> list[Value]:
@@ -68,21 +78,21 @@ def names(sought: Sought, fact: Fact) -> list[Value]:
     for word in fact.words:
         if word.start < (fact.cell_at or 0) or not (word.sense or word.is_name) or word.sense in sought.said:
             continue
-        if runs and _WITHIN_A_NAME.fullmatch(fact.text, runs[-1][-1].end, word.start):
+        if not (sought.wants_a_name or word.text[0].isupper()):
+            continue
+        joins = runs and _WITHIN_A_NAME.fullmatch(fact.text, runs[-1][-1].end, word.start)
+        if joins and not (runs[-1][-1].is_name and word.text.islower() and len(runs[-1]) > 1):
             runs[-1].append(word)
         else:
             runs.append([word])
-    # Any word has a capital at the start of a sentence.
-    runs = [run for run in runs if sought.wants_a_name or run[0].start == fact.cell_at or any(w.is_name for w in run)]
     return [name for run in runs if len(run) <= _NAME_WORDS and (name := _name(sought, fact, run))]
 
 
 def _name(sought: Sought, fact: Fact, run: list[Word]) -> Value | None:
     """Unless the question asks who or where, only a proper name is taken for a value."""
-    if not (sought.wants_a_name or any(word.is_name or word.text[0].isupper() for word in run)):
-        return None
-    if any(value.start < run[-1].end and run[0].start < value.end for value in fact.values):
+    if not any(w.sense and w.sense not in sought.said and (sought.wants_a_name or w.text[0].isupper()) for w in run):
         return None
     article = re.search(r"(?i)\b(?:the|your) $", fact.text[: run[0].start])
     end = run[-1].start + len(without_particle(run[-1].text))
-    return name_at(fact.text, article.start() if article else run[0].start, end)
+    name = name_at(fact.text, article.start() if article else run[0].start, end)
+    return None if any(map(name.overlaps, fact.values)) else name

@@ -107,7 +107,7 @@ def without_particle(word: str) -> str:
 
 @lru_cache(maxsize=20_000)
 def _sense(word: str) -> str:
-    stem = _stem(word)
+    stem = "usa" if word == "US" else _stem(word)
     is_particle = len(stem) == 1 and not stem.isascii()
     return "" if stem in _LIGHT_STEMS or stem.isdigit() or is_particle else _SENSES.get(stem, stem)
 

@@ -1,0 +1,45 @@
+"""Whether two statements are both about what a question asks, going by their words."""
+
+from citewell.context.disputes.facts import Given
+from citewell.context.disputes.sought import Sought
+
+_FEW = 2
+"""How many words of its own a statement may have merely from being worded differently."""
+
+
+def plainly_shared(sought: Sought, mine: Given, theirs: Given) -> bool:
+    """The more of the question a statement leaves out, the less it may say that the other does not."""
+    first, second = sought.met_by(mine.fact.in_context), sought.met_by(theirs.fact.in_context)
+    own = [
+        len({w.sense for w in one.own_words(other)} - sought.topic) for one, other in ((mine, theirs), (theirs, mine))
+    ]
+    shared, lacking = len(first & second), (len(second - first), len(first - second))
+    if not any(own) and not any(lacking):
+        return bool(shared) or any(word.sense for word in mine.words)
+    if sought.names_in(mine.fact.in_context) != sought.names_in(theirs.fact.in_context):
+        return False
+    if not shared or 2 * shared < max(len(first | second), len(sought.topic) - 1):
+        return False
+    sides = list(zip(lacking, own, strict=True))
+    if any(lacks and count > max(_FEW + 1 - lacks, 0) - (shared < 2) for lacks, count in sides):
+        return False
+    if mine.value.kind == "name":
+        return max(own) <= _FEW or (0, 0) in sides
+    return min(own) <= _FEW or max(own) <= 3 * _FEW or shared == len(sought.topic) > _FEW
+
+
+def answers_outright(sought: Sought, given: Given) -> bool:
+    """Whether it says the question back with a value and little else, as an FAQ or a row does.
+
+    Whatever else answers the question is then its rival, in any words.
+    """
+    own = {word.sense for word in given.words} - sought.said - {""}
+    return len(own) < _FEW and len(sought.topic) >= _FEW and sought.met_by(given.fact.in_context) == sought.topic
+
+
+def touches(sought: Sought, given: Given) -> bool:
+    """Whether a reader should be asked: its passage has half of the question, and one of its names if it has any."""
+    around = given.fact.passage.chunk.searched
+    named = sought.names_in(around)
+    has_enough = 2 * len(sought.met_by(around)) >= max(len(sought.topic), 2 * _FEW - 1)
+    return has_enough and (not named or any(named)) and bool(sought.met_by(given.fact.text))
