@@ -28,7 +28,7 @@ NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}(?: [A-Z][a-z]+)*(?![\w-])")
 NEGATIONS = [
     (r"\b(?:cannot|can't)\b", "can"),
     (r"(?<=\w)n't\b| not\b(?! only)| never\b", ""),
-    (r"\b(is|are|was|were|must|may|can|will|should|would|could)\b", r"\1 not"),
+    (r"\b(is|are|was|were|must|may|can|will|should|would|could)\b(?! only)", r"\1 not"),
     (r"지 않습니다", "ㅂ니다"),
     (r"있(습니다|다)", r"없\1"),
     (r"(?<!야 )(?<=[가-힣])(합니다|한다)\.", "하지 않습니다."),
@@ -135,9 +135,8 @@ def copies(source, half, evidence, cited, frame, rng):
     found = [s.core.quote for s in statements(cited) if 40 < len(s.core.quote) < 260 and s.core.quote.endswith(".")]
     if found := [text for text in found if NUMBER.search(text)] or found:
         text = re.sub(r" \([^()]*\)", "", rng.choice(found))
-        case = Case(source, "faithful: near-copy", half, frame + text, evidence, cited)
-        yield case
-        yield from altered(case, rng)
+        case = Case(source, "faithful: near-copy", half, text, evidence, cited)
+        yield from (replace(each, text=frame + each.text) for each in [case, *altered(case, rng)])
 
 
 def squad2(data, rng):

@@ -5,6 +5,7 @@ its sentences cite. "+" marks a faithful rewording, and "-" a sentence on the su
 whole or in one clause. Sentences of each kind go to the two halves in turn.
 """
 
+# ruff: noqa: E501
 TEXTS = {
     "harbour.md": """# Port Averly
 

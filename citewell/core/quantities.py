@@ -238,6 +238,7 @@ _DATES = [
         rf"{_MONTH}\s(?:the )?{_DAY}(?![\d%]|[.,]\d{{1,3}}\b)(?:,?\s?{_YEAR})?",
         rf"{_MONTH},?\s(?:of )?{_YEAR}",
         rf"(?:(?P<year>\d{{4}}|(?<=['’‘])\d\d)년\s?)?{_MONTH_NUMBER}월(?:\s?{_DAY}일)?",
+        rf"(?P<year>(?:19|20)\d\d)\. ?{_MONTH_NUMBER}\.(?= ?[가-힣])",
         rf"(?:{_YEAR}년? ?)?(?P<quarter>[1-4])(?:/4)? ?분기",
         rf"(?:FY ?)?{_YEAR} ?Q(?P<quarter>[1-4])",
         rf"Q(?P<quarter>[1-4])(?!\d)(?: {_FISCAL}{_YEAR})?",
@@ -287,7 +288,8 @@ def dates(text: str) -> list[Date]:
 
 _STATED_SCALE = re.compile(
     rf"(?i)(?<![\d.] )\b(?P<word>{_BIG})s?\b(?! of (?!dollars|euros|pounds|u\.?s))|(?P<zeros>(?<![\d,.])['’]?000s?\b)"
-    rf"|(?:[$€£]|\b(?:{_CODES})) ?(?P<short>k|mm?|mn|bn?)\b|(?<![\d가-힣])(?P<korean>[십백천만억조]+) ?(?=원|명|달러|\))"
+    rf"|(?:[$€£]|\b(?:{_CODES})) ?(?P<short>k|mm?|mn|bn?)\b"
+    r"|(?<![\d가-힣])(?P<korean>[십백천만억조]+) ?(?=원|명|달러|\))"
 )
 _UNIT_PLACE = re.compile(r"(?i)(?:[(\[,]|\b(?:in|of) |단위 ?[:：]?|^)\s*")
 

@@ -47,7 +47,7 @@ def export(name: str, task: Task, folder: Path) -> None:
         pad_id=tokenizer.pad_token_id or 0,
         query_prefix=query_prefix,
         passage_prefix=passage_prefix,
-        scripts=_scripts(tokenizer),
+        scripts=_scripts(tokenizer, 2 if task == "entail" else 1),
     )
     (folder / MANIFEST).write_text(pack(manifest), encoding="utf-8")
 
@@ -92,9 +92,11 @@ def _prefixes(name: str, model: Any) -> tuple[str, str]:
     return ("query: ", "passage: ") if is_e5 and not any(stated) else stated
 
 
-def _scripts(tokenizer: Any) -> tuple[str, ...]:
+def _scripts(tokenizer: Any, shortest: int) -> tuple[str, ...]:
+    """DeBERTa's English vocabulary has thousands of single Korean and Chinese characters, but none of their words."""
     pieces = tokenizer.backend_tokenizer.decode_batch([[token] for token in range(len(tokenizer))])
-    counts = Counter(unicodedata.name(piece[-1], "?").split()[0] for piece in pieces if piece[-1:].isalpha())
+    words = (piece for piece in pieces if piece[-1:].isalpha() and len(piece.strip()) >= shortest)
+    counts = Counter(unicodedata.name(word[-1], "?").split()[0] for word in words)
     return tuple(sorted(script for script, count in counts.items() if count >= _PIECES_TO_READ_A_SCRIPT))
 
 

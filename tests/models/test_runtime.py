@@ -7,6 +7,7 @@ import pytest
 
 from citewell import Unavailable
 from citewell.models.embedder import Embedder
+from citewell.models.entailer import Entailer
 from citewell.models.files import exported
 from citewell.models.reader import Reader
 from citewell.models.reranker import Reranker
@@ -90,3 +91,13 @@ def test_running_a_model_leaves_no_telemetry_behind(models, tmp_path):
     inherited = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
     subprocess.run([sys.executable, "-c", code], env=inherited | places, check=True)
     assert list(tmp_path.rglob("*onnxruntime*")) == []
+
+
+def test_the_checking_model_judges_as_the_original_does(models):
+    premise = "Refunds are paid to the original payment method. A large refund needs the finance manager's approval."
+    claims = ["The money goes back the way you paid.", "Refunds are paid in cash.", "The CEO approves large refunds."]
+    exported = models.entailer_for(premise)
+    original = Entailer(exported.files, TorchRuntime(exported.files, "cpu"))
+    ours, theirs = ([model.score(premise, claim).entailed for claim in claims] for model in (exported, original))
+    assert ours == pytest.approx(theirs, abs=2.5)
+    assert ours[0] > 1 and max(ours[1:]) < -2

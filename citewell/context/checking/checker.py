@@ -4,16 +4,16 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from citewell.context.checking.claims import Claim, claim_of, is_courtesy, stated
+from citewell.context.checking.claims import Claim, announced, claim_of, is_courtesy, names_in_frame, stated
 from citewell.context.checking.draft import Written
 from citewell.context.checking.facts import Fact, Facts, Support
 from citewell.context.checking.figures import Figures, Matched
-from citewell.context.checking.meaning import Meaning, new_words, premise
+from citewell.context.checking.meaning import Meaning, keeps_clauses, new_words, premise
 from citewell.context.checking.names import Names
 from citewell.context.checking.places import Places
 from citewell.context.checking.polarity import denies, negations, polarity_fault
 from citewell.context.checking.verdict import Fault, Verdict
-from citewell.context.checking.wording import Wording
+from citewell.context.checking.wording import Wording, keys_of
 from citewell.context.evidence import Evidence
 from citewell.context.statements import Excerpt, joined
 from citewell.core.trace import Trace
@@ -28,7 +28,8 @@ _MOST_READINGS = 3
 _ENTAILED = 1.0
 _TURNED_ENTAILED = 3.5
 """For a claim that denies where its support does not, or the other way round."""
-_BARE_ENTAILED = -2.0
+_LEAD_IN_ENTAILED = -3.0
+"""For a lead-in in the source's words. It is half a sentence, and is checked again with each item."""
 _UNSUPPORTED = Fault("unsupported", "the evidence does not say this")
 
 
@@ -60,7 +61,7 @@ class Check:
         places, asked = Places(facts.weight), Wording(question)
         self._figures = Figures(places, asked)
         self._names = Names(places, asked, facts.all)
-        self._before = self._lead_in = ""
+        self._before = self._lead_in = self._topic = ""
         self._readings = 0
 
     def verdict(self, written: Written) -> Verdict:
@@ -68,9 +69,11 @@ class Check:
         text, is_item = written.text, bool(written.lead.strip())
         lead_in = self._lead_in if is_item else ""
         if "\n" in written.lead and not is_item:
-            self._lead_in = ""
-        is_heading = not (is_item or written.cited or re.search(r"[.!\d]", text)) and len(text.split()) <= 8
-        if is_courtesy(text) or (is_heading and text.istitle() and len(text.split()) > 1 and self._before):
+            self._lead_in = self._topic = ""
+        if text.endswith(":"):
+            self._lead_in, self._topic = "", announced(text)
+        is_heading = not (is_item or written.cited or re.search(r"[.!\d]|:$", text)) and len(text.split()) <= 8
+        if is_courtesy(text) or (is_heading and not self._may_answer(written)):
             return Verdict(supported=False, reason="filler")
         found = self._support(written, lead_in)
         if isinstance(found, Fault):
@@ -85,15 +88,29 @@ class Check:
             supported=True, excerpts=joined([fact.excerpt for fact in found]), repaired=used != set(written.cited)
         )
 
+    def _may_answer(self, line: Written) -> bool:
+        """Whether a short line with no full stop could be the whole answer, and not a heading."""
+        headings = {name for fact in self._facts.all for name in fact.excerpt.passage.chunk.section}
+        says_more = Wording(line.text).keys - keys_of(" ".join([self._question, *headings]))
+        return bool(self._facts.verbatim(line.text)) or (not self._before and bool(says_more or len(line.text) < 4))
+
     def _support(self, written: Written, lead_in: str) -> Support | Fault:
         self._readings = 0
+        # A page that shows an image fetches it, which could carry the answer away.
+        if "![" in written.text:
+            return Fault("link", "an answer cannot hold an image")
+        for name in names_in_frame(written.text):
+            if not self._facts.mention(name):
+                return Fault("name", f"{name} is not in the evidence")
         same = sorted(self._facts.verbatim(written.text), key=lambda fact: fact.evidence_id not in written.cited)
         if same and (not lead_in or denies(Wording(lead_in)) == denies(Wording(same[0].above))):
             return (same[0],)
         if len(written.text) > LONGEST:
             return Fault("unsupported", "the sentence is too long to check")
-        claim = claim_of(written.text, self._question, self._before, lead_in)
-        if not claim.wording.keys:
+        # An item leans on what its list is about, and not on the item before it.
+        before = f"{self._topic} {self._question}" if written.lead.strip() else self._before
+        claim = claim_of(written.text, self._question, before, lead_in)
+        if not claim.wording.keys and not claim.is_lead_in:
             return self._yes_or_no(claim, written.cited)
         same = sorted(self._facts.verbatim(claim.text), key=lambda fact: fact.evidence_id not in written.cited)
         found = (same[0],) if same else self._search(claim, written.cited)
@@ -113,8 +130,12 @@ class Check:
                 if fault is None:
                     return support
                 faults[support] = fault
-        first = next(iter(faults), ())
-        return faults[max((s for s in list(faults)[:2] if first[0] in s), key=len)] if faults else _UNSUPPORTED
+        # A fact is tried alone and then with others, which may have supplied what it lacked.
+        tried = list(faults)[:2]
+        if not tried:
+            return _UNSUPPORTED
+        grew = set(tried[0]) < set(tried[-1]) and faults[tried[0]].reason != "negation"
+        return faults[tried[-1] if grew else tried[0]]
 
     def _fault(self, claim: Claim, support: Support, nearby: list[Fact]) -> Fault | None:
         if claim.period and not any(fact.wording.dates or fact.context.dates for fact in support):
@@ -135,7 +156,7 @@ class Check:
     def _meaning_fault(self, claim: Claim, support: Support, matched: Matched, supplied: list[str]) -> Fault | None:
         new = new_words(claim, support, matched, supplied)
         said = claim.wording.keys | claim.backdrop.keys
-        turned = negations(claim.wording) % 2 != sum(negations(fact.wording) for fact in support) % 2
+        turned = negations(claim.wording.words) % 2 != sum(negations(fact.wording.words) for fact in support) % 2
         if (
             matched.in_cells
             and not new
@@ -147,13 +168,12 @@ class Check:
             return _UNSUPPORTED
         entailment = self._meaning.entailment(premise(support, matched, supplied, self._figures), claim.hypothesis)
         if entailment is None:
-            # Words from several sentences can be made to say anything.
-            if new or turned or (len(support) > 1 and not matched.in_cells):
+            if new:
                 words = ", ".join(word.text for word in new[:5])
-                return Fault("unsupported", f"these words are not in the evidence: {words}") if new else _UNSUPPORTED
-            return None
+                return Fault("unsupported", f"these words are not in the evidence: {words}")
+            return None if not turned and (matched.in_cells or keeps_clauses(claim, support)) else _UNSUPPORTED
         self._readings += 1
-        needed = _BARE_ENTAILED if claim.is_bare else _TURNED_ENTAILED if turned else _ENTAILED
+        needed = _TURNED_ENTAILED if turned else _LEAD_IN_ENTAILED if claim.is_lead_in and not new else _ENTAILED
         return None if entailment.entailed >= needed else _UNSUPPORTED
 
     def _belies(self, claim: Claim) -> bool:

@@ -17,10 +17,13 @@ _FRAMING = re.compile(
     r"|(?:however|also|additionally|in addition|furthermore|moreover|overall|in (?:short|summary|other words)|therefore"
     r"|so|thus|specifically|finally|first|second|third|next|then|that said|unfortunately|for example|sure), "
     r"|(?:but|and) |(?:please )?(?:note|keep in mind|be aware)(?: that|:) |(?:short )?(?:answer|summary): "
-    r"|the answer is:? |(?:\S+ ){0,2}(?:문서|규정|자료|안내|정책|근거)에 (?:따르면|의하면),? |(?:또한|그리고|다만|단|그러나|하지만|따라서|즉),? )"
+    r"|the answer is:? |(?:\S+ ){0,2}(?:문서|규정|자료|안내|정책|근거)에 (?:따르면|의하면),? "
+    r"|(?:또한|그리고|다만|단|그러나|하지만|따라서|즉),? )"
     rf"|,? (?:according to|as (?:stated|shown|noted) in) {_SOURCE}(?=\.?$)",
     re.IGNORECASE,
 )
+_CLAIMING = re.compile(r"(?i)\d|\b(?:no|not|old|older|previous|former|earlier|proposed|draft)\b")
+"""With one of these, a frame is part of the claim."""
 _COURTESY = re.compile(
     r"(?i)(?:sure|certainly|of course|okay|hello|hi|thanks?(?: you)?(?: for \w+(?: \w+)?)?|(?:great|good) question"
     r"|(?:i )?hope (?:this|that) helps|(?:please )?(?:let me know|feel free to) .*|is there anything else.*"
@@ -37,6 +40,7 @@ _LEANS = re.compile(
     r"(?i)(?:it|its|they|their|he|his|she|her|(?:this|that|these|those)(?= (?:is|are|was|were|can|must|\w+s)\b))\b"
     r"|(?:이는|이것은|그것은) "
 )
+_IT_IS = re.compile(r"(?i)(?:it|that|they)(?: is| was| are| were|['’]s) ((?:\S+ ){0,2}\S*\d\S*(?: \S+){0,2})")
 _SITUATION = re.compile(
     r"(?i)(?:(?:since|because|as|given that|if) (you\w*\b.+?)|(?:in|on|as of|back in) (.+?)), (?!\d{4})"
 )
@@ -57,6 +61,7 @@ class Claim:
     """Whether it is a mere phrase, which says something only as the answer to the question."""
     affirms: bool | None = None
     """Whether it begins with a yes or a no."""
+    is_lead_in: bool = False
     period: str = ""
     """The asker's own date, if it opens with that. It is checked only against evidence that has dates."""
 
@@ -74,10 +79,20 @@ class Claim:
 
 
 def unframed(text: str) -> str:
-    """Without "According to the policy," and the like. A frame that holds a figure is a claim too."""
-    while (frame := _FRAMING.search(text)) and not re.search(r"\d", frame[0]):
+    """Without "According to the policy," and the like."""
+    while (frame := _FRAMING.search(text)) and not _CLAIMING.search(frame[0]):
         text = text[: frame.start()] + text[frame.end() :]
     return text
+
+
+def names_in_frame(text: str) -> list[str]:
+    """As in "According to Acme's policy,"."""
+    return [name for name in re.findall(r"(?<= )[A-Z]\w+", text) if name not in unframed(text)]
+
+
+def announced(lead_in: str) -> str:
+    """What a lead-in says besides pointing at its list."""
+    return " ".join(_POINTING.sub(" ", unframed(lead_in)).split())
 
 
 def is_courtesy(text: str) -> bool:
@@ -90,15 +105,18 @@ def claim_of(text: str, question: str, before: str, lead_in: str) -> Claim:
     if answer := _YES_OR_NO.match(text):
         text, affirms = unframed(text[answer.end() :]), bool(answer[1])
     claim = _without_situation(Claim(text, affirms=affirms), Wording(question))
+    if not before and (short := _IT_IS.fullmatch(claim.text)):
+        claim = replace(claim, text=short[1])
     is_fragment = not _HAS_VERB.search(claim.text) and len(claim.wording.content) <= _FRAGMENT_WORDS
-    if lead_in := " ".join(_POINTING.sub(" ", unframed(lead_in)).split()):
-        if is_fragment or not text.endswith("."):
-            if Wording(lead_in).content:
-                return replace(claim, text=f"{lead_in} {claim.text}")
+    if text.endswith(":"):
+        return replace(claim, text=announced(text), is_lead_in=True)
+    if Wording(announced(lead_in)).content and (is_fragment or not text.endswith(".")):
+        return replace(claim, text=f"{announced(lead_in)} {claim.text}")
     if is_fragment and len(claim.wording.content) <= 3 and not before and affirms is None:
         return replace(claim, background=question, is_bare=True)
-    leans = _LEANS.match(claim.text) or len(claim.wording.content) < 2
-    return replace(claim, background=before or question) if leans else claim
+    if _LEANS.match(claim.text) or len(claim.wording.content) < 2:
+        return replace(claim, background=before or question)
+    return replace(claim, background=question) if is_fragment and claim.wording.amounts and not before else claim
 
 
 def stated(question: str, answer: str = "") -> str:

@@ -61,6 +61,9 @@ class Facts:
         """1 for a word that one fact holds, and less for a common one."""
         return 1 / (1 + 0.3 * math.log(max(self._spread[key], 1)))
 
+    def mention(self, name: str) -> bool:
+        return any(keys_of(name) <= fact.keys | fact.context.keys for fact in self.all)
+
     def verbatim(self, text: str) -> list[Fact]:
         return self._by_text.get(_plain(text), [])
 
@@ -95,8 +98,12 @@ class Facts:
             if len(_missing(claim, (seed,))) <= len(claim.wording.keys) / 3 + len(_missing(claim, grown)):
                 yield (seed,)
             yield grown
-            if not place and not seed.excerpt.is_row:
+            if not place and not seed.excerpt.is_row and any(word.key in seed.known for word in claim.wording.content):
                 yield _in_order([*grown, *self.beside(seed)])
+        # In another language than its evidence, a claim has no word in common with it, and only its markers to go by.
+        if not any(word.is_figure or self._spread[word.key] for word in claim.wording.words):
+            prose = [fact for fact in self.all if fact.evidence_id in cited and not fact.excerpt.is_row]
+            yield from (tuple(prose[at : at + _MOST_FACTS]) for at in range(0, len(prose), _MOST_FACTS))
 
     def _grown(self, seed: Fact, claim: Claim, others: list[Fact]) -> Support:
         support: Support = (seed,)

@@ -1,11 +1,13 @@
 """Whether a support says what a claim does in other words: by the entailment model, or else word by word."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from citewell.context.checking.claims import Claim
 from citewell.context.checking.facts import Fact, Support
 from citewell.context.checking.figures import Figures, Matched
-from citewell.context.checking.wording import Word, keys_of
+from citewell.context.checking.polarity import negations
+from citewell.context.checking.wording import Word, Wording, all_keys, keys_of
 from citewell.core.errors import CitewellError
 from citewell.core.log import log
 from citewell.core.trace import Trace
@@ -62,7 +64,25 @@ def new_words(claim: Claim, support: Support, matched: Matched, supplied: Sequen
     known = keys_of(" ".join(supplied)).union(*(fact.known for fact in support))
     if matched.in_cells:
         known |= _PLAIN_TALK | (_TRENDS if len({cell.year for cell, _ in matched.in_cells}) == 2 else set())
+    if any(found.value < 0 for cell, _ in matched.in_cells for found in cell.amounts):
+        known |= keys_of("negative minus loss outflow")
     return [word for word in claim.wording.content if word.key not in known]
+
+
+def keeps_clauses(claim: Claim, support: Support) -> bool:
+    """Whether each clause is made of one of the source's. Words from several can be made to say anything."""
+    sources = [(fact, clause) for fact in support for clause in _clauses(fact.wording)]
+    held = all_keys(fact.wording for fact in support)
+    return all(
+        any(denied == denies and keys & held <= theirs | fact.context.keys for fact, (theirs, denied) in sources)
+        for keys, denies in _clauses(claim.wording)
+    )
+
+
+def _clauses(wording: Wording) -> list[tuple[set[str], int]]:
+    """The keys of each, and its negations."""
+    clauses = (list(words) for _, words in groupby(wording.words, lambda word: word.clause))
+    return [({word.key for word in words}, negations(words)) for words in clauses]
 
 
 def premise(support: Support, matched: Matched, supplied: Sequence[str], figures: Figures) -> str:

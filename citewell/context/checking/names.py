@@ -13,7 +13,7 @@ from citewell.core.phrases import key_of
 from citewell.core.quantities import CURRENCIES
 
 _LINK = re.compile(
-    r"!\[[^\]]*\]|(?<=\])\([^)\s]+\)|</?[a-z][^<>]*>|(?:\b[a-z][a-z+.-]{1,15}://|\bwww\.|\b(?:mailto|javascript|data|tel):(?=\S))[^\s<>]*"
+    r"(?<=\])\([^)\s]+\)|</?[a-z][^<>]*>|(?:\b[a-z][a-z+.-]{1,15}://|\bwww\.|\b(?:mailto|javascript|data|tel):(?=\S))[^\s<>]*"
     r"|[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|(?<![\w.-])(?:[a-z\d-]{2,63}\.)+(?-i:[a-z]{2,12})(?![a-z\d])(?:/[^\s<>]*)?",
     re.IGNORECASE | re.ASCII,
 )
@@ -25,7 +25,7 @@ _NO_NAME = {"I", "FY", "OK", "Q", *CURRENCIES}
 
 
 def links(text: str) -> set[str]:
-    """Addresses, images and markup: whatever a page could turn into a request."""
+    """Addresses and markup: whatever a page could turn into a request."""
     return {link.strip("().,;:!?\"'") for link in _LINK.findall(text)}
 
 
@@ -36,7 +36,7 @@ class Names:
         text = "\n".join(fact.excerpt.quote for fact in facts)
         # A sentence's first word is a name if the evidence gives it a capital elsewhere, and never goes without.
         titles = " ".join({f"of {fact.excerpt.passage.title}" for fact in facts}) + f" {question.text}"
-        self._proper = {word for word in re.findall(r"(?<=[a-z,] )[A-Z]\w+", f"{text} {titles}")}
+        self._proper = set(re.findall(r"(?<=[a-z,] )[A-Z]\w+", f"{text} {titles}"))
         self._common = set(re.findall(r"\b[a-z]+", text))
         self._found = cache(lambda fact: self._mentions(fact.wording, fact.context))
 
@@ -82,7 +82,7 @@ class Names:
         """An unknown first word may be a name too, if it stands just where the evidence has one."""
         first = next(iter(claim.wording.words), None)
         if first and first.key and not first.is_figure and first.key not in known and first.text.istitle():
-            name = Mention((first,), claim.wording, first.start, first.end, claim.backdrop)
+            name: Name = Mention((first,), claim.wording, first.start, first.end, claim.backdrop)
             unsaid = [other for other in found if not any(_same(each, other) for each in said)]
             if first.text.lower() not in self._common and any(frame(name, other) >= 3 for other in unsaid):
                 return Fault("name", f"{first.text} is not in the evidence for this")

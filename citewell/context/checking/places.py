@@ -59,7 +59,7 @@ class Places:
         rivals: Sequence[Mention[T]],
         same: Callable[[Mention[T], Mention[T]], bool],
     ) -> bool:
-        """Whether a rival fits its place clearly better than its sources do. `others` are the claim's other mentions."""
+        """Whether a rival fits its place clearly better than its sources do. `others` are the claim's mentions."""
         own = max((self.fit(said, source) for source in sources), default=0.0)
         for rival in rivals:
             if same(said, rival) or (theirs := self.fit(said, rival)) <= _TIMES * own + _MORE:

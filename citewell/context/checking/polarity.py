@@ -1,7 +1,7 @@
 """Negations, opposites, and limits that point the other way."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 
 from citewell.context.checking.places import Mention
@@ -41,28 +41,31 @@ _AT_LEAST = r"at least|(?:more|longer|greater|higher|later) than|over|above|exce
 _AT_MOST = r"at most|(?:less|fewer|shorter|lower) than|under|below|up to|within|maximum(?: of)?|최대"
 _BOUND = re.compile(rf"(?i)\b(?:(?P<low>{_AT_LEAST})|{_AT_MOST}) (?:the |an? )?$")
 _BOUND_AFTER = re.compile(
-    r"(?i)(?P<low> or (?:more|longer|above)|[을를이가]? ?(?:이상|초과|넘))| or (?:less|fewer|below)| ?(?:이하|이내|미만)"
+    r"(?i)(?P<low> or (?:more|longer|above)|[을를이가]? ?(?:이상|초과|넘))"
+    r"| or (?:less|fewer|below)| ?(?:이하|이내|미만)"
 )
 
 
 def polarity_fault(claim: Wording, sources: Sequence[Wording]) -> Fault | None:
     """Only what is plain from the words. The entailment model judges the rest."""
     for word in _negated(claim):
-        if any(word.key in source.keys for source in sources) and not any(_may_deny(s, word, claim) for s in sources):
+        # A negation in another sentence excuses nothing, if this one has the very words.
+        deniers = [source for source in sources if _copied(word, claim, source)] or sources
+        if any(word.key in source.keys for source in sources) and not any(_may_deny(s, word, claim) for s in deniers):
             return Fault("negation", f'the evidence does not deny "{word.text}"')
     for source in sources:
         for word in _negated(source):
             elsewhere = any(_affirmed(other, word.key) for other in sources)
             excepted = _EXCEPT.search(source.text) and _PROVIDED.search(claim.text) and not _EXCEPT.search(claim.text)
-            if word.key in claim.keys and not excepted and not _may_deny(claim, word, source):
-                if _copied(word, source, claim) or not elsewhere:
-                    said = next(said.text for said in claim.words if said.key == word.key)
-                    return Fault("negation", f'the evidence denies "{said}"')
+            said = next((said.text for said in claim.words if said.key == word.key), "")
+            is_plain = not excepted and (not elsewhere or _copied(word, source, claim))
+            if said and is_plain and not _may_deny(claim, word, source):
+                return Fault("negation", f'the evidence denies "{said}"')
     return _opposite(claim, sources)
 
 
-def negations(wording: Wording) -> int:
-    return sum(bool(_NOT.fullmatch(word.text) or _NOT_AFTER.fullmatch(word.text)) for word in wording.words)
+def negations(words: Iterable[Word]) -> int:
+    return sum(bool(_NOT.fullmatch(word.text) or _NOT_AFTER.fullmatch(word.text)) for word in words)
 
 
 def denies(wording: Wording) -> bool:

@@ -52,7 +52,8 @@ class Row:
         for at, (name, text) in enumerate(zip(names, self._texts, strict=False)):
             own = " ".join(re.findall(r"\(.*?\)", self._texts[0]))
             stated = measure(name, own, names[0], self._chunk.caption, *self._chunk.section[-1:])
-            if not at or _PER_SHARE.search(f"{label} {self.fact.above} {re.sub(r'(?i)except.*', '', name)}"):
+            subject = re.sub(r"(?i)except.*", "", f"{label} {self.fact.above} {name}")
+            if not at or (_PER_SHARE.search(subject) and "shares" not in subject.lower()):
                 stated = replace(stated, scale=Decimal(1), unit=stated.unit if at else "")
             # A statement prints its currency on the first and last rows only.
             stated = replace(stated, unit=stated.unit or (min(signs) if len(signs) == 1 and at else ""))
@@ -79,8 +80,13 @@ class Row:
         label = ", ".join(label.text for label in self.labels)
         label = f"{self.fact.above.rstrip(':')}, {label}" if self.fact.above else label
         first = self.cells[0].column.text
-        values = " ".join(f"For {label}, the {cell.column.text or 'value'} is {text}." for cell, text in cells)
-        return f"{first}: {label}. {values}" if first else values
+        values = " ".join(
+            f"In {cell.column.text}, {label} was {text}."
+            if cell.year
+            else f"For {label}, the {cell.column.text or 'value'} is {text}."
+            for cell, text in cells
+        )
+        return f"{first}: {label}. {values}" if first and not any(cell.year for cell in self.cells) else values
 
 
 def misplaced(said: Mention[Quantity], cell: Cell, claim: Claim, question: Wording, rows: Sequence[Row]) -> str:
@@ -128,7 +134,7 @@ def _other_row(said: Mention[Quantity], row: Row, claim: Claim, rows: Sequence[R
         amounts = [found for cell in other.cells[1:] for found in cell.amounts]
         if not amounts or any(agrees(said.value, said.wording, found) for found in amounts):
             continue
-        lead, theirs = _named(said, other.keys - row.fact.context.keys, row.keys), other.share(keys)
+        lead, theirs = _named(said, other.keys - (row.fact.context.keys - row.keys), row.keys), other.share(keys)
         if theirs >= share and (lead > _MARGIN or (lead > -_MARGIN and theirs == 1 > share)):
             return True
     return False

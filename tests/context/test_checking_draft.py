@@ -1,0 +1,65 @@
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from citewell.context.checking import Draft, Written
+
+REPLY = (
+    "Yes. You have **30 days** [1]. It costs 12.50 euros.[2][3] See Fig. 2 of plan A. [e4]\n\n"
+    "## Steps\n1. Send the order number [1, 2].\n2) Wait for `REPORT_READER`【3】\n"
+    "* 식대는 12,000원입니다 [^5].\n---\nDone."
+)
+
+
+def cut(*pieces, whole=True):
+    draft = Draft()
+    return [written for piece in pieces for written in draft.feed(piece)] + draft.close(whole=whole)
+
+
+def test_a_reply_is_cut_into_plain_sentences_with_their_markers():
+    assert cut(REPLY) == [
+        Written("Yes. You have 30 days.", ("1",), ""),
+        Written("It costs 12.50 euros.", ("2", "3"), " "),
+        Written("See Fig. 2 of plan A.", ("4",), " "),
+        Written("Steps", (), "\n"),
+        Written("Send the order number.", ("1", "2"), "\n1. "),
+        Written("Wait for REPORT_READER", ("3",), "\n2. "),
+        Written("식대는 12,000원입니다.", ("5",), "\n- "),
+        Written("Done.", (), "\n"),
+    ]
+
+
+@given(st.sets(st.integers(0, len(REPLY))))
+def test_the_sentences_do_not_depend_on_how_the_reply_arrives(places):
+    edges = sorted({0, len(REPLY), *places})
+    assert cut(*(REPLY[start:end] for start, end in pairwise(edges))) == cut(REPLY) == cut(*REPLY)
+
+
+@pytest.mark.parametrize(
+    ("marker", "cited"),
+    [
+        ("[Source 1]", ("1",)),
+        ("(Source 2)", ("2",)),
+        ("[doc-99]", ("99",)),
+        ("[1], [2]", ("1", "2")),
+        ("[1-3]", ("1", "2", "3")),
+        ("[[1]]", ("1",)),
+        ("【4†source】", ("4",)),
+        ("[id]", ("id",)),
+    ],
+)
+def test_markers_are_read_as_models_write_them(marker, cited):
+    assert cut(f"It is free {marker}.") == cut(f"It is free. {marker}") == [Written("It is free.", cited, "")]
+
+
+def test_a_sentence_is_given_as_soon_as_the_next_begins():
+    draft = Draft()
+    assert draft.feed("It is free. [") == []
+    assert draft.feed("1] Delivery takes ") == [Written("It is free.", ("1",), "")]
+
+
+@pytest.mark.parametrize("rest", ["It costs", "It costs 12.", "It is not [", "["])
+def test_the_unfinished_end_of_a_cut_off_reply_is_left_out(rest):
+    assert [written.text for written in cut(f"It is free [1]. {rest}", whole=False)] == ["It is free."]
