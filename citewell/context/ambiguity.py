@@ -27,7 +27,8 @@ _WANTS_SEVERAL = re.compile(
 _PLURAL = re.compile(r"(?i)\bwhat (?:are|were)\b|\bhow much (?:do|are) (?!i\b|we\b|you\b)")
 _USUAL = re.compile(
     r"(?i)\b(?:total|overall|consolidated|all|any|other|others|elsewhere|rest|standard|regular|normal|default|general"
-    r"|ordinary|base|annual leave|full-time|permanent|net (?:sales|revenues?))\b|합계|총계|전체|기타|기본|일반|정규직|그 외"
+    r"|ordinary|base|annual leave|full-time|permanent|net (?:sales|revenues?))\b"
+    r"|합계|총계|전체|기타|기본|일반|정규직|그 외"
 )
 _NO_QUALIFIER = re.compile(r"(?i)\w+(?:ly|(?<![su])s)$|\d")
 
@@ -60,10 +61,10 @@ def _organisations(
     if not answering or not all(card_of(excerpt.passage.build_id).is_report for excerpt in answering):
         return []
     found: list[tuple[Card, Passage]] = []
-    quoted = [excerpt.passage for excerpt in answering]
-    for passage in [*quoted, *(p for p in passages if sought.met_by(p.chunk.searched) == sought.topic)]:
+    for passage in (*(excerpt.passage for excerpt in answering), *passages):
         card = card_of(passage.build_id)
-        if card.is_report and all(set(card.names).isdisjoint(known.names) for known, _ in found):
+        is_new = card.is_report and all(set(card.names).isdisjoint(known.names) for known, _ in found)
+        if is_new and sought.met_by(passage.chunk.searched) == sought.topic:
             found.append((card, passage))
     return [card.organisation or _name_in_title(card, passage) for card, passage in found]
 
@@ -129,10 +130,7 @@ def _answers(sought: Sought, fact: Fact) -> bool:
 
 def _labels(sought: Sought, fact: Fact, others: Sequence[Fact]) -> list[str]:
     """What sets the statement apart. An empty label means that it speaks of just what was asked."""
-    if fact.cell_at is not None:
-        own = [_row_label(sought, fact)]
-    else:
-        own = _qualified(sought, fact) or [_place(sought, fact)]
+    own = [_row_label(sought, fact)] if fact.cell_at else _qualified(sought, fact) or [_place(sought, fact)]
     return own if any(own) else [_heading(sought, fact, others)]
 
 

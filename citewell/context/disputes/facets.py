@@ -83,7 +83,8 @@ _FACETS = (
     _facet("(?<!non.)gaap|ifrs|reported", "adjusted|non.gaap|underlying|pro forma|organic|조정", has_usual=True),
     _facet("basic", "diluted"),
     _facet(
-        r"(?:excl\w*\.?|ex\.?|without|before|plus|net of) (?:of )?(?:vat|gst|tax)|(?:vat|tax) excluded|부가세 ?(?:별도|제외)",
+        r"(?:excl\w*\.?|ex\.?|without|before|plus|net of) (?:of )?(?:vat|gst|tax)"
+        r"|(?:vat|tax) excluded|부가세 ?(?:별도|제외)",
         r"(?:incl?\w*\.?|with|after) (?:of )?(?:vat|gst|tax)|(?:vat|tax) included|부가세 ?포함",
     ),
     _facet(

@@ -68,7 +68,8 @@ class Fact:
         own = [value for value in self.values if value.start >= (self.cell_at or 0) and sought.may_be(value)]
         often = "often" in sought.asked.text or "frequen" in sought.asked.text
         others = (v for v in stand_ins(self.text) if sought.may_be(v) and (often or v.kind != "duration"))
-        return own or list(others)
+        # "With five years of service" says who gets the other value.
+        return [value for value in own if not value.before.endswith(" with ")] or own or list(others)
 
 
 @dataclass(frozen=True)

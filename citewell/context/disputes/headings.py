@@ -21,7 +21,8 @@ _COMMON = senses(
     password refund billing payment price pricing shipping booking confirmation shop store web website online order
     warranty health safety event contact offer quote tender api technical system business entitlement allowance
     reimbursement eligibility requirement default main first second third a b c v1 v2 v3 md txt pdf docx html
-    규정 규칙 정책 지침 안내 안내문 공지 공지사항 매뉴얼 핸드북 가이드 자주 묻는 질문 인사 총무 재무 경비 출장 복리후생 취업 근무 채용
+    규정 규칙 정책 지침 안내 안내문 공지 공지사항 매뉴얼 핸드북 가이드
+    자주 묻는 질문 인사 총무 재무 경비 출장 복리후생 취업 근무 채용
     신입사원 고객 고객센터 약관 이용약관 사내 보안 메모 개정 사무소 방문"""
 )
 """Kinds of document, departments and everyday topics. Documents that differ only in these often state the same rule."""

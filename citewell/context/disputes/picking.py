@@ -14,7 +14,7 @@ _PLAIN = 4
 """The most words beyond the question's in a statement whose only value is taken for the answer unread."""
 # The reader's margins, in log odds.
 _LIKELY = 2.0
-_SURE = 6.0
+_SURE = 4.0
 
 
 class Picker:
@@ -41,18 +41,24 @@ class Picker:
         if not (others or doubted or is_open):
             return True
         if read := self._reading(fact):
-            if _lands_on(read, given) and read.margin >= (_LIKELY if doubted else 0):
+            if _lands_on(read, given) and read.margin >= (_LIKELY if doubted or is_open else -_LIKELY):
                 return True
             if doubted or (read.margin >= _LIKELY and (is_open or any(_lands_on(read, other) for other in others))):
                 return False
         elif doubted and not fact.excerpt.is_row and any(self._read.values()):
             return False  # The reader works, and has had its turns.
-        is_a_guess = value.kind not in sought.kinds or (doubted and value.kind == "name" and not sought.wants_a_name)
-        return not is_a_guess and all(self._nearness(given) >= self._nearness(other) for other in others)
+        if value.kind not in sought.kinds or ((doubted or is_open) and not self._is_plain(given)):
+            return False
+        return all(self._nearness(given) >= self._nearness(other) for other in others)
 
     def surely_answers(self, given: Given) -> bool:
         read = self._reading(given.fact)
         return read is not None and read.margin >= _SURE and _lands_on(read, given)
+
+    def _is_plain(self, given: Given) -> bool:
+        """Whether it has all of the question's words and few others."""
+        own = {word.sense for word in given.fact.words} - self._sought.said - {""}
+        return len(own) <= _PLAIN and self._sought.met_by(given.fact.in_context) == self._sought.topic
 
     def _nearness(self, given: Given) -> tuple[int, float]:
         """How many of the question's words its clause has, and how close they stand."""

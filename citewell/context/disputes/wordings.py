@@ -9,17 +9,20 @@ from citewell.context.disputes.values import Value, name_at
 from citewell.context.disputes.words import Word, without_particle, words
 
 _NO = re.compile(
-    r"(?i)\b(?:(?:(?:can|may|must|do|does|will|shall|should) ?not|(?<!\bif )not(?! only)|never|\w+n['’]t)(?: be)?(?: \w+)?"
+    r"(?i)\b(?:(?:(?:can|may|must|do|does|will|shall|should) ?not|(?<!\bif )not(?! only)|never|\w+n['’]t)"
+    r"(?: be)?(?: \w+)?"
     r"|prohibited|forbidden|banned|non-\w+able|ineligible|no(?! (?:more|less|later|longer than)))\b"
     r"|\w*(?:불가|금지)\w*|\w+ (?:않|없|못)\w*|안 됩니다"
 )
 _YES = re.compile(
-    r"(?i)\b(?:yes|allowed|permitted|welcome|(?:may|can)(?: be)? \w+|(?:is|are) \w+(?:ed|able))\b|\w*(?:가능|허용|있)\w*"
+    r"(?i)\b(?:yes|allowed|permitted|welcome|(?:may|can)(?: be)? \w+|(?:is|are) \w+(?:ed|able))\b"
+    r"|\w*(?:가능|허용|있)\w*"
 )
 _QUALIFIED = re.compile(
     r"(?i)\b(?:if|unless|except|only|without|provided|when|until|after|before|more than|over)\b|경우|다만|없이"
 )
 _WITHIN_A_NAME = re.compile(r"(?i)[ .-]*(?:(?:of|de|van|von|and|&)(?: the)? )?|, ")
+_SUBJECT = re.compile(r" (\w+) (?:is|are|was|were|must|may|needs?|requires?)\b")
 _NAME_WORDS = 6
 _NEAR_COPY = 0.7
 
@@ -68,8 +71,20 @@ def swapped(sought: Sought, first: Fact, second: Fact) -> tuple[Value, Value] | 
         )
         is_amount = any(v.overlaps(mine) and (v.unit or v.kind in sought.kinds) for v in first.values)
         return None if is_amount else (mine, theirs)
-    one, other = (_name(sought, fact, run) for fact, run in zip((first, second), runs, strict=True))
+    one, other = (
+        _name(sought, fact, _whole(sought, fact, run)) for fact, run in zip((first, second), runs, strict=True)
+    )
     return (one, other) if one and other else None
+
+
+def _whole(sought: Sought, fact: Fact, run: list[Word]) -> list[Word]:
+    """With the rest of its name: "finance" is a part of "finance manager"."""
+    whole = list(run)
+    for word in fact.words:
+        fits = word.is_name if run[-1].text[0].isupper() else word.sense and not word.text.endswith(("s", "ed"))
+        if fits and word.sense not in sought.said and fact.text[whole[-1].end : word.start] == " ":
+            whole.append(word)
+    return whole
 
 
 def names(sought: Sought, fact: Fact) -> list[Value]:
@@ -91,6 +106,10 @@ def names(sought: Sought, fact: Fact) -> list[Value]:
 def _name(sought: Sought, fact: Fact, run: list[Word]) -> Value | None:
     """Unless the question asks who or where, only a proper name is taken for a value."""
     if not any(w.sense and w.sense not in sought.said and (sought.wants_a_name or w.text[0].isupper()) for w in run):
+        return None
+    # In "Domestic travel is approved by …", the first word says which travel.
+    qualified = _SUBJECT.match(fact.text, run[-1].end)
+    if qualified and not run[-1].is_name and sought.met_by(qualified[1]):
         return None
     article = re.search(r"(?i)\b(?:the|your) $", fact.text[: run[0].start])
     end = run[-1].start + len(without_particle(run[-1].text))

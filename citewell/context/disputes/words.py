@@ -30,8 +30,10 @@ _LIGHT = """
     level rate limit cap maximum minimum max min period window length duration deadline date day week month year hour
     minute time daily weekly monthly yearly hourly term size sum full standard current new latest detail item rule
     company organisation organization firm people person name thing kind type percent percentage exactly
-    얼마 얼마나 며칠 언제 누가 누구 어디 무엇 몇 어떻게 이내 안 뒤 후 이후 전 수 것 등 및 또는 최대 최소 가능 불가 불가능 허용 금지
-    기간 기한 금액 한도 회사 매년 매월 매일 매주 내용 항목 구분 모든 경우 기준 동안 지급 제공 부여 총 약 받 있 없 않 하 되 주 월 연
+    얼마 얼마나 며칠 언제 누가 누구 어디 무엇 몇 어떻게 이내 안 뒤 후
+    이후 전 수 것 등 및 또는 최대 최소 가능 불가 불가능 허용 금지
+    기간 기한 금액 한도 회사 매년 매월 매일 매주 내용 항목 구분 모든 경우 기준
+    동안 지급 제공 부여 총 약 받 있 없 않 하 되 주 월 연
 """
 _SAME = """
     cost price fee charge priced 요금 가격 비용
