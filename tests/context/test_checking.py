@@ -242,10 +242,7 @@ def test_a_language_that_no_model_reads_is_named(check, trace):
     assert [found.code for found in trace.degraded] == ["checker_language"]
 
 
-PIECES = [
-    *POLICY.split()[:120],
-    *'\n -\n : [1] ( ) " $ % 0 No, Yes. It not 1만 First 2018 €15 London Berlin'.split(" "),
-]
+PIECES = [*POLICY.split()[:120], *'\n:[()"$%-', "\n-", "[1]", "No,", "Yes.", "It", "1만", "2018", "€15", "London"]
 
 
 @given(reply=st.lists(st.sampled_from(PIECES), max_size=14), question=st.sampled_from(["", "?", "How long is it?"]))

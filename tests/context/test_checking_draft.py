@@ -63,3 +63,8 @@ def test_a_sentence_is_given_as_soon_as_the_next_begins():
 @pytest.mark.parametrize("rest", ["It costs", "It costs 12.", "It is not [", "["])
 def test_the_unfinished_end_of_a_cut_off_reply_is_left_out(rest):
     assert [written.text for written in cut(f"It is free [1]. {rest}", whole=False)] == ["It is free."]
+
+
+@pytest.mark.parametrize("reply", ["It is free [1]. iPads cost more.", "It is free. [1] iPads cost more."])
+def test_a_marker_ends_a_sentence_even_before_a_small_letter(reply):
+    assert cut(reply) == cut(*reply) == [Written("It is free.", ("1",), ""), Written("iPads cost more.", (), " ")]

@@ -156,7 +156,7 @@ class Check:
     def _meaning_fault(self, claim: Claim, support: Support, matched: Matched, supplied: list[str]) -> Fault | None:
         new = new_words(claim, support, matched, supplied)
         said = claim.wording.keys | claim.backdrop.keys
-        turned = negations(claim.wording.words) % 2 != sum(negations(fact.wording.words) for fact in support) % 2
+        turned = _turned(claim, support)
         if (
             matched.in_cells
             and not new
@@ -196,6 +196,14 @@ class Check:
             if entailment and entailment.contradicted > 2 and len(asked.wording.keys & fact.known) > 1:
                 return (fact,)
         return _UNSUPPORTED
+
+
+def _turned(claim: Claim, support: Support) -> bool:
+    """Whether it has a negation more or fewer than its support as a whole, or than the fact that is most like it."""
+    own = negations(claim.wording.words)
+    closest = max(support, key=lambda fact: len(claim.wording.keys & fact.wording.keys))
+    counts = sum(negations(fact.wording.words) for fact in support), negations(closest.wording.words)
+    return bool(own) if claim.is_bare else any((own - count) % 2 for count in counts)
 
 
 def _in_terms_of(claim: Claim, support: Support, expansions: Sequence[Expansion]) -> Claim:

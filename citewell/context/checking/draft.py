@@ -14,6 +14,7 @@ _MARKER = re.compile(
     re.IGNORECASE,
 )
 _MARKERS = re.compile(rf"(?:{_MARKER.pattern})(?:,? ?(?:{_MARKER.pattern}))*", re.IGNORECASE)
+_MARKED_STOP = re.compile(rf"(?:(?<=[a-z]{{4}})\. ?(?:{_MARKERS.pattern})|(?:{_MARKERS.pattern})\.) ", re.IGNORECASE)
 _EMPHASIS = re.compile(r"```\w*|`+|\*{2,}|(?<![\w*])[*_]{1,2}(?=[^\s*_])|(?<=[^\s*_])[*_]{1,2}(?![\w*])")
 _OPENING = re.compile(r"\s*(?:(?:#{1,6}|>+)\s+)?(?:(?P<bullet>[-*+•])\s+|(?P<number>\d{1,2})[.)]\s+)?")
 _YES_OR_NO = re.compile(r"(?i)\W*(?:yes|no|네|예|아니요|아니오)[\s.!]*")
@@ -65,6 +66,8 @@ class Draft:
 
 
 def _masked(text: str) -> str:
+    """With spaces for markers and emphasis, and a line break where a marker shows that a full stop ends a sentence."""
+    text = _MARKED_STOP.sub(lambda stop: f"{stop[0][:-1]}\n", text)
     for marks in (_MARKERS, _EMPHASIS):
         text = marks.sub(lambda mark: " " * len(mark[0]), text)
     return text
