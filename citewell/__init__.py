@@ -7,10 +7,11 @@ import os
 from typing import TYPE_CHECKING
 
 from citewell.core.blocks import Block, Box, Cell
+from citewell.core.conversations import Conversation, Message
 from citewell.core.documents import Diff, Document, FileOutcome, Synced, Upload, Version
 from citewell.core.errors import CitewellError, Forbidden, InvalidInput, NotFound, Unavailable, UnreadableFile
 from citewell.core.principal import Principal
-from citewell.core.results import Answer, Citation, Hit, SearchResult, Source
+from citewell.core.results import Answer, Citation, Conflict, Hit, SearchResult, Source
 from citewell.core.runs import Run
 
 if TYPE_CHECKING:
@@ -27,12 +28,15 @@ __all__ = [
     "Citation",
     "Citewell",
     "CitewellError",
+    "Conflict",
+    "Conversation",
     "Diff",
     "Document",
     "FileOutcome",
     "Forbidden",
     "Hit",
     "InvalidInput",
+    "Message",
     "NotFound",
     "Principal",
     "Run",

@@ -9,11 +9,14 @@ from types import EllipsisType, TracebackType
 from typing import IO, Any, Self
 
 from citewell.access.policy import default_collection
-from citewell.agent.answering import AnswerWorkflow, answer_input
+from citewell.agent.answering import AnswerWorkflow
+from citewell.agent.requests import Mode, answer_input
 from citewell.core.blocks import Block
+from citewell.core.conversations import Conversation, Message
 from citewell.core.dates import to_date
 from citewell.core.documents import Diff, Document, FileOutcome, Synced, Upload, UploadFields, Version
 from citewell.core.errors import CitewellError, InvalidInput, Unavailable
+from citewell.core.oversight import Flag, RecurringConflict
 from citewell.core.principal import ADMIN, EVERYONE, Principal
 from citewell.core.query import make_query
 from citewell.core.records import load
@@ -140,13 +143,59 @@ class Citewell:
         as_of: _Day = None,
         collection: str | None = None,
         documents: Sequence[str] | None = None,
+        mode: Mode = "auto",
+        strict: bool = False,
         principal: Principal | None = None,
     ) -> Answer:
-        """A cited answer, or one with the status `abstained` that says why there is none."""
+        """A cited answer, or one whose status and text say why there is none.
+
+        A chat model writes it, if one is configured and `mode` is not `quote`. With `strict`, what would be a fallback
+        raises Unavailable.
+        """
         runs, principal = self._parts.runs, principal or ADMIN
-        given = answer_input(question, as_of, collection, documents)
+        given = answer_input(question, as_of, collection, documents, mode=mode, strict=strict)
         run_id = runs.create(principal, AnswerWorkflow.kind, given, conversation_id=conversation_id)
         return load(Answer, result_of(runs.drive(principal, run_id)))
+
+    def conversations(self, *, principal: Principal | None = None) -> list[Conversation]:
+        """The principal's own, the last used first."""
+        found: list[Conversation] = []
+        cursor: str | None = ""
+        while cursor is not None:
+            page, cursor = self._parts.conversations.latest(principal or ADMIN, cursor, _PAGE)
+            found += page
+        return found
+
+    def messages(self, conversation_id: str, *, principal: Principal | None = None) -> list[Message]:
+        return self._parts.conversations.messages(principal or ADMIN, conversation_id)[0]
+
+    def rename_conversation(
+        self, conversation_id: str, title: str, *, principal: Principal | None = None
+    ) -> Conversation:
+        return self._parts.conversations.rename(principal or ADMIN, conversation_id, title)
+
+    def delete_conversation(self, conversation_id: str, *, principal: Principal | None = None) -> None:
+        """Removes it with its answers and their traces."""
+        self._parts.conversations.delete(principal or ADMIN, conversation_id)
+
+    def conflicts(self, *, principal: Principal | None = None) -> list[RecurringConflict]:
+        """For admins: the conflicts that answers have met, the most frequent first."""
+        return self._parts.oversight.conflicts(principal or ADMIN)
+
+    def flags(self, *, principal: Principal | None = None) -> list[Flag]:
+        """For admins: sentences in documents that read like instructions to a model."""
+        return self._parts.oversight.flags(principal or ADMIN)
+
+    def set_collection(
+        self,
+        name: str,
+        *,
+        writers: Sequence[str] | None = None,
+        strict: bool | None = None,
+        principal: Principal | None = None,
+    ) -> None:
+        """Makes the collection if need be. What is left out stays."""
+        self._parts.collections.change(principal or ADMIN, name, writers, strict)
 
     def trace(self, trace_id: str, *, principal: Principal | None = None) -> Trace:
         """Each stage of a search or answer, with its time and its candidates."""

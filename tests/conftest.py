@@ -6,7 +6,8 @@ from hypothesis import settings
 from citewell import Citewell
 from citewell.core.settings import load_settings
 from citewell.models.registry import Models
-from tests.support import EXAMPLES, Server
+from tests.chat_server import ChatServer
+from tests.support import EXAMPLES, Company, Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
@@ -39,6 +40,37 @@ def handbook(tmp_path_factory):
     with Citewell(tmp_path_factory.mktemp("handbook")) as opened:
         assert [outcome.error for outcome in opened.add_folder(EXAMPLES) if outcome.error] == []
         yield opened
+
+
+@pytest.fixture(scope="session")
+def _quoting(tmp_path_factory):
+    with Citewell(tmp_path_factory.mktemp("quoting")) as opened:
+        yield opened
+
+
+@pytest.fixture
+def firm(_quoting, tmp_path):
+    """An empty tenant with no chat model."""
+    return Company(_quoting, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def _writing(tmp_path_factory):
+    with ChatServer() as llm, Citewell(tmp_path_factory.mktemp("writing"), llm_url=llm.url, llm_model="big") as opened:
+        yield opened, llm
+
+
+@pytest.fixture
+def llm(_writing):
+    """The scripted chat model of `writer`. A test that makes it fail needs its own, or the breaker would open."""
+    _writing[1].requests.clear()
+    return _writing[1]
+
+
+@pytest.fixture
+def writer(_writing, tmp_path):
+    """An empty tenant whose answers `llm` writes."""
+    return Company(_writing[0], tmp_path)
 
 
 @pytest.fixture(scope="session")

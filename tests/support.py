@@ -6,10 +6,13 @@ import secrets
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import httpx2
 import pymupdf
+
+from citewell import Principal
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples" / "handbook"
@@ -64,6 +67,38 @@ def citewell(home, *arguments, **variables):
     done = subprocess.run(command, env=environment(home, **variables), **options)
     assert "Traceback" not in done.stderr, done.stderr
     return done
+
+
+class Company:
+    """A new tenant in an open Citewell, whose methods it offers as that tenant's admin."""
+
+    def __init__(self, kb, folder):
+        self.kb, self._folder = kb, folder
+        self.admin = Principal("boss", role="admin", tenant=secrets.token_hex(6))
+
+    def __getattr__(self, name):
+        return partial(getattr(self.kb, name), principal=self.admin)
+
+    def member(self, name, *groups):
+        return Principal(name, groups, tenant=self.admin.tenant)
+
+    def add(self, name, text, **fields):
+        path = self._folder / name
+        path.write_bytes(text.encode() if isinstance(text, str) else text)
+        return self.kb.add(path, **{"principal": self.admin} | fields)
+
+
+def prompt_of(request):
+    """The user's message in a request that the scripted model received."""
+    return request["messages"][-1]["content"]
+
+
+def codes(answer):
+    return [fallback.code for fallback in answer.degraded]
+
+
+def note(trace, stage):
+    return next(span.note for span in trace.spans if span.stage == stage)
 
 
 class Server:

@@ -27,10 +27,18 @@ class Collections:
             if collection.name in read or is_writer(principal, collection.writers)
         ]
 
-    def set_writers(self, principal: Principal, name: str, writers: Sequence[str]) -> Collection:
-        require_admin(principal, "set a collection's writers")
+    def change(
+        self, principal: Principal, name: str, writers: Sequence[str] | None = None, strict: bool | None = None
+    ) -> Collection:
+        """What is left out stays."""
+        require_admin(principal, "change a collection")
         with self._catalog.write() as tx:
-            collection = replace(writable_collection(tx, principal, name), writers=checked_readers(writers))
+            collection = writable_collection(tx, principal, name)
+            collection = replace(
+                collection,
+                writers=collection.writers if writers is None else checked_readers(writers),
+                strict=collection.strict if strict is None else strict,
+            )
             tx.documents.save_collection(principal.tenant, collection)
         return collection
 

@@ -1,120 +1,158 @@
-"""The fixed answer workflow, as a run of two steps: gather the evidence, then answer from it."""
+"""The fixed answer workflow: one step makes a brief, and the next replies from it. A summary takes a step a part."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date
-from functools import cache
 
-from citewell.agent.quoting import Quoter, nothing_found
-from citewell.context.evidence import REACH, Evidence, EvidenceBuilder
-from citewell.context.matching import Asked
-from citewell.context.subjects import Subjects
-from citewell.core.dates import to_date
-from citewell.core.principal import Principal
-from citewell.core.query import Query, make_query, scope_of
+from citewell.agent import remarks
+from citewell.agent.briefing import Brief, Briefer
+from citewell.agent.composing import Telling
+from citewell.agent.ladder import Calls, Ladder, refuse_to_degrade
+from citewell.agent.notices import Notices
+from citewell.agent.replying import Replier, Reply
+from citewell.agent.requests import Request, request_of
+from citewell.agent.reuse import AnswerCache, AnswerKey
+from citewell.agent.summarising import Outline
+from citewell.context import prompts
+from citewell.context.history import history_before
+from citewell.core.query import scope_of
 from citewell.core.records import dump, load, new_id
 from citewell.core.results import Answer
-from citewell.core.runs import Json, Progress
-from citewell.core.trace import Trace, traced
-from citewell.models.registry import Models
-from citewell.retrieval.retriever import Retriever
+from citewell.core.runs import WITHHELD, Progress
+from citewell.core.trace import Trace
 from citewell.runs.step import Step, Workflow
-from citewell.store.catalog import Catalog, Transaction
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Gathered:
-    asked: Asked
-    evidence: list[Evidence]
-    reranked: bool
-    has_documents: bool
-    trace: Trace
-
-    def sources(self) -> set[tuple[str, int]]:
-        return {(passage.document_id, passage.version) for piece in self.evidence for passage in piece.passages}
-
-
-def answer_input(
-    question: str,
-    as_of: date | str | None,
-    collection: str | None,
-    documents: Sequence[str] | None,
-    top_k: int | None = None,
-) -> Json:
-    """An answer run's input. It is checked here, so that a bad question never becomes a run."""
-    query, day = make_query(question, as_of, collection, documents, top_k), to_date(as_of, "as_of")
-    return {
-        "text": query.text,
-        "as_of": day.isoformat() if day else None,
-        "collection": query.collection,
-        "documents": query.documents,
-        "top_k": query.top_k,
-    }
+from citewell.store.catalog import Catalog
 
 
 class AnswerWorkflow(Workflow):
     kind = "answer"
-    threads = 4
+    # Most of a written answer's time is spent waiting for the model.
+    threads = 16
 
-    def __init__(self, catalog: Catalog, models: Models, retriever: Retriever, quoter: Quoter, budget: int) -> None:
+    def __init__(
+        self, catalog: Catalog, ladder: Ladder, briefer: Briefer, replier: Replier, models: tuple[str, ...]
+    ) -> None:
         self._catalog = catalog
+        self._ladder = ladder
+        self._briefer = briefer
+        self._replier = replier
         self._models = models
-        self._retriever = retriever
-        self._quoter = quoter
-        self._budget = budget
+        self._cache = AnswerCache()
 
     def advance(self, step: Step) -> None:
-        query = make_query(**step.run.input)
-        gathered = load(_Gathered, step.run.checkpoint) if step.run.checkpoint else None
+        request, checkpoint = request_of(step.run.input), step.run.checkpoint or {}
         with self._catalog.read() as tx:
-            stands = gathered is not None and _still_readable(tx, step.principal, gathered)
-        if gathered and stands:
-            self._answer(step, gathered)
-        else:
-            self._gather(step, query)
-
-    def _gather(self, step: Step, query: Query) -> None:
-        trace, scope = Trace(id=new_id("trc"), question=query.text), scope_of(step.principal, query)
-        ranking = self._retriever.rank(step.principal, query, trace)
-        with trace.span("context") as span, self._catalog.read() as tx:
-            builder = EvidenceBuilder(
-                lambda passage: tx.passages.around(scope, passage, REACH), self._models.tokens().count, self._budget
+            # A checkpoint is only work saved: one in another format, or with a lost source, is made again.
+            stands = checkpoint.get("format") == 2 and tx.versions.all_readable(
+                scope_of(step.principal), tx.runs.sources(step.run.id)
             )
-            subjects = Subjects(ranking.plan, [found.passage for found in ranking.passages], cache(tx.vocabulary.card))
-            evidence = builder.build(ranking.passages[: query.top_k], span, subjects.mismatch)
-            has_documents = bool(evidence) or tx.passages.any_in(scope)
-        gathered = _Gathered(
-            asked=Asked.of(ranking.plan),
-            evidence=evidence,
-            reranked=ranking.reranked,
-            has_documents=has_documents,
-            trace=trace,
-        )
-        with step.commit(gathered, Progress(stage="searched", done=1, total=2, unit="steps")) as tx:
-            tx.runs.forget_sources(step.run.id)
-            tx.runs.add_sources(step.run.id, gathered.sources())
+            last_told = tx.runs.last_event(step.run.id, ("sentence", WITHHELD))
+        if not stands:
+            return self._brief(step, request)
+        brief = load(Brief, checkpoint)
+        telling = Telling(step, brief.composition, last_told.data if last_told else None)
+        calls = Calls(self._ladder, step.principal.tenant, brief.trace, step.check, brief.strict)
+        if brief.outline:
+            return self._summarise(step, brief, brief.outline, calls, telling)
+        return self._reply(step, request, brief, calls, telling)
 
-    def _answer(self, step: Step, gathered: _Gathered) -> None:
-        trace = gathered.trace
+    def _summarise(self, step: Step, brief: Brief, outline: Outline, calls: Calls, telling: Telling) -> None:
+        brief = self._replier.summarise(brief, outline, step.principal, calls, telling)
+        if brief.parts_done == len(outline.parts):
+            self._finish(
+                step, brief, telling, Reply("answered" if brief.composition.citations else "abstained", brief.model)
+            )
+            return
+        _hold_to(brief)
+        with step.commit(
+            brief, Progress(stage="summarising", done=brief.parts_done, total=len(outline.parts), unit="parts")
+        ) as tx:
+            telling.flush(tx)
+
+    def _brief(self, step: Step, request: Request) -> None:
+        principal, conversation = step.principal, step.run.conversation_id or ""
+        with self._catalog.read() as tx:
+            history, memory = history_before(tx, scope_of(principal), conversation, step.run.id)
+            corpus = tx.documents.corpus_version(principal.tenant)
+            collection = tx.documents.collection(principal.tenant, request.query.collection or "")
+        trace, strict = (
+            Trace(id=new_id("trc"), question=request.query.text),
+            request.strict or bool(collection and collection.strict),
+        )
+        brief = self._briefer.brief(
+            principal, request, history, Calls(self._ladder, principal.tenant, trace, step.check, strict)
+        )
+        _hold_to(brief)
+        with step.commit(brief, Progress(stage="searched", done=1, total=2, unit="steps")) as tx:
+            tx.runs.forget_sources(step.run.id)
+            tx.runs.add_sources(step.run.id, brief.sources())
+            # A deletion meanwhile has cleared the memory, and must not be undone.
+            if memory.through and corpus == tx.documents.corpus_version(principal.tenant):
+                tx.conversations.remember(conversation, dump(memory))
+
+    def _reply(self, step: Step, request: Request, brief: Brief, calls: Calls, telling: Telling) -> None:
+        key = self._key(step, request, brief)
+        if key:
+            with brief.trace.span("cache") as span, self._catalog.read() as tx:
+                known = self._cache.get(tx, key)
+                span.note = "hit" if known else "miss"
+            if known:
+                telling.composition.repeat(known.text, known.citations)
+                return self._finish(step, brief, telling, Reply(known.status, known.model))
+        before = len(brief.trace.degraded)
+        reply = self._replier.reply(brief, calls, telling)
+        self._finish(step, brief, telling, reply)
+        if key and reply.model and len(brief.trace.degraded) == before:
+            self._cache.put(key, step.run.id)
+        return None
+
+    def _key(self, step: Step, request: Request, brief: Brief) -> AnswerKey | None:
+        """None for an answer that is strict, costs no model call, or has a conflict to report."""
+        if brief.strict or brief.route.start == "quote" or any(finding.rulings for finding in brief.findings):
+            return None
+        with self._catalog.read() as tx:
+            corpus = tx.documents.corpus_version(step.principal.tenant)
+        shown = [[passage.chunk.text for piece in f.evidence for passage in piece.passages] for f in brief.findings]
+        history = brief.understood.history
+        return AnswerKey(
+            scope=scope_of(step.principal, request.query),
+            today=date.today(),
+            corpus=corpus,
+            models=(*(model.name for model in self._ladder.rungs(brief.route.start)), *self._models),
+            prompts=prompts.VERSION,
+            given=repr((brief.understood.question, request.dated, history.memory, history.turns, shown)),
+        )
+
+    def _finish(self, step: Step, brief: Brief, telling: Telling, reply: Reply) -> None:
+        _hold_to(brief)
+        trace, composition, notices = brief.trace, telling.composition, Notices(brief.trace.question)
         with trace.span("answered") as span:
-            if gathered.evidence:
-                quoted = self._quoter.answer(gathered.asked, gathered.evidence, gathered.reranked, trace)
-            else:
-                quoted = nothing_found(gathered.has_documents)
-            span.candidates = [traced(excerpt.passage) for excerpt in quoted.excerpts]
-            span.note = "" if quoted.citations else quoted.text
+            span.candidates = composition.places
+            span.note = composition.pieces[0].text if reply.status == "abstained" and composition.pieces else ""
+        conflicts = [remarks.conflict_of(ruling, composition, notices) for ruling in reply.rulings]
+        days = [
+            finding.when.day for finding in brief.findings if finding.when and (finding.dated or finding.passed_over)
+        ]
         answer = Answer(
-            status="answered" if quoted.citations else "abstained",
-            text=quoted.text,
-            citations=quoted.citations,
-            conflicts=[],
+            status=reply.status,
+            text=composition.text,
+            citations=composition.citations,
+            conflicts=conflicts,
             degraded=trace.degraded,
             conversation_id=step.run.conversation_id or "",
             trace_id=trace.id,
+            understood=brief.understood.question if brief.understood.follows else None,
+            as_of=days[0] if len(days) == 1 else None,
+            choices=reply.choices,
+            model=reply.model,
         )
         with step.finish(dump(answer)) as tx:
-            tx.traces.add(step.principal, trace)
+            telling.flush(tx)
+            tx.traces.add(step.principal, trace, step.run.id)
+            for ruling, conflict in zip(reply.rulings, conflicts, strict=True):
+                cited = [dump(citation) for citation in answer.citations if citation.id in conflict.citation_ids]
+                seen = dump(conflict) | {"citations": cited}
+                tx.oversight.add_conflict(step.principal.tenant, step.run.id, remarks.subject_of(ruling), seen)
 
 
-def _still_readable(tx: Transaction, principal: Principal, gathered: _Gathered) -> bool:
-    return tx.versions.readable(scope_of(principal), gathered.sources()) == gathered.sources()
+def _hold_to(brief: Brief) -> None:
+    if brief.strict:
+        refuse_to_degrade(brief.trace.degraded)

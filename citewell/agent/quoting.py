@@ -1,15 +1,15 @@
 """An answer without a chat model: the sentences or rows that answer, in the source's words, or a reason why not."""
 
 import math
-import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 
+from citewell.agent.composing import Said
 from citewell.context.evidence import Evidence
 from citewell.context.matching import Asked, coverage, names_row
 from citewell.context.statements import SHORT_ANSWER, Excerpt, Statement, joined, statements
+from citewell.core.instructions import is_instruction
 from citewell.core.phrases import codes_in
-from citewell.core.results import Citation
 from citewell.core.trace import Trace
 from citewell.models.analyzer import terms
 from citewell.retrieval.glossary import glossed, in_words_of
@@ -18,6 +18,7 @@ from citewell.retrieval.judge import Judge
 _STATEMENTS_JUDGED = 12
 _ENOUGH_TERMS = 0.4
 """Without a reranker: the share of the question's terms that a passage needs in order to answer."""
+_UNJUDGED = 3
 _NAMED = 0.5
 """A row that the question names this well answers, whatever the reranker made of its table."""
 # The rest are in log odds.
@@ -36,10 +37,15 @@ _WORTH_READING = 4.0
 
 @dataclass(frozen=True)
 class Quoted:
-    text: str
-    citations: list[Citation] = field(default_factory=list)
+    said: list[Said] = field(default_factory=list)
     """Empty for an abstention."""
-    excerpts: list[Excerpt] = field(default_factory=list)
+    reason: str = ""
+    closest: list[Excerpt] = field(default_factory=list)
+    """What came nearest to answering, if nothing does."""
+
+    @property
+    def excerpts(self) -> list[Excerpt]:
+        return [excerpt for said in self.said for excerpt in said.excerpts]
 
 
 @dataclass(frozen=True)
@@ -57,12 +63,29 @@ class Quoter:
     def answer(self, asked: Asked, evidence: Sequence[Evidence], reranked: bool, trace: Trace) -> Quoted:
         """A question about several names gets a quote for each, under its document's title."""
         if not terms(asked.inner):
-            return _abstain("the question has no word to look for")
+            return abstain("the question has no word to look for")
         sides = [[piece for piece in evidence if piece.passages[0].document_id in side] for side in asked.sides]
         quoted = [self._one_answer(asked, side, reranked, trace).excerpts for side in sides]
         if quoted and all(quoted):
-            return _write([excerpt for excerpts in quoted for excerpt in excerpts], titled=True)
+            return quote([excerpt for excerpts in quoted for excerpt in excerpts], titled=True)
         return self._one_answer(asked, evidence, reranked, trace)
+
+    def bearing(
+        self, asked: Asked, evidence: Sequence[Evidence], quoted: Quoted, chosen: Container[str]
+    ) -> list[Evidence]:
+        """The evidence that is worth a chat model's reading. `chosen` are the documents that the question names."""
+        used = {excerpt.passage.id for excerpt in (*quoted.excerpts, *quoted.closest)}
+        unjudged = all(piece.relevance is None for piece in evidence)
+        return [
+            piece
+            for rank, piece in enumerate(evidence)
+            if (unjudged and rank < _UNJUDGED)
+            or (piece.relevance is not None and piece.relevance >= self._floor - _DOUBTFUL)
+            or any(
+                p.id in used or p.document_id in chosen or asked.share_in(p.chunk.searched) >= _ENOUGH_TERMS
+                for p in piece.passages
+            )
+        ]
 
     def _one_answer(self, asked: Asked, evidence: Sequence[Evidence], reranked: bool, trace: Trace) -> Quoted:
         reads, needed = self._reads and reranked and asked.is_factual, _NO_ANSWER
@@ -75,14 +98,17 @@ class Quoter:
             candidates = [entry for entry in candidates if asked.names_derived(_in_context(entry.statement.core))]
             if not candidates:
                 term, sources = asked.derived[0].term, "; ".join(names[0] for names in asked.derived[0].sources)
-                return _abstain(f"no passage states the {term}. To work it out, look for: {sources}")
+                return abstain(f"no passage states the {term}. To work it out, look for: {sources}")
         judged = self._by_meaning(asked, candidates[:_STATEMENTS_JUDGED], trace) if reranked and candidates else None
         ordered, margin = self._by_reading(asked, judged, trace) if reads and judged else (judged or candidates, 0.0)
         if not candidates or (margin < needed == _SURE):
-            return _abstain("the passages closest to the question do not answer it")
+            return abstain("the passages closest to the question do not answer it")
         if margin < needed:
-            return _abstain("the closest passage is on this subject, but does not say what the question asks")
-        return _write(_choose(ordered, _RUNNER_UP if judged and margin <= _SURE else 0.0), titled=bool(asked.sides))
+            return abstain(
+                "the closest passage is on this subject, but does not say what the question asks",
+                [ordered[0].statement.core],
+            )
+        return quote(_choose(ordered, _RUNNER_UP if judged and margin <= _SURE else 0.0), titled=bool(asked.sides))
 
     def _by_meaning(self, asked: Asked, candidates: list[_Scored], trace: Trace) -> list[_Scored] | None:
         texts = [glossed(_in_context(entry.statement.core), asked.expansions) for entry in candidates]
@@ -125,11 +151,18 @@ def _by_words(asked: Asked, evidence: Sequence[Evidence], floor: float | None) -
     scored = []
     for statement, share in zip(found, coverage(asked, [_in_context(each.core) for each in found]), strict=True):
         piece, named = statement.evidence, names_row(asked, statement.core)
-        if bears[piece.id] or named >= _NAMED:
+        if (bears[piece.id] or named >= _NAMED) and _may_answer(asked, statement):
             standing = -0.7 * ranks[piece.id] if floor is None else _log_odds(piece.score)
             beside_hit = statement.core.passage.id != piece.hit
             scored.append(_Scored(statement, standing + _COVERAGE * share + _NAMED_ROW * named - beside_hit))
     return sorted(scored, key=lambda entry: -entry.score)
+
+
+def _may_answer(asked: Asked, statement: Statement) -> bool:
+    """A follow-up's answer has to speak of what is new in it. An order to a model answers nothing."""
+    about = set(terms(asked.about))
+    said = " ".join([statement.core.passage.chunk.context, *(excerpt.reading for excerpt in statement.whole)])
+    return (not about or len(about & asked.met_by(said)) * 2 >= len(about)) and not is_instruction(statement.core.quote)
 
 
 def _bears(asked: Asked, piece: Evidence, floor: float | None) -> bool:
@@ -146,12 +179,12 @@ def _log_odds(share: float) -> float:
 
 def nothing_found(has_documents: bool) -> Quoted:
     if has_documents:
-        return _abstain("no passage in the documents you can read matches the question")
-    return _abstain("there is no document that you can read, in force on that day and within the filters")
+        return abstain("no passage in the documents you can read matches the question")
+    return abstain("there is no document that you can read, in force on that day and within the filters")
 
 
-def _abstain(reason: str) -> Quoted:
-    return Quoted(f"I cannot answer this: {reason}.")
+def abstain(reason: str, closest: Sequence[Excerpt] = ()) -> Quoted:
+    return Quoted([], f"I cannot answer this: {reason}.", list(closest))
 
 
 def _in_context(excerpt: Excerpt) -> str:
@@ -185,15 +218,5 @@ def _choose(scored: list[_Scored], margin: float) -> list[Excerpt]:
     return list(joined([excerpts[place] for place in sorted(excerpts)]))
 
 
-def _write(excerpts: list[Excerpt], *, titled: bool) -> Quoted:
-    citations = [
-        Citation(
-            id=str(number), quote=excerpt.quote, headings=excerpt.headings, source=excerpt.passage.source(excerpt.parts)
-        )
-        for number, excerpt in enumerate(excerpts, 1)
-    ]
-    # A document's own "[2]" must not pass for one of our markers.
-    readings = [f"{excerpt.passage.title}: " * titled + excerpt.reading for excerpt in excerpts]
-    readings = [re.sub(r"\[(\^?\w{1,12})\]", r"(\1)", reading) for reading in readings]
-    lines = (f"{text} [{cited.id}]" for text, cited in zip(readings, citations, strict=True))
-    return Quoted("\n".join(lines), citations, excerpts)
+def quote(excerpts: Sequence[Excerpt], *, titled: bool = False) -> Quoted:
+    return Quoted([Said(f"{excerpt.passage.title}: " * titled + excerpt.reading, (excerpt,)) for excerpt in excerpts])

@@ -100,7 +100,9 @@ def withdraw_version(document_id: str, number: int, app: App, caller: Caller) ->
     return app.library.withdraw(caller, document_id, number)
 
 
-@router.get(f"{_VERSION}/blocks", response_model_exclude={"blocks": {"__all__": {"lines"}}})
+@router.get(
+    f"{_VERSION}/blocks", response_model_exclude={"blocks": {"__all__": {"lines", "picture", "picture_digest"}}}
+)
 def get_blocks(document_id: str, number: int, app: App, caller: Caller, cursor: Position = "") -> BlockList:
     first = int(cursor or 0)
     found = app.contents.blocks(caller, document_id, number, first, _PAGE + 1)

@@ -7,7 +7,8 @@ from fastapi import APIRouter, Header, Query
 from fastapi.responses import StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
-from citewell.agent.answering import AnswerWorkflow, answer_input
+from citewell.agent.answering import AnswerWorkflow
+from citewell.agent.requests import Mode, answer_input
 from citewell.api.bodies import Body
 from citewell.api.following import ended, server_sent_events
 from citewell.api.guard import App, Caller
@@ -40,6 +41,8 @@ class Question(_Filters):
     question: str
     conversation_id: str | None = None
     top_k: int | None = None
+    mode: Mode = "auto"
+    strict: bool = False
 
 
 class NewRun(Question):
@@ -111,7 +114,9 @@ def get_trace(trace_id: str, app: App, caller: Caller) -> Trace:
 
 
 def _start(app: Parts, caller: Principal, body: Question, idempotency_key: str | None) -> str:
-    given = answer_input(body.question, body.as_of, body.collection, body.documents, body.top_k)
+    given = answer_input(
+        body.question, body.as_of, body.collection, body.documents, body.top_k, mode=body.mode, strict=body.strict
+    )
     run_id = app.runs.create(
         caller, AnswerWorkflow.kind, given, conversation_id=body.conversation_id, idempotency_key=idempotency_key
     )

@@ -27,8 +27,9 @@ class UserChanges(Body):
     disabled: bool | None = None
 
 
-class Writers(Body):
-    writers: list[str]
+class CollectionChanges(Body):
+    writers: list[str] | None = None
+    strict: bool | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +74,6 @@ def list_collections(app: App, caller: Caller) -> CollectionList:
 
 
 @router.put("/collections/{name}")
-def set_writers(name: str, body: Writers, app: App, caller: Caller) -> Collection:
-    """Makes the collection if need be, and replaces its writers."""
-    return app.collections.set_writers(caller, name, body.writers)
+def set_writers(name: str, body: CollectionChanges, app: App, caller: Caller) -> Collection:
+    """Makes the collection if need be, and sets its writers or its strictness."""
+    return app.collections.change(caller, name, body.writers, body.strict)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from citewell.cli.options import AsJson, AsOf, AsUser, InCollection, Password
+from citewell.cli.options import AsJson, AsOf, AsUser, InCollection, InConversation, Password, Quote, Strict
 
 
 def ask(
@@ -17,6 +17,9 @@ def ask(
     ] = None,
     as_of: AsOf = None,
     collection: InCollection = None,
+    conversation: InConversation = None,
+    quote: Quote = False,
+    strict: Strict = False,
     password: Password = None,
     user: AsUser = None,
     as_json: AsJson = False,
@@ -29,6 +32,7 @@ def ask(
     from citewell.core.errors import InvalidInput
     from citewell.core.query import make_query
     from citewell.core.records import dump, new_id
+    from citewell.core.runs import Json
 
     if more_docs and not docs:
         raise InvalidInput("The question has to be one argument.", "Put it in quotes.")
@@ -36,7 +40,8 @@ def ask(
         raise InvalidInput(
             "--docs asks files that are in no collection and have no readers.", "Leave out --as and --collection."
         )
-    asked = {"question": make_query(question, as_of).text, "as_of": as_of, "collection": collection}
+    asked: Json = {"question": make_query(question, as_of).text, "as_of": as_of, "collection": collection}
+    asked |= {"conversation_id": conversation, "mode": "quote" if quote else "auto", "strict": strict}
     if docs:
         with private_copy([*docs, *(more_docs or [])], password) as (client, documents):
             if not documents:

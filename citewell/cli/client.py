@@ -8,8 +8,10 @@ from urllib.parse import quote
 import httpx2
 
 from citewell.core.blocks import Block
+from citewell.core.conversations import Conversation, Message
 from citewell.core.documents import Document, Upload, UploadFields, Version
 from citewell.core.errors import Problem, TimedOut, Unavailable, error_from
+from citewell.core.oversight import Flag, RecurringConflict
 from citewell.core.principal import EVERYONE
 from citewell.core.records import dump, load
 from citewell.core.results import Answer
@@ -49,6 +51,18 @@ class Client:
 
     def trace_ids(self) -> Iterator[str]:
         return self._paged(str, "traces", "trace_ids")
+
+    def conversations(self) -> Iterator[Conversation]:
+        return self._paged(Conversation, "conversations", "conversations")
+
+    def messages(self, conversation_id: str) -> Iterator[Message]:
+        return self._paged(Message, f"conversations/{escaped(conversation_id)}/messages", "messages")
+
+    def conflicts(self) -> Iterator[RecurringConflict]:
+        return self._paged(RecurringConflict, "conflicts", "conflicts")
+
+    def flags(self) -> Iterator[Flag]:
+        return self._paged(Flag, "flags", "flags")
 
     def trace(self, trace_id: str) -> Trace:
         return self.call(Trace, "GET", f"traces/{escaped(trace_id)}")

@@ -35,7 +35,7 @@ def connect(user: str | None = None, *, models: bool = False, settings: Settings
         with closing(parts), in_process(parts, user) as client:
             if models:
                 with working("Loading the models (their first use downloads them)"):
-                    parts.models.load()
+                    parts.load_models(for_answers=False)
                 parts.resume()
             yield client
         return

@@ -6,12 +6,13 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from citewell.cli import asking, documents, evaluating, parsing, serving, upkeep, users
+from citewell.cli import asking, conversations, documents, evaluating, oversight, parsing, serving, upkeep, users
 from citewell.core.errors import CitewellError
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(serving.serve)
 app.command()(asking.ask)
+app.command()(conversations.chat)
 app.command()(asking.search)
 app.command()(documents.add)
 app.command("list")(documents.list_documents)
@@ -23,10 +24,13 @@ app.command()(upkeep.sync)
 app.command()(upkeep.reindex)
 app.command()(upkeep.compact)
 app.command()(upkeep.glossary)
+app.command()(oversight.conflicts)
+app.command()(oversight.flags)
 app.command("eval")(evaluating.evaluate)
 app.command()(evaluating.compare)
 app.command()(evaluating.start_set)
 app.command()(evaluating.trace)
+app.add_typer(conversations.commands, name="conversations")
 app.add_typer(users.commands, name="users")
 
 

@@ -15,3 +15,6 @@ Readers = Annotated[
 Password = Annotated[
     str | None, Option(envvar="CITEWELL_PDF_PASSWORD", help="The password of locked PDFs. It is not stored.")
 ]
+InConversation = Annotated[str | None, Option("--conversation", metavar="ID", help="Go on with this conversation.")]
+Quote = Annotated[bool, Option("--quote", help="Quote the documents, even if a chat model is configured.")]
+Strict = Annotated[bool, Option("--strict", help="Fail instead of falling back when a model is missing or down.")]

@@ -41,6 +41,9 @@ def parse(
             note(f"The pages are in {draw}.")
     if as_json:
         shown = dump(parsed)
-        print_json(shown | {"blocks": [{k: v for k, v in block.items() if k != "lines"} for block in shown["blocks"]]})
+        internal = ("lines", "picture", "picture_digest")
+        print_json(
+            shown | {"blocks": [{k: v for k, v in block.items() if k not in internal} for block in shown["blocks"]]}
+        )
     else:
         show.blocks(parsed)

@@ -24,7 +24,6 @@ from citewell.ingest.adding import Adder
 from citewell.ingest.folders import Planned
 from citewell.ingest.jobs import warm_up
 from citewell.parts import Parts
-from citewell.retrieval.effort import PROFILES
 from citewell.store.folder import ServerAddress
 
 _GRACE_SECONDS = 3
@@ -63,7 +62,7 @@ class Server:
         parts = self._parts
         parts.folder.announce(ServerAddress(self._url, parts.accounts.local_token))
         with working("Loading the models (their first use downloads them)"):
-            parts.models.load(reader=PROFILES[parts.settings.profile].reads_answers)
+            parts.load_models(for_answers=True)
             parts.workers.keep_warm(warm_up)
         parts.models.patience = parts.settings.rerank_timeout
         parts.resume()

@@ -7,7 +7,9 @@ from rich.table import Table
 
 from citewell.cli.console import note, out, plain
 from citewell.core.blocks import Parsed, ParseWarning
+from citewell.core.conversations import Message
 from citewell.core.documents import Diff, Document, FileOutcome, Synced
+from citewell.core.oversight import RecurringConflict
 from citewell.core.results import Answer, Degradation, SearchResult, Source
 
 _HIT_CHARS = 600
@@ -15,7 +17,9 @@ _WARNINGS_SHOWN = 5
 
 
 def answer(shown: Answer) -> None:
-    out.print(plain(shown.text, "bold" if shown.citations else "yellow"))
+    if shown.understood:
+        note(f"Taken as: {shown.understood}")
+    out.print(plain(shown.text, "bold" if shown.status == "answered" else "yellow"))
     for citation in shown.citations:
         out.print()
         out.print(plain(f"[{citation.id}] {_place(citation.source)}", "cyan"))
@@ -23,7 +27,31 @@ def answer(shown: Answer) -> None:
             out.print(plain(f"    {' > '.join(citation.source.section)}", "dim"))
         if citation.headings:
             out.print(plain(textwrap.indent(f"{citation.headings}\n{citation.quote}", "    ")))
+        elif shown.model or shown.conflicts:
+            out.print(plain(textwrap.indent(citation.quote, "    ")))
     _degraded(shown.degraded)
+
+
+def messages(shown: Sequence[Message]) -> None:
+    for message in shown:
+        if message.answer:
+            answer(message.answer)
+        elif message.role == "user":
+            out.print(plain(f"> {message.text}", "italic"))
+        else:
+            out.print(plain(message.error.detail if message.error else message.text or f"({message.status})", "yellow"))
+        out.print()
+
+
+def conflicts(listed: Sequence[RecurringConflict]) -> None:
+    for conflict in listed:
+        times = f"{conflict.count} time{'s' * (conflict.count > 1)}, last on {conflict.last_seen.astimezone():%Y-%m-%d}"
+        out.print(plain(conflict.summary, "bold"), plain(times, "dim"))
+        for citation in conflict.citations:
+            out.print(plain(f"  {_place(citation.source)}:", "cyan"), plain(citation.quote))
+        out.print(plain(f"  {conflict.reason}\n"))
+    if not listed:
+        out.print("No answer has met a conflict between documents that are in force.")
 
 
 def hits(result: SearchResult) -> None:
@@ -96,7 +124,10 @@ def warnings(prefix: str, found: Sequence[ParseWarning], most: int = _WARNINGS_S
 def _place(source: Source) -> str:
     where = f"page {source.page}" if source.page else source.locator
     recognised = source.ocr_confidence is not None and f"read by OCR ({source.ocr_confidence:.0%} confidence)"
-    return ", ".join(str(part) for part in (source.key, f"version {source.version}", where, recognised) if part)
+    pictured = source.model_written and "a model's reading of a figure"
+    return ", ".join(
+        str(part) for part in (source.key, f"version {source.version}", where, recognised, pictured) if part
+    )
 
 
 def _degraded(degraded: Sequence[Degradation]) -> None:

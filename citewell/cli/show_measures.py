@@ -67,6 +67,23 @@ def trace(shown: Trace) -> None:
         whole = span.stage in ("context", "answered")
         for found in span.candidates[: 2 * _CANDIDATES_SHOWN if whole else _CANDIDATES_SHOWN]:
             out.print(plain(f"  {_candidate(found)}"))
+    for searched in shown.drafts.searched:
+        out.print(plain("searched for", "cyan"), plain(searched))
+    for call in shown.drafts.calls:
+        facts = [
+            call.prompt,
+            f"{call.milliseconds:.0f} ms",
+            f"{call.input_tokens} + {call.output_tokens} tokens",
+            call.failure,
+        ]
+        out.print(plain(call.model, "cyan"), plain("; ".join(str(fact) for fact in facts if fact), "dim"))
+        for checked in call.verdicts:
+            verdict = (
+                "kept" + ", citation repaired" * checked.repaired
+                if checked.supported
+                else checked.detail or checked.reason
+            )
+            out.print(plain(f"  {checked.sentence}"), plain(f"({verdict})", "green" if checked.supported else "red"))
     for fallback in shown.degraded:
         note(f"note: {fallback.message}", "yellow")
 

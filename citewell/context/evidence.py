@@ -32,6 +32,13 @@ class Evidence:
     tokens: int
 
 
+def evidence_of(passages: Sequence[Passage]) -> Evidence:
+    """Passages that no search found, such as a section of a document that is read whole."""
+    return Evidence(
+        id=f"p{passages[0].id}", score=1.0, relevance=None, hit=passages[0].id, passages=tuple(passages), tokens=0
+    )
+
+
 class EvidenceBuilder:
     def __init__(self, neighbours: Neighbours, count: Callable[[str], int], budget: int) -> None:
         self._neighbours = neighbours

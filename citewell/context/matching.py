@@ -28,6 +28,8 @@ class Asked:
     expansions: tuple[Expansion, ...] = ()
     sides: tuple[frozenset[str], ...] = ()
     """The documents chosen for each name, if it asks about several."""
+    about: str = ""
+    """For a follow-up, the words that are new in it."""
 
     @classmethod
     def of(cls, plan: Plan) -> Self:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from citewell.context.evidence import Evidence
+from citewell.context.evidence import Evidence, evidence_of
 from citewell.core.chunks import Chunk, Part, Passage
 
 SHORT_ANSWER = 400
@@ -66,6 +66,14 @@ def statements(evidence: Evidence) -> Iterator[Statement]:
         if excerpt.parts[0].kind != "heading" or only_headings or len(excerpt.quote.split()) >= _LONG_HEADING_WORDS:
             first, last = _extent(parts, at)
             yield Statement(evidence, excerpt, joined(parts[first : last + 1]), at)
+
+
+def with_exceptions(excerpt: Excerpt) -> tuple[Excerpt, ...]:
+    """The excerpt with whatever in its passage has to be quoted along with it."""
+    found = (
+        each.whole for each in statements(evidence_of([excerpt.passage])) if each.core.parts[0] == excerpt.parts[0]
+    )
+    return next(found, (excerpt,))
 
 
 def joined(excerpts: list[Excerpt]) -> tuple[Excerpt, ...]:

@@ -44,6 +44,27 @@ class Dated:
     effective_to: date | None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Standing:
+    """What a version weighs against another: where its document is kept, its authority, and its dates."""
+
+    authority: int
+    personal: bool
+    strict: bool
+    stated_from: date | None
+    """Its effective date, unless that is only the day of its upload."""
+    in_force: Window
+    versions: int
+    """How many its document has."""
+
+    @property
+    def is_dated(self) -> bool:
+        return self.in_force != Window()
+
+    def holds_on(self, day: date) -> bool:
+        return self.in_force.start <= day < self.in_force.end
+
+
 def windows(versions: list[Dated]) -> dict[int, Window]:
     """When each version is in force: until its own end or the next one's start, whichever comes first."""
     ordered = sorted(versions, key=lambda version: (version.effective_from or date.min, version.number))

@@ -69,6 +69,8 @@ class Collection:
     writers: list[str]
     owner: str | None
     """Set for a personal collection."""
+    strict: bool = False
+    """Whether an answer that draws on it fails instead of degrading."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -27,6 +27,8 @@ class Scope:
     readers: tuple[str, ...] | None
     """None for an admin, who reads everything in the tenant."""
     day: date
+    last_day: date | None = None
+    """If set, a version counts that is in force on any day from `day` to this one."""
     collection: str | None = None
     documents: tuple[str, ...] | None = None
 

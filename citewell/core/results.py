@@ -1,6 +1,7 @@
 """What searches and answers give back. Later releases may add fields, kinds and statuses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date
 from typing import Literal
 
 from citewell.core.blocks import Box
@@ -64,6 +65,7 @@ class Conflict:
     summary: str
     citation_ids: list[str]
     winner: str | None
+    """The id of the citation that prevails. None if nothing decides."""
     reason: str
 
 
@@ -77,3 +79,11 @@ class Answer:
     degraded: list[Degradation]
     conversation_id: str
     trace_id: str
+    understood: str | None = None
+    """The whole question that a follow-up was taken to mean."""
+    as_of: date | None = None
+    """The day that a date in the question stood for."""
+    choices: list[str] = field(default_factory=list)
+    """With `needs_clarification`: what the question could be about."""
+    model: str | None = None
+    """The chat model that wrote the text. None if it is quoted."""

@@ -8,6 +8,9 @@ from citewell.core.errors import Problem, StateConflict, error_from
 RunStatus = Literal["queued", "running", "waiting", "succeeded", "failed", "cancelled", "expired"]
 ACTIVE = ("queued", "running")
 ENDED = ("succeeded", "failed", "cancelled", "expired")
+PLAIN_EVENTS = ("status", "progress", "reset", "end")
+"""The events that hold nothing of a run's sources. Any other becomes `WITHHELD` once a source is lost."""
+WITHHELD = "withheld"
 
 Json = dict[str, Any]
 

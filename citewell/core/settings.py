@@ -68,9 +68,9 @@ class Settings(BaseSettings):
     llm_window: int | None = Field(
         None, ge=2_048, description="The tokens that a chat model holds: by default 8,192, or 128,000 for a provider's."
     )
-    llm_timeout: float = Field(30.0, gt=0, description="Seconds that a chat model may stay silent.")
+    llm_timeout: float = Field(45.0, gt=0, description="Seconds that a chat model may stay silent.")
     llm_deadline: float = Field(
-        50.0, gt=0, description="Seconds for all the attempts to write one answer, or one part of a summary."
+        120.0, gt=0, description="Seconds for all the attempts to write one answer, or one part of a summary."
     )
     llm_daily_tokens: int | None = Field(None, ge=0, description="The tokens a day after which a model is passed over.")
     llm_daily_dollars: float | None = Field(

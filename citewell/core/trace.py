@@ -1,4 +1,4 @@
-"""The record of how one question was answered. It holds places and scores, never a document's text."""
+"""The record of how one question was answered. Its spans hold places and scores, never a document's text."""
 
 import time
 from collections.abc import Iterator
@@ -44,12 +44,50 @@ class Span:
     """What the stage decided, in words that come from no document."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Checked:
+    """The verdict on one written sentence."""
+
+    sentence: str
+    supported: bool
+    reason: str = ""
+    detail: str = ""
+    repaired: bool = False
+    """Whether its citation had to be put right."""
+
+
+@dataclass(kw_only=True)
+class ModelCall:
+    """One request to a chat model, with its reply as it came."""
+
+    model: str
+    prompt: str
+    """The prompt's name and version."""
+    draft: str = ""
+    failure: str = ""
+    milliseconds: float = 0.0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    dollars: float = 0.0
+    verdicts: list[Checked] = field(default_factory=list)
+
+
+@dataclass(kw_only=True)
+class Drafts:
+    """The part of a trace that may hold documents' words. It is shown only to those who can read all the sources."""
+
+    searched: list[str] = field(default_factory=list)
+    """The question as it was searched for, if it was resolved, dated or split."""
+    calls: list[ModelCall] = field(default_factory=list)
+
+
 @dataclass(kw_only=True)
 class Trace:
     id: str
     question: str
     spans: list[Span] = field(default_factory=list)
     degraded: list[Degradation] = field(default_factory=list)
+    drafts: Drafts = field(default_factory=Drafts)
 
     @contextmanager
     def span(self, stage: str) -> Iterator[Span]:

@@ -16,7 +16,7 @@ _WORDS = re.compile(r"[^\W\d]{2}")
 
 def from_document(name: str, title: str, blocks: Sequence[Block], count: int) -> list[Question]:
     """These borrow the document's words, so they are easier than real questions. They do show what was misread."""
-    made = [found for block in blocks for found in _questions(block, title, name)]
+    made = [found for block in blocks if not block.model_written for found in _questions(block, title, name)]
     return [
         Question(id=f"{name}#{at}", question=text, answers=[answer], evidence=[gold], type="generated")
         for at, (text, answer, gold) in enumerate(random.Random(0).sample(made, min(count, len(made))), 1)

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
+from citewell.context import prompts
 from citewell.core.settings import Settings
 from citewell.eval.corpus import Progress, open_corpus
 from citewell.eval.metrics import estimate
@@ -19,7 +20,7 @@ from citewell.models import analyzer
 from citewell.models.registry import Models
 from citewell.retrieval.glossary import parse_glossary
 
-_PRIVATE = ("home", "admin_key", "model_cache")
+_PRIVATE = ("home", "model_cache")
 
 
 def evaluate(
@@ -62,8 +63,10 @@ def evaluate(
         }
         | built_by
         | models.fingerprints()
-        | {"prompts": "none: answers are quoted"},
-        settings={name: str(value) for name, value in settings if name not in _PRIVATE}
+        | {"prompts": prompts.VERSION if settings.llm_model or settings.llm_url else "none: answers are quoted"},
+        settings={
+            name: str(value) for name, value in settings if name not in _PRIVATE and not name.endswith(("_key", "_url"))
+        }
         | {"part": half or "all", "sample": str(sample or "all")},
         unread=corpus.unread,
         measures=_measures(outcomes),

@@ -76,7 +76,7 @@ class _Stages:
         return scores | {f"{stage}.{name}": value for stage, found in by_stage.items() for name, value in found.items()}
 
     def answer_scores(self, answer: Answer) -> Scores:
-        question, abstained = self._question, answer.status == "abstained"
+        question, abstained = self._question, answer.status in ("abstained", "needs_clarification")
         if not question.accepted:
             return {"answer.abstains_if_unanswerable": float(abstained)}
         scores = answer_scores("" if abstained else answer.text, question.accepted, question.answer_items)

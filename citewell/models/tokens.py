@@ -1,8 +1,11 @@
 """Counting tokens as a model does."""
 
+import re
+
 from citewell.models.files import ModelFiles
 
 _DEFAULT_LIMIT = 512
+_PLAIN_WORD = re.compile(r" ?(?<![A-Za-z])([A-Z]?[a-z]{1,24})(?![A-Za-z])")
 
 
 class TokenCounter:
@@ -19,3 +22,15 @@ class TokenCounter:
         if self._tokenizer is None:
             return len(text.encode()) // 3 + 1
         return len(self._tokenizer.encode(text, add_special_tokens=False))
+
+    def ceiling(self, text: str) -> int:
+        """A count that a chat model's tokenizer, which is unknown, stays under.
+
+        No tokenizer makes more than a token of a byte, so that is what digits, capitals and Korean count. A plain word
+        counts half as much again as it does for the embedder, and never less than a third of its letters.
+        """
+        words = _PLAIN_WORD.findall(text)
+        if self._tokenizer is None or not words:
+            return len(text.encode())
+        plain = " ".join(words)
+        return len(_PLAIN_WORD.sub("", text).encode()) + max(self.count(plain) * 3 // 2 + 1, len(plain) // 3)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from citewell.core.chunks import Chunk, Passage
+from citewell.core.query import Scope
 from citewell.core.trace import Traced, traced
 from citewell.retrieval.planning import Plan
 
@@ -24,6 +25,8 @@ class Ranked:
 class Ranking:
     passages: list[Ranked]
     plan: Plan
+    scope: Scope
+    """The one that holds all the passages."""
 
     @property
     def reranked(self) -> bool:

@@ -3,13 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from citewell.core.chunks import Passage
 from citewell.core.principal import Principal
 from citewell.core.query import Query, Scope, scope_of
 from citewell.core.records import new_id
 from citewell.core.results import Hit, SearchResult
-from citewell.core.trace import Span, Trace
+from citewell.core.trace import Span, Trace, traced
 from citewell.models import analyzer
 from citewell.models.registry import Models
+from citewell.retrieval.dating import Dating, When
 from citewell.retrieval.focus import Focus
 from citewell.retrieval.fusion import fuse
 from citewell.retrieval.legs import WAY_BACK, Leg, legs_of, weighted_terms
@@ -17,7 +19,7 @@ from citewell.retrieval.planning import Plan, Planner
 from citewell.retrieval.ranking import Ranked, Ranking
 from citewell.retrieval.reranking import Reranking
 from citewell.retrieval.windows import by_rarity, overlap
-from citewell.store.catalog import Catalog
+from citewell.store.catalog import Catalog, Transaction
 from citewell.store.index import Index
 
 _LEG_DEPTH = 50
@@ -40,20 +42,30 @@ class Retriever:
             tx.accounts.ensure_tenant(principal.tenant)
             tx.traces.add(principal, trace)
             # Reranking takes a while, and a delete that has returned meanwhile must hold.
-            standing = tx.versions.readable(scope_of(principal), map(_source, best))
+            standing = tx.versions.readable(scope_of(principal), (found.passage.origin for found in best))
         hits = [
             Hit(text=found.passage.chunk.text, score=found.score, source=found.passage.source())
-            for found in [found for found in best if _source(found) in standing][: query.top_k]
+            for found in [found for found in best if found.passage.origin in standing][: query.top_k]
         ]
         return SearchResult(hits=hits, degraded=trace.degraded, trace_id=trace.id)
 
-    def rank(self, principal: Principal, query: Query, trace: Trace) -> Ranking:
+    def rank(self, principal: Principal, query: Query, trace: Trace, when: When | None = None) -> Ranking:
+        """With `when`, the versions are those of the question's own time, and not of the query's day."""
         scope, wanted = scope_of(principal, query), max(query.top_k or 0, _CANDIDATES)
+        then, depth = replace(scope, day=when.day) if when else scope, max(wanted, _LEG_DEPTH)
         with trace.span("plan") as span, self._catalog.read() as tx:
-            plan = self._planner.plan(tx, query.text, scope)
+            since = replace(then, last_day=scope.day)
+            scope = since if then.day < scope.day and tx.passages.any_later(since) else then
+            plan = self._planner.plan(tx, when.spelled_out if when else query.text, scope)
             span.note = plan.summary()
-        legs = legs_of(plan, scope, self._models.embedder(), trace)
-        found = self._confirmed(legs, scope, max(wanted, _LEG_DEPTH), trace)
+        legs = legs_of(plan, then, self._models.embedder(), trace)
+        found = self._confirmed(legs, then, depth, trace)
+        if when and scope != then:
+            later = [
+                replace(leg, name=f"{leg.name}_later", scope=replace(leg.scope, last_day=scope.last_day))
+                for leg in legs
+            ]
+            found = self._of_the_time(when, found, self._confirmed(later, scope, depth, trace), trace)
         with trace.span("fused") as span:
             leaders = [hits[0].passage.id for hits in found if hits]
             fused = [
@@ -62,7 +74,24 @@ class Retriever:
             candidates = self._as_rows(fused, plan, scope)
             span.candidates = [candidate.traced() for candidate in candidates]
         self._note_unfinished(scope, trace)
-        return Ranking(self._reranking.order(plan, candidates, leaders, trace) if candidates else [], plan)
+        if when:
+            passages = [candidate.passage for candidate in candidates]
+            with self._catalog.read() as tx:
+                text = _dating(tx, when, passages).for_reranking(passages)
+                plan = plan if text == when.spelled_out else self._planner.plan(tx, text, scope)
+        return Ranking(self._reranking.order(plan, candidates, leaders, trace) if candidates else [], plan, scope)
+
+    def _of_the_time(
+        self, when: When, then: list[list[Ranked]], later: list[list[Ranked]], trace: Trace
+    ) -> list[list[Ranked]]:
+        """Each leg's hits from both searches, without the versions that do not answer for that time."""
+        merged = [{hit.passage.id: hit for hit in (*one, *other)} for one, other in zip(then, later, strict=True)]
+        passages = list({at: hit.passage for hits in merged for at, hit in hits.items()}.values())
+        with trace.span("dated") as span, self._catalog.read() as tx:
+            admitted = _dating(tx, when, passages).admitted(passages)
+            span.candidates = [traced(p, dropped=None if p.id in admitted else "other_version") for p in passages]
+            span.note = f"in force on {when.day}"
+        return [sorted((hits[at] for at in hits if at in admitted), key=lambda hit: -hit.score) for hits in merged]
 
     def _confirmed(self, legs: Sequence[Leg], scope: Scope, depth: int, trace: Trace) -> list[list[Ranked]]:
         """What each leg finds and the catalog confirms.
@@ -134,5 +163,5 @@ def _fused(legs: Sequence[Leg], found: list[list[Ranked]], focus: Focus) -> list
     return sorted(fused, key=lambda candidate: -candidate.score)
 
 
-def _source(found: Ranked) -> tuple[str, int]:
-    return found.passage.document_id, found.passage.version
+def _dating(tx: Transaction, when: When, passages: Sequence[Passage]) -> Dating:
+    return Dating(when, tx.versions.standings(passage.document_id for passage in passages), tx.vocabulary.card)

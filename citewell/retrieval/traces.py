@@ -18,7 +18,7 @@ class Traces:
             return tx.traces.latest(principal, before, limit)
 
     def get(self, principal: Principal, trace_id: str) -> Trace:
-        """The trace, without the candidates that the principal cannot read now."""
+        """The trace, without candidates that the principal cannot read now, or drafts that were made from any."""
         with self._catalog.read() as tx:
             trace = tx.traces.get(principal, trace_id)
             if trace is None:
@@ -26,6 +26,9 @@ class Traces:
             seen = {(found.document_id, found.version) for span in trace.spans for found in span.candidates}
             readable = tx.versions.readable(scope_of(principal), seen)
             keys = tx.documents.keys({document_id for document_id, _ in readable})
+            drafted = tx.traces.drafts(trace_id)
+            if drafted and tx.versions.all_readable(scope_of(principal), tx.runs.sources(drafted[0])):
+                trace.drafts = drafted[1]
         for span in trace.spans:
             kept = (found for found in span.candidates if (found.document_id, found.version) in readable)
             span.candidates = [replace(found, key=keys[found.document_id]) for found in kept]

@@ -6,15 +6,18 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from citewell.access.accounts import Accounts
-from citewell.core.errors import CitewellError, Problem
+from citewell.core.errors import CitewellError, NotFound, Problem
 from citewell.core.log import log
-from citewell.core.principal import Principal
-from citewell.core.records import dump, load
+from citewell.core.records import dump
 from citewell.core.runs import ACTIVE, ENDED
 from citewell.runs.step import Interrupted, Step, Workflow
 from citewell.runs.wakeups import Wakeups
 from citewell.store.catalog import Catalog
 from citewell.store.runs import RunRow
+
+
+class _Deleted(NotFound):
+    """The run went with its conversation."""
 
 
 class Engine:
@@ -32,13 +35,18 @@ class Engine:
 
     def advance(self, run_id: str) -> RunRow | None:
         """Takes one step if the run can take one now, and gives the run as it then stands; otherwise None."""
+        try:
+            return self._advance(run_id)
+        except _Deleted:
+            return None
+
+    def _advance(self, run_id: str) -> RunRow | None:
         with self._claim(run_id) as interrupt:
             run = self._begin(run_id) if interrupt else None
             if run is None or interrupt is None:
                 return None
             try:
-                principal = self._accounts.current(load(Principal, run.principal))
-                self.workflows[run.kind].advance(Step(self._catalog, run, principal, interrupt))
+                self.workflows[run.kind].advance(Step(self._catalog, run, self._accounts, interrupt, self.wakeups))
             except Interrupted:
                 pass
             except Exception as error:
@@ -130,5 +138,5 @@ class Engine:
         with self._catalog.read() as tx:
             run = tx.runs.get(run_id)
         if run is None:
-            raise LookupError(run_id)
+            raise _Deleted("There is no such run.", "Its conversation was deleted.")
         return run

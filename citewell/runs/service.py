@@ -7,11 +7,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from citewell.core import limits
+from citewell.core.conversations import Conversation
 from citewell.core.errors import InvalidInput, NotFound, Problem, StateConflict, Unavailable
 from citewell.core.principal import Principal, own_label
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load, new_id
-from citewell.core.runs import ACTIVE, Event, Json, Progress, Run
+from citewell.core.runs import ACTIVE, PLAIN_EVENTS, WITHHELD, Event, Json, Progress, Run
 from citewell.runs.dispatch import Dispatcher
 from citewell.runs.engine import Engine
 from citewell.store.catalog import Catalog, Transaction
@@ -35,6 +36,13 @@ def new_run(tx: Transaction, principal: Principal, kind: str, given: Json, **fie
     tx.runs.add(run)
     tx.runs.add_event(run.id, "status", {"status": "queued"})
     return run
+
+
+def owned_conversation(tx: Transaction, principal: Principal, conversation_id: str) -> Conversation:
+    conversation = tx.conversations.owned(principal, conversation_id)
+    if conversation is None:
+        raise NotFound("There is no such conversation.", "Check its id, or leave `conversation_id` out to start one.")
+    return conversation
 
 
 class Runs:
@@ -66,15 +74,16 @@ class Runs:
                         "idempotency_key_reused",
                     )
                 return earlier.id
-            if conversation_id and not tx.runs.owns_conversation(principal, conversation_id):
-                raise NotFound("There is no such conversation.", "Leave `conversation_id` out to start one.")
+            if conversation_id:
+                tx.conversations.touch(owned_conversation(tx, principal, conversation_id).id)
             tx.accounts.ensure_tenant(principal.tenant)
             return new_run(
                 tx,
                 principal,
                 kind,
                 given,
-                conversation_id=conversation_id or tx.runs.start_conversation(principal),
+                conversation_id=conversation_id
+                or tx.conversations.start(principal, given.get("text", "")[: limits.MAX_NAME_CHARS]),
                 idempotency_key=idempotency_key or None,
                 request_hash=request,
             ).id
@@ -127,6 +136,8 @@ class Runs:
         with self._catalog.read() as tx:
             run = self._visible(tx, principal, run_id)
             events = tx.runs.events(run_id, after, _EVENTS_A_READ)
+            if run.status in ACTIVE and not tx.versions.all_readable(scope_of(principal), tx.runs.sources(run_id)):
+                events = [event if event.type in PLAIN_EVENTS else Event(event.id, WITHHELD, {}) for event in events]
         return events, run.status not in (*ACTIVE, "waiting") and len(events) < _EVENTS_A_READ
 
     def cancel(self, principal: Principal, run_id: str) -> Run:
@@ -152,8 +163,8 @@ class Runs:
         """The run, unless it is someone else's, or it read something that the principal cannot read now."""
         run = tx.runs.get(run_id)
         if run and run.tenant == principal.tenant and self._engine.workflows[run.kind].shows(tx, run, principal):
-            # Until it ends a run shows nothing of its sources, and its next step drops any that were lost.
+            # Until it ends a run has no result to show, and its next step drops any source that was lost.
             sources = set() if run.status in ACTIVE else tx.runs.sources(run_id)
-            if not sources or tx.versions.readable(scope_of(principal), sources) == sources:
+            if tx.versions.all_readable(scope_of(principal), sources):
                 return run
         raise NotFound("There is no such run.", "Check its id. A run is withheld once you cannot read all its sources.")

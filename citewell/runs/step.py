@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
+from citewell.access.accounts import Accounts
 from citewell.core.errors import Problem
 from citewell.core.principal import Principal, own_label
-from citewell.core.records import dump
+from citewell.core.query import scope_of
+from citewell.core.records import dump, load
 from citewell.core.runs import Json, Progress
+from citewell.runs.wakeups import Wakeups
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.runs import RunRow
 
@@ -21,16 +24,31 @@ class Interrupted(Exception):
 class Step:
     """A step ends in exactly one `commit`, `save` or `finish`, and what it writes there is part of that commit."""
 
-    def __init__(self, catalog: Catalog, run: RunRow, principal: Principal, interrupt: threading.Event) -> None:
+    def __init__(
+        self, catalog: Catalog, run: RunRow, accounts: Accounts, interrupt: threading.Event, wakeups: Wakeups
+    ) -> None:
         self.run = run
-        self.principal = principal
         self._catalog = catalog
+        self._accounts = accounts
         self._interrupt = interrupt
+        self._wakeups = wakeups
+        self.principal = accounts.current(load(Principal, run.principal))
 
     def check(self) -> None:
         """Long work calls this now and then, so that cancelling reaches it."""
         if self._interrupt.is_set():
             raise Interrupted
+
+    def emit(self, kind: str, data: Json) -> None:
+        """Sends an event in mid-step. The step ends here if the run has moved on, or can no longer read its sources."""
+        scope = scope_of(self._accounts.current(self.principal))
+        with self._catalog.write() as tx:
+            if tx.runs.revision(self.run.id) != self.run.revision or not tx.versions.all_readable(
+                scope, tx.runs.sources(self.run.id)
+            ):
+                raise Interrupted
+            tx.runs.add_event(self.run.id, kind, data)
+        self._wakeups.notify(self.run.id)
 
     @contextmanager
     def commit(self, checkpoint: Any, progress: Progress) -> Iterator[Transaction]:

@@ -16,10 +16,13 @@ from alembic.script import ScriptDirectory
 from citewell.core.errors import Unavailable
 from citewell.store.accounts import AccountRows
 from citewell.store.builds import BuildRows
+from citewell.store.conversations import ConversationRows
 from citewell.store.documents import DocumentRows
 from citewell.store.marks import MarkRows
+from citewell.store.oversight import OversightRows
 from citewell.store.passages import PassageRows
 from citewell.store.runs import RunRows
+from citewell.store.spending import SpendingRows
 from citewell.store.traces import TraceRows
 from citewell.store.versions import VersionRows
 from citewell.store.vocabulary import VocabularyRows
@@ -38,6 +41,9 @@ class Transaction:
         self.marks = MarkRows(connection)
         self.runs = RunRows(connection)
         self.traces = TraceRows(connection)
+        self.conversations = ConversationRows(connection)
+        self.oversight = OversightRows(connection)
+        self.spending = SpendingRows(connection)
 
 
 class Catalog:

@@ -10,8 +10,8 @@ from citewell.core.documents import Collection
 from citewell.core.principal import fold
 from citewell.core.query import Scope
 from citewell.core.records import new_id
-from citewell.store.rows import Rows, may_read
-from citewell.store.schema import collections, documents, grants
+from citewell.store.rows import Rows, may_read, tenant_of
+from citewell.store.schema import collections, documents, grants, tenants
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +55,7 @@ class DocumentRows(Rows):
 
     def save_collection(self, tenant: str, collection: Collection) -> None:
         update = collections.update().where(_collection_is(tenant, collection.name))
-        if not self._db.execute(update.values(writers=collection.writers)).rowcount:
+        if not self._db.execute(update.values(writers=collection.writers, strict=collection.strict)).rowcount:
             self._insert(collections, tenant=tenant, **vars(collection))
 
     def get(self, document_id: str) -> DocumentRow | None:
@@ -111,8 +111,13 @@ class DocumentRows(Rows):
         self._db.execute(documents.update().where(documents.c.id == document.id).values(changes))
         self._db.execute(grants.delete().where(grants.c.document_id == document.id))
         self._db.execute(grants.insert(), [{"document_id": document.id, "label": label} for label in document.labels()])
+        self._corpus_changed(document.tenant)
+
+    def corpus_version(self, tenant: str) -> int:
+        return self._db.scalar(sa.select(tenants.c.corpus_version).where(tenants.c.id == tenant)) or 0
 
     def delete(self, document_id: str) -> None:
+        self._corpus_changed(tenant_of(document_id))
         self._db.execute(documents.delete().where(documents.c.id == document_id))
 
     def _first(self, condition: Any) -> DocumentRow | None:
@@ -120,7 +125,11 @@ class DocumentRows(Rows):
         return DocumentRow(**row._asdict()) if row else None
 
     def _collections(self, condition: Any) -> list[Collection]:
-        query = sa.select(*collections.c["name", "writers", "owner"]).where(condition).order_by(collections.c.name)
+        query = (
+            sa.select(*collections.c["name", "writers", "owner", "strict"])
+            .where(condition)
+            .order_by(collections.c.name)
+        )
         return [Collection(**row._asdict()) for row in self._db.execute(query)]
 
 

@@ -171,11 +171,10 @@ class Index:
 
 
 def _filter(scope: Scope, hidden: Collection[int]) -> edge.Filter:
-    day = scope.day.toordinal()
     must: list[Any] = [
         _is("tenant", scope.tenant),
-        edge.FieldCondition("from", range=edge.RangeFloat(lte=day)),
-        edge.FieldCondition("until", range=edge.RangeFloat(gt=day)),
+        edge.FieldCondition("from", range=edge.RangeFloat(lte=(scope.last_day or scope.day).toordinal())),
+        edge.FieldCondition("until", range=edge.RangeFloat(gt=scope.day.toordinal())),
     ]
     if scope.readers is not None:
         must.append(_any("readers", scope.readers))

@@ -30,6 +30,32 @@ class PassageRows(Rows):
         found = self._passages(scope, rows & (chunks.c.build_id == summary.build_id))
         return sorted(found, key=lambda passage: passage.position)
 
+    def of_version(
+        self, scope: Scope, document_id: str, number: int | None = None, positions: range | None = None
+    ) -> list[Passage]:
+        """A version's chunks in order, if it is in scope. By default, those of the version in force."""
+        its_own = versions.c.document_id == document_id
+        if number is not None:
+            its_own &= versions.c.number == number
+        if positions is not None:
+            its_own &= chunks.c.position.between(positions.start, positions.stop - 1)
+        return sorted(self._passages(scope, its_own), key=lambda passage: passage.position)
+
+    def documents_in(self, scope: Scope, limit: int, *, revised: bool = False) -> dict[str, str]:
+        """The ids and titles of documents in scope, or only of those that have several versions."""
+        query = sa.select(documents.c.id, builds.c.title).select_from(SCOPED_BUILDS).where(in_scope(scope))
+        if revised:
+            other = versions.alias()
+            earlier = (other.c.document_id == documents.c.id) & (other.c.in_force_from < versions.c.in_force_from)
+            same_day = (other.c.document_id == documents.c.id) & (other.c.number < versions.c.number)
+            query = query.where(sa.exists().where(earlier | same_day, other.c.in_force_from.is_not(None)))
+        return {row.id: row.title for row in self._db.execute(query.order_by(builds.c.id.desc()).limit(limit))}
+
+    def any_later(self, scope: Scope) -> bool:
+        """Whether a version in scope came into force after the scope's first day."""
+        query = sa.select(builds.c.id).select_from(SCOPED_BUILDS).where(versions.c.in_force_from > scope.day)
+        return self._db.scalar(query.where(in_scope(scope)).limit(1)) is not None
+
     def any_in(self, scope: Scope) -> bool:
         return (
             self._db.scalar(sa.select(builds.c.id).select_from(SCOPED_BUILDS).where(in_scope(scope)).limit(1))

@@ -1,12 +1,13 @@
 """What the catalog's groups of queries share."""
 
+from datetime import UTC, datetime
 from functools import cache, lru_cache
 from typing import Any
 
 import sqlalchemy as sa
 
 from citewell.core.query import Scope
-from citewell.store.schema import builds, collections, documents, grants, versions
+from citewell.store.schema import builds, collections, documents, grants, tenants, versions
 
 SCOPED_BUILDS = builds.join(versions).join(documents).join(collections)
 
@@ -18,6 +19,24 @@ class Rows:
     def _insert(self, table: sa.Table, /, **values: Any) -> Any:
         """Adds a row, and gives its primary key."""
         return self._db.execute(_insertion(table), values).scalar_one()
+
+    def _corpus_changed(self, tenant: str | sa.ScalarSelect[str]) -> None:
+        self._db.execute(
+            tenants.update().where(tenants.c.id == tenant).values(corpus_version=tenants.c.corpus_version + 1)
+        )
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def utc(stored: datetime) -> datetime:
+    """SQLite gives a time back without its zone."""
+    return stored if stored.tzinfo else stored.replace(tzinfo=UTC)
+
+
+def tenant_of(document_id: str) -> sa.ScalarSelect[str]:
+    return sa.select(documents.c.tenant).where(documents.c.id == document_id).scalar_subquery()
 
 
 @cache
@@ -43,7 +62,7 @@ def in_scope(scope: Scope) -> sa.ColumnElement[bool]:
     """
     conditions = [
         builds.c.live,
-        versions.c.in_force_from <= scope.day,
+        versions.c.in_force_from <= (scope.last_day or scope.day),
         versions.c.in_force_until > scope.day,
         may_read(scope),
     ]

@@ -1,4 +1,4 @@
-"""Runs, their events and sources, and the conversations they belong to."""
+"""Runs, their events and their sources."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
@@ -7,10 +7,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from citewell.core.principal import Principal, own_label
-from citewell.core.records import new_id
-from citewell.core.runs import ACTIVE, Event, Json, RunStatus
+from citewell.core.runs import ACTIVE, PLAIN_EVENTS, WITHHELD, Event, Json, RunStatus
 from citewell.store.rows import Rows
-from citewell.store.schema import conversations, events, run_sources, runs
+from citewell.store.schema import conflicts, conversations, drafts, events, run_sources, runs
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +45,10 @@ class RunRows(Rows):
         row = self._db.execute(_RUN, {"run": run_id}).first()
         return RunRow(**row._asdict()) if row else None
 
+    def revision(self, run_id: str) -> int | None:
+        revision: int | None = self._db.scalar(sa.select(runs.c.revision).where(runs.c.id == run_id))
+        return revision
+
     def with_key(self, principal: Principal, idempotency_key: str) -> RunRow | None:
         theirs = (runs.c.tenant == principal.tenant) & (runs.c.owner == own_label(principal))
         return self._first(theirs & (runs.c.idempotency_key == idempotency_key))
@@ -73,6 +76,11 @@ class RunRows(Rows):
         query = sa.select(*events.c["id", "type", "data"]).where(events.c.run_id == run_id, events.c.id > after)
         return [Event(*row) for row in self._db.execute(query.order_by(events.c.id).limit(limit))]
 
+    def last_event(self, run_id: str, kinds: Iterable[str]) -> Event | None:
+        query = sa.select(*events.c["id", "type", "data"]).where(events.c.run_id == run_id, events.c.type.in_(kinds))
+        row = self._db.execute(query.order_by(events.c.id.desc()).limit(1)).first()
+        return Event(*row) if row else None
+
     def sources(self, run_id: str) -> set[tuple[str, int]]:
         rows = self._db.execute(sa.select(run_sources).where(run_sources.c.run_id == run_id))
         return {(row.document_id, row.version) for row in rows}
@@ -88,16 +96,21 @@ class RunRows(Rows):
             readers = readers.where(run_sources.c.version == version)
         emptied = {"checkpoint": None, "result": None, "revision": runs.c.revision + 1}
         self._db.execute(runs.update().where(runs.c.id.in_(readers)).values(emptied))
+        self._erase(readers)
+        affected = sa.select(runs.c.conversation_id).where(runs.c.id.in_(readers))
+        self._db.execute(conversations.update().where(conversations.c.id.in_(affected)).values(memory=None))
 
     def forget_sources(self, run_id: str) -> None:
+        """For a run that starts again."""
+        self._erase([run_id])
         self._db.execute(run_sources.delete().where(run_sources.c.run_id == run_id))
 
-    def start_conversation(self, principal: Principal) -> str:
-        return str(self._insert(conversations, id=new_id("con"), tenant=principal.tenant, owner=own_label(principal)))
-
-    def owns_conversation(self, principal: Principal, conversation_id: str) -> bool:
-        theirs = (conversations.c.tenant == principal.tenant) & (conversations.c.owner == own_label(principal))
-        return bool(self._db.scalar(sa.select(sa.exists().where(conversations.c.id == conversation_id, theirs))))
+    def _erase(self, run_ids: Any) -> None:
+        """Takes out of these runs' events, drafts and conflicts all that came from a source."""
+        telling = events.c.run_id.in_(run_ids) & events.c.type.not_in(PLAIN_EVENTS)
+        self._db.execute(events.update().where(telling).values(type=WITHHELD, data={}))
+        for table in (drafts, conflicts):
+            self._db.execute(table.delete().where(table.c.run_id.in_(run_ids)))
 
     def _first(self, condition: Any) -> RunRow | None:
         row = self._db.execute(_RUNS.where(condition).limit(1)).first()

@@ -30,7 +30,14 @@ def _created() -> sa.Column[Any]:
     return _required("created_at", sa.DateTime(timezone=True), default=lambda: datetime.now(UTC))
 
 
-tenants = sa.Table("tenants", metadata, sa.Column("id", sa.String, primary_key=True), _created())
+tenants = sa.Table(
+    "tenants",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),
+    _created(),
+    # Goes up with every change that could alter an answer, so that a cache's keys can hold it.
+    _required("corpus_version", sa.BigInteger, server_default="0"),
+)
 
 users = sa.Table(
     "users",
@@ -62,6 +69,7 @@ collections = sa.Table(
     _required("name", sa.String),
     _required("writers", _Json),
     sa.Column("owner", sa.String),
+    _required("strict", sa.Boolean, server_default=sa.false()),
     sa.UniqueConstraint("tenant", "name"),
 )
 
@@ -197,6 +205,11 @@ conversations = sa.Table(
     _parent("tenant", "tenants.id"),
     _required("owner", sa.String),
     _created(),
+    _required("title", sa.String, server_default=""),
+    sa.Column("updated_at", sa.DateTime(timezone=True)),
+    # Its older runs, compacted. It can be made again from them.
+    sa.Column("memory", _Json),
+    sa.Index(None, "tenant", "owner", "updated_at"),
 )
 
 runs = sa.Table(
@@ -248,5 +261,32 @@ traces = sa.Table(
     _required("owner", sa.String),
     _required("data", sa.Text),
     _created(),
+    sa.Column("run_id", sa.String, index=True),
     sa.Index(None, "tenant", "created_at"),
+)
+
+# The part of a trace that may hold documents' words. It is withheld and erased along with its run.
+drafts = sa.Table("drafts", metadata, _parent("run_id", "runs.id", primary_key=True), _required("data", sa.Text))
+
+conflicts = sa.Table(
+    "conflicts",
+    metadata,
+    sa.Column("id", _Serial, primary_key=True),
+    _parent("tenant", "tenants.id"),
+    _parent("run_id", "runs.id", index=True),
+    # A hash of the sides, which is the same each time that they are met.
+    _required("subject", sa.String),
+    _required("data", _Json),
+    _created(),
+    sa.Index(None, "tenant", "subject"),
+)
+
+spending = sa.Table(
+    "spending",
+    metadata,
+    sa.Column("day", sa.Date, primary_key=True),
+    sa.Column("model", sa.String, primary_key=True),
+    sa.Column("tenant", sa.String, primary_key=True),
+    _required("tokens", sa.BigInteger),
+    _required("dollars", sa.Float),
 )

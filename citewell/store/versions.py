@@ -1,5 +1,6 @@
 """Versions, and the days on which each is in force."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from datetime import date
@@ -7,12 +8,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from citewell.core.dates import Dated, windows
+from citewell.core.dates import Dated, Standing, Window, windows
 from citewell.core.documents import VersionStatus
 from citewell.core.query import Scope
 from citewell.core.runs import Json
-from citewell.store.rows import Rows, may_read
-from citewell.store.schema import builds, documents, versions
+from citewell.store.rows import Rows, may_read, tenant_of
+from citewell.store.schema import builds, collections, documents, versions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +57,31 @@ class VersionRows(Rows):
         query = query.where(documents.c.id.in_({document_id for document_id, _ in wanted}), _STANDING, may_read(scope))
         return wanted & {(row.document_id, row.number) for row in self._db.execute(query)}
 
+    def all_readable(self, scope: Scope, sources: Iterable[tuple[str, int]]) -> bool:
+        """Whether something that was made from these may be shown."""
+        wanted = set(sources)
+        return not wanted or self.readable(scope, wanted) == wanted
+
+    def standings(self, document_ids: Iterable[str]) -> dict[tuple[str, int], Standing]:
+        """Of every version that these documents have built, with no permission check: for sources that had one."""
+        query = sa.select(versions, documents.c.authority, collections.c.owner, collections.c.strict)
+        query = query.select_from(versions.join(documents).join(collections))
+        rows = self._db.execute(
+            query.where(documents.c.id.in_(set(document_ids)), versions.c.in_force_from.is_not(None))
+        ).all()
+        counts = Counter(row.document_id for row in rows)
+        return {
+            (row.document_id, row.number): Standing(
+                authority=row.authority,
+                personal=row.owner is not None,
+                strict=row.strict,
+                stated_from=row.effective_from if row.date_stated else None,
+                in_force=Window(row.in_force_from, row.in_force_until),
+                versions=counts[row.document_id],
+            )
+            for row in rows
+        }
+
     def uses_file(self, sha256: str) -> bool:
         uses = (versions.c.sha256 == sha256) | (versions.c.working_sha256 == sha256)
         return bool(self._db.scalar(sa.select(sa.exists().where(uses, _STANDING))))
@@ -78,6 +104,7 @@ class VersionRows(Rows):
         for number, window in windows(live).items():
             update = versions.update().where(siblings, versions.c.number == number)
             self._db.execute(update.values(in_force_from=window.start, in_force_until=window.end))
+        self._corpus_changed(tenant_of(version.document_id))
 
     def _all(self, condition: Any) -> list[VersionRow]:
         return [VersionRow(**row._asdict()) for row in self._db.execute(_VERSIONS.where(condition))]

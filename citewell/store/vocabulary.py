@@ -33,7 +33,7 @@ class VocabularyRows(Rows):
     def cards(self, scope: Scope, keys: Collection[str]) -> dict[str, Card]:
         """By document id. Empty if the keys fit too many documents to tell any apart."""
         named = sa.select(phrases.c.build_id).where(phrases.c.key.in_(keys), phrases.c.meaning == "")
-        query = sa.select(documents.c.id, builds.c.card).select_from(SCOPED_BUILDS)
+        query = sa.select(documents.c.id, builds.c.card).select_from(SCOPED_BUILDS).order_by(builds.c.id)
         rows = self._db.execute(query.where(builds.c.id.in_(named), in_scope(scope)).limit(_MOST_CARDS + 1)).all()
         return {row.id: load(Card, row.card) for row in rows} if len(rows) <= _MOST_CARDS else {}
 
@@ -51,3 +51,4 @@ class VocabularyRows(Rows):
     def set_glossary(self, tenant: str, text: str) -> None:
         self._db.execute(glossaries.delete().where(glossaries.c.tenant == tenant))
         self._insert(glossaries, tenant=tenant, text=text)
+        self._corpus_changed(tenant)

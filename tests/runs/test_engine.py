@@ -50,7 +50,7 @@ def test_delivering_a_run_many_times_takes_each_step_once(parts):
 
 def test_a_stale_steps_commit_is_refused_whole(parts):
     run_id = parts.runs.create(ADMIN, "count", {})
-    stale = Step(parts.catalog, parts.engine.advance(run_id), ADMIN, threading.Event())
+    stale = Step(parts.catalog, parts.engine.advance(run_id), parts.accounts, threading.Event(), parts.runs.wakeups)
     parts.runs.cancel(ADMIN, run_id)
     with pytest.raises(Interrupted), stale.finish({"counted": 99}) as tx:
         tx.marks.add("erase", "written by the stale step")

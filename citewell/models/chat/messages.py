@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 Tier = Literal["strong", "light", "vision"]
-FailureKind = Literal["down", "timeout", "rate_limited", "refused", "too_long", "filtered", "nonsense", "resting"]
+FailureKind = Literal[
+    "down", "timeout", "rate_limited", "refused", "too_long", "filtered", "nonsense", "resting", "over_budget"
+]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,90 @@
+"""Conversations as their owners list, read, rename and delete them. To anyone else they do not exist."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+
+from citewell.core import limits
+from citewell.core.conversations import Conversation, Message
+from citewell.core.errors import InvalidInput, Problem
+from citewell.core.principal import Principal
+from citewell.core.query import scope_of
+from citewell.core.records import load, new_id
+from citewell.core.results import Answer
+from citewell.core.runs import ENDED
+from citewell.runs.service import Runs, owned_conversation
+from citewell.store.catalog import Catalog, Transaction
+from citewell.store.conversations import Exchange
+
+_WITHHELD = "This reply is withheld, because you can no longer read all the documents that it drew on."
+
+
+class Conversations:
+    def __init__(self, catalog: Catalog, runs: Runs) -> None:
+        self._catalog = catalog
+        self._runs = runs
+
+    def latest(self, principal: Principal, cursor: str, limit: int) -> tuple[list[Conversation], str | None]:
+        """A page, the last used first, and the cursor of the next."""
+        time, _, last = cursor.partition("Z")
+        try:
+            before = (datetime.fromisoformat(f"{time}Z"), last) if cursor else None
+        except ValueError:
+            raise InvalidInput("The cursor is not one of this list's.", "Pass `next_cursor` as it came.") from None
+        with self._catalog.read() as tx:
+            page = tx.conversations.latest(principal, before, limit + 1)
+        following = f"{page[limit - 1].updated_at:%Y%m%dT%H%M%S.%f}Z{page[limit - 1].id}" if len(page) > limit else None
+        return page[:limit], following
+
+    def get(self, principal: Principal, conversation_id: str) -> Conversation:
+        with self._catalog.read() as tx:
+            return owned_conversation(tx, principal, conversation_id)
+
+    def messages(
+        self, principal: Principal, conversation_id: str, after: int = 0, limit: int | None = None
+    ) -> tuple[list[Message], int | None]:
+        """Up to `limit` questions, each followed by its reply, and where the next page starts."""
+        with self._catalog.read() as tx:
+            owned_conversation(tx, principal, conversation_id)
+            page = tx.conversations.exchanges(conversation_id, after, limit and limit + 1)
+            messages = [message for exchange in page[:limit] for message in _messages(tx, principal, exchange)]
+        return messages, page[limit - 1].sequence if limit and len(page) > limit else None
+
+    def rename(self, principal: Principal, conversation_id: str, title: str) -> Conversation:
+        title = " ".join("".join(char if char.isprintable() else " " for char in title).split())
+        if not 0 < len(title) <= limits.MAX_NAME_CHARS:
+            raise InvalidInput("The title is empty or too long.", f"Use 1 to {limits.MAX_NAME_CHARS} characters.")
+        with self._catalog.write() as tx:
+            tx.conversations.rename(owned_conversation(tx, principal, conversation_id).id, title)
+            return owned_conversation(tx, principal, conversation_id)
+
+    def delete(self, principal: Principal, conversation_id: str) -> Conversation:
+        """Stops its runs, and removes them with their traces."""
+        with self._catalog.read() as tx:
+            conversation = owned_conversation(tx, principal, conversation_id)
+            unfinished = [each.id for each in tx.conversations.exchanges(conversation_id) if each.status not in ENDED]
+        for run_id in reversed(unfinished):
+            self._runs.stop(run_id)
+        with self._catalog.write() as tx:
+            tx.conversations.delete(conversation_id)
+            tx.marks.add("erase", new_id("del"))
+        return conversation
+
+
+def _messages(tx: Transaction, principal: Principal, exchange: Exchange) -> Iterator[Message]:
+    asked = Message(
+        role="user",
+        text=exchange.input["text"],
+        run_id=exchange.id,
+        status=exchange.status,
+        created_at=exchange.created_at,
+    )
+    yield asked
+    reply = replace(asked, role="assistant", text="")
+    if exchange.status != "succeeded":
+        yield replace(reply, error=load(Problem, exchange.error) if exchange.error else None)
+    elif exchange.result and tx.versions.all_readable(scope_of(principal), tx.runs.sources(exchange.id)):
+        answer = load(Answer, exchange.result)
+        yield replace(reply, text=answer.text, answer=answer)
+    else:
+        yield replace(reply, text=_WITHHELD, withheld=True)

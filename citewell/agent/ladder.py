@@ -1,0 +1,138 @@
+"""Every call to a chat model, and the table of what is done when one fails."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal, TypeVar
+
+from citewell.context.prompts import Prompt
+from citewell.core.errors import Unavailable
+from citewell.core.results import Degradation
+from citewell.core.settings import Settings
+from citewell.core.trace import ModelCall, Trace
+from citewell.models.chat import ChatFailure, ChatModel, ChatModels, ChatRequest, Reply, Tier, Usage
+from citewell.store.catalog import Catalog
+
+T = TypeVar("T")
+
+Start = Literal["strong", "light", "vision", "quote"]
+
+LADDERS: dict[Start, tuple[Tier, ...]] = {
+    "strong": ("strong", "light"),
+    "light": ("light", "strong"),
+    "vision": ("vision",),
+    "quote": (),
+}
+"""The models to try, in order. Below the last is what code can do alone, such as a quoted answer."""
+
+NOT_A_FALLBACK = "sentences_removed"
+"""The one entry of `degraded` that a strict request allows, since it is the checks doing their work."""
+
+
+def refuse_to_degrade(degraded: list[Degradation]) -> None:
+    for fallback in degraded:
+        if fallback.code != NOT_A_FALLBACK:
+            raise _strictly(f"The answer would be degraded ({fallback.code}): {fallback.message}", "")
+
+
+def _strictly(cause: str, hint: str) -> Unavailable:
+    hint = f"{hint} Without `strict` on the request or its collection, there is a fallback."
+    return Unavailable(cause, hint.strip(), "strict_refused")
+
+
+class Ladder:
+    def __init__(self, catalog: Catalog, models: ChatModels, settings: Settings) -> None:
+        self.models = models
+        self.seconds = settings.llm_deadline
+        self._catalog = catalog
+        self._most_tokens = settings.llm_daily_tokens
+        self._most_dollars = settings.llm_daily_dollars
+
+    def rungs(self, start: Start) -> list[ChatModel]:
+        return [model for tier in LADDERS[start] if (model := self.models.get(tier))]
+
+    def ask(
+        self,
+        model: ChatModel,
+        request: ChatRequest,
+        tenant: str,
+        deadline: float,
+        check: Callable[[], None],
+        on_text: Callable[[str], None] | None = None,
+    ) -> Reply:
+        """One call, within the day's spending and counted towards it."""
+        self._check_spending(model)
+        # A call that is cancelled reports nothing, and is still paid for.
+        sent = len(request.rules) + sum(len(turn.text) for turn in request.turns)
+        usage: Usage | None = Usage(input_tokens=sent // 4, output_tokens=0, cached_tokens=0, dollars=0.0)
+        try:
+            reply = model.ask(request, deadline=deadline, check=check, on_text=on_text)
+            usage = reply.usage
+        except ChatFailure as failure:
+            usage = failure.usage
+            raise
+        finally:
+            if usage:
+                with self._catalog.write() as tx:
+                    tx.spending.add(
+                        date.today(), model.name, tenant, usage.input_tokens + usage.output_tokens, usage.dollars
+                    )
+        return reply
+
+    def _check_spending(self, model: ChatModel) -> None:
+        with self._catalog.read() as tx:
+            tokens, dollars = tx.spending.total(date.today(), model.name)
+        for spent, most, setting in ((tokens, self._most_tokens, "TOKENS"), (dollars, self._most_dollars, "DOLLARS")):
+            if most is not None and spent >= most and (spent or setting == "TOKENS"):
+                hint = f"It is asked again tomorrow, or once CITEWELL_LLM_DAILY_{setting} is raised."
+                raise ChatFailure("over_budget", "The chat model has reached its spending limit for today.", hint)
+
+
+@dataclass
+class Calls:
+    """The calls of one step of a run. They share a deadline, and go into its trace."""
+
+    ladder: Ladder
+    tenant: str
+    trace: Trace
+    check: Callable[[], None]
+    strict: bool
+
+    def __post_init__(self) -> None:
+        self._deadline = time.monotonic() + self.ladder.seconds
+
+    def descend(self, start: Start, attempt: Callable[[ChatModel], T], stage: str, last_resort: str) -> T | None:
+        """The result of the first model that gives one. Each failure is named in `degraded`, as `stage_kind`."""
+        rungs = self.ladder.rungs(start)
+        for at, model in enumerate(rungs, 1):
+            try:
+                return attempt(model)
+            except ChatFailure as failure:
+                if self.strict:
+                    raise _strictly(failure.message, failure.hint) from None
+                instead = f"{rungs[at].name} was asked instead." if at < len(rungs) else last_resort
+                self.trace.degrade(f"{'fallback_' * (at > 1)}{stage}_{failure.kind}", f"{failure} {instead}")
+        return None
+
+    def ask(
+        self, model: ChatModel, prompt: Prompt, request: ChatRequest, on_text: Callable[[str], None] = lambda _: None
+    ) -> Reply:
+        call, started = ModelCall(model=model.name, prompt=prompt.version), time.perf_counter()
+        self.trace.drafts.calls.append(call)
+
+        def heard(text: str) -> None:
+            call.draft += text
+            on_text(text)
+
+        try:
+            reply = self.ladder.ask(model, request, self.tenant, self._deadline, self.check, heard)
+        except ChatFailure as failure:
+            call.failure = failure.kind
+            raise
+        finally:
+            call.milliseconds = round((time.perf_counter() - started) * 1000, 1)
+        call.failure = "" if reply.whole else "cut_off"
+        call.input_tokens, call.output_tokens = reply.usage.input_tokens, reply.usage.output_tokens
+        call.dollars = reply.usage.dollars
+        return reply

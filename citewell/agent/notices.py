@@ -1,0 +1,71 @@
+"""What Citewell says in an answer in its own words, in the language of the question."""
+
+from citewell.core.language import is_korean
+
+_NOTICES = {
+    "removed": (
+        "Some of the written answer was removed, because the documents do not support it.",
+        "작성된 답변 중 문서로 확인되지 않는 내용은 삭제했습니다.",
+    ),
+    "cut_off": (
+        "The model's reply was cut off, so this answer may be incomplete.",
+        "모델의 응답이 중간에 끊겨 답변이 불완전할 수 있습니다.",
+    ),
+    "pictured": (
+        "What is said of a figure is a model's reading of it, and not the document's own words.",
+        "그림에 관한 내용은 문서의 원문이 아니라 모델이 그림을 읽고 쓴 것입니다.",
+    ),
+    "unanswered": ("I found no answer to: {question}", "다음 질문의 답은 찾지 못했습니다: {question}"),
+    "noted": ("Noted. What would you like to know?", "알겠습니다. 무엇이 궁금하신가요?"),
+    "what_about": ("What is your question about? Please name it.", "무엇에 관한 질문인지 알려 주세요."),
+    "which": ("Which do you mean: {choices}?", "어느 것을 말씀하시나요: {choices}?"),
+    "which_document": ("Which document do you mean?", "어느 문서를 말씀하시나요?"),
+    "version": (
+        "This is from version {version} of “{name}”, which {is_or_was} in force {when}.",
+        "{when} 시행된 “{name}” 버전 {version}의 내용입니다.",
+    ),
+    "version_began": ("It took effect on {day}.", "이 버전은 {day}부터 시행되었습니다."),
+    "only_then": ("Only what was in force {when} was searched.", "{when} 시행된 문서만 찾아보았습니다."),
+    "disagree": (
+        "The documents disagree, and neither authority nor effective dates decide between them.",
+        "문서마다 내용이 다르며, 권한 수준이나 시행일로는 우선순위를 정할 수 없습니다.",
+    ),
+    "gives": ("“{name}” gives {value}", "“{name}”에는 {value}"),
+    "overruled": ("“{name}” gives {value}", "“{name}”의 내용({value})은 적용되지 않습니다."),
+    "by": ("but is overruled: {ground}.", "{ground}."),
+    "authority": ("“{name}” has higher authority", "“{name}”의 권한 수준이 더 높습니다"),
+    "date": ("“{name}” has the later effective date, {day}", "“{name}”의 시행일({day})이 더 최근입니다"),
+    "in_force": ("“{name}” was the one in force then", "당시에는 “{name}” 문서가 시행 중이었습니다"),
+    "shared": (
+        "it is a personal document, and “{name}” is a shared one",
+        "개인 문서보다 공유 문서인 “{name}”의 내용이 우선합니다",
+    ),
+    "changes": (
+        "From version {old} to version {new} of “{name}”, this changed:",
+        "“{name}” 버전 {old}에서 버전 {new}(으)로 바뀐 내용입니다:",
+    ),
+    "before": ("Before:", "변경 전:"),
+    "now": ("Now:", "변경 후:"),
+    "added": ("Added:", "추가:"),
+    "dropped": ("Removed:", "삭제:"),
+    "more_changes": (
+        "{count} more sentences or rows differ. The two versions' diff has them all.",
+        "이 밖에 {count}개의 문장이나 행이 다릅니다. 전체 내용은 두 버전의 비교에서 볼 수 있습니다.",
+    ),
+    "openings": (
+        "These are the opening sentences of sections of “{name}”:",
+        "“{name}” 각 부분의 첫 문장입니다:",
+    ),
+    "partial_summary": (
+        "The document is too long to summarise whole. This covers its first {share}%.",
+        "문서가 너무 길어 앞부분 {share}%만 요약했습니다.",
+    ),
+}
+
+
+class Notices:
+    def __init__(self, question: str) -> None:
+        self.korean = is_korean(question)
+
+    def __call__(self, notice: str, /, **values: object) -> str:
+        return _NOTICES[notice][self.korean].format(**values)

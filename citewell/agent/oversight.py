@@ -1,0 +1,31 @@
+"""What needs an admin's attention: documents that disagree, and documents that give orders to a model."""
+
+from datetime import date
+
+from citewell.access.policy import require_admin
+from citewell.core.oversight import Flag, RecurringConflict
+from citewell.core.principal import Principal
+from citewell.store.catalog import Catalog
+
+_LISTED = 1_000
+
+
+class Oversight:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    def conflicts(self, principal: Principal) -> list[RecurringConflict]:
+        """The most often met first. One leaves the list once a side's version is no longer in force."""
+        require_admin(principal, "list conflicts")
+        with self._catalog.read() as tx:
+            met = tx.oversight.conflicts(principal.tenant, _LISTED)
+            standings = tx.versions.standings(cited.source.document_id for each in met for cited in each.citations)
+        current = {origin for origin, standing in standings.items() if standing.in_force.end > date.today()}
+        return [
+            each for each in met if all((c.source.document_id, c.source.version) in current for c in each.citations)
+        ]
+
+    def flags(self, principal: Principal) -> list[Flag]:
+        require_admin(principal, "list flagged documents")
+        with self._catalog.read() as tx:
+            return tx.oversight.flags(principal.tenant, _LISTED)

@@ -1,0 +1,65 @@
+"""Routes for the caller's own conversations."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from citewell.api.bodies import Body
+from citewell.api.guard import App, Caller
+from citewell.core.conversations import Conversation, Message
+
+router = APIRouter(prefix="/v1/conversations")
+
+_Limit = Annotated[int, Query(ge=1, le=1_000)]
+
+
+class Title(Body):
+    title: str
+
+
+@dataclass(frozen=True)
+class ConversationList:
+    conversations: list[Conversation]
+    next_cursor: str | None
+
+
+@dataclass(frozen=True)
+class MessageList:
+    messages: list[Message]
+    next_cursor: str | None
+
+
+@router.get("")
+def list_conversations(app: App, caller: Caller, cursor: str = "", limit: _Limit = 100) -> ConversationList:
+    """The last used first."""
+    return ConversationList(*app.conversations.latest(caller, cursor, limit))
+
+
+@router.get("/{conversation_id}")
+def get_conversation(conversation_id: str, app: App, caller: Caller) -> Conversation:
+    return app.conversations.get(caller, conversation_id)
+
+
+@router.get("/{conversation_id}/messages")
+def list_messages(
+    conversation_id: str,
+    app: App,
+    caller: Caller,
+    cursor: Annotated[int, Query(ge=0, lt=2**63)] = 0,
+    limit: _Limit = 100,
+) -> MessageList:
+    """Up to `limit` questions in order, each followed by its reply."""
+    messages, following = app.conversations.messages(caller, conversation_id, cursor, limit)
+    return MessageList(messages, str(following) if following else None)
+
+
+@router.patch("/{conversation_id}")
+def rename_conversation(conversation_id: str, body: Title, app: App, caller: Caller) -> Conversation:
+    return app.conversations.rename(caller, conversation_id, body.title)
+
+
+@router.delete("/{conversation_id}")
+def delete_conversation(conversation_id: str, app: App, caller: Caller) -> Conversation:
+    """Removes it with its runs and their traces."""
+    return app.conversations.delete(caller, conversation_id)

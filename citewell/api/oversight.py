@@ -1,0 +1,34 @@
+"""Routes that tell admins what is wrong with the documents."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter
+
+from citewell.api.guard import App, Caller
+from citewell.core.oversight import Flag, RecurringConflict
+
+router = APIRouter(prefix="/v1")
+
+
+@dataclass(frozen=True)
+class ConflictList:
+    conflicts: list[RecurringConflict]
+    next_cursor: str | None = None
+
+
+@dataclass(frozen=True)
+class FlagList:
+    flags: list[Flag]
+    next_cursor: str | None = None
+
+
+@router.get("/conflicts")
+def list_conflicts(app: App, caller: Caller) -> ConflictList:
+    """The conflicts that answers have met, the most frequent first."""
+    return ConflictList(app.oversight.conflicts(caller))
+
+
+@router.get("/flags")
+def list_flags(app: App, caller: Caller) -> FlagList:
+    """Sentences in documents that speak to a model."""
+    return FlagList(app.oversight.flags(caller))

@@ -1,0 +1,86 @@
+"""Which side of a dispute prevails: shared over personal, then by authority, then by effective dates as stated."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+from citewell.context.disputes import Claim, Dispute
+from citewell.context.statements import Excerpt
+from citewell.core.dates import Standing
+
+Ground = Literal["in_force", "shared", "authority", "date"]
+Standings = Mapping[tuple[str, int], Standing]
+
+
+@dataclass(frozen=True)
+class Side:
+    claim: Claim
+    standing: Standing
+    ground: Ground | None = None
+    """Why the winner prevails over it. None for the winner, and for each side that is left undecided."""
+    by: tuple[str, int] | None = None
+
+
+@dataclass(frozen=True)
+class Ruling:
+    sides: tuple[Side, ...]
+    """Each value once, by its strongest document. Those that stand come first."""
+    overruled: tuple[Claim, ...]
+    """Every claim of a value that lost."""
+
+    @property
+    def standing(self) -> list[Side]:
+        return [side for side in self.sides if side.ground is None]
+
+    @property
+    def winner(self) -> Side | None:
+        return self.standing[0] if len(self.standing) == 1 else None
+
+    def bars(self, excerpt: Excerpt) -> bool:
+        """Whether this gives a value that lost. Its document may say it more than once."""
+        return any(
+            claim.excerpt.passage.origin == excerpt.passage.origin and claim.value in excerpt.quote
+            for claim in self.overruled
+        )
+
+
+def settle(dispute: Dispute, standings: Standings, day: date) -> Ruling:
+    """A value stands while any document that gives it is overruled by no document that gives another."""
+    sides: list[Side] = []
+    overruled: list[Claim] = []
+    for claims in dispute.sides:
+        rivals = [claim.excerpt.passage.origin for other in dispute.sides if other is not claims for claim in other]
+        rivals.sort(key=lambda origin: _strength(standings[origin]), reverse=True)
+        weighed = (_weighed(claim, rivals, standings, day) for claim in claims)
+        sides.append(max(weighed, key=lambda side: (side.ground is None, _strength(side.standing))))
+        overruled += claims if sides[-1].ground else ()
+    if all(side.ground for side in sides):
+        # Sides that overrule each other in a circle decide nothing.
+        sides, overruled = [Side(side.claim, side.standing) for side in sides], []
+    sides.sort(key=lambda side: (side.ground is not None, side.claim.excerpt.passage.key))
+    return Ruling(tuple(sides), tuple(overruled))
+
+
+def _weighed(claim: Claim, rivals: list[tuple[str, int]], standings: Standings, day: date) -> Side:
+    own = standings[claim.excerpt.passage.origin]
+    for rival in rivals:
+        if ground := _overrules(standings[rival], own, day):
+            return Side(claim, own, ground, rival)
+    return Side(claim, own)
+
+
+def _overrules(one: Standing, other: Standing, day: date) -> Ground | None:
+    if one.personal != other.personal:
+        return "shared" if other.personal else None
+    if one.holds_on(day) != other.holds_on(day) and one.stated_from and other.stated_from:
+        return "in_force" if one.holds_on(day) else None
+    if one.authority != other.authority:
+        return "authority" if one.authority > other.authority else None
+    if one.stated_from and other.stated_from and one.stated_from > other.stated_from:
+        return "date"
+    return None
+
+
+def _strength(standing: Standing) -> tuple[bool, int, date]:
+    return not standing.personal, standing.authority, standing.stated_from or date.min

@@ -1,0 +1,31 @@
+"""The one way into a prompt for text that Citewell did not write."""
+
+import re
+import unicodedata
+from typing import Literal
+
+Kind = Literal["document", "question", "earlier_question", "earlier_answer", "summary", "sentence", "caption"]
+
+_MARKER = re.compile(r"[\[【](/?\^?[\w ,-]{1,20})[\]】]")
+_ESCAPES = str.maketrans({"<": "&lt;", ">": "&gt;", "＜": "&lt;", "＞": "&gt;"})
+
+
+def render(kind: Kind, text: str, **source: str | int | None) -> str:
+    """The text in a tag that says what it is and where it is from. It can neither close the tag nor open another."""
+    stated = "".join(f' {name}="{_attribute(str(value))}"' for name, value in source.items() if value)
+    return f"<{kind}{stated}>\n{_escaped(text)}\n</{kind}>"
+
+
+def unmarked(text: str) -> str:
+    """A document's own "[2]" must not pass for one of our markers."""
+    return _MARKER.sub(r"(\1)", text)
+
+
+def _escaped(text: str) -> str:
+    # Characters that a person cannot see can still spell an order to a model.
+    visible = "".join(char for char in text if char in "\n\t" or unicodedata.category(char) not in ("Cc", "Cf", "Cs"))
+    return unmarked(visible).translate(_ESCAPES)
+
+
+def _attribute(value: str) -> str:
+    return " ".join(_escaped(value[:300]).split()).replace('"', "&quot;")

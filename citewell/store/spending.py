@@ -1,0 +1,26 @@
+"""What each chat model has been used for, by day and tenant."""
+
+from datetime import date
+
+import sqlalchemy as sa
+
+from citewell.store.rows import Rows
+from citewell.store.schema import spending
+
+
+class SpendingRows(Rows):
+    def add(self, day: date, model: str, tenant: str, tokens: int, dollars: float) -> None:
+        same = (spending.c.day == day) & (spending.c.model == model) & (spending.c.tenant == tenant)
+        more = (
+            spending.update()
+            .where(same)
+            .values(tokens=spending.c.tokens + tokens, dollars=spending.c.dollars + dollars)
+        )
+        if not self._db.execute(more).rowcount:
+            self._insert(spending, day=day, model=model, tenant=tenant, tokens=tokens, dollars=dollars)
+
+    def total(self, day: date, model: str) -> tuple[int, float]:
+        """The tokens and dollars of all tenants."""
+        sums = sa.select(sa.func.sum(spending.c.tokens), sa.func.sum(spending.c.dollars))
+        tokens, dollars = self._db.execute(sums.where(spending.c.day == day, spending.c.model == model)).one()
+        return int(tokens or 0), float(dollars or 0)

@@ -1,0 +1,96 @@
+import re
+from functools import cache
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from tokenizers import Tokenizer
+
+from citewell.context import prompts
+from citewell.context.evidence import Evidence
+from citewell.context.history import History
+from citewell.context.memory import Memory, Turn
+from citewell.context.packing import TEMPLATE_TOKENS, Packer
+from citewell.context.untrusted import render
+from citewell.core.chunks import Chunk, Part, Passage
+from citewell.models.chat import ChatFailure
+
+SAMPLES = [
+    "Employees may carry over five days of unused annual leave. ",
+    "전일제 직원에게는 매년 25일의 유급 연차 휴가가 주어집니다. ",
+    "뷁쀍똠얌꿍 ",
+    "Net sales | 32,765.10 | (1,577) | 12.5%\n",
+    "Die Arbeitsunfähigkeitsbescheinigung ist unverzüglich vorzulegen. ",
+    "xqzv jkwp bnmf ORA-00942 aGVsbG8gd29ybGQ= <b>&amp;</b> 🙂 ",
+]
+texts = st.builds(
+    lambda text, times: text * times, st.sampled_from(SAMPLES) | st.text(min_size=1, max_size=30), st.integers(1, 40)
+)
+
+
+@cache
+def chat_tokenizer():
+    """A real chat model's, with a small English vocabulary that splits digits and spells Korean out in bytes."""
+    return Tokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+
+
+def evidence(*texts):
+    def piece(at, text):
+        chunk = Chunk(text=text, section=("Rules",), page=1, parts=(Part("sentence", 0, len(text)),), context="")
+        passage = Passage(id=at, build_id=1, position=at, chunk=chunk, document_id="d", key="k", title="T", version=1)
+        return Evidence(id=str(at), score=1, relevance=None, hit=at, passages=(passage,), tokens=0)
+
+    return [piece(at, text) for at, text in enumerate(texts, 1)]
+
+
+def history(prohibitions, questions):
+    turns = tuple(Turn(run_id="r", sequence=at, question=text) for at, text in enumerate(questions))
+    return History(Memory(prohibitions=tuple(prohibitions)), turns)
+
+
+@given(
+    window=st.sampled_from([2_048, 4_096, 8_192]),
+    prompt=st.sampled_from([prompts.FACT, prompts.COMPARISON]),
+    question=texts,
+    tools=st.just("") | texts,
+    said=st.tuples(st.lists(texts, max_size=2), st.lists(texts, max_size=4)),
+    passages=st.lists(texts, min_size=1, max_size=8),
+)
+def test_a_request_and_its_reply_fit_the_window_and_pieces_are_whole_or_named_as_dropped(
+    models, window, prompt, question, tools, said, passages
+):
+    packer = Packer(models.tokens().ceiling, window)
+    try:
+        packed = packer.pack(prompt, question, history=history(*said), evidence=evidence(*passages), tools=tools)
+    except ChatFailure as failure:
+        assert failure.kind == "too_long"
+        return
+    request = packed.request
+    real = sum(len(chat_tokenizer().encode(text).ids) for text in (request.rules, request.turns[0].text))
+    assert real + TEMPLATE_TOKENS + request.max_tokens <= packed.tokens <= window
+    for at, text in enumerate(passages, 1):
+        whole = render("document", text.strip(), id=at, title="T", version=1, section="Rules", page=1)
+        assert (whole in request.turns[0].text) != (f"evidence {at}" in packed.dropped)
+
+
+def test_the_strongest_evidence_stands_at_the_two_ends():
+    packed = Packer(len, 8_192).pack(prompts.FACT, "Why?", evidence=evidence(*"abcde"))
+    assert re.findall(r'id="(\d)"', packed.request.turns[0].text) == ["1", "3", "5", "4", "2"]
+
+
+def test_old_turns_and_weak_evidence_go_before_prohibitions_and_the_last_turn():
+    given = {"history": history(["Never guess."], ["o" * 400, "n" * 400]), "evidence": evidence(*["e" * 400] * 6)}
+    packed = Packer(len, 3_600).pack(prompts.FACT, "Why?", **given)
+    assert packed.dropped == ["turn -2", "evidence 5", "evidence 6"]
+
+
+def test_a_question_that_cannot_fit_is_a_named_failure():
+    with pytest.raises(ChatFailure, match="LLM_WINDOW"):
+        Packer(len, 2_048).pack(prompts.FACT, "why " * 900, evidence=evidence("a"))
+
+
+@given(st.text() | st.text('<>/"[]1 document\n\u200b\U000e0041＜'), st.text())
+def test_rendered_text_holds_no_tag_marker_or_hidden_character(text, title):
+    head, _, rest = render("document", text, title=title).partition("\n")
+    assert re.fullmatch(r'<document( title="[^"<>\n]*")?>', head) and rest.endswith("\n</document>")
+    assert not re.search(r"[<>＜\u200b\U000e0041]|\[\d{1,20}\]", rest.removesuffix("</document>"))
