@@ -162,5 +162,5 @@ def test_the_reader_finds_a_rival_in_quite_other_words(find, models):
         "who finished the Harlow bridge in 1887 despite two hard winters."
     )
     question = "When was the Harlow bridge built over the river?"
-    faq = f"## {question}\n\n1902."
+    faq = f"## {question}\n\nIn 1902."
     assert find(Judge(models, 60), question, faq, f"The river is wide. {story}") == [["1902"], ["1887"]]
