@@ -134,6 +134,6 @@ class Parts:
             figures,
             Router(self.chat_models),
         )
-        replier = Replier(catalog, Writer(models, Checker(models, settings.rerank_timeout)))
+        replier = Replier(catalog, Writer(models, Checker(models, settings.rerank_timeout), catalog, self._planner))
         local_models = tuple(str(value) for name, value in settings if name.endswith("_model"))
         self.engine.register(AnswerWorkflow(catalog, self._ladder, briefer, replier, local_models))

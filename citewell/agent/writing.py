@@ -18,6 +18,8 @@ from citewell.core.trace import Checked, Trace, traced
 from citewell.models.analyzer import terms
 from citewell.models.chat import ChatFailure, ChatModel
 from citewell.models.registry import Models
+from citewell.retrieval.planning import Planner
+from citewell.store.catalog import Catalog
 
 _DECLINES = re.compile(
     rf"\W*(?:{prompts.NO_ANSWER}|(?i:no[ _]answer\W*$|I (?:do not|don['’]t|cannot|can['’]t) (?:know|answer|find)"
@@ -57,7 +59,9 @@ class Writing:
 
 
 class Writer:
-    def __init__(self, models: Models, checker: Checker) -> None:
+    def __init__(self, models: Models, checker: Checker, catalog: Catalog, planner: Planner) -> None:
+        self._catalog = catalog
+        self._planner = planner
         self._models = models
         self._checker = checker
 
@@ -89,7 +93,7 @@ class Writer:
             span.note = f"{task.prompt.version}; at most {packed.tokens:,} of {model.window:,} tokens{dropped}"
         with calls.trace.span("written") as span:
             span.note = model.name
-            sieve = _Sieve(self._check(packed, task, calls.trace), task, calls.trace, telling)
+            sieve = _Sieve(self._check(packed, task, calls), task, calls.trace, telling)
             try:
                 reply = calls.ask(model, task.prompt, packed.request, sieve.feed)
             except ChatFailure:
@@ -120,7 +124,7 @@ class Writer:
             reply = calls.ask(model, prompts.REWRITE, packed.request)
         except ChatFailure:
             return
-        draft, check = Draft(), self._check(packed, task, calls.trace)
+        draft, check = Draft(), self._check(packed, task, calls)
         for written in (*draft.feed(reply.text), *draft.close(whole=reply.whole)):
             written = _unescaped(written)
             verdict = _recorded(check, written, calls.trace)
@@ -138,8 +142,10 @@ class Writer:
             in_order=task.in_order,
         )
 
-    def _check(self, packed: Packed, task: Task, trace: Trace) -> Check:
-        return self._checker.against(packed.evidence, task.question, trace, task.barred)
+    def _check(self, packed: Packed, task: Task, calls: Calls) -> Check:
+        with self._catalog.read() as tx:
+            glossary = self._planner.glossary(tx, calls.tenant)
+        return self._checker.against(packed.evidence, task.question, calls.trace, task.barred, glossary)
 
 
 @dataclass
@@ -165,6 +171,7 @@ class _Sieve:
         self._telling = telling
         self._draft = Draft()
         self._held: list[_Slot] = []
+        self._lead_in: Said | None = None
         self._seen: set[tuple[str, ...]] = set()
 
     @property
@@ -194,6 +201,11 @@ class _Sieve:
             cited = " ".join(excerpt.quote for said in passed for excerpt in said.excerpts)
             if not any(excerpt.quote in cited for said in self._task.fallback for excerpt in said.excerpts):
                 passed = [*self._task.fallback, *passed]
+            asked = set(terms(self._task.question))
+            if not (self._task.fallback or self._task.in_order) and len(asked.intersection(terms(cited))) * 2 < len(
+                asked
+            ):
+                return
         for said in passed:
             self._tell(said)
 
@@ -218,6 +230,15 @@ class _Sieve:
         return new
 
     def _tell(self, said: Said) -> None:
+        """A lead-in waits for what it leads to, and goes if nothing does."""
+        if said.text.endswith(":"):
+            self._lead_in = said
+            return
+        lead_in, self._lead_in = self._lead_in, None
+        for each in filter(None, (lead_in, said)):
+            self._say(each)
+
+    def _say(self, said: Said) -> None:
         self._telling.say_now(said if self.stood else replace(said, lead=self._task.lead + said.lead.lstrip()))
         self.stood += 1
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Hashable
+from functools import partial
 
 from citewell.core.principal import Principal
 from citewell.core.results import Answer
@@ -23,16 +24,23 @@ _RECALLS = {
 
 def outcome_of(question: Question, corpus: Corpus, answers: bool) -> Outcome:
     kb, principal = corpus.kb, None if question.groups is None else Principal("evaluated", question.groups)
+    ask, conversation = partial(kb.ask, as_of=question.as_of, principal=principal), None
+    for message in question.follows:
+        conversation = ask(message, conversation_id=conversation).conversation_id
     cpu, started = time.process_time(), time.perf_counter()
-    if answers and question.accepted is not None:
-        answer = kb.ask(question.question, as_of=question.as_of, principal=principal)
+    if question.follows or (answers and question.accepted is not None):
+        answer = ask(question.question, conversation_id=conversation)
         trace_id = answer.trace_id
     else:
         answer, trace_id = None, kb.search(question.question, as_of=question.as_of, principal=principal).trace_id
     cost = {"cost.seconds": time.perf_counter() - started, "cost.cpu_seconds": time.process_time() - cpu}
     # Read as the admin, from whom the trace hides nothing.
     stages = _Stages(question, corpus, kb.trace(trace_id))
-    scores = stages.scores() | (stages.answer_scores(answer) if answer else {}) | cost
+    scores = (
+        stages.scores()
+        | (stages.answer_scores(answer) if answer and answers and question.accepted is not None else {})
+        | cost
+    )
     return Outcome(
         id=question.id,
         question=question.question,

@@ -61,6 +61,8 @@ class Question(_Row):
     as_of: str | None = None
     groups: _Texts | None = None
     """Asked by a member of these groups. Otherwise an admin asks."""
+    follows: _Texts = []
+    """Messages that are sent before it, in the same conversation."""
     forbidden: _Texts = []
     """Documents that the asker may not read, and that no stage may hold."""
 
@@ -70,7 +72,8 @@ class Question(_Row):
         if self.forbidden and self.groups is None:
             raise ValueError('`forbidden` needs `groups`, such as "groups": [], because an admin reads everything')
         try:
-            make_query(self.question, self.as_of)
+            for message in (*self.follows, self.question):
+                make_query(message, self.as_of)
         except InvalidInput as error:
             raise ValueError(error.message.rstrip(".")) from None
         return self

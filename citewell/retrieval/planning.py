@@ -56,12 +56,16 @@ class Planner:
     def __init__(self, built_in: Sequence[Entry]) -> None:
         self._glossary = lru_cache(maxsize=64)(lambda own: Glossary([*parse_glossary(own), *built_in]))
 
+    def glossary(self, tx: Transaction, tenant: str) -> Glossary:
+        """The tenant's own entries, and the built-in ones."""
+        return self._glossary(tx.vocabulary.glossary(tenant))
+
     def plan(self, tx: Transaction, question: str, scope: Scope) -> Plan:
         core, aside = _core_and_aside(question)
         opening = f"{core} {aside}"[:_READ_CHARS]
         clues = Clues(opening)
         focus = clues.choose(tx.vocabulary.cards(scope, clues.lookups()))
-        known = self._glossary(tx.vocabulary.glossary(scope.tenant)).expand(opening)
+        known = self.glossary(tx, scope.tenant).expand(opening)
         explained = {key_of(expansion.term) for expansion in known if expansion.synonyms}
         learned = [found for found in _learned(tx, opening, scope) if key_of(found.term) not in explained]
         return Plan(core=core, aside=aside, inner=_inner(core, focus), focus=focus, expansions=(*known, *learned))

@@ -80,6 +80,11 @@ def test_if_nothing_stands_and_nothing_can_be_quoted_it_abstains(shop, llm):
     assert (answer.status, answer.citations) == ("abstained", []) and "Silva" not in answer.text
 
 
+def test_what_is_left_of_a_draft_is_no_answer_if_it_is_beside_the_question(shop, llm):
+    llm.script("The policy was written by Ana Silva [1]. Opened software cannot be refunded [1].")
+    assert shop.ask("Who wrote the refund policy?").status == "abstained"
+
+
 def test_a_cut_off_reply_keeps_its_whole_sentences_and_says_that_it_was_cut(shop, llm):
     llm.script(Say(f"{RIGHT} [1]. Refunds are paid to the original payment method", finish="length"))
     answer = shop.ask(QUESTION)
