@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from citewell.core.errors import Forbidden, NotFound
-from citewell.core.principal import ADMIN, Principal, fold, labels
+from citewell.core.principal import ADMIN, DEFAULT_TENANT, Principal, fold, labels
 from citewell.core.query import scope_of
 from citewell.store.catalog import Transaction
 from citewell.store.documents import DocumentRow
@@ -33,6 +33,15 @@ def may_change(principal: Principal, document: DocumentRow) -> bool:
 def require_admin(principal: Principal, action: str) -> None:
     if not principal.is_admin:
         raise Forbidden(f"Only an admin may {action}.", "Ask an admin.")
+
+
+def require_host_admin(principal: Principal, action: str) -> None:
+    """For what makes the server open a path or an address, which another tenant's admin must not choose."""
+    require_admin(principal, action)
+    if principal.user_id is not None and principal.tenant != DEFAULT_TENANT:
+        raise Forbidden(
+            f"Only the server's own admins may {action}.", "Ask the holder of the admin key to do it for your tenant."
+        )
 
 
 def readable_document(tx: Transaction, principal: Principal, document_id: str) -> DocumentRow:

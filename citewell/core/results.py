@@ -5,6 +5,7 @@ from datetime import date
 from typing import Literal
 
 from citewell.core.blocks import Box
+from citewell.core.data_tables import ColumnType
 
 AnswerStatus = Literal["answered", "abstained", "conflict", "needs_clarification"]
 
@@ -50,6 +51,68 @@ class SearchResult:
 
 
 @dataclass(frozen=True, kw_only=True)
+class QueryColumn:
+    name: str
+    type: ColumnType
+    unit: str | None = None
+    """That of the column it comes from, where the query keeps it, as a sum does and a count does not."""
+    literal: bool = False
+    """Whether its values are written in the query, and so come from no table."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class QueryResult:
+    sql: str
+    columns: list[QueryColumn]
+    rows: list[list[str | int | bool | None]]
+    """Decimals and dates are text in their standard spelling, which loses no digit."""
+    truncated: bool
+    """Whether the query has more rows than these."""
+    sources: list[Source]
+    """Each table that it read. A database's table has its own id as `document_id`."""
+    notes: list[str] = field(default_factory=list)
+    """What a reader should know, such as that empty cells were left out of a sum."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Operand:
+    """A number in a calculation, and where it stands."""
+
+    value: str
+    unit: str
+    label: str
+    """Its row and column, or its sentence, which give its period."""
+    source: Source | None
+    """None for a number from the question."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calculation:
+    expression: str
+    result: str
+    unit: str
+    inputs: list[Operand]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Series:
+    name: str
+    values: list[str | None]
+    """Decimals, one for each label. None where the value is missing."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chart:
+    kind: Literal["bar", "line", "pie"]
+    title: str
+    labels: list[str]
+    series: list[Series]
+    unit: str | None
+    citation_id: str
+    """The query that it is drawn from."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Citation:
     id: str
     kind: str = "passage"
@@ -58,6 +121,8 @@ class Citation:
     source: Source
     headings: str = ""
     """For a table row: the table's caption and column headings, also in the source's words."""
+    query: QueryResult | None = None
+    calculation: Calculation | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -76,6 +76,11 @@ class Settings(BaseSettings):
     llm_daily_dollars: float | None = Field(
         None, ge=0, description="The cost a day after which a model is passed over, for models with a known price."
     )
+    llm_tools: Literal["auto", "native", "json"] = Field(
+        "auto", description="How a model calls tools: natively, as JSON held to a schema, or as its server allows."
+    )
+    sql_timeout: float = Field(15.0, gt=0, description="Seconds that one SQL query may run.")
+    sql_memory_mb: int = Field(1_500, ge=200, description="The memory that a query's process may use.")
     model_cache: Path = Field(
         default_factory=lambda: platformdirs.user_cache_path("citewell") / "models",
         description="Where exported models are kept.",

@@ -290,3 +290,30 @@ spending = sa.Table(
     _required("tokens", sa.BigInteger),
     _required("dollars", sa.Float),
 )
+
+databases = sa.Table(
+    "databases",
+    metadata,
+    sa.Column("id", _Serial, primary_key=True),
+    _parent("tenant", "tenants.id"),
+    _required("name", sa.String),
+    _required("url", sa.Text),
+    _required("authority", sa.Integer),
+    _created(),
+    sa.UniqueConstraint("tenant", "name"),
+)
+
+# A run's source may be one of these. Its id then stands for the document, and its revision for the version.
+database_tables = sa.Table(
+    "database_tables",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),
+    _parent("database_id", "databases.id"),
+    _required("name", sa.String),
+    _required("readers", _Json),
+    _required("hidden_columns", _Json),
+    _required("outline", _Json),
+    # Goes up when a column is hidden, which withholds all that was read from the table before.
+    _required("revision", sa.Integer),
+    sa.UniqueConstraint("database_id", "name"),
+)

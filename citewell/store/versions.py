@@ -1,7 +1,7 @@
 """Versions, and the days on which each is in force."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from datetime import date
 from typing import Any
@@ -10,10 +10,14 @@ import sqlalchemy as sa
 
 from citewell.core.dates import Dated, Standing, Window, windows
 from citewell.core.documents import VersionStatus
+from citewell.core.principal import fold
 from citewell.core.query import Scope
 from citewell.core.runs import Json
 from citewell.store.rows import Rows, may_read, tenant_of
-from citewell.store.schema import builds, collections, documents, versions
+from citewell.store.schema import builds, collections, database_tables, databases, documents, versions
+
+TABLE_PREFIX = "tbl"
+"""Of the id of a database's table, which is a source as a document is."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +59,11 @@ class VersionRows(Rows):
         wanted = set(sources)
         query = sa.select(versions.c.document_id, versions.c.number).join_from(versions, documents)
         query = query.where(documents.c.id.in_({document_id for document_id, _ in wanted}), _STANDING, may_read(scope))
-        return wanted & {(row.document_id, row.number) for row in self._db.execute(query)}
+        found = {(row.document_id, row.number) for row in self._db.execute(query)}
+        for table in self._database_tables(document_id for document_id, _ in wanted):
+            permitted = scope.readers is None or not set(scope.readers).isdisjoint(map(fold, table.readers))
+            found |= {(table.id, table.revision)} if permitted and table.tenant == scope.tenant else set()
+        return wanted & found
 
     def all_readable(self, scope: Scope, sources: Iterable[tuple[str, int]]) -> bool:
         """Whether something that was made from these may be shown."""
@@ -64,10 +72,11 @@ class VersionRows(Rows):
 
     def standings(self, document_ids: Iterable[str]) -> dict[tuple[str, int], Standing]:
         """Of every version that these documents have built, with no permission check: for sources that had one."""
+        document_ids = set(document_ids)
         query = sa.select(versions, documents.c.authority, collections.c.owner, collections.c.strict)
         query = query.select_from(versions.join(documents).join(collections))
         rows = self._db.execute(
-            query.where(documents.c.id.in_(set(document_ids)), versions.c.in_force_from.is_not(None))
+            query.where(documents.c.id.in_(document_ids), versions.c.in_force_from.is_not(None))
         ).all()
         counts = Counter(row.document_id for row in rows)
         return {
@@ -80,6 +89,11 @@ class VersionRows(Rows):
                 versions=counts[row.document_id],
             )
             for row in rows
+        } | {
+            (table.id, table.revision): Standing(
+                authority=table.authority, personal=False, strict=False, stated_from=None, in_force=Window(), versions=1
+            )
+            for table in self._database_tables(document_ids)
         }
 
     def uses_file(self, sha256: str) -> bool:
@@ -105,6 +119,15 @@ class VersionRows(Rows):
             update = versions.update().where(siblings, versions.c.number == number)
             self._db.execute(update.values(in_force_from=window.start, in_force_until=window.end))
         self._corpus_changed(tenant_of(version.document_id))
+
+    def _database_tables(self, ids: Iterable[str]) -> Sequence[sa.Row[Any]]:
+        wanted = {each for each in ids if each.startswith(f"{TABLE_PREFIX}_")}
+        query = sa.select(*database_tables.c["id", "revision", "readers"], *databases.c["tenant", "authority"])
+        return (
+            self._db.execute(query.join_from(database_tables, databases).where(database_tables.c.id.in_(wanted))).all()
+            if wanted
+            else []
+        )
 
     def _all(self, condition: Any) -> list[VersionRow]:
         return [VersionRow(**row._asdict()) for row in self._db.execute(_VERSIONS.where(condition))]

@@ -1,0 +1,1 @@
+"""SQL over sheets, documents' tables and registered databases."""
