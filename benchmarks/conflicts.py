@@ -1,8 +1,9 @@
 """Conflicts without a chat model: how many planted ones an answer reports, and how often it reports one that is none.
 
-Three parts. `untouched` asks the questions of `squad2` and `financebench` as they are. `planted` adds, for one question
-at a time, a generated document that gives another value. `written` asks over the model-written pairs of
-`conflicts_cases.py`. Rules were chosen on the dev half of each.
+`untouched` asks the questions of `squad2` and `financebench` as they are, and `unanswerable` those that `squad2` has no
+answer to. `planted` adds, for one question at a time, a generated document that gives another value. `written` asks
+over the model-written pairs of `conflicts_cases.py`. Rules were chosen on the dev half of each. `held-out` asks over
+all pairs of `conflicts_held_out.py`, which has no dev half.
 """
 
 import argparse
@@ -14,7 +15,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from random import Random
 
-from conflicts_cases import CONFLICTS, LOOK_ALIKES
+import conflicts_cases
+import conflicts_held_out
 from conflicts_planting import plantable, second_documents
 from measuring import read_jsonl, report
 
@@ -23,7 +25,7 @@ from citewell.core.settings import load_settings
 from citewell.eval.corpus import open_corpus
 from citewell.eval.sets import corpus_of, read_questions
 
-PARTS = ("untouched", "planted", "written")
+PARTS = ("untouched", "unanswerable", "planted", "written", "held-out")
 
 
 class Tally:
@@ -48,6 +50,10 @@ def opened(folder, built, scratch):
     else:
         with open_corpus(corpus_of(folder), "benchmark", load_settings(home=home), lambda *_: None) as corpus:
             yield corpus.kb
+
+
+def some(questions, most):
+    return Random(7).sample(questions, min(most, len(questions)))
 
 
 def untouched(kb, name, questions, tally):
@@ -78,17 +84,17 @@ def planted(kb, questions, paragraphs, each, scratch, tally):
             tally.add(found, *names, *["planted, where the gold answer was quoted before: found"] * was_answered)
 
 
-def written(kb, half, scratch, tally):
-    for outcome, cases in (("found", CONFLICTS), ("false alarms", LOOK_ALIKES)):
-        for number, (kind, question, *documents) in list(enumerate(cases))[half == "test" :: 2]:
+def written(kb, name, pairs, share, scratch, tally):
+    for outcome, cases in (("found", pairs.CONFLICTS), ("false alarms", pairs.LOOK_ALIKES)):
+        for number, (kind, question, *documents) in list(enumerate(cases))[share]:
             added = []
             for side, document in enumerate(documents):
                 headings, text = document.split(" :: ")
                 opening = "".join(f"{'#' * depth} {name}\n\n" for depth, name in enumerate(headings.split(" > "), 1))
                 (scratch / "case.md").write_text(opening + text, "utf-8")
-                added.append(kb.add(scratch / "case.md", key=f"{outcome} {number} {side}").document_id)
+                added.append(kb.add(scratch / "case.md", key=f"{name} {outcome} {number} {side}").document_id)
             conflicts = kb.ask(question, documents=added).conflicts
-            tally.add(conflicts, f"written: {outcome}", f"written, {kind}: {outcome}")
+            tally.add(conflicts, f"{name}: {outcome}", f"{name}, {kind}: {outcome}")
 
 
 def main():
@@ -102,11 +108,15 @@ def main():
     homes, squad = dict(given.split("=", 1) for given in arguments.home), arguments.data / "squad2"
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        if {"untouched", "planted"}.intersection(arguments.parts):
-            questions = [question for question in read_questions(squad, arguments.half) if question.answers]
+        if {"untouched", "unanswerable", "planted"}.intersection(arguments.parts):
+            everything = read_questions(squad, arguments.half)
+            questions = [question for question in everything if question.answers]
             with opened(squad, homes.get("squad2"), scratch) as kb:
                 if "untouched" in arguments.parts:
-                    untouched(kb, "squad2", Random(7).sample(questions, min(arguments.sample, len(questions))), tally)
+                    untouched(kb, "squad2", some(questions, arguments.sample), tally)
+                if "unanswerable" in arguments.parts:
+                    others = [question for question in everything if not question.answers]
+                    untouched(kb, "squad2, unanswerable", some(others, arguments.sample), tally)
                 if "planted" in arguments.parts:
                     paragraphs = {row["id"]: row for row in read_jsonl(squad / "corpus.jsonl")}
                     planted(kb, questions, paragraphs, arguments.sample // 3, scratch, tally)
@@ -114,9 +124,11 @@ def main():
             reports = arguments.data / "financebench"
             with opened(reports, homes.get("financebench"), scratch) as kb:
                 untouched(kb, "financebench", read_questions(reports, arguments.half, arguments.sample), tally)
-        if "written" in arguments.parts:
-            with Citewell(scratch / "written") as kb:
-                written(kb, arguments.half, scratch, tally)
+        half = slice(arguments.half == "test", None, 2)
+        for name, pairs, share in (("written", conflicts_cases, half), ("held-out", conflicts_held_out, slice(None))):
+            if name in arguments.parts:
+                with Citewell(scratch / name) as kb:
+                    written(kb, name, pairs, share, scratch, tally)
     report({"half": arguments.half, **tally.figures()})
 
 
