@@ -12,6 +12,21 @@ INPUT_TOKENS, OUTPUT_TOKENS, CACHED_TOKENS = 120, 30, 100
 
 
 @dataclass(frozen=True)
+class Call:
+    """A tool call. To a request with a `response_format` and no tools, it is written as JSON."""
+
+    name: str
+    arguments: dict | str
+    """Text is sent as it is, except in Gemini's protocol, which has only objects."""
+    signature: str | None = None
+    """Gemini's thought signature, in base64."""
+
+    @property
+    def raw(self):
+        return self.arguments if isinstance(self.arguments, str) else json.dumps(self.arguments)
+
+
+@dataclass(frozen=True)
 class Say:
     """A reply, streamed a word at a time."""
 
@@ -28,6 +43,8 @@ class Say:
     usage: bool = True
     error: dict | None = None
     """An error event that ends the stream."""
+    calls: tuple[Call, ...] = ()
+    """Made after the text."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +63,8 @@ class ChatServer:
         self.heads = []
         """The path and headers of each."""
         self.models = ["scripted"]
+        self.props = None
+        """What llama.cpp would say at /props."""
         self.hung_up = threading.Event()
         """Set when a client has left in the middle of a reply."""
         self.closing = threading.Event()
@@ -65,7 +84,7 @@ class ChatServer:
         self._http.server_close()
 
     def script(self, *replies):
-        """Each is text, a Say, a Fail, or a function from the request's body to one. The last one repeats."""
+        """Each is text, a Say, a Fail, a Call, a list of Calls, or a function from a body to one. The last repeats."""
         with self._lock:
             self._replies = list(replies)
 
@@ -76,6 +95,11 @@ class ChatServer:
             reply = self._replies.pop(0) if len(self._replies) > 1 else self._replies[0]
         while callable(reply):
             reply = reply(body)
+        if isinstance(reply, Call | list):
+            calls = (reply,) if isinstance(reply, Call) else tuple(reply)
+            if "response_format" in body and "tools" not in body:
+                return Say(f'{{"tool": {json.dumps(calls[0].name)}, "arguments": {calls[0].raw}}}')
+            return Say("", calls=calls)
         return Say(reply) if isinstance(reply, str) else reply
 
 
@@ -87,8 +111,10 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        listed = {"data": [{"id": name} for name in self.server.script.models]}
-        self._plain(Fail(200, body=listed) if self.path == "/v1/models" else Fail(404))
+        script = self.server.script
+        pages = {"/v1/models": {"data": [{"id": name} for name in script.models]}, "/props": script.props}
+        page = pages.get(self.path.partition("?")[0])
+        self._plain(Fail(200, body=page) if page else Fail(404))
 
     def do_POST(self):
         script = self.server.script
@@ -130,6 +156,8 @@ class _Handler(BaseHTTPRequestHandler):
             if end == say.drop_after:
                 return
             start = end
+        for index, call in enumerate(say.calls):
+            self._send(protocol.call(index, call))
         if say.error:
             self._send([{"type": "error", "error": say.error}])
         elif say.finish:
@@ -156,6 +184,11 @@ class _OpenAI:
     def words(self, text):
         return [self._chunk({"content": text})]
 
+    def call(self, index, call):
+        opening = {"id": f"call_{index}", "type": "function", "function": {"name": call.name, "arguments": ""}}
+        pieces = [{"function": {"arguments": piece}} for piece in (call.raw[:5], call.raw[5:])]
+        return [self._chunk({"tool_calls": [{"index": index, **piece}]}) for piece in (opening, *pieces)]
+
     def ending(self, say):
         usage = {
             "prompt_tokens": INPUT_TOKENS,
@@ -164,7 +197,8 @@ class _OpenAI:
             "prompt_tokens_details": {"cached_tokens": CACHED_TOKENS},
         }
         counted = [self._chunk({}) | {"choices": [], "usage": usage}] if say.usage else []
-        return [self._chunk({}, say.finish), *counted, "[DONE]"]
+        finish = "tool_calls" if say.calls and say.finish == "stop" else say.finish
+        return [self._chunk({}, finish), *counted, "[DONE]"]
 
     def _chunk(self, delta, finish=None):
         choices = [{"index": 0, "delta": delta, "finish_reason": finish}]
@@ -185,8 +219,18 @@ class _Anthropic:
     def words(self, text):
         return [{"type": "content_block_delta", "index": 1, "delta": {"type": "text_delta", "text": text}}]
 
+    def call(self, index, call):
+        block = {"type": "tool_use", "id": f"toolu_{index}", "name": call.name, "input": {}}
+        deltas = [{"type": "input_json_delta", "partial_json": piece} for piece in (call.raw[:5], call.raw[5:])]
+        return [
+            {"type": "content_block_start", "index": index + 2, "content_block": block},
+            *({"type": "content_block_delta", "index": index + 2, "delta": delta} for delta in deltas),
+            {"type": "content_block_stop", "index": index + 2},
+        ]
+
     def ending(self, say):
-        reason = {"stop": "end_turn", "length": "max_tokens", "content_filter": "refusal"}.get(say.finish, say.finish)
+        stop = "tool_use" if say.calls else "end_turn"
+        reason = {"stop": stop, "length": "max_tokens", "content_filter": "refusal"}.get(say.finish, say.finish)
         return [
             {"type": "content_block_stop", "index": 1},
             {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": OUTPUT_TOKENS}},
@@ -200,6 +244,10 @@ class _Gemini:
 
     def words(self, text):
         return [self._chunk({"text": text})]
+
+    def call(self, index, call):
+        signed = {"thoughtSignature": call.signature} if call.signature else {}
+        return [self._chunk({"functionCall": {"name": call.name, "args": json.loads(call.raw)}, **signed})]
 
     def ending(self, say):
         reason = {"stop": "STOP", "length": "MAX_TOKENS", "content_filter": "SAFETY"}.get(say.finish, say.finish)

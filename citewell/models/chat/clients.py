@@ -48,10 +48,15 @@ def _as_event(body: bytes) -> bytes:
     try:
         whole = json.loads(body)
         if not whole.get("error"):
-            whole["choices"] = [choice | {"delta": choice["message"]} for choice in whole["choices"]]
+            whole["choices"] = [choice | {"delta": _as_delta(choice["message"])} for choice in whole["choices"]]
     except (ValueError, LookupError, TypeError, AttributeError):
         raise ModelInvalidResponseError("", "The reply is no chat completion") from None
     return f"data: {json.dumps(whole)}\n\n".encode()
+
+
+def _as_delta(message: dict[str, Any]) -> dict[str, Any]:
+    calls = [call | {"index": index} for index, call in enumerate(message.get("tool_calls") or ())]
+    return message | {"tool_calls": calls}
 
 
 def http_for(endpoint: Endpoint) -> httpx2.AsyncClient:
@@ -94,8 +99,32 @@ def model_for(endpoint: Endpoint, name: str, http: httpx2.AsyncClient) -> Model:
 
 async def models_served(endpoint: Endpoint, http: httpx2.AsyncClient) -> list[str]:
     address = endpoint.address
-    headers = {"authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
-    response = await http.get(f"{address.openai_base}/models", params=address.query, headers=headers)
+    response = await http.get(f"{address.openai_base}/models", params=address.query, headers=_signed(endpoint))
     if not response.is_success:
         raise ModelHTTPError(response.status_code, "", headers=response.headers)
     return [str(model["id"]) for model in response.json()["data"] or ()]
+
+
+async def reads_tools(endpoint: Endpoint, name: str, http: httpx2.AsyncClient) -> bool | None:
+    """False for llama.cpp with a template that has no tools, which it drops without a word. None if it cannot say yet.
+
+    The count of prompt tokens would show that too, but gateways and caches report counts that mislead.
+    """
+    url = f"{endpoint.address.openai_base.removesuffix('/v1')}/props"
+    try:
+        params = (*endpoint.address.query, ("model", name))
+        response = await http.get(url, params=params, headers=_signed(endpoint), timeout=_CONNECT_SECONDS)
+    except httpx2.HTTPError:
+        return None
+    if response.status_code in (502, 503, 504):
+        return None
+    try:
+        props = response.json()
+        template = props["chat_template"]
+        return bool(props.get("chat_template_caps", {}).get("supports_tools", "tool" in template))
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return True
+
+
+def _signed(endpoint: Endpoint) -> dict[str, str]:
+    return {"authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}

@@ -37,7 +37,12 @@ class Dialect:
     def settings(self, request: ChatRequest) -> ModelSettings:
         budget, provider = self.budget(request), self._endpoint.provider
         if provider == "compatible":
-            return ModelSettings(extra_body={self._limit_field: budget, **self._optional_fields()})
+            fields = {self._limit_field: budget, **self._optional_fields()}
+            if request.schema:
+                # pydantic-ai would rewrite the schema for OpenAI's own models.
+                held = {"name": "reply", "schema": request.schema}
+                fields["response_format"] = {"type": "json_schema", "json_schema": held}
+            return ModelSettings(extra_body=fields)
         settings = ModelSettings(max_tokens=budget)
         if self._profile.get("supports_thinking"):
             # These models reject a temperature, or are meant to be left at their own.

@@ -52,6 +52,7 @@ class Endpoint:
     address: Address
     key: str = field(repr=False)
     window: int
+    tools: Literal["auto", "native", "json"]
     setting: str = field(compare=False)
     """How the names of its settings begin, for hints: `CITEWELL_LLM`."""
 
@@ -87,7 +88,15 @@ def _endpoint(settings: Settings, name: str, main: Endpoint | None) -> Endpoint 
     if not (key.isascii() and key.isprintable()):
         raise _wrong(f"{setting}_API_KEY holds a character that no key has.", "Copy the key again.")
     window = settings.llm_window or (_SERVER_WINDOW if provider == "compatible" else _PROVIDER_WINDOW)
-    return Endpoint(provider=provider, model=model, address=address, key=key, window=window, setting=setting)
+    return Endpoint(
+        provider=provider,
+        model=model,
+        address=address,
+        key=key,
+        window=window,
+        tools=settings.llm_tools,
+        setting=setting,
+    )
 
 
 def _place(

@@ -19,6 +19,8 @@ class Exchange:
     """Text on its way to the caller's thread, and then None."""
     spoken: bool = False
     """Whether the caller has been given text, which a second attempt could not take back."""
+    refused_schema: str = ""
+    """The schema of a request that was rejected, and is being tried without it."""
     spent: list[Usage] = field(default_factory=list)
 
     def say(self, text: str) -> None:

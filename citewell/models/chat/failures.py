@@ -24,6 +24,11 @@ def complaint(error: Exception) -> str:
     return str(error).lower() if rejected else ""
 
 
+def said(error: Exception) -> str:
+    """The words of a server's error, whatever its status."""
+    return str(error).lower() if isinstance(error, errors.ModelHTTPError) else ""
+
+
 def broken_off() -> ChatFailure:
     return _transient("down", "The chat model's reply broke off.", "Ask again. If it goes on, see its server's log.")
 
@@ -60,8 +65,8 @@ def _unreachable(error: Exception, setting: str) -> ChatFailure:
 
 
 def _lasting(error: errors.ModelAPIError, status: int | None, setting: str) -> ChatFailure | None:
-    said = str(error).lower()
-    if isinstance(error, errors.ModelContextWindowExceededError) or status == 413 or _TOO_LONG.search(said):
+    words = str(error).lower()
+    if isinstance(error, errors.ModelContextWindowExceededError) or status == 413 or _TOO_LONG.search(words):
         hint = "Set CITEWELL_LLM_WINDOW to the tokens that the model holds on its server."
         return ChatFailure("too_long", "The request is longer than the chat model takes.", hint)
     if error.provider_error_code in _FILTERED:
@@ -72,7 +77,7 @@ def _lasting(error: errors.ModelAPIError, status: int | None, setting: str) -> C
         return _refused("The chat model's server did not accept the key.", f"Check {setting}_API_KEY.")
     if isinstance(error, errors.ModelNotFoundError) or status == 404:
         return _refused("The server has no such chat model.", f"Check {setting}_MODEL and {setting}_URL.")
-    if _BLIND.search(said):
+    if _BLIND.search(words):
         return _refused("The chat model does not see pictures.", "Name one that does in CITEWELL_VISION_LLM_MODEL.")
     return None
 

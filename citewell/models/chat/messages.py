@@ -1,7 +1,9 @@
 """What is asked of a chat model, and what comes back."""
 
-from dataclasses import dataclass
-from typing import Literal
+import secrets
+import string
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 Tier = Literal["strong", "light", "vision"]
 FailureKind = Literal[
@@ -10,11 +12,43 @@ FailureKind = Literal[
 
 
 @dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """A JSON schema."""
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """The model's own JSON text, which may be malformed."""
+    carried: dict[str, Any] = field(default_factory=dict)
+    """What the model that made the call wants back with it, such as Gemini's thought signature."""
+
+
+def new_call_id() -> str:
+    """Servers repeat ids or send none. Nine letters and digits suit every provider, and Mistral takes no other."""
+    return "".join(secrets.choice(string.ascii_letters + string.digits) for _ in range(9))
+
+
+@dataclass(frozen=True)
+class ToolReply:
+    call: ToolCall
+    text: str
+
+
+@dataclass(frozen=True)
 class Turn:
     role: Literal["user", "assistant"]
     text: str
     pictures: tuple[bytes, ...] = ()
     """As PNG."""
+    calls: tuple[ToolCall, ...] = ()
+    """An assistant's. The next turn has a reply to each."""
+    replies: tuple[ToolReply, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +58,11 @@ class ChatRequest:
     turns: tuple[Turn, ...]
     max_tokens: int
     """For the reply. A model that thinks first is given more, as far as its window allows."""
+    tools: tuple[ToolSpec, ...] = ()
+    schema: dict[str, Any] | None = None
+    """The reply's text is to be JSON in this schema. Not every server enforces that."""
+    must_call: bool = False
+    """Whether the reply has to be a tool call, where the server can enforce that."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +91,8 @@ class Reply:
     whole: bool
     """False if the reply was cut off, by its budget or by the model's window."""
     usage: Usage
+    calls: tuple[ToolCall, ...] = ()
+    """With calls the text may be empty. A reply that was cut off has none."""
 
 
 class ChatFailure(Exception):

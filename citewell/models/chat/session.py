@@ -9,11 +9,14 @@ from pydantic_ai.models import Model, StreamedResponse
 from pydantic_ai.settings import ModelSettings
 
 from citewell.models.chat import failures
+from citewell.models.chat.calling import Calling
 from citewell.models.chat.clients import hanging_up, http_for, model_for, models_served
 from citewell.models.chat.dialect import Dialect
 from citewell.models.chat.endpoints import Endpoint
 from citewell.models.chat.exchange import Exchange
 from citewell.models.chat.messages import ChatFailure, ChatRequest, Reply
+from citewell.models.chat.plain_calls import unfenced, unwrapped
+from citewell.models.chat.transcript import calls_in, messages_of, parameters_of
 from citewell.models.chat.usage import usage_of
 
 _RUNAWAY, _CHARACTERS_A_TOKEN = 40_000, 12
@@ -25,8 +28,11 @@ _OTHER_ENDINGS = ("eos", "eos_token", "end_turn", "stop_sequence")
 @dataclass
 class _Draft:
     limit: int
+    live: bool
+    """Whether the text can be passed on as it comes. JSON is unwrapped first."""
     text: str = ""
     thoughts: str = ""
+    calls: str = ""
 
     def take(self, event: wire.ModelResponseStreamEvent) -> str:
         """Gives the text that the event adds."""
@@ -43,11 +49,16 @@ class _Draft:
                 | wire.PartDeltaEvent(delta=wire.ThinkingPartDelta(content_delta=thought))
             ):
                 self.thoughts += thought or ""
+            case (
+                wire.PartStartEvent(part=wire.ToolCallPart(tool_name=name, args=arguments))
+                | wire.PartDeltaEvent(delta=wire.ToolCallPartDelta(tool_name_delta=name, args_delta=arguments))
+            ):
+                self.calls += f"{name or ''}{arguments or ''}"
         return ""
 
     @property
     def runaway(self) -> bool:
-        return max(len(self.text), len(self.thoughts)) >= self.limit
+        return max(len(self.text), len(self.thoughts), len(self.calls)) >= self.limit
 
 
 class Session:
@@ -57,6 +68,7 @@ class Session:
     """Empty until the server has said which model it has, if the settings do not."""
     _model: Model
     _dialect: Dialect
+    _calling: Calling
 
     def __init__(self, endpoint: Endpoint, silence: float) -> None:
         self._endpoint = endpoint
@@ -70,7 +82,7 @@ class Session:
             async with hanging_up(), asyncio.timeout(self._silence) as silence:
                 if not self.name:
                     self._use(await self._only_model())
-                while (reply := await self._request(exchange, self._model, self._dialect, silence)) is None:
+                while (reply := await self._request(exchange, silence)) is None:
                     self._heard(silence)
                 return reply
         except ChatFailure:
@@ -96,6 +108,7 @@ class Session:
         self.name = name
         self._model = model_for(self._endpoint, name or "default", self._http)
         self._dialect = Dialect(self._endpoint, self._model)
+        self._calling = Calling(self._endpoint, name)
 
     async def _only_model(self) -> str:
         names, setting = await models_served(self._endpoint, self._http), self._endpoint.setting
@@ -104,47 +117,67 @@ class Session:
             raise ChatFailure("refused", message, f"Set {setting}_MODEL to the name of one that it serves.")
         return names[0]
 
-    async def _request(
-        self, exchange: Exchange, model: Model, dialect: Dialect, silence: asyncio.Timeout
-    ) -> Reply | None:
+    async def _request(self, exchange: Exchange, silence: asyncio.Timeout) -> Reply | None:
         """None if the dialect has changed, and the request is worth making again."""
-        request, thinks = exchange.request, dialect.thinks
-        settings = dialect.settings(request)
-        draft = _Draft(max(_RUNAWAY, _CHARACTERS_A_TOKEN * dialect.budget(request)))
+        model, dialect, calling = self._model, self._dialect, self._calling
+        await calling.look(exchange.request, self._http)
+        asked, sent, thinks = exchange.request, calling.fit(exchange), dialect.thinks
+        settings = dialect.settings(sent)
+        wrapped = bool(asked.tools and not sent.tools)
+        draft = _Draft(max(_RUNAWAY, _CHARACTERS_A_TOKEN * dialect.budget(sent)), not (wrapped or asked.schema))
         try:
-            response = await self._stream(exchange, model, settings, draft, silence)
+            response = await self._stream(exchange, sent, model, settings, draft, silence)
         except Exception as error:
             complaint = failures.complaint(error)
-            if complaint and not exchange.spoken and dialect.heed(complaint, settings):
+            if not exchange.spoken and (dialect.heed(complaint, settings) or calling.heed(error, exchange, sent)):
                 return None
             raise
+        calling.succeeded(exchange)
         cut = draft.runaway or response.finish_reason == "length"
         if not cut:
             _check_ending(response)
         dialect.thinks |= bool(draft.thoughts.strip() or response.usage.details.get("reasoning_tokens"))
         if cut and dialect.thinks and not thinks and not exchange.spoken:
             return None
-        if not draft.text:
+        text = unfenced(draft.text) if asked.schema else draft.text
+        calls = calls_in(response.get(), model) if asked.tools else ()
+        if wrapped and not calls:
+            text, calls = unwrapped(text, asked)
+        if not text and not calls:
             why = "spent all its tokens before it wrote anything" if cut else "gave an empty reply"
             raise ChatFailure("nonsense", f"The chat model {why}.", "Ask again, or use another model.")
-        return Reply(text=draft.text, whole=not cut, usage=exchange.usage)
+        if text and not draft.live:
+            exchange.say(text)
+        return Reply(text=text, whole=not cut, usage=exchange.usage, calls=() if cut else calls)
 
     async def _stream(
-        self, exchange: Exchange, model: Model, settings: ModelSettings, draft: _Draft, silence: asyncio.Timeout
+        self,
+        exchange: Exchange,
+        sent: ChatRequest,
+        model: Model,
+        settings: ModelSettings,
+        draft: _Draft,
+        silence: asyncio.Timeout,
     ) -> StreamedResponse:
-        request = exchange.request
-        async with model_request_stream(model, _messages(request), model_settings=settings, instrument=False) as stream:
+        parameters = parameters_of(sent, model, held=self._endpoint.provider != "compatible")
+        async with model_request_stream(
+            model,
+            messages_of(sent, model),
+            model_settings=settings,
+            model_request_parameters=parameters,
+            instrument=False,
+        ) as stream:
             try:
                 self._heard(silence)
                 async for event in stream:
                     self._heard(silence)
-                    if text := draft.take(event):
+                    if (text := draft.take(event)) and draft.live:
                         exchange.say(text)
                     if draft.runaway:
                         break
             finally:
-                written, at = draft.thoughts + draft.text, replace(self._endpoint, model=model.model_name)
-                exchange.spent.append(usage_of(stream.usage, request, written, bool(stream.finish_reason), at))
+                written, at = draft.thoughts + draft.text + draft.calls, replace(self._endpoint, model=model.model_name)
+                exchange.spent.append(usage_of(stream.usage, sent, written, bool(stream.finish_reason), at))
         return stream
 
     def _heard(self, silence: asyncio.Timeout) -> None:
@@ -158,15 +191,3 @@ def _check_ending(response: StreamedResponse) -> None:
     said = (response.provider_details or {}).get("finish_reason")
     if response.finish_reason not in ("stop", "tool_call") and said not in _OTHER_ENDINGS:
         raise failures.broken_off()
-
-
-def _messages(request: ChatRequest) -> list[wire.ModelMessage]:
-    messages: list[wire.ModelMessage] = []
-    for turn in request.turns:
-        if turn.role == "assistant":
-            messages.append(wire.ModelResponse([wire.TextPart(turn.text)]))
-            continue
-        pictures = [wire.BinaryContent(picture, media_type="image/png") for picture in turn.pictures]
-        prompt = wire.UserPromptPart([*pictures, turn.text] if pictures else turn.text)
-        messages.append(wire.ModelRequest([prompt], instructions=request.rules or None))
-    return messages

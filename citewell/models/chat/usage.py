@@ -15,8 +15,12 @@ _count = TokenCounter(None).count
 
 def prompt_tokens(request: ChatRequest) -> int:
     """An estimate that errs high."""
-    turns = (_count(turn.text) + _TOKENS_A_TURN + _TOKENS_A_PICTURE * len(turn.pictures) for turn in request.turns)
-    return _count(request.rules) + _TOKENS_A_TURN + sum(turns)
+    texts = [request.rules, *(f"{tool.name} {tool.description} {tool.parameters}" for tool in request.tools)]
+    for turn in request.turns:
+        texts += [turn.text, *(call.name + call.arguments for call in turn.calls)]
+        texts += [reply.text for reply in turn.replies]
+    pictures = sum(len(turn.pictures) for turn in request.turns)
+    return sum(_count(text) + _TOKENS_A_TURN for text in texts) + _TOKENS_A_PICTURE * pictures
 
 
 def usage_of(reported: RequestUsage, request: ChatRequest, written: str, ended: bool, at: Endpoint) -> Usage:
