@@ -1,0 +1,97 @@
+"""A report as every format shows it. All text here is plain, and each format escapes it in its own way."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from citewell.core.results import Chart, QueryResult
+from citewell.rendering.words import Words
+
+INK, MUTED, ACCENT, RULE, TINT = "1F2933", "5F6B7A", "1F4E79", "D5DBE1", "EEF2F6"
+Style = Literal["body", "item", "caption", "note", "entry", "detail", "quote", "code"]
+
+
+@dataclass(frozen=True)
+class Span:
+    text: str
+    link: str = ""
+    """An anchor in the report."""
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    style: Style
+    spans: list[Span]
+    anchor: str = ""
+
+    @property
+    def text(self) -> str:
+        return "".join(span.text for span in self.spans)
+
+
+@dataclass(frozen=True)
+class Listing:
+    items: list[Paragraph]
+    start: int | None = None
+    """None for bullets."""
+
+    @property
+    def marked(self) -> list[tuple[str, Paragraph]]:
+        return [("•" if self.start is None else f"{self.start + n}.", item) for n, item in enumerate(self.items)]
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    cells: list[str]
+    numeric: bool
+    grouped: bool
+    """False for years and ids."""
+    places: int
+    """The most decimal places among its cells."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    name: str
+    caption: Paragraph
+    columns: list[Column]
+    notes: list[Paragraph]
+    result: QueryResult
+
+    @property
+    def rows(self) -> list[tuple[str, ...]]:
+        return list(zip(*(column.cells for column in self.columns), strict=True))
+
+
+@dataclass(frozen=True)
+class Picture:
+    chart: Chart
+    caption: Paragraph
+    png: bytes
+
+    @property
+    def aspect(self) -> float:
+        """Its height over its width, from the PNG's header."""
+        return int.from_bytes(self.png[20:24]) / int.from_bytes(self.png[16:20])
+
+
+Element = Paragraph | Listing | Grid | Picture
+
+
+@dataclass(frozen=True)
+class Part:
+    heading: str
+    anchor: str
+    elements: list[Element]
+
+
+@dataclass(frozen=True)
+class Layout:
+    title: str
+    day: str
+    words: Words
+    parts: list[Part]
+
+
+def plain(style: Style, text: str) -> Paragraph:
+    return Paragraph(style, [Span(text)])

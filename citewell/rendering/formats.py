@@ -1,0 +1,30 @@
+"""The formats of a report. A format's library is imported when it is first asked for."""
+
+from importlib import import_module
+
+from citewell.core.errors import InvalidInput
+from citewell.core.reports import Content, ReportFormat
+from citewell.core.results import Chart
+from citewell.rendering.cleaning import cleaned
+from citewell.rendering.composing import compose
+
+MEDIA_TYPES: dict[ReportFormat, str] = {
+    "md": "text/markdown; charset=utf-8",
+    "html": "text/html; charset=utf-8",
+    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+    "pdf": "application/pdf",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+
+
+def render(content: Content, format: ReportFormat) -> bytes:
+    if format not in MEDIA_TYPES:
+        raise InvalidInput("A report has no such format.", f"Choose one of {', '.join(MEDIA_TYPES)}.")
+    written: bytes = import_module(f"citewell.rendering.to_{format}").write(compose(cleaned(content)))
+    return written
+
+
+def chart_png(chart: Chart) -> bytes:
+    from citewell.rendering.charts import draw
+
+    return draw(cleaned(chart))

@@ -1,0 +1,95 @@
+"""A PDF's pages, filled from the top down.
+
+A story can only be drawn through a DocumentWriter, and a link or picture only put on a finished page. So the stories
+come first, and the rest waits in each page's list until they are all written.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from io import BytesIO
+from typing import Any
+
+import pymupdf
+
+from citewell.rendering.paper import MARGIN
+
+_LEAST_ROOM = 30.0
+
+
+def rgb(colour: str) -> tuple[float, ...]:
+    return tuple(part / 255 for part in bytes.fromhex(colour))
+
+
+@dataclass
+class _Sheet:
+    later: list[Callable[[pymupdf.Page], object]] = field(default_factory=list)
+    links: list[tuple[pymupdf.Rect, str]] = field(default_factory=list)
+
+
+class Pages:
+    def __init__(self, size: tuple[float, float], css: str) -> None:
+        self.size = size
+        self.y = MARGIN
+        self.anchors: dict[str, tuple[int, float]] = {}
+        self._css = css
+        self._file = BytesIO()
+        self._writer = pymupdf.DocumentWriter(self._file)
+        self._device = self._writer.begin_page(pymupdf.Rect(0, 0, *size))
+        self._sheets = [_Sheet()]
+
+    @property
+    def width(self) -> float:
+        return self.size[0] - 2 * MARGIN
+
+    @property
+    def left(self) -> float:
+        """The height that is still free."""
+        return self.size[1] - MARGIN - self.y
+
+    def turn(self, size: tuple[float, float] | None = None) -> None:
+        self._writer.end_page()
+        self.size, self.y = size or self.size, MARGIN
+        self._device = self._writer.begin_page(pymupdf.Rect(0, 0, *self.size))
+        self._sheets.append(_Sheet())
+
+    def need(self, height: float) -> None:
+        if height > self.left and self.y > MARGIN:
+            self.turn()
+
+    def skip(self, height: float) -> None:
+        self.y += height if self.y > MARGIN else 0
+
+    def mark(self, anchor: str) -> None:
+        self.anchors[anchor] = len(self._sheets) - 1, self.y
+
+    def later(self, drawing: Callable[[pymupdf.Page], object]) -> None:
+        self._sheets[-1].later.append(drawing)
+
+    def flow(self, html: str, indent: float = 0) -> None:
+        story = pymupdf.Story(html, self._css)
+        self.need(_LEAST_ROOM)
+        while True:
+            more, filled = story.place((MARGIN + indent, self.y, MARGIN + self.width, self.y + self.left))
+            story.element_positions(lambda position: self._note(position))
+            story.draw(self._device)
+            if not more:
+                self.y = filled[3]
+                return
+            self.turn()
+
+    def finish(self) -> pymupdf.Document:
+        self._writer.end_page()
+        self._writer.close()
+        document = pymupdf.open(stream=self._file.getvalue())
+        for number, sheet in enumerate(self._sheets):
+            page = document[number]
+            for drawing in sheet.later:
+                drawing(page)
+            for box, anchor in sheet.links:
+                target, y = self.anchors[anchor]
+                page.insert_link({"kind": pymupdf.LINK_GOTO, "from": box, "page": target, "to": pymupdf.Point(0, y)})
+        return document
+
+    def _note(self, position: Any) -> None:
+        if position.href and position.open_close & 1:
+            self._sheets[-1].links.append((pymupdf.Rect(position.rect), position.href.removeprefix("#")))

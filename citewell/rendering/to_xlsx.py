@@ -1,0 +1,157 @@
+"""A report as a workbook: its text and charts, a sheet for each table, and its sources."""
+
+from io import BytesIO
+from typing import Any
+
+from openpyxl import Workbook
+from openpyxl.drawing.image import Image
+from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.hyperlink import Hyperlink
+
+from citewell.rendering.elements import ACCENT, INK, MUTED, TINT, Element, Grid, Layout, Listing, Paragraph, Picture
+from citewell.rendering.measuring import ems, wrapped
+from citewell.rendering.xlsx_cells import put_text, put_value
+
+_LOOKS = {
+    # size, colour, bold
+    "title": (20, INK, True),
+    "heading": (14, ACCENT, True),
+    "caption": (10, INK, True),
+    "entry": (10, INK, True),
+    "note": (10, MUTED, False),
+    "detail": (10, MUTED, False),
+    "link": (11, ACCENT, False),
+}
+_TEXT_COLUMN, _TEXT_POINTS, _WIDEST_COLUMN = 100, 520, 60
+_TALLEST_ROW, _PICTURE_PIXELS, _ROW_PIXELS = 400, 680, 20
+
+
+def write(layout: Layout) -> bytes:
+    return _Writer(layout).write()
+
+
+def _font(style: str) -> Font:
+    size, colour, bold = _LOOKS.get(style, (11, INK, False))
+    return Font(name="Consolas" if style == "code" else "Calibri", size=size, color=colour, bold=bold)
+
+
+class _Writer:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._book = Workbook()
+        self._book.remove(self._book.worksheets[0])
+        self._anchors: dict[str, str] = {}
+        self._links: list[tuple[Any, str]] = []
+        self._open(layout.words.report)
+
+    def write(self) -> bytes:
+        layout = self._layout
+        self._line(layout.title, "title")
+        self._line(layout.day, "note")
+        for part in layout.parts:
+            self._row += 1
+            if part.anchor == "sources":
+                self._open(part.heading)
+            self._line(part.heading, "heading", part.anchor)
+            for element in part.elements:
+                self._add(element)
+        for cell, anchor in self._links:
+            cell.hyperlink = Hyperlink(ref=cell.coordinate, location=self._anchors[anchor])
+        self._book.properties.title, self._book.properties.creator = layout.title, "Citewell"
+        self._book.save(file := BytesIO())
+        return file.getvalue()
+
+    def _new_sheet(self, name: str) -> Any:
+        sheet = self._book.create_sheet(name)
+        sheet.sheet_properties.pageSetUpPr.fitToPage = True
+        sheet.page_setup.fitToHeight, sheet.page_setup.paperSize = 0, sheet.PAPERSIZE_A4
+        return sheet
+
+    def _open(self, name: str) -> None:
+        self._sheet, self._row = self._new_sheet(name), 1
+        self._sheet.sheet_view.showGridLines = False
+        self._sheet.column_dimensions["A"].width = _TEXT_COLUMN
+
+    def _add(self, element: Element) -> None:
+        match element:
+            case Paragraph():
+                self._paragraph(element)
+            case Listing():
+                for mark, item in element.marked:
+                    self._paragraph(item, f"{mark} ")
+            case Grid():
+                self._link(self._sheet.cell(self._row, 1), element.name)
+                self._line(element.name, "link", beside=element.caption)
+                for note in element.notes:
+                    self._paragraph(note)
+                self._table(element)
+            case Picture():
+                self._paragraph(element.caption)
+                image = Image(BytesIO(element.png))
+                image.width, image.height = _PICTURE_PIXELS, round(_PICTURE_PIXELS * element.aspect)
+                self._sheet.add_image(image, f"A{self._row}")
+                self._row += image.height // _ROW_PIXELS + 2
+
+    def _paragraph(self, paragraph: Paragraph, mark: str = "") -> None:
+        if len(paragraph.spans) == 1 and paragraph.spans[0].link:
+            self._link(self._sheet.cell(self._row, 1), paragraph.spans[0].link)
+            self._line(mark + paragraph.text, "link")
+        else:
+            self._line(mark + paragraph.text, paragraph.style, paragraph.anchor, beside=paragraph)
+
+    def _line(self, text: str, style: str, anchor: str = "", beside: Paragraph | None = None) -> None:
+        """A cell holds one link, so the markers of `beside` are repeated to its right, one in a cell."""
+        sheet, font = self._sheet, _font(style)
+        if anchor:
+            self._anchors[anchor] = f"'{sheet.title}'!A{self._row}"
+        self._markers(sheet, self._row, beside)
+        size = font.size or 11
+        lines, most = wrapped(text, _TEXT_POINTS / size), int(_TALLEST_ROW / (size * 1.4)) - 1
+        # Excel shows no more of a cell than its tallest row holds.
+        for start in range(0, len(lines), most):
+            cell, shown = sheet.cell(self._row, 1), lines[start : start + most]
+            put_text(cell, text if len(lines) <= most else "\n".join(shown))
+            cell.font = font
+            cell.alignment = Alignment(wrap_text=True, vertical="bottom" if style == "entry" else "top")
+            sheet.row_dimensions[self._row].height = len(shown) * size * 1.4 + (12 if style == "entry" else 4)
+            self._row += 1
+
+    def _markers(self, sheet: Any, row: int, paragraph: Paragraph | None) -> None:
+        links = {span.link: span.text for span in paragraph.spans if span.link} if paragraph else {}
+        for column, (anchor, text) in enumerate(links.items(), 2):
+            put_text(cell := sheet.cell(row, column), text)
+            cell.alignment = Alignment(vertical="top")
+            self._link(cell, anchor)
+
+    def _link(self, cell: Any, anchor: str) -> None:
+        cell.font = _font("link")
+        self._links.append((cell, anchor))
+
+    def _table(self, grid: Grid) -> None:
+        """Its headings are in the first row, where filters and other programs look for them."""
+        sheet = self._new_sheet(grid.name)
+        self._anchors[grid.name] = f"'{grid.name}'!A1"
+        for n, (column, typed) in enumerate(zip(grid.columns, grid.result.columns, strict=True)):
+            side = "right" if column.numeric else "left"
+            put_text(head := sheet.cell(1, n + 1), column.heading)
+            head.font, head.fill = Font(name="Calibri", size=11, bold=True), PatternFill("solid", fgColor=TINT)
+            head.alignment = Alignment(horizontal=side, wrap_text=True, indent=2 if column.numeric else 0)
+            longest = max(map(ems, column.cells), default=0) + (
+                min(column.places, 10) * 0.6 if column.places > 4 else 0
+            )
+            width = 2 * max(longest, ems(column.heading) + 2) + 2
+            sheet.column_dimensions[get_column_letter(n + 1)].width = min(width, _WIDEST_COLUMN)
+            for number, row in enumerate(grid.result.rows, 2):
+                put_value(cell := sheet.cell(number, n + 1), row[n], typed.type, column)
+                if typed.type != "text" and (cell.data_type == "s" or not column.numeric):
+                    cell.alignment = Alignment(horizontal=side)
+                elif width > _WIDEST_COLUMN:
+                    cell.alignment = Alignment(wrap_text=True)
+        sheet.freeze_panes, sheet.print_title_rows, sheet.auto_filter.ref = "A2", "1:1", sheet.dimensions
+        sheet.page_setup.orientation = "landscape" if len(grid.columns) > 6 else "portrait"
+        below = len(grid.result.rows) + 3
+        self._markers(sheet, below + len(grid.notes), grid.caption)
+        for number, text in enumerate([*(note.text for note in grid.notes), grid.name], below):
+            put_text(cell := sheet.cell(number, 1), text)
+            cell.font = _font("note")

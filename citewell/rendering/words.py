@@ -1,0 +1,67 @@
+"""A report's fixed words."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from citewell.core.language import is_korean
+
+_MONTHS = "January February March April May June July August September October November December"
+
+
+@dataclass(frozen=True)
+class Words:
+    language: str = "en"
+    report: str = "Report"
+    contents: str = "Contents"
+    notes: str = "Notes"
+    sources: str = "Sources"
+    table: str = "Table {}"
+    chart: str = "Chart {}"
+    version: str = "version {}"
+    page: str = "page {}"
+    query: str = "Query"
+    read: str = "Source table: {}"
+    calculation: str = "Calculation"
+    given: str = "given in the question"
+    model_written: str = "A model wrote this account of a figure. These are not the document's own words."
+    recognised: str = "This text was recognised in a picture, and may hold misread characters."
+    truncated: str = "The result has more rows than the {:,} shown."
+    no_rows: str = "The query found no rows."
+    more_columns: str = "{}, further columns"
+    missing: str = "no data"
+    yes: str = "Yes"
+    no: str = "No"
+
+    def day(self, day: date) -> str:
+        if self.language == "ko":
+            return f"{day.year}년 {day.month}월 {day.day}일"
+        return f"{day.day} {_MONTHS.split()[day.month - 1]} {day.year}"
+
+
+_KOREAN = Words(
+    language="ko",
+    report="보고서",
+    contents="목차",
+    notes="참고 사항",
+    sources="출처",
+    table="표 {}",
+    chart="차트 {}",
+    version="버전 {}",
+    page="{}쪽",
+    query="쿼리",
+    read="원본 표: {}",
+    calculation="계산",
+    given="질문에 주어진 값",
+    model_written="모델이 그림을 보고 작성한 설명이며, 문서의 원문이 아닙니다.",
+    recognised="이미지에서 인식한 글이므로 잘못 읽은 글자가 있을 수 있습니다.",
+    truncated="결과 중 처음 {:,}개 행만 표시했습니다.",
+    no_rows="조회된 행이 없습니다.",
+    more_columns="{}, 이어지는 열",
+    missing="값 없음",
+    yes="예",
+    no="아니요",
+)
+
+
+def words_for(title: str) -> Words:
+    return _KOREAN if is_korean(title) else Words()
