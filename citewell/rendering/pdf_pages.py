@@ -13,7 +13,7 @@ import pymupdf
 
 from citewell.rendering.paper import MARGIN
 
-_LEAST_ROOM = 30.0
+_LEAST_ROOM, _WORD_GAP = 30.0, 6.0
 
 
 def rgb(colour: str) -> tuple[float, ...]:
@@ -91,5 +91,15 @@ class Pages:
         return document
 
     def _note(self, position: Any) -> None:
-        if position.href and position.open_close & 1:
-            self._sheets[-1].links.append((pymupdf.Rect(position.rect), position.href.removeprefix("#")))
+        if not (position.href and position.open_close & 1):
+            return
+        links, box, anchor = self._sheets[-1].links, pymupdf.Rect(position.rect), position.href.removeprefix("#")
+        # MuPDF reports a link word by word, and each link on a page makes the next slower to add.
+        if links and links[-1][1] == anchor and _follows(box, links[-1][0]):
+            links[-1][0].include_rect(box)
+        else:
+            links.append((box, anchor))
+
+
+def _follows(box: pymupdf.Rect, earlier: pymupdf.Rect) -> bool:
+    return bool(abs(box.y0 - earlier.y0) < _WORD_GAP and abs(box.x0 - earlier.x1) < _WORD_GAP)

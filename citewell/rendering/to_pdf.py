@@ -52,7 +52,7 @@ class _Writer:
 
     def write(self) -> bytes:
         layout, pages = self._layout, self._pages
-        pages.flow(f'<p class="title">{escape(layout.title)}</p><p class="day">{layout.day}</p>')
+        pages.flow(f'<p class="title">{_escaped(layout.title)}</p><p class="day">{layout.day}</p>')
         for part, size in zip(layout.parts, self._sizes, strict=False):
             if size != pages.size:
                 pages.turn(size)
@@ -60,7 +60,7 @@ class _Writer:
             pages.need(_KEPT_WITH_NEXT + (self._opening(part.elements[0]) if part.elements else 0))
             pages.mark(part.anchor)
             if part.heading:
-                pages.flow(f'<p class="heading">{escape(part.heading)}</p>')
+                pages.flow(f'<p class="heading">{_escaped(part.heading)}</p>')
             for element in part.elements:
                 self._add(element)
         with pages.finish() as document:
@@ -118,10 +118,15 @@ class _Writer:
 
 def _html(paragraph: Paragraph) -> str:
     spans = (
-        f'<a href="#{span.link}">{escape(span.text)}</a>' if span.link else escape(span.text)
+        f'<a href="#{span.link}">{_escaped(span.text)}</a>' if span.link else _escaped(span.text)
         for span in paragraph.spans
     )
     return f'<p class="{paragraph.style}">{"".join(spans)}</p>'.replace("\n", "<br>")
+
+
+def _escaped(text: str) -> str:
+    """MuPDF decodes entities twice, unless the ampersand stands alone."""
+    return "<span>&amp;</span>".join(map(escape, text.split("&")))
 
 
 def _number(document: pymupdf.Document) -> None:
