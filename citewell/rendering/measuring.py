@@ -10,6 +10,9 @@ from functools import lru_cache
 def _em(character: str) -> float:
     if unicodedata.east_asian_width(character) in "WF" or character in "MWmw@%…—":
         return 1.0
+    if character.isdigit():
+        # As wide as in DejaVu Sans, which stands in for Arial on Linux, so that no number is broken there.
+        return 0.65
     return 0.34 if character in " .,:;'|!ijltf()-/" else 0.78 if character.isupper() else 0.6
 
 

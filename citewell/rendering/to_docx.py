@@ -70,6 +70,7 @@ class _Writer:
                 self._paragraph(element.caption)
                 width, _ = picture_size(element, self._size[1])
                 shape = self._document.add_picture(BytesIO(element.png), width=Pt(width))
+                shape._inline.attrib.update({"distL": "0", "distR": "0"})
                 shape._inline.docPr.set("descr", element.chart.title)
 
     def _list(self, listing: Listing) -> None:

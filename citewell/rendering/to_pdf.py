@@ -25,7 +25,7 @@ from citewell.rendering.pdf_tables import Pen, Tables
 _CSS = f"""
 body, p {{ margin: 0; font-family: sans-serif; font-size: 10.5pt; line-height: 1.45; color: #{INK} }}
 p {{ overflow-wrap: break-word }}
-a, a:link {{ color: #{ACCENT}; text-decoration: none }}
+a {{ color: #{ACCENT} !important; text-decoration: none !important }}
 .title {{ font-size: 22pt; font-weight: bold; line-height: 1.25 }}
 .day {{ color: #{MUTED}; padding-bottom: 8pt; border-bottom: 1.5pt solid #{ACCENT} }}
 .heading {{ font-size: 14pt; font-weight: bold; color: #{ACCENT} }}

@@ -70,6 +70,7 @@ class _Writer:
 
     def _open(self, name: str) -> None:
         self._sheet, self._row = self._new_sheet(name), 1
+        self._sheet.sheet_format.defaultColWidth = 5
         self._sheet.sheet_view.showGridLines = False
         self._sheet.column_dimensions["A"].width = _TEXT_COLUMN
 
@@ -136,18 +137,16 @@ class _Writer:
             side = "right" if column.numeric else "left"
             put_text(head := sheet.cell(1, n + 1), column.heading)
             head.font, head.fill = Font(name="Calibri", size=11, bold=True), PatternFill("solid", fgColor=TINT)
-            head.alignment = Alignment(horizontal=side, wrap_text=True, indent=2 if column.numeric else 0)
+            head.alignment = Alignment(horizontal=side, wrap_text=True, indent=2 if column.numeric else 1)
             longest = max(map(ems, column.cells), default=0) + (
                 min(column.places, 10) * 0.6 if column.places > 4 else 0
             )
-            width = 2 * max(longest, ems(column.heading) + 2) + 2
+            width = 2 * max(longest, ems(column.heading) + 2) + 3
             sheet.column_dimensions[get_column_letter(n + 1)].width = min(width, _WIDEST_COLUMN)
+            alignment = Alignment(horizontal=side, vertical="top", indent=1, wrap_text=width > _WIDEST_COLUMN)
             for number, row in enumerate(grid.result.rows, 2):
                 put_value(cell := sheet.cell(number, n + 1), row[n], typed.type, column)
-                if typed.type != "text" and (cell.data_type == "s" or not column.numeric):
-                    cell.alignment = Alignment(horizontal=side)
-                elif width > _WIDEST_COLUMN:
-                    cell.alignment = Alignment(wrap_text=True)
+                cell.alignment = alignment
         sheet.freeze_panes, sheet.print_title_rows, sheet.auto_filter.ref = "A2", "1:1", sheet.dimensions
         sheet.page_setup.orientation = "landscape" if len(grid.columns) > 6 else "portrait"
         below = len(grid.result.rows) + 3
