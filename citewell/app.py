@@ -20,7 +20,7 @@ from citewell.core.oversight import Flag, RecurringConflict
 from citewell.core.principal import ADMIN, EVERYONE, Principal
 from citewell.core.query import make_query
 from citewell.core.records import load
-from citewell.core.results import Answer, SearchResult
+from citewell.core.results import Answer, QueryResult, SearchResult
 from citewell.core.runs import Run, result_of
 from citewell.core.settings import load_settings
 from citewell.core.trace import Trace
@@ -30,6 +30,9 @@ from citewell.ingest.sync import list_source, sync
 from citewell.ingest.upkeep import CompactWorkflow, ReindexWorkflow
 from citewell.ingest.workflow import IngestWorkflow
 from citewell.parts import Parts
+from citewell.sql.databases import ByTable, Readers
+from citewell.sql.info import Database, TableInfo
+from citewell.sql.scopes import filtered
 
 _Path = str | os.PathLike[str]
 _Day = date | str | None
@@ -156,6 +159,82 @@ class Citewell:
         given = answer_input(question, as_of, collection, documents, mode=mode, strict=strict)
         run_id = runs.create(principal, AnswerWorkflow.kind, given, conversation_id=conversation_id)
         return load(Answer, result_of(runs.drive(principal, run_id)))
+
+    def sql(
+        self,
+        query: str,
+        *,
+        parameters: Mapping[str, str | int | float] | None = None,
+        max_rows: int = 1000,
+        as_of: _Day = None,
+        collection: str | None = None,
+        documents: Sequence[str] | None = None,
+        principal: Principal | None = None,
+    ) -> QueryResult:
+        """Runs one SELECT over the tables that `tables` lists. Parameters are bound to `:name`."""
+        scope = filtered(principal or ADMIN, as_of, collection, documents)
+        return self._parts.tables.run(scope, query, max_rows=max_rows, parameters=parameters)
+
+    def tables(
+        self,
+        *,
+        as_of: _Day = None,
+        collection: str | None = None,
+        documents: Sequence[str] | None = None,
+        principal: Principal | None = None,
+    ) -> list[TableInfo]:
+        """The tables of sheets, documents and databases that the principal may query."""
+        return self._parts.tables.listed(filtered(principal or ADMIN, as_of, collection, documents))
+
+    def add_database(
+        self,
+        name: str,
+        url: _Path,
+        *,
+        readers: Readers | None = None,
+        hidden_columns: ByTable | None = None,
+        authority: int | None = None,
+        principal: Principal | None = None,
+    ) -> Database:
+        """Registers a PostgreSQL URL or a SQLite file.
+
+        `readers` is a list for every table, or one for each table that it names. A table without any is for admins.
+        """
+        return self._parts.databases.add(
+            principal or ADMIN,
+            name,
+            os.fspath(url),
+            readers=readers,
+            hidden_columns=hidden_columns,
+            authority=authority,
+        )
+
+    def change_database(
+        self,
+        name: str,
+        *,
+        readers: Readers | None = None,
+        hidden_columns: ByTable | None = None,
+        authority: int | None = None,
+        refresh: bool = False,
+        principal: Principal | None = None,
+    ) -> Database:
+        """What is left out stays. With `refresh`, the tables and columns are first listed again."""
+        return self._parts.databases.change(
+            principal or ADMIN,
+            name,
+            readers=readers,
+            hidden_columns=hidden_columns,
+            authority=authority,
+            refresh=refresh,
+        )
+
+    def databases(self, *, principal: Principal | None = None) -> list[Database]:
+        return self._parts.databases.listed(principal or ADMIN)
+
+    def remove_database(self, name: str, *, principal: Principal | None = None) -> None:
+        """Forgets it, and erases the answers that were made from it."""
+        self._parts.databases.remove(principal or ADMIN, name)
 
     def conversations(self, *, principal: Principal | None = None) -> list[Conversation]:
         """The principal's own, the last used first."""

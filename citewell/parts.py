@@ -42,6 +42,8 @@ from citewell.retrieval.retriever import Retriever
 from citewell.retrieval.traces import Traces
 from citewell.runs.engine import Engine
 from citewell.runs.service import Runs
+from citewell.sql.databases import Databases
+from citewell.sql.tables import Tables
 from citewell.store.catalog import Catalog
 from citewell.store.files import FileStore
 from citewell.store.folder import DataFolder
@@ -91,6 +93,9 @@ class Parts:
         self.collections = Collections(catalog)
         self.workers = Workers(settings.parse_timeout, settings.parse_memory_mb)
         opened.callback(self.workers.close)
+        self.tables = Tables(catalog, settings.sql_timeout, settings.sql_memory_mb)
+        opened.callback(self.tables.close)
+        self.databases = Databases(catalog, self.folder.path)
         self.engine = Engine(catalog, self.accounts)
         self.runs = Runs(catalog, self.engine)
         opened.callback(self.runs.close)

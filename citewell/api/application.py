@@ -6,7 +6,7 @@ from importlib.metadata import version
 from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 
-from citewell.api import conversations, documents, glossary, oversight, questions, upkeep, uploads, users
+from citewell.api import conversations, documents, glossary, oversight, questions, sql, upkeep, uploads, users
 from citewell.api.guard import Guard
 from citewell.api.problems import add_handlers
 from citewell.core.errors import Problem, Unavailable
@@ -19,7 +19,7 @@ def create_app(parts: Parts, is_ready: Callable[[], bool] = lambda: True) -> Fas
     app.state.parts = parts
     app.add_middleware(Guard, parts=parts)
     add_handlers(app)
-    for routes in (users, uploads, documents, questions, conversations, glossary, oversight, upkeep):
+    for routes in (users, uploads, documents, questions, conversations, glossary, oversight, sql, upkeep):
         # `Guard` checks the key; this only says so in the OpenAPI document.
         described = [Depends(HTTPBearer(auto_error=False))]
         app.include_router(routes.router, dependencies=described, responses={"4XX": {"model": Problem}})

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from citewell.cli import asking, conversations, documents, evaluating, oversight, parsing, serving, upkeep, users
+from citewell.cli import asking, conversations, documents, evaluating, oversight, parsing, serving, sql, upkeep, users
 from citewell.core.errors import CitewellError
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -14,6 +14,7 @@ app.command()(serving.serve)
 app.command()(asking.ask)
 app.command()(conversations.chat)
 app.command()(asking.search)
+app.command()(sql.sql)
 app.command()(documents.add)
 app.command("list")(documents.list_documents)
 app.command()(documents.share)
@@ -31,6 +32,7 @@ app.command()(evaluating.compare)
 app.command()(evaluating.start_set)
 app.command()(evaluating.trace)
 app.add_typer(conversations.commands, name="conversations")
+app.add_typer(sql.commands, name="databases")
 app.add_typer(users.commands, name="users")
 
 

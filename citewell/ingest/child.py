@@ -1,4 +1,4 @@
-"""The main loop of a parser's process: calls arrive pickled on standard input, and outcomes leave on a copy of
+"""The main loop of a child process: calls arrive pickled on standard input, and outcomes leave on a copy of
 standard output. Only its parent writes to it."""
 
 import os

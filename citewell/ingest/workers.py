@@ -1,4 +1,4 @@
-"""Child processes under time and memory limits, so that no file can hang or bring down the server."""
+"""Child processes under time and memory limits, so that no file or query can hang or bring down the server."""
 
 import os
 import pickle
@@ -9,11 +9,12 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import psutil
 
-from citewell.core.errors import TooLarge, UnreadableFile
+from citewell.core.errors import CitewellError, TooLarge, UnreadableFile
 from citewell.core.log import log
 
 T = TypeVar("T")
@@ -24,6 +25,34 @@ _IDLE_SECONDS, _LARGE_IDLE_SECONDS = 30.0, 5.0
 _LARGE = 400_000_000
 """The layout and OCR models never give memory back, so a child that has run them is let go sooner."""
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
+
+
+@dataclass(frozen=True)
+class Failures:
+    """The errors of one kind of work. The first two are given the limit that was passed."""
+
+    work: str
+    too_slow: Callable[[float], CitewellError]
+    too_big: Callable[[float], CitewellError]
+    crashed: Callable[[], CitewellError]
+
+
+_PARSING = Failures(
+    "A parser",
+    lambda seconds: TooLarge(
+        f"Reading the file took more than the limit of {seconds:g} seconds.",
+        "Split the file, or raise CITEWELL_PARSE_TIMEOUT.",
+        "parse_timeout",
+    ),
+    lambda memory_mb: TooLarge(
+        f"Reading the file took more than the limit of {memory_mb:,} MB of memory.",
+        "Split the file, or raise CITEWELL_PARSE_MEMORY_MB.",
+        "parse_memory",
+    ),
+    lambda: UnreadableFile(
+        "The file could not be read; it is probably damaged.", "Open it in the program that made it and save it again."
+    ),
+)
 
 
 class _Child:
@@ -48,7 +77,7 @@ class _Child:
                 self.process.stdin.flush()
                 outcome.set_result(pickle.load(self.process.stdout))
             except Exception:
-                outcome.set_result(("died", "The parser's process ended."))
+                outcome.set_result(("died", "The process ended."))
 
         threading.Thread(target=exchange, name="citewell-parser", daemon=True).start()
         return outcome
@@ -71,7 +100,8 @@ class _Child:
 class Workers:
     """Children are started when needed, used again while work lasts, and let go when it stops."""
 
-    def __init__(self, timeout: float, memory_mb: float) -> None:
+    def __init__(self, timeout: float, memory_mb: float, failures: Failures = _PARSING) -> None:
+        self._failures = failures
         self._timeout = timeout
         self._memory_mb = memory_mb
         self._idle: list[_Child] = []
@@ -93,11 +123,8 @@ class Workers:
             raise
         if how in ("crashed", "died"):
             child.kill()
-            log.warning("A parser failed", cause=value)
-            raise UnreadableFile(
-                "The file could not be read; it is probably damaged.",
-                "Open it in the program that made it and save it again.",
-            )
+            log.warning(f"{self._failures.work} failed", cause=value)
+            raise self._failures.crashed()
         self._give_back(child)
         if how == "raised":
             raise value
@@ -114,17 +141,9 @@ class Workers:
         while not wait([outcome], timeout=0.05).done:
             check()
             if time.monotonic() > deadline:
-                raise TooLarge(
-                    f"Reading the file took more than the limit of {self._timeout:g} seconds.",
-                    "Split the file, or raise CITEWELL_PARSE_TIMEOUT.",
-                    "parse_timeout",
-                )
+                raise self._failures.too_slow(self._timeout)
             if child.memory() > self._memory_mb * 1_000_000:
-                raise TooLarge(
-                    f"Reading the file took more than the limit of {self._memory_mb:,} MB of memory.",
-                    "Split the file, or raise CITEWELL_PARSE_MEMORY_MB.",
-                    "parse_memory",
-                )
+                raise self._failures.too_big(self._memory_mb)
         return outcome.result()
 
     def _take(self) -> _Child:

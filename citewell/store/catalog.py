@@ -17,12 +17,14 @@ from citewell.core.errors import Unavailable
 from citewell.store.accounts import AccountRows
 from citewell.store.builds import BuildRows
 from citewell.store.conversations import ConversationRows
+from citewell.store.databases import DatabaseRows
 from citewell.store.documents import DocumentRows
 from citewell.store.marks import MarkRows
 from citewell.store.oversight import OversightRows
 from citewell.store.passages import PassageRows
 from citewell.store.runs import RunRows
 from citewell.store.spending import SpendingRows
+from citewell.store.tables import TableRows
 from citewell.store.traces import TraceRows
 from citewell.store.versions import VersionRows
 from citewell.store.vocabulary import VocabularyRows
@@ -44,6 +46,8 @@ class Transaction:
         self.conversations = ConversationRows(connection)
         self.oversight = OversightRows(connection)
         self.spending = SpendingRows(connection)
+        self.tables = TableRows(connection)
+        self.databases = DatabaseRows(connection)
 
 
 class Catalog:

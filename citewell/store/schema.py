@@ -154,6 +154,10 @@ blocks = sa.Table(
     _required("data", sa.Text),
 )
 
+# Spelled out, since a partial index serves only a query with the very same condition.
+IS_TABLE_BLOCK = sa.text("""substr(data, 1, 15) = '{"kind":"table"'""")
+sa.Index("ix_blocks_tables", *blocks.c["build_id", "position"], sqlite_where=IS_TABLE_BLOCK)
+
 # The rows of a build's typed tables, one table after another.
 data_rows = sa.Table(
     "data_rows",

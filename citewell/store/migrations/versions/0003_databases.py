@@ -36,3 +36,5 @@ def upgrade() -> None:
         ),
         sa.UniqueConstraint("database_id", "name", name="uq_database_tables_database_id_name"),
     )
+    is_table = sa.text("""substr(data, 1, 15) = '{"kind":"table"'""")
+    op.create_index("ix_blocks_tables", "blocks", ["build_id", "position"], sqlite_where=is_table)

@@ -1,0 +1,103 @@
+"""Routes for SQL, and for the databases that it may read."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import StrictFloat, StrictInt, StrictStr
+
+from citewell.api.bodies import Body
+from citewell.api.guard import App, Caller
+from citewell.core.results import QueryResult
+from citewell.sql.info import Database, TableInfo
+from citewell.sql.scopes import filtered
+
+router = APIRouter(prefix="/v1")
+
+
+class Statement(Body):
+    sql: str
+    parameters: dict[str, StrictStr | StrictInt | StrictFloat] | None = None
+    max_rows: int = 1000
+    as_of: str | None = None
+    collection: str | None = None
+    documents: list[str] | None = None
+
+
+class DatabaseChanges(Body):
+    readers: list[str] | dict[str, list[str]] | None = None
+    hidden_columns: dict[str, list[str]] | None = None
+    authority: int | None = None
+
+
+class NewDatabase(DatabaseChanges):
+    name: str
+    url: str
+
+
+@dataclass(frozen=True)
+class TablePage:
+    tables: list[TableInfo]
+    next_cursor: str | None
+
+
+@dataclass(frozen=True)
+class DatabaseList:
+    databases: list[Database]
+    next_cursor: str | None = None
+
+
+@router.post("/sql")
+def run_sql(body: Statement, app: App, caller: Caller) -> QueryResult:
+    """Runs one SELECT over the tables that the caller may read."""
+    scope = filtered(caller, body.as_of, body.collection, body.documents)
+    return app.tables.run(scope, body.sql, max_rows=body.max_rows, parameters=body.parameters)
+
+
+@router.get("/tables")
+def list_tables(
+    app: App,
+    caller: Caller,
+    as_of: str | None = None,
+    collection: str | None = None,
+    documents: Annotated[list[str] | None, Query()] = None,
+    cursor: Annotated[int, Query(ge=0, lt=2**31)] = 0,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+) -> TablePage:
+    """The tables that the caller may query, with their columns."""
+    found = app.tables.listed(filtered(caller, as_of, collection, documents), cursor, limit + 1)
+    return TablePage(found[:limit], str(cursor + limit) if found[limit:] else None)
+
+
+@router.post("/databases", status_code=201)
+def add_database(body: NewDatabase, app: App, caller: Caller) -> Database:
+    """Registers a PostgreSQL or SQLite database. A table that is given no readers is for admins alone."""
+    return app.databases.add(caller, **body.model_dump())
+
+
+@router.get("/databases")
+def list_databases(app: App, caller: Caller) -> DatabaseList:
+    return DatabaseList(app.databases.listed(caller))
+
+
+@router.get("/databases/{name}")
+def get_database(name: str, app: App, caller: Caller) -> Database:
+    return app.databases.get(caller, name)
+
+
+@router.patch("/databases/{name}")
+def change_database(name: str, body: DatabaseChanges, app: App, caller: Caller) -> Database:
+    """Replaces the readers or the hidden columns of the tables that are named."""
+    return app.databases.change(caller, name, **body.model_dump())
+
+
+@router.post("/databases/{name}/refresh")
+def refresh_database(name: str, app: App, caller: Caller) -> Database:
+    """Lists the database's tables and columns again."""
+    return app.databases.change(caller, name, refresh=True)
+
+
+@router.delete("/databases/{name}")
+def remove_database(name: str, app: App, caller: Caller) -> Database:
+    """Forgets the database, and erases the answers that were made from it."""
+    return app.databases.remove(caller, name)

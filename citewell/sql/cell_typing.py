@@ -1,0 +1,39 @@
+"""A document's table, typed by the rules for sheets."""
+
+import re
+from collections.abc import Sequence
+
+from citewell.core.blocks import Block
+from citewell.core.data_tables import DataTable
+from citewell.ingest.parsers.sheets.grid import Area, Entry, Merges, Row, Sheet, tidy
+from citewell.ingest.parsers.sheets.layout import Table
+from citewell.ingest.parsers.sheets.typed_tables import typed_table
+
+_THOUSANDS = re.compile(r"(?<![\d.])[1-9]\d{0,2},\d{3}(?!\d)")
+
+
+def typed(blocks: Sequence[Block]) -> DataTable:
+    """The blocks are the parts of one table, and each repeats its headings."""
+    first = blocks[0]
+    # A document has no separator to tell its decimal mark by, and 1,234 in print is hardly ever a fraction.
+    sheet = Sheet("Table", comma_separated=any(_THOUSANDS.search(block.text) for block in blocks))
+    merges: Merges = {}
+    above = 0
+    for block in blocks:
+        skipped = 0 if block is first else block.header_rows
+        for cell in block.cells:
+            if cell.row >= skipped and (text := tidy(cell.text)):
+                row, col = above + cell.row - skipped + 1, cell.col + 1
+                sheet.rows.setdefault(row, {})[col] = Entry(text)
+                if cell.row_span > 1 or cell.col_span > 1:
+                    merges[row, col] = Area(row, col, row + cell.row_span - 1, col + cell.col_span - 1)
+        above += max(cell.row + cell.row_span for cell in block.cells) - skipped
+    rows = [Row(number, cells) for number, cells in sorted(sheet.rows.items())]
+    table = Table(
+        header=[row for row in rows if row.number <= first.header_rows],
+        body=[row for row in rows if row.number > first.header_rows],
+        titles=[first.caption] if first.caption else [],
+        columns=sorted({col for row in rows for col in row.cells}),
+        merges=merges,
+    )
+    return typed_table(sheet, table, sheet.name)[0]

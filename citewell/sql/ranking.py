@@ -1,0 +1,70 @@
+"""Chooses the tables that a question may be about."""
+
+from collections import deque
+from collections.abc import Sequence
+
+from rank_bm25 import BM25Plus
+
+from citewell.core.chunks import Passage
+from citewell.sql.database_tables import RemoteTable
+from citewell.sql.directory import Directory
+from citewell.sql.entries import Entry, words
+from citewell.store.catalog import Transaction
+
+_TABLES_READ = 200
+"""How many tables have their values ranked. Beyond those, names, titles and headings decide, and search's passages."""
+_WEAKEST_SHARE = 0.3
+_LONGEST_JOIN = 4
+
+
+def relevant(
+    tx: Transaction, directory: Directory, question: str, limit: int, passages: Sequence[Passage]
+) -> list[Entry]:
+    asked = set(words([question]))
+    holders = [entry for passage in passages if (entry := directory.holding(tx, passage))]
+    named = sorted(directory.named, key=lambda entry: -len(asked.intersection(entry.terms)))
+    read = [*named[:_TABLES_READ], *_in_documents(tx, directory, passages)]
+    texts = [(entry, entry.terms + entry.value_terms(tx)) for entry in read]
+    ranked = _ranked(sorted(asked), [(entry, terms) for entry, terms in texts if not asked.isdisjoint(terms)])
+    chosen = list({entry.name: entry for entry in (*holders, *ranked)}.values())[: max(limit, 0)]
+    return [*chosen, *_links(chosen)]
+
+
+def _in_documents(tx: Transaction, directory: Directory, passages: Sequence[Passage]) -> list[Entry]:
+    """The tables of the documents that search found, and then of the newest, for as long as there is room."""
+    found = {passage.build_id: at for at, passage in reversed(list(enumerate(passages)))}
+    tables: list[Entry] = []
+    for holder in sorted(directory.documents, key=lambda holder: found.get(holder.build_id, len(passages))):
+        if len(tables) >= _TABLES_READ:
+            break
+        tables += directory.in_document(tx, holder)
+    return tables
+
+
+def _ranked(asked: Sequence[str], texts: Sequence[tuple[Entry, list[str]]]) -> list[Entry]:
+    if not texts:
+        return []
+    # Okapi's weight is zero or less for a word that half the tables have, and there may be only two.
+    scores = BM25Plus([terms for _, terms in texts], b=0.3, delta=0).get_scores(asked)
+    order = sorted(range(len(texts)), key=lambda at: -scores[at])
+    return [texts[at][0] for at in order if scores[at] >= _WEAKEST_SHARE * scores[order[0]]]
+
+
+def _links(chosen: Sequence[Entry]) -> list[RemoteTable]:
+    """The tables on the shortest way, along foreign keys, from each chosen table to those before it."""
+    joined: list[RemoteTable] = []
+    for table in chosen:
+        if isinstance(table, RemoteTable) and table not in joined:
+            joined += _way(table, joined)
+    return [table for table in joined if table not in chosen]
+
+
+def _way(start: RemoteTable, goals: Sequence[RemoteTable]) -> list[RemoteTable]:
+    ways, seen = deque([[start]]), {start}
+    while ways and len(ways[0]) <= _LONGEST_JOIN:
+        way = ways.popleft()
+        if any(table in goals for table in way[-1].neighbours):
+            return way
+        ways += [[*way, table] for table in way[-1].neighbours if table not in seen]
+        seen.update(way[-1].neighbours)
+    return [start]

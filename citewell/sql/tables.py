@@ -1,0 +1,176 @@
+"""The tables that an asker may read, and queries over them."""
+
+import math
+import threading
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from typing import TypeVar
+
+from citewell.core import limits
+from citewell.core.chunks import Passage
+from citewell.core.errors import InvalidInput, TooLarge
+from citewell.core.query import Scope
+from citewell.core.results import QueryResult
+from citewell.ingest.workers import Workers
+from citewell.sql import jobs, ranking
+from citewell.sql.directory import Directory
+from citewell.sql.entries import Entry, Memo
+from citewell.sql.info import TableInfo
+from citewell.sql.jobs import Job, Parameters, Reading
+from citewell.sql.names import Name, folded, written
+from citewell.sql.refusals import QUERYING, QUOTING, bad_syntax
+from citewell.store.catalog import Catalog, Transaction
+
+T = TypeVar("T")
+
+_QUERIES_AT_ONCE = 2
+_DIRECTORIES_KEPT, _OUTLINES_KEPT = 16, 2_000
+_COLUMNS_IN_A_HINT = 60
+
+
+def _carry_on() -> None:
+    pass
+
+
+class Tables:
+    def __init__(self, catalog: Catalog, timeout: float, memory_mb: int) -> None:
+        self._catalog = catalog
+        self._timeout = timeout
+        self._memory_mb = memory_mb
+        self._workers = Workers(timeout, memory_mb, QUERYING)
+        self._turns = threading.Semaphore(_QUERIES_AT_ONCE)
+        self._directories, self._outlines = Memo(_DIRECTORIES_KEPT), Memo(_OUTLINES_KEPT)
+
+    def close(self) -> None:
+        self._workers.close()
+
+    def listed(self, scope: Scope, first: int = 0, limit: int | None = None) -> list[TableInfo]:
+        """Sheets, then databases' tables, then documents' tables, each by name."""
+        with self._catalog.read() as tx:
+            entries = self._directory(tx, scope).entries(tx)
+            return [entry.info(tx) for entry in islice(entries, first, None if limit is None else first + limit)]
+
+    def relevant(self, scope: Scope, question: str, limit: int, passages: Sequence[Passage] = ()) -> list[TableInfo]:
+        """Up to `limit` tables, first those that hold the passages, and after them any that joining them needs."""
+        with self._catalog.read() as tx:
+            entries = ranking.relevant(tx, self._directory(tx, scope), question, limit, passages)
+            return [entry.info(tx) for entry in entries]
+
+    def holding(self, scope: Scope, passage: Passage) -> TableInfo | None:
+        """The table that the passage's rows belong to."""
+        with self._catalog.read() as tx:
+            entry = self._directory(tx, scope).holding(tx, passage)
+            return entry.info(tx) if entry else None
+
+    def admit(self, scope: Scope, sql: str) -> list[TableInfo]:
+        """The tables that the query would read. Raises if it may not run."""
+        reading = self._read(sql, _carry_on)
+        with self._catalog.read() as tx:
+            return [entry.info(tx) for entry, _ in self._entries(tx, scope, reading)]
+
+    def run(
+        self,
+        scope: Scope,
+        sql: str,
+        *,
+        max_rows: int = 1000,
+        parameters: Parameters | None = None,
+        check: Callable[[], None] = _carry_on,
+    ) -> QueryResult:
+        """Parameters are bound to `:name`. The query is killed as soon as `check` raises."""
+        if not 1 <= max_rows <= limits.MAX_QUERY_ROWS:
+            raise InvalidInput(f"max_rows is {max_rows}.", f"Ask for 1 to {limits.MAX_QUERY_ROWS:,} rows.")
+        reading = self._read(sql, check)
+        bound = _bound(reading, parameters or {})
+        attempt = partial(self._attempt, scope, reading, bound, max_rows, check)
+        # The process may still hold the tables from the last query, and reading their rows is most of the work.
+        result = attempt(with_rows=False) or attempt(with_rows=True)
+        assert result
+        return replace(result, sql=sql.strip())
+
+    def _attempt(
+        self,
+        scope: Scope,
+        reading: Reading,
+        parameters: Parameters,
+        max_rows: int,
+        check: Callable[[], None],
+        *,
+        with_rows: bool,
+    ) -> QueryResult | None:
+        with self._catalog.read() as tx:
+            entries = self._entries(tx, scope, reading)
+            infos = [entry.info(tx) for entry, _ in entries]
+            held = [replace(e.held(tx, reading.columns, with_rows=with_rows), names=names) for e, names in entries]
+        job = Job(
+            sql=reading.sql,
+            tables=tuple(held),
+            parameters=parameters,
+            max_rows=max_rows,
+            seconds=self._timeout,
+            memory_mb=self._memory_mb,
+        )
+        try:
+            result = self._in_child(partial(jobs.run, job), check)
+        except InvalidInput as error:
+            if error.code not in ("unknown_column", "sql_failed"):
+                raise
+            hint = " ".join([*map(_columns_of, infos), error.hint or QUOTING])
+            raise InvalidInput(error.message, hint, error.code) from None
+        return result and replace(result, sources=[info.source for info in infos])
+
+    def _read(self, sql: str, check: Callable[[], None]) -> Reading:
+        if len(sql) > limits.MAX_SQL_CHARS:
+            raise TooLarge(
+                f"The query has {len(sql):,} characters, and the limit is {limits.MAX_SQL_CHARS:,}.",
+                "Shorten it.",
+                "sql_too_long",
+            )
+        if not _is_text(sql):
+            raise bad_syntax("it holds a character that is not text.")
+        return self._in_child(partial(jobs.read, unicodedata.normalize("NFC", sql.lstrip("\ufeff"))), check)
+
+    def _entries(self, tx: Transaction, scope: Scope, reading: Reading) -> list[tuple[Entry, tuple[Name, ...]]]:
+        """Each table once, with the query's spellings of it."""
+        directory = self._directory(tx, scope)
+        found: dict[Name, tuple[Entry, tuple[Name, ...]]] = {}
+        for name in reading.tables:
+            entry = directory.find(tx, name)
+            found[entry.name] = entry, (*found.get(entry.name, (entry, ()))[1], name)
+        return list(found.values())
+
+    def _directory(self, tx: Transaction, scope: Scope) -> Directory:
+        scope = replace(scope, last_day=None)
+        key = scope, tx.documents.corpus_version(scope.tenant)
+        return self._directories.get(key, lambda: Directory(tx, scope, self._outlines))
+
+    def _in_child(self, job: Callable[[], T], check: Callable[[], None]) -> T:
+        while not self._turns.acquire(timeout=0.05):
+            check()
+        try:
+            return self._workers.run(job, check)
+        finally:
+            self._turns.release()
+
+
+def _bound(reading: Reading, given: Parameters) -> Parameters:
+    known = {folded(name): value for name, value in given.items()}
+    for name in sorted(reading.parameters):
+        value = known.get(folded(name))
+        if value is None:
+            raise InvalidInput(f"The parameter :{name} has no value.", "Give it one.", "missing_parameter")
+        if not (_is_text(value) if isinstance(value, str) else isinstance(value, int) or math.isfinite(value)):
+            raise InvalidInput(f"The parameter :{name} is neither text nor a number.", "Give it one of those.")
+    return {name: known[folded(name)] for name in reading.parameters}
+
+
+def _is_text(text: str) -> bool:
+    return "\0" not in text and text.encode(errors="replace").decode() == text
+
+
+def _columns_of(table: TableInfo) -> str:
+    shown = [f"{written(column.name)} ({column.type})" for column in table.columns[:_COLUMNS_IN_A_HINT]]
+    return f"{table.name} has {', '.join(shown)}{' and more' * (len(table.columns) > len(shown))}."
