@@ -10,7 +10,7 @@ from itertools import pairwise
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from citewell.sql.jobs import Reading
 from citewell.sql.names import folded, quoted
@@ -84,7 +84,11 @@ def _check(node: exp.Expr) -> None:
     if isinstance(node, _NOT_READING):
         raise not_allowed(f"The query may only read, and it holds {node.key.upper()}.")
     calls = isinstance(node, exp.Table) and not isinstance(node.this, exp.Identifier)
-    if calls or isinstance(node, exp.Unnest) or (isinstance(node, exp.Lateral) and not node.find(exp.Select)):
+    if (
+        calls
+        or isinstance(node, exp.Unnest)
+        or (isinstance(node, exp.Lateral) and not isinstance(node.this, exp.Query))
+    ):
         raise not_allowed("The query reads from a function or a file, and it may only read tables.")
     if isinstance(node, exp.Func):
         name = node.name if isinstance(node, exp.Anonymous) else node.sql_name()

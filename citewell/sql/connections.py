@@ -36,7 +36,7 @@ def connected(url: str, seconds: float) -> Iterator[sa.Connection]:
         yield connection
 
 
-def as_text(schema: str | None, table: str, columns: Sequence[str]) -> sa.Select[Any]:
+def as_text(schema: str | None, table: str, columns: Sequence[str]) -> sa.Select[*tuple[Any, ...]]:
     """These columns as the database spells them, which loses no digit."""
     named = sa.table(
         sa.quoted_name(table, True), *(sa.column(sa.quoted_name(name, True)) for name in columns), schema=schema

@@ -93,7 +93,8 @@ class Directory:
         labels = {folded(".".join(entry.name)): entry.label for entry in self.named}
         labels |= {stem: written(f"{stem}_table_1") for stem in self._by_stem}
         word = slug(_EXTENSION.sub("", wanted))
-        near = [name for name in labels if word in name] + difflib.get_close_matches(wanted[:100], labels, _SUGGESTED)
+        near = sorted(name for name in labels if word in name)
+        near += difflib.get_close_matches(wanted[:100], labels, _SUGGESTED)
         return [labels[name] for name in islice(dict.fromkeys(near or labels), _SUGGESTED)]
 
 

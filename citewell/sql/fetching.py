@@ -45,7 +45,7 @@ class Fetcher:
             # The driver's own words may name the host, the user or a hidden column.
             raise Unavailable(
                 f"{held.label} could not be read: its database is out of reach, or the table has changed.",
-                f"Try again, or have an admin run `citewell databases refresh {remote.database}`, which names the cause.",
+                f"Try again, or have an admin run `citewell databases refresh {remote.database}` to see the cause.",
                 "database_unavailable",
             ) from None
 

@@ -9,16 +9,16 @@ Name = tuple[str, ...]
 """A table's name, after that of its database if it has one."""
 
 _RESERVED = frozenset(
-    """all alter analyse analyze and anti any array as asc asof asymmetric at authorization between binary both by case
-    cast check collate collation column columns concurrently connect_by_root constraint create cross cube current_catalog
-    current_date current_role current_time current_timestamp current_user default deferrable desc describe distinct do
-    drop else end except false fetch for foreign freeze from full generated glob grant group having if ilike in initially
-    inner insert intersect interval into is isnull join lambda lateral leading left like limit localtime localtimestamp
-    map natural not notnull null offset on only or order outer over overlaps partitioned_by pivot pivot_longer
-    pivot_wider placing positional primary qualify references regexp returning revoke right rlike rollback rollup select
-    semi session_user show similar some struct summarize symmetric table tablesample then to trailing true try_cast
-    tuple uncache union unique unpack unpivot using values variadic verbose when where window with
-    xor""".split()  # noqa: SIM905
+    """all alter analyse analyze and anti any array as asc asof asymmetric at authorization between binary both by
+    case cast check collate collation column columns concurrently connect_by_root constraint create cross cube
+    current_catalog current_date current_role current_time current_timestamp current_user default deferrable desc
+    describe distinct do drop else end except false fetch for force foreign freeze from full generated glob grant
+    group having if ilike in initially inner insert install intersect interval into is isnull join lambda lateral
+    leading left like limit localtime localtimestamp lock map natural not notnull null offset on only or order outer
+    over overlaps partitioned_by pivot pivot_longer pivot_wider placing positional primary qualify references regexp
+    returning revoke right rlike rollback rollup select semi session_user show similar some struct summarize
+    symmetric table tablesample then to trailing true try_cast tuple uncache union unique unpack unpivot using
+    values variadic verbose when where window with xor""".split()  # noqa: SIM905
 )
 _PLAIN = re.compile(r"[^\W\d]\w*")
 

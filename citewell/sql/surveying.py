@@ -70,7 +70,7 @@ def _outline(connection: sa.Connection, inspector: sa.Inspector, schema: str | N
     rows: Sequence[Sequence[Any]] = []
     with _attempt(connection, unless=_NO_PRIVILEGE):
         rows = connection.execute(query.limit(_SAMPLED_ROWS)).all()
-        ones = query.with_only_columns(sa.literal_column("1"), maintain_column_froms=True)
+        ones = query.with_only_columns(sa.literal_column("1", sa.Integer), maintain_column_froms=True)
         counted = ones.limit(limits.MAX_DATABASE_ROWS + 1).subquery()
         count = connection.scalar(sa.select(sa.func.count()).select_from(counted))
     with suppress(NotImplementedError):
