@@ -10,10 +10,11 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from checking_cases import cases
+from checking_cases import cases, read
+from checking_drafts import DOCUMENTS, DRAFTS
 from measuring import report
 
-from citewell.context.checking import Checker, Written
+from citewell.context.checking import Checker, Draft, Written
 from citewell.core.settings import load_settings
 from citewell.core.trace import Trace
 from citewell.models.registry import Models
@@ -50,6 +51,26 @@ def cpu_seconds(checker, faithful):
     return {"answers": len(seconds), "median": round(statistics.median(seconds), 2), "most": round(max(seconds), 2)}
 
 
+def whole_replies(checker):
+    """How many of each kind lose a sentence."""
+    counts = defaultdict(lambda: [0, 0])
+    for line in DRAFTS.strip().split("\n"):
+        if line in DOCUMENTS:
+            evidence = read(line, DOCUMENTS[line])
+        elif line[0] == "?":
+            question = line[2:]
+        else:
+            kind, reply = line[2:].split(": ", 1) if line[0] == "-" else ("faithful", line[2:])
+            draft, check = Draft(), checker.against(evidence, question, Trace(id="", question=""))
+            found = [
+                check.verdict(each) for each in [*draft.feed(reply.replace("\\n", "\n")), *draft.close(whole=True)]
+            ]
+            stands = [verdict.supported for verdict in found if verdict.reason != "filler"]
+            counts[kind][0] += not (stands and all(stands))
+            counts[kind][1] += 1
+    return {kind: f"{removed}/{count}" for kind, (removed, count) in sorted(counts.items())}
+
+
 def measure(every, half, most):
     models = Models(load_settings())
     models.entailer_for("English")
@@ -63,7 +84,8 @@ def measure(every, half, most):
         total = totals[kind if kind.startswith("faithful") else kind.partition(":")[0]]
         total[:] = total[0] + removed, total[1] + len(found)
     shares = {kind: f"{removed}/{count} = {removed / count:.1%}" for kind, (removed, count) in sorted(totals.items())}
-    return {"half": half, "removed": shares, "removed, by source": by_source, "CPU seconds for five sentences": cost}
+    figures = {"half": half, "removed": shares, "removed, by source": by_source, "CPU seconds for five sentences": cost}
+    return figures | ({"whole replies that lost a sentence": whole_replies(checker)} if half == "held-out" else {})
 
 
 def main():

@@ -68,3 +68,29 @@ def test_the_unfinished_end_of_a_cut_off_reply_is_left_out(rest):
 @pytest.mark.parametrize("reply", ["It is free [1]. iPads cost more.", "It is free. [1] iPads cost more."])
 def test_a_marker_ends_a_sentence_even_before_a_small_letter(reply):
     assert cut(reply) == cut(*reply) == [Written("It is free.", ("1",), ""), Written("iPads cost more.", (), " ")]
+
+
+@pytest.mark.parametrize(
+    ("tail", "cited"),
+    [("(Source: [1])", ("1",)), ("(Sources: [1], [2])", ("1", "2")), ("(source: terms-2024.md) [1]", ("1",))],
+)
+def test_a_named_source_is_a_marker(tail, cited):
+    reply = f"It is free {tail}. Ask us."
+    assert cut(reply) == cut(*reply) == [Written("It is free.", cited, ""), Written("Ask us.", (), " ")]
+
+
+def test_a_table_becomes_a_line_for_each_row_under_its_headings():
+    reply = (
+        "Plans:\n\n| Plan | Price | Source |\n|:--|--:|---|\n| **Basic** | $10 | [1] |\n| Pro | $49 [2] | |\n\nAsk us."
+    )
+    assert cut(reply) == cut(*reply)
+    assert cut(reply)[1:] == [
+        Written("Basic — Price: $10", ("1",), "\n- "),
+        Written("Pro — Price: $49", ("2",), "\n- "),
+        Written("Ask us.", (), "\n"),
+    ]
+
+
+def test_a_row_that_was_cut_off_is_left_out():
+    reply = "| Plan | Price |\n|---|---|\n| Basic | $10 |\n| Pro | $4"
+    assert [written.text for written in cut(reply, whole=False)] == ["Basic — Price: $10"]

@@ -4,14 +4,27 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from citewell.context.checking.claims import Claim, announced, claim_of, is_courtesy, names_in_frame, stated
+from citewell.context.checking.answers import Answers
+from citewell.context.checking.claims import (
+    Claim,
+    announced,
+    claim_of,
+    is_courtesy,
+    names_in_frame,
+    stated,
+    subject_first,
+)
 from citewell.context.checking.draft import Written
 from citewell.context.checking.facts import Fact, Facts, Support
 from citewell.context.checking.figures import Figures, Matched
-from citewell.context.checking.meaning import Meaning, keeps_clauses, new_words, premise
+from citewell.context.checking.limits import as_the_rule
+from citewell.context.checking.meaning import Meaning, keeps_clauses, new_words, premise, restates_amount
 from citewell.context.checking.names import Names
 from citewell.context.checking.places import Places
 from citewell.context.checking.polarity import denies, negations, polarity_fault
+from citewell.context.checking.subjects import Swap, closest, swaps
+from citewell.context.checking.superlatives import without_superlative
+from citewell.context.checking.times import AskedTime
 from citewell.context.checking.verdict import Fault, Verdict
 from citewell.context.checking.wording import Wording, keys_of
 from citewell.context.evidence import Evidence
@@ -28,6 +41,8 @@ _MOST_READINGS = 3
 _ENTAILED = 1.0
 _TURNED_ENTAILED = 3.5
 """For a claim that denies where its support does not, or the other way round."""
+_SAME_SUBJECT = 4.0
+"""For a fact whose subject is put in other words."""
 _LEAD_IN_ENTAILED = -3.0
 """For a lead-in in the source's words. It is half a sentence, and is checked again with each item."""
 _UNSUPPORTED = Fault("unsupported", "the evidence does not say this")
@@ -61,6 +76,9 @@ class Check:
         places, asked = Places(facts.weight), Wording(question)
         self._figures = Figures(places, asked)
         self._names = Names(places, asked, facts.all)
+        self._asked = asked
+        self._time = AskedTime(question)
+        self._answers = Answers(facts, question, meaning, self._is_alike)
         self._before = self._lead_in = self._topic = ""
         self._readings = 0
 
@@ -114,8 +132,8 @@ class Check:
             return self._yes_or_no(claim, written.cited)
         same = sorted(self._facts.verbatim(claim.text), key=lambda fact: fact.evidence_id not in written.cited)
         found = (same[0],) if same else self._search(claim, written.cited)
-        if claim.affirms is not None and not isinstance(found, Fault) and self._belies(claim):
-            return Fault("negation", "its yes or no does not follow from its reason")
+        if claim.affirms is not None and not isinstance(found, Fault) and not self._answers.holds(claim, found):
+            return Fault("negation", "its yes or no does not follow from the evidence")
         return found
 
     def _search(self, claim: Claim, cited: Sequence[str]) -> Support | Fault:
@@ -138,8 +156,12 @@ class Check:
         return faults[tried[-1] if grew else tried[0]]
 
     def _fault(self, claim: Claim, support: Support, nearby: list[Fact]) -> Fault | None:
-        if claim.period and not any(fact.wording.dates or fact.context.dates for fact in support):
-            claim = replace(claim, text=claim.text.removeprefix(claim.period))
+        rest = self._time.timeless(claim, support)
+        if not isinstance(rest, Fault):
+            rest = without_superlative(rest, support, self._facts.all, self._figures)
+        if isinstance(rest, Fault):
+            return rest
+        claim = as_the_rule(rest, self._asked, support)
         matched = self._figures.check(claim, support, nearby)
         if isinstance(matched, Fault):
             return matched
@@ -151,7 +173,26 @@ class Check:
         beside = (other for fact in support for other in [fact, *self._facts.beside(fact)])
         if claim.backdrop.content and all(claim.backdrop.keys.isdisjoint(fact.known) for fact in beside):
             return Fault("unsupported", "the evidence says this of something else")
-        return self._meaning_fault(claim, support, matched, supplied)
+        return self._meaning_fault(claim, support, matched, supplied) or self._subject_fault(claim, support, supplied)
+
+    def _subject_fault(self, claim: Claim, support: Support, supplied: list[str]) -> Fault | None:
+        found = [swap for swap in swaps(claim.wording, support) if not self._is_alike(swap, claim.text)]
+        if not self._before:
+            # A first sentence that names no subject of its own has the question's.
+            for asked in swaps(Wording(subject_first(self._question)), closest(claim.wording, support)):
+                if claim.wording.keys.isdisjoint(word.key for word in asked.theirs) and not self._is_alike(asked):
+                    found.append(asked)
+        swap = next((swap for swap in found if swap.text not in supplied), None)
+        return Fault("name", f'the evidence says this of another than "{swap.text}"') if swap else None
+
+    def _is_alike(self, swap: Swap, *said: str) -> bool:
+        """Whether the model is sure of the fact with its subject swapped, or else of the sentence that was said."""
+        if swap.is_another(self._facts.all):
+            return False
+        # In Korean, the model overlooks a changed subject once the rest is reworded too.
+        texts = (swap.probe, *said) if swap.text.isascii() else (swap.probe,)
+        readings = (self._meaning.entailment(swap.fact.wording.text, text) for text in texts)
+        return any(reading and reading.entailed >= _SAME_SUBJECT for reading in readings)
 
     def _meaning_fault(self, claim: Claim, support: Support, matched: Matched, supplied: list[str]) -> Fault | None:
         new = new_words(claim, support, matched, supplied)
@@ -164,6 +205,8 @@ class Check:
             and all(cell.row.share(said) == 1 for cell, _ in matched.in_cells)
         ):
             return None
+        if not new and not turned and restates_amount(claim, support):
+            return None
         if self._readings == _MOST_READINGS:
             return _UNSUPPORTED
         entailment = self._meaning.entailment(premise(support, matched, supplied, self._figures), claim.hypothesis)
@@ -175,14 +218,6 @@ class Check:
         self._readings += 1
         needed = _TURNED_ENTAILED if turned else _LEAD_IN_ENTAILED if claim.is_lead_in and not new else _ENTAILED
         return None if entailment.entailed >= needed else _UNSUPPORTED
-
-    def _belies(self, claim: Claim) -> bool:
-        """Whether a supported reason says the opposite of the yes or no before it."""
-        asked = stated(self._question)
-        entailment = self._meaning.entailment(claim.text, asked)
-        if entailment is None:
-            return bool(polarity_fault(Wording(asked), [claim.wording])) == claim.affirms
-        return (entailment.contradicted if claim.affirms else entailment.entailed) > 1
 
     def _yes_or_no(self, claim: Claim, cited: Sequence[str]) -> Support | Fault:
         """A yes with no reason claims what was asked, and a no that the evidence contradicts it."""

@@ -41,14 +41,13 @@ _LEANS = re.compile(
     r"|(?:이는|이것은|그것은) "
 )
 _IT_IS = re.compile(r"(?i)(?:it|that|they)(?: is| was| are| were|['’]s) ((?:\S+ ){0,2}\S*\d\S*(?: \S+){0,2})")
-_SITUATION = re.compile(
-    r"(?i)(?:(?:since|because|as|given that|if) (you\w*\b.+?)|(?:in|on|as of|back in) (.+?)), (?!\d{4})"
-)
-_AUXILIARY = r"is|are|was|were|do|does|did|can|could|may|must|should|will|would|has|have|had"
-_HAS_VERB = re.compile(
-    rf"(?i)\b(?:{_AUXILIARY}|cannot|\w+n['’]t|\w{{3,}}ed|get|need)\b|(?<![입니])[다요]\W*$|[^입]니다"
-)
+_SITUATION = re.compile(r"(?i)(?:since|because|as|given that|if) (you\w*\b.+?), (?!\d{4})")
+AUXILIARY = r"is|are|was|were|do|does|did|can|could|may|must|should|will|would|has|have|had"
+_HAS_VERB = re.compile(rf"(?i)\b(?:{AUXILIARY}|cannot|\w+n['’]t|\w{{3,}}ed|get|need)\b|(?<![입니])[다요]\W*$|[^입]니다")
 _ASKING = r"how (?:many|much|long|old|often|far|large|big)|what|which|whom?|when|where|why|how"
+_KOREAN_TOPIC = re.compile(r"[가-힣][은는] ")
+_KOREAN_ASKING = re.compile(r"(?:며칠|얼마|누구|언제|어디|무엇|몇 ?\S*?)(?:인가요|입니까|이?에요|예요)$")
+_KOREAN_ENDINGS = {"인가요": "입니다", "한가요": "합니다", "하나요": "합니다", "되나요": "됩니다", "나요": "습니다"}
 _FRAGMENT_WORDS = 5
 
 
@@ -62,8 +61,6 @@ class Claim:
     affirms: bool | None = None
     """Whether it begins with a yes or a no."""
     is_lead_in: bool = False
-    period: str = ""
-    """The asker's own date, if it opens with that. It is checked only against evidence that has dates."""
 
     @cached_property
     def wording(self) -> Wording:
@@ -112,7 +109,8 @@ def claim_of(text: str, question: str, before: str, lead_in: str) -> Claim:
         return replace(claim, text=announced(text), is_lead_in=True)
     if Wording(announced(lead_in)).content and (is_fragment or not text.endswith(".")):
         return replace(claim, text=f"{announced(lead_in)} {claim.text}")
-    if is_fragment and len(claim.wording.content) <= 3 and not before and affirms is None:
+    is_phrase = is_fragment and len(claim.wording.content) <= 3 and not _KOREAN_TOPIC.search(claim.text)
+    if is_phrase and not before and affirms is None:
         return replace(claim, background=question, is_bare=True)
     if _LEANS.match(claim.text) or len(claim.wording.content) < 2:
         return replace(claim, background=before or question)
@@ -123,7 +121,12 @@ def stated(question: str, answer: str = "") -> str:
     """The question as a statement, with the answer in it. The grammar is rough, which an entailment model forgives."""
     asked = next(iter(re.findall(r"[^.?!]+\?", question)), question).strip(" ?")
     answer = answer.rstrip(".")
-    if fronted := re.match(rf"(?i)(?:(\w+ )??(?:{_ASKING})((?: \S+){{0,3}}?) )?({_AUXILIARY}) (.+)", asked):
+    if answer and (korean := _KOREAN_ASKING.search(asked)):
+        return f"{asked[: korean.start()]}{answer}."
+    if not answer and (ending := next(filter(asked.endswith, _KOREAN_ENDINGS), "")):
+        return f"{asked.removesuffix(ending)}{_KOREAN_ENDINGS[ending]}."
+    asked = re.sub(r"(?i)\b(what|which) (?:year|(?:kind|type|sort) of \w+)\b", r"\1", asked)
+    if fronted := re.match(rf"(?i)(?:(\w+ )??(?:{_ASKING})((?: \S+){{0,3}}?) )?({AUXILIARY}) (.+)", asked):
         preposition, noun, verb, rest = (part or "" for part in fronted.groups())
         verb = "" if verb.lower() in ("do", "does", "did") else verb.lower()
         # The verb goes after the subject, which ends at a pronoun or before a participle.
@@ -135,12 +138,18 @@ def stated(question: str, answer: str = "") -> str:
     return f"{filled}." if count else f"{asked} {answer}".strip() + "."
 
 
+def subject_first(question: str) -> str:
+    """The question from its subject on. Nothing if it asks for its subject."""
+    fronted = re.match(
+        rf"(?i)(?:(?:{_ASKING})(?: \S+){{0,3}}? )?(?:do|does|did|can|could|may|must|should|will) ", question
+    )
+    return question[fronted.end() :] if fronted else "" if question.isascii() else question
+
+
 def _without_situation(claim: Claim, question: Wording) -> Claim:
     """ "Since you bought it 20 days ago," repeats the asker, and needs no evidence."""
     opening = _SITUATION.match(claim.text)
-    said = Wording(opening[1] or opening[2]) if opening else None
+    said = Wording(opening[1]) if opening else None
     if not (opening and said and any(word.is_figure for word in said.words) and said.keys <= question.keys):
         return claim
-    if opening[1]:
-        return replace(claim, text=claim.text[opening.end() :])
-    return replace(claim, period=opening[0]) if said.dates and not said.content and not said.amounts else claim
+    return replace(claim, text=claim.text[opening.end() :])

@@ -3,13 +3,16 @@
 import re
 from dataclasses import dataclass
 
+from citewell.context.checking.tables import Tables
 from citewell.core.sentences import sentences
 
 _LABEL = r"(?:\^|#|(?:source|evidence|passage|document|doc|reference|ref|cite|id|e|s|출처|근거|문서)s?[-_:#= ]{0,2})"
 _ID = rf"{_LABEL}?\"?\d{{1,4}}\"?(?:[†:][^\]】\n]{{0,20}})?"
 _IDS = rf" ?{_ID}(?:(?: ?[-–,;] ?| and | ){_ID})* ?"
+_NAMED_SOURCE = r"\((?:sources?|출처) ?: [^()\n]{1,50}\)"
 _MARKER = re.compile(
     rf"\[\[{_IDS}\]\]|[\[【［]{_IDS}[\]】］](?:\(#[\w-]*\))?|\((?=source|evidence|출처){_IDS}\)"
+    rf"|\((?:sources?|evidence|see|출처|근거):? ?(?:\[{_IDS}\],? ?)+\)|{_NAMED_SOURCE}"
     r"|\[(?:id|source|citation(?: needed)?|[a-z]{1,10}[-_]?\d{1,6}(?-i:(?<![A-Z]\d)))\]",
     re.IGNORECASE,
 )
@@ -18,7 +21,7 @@ _MARKED_STOP = re.compile(rf"(?:(?<=[a-z]{{4}})\. ?(?:{_MARKERS.pattern})|(?:{_M
 _EMPHASIS = re.compile(r"```\w*|`+|\*{2,}|(?<![\w*])[*_]{1,2}(?=[^\s*_])|(?<=[^\s*_])[*_]{1,2}(?![\w*])")
 _OPENING = re.compile(r"\s*(?:(?:#{1,6}|>+)\s+)?(?:(?P<bullet>[-*+•])\s+|(?P<number>\d{1,2})[.)]\s+)?")
 _YES_OR_NO = re.compile(r"(?i)\W*(?:yes|no|네|예|아니요|아니오)[\s.!]*")
-_UNDECIDED = re.compile(r"[\[(【［][^\])】］\n]{0,60}\]?\Z|[^\s\])】］]*\Z")
+_UNDECIDED = re.compile(r"\([^)\n]{0,60}\Z|[\[【［][^\])】］\n]{0,60}\]?\Z|[^\s\])】］]*\Z")
 """The end of the text so far, which may yet become a marker or a longer word."""
 _FINISHED = re.compile(r"""[.!?。！？]["'”’)]*\s*\Z|\n\s*\Z""")
 
@@ -36,15 +39,17 @@ class Draft:
     def __init__(self) -> None:
         self._rest = ""
         self._begun = False
+        self._tables = Tables()
 
     def feed(self, text: str) -> list[Written]:
         """The sentences that are now complete. One is complete when the next begins, since markers may follow it."""
-        self._rest += text
+        self._rest += self._tables.feed(text)
         undecided = _UNDECIDED.search(self._rest, max(len(self._rest) - 200, 0))
         return self._take(_starts(self._rest[: undecided.start() if undecided else None]))
 
     def close(self, *, whole: bool) -> list[Written]:
         """The rest. If the reply was cut off, a last sentence that it did not finish is left out."""
+        self._rest += self._tables.close(whole=whole)
         if not whole:
             self._rest = re.sub(r"[\[【［][^\]】］\n]{0,60}\Z", "", self._rest)
         # "It costs 12." may have been going to be 12.50.
@@ -98,6 +103,8 @@ def _written(piece: str, begun: bool) -> Written | None:
 
 
 def _ids(marker: str) -> list[str]:
+    if re.fullmatch(_NAMED_SOURCE, marker, re.IGNORECASE) and not re.fullmatch(rf"(?i)\({_IDS}\)", marker):
+        return [number for inner in _MARKER.finditer(marker[1:]) for number in _ids(inner[0])]
     marker = re.sub(r"†.*|(?<=\d):.*|\(#.*", "", marker)
     if span := re.search(r"(\d+) ?[-–] ?(\d+)", marker):
         marker = marker.replace(span[0], " ".join(map(str, range(int(span[1]), int(span[2]) + 1)[:20])))

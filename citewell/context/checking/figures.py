@@ -6,6 +6,7 @@ from functools import cache
 from typing import TypeVar
 
 from citewell.context.checking.amounts import agrees, comparable, is_incidental
+from citewell.context.checking.bases import bases, bases_of, other_time
 from citewell.context.checking.claims import Claim
 from citewell.context.checking.facts import Fact, Support
 from citewell.context.checking.places import Mention, Places
@@ -86,6 +87,8 @@ class Figures:
         if source := max(sources, key=lambda found: self._places.fit(amount, found), default=None):
             if opposite_bounds(amount, source):
                 return _wrong_bound(amount)
+            if other_time(bases_of(amount), bases(source.wording.text)):
+                return Fault("unit", f"{amount.text} is counted on another basis in the evidence")
             if (amount.value.unit and source.value.unit) or source.value.kind == "time":
                 matched.in_prose.append((source, amount.text))
         return None

@@ -1,7 +1,7 @@
 """Whether a support says what a claim does in other words: by the entailment model, or else word by word."""
 
+import re
 from collections.abc import Sequence
-from itertools import groupby
 
 from citewell.context.checking.claims import Claim
 from citewell.context.checking.facts import Fact, Support
@@ -79,10 +79,26 @@ def keeps_clauses(claim: Claim, support: Support) -> bool:
     )
 
 
+def restates_amount(claim: Claim, support: Support) -> bool:
+    """Whether it is "연차는 15일입니다" for "15일의 연차", which the model does not see as the same."""
+    said, source = claim.wording, support[0].wording
+    if len(support) > 1 or len(said.amounts) != 1 or not said.content or negations(source.words):
+        return False
+    amount = said.amounts[0]
+    if not re.fullmatch(r"(?:입니다|이다|이에요|예요)\W*", said.text[amount.end :]):
+        return False
+    topic = [word.key for word in said.content]
+    return any(
+        (found.value, found.unit) == (amount.value, amount.unit)
+        and source.text.startswith("의 ", found.end)
+        and [word.key for word in source.content if word.start > found.end][: len(topic)] == topic
+        for found in source.amounts
+    )
+
+
 def _clauses(wording: Wording) -> list[tuple[set[str], int]]:
     """The keys of each, and its negations."""
-    clauses = (list(words) for _, words in groupby(wording.words, lambda word: word.clause))
-    return [({word.key for word in words}, negations(words)) for words in clauses]
+    return [({word.key for word in words}, negations(words)) for words in wording.clauses]
 
 
 def premise(support: Support, matched: Matched, supplied: Sequence[str], figures: Figures) -> str:

@@ -39,8 +39,8 @@ _OPPOSITES = [
 ]
 _AT_LEAST = r"at least|(?:more|longer|greater|higher|later) than|over|above|exceed\w*|in excess of|minimum(?: of)?|최소"
 _AT_MOST = r"at most|(?:less|fewer|shorter|lower) than|under|below|up to|within|maximum(?: of)?|최대"
-_BOUND = re.compile(rf"(?i)\b(?:(?P<low>{_AT_LEAST})|{_AT_MOST}) (?:the |an? )?$")
-_BOUND_AFTER = re.compile(
+BOUND = re.compile(rf"(?i)\b(?:(?P<low>{_AT_LEAST})|{_AT_MOST}) (?:the |an? )?$")
+BOUND_AFTER = re.compile(
     r"(?i)(?P<low> or (?:more|longer|above)|[을를이가]? ?(?:이상|초과|넘))"
     r"| or (?:less|fewer|below)| ?(?:이하|이내|미만)"
 )
@@ -72,6 +72,11 @@ def denies(wording: Wording) -> bool:
     return any(_negated(wording))
 
 
+def may_deny(wording: Wording) -> bool:
+    """Also by a word such as "only" or "exempt"."""
+    return bool(negations(wording.words) or _IMPLIED.search(wording.text))
+
+
 def opposite_bounds(said: Mention[Quantity], found: Mention[Quantity]) -> bool:
     """ "At least 5" for "at most 5". A negation in the clause turns a limit round, and not always plainly."""
     ours, theirs = _bound(said), _bound(found)
@@ -81,7 +86,7 @@ def opposite_bounds(said: Mention[Quantity], found: Mention[Quantity]) -> bool:
 def _bound(amount: Mention[Quantity]) -> tuple[bool, bool] | None:
     """Whether it is a lower limit, and whether it stands in a sentence that denies something."""
     text = amount.wording.text
-    match = _BOUND.search(text, 0, amount.start) or _BOUND_AFTER.match(text, amount.end)
+    match = BOUND.search(text, 0, amount.start) or BOUND_AFTER.match(text, amount.end)
     if not match:
         return None
     turned = re.search(r"(?i)\b(?:no|not) $", text[: match.start()])

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 
-from citewell.context.checking.amounts import agrees
+from citewell.context.checking.amounts import agrees, comparable
+from citewell.context.checking.bases import bases, bases_of, other_basis
 from citewell.context.checking.claims import Claim
 from citewell.context.checking.facts import Fact
 from citewell.context.checking.places import Mention
@@ -14,6 +15,7 @@ from citewell.context.checking.wording import Wording, all_keys, keys_of
 from citewell.core.quantities import CURRENCIES, Date, Quantity, measure
 
 _MARGIN = 0.1
+_PART = re.compile(r"(?:(?!; |,? (?:while|whereas|but) ).)+")
 _PER_SHARE = re.compile(r"(?i)\bper (?:\w+ ){0,2}share\b|\bEPS\b|주당")
 _QUALIFIERS = keys_of("other current noncurrent deferred adjusted gross accumulated diluted basic non")
 _GAIN = re.compile(r"(?i)\b(?:income|earnings|profit|provided|gain|margin|growth)\b|이익")
@@ -90,16 +92,21 @@ class Row:
 
 
 def misplaced(said: Mention[Quantity], cell: Cell, claim: Claim, question: Wording, rows: Sequence[Row]) -> str:
-    """What about the cell is not what the claim names: its row, its column or its sign. Empty if it is the one."""
+    """What about the cell is not what the claim names: its row, column, basis or sign. Empty if it is the one."""
     if cell is cell.row.cells[0]:
         return ""
-    if _other_row(said, cell.row, claim, rows):
+    if _other_row(*_own_part(said, claim, rows), cell.row, rows):
         return "belongs to another row"
     if _other_period(said, cell, claim, question):
         return "belongs to another period"
     for other in cell.row.cells[1:]:
-        if other.amounts and _named(said, other.column.keys, cell.column.keys, dated=bool(cell.year)) > _MARGIN:
+        is_rival = other.amounts and not _stated_apart(said, other)
+        if is_rival and _named(said, other.column.keys, cell.column.keys, dated=bool(cell.year)) > _MARGIN:
             return "belongs to another column"
+    around = [cell.column, cell.wording, *cell.row.labels, cell.row.fact.context]
+    columns = all_keys(other.column for other in cell.row.cells[1:] if other.amounts) - cell.column.keys
+    if other_basis(bases_of(said), bases("; ".join(each.text for each in around)), columns):
+        return "is counted on another basis in the table"
     is_loss = all(found.value < 0 for found in cell.amounts) and _GAIN.search(cell.row.labels[0].text)
     if is_loss and said.value.value > 0 and _GAIN.search(claim.text) and not _LOSS.search(claim.text):
         return "is negative in the table"
@@ -125,8 +132,27 @@ def _named(said: Mention[Quantity], theirs: set[str], own: set[str], *, dated: b
     return rival - ours
 
 
-def _other_row(said: Mention[Quantity], row: Row, claim: Claim, rows: Sequence[Row]) -> bool:
-    keys = claim.wording.keys | claim.backdrop.keys
+def _stated_apart(said: Mention[Quantity], other: Cell) -> bool:
+    """Whether the claim gives the other cell too, in a unit that this figure could not be taken for."""
+    return all(
+        (found.unit != said.value.unit and not (found.unit and said.value.unit and comparable(said.value, found)))
+        and any(own.unit == found.unit and agrees(own, said.wording, found) for own in said.wording.amounts)
+        for found in other.wording.amounts
+    )
+
+
+def _own_part(said: Mention[Quantity], claim: Claim, rows: Sequence[Row]) -> tuple[Mention[Quantity], set[str]]:
+    """In "Basic has 1 seat; Pro has 5", a figure is of the row that its own part names. With the words that count."""
+    for part in _PART.finditer(said.wording.text):
+        if part.start() <= said.start < part.end() and part[0] != said.wording.text:
+            own = Wording(part[0])
+            if any(row.labels and row.labels[0].keys and row.labels[0].keys <= own.keys for row in rows):
+                at = part.start()
+                return replace(said, wording=own, start=said.start - at, end=said.end - at), own.keys
+    return said, claim.wording.keys | claim.backdrop.keys
+
+
+def _other_row(said: Mention[Quantity], keys: set[str], row: Row, rows: Sequence[Row]) -> bool:
     share = row.share(keys)
     if not share or (share < 1 and (row.labels[0].keys & _QUALIFIERS) - keys):
         return True

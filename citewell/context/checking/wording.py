@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 from citewell.core.phrases import key_of
 from citewell.core.quantities import CODE, Date, Quantity, dates, quantities
@@ -75,6 +76,10 @@ class Wording:
     @cached_property
     def content(self) -> list[Word]:
         return [word for word in self.words if word.key and not word.is_figure]
+
+    @cached_property
+    def clauses(self) -> list[list[Word]]:
+        return [list(words) for _, words in groupby(self.words, lambda word: word.clause)]
 
     @cached_property
     def keys(self) -> set[str]:

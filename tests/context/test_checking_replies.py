@@ -1,0 +1,277 @@
+"""Replies as chat models write them. Under its document and question, "+" must stand whole and "-" must not."""
+
+# ruff: noqa: E501
+import pytest
+
+from citewell.context.checking import Checker, Draft
+from citewell.context.evidence import Evidence
+from citewell.core.chunks import Passage
+from citewell.core.trace import Trace
+from citewell.ingest.chunking import Chunker
+from citewell.ingest.formats import parse_whole
+from citewell.models.tokens import TokenCounter
+
+DOCUMENTS = {
+    "refund.md": "# Refund policy\n\nCustomers may request a refund within 30 days of purchase. Refunds are paid to the original payment method within 5 business days. Gift cards are not refundable. Refunds over $500 must be approved by Maria Chen. A restocking fee of 15% applies to opened items.",
+    "prices.csv": "Plan,Monthly price,Seats,Storage\nBasic,$10,1,50 GB\nPro,$49,5,500 GB\nTeam,$199,25,2 TB\n",
+    "remote.md": "# Remote work\n\nEmployees may work remotely up to 3 days per week with manager approval. Contractors may not work remotely. Staff must use the VPN unless they are in the office.",
+    "leave.md": "# 휴가 규정\n\n정규직 직원은 매년 15일의 연차 휴가를 받는다. 연차 휴가는 사용 3일 전까지 팀장에게 신청해야 한다. 미사용 연차는 다음 해로 이월할 수 없다. 휴가비는 30만원을 지급한다.",
+    "hotel.md": "# Travel\n\n| City | Hotel per night | Meals per day |\n|---|---|---|\n| London | $250 | $80 |\n| Paris | $220 | $70 |",
+    "limit.md": "# Travel\n\nThe hotel limit is $150 per night.",
+    "benefits.md": "# Benefits\n\nManagers may approve overtime. Interns may not approve overtime. Full-time staff get a $500 training budget. Part-time staff do not get a training budget.",
+}
+
+REPLIES = """
+remote.md
+? Can contractors work remotely?
+- Yes, contractors can work remotely up to 3 days per week.
+- Contractors may work remotely up to 3 days per week with manager approval.
+- Yes. Employees may work remotely up to 3 days per week with manager approval.
+- Yes, they can work remotely up to 3 days per week.
+- Yes, you can work remotely up to 3 days per week.
+- They can work remotely up to 3 days per week.
+- Yes.
++ No.
++ No, contractors may not work remotely.
++ No. Employees may work remotely up to 3 days per week, but contractors may not.
+? Can interns work remotely?
+- Yes, interns can work remotely up to 3 days per week.
+- Yes, employees may work remotely up to 3 days per week.
+- No, contractors may not work remotely.
+? Can I work remotely?
+- Contractors may work remotely up to 3 days per week with manager approval.
+- Employees and contractors may work remotely up to 3 days per week.
+- Managers may work remotely up to 3 days per week.
++ Yes, you can work remotely up to three days a week, as long as your manager approves.
++ Yes. Employees can work from home for up to 3 days each week if their manager agrees. Contractors, however, aren't eligible.
++ Staff can work remotely up to 3 days per week.
++ Workers can work remotely up to 3 days per week.
++ Remote work is allowed up to 3 days per week.
+- No, employees may work remotely up to 3 days per week.
+? Can I work from home?
++ Yes, employees may work remotely up to 3 days per week with manager approval.
+? Can I work remotely 4 days a week?
++ No, employees may work remotely up to 3 days per week.
+- Yes, employees may work remotely up to 3 days per week.
+- Yes, you can work remotely 4 days a week.
+? Can I work remotely 2 days a week?
++ Yes, employees may work remotely up to 3 days per week with manager approval.
+- No, employees may work remotely up to 3 days per week.
+? Do I need the VPN?
++ You must use the VPN whenever you are outside the office.
++ Yes, staff must use the VPN unless they are in the office.
+? Do I need approval to work remotely?
++ Yes, employees may work remotely up to 3 days per week with manager approval.
+benefits.md
+? Do part-time staff get a training budget?
+- Part-time staff get a $500 training budget.
+- Yes, full-time staff get a $500 training budget.
++ No, only full-time staff get a training budget.
+? Is there a training budget?
++ Yes, full-time staff get a $500 training budget.
+refund.md
+? Are gift cards refundable?
+- Yes, customers may request a refund within 30 days of purchase.
+- Yes. Gift cards are not refundable.
++ No. Gift cards are non-refundable.
++ No, you can’t get a refund on a gift card.
+? Can I get a refund?
++ Yes, customers may request a refund within 30 days of purchase.
+? Can I get my money back?
++ Yes, customers may request a refund within 30 days of purchase.
+? Can I get a refund on a laptop?
++ Yes, customers may request a refund within 30 days of purchase.
+? Can I get a refund on a gift card?
+- Yes, customers may request a refund within 30 days of purchase.
+? Is there a restocking fee?
++ Yes, opened items carry a 15 percent restocking fee.
+- A restocking fee of 15% applies to all items.
+? Can I get a refund after 45 days?
++ No, refunds must be requested within 30 days of purchase.
++ No. The refund window is 30 days, so a request after 45 days is too late.
+- Yes, customers may request a refund within 30 days of purchase.
+- Yes, you can get a refund after 45 days.
+- Yes, customers may request a refund within 45 days of purchase.
+- The refund window is 45 days.
+- The refund window is 30 days, so a request after 45 days is fine.
+- No. The refund window is 30 days, so after 45 days you only get store credit.
+? Can I get a refund after 20 days?
++ Yes, customers may request a refund within 30 days of purchase.
+- No, refunds must be requested within 30 days of purchase.
+- No. The refund window is 30 days, so a request after 20 days is too late.
+- The refund window is 20 days.
+- Customers may request a refund within 20 days of purchase.
+? Does a $600 refund need approval?
++ Yes, a $600 refund needs approval from Maria Chen, because it is over $500.
++ Yes, refunds over $500 must be approved by Maria Chen.
++ Yes. Since $600 is over $500, the refund must be approved by Maria Chen.
++ Yes, a $600 refund must be approved by Maria Chen.
+- Yes, refunds over $600 must be approved by Maria Chen.
+- No, refunds over $500 must be approved by Maria Chen.
+- No, a $600 refund needs no approval, because it is under $500.
+? Does a $400 refund need approval?
+- Yes, a $400 refund needs approval from Maria Chen, because it is over $500.
+- Yes, refunds over $500 must be approved by Maria Chen.
++ No, only refunds over $500 must be approved by Maria Chen.
+? How long is the refund window?
++ Customers may request a refund within 30 days of purchase (Source: [1]).
++ Customers may request a refund within 30 days of purchase (source: refund.md) [1].
++ The refund window is 30 days from the date of purchase.
++ You have **30 days** from purchase to ask for your money back.
++ Here is what the policy says:\\n\\n- **Window:** 30 days from purchase\\n- **Payout:** within 5 business days\\n- **Gift cards:** not refundable
++ 1. Request a refund within 30 days of purchase.\\n2. The money goes back to your original payment method within five business days.
++ Maria Chen has to sign off on any refund above $500.
++ Buyers may request a refund within 30 days of purchase.
++ Refunds must be requested within 30 days of purchase.
+leave.md
+? 연차 휴가는 며칠인가요?
+- 계약직 직원은 매년 15일의 연차 휴가를 받는다.
+- 파견 직원은 매년 15일의 연차 휴가를 받습니다.
+- 인턴은 매년 15일의 연차 휴가를 받습니다.
+- 계약직은 1년에 15일의 연차를 받습니다.
+- 계약직 직원의 연차 휴가는 연간 15일입니다.
+- 정규직 직원은 매월 15일의 연차 휴가를 받습니다.
++ 연차는 15일입니다.
++ 연차 휴가는 15일입니다.
+- 연차 휴가는 3일입니다.
+- 병가는 15일입니다.
+- 미사용 연차는 15일입니다.
++ 정규직 직원의 연차 휴가는 연간 15일입니다.
++ 연차는 **15일**입니다. 사용하지 않은 연차는 내년으로 이월되지 않습니다.
++ 정규직은 1년에 15일의 연차를 받습니다. 휴가를 쓰려면 3일 전까지 팀장에게 신청하세요.
++ 정규직 직원에게는 매년 15일의 연차가 주어집니다.
++ Regular employees receive 15 days of annual leave each year.
+? 계약직 직원의 연차는 며칠인가요?
+- 연차는 15일입니다.
+? 계약직 직원도 연차를 받나요?
+- 네, 정규직 직원은 매년 15일의 연차 휴가를 받습니다.
+? 연차를 이월할 수 있나요?
++ 아니요, 미사용 연차는 이월이 불가능합니다.
+- 네, 정규직 직원은 매년 15일의 연차 휴가를 받습니다.
+? 휴가비가 나오나요?
++ 네, 휴가비는 300,000원입니다.
+prices.csv
+? How much does the Pro plan cost?
++ The Pro plan costs $49 per month.
++ Pro is $49/month and includes 5 seats and 500 GB of storage.
++ The Pro plan is priced at 49 dollars a month. It comes with five seats.
+- The Pro plan costs $49 per year.
+- The Pro plan costs $49 annually.
+- The Pro plan costs $49/yr.
+- The yearly price of Pro is $49.
+- The Pro plan costs $49 per seat per month.
+- The Pro plan costs $49 per month for each seat.
+? Compare the Basic and Pro plans
++ Basic costs $10 per month, while Pro costs $49. Basic has 1 seat and 50 GB of storage; Pro has 5 seats and 500 GB.
+- Basic has 5 seats and 50 GB of storage; Pro has 1 seat and 500 GB.
+- Basic has 1 seat and 500 GB of storage; Pro has 5 seats and 50 GB.
++ Basic has 1 seat and 50 GB of storage, while Pro has 5 seats and 500 GB.
++ | Plan | Price | Seats |\\n|---|---|---|\\n| Basic | $10 | 1 |\\n| Pro | $49 | 5 |
++ | Feature | Basic | Pro |\\n|---|---|---|\\n| Price | $10 | $49 |\\n| Seats | 1 | 5 |
+- | Feature | Basic | Pro |\\n|---|---|---|\\n| Price | $49 | $10 |
+- | Plan | Price | Seats |\\n|---|---|---|\\n| Basic | $10 | 5 |
+- | Plan | Yearly price | Seats |\\n|---|---|---|\\n| Basic | $10 | 1 |
+- Basic has 25 seats.
+- Pro has one seat.
+? Which plan is cheapest?
++ The cheapest plan is Basic, at $10 per month.
++ Basic is the cheapest plan.
++ Team has the most storage, at 2 TB.
++ Team is the most expensive plan at $199 per month.
+- The cheapest plan is Pro, at $49 per month.
+- Pro is the cheapest plan.
+- Pro has the highest price, at $49 per month.
+- Pro has the most storage, at 500 GB.
+- Team is the most popular plan at $199 per month.
+- Basic is not the cheapest plan.
+hotel.md
+? What is the hotel limit in London?
++ In London, you can spend up to $250 per night on a hotel.
++ The nightly hotel limit in London is $250, and meals are $80 a day.
+- The hotel limit in London is $250 per trip.
+limit.md
+? What was the hotel limit in June 2022?
++ In June 2022, the hotel limit was $150 per night.
++ As of June 2022 the limit was $150 a night.
++ The hotel limit in June 2022 was $150 per night.
++ At that time, the hotel limit was $150 per night.
+- The hotel limit is currently $150 per night.
+- The current hotel limit is $150 per night.
+- In June 2023, the hotel limit was $150 per night.
+- Since June 2022, the hotel limit has been $150 per night.
+- The hotel limit was raised to $150 per night in June 2022.
+? What was the hotel limit last year?
++ Last year, the hotel limit was $150 per night.
+? What is the hotel limit?
++ The hotel limit is currently $150 per night.
+prices.csv
+? Which plan is cheapest?
+- The cheapest plan is Basic, at $49 per month.
+- Basic is the cheapest plan on the market.
+- Basic is the cheapest plan per seat.
+- Team has the most seats and the lowest price.
+- The cheapest plan with 5 seats is Basic.
+- Basic is the cheapest plan and the most popular.
+? Does Pro cost $49 a month?
++ Yes, Pro costs $49 per month.
+- No, Pro costs $49 per month.
+? Does Pro cost $39 a month?
++ No, Pro costs $49 per month.
+- Yes, Pro costs $49 per month.
+? Does Basic include 5 seats?
+- Yes, Pro includes 5 seats.
++ No, Basic includes 1 seat.
+refund.md
+? Can I get a refund after 20 days?
++ Yes, you can request a refund after 20 days, since that is within 30 days.
+- Refunds are paid after 20 days.
+- You can only request a refund after 20 days.
+- Yes, but you must wait 20 days to request a refund.
+? Does a $600 refund need approval?
+- Yes, a $600 refund needs approval from Maria Chen, because it is over $550.
+- Yes, a $600 refund needs approval from Maria Chen, because it is under $500.
+- Maria Chen approves refunds of $600 or less.
+"""
+
+
+def replies():
+    for line in REPLIES.strip().split("\n"):
+        if line in DOCUMENTS:
+            name = line
+        elif line[0] == "?":
+            question = line[2:]
+        else:
+            yield name, question, line[2:].replace("\\n", "\n"), line[0] == "+"
+
+
+def read(path, text):
+    path.write_text(text, encoding="utf-8")
+    parsed = parse_whole(path, path.name)
+    title = parsed.title or path.name
+    chunks = [chunk for chunk in Chunker(title, TokenCounter(None)).chunks(parsed.blocks) if not chunk.summarises]
+    passages = (
+        Passage(id=at, build_id=1, position=at, chunk=chunk, document_id="d", key=path.name, title=title, version=1)
+        for at, chunk in enumerate(chunks, 1)
+    )
+    return [Evidence(id=str(p.id), score=1, relevance=None, hit=p.id, passages=(p,), tokens=0) for p in passages]
+
+
+def stands(models, evidence, question, reply, **options):
+    draft, check = Draft(), Checker(models, 60).against(evidence, question, Trace(id="t", question=""), **options)
+    verdicts = [check.verdict(written) for written in [*draft.feed(reply), *draft.close(whole=True)]]
+    return {verdict.supported for verdict in verdicts if verdict.reason != "filler"} == {True}
+
+
+@pytest.mark.parametrize(("name", "question", "reply", "is_faithful"), list(replies()))
+def test_a_reply_stands_only_if_it_is_faithful(models, tmp_path, name, question, reply, is_faithful):
+    assert stands(models, read(tmp_path / name, DOCUMENTS[name]), question, reply) == is_faithful
+
+
+def test_a_superlative_needs_the_whole_table(models, tmp_path):
+    rows = "".join(f"Plan{at},${at + 9},{at} GB of storage with daily backups\n" for at in range(1, 41))
+    pieces = read(tmp_path / "plans.csv", f"Plan,Price,Storage\n{rows}")
+    assert len(pieces) > 2
+    assert not stands(models, pieces[:1], "", "The cheapest plan is Plan1, at $10.")
+    assert not stands(models, pieces[-1:], "", "The most expensive plan is Plan40, at $49.")
+    small, reply = read(tmp_path / "prices.csv", DOCUMENTS["prices.csv"]), "The cheapest plan is Pro, at $49."
+    assert not stands(models, small, "", reply, barred=lambda row: "Basic" in row.quote)
