@@ -29,11 +29,11 @@ def main(folder):
     with Citewell(folder / "home", embedding_model="none", rerank_model="none") as kb:
         kb.add(sales)
         kb.add(depots)
+        ranking = [seconds(lambda: kb._parts.tables.relevant(scope_of(ADMIN), "stock in depot 7", 4)) for _ in range(6)]
         cold = seconds(lambda: kb.sql(QUERY))
         warm = statistics.median(seconds(lambda: kb.sql(QUERY)) for _ in range(9))
         kb.sql("SELECT sum(stock) FROM depots_table_1")
         reloaded = seconds(lambda: kb.sql(QUERY))
-        ranking = [seconds(lambda: kb._parts.tables.relevant(scope_of(ADMIN), "stock in depot 7", 4)) for _ in range(6)]
     report(
         {
             "sum_seconds": {"new_process": cold, "after_another_table": reloaded, "same_table": warm},

@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-from citewell.core.blocks import Block
+from citewell.core.blocks import Block, ParseWarning
 from citewell.core.data_tables import DataTable
 from citewell.ingest.parsers.sheets.grid import Area, Entry, Merges, Row, Sheet, tidy
 from citewell.ingest.parsers.sheets.layout import Table
 from citewell.ingest.parsers.sheets.typed_tables import typed_table
 
+_CELL = re.compile(r" \(Table![A-Z]+\d+\)")
 _THOUSANDS = re.compile(r"(?<![\d.])[1-9]\d{0,2},\d{3}(?!\d)")
 
 
-def typed(blocks: Sequence[Block]) -> DataTable:
+def typed(blocks: Sequence[Block]) -> tuple[DataTable, list[ParseWarning]]:
     """The blocks are the parts of one table, and each repeats its headings."""
     first = blocks[0]
     # A document has no separator to tell its decimal mark by, and 1,234 in print is hardly ever a fraction.
@@ -36,4 +38,5 @@ def typed(blocks: Sequence[Block]) -> DataTable:
         columns=sorted({col for row in rows for col in row.cells}),
         merges=merges,
     )
-    return typed_table(sheet, table, sheet.name)[0]
+    data, doubts = typed_table(sheet, table, sheet.name)
+    return data, [replace(doubt, message=_CELL.sub("", doubt.message)) for doubt in doubts]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from citewell.core.blocks import Block
+from citewell.core.blocks import Block, ParseWarning
 from citewell.core.data_tables import DataColumn, DataTable
 from citewell.core.locators import covering
 from citewell.core.records import pack
@@ -40,6 +40,14 @@ class Sketch:
         return list(set(words([" ".join(word for word in self.text.split() if word[0].isalpha())])))
 
 
+@dataclass(frozen=True)
+class _Outline:
+    columns: tuple[DataColumn, ...]
+    described: list[ColumnInfo]
+    rows: int
+    doubts: list[ParseWarning]
+
+
 @dataclass(eq=False)
 class DocumentTable(Entry):
     holder: Holder
@@ -52,6 +60,9 @@ class DocumentTable(Entry):
         """Its name is only a number."""
         return self.sketch.terms + words(self.headings())
 
+    def doubts(self, tx: Transaction) -> list[ParseWarning]:
+        return self._outline(tx).doubts
+
     def headings(self) -> Iterable[str]:
         return (self.holder.title,)
 
@@ -59,24 +70,26 @@ class DocumentTable(Entry):
         return self.sketch.value_terms
 
     def info(self, tx: Transaction) -> TableInfo:
-        source, (_, columns, rows) = self.sketch.source, self._outline(tx)
+        source, outline = self.sketch.source, self._outline(tx)
         place = (self.holder.key, source.page and f"page {source.page}", self.sketch.caption or source.section[-1:])
         title = ", ".join("".join(part) for part in place if isinstance(part, str | tuple) and part)
-        return TableInfo(name=self.label, title=title, database=None, rows=rows, source=source, columns=columns)
+        return TableInfo(
+            name=self.label, title=title, database=None, rows=outline.rows, source=source, columns=outline.described
+        )
 
     def held(self, tx: Transaction, named: frozenset[str] | None, *, with_rows: bool) -> Held:
-        batches = (f"[{','.join(map(pack, self._typed(tx).rows))}]",) if with_rows else None
+        batches = (f"[{','.join(map(pack, self._typed(tx)[0].rows))}]",) if with_rows else None
         identity = f"{self.holder.build_id}#{self.sketch.positions[0]}"
-        return Held(identity=identity, label=self.label, columns=self._outline(tx)[0], batches=batches)
+        return Held(identity=identity, label=self.label, columns=self._outline(tx).columns, batches=batches)
 
-    def _outline(self, tx: Transaction) -> tuple[tuple[DataColumn, ...], list[ColumnInfo], int]:
-        def read() -> tuple[tuple[DataColumn, ...], list[ColumnInfo], int]:
-            table = self._typed(tx)
-            return table.columns, described(table.columns, table.rows), len(table.rows)
+    def _outline(self, tx: Transaction) -> _Outline:
+        def read() -> _Outline:
+            table, doubts = self._typed(tx)
+            return _Outline(table.columns, described(table.columns, table.rows), len(table.rows), doubts)
 
         return self.memo.get((self.holder.build_id, self.sketch.positions), read)
 
-    def _typed(self, tx: Transaction) -> DataTable:
+    def _typed(self, tx: Transaction) -> tuple[DataTable, list[ParseWarning]]:
         # The sheets' parser takes a while to import, which only those who query a document should wait for.
         from citewell.sql.cell_typing import typed
 

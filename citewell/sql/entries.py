@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from cachetools import LRUCache
 
+from citewell.core.blocks import ParseWarning
 from citewell.core.data_tables import DataColumn, DataRow
 from citewell.models.analyzer import terms
 from citewell.sql.info import ColumnInfo, TableInfo, samples
@@ -36,6 +37,10 @@ class Entry(ABC):
     def terms(self) -> list[str]:
         """Of its name, which weighs most, and of its title and headings."""
         return words(self.name[-1:]) * 3 + words(self.headings())
+
+    def doubts(self, tx: Transaction) -> list[ParseWarning]:
+        """What was unclear when its columns were typed."""
+        return []
 
     @abstractmethod
     def headings(self) -> Iterable[str]: ...

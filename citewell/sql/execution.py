@@ -17,6 +17,7 @@ from citewell.sql.admission import respelled
 from citewell.sql.engine import Engine, explained
 from citewell.sql.jobs import Held, Job
 from citewell.sql.lineage import Gap, Lineage
+from citewell.sql.medians import trimmed, widened
 from citewell.sql.reading_out import read_out
 from citewell.sql.refusals import too_big
 
@@ -60,6 +61,11 @@ def _engine(job: Job) -> Engine:
 def _answer(engine: Engine, job: Job) -> QueryResult:
     sql = respelled(job.sql, (column.name for table in engine.tables for column in table.columns))
     result = read_out(sql, engine.select(sql, job.parameters), job.max_rows)
+    if any(column.type == "decimal" for column in result.columns) and (wider := widened(sql)):
+        # A date has a median too, and cannot be multiplied.
+        with suppress(duckdb.BinderException):
+            exact = read_out(sql, engine.select(wider, job.parameters), job.max_rows)
+            result = trimmed(replace(exact, columns=result.columns))
     lineage = Lineage(sql, job.tables, engine.tables)
     columns = [
         replace(column, unit=origin.unit if column.type in ("integer", "decimal") else None, literal=origin.literal)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from citewell.core.blocks import ParseWarning
 from citewell.core.data_tables import TableOutline
 from citewell.core.records import load
 from citewell.core.results import Source
@@ -15,6 +16,7 @@ from citewell.store.catalog import Transaction
 from citewell.store.tables import Holder
 
 _SAMPLED_ROWS = 200
+_DOUBTS = ("ambiguous_column", "mixed_column", "ambiguous_total", "ragged_rows")
 _AREA = re.compile(
     r"(?P<sheet>.*?)(?:!(?P<left>[A-Z]+)|(?:row|line)s? )(?P<top>\d+)(?:[:-](?P<right>[A-Z]*)(?P<bottom>\d+))?", re.S
 )
@@ -35,6 +37,11 @@ class SheetTable(Entry):
         """What tells it from the file's other tables. Delimited text has no sheets, and only numbers them."""
         named = "!" in self.outline.locator
         return self.outline.name if named else _UNNAMED.sub("", self.outline.name)
+
+    def doubts(self, tx: Transaction) -> list[ParseWarning]:
+        build, sheet = tx.builds.get(self.holder.build_id), "".join(self.outline.locator.rpartition("!")[:2])
+        warnings = load(list[ParseWarning], build.warnings if build else [])
+        return [warning for warning in warnings if warning.code in _DOUBTS and sheet in warning.message]
 
     def headings(self) -> Iterable[str]:
         return (self.holder.title, self.outline.title, *(column.name for column in self.outline.columns))

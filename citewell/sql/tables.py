@@ -3,7 +3,7 @@
 import math
 import threading
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -104,6 +104,7 @@ class Tables:
         with self._catalog.read() as tx:
             entries = self._entries(tx, scope, reading)
             infos = [entry.info(tx) for entry, _ in entries]
+            doubts = [doubt for entry, _ in entries for doubt in _doubts(tx, entry, reading)]
             held = [replace(e.held(tx, reading.columns, with_rows=with_rows), names=names) for e, names in entries]
         job = Job(
             sql=reading.sql,
@@ -118,9 +119,9 @@ class Tables:
         except InvalidInput as error:
             if error.code not in ("unknown_column", "sql_failed"):
                 raise
-            hint = " ".join([*map(_columns_of, infos), error.hint or QUOTING])
+            hint = " ".join([*doubts, *map(_columns_of, infos), error.hint or QUOTING])
             raise InvalidInput(error.message, hint, error.code) from None
-        return result and replace(result, sources=[info.source for info in infos])
+        return result and replace(result, sources=[info.source for info in infos], notes=[*result.notes, *doubts])
 
     def _read(self, sql: str, check: Callable[[], None]) -> Reading:
         if len(sql) > limits.MAX_SQL_CHARS:
@@ -165,6 +166,15 @@ def _bound(reading: Reading, given: Parameters) -> Parameters:
         if not (_is_text(value) if isinstance(value, str) else isinstance(value, int) or math.isfinite(value)):
             raise InvalidInput(f"The parameter :{name} is neither text nor a number.", "Give it one of those.")
     return {name: known[folded(name)] for name in reading.parameters}
+
+
+def _doubts(tx: Transaction, entry: Entry, reading: Reading) -> Iterator[str]:
+    """Those about rows, and about the columns that the query reads."""
+    for doubt in entry.doubts(tx):
+        about = folded(doubt.message)
+        named = reading.columns is None or any(about.startswith(f'column "{name}"') for name in reading.columns)
+        if named or not doubt.code.endswith("_column"):
+            yield f"{entry.label}: {doubt.message}"
 
 
 def _is_text(text: str) -> bool:

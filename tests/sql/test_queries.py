@@ -3,7 +3,7 @@ import io
 import openpyxl
 import pytest
 
-from citewell import NotFound
+from citewell import InvalidInput, NotFound
 from citewell.core.query import scope_of
 from tests.support import citewell, problem
 
@@ -28,6 +28,26 @@ def test_a_sum_is_exact_and_says_what_it_left_out(firm):
     assert result.rows == [["0.3", 7]]
     assert ["1 total row" in result.notes[0], "1 empty cell" in result.notes[1]] == [True, True]
     assert len(firm.sql(f"SELECT sum({AMOUNT}) FROM sales WHERE region = 'North'").notes) == 1
+
+
+def test_a_median_keeps_the_places_that_it_needs(firm):
+    firm.add("sales.csv", SALES)
+    query = f"SELECT median({AMOUNT}), quantile_cont({AMOUNT}, 0.25), "
+    [row] = firm.sql(f"{query} percentile_cont(0.75) WITHIN GROUP (ORDER BY {AMOUNT}) FROM sales").rows
+    assert row == ["0.15", "0.125", "0.175"]
+
+
+def test_the_cell_that_kept_a_column_from_being_numbers_is_named(firm):
+    firm.add("fees.csv", "kind,fee\na,10\nb,about 12 or so\nc,30\nd,7\n")
+    with pytest.raises(InvalidInput, match=r'"about 12 or so" \(row 3\)'):
+        firm.sql("SELECT sum(fee) FROM fees")
+    assert firm.sql("SELECT max(kind) FROM fees").notes == []
+
+
+def test_a_table_that_goes_on_under_the_same_headings_is_one(firm):
+    part = "| Depot | Stock |\n|---|---|\n| Oslo | {} |\n| Riga | 40 |\n\n"
+    firm.add("stock.md", part.format(1) + part.format(2))
+    assert firm.sql("SELECT count(*), sum(stock) FROM stock").rows == [[4, 83]]
 
 
 def test_a_parameter_stays_a_value(firm):
