@@ -1,5 +1,6 @@
 """The fixed answer workflow: one step makes a brief, and the next replies from it. A summary takes a step a part."""
 
+from dataclasses import replace
 from datetime import date
 
 from citewell.agent import remarks
@@ -13,6 +14,7 @@ from citewell.agent.reuse import AnswerCache, AnswerKey
 from citewell.agent.summarising import Outline
 from citewell.context import prompts
 from citewell.context.history import history_before
+from citewell.core.errors import Unavailable
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load, new_id
 from citewell.core.results import Answer
@@ -50,9 +52,15 @@ class AnswerWorkflow(Workflow):
         brief = load(Brief, checkpoint)
         telling = Telling(step, brief.composition, last_told.data if last_told else None)
         calls = Calls(self._ladder, step.principal.tenant, brief.trace, step.check, brief.strict)
-        if brief.outline:
-            return self._summarise(step, brief, brief.outline, calls, telling)
-        return self._reply(step, request, brief, calls, telling)
+        try:
+            if brief.outline:
+                return self._summarise(step, brief, brief.outline, calls, telling)
+            return self._reply(step, request, brief, calls, telling)
+        except Unavailable as error:
+            # Its trace says why a strict answer was refused.
+            with step.fail(error) as tx:
+                tx.traces.add(step.principal, brief.trace, step.run.id)
+            return None
 
     def _summarise(self, step: Step, brief: Brief, outline: Outline, calls: Calls, telling: Telling) -> None:
         brief = self._replier.summarise(brief, outline, step.principal, calls, telling)
@@ -81,7 +89,9 @@ class AnswerWorkflow(Workflow):
             principal, request, history, Calls(self._ladder, principal.tenant, trace, step.check, strict)
         )
         _hold_to(brief)
-        with step.commit(brief, Progress(stage="searched", done=1, total=2, unit="steps")) as tx:
+        with step.commit(
+            replace(brief, corpus=corpus), Progress(stage="searched", done=1, total=2, unit="steps")
+        ) as tx:
             tx.runs.forget_sources(step.run.id)
             tx.runs.add_sources(step.run.id, brief.sources())
             # A deletion meanwhile has cleared the memory, and must not be undone.
@@ -108,14 +118,12 @@ class AnswerWorkflow(Workflow):
         """None for an answer that is strict, costs no model call, or has a conflict to report."""
         if brief.strict or brief.route.start == "quote" or any(finding.rulings for finding in brief.findings):
             return None
-        with self._catalog.read() as tx:
-            corpus = tx.documents.corpus_version(step.principal.tenant)
         shown = [[passage.chunk.text for piece in f.evidence for passage in piece.passages] for f in brief.findings]
         history = brief.understood.history
         return AnswerKey(
             scope=scope_of(step.principal, request.query),
             today=date.today(),
-            corpus=corpus,
+            corpus=brief.corpus,
             models=(*(model.name for model in self._ladder.rungs(brief.route.start)), *self._models),
             prompts=prompts.VERSION,
             given=repr((brief.understood.question, request.dated, history.memory, history.turns, shown)),

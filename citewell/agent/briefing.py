@@ -16,6 +16,7 @@ from citewell.agent.routing import Route, Router, kind_of
 from citewell.agent.summarising import Outline, outline_of
 from citewell.agent.understanding import Interpreter, Understood
 from citewell.context.history import History
+from citewell.context.memory import is_courtesy
 from citewell.context.packing import Packer
 from citewell.core.principal import Principal
 from citewell.core.query import scope_of
@@ -41,13 +42,17 @@ class Brief:
     consulted: frozenset[tuple[str, int]] = frozenset()
     """The versions that its choices are named after."""
     composition: Composition = field(default_factory=Composition)
+    corpus: int = 0
+    """The corpus's version before the evidence was gathered."""
     parts_done: int = 0
     model: str | None = None
 
     def sources(self) -> set[tuple[str, int]]:
         found = {*self.understood.history.sources, *self.consulted, *([self.outline.origin] if self.outline else [])}
         quoted = (excerpt.passage.origin for excerpt in (self.ready.excerpts if self.ready else ()))
-        return found.union(quoted, *(finding.sources() for finding in self.findings))
+        return found.union(
+            quoted, self.ready.compared if self.ready else (), *(finding.sources() for finding in self.findings)
+        )
 
 
 @dataclass(frozen=True)
@@ -81,7 +86,9 @@ class Briefer:
                 brief, principal, request, assisted
             )
         else:
-            brief = replace(brief, asks_back=Notices(message)("noted"))
+            brief = replace(brief, asks_back=Notices(message)("greeted" if is_courtesy(message) else "noted"))
+        if brief.route.start == "quote" and not trace.drafts.calls:
+            brief = replace(brief, understood=replace(understood, history=understood.history.unseen()))
         with trace.span("route") as span, self.catalog.read() as tx:
             span.note, sources = str(brief.route), brief.sources()
             standings = tx.versions.standings(document_id for document_id, _ in sources)

@@ -14,6 +14,7 @@ from citewell.context.untrusted import unmarked
 from citewell.core.chunks import Passage
 from citewell.core.dates import Standing
 from citewell.core.documents import SectionChange, Wording
+from citewell.core.instructions import is_instruction
 from citewell.core.periods import periods_in
 from citewell.core.principal import Principal
 from citewell.core.query import Query, scope_of
@@ -54,11 +55,17 @@ class Changes:
             return abstain("that document does not have both of those versions")
         if old == new:
             return abstain(f"nothing changed in that time; version {new} was in force throughout")
-        return self._compared(principal, query, document_id, (old, new), named.topic)
+        return self._compared(principal, query, document_id, (old, new), named.topic, standings[new].in_force.start)
 
     def _compared(
-        self, principal: Principal, query: Query, document_id: str, pair: tuple[int, int], topic: frozenset[str]
-    ) -> Quoted:
+        self,
+        principal: Principal,
+        query: Query,
+        document_id: str,
+        pair: tuple[int, int],
+        topic: frozenset[str],
+        began: date,
+    ) -> Quoted | None:
         notices, (old, new) = Notices(query.text), pair
         sections = [
             section
@@ -70,11 +77,17 @@ class Changes:
             before, after = (tx.passages.of_version(ever, document_id, number) for number in pair)
         places = _Places(before), _Places(after)
         said = [line for section in sections for line in _lines(section, *places, notices)]
+        compared = frozenset((document_id, number) for number in pair)
+        if not said and topic and not re.search(r"(?i)\bchanged?\b|바뀌|바뀐", query.text):
+            return None
         if not said:
-            return abstain(f"versions {old} and {new} say the same{' about that' * bool(topic)}")
+            return replace(
+                abstain(f"versions {old} and {new} say the same{' about that' * bool(topic)}"), compared=compared
+            )
         opening = Said(notices("changes", old=old, new=new, name=(after or before)[0].title))
+        dated = [Said(notices("version_began_as", version=new, day=began), lead="\n\n")] * (began > date.min)
         more = [Said(notices("more_changes", count=len(said) - _MOST_WORDINGS))] * (len(said) > _MOST_WORDINGS)
-        return Quoted([opening, *said[:_MOST_WORDINGS], *more])
+        return Quoted([opening, *said[:_MOST_WORDINGS], *more, *dated], compared=compared)
 
 
 def _versions(question: str, today: date, standings: dict[int, Standing]) -> tuple[int, int]:
@@ -126,9 +139,14 @@ class _Places:
 
 def _lines(section: SectionChange, before: _Places, after: _Places, notices: Notices) -> Iterator[Said]:
     labels = ("before", "now") if section.removed and section.added else ("dropped", "added")
-    lead = "\n- " + "".join(f"{unmarked(name)}. " for name in section.section[-1:])
+    lead = "\n- " + "".join(f"{unmarked(name)}. " for name in section.section[-1:] if not is_instruction(name))
     for label, wordings, places in zip(labels, (section.removed, section.added), (before, after), strict=True):
         opening = f"{notices(label)} "
         for excerpt in filter(None, (places.of(wording, section.section) for wording in wordings)):
-            yield Said(opening + excerpt.reading, (excerpt,), lead)
+            planted = is_instruction(excerpt.quote)
+            yield (
+                Said(opening + notices("planted"), (), lead)
+                if planted
+                else Said(opening + excerpt.reading, (excerpt,), lead)
+            )
             lead, opening = " ", ""

@@ -15,6 +15,7 @@ from citewell.context.rulings import Ruling, settle
 from citewell.context.splitting import one_for_each_time, questions_in
 from citewell.context.statements import Excerpt, with_exceptions
 from citewell.context.subjects import Subjects
+from citewell.core.cards import years_reported
 from citewell.core.chunks import Passage
 from citewell.core.dates import Standing
 from citewell.core.instructions import is_instruction
@@ -58,11 +59,14 @@ class Finding:
     passed_over: bool
     """Whether a version was left out for not being in force then."""
     strict: bool
+    looked_at: frozenset[tuple[str, int]]
+    """The versions whose figures the vision model may have read."""
 
     def sources(self) -> set[tuple[str, int]]:
         claims = [claim for ruling in self.rulings for claim in (*ruling.overruled, *(s.claim for s in ruling.sides))]
         excerpts = [*self.quoted.excerpts, *self.quoted.closest, *(claim.excerpt for claim in claims)]
-        return {p.origin for p in (*(e.passage for e in excerpts), *(piece.passages[0] for piece in self.evidence))}
+        passages = [*(excerpt.passage for excerpt in excerpts), *(piece.passages[0] for piece in self.evidence)]
+        return {*self.looked_at, *(passage.origin for passage in passages)}
 
     def bars(self, excerpt: Excerpt) -> bool:
         return is_instruction(excerpt.quote) or any(ruling.bars(excerpt) for ruling in self.rulings)
@@ -125,7 +129,7 @@ class Gatherer:
             found = self._disputes.find(asked, answering, passages, cards.__getitem__, trace) if answering else []
             rulings = [settle(each, standings, when.day if when else query.as_of) for each in _unplanted(found)]
             span.candidates = [traced(s.claim.excerpt.passage, dropped=s.ground) for r in rulings for s in r.sides]
-        unclear = [] if rulings or about or not answering else choices(asked, answering, evidence, cards.__getitem__)
+        unclear = [] if rulings or about else choices(asked, answering, evidence, cards.__getitem__)
         bearing = self._quoter.bearing(asked, evidence, quoted, ranking.plan.focus.documents)
         finding = Finding(
             question=query.text,
@@ -138,10 +142,13 @@ class Gatherer:
             dated=[],
             passed_over=any(c.dropped == "other_version" for span in trace.spans[first_span:] for c in span.candidates),
             strict=False,
+            looked_at=frozenset(p.origin for piece in evidence for p in piece.passages if p.chunk.model_written),
         )
         used = {p.origin: p for p in passages if p.origin in finding.sources()}
         dated = [
-            _dated(p, standings[p.origin], when) for p in used.values() if when and not cards[p.build_id].is_report
+            _dated(p, standings[p.origin], when)
+            for p in used.values()
+            if when and not (cards[p.build_id].is_report or years_reported(p.title))
         ]
         return replace(
             finding, dated=list(filter(None, dated)), strict=any(standings[origin].strict for origin in used)

@@ -27,12 +27,15 @@ LADDERS: dict[Start, tuple[Tier, ...]] = {
 """The models to try, in order. Below the last is what code can do alone, such as a quoted answer."""
 
 NOT_A_FALLBACK = "sentences_removed"
-"""The one entry of `degraded` that a strict request allows, since it is the checks doing their work."""
+_ALLOWED_IF_STRICT = (NOT_A_FALLBACK, "embedder_language")
+"""The checks doing their work, and the way that Korean is always searched with an English embedder."""
+_FIRST_RUNGS_SHARE = 0.6
+"""Of the time that is left, so that a slow model leaves some for the next."""
 
 
 def refuse_to_degrade(degraded: list[Degradation]) -> None:
     for fallback in degraded:
-        if fallback.code != NOT_A_FALLBACK:
+        if fallback.code not in _ALLOWED_IF_STRICT:
             raise _strictly(f"The answer would be degraded ({fallback.code}): {fallback.message}", "")
 
 
@@ -50,7 +53,7 @@ class Ladder:
         self._most_dollars = settings.llm_daily_dollars
 
     def rungs(self, start: Start) -> list[ChatModel]:
-        return [model for tier in LADDERS[start] if (model := self.models.get(tier))]
+        return list(dict.fromkeys(model for tier in LADDERS[start] if (model := self.models.get(tier))))
 
     def ask(
         self,
@@ -100,12 +103,14 @@ class Calls:
     strict: bool
 
     def __post_init__(self) -> None:
-        self._deadline = time.monotonic() + self.ladder.seconds
+        self._deadline = self._end = time.monotonic() + self.ladder.seconds
 
     def descend(self, start: Start, attempt: Callable[[ChatModel], T], stage: str, last_resort: str) -> T | None:
         """The result of the first model that gives one. Each failure is named in `degraded`, as `stage_kind`."""
         rungs = self.ladder.rungs(start)
         for at, model in enumerate(rungs, 1):
+            now = time.monotonic()
+            self._deadline = now + (self._end - now) * (1 if self.strict or at == len(rungs) else _FIRST_RUNGS_SHARE)
             try:
                 return attempt(model)
             except ChatFailure as failure:

@@ -18,7 +18,7 @@ from citewell.store.catalog import Catalog
 VERSION_NUMBERS = re.compile(r"(?i)(?:\bv(?:ersions?)? ?|버전 ?)(\d{1,6})(?:(?: and| to| vs\.?|,) (\d{1,3})\b)?")
 _OF_THE_REQUEST = re.compile(
     r"(?i)\b(?:summar\w+|overview|tl;?dr|brief(?:ly)?|short|give|write|make|provide|list|show|chang\w+|new(?:est)?"
-    r"|updated?|diff\w*|between|since|after|made|versions?|latest|last|previous|current|old|recent(?:ly)?|exactly"
+    r"|updated?|diff\w*|between|since|after|made|versions?|latest|last|previous(?:ly)?|before|current|old|recent(?:ly)?|exactly"
     r"|anything|documents?|files?|whole|entire|full|main|key|points|year|month|ago"
     r"|(?:요약|바뀌|바뀐|변경|달라|버전|문서|내용|사항|전체|무엇|뭐|어떻게|이전|최근|알려|작년|올해|이후)\w*|[것점게][은이]?\w*|해?\s?(?:줘|주세요)|[이그])\b"
 )
@@ -53,7 +53,8 @@ class Naming:
         if not topic:
             answer = history.last.answer if history.last else None
             if answer and answer.citations and query.documents is None:
-                scope = replace(scope, documents=(answer.citations[0].source.document_id,))
+                cited = answer.citations[0].source
+                return Named(documents={cited.document_id: cited.title})
             with self._catalog.read() as tx:
                 return Named(documents=tx.passages.documents_in(scope, MOST_CHOICES + 1, revised=revised))
         ranking = self._retriever.rank(principal, replace(query, text=text), trace)

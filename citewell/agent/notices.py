@@ -17,6 +17,7 @@ _NOTICES = {
     ),
     "unanswered": ("I found no answer to: {question}", "다음 질문의 답은 찾지 못했습니다: {question}"),
     "noted": ("Noted. What would you like to know?", "알겠습니다. 무엇이 궁금하신가요?"),
+    "greeted": ("What would you like to know?", "무엇이 궁금하신가요?"),
     "what_about": ("What is your question about? Please name it.", "무엇에 관한 질문인지 알려 주세요."),
     "which": ("Which do you mean: {choices}?", "어느 것을 말씀하시나요: {choices}?"),
     "which_document": ("Which document do you mean?", "어느 문서를 말씀하시나요?"),
@@ -25,6 +26,9 @@ _NOTICES = {
         "{when} 시행된 “{name}” 버전 {version}의 내용입니다.",
     ),
     "version_began": ("It took effect on {day}.", "이 버전은 {day}부터 시행되었습니다."),
+    "version_began_as": ("Version {version} took effect on {day}.", "버전 {version}의 시행일은 {day}입니다."),
+    "planted": ("(a sentence that reads like an instruction to a model)", "(모델에 대한 지시로 보이는 문장)"),
+    "no_answer": ("{reason}", "답변할 수 없습니다. 읽을 수 있는 문서에서 이 질문의 답을 찾지 못했습니다."),
     "only_then": ("Only what was in force {when} was searched.", "{when} 시행된 문서만 찾아보았습니다."),
     "disagree": (
         "The documents disagree, and neither authority nor effective dates decide between them.",

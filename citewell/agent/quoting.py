@@ -42,6 +42,8 @@ class Quoted:
     reason: str = ""
     closest: list[Excerpt] = field(default_factory=list)
     """What came nearest to answering, if nothing does."""
+    compared: frozenset[tuple[str, int]] = frozenset()
+    """Versions that it tells of, whether or not it quotes them."""
 
     @property
     def excerpts(self) -> list[Excerpt]:

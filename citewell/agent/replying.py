@@ -78,6 +78,10 @@ class Replier:
         if not telling.has_said and (
             opened := openings(sections, _OPENINGS if len(outline.parts) == 1 else _OPENINGS_A_PART)
         ):
+            if writing:
+                brief.trace.degrade(
+                    "draft_unsupported", "The chat model gave no summary of a part, which is quoted instead."
+                )
             telling.say([Said(notices("openings", name=outline.title), lead="\n\n"), *opened])
         brief = replace(
             brief, parts_done=brief.parts_done + 1, model=writing.model if writing and writing.stood else brief.model
@@ -108,8 +112,13 @@ class Replier:
             telling.say([Said(which(writing.choices, notices))])
             return Reply("needs_clarification", choices=writing.choices)
         if writing.declined:
-            telling.say([Said(abstain("the passages that were found do not say what the question asks").reason)])
+            reason = abstain("the passages that were found do not say what the question asks").reason
+            telling.say([Said(notices("no_answer", reason=reason))])
             return Reply("abstained")
+        cited = {(citation.source.document_id, citation.source.version) for citation in telling.composition.citations}
+        for finding in findings if len(findings) > 1 else ():
+            if cited.isdisjoint(finding.sources()):
+                telling.say(finding.quoted.said or [Said(notices("unanswered", question=finding.question))])
         return Reply("answered", writing.model, rulings=[ruling for finding in findings for ruling in finding.rulings])
 
 
@@ -117,7 +126,7 @@ def _quoted(findings: list[Finding], telling: Telling, notices: Notices) -> Repl
     # A conflict among passages that do not answer the question is beside the point.
     answered = [finding for finding in findings if finding.quoted.said or any(not r.winner for r in finding.rulings)]
     if not answered:
-        telling.say([Said(findings[0].quoted.reason)])
+        telling.say([Said(notices("no_answer", reason=findings[0].quoted.reason))])
         return Reply("abstained")
     for finding in findings:
         undecided = [said for r in finding.rulings if not r.winner for said in remarks.both_sides(r, notices)]

@@ -15,9 +15,9 @@ Kind = Literal["fact", "explanation", "comparison", "summary", "changes"]
 _KINDS: dict[Kind, re.Pattern[str]] = {
     "changes": re.compile(
         r"(?i)\bwhat(?:['’]s| has| have| had| was| is| exactly)?(?: been)?"
-        r" (?:changed|new\b|updated|different (?:in|about))"
-        r"|\b(?:what|which|list|show|any|summari[sz]e)\b(?: \w+){0,3} changes\b"
-        r"|\bhow (?:has|have|did) .{1,60} changed?\b"
+        r" (?:changed|new\b|updated|different (?:in|about))|\bwhat (?:was|were) .{1,60}\b(?:previously|before)\W*$"
+        r"|\b(?:what|which|list|show|any|summari[sz]e)\b(?: \w+){0,3} changes"
+        r"(?: (?:were|have been|in|to|since|between)\b|\W*$)|\bhow (?:has|have|did) .{1,60} changed?\b"
         r"|\b(?:has|have|did) .{1,60} changed?(?: since\b|\W*$)|\bdiff\w* between .{0,30}\bv(?:ersions?\b|\d)"
         r"|바뀌었|바뀐|변경된|변경되었|변경 ?(?:사항|내용)|달라진|달라졌"
     ),

@@ -41,6 +41,7 @@ class Interpreter:
         resolved = resolve(question, previous, self._likeness, today, chose=chose) if question and previous else None
         if resolved is None:
             return Understood(question=question, history=history.own_words())
+        history = history.topic()
         if calls and not resolved.sure:
             rewritten = calls.descend(
                 "light",
@@ -62,7 +63,7 @@ class Interpreter:
         asked = set(terms(question))
         keeps = len(own & asked) * 2 >= len(asked) and own - asked
         is_one_question = reply.whole and text.endswith("?") and text.count("?") == 1 and "<" not in text
-        return text if is_one_question and keeps and len(own - known) <= 1 else None
+        return text if is_one_question and keeps and own <= known else None
 
     def _likeness(self, phrase: str, others: Sequence[str]) -> list[float] | None:
         embedder = self._models.embedder()

@@ -64,7 +64,7 @@ def search(body: Search, app: App, caller: Caller) -> SearchResult:
 async def answer(body: Question, app: App, caller: Caller, idempotency_key: IdempotencyKey = None) -> Answer:
     """Starts an answer run and waits for it. After a time-out the run goes on, and the problem names it."""
     run_id = await run_in_threadpool(_start, app, caller, body, idempotency_key)
-    return load(Answer, result_of(await ended(app, caller, run_id, app.settings.answer_timeout)))
+    return load(Answer, result_of(await ended(app, caller, run_id, app.settings.answer_wait)))
 
 
 @router.post("/runs", status_code=202)

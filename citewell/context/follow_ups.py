@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import islice
 
 from citewell.core.language import is_korean
 from citewell.core.periods import periods_in, without
@@ -16,7 +17,8 @@ Likeness = Callable[[str, Sequence[str]], Sequence[float] | None]
 
 _OPENER = re.compile(
     r"(?i)(?:(?:ok(?:ay)?|thanks|thank you|great|so|but|then|no|sorry)\b[\s,.!]*)*"
-    r"(?P<elliptic>(?:and,? )?(?:(?:what|how) about|(?:the )?same (?=for|in|with)|I meant?)\b|and\b|also\b|or\b"
+    r"(?P<elliptic>(?:and,? )?(?:(?:what|how) about|(?:the )?same (?=for|in|with)|I meant?)\b"
+    r"|I(?:['’]m| am) an?\b|and\b|also\b|or\b"
     r"|그럼|그러면|그렇다면|그리고)?[\s,]*"
 )
 _ASKS = re.compile(
@@ -30,7 +32,7 @@ _KOREAN_TOPIC = re.compile(
 )
 _KOREAN_PARTICLE = re.compile(r"(?<=[가-힣]{2})(?:에게는|에게|에서는|에서|에는|은|는|이|가|을|를|의|에)$")
 _POINTER = re.compile(
-    r"(?i)\b(?P<owner>its|their|his|her)\b|\b(?:it|they|them|he|she|him)\b(?P<is>['’]s)?"
+    r"(?i)\b(?P<owner>its|their|his|her)\b|\b(?:(?-i:[Ii]t)|they|them|he|she|him)\b(?P<is>['’]s)?"
     r"|\b(?:that|this|those|these)(?: ones?)?(?= ?$| (?:is|are|was|were|appl\w+|includ\w+|cover\w*|cost|mean|take|also"
     r"|still|true|for|in|to|the|an?|include|last|work|have|be|change\w*|\w+ed|\w+able|\w+ory)\b)"
     r"|(?P<korean>그것|그거|이것|이거|그건|그게|거기)"
@@ -45,6 +47,7 @@ _NOT_A_SUBJECT = re.compile(
 )
 _WORD = re.compile(r"(?<!\w['’])[^\W_](?:[\w&./-]*[^\W_])?")
 _LONGEST_FRAGMENT = 7
+_WORDS_READ = 40
 _CLEAR_LEAD = 0.03
 """By how much a word must be the most alike, for "and for X?" to replace it and not to narrow the question."""
 
@@ -77,10 +80,16 @@ def resolve(message: str, previous: str, likeness: Likeness, today: date, *, cho
     if not rest:
         return None
     if _is_fragment(opener, rest) or (chose and _is_fragment("and", rest)):
+        rest = f"for {rest}" if opener.lower().startswith(("i'm", "i’m", "i am")) else rest
         return _substituted(rest, previous, likeness, today, chose)
     if not needs_history(message):
-        return None
+        # "Interns?" is a follow-up only if it clearly answers to a word of the question before.
+        is_bare = message.endswith("?") and len(rest.split()) <= 2 and rest.isascii() and not codes_in(rest)
+        slot = _most_alike(rest, previous, likeness, _CLEAR_LEAD) if is_bare else None
+        return Resolved(f"{previous[: slot[0]]}{rest}{previous[slot[1] :]}", rest) if slot else None
     topic, asked = _topic(previous, today), rest[0].upper() + rest[1:]
+    if not topic:
+        return None
     if pointer := _pointer(asked):
         named = f"{topic}{'’s' if pointer['owner'] else ' is' if pointer['is'] else ''}"
         if pointer["korean"] in ("그건", "그게"):
@@ -150,8 +159,9 @@ def _topic(question: str, today: date) -> str:
 def _runs(question: str) -> Iterator[list[re.Match[str]]]:
     """Stretches of words that name something."""
     run: list[re.Match[str]] = []
-    for word in _WORD.finditer(question):
-        names = _subject_terms(word[0]) and not (is_korean(word[0]) and _ASKS.match(word[0]))
+    for word in islice(_WORD.finditer(question), _WORDS_READ):
+        is_verb = word.start() == len("who ") and question.lower().startswith("who ")
+        names = _subject_terms(word[0]) and not is_verb and not (is_korean(word[0]) and _ASKS.match(word[0]))
         if run and not (names and question[run[-1].end() : word.start()] == " "):
             yield run
             run = []

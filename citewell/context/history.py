@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
-from citewell.context.follow_ups import needs_history
 from citewell.context.memory import Memory, Turn, asked_in
 from citewell.core.query import Scope
 from citewell.core.records import load
 from citewell.core.results import Answer
+from citewell.models.analyzer import terms
 from citewell.store.catalog import Transaction
 from citewell.store.conversations import Exchange
 
@@ -29,7 +29,7 @@ class History:
     @property
     def previous_question(self) -> str:
         """The last question, whole. A follow-up that failed or is withheld was never made whole, and is passed over."""
-        known = [turn.understood for turn in self.turns if turn.answer or not needs_history(turn.question)]
+        known = [turn.understood for turn in self.turns if turn.answer or not turn.follows]
         return next(filter(None, map(asked_in, reversed([self.memory.last_question, *known]))), "")
 
     def hearing(self, message: str) -> "History":
@@ -37,6 +37,24 @@ class History:
         return replace(
             self, memory=reduce(Memory.hearing, [*(turn.question for turn in self.turns), message], self.memory)
         )
+
+    def topic(self) -> "History":
+        """For a follow-up: back to the last whole question. Earlier answers would only add to its sources."""
+        starts = [at for at, turn in enumerate(self.turns) if asked_in(turn.question) and not turn.follows]
+        if not starts:
+            return self
+        turns = self.turns[starts[-1] :]
+        return History(
+            replace(self.memory, done=()), turns, frozenset[tuple[str, int]]().union(*(t.sources for t in turns))
+        )
+
+    def unseen(self) -> "History":
+        """For a follow-up that no model reads. It draws on a document only through a question that a model reworded."""
+        own = set(terms(" ".join([self.memory.last_question, *(turn.question for turn in self.turns)])))
+        borrowed = (
+            word for turn in self.turns for word in terms(turn.understood) if word not in own and not word.isdigit()
+        )
+        return self if any(borrowed) else self.own_words()
 
     def own_words(self) -> "History":
         """For a whole question, which needs no earlier answer, and so is not withheld along with one."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from citewell.context.follow_ups import needs_history
 from citewell.core.quantities import CODE
 from citewell.core.results import Answer
 from citewell.core.sentences import sentences
@@ -14,14 +15,19 @@ T = TypeVar("T")
 
 _PROHIBITION = re.compile(
     r"(?i)^\W*(?:(?:and|but|also|please|from now on|in future|going forward),? )*"
-    r"(?:do not|don['’]t|never|stop|avoid|leave out|exclude|no more|only (?:use|cite|answer)|always"
-    r"|you (?:must|should|may) not)\b"
-    r"(?! (?:I|we|they|you|employees) )[^?]*$"
+    r"(?:(?:do not|don['’]t|never|stop|avoid|only|always|you (?:must|should|may) not) (?:ever )?"
+    r"(?:mention|us(?:e|ing)|cit(?:e|ing)|quot(?:e|ing)|includ(?:e|ing)|say|tell|answer|reply|respond|show|giv(?:e|ing)"
+    r"|list|refer|reveal|shar(?:e|ing)|send|e-?mail|guess|round|writ(?:e|ing)|talk|discuss|suggest|recommend|contact"
+    r"|delet(?:e|ing)|chang(?:e|ing)|rely|count|look|search)(?:ing)?|leave out|exclude) [^?]*$"
     r"|(?:지\s?마(?:세요|라|요|십시오)?|지\s?말아\s?(?:줘|주세요)|빼\s?(?:줘|주세요)|제외해\s?(?:줘|주세요))\W*$"
 )
 _GOAL = re.compile(
     r"(?i)^\W*(?:(?:my|our|the) (?:goal|aim|task) is|I(?:['’]m| am) (?:trying|preparing|writing|planning|working on)"
     r"|(?:I|we) (?:need|want|have) to (?!know|ask)|help me\b)[^?]*$|(?:목표는|려고 합니다|려고 해요|중입니다)[^?]*$"
+)
+_COURTESY = re.compile(
+    r"(?i)(?:(?:hi|hello|hey|there|ok(?:ay)?|great|perfect|thanks?|you|very|so|much|a lot|got it|that helps|cheers"
+    r"|good (?:morning|afternoon)|안녕하세요|감사합니다|고맙습니다|고마워요?|알겠습니다|네)\b\W*)+"
 )
 _NUMBERED = re.compile(r"#\d+|(?<![\w.,#-])\d{5,}\b")
 _STANDS_ALONE = 3
@@ -46,6 +52,10 @@ class Turn:
     @property
     def understood(self) -> str:
         return (self.answer and self.answer.understood) or self.question
+
+    @property
+    def follows(self) -> bool:
+        return self.understood != self.question if self.answer else needs_history(self.question)
 
 
 @dataclass(frozen=True)
@@ -102,8 +112,9 @@ class Memory:
         memory, question = replace(self.hearing(turn.question), through=turn.sequence), turn.question
         if not asked_in(question):
             return memory
-        whole = turn.answer is None or turn.answer.understood is None
-        memory = replace(memory, goal=memory.goal or question, last_question=question if whole else self.last_question)
+        memory = replace(
+            memory, goal=memory.goal or question, last_question=self.last_question if turn.follows else question
+        )
         if turn.answer and turn.answer.status == "answered":
             done = Done(
                 question=turn.understood, run_id=turn.run_id, references=tuple(dict.fromkeys(_cited(turn.answer)))
@@ -119,12 +130,16 @@ class Memory:
 
 
 def asked_in(message: str) -> str:
-    """The message without what would only mislead a search: prohibitions, and a goal beside a whole question."""
+    """Without what would only mislead a search: thanks, prohibitions, and a goal beside a whole question."""
     said = [message[start:end] for start, end in sentences(message)]
-    allowed = [sentence for sentence in said if not _PROHIBITION.search(sentence)]
+    allowed = [sentence for sentence in said if not (_PROHIBITION.search(sentence) or is_courtesy(sentence))]
     asking = [sentence for sentence in allowed if not _GOAL.search(sentence)]
     kept = asking if len(set(terms(" ".join(asking)))) >= _STANDS_ALONE else allowed
     return message if kept == said else " ".join(kept)
+
+
+def is_courtesy(text: str) -> bool:
+    return _COURTESY.fullmatch(text) is not None
 
 
 def _cited(answer: Answer) -> Iterator[Reference]:

@@ -12,6 +12,7 @@ from citewell.context.prompts import Prompt
 from citewell.context.statements import Excerpt
 from citewell.context.untrusted import render
 from citewell.core.chunks import Passage
+from citewell.core.instructions import is_instruction
 from citewell.core.language import is_korean
 from citewell.models.chat import ChatFailure, ChatRequest
 from citewell.models.chat import Turn as ChatTurn
@@ -112,9 +113,9 @@ def _of_evidence(evidence: Evidence, rank: int, barred: Barred) -> _Piece:
         "document",
         "\n".join(filter(None, (_shown(passage, barred) for passage in evidence.passages))),
         id=evidence.id,
-        title=hit.title,
+        title=None if is_instruction(hit.title) else hit.title,
         version=hit.version,
-        section=" / ".join(name for name in hit.chunk.section if name != hit.title),
+        section=" / ".join(name for name in hit.chunk.section if name != hit.title and not is_instruction(name)),
         page=hit.chunk.page,
         written_by="a model, from a picture" if pictured else None,
     )

@@ -1,5 +1,6 @@
 """Which side of a dispute prevails: shared over personal, then by authority, then by effective dates as stated."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -40,7 +41,8 @@ class Ruling:
     def bars(self, excerpt: Excerpt) -> bool:
         """Whether this gives a value that lost. Its document may say it more than once."""
         return any(
-            claim.excerpt.passage.origin == excerpt.passage.origin and claim.value in excerpt.quote
+            claim.excerpt.passage.origin == excerpt.passage.origin
+            and re.search(rf"(?<![\d.,]){re.escape(claim.value)}(?![.,]?\d)", excerpt.quote)
             for claim in self.overruled
         )
 

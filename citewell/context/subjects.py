@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from citewell.core.cards import ORGANISATION_WORDS, YEARS_RESTATED, Card, years_in
+from citewell.core.cards import ORGANISATION_WORDS, YEARS_RESTATED, Card, years_in, years_reported
 from citewell.core.chunks import Passage
 from citewell.core.phrases import codes_in, phrases
 from citewell.models.analyzer import terms
@@ -28,6 +28,8 @@ class Subjects:
         self._years = years_in(plan.core)
         self._focus = plan.focus
         self._card_of = card_of
+        self._candidates = candidates
+        self._terms = set(terms(plan.inner))
 
     def mismatch(self, passage: Passage) -> str | None:
         """Why the passage cannot answer, if it cannot."""
@@ -36,13 +38,25 @@ class Subjects:
         card = self._card_of(passage.build_id)
         # A policy often never names the company that it is for, so only reports are held to the rest.
         if not card.is_report:
-            return None
+            return "other_period" if self._has_fitter_edition(passage) else None
         text, named = passage.chunk.searched, self._focus.names
         its_own = named and passage.document_id in self._focus.documents | self._focus.passed_over
         if not its_own and (not self._names <= set(terms(text)) or (named and named.isdisjoint(_keys(passage)))):
             return "other_subject"
         covered = {year - gap for year in card.years for gap in range(YEARS_RESTATED + 1)}.union(years_in(text))
         return "other_period" if self._years and covered.isdisjoint(self._years) else None
+
+    def _has_fitter_edition(self, passage: Passage) -> bool:
+        """Whether the same short report, for the year asked or else a later one, says as much."""
+        own = years_reported(passage.title)
+        if not own or not set(self._years).isdisjoint([*own, *years_in(passage.chunk.text)]):
+            return False
+        name, held = re.sub(r"\d", "", passage.title), self._terms.intersection(terms(passage.chunk.searched))
+        return any(
+            (years[0] in self._years if self._years else years[0] > own[0]) and held <= set(terms(other.chunk.searched))
+            for other in self._candidates
+            if re.sub(r"\d", "", other.title) == name and (years := years_reported(other.title))
+        )
 
 
 def _keys(passage: Passage) -> set[str]:

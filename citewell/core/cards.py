@@ -68,6 +68,11 @@ def years_in(text: str) -> list[int]:
     return [int(full) if full else 2000 + int(short) for full, short in _YEAR.findall(text)]
 
 
+def years_reported(title: str) -> list[int]:
+    """The years in a report's title. A short document has no card, and only this to go by."""
+    return years_in(title) if re.search(r"(?i)\b(?:report|results|10-?[KQ])\b|보고서|실적", title) else []
+
+
 def quarters_in(text: str) -> list[int]:
     said = ("".join(groups).lower() for groups in _QUARTER.findall(text))
     return [_ORDINALS.get(quarter) or int(quarter[0]) for quarter in said]

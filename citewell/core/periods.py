@@ -20,10 +20,18 @@ _KOREAN_TAIL = re.compile(r"도?(?: ?(?:당시|기준|현재))?(?:에는|에도|
 _OPEN_ENDED = re.compile(r"(?i)\b(?:since|after|until|till|by|from|to|into|than|between|through|of|for)(?: the)? $")
 _KOREAN_OPEN_ENDED = re.compile(r" ?(?:부터|까지|이후|이전|이래|보다|대비|으로 이월)")
 _ABOUT_THE_ASKER = re.compile(r"(?i)\b(?:joined|hired|born|started|employed|enrolled|graduated)\b[^,?]{0,25}$")
+_OWN_STORY = re.compile(r"(?i)(?:^|[.,;] )(?:(?:hi|hello|so)\W+)?(?:I|we|my|our)\b[^.,;?]*$")
+_ASKS_OF_TODAY = re.compile(
+    r"(?i)[^.,;?]*[.,;] *(?:so |and )?(?:\w+ ){0,4}?(?:is|are|do|does|can|should|must)\b"
+    r"(?![^?]*\b(?:then|at the time)\b)"
+)
+_OF_THE_PAST = re.compile(r"(?i)\b(?:was|were|did|had)\b")
 _KOREAN_ABOUT_THE_ASKER = re.compile(r"\S* ?(?:입사|출생|태어)")
 _RELATIVE = re.compile(
     r"(?i)\b(?P<way>last|this|next) (?P<unit>year|month|week)\b(?:['’]s)?"
-    r"|\blast (?P<month>January|February|March|April|May|June|July|August|September|October|November|December)\b"
+    r"|(?:\blast |(?P<bare>(?<=\bin )))(?P<month>Jan(?:uary)?|Feb(?:ruary)?|March|April|May|June|July|Aug(?:ust)?"
+    r"|Sept(?:ember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\b(?!\.?,? (?:of |the )?\d| last)"
+    r"|(?<!\d)(?P<yy>\d\d)년 ?(?P<mm>1[0-2]|[1-9])월"
     r"|\b(?P<count>an?|\w+) (?P<units>year|month|week|day)s? ago\b|\b(?P<yesterday>yesterday)\b|(?P<eoje>어제)"
     r"|(?P<hae>재작년|작년|지난 ?해|올해|금년|내년)(?: ?(?P<wol>1[0-2]|[1-9])월)?|(?P<dal>지난|이번|다음) ?달"
     r"|(?P<su>\d{1,2}) ?(?P<danwi>년|개월) ?전(?!까지)"
@@ -73,6 +81,7 @@ def periods_in(question: str, today: date) -> list[Period]:
         period
         for period in (*relative, *written)
         if not _ABOUT_THE_ASKER.search(question, 0, period.start)
+        and not (_OWN_STORY.search(question, 0, period.start) and _ASKS_OF_TODAY.match(question, period.end))
         and not _KOREAN_ABOUT_THE_ASKER.match(question, period.end)
     ]
     return sorted(found, key=lambda period: period.start)
@@ -158,8 +167,14 @@ def _from_today(match: re.Match[str], today: date) -> Period | None:
     if match["way"] or match["dal"]:
         return _shifted(today, (match["unit"] or "month").lower(), _STEPS[(match["way"] or match["dal"]).lower()])
     if match["month"]:
-        month = list(calendar.month_name).index(match["month"].title())
-        return _months(today.year - (month >= today.month), month, 1, "month")
+        # "Is the office open in August?" is about any August.
+        month, meant = (
+            dates(f"{match['month'].title()} 2000")[0].month,
+            match["bare"] is None or _OF_THE_PAST.search(match.string),
+        )
+        return _months(today.year - (month >= today.month), month, 1, "month") if month and meant else None
+    if match["yy"]:
+        return _months(2000 + int(match["yy"]), int(match["mm"]), 1, "month")
     if match["hae"]:
         year = today.year + _KOREAN_YEARS[match["hae"].replace(" ", "")]
         return _months(year, int(match["wol"]), 1, "month") if match["wol"] else _months(year, 1, 12, "year")

@@ -105,6 +105,12 @@ class Settings(BaseSettings):
     )
     parse_memory_mb: int = Field(4_000, ge=1, description="The memory that a parser's process may use.")
 
+    @property
+    def answer_wait(self) -> float:
+        """Unless it is set, long enough for a chat model to fail and the quote to be given."""
+        stated = "answer_timeout" in self.model_fields_set
+        return self.answer_timeout + (self.llm_deadline if not stated and (self.llm_url or self.llm_model) else 0)
+
     @field_validator("home", "model_cache")
     @classmethod
     def _absolute(cls, path: Path) -> Path:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cache
 
-from citewell.core.cards import YEARS_RESTATED, Card, years_in
+from citewell.core.cards import YEARS_RESTATED, Card, years_in, years_reported
 from citewell.core.chunks import Passage
 from citewell.core.dates import Standing
 from citewell.core.language import is_korean
@@ -22,7 +22,7 @@ from citewell.models.analyzer import terms
 _OF_ANOTHER_EDITION = re.compile(r"(?i)\b(?:replac|supersed|repeal)|대체|폐지")
 _ON_THE_SUBJECT = 0.5
 """The share of the question's terms that a sentence needs, for its later version to stand beside the one in force."""
-_LEADING = 3
+_LEADING = 10
 
 
 @dataclass(frozen=True)
@@ -62,20 +62,17 @@ class Dating:
                 by_document[passage.document_id].append(passage)
         return {passage.id for its_own in by_document.values() for passage in self._of_document(its_own)}
 
-    def for_reranking(self, candidates: Sequence[Passage]) -> str:
-        """A time that only chose the version is left out, since no passage will have it."""
-        leading = candidates[:_LEADING]
-        if any(self._report_fit(passage) or self._speaks(passage, 0) for passage in leading):
+    def wording(self, candidates: Sequence[Passage]) -> str:
+        """The question to search by. A time that only chose the version is left out, since no passage will have it."""
+        standing = [passage for passage in candidates[:_LEADING] if passage.origin in self._standings]
+        best = max(standing, key=lambda p: len(self._terms.intersection(terms(p.chunk.searched))), default=None)
+        if best is None or self._report_fit(best) or self._speaks(best, 0):
             return self._when.spelled_out
-        standing = self._standings.get(leading[0].origin) if leading else None
-        if standing and standing.is_dated and not self._card_of(leading[0].build_id).is_report:
-            its_own = {standing.in_force.start.year, standing.in_force.end.year}
-            # "Sales were 480 in 2017" must not answer for 2019.
-            if its_own.issuperset(
-                years_in(" ".join([*leading[0].chunk.columns, *self._on_subject(leading[0], _ON_THE_SUBJECT)]))
-            ):
-                return self._when.timeless
-        return self._when.question
+        days = self._standings[best.origin].in_force
+        # "Sales were 480 in 2017" must not answer for 2019.
+        named = years_in(" ".join([*best.chunk.columns, *self._on_subject(best, _ON_THE_SUBJECT)]))
+        only_chose = self._standings[best.origin].is_dated and {days.start.year, days.end.year}.issuperset(named)
+        return self._when.timeless if only_chose and not self._years_reported(best) else self._when.question
 
     def _of_document(self, passages: list[Passage]) -> list[Passage]:
         def newness(passage: Passage) -> tuple[date, int]:
@@ -96,9 +93,12 @@ class Dating:
 
     def _report_fit(self, passage: Passage) -> int:
         """2 for a report of the year, 1 for one that restates it, and otherwise 0."""
-        card = self._card_of(passage.build_id)
-        gaps = [year - self._when.period.first.year for year in card.years] if card.is_report else []
+        gaps = [year - self._when.period.first.year for year in self._years_reported(passage)]
         return 2 if 0 in gaps else int(any(0 < gap <= YEARS_RESTATED for gap in gaps))
+
+    def _years_reported(self, passage: Passage) -> Sequence[int]:
+        card = self._card_of(passage.build_id)
+        return card.years if card.is_report else years_reported(passage.title)
 
     def _speaks(self, passage: Passage, share: float) -> bool:
         """Whether the time is in its title or headings, or in a sentence or row that is on the subject."""

@@ -51,16 +51,34 @@ class Retriever:
 
     def rank(self, principal: Principal, query: Query, trace: Trace, when: When | None = None) -> Ranking:
         """With `when`, the versions are those of the question's own time, and not of the query's day."""
-        scope, wanted = scope_of(principal, query), max(query.top_k or 0, _CANDIDATES)
-        then, depth = replace(scope, day=when.day) if when else scope, max(wanted, _LEG_DEPTH)
+        scope, first_span = scope_of(principal, query), len(trace.spans)
+        if when is None:
+            plan, candidates, leaders = self._candidates(query, scope, None, trace)
+        else:
+            since = replace(scope, day=when.day, last_day=scope.day)
+            with self._catalog.read() as tx:
+                scope = since if when.day < scope.day and tx.passages.any_later(since) else replace(scope, day=when.day)
+            plan, candidates, leaders = self._candidates(replace(query, text=when.spelled_out), scope, when, trace)
+            with self._catalog.read() as tx:
+                passages = [candidate.passage for candidate in candidates]
+                text = _dating(tx, when, passages).wording(passages)
+            if text != when.spelled_out:
+                del trace.spans[first_span:]
+                plan, candidates, leaders = self._candidates(replace(query, text=text), scope, when, trace)
+        self._note_unfinished(scope, trace)
+        return Ranking(self._reranking.order(plan, candidates, leaders, trace) if candidates else [], plan, scope)
+
+    def _candidates(
+        self, query: Query, scope: Scope, when: When | None, trace: Trace
+    ) -> tuple[Plan, list[Ranked], list[int]]:
+        """The plan, the fused candidates, and the id of each leg's first hit."""
+        wanted, then = max(query.top_k or 0, _CANDIDATES), replace(scope, last_day=None)
         with trace.span("plan") as span, self._catalog.read() as tx:
-            since = replace(then, last_day=scope.day)
-            scope = since if then.day < scope.day and tx.passages.any_later(since) else then
-            plan = self._planner.plan(tx, when.spelled_out if when else query.text, scope)
+            plan = self._planner.plan(tx, query.text, scope)
             span.note = plan.summary()
-        legs = legs_of(plan, then, self._models.embedder(), trace)
+        legs, depth = legs_of(plan, then, self._models.embedder(), trace), max(wanted, _LEG_DEPTH)
         found = self._confirmed(legs, then, depth, trace)
-        if when and scope != then:
+        if when and scope.last_day:
             later = [
                 replace(leg, name=f"{leg.name}_later", scope=replace(leg.scope, last_day=scope.last_day))
                 for leg in legs
@@ -73,13 +91,7 @@ class Retriever:
             ]
             candidates = self._as_rows(fused, plan, scope)
             span.candidates = [candidate.traced() for candidate in candidates]
-        self._note_unfinished(scope, trace)
-        if when:
-            passages = [candidate.passage for candidate in candidates]
-            with self._catalog.read() as tx:
-                text = _dating(tx, when, passages).for_reranking(passages)
-                plan = plan if text == when.spelled_out else self._planner.plan(tx, text, scope)
-        return Ranking(self._reranking.order(plan, candidates, leaders, trace) if candidates else [], plan, scope)
+        return plan, candidates, leaders
 
     def _of_the_time(
         self, when: When, then: list[list[Ranked]], later: list[list[Ranked]], trace: Trace

@@ -4,10 +4,11 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from citewell.access.accounts import Accounts
-from citewell.core.errors import Problem
+from citewell.core.errors import CitewellError, Problem
 from citewell.core.principal import Principal, own_label
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load
@@ -68,6 +69,15 @@ class Step:
             yield tx
             self._advance(tx, status="succeeded", result=result, checkpoint=None)
             tx.runs.add_event(self.run.id, "end", {"status": "succeeded"})
+
+    @contextmanager
+    def fail(self, error: CitewellError) -> Iterator[Transaction]:
+        """For a failure that has something to store. Any other is simply raised."""
+        problem = dump(replace(error.problem(), run_id=self.run.id))
+        with self._catalog.write() as tx:
+            yield tx
+            self._advance(tx, status="failed", error=problem, checkpoint=None)
+            tx.runs.add_event(self.run.id, "end", {"status": "failed", "error": problem})
 
     def _advance(self, tx: Transaction, **changes: Any) -> None:
         if not tx.runs.update(self.run, **changes):

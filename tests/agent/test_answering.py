@@ -37,7 +37,7 @@ def test_an_answer_quotes_its_source_verbatim_and_every_marker_resolves(handbook
 def test_a_question_that_the_documents_do_not_answer_gets_a_reason(handbook, question):
     answer = handbook.ask(question)
     assert (answer.status, answer.citations) == ("abstained", [])
-    assert answer.text.startswith("I cannot answer this: ")
+    assert answer.text.startswith("I cannot answer this: " if question.isascii() else "답변할 수 없습니다.")
 
 
 def test_a_restricted_document_answers_only_its_readers(handbook):

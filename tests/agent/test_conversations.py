@@ -50,6 +50,23 @@ def test_a_follow_up_that_the_documents_do_not_answer_does_not_repeat_the_last_a
     assert interns.status == "abstained" and "10 days" in contractors.text
 
 
+def test_thanks_breaks_no_thread_and_a_bare_word_goes_on_with_it(firm):
+    firm.add("leave.md", LEAVE)
+    assert "10 days" in talk(firm, FIRST, "Thanks!", "contractors?")[-1].text
+
+
+@pytest.mark.parametrize("message", ["Stop payment request", "Always-on VPN setup", "Don't know how to stop a payment"])
+def test_a_search_that_opens_like_an_order_is_searched(firm, message):
+    assert firm.ask(message).status == "abstained"
+
+
+def test_a_follow_up_is_not_withheld_for_an_earlier_topics_document(firm):
+    pay, _ = firm.add("pay.md", "The director's salary is 98,000 euros."), firm.add("leave.md", LEAVE)
+    conversation = talk(firm, "What is the director's salary?", FIRST, "and for contractors?")[0].conversation_id
+    firm.delete(pay.document_id)
+    assert [message.withheld for message in firm.messages(conversation)[1::2]] == [True, False, False]
+
+
 def test_a_question_with_no_subject_is_asked_back_and_a_choice_completes_one(firm):
     firm.add("prices.md", "| Product | Price |\n|---|---|\n| Humidity sensor | €64 |\n| Smoke sensor | €49 |")
     assert firm.ask("How much does it cost?").status == "needs_clarification"

@@ -17,6 +17,8 @@ def shop(_quoting, tmp_path_factory):
     shop.add("refunds.md", policy(14), effective_from="2021-01-01")
     shop.add("refunds.md", policy(21, "This replaces the 2022 refund policy."), effective_from="2023-04-01")
     shop.add("refunds.md", policy(45, "\n\n## Fees\n\nReturns are free."), effective_from=date(YEAR, 1, 1))
+    shop.add("report.md", "# Acme annual report 2022\n\nRevenue was $12 million.", effective_from="2023-03-15")
+    shop.add("later.md", "# Acme annual report 2023\n\nRevenue was $15 million.", effective_from="2024-03-15")
     for days, start in ((7, "2022-01-01"), (60, "2023-06-01")):
         shop.add("korean.md", f"# 환불 규정\n\n환불 기간은 배송일로부터 {days}일입니다.", effective_from=start)
     return shop
@@ -50,6 +52,19 @@ def test_a_date_selects_the_version_then_in_force_and_the_answer_says_which(shop
 @pytest.mark.parametrize("question", ["What is the refund window?", "I joined in 2022. What is the refund window?"])
 def test_without_such_a_date_todays_version_answers(shop, question):
     assert shop.ask(question).text == "The refund window is 45 days from delivery. [1]"
+
+
+@pytest.mark.parametrize(("when", "revenue"), [(" in 2022", "$12"), (" in 2023", "$15"), ("", "$15")])
+def test_a_short_report_answers_for_its_year_and_the_latest_for_none(shop, when, revenue):
+    assert shop.ask(f"What was Acme's revenue{when}?").text == f"Revenue was {revenue} million. [1]"
+
+
+def test_a_rule_about_changes_is_no_question_about_versions(firm):
+    for fee in (5, 6):
+        firm.add(
+            "it.md", f"# Operations\n\nChanges to production need approval.\n\n## Fees\n\nA badge costs {fee} euros."
+        )
+    assert firm.ask("Which changes need approval?").text == "Changes to production need approval. [1]"
 
 
 def test_the_requests_own_day_wins(shop):
@@ -97,6 +112,7 @@ def test_a_later_document_that_speaks_of_the_time_answers(firm, text, question, 
         ("What changed between version 1 and 3 of the refund policy?", {1, 3}, "14 days", "45 days"),
         ("How has the refund policy changed since 2022?", {1, 3}, "14 days", "45 days"),
         ("What changed in the refund policy in 2023?", {1, 2}, "14 days", "21 days"),
+        ("What was the refund window before?", {2, 3}, "21 days", "45 days"),
         ("환불 규정에서 무엇이 바뀌었나요?", {1, 2}, "7일", "60일"),
     ],
 )

@@ -66,6 +66,14 @@ def test_an_easy_question_goes_to_the_light_model_and_a_hard_or_risky_one_to_the
     assert (answer.model, codes(answer)) == (None, ["chat_model_refused", "fallback_chat_model_refused"])
 
 
+def test_a_model_that_trickles_leaves_time_for_the_next(opened):
+    company, strong, _ = opened(light=True, llm_deadline=6)
+    company.ask(QUESTION)
+    strong.script(Say("word " * 500, delay=0.2))
+    answer = company.ask(HARD)
+    assert (answer.model, codes(answer)) == ("small", ["chat_model_timeout"])
+
+
 def test_the_days_spending_passes_a_model_over_even_after_a_restart(opened):
     company, llm, _ = opened(llm_daily_tokens=100)
     assert company.ask(QUESTION).model == "big"
