@@ -5,14 +5,15 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from citewell.context.disputes.facts import Fact, facts_of
-from citewell.context.disputes.headings import subjects_in
+from citewell.context.disputes.headings import of_one_pattern, qualifiers, subjects_in
+from citewell.context.disputes.periods import is_a_result
 from citewell.context.disputes.sought import Sought
 from citewell.context.disputes.values import values_in
 from citewell.context.disputes.words import senses, without_particle, words
 from citewell.context.evidence import Evidence
 from citewell.context.matching import Asked
 from citewell.context.statements import Excerpt
-from citewell.core.cards import Card, years_in
+from citewell.core.cards import Card, quarters_in, years_in
 from citewell.core.chunks import Passage
 from citewell.core.phrases import WORD, key_of
 
@@ -37,7 +38,7 @@ def choices(
     asked: Asked, answering: Sequence[Excerpt], evidence: Sequence[Evidence], card_of: Callable[[int], Card]
 ) -> list[str]:
     """Two to six things that the question could mean, in the documents' words, or none if it is clear enough."""
-    sought = Sought(asked)
+    sought = Sought(asked, literally=True)
     if asked.sides or not sought.topic or not sought.kinds or "permission" in sought.kinds:
         return []
     passages = [passage for piece in evidence for passage in piece.passages]
@@ -58,10 +59,11 @@ def _organisations(
         or re.search(r"(?i)\b(?:which|compan(?:ies)|each)\b", asked.text)
     ):
         return []
-    if not answering or not all(card_of(excerpt.passage.build_id).is_report for excerpt in answering):
+    leading = [excerpt.passage for excerpt in answering] or passages[:1]
+    if not all(card_of(passage.build_id).is_report for passage in leading):
         return []
     found: list[tuple[Card, Passage]] = []
-    for passage in (*(excerpt.passage for excerpt in answering), *passages):
+    for passage in (*leading, *passages):
         card = card_of(passage.build_id)
         is_new = card.is_report and all(set(card.names).isdisjoint(known.names) for known, _ in found)
         if is_new and sought.met_by(passage.chunk.searched) == sought.topic:
@@ -96,7 +98,8 @@ def _things(
     like = leading[0].offers(sought)[0]
     facts = [fact for fact in facts if any(like.is_like(value) for value in fact.offers(sought))]
     labelled = [(label, fact) for fact in facts for label in _labels(sought, fact, facts)]
-    if any(not label or _USUAL.search(label) for label, _ in labelled):
+    # "Standard shipping" is what "shipping" means in a sentence. As a title it is one of several things on offer.
+    if any(not label or (label != fact.title and _USUAL.search(label)) for label, fact in labelled):
         return []
     if any(_has_total(fact.passage) for fact in facts if fact.excerpt.is_row):
         return []
@@ -105,9 +108,13 @@ def _things(
     labelled = kinds if len(kinds) > 1 else labelled
     if all(value.agrees(like) for fact in facts for value in fact.offers(sought) if value.is_like(like)):
         return []
-    distinct = {frozenset(senses(label) - sought.topic) or label: label for label, _ in reversed(labelled)}
+    distinct = {_meaning(sought, label): label for label, _ in reversed(labelled)}
     short = [label for label in reversed(distinct.values()) if len(label.split()) <= _LABEL_WORDS]
     return short if len(short) == len(distinct) else []
+
+
+def _meaning(sought: Sought, label: str) -> frozenset[str] | str:
+    return frozenset(senses(label) - sought.topic | set(re.findall(r"\d+", label))) or label
 
 
 def _has_total(passage: Passage) -> bool:
@@ -125,11 +132,15 @@ def _answers(sought: Sought, fact: Fact) -> bool:
     if sought.years and years and sought.years.isdisjoint(years):
         return False
     # A word that only a heading has, such as "price" over a price list, does not make every sentence under it answer.
-    return 2 * len(sought.met_by(fact.text)) >= len(sought.topic)
+    is_alone = sum(part.kind != "heading" for part in fact.passage.chunk.parts) == 1
+    return is_alone or 2 * len(sought.met_by(fact.text)) >= len(sought.topic)
 
 
 def _labels(sought: Sought, fact: Fact, others: Sequence[Fact]) -> list[str]:
     """What sets the statement apart. An empty label means that it speaks of just what was asked."""
+    columns = {other.column for other in others if sought.met_by(other.column)}
+    if len(columns) > 1 and fact.column in columns and all(senses(column) - sought.said for column in columns):
+        return [fact.column]
     own = [_row_label(sought, fact)] if fact.cell_at else _qualified(sought, fact) or [_place(sought, fact)]
     return own if any(own) else [_heading(sought, fact, others)]
 
@@ -150,7 +161,7 @@ def _qualified(sought: Sought, fact: Fact) -> list[str]:
     found = []
     for word, noun in pairwise(words(fact.text)):
         is_own = word.sense and word.sense not in sought.said and not _NO_QUALIFIER.search(word.text)
-        if is_own and noun.sense in sought.topic and fact.text[word.end : noun.start] == " ":
+        if is_own and sought.met_by(noun.text) and fact.text[word.end : noun.start] == " ":
             has_particle = not word.text.isascii() and without_particle(word.text) != word.text
             found += [] if has_particle else [f"{word.text} {without_particle(noun.text)}"]
     return found
@@ -169,9 +180,16 @@ def _heading(sought: Sought, fact: Fact, others: Sequence[Fact]) -> str:
     """A heading that names its subject, where another statement has a heading of the same pattern for another one."""
     for other in others:
         for mine, theirs in zip(fact.headings, other.headings, strict=False):
-            own, foreign = subjects_in(mine), subjects_in(theirs)
+            own, foreign = _named(sought, fact, mine), _named(sought, other, theirs)
             side_by_side = fact.passage.document_id == other.passage.document_id and len(mine.split()) <= 3
-            alike = side_by_side or set(mine.lower().split()) & set(theirs.lower().split())
-            if alike and own - foreign and foreign - own and not own & sought.said - foreign:
+            is_open = not own & sought.said - foreign and not foreign & sought.said - own
+            if (side_by_side or of_one_pattern(mine, theirs)) and own - foreign and foreign - own and is_open:
                 return mine
     return ""
+
+
+def _named(sought: Sought, fact: Fact, heading: str) -> set[str]:
+    """Its subjects, what it says before a word of the question, and the period of a result."""
+    is_dated = is_a_result(fact) and not (sought.years or sought.given)
+    times = [*years_in(heading), *quarters_in(heading)] if is_dated else []
+    return subjects_in(heading) | set(qualifiers(heading, sought.topic).lower().split()) | set(map(str, times))

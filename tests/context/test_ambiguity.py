@@ -42,6 +42,33 @@ def test_a_measure_or_subject_that_was_left_open_gives_the_documents_own_words(k
     assert choices(kb, write, "What time does the shop open?", *shops) == ["Leeds shop", "York shop"]
 
 
+@pytest.mark.parametrize(
+    ("question", "titles", "texts"),
+    [
+        ("How long does shipping take?", ["Express shipping", "Standard shipping"], "Orders arrive within {} days."),
+        ("How many sick days do I get?", ["Guide for contractors", "Handbook for employees"], "You get {} sick days."),
+        (
+            "What was Acme's revenue?",
+            ["Acme annual report 2022", "Acme annual report 2023"],
+            "Revenue was ${} million.",
+        ),
+    ],
+)
+def test_documents_that_differ_in_their_subject_or_period_are_the_choices(kb, write, question, titles, texts):
+    documents = [f"# {title}\n\n{texts.format(value)}" for title, value in zip(titles, (3, 8), strict=True)]
+    assert choices(kb, write, question, *documents) == titles
+
+
+def test_a_question_that_names_only_a_measure_is_asked_back(kb, write):
+    prose = "The hotel limit is $200 per night.", "The meal limit is $60 per day."
+    assert choices(kb, write, "What is the limit?", *prose) == ["hotel limit", "meal limit"]
+    table = "| City | Hotel limit | Meal limit |\n| --- | --- | --- |\n| Oslo | $250 | $80 |\n| Rome | $220 | $70 |"
+    assert choices(kb, write, "What is the limit?", table) == ["Hotel limit", "Meal limit"]
+    korean = "숙박비 한도는 10만원이다. 식비 한도는 3만원이다."
+    assert choices(kb, write, "한도는 얼마인가요?", korean) == ["숙박비 한도", "식비 한도"]
+    assert choices(kb, write, "What is the limit?", prose[0]) == []
+
+
 def test_a_question_that_narrows_or_has_a_plain_answer_is_clear(kb, write):
     assert choices(kb, write, "What was the gross margin?", MARGINS) == []
     revenue = "| Item | 2023 |\n| --- | --- |\n| Product revenue | $4m |\n| Service revenue | $1m |\n| Total | $5m |"

@@ -15,8 +15,11 @@ from citewell.ingest.formats import parse_whole
 from citewell.models.registry import Models
 from citewell.models.tokens import TokenCounter
 from citewell.retrieval.judge import Judge
+from tests.support import Company, pdf
 
 WINDOW = "How long is the refund window?"
+VACATION = "How many vacation days do employees get?"
+SICK_DAYS = "How many sick days do employees get?"
 HOTELS = "| City | Hotel (EUR) | Meals (EUR) |\n| --- | --- | --- |\n| London | {} | {} |\n| Seoul | {} | 45 |"
 
 
@@ -71,6 +74,16 @@ def find(write):
         ("What is the meal allowance?", "# Travel policy 2023\n\nThe meal allowance is «€40».", "# Travel policy 2025\n\nThe meal allowance is «€55»."),
         ("점심 식대는 얼마인가요?", "점심 식대는 «12,000원»입니다.", "회사는 점심 식대로 «1만 원»을 지급합니다."),
         ("출장비는 누가 승인하나요?", "출장비는 «팀장»이 승인합니다.", "출장비는 «재무이사»가 승인합니다."),
+        ("식대는 얼마인가요?", "식대는 1일 «8,000원»이다.", "식대는 1일 «10,000원»입니다."),
+        ("식대는 얼마인가요?", "식대는 1일 «3만원»이다.", "식대는 하루 «5만원»입니다."),
+        ("숙박비 한도는 얼마인가요?", "숙박비 한도는 1박 «10만원»이다.", "숙박비 한도는 1박 «15만원»입니다."),
+        ("회식비는 얼마인가요?", "회식비는 1인당 «3만원»이다.", "회식비는 1인 «5만원»입니다."),
+        ("월급날은 언제인가요?", "월급날은 매월 «25일»이다.", "월급날은 매월 «말일»입니다."),
+        ("When is payday?", "Salaries are paid on the «25th» of each month.", "Salaries are paid on the «last working day» of each month."),
+        ("Is MFA required?", "MFA is «mandatory» for all accounts.", "MFA is «optional»."),
+        ("Is MFA optional?", "MFA is «required».", "MFA is «not required»."),
+        ("교육 참석은 필수인가요?", "교육 참석은 «필수»입니다.", "교육 참석은 «자율»입니다."),
+        (WINDOW, "# Acme handbook\n\nThe refund window is «30 days».", "# Zeta memo\n\nThe refund window is «14 days»."),
     ],
 )  # fmt: skip
 def test_two_values_for_one_thing_are_a_dispute_whichever_was_quoted(find, judge, question, first, second):
@@ -90,6 +103,12 @@ def test_two_values_for_one_thing_are_a_dispute_whichever_was_quoted(find, judge
         ("How long is delivery?", "Delivery takes 3 to 5 days.", "Delivery takes up to 5 days."),
         ("Who is the auditor?", "The auditor is Maria Keller.", "The auditor is Dr Keller."),
         ("Are pets allowed?", "Pets are not allowed.", "Pets are prohibited."),
+        ("Is MFA required?", "MFA is optional.", "MFA is not mandatory."),
+        (
+            "When is payday?",
+            "Salaries are paid at the end of the month.",
+            "Salaries are paid on the last day of each month.",
+        ),
     ],
 )
 def test_one_value_in_other_words_is_no_dispute(find, judge, question, first, second):
@@ -107,6 +126,8 @@ def test_one_value_in_other_words_is_no_dispute(find, judge, question, first, se
         (WINDOW, "The refund window is 30 days.", "The refund window for digital goods is 7 days."),
         (WINDOW, "The refund window is 30 days.", "The refund window used to be 14 days."),
         (WINDOW, "Refunds are accepted within 14 days.", "Refunds are paid within 5 days."),
+        ("When are expense reports due?", "Expense reports are due within 60 days.", "Expense claims are paid within 9 days."),
+        ("When are expense reports due?", "Expense reports are due within 60 days.", "Sales reports are due within 9 days."),
         ("How much leave is there?", "Staff get 20 days of leave.", "Staff with five years of service get 25 days of leave."),
         ("What was the revenue?", "Revenue in 2023 was $48 million.", "Revenue in 2024 was $55 million."),
         ("What was the revenue?", "# Results 2023\n\nRevenue was $48 million.", "# Results 2024\n\nRevenue was $55 million."),
@@ -119,6 +140,16 @@ def test_one_value_in_other_words_is_no_dispute(find, judge, question, first, se
         ("Who books travel?", "Domestic travel is booked by reception.", "Overseas travel is booked by reception."),
         ("Are dogs allowed?", "Dogs are not allowed.", "Guide dogs are allowed."),
         ("연차는 며칠인가요?", "정규직의 연차는 15일입니다.", "계약직의 연차는 11일입니다."),
+        ("주차비는 얼마인가요?", "주차비는 1일 8,000원입니다.", "주차비는 1개월 90,000원입니다."),
+        ("How long does shipping take?", "# Standard shipping\n\nOrders arrive within 5 business days.", "# Express shipping\n\nOrders arrive within 2 business days."),
+        (VACATION, "Employees get 20 vacation days per year.", "After five years of service, employees get 25 vacation days per year."),
+        (VACATION, "Employees get 20 vacation days per year.", "If they cover night shifts, employees get 25 vacation days per year."),
+        (SICK_DAYS, "# Handbook for employees\n\nYou get 10 sick days a year.", "# Guide for contractors\n\nYou get 3 sick days a year."),
+        (SICK_DAYS, "# Handbook\n\nYou get 10 sick days a year.", "# Contractor guide\n\nYou get 3 sick days a year."),
+        ("Who approves claims?", "# Approvals\n\nAll travel and meal claims are approved by Ana.", "# Approval and payment\n\nAll travel and meal claims are paid by Tom."),
+        ("When do we open?", "# Leeds handbook\n\nWe open at 8:00.", "# York handbook\n\nWe open at 9:00."),
+        ("How long does the battery last?", "# Aero manual\n\nThe battery lasts 30 hours.", "# Boom datasheet\n\nThe battery lasts 12 hours."),
+        ("What was Acme's revenue?", "# acme-2022\n\nRevenue was $12 million.", "# acme-2023\n\nRevenue was $15 million."),
     ],
 )  # fmt: skip
 def test_another_subject_period_or_basis_is_no_dispute(find, judge, question, first, second):
@@ -164,3 +195,42 @@ def test_the_reader_finds_a_rival_in_quite_other_words(find, models):
     question = "When was the Harlow bridge built over the river?"
     faq = f"## {question}\n\nIn 1902."
     assert find(Judge(models, 60), question, faq, f"The river is wide. {story}") == [["1902"], ["1887"]]
+
+
+@pytest.mark.parametrize(
+    ("question", "first", "second"),
+    [
+        ("When are expense reports due?", "Expense reports are due within «60 days».", "Expense claims must be submitted within «30 days»."),
+        ("At what age do pilots retire?", "| Item | Value |\n| --- | --- |\n| Age at which pilots retire | «65» |", "Under the union's agreement of last spring, pilots retire at the age of «60 years»."),
+        ("Which clause covers late delivery?", "## Which clause covers late delivery?\n\n«Clause 12».", "Late delivery, whatever its cause, is covered by «Clause 9» of the master terms."),
+        ("Who supplies the canteen?", "## Who supplies the canteen?\n\n«Ferrow».", "Since the move, the canteen has been supplied by «Oakden», who also stock the kitchens upstairs."),
+    ],
+)  # fmt: skip
+def test_what_the_reader_finds_rivals_a_statement_that_only_answers(find, models, question, first, second):
+    found = find(Judge(models, 60), question, *(text.replace("«", "").replace("»", "") for text in (first, second)))
+    assert len(found) == 2
+    for (value,), text in zip(found, (first, second), strict=True):
+        assert text[text.index("«") + 1 : text.index("»")].endswith(value)
+
+
+def conflicts(kb, folder, question, files):
+    company = Company(kb, folder)
+    for name, text in files.items():
+        company.add(name, pdf(text) if name.endswith(".pdf") else text)
+    return company.ask(question).conflicts
+
+
+@pytest.mark.parametrize("names", [("p.pdf", "m.txt"), ("kb_dump.txt", "jsmith.md"), ("scan01.pdf", "scan02.pdf")])
+@pytest.mark.parametrize("titles", [("", ""), ("Travel policy\n\n", "Memo to all staff\n\n")])
+def test_the_name_of_a_file_is_not_its_subject(kb, tmp_path, names, titles):
+    texts = "The daily meal allowance is $60.", "When travelling you can spend up to $75 per day on meals."
+    files = {name: title + text for name, title, text in zip(names, titles, texts, strict=True)}
+    assert len(conflicts(kb, tmp_path, "What is the daily meal allowance?", files)) == 1
+
+
+def test_the_opening_line_of_a_plain_file_is_its_title(kb, tmp_path):
+    files = {
+        "a.txt": "Acme annual report 2022\n\nRevenue was $12 million.",
+        "b.pdf": "Acme annual report 2023\n\nRevenue was $15 million.",
+    }
+    assert not conflicts(kb, tmp_path, "What was Acme's revenue?", files)

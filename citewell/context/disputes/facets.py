@@ -5,6 +5,11 @@ from dataclasses import dataclass
 from typing import Self
 
 from citewell.context.disputes.facts import Given
+from citewell.context.disputes.headings import qualifiers
+from citewell.context.disputes.sought import Sought
+from citewell.context.disputes.words import senses
+
+_SOMEONE = re.compile(r"(?i)\b(?:i|my|you|your|employees?|staff)\b|직원")
 
 
 @dataclass(frozen=True)
@@ -31,17 +36,22 @@ def _per(unit: str, adverb: str, korean: str) -> str:
     return rf"(?:per|an?|each|every) (?:working |calendar )?(?:{unit})|(?<=\w/)(?:{unit})|{adverb}|{korean}"
 
 
+_FOR_WHOM = _facet(
+    "full[- ]time|permanent|정규직|전일제",
+    "part[- ]time(?:r)?|시간제|파트타임",
+    "contractor|freelancer|temporary (?:staff|worker|employee)|agency (?:staff|worker)|계약직|프리랜서",
+    "intern|apprentice|trainee|인턴(?!.?넷)",
+    "visitor(?! info)|guest(?! house)|방문객",
+    "student|학생",
+    "executive(?! summary| officer)|(?<!임직)임원",
+    has_usual=True,
+)
+_STEP = _facet(
+    "accepted|requested|request|return|returned|submit(?:ted)?|window|claimed|신청|접수",
+    "(?:is|are|be) (?:paid|processed|issued|credited|reimbursed)|processing|take|appear|입금|처리",
+)
 _FACETS = (
-    _facet(
-        "full[- ]time|permanent|정규직|전일제",
-        "part[- ]time(?:r)?|시간제|파트타임",
-        "contractor|freelancer|temporary (?:staff|worker|employee)|agency (?:staff|worker)|계약직|프리랜서",
-        "intern|apprentice|trainee|인턴(?!.?넷)",
-        "visitor(?! info)|guest(?! house)|방문객",
-        "student|학생",
-        "executive(?! summary| officer)|(?<!임직)임원",
-        has_usual=True,
-    ),
+    _FOR_WHOM,
     _facet(
         "annual leave|vacation|holiday|연차",
         "sick(?:ness)?|병가",
@@ -70,12 +80,16 @@ _FACETS = (
     _facet("weekday|평일", "weekend|주말"),
     _facet("summer|하절기", "winter|동절기"),
     _facet(
-        _per("hour|hr", "hourly", "시간당|시급"),
-        _per("day|night", "daily|nightly|per diem", "하루|일일|매일|1박"),
-        _per("week", "weekly", r"매주|주당|주(?= ?\d)"),
-        _per("month|mo", "monthly", r"매월|매달|월간|(?<!\w)월(?= ?\d)"),
+        _per("hour|hr", "hourly", r"시간당|시급|(?<!\d)1시간(?=에? \d)"),
+        _per("day|night", "daily|nightly|per diem", r"하루|일일|매일|(?<!\d)1(?:박|일(?=[당에]? \d))"),
+        _per("week", "weekly", r"매주|주당|(?<!\d)1주일?(?=에 \d)|주(?= ?\d)"),
+        _per("month|mo", "monthly", r"매월|매달|월간|(?<!\d)1개월(?=[당에]? \d)|(?<!\w)월(?= ?\d)"),
         _per("quarter", "quarterly", "분기별"),
-        _per("year|yr|annum", "yearly|annually|annual(?! leave| report)", r"매년|연간|(?<!\w)연(?= ?\d)"),
+        _per(
+            "year|yr|annum",
+            "yearly|annually|annual(?! leave| report)",
+            r"매년|연간|(?<!\d)1년(?=에 \d)|(?<!\w)연(?= ?\d)",
+        ),
     ),
     _facet("(?:per|an?) mile", "(?:per|an?) (?:km|kilomet(?:re|er))"),
     _facet("per (?:person|user|employee|head|seat)", "per (?:team|department|household|family|company|room)"),
@@ -101,23 +115,24 @@ _FACETS = (
         r"end(?:ed)?|close|closed|closing|finish(?:ed|es)?|종료|마감",
     ),
     _facet("respon(?:d|se)|reply|응답", "resol(?:ved?|ution)|해결"),
-    _facet(
-        "accepted|requested|request|return|returned|submit(?:ted)?|window|claimed|신청|접수",
-        "(?:is|are|be) (?:paid|processed|issued|credited|reimbursed)|processing|take|appear|입금|처리",
-    ),
+    _STEP,
     _facet("every|made|taken|run", "kept|keep|retain(?:ed)?|retention|stored|보관"),
 )
 
 
-def differ(question: str, mine: Given, theirs: Given) -> bool:
-    sides = _Texts.of(mine), _Texts.of(theirs)
+def differ(sought: Sought, mine: Given, theirs: Given, *, read: bool) -> bool:
+    question, sides = sought.asked.text, (_Texts.of(mine), _Texts.of(theirs))
     for facet in _FACETS:
         first, second = (facet.in_(side.clause, side.sections, side.title) for side in sides)
         if first and second and first.isdisjoint(second):
             return True
-        for own, other in (sides, sides[::-1]) if facet.has_usual and (first or second) else ():
+        # A reader takes the day that a claim is paid for the day that it is due.
+        has_usual = facet.has_usual or (read and facet is _STEP)
+        for own, other in (sides, sides[::-1]) if has_usual and (first or second) else ():
             # A title such as "Visitor guide" says who reads it as often as whom it is about.
-            made = facet.in_(own.clause, own.sections, *[own.title] * bool(facet.in_(question)))
+            is_meant = facet.in_(question) or (facet is _FOR_WHOM and _SOMEONE.search(f"{question} {own.sentence}"))
+            title = own.title if is_meant else qualifiers(own.title, sought.topic | senses(other.title))
+            made = facet.in_(own.clause, own.sections, title)
             if made and 0 not in made and not facet.in_(other.sentence, other.sections, other.title):
                 return True
     return False
@@ -132,7 +147,7 @@ class _Texts:
 
     @classmethod
     def of(cls, given: Given) -> Self:
-        (start, end), value, text, title = given.span, given.value, given.fact.text, given.fact.passage.title
+        (start, end), value, text, title = given.span, given.value, given.fact.text, given.fact.title
         sections = " ".join(heading for heading in given.fact.headings if heading != title)
         # Without the value, since "free" and "monthly" can be values as well as distinctions.
         return cls(f"{text[start : value.start]}0 {text[value.end : end]}", text, sections, title)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePath
 
 from citewell.context.disputes.sought import Sought
 from citewell.context.disputes.values import Value, stand_ins, values_in
@@ -15,6 +16,7 @@ from citewell.core.quantities import measure
 
 _LEANS_BACK = re.compile(r"(?i)\W*(?:it|its|they|their|he|she|this|these|that|yes|no)\b")
 _BETWEEN_CLAUSES = re.compile(r"[;()]|,? (?:and|but|while|whereas|or) |, |(?<=[며고]),? ")
+_OPENING = re.compile(r"(?i)(?:after|with|if|once|from) [^,]*, ")
 _CELL_WORDS = 8
 
 
@@ -35,10 +37,28 @@ class Fact:
         return self.excerpt.passage
 
     @cached_property
+    def title(self) -> str:
+        """In place of a file's name, the line that the file opens with, if that is no sentence."""
+        passage = self.passage
+        first, *rest = passage.chunk.parts
+        line = passage.chunk.text[first.start : first.end]
+        opens = passage.position == 0 and rest and first.kind in ("sentence", "heading") and line[-1] not in ".?!:"
+        return line if opens and self._has_file_name and len(line.split()) <= _CELL_WORDS else passage.title
+
+    @property
+    def is_untitled(self) -> bool:
+        return self._has_file_name and self.title == self.passage.title
+
+    @property
+    def _has_file_name(self) -> bool:
+        title = self.passage.title
+        return title == PurePath(self.passage.key).stem.replace("_", " ") and title not in self.passage.chunk.section
+
+    @cached_property
     def headings(self) -> list[str]:
         """What stands above it, nearest first."""
         chunk = self.passage.chunk
-        above = [self.lead, chunk.caption, *reversed(chunk.section), self.passage.title]
+        above = [self.lead, chunk.caption, *reversed(chunk.section), self.title]
         return list(dict.fromkeys(filter(None, above)))
 
     @cached_property
@@ -69,7 +89,14 @@ class Fact:
         often = "often" in sought.asked.text or "frequen" in sought.asked.text
         others = (v for v in stand_ins(self.text) if sought.may_be(v) and (often or v.kind != "duration"))
         # "With five years of service" says who gets the other value.
-        return [value for value in own if not value.before.endswith(" with ")] or own or list(others)
+        stated = [value for value in own if not value.before.endswith(" with ") and value.start >= self.opening_end]
+        return stated or own or list(others)
+
+    @property
+    def opening_end(self) -> int:
+        """Where a condition ends that it opens with."""
+        found = _OPENING.match(self.text)
+        return found.end() if found and not any(v.kind == "date" for v in self.values if v.end < found.end()) else 0
 
 
 @dataclass(frozen=True)
@@ -84,6 +111,8 @@ class Given:
         text, value = self.fact.text, self.value
         start, end = 0, len(text)
         for other in self.fact.values if self.fact.cell_at is None else ():
+            if other.end < self.fact.opening_end <= value.start:
+                continue
             if other.end <= value.start:
                 # A bare comma may only close an opening such as "In 2023,".
                 cuts = _BETWEEN_CLAUSES.finditer(text, other.end, value.start)
@@ -136,7 +165,8 @@ def _cells(excerpt: Excerpt, card: Card, sought: Sought) -> Iterator[Fact]:
     for at in fits:
         opening = f"{label if at not in named else cells[0]}, {names[at]}: " if names[at] else f"{cells[0]}: "
         fact = Fact(excerpt, card, opening + cells[at], column=names[at], cell_at=len(opening))
-        if fact.offers(sought) or (not numeric[at] and {"name", "permission"} & sought.kinds):
+        is_words = not numeric[at] or cells[at][0].isalpha()
+        if fact.offers(sought) or (is_words and {"name", "permission"} & sought.kinds):
             found[at] = fact
     best = max((fits[at] for at in found), default=None)
     yield from (fact for at, fact in found.items() if fits[at] == best)

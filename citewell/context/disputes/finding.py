@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from citewell.context.disputes.facts import Fact, Given, facts_of
 from citewell.context.disputes.pairing import Pair, pairs
 from citewell.context.disputes.picking import Picker
+from citewell.context.disputes.reading import read_pair
 from citewell.context.disputes.sought import Sought
 from citewell.context.matching import Asked
 from citewell.context.statements import Excerpt
@@ -59,14 +59,11 @@ class Disputes:
         for anchor in anchors:
             if any(claim.excerpt == anchor.excerpt for dispute in found for side in dispute.sides for claim in side):
                 continue
-            others = (facts for document, facts in candidates.items() if document != anchor.passage.document_id)
-            documents = [paired for facts in others if (paired := pairs(sought, anchor, facts))]
+            others = [facts for document, facts in candidates.items() if document != anchor.passage.document_id]
             beside = [fact for fact in anchors if fact.passage.document_id == anchor.passage.document_id]
-            stand = partial(_stand, sought, beside, picker)
-            differing = [stand(paired) for paired in documents if not all(pair.agrees for pair in paired)]
-            if any(pair and not pair.agrees for pair in differing):
-                agreeing = [stand(paired) for paired in documents if all(pair.agrees for pair in paired)]
-                found.append(_dispute([pair for pair in (*differing, *agreeing) if pair]))
+            stands = list(filter(None, (_stand(sought, picker, anchor, beside, facts) for facts in others)))
+            if not all(pair.agrees for pair in stands):
+                found.append(_dispute(stands))
         return found
 
 
@@ -84,19 +81,21 @@ def _candidates(sought: Sought, passages: list[Passage], card_of: Callable[[int]
     return found
 
 
-def _stand(sought: Sought, beside: list[Fact], picker: Picker, paired: list[Pair]) -> Pair | None:
+def _stand(sought: Sought, picker: Picker, anchor: Fact, beside: list[Fact], facts: list[Fact]) -> Pair | None:
     """What one document answers. If it gives the anchor's value anywhere, it is not held to another."""
-    agreeing_first = sorted(paired, key=lambda pair: not pair.agrees)
-    return next((pair for pair in agreeing_first if _both_answer(sought, pair, beside, picker)), None)
+    agreeing_first = sorted(pairs(sought, anchor, facts), key=lambda pair: not pair.agrees)
+    by_words = next((pair for pair in agreeing_first if _both_answer(sought, pair, beside, picker)), None)
+    if by_words is None:
+        return read_pair(sought, picker, anchor, facts)
+    # What agrees may be only a piece of the answer, as 9 is of "gates 4 and 9".
+    return (by_words.agrees and read_pair(sought, picker, anchor, [by_words.theirs.fact])) or by_words
 
 
 def _both_answer(sought: Sought, pair: Pair, beside: list[Fact], picker: Picker) -> bool:
     mine, theirs = pair.mine, pair.theirs
     if not picker.answers(mine, beside):
         return False
-    if pair.unproven:
-        return picker.surely_answers(pair.unproven)
-    own = {word.sense for word in theirs.own_words(mine)} - sought.topic
+    own = {word.sense for word in theirs.fact.words} - mine.fact.known - sought.topic - {""}
     if not pair.distance and mine.fact.text[: mine.value.start] == theirs.fact.text[: theirs.value.start]:
         return True
     doubts = len(own) + len(sought.topic - sought.met_by(theirs.fact.in_context))
@@ -106,7 +105,9 @@ def _both_answer(sought: Sought, pair: Pair, beside: list[Fact], picker: Picker)
 def _dispute(stands: list[Pair]) -> Dispute:
     first = next(pair.mine for pair in stands if not pair.agrees)
     sides: list[list[Given]] = [[first]]
-    for given in (pair.theirs for pair in stands if pair.mine.value.agrees(first.value)):
+    for given in (
+        pair.theirs for pair in stands if pair.mine.value.overlaps(first.value) or pair.mine.value.agrees(first.value)
+    ):
         if side := next((side for side in sides if side[0].value.agrees(given.value)), None):
             side.append(given)
         else:

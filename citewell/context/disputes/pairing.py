@@ -1,5 +1,6 @@
 """Setting another document's statements beside one that answers."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -10,6 +11,7 @@ from citewell.context.disputes.sameness import same_thing
 from citewell.context.disputes.sought import Sought
 from citewell.context.disputes.values import Value
 
+_ALSO = re.compile(r"(?<!\bwho)(?<!\bwhich) also ")
 _MOST_COMPARED = 4
 """How many of a document's statements are compared with an answering one."""
 _TERSE = 8
@@ -22,8 +24,6 @@ class Pair:
 
     mine: Given
     theirs: Given
-    unproven: Given | None
-    """The one whose words do not show that it answers, so that only a reader can."""
 
     @property
     def agrees(self) -> bool:
@@ -51,7 +51,7 @@ def pairs(sought: Sought, anchor: Fact, facts: Sequence[Fact]) -> list[Pair]:
         for fact in close[:_MOST_COMPARED]
         for mine, theirs in _values(sought, anchor, fact)
     )
-    return sorted(filter(None, found), key=lambda pair: (pair.unproven is not None, pair.distance))
+    return sorted(filter(None, found), key=lambda pair: pair.distance)
 
 
 def _may_rival(sought: Sought, anchor: Fact, fact: Fact) -> bool:
@@ -80,24 +80,17 @@ def _values(sought: Sought, first: Fact, second: Fact) -> Iterator[tuple[Value, 
 
 
 def _pair(sought: Sought, mine: Given, theirs: Given) -> Pair | None:
-    unproven = None
-    if not topics.plainly_shared(sought, mine, theirs):
-        orders = (mine, theirs), (theirs, mine)
-        unproven = next(
-            (b for a, b in orders if topics.answers_outright(sought, a) and topics.touches(sought, b)), None
-        )
-        if unproven is None:
-            return None
-    pair = Pair(mine, theirs, unproven)
-    if not pair.agrees and _says_both(sought, mine, theirs):
+    pair = Pair(mine, theirs)
+    if not topics.plainly_shared(sought, mine, theirs) or (not pair.agrees and says_both(sought, pair)):
         return None
-    return pair if same_thing(sought, mine, theirs, unproven=unproven is not None) else None
+    return pair if same_thing(sought, mine, theirs) else None
 
 
-def _says_both(sought: Sought, mine: Given, theirs: Given) -> bool:
+def says_both(sought: Sought, pair: Pair) -> bool:
     """Whether a statement also has the other's value, and so does not deny it."""
-    if mine.value.kind == "name":
-        if (" also " in mine.clause) != (" also " in theirs.clause):
+    mine, theirs = pair.mine, pair.theirs
+    if mine.value.kind == "name" and not mine.value.text[-1].isdigit():
+        if bool(_ALSO.search(mine.clause)) != bool(_ALSO.search(theirs.clause)):
             return True
         return set(mine.value.points) <= theirs.fact.known or set(theirs.value.points) <= mine.fact.known
     return all(any(map(a.value.agrees, b.fact.offers(sought))) for a, b in ((mine, theirs), (theirs, mine)))

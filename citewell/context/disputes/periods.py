@@ -5,6 +5,7 @@ import re
 from citewell.context.disputes.facts import Fact, Given
 from citewell.context.disputes.sought import Sought
 from citewell.context.disputes.values import Value, values_in
+from citewell.core.cards import years_in
 from citewell.core.quantities import Date
 
 _PAST = re.compile(
@@ -16,13 +17,15 @@ _OF_A_PERIOD = re.compile(
     r"(?i)\b(?:report|results|accounts|statements?|review|budget|figures|summary|earnings|conference|invoice)\b|보고|실적|결산"
 )
 _SINCE = re.compile(r"(?i)\b(?:from|since|effective|starting|as of|updated|revised|dated)(?: on| in)?:? $")
+_JOINED = re.compile(r"(?i)(?<=[a-z]{2})(?<!fy)[-_]?(?=(?:19|20)\d\d)")
+"""As in a file's name, where "results-2023" would pass for a code."""
 _FORMERLY = re.compile(r"(?i)\b(?:used to|previously|formerly|originally)\b|종전|이전에는")
 
 
 def differ(sought: Sought, mine: Given, theirs: Given) -> bool:
     facts = mine.fact, theirs.fact
     # A rule holds until it is replaced, whatever year its title carries. A result belongs to its period.
-    bound = bool(sought.years) or bool(_PAST.search(sought.asked.text)) or any(map(_is_a_result, facts))
+    bound = bool(sought.years) or bool(_PAST.search(sought.asked.text)) or any(map(is_a_result, facts))
     stated = _stated(mine), _stated(theirs)
     first, second = (own or (_above(fact) if bound else []) for own, fact in zip(stated, facts, strict=True))
     if first and second:
@@ -36,7 +39,11 @@ def differ(sought: Sought, mine: Given, theirs: Given) -> bool:
     return past[0] != past[1] and dated[past.index(True)]
 
 
-def _is_a_result(fact: Fact) -> bool:
+def both_name_its_year(sought: Sought, mine: Given, theirs: Given) -> bool:
+    return all(sought.years.intersection(years_in(given.fact.in_context)) for given in (mine, theirs))
+
+
+def is_a_result(fact: Fact) -> bool:
     return fact.card.is_report or bool(_PAST.search(fact.text) or _OF_A_PERIOD.search(" ".join(fact.headings)))
 
 
@@ -48,7 +55,7 @@ def _stated(given: Given) -> list[Date]:
 
 
 def _above(fact: Fact) -> list[Date]:
-    nearest = next(filter(None, (_dates(values_in(heading)) for heading in fact.headings)), [])
+    nearest = next(filter(None, (_dates(values_in(_JOINED.sub(" ", heading))) for heading in fact.headings)), [])
     return nearest or [Date(start=0, end=0, year=year, quarter=fact.card.quarter) for year in fact.card.years]
 
 

@@ -12,9 +12,11 @@ from citewell.retrieval.judge import Judge
 _MOST_READINGS = 4
 _PLAIN = 4
 """The most words beyond the question's in a statement whose only value is taken for the answer unread."""
-# The reader's margins, in log odds.
+# The reader's margins, in log odds. It doubts even a plain answer in a short text, so the last is under nought.
 _LIKELY = 2.0
-_SURE = 4.0
+_NO_ANSWER = -4.0
+_AROUND = 80
+"""The most characters besides a value in a reading that picks it."""
 
 
 class Picker:
@@ -51,9 +53,13 @@ class Picker:
             return False
         return all(self._nearness(given) >= self._nearness(other) for other in others)
 
-    def surely_answers(self, given: Given) -> bool:
-        read = self._reading(given.fact)
-        return read is not None and read.margin >= _SURE and _lands_on(read, given)
+    def span(self, fact: Fact) -> tuple[int, int] | None:
+        """Where in the statement the answer stands, if the reader finds it there."""
+        read = self._reading(fact)
+        if read is None or read.margin < _NO_ANSWER:
+            return None
+        start, end = read.start - _offset(fact), read.end - _offset(fact)
+        return (max(start, 0), end) if 0 < end <= len(fact.text) else None
 
     def _is_plain(self, given: Given) -> bool:
         """Whether it has all of the question's words and few others."""
@@ -78,6 +84,12 @@ class Picker:
 
 
 def _lands_on(read: Extract, given: Given) -> bool:
-    chunk = given.fact.passage.chunk
-    at = len(chunk.searched) - len(chunk.text) + given.fact.excerpt.parts[0].start
-    return read.start < at + given.value.end and at + given.value.start < read.end
+    at, value = _offset(given.fact), given.value
+    is_narrow = read.end - read.start <= len(value.text) + _AROUND
+    return is_narrow and read.start < at + value.end and at + value.start < read.end
+
+
+def _offset(fact: Fact) -> int:
+    """Where it begins in what the reader is given."""
+    chunk = fact.passage.chunk
+    return len(chunk.searched) - len(chunk.text) + fact.excerpt.parts[0].start

@@ -4,7 +4,7 @@ import re
 from itertools import groupby
 
 from citewell.context.disputes.values import Kind, Value, values_in
-from citewell.context.disputes.words import senses, words
+from citewell.context.disputes.words import measures, senses, words
 from citewell.context.matching import Asked
 from citewell.core.cards import years_in
 
@@ -20,7 +20,7 @@ _KINDS: list[tuple[str, set[Kind]]] = [
         {"name"},
     ),
     (
-        r"^\W*(?:can|may|is|are|am|do|does|must|should|will)\b|(?:가능|허용|있|되)\w*[요까]\W*$",
+        r"^\W*(?:can|may|is|are|am|do|does|must|should|will)\b|(?:가능|허용|필수|의무|필요|있|되|야 하)\w*[요까]\W*$",
         _MEASURES | _WHEN | {"permission"},
     ),
     (r"^\W*how\b|어떻게", _MEASURES),
@@ -34,7 +34,8 @@ _OF_TIME = re.compile(r"(?i)\b(?:time|days?|weeks?|months?|years?|hours?|period|
 
 
 class Sought:
-    def __init__(self, asked: Asked) -> None:
+    def __init__(self, asked: Asked, *, literally: bool = False) -> None:
+        """`literally` gives a topic to a question that names only a measure, as "What is the limit?" does."""
         self.asked = asked
         self.kinds = next((kinds for pattern, kinds in _PATTERNS if pattern.search(asked.text)), _ANY)
         if _OF_MONEY.search(asked.text) and not _OF_TIME.search(asked.text):
@@ -46,7 +47,8 @@ class Sought:
         self.years = set(years_in(asked.text))
         self.given = values_in(asked.text)
         said = [word for word in words(asked.inner) if word.sense]
-        self.topic = {word.sense for word in said}
+        self._is_bare = literally and not said
+        self.topic = measures(asked.inner) if self._is_bare else {word.sense for word in said}
         runs = groupby(words(asked.inner), key=lambda word: word.is_name and not asked.inner.istitle())
         self._names = [senses(" ".join(word.text for word in run)) for is_name, run in runs if is_name]
         self.said = senses(asked.text)
@@ -60,7 +62,7 @@ class Sought:
         return self._met[text]
 
     def _meet(self, text: str) -> set[str]:
-        held = senses(text)
+        held = measures(text) if self._is_bare else senses(text)
         for synonym, term in self._synonyms:
             if synonym and synonym <= held:
                 held |= term

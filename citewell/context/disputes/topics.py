@@ -26,20 +26,3 @@ def plainly_shared(sought: Sought, mine: Given, theirs: Given) -> bool:
     if mine.value.kind == "name":
         return max(own) <= _FEW or (0, 0) in sides
     return min(own) <= _FEW or max(own) <= 3 * _FEW or shared == len(sought.topic) > _FEW
-
-
-def answers_outright(sought: Sought, given: Given) -> bool:
-    """Whether it says the question back with a value and little else, as an FAQ or a row does.
-
-    Whatever else answers the question is then its rival, in any words.
-    """
-    own = {word.sense for word in given.words} - sought.said - {""}
-    return len(own) < _FEW and len(sought.topic) >= _FEW and sought.met_by(given.fact.in_context) == sought.topic
-
-
-def touches(sought: Sought, given: Given) -> bool:
-    """Whether a reader should be asked: its passage has half of the question, and one of its names if it has any."""
-    around = given.fact.passage.chunk.searched
-    named = sought.names_in(around)
-    has_enough = 2 * len(sought.met_by(around)) >= max(len(sought.topic), 2 * _FEW - 1)
-    return has_enough and (not named or any(named)) and bool(sought.met_by(given.fact.text))

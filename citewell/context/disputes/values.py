@@ -29,6 +29,11 @@ _ROUGHLY = re.compile(r"(?i)(?:\b(?:about|around|approximately|roughly|nearly|al
 _NUMBERED = re.compile(r"(?i)\b(?:article|section|chapter|clause|paragraph|page|table|figure|note|step|item|tier)s? $")
 _LATE_UNIT = re.compile(r"(?i)(?: (?!per|an? |each|every|of|in|for|the|times)[a-z]+(?<!s)){1,2} (day|week|hour)s\b")
 """As in "20 paid vacation days"."""
+_RATE = re.compile(
+    r"(?<![\d,.])1(?:[박인명회건일주]|주일|(?:시간|개월|년)(?=[당에]| [\d,.]+ ?[만천원]))[당에]? (?:최대 )?(?=\d)"
+)
+"""The 1일 of "1일 8,000원" means "a day", and is no value."""
+_MONTH_END = re.compile(r"(?i)\b(?:(?:last|final) (?:working |business )?day|end)(?= of (?:the|each|every) month)|말일")
 _UNNAMED = ("", "person", "times")
 
 
@@ -114,7 +119,12 @@ def name_at(text: str, start: int, end: int) -> Value:
 def _points(text: str, measure: Measure) -> Iterator[tuple[Kind, int, int, Quantity | Date | str]]:
     for day in dates(text):
         yield "date", day.start, day.end, day
+    for last in _MONTH_END.finditer(text):
+        # Korean writes a day of the month as it does a number of days.
+        yield "ordinal" if last[0].isascii() else "duration", *last.span(), "month's end"
     for found in map(measure.of, quantities(text)):
+        if _RATE.match(text, found.start):
+            continue
         if not found.unit and found.kind == "amount" and (late := _LATE_UNIT.match(text, found.end)):
             found = replace(found, unit=late[1].lower(), end=late.end())
         if not _NUMBERED.search(text[max(found.start - 12, 0) : found.start]):

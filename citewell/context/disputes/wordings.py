@@ -18,6 +18,12 @@ _YES = re.compile(
     r"(?i)\b(?:yes|allowed|permitted|welcome|(?:may|can)(?: be)? \w+|(?:is|are) \w+(?:ed|able))\b"
     r"|\w*(?:가능|허용|있)\w*"
 )
+_MUST = re.compile(
+    r"(?i)\b(?:mandatory|compulsory|obligatory|necessary|require[ds]?|need(?:s|ed)?|must|ha(?:ve|s) to)\b"
+    r"|필수|의무|필요|[해어아]야"
+)
+_OPTIONAL = re.compile(r"(?i)\b(?:optional|voluntary)\b|선택|자율")
+_NOT = re.compile(r"(?i)\b(?:not|never|no)\b|n['’]t\b|아[니닙]|않|없")
 _QUALIFIED = re.compile(
     r"(?i)\b(?:if|unless|except|only|without|provided|when|until|after|before|more than|over)\b|경우|다만|없이"
 )
@@ -34,6 +40,11 @@ def permission(sought: Sought, fact: Fact, other: Fact) -> Value | None:
     in_question = sought.met_by(fact.text) - sought.met_by(other.in_context)
     if _narrowing(own, fact) or len(own) > 2 or len(in_question) > 1 or conditions[0] != conditions[1]:
         return None
+    of_duty = _MUST.search(sought.asked.text) or _OPTIONAL.search(sought.asked.text)
+    if of_duty and (duty := _OPTIONAL.search(fact.text) or _MUST.search(fact.text)):
+        is_required = (duty.re is _MUST) != bool(_NOT.search(fact.text))
+        said = duty if is_required or duty.re is _OPTIONAL else _NO.search(fact.text) or duty
+        return Value("permission", said[0], said.start(), said.start(), ("yes" if is_required else "no",))
     if denied := _NO.search(fact.text):
         return Value("permission", denied[0], denied.start(), denied.start(), ("no",))
     granted = _YES.search(fact.text)

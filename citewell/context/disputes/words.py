@@ -30,6 +30,7 @@ _LIGHT = """
     level rate limit cap maximum minimum max min period window length duration deadline date day week month year hour
     minute time daily weekly monthly yearly hourly term size sum full standard current new latest detail item rule
     company organisation organization firm people person name thing kind type percent percentage exactly
+    mandatory compulsory obligatory optional voluntary necessary 필수 의무 선택 하루 시간당
     얼마 얼마나 며칠 언제 누가 누구 어디 무엇 몇 어떻게 이내 안 뒤 후
     이후 전 수 것 등 및 또는 최대 최소 가능 불가 불가능 허용 금지
     기간 기한 금액 한도 회사 매년 매월 매일 매주 내용 항목 구분 모든 경우 기준
@@ -79,6 +80,7 @@ def _stems(words: str) -> frozenset[str]:
 
 
 _LIGHT_STEMS = _stems(_LIGHT)
+_MEASURE_STEMS = _stems("limit cap rate maximum minimum deadline period window size 한도 기한 기간 금액")
 _SENSES = {stem: _stem(line.split()[0]) for line in _SAME.strip().split("\n") for stem in _stems(line)}
 
 
@@ -101,6 +103,11 @@ def words(text: str) -> list[Word]:
 
 def senses(text: str) -> set[str]:
     return set(map(_sense, _WORD.findall(text))) - {""}
+
+
+def measures(text: str) -> set[str]:
+    """The words such as "limit" and "rate", which say nothing until one knows of what."""
+    return set(map(_stem, _WORD.findall(text))) & _MEASURE_STEMS
 
 
 def without_particle(word: str) -> str:
