@@ -48,8 +48,8 @@ def test_a_measure_or_subject_that_was_left_open_gives_the_documents_own_words(k
         ("How long does shipping take?", ["Express shipping", "Standard shipping"], "Orders arrive within {} days."),
         ("How many sick days do I get?", ["Guide for contractors", "Handbook for employees"], "You get {} sick days."),
         (
-            "What was Acme's revenue?",
-            ["Acme annual report 2022", "Acme annual report 2023"],
+            "What was the revenue?",
+            ["Q1 business review", "Q2 business review"],
             "Revenue was ${} million.",
         ),
     ],
