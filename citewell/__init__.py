@@ -11,16 +11,19 @@ from citewell.core.conversations import Conversation, Message
 from citewell.core.documents import Diff, Document, FileOutcome, Synced, Upload, Version
 from citewell.core.errors import CitewellError, Forbidden, InvalidInput, NotFound, Unavailable, UnreadableFile
 from citewell.core.principal import Principal
-from citewell.core.results import Answer, Citation, Conflict, Hit, SearchResult, Source
+from citewell.core.results import Answer, Citation, Conflict, Hit, QueryResult, SearchResult, Source
 from citewell.core.runs import Run
+from citewell.core.tools import Accepted, Tool, ToolCall, TransientError
 
 if TYPE_CHECKING:
     from citewell.app import Citewell
+    from citewell.client import Client
 
 # ONNX Runtime reports to its maker unless this is set before it loads. Child processes inherit it.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
+    "Accepted",
     "Answer",
     "Block",
     "Box",
@@ -28,6 +31,7 @@ __all__ = [
     "Citation",
     "Citewell",
     "CitewellError",
+    "Client",
     "Conflict",
     "Conversation",
     "Diff",
@@ -39,10 +43,14 @@ __all__ = [
     "Message",
     "NotFound",
     "Principal",
+    "QueryResult",
     "Run",
     "SearchResult",
     "Source",
     "Synced",
+    "Tool",
+    "ToolCall",
+    "TransientError",
     "Unavailable",
     "UnreadableFile",
     "Upload",
@@ -56,4 +64,8 @@ def __getattr__(name: str) -> object:
         from citewell.app import Citewell
 
         return Citewell
+    if name == "Client":
+        from citewell.client import Client
+
+        return Client
     raise AttributeError(f"module 'citewell' has no attribute {name!r}")

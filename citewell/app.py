@@ -1,16 +1,19 @@
 """`Citewell`, the way in for Python programs."""
 
 import os
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from types import EllipsisType, TracebackType
-from typing import IO, Any, Self
+from typing import IO, Any, Literal, Self
 
 from citewell.access.policy import default_collection
-from citewell.agent.answering import AnswerWorkflow
+from citewell.agent.answering import AgentWorkflow, AnswerWorkflow
+from citewell.agent.reports.making import ReportWorkflow
 from citewell.agent.requests import Mode, answer_input
+from citewell.core.actions import Approval, AuditEntry, Destination, Operation
 from citewell.core.blocks import Block
 from citewell.core.conversations import Conversation, Message
 from citewell.core.dates import to_date
@@ -20,9 +23,11 @@ from citewell.core.oversight import Flag, RecurringConflict
 from citewell.core.principal import ADMIN, EVERYONE, Principal
 from citewell.core.query import make_query
 from citewell.core.records import load
+from citewell.core.reports import Report, ReportFormat
 from citewell.core.results import Answer, QueryResult, SearchResult
-from citewell.core.runs import Run, result_of
+from citewell.core.runs import Json, Run, result_of
 from citewell.core.settings import load_settings
+from citewell.core.tools import Tool
 from citewell.core.trace import Trace
 from citewell.ingest.adding import Adder, opened
 from citewell.ingest.folders import plan
@@ -46,8 +51,8 @@ class Citewell:
     it is given a `principal`, which is trusted as given.
     """
 
-    def __init__(self, home: _Path | None = None, **settings: Any) -> None:
-        self._open: Parts | None = Parts(load_settings(**settings, **({} if home is None else {"home": home})))
+    def __init__(self, home: _Path | None = None, *, tools: Sequence[Tool] = (), **settings: Any) -> None:
+        self._open: Parts | None = Parts(load_settings(**settings, **({} if home is None else {"home": home})), tools)
         self._parts.resume()
 
     def __enter__(self) -> Self:
@@ -235,6 +240,102 @@ class Citewell:
     def remove_database(self, name: str, *, principal: Principal | None = None) -> None:
         """Forgets it, and erases the answers that were made from it."""
         self._parts.databases.remove(principal or ADMIN, name)
+
+    def act(
+        self,
+        request: str,
+        *,
+        conversation_id: str | None = None,
+        as_of: _Day = None,
+        collection: str | None = None,
+        documents: Sequence[str] | None = None,
+        strict: bool = False,
+        dry_run: bool = False,
+        budget: Mapping[str, float] | None = None,
+        principal: Principal | None = None,
+    ) -> Run:
+        """Runs the agent until it ends or waits for an approval. The run's `result` has an Answer's fields."""
+        runs, principal = self._parts.runs, principal or ADMIN
+        given = answer_input(request, as_of, collection, documents, strict=strict, dry_run=dry_run, budget=budget)
+        return runs.drive(principal, runs.create(principal, AgentWorkflow.kind, given, conversation_id=conversation_id))
+
+    def approvals(self, *, principal: Principal | None = None) -> list[Approval]:
+        """The pending ones that the principal asked for or may decide."""
+        return self._parts.approvals.pending(principal or ADMIN)
+
+    def decide(self, approval_id: str, *, approve: bool, principal: Principal | None = None) -> Run:
+        """Approves or denies a call, and advances its run until that ends or waits again."""
+        approval = self._parts.approvals.decide(principal or ADMIN, approval_id, approve=approve)
+        return self._parts.runs.drive(principal or ADMIN, approval.run_id)
+
+    def operations(self, *, state: str | None = None, principal: Principal | None = None) -> list[Operation]:
+        """Side effects and their outcomes. Those in the state `unknown` wait for an admin."""
+        return self._parts.records.operations(principal or ADMIN, state, "", sys.maxsize)
+
+    def resolve(
+        self, operation_id: str, outcome: Literal["done", "failed"], *, principal: Principal | None = None
+    ) -> Operation:
+        """Records what an admin found out about an unknown outcome."""
+        return self._parts.records.resolve(principal or ADMIN, operation_id, outcome)
+
+    def audit(
+        self, *, run_id: str | None = None, limit: int = 1_000, principal: Principal | None = None
+    ) -> list[AuditEntry]:
+        """For admins: the latest decisions, newest first."""
+        return self._parts.records.audit(principal or ADMIN, run_id, 0, limit)
+
+    def report(
+        self,
+        request: str | None = None,
+        *,
+        template: str | Json | None = None,
+        parameters: Mapping[str, str | int | float] | None = None,
+        as_of: _Day = None,
+        collection: str | None = None,
+        principal: Principal | None = None,
+    ) -> Report:
+        """Makes a report from a request in words, or from a template or a saved one's name."""
+        parts, principal = self._parts, principal or ADMIN
+        asked = answer_input(request or ("report" if template else ""), as_of, collection, None)
+        given = parts.reporting.input_of(principal, asked, template, parameters or {}, None)
+        run = parts.runs.drive(principal, parts.runs.create(principal, ReportWorkflow.kind, given, converses=False))
+        return parts.reports.opened(principal, result_of(run)["report_id"])[0].report
+
+    def download(self, report_id: str, format: ReportFormat = "pdf", *, principal: Principal | None = None) -> bytes:
+        return self._parts.reports.download(principal or ADMIN, report_id, format)
+
+    def send(
+        self,
+        report_id: str,
+        destination: str,
+        *,
+        format: ReportFormat = "pdf",
+        dry_run: bool = False,
+        principal: Principal | None = None,
+    ) -> Run:
+        """Sends a report. The run waits if an admin has to approve, and its `result` says what happened."""
+        arguments, principal = (
+            {"report_id": report_id, "destination": destination, "format": format},
+            principal or ADMIN,
+        )
+        return self._parts.runs.drive(principal, self._parts.sending.start(principal, arguments, dry_run=dry_run))
+
+    def save_template(self, name: str, template: Json, *, principal: Principal | None = None) -> None:
+        self._parts.templates.put(principal or ADMIN, name, template)
+
+    def set_destination(
+        self,
+        name: str,
+        address: str,
+        audience: str,
+        *,
+        status_url: str | None = None,
+        notices: bool = False,
+        principal: Principal | None = None,
+    ) -> Destination:
+        """Allows sending to an e-mail address or a webhook's URL, which stands for `audience`."""
+        wanted = Destination(name=name, address=address, audience=audience, status_url=status_url, notices=notices)
+        return self._parts.destinations.put(principal or ADMIN, wanted)
 
     def conversations(self, *, principal: Principal | None = None) -> list[Conversation]:
         """The principal's own, the last used first."""

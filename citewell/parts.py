@@ -1,26 +1,57 @@
 """Builds Citewell's parts from the settings and registers each kind of run. This is the only wiring."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import fields
 
 from citewell.access.accounts import Accounts
 from citewell.access.collections import Collections
-from citewell.agent.answering import AnswerWorkflow
+from citewell.agent.answering import AgentWorkflow, AnswerWorkflow
 from citewell.agent.briefing import Briefer
 from citewell.agent.changes import Changes
 from citewell.agent.conversations import Conversations
+from citewell.agent.delivery.courier import Courier
+from citewell.agent.delivery.destinations import Destinations
+from citewell.agent.delivery.notifying import NoticeWorkflow
 from citewell.agent.figures import Figures
 from citewell.agent.gathering import Gatherer
 from citewell.agent.ladder import Ladder
+from citewell.agent.loop.acting import Actor
+from citewell.agent.loop.approvals import Approvals
+from citewell.agent.loop.concluding import Concluder
+from citewell.agent.loop.effects import Effects
+from citewell.agent.loop.gate import Gate
+from citewell.agent.loop.looping import Loop
+from citewell.agent.loop.records import Records
+from citewell.agent.loop.sending import SendWorkflow
+from citewell.agent.loop.thinking import Thinker
 from citewell.agent.naming import Naming
 from citewell.agent.oversight import Oversight
 from citewell.agent.quoting import Quoter
 from citewell.agent.replying import Replier
+from citewell.agent.reports.making import ReportWorkflow
+from citewell.agent.reports.outlining import Outliner
+from citewell.agent.reports.shelving import Reports
+from citewell.agent.reports.templates import Templates
 from citewell.agent.routing import Router
+from citewell.agent.tooling import Tooling
+from citewell.agent.tools.calculate import Calculate
+from citewell.agent.tools.chart import MakeChart
+from citewell.agent.tools.own import imported_tools
+from citewell.agent.tools.preview import PreviewReport
+from citewell.agent.tools.read import Read
+from citewell.agent.tools.search import Search
+from citewell.agent.tools.send import SendReport
+from citewell.agent.tools.sql import Sql
+from citewell.agent.tools.tables import FindTables
+from citewell.agent.tools.versions import Versions
 from citewell.agent.understanding import Interpreter
 from citewell.agent.writing import Writer
 from citewell.context.checking import Checker
 from citewell.context.disputes import Disputes
+from citewell.core.runs import Budget
 from citewell.core.settings import Settings
+from citewell.core.tools import Tool
 from citewell.ingest.compaction import Compactor
 from citewell.ingest.contents import Contents
 from citewell.ingest.library import Library
@@ -40,6 +71,7 @@ from citewell.retrieval.planning import Planner
 from citewell.retrieval.reranking import Reranking
 from citewell.retrieval.retriever import Retriever
 from citewell.retrieval.traces import Traces
+from citewell.runs.chores import Chores
 from citewell.runs.engine import Engine
 from citewell.runs.service import Runs
 from citewell.sql.databases import Databases
@@ -53,8 +85,9 @@ from citewell.store.shards import Shards
 class Parts:
     """An open data folder. Opening finishes what a crash cut short; `resume` then takes up unfinished runs."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, tools: Sequence[Tool] = ()) -> None:
         self.settings = settings
+        self._own_tools = [*tools, *imported_tools(settings.own_tools)]
         self.models = Models(settings)
         self.chat_models = ChatModels(settings)
         self._planner = Planner(built_in(settings.glossaries))
@@ -74,6 +107,7 @@ class Parts:
     def resume(self) -> None:
         self.runs.resume()
         self.upkeep.schedule()
+        self._chores.start()
 
     def _open_stores(self, opened: ExitStack) -> None:
         self.folder = DataFolder(self.settings.home)
@@ -117,6 +151,10 @@ class Parts:
         opened.callback(self.upkeep.close)
 
         self._connect_answers(figures)
+        self._chores = Chores(
+            catalog, settings.event_days, [self.approvals.expire, self.runs.wake], [self.reports.expire]
+        )
+        opened.callback(self._chores.close)
         publisher.sweep()
         ingest.sweep()
 
@@ -128,17 +166,51 @@ class Parts:
         self.traces = Traces(catalog)
         self.conversations = Conversations(catalog, self.runs)
         self.oversight = Oversight(catalog)
-        quoter = Quoter(judge, settings.abstain_below, effort.reads_answers)
-        briefer = Briefer(
-            catalog,
-            models,
-            Interpreter(models),
-            Naming(catalog, self.retriever),
+        quoter, disputes = Quoter(judge, settings.abstain_below, effort.reads_answers), Disputes(judge)
+        gatherer = Gatherer(catalog, models, self.retriever, quoter, disputes, settings.context_tokens)
+        writer = Writer(models, Checker(models, settings.rerank_timeout), catalog, self._planner)
+        changes, naming, router = (
             Changes(catalog, self.contents),
-            Gatherer(catalog, models, self.retriever, quoter, Disputes(judge), settings.context_tokens),
-            figures,
+            Naming(catalog, self.retriever),
             Router(self.chat_models),
         )
-        replier = Replier(catalog, Writer(models, Checker(models, settings.rerank_timeout), catalog, self._planner))
+        budget = Budget(**{each.name: getattr(settings, f"agent_{each.name}") for each in fields(Budget)})
+        self.reports = Reports(catalog, settings.report_days)
+        reading = [
+            Search(gatherer),
+            Read(catalog, figures),
+            Versions(catalog, changes),
+            Sql(self.tables),
+            FindTables(self.tables),
+        ]
+        actor = self._connect_tools([*reading, Calculate(), MakeChart(), PreviewReport(writer, self.reports)], budget)
+        tooling = Tooling(catalog, self.tables, may_query=not actor.gate.forbids(Sql.name))
+        briefer = Briefer(catalog, models, Interpreter(models), naming, changes, gatherer, figures, router, tooling)
+        loop = Loop(catalog, Thinker(models), actor, Concluder(catalog, writer, disputes), self.runs.wake)
         local_models = tuple(str(value) for name, value in settings if name.endswith("_model"))
-        self.engine.register(AnswerWorkflow(catalog, self._ladder, briefer, replier, local_models))
+        for kind in (AnswerWorkflow, AgentWorkflow):
+            self.engine.register(
+                kind(
+                    catalog, self._ladder, briefer, Replier(catalog, writer), loop, budget, local_models, self.runs.wake
+                )
+            )
+        self.templates = Templates(catalog)
+        self.reporting = ReportWorkflow(
+            catalog, self.runs, self._ladder, Outliner(models), self.tables, self.templates, self.reports, budget
+        )
+        self.engine.register(self.reporting)
+
+    def _connect_tools(self, tools: Sequence[Tool], budget: Budget) -> Actor:
+        settings, catalog = self.settings, self.catalog
+        courier, effects = Courier(settings), Effects(catalog)
+        self.destinations = Destinations(catalog)
+        self.records = Records(catalog)
+        self.approvals = Approvals(catalog, self.accounts, self.runs, settings.approval_hours)
+        gate = Gate(
+            catalog, [*tools, SendReport(catalog, self.reports, courier), *self._own_tools], settings.tool_policy
+        )
+        actor = Actor(catalog, gate, self.approvals, effects, settings.tool_timeout)
+        self.sending = SendWorkflow(catalog, actor, self._ladder, self.runs, budget)
+        self.engine.register(self.sending)
+        self.engine.register(NoticeWorkflow(catalog, courier, effects, settings.tool_timeout))
+        return actor

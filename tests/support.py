@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import httpx2
 import pymupdf
 
 from citewell import Principal
+from tests.chat_server import Call
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples" / "handbook"
@@ -197,4 +199,25 @@ def report(company, year, staff):
         f"{company} Ltd\n\nAnnual report for the year ended 31 December {year}\n\n{filler}\n\n"
         f"## People\n\nWe employed {staff} people at the end of the year.\n\n"
         f"## Statement of financial position\n\n| (euros) | This year | Last year |\n|---|---|---|\n{rows}\n"
+    )
+
+
+def sales_csv(rows=500):
+    return "order,region,amount\n" + "".join(f"A{n},{('North', 'South')[n % 2]},{n}\n" for n in range(1, rows + 1))
+
+
+def tool_replies(request):
+    """What the tools have said in a request that the scripted model received."""
+    return [message["content"] for message in request["messages"] if message["role"] == "tool"]
+
+
+def offered(request):
+    return {tool["function"]["name"] for tool in request.get("tools", ())}
+
+
+def sending(destination):
+    """A scripted reply that sends the report which was previewed last."""
+    return lambda request: Call(
+        "send_report",
+        {"report_id": re.findall(r"rep_\w+", str(request))[-1], "destination": destination, "format": "md"},
     )

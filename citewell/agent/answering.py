@@ -1,12 +1,16 @@
-"""The fixed answer workflow: one step makes a brief, and the next replies from it. A summary takes a step a part."""
+"""The fixed answer workflow: one step makes a brief, and the next replies from it. Parts and tools take more."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from datetime import date
+from typing import ClassVar
 
 from citewell.agent import remarks
 from citewell.agent.briefing import Brief, Briefer
 from citewell.agent.composing import Telling
 from citewell.agent.ladder import Calls, Ladder, refuse_to_degrade
+from citewell.agent.loop.looping import Loop
+from citewell.agent.loop.stopping import tidy_up
 from citewell.agent.notices import Notices
 from citewell.agent.replying import Replier, Reply
 from citewell.agent.requests import Request, request_of
@@ -18,52 +22,58 @@ from citewell.core.errors import Unavailable
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load, new_id
 from citewell.core.results import Answer
-from citewell.core.runs import WITHHELD, Progress
+from citewell.core.runs import WITHHELD, Budget, Progress
 from citewell.core.trace import Trace
+from citewell.runs.budgets import Meter
 from citewell.runs.step import Step, Workflow
-from citewell.store.catalog import Catalog
+from citewell.store.catalog import Catalog, Transaction
+from citewell.store.runs import RunRow
 
 
+@dataclass(frozen=True)
 class AnswerWorkflow(Workflow):
     kind = "answer"
     # Most of a written answer's time is spent waiting for the model.
     threads = 16
+    acts: ClassVar[bool] = False
 
-    def __init__(
-        self, catalog: Catalog, ladder: Ladder, briefer: Briefer, replier: Replier, models: tuple[str, ...]
-    ) -> None:
-        self._catalog = catalog
-        self._ladder = ladder
-        self._briefer = briefer
-        self._replier = replier
-        self._models = models
-        self._cache = AnswerCache()
+    catalog: Catalog
+    ladder: Ladder
+    briefer: Briefer
+    replier: Replier
+    loop: Loop
+    budget: Budget
+    models: tuple[str, ...]
+    wake: Callable[[], None]
+    cache: AnswerCache = field(default_factory=AnswerCache)
 
     def advance(self, step: Step) -> None:
-        request, checkpoint = request_of(step.run.input), step.run.checkpoint or {}
-        with self._catalog.read() as tx:
+        request, checkpoint = request_of(step.run.input, acts=self.acts), step.run.checkpoint or {}
+        with self.catalog.read() as tx:
             # A checkpoint is only work saved: one in another format, or with a lost source, is made again.
-            stands = checkpoint.get("format") == 2 and tx.versions.all_readable(
-                scope_of(step.principal), tx.runs.sources(step.run.id)
-            )
+            readable = tx.versions.all_readable(scope_of(step.principal), tx.runs.sources(step.run.id))
             last_told = tx.runs.last_event(step.run.id, ("sentence", WITHHELD))
-        if not stands:
-            return self._brief(step, request)
+        if checkpoint.get("format") != 2 or not readable:
+            self._brief(step, request)
+            return
         brief = load(Brief, checkpoint)
         telling = Telling(step, brief.composition, last_told.data if last_told else None)
-        calls = Calls(self._ladder, step.principal.tenant, brief.trace, step.check, brief.strict)
+        meter = Meter(self.catalog, step) if brief.work or step.run.parent_id else None
+        calls = Calls(self.ladder, step.principal.tenant, brief.trace, step.check, brief.strict, meter)
         try:
             if brief.outline:
-                return self._summarise(step, brief, brief.outline, calls, telling)
-            return self._reply(step, request, brief, calls, telling)
+                self._summarise(step, brief, brief.outline, calls, telling)
+            elif brief.work is None:
+                self._reply(step, request, brief, calls, telling)
+            elif reply := self.loop.advance(step, request, brief, brief.work, calls, telling):
+                self._finish(step, brief, telling, reply)
         except Unavailable as error:
             # Its trace says why a strict answer was refused.
             with step.fail(error) as tx:
                 tx.traces.add(step.principal, brief.trace, step.run.id)
-            return None
 
     def _summarise(self, step: Step, brief: Brief, outline: Outline, calls: Calls, telling: Telling) -> None:
-        brief = self._replier.summarise(brief, outline, step.principal, calls, telling)
+        brief = self.replier.summarise(brief, outline, step.principal, calls, telling)
         if brief.parts_done == len(outline.parts):
             self._finish(
                 step, brief, telling, Reply("answered" if brief.composition.citations else "abstained", brief.model)
@@ -77,7 +87,7 @@ class AnswerWorkflow(Workflow):
 
     def _brief(self, step: Step, request: Request) -> None:
         principal, conversation = step.principal, step.run.conversation_id or ""
-        with self._catalog.read() as tx:
+        with self.catalog.read() as tx:
             history, memory = history_before(tx, scope_of(principal), conversation, step.run.id)
             corpus = tx.documents.corpus_version(principal.tenant)
             collection = tx.documents.collection(principal.tenant, request.query.collection or "")
@@ -85,8 +95,8 @@ class AnswerWorkflow(Workflow):
             Trace(id=new_id("trc"), question=request.query.text),
             request.strict or bool(collection and collection.strict),
         )
-        brief = self._briefer.brief(
-            principal, request, history, Calls(self._ladder, principal.tenant, trace, step.check, strict)
+        brief = self.briefer.brief(
+            principal, request, history, Calls(self.ladder, principal.tenant, trace, step.check, strict)
         )
         _hold_to(brief)
         with step.commit(
@@ -94,6 +104,11 @@ class AnswerWorkflow(Workflow):
         ) as tx:
             tx.runs.forget_sources(step.run.id)
             tx.runs.add_sources(step.run.id, brief.sources())
+            if brief.work and not step.run.parent_id:
+                tx.budgets.open(step.run.id, request.within(vars(self.budget)))
+            if self.acts:
+                # Starting again loses track of what was under way.
+                tidy_up(tx, step.run)
             # A deletion meanwhile has cleared the memory, and must not be undone.
             if memory.through and corpus == tx.documents.corpus_version(principal.tenant):
                 tx.conversations.remember(conversation, dump(memory))
@@ -101,17 +116,17 @@ class AnswerWorkflow(Workflow):
     def _reply(self, step: Step, request: Request, brief: Brief, calls: Calls, telling: Telling) -> None:
         key = self._key(step, request, brief)
         if key:
-            with brief.trace.span("cache") as span, self._catalog.read() as tx:
-                known = self._cache.get(tx, key)
+            with brief.trace.span("cache") as span, self.catalog.read() as tx:
+                known = self.cache.get(tx, key)
                 span.note = "hit" if known else "miss"
             if known:
                 telling.composition.repeat(known.text, known.citations)
                 return self._finish(step, brief, telling, Reply(known.status, known.model))
         before = len(brief.trace.degraded)
-        reply = self._replier.reply(brief, calls, telling)
+        reply = self.replier.reply(brief, calls, telling)
         self._finish(step, brief, telling, reply)
         if key and reply.model and len(brief.trace.degraded) == before:
-            self._cache.put(key, step.run.id)
+            self.cache.put(key, step.run.id)
         return None
 
     def _key(self, step: Step, request: Request, brief: Brief) -> AnswerKey | None:
@@ -124,7 +139,7 @@ class AnswerWorkflow(Workflow):
             scope=scope_of(step.principal, request.query),
             today=date.today(),
             corpus=brief.corpus,
-            models=(*(model.name for model in self._ladder.rungs(brief.route.start)), *self._models),
+            models=(*(model.name for model in self.ladder.rungs(brief.route.start)), *self.models),
             prompts=prompts.VERSION,
             given=repr((brief.understood.question, request.dated, history.memory, history.turns, shown)),
         )
@@ -134,7 +149,7 @@ class AnswerWorkflow(Workflow):
         trace, composition, notices = brief.trace, telling.composition, Notices(brief.trace.question)
         with trace.span("answered") as span:
             span.candidates = composition.places
-            span.note = composition.pieces[0].text if reply.status == "abstained" and composition.pieces else ""
+            span.note = composition.pieces[0].text if reply.status == "abstained" and brief.findings else ""
         conflicts = [remarks.conflict_of(ruling, composition, notices) for ruling in reply.rulings]
         days = [
             finding.when.day for finding in brief.findings if finding.when and (finding.dated or finding.passed_over)
@@ -151,6 +166,9 @@ class AnswerWorkflow(Workflow):
             as_of=days[0] if len(days) == 1 else None,
             choices=reply.choices,
             model=reply.model,
+            charts=reply.charts,
+            actions=reply.actions,
+            reports=reply.reports,
         )
         with step.finish(dump(answer)) as tx:
             telling.flush(tx)
@@ -159,6 +177,19 @@ class AnswerWorkflow(Workflow):
                 cited = [dump(citation) for citation in answer.citations if citation.id in conflict.citation_ids]
                 seen = dump(conflict) | {"citations": cited}
                 tx.oversight.add_conflict(step.principal.tenant, step.run.id, remarks.subject_of(ruling), seen)
+
+
+class AgentWorkflow(AnswerWorkflow):
+    """The same run, with every tool, and with time to wait for a person."""
+
+    kind = "agent"
+    acts = True
+
+    def stopped(self, tx: Transaction, run: RunRow) -> None:
+        tidy_up(tx, run)
+
+    def clean_up(self, run_id: str) -> None:
+        self.wake()
 
 
 def _hold_to(brief: Brief) -> None:

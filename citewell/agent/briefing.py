@@ -4,16 +4,18 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from citewell.agent.changes import Changes
-from citewell.agent.composing import Composition
+from citewell.agent.composing import Composition, Said
 from citewell.agent.figures import Figures
 from citewell.agent.gathering import Finding, Gatherer
 from citewell.agent.ladder import Calls
+from citewell.agent.loop.work import Work
 from citewell.agent.naming import MOST_CHOICES, Named, Naming
 from citewell.agent.notices import Notices
 from citewell.agent.quoting import Quoted
 from citewell.agent.requests import Request
 from citewell.agent.routing import Route, Router, kind_of
 from citewell.agent.summarising import Outline, outline_of
+from citewell.agent.tooling import Tooling
 from citewell.agent.understanding import Interpreter, Understood
 from citewell.context.history import History
 from citewell.context.memory import is_courtesy
@@ -27,7 +29,7 @@ from citewell.store.catalog import Catalog
 
 @dataclass(frozen=True, kw_only=True)
 class Brief:
-    """An answer run's checkpoint. It has findings, an outline, a ready answer or a question back."""
+    """An answer run's checkpoint. It has findings, work for tools, an outline, a ready answer or a question back."""
 
     format: Literal[2]
     understood: Understood
@@ -37,6 +39,9 @@ class Brief:
     findings: list[Finding] = field(default_factory=list)
     outline: Outline | None = None
     ready: Quoted | None = None
+    work: Work | None = None
+    pointer: list[Said] = field(default_factory=list)
+    """Where the answer could be worked out, if it takes a query and no model can write one."""
     asks_back: str = ""
     choices: list[str] = field(default_factory=list)
     consulted: frozenset[tuple[str, int]] = frozenset()
@@ -50,6 +55,7 @@ class Brief:
     def sources(self) -> set[tuple[str, int]]:
         found = {*self.understood.history.sources, *self.consulted, *([self.outline.origin] if self.outline else [])}
         quoted = (excerpt.passage.origin for excerpt in (self.ready.excerpts if self.ready else ()))
+        found |= self.work.shelf.sources if self.work else set()
         return found.union(
             quoted, self.ready.compared if self.ready else (), *(finding.sources() for finding in self.findings)
         )
@@ -65,6 +71,7 @@ class Briefer:
     gatherer: Gatherer
     figures: Figures
     router: Router
+    tooling: Tooling
 
     def brief(self, principal: Principal, request: Request, history: History, calls: Calls) -> Brief:
         trace, message, assisted = calls.trace, request.query.text, calls if request.mode == "auto" else None
@@ -96,7 +103,12 @@ class Briefer:
 
     def _of_passages(self, brief: Brief, principal: Principal, request: Request, calls: Calls | None) -> Brief:
         understood, notices = brief.understood, Notices(request.query.text)
-        if understood.lacks_subject and not (request.query.documents and len(request.query.documents) == 1):
+        unassisted = self.router.why_quoted(request)
+        if (
+            understood.lacks_subject
+            and not request.acts
+            and not (request.query.documents and len(request.query.documents) == 1)
+        ):
             return replace(brief, asks_back=notices("what_about"))
         findings = self.gatherer.gather(
             principal,
@@ -108,6 +120,23 @@ class Briefer:
         )
         searched = [finding.asked.text if finding.when else finding.question for finding in findings]
         brief.trace.drafts.searched = [] if searched == [brief.trace.question] else searched
+        work, why = self.tooling.work_for(
+            scope_of(principal, request.query), findings, notices, request.acts, not unassisted
+        )
+        if work and not unassisted:
+            return replace(brief, work=work, route=Route("tools", "strong", why))
+        if request.acts and request.mode == "auto":
+            brief.trace.degrade(
+                "no_chat_model", "No chat model is configured, so no tool was used. The answer is quoted."
+            )
+        if work and work.pointer:
+            consulted = frozenset(work.shelf.sources)
+            return replace(
+                brief,
+                pointer=work.pointer,
+                consulted=consulted,
+                route=Route("tools", "quote", f"{why}, but {unassisted}"),
+            )
         if len(findings) == 1 and (choices := findings[0].choices):
             return replace(brief, findings=findings, choices=choices, asks_back=which(choices, notices))
         strict = brief.strict or any(finding.strict for finding in findings)
@@ -121,7 +150,7 @@ class Briefer:
         """For a summary or a list of changes, if that is what is wanted and a document is meant."""
         query, notices = request.query, Notices(request.query.text)
         kind = kind_of(query.text, ("changes", "summary"))
-        if kind == "fact":
+        if kind == "fact" or (request.acts and not self.router.why_quoted(request)):
             return None
         first_span = len(brief.trace.spans)
         named = self.naming.named(principal, query, history, brief.trace, revised=kind == "changes")

@@ -57,6 +57,9 @@ class Changes:
             return abstain(f"nothing changed in that time; version {new} was in force throughout")
         return self._compared(principal, query, document_id, (old, new), named.topic, standings[new].in_force.start)
 
+    def between(self, principal: Principal, query: Query, document_id: str, pair: tuple[int, int]) -> Quoted:
+        return self._compared(principal, query, document_id, pair, frozenset(), date.min) or Quoted()
+
     def _compared(
         self,
         principal: Principal,

@@ -1,12 +1,13 @@
 """An answer's text and citations, put together one sentence at a time and sent on as it grows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from citewell.context.evidence import Evidence
 from citewell.context.statements import Excerpt
 from citewell.context.untrusted import unmarked
 from citewell.core.records import dump
-from citewell.core.results import Citation
+from citewell.core.results import Chart, Citation
 from citewell.core.runs import Json
 from citewell.core.trace import Traced, traced
 from citewell.runs.step import Step
@@ -56,7 +57,7 @@ class Composition:
             if citation is None:
                 citation = _citation(excerpt, str(len(known) + 1))
                 new.append(citation)
-                places.append(traced(excerpt.passage))
+                places += [] if excerpt.passage.made else [traced(excerpt.passage)]
             markers[citation.id] = f"[{citation.id}]"
         lead = said.lead if self.pieces else said.lead.lstrip()
         text = f"{lead}{unmarked(said.text)}{' ' * bool(markers)}{''.join(markers.values())}"
@@ -65,6 +66,17 @@ class Composition:
     def repeat(self, text: str, citations: list[Citation]) -> None:
         """Takes over an answer that was made before."""
         self.pieces.append(_Piece(text, citations, []))
+
+    def charts_of(self, charts: Iterable[Chart], evidence: Sequence[Evidence]) -> list[Chart]:
+        """Charts that name their query by its evidence's id, now with its citation's. One not yet cited is cited."""
+        found = []
+        for chart in charts:
+            passage = next(piece for piece in evidence if piece.id == chart.citation_id).passages[0]
+            excerpt = Excerpt(passage, passage.chunk.parts[:1])
+            if _among(self.citations, excerpt) is None:
+                self.add(Said(chart.title, (excerpt,), "\n\n"))
+            found.append(replace(chart, citation_id=self.citation_of(excerpt).id))
+        return found
 
     def citation_of(self, excerpt: Excerpt) -> Citation:
         citation = _among(self.citations, excerpt)
@@ -116,7 +128,12 @@ class Telling:
 
 
 def _citation(excerpt: Excerpt, marker: str) -> Citation:
-    source = excerpt.passage.source(excerpt.parts)
+    source, made = excerpt.passage.source(excerpt.parts), excerpt.passage.made
+    if made:
+        quote = excerpt.passage.chunk.text
+        return Citation(
+            id=marker, kind=made.kind, quote=quote, source=source, query=made.query, calculation=made.calculation
+        )
     kind = "figure" if source.model_written else "passage"
     return Citation(id=marker, kind=kind, quote=excerpt.quote, headings=excerpt.headings, source=source)
 

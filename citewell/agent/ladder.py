@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal, TypeVar
@@ -12,6 +13,7 @@ from citewell.core.results import Degradation
 from citewell.core.settings import Settings
 from citewell.core.trace import ModelCall, Trace
 from citewell.models.chat import ChatFailure, ChatModel, ChatModels, ChatRequest, Reply, Tier, Usage
+from citewell.runs.budgets import Meter, OutOfBudget, Reservation
 from citewell.store.catalog import Catalog
 
 T = TypeVar("T")
@@ -67,8 +69,7 @@ class Ladder:
         """One call, within the day's spending and counted towards it."""
         self._check_spending(model)
         # A call that is cancelled reports nothing, and is still paid for.
-        sent = len(request.rules) + sum(len(turn.text) for turn in request.turns)
-        usage: Usage | None = Usage(input_tokens=sent // 4, output_tokens=0, cached_tokens=0, dollars=0.0)
+        usage: Usage | None = Usage(input_tokens=_size(request), output_tokens=0, cached_tokens=0, dollars=0.0)
         try:
             reply = model.ask(request, deadline=deadline, check=check, on_text=on_text)
             usage = reply.usage
@@ -101,6 +102,8 @@ class Calls:
     trace: Trace
     check: Callable[[], None]
     strict: bool
+    meter: Meter | None = None
+    """For a run that has a budget."""
 
     def __post_init__(self) -> None:
         self._deadline = self._end = time.monotonic() + self.ladder.seconds
@@ -121,7 +124,31 @@ class Calls:
         return None
 
     def ask(
-        self, model: ChatModel, prompt: Prompt, request: ChatRequest, on_text: Callable[[str], None] = lambda _: None
+        self,
+        model: ChatModel,
+        prompt: Prompt,
+        request: ChatRequest,
+        on_text: Callable[[str], None] = lambda _: None,
+        *,
+        steps: int = 0,
+    ) -> Reply:
+        """Raises OutOfBudget for one of the loop's `steps`. To any other call, a spent budget is a model's failure."""
+        seconds, amounts = (
+            self._deadline - time.monotonic(),
+            {"steps": steps, "tokens": _size(request) + request.max_tokens},
+        )
+        try:
+            with self.meter.reserve(amounts, seconds) if self.meter else nullcontext(Reservation(seconds)) as held:
+                return self._ask(model, prompt, request, on_text, held)
+        except OutOfBudget as short:
+            if steps:
+                raise
+            raise ChatFailure(
+                "over_budget", f"The run's budget of {short.name} has run out.", "Ask for less."
+            ) from None
+
+    def _ask(
+        self, model: ChatModel, prompt: Prompt, request: ChatRequest, on_text: Callable[[str], None], held: Reservation
     ) -> Reply:
         call, started = ModelCall(model=model.name, prompt=prompt.version), time.perf_counter()
         self.trace.drafts.calls.append(call)
@@ -131,13 +158,27 @@ class Calls:
             on_text(text)
 
         try:
-            reply = self.ladder.ask(model, request, self.tenant, self._deadline, self.check, heard)
+            reply = self.ladder.ask(model, request, self.tenant, time.monotonic() + held.seconds, self.check, heard)
         except ChatFailure as failure:
-            call.failure = failure.kind
+            call.failure, held.used = failure.kind, _cost(failure.usage)
             raise
         finally:
             call.milliseconds = round((time.perf_counter() - started) * 1000, 1)
         call.failure = "" if reply.whole else "cut_off"
         call.input_tokens, call.output_tokens = reply.usage.input_tokens, reply.usage.output_tokens
-        call.dollars = reply.usage.dollars
+        call.dollars, held.used = reply.usage.dollars, _cost(reply.usage)
         return reply
+
+
+def _size(request: ChatRequest) -> int:
+    """Its tokens, roughly."""
+    turns = ((turn.text, turn.calls, [reply.text for reply in turn.replies]) for turn in request.turns)
+    return len(f"{request.rules}{request.tools}{list(turns)}".encode()) // 3
+
+
+def _cost(usage: Usage | None) -> dict[str, float]:
+    return (
+        {"tokens": usage.input_tokens + usage.output_tokens, "dollars": usage.dollars}
+        if usage
+        else {"tokens": 0, "dollars": 0}
+    )

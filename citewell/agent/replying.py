@@ -12,15 +12,17 @@ from citewell.agent.gathering import Finding
 from citewell.agent.ladder import NOT_A_FALLBACK, Calls
 from citewell.agent.notices import Notices
 from citewell.agent.quoting import abstain
+from citewell.agent.sieve import Task
 from citewell.agent.summarising import Outline, openings, sections_of
-from citewell.agent.writing import Task, Writer
+from citewell.agent.writing import Writer
 from citewell.context import prompts
 from citewell.context.evidence import Evidence
 from citewell.context.rulings import Ruling
 from citewell.core.instructions import is_instruction
 from citewell.core.principal import Principal
 from citewell.core.query import scope_of
-from citewell.core.results import AnswerStatus
+from citewell.core.results import Action, AnswerStatus, Chart
+from citewell.core.trace import Trace
 from citewell.store.catalog import Catalog
 
 _PROMPTS = {"fact": prompts.FACT, "explanation": prompts.EXPLANATION, "comparison": prompts.COMPARISON}
@@ -34,6 +36,9 @@ class Reply:
     model: str | None = None
     choices: list[str] = field(default_factory=list)
     rulings: list[Ruling] = field(default_factory=list)
+    charts: list[Chart] = field(default_factory=list)
+    actions: list[Action] = field(default_factory=list)
+    reports: list[str] = field(default_factory=list)
 
 
 class Replier:
@@ -46,15 +51,18 @@ class Replier:
         if brief.asks_back:
             telling.say([Said(brief.asks_back)])
             return Reply("needs_clarification", choices=brief.choices)
+        if brief.pointer:
+            telling.say(brief.pointer)
+            return Reply("abstained")
         if brief.ready:
             telling.say(brief.ready.said or [Said(brief.ready.reason)])
             return Reply("answered" if brief.ready.said else "abstained")
-        reply = self._written(brief, calls, telling, notices) or _quoted(brief.findings, telling, notices)
+        reply = self._written(brief, calls, telling, notices) or quoted(brief.findings, telling, notices)
         if reply.status != "needs_clarification":
             telling.say(said for ruling in reply.rulings for said in remarks.overruled(ruling, notices))
             for finding in brief.findings:
                 telling.say(list(remarks.versions(finding, telling.composition, notices)))
-            telling.say(_cautions(brief, telling, notices) if reply.model else _pictured(telling, notices))
+            telling.say(cautions(brief.trace, telling, notices) if reply.model else _pictured(telling, notices))
         return reply
 
     def summarise(self, brief: Brief, outline: Outline, principal: Principal, calls: Calls, telling: Telling) -> Brief:
@@ -90,7 +98,7 @@ class Replier:
             if outline.share < 100:
                 telling.say([Said(partial := notices("partial_summary", share=outline.share), lead="\n\n")])
                 brief.trace.degrade("partial_summary", partial)
-            telling.say(_cautions(brief, telling, notices))
+            telling.say(cautions(brief.trace, telling, notices))
         return brief
 
     def _written(self, brief: Brief, calls: Calls, telling: Telling, notices: Notices) -> Reply | None:
@@ -122,7 +130,7 @@ class Replier:
         return Reply("answered", writing.model, rulings=[ruling for finding in findings for ruling in finding.rulings])
 
 
-def _quoted(findings: list[Finding], telling: Telling, notices: Notices) -> Reply:
+def quoted(findings: list[Finding], telling: Telling, notices: Notices) -> Reply:
     # A conflict among passages that do not answer the question is beside the point.
     answered = [finding for finding in findings if finding.quoted.said or any(not r.winner for r in finding.rulings)]
     if not answered:
@@ -144,9 +152,9 @@ def _interleaved(findings: list[Finding]) -> list[Evidence]:
     return list(unique.values())
 
 
-def _cautions(brief: Brief, telling: Telling, notices: Notices) -> Iterator[Said]:
+def cautions(trace: Trace, telling: Telling, notices: Notices) -> Iterator[Said]:
     yield from _pictured(telling, notices)
-    for fallback in brief.trace.degraded:
+    for fallback in trace.degraded:
         if fallback.code in _SAID_OF:
             yield Said(notices(_SAID_OF[fallback.code]), lead="\n\n")
 

@@ -1,14 +1,14 @@
 """What an answer run is asked for."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from datetime import date
 from typing import Literal, get_args
 
 from citewell.core.dates import to_date
 from citewell.core.errors import InvalidInput
 from citewell.core.query import Query, make_query
-from citewell.core.runs import Json
+from citewell.core.runs import Budget, Json
 
 Mode = Literal["auto", "quote"]
 
@@ -16,10 +16,20 @@ Mode = Literal["auto", "quote"]
 @dataclass(frozen=True, kw_only=True)
 class Request:
     query: Query
-    dated: bool
+    dated: bool = False
     """Whether the caller gave the day, which a date in the question then does not move."""
-    mode: Mode
-    strict: bool
+    mode: Mode = "auto"
+    strict: bool = False
+    acts: bool = False
+    """Whether it may use every tool, and wait for approvals."""
+    confirmed: bool = False
+    """Whether the user chose this very call, and so need not be asked."""
+    dry_run: bool = False
+    budget: Mapping[str, float] = field(default_factory=dict)
+
+    def within(self, most: Mapping[str, float]) -> dict[str, float]:
+        """A request can lower the settings' budget, and never raise it."""
+        return {name: min(amount, self.budget.get(name, amount)) for name, amount in most.items()}
 
 
 def answer_input(
@@ -31,6 +41,8 @@ def answer_input(
     *,
     mode: str = "auto",
     strict: bool = False,
+    dry_run: bool = False,
+    budget: Mapping[str, float] | None = None,
 ) -> Json:
     """An answer run's input. It is checked here, so that a bad question never becomes a run."""
     query, day = make_query(question, as_of, collection, documents, top_k), to_date(as_of, "as_of")
@@ -43,15 +55,17 @@ def answer_input(
         "documents": query.documents,
         "top_k": query.top_k,
     }
+    for name, amount in (budget or {}).items():
+        if name not in (names := [each.name for each in fields(Budget)]) or not amount > 0:
+            raise InvalidInput(
+                f"The budget cannot have {amount} of {name[:40]!r}.", f"Give more than 0 of: {', '.join(names)}."
+            )
     # Defaults are left out, so that a request has the same hash under its Idempotency-Key in every release.
-    return given | ({"mode": mode} if mode != "auto" else {}) | ({"strict": True} if strict else {})
+    options = {"mode": mode != "auto" and mode, "strict": strict, "dry_run": dry_run, "budget": dict(budget or {})}
+    return given | {name: value for name, value in options.items() if value}
 
 
-def request_of(given: Json) -> Request:
-    filters = {name: value for name, value in given.items() if name not in ("mode", "strict")}
-    return Request(
-        query=make_query(**filters),
-        dated=given["as_of"] is not None,
-        mode=given.get("mode", "auto"),
-        strict=given.get("strict", False),
-    )
+def request_of(given: Json, *, acts: bool = False) -> Request:
+    options = {name: given[name] for name in ("mode", "strict", "dry_run", "budget") if name in given}
+    query = make_query(**{name: value for name, value in given.items() if name not in options})
+    return Request(query=query, dated=given["as_of"] is not None, acts=acts, **options)

@@ -10,7 +10,7 @@ from citewell.agent.ladder import Start
 from citewell.agent.requests import Request
 from citewell.models.chat import ChatModels
 
-Kind = Literal["fact", "explanation", "comparison", "summary", "changes"]
+Kind = Literal["fact", "explanation", "comparison", "summary", "changes", "tools"]
 
 _KINDS: dict[Kind, re.Pattern[str]] = {
     "changes": re.compile(
@@ -55,7 +55,7 @@ class Router:
         self._models = models
 
     def for_document(self, request: Request) -> Route:
-        if why := self._why_quoted(request):
+        if why := self.why_quoted(request):
             return Route("summary", "quote", why)
         return Route("summary", "strong", "a whole document is read, section by section")
 
@@ -63,7 +63,7 @@ class Router:
         several = len(findings) > 1 or any(finding.asked.sides for finding in findings)
         kind = "comparison" if several else kind_of(question, ("comparison", "explanation", "summary", "changes"))
         kind = "explanation" if kind in ("summary", "changes") else kind
-        if why := self._why_quoted(request) or _why_no_model_helps(findings):
+        if why := self.why_quoted(request) or _why_no_model_helps(findings):
             return Route(kind, "quote", why)
         needs_strong = {
             "it is the only model": self._models.get("light") is None,
@@ -76,7 +76,7 @@ class Router:
         why = next((reason for reason, holds in needs_strong.items() if holds), "")
         return Route(kind, "strong", why) if why else Route(kind, "light", "it is easy, of low risk, and cheaper there")
 
-    def _why_quoted(self, request: Request) -> str:
+    def why_quoted(self, request: Request) -> str:
         if request.mode == "quote":
             return "the request asks for quotes"
         return "" if self._models.get("strong") or self._models.get("light") else "no chat model is configured"

@@ -6,7 +6,19 @@ from importlib.metadata import version
 from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 
-from citewell.api import conversations, documents, glossary, oversight, questions, sql, upkeep, uploads, users
+from citewell.api import (
+    actions,
+    conversations,
+    documents,
+    glossary,
+    oversight,
+    questions,
+    reports,
+    sql,
+    upkeep,
+    uploads,
+    users,
+)
 from citewell.api.guard import Guard
 from citewell.api.problems import add_handlers
 from citewell.core.errors import Problem, Unavailable
@@ -19,7 +31,19 @@ def create_app(parts: Parts, is_ready: Callable[[], bool] = lambda: True) -> Fas
     app.state.parts = parts
     app.add_middleware(Guard, parts=parts)
     add_handlers(app)
-    for routes in (users, uploads, documents, questions, conversations, glossary, oversight, sql, upkeep):
+    for routes in (
+        users,
+        uploads,
+        documents,
+        questions,
+        conversations,
+        glossary,
+        oversight,
+        sql,
+        actions,
+        reports,
+        upkeep,
+    ):
         # `Guard` checks the key; this only says so in the OpenAPI document.
         described = [Depends(HTTPBearer(auto_error=False))]
         app.include_router(routes.router, dependencies=described, responses={"4XX": {"model": Problem}})

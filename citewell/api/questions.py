@@ -1,13 +1,14 @@
 """Routes for searches, answers, and the runs and traces behind them."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Query
 from fastapi.responses import StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
-from citewell.agent.answering import AnswerWorkflow
+from citewell.agent.answering import AgentWorkflow, AnswerWorkflow
+from citewell.agent.reports.making import ReportWorkflow
 from citewell.agent.requests import Mode, answer_input
 from citewell.api.bodies import Body
 from citewell.api.following import ended, server_sent_events
@@ -22,6 +23,14 @@ from citewell.core.trace import Trace
 from citewell.parts import Parts
 
 router = APIRouter(prefix="/v1")
+
+_ONLY_FOR = {
+    "conversation_id": ("answer", "agent"),
+    "dry_run": ("agent",),
+    "template": ("report",),
+    "parameters": ("report",),
+    "notify": ("report",),
+}
 
 IdempotencyKey = Annotated[str | None, Header()]
 
@@ -47,6 +56,12 @@ class Question(_Filters):
 
 class NewRun(Question):
     kind: str = AnswerWorkflow.kind
+    question: str = ""
+    dry_run: bool = False
+    budget: dict[str, float] | None = None
+    template: str | dict[str, Any] | None = None
+    parameters: dict[str, str | int | float] | None = None
+    notify: str | None = None
 
 
 @dataclass(frozen=True)
@@ -63,16 +78,12 @@ def search(body: Search, app: App, caller: Caller) -> SearchResult:
 @router.post("/answers")
 async def answer(body: Question, app: App, caller: Caller, idempotency_key: IdempotencyKey = None) -> Answer:
     """Starts an answer run and waits for it. After a time-out the run goes on, and the problem names it."""
-    run_id = await run_in_threadpool(_start, app, caller, body, idempotency_key)
+    run_id = await run_in_threadpool(_start, app, caller, NewRun(**dict(body)), idempotency_key)
     return load(Answer, result_of(await ended(app, caller, run_id, app.settings.answer_wait)))
 
 
 @router.post("/runs", status_code=202)
 def start_run(body: NewRun, app: App, caller: Caller, idempotency_key: IdempotencyKey = None) -> Run:
-    if body.kind != AnswerWorkflow.kind:
-        raise InvalidInput(
-            f"This release has no runs of kind {body.kind[:40]!r}.", "Use the kind `answer`.", "unsupported_kind"
-        )
     return app.runs.get(caller, _start(app, caller, body, idempotency_key))
 
 
@@ -113,12 +124,31 @@ def get_trace(trace_id: str, app: App, caller: Caller) -> Trace:
     return app.traces.get(caller, trace_id)
 
 
-def _start(app: Parts, caller: Principal, body: Question, idempotency_key: str | None) -> str:
-    given = answer_input(
-        body.question, body.as_of, body.collection, body.documents, body.top_k, mode=body.mode, strict=body.strict
+def _start(app: Parts, caller: Principal, body: NewRun, idempotency_key: str | None) -> str:
+    if body.kind not in (AnswerWorkflow.kind, AgentWorkflow.kind, ReportWorkflow.kind):
+        raise InvalidInput(
+            f"There are no runs of kind {body.kind[:40]!r}.", "Use `answer`, `agent` or `report`.", "unsupported_kind"
+        )
+    for name, kinds in _ONLY_FOR.items():
+        if getattr(body, name) and body.kind not in kinds:
+            raise InvalidInput(
+                f"A run of kind {body.kind} takes no `{name}`.", f"Leave it out, or use the kind `{kinds[0]}`."
+            )
+    question = body.question or ("report" if body.template else "")
+    options = body.model_dump(include={"mode", "strict", "dry_run", "budget"})
+    given, is_report = (
+        answer_input(question, body.as_of, body.collection, body.documents, body.top_k, **options),
+        body.kind == ReportWorkflow.kind,
     )
+    if is_report:
+        given = app.reporting.input_of(caller, given, body.template, body.parameters or {}, body.notify)
     run_id = app.runs.create(
-        caller, AnswerWorkflow.kind, given, conversation_id=body.conversation_id, idempotency_key=idempotency_key
+        caller,
+        body.kind,
+        given,
+        conversation_id=body.conversation_id,
+        idempotency_key=idempotency_key,
+        converses=not is_report,
     )
-    app.runs.dispatch(run_id, AnswerWorkflow.kind)
+    app.runs.dispatch(run_id, body.kind)
     return run_id

@@ -31,6 +31,12 @@ class Evidence:
     passages: tuple[Passage, ...]
     tokens: int
 
+    @property
+    def is_result(self) -> bool:
+        """Whether it is what a query or a calculation gave."""
+        made = self.passages[0].made
+        return made is not None and made.kind != "tool"
+
 
 def evidence_of(passages: Sequence[Passage]) -> Evidence:
     """Passages that no search found, such as a section of a document that is read whole."""

@@ -61,16 +61,17 @@ class Packer:
         evidence: Sequence[Evidence] = (),
         barred: Barred = lambda _: False,
         closing: Sequence[str] = (),
-        tools: str = "",
+        reserved: int = 0,
+        needs_evidence: bool = True,
         in_order: bool = False,
     ) -> Packed:
-        """`evidence` is best first, or else `in_order`. `closing` is rendered text that has to be there."""
-        rules, ending = (
-            _JOINT.join(filter(None, [prompt.rules, tools])),
-            [render("question", question), *closing, prompt.task],
-        )
+        """`evidence` is best first, or else `in_order`. `closing` is rendered text that has to be there.
+
+        `reserved` are the tokens of what else the request will hold, such as tools and their results.
+        """
+        rules, ending = prompt.rules, [render("question", question), *closing, prompt.task]
         reply = min(prompt.reply_tokens * (_KOREAN_REPLY if is_korean(question) else 1), self.window // 4)
-        used = TEMPLATE_TOKENS + reply + sum(map(self._cost, [rules, *ending]))
+        used = TEMPLATE_TOKENS + reserved + reply + sum(map(self._cost, [rules, *ending]))
         pieces = [
             *_of_history(history or History()),
             *(_of_evidence(e, rank, barred) for rank, e in enumerate(evidence)),
@@ -81,7 +82,7 @@ class Packer:
                 used += cost
                 kept.add(piece)
         shown = [piece for piece in pieces if piece in kept and piece.kind == "evidence"]
-        if used > self.window or (evidence and not shown):
+        if used > self.window or (evidence and needs_evidence and not shown):
             raise ChatFailure(
                 "too_long",
                 f"The question and its best passage do not fit a window of {self.window:,} tokens.",
@@ -106,19 +107,28 @@ class Packer:
         return self._count(text) + len(_JOINT)
 
 
-def _of_evidence(evidence: Evidence, rank: int, barred: Barred) -> _Piece:
+def rendered(evidence: Evidence, barred: Barred) -> str:
     hit = next((passage for passage in evidence.passages if passage.id == evidence.hit), evidence.passages[0])
-    pictured = any(passage.chunk.model_written for passage in evidence.passages)
-    text = render(
+    text = "\n".join(filter(None, (_shown(passage, barred) for passage in evidence.passages)))
+    title = None if is_instruction(hit.title) else hit.title
+    if hit.made:
+        return render("result", text, id=evidence.id, of=hit.made.kind, source=title)
+    return render(
         "document",
-        "\n".join(filter(None, (_shown(passage, barred) for passage in evidence.passages))),
+        text,
         id=evidence.id,
-        title=None if is_instruction(hit.title) else hit.title,
+        title=title,
         version=hit.version,
         section=" / ".join(name for name in hit.chunk.section if name != hit.title and not is_instruction(name)),
         page=hit.chunk.page,
-        written_by="a model, from a picture" if pictured else None,
+        written_by="a model, from a picture"
+        if any(passage.chunk.model_written for passage in evidence.passages)
+        else None,
     )
+
+
+def _of_evidence(evidence: Evidence, rank: int, barred: Barred) -> _Piece:
+    text = rendered(evidence, barred)
     # The best passage comes before all else, the next three before the last turn but one, and the rest last.
     return _Piece("evidence", f"evidence {evidence.id}", text, (0 if rank == 0 else 3 if rank < 4 else 6, rank))
 

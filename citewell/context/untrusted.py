@@ -4,7 +4,19 @@ import re
 import unicodedata
 from typing import Literal
 
-Kind = Literal["document", "question", "earlier_question", "earlier_answer", "summary", "sentence", "caption"]
+Kind = Literal[
+    "document",
+    "question",
+    "earlier_question",
+    "earlier_answer",
+    "summary",
+    "sentence",
+    "caption",
+    "tables",
+    "result",
+    "tool_result",
+    "tool_error",
+]
 
 _MARKER = re.compile(r"[\[【](/?\^?[\w ,-]{1,20})[\]】]")
 _ESCAPES = str.maketrans({"<": "&lt;", ">": "&gt;", "＜": "&lt;", "＞": "&gt;"})

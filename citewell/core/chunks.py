@@ -7,7 +7,7 @@ from typing import Literal
 
 from citewell.core.blocks import Box
 from citewell.core.locators import covering
-from citewell.core.results import Source
+from citewell.core.results import Calculation, QueryResult, Source
 
 PartKind = Literal["sentence", "row", "heading", "columns"]
 SUMMARISED = 8
@@ -58,6 +58,16 @@ class Chunk:
         return f"{self.context}\n{self.text}" if self.context else self.text
 
 
+@dataclass(frozen=True, kw_only=True)
+class Made:
+    """How a passage came about that is in no document."""
+
+    kind: Literal["query", "calculation", "tool"]
+    source: Source
+    query: QueryResult | None = None
+    calculation: Calculation | None = None
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Passage:
     id: int
@@ -68,6 +78,15 @@ class Passage:
     key: str
     title: str
     version: int
+    made: Made | None = None
+
+    @property
+    def origins(self) -> set[tuple[str, int]]:
+        """Every source that it is from. A calculation's are those of the evidence that it used."""
+        sources = self.made.query.sources if self.made and self.made.query else []
+        return {(source.document_id, source.version) for source in sources} | (
+            {self.origin} if self.document_id else set()
+        )
 
     @property
     def origin(self) -> tuple[str, int]:
@@ -82,6 +101,8 @@ class Passage:
 
     def source(self, parts: Iterable[Part] | None = None) -> Source:
         """Where these parts stand; by default, the whole chunk."""
+        if self.made:
+            return self.made.source
         parts = list(self.chunk.parts if parts is None else parts)
         located = [part for part in parts if part.kind != "columns"] or parts
         confidences = [part.ocr_confidence for part in parts if part.ocr_confidence is not None]

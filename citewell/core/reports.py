@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Literal
 
+from pydantic import ConfigDict, with_config
+
 from citewell.core.results import Chart, Citation, QueryResult
 
 ReportFormat = Literal["md", "html", "docx", "pdf", "xlsx"]
@@ -41,3 +43,28 @@ class Report:
     run_id: str
     created_at: datetime
     expires_at: datetime
+
+
+@with_config(ConfigDict(extra="forbid"))
+@dataclass(frozen=True, kw_only=True)
+class SectionPlan:
+    heading: str
+    text: str = ""
+    """The template's own words, which stand before the rest."""
+    question: str = ""
+    sql: str = ""
+    chart: Literal["bar", "line", "pie"] | None = None
+    """Of the query's result: its first column labels the numbers in the others."""
+
+
+@with_config(ConfigDict(extra="forbid"))
+@dataclass(frozen=True, kw_only=True)
+class Template:
+    """A parameter stands as `{name}` in words, and as `:name` in SQL, where it is bound and never pasted."""
+
+    title: str
+    sections: list[SectionPlan]
+    parameters: dict[str, str | int | float | None] = field(default_factory=dict)
+    """Their defaults. One without a default has to be given."""
+    readers: list[str] = field(default_factory=lambda: ["everyone"])
+    """Who may use it. A report is always made with the permissions of whoever asks for it."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Literal
+from typing import Any, Literal
 
 from citewell.core.blocks import Box
 from citewell.core.data_tables import ColumnType
@@ -135,6 +135,18 @@ class Conflict:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Action:
+    """A call with an effect, or one that needed approval."""
+
+    tool: str
+    arguments: dict[str, Any]
+    status: str
+    """`done`, `failed`, `unknown`, `denied`, `refused` or `dry_run`."""
+    detail: str = ""
+    operation_id: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Answer:
     status: AnswerStatus
     text: str
@@ -152,3 +164,7 @@ class Answer:
     """With `needs_clarification`: what the question could be about."""
     model: str | None = None
     """The chat model that wrote the text. None if it is quoted."""
+    charts: list[Chart] = field(default_factory=list)
+    actions: list[Action] = field(default_factory=list)
+    reports: list[str] = field(default_factory=list)
+    """The ids of the reports that it made."""

@@ -8,7 +8,7 @@ from citewell.core.errors import Problem, StateConflict, error_from
 RunStatus = Literal["queued", "running", "waiting", "succeeded", "failed", "cancelled", "expired"]
 ACTIVE = ("queued", "running")
 ENDED = ("succeeded", "failed", "cancelled", "expired")
-PLAIN_EVENTS = ("status", "progress", "reset", "end")
+PLAIN_EVENTS = ("status", "progress", "reset", "approval", "end")
 """The events that hold nothing of a run's sources. Any other becomes `WITHHELD` once a source is lost."""
 WITHHELD = "withheld"
 
@@ -24,6 +24,17 @@ class Progress:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Budget:
+    steps: float
+    """Times that the model is asked what comes next."""
+    tool_calls: float
+    tokens: float
+    dollars: float
+    seconds: float
+    """Spent on models and tools. A wait for a person costs none."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Run:
     id: str
     kind: str
@@ -31,6 +42,8 @@ class Run:
     result: Json | None
     error: Problem | None
     progress: Progress | None
+    spent: Budget | None = None
+    """For a run that uses tools. It includes what is reserved for calls under way."""
 
 
 @dataclass(frozen=True)

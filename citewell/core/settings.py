@@ -79,6 +79,21 @@ class Settings(BaseSettings):
     llm_tools: Literal["auto", "native", "json"] = Field(
         "auto", description="How a model calls tools: natively, as JSON held to a schema, or as its server allows."
     )
+    agent_steps: int = Field(12, ge=2, description="How often a run may ask the model what comes next.")
+    agent_tool_calls: int = Field(24, ge=1, description="The tool calls of one run.")
+    agent_tokens: int = Field(150_000, ge=1, description="The model tokens of one run.")
+    agent_dollars: float = Field(1.0, gt=0, description="The cost of one run, for models with a known price.")
+    agent_seconds: float = Field(900.0, gt=0, description="The time that one run may spend on models and tools.")
+    tool_timeout: float = Field(30.0, gt=0, description="Seconds that one tool call may take.")
+    tool_policy: str = Field("", description="Levels of tools, between commas: `send_report=admin, sql=forbid`.")
+    own_tools: str = Field("", description="A program's own tools, as `module:name`, between commas.")
+    approval_hours: float = Field(24.0, gt=0, description="How long an approval can be given and used.")
+    report_days: float = Field(30.0, gt=0, description="How long a report is kept.")
+    event_days: float = Field(30.0, gt=0, description="How long an ended run's events can be replayed.")
+    smtp_url: SecretStr | None = Field(
+        None, description="The mail server: `smtp://user:password@host:587` or `smtps://`."
+    )
+    smtp_from: str = Field("citewell@localhost", description="The sender of e-mail.")
     sql_timeout: float = Field(15.0, gt=0, description="Seconds that one SQL query may run.")
     sql_memory_mb: int = Field(1_500, ge=200, description="The memory that a query's process may use.")
     model_cache: Path = Field(

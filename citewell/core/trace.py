@@ -98,6 +98,12 @@ class Trace:
         finally:
             span.milliseconds = round((time.perf_counter() - started) * 1000, 1)
 
+    def absorb(self, other: "Trace") -> None:
+        self.spans += other.spans
+        self.drafts.calls += other.drafts.calls
+        for fallback in other.degraded:
+            self.degrade(fallback.code, fallback.message)
+
     def degrade(self, code: str, message: str) -> None:
         if all(known.code != code for known in self.degraded):
             self.degraded.append(Degradation(code, message))

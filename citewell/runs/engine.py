@@ -9,7 +9,7 @@ from citewell.access.accounts import Accounts
 from citewell.core.errors import CitewellError, NotFound, Problem
 from citewell.core.log import log
 from citewell.core.records import dump
-from citewell.core.runs import ACTIVE, ENDED
+from citewell.core.runs import ACTIVE, ENDED, RunStatus
 from citewell.runs.step import Interrupted, Step, Workflow
 from citewell.runs.wakeups import Wakeups
 from citewell.store.catalog import Catalog
@@ -53,15 +53,18 @@ class Engine:
                 self._fail(run, error)
         return self._moved(run_id)
 
-    def stop(self, run_id: str, error: Problem | None = None, *, revision: int | None = None) -> None:
+    def stop(
+        self, run_id: str, error: Problem | None = None, *, revision: int | None = None, expired: bool = False
+    ) -> None:
         """Fails the run or, with no error, cancels it. Does nothing if it has ended or has left `revision`."""
-        status = "failed" if error else "cancelled"
+        status: RunStatus = "expired" if expired else "failed" if error else "cancelled"
         run = self._read(run_id)
         with suppress(Interrupted), self.workflows[run.kind].stopping(self._catalog, run, error) as tx:
             run = tx.runs.get(run_id) or run
-            if run.status in ENDED or revision not in (None, run.revision):
+            if run.status in ENDED or revision not in (None, run.revision) or (expired and run.status != "waiting"):
                 raise Interrupted
             tx.runs.update(run, status=status, error=dump(error), checkpoint=None)
+            self.workflows[run.kind].stopped(tx, replace(run, status=status))
             tx.runs.add_event(run_id, "end", {"status": status} | ({"error": dump(error)} if error else {}))
         with self._changed:
             if interrupt := self._stepping.get(run_id):

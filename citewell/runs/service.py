@@ -12,7 +12,7 @@ from citewell.core.errors import InvalidInput, NotFound, Problem, StateConflict,
 from citewell.core.principal import Principal, own_label
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load, new_id
-from citewell.core.runs import ACTIVE, PLAIN_EVENTS, WITHHELD, Event, Json, Progress, Run
+from citewell.core.runs import ACTIVE, ENDED, PLAIN_EVENTS, WITHHELD, Budget, Event, Json, Progress, Run
 from citewell.runs.dispatch import Dispatcher
 from citewell.runs.engine import Engine
 from citewell.store.catalog import Catalog, Transaction
@@ -60,8 +60,9 @@ class Runs:
         *,
         conversation_id: str | None = None,
         idempotency_key: str | None = None,
+        converses: bool = True,
     ) -> str:
-        """Adds a run to a conversation, or to a new one. The same key gives the same run."""
+        """Adds a run to a conversation, or to a new one if it `converses`. The same key gives the same run."""
         if idempotency_key and len(idempotency_key) > limits.MAX_KEY_CHARS:
             raise InvalidInput("The Idempotency-Key is too long.", f"Use up to {limits.MAX_KEY_CHARS:,} characters.")
         request = hashlib.sha256(json.dumps([kind, given, conversation_id], sort_keys=True).encode()).hexdigest()
@@ -77,13 +78,14 @@ class Runs:
             if conversation_id:
                 tx.conversations.touch(owned_conversation(tx, principal, conversation_id).id)
             tx.accounts.ensure_tenant(principal.tenant)
+            if converses and not conversation_id:
+                conversation_id = tx.conversations.start(principal, given.get("text", "")[: limits.MAX_NAME_CHARS])
             return new_run(
                 tx,
                 principal,
                 kind,
                 given,
-                conversation_id=conversation_id
-                or tx.conversations.start(principal, given.get("text", "")[: limits.MAX_NAME_CHARS]),
+                conversation_id=conversation_id,
                 idempotency_key=idempotency_key or None,
                 request_hash=request,
             ).id
@@ -98,8 +100,19 @@ class Runs:
         for run_id, kind in unfinished:
             self.dispatch(run_id, kind)
 
+    def wake(self) -> None:
+        """Dispatches the runs that other runs have queued."""
+        with self._catalog.read() as tx:
+            queued = tx.runs.queued([kind for kind, each in self._engine.workflows.items() if each.follows_others])
+        for run_id, kind in queued:
+            self.dispatch(run_id, kind)
+
+    def expire(self, run_id: str, cause: Problem) -> None:
+        """Ends a run if it is still waiting."""
+        self._engine.stop(run_id, cause, expired=True)
+
     def drive(self, principal: Principal, run_id: str) -> Run:
-        """Advances the run in this thread until it ends, after any that are ahead of it in its conversation."""
+        """Advances the run in this thread until it ends or waits, after any ahead of it in its conversation."""
         while (run := self._row(principal, run_id)).status in ACTIVE:
             if self._engine.closed:
                 raise Unavailable("Citewell was closed.", "The run resumes at the next start.", "closed", run_id)
@@ -121,23 +134,21 @@ class Runs:
                     check()
 
     def get(self, principal: Principal, run_id: str) -> Run:
-        run = self._row(principal, run_id)
-        return Run(
-            id=run.id,
-            kind=run.kind,
-            status=run.status,
-            result=run.result,
-            error=load(Problem, run.error) if run.error else None,
-            progress=load(Progress, run.progress) if run.progress else None,
-        )
+        with self._catalog.read() as tx:
+            return _shown(tx, self._visible(tx, principal, run_id))
 
     def events(self, principal: Principal, run_id: str, after: int = 0) -> tuple[list[Event], bool]:
         """The next events after an id, and whether the run has ended with no more to come."""
         with self._catalog.read() as tx:
             run = self._visible(tx, principal, run_id)
             events = tx.runs.events(run_id, after, _EVENTS_A_READ)
-            if run.status in ACTIVE and not tx.versions.all_readable(scope_of(principal), tx.runs.sources(run_id)):
+            if run.status not in ENDED and not tx.versions.all_readable(scope_of(principal), tx.runs.sources(run_id)):
                 events = [event if event.type in PLAIN_EVENTS else Event(event.id, WITHHELD, {}) for event in events]
+            last = tx.runs.last_event_id(run_id)
+            if after > last or (events and events[0].id > after + 1):
+                # The cursor is older than what is kept, or is not this run's.
+                end = tx.runs.events(run_id, last - 1, 1) if run.status in ENDED else []
+                return [Event(last - len(end), "snapshot", dump(_shown(tx, run))), *end], bool(end)
         return events, run.status not in (*ACTIVE, "waiting") and len(events) < _EVENTS_A_READ
 
     def cancel(self, principal: Principal, run_id: str) -> Run:
@@ -164,7 +175,20 @@ class Runs:
         run = tx.runs.get(run_id)
         if run and run.tenant == principal.tenant and self._engine.workflows[run.kind].shows(tx, run, principal):
             # Until it ends a run has no result to show, and its next step drops any source that was lost.
-            sources = set() if run.status in ACTIVE else tx.runs.sources(run_id)
+            sources = tx.runs.sources(run_id) if run.status in ENDED else set()
             if tx.versions.all_readable(scope_of(principal), sources):
                 return run
         raise NotFound("There is no such run.", "Check its id. A run is withheld once you cannot read all its sources.")
+
+
+def _shown(tx: Transaction, run: RunRow) -> Run:
+    spent = {name: round(amount, 6) for name, (amount, _) in tx.budgets.of(run.id).items()}
+    return Run(
+        id=run.id,
+        kind=run.kind,
+        status=run.status,
+        result=run.result,
+        error=load(Problem, run.error) if run.error else None,
+        progress=load(Progress, run.progress) if run.progress else None,
+        spent=Budget(**spent) if spent else None,
+    )

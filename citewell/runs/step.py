@@ -40,22 +40,30 @@ class Step:
         if self._interrupt.is_set():
             raise Interrupted
 
-    def emit(self, kind: str, data: Json) -> None:
-        """Sends an event in mid-step. The step ends here if the run has moved on, or can no longer read its sources."""
+    @contextmanager
+    def write(self) -> Iterator[Transaction]:
+        """A transaction in mid-step. The step ends here if the run has moved on, or can no longer read its sources."""
         scope = scope_of(self._accounts.current(self.principal))
         with self._catalog.write() as tx:
-            if tx.runs.revision(self.run.id) != self.run.revision or not tx.versions.all_readable(
-                scope, tx.runs.sources(self.run.id)
-            ):
+            moved = tx.runs.revision(self.run.id) != self.run.revision
+            if moved or not tx.versions.all_readable(scope, tx.runs.sources(self.run.id)):
                 raise Interrupted
+            yield tx
+
+    def emit(self, kind: str, data: Json) -> None:
+        with self.write() as tx:
             tx.runs.add_event(self.run.id, kind, data)
         self._wakeups.notify(self.run.id)
 
     @contextmanager
-    def commit(self, checkpoint: Any, progress: Progress) -> Iterator[Transaction]:
+    def commit(self, checkpoint: Any, progress: Progress, *, waits: bool = False) -> Iterator[Transaction]:
+        """With `waits`, the run takes no more steps until it is queued again."""
         with self._catalog.write() as tx:
             yield tx
             self.save(tx, checkpoint, progress)
+            if waits:
+                tx.runs.update(replace(self.run, revision=self.run.revision + 1), status="waiting")
+                tx.runs.add_event(self.run.id, "status", {"status": "waiting"})
 
     def save(self, tx: Transaction, checkpoint: Any, progress: Progress) -> None:
         """Ends the step inside a transaction of the caller's, which fails if the run has moved on."""
@@ -90,6 +98,8 @@ class Workflow(ABC):
     kind: ClassVar[str]
     threads: ClassVar[int]
     """How many of its runs are advanced at once in the background."""
+    follows_others: ClassVar[bool] = False
+    """Whether its runs are queued by other runs' commits, and so have no caller to dispatch them."""
 
     @abstractmethod
     def advance(self, step: Step) -> None:
@@ -100,6 +110,9 @@ class Workflow(ABC):
         """The transaction in which a run is marked as failed or, with no error, as cancelled."""
         with catalog.write() as tx:
             yield tx
+
+    def stopped(self, tx: Transaction, run: RunRow) -> None:  # noqa: B027
+        """Called in that transaction, with the run as it has become."""
 
     def clean_up(self, run_id: str) -> None:  # noqa: B027
         """Called once the run has ended and no step of it is under way."""

@@ -53,6 +53,10 @@ class Tables:
             entries = self._directory(tx, scope).entries(tx)
             return [entry.info(tx) for entry in islice(entries, first, None if limit is None else first + limit)]
 
+    def any_in(self, scope: Scope) -> bool:
+        with self._catalog.read() as tx:
+            return any(True for _ in self._directory(tx, scope).entries(tx))
+
     def relevant(self, scope: Scope, question: str, limit: int, passages: Sequence[Passage] = ()) -> list[TableInfo]:
         """Up to `limit` tables, first those that hold the passages, and after them any that joining them needs."""
         with self._catalog.read() as tx:

@@ -15,6 +15,8 @@ from alembic.script import ScriptDirectory
 
 from citewell.core.errors import Unavailable
 from citewell.store.accounts import AccountRows
+from citewell.store.actions import ApprovalRows, AuditRows, OperationRows
+from citewell.store.budgets import BudgetRows
 from citewell.store.builds import BuildRows
 from citewell.store.conversations import ConversationRows
 from citewell.store.databases import DatabaseRows
@@ -22,6 +24,7 @@ from citewell.store.documents import DocumentRows
 from citewell.store.marks import MarkRows
 from citewell.store.oversight import OversightRows
 from citewell.store.passages import PassageRows
+from citewell.store.reports import DestinationRows, ReportRows, TemplateRows
 from citewell.store.runs import RunRows
 from citewell.store.spending import SpendingRows
 from citewell.store.tables import TableRows
@@ -46,6 +49,13 @@ class Transaction:
         self.conversations = ConversationRows(connection)
         self.oversight = OversightRows(connection)
         self.spending = SpendingRows(connection)
+        self.budgets = BudgetRows(connection)
+        self.approvals = ApprovalRows(connection)
+        self.operations = OperationRows(connection)
+        self.audit = AuditRows(connection)
+        self.reports = ReportRows(connection)
+        self.templates = TemplateRows(connection)
+        self.destinations = DestinationRows(connection)
         self.tables = TableRows(connection)
         self.databases = DatabaseRows(connection)
 

@@ -51,6 +51,15 @@ class PassageRows(Rows):
             query = query.where(sa.exists().where(earlier | same_day, other.c.in_force_from.is_not(None)))
         return {row.id: row.title for row in self._db.execute(query.order_by(builds.c.id.desc()).limit(limit))}
 
+    def document_named(self, scope: Scope, name: str) -> str | None:
+        """The id of a document in scope with this id, key, file name or title."""
+        names = (documents.c.id, documents.c.key, versions.c.filename, builds.c.title)
+        query = sa.select(documents.c.id).select_from(SCOPED_BUILDS).where(in_scope(scope))
+        found: str | None = self._db.scalar(
+            query.where(sa.or_(*(sa.func.lower(each) == name.lower() for each in names))).limit(1)
+        )
+        return found
+
     def any_later(self, scope: Scope) -> bool:
         """Whether a version in scope came into force after the scope's first day."""
         query = sa.select(builds.c.id).select_from(SCOPED_BUILDS).where(versions.c.in_force_from > scope.day)

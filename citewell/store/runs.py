@@ -2,14 +2,26 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
 
 from citewell.core.principal import Principal, own_label
-from citewell.core.runs import ACTIVE, PLAIN_EVENTS, WITHHELD, Event, Json, RunStatus
+from citewell.core.runs import ACTIVE, ENDED, PLAIN_EVENTS, WITHHELD, Event, Json, RunStatus
 from citewell.store.rows import Rows
-from citewell.store.schema import conflicts, conversations, drafts, events, run_sources, runs
+from citewell.store.schema import (
+    approvals,
+    conflicts,
+    conversations,
+    drafts,
+    events,
+    operations,
+    reports,
+    run_sources,
+    runs,
+    traces,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +41,7 @@ class RunRow:
     conversation_id: str | None = None
     idempotency_key: str | None = None
     request_hash: str | None = None
+    parent_id: str | None = None
 
 
 _RUNS = sa.select(*(runs.c[field.name] for field in fields(RunRow))).order_by(runs.c.sequence)
@@ -58,6 +71,26 @@ class RunRows(Rows):
         query = sa.select(runs.c.id, runs.c.kind).where(runs.c.status.in_(ACTIVE)).order_by(runs.c.sequence)
         return [(row.id, row.kind) for row in self._db.execute(query)]
 
+    def queued(self, kinds: Iterable[str]) -> list[tuple[str, str]]:
+        query = sa.select(runs.c.id, runs.c.kind).where(runs.c.status == "queued", runs.c.kind.in_(kinds))
+        return [(row.id, row.kind) for row in self._db.execute(query)]
+
+    def unfinished_children(self, run_id: str) -> list[str]:
+        return list(self._db.scalars(sa.select(runs.c.id).where(runs.c.parent_id == run_id, runs.c.status.in_(ACTIVE))))
+
+    def drop_report(self, run_id: str) -> None:
+        """Empties a run whose only result was a report that is gone, and removes the runs of its sections."""
+        children = sa.select(runs.c.id).where(runs.c.parent_id == run_id)
+        self._db.execute(traces.delete().where(traces.c.run_id.in_(children)))
+        self._db.execute(runs.delete().where(runs.c.parent_id == run_id))
+        alone = (runs.c.id == run_id) & runs.c.conversation_id.is_(None)
+        self._db.execute(runs.update().where(alone).values(status="expired", result=None))
+
+    def forget_events(self, before: datetime) -> None:
+        """Of the runs that began before then and have ended, all but `end`."""
+        old = sa.select(runs.c.id).where(runs.c.status.in_(ENDED), runs.c.created_at < before)
+        self._db.execute(events.delete().where(events.c.run_id.in_(old), events.c.type != "end"))
+
     def whose_turn(self, conversation_id: str) -> RunRow | None:
         """The one run of the conversation that may advance."""
         mine = runs.c.conversation_id == conversation_id
@@ -69,8 +102,10 @@ class RunRows(Rows):
         return self._db.execute(_UPDATE, given).rowcount == 1
 
     def add_event(self, run_id: str, kind: str, data: Json) -> None:
-        last = self._db.execute(_LAST_EVENT, {"run": run_id}).scalar_one()
-        self._insert(events, run_id=run_id, id=last + 1, type=kind, data=data)
+        self._insert(events, run_id=run_id, id=self.last_event_id(run_id) + 1, type=kind, data=data)
+
+    def last_event_id(self, run_id: str) -> int:
+        return int(self._db.execute(_LAST_EVENT, {"run": run_id}).scalar_one())
 
     def events(self, run_id: str, after: int, limit: int) -> list[Event]:
         query = sa.select(*events.c["id", "type", "data"]).where(events.c.run_id == run_id, events.c.id > after)
@@ -106,10 +141,11 @@ class RunRows(Rows):
         self._db.execute(run_sources.delete().where(run_sources.c.run_id == run_id))
 
     def _erase(self, run_ids: Any) -> None:
-        """Takes out of these runs' events, drafts and conflicts all that came from a source."""
+        """Takes out of what these runs left behind all that came from a source."""
         telling = events.c.run_id.in_(run_ids) & events.c.type.not_in(PLAIN_EVENTS)
         self._db.execute(events.update().where(telling).values(type=WITHHELD, data={}))
-        for table in (drafts, conflicts):
+        self._db.execute(operations.update().where(operations.c.run_id.in_(run_ids)).values(arguments={}))
+        for table in (drafts, conflicts, approvals, reports):
             self._db.execute(table.delete().where(table.c.run_id.in_(run_ids)))
 
     def _first(self, condition: Any) -> RunRow | None:

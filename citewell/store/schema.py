@@ -236,6 +236,8 @@ runs = sa.Table(
     sa.Column("idempotency_key", sa.String),
     sa.Column("request_hash", sa.String),
     _created(),
+    # The run that started it and whose budget it draws on.
+    sa.Column("parent_id", sa.String, index=True),
     sa.UniqueConstraint("tenant", "owner", "idempotency_key"),
 )
 
@@ -320,4 +322,86 @@ database_tables = sa.Table(
     # Goes up when a column is hidden, which withholds all that was read from the table before.
     _required("revision", sa.Integer),
     sa.UniqueConstraint("database_id", "name"),
+)
+
+budgets = sa.Table(
+    "budgets",
+    metadata,
+    _parent("run_id", "runs.id", primary_key=True),
+    sa.Column("name", sa.String, primary_key=True),
+    _required("most", sa.Float),
+    _required("spent", sa.Float),
+)
+
+approvals = sa.Table(
+    "approvals",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),
+    _parent("run_id", "runs.id", index=True),
+    _required("status", sa.String, index=True),
+    # A hash of the call and of all that its approver was shown.
+    _required("digest", sa.String),
+    _required("data", _Json),
+    sa.Column("decider", _Json),
+    _required("expires_at", sa.DateTime(timezone=True)),
+)
+
+# No foreign key to the run, here or in the audit table: what was done outlasts a deleted conversation.
+operations = sa.Table(
+    "operations",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),
+    _parent("tenant", "tenants.id"),
+    _required("run_id", sa.String, index=True),
+    *(_required(name, sa.String) for name in ("owner", "tool", "state", "detail", "receipt")),
+    # The business key: a hash of what makes two effects the same one.
+    sa.Column("key", sa.String),
+    _required("arguments", _Json),
+    _required("lookups", sa.Integer),
+    _created(),
+    sa.UniqueConstraint("tenant", "key"),
+)
+
+audit = sa.Table(
+    "audit",
+    metadata,
+    sa.Column("id", _Serial, primary_key=True),
+    _parent("tenant", "tenants.id", index=True),
+    sa.Column("run_id", sa.String, index=True),
+    *(_required(name, sa.String) for name in ("actor", "action", "subject", "decision", "why", "digest")),
+    _created(),
+)
+
+destinations = sa.Table(
+    "destinations",
+    metadata,
+    _parent("tenant", "tenants.id", primary_key=True),
+    sa.Column("name", sa.String, primary_key=True),
+    _required("address", sa.String),
+    _required("audience", sa.String),
+    sa.Column("status_url", sa.String),
+    _required("notices", sa.Boolean),
+    sa.Column("secret", sa.String),
+)
+
+templates = sa.Table(
+    "templates",
+    metadata,
+    _parent("tenant", "tenants.id", primary_key=True),
+    sa.Column("name", sa.String, primary_key=True),
+    _required("data", _Json),
+)
+
+reports = sa.Table(
+    "reports",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),
+    _parent("tenant", "tenants.id"),
+    _parent("run_id", "runs.id", index=True),
+    _required("owner", sa.String),
+    _required("title", sa.String),
+    _required("content", sa.Text),
+    _required("sources", _Json),
+    _created(),
+    _required("expires_at", sa.DateTime(timezone=True), index=True),
 )

@@ -12,6 +12,7 @@ from citewell.core.dates import Dated, Standing, Window, windows
 from citewell.core.documents import VersionStatus
 from citewell.core.principal import fold
 from citewell.core.query import Scope
+from citewell.core.results import Source
 from citewell.core.runs import Json
 from citewell.store.rows import Rows, may_read, tenant_of
 from citewell.store.schema import builds, collections, database_tables, databases, documents, versions
@@ -95,6 +96,30 @@ class VersionRows(Rows):
             )
             for table in self._database_tables(document_ids)
         }
+
+    def named(self, origins: Iterable[tuple[str, int]]) -> list[Source]:
+        """As whole documents or tables, with no permission check."""
+        wanted = set(origins)
+        ids = {document_id for document_id, _ in wanted}
+        keyed = sa.select(documents.c.id, documents.c.key).where(documents.c.id.in_(ids))
+        tables = sa.select(database_tables.c.id, databases.c.name + "." + database_tables.c.name).join_from(
+            database_tables, databases
+        )
+        keys = {at: key for at, key in self._db.execute(keyed.union_all(tables.where(database_tables.c.id.in_(ids))))}  # noqa: C416
+        return [
+            Source(
+                document_id=at,
+                key=keys[at],
+                title=keys[at],
+                version=number,
+                section=(),
+                page=None,
+                boxes=(),
+                locator=None,
+            )
+            for at, number in sorted(wanted)
+            if at in keys
+        ]
 
     def uses_file(self, sha256: str) -> bool:
         uses = (versions.c.sha256 == sha256) | (versions.c.working_sha256 == sha256)

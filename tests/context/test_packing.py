@@ -61,12 +61,18 @@ def test_a_request_and_its_reply_fit_the_window_and_pieces_are_whole_or_named_as
 ):
     packer = Packer(models.tokens().ceiling, window)
     try:
-        packed = packer.pack(prompt, question, history=history(*said), evidence=evidence(*passages), tools=tools)
+        packed = packer.pack(
+            prompt,
+            question,
+            history=history(*said),
+            evidence=evidence(*passages),
+            reserved=models.tokens().ceiling(tools),
+        )
     except ChatFailure as failure:
         assert failure.kind == "too_long"
         return
     request = packed.request
-    real = sum(len(chat_tokenizer().encode(text).ids) for text in (request.rules, request.turns[0].text))
+    real = sum(len(chat_tokenizer().encode(text).ids) for text in (request.rules, tools, request.turns[0].text))
     assert real + TEMPLATE_TOKENS + request.max_tokens <= packed.tokens <= window
     for at, text in enumerate(passages, 1):
         whole = render("document", text.strip(), id=at, title="T", version=1, section="Rules", page=1)

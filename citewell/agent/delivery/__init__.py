@@ -1,0 +1,1 @@
+"""Destinations, and getting something to one by e-mail or signed webhook."""

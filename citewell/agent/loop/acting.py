@@ -1,0 +1,246 @@
+"""Dealing with the calls that a model asked for: reads side by side, and anything else one at a time."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from citewell.agent.delivery.notifying import notify_people
+from citewell.agent.loop.approvals import Approvals
+from citewell.agent.loop.effects import Effects
+from citewell.agent.loop.gate import Decision, Gate, typed
+from citewell.agent.loop.running import as_mistake, pause, started
+from citewell.agent.loop.work import Use, Work
+from citewell.agent.tools.base import Call, Observation, Origin
+from citewell.context import computed
+from citewell.context.packing import rendered
+from citewell.context.untrusted import render
+from citewell.core.actions import AuditEntry, Operation
+from citewell.core.errors import CitewellError, Forbidden, InvalidInput
+from citewell.core.reports import Content, Report
+from citewell.core.results import Action
+from citewell.core.trace import Trace
+from citewell.runs.budgets import Meter, OutOfBudget
+from citewell.runs.step import Interrupted, Step
+from citewell.store.catalog import Catalog, Transaction
+
+_AT_ONCE = 6
+_LONGEST_RESULT = 4_000
+_POLL_SECONDS = 1.0
+_TOLD = {
+    "done": "It is done.",
+    "failed": "It failed, and nothing happened.",
+    "unknown": "Nobody knows whether it happened. A person will find out. Do not try again.",
+}
+
+
+@dataclass
+class Acted:
+    """What a step has to commit along with its checkpoint."""
+
+    writes: list[Callable[[Transaction], None]] = field(default_factory=list)
+    waits: bool = False
+
+
+class Actor:
+    def __init__(self, catalog: Catalog, gate: Gate, approvals: Approvals, effects: Effects, seconds: float) -> None:
+        self.gate = gate
+        self._catalog = catalog
+        self._approvals = approvals
+        self._effects = effects
+        self._seconds = seconds
+
+    def act(self, step: Step, work: Work, call: Call) -> Acted:
+        """Raises OutOfBudget, having run nothing."""
+        acted, reads, read_so_far = Acted(), list[tuple[Use, Decision]](), work.shelf.size
+        for use in work.pending[:_AT_ONCE]:
+            try:
+                if self._resumed(step, use, work, call, acted):
+                    break
+                decision = self.gate.decide(use.call.name, use.call.arguments, call, read_so_far)
+                if decision.level == "allow" and decision.tool.risk == "read":
+                    reads.append((use, decision))
+                    read_so_far += decision.intent.size
+                    continue
+                # What comes before it may be what it builds on.
+                if not reads:
+                    self._alone(step, use, decision, work, call, acted)
+                break
+            except (Interrupted, OutOfBudget):
+                raise
+            except Exception as error:
+                if reads:
+                    break
+                self._refuse(step, use, work, as_mistake(use.call.name, error), acted)
+        if reads:
+            self._read(step, reads, work, call, acted)
+        return acted
+
+    def _alone(self, step: Step, use: Use, decision: Decision, work: Work, call: Call, acted: Acted) -> None:
+        has_effect = decision.tool.risk != "read"
+        if has_effect and (earlier := self._effects.earlier(decision.tool, decision.arguments, call)):
+            raise InvalidInput(
+                f"That was asked for before, and its outcome is: {earlier.state}.", "Do not ask again.", "already_done"
+            )
+        if call.request.dry_run:
+            needs = (
+                ""
+                if decision.level == "allow"
+                else f", after the approval of {'an admin' if decision.level == 'admin' else 'the user'}"
+            )
+            use.reply = f"This is a dry run. It would have been done{needs}."
+            work.actions.append(_action(use, "dry_run", f"It would be done{needs}."))
+            acted.writes.append(lambda tx: _audit(tx, step, decision, f"dry run: {decision.level}"))
+            return
+        if use.approval_id:
+            self._approvals.hold_to(use.approval_id, decision)
+        elif decision.level == "admin" or (decision.level == "user" and not call.request.confirmed):
+            use.approval_id = approval_id = self._approvals.new_id(step.run.id, decision)
+            acted.writes.append(lambda tx: _audit(tx, step, decision, f"ask {decision.level}"))
+            acted.writes.append(lambda tx: self._approvals.request(tx, step, decision, approval_id))
+            acted.waits = True
+            return
+        if not has_effect:
+            self._read(step, [(use, decision)], work, call, acted)
+            return
+        with Meter(self._catalog, step).reserve(
+            {"tool_calls": 1}, self._seconds, lambda tx: _audit(tx, step, decision)
+        ) as held:
+            operation, result = self._effects.perform(step, decision.tool, decision.arguments, call, held.seconds)
+        self._settled(step, use, work, operation, result, acted)
+
+    def _resumed(self, step: Step, use: Use, work: Work, call: Call, acted: Acted) -> bool:
+        """Follows up an operation that this call started before a crash. It may have happened."""
+        tool = self.gate.tools.get(use.call.name)
+        if tool is None or tool.risk == "read":
+            return False
+        arguments = typed(tool, use.call.arguments)
+        earlier = self._effects.earlier(tool, arguments, call)
+        if (
+            earlier is None
+            or earlier.run_id != step.run.id
+            or any(each.operation_id == earlier.id for each in work.actions)
+        ):
+            return False
+        self._settled(step, use, work, *self._effects.perform(step, tool, arguments, call, self._seconds), acted)
+        return True
+
+    def _settled(self, step: Step, use: Use, work: Work, operation: Operation, result: object, acted: Acted) -> None:
+        told = _TOLD.get(operation.state, _TOLD["unknown"])
+        observed = _observation(operation.tool, result)
+        use.reply = _shelved(work, replace(observed, text=f"{told} {operation.detail}".strip()), operation.tool)
+        work.actions.append(replace(_action(use, operation.state, operation.detail), operation_id=operation.id))
+        if operation.state == "unknown":
+            ids = {"operation_id": operation.id, "run_id": step.run.id}
+            acted.writes.append(lambda tx: notify_people(tx, step.principal, "operation.unknown", admins=True, **ids))
+
+    def _read(self, step: Step, reads: list[tuple[Use, Decision]], work: Work, call: Call, acted: Acted) -> None:
+        def record(tx: Transaction) -> None:
+            for _, decision in reads:
+                _audit(tx, step, decision)
+
+        trace = call.calls.trace
+        with (
+            Meter(self._catalog, step).reserve({"tool_calls": len(reads)}, self._seconds, record) as held,
+            trace.span("tools") as span,
+        ):
+            span.note = ", ".join(decision.tool.name for _, decision in reads)
+            if any(decision.tool.polls and _was_called(work, use) for use, decision in reads):
+                pause(_POLL_SECONDS, step.check)
+            # Each writes a trace of its own, since they run at the same time.
+            calls = [replace(call, calls=replace(call.calls, trace=Trace(id=trace.id, question=""))) for _ in reads]
+            running = [
+                started(d.tool, d.arguments, own, held.seconds) for (_, d), own in zip(reads, calls, strict=True)
+            ]
+            results: list[object] = []
+            for each in running:
+                try:
+                    results.append(each.result())
+                except Interrupted:
+                    raise
+                except Exception as error:
+                    results.append(error)
+        for (use, decision), own, result in zip(reads, calls, results, strict=True):
+            trace.absorb(own.calls.trace)
+            if isinstance(result, Exception):
+                use.refuse(as_mistake(decision.tool.name, result))
+                continue
+            observed = _observation(decision.tool.name, result)
+            use.reply = _shelved(work, observed, decision.tool.name)
+            if observed.report:
+                work.reports.append(observed.report[0].id)
+                acted.writes.append(partial(_keep_report, step, *observed.report, frozenset(work.shelf.sources)))
+
+    def _refuse(self, step: Step, use: Use, work: Work, error: CitewellError, acted: Acted) -> None:
+        use.refuse(error)
+        tool = self.gate.tools.get(use.call.name)
+        if tool and (tool.risk != "read" or use.approval_id) and error.code != "already_done":
+            status = "denied" if isinstance(error, Forbidden) and error.code == "denied" else "refused"
+            work.actions.append(_action(use, status, error.message))
+        entry = AuditEntry(
+            actor=step.principal.name,
+            action="call",
+            subject=tool.name if tool else "(no such tool)",
+            decision="forbid",
+            why=error.code,
+            run_id=step.run.id,
+        )
+        acted.writes.append(lambda tx: tx.audit.add(step.run.tenant, entry))
+
+
+def _observation(tool: str, result: object) -> Observation:
+    """A program's own tool gives text or JSON, which becomes evidence that an answer may cite."""
+    if isinstance(result, Observation):
+        return result
+    if isinstance(result, dict):
+        result = "\n".join(f"{name}: {value}" for name, value in result.items())
+    text = (
+        ""
+        if result is None
+        else result
+        if isinstance(result, str)
+        else json.dumps(result, ensure_ascii=False, default=str)
+    )
+    cut = "The result was cut." * (len(text) > _LONGEST_RESULT)
+    return Observation(evidence=[computed.of_words(tool, text[:_LONGEST_RESULT])] if text.strip() else [], text=cut)
+
+
+def _shelved(work: Work, observed: Observation, tool: str) -> str:
+    pieces = [rendered(piece, work.shelf.bars) for piece in work.shelf.take(observed)]
+    note = [render("tool_result", observed.text[:_LONGEST_RESULT], tool=tool)] if observed.text or not pieces else []
+    return "\n\n".join([*pieces, *note])
+
+
+def _keep_report(step: Step, report: Report, content: Content, sources: frozenset[Origin], tx: Transaction) -> None:
+    tx.reports.add(step.principal, report, content, sources)
+
+
+def _was_called(work: Work, use: Use) -> bool:
+    return any(
+        (each.call.name, each.call.arguments) == (use.call.name, use.call.arguments)
+        for uses in work.rounds[:-1]
+        for each in uses
+    )
+
+
+def _action(use: Use, status: str, detail: str) -> Action:
+    try:
+        arguments = json.loads(use.call.arguments)
+    except ValueError:
+        arguments = {}
+    return Action(
+        tool=use.call.name, arguments=arguments if isinstance(arguments, dict) else {}, status=status, detail=detail
+    )
+
+
+def _audit(tx: Transaction, step: Step, decision: Decision, outcome: str = "allow") -> None:
+    entry = AuditEntry(
+        actor=step.principal.name,
+        action="call",
+        subject=decision.tool.name,
+        decision=outcome,
+        why=decision.why,
+        run_id=step.run.id,
+        digest=decision.digest,
+    )
+    tx.audit.add(step.run.tenant, entry)

@@ -1,0 +1,51 @@
+"""The loop's state, which is in its run's checkpoint."""
+
+import json
+from dataclasses import dataclass, field
+
+from citewell.agent.composing import Said
+from citewell.agent.tools.base import Shelf
+from citewell.context.untrusted import render
+from citewell.core.errors import CitewellError
+from citewell.core.results import Action
+from citewell.models.chat import ToolCall
+
+
+@dataclass
+class Use:
+    """One call that the model asked for."""
+
+    call: ToolCall
+    reply: str | None = None
+    """What the model is told. None until it has been dealt with."""
+    failed: bool = False
+    approval_id: str | None = None
+
+    def refuse(self, error: CitewellError) -> None:
+        mistake = json.dumps({"code": error.code, "message": error.message, "hint": error.hint}, ensure_ascii=False)
+        self.reply, self.failed = render("tool_error", mistake), True
+
+
+@dataclass
+class Work:
+    shelf: Shelf = field(default_factory=Shelf)
+    opening: int = 0
+    """How many pieces of evidence came with the question."""
+    schemas: str = ""
+    needs_tool: bool = False
+    """Whether the question cannot be answered without a query."""
+    pointer: list[Said] = field(default_factory=list)
+    """What is said if there then is none."""
+    rounds: list[list[Use]] = field(default_factory=list)
+    actions: list[Action] = field(default_factory=list)
+    reports: list[str] = field(default_factory=list)
+    stopped: str = ""
+    """Why no more tools may be called."""
+
+    @property
+    def pending(self) -> list[Use]:
+        return [use for uses in self.rounds[-1:] for use in uses if use.reply is None]
+
+    @property
+    def mistakes(self) -> int:
+        return sum(use.failed for uses in self.rounds for use in uses)

@@ -1,0 +1,1 @@
+"""Reports: their templates, the run that makes one, and who may have it."""

@@ -1,0 +1,268 @@
+"""A report as a run: its outline is a step, and so is each section. A section's question is an answer run."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import date
+
+from citewell.agent.answering import AnswerWorkflow
+from citewell.agent.delivery.notifying import notify
+from citewell.agent.ladder import Calls, Ladder, refuse_to_degrade
+from citewell.agent.reports.outlining import Outliner
+from citewell.agent.reports.shelving import Reports, section_of
+from citewell.agent.reports.templates import Templates, Value, checked, filled
+from citewell.agent.requests import request_of
+from citewell.agent.tools.chart import chart_of
+from citewell.context import computed
+from citewell.context.untrusted import unmarked
+from citewell.core.errors import CitewellError, InvalidInput, NotFound, Problem, error_from
+from citewell.core.principal import Principal, fold
+from citewell.core.query import scope_of
+from citewell.core.records import dump, load
+from citewell.core.reports import Content, Section, SectionPlan, Table, Template
+from citewell.core.results import Answer, Citation, Conflict, Degradation
+from citewell.core.runs import Budget, Json, Progress
+from citewell.core.trace import Trace
+from citewell.runs.budgets import Meter
+from citewell.runs.service import Runs, new_run
+from citewell.runs.step import Step, Workflow
+from citewell.sql import Tables
+from citewell.store.catalog import Catalog, Transaction
+from citewell.store.runs import RunRow
+
+_TIMES_AN_AGENTS_BUDGET = 5
+_CHARTED_ROWS = range(2, 25)
+_MARKER = re.compile(r"\[(\d+)\]")
+
+
+@dataclass
+class _State:
+    template: Template
+    sections: list[Section] = field(default_factory=list)
+    citations: list[Citation] = field(default_factory=list)
+    conflicts: list[Conflict] = field(default_factory=list)
+    degraded: list[Degradation] = field(default_factory=list)
+    child: str | None = None
+    """The run that answers the next section's question."""
+
+    def cite(self, citation: Citation) -> str:
+        """Its id in the report, where the same place has one id."""
+        known = next((each for each in self.citations if replace(each, id=citation.id) == citation), None)
+        if known is None:
+            self.citations.append(known := replace(citation, id=str(len(self.citations) + 1)))
+        return known.id
+
+
+@dataclass(frozen=True)
+class ReportWorkflow(Workflow):
+    kind = "report"
+    threads = 4
+
+    catalog: Catalog
+    runs: Runs
+    ladder: Ladder
+    outliner: Outliner
+    tables: Tables
+    templates: Templates
+    reports: Reports
+    budget: Budget
+
+    def input_of(
+        self,
+        principal: Principal,
+        asked: Json,
+        template: str | Json | None,
+        parameters: Mapping[str, Value],
+        notify: str | None,
+    ) -> Json:
+        """`asked` is an answer run's input. A template is filled in here, so that a mistake never becomes a run."""
+        if template is None and parameters:
+            raise InvalidInput("Parameters need a template.", "Name one in `template`.", "bad_parameter")
+        with self.catalog.read() as tx:
+            if notify and fold(notify) not in tx.destinations.of(principal.tenant):
+                raise NotFound(
+                    "There is no such destination to notify.", "Ask an admin to allow it.", "no_such_destination"
+                )
+        chosen = (
+            self.templates.get(principal, template)
+            if isinstance(template, str)
+            else None
+            if template is None
+            else checked(template)
+        )
+        return {
+            "asked": asked,
+            "template": dump(filled(chosen, parameters)) if chosen else None,
+            "notify": notify and fold(notify),
+        }
+
+    def advance(self, step: Step) -> None:
+        with self.catalog.read() as tx:
+            stands = step.run.checkpoint and tx.versions.all_readable(
+                scope_of(step.principal), tx.runs.sources(step.run.id)
+            )
+        if not stands:
+            return self._outline(step)
+        state = load(_State, step.run.checkpoint)
+        if len(state.sections) == len(state.template.sections):
+            return self._finish(step, state)
+        plan = state.template.sections[len(state.sections)]
+        if plan.question and state.child is None:
+            with self.catalog.write() as tx:
+                state.child = new_run(
+                    tx,
+                    step.principal,
+                    AnswerWorkflow.kind,
+                    step.run.input["asked"] | {"text": plan.question},
+                    parent_id=step.run.id,
+                ).id
+                return step.save(tx, state, _progress(state))
+        section, sources = Section(heading=unmarked(plan.heading), text=unmarked(plan.text)), set[tuple[str, int]]()
+        if state.child:
+            section = self._answered(step, state, state.child, section, sources)
+        if plan.sql:
+            section = self._queried(step, state, plan, section, sources)
+        state = replace(state, sections=[*state.sections, section], child=None)
+        if request_of(step.run.input["asked"]).strict:
+            refuse_to_degrade(state.degraded)
+        with step.commit(state, _progress(state)) as tx:
+            tx.runs.add_sources(step.run.id, sources)
+        return None
+
+    def stopped(self, tx: Transaction, run: RunRow) -> None:
+        _notify(tx, run, run.status, None)
+
+    def clean_up(self, run_id: str) -> None:
+        with self.catalog.read() as tx:
+            children = tx.runs.unfinished_children(run_id)
+        for child in children:
+            self.runs.stop(child)
+        self.runs.wake()
+
+    def _outline(self, step: Step) -> None:
+        request, given = request_of(step.run.input["asked"]), step.run.input["template"]
+        times = {
+            name: most * (1 if name == "dollars" else _TIMES_AN_AGENTS_BUDGET)
+            for name, most in vars(self.budget).items()
+        }
+        with step.write() as tx:
+            tx.budgets.open(step.run.id, request.within(times))
+        trace = Trace(id="", question="")
+        calls = Calls(self.ladder, step.principal.tenant, trace, step.check, request.strict, Meter(self.catalog, step))
+        template = (
+            load(Template, given)
+            if given
+            else self.outliner.outline(request.query.text, calls if request.mode == "auto" else None)
+        )
+        state = _State(template, degraded=trace.degraded)
+        with step.commit(state, _progress(state)) as tx:
+            tx.runs.forget_sources(step.run.id)
+            tx.runs.add_event(
+                step.run.id,
+                "outline",
+                {"title": template.title, "headings": [plan.heading for plan in template.sections]},
+            )
+
+    def _answered(
+        self, step: Step, state: _State, child: str, section: Section, sources: set[tuple[str, int]]
+    ) -> Section:
+        self.runs.dispatch(child, AnswerWorkflow.kind)
+        run = self.runs.join(child, step.check)
+        if run.error and run.error["code"] == "strict_refused":
+            raise error_from(load(Problem, run.error))
+        if run.result is None:
+            return _failed(
+                state, section, run.error["detail"] if run.error else f"Its run was {run.status}, or lost a source."
+            )
+        with self.catalog.read() as tx:
+            sources |= tx.runs.sources(child)
+        answer = load(Answer, run.result)
+        ids = {citation.id: state.cite(citation) for citation in answer.citations}
+        state.degraded += [each for each in answer.degraded if each not in state.degraded]
+        state.conflicts += [
+            replace(each, citation_ids=[ids[at] for at in each.citation_ids], winner=each.winner and ids[each.winner])
+            for each in answer.conflicts
+        ]
+        text = "\n\n".join(filter(None, [section.text, _MARKER.sub(lambda found: f"[{ids[found[1]]}]", answer.text)]))
+        charts = [replace(chart, citation_id=ids[chart.citation_id]) for chart in answer.charts]
+        section = section_of(
+            section.heading, text, [replace(each, id=ids[each.id]) for each in answer.citations], charts
+        )
+        for table in (table for table in section.tables if not charts and len(table.result.rows) in _CHARTED_ROWS):
+            with suppress(InvalidInput):
+                section.charts.append(chart_of(table.result, "bar", table.citation_id))
+        return section
+
+    def _queried(
+        self, step: Step, state: _State, plan: SectionPlan, section: Section, sources: set[tuple[str, int]]
+    ) -> Section:
+        scope = scope_of(step.principal, request_of(step.run.input["asked"]).query)
+        bound = {
+            name: value
+            for name, value in state.template.parameters.items()
+            if value is not None and f":{name}" in plan.sql
+        }
+        try:
+            result = self.tables.run(scope, plan.sql, parameters=bound, check=step.check)
+        except CitewellError as error:
+            # Its hint may name the columns of tables that are not among the report's sources.
+            return _failed(state, section, f"Its query failed ({error.code}). Try it with `citewell sql`.")
+        [passage] = computed.of_query(result, len(result.rows)).passages
+        sources |= set(passage.origins)
+        cited = state.cite(
+            Citation(id="", kind="query", quote=passage.chunk.text[:2_000], source=result.sources[0], query=result)
+        )
+        section = replace(section, tables=[*section.tables, Table(result=result, citation_id=cited)])
+        try:
+            charts = (
+                [replace(chart_of(result, plan.chart, cited), title=section.heading)]
+                if plan.chart and result.rows
+                else []
+            )
+        except InvalidInput as error:
+            return _failed(state, section, str(error))
+        return replace(section, charts=[*section.charts, *charts])
+
+    def _finish(self, step: Step, state: _State) -> None:
+        content = Content(
+            title=state.template.title,
+            day=date.today(),
+            sections=state.sections,
+            citations=state.citations,
+            notes=[each.message for each in state.degraded],
+        )
+        report = self.reports.new(content.title, step.run.id)
+        result = {
+            "report_id": report.id,
+            "title": report.title,
+            "expires_at": report.expires_at.isoformat(),
+            "url": f"/v1/reports/{report.id}/file",
+            "text": "\n\n".join(part for each in state.sections for part in (each.heading, each.text) if part),
+            **{name: [dump(each) for each in getattr(state, name)] for name in ("citations", "conflicts", "degraded")},
+        }
+        with step.finish(result) as tx:
+            tx.reports.add(step.principal, report, content, tx.runs.sources(step.run.id))
+            _notify(tx, step.run, "succeeded", report.id)
+
+
+def _failed(state: _State, section: Section, cause: str) -> Section:
+    state.degraded.append(Degradation("section_failed", f"The section “{section.heading}” is incomplete. {cause}"))
+    return replace(section, text=f"{section.text}\n\n{cause}".strip())
+
+
+def _progress(state: _State) -> Progress:
+    return Progress(stage="writing", done=len(state.sections), total=len(state.template.sections), unit="sections")
+
+
+def _notify(tx: Transaction, run: RunRow, status: str, report_id: str | None) -> None:
+    if destination := run.input["notify"]:
+        notify(
+            tx,
+            load(Principal, run.principal),
+            destination,
+            "report.ended",
+            run_id=run.id,
+            status=status,
+            report_id=report_id,
+        )

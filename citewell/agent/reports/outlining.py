@@ -1,0 +1,57 @@
+"""From a request in words to a report's sections, each with the question that it answers."""
+
+from dataclasses import replace
+
+from pydantic import BaseModel, Field, ValidationError
+
+from citewell.agent.ladder import Calls
+from citewell.agent.reports.shelving import vouched
+from citewell.context import prompts
+from citewell.context.packing import Packer
+from citewell.context.splitting import questions_in
+from citewell.core.reports import SectionPlan, Template
+from citewell.models.chat import ChatFailure, ChatModel
+from citewell.models.registry import Models
+
+_MOST_SECTIONS = 6
+
+
+class _Section(BaseModel):
+    heading: str
+    question: str = Field(min_length=3, max_length=400)
+
+
+class _Outline(BaseModel):
+    title: str
+    sections: list[_Section] = Field(min_length=1)
+
+
+class Outliner:
+    def __init__(self, models: Models) -> None:
+        self._models = models
+
+    def outline(self, request: str, calls: Calls | None) -> Template:
+        """Without a model, each of the request's own questions is a section."""
+        instead = "The request's own questions are the sections."
+        written = (
+            calls.descend("strong", lambda model: self._written(model, request, calls), "outline", instead)
+            if calls
+            else None
+        )
+        sections = [SectionPlan(heading=question[:120], question=question) for question in questions_in(request)]
+        return written or Template(title=request[:120], sections=sections)
+
+    def _written(self, model: ChatModel, request: str, calls: Calls) -> Template:
+        packed = Packer(self._models.tokens().ceiling, model.window).pack(prompts.OUTLINE, request)
+        reply = calls.ask(model, prompts.OUTLINE, replace(packed.request, schema=_Outline.model_json_schema()))
+        try:
+            outline = _Outline.model_validate_json(reply.text[reply.text.find("{") : reply.text.rfind("}") + 1])
+        except ValidationError:
+            raise ChatFailure(
+                "nonsense", "The chat model gave no outline.", "Use a template, or another model."
+            ) from None
+        sections = [
+            SectionPlan(heading=vouched(each.heading, request, str(number)), question=each.question)
+            for number, each in enumerate(outline.sections[:_MOST_SECTIONS], 1)
+        ]
+        return Template(title=vouched(outline.title, request, request), sections=sections)

@@ -1,0 +1,80 @@
+"""Reports that have been made: for their owner and admins, while they can read every source, until they expire."""
+
+import re
+from collections.abc import Sequence
+from datetime import timedelta
+
+from citewell.core.errors import InvalidInput, NotFound
+from citewell.core.instructions import is_instruction
+from citewell.core.principal import Principal
+from citewell.core.quantities import CODE
+from citewell.core.query import scope_of
+from citewell.core.records import new_id
+from citewell.core.reports import Content, Report, ReportFormat, Section, Table
+from citewell.core.results import Chart, Citation
+from citewell.rendering import MEDIA_TYPES, render
+from citewell.store.catalog import Catalog
+from citewell.store.reports import ReportRow
+from citewell.store.rows import now
+
+_LISTED = 1_000
+
+
+class Reports:
+    def __init__(self, catalog: Catalog, days: float) -> None:
+        self._catalog = catalog
+        self._lifetime = timedelta(days=days)
+
+    def new(self, title: str, run_id: str) -> Report:
+        """For its run to store."""
+        return Report(id=new_id("rep"), title=title, run_id=run_id, created_at=now(), expires_at=now() + self._lifetime)
+
+    def listed(self, principal: Principal) -> list[Report]:
+        """The principal's own, the newest first."""
+        with self._catalog.read() as tx:
+            rows = tx.reports.owned(principal, _LISTED)
+            return [row.report for row in rows if tx.versions.all_readable(scope_of(principal), row.sources)]
+
+    def opened(self, principal: Principal, report_id: str) -> tuple[ReportRow, Content]:
+        with self._catalog.read() as tx:
+            row = tx.reports.get(principal, report_id)
+            if row is None or not tx.versions.all_readable(scope_of(principal), row.sources):
+                hint = "Check its id. A report expires, and is withheld once you cannot read all its sources."
+                raise NotFound("There is no such report.", hint, "not_found")
+            return row, tx.reports.content(report_id)
+
+    def download(self, principal: Principal, report_id: str, format: ReportFormat) -> bytes:
+        if format not in MEDIA_TYPES:
+            raise InvalidInput(f"There is no format {format[:20]!r}.", f"Use one of {', '.join(MEDIA_TYPES)}.")
+        return render(self.opened(principal, report_id)[1], format)
+
+    def delete(self, principal: Principal, report_id: str) -> Report:
+        report = self.opened(principal, report_id)[0].report
+        self._remove([(report.id, report.run_id)])
+        return report
+
+    def expire(self) -> None:
+        with self._catalog.read() as tx:
+            expired = tx.reports.expired(now())
+        self._remove(expired)
+
+    def _remove(self, reports: Sequence[tuple[str, str]]) -> None:
+        for report_id, run_id in reports:
+            with self._catalog.write() as tx:
+                tx.reports.delete(report_id)
+                tx.runs.drop_report(run_id)
+
+
+def section_of(heading: str, text: str, cited: Sequence[Citation], charts: Sequence[Chart]) -> Section:
+    """With a table for each cited query that has more than a sentence could say."""
+    tables = [
+        Table(result=each.query, citation_id=each.id) for each in cited if each.query and len(each.query.rows) > 1
+    ]
+    return Section(heading=heading, text=text, tables=tables, charts=list(charts))
+
+
+def vouched(title: str, checked: str, otherwise: str) -> str:
+    """A model's title or heading is no checked sentence, so it may bring in no number, link or order of its own."""
+    brought = [*re.findall(r"\d+", title), *(code[0] for code in CODE.finditer(title))]
+    is_plain = all(each in checked for each in brought) and not is_instruction(title)
+    return " ".join((title if is_plain and title.strip() else otherwise).split())[:120]

@@ -1,0 +1,136 @@
+"""What Citewell's own tools know and give beyond what any tool does."""
+
+from dataclasses import dataclass, field, replace
+from datetime import date
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict
+
+from citewell.agent.gathering import Finding
+from citewell.agent.ladder import Calls
+from citewell.agent.requests import Request
+from citewell.context.evidence import Evidence
+from citewell.context.statements import Excerpt
+from citewell.core.chunks import Passage
+from citewell.core.errors import NotFound
+from citewell.core.instructions import is_instruction
+from citewell.core.query import Scope, scope_of
+from citewell.core.reports import Content, Report
+from citewell.core.results import Chart
+from citewell.core.tools import Risk, Tool, ToolCall
+
+Origin = tuple[str, int]
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True, str_max_length=20_000
+    )
+
+
+@dataclass
+class Shelf:
+    """All that a run has been shown, and may cite. Evidence is numbered from 1 as it arrives."""
+
+    evidence: list[Evidence] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    charts: list[Chart] = field(default_factory=list)
+    sources: set[Origin] = field(default_factory=set)
+    size: int = 0
+    """The rows and passages read so far."""
+
+    @property
+    def results(self) -> list[Evidence]:
+        return [piece for piece in self.evidence if piece.is_result]
+
+    def take(self, observed: "Observation") -> list[Evidence]:
+        """Gives its evidence, numbered."""
+        self.sources |= observed.sources
+        self.size += observed.size
+        self.findings += observed.findings
+        self.charts += [observed.chart] if observed.chart and observed.chart not in self.charts else []
+        return [self._numbered(piece) for piece in observed.evidence]
+
+    def _numbered(self, piece: Evidence) -> Evidence:
+        """The piece under its number, which is a new one unless the same is here already."""
+        known = next((each for each in self.evidence if each.passages == piece.passages), None)
+        if known is None:
+            known = replace(piece, id=str(len(self.evidence) + 1))
+            self.evidence.append(known)
+            self.sources |= {origin for passage in piece.passages for origin in passage.origins}
+        return known
+
+    def passage(self, number: str) -> Passage:
+        found = next((piece for piece in self.evidence if piece.id == number.strip("[] ")), None)
+        if found is None:
+            raise NotFound(
+                f"There is no evidence with the id {number[:20]!r}.", "Use an id that a tool gave.", "no_such_evidence"
+            )
+        return next((passage for passage in found.passages if passage.id == found.hit), found.passages[0])
+
+    def bars(self, excerpt: Excerpt) -> bool:
+        return is_instruction(excerpt.quote) or any(finding.bars(excerpt) for finding in self.findings)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Call(ToolCall):
+    request: Request
+    shelf: Shelf
+    """Only to be read, since calls run side by side."""
+    calls: Calls
+
+    @property
+    def scope(self) -> Scope:
+        return scope_of(self.principal, self.request.query)
+
+    @property
+    def any_day(self) -> Scope:
+        return replace(self.scope, day=date.min, last_day=date.max)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Intent:
+    """What a call would do, as the gate and an approver see it."""
+
+    size: int = 0
+    """The most rows or passages that it reads."""
+    preview: str = ""
+    binding: str = ""
+    """What else an approval holds it to, which its approver may not be shown in full."""
+    sources: frozenset[Origin] | None = None
+    """What it gives away, if that is less than all that the run has read."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Observation:
+    evidence: list[Evidence] = field(default_factory=list)
+    text: str = ""
+    """For the model alone. It supports no sentence."""
+    sources: frozenset[Origin] = frozenset()
+    """Those that the text is from."""
+    size: int = 0
+    findings: list[Finding] = field(default_factory=list)
+    chart: Chart | None = None
+    report: tuple[Report, Content] | None = None
+
+
+class Builtin(Tool):
+    risk: ClassVar[Risk] = "read"
+    idempotent = True
+    retries = 1
+    only_for_agents = False
+    """Whether it is kept from a plain question that was routed to tools."""
+
+    def offered(self, call: Call) -> bool:
+        return True
+
+    def intent(self, arguments: Any, call: Call) -> Intent:
+        """Also checks the permission and then the rules, as `vet` does for other tools."""
+        return Intent()
+
+    def run(self, arguments: Any, call: ToolCall) -> object:
+        assert isinstance(call, Call)
+        return self.observe(arguments, call)
+
+    def observe(self, arguments: Any, call: Call) -> object:
+        raise NotImplementedError

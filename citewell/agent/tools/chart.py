@@ -1,0 +1,61 @@
+"""A chart of a query's result. The model chooses its kind and columns, and none of its numbers or words."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from citewell.agent.tools.base import Arguments, Builtin, Call, Intent, Observation
+from citewell.core.errors import InvalidInput
+from citewell.core.results import Chart, QueryResult, Series
+
+ChartKind = Literal["bar", "line", "pie"]
+MOST_LABELS = 100
+
+
+class _Arguments(Arguments):
+    evidence: str = Field(description="The id of a query's result. Its first column gives the labels")
+    kind: ChartKind = "bar"
+
+
+class MakeChart(Builtin):
+    name = "chart"
+    description = "Adds a chart of a query's result to the answer."
+    Arguments = _Arguments
+
+    def offered(self, call: Call) -> bool:
+        return any(piece.passages[0].made and piece.passages[0].made.query for piece in call.shelf.evidence)
+
+    def intent(self, arguments: _Arguments, call: Call) -> Intent:
+        self.observe(arguments, call)
+        return Intent()
+
+    def observe(self, arguments: _Arguments, call: Call) -> Observation:
+        made = call.shelf.passage(arguments.evidence).made
+        if made is None or made.query is None:
+            raise InvalidInput("That evidence is no query's result.", "Run a query first.", "not_a_query")
+        chart = chart_of(made.query, arguments.kind, arguments.evidence.strip("[] "))
+        return Observation(text="The chart will be shown with the answer.", chart=chart)
+
+
+def chart_of(result: QueryResult, kind: ChartKind, citation_id: str) -> Chart:
+    """The numeric columns that share the first one's unit, since they share an axis."""
+    numeric = [
+        (at, c) for at, c in enumerate(result.columns) if at and c.type in ("integer", "decimal") and not c.literal
+    ]
+    if not numeric or not 0 < len(result.rows) <= MOST_LABELS:
+        hint = f"Select a label and then numbers, in 1 to {MOST_LABELS} rows."
+        raise InvalidInput("That result cannot be drawn.", hint, "not_chartable")
+    drawn = [(at, column) for at, column in numeric if column.unit == numeric[0][1].unit][
+        : 1 if kind == "pie" else None
+    ]
+    return Chart(
+        kind=kind,
+        title=f"{', '.join(column.name for _, column in drawn)} / {result.columns[0].name}",
+        labels=["" if row[0] is None else str(row[0]) for row in result.rows],
+        series=[
+            Series(name=c.name, values=[None if row[at] is None else str(row[at]) for row in result.rows])
+            for at, c in drawn
+        ],
+        unit=drawn[0][1].unit,
+        citation_id=citation_id,
+    )

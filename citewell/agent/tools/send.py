@@ -1,0 +1,87 @@
+"""Sending a report that exists to a destination that an admin allows."""
+
+from citewell.agent.delivery.courier import Courier
+from citewell.agent.delivery.destinations import audience_of
+from citewell.agent.delivery.parcel import Parcel
+from citewell.agent.reports.shelving import Reports
+from citewell.agent.tools.base import Arguments, Builtin, Call, Intent
+from citewell.core.actions import Destination
+from citewell.core.errors import Forbidden, NotFound
+from citewell.core.principal import fold
+from citewell.core.reports import ReportFormat
+from citewell.core.tools import Outcome, ToolCall
+from citewell.rendering import MEDIA_TYPES, render
+from citewell.store.catalog import Catalog
+
+
+class _Arguments(Arguments):
+    report_id: str
+    destination: str
+    format: ReportFormat = "pdf"
+
+
+class SendReport(Builtin):
+    name = "send_report"
+    description = "Sends a report to a destination, by its name."
+    Arguments = _Arguments
+    risk = "send"
+    idempotent = False
+    retries = 2
+    only_for_agents = True
+    cannot_be_undone = "Once it is sent, the report cannot be recalled."
+
+    def __init__(self, catalog: Catalog, reports: Reports, courier: Courier) -> None:
+        self._catalog = catalog
+        self._reports = reports
+        self._courier = courier
+
+    def offered(self, call: Call) -> bool:
+        return bool(self.names(call))
+
+    def names(self, call: ToolCall) -> dict[str, Destination]:
+        with self._catalog.read() as tx:
+            return tx.destinations.of(call.principal.tenant)
+
+    def intent(self, arguments: _Arguments, call: Call) -> Intent:
+        destination = self._destination(arguments, call)
+        found, content = self._reports.opened(call.principal, arguments.report_id)
+        with self._catalog.read() as tx:
+            if not tx.versions.all_readable(audience_of(tx, call.principal.tenant, destination), found.sources):
+                raise Forbidden(
+                    f"{destination.audience} cannot read all that the report was made from.",
+                    "Send it elsewhere, or have the sources shared with them.",
+                    "audience_cannot_read",
+                )
+        self._courier.require_way_to(destination)
+        text = "\n\n".join([content.title, *(section.text for section in content.sections)])
+        return Intent(
+            preview=f"To {destination.shown} for {destination.audience}, as {arguments.format}:\n\n{text}",
+            sources=found.sources,
+            binding=destination.address,
+        )
+
+    def observe(self, arguments: _Arguments, call: Call) -> object:
+        found, content = self._reports.opened(call.principal, arguments.report_id)
+        parcel = Parcel(
+            id=call.operation_id,
+            event="report.sent",
+            subject=content.title,
+            text="\n\n".join(section.text for section in content.sections),
+            data={"report_id": found.report.id},
+            file=(f"report.{arguments.format}", MEDIA_TYPES[arguments.format], render(content, arguments.format)),
+        )
+        return self._courier.deliver(self._destination(arguments, call), parcel, call.check)
+
+    def look_up(self, arguments: _Arguments, call: ToolCall) -> Outcome:
+        return self._courier.look_up(self._destination(arguments, call), call.operation_id, call.receipt)
+
+    def business_key(self, arguments: _Arguments, call: ToolCall) -> str:
+        """Whatever the report, since a model could make the same one twice."""
+        return f"{call.run_id} {fold(arguments.destination)}"
+
+    def _destination(self, arguments: _Arguments, call: ToolCall) -> Destination:
+        allowed = self.names(call)
+        if fold(arguments.destination) not in allowed:
+            hint = f"The allowed ones are: {', '.join(allowed)}." if allowed else "Ask an admin to add one."
+            raise NotFound("There is no such destination.", hint, "no_such_destination")
+        return allowed[fold(arguments.destination)]

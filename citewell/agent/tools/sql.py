@@ -1,0 +1,49 @@
+"""One SELECT over the tables that the asker may read."""
+
+from pydantic import Field
+
+from citewell.agent.tools.base import Arguments, Builtin, Call, Intent, Observation
+from citewell.context import computed
+from citewell.core import limits
+from citewell.sql import Tables
+
+_ROWS_SHOWN, _CHARS_SHOWN = 30, 1_500
+
+
+class _Arguments(Arguments):
+    query: str = Field(min_length=1)
+    max_rows: int = Field(100, ge=1, le=limits.MAX_QUERY_ROWS)
+
+
+class Sql(Builtin):
+    name = "sql"
+    description = "Runs one SELECT over the tables. Use it for every sum, count, average or ranking."
+    Arguments = _Arguments
+
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+
+    def offered(self, call: Call) -> bool:
+        return self._tables.any_in(call.scope)
+
+    def intent(self, arguments: _Arguments, call: Call) -> Intent:
+        read = self._tables.admit(call.scope, arguments.query)
+        sizes = [arguments.max_rows if table.rows is None else table.rows for table in read]
+        return Intent(
+            size=min(arguments.max_rows, max(sizes) if len(sizes) == 1 else arguments.max_rows),
+            preview=f"Reads up to {arguments.max_rows:,} rows of {', '.join(table.name for table in read)}.",
+            sources=frozenset((table.source.document_id, table.source.version) for table in read),
+        )
+
+    def observe(self, arguments: _Arguments, call: Call) -> Observation:
+        result = self._tables.run(call.scope, arguments.query, max_rows=arguments.max_rows, check=call.check)
+        shown = min(len(result.rows), _ROWS_SHOWN)
+        while shown > 1 and len(computed.of_query(result, shown).passages[0].chunk.text) > _CHARS_SHOWN:
+            shown = shown * 2 // 3
+        notes = [
+            *["There are no rows."] * (not result.rows),
+            *[f"Only {shown} of its {len(result.rows)} rows are shown."] * (shown < len(result.rows)),
+            *["The result was cut: the query has more rows."] * result.truncated,
+            *result.notes,
+        ]
+        return Observation(evidence=[computed.of_query(result, shown)], text=" ".join(notes), size=len(result.rows))

@@ -1,0 +1,34 @@
+"""Finding the tables that a query could use."""
+
+from collections.abc import Sequence
+
+from citewell.agent.tools.base import Arguments, Builtin, Call, Observation
+from citewell.core.instructions import is_instruction
+from citewell.sql import TableInfo, Tables
+
+SHOWN = 4
+
+
+class _Arguments(Arguments):
+    about: str
+
+
+class FindTables(Builtin):
+    name = "find_tables"
+    description = "Gives the columns of more tables, by subject."
+    Arguments = _Arguments
+
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+
+    def offered(self, call: Call) -> bool:
+        return self._tables.any_in(call.scope)
+
+    def observe(self, arguments: _Arguments, call: Call) -> Observation:
+        return described(self._tables.relevant(call.scope, arguments.about, SHOWN))
+
+
+def described(tables: Sequence[TableInfo]) -> Observation:
+    lines = [line for table in tables for line in (*table.schema().split("\n"), "") if not is_instruction(line)]
+    sources = frozenset((table.source.document_id, table.source.version) for table in tables)
+    return Observation(text="\n".join(lines).strip() or "No table is about that.", sources=sources)

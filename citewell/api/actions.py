@@ -1,0 +1,86 @@
+"""Routes for approvals, operations and the audit table."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+
+from citewell.api.bodies import Body
+from citewell.api.guard import App, Caller
+from citewell.core.actions import Approval, AuditEntry, Operation, OperationState
+
+router = APIRouter(prefix="/v1")
+
+_Limit = Annotated[int, Query(ge=1, le=1_000)]
+
+
+class Decision(Body):
+    approve: bool
+
+
+class Resolution(Body):
+    outcome: Literal["done", "failed"]
+
+
+@dataclass(frozen=True)
+class ApprovalList:
+    approvals: list[Approval]
+    next_cursor: str | None = None
+
+
+@dataclass(frozen=True)
+class OperationList:
+    operations: list[Operation]
+    next_cursor: str | None
+
+
+@dataclass(frozen=True)
+class AuditList:
+    entries: list[AuditEntry]
+    next_cursor: str | None
+
+
+@router.get("/approvals")
+def list_approvals(app: App, caller: Caller) -> ApprovalList:
+    """The pending ones that the caller asked for or may decide."""
+    return ApprovalList(app.approvals.pending(caller))
+
+
+@router.get("/approvals/{approval_id}")
+def get_approval(approval_id: str, app: App, caller: Caller) -> Approval:
+    return app.approvals.get(caller, approval_id)
+
+
+@router.post("/approvals/{approval_id}")
+def decide(approval_id: str, body: Decision, app: App, caller: Caller) -> Approval:
+    """Approves or denies the call. Its run goes on either way."""
+    approval = app.approvals.decide(caller, approval_id, approve=body.approve)
+    app.runs.dispatch(approval.run_id, app.runs.get(caller, approval.run_id).kind)
+    return approval
+
+
+@router.get("/operations")
+def list_operations(
+    app: App, caller: Caller, state: OperationState | None = None, cursor: str = "", limit: _Limit = 100
+) -> OperationList:
+    found = app.records.operations(caller, state, cursor, limit + 1)
+    return OperationList(found[:limit], found[limit - 1].id if len(found) > limit else None)
+
+
+@router.post("/operations/{operation_id}")
+def resolve(operation_id: str, body: Resolution, app: App, caller: Caller) -> Operation:
+    """Records what an admin found out about an unknown outcome."""
+    return app.records.resolve(caller, operation_id, body.outcome)
+
+
+@router.get("/audit")
+def list_audit(
+    app: App,
+    caller: Caller,
+    run_id: str | None = None,
+    cursor: Annotated[int, Query(ge=0, lt=2**63)] = 0,
+    limit: _Limit = 100,
+) -> AuditList:
+    """Newest first."""
+    found = app.records.audit(caller, run_id, cursor, limit + 1)
+    return AuditList(found[:limit], str(found[limit - 1].id) if len(found) > limit else None)

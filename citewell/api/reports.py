@@ -1,0 +1,119 @@
+"""Routes for reports, their templates and their destinations. A report is made by a run."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from citewell.api.bodies import Body
+from citewell.api.guard import App, Caller
+from citewell.api.questions import IdempotencyKey
+from citewell.core.actions import Destination
+from citewell.core.reports import Content, Report, ReportFormat, Template
+from citewell.core.runs import Run
+from citewell.rendering import MEDIA_TYPES
+
+router = APIRouter(prefix="/v1")
+
+
+class Sending(Body):
+    destination: str
+    format: ReportFormat = "pdf"
+    dry_run: bool = False
+
+
+class NewDestination(Body):
+    address: str
+    audience: str
+    status_url: str | None = None
+    notices: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportWithContent(Report):
+    content: Content
+
+
+@dataclass(frozen=True)
+class ReportList:
+    reports: list[Report]
+    next_cursor: str | None = None
+
+
+@dataclass(frozen=True)
+class TemplateList:
+    templates: dict[str, Template]
+    next_cursor: str | None = None
+
+
+@dataclass(frozen=True)
+class DestinationList:
+    destinations: list[Destination]
+    next_cursor: str | None = None
+
+
+@router.get("/reports")
+def list_reports(app: App, caller: Caller) -> ReportList:
+    """The caller's own, the newest first."""
+    return ReportList(app.reports.listed(caller))
+
+
+@router.get("/reports/{report_id}")
+def get_report(report_id: str, app: App, caller: Caller) -> ReportWithContent:
+    row, content = app.reports.opened(caller, report_id)
+    return ReportWithContent(**vars(row.report), content=content)
+
+
+@router.get("/reports/{report_id}/file", response_class=Response)
+def download(report_id: str, app: App, caller: Caller, format: ReportFormat = "pdf") -> Response:
+    content = app.reports.download(caller, report_id, format)
+    headers = {
+        "Content-Disposition": f'attachment; filename="{report_id}.{format}"',
+        "Content-Security-Policy": "sandbox",
+    }
+    return Response(content, media_type=MEDIA_TYPES[format], headers=headers)
+
+
+@router.delete("/reports/{report_id}")
+def delete_report(report_id: str, app: App, caller: Caller) -> Report:
+    return app.reports.delete(caller, report_id)
+
+
+@router.post("/reports/{report_id}/send", status_code=202)
+def send(report_id: str, body: Sending, app: App, caller: Caller, idempotency_key: IdempotencyKey = None) -> Run:
+    """Starts a run that sends it, after an admin's approval if the gate asks for one."""
+    arguments = {"report_id": report_id, "destination": body.destination, "format": body.format}
+    run_id = app.sending.start(caller, arguments, dry_run=body.dry_run, idempotency_key=idempotency_key)
+    app.runs.dispatch(run_id, app.sending.kind)
+    return app.runs.get(caller, run_id)
+
+
+@router.get("/templates")
+def list_templates(app: App, caller: Caller) -> TemplateList:
+    return TemplateList(app.templates.listed(caller))
+
+
+@router.put("/templates/{name}")
+def put_template(name: str, body: dict[str, Any], app: App, caller: Caller) -> Template:
+    return app.templates.put(caller, name, body)
+
+
+@router.delete("/templates/{name}")
+def delete_template(name: str, app: App, caller: Caller) -> Template:
+    return app.templates.remove(caller, name)
+
+
+@router.get("/destinations")
+def list_destinations(app: App, caller: Caller) -> DestinationList:
+    return DestinationList(app.destinations.listed(caller))
+
+
+@router.put("/destinations/{name}")
+def put_destination(name: str, body: NewDestination, app: App, caller: Caller) -> Destination:
+    """Allows sending there. A webhook's `secret` is shown only here."""
+    return app.destinations.put(caller, Destination(name=name, **dict(body)))
+
+
+@router.delete("/destinations/{name}")
+def delete_destination(name: str, app: App, caller: Caller) -> Destination:
+    return app.destinations.remove(caller, name)

@@ -1,0 +1,80 @@
+"""What a tool made, as evidence: a query's rows, a calculation, or a tool's own words."""
+
+import zlib
+from collections.abc import Sequence
+from decimal import Decimal
+
+from citewell.context.evidence import Evidence, evidence_of
+from citewell.core.chunks import Chunk, Made, Part, Passage
+from citewell.core.results import Calculation, QueryColumn, QueryResult, Source
+from citewell.core.sentences import sentences
+from citewell.core.tables import SEPARATOR
+
+_LONGEST_CELL = 200
+_DECIMALS = Decimal("0.0001")
+
+
+def of_query(result: QueryResult, shown: int) -> Evidence:
+    """With as many rows as a model is shown. The citation has them all."""
+    names = tuple(f"{column.name} ({column.unit})" if column.unit else column.name for column in result.columns)
+    rows = [tuple(map(spelled, row, result.columns)) for row in result.rows[:shown]]
+    text, parts = "", list[Part]()
+    for cells in (names, *rows):
+        line = SEPARATOR.join(cells)
+        parts.append(Part("row" if parts else "columns", len(text), len(text) + len(line), cells=cells))
+        text += f"{line}\n"
+    chunk = Chunk(text=text.rstrip("\n"), section=(), page=None, parts=tuple(parts), context="", columns=names)
+    return _evidence(chunk, Made(kind="query", source=result.sources[0], query=result))
+
+
+def of_calculation(calculation: Calculation) -> Evidence:
+    text = f"{calculation.expression} = {grouped(calculation.result)} {calculation.unit}".strip()
+    source = next((operand.source for operand in calculation.inputs if operand.source), _nowhere("calculate"))
+    return _evidence(_prose(text, [(0, len(text))]), Made(kind="calculation", source=source, calculation=calculation))
+
+
+def of_words(tool: str, text: str, source: Source | None = None) -> Evidence:
+    return _evidence(_prose(text, list(sentences(text))), Made(kind="tool", source=source or _nowhere(tool)))
+
+
+def spelled(value: str | int | bool | None, column: QueryColumn) -> str:
+    if value is None:
+        return "(missing)"
+    if column.type in ("integer", "decimal") and not isinstance(value, bool):
+        return grouped(str(value))
+    return " ".join(str(value).split())[:_LONGEST_CELL]
+
+
+def grouped(number: str) -> str:
+    """As people write it. Four digits stay together, since they may be a year."""
+    value = Decimal(number)
+    if not value.is_finite():
+        return number
+    if len(number.partition(".")[2]) > 6 and _DECIMALS * 100 <= abs(value) < 10**20:
+        value = value.quantize(_DECIMALS).normalize()
+    return f"{value:,f}" if abs(value) >= 10_000 else f"{value:f}"
+
+
+def _prose(text: str, spans: Sequence[tuple[int, int]]) -> Chunk:
+    return Chunk(text=text, section=(), page=None, parts=tuple(Part("sentence", *span) for span in spans), context="")
+
+
+def _nowhere(tool: str) -> Source:
+    return Source(document_id="", key=tool, title=tool, version=0, section=(), page=None, boxes=(), locator=None)
+
+
+def _evidence(chunk: Chunk, made: Made) -> Evidence:
+    source = made.source
+    passage = Passage(
+        # Negative, so that it is no stored chunk's, and the same for the same result.
+        id=-1 - zlib.crc32(repr((chunk.text, made.query and made.query.sql)).encode()),
+        build_id=0,
+        position=0,
+        chunk=chunk,
+        document_id=source.document_id,
+        key=source.key,
+        title=source.title,
+        version=source.version,
+        made=made,
+    )
+    return evidence_of([passage])

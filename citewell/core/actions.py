@@ -1,0 +1,86 @@
+"""What an agent may spend and do, and the record of what was decided and done."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from citewell.core.results import Source
+
+Level = Literal["allow", "user", "admin", "forbid"]
+"""Whose leave a call needs, from nobody's to none that can be given."""
+OperationState = Literal["started", "accepted", "done", "failed", "unknown"]
+ApprovalStatus = Literal["pending", "approved", "denied", "expired", "void"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Approval:
+    id: str
+    run_id: str
+    requested_by: str
+    level: Literal["user", "admin"]
+    why: str
+    tool: str
+    arguments: dict[str, Any]
+    preview: str
+    """What exactly will happen, such as the address and the text that goes to it."""
+    sources: list[Source]
+    cannot_be_undone: str
+    status: ApprovalStatus
+    expires_at: datetime
+    decided_by: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Operation:
+    """A side effect: its intent, stored before it is tried, and then its outcome."""
+
+    id: str
+    run_id: str
+    tool: str
+    arguments: dict[str, Any]
+    state: OperationState
+    detail: str = ""
+    receipt: str = ""
+    """What the other side gave to look the outcome up by."""
+    lookups: int = 0
+    created_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class Destination:
+    name: str
+    address: str
+    """An e-mail address, or a webhook's URL. Only admins are shown it."""
+    audience: str
+    """Who reads what arrives there: `user:NAME`, `group:NAME` or `everyone`."""
+    status_url: str | None = None
+    """Where a webhook's receiver says what became of a delivery."""
+    notices: bool = False
+    """Whether its user is told there of approvals and unknown outcomes that wait for them."""
+    secret: str | None = None
+    """What a webhook is signed with. It is shown only when the destination is set."""
+
+    @property
+    def is_webhook(self) -> bool:
+        return "://" in self.address
+
+    @property
+    def shown(self) -> str:
+        """As any user may see it. A webhook's path often is its password."""
+        return f"{self.name} ({urlsplit(self.address).hostname if self.is_webhook else self.address})"
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditEntry:
+    """A decision. It holds a hash of the arguments, and so nothing of a document."""
+
+    id: int = 0
+    created_at: datetime | None = None
+    actor: str
+    action: str
+    subject: str
+    decision: str
+    why: str = ""
+    run_id: str | None = None
+    digest: str = ""

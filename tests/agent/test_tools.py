@@ -1,0 +1,171 @@
+import pytest
+
+from tests.chat_server import Call
+from tests.support import codes, offered, prompt_of, sales_csv, tool_replies
+
+TOTAL = "What is the total amount of sales?"
+SUM = Call("sql", {"query": "SELECT sum(amount) AS total FROM sales"})
+BY_REGION = Call("sql", {"query": "SELECT region, sum(amount) AS total FROM sales GROUP BY 1 ORDER BY 1"})
+REVENUE = "# Results\n\n| (USD millions) | 2025 | 2024 |\n|---|---|---|\n| Revenue | 500 | 400 |\n| Costs | 320 | 300 |"
+
+
+@pytest.fixture
+def shop(writer):
+    writer.add("sales.csv", sales_csv())
+    return writer
+
+
+def test_a_question_that_adds_up_a_table_is_routed_to_sql_and_cites_the_query(shop, llm):
+    llm.script(SUM, "The total amount of sales is 125,250 [1].")
+    answer = shop.ask(TOTAL)
+    [cited] = answer.citations
+    assert (answer.text, answer.degraded, cited.kind) == ("The total amount of sales is 125,250. [1]", [], "query")
+    assert (cited.query.sql, cited.query.rows) == ("SELECT sum(amount) AS total FROM sales", [[125250]])
+    assert [(source.key, source.version) for source in cited.query.sources] == [("sales.csv", 1)]
+    assert "<tables>" in prompt_of(llm.requests[0]) and offered(llm.requests[0]).isdisjoint(
+        {"send_report", "preview_report"}
+    )
+
+
+@pytest.mark.parametrize(
+    "question", [TOTAL, "What is the average amount in the North region?", "How many orders are there in the South?"]
+)
+def test_without_a_model_it_points_to_the_table_and_adds_up_nothing(firm, question):
+    firm.add("sales.csv", sales_csv(60))
+    answer = firm.ask(question)
+    assert (
+        answer.status == "abstained"
+        and "whole table sales" in answer.text
+        and answer.citations[0].source.key == "sales.csv"
+    )
+
+
+def test_a_row_that_says_the_answer_is_still_quoted(firm):
+    firm.add("costs.md", "| Item | Cost |\n|---|---|\n| Rent | 700 |\n| Power | 200 |\n| Total costs | 900 |")
+    assert "900" in firm.ask("What are the total costs?").text
+
+
+def test_a_sentence_stands_only_with_the_results_own_number_row_and_unit(writer, llm):
+    writer.add("sales.csv", sales_csv(20))
+    drafts = {
+        "North had 110 and South had 100 in sales [1].": True,
+        "The North region has the highest total, at 110 [1].": True,
+        "North had 100 and South had 110 in sales [1].": False,
+        "The South region has the highest total, at 100 [1].": False,
+        "The total for North is $110 [1].": False,
+        "North had 110 in 2019 [1].": False,
+        "North had 110, thanks to a brilliant new marketing campaign [1].": False,
+        "Together they had 210 [1].": False,
+    }
+    for draft, stands in drafts.items():
+        llm.script(BY_REGION, draft)
+        answer = writer.ask("What is the total amount of sales by region?")
+        assert (answer.model is not None) == stands, draft
+        assert stands or answer.text.startswith("The query gave: [1]\n- region: North — total: 110")
+
+
+def test_a_number_written_into_a_query_supports_nothing(shop, llm):
+    llm.script(Call("sql", {"query": "SELECT 999 AS total FROM sales LIMIT 1"}), "The total amount is 999 [1].")
+    answer = shop.ask(TOTAL)
+    assert answer.model is None and "999" not in answer.text
+
+
+def test_a_calculation_cites_its_inputs_with_their_periods_and_units(writer, llm):
+    writer.add("results.md", REVENUE)
+    growth = Call("calculate", {"expression": "(500 - 400) / 400 * 100"})
+    llm.script(
+        Call("calculate", {"expression": "(500 - 450) / 450"}), growth, "Revenue grew by 25% from 2024 to 2025 [2]."
+    )
+    answer = writer.ask("By what percent did revenue grow from 2024 to 2025?")
+    calculation = answer.citations[0].calculation
+    assert (answer.text, calculation.result, calculation.unit) == (
+        "Revenue grew by 25% from 2024 to 2025. [1]",
+        "25",
+        "%",
+    )
+    assert [(each.value, each.unit, each.label, each.source.locator) for each in calculation.inputs] == [
+        ("500", "USD millions", "Revenue, 2025", "line 5"),
+        ("400", "USD millions", "Revenue, 2024", "line 5"),
+    ]
+    assert "value_not_in_evidence" in tool_replies(llm.requests[1])[0]
+    llm.script(growth, "Revenue fell by 25% from 2024 to 2025 [2].")
+    assert (
+        writer.ask("By what percent did revenue grow from 2024 to 2025?").text == "(500 - 400) / 400 * 100 = 25 % [1]"
+    )
+
+
+@pytest.mark.parametrize(
+    ("expression", "told"),
+    [
+        ("0.1 + 0.2", "= 0.3 USD"),
+        ("0.1 + 7", "mixed_units"),
+        ("0.1 / (0.2 - 0.2)", "bad_expression"),
+        ("__import__('os')", "bad_expression"),
+        ("7 ** 7 ** 7", "bad_expression"),
+    ],
+)
+def test_arithmetic_is_decimal_keeps_units_apart_and_runs_no_code(writer, llm, expression, told):
+    writer.add("fees.md", "A stamp costs $0.1. A label costs $0.2. A box costs €7.")
+    llm.script(Call("calculate", {"expression": expression}), "NO_ANSWER")
+    writer.act("What do a stamp, a label and a box cost?")
+    assert told in tool_replies(llm.requests[1])[0]
+
+
+def test_the_agent_searches_reads_and_compares_versions_side_by_side(writer, llm):
+    for days, start in ((14, "2020-01-01"), (30, "2024-01-01")):
+        writer.add(
+            "refunds.md",
+            f"# Refunds\n\n## Window\n\nThe refund window is {days} days.\n\n## Fees\n\nShipping is free.",
+            effective_from=start,
+        )
+    calls = [
+        Call("search", {"query": "How long is the refund window?"}),
+        Call("read", {"document": "refunds.md", "section": "fees"}),
+        Call("versions", {"document": "refunds.md"}),
+        Call("versions", {"document": "refunds.md", "old": 1, "new": 2}),
+    ]
+    llm.script(calls, "The refund window is 30 days. Shipping is free.")
+    run = writer.act("Look into our rules")
+    told = tool_replies(llm.requests[1])
+    assert all(
+        text in reply
+        for text, reply in zip(["30 days", "Shipping is free", "from 2024-01-01", "14 days"], told, strict=True)
+    )
+    assert run.result["text"] == "The refund window is 30 days. [1] Shipping is free. [2]" and run.spent.tool_calls == 4
+
+
+def test_a_chart_has_the_querys_numbers_and_a_cut_result_says_so(shop, llm):
+    rows = Call("sql", {"query": 'SELECT "order", amount FROM sales ORDER BY amount DESC', "max_rows": 3})
+    llm.script(
+        rows,
+        lambda request: Call("chart", {"evidence": tool_replies(request)[0].split('"')[1]}),
+        "A500 has the highest amount, 500.",
+    )
+    result = shop.act("Chart the orders by amount").result
+    assert (
+        result["charts"][0]["labels"] == ["A500", "A499", "A498"]
+        and result["charts"][0]["series"][0]["values"][0] == "500"
+    )
+    assert result["charts"][0]["citation_id"] == result["citations"][0]["id"] and "cut at 3 rows" in result["text"]
+
+
+@pytest.mark.parametrize(
+    ("authority", "status", "opening"),
+    [(0, "conflict", "The documents disagree"), (5, "answered", "The total amount of sales is 120,000")],
+)
+def test_a_result_that_contradicts_a_document_is_a_conflict(shop, llm, authority, status, opening):
+    shop.add("memo.md", "The total amount of sales is 120,000.", authority=authority)
+    llm.script(SUM, "The total amount of sales is 125,250.")
+    result = shop.act(TOTAL).result
+    assert (
+        result["status"] == status
+        and result["text"].startswith(opening)
+        and "125,250" in result["conflicts"][0]["summary"]
+    )
+    assert {cited["kind"] for cited in result["citations"]} == {"query", "passage"}
+
+
+def test_a_model_that_fails_in_mid_run_leaves_what_was_found(shop, llm):
+    llm.script(SUM, "")
+    answer = shop.ask(TOTAL)
+    assert answer.text == "The query gave: [1]\n- total: 125,250" and codes(answer) == ["chat_model_nonsense"]
