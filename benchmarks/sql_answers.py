@@ -22,12 +22,20 @@ from citewell import Citewell
 CHINOOK = {
     "How many customers are there in Brazil?": "SELECT count(*) FROM Customer WHERE Country = 'Brazil'",
     "What is the sum of all invoice totals?": "SELECT round(sum(Total), 1) FROM Invoice",
-    "Which billing country has the most invoices?": "SELECT BillingCountry FROM Invoice GROUP BY 1 ORDER BY count(*) DESC LIMIT 1",
+    "Which billing country has the most invoices?": (
+        "SELECT BillingCountry FROM Invoice GROUP BY 1 ORDER BY count(*) DESC LIMIT 1"
+    ),
     "How many tracks are there?": "SELECT count(*) FROM Track",
     "What is the highest invoice total?": "SELECT max(Total) FROM Invoice",
-    "Which artist has the most albums?": "SELECT Name FROM Artist JOIN Album USING (ArtistId) GROUP BY 1 ORDER BY count(*) DESC LIMIT 1",
-    "How many tracks are in the genre Jazz?": "SELECT count(*) FROM Track JOIN Genre g USING (GenreId) WHERE g.Name = 'Jazz'",
-    "What is the last name of the employee whose title is General Manager?": "SELECT LastName FROM Employee WHERE Title = 'General Manager'",
+    "Which artist has the most albums?": (
+        "SELECT Name FROM Artist JOIN Album USING (ArtistId) GROUP BY 1 ORDER BY count(*) DESC LIMIT 1"
+    ),
+    "How many tracks are in the genre Jazz?": (
+        "SELECT count(*) FROM Track JOIN Genre g USING (GenreId) WHERE g.Name = 'Jazz'"
+    ),
+    "What is the last name of the employee whose title is General Manager?": (
+        "SELECT LastName FROM Employee WHERE Title = 'General Manager'"
+    ),
 }
 OTHER_TOOLS = ("search", "read", "versions", "find_tables", "calculate", "chart", "preview_report")
 

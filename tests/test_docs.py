@@ -20,7 +20,10 @@ def page(name):
     return (ROOT / "docs" / name).read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize(("name", "printed"), [("README.md", "within 30 days"), ("docs/usage.md", "within 14 days")])
+@pytest.mark.parametrize(
+    ("name", "printed"),
+    [("README.md", "within 30 days"), ("docs/usage.md", "within 14 days"), ("docs/agent.md", "succeeded")],
+)
 def test_the_python_examples_run(tmp_path, name, printed):
     [code] = re.findall(r"```python\n(.*?)```", (ROOT / name).read_text(encoding="utf-8"), re.DOTALL)
     (tmp_path / "examples").symlink_to(ROOT / "examples")

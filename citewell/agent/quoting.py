@@ -1,6 +1,7 @@
 """An answer without a chat model: the sentences or rows that answer, in the source's words, or a reason why not."""
 
 import math
+import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -15,6 +16,9 @@ from citewell.models.analyzer import terms
 from citewell.retrieval.glossary import glossed, in_words_of
 from citewell.retrieval.judge import Judge
 
+_SPECIAL_CASE = re.compile(
+    r"(?:After|With|If|Once|For) ([^,]{3,50}), [^,]*\b(?:gets?|receives?|may|must|can|entitled)\b"
+)
 _STATEMENTS_JUDGED = 12
 _ENOUGH_TERMS = 0.4
 """Without a reranker: the share of the question's terms that a passage needs in order to answer."""
@@ -24,6 +28,8 @@ _NAMED = 0.5
 # The rest are in log odds.
 _COVERAGE = 6.0
 _NAMED_ROW = 16.0
+_UNASKED_CASE = 5.0
+"""What a rule loses for opening with a condition that the question does not bring up."""
 _RUNNER_UP = 6.0
 """How far a second statement may score below the best."""
 _DOUBTFUL = 3.0
@@ -156,6 +162,8 @@ def _by_words(asked: Asked, evidence: Sequence[Evidence], floor: float | None) -
         if (bears[piece.id] or named >= _NAMED) and _may_answer(asked, statement):
             standing = -0.7 * ranks[piece.id] if floor is None else _log_odds(piece.score)
             beside_hit = statement.core.passage.id != piece.hit
+            condition = _SPECIAL_CASE.match(statement.core.quote)
+            standing -= _UNASKED_CASE * bool(condition and not asked.met_by(condition[1]))
             scored.append(_Scored(statement, standing + _COVERAGE * share + _NAMED_ROW * named - beside_hit))
     return sorted(scored, key=lambda entry: -entry.score)
 

@@ -1,5 +1,6 @@
 """The HTTP API as the commands use it."""
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from typing import IO, Any, TypeVar
@@ -7,6 +8,7 @@ from urllib.parse import quote
 
 import httpx2
 
+from citewell.core.actions import Approval
 from citewell.core.blocks import Block
 from citewell.core.conversations import Conversation, Message
 from citewell.core.documents import Document, Upload, UploadFields, Version
@@ -15,7 +17,7 @@ from citewell.core.oversight import Flag, RecurringConflict
 from citewell.core.principal import EVERYONE
 from citewell.core.records import dump, load
 from citewell.core.results import Answer
-from citewell.core.runs import Json, Run
+from citewell.core.runs import ACTIVE, Json, Run
 from citewell.core.trace import Trace
 
 T = TypeVar("T")
@@ -88,6 +90,18 @@ class Client:
 
     def run(self, run_id: str) -> Run:
         return self.call(Run, "GET", f"runs/{run_id}")
+
+    def settled(self, run_id: str) -> Run:
+        """The run once it has ended, or waits for a person."""
+        while (run := self.run(run_id)).status in ACTIVE:
+            time.sleep(0.1)
+        return run
+
+    def approvals(self) -> Iterator[Approval]:
+        return self._paged(Approval, "approvals", "approvals")
+
+    def report_file(self, report_id: str, format: str) -> bytes:
+        return self._send("GET", f"reports/{report_id}/file", params={"format": format}).content
 
     def ask(self, question: Json, key: str) -> Answer:
         """Waits for as long as it takes. The key makes each new request wait on the same run."""

@@ -6,13 +6,29 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from citewell.cli import asking, conversations, documents, evaluating, oversight, parsing, serving, sql, upkeep, users
+from citewell.cli import (
+    acting,
+    asking,
+    conversations,
+    documents,
+    evaluating,
+    oversight,
+    parsing,
+    reporting,
+    serving,
+    sql,
+    upkeep,
+    users,
+)
 from citewell.core.errors import CitewellError
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(serving.serve)
 app.command()(asking.ask)
 app.command()(conversations.chat)
+app.command()(acting.act)
+app.command()(acting.approvals)
+app.command()(reporting.report)
 app.command()(asking.search)
 app.command()(sql.sql)
 app.command()(documents.add)

@@ -18,3 +18,4 @@ Password = Annotated[
 InConversation = Annotated[str | None, Option("--conversation", metavar="ID", help="Go on with this conversation.")]
 Quote = Annotated[bool, Option("--quote", help="Quote the documents, even if a chat model is configured.")]
 Strict = Annotated[bool, Option("--strict", help="Fail instead of falling back when a model is missing or down.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Say what would be changed or sent, and do none of it.")]

@@ -1,11 +1,13 @@
 """Results as people read them."""
 
+import json
 import textwrap
 from collections.abc import Sequence
 
 from rich.table import Table
 
 from citewell.cli.console import note, out, plain
+from citewell.core.actions import Approval
 from citewell.core.blocks import Parsed, ParseWarning
 from citewell.core.conversations import Message
 from citewell.core.documents import Diff, Document, FileOutcome, Synced
@@ -25,7 +27,12 @@ def answer(shown: Answer) -> None:
         out.print(plain(f"[{citation.id}] {_place(citation.source)}", "cyan"))
         if citation.source.section:
             out.print(plain(f"    {' > '.join(citation.source.section)}", "dim"))
-        if citation.headings:
+        if citation.query:
+            out.print(plain(textwrap.indent(f"{citation.query.sql}\n\n{citation.quote}", "    ")))
+        elif citation.calculation:
+            inputs = (f"{each.value} {each.unit}: {each.label}" for each in citation.calculation.inputs)
+            out.print(plain(textwrap.indent("\n".join([citation.quote, *inputs]), "    ")))
+        elif citation.headings:
             out.print(plain(textwrap.indent(f"{citation.headings}\n{citation.quote}", "    ")))
         elif shown.model or shown.conflicts:
             out.print(plain(textwrap.indent(citation.quote, "    ")))
@@ -41,6 +48,23 @@ def messages(shown: Sequence[Message]) -> None:
         else:
             out.print(plain(message.error.detail if message.error else message.text or f"({message.status})", "yellow"))
         out.print()
+
+
+def approvals(pending: Sequence[Approval]) -> None:
+    for each in pending:
+        who = "an admin" if each.level == "admin" else each.requested_by
+        out.print(plain(f"{each.tool} waits for {who}, since {each.why}.", "bold"))
+        sources = ", ".join(f"{source.key} (version {source.version})" for source in each.sources)
+        facts = [
+            json.dumps(each.arguments, ensure_ascii=False),
+            each.preview,
+            sources and f"Sources: {sources}",
+            each.cannot_be_undone,
+        ]
+        out.print(plain(textwrap.indent("\n".join(filter(None, facts)), "    ")))
+        out.print(f"Until {each.expires_at.astimezone():%Y-%m-%d %H:%M}: citewell approvals --approve {each.id}\n")
+    if not pending:
+        out.print("Nothing waits for approval.")
 
 
 def conflicts(listed: Sequence[RecurringConflict]) -> None:

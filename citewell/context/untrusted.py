@@ -35,7 +35,8 @@ def unmarked(text: str) -> str:
 
 def _escaped(text: str) -> str:
     # Characters that a person cannot see can still spell an order to a model.
-    visible = "".join(char for char in text if char in "\n\t" or unicodedata.category(char) not in ("Cc", "Cf", "Cs"))
+    hidden = (char for char in set(text) - set("\n\t") if unicodedata.category(char) in ("Cc", "Cf", "Cs"))
+    visible = text.translate(dict.fromkeys(map(ord, hidden)))
     return unmarked(visible).translate(_ESCAPES)
 
 

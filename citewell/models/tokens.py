@@ -1,6 +1,7 @@
 """Counting tokens as a model does."""
 
 import re
+from functools import lru_cache
 
 from citewell.models.files import ModelFiles
 
@@ -13,6 +14,7 @@ class TokenCounter:
 
     def __init__(self, files: ModelFiles | None) -> None:
         self._tokenizer = files.tokenizer() if files else None
+        self._pieces = lru_cache(maxsize=50_000)(self.count)
         self.limit = _DEFAULT_LIMIT
         """The tokens left for a passage once the model's prefix and special tokens are in."""
         if files and self._tokenizer:
@@ -32,5 +34,5 @@ class TokenCounter:
         words = _PLAIN_WORD.findall(text)
         if self._tokenizer is None or not words:
             return len(text.encode())
-        plain = " ".join(words)
-        return len(_PLAIN_WORD.sub("", text).encode()) + max(self.count(plain) * 3 // 2 + 1, len(plain) // 3)
+        plain, pieces = " ".join(words), sum(map(self._pieces, words))
+        return len(_PLAIN_WORD.sub("", text).encode()) + max(pieces * 3 // 2 + 1, len(plain) // 3)

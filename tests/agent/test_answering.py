@@ -131,6 +131,13 @@ def test_a_sentence_that_opens_with_a_pronoun_brings_the_one_before(handbook):
     assert handbook.ask("For which orders is delivery free?").text.startswith("Delivery costs €12 an order. It is free")
 
 
+def test_the_general_rule_is_quoted_before_a_case_that_was_not_asked_about(firm):
+    firm.add("a.md", "After five years of service, employees get 25 vacation days.")
+    firm.add("b.md", "Employees get 20 vacation days per year.")
+    assert firm.ask("How many vacation days do employees get?").text.startswith("Employees get 20")
+    assert "25" in firm.ask("How many vacation days do employees get after five years?").text
+
+
 def test_an_unknown_code_does_not_get_another_codes_meaning(handbook):
     assert handbook.ask("What does ORA-00943 mean?").status == "abstained"
     assert "ORA-00942" in handbook.ask("ora00942").text

@@ -94,7 +94,7 @@ class Gate:
         base = self._base(tool)
         level = LEVELS[min(LEVELS.index(base) + len(raised), LEVELS.index("admin"))]
         why = " and ".join(raised) or (
-            f"the policy for {tool.name}" if tool.name in self._policy else f"its risk is {tool.risk}"
+            "the policy says so" if tool.name in self._policy else f"its risk is {tool.risk}"
         )
         if level != "allow" and not call.request.acts:
             raise InvalidInput(f"That needs approval, since {why}.", "Ask for less.", "approval_needed")

@@ -138,7 +138,7 @@ def _rescaled(kept: Measure, left: _Term, right: _Term, way: int) -> Measure:
 def _stated(arguments: _Arguments, call: Call) -> Iterator[_Term]:
     """Every number that may be used, those of the cited evidence first."""
     cited = [call.shelf.passage(number).id for number in arguments.evidence]
-    pieces = sorted(call.shelf.evidence[::-1], key=lambda piece: piece.hit not in cited)
+    pieces = sorted(call.shelf.evidence, key=lambda piece: (piece.hit not in cited, -int(piece.id)))
     for passage in (passage for piece in pieces for passage in piece.passages):
         for excerpt in (Excerpt(passage, (part,)) for part in passage.chunk.parts if part.kind != "columns"):
             yield from () if call.shelf.bars(excerpt) else _in_excerpt(excerpt)

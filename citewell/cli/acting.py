@@ -1,0 +1,78 @@
+"""The commands that run the agent, and that decide on what it asks."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from citewell.cli.options import AsJson, AsOf, AsUser, DryRun, InCollection, InConversation
+
+if TYPE_CHECKING:
+    from citewell.cli.client import Client
+
+
+def act(
+    request: Annotated[str, Argument(help="What is to be found out or done, in quotes.")],
+    dry_run: DryRun = False,
+    conversation: InConversation = None,
+    as_of: AsOf = None,
+    collection: InCollection = None,
+    user: AsUser = None,
+    as_json: AsJson = False,
+) -> None:
+    """Have the agent carry out a request with its tools. It stops where it needs an approval."""
+    from citewell.cli.connection import connect
+    from citewell.core.runs import Run
+
+    given = {
+        "question": request,
+        "dry_run": dry_run,
+        "conversation_id": conversation,
+        "as_of": as_of,
+        "collection": collection,
+    }
+    with connect(user, models=True) as client:
+        show_outcome(client, client.call(Run, "POST", "runs", json=given | {"kind": "agent"}).id, as_json)
+
+
+def approvals(
+    approve: Annotated[str | None, Option(metavar="ID", help="Approve this one, and go on with its run.")] = None,
+    deny: Annotated[str | None, Option(metavar="ID", help="Deny this one.")] = None,
+    user: AsUser = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the calls that wait for approval, or decide on one."""
+    from citewell.cli import show
+    from citewell.cli.client import escaped
+    from citewell.cli.connection import connect
+    from citewell.cli.console import print_json
+    from citewell.core.actions import Approval
+    from citewell.core.errors import InvalidInput
+    from citewell.core.records import dump
+
+    if approve and deny:
+        raise InvalidInput("--approve and --deny are given together.", "Decide on one at a time.")
+    with connect(user, models=bool(approve or deny)) as client:
+        if chosen := approve or deny:
+            decided = client.call(Approval, "POST", f"approvals/{escaped(chosen)}", json={"approve": bool(approve)})
+            return show_outcome(client, decided.run_id, as_json)
+        pending = list(client.approvals())
+    return print_json({"approvals": [dump(each) for each in pending]}) if as_json else show.approvals(pending)
+
+
+def show_outcome(client: "Client", run_id: str, as_json: bool) -> None:
+    from citewell.cli import show
+    from citewell.cli.console import out, plain, print_json
+    from citewell.core.records import dump, load
+    from citewell.core.results import Answer
+    from citewell.core.runs import result_of
+
+    run = client.settled(run_id)
+    result = None if run.status == "waiting" else result_of(run)
+    if as_json:
+        print_json(dump(run))
+    elif result is None:
+        show.approvals([each for each in client.approvals() if each.run_id == run_id])
+    elif "text" in result:
+        show.answer(load(Answer, result))
+    else:
+        out.print(plain(f"{result['tool']}: {result['status']}. {result['detail']}"))
