@@ -59,7 +59,7 @@ class Client:
         """A new document with no `readers` is for its owner alone."""
         given = {
             "key": key,
-            "readers": readers,
+            "readers": None if readers is None else list(readers) or [""],
             "collection": collection,
             "effective_from": effective_from and str(effective_from),
         }

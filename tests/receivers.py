@@ -52,7 +52,7 @@ class Hook(_Receiver):
             def do_POST(self):
                 body = self.rfile.read(int(self.headers["content-length"]))
                 status = hook.replies.pop(0) if len(hook.replies) > 1 else hook.replies[0]
-                if status < 300 or status == 500:
+                if status < 300 or status in (303, 500):
                     hook.received.append((dict(self.headers), body))
                 hook.released.wait()
                 self._reply(status, b"", Location="/status/1")

@@ -21,7 +21,7 @@ from citewell.context.history import history_before
 from citewell.core.errors import Unavailable
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load, new_id
-from citewell.core.results import Answer
+from citewell.core.results import Action, Answer
 from citewell.core.runs import WITHHELD, Budget, Progress
 from citewell.core.trace import Trace
 from citewell.runs.budgets import Meter
@@ -95,9 +95,12 @@ class AnswerWorkflow(Workflow):
             Trace(id=new_id("trc"), question=request.query.text),
             request.strict or bool(collection and collection.strict),
         )
+        meter = Meter(self.catalog, step) if step.run.parent_id else None
         brief = self.briefer.brief(
-            principal, request, history, Calls(self.ladder, principal.tenant, trace, step.check, strict)
+            principal, request, history, Calls(self.ladder, principal.tenant, trace, step.check, strict, meter)
         )
+        if brief.work:
+            brief.work.actions += self._done_before(step)
         _hold_to(brief)
         with step.commit(
             replace(brief, corpus=corpus), Progress(stage="searched", done=1, total=2, unit="steps")
@@ -106,12 +109,19 @@ class AnswerWorkflow(Workflow):
             tx.runs.add_sources(step.run.id, brief.sources())
             if brief.work and not step.run.parent_id:
                 tx.budgets.open(step.run.id, request.within(vars(self.budget)))
-            if self.acts:
-                # Starting again loses track of what was under way.
-                tidy_up(tx, step.run)
             # A deletion meanwhile has cleared the memory, and must not be undone.
             if memory.through and corpus == tx.documents.corpus_version(principal.tenant):
                 tx.conversations.remember(conversation, dump(memory))
+
+    def _done_before(self, step: Step) -> list[Action]:
+        """For a run that starts again, having lost a source. What it did stays done, and is still to be told."""
+        if not self.acts:
+            return []
+        with self.catalog.write() as tx:
+            if tx.runs.revision(step.run.id) == step.run.revision:
+                tidy_up(tx, step.run)
+            operations = tx.operations.of_run(step.run.id, ("done", "unknown"))
+        return [Action(tool=each.tool, arguments={}, status=each.state, operation_id=each.id) for each in operations]
 
     def _reply(self, step: Step, request: Request, brief: Brief, calls: Calls, telling: Telling) -> None:
         key = self._key(step, request, brief)

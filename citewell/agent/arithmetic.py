@@ -1,10 +1,8 @@
 """Telling that a question has to be worked out, by a query over a whole table or by a calculation."""
 
 import re
-from collections.abc import Sequence
 
 from citewell.agent.gathering import Finding
-from citewell.context.matching import names_row
 from citewell.context.statements import Excerpt
 from citewell.core.chunks import Passage
 from citewell.core.quantities import quantities
@@ -12,46 +10,67 @@ from citewell.models.analyzer import terms
 
 _ADDS_UP = re.compile(
     r"(?i)\b(?:total\w*|sum|add(?:ed)? up|altogether|combined|average|mean(?= of)|median)\b"
-    r"|합계|총합|총액|평균|모두 (?:더|합)|총 "
+    r"|합계|총합|총액|평균|모두|총 "
 )
-_COUNTS = re.compile(r"(?i)\bhow many\b|\b(?:number|count) of\b|몇 ?[개건명]")
+_ASKS_AN_AMOUNT = re.compile(r"(?i)\bhow (?:many|much)\b|\b(?:number|count) of\b|\bspen[dt]\b|몇 ?[개건명]|얼마")
 _RANKS = re.compile(
-    r"(?i)(?<!at )\b(?:most|least|fewest|highest|lowest|largest|smallest|biggest|longest|shortest|best|top \d+)\b|가장"
-)
-_CALCULATES = re.compile(
-    r"(?i)\b(?:calculate|compute|work out|growth rate|percent(?:age)? (?:change|increase|decrease|of)|ratio"
-    r"|difference (?:between|in)"
-    r"|by how much|by what percent\w*"
-    r"|how (?:much|many) (?:\w+ )?(?:more|less|fewer|higher|lower)|in total|altogether)\b|계산|증가율|차이는"
+    r"(?i)(?<!at )\b(?:most|least|fewest|(?:high|low|larg|small|bigg|long|short|cheap|earli|old)est|best|top \d+)\b"
+    r"|\b(?:above|below|over|under|more than|less than) \W?\d|\bfirst\W*$|가장"
 )
 _COUNTS_ROWS = re.compile(r"(?i)\b(?:rows|records|entries|times)\b")
-_NAMED = 0.5
+_CALCULATES = re.compile(
+    r"(?i)\b(?:calculate|compute|work out|growth rate|percent(?:age)? (?:change|increase|decrease|of)|ratio"
+    r"|difference (?:between|in)|by how much|by what percent\w*|in total|altogether"
+    r"|how (?:much|many) (?:\w+ )?(?:more|less|fewer|higher|lower))\b|계산|증가율|차이는"
+)
+_LEADING = 3
 
 
 def adds_up(question: str) -> bool:
-    return any(kind.search(question) for kind in (_ADDS_UP, _COUNTS, _RANKS))
+    return any(kind.search(question) for kind in (_ADDS_UP, _ASKS_AN_AMOUNT, _RANKS))
 
 
 def table_to_query(finding: Finding) -> Passage | None:
-    """The best passage, if the question adds up, counts or ranks its table, and no row says the result."""
-    question, excerpts = finding.asked.inner, finding.quoted.excerpts
+    """Rows of the table that the question adds up, counts or ranks, unless one row or sentence says the result."""
+    question, quoted = finding.asked.inner, finding.quoted.excerpts
     adds = _ADDS_UP.search(question)
-    if not adds_up(question) or not finding.evidence:
+    word = set(terms(adds[0])) if adds else set()
+    if not adds_up(question) or any(not each.is_row and word <= set(terms(each.quote)) for each in quoted):
         return None
-    if any(not excerpt.is_row for excerpt in excerpts):
+    leading = (
+        passage for piece in finding.evidence[:_LEADING] for passage in piece.passages if passage.id == piece.hit
+    )
+    passage = next((each for each in (*(e.passage for e in quoted), *leading) if _rows([each])), None)
+    if passage is None:
         return None
-    passage = excerpts[0].passage if excerpts else finding.evidence[0].passages[0]
-    rows = [
-        Excerpt(each, (part,))
-        for each in _of_its_table(finding, passage)
-        for part in each.chunk.parts
-        if part.kind == "row"
+    same = [
+        p
+        for piece in finding.evidence
+        for p in piece.passages
+        if (p.origin, p.chunk.columns) == (passage.origin, passage.chunk.columns)
     ]
-    named = [row for row in rows if names_row(finding.asked, row) >= _NAMED]
-    if len(rows) < 2 or (adds and any(set(terms(adds[0])) <= set(terms(row.quote)) for row in (*excerpts, *named))):
+    rows, said = (
+        _rows(same),
+        set(terms(" ".join([question, *(name for each in finding.asked.expansions for name in each.synonyms)]))),
+    )
+    totals = [row for row in rows if word and word <= set(terms(row.quote))]
+    fits = {row: _cells_named(row, said) for row in rows if row not in totals}
+    named = [row for row, fit in fits.items() if fit and fit == max(fits.values())]
+    # A printed table's labels are long and seldom said in full, so there a quoted row stands unless it is to be added.
+    if passage.chunk.page and quoted and (totals or not (adds or _RANKS.search(question))):
         return None
-    is_column = adds is not None and set(terms(adds[0])) <= set(terms(" ".join(passage.chunk.columns)))
-    one_row_says = len(named) == 1 and (not adds or is_column) and not _COUNTS_ROWS.search(question)
+    if (
+        len(rows) < 2
+        or (totals and not named)
+        or any(_cells_named(row, said) and len(terms(row.parts[0].cells[0])) > 1 for row in totals)
+    ):
+        return None
+    is_column = word <= set(terms(" ".join(passage.chunk.columns)))
+    one_row_says = (
+        is_column
+        and not _COUNTS_ROWS.search(question)
+        and (len(named) == 1 or (not named and quoted and not adds and not _RANKS.search(question)))
+    )
     return None if one_row_says else passage
 
 
@@ -61,10 +80,12 @@ def needs_calculating(finding: Finding) -> bool:
     return has_numbers and (unstated or _CALCULATES.search(finding.question) is not None)
 
 
-def _of_its_table(finding: Finding, passage: Passage) -> Sequence[Passage]:
-    return [
-        each
-        for piece in finding.evidence
-        for each in piece.passages
-        if each.origin == passage.origin and each.chunk.columns == passage.chunk.columns and not each.chunk.summarises
-    ]
+def _rows(passages: list[Passage]) -> list[Excerpt]:
+    whole = (passage for passage in passages if not passage.chunk.summarises)
+    return [Excerpt(passage, (part,)) for passage in whole for part in passage.chunk.parts if part.kind == "row"]
+
+
+def _cells_named(row: Excerpt, said: set[str]) -> int:
+    """How many of its words' cells the question says in full."""
+    labels = (set(terms(cell)) for cell in row.parts[0].cells if re.search(r"[^\W\d]", cell))
+    return sum(bool(label) and label <= said for label in labels)

@@ -60,6 +60,7 @@ _NOTICES = {
         "I cannot answer this by quoting: it takes a query over the whole table {table}, and not some rows.",
         "이 질문은 일부 행이 아니라 표 {table} 전체를 계산해야 하므로 인용으로는 답할 수 없습니다.",
     ),
+    "missing": ("In that row, {column} is empty: the value is missing.", "해당 행의 {column} 값은 비어 있습니다."),
     "how_to_query": (
         "Query it with `citewell sql` or POST /v1/sql.",
         "`citewell sql` 또는 POST /v1/sql로 조회하세요.",
@@ -67,7 +68,6 @@ _NOTICES = {
     "query_gave": ("The query gave:", "조회 결과입니다:"),
     "no_rows": ("The query found no rows.", "조회된 행이 없습니다."),
     "more_rows": ("Its citation has the other rows.", "나머지 행은 인용에서 볼 수 있습니다."),
-    "rows_cut": ("The query's result was cut at {count} rows.", "조회 결과는 {count}행에서 잘렸습니다."),
     "report_made": ("A report was made: {id}.", "보고서를 만들었습니다: {id}."),
     "action_done": ("{tool}: done.", "{tool}: 완료했습니다."),
     "action_failed": ("{tool}: failed.", "{tool}: 실패했습니다."),

@@ -23,6 +23,7 @@ from citewell.core.principal import Principal
 from citewell.core.query import scope_of
 from citewell.core.results import Action, AnswerStatus, Chart
 from citewell.core.trace import Trace
+from citewell.models.analyzer import terms
 from citewell.store.catalog import Catalog
 
 _PROMPTS = {"fact": prompts.FACT, "explanation": prompts.EXPLANATION, "comparison": prompts.COMPARISON}
@@ -139,8 +140,16 @@ def quoted(findings: list[Finding], telling: Telling, notices: Notices) -> Reply
     for finding in findings:
         undecided = [said for r in finding.rulings if not r.winner for said in remarks.both_sides(r, notices)]
         telling.say(undecided or finding.quoted.said or [Said(notices("unanswered", question=finding.question))])
+        telling.say(Said(notices("missing", column=column), lead=" ") for column in _empty_columns(finding))
     rulings = [ruling for finding in answered for ruling in finding.rulings]
     return Reply("answered" if all(ruling.winner for ruling in rulings) else "conflict", rulings=rulings)
+
+
+def _empty_columns(finding: Finding) -> list[str]:
+    """Those that the question names, and that have no value in the quoted row."""
+    asked, rows = set(terms(finding.question)), [excerpt for excerpt in finding.quoted.excerpts[:1] if excerpt.is_row]
+    cells = (pair for row in rows for pair in zip(row.passage.chunk.columns, row.parts[0].cells, strict=False))
+    return [name for name, cell in cells if not cell and (own := set(terms(name.partition("(")[0]))) and own <= asked]
 
 
 def _interleaved(findings: list[Finding]) -> list[Evidence]:

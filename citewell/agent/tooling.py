@@ -30,8 +30,9 @@ class Tooling:
         question = " ".join(finding.question for finding in findings)
         rows = next(filter(None, map(table_to_query, findings)), None)
         table = self._tables.holding(scope, rows) if rows else None
-        if table is None and not any(finding.quoted.said for finding in findings) and (has_model or adds_up(question)):
-            table, rows = self._in_a_database(scope, question), None
+        unanswered = not any(finding.quoted.said or finding.choices for finding in findings)
+        if table is None and unanswered and (has_model or adds_up(question)):
+            table, rows = self._likeliest(scope, question, findings), None
         if acts and has_model and not self._may_query:
             table = None
         reasons = {
@@ -64,11 +65,16 @@ class Tooling:
         work.schemas = schemas.text if schemas.sources else ""
         return work, why
 
-    def _in_a_database(self, scope: Scope, question: str) -> TableInfo | None:
-        with self._catalog.read() as tx:
-            if not tx.databases.of(scope.tenant):
-                return None
-        return next((table for table in self._tables.relevant(scope, question, SHOWN) if table.database), None)
+    def _likeliest(self, scope: Scope, question: str, findings: Sequence[Finding]) -> TableInfo | None:
+        """A database's table, or a sheet if no prose bears on the question."""
+        best = (finding.evidence[0].passages[0] for finding in findings if finding.evidence)
+        has_prose = any(not passage.chunk.columns for passage in best)
+        if has_prose:
+            with self._catalog.read() as tx:
+                if not tx.databases.of(scope.tenant):
+                    return None
+        tables = self._tables.relevant(scope, question, SHOWN)
+        return next((table for table in tables if table.database or not (has_prose or table.source.page)), None)
 
 
 def _same_table(one: Passage, other: Passage) -> bool:

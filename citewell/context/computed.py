@@ -10,13 +10,18 @@ from citewell.core.results import Calculation, QueryColumn, QueryResult, Source
 from citewell.core.sentences import sentences
 from citewell.core.tables import SEPARATOR
 
-_LONGEST_CELL = 200
+_LONGEST_CELL, _LONGEST_NAME = 200, 40
 _DECIMALS = Decimal("0.0001")
 
 
-def of_query(result: QueryResult, shown: int) -> Evidence:
+def of_query(result: QueryResult, shown: int, columns: str = "") -> Evidence:
     """With as many rows as a model is shown. The citation has them all."""
-    names = tuple(f"{column.name} ({column.unit})" if column.unit else column.name for column in result.columns)
+    names = tuple(
+        f"{column.name[:_LONGEST_NAME]} ({column.unit})"
+        if column.unit and column.unit not in column.name
+        else column.name[:_LONGEST_NAME]
+        for column in result.columns
+    )
     rows = [tuple(map(spelled, row, result.columns)) for row in result.rows[:shown]]
     text, parts = "", list[Part]()
     for cells in (names, *rows):
@@ -24,7 +29,7 @@ def of_query(result: QueryResult, shown: int) -> Evidence:
         parts.append(Part("row" if parts else "columns", len(text), len(text) + len(line), cells=cells))
         text += f"{line}\n"
     chunk = Chunk(text=text.rstrip("\n"), section=(), page=None, parts=tuple(parts), context="", columns=names)
-    return _evidence(chunk, Made(kind="query", source=result.sources[0], query=result))
+    return _evidence(chunk, Made(kind="query", source=result.sources[0], query=result, columns=columns))
 
 
 def of_calculation(calculation: Calculation) -> Evidence:

@@ -66,6 +66,8 @@ class Made:
     source: Source
     query: QueryResult | None = None
     calculation: Calculation | None = None
+    columns: str = ""
+    """The names of the tables' own columns that a query used."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -83,6 +83,8 @@ class Pages:
         document = pymupdf.open(stream=self._file.getvalue())
         for number, sheet in enumerate(self._sheets):
             page = document[number]
+            # The layout leaves the page's axes turned over, which anything drawn later would inherit.
+            page.wrap_contents()
             for drawing in sheet.later:
                 drawing(page)
             for box, anchor in sheet.links:

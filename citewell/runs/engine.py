@@ -15,6 +15,8 @@ from citewell.runs.wakeups import Wakeups
 from citewell.store.catalog import Catalog
 from citewell.store.runs import RunRow
 
+_PAUSE_IF_UNMOVED = 0.1
+
 
 class _Deleted(NotFound):
     """The run went with its conversation."""
@@ -48,7 +50,9 @@ class Engine:
             try:
                 self.workflows[run.kind].advance(Step(self._catalog, run, self._accounts, interrupt, self.wakeups))
             except Interrupted:
-                pass
+                if self._read(run_id).revision == run.revision:
+                    # A step that is refused again and again must not take the catalog for itself.
+                    interrupt.wait(_PAUSE_IF_UNMOVED)
             except Exception as error:
                 self._fail(run, error)
         return self._moved(run_id)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
-from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -48,8 +47,8 @@ class ApprovalRows(Rows):
         """The principal's own, and for an admin the tenant's."""
         return self._all((approvals.c.status == "pending") & approvals.c.run_id.in_(_runs_of(principal)))
 
-    def overdue(self, now: datetime) -> list[Asked]:
-        return self._all((approvals.c.status == "pending") & (approvals.c.expires_at <= now))
+    def all_pending(self) -> list[Asked]:
+        return self._all(approvals.c.status == "pending")
 
     def settle(self, approval_id: str, status: str, decider: Principal | None = None) -> None:
         changes = {"status": status} | ({"decider": dump(decider)} if decider else {})
@@ -81,6 +80,11 @@ class OperationRows(Rows):
 
     def of_run(self, run_id: str, states: Iterable[OperationState]) -> list[Operation]:
         return self._all((operations.c.run_id == run_id) & operations.c.state.in_(states))
+
+    def sends_of(self, tenant: str, report_id: str) -> list[Operation]:
+        return self._all(
+            (operations.c.tenant == tenant) & (operations.c.arguments["report_id"].as_string() == report_id)
+        )
 
     def shown_to(self, principal: Principal, *, state: str | None, after: str, limit: int) -> list[Operation]:
         """The principal's own, and for an admin the tenant's, in the order of their ids."""

@@ -11,7 +11,7 @@ from citewell.core.principal import Principal, own_label
 from citewell.core.records import new_id
 from citewell.core.runs import Json, RunStatus
 from citewell.store.rows import Rows, now, utc
-from citewell.store.schema import conversations, runs, traces
+from citewell.store.schema import conversations, operations, runs, traces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,9 +66,10 @@ class ConversationRows(Rows):
         return [replace(Exchange(**row._asdict()), created_at=utc(row.created_at)) for row in rows]
 
     def delete(self, conversation_id: str) -> None:
-        """With its runs, their events and their traces."""
+        """With its runs, their events and their traces. What they did stays on record, without its arguments."""
         its_runs = sa.select(runs.c.id).where(runs.c.conversation_id == conversation_id)
         self._db.execute(traces.delete().where(traces.c.run_id.in_(its_runs)))
+        self._db.execute(operations.update().where(operations.c.run_id.in_(its_runs)).values(arguments={}))
         self._db.execute(conversations.delete().where(conversations.c.id == conversation_id))
 
     def _update(self, conversation_id: str, **values: Any) -> None:

@@ -20,6 +20,13 @@ from citewell.store.schema import builds, collections, database_tables, database
 TABLE_PREFIX = "tbl"
 """Of the id of a database's table, which is a source as a document is."""
 
+_TOOL = "tool:"
+
+
+def tool_as_source(name: str, readers: Iterable[str]) -> tuple[str, int]:
+    """What a tool returns is for its readers, whom the source's id carries."""
+    return "\n".join([_TOOL + name, *sorted(map(fold, readers))]), 0
+
 
 @dataclass(frozen=True, kw_only=True)
 class VersionRow:
@@ -64,6 +71,12 @@ class VersionRows(Rows):
         for table in self._database_tables(document_id for document_id, _ in wanted):
             permitted = scope.readers is None or not set(scope.readers).isdisjoint(map(fold, table.readers))
             found |= {(table.id, table.revision)} if permitted and table.tenant == scope.tenant else set()
+        for origin in (origin for origin in wanted if origin[0].startswith(_TOOL)):
+            found |= (
+                {origin}
+                if scope.readers is None or not set(scope.readers).isdisjoint(origin[0].split("\n")[1:])
+                else set()
+            )
         return wanted & found
 
     def all_readable(self, scope: Scope, sources: Iterable[tuple[str, int]]) -> bool:
@@ -106,6 +119,7 @@ class VersionRows(Rows):
             database_tables, databases
         )
         keys = {at: key for at, key in self._db.execute(keyed.union_all(tables.where(database_tables.c.id.in_(ids))))}  # noqa: C416
+        keys |= {at: at.partition("\n")[0] for at in ids if at.startswith(_TOOL)}
         return [
             Source(
                 document_id=at,

@@ -43,6 +43,10 @@ class Status(Stock):
     name, polls = "status", True
 
 
+class Secret(Stock):
+    name, readers = "secret", ("group:buyers",)
+
+
 class Order(Stock):
     name, risk, readers = "order", "write", ("group:buyers",)
 
@@ -64,7 +68,7 @@ def opened(tmp_path_factory):
     with (
         ChatServer() as model,
         Citewell(
-            tmp_path_factory.mktemp("loop"), llm_url=model.url, tools=[Stock(), Status(), Order()], **settings
+            tmp_path_factory.mktemp("loop"), llm_url=model.url, tools=[Stock(), Status(), Secret(), Order()], **settings
         ) as kb,
     ):
         yield kb, model
@@ -99,6 +103,15 @@ def test_a_programs_tool_is_called_retried_if_transient_and_cited(depot, model):
     result = depot.act("How many bolts are in stock?").result
     assert result["text"].startswith("There are 42 bolts in stock. [1]") and "nuts" not in result["text"]
     assert (result["citations"][0]["kind"], RAN) == ("tool", {"bolts": 1, "flaky": 2})
+
+
+def test_what_a_tool_returns_is_withheld_from_whoever_is_no_longer_its_reader(depot, model):
+    model.script(stock("bolts", "secret"), "There are 42 bolts in stock [1].")
+    run = depot.act("How many bolts?", principal=depot.member("bo", "buyers"))
+    assert (
+        "42" in run.result["text"]
+        and depot.messages(run.result["conversation_id"], principal=depot.member("bo"))[1].withheld
+    )
 
 
 def test_mistakes_go_back_as_code_message_and_hint_with_no_secret(depot, model):

@@ -6,6 +6,7 @@ import pymupdf
 import pytest
 
 from citewell import Client, InvalidInput, NotFound
+from citewell.agent.requests import answer_input
 from tests.chat_server import Call
 from tests.receivers import Hook
 from tests.support import problem, sales_csv, until
@@ -70,6 +71,17 @@ def test_a_report_is_for_its_owner_while_they_can_read_its_sources_and_until_it_
     assert "110" not in (text := shop.download(again.id, "md", principal=ana).decode()) and "incomplete" in text
 
 
+def test_a_report_that_loses_a_source_starts_again_without_it(shop):
+    parts, ana = shop.kb._parts, shop.member("ana")
+    template = TEMPLATE | {"sections": TEMPLATE["sections"][::-1]}
+    given = parts.reporting.input_of(ana, answer_input("report", None, None, None), template, {"region": "North"}, None)
+    run_id = parts.runs.create(ana, "report", given, converses=False)
+    assert "110" in str([parts.engine.advance(run_id) for _ in range(2)][-1].checkpoint)
+    shop.share(shop.sales, [])
+    result = shop.wait(run_id, principal=ana).result
+    assert "30 days" in result["text"] and [each["kind"] for each in result["citations"]] == ["passage"]
+
+
 def test_a_request_is_outlined_and_each_section_researched_with_tools_and_checked(writer, llm):
     writer.add("refunds.md", REFUNDS), writer.add("sales.csv", sales_csv(20))
     sections = {"Refunds": "How long is the refund window?", "Up 900%": "What is the total amount of sales by region?"}
@@ -83,7 +95,7 @@ def test_a_request_is_outlined_and_each_section_researched_with_tools_and_checke
     content = writer.kb._parts.reports.opened(writer.admin, report.id)[1]
     assert [(each.heading, each.text) for each in content.sections] == [
         ("Refunds", f"{REFUNDS} [1]"),
-        ("2", "North had 110 in sales. [2]"),
+        ("What is the total amount of sales by region?", "North had 110 in sales. [2]"),
     ]
     assert content.sections[1].tables[0].citation_id == content.sections[1].charts[0].citation_id == "2"
     assert writer.run(report.run_id).spent.tool_calls == 1

@@ -133,6 +133,21 @@ def test_an_approval_expires_with_its_run_and_a_wait_blocks_no_conversation(offi
     assert office.run(approval.run_id).status == "expired" and not office.mail.received
 
 
+def test_a_run_that_loses_a_source_after_sending_still_tells_of_it_and_sends_no_more(office):
+    approval = waiting(office, then=lambda _: office.share(office.vault, []) and PREVIEW)
+    run = office.decide(approval.id, approve=True, principal=office.ana)
+    assert [action["status"] for action in run.result["actions"]] == ["done"] and "9 am" not in str(run)
+    office.delete_conversation(run.result["conversation_id"], principal=office.ana)
+    assert [each.arguments for each in office.operations()] == [{}] and len(office.mail.received) == 1
+
+
+def test_an_approval_that_its_asker_can_no_longer_see_waits_for_nobody(office):
+    approval = waiting(office)
+    office.share(office.vault, [])
+    office.kb._parts.approvals.expire()
+    assert until(lambda: office.run(approval.run_id).result)["status"] == "abstained" and not office.mail.received
+
+
 def test_a_bulk_read_asks_first(office):
     office.add("sales.csv", sales_csv(520))
     office.model.script(Call("sql", {"query": "SELECT * FROM sales", "max_rows": 10_000}), "NO_ANSWER")
@@ -187,6 +202,7 @@ def test_a_webhook_is_signed_and_a_subject_stays_one_header(office):
         ([400, 200], ["pending"], "failed", 0),
         ([500, 200], ["pending"], "unknown", 1),
         ([202], ["pending", "done"], "done", 1),
+        ([303], ["pending"], "unknown", 1),
         ([202], ["failed"], "failed", 1),
         ([202], ["pending"], "unknown", 1),
     ],
@@ -200,6 +216,8 @@ def test_only_what_surely_failed_is_retried_and_accepted_is_not_done(
     assert (result["status"], len(office.hook.received)) == (outcome, delivered) and office.hook.looked_up <= 5
     assert [each.id for each in office.operations(state="unknown")] == [result["operation_id"]] * (outcome == "unknown")
     if outcome == "unknown":
+        with pytest.raises(CitewellError, match="may have arrived"):
+            office.send(result["arguments"]["report_id"], "portal")
         assert office.resolve(result["operation_id"], "done").state == "done"
 
 

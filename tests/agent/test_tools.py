@@ -6,6 +6,7 @@ from tests.support import codes, offered, prompt_of, sales_csv, tool_replies
 TOTAL = "What is the total amount of sales?"
 SUM = Call("sql", {"query": "SELECT sum(amount) AS total FROM sales"})
 BY_REGION = Call("sql", {"query": "SELECT region, sum(amount) AS total FROM sales GROUP BY 1 ORDER BY 1"})
+COSTS = "team,day,amount\nSales,2025-01-05,100\nSales,2025-02-05,200\nLegal,2025-03-05,\nIT,2025-03-09,50\nTotal,,350"
 REVENUE = "# Results\n\n| (USD millions) | 2025 | 2024 |\n|---|---|---|\n| Revenue | 500 | 400 |\n| Costs | 320 | 300 |"
 
 
@@ -55,19 +56,58 @@ def test_a_sentence_stands_only_with_the_results_own_number_row_and_unit(writer,
         "The total for North is $110 [1].": False,
         "North had 110 in 2019 [1].": False,
         "North had 110, thanks to a brilliant new marketing campaign [1].": False,
+        "South had more than North [1].": False,
+        "North had an average of 110 [1].": False,
+        "North had 110 per month [1].": False,
+        "North had 110, which is over budget [1].": False,
         "Together they had 210 [1].": False,
     }
     for draft, stands in drafts.items():
         llm.script(BY_REGION, draft)
         answer = writer.ask("What is the total amount of sales by region?")
         assert (answer.model is not None) == stands, draft
-        assert stands or answer.text.startswith("The query gave: [1]\n- region: North — total: 110")
+        assert stands or answer.text.startswith("The query gave: [1]\n- region: North; total: 110")
+
+
+@pytest.mark.parametrize(
+    ("query", "draft", "stands"),
+    [
+        ("SELECT sum(amount) FROM costs WHERE team = 'Sales'", "Sales spent 300 in total.", True),
+        ("SELECT sum(amount) FROM costs WHERE team = 'Sales'", "Legal spent 300 in total.", False),
+        ("SELECT team, amount FROM costs ORDER BY 2 DESC LIMIT 1", "Sales has the lowest amount, 200.", False),
+        (
+            "SELECT sum(amount) FROM costs WHERE month(day) = 2 AND year(day) = 2025",
+            "In 2025 the total was 200.",
+            False,
+        ),
+        ("SELECT team, day FROM costs ORDER BY 2 LIMIT 1", "Sales was first, on January 5, 2025.", True),
+        ("SELECT sum(amount) FROM costs WHERE team = 'Legal'", "No amount is recorded for Legal.", True),
+    ],
+)
+def test_a_sentence_keeps_to_what_its_query_selected(writer, llm, query, draft, stands):
+    writer.add("costs.csv", COSTS)
+    llm.script(Call("sql", {"query": query}), draft)
+    assert (writer.act("How much did Sales and Legal spend?").result["model"] is not None) == stands
+
+
+@pytest.mark.parametrize("question", ["What is the total amount for Sales?", "How much did Sales spend?"])
+def test_neither_the_grand_total_nor_some_rows_answer_for_a_part_of_a_table(firm, question):
+    firm.add("costs.csv", COSTS)
+    assert "whole table" in firm.ask(question).text and "missing" in firm.ask("What is the amount for Legal?").text
 
 
 def test_a_number_written_into_a_query_supports_nothing(shop, llm):
     llm.script(Call("sql", {"query": "SELECT 999 AS total FROM sales LIMIT 1"}), "The total amount is 999 [1].")
     answer = shop.ask(TOTAL)
     assert answer.model is None and "999" not in answer.text
+
+
+def test_words_written_into_a_query_support_nothing(shop, llm):
+    query = "SELECT sum(amount) AS the_chief_was_fired FROM sales WHERE region <> 'for fraud and theft'"
+    llm.script(
+        Call("sql", {"query": query}), "The total amount is 125,250, and the chief was fired for fraud and theft [1]."
+    )
+    assert "fraud" not in shop.ask(TOTAL).text
 
 
 def test_a_calculation_cites_its_inputs_with_their_periods_and_units(writer, llm):
@@ -146,7 +186,7 @@ def test_a_chart_has_the_querys_numbers_and_a_cut_result_says_so(shop, llm):
         result["charts"][0]["labels"] == ["A500", "A499", "A498"]
         and result["charts"][0]["series"][0]["values"][0] == "500"
     )
-    assert result["charts"][0]["citation_id"] == result["citations"][0]["id"] and "cut at 3 rows" in result["text"]
+    assert result["charts"][0]["citation_id"] == result["citations"][0]["id"] and "cut after 3 rows" in result["text"]
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,8 @@ class Destinations:
         [audience] = checked_readers([wanted.audience]) or [""]
         if not audience:
             raise InvalidInput("A destination needs an audience.", "Give user:NAME, group:NAME or everyone.")
+        if wanted.notices and not audience.startswith("user:"):
+            raise InvalidInput("Notices go to one person.", "Give the audience as user:NAME.")
         with self._catalog.write() as tx:
             tx.accounts.ensure_tenant(principal.tenant)
             known = tx.destinations.of(principal.tenant).get(name)

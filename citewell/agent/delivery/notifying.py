@@ -1,5 +1,6 @@
 """Telling someone that something waits for them or has ended. A notice holds ids alone, and is a run of its own."""
 
+from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel
@@ -10,7 +11,7 @@ from citewell.agent.delivery.parcel import Parcel
 from citewell.agent.loop.effects import Effects, give_up_on
 from citewell.core.actions import Destination
 from citewell.core.errors import Forbidden, NotFound
-from citewell.core.principal import Principal, own_label
+from citewell.core.principal import ADMIN, Principal, own_label
 from citewell.core.records import dump
 from citewell.core.tools import Outcome, Tool, ToolCall
 from citewell.runs.service import new_run
@@ -83,8 +84,13 @@ class NoticeWorkflow(Workflow):
 
 
 def notify(tx: Transaction, principal: Principal, destination: str, event: str, **data: str | None) -> None:
-    """Queues a notice. `Runs.wake` sends it, after the commit."""
-    new_run(tx, principal, NoticeWorkflow.kind, {"destination": destination, "event": event, "data": data})
+    """Queues a notice. `Runs.wake` sends it after the commit, even if its cause's owner is disabled by then."""
+    new_run(
+        tx,
+        replace(ADMIN, tenant=principal.tenant),
+        NoticeWorkflow.kind,
+        {"destination": destination, "event": event, "data": data},
+    )
 
 
 def notify_people(tx: Transaction, asker: Principal, event: str, *, admins: bool, **data: str | None) -> None:

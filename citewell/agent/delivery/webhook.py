@@ -17,6 +17,8 @@ from citewell.core.tools import Accepted, Outcome, TransientError
 
 _PREFIX = "whsec_"
 _NOT_TAKEN = (408, 429, 503)
+_PERHAPS_TAKEN = (302, 303, 409)
+"""A receiver may redirect once it has done the work, or say that it has had this id before."""
 _LONGEST_STATUS = 10_000
 
 
@@ -47,11 +49,11 @@ def post(destination: Destination, parcel: Parcel, timeout: float) -> Accepted |
         return Accepted(location[:2_000])
     if status in _NOT_TAKEN:
         raise TransientError(f"The webhook's receiver is busy (HTTP {status}).", "Try again later.")
-    if 300 <= status < 500:
+    if 300 <= status < 500 and status not in _PERHAPS_TAKEN:
         raise Unavailable(
             f"The webhook's receiver refused it (HTTP {status}).", "Check its address and secret.", "webhook_refused"
         )
-    if status >= 500:
+    if status >= 300:
         raise ConnectionError(f"HTTP {status}")
     return None
 

@@ -17,12 +17,15 @@ from citewell.context.packing import rendered
 from citewell.context.untrusted import render
 from citewell.core.actions import AuditEntry, Operation
 from citewell.core.errors import CitewellError, Forbidden, InvalidInput
+from citewell.core.principal import EVERYONE
 from citewell.core.reports import Content, Report
 from citewell.core.results import Action
+from citewell.core.tools import Tool
 from citewell.core.trace import Trace
 from citewell.runs.budgets import Meter, OutOfBudget
 from citewell.runs.step import Interrupted, Step
 from citewell.store.catalog import Catalog, Transaction
+from citewell.store.versions import tool_as_source
 
 _AT_ONCE = 6
 _LONGEST_RESULT = 4_000
@@ -122,12 +125,23 @@ class Actor:
             or any(each.operation_id == earlier.id for each in work.actions)
         ):
             return False
-        self._settled(step, use, work, *self._effects.perform(step, tool, arguments, call, self._seconds), acted)
+        repeats = tool.idempotent and earlier.state == "started" and self._still_allowed(use, work, call)
+        settled = self._effects.perform(step, tool, arguments, call, self._seconds, repeats=repeats)
+        self._settled(step, use, work, *settled, acted)
         return True
+
+    def _still_allowed(self, use: Use, work: Work, call: Call) -> bool:
+        try:
+            decision = self.gate.decide(use.call.name, use.call.arguments, call, work.shelf.size)
+            if use.approval_id:
+                self._approvals.hold_to(use.approval_id, decision)
+        except CitewellError:
+            return False
+        return bool(use.approval_id) or decision.level == "allow"
 
     def _settled(self, step: Step, use: Use, work: Work, operation: Operation, result: object, acted: Acted) -> None:
         told = _TOLD.get(operation.state, _TOLD["unknown"])
-        observed = _observation(operation.tool, result)
+        observed = _observation(self.gate.tools[operation.tool], result)
         use.reply = _shelved(work, replace(observed, text=f"{told} {operation.detail}".strip()), operation.tool)
         work.actions.append(replace(_action(use, operation.state, operation.detail), operation_id=operation.id))
         if operation.state == "unknown":
@@ -165,7 +179,7 @@ class Actor:
             if isinstance(result, Exception):
                 use.refuse(as_mistake(decision.tool.name, result))
                 continue
-            observed = _observation(decision.tool.name, result)
+            observed = _observation(decision.tool, result)
             use.reply = _shelved(work, observed, decision.tool.name)
             if observed.report:
                 work.reports.append(observed.report[0].id)
@@ -176,7 +190,7 @@ class Actor:
         tool = self.gate.tools.get(use.call.name)
         if tool and (tool.risk != "read" or use.approval_id) and error.code != "already_done":
             status = "denied" if isinstance(error, Forbidden) and error.code == "denied" else "refused"
-            work.actions.append(_action(use, status, error.message))
+            work.actions.append(_action(use, status, "" if error.code == "bad_arguments" else error.message))
         entry = AuditEntry(
             actor=step.principal.name,
             action="call",
@@ -188,7 +202,7 @@ class Actor:
         acted.writes.append(lambda tx: tx.audit.add(step.run.tenant, entry))
 
 
-def _observation(tool: str, result: object) -> Observation:
+def _observation(tool: Tool, result: object) -> Observation:
     """A program's own tool gives text or JSON, which becomes evidence that an answer may cite."""
     if isinstance(result, Observation):
         return result
@@ -202,7 +216,11 @@ def _observation(tool: str, result: object) -> Observation:
         else json.dumps(result, ensure_ascii=False, default=str)
     )
     cut = "The result was cut." * (len(text) > _LONGEST_RESULT)
-    return Observation(evidence=[computed.of_words(tool, text[:_LONGEST_RESULT])] if text.strip() else [], text=cut)
+    return Observation(
+        evidence=[computed.of_words(tool.name, text[:_LONGEST_RESULT])] if text.strip() else [],
+        text=cut,
+        sources=frozenset([] if EVERYONE in tool.readers else [tool_as_source(tool.name, tool.readers)]),
+    )
 
 
 def _shelved(work: Work, observed: Observation, tool: str) -> str:

@@ -1,6 +1,7 @@
 """Asking a person, and holding a call to exactly what they agreed to."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
 
@@ -112,10 +113,13 @@ class Approvals:
         return replace(asked.approval, status="approved" if approve else "denied", decided_by=principal.name)
 
     def expire(self) -> None:
-        """Ends the runs that nobody answered, and wakes those whose approval went with a deleted source."""
+        """Ends the runs that nobody answered, and wakes those whose approval went with a lost source."""
         with self._catalog.read() as tx:
-            overdue, idle = tx.approvals.overdue(now()), tx.approvals.idle_runs()
-        for asked in overdue:
+            pending, idle = tx.approvals.all_pending(), tx.approvals.idle_runs()
+        for asked in pending:
+            if asked.approval.expires_at > now():
+                idle += [asked.approval.run_id] * self._void_if_hidden(asked)
+                continue
             error = StateConflict(
                 "Nobody decided on its approval in time.",
                 "Start the run again.",
@@ -129,6 +133,18 @@ class Approvals:
                     _requeue(tx, run)
             if run:
                 self._runs.dispatch(run.id, run.kind)
+
+    def _void_if_hidden(self, asked: Asked) -> bool:
+        """Its asker can no longer see it, so it would wait for nobody."""
+        with self._catalog.read() as tx:
+            run = tx.runs.get(asked.approval.run_id)
+            with suppress(CitewellError):
+                if run is None or _visible(tx, self._accounts.current(load(Principal, run.principal)), asked.approval):
+                    return False
+        with self._catalog.write() as tx:
+            if run and tx.approvals.get(asked.approval.id) == asked:
+                _settle(tx, run, asked, "void", None, "its asker can no longer read its sources")
+        return True
 
     def _still_may(self, decider: Principal, approval: Approval, run: RunRow) -> bool:
         try:

@@ -63,9 +63,7 @@ class Concluder:
             telling.say(list(remarks.versions(finding, telling.composition, notices)) if finding.dated else ())
         charts = telling.composition.charts_of(shelf.charts, shelf.evidence)
         telling.say(
-            list(
-                dict.fromkeys(s for c in telling.composition.citations if c.query for s in _of_query(c.query, notices))
-            )
+            list(dict.fromkeys(s for c in telling.composition.citations if c.query for s in _of_query(c.query)))
         )
         telling.say(_of_action(action, notices) for action in work.actions)
         telling.say(
@@ -172,10 +170,16 @@ def _results(work: Work, notices: Notices) -> Iterator[Said]:
             literal = [column.literal for column in passage.made.query.columns]
             rows = [_without(row, literal) for row in rows if not all(literal)]
             yield Said(notices("query_gave" if rows else "no_rows"), tuple(excerpts[:1]))
-            yield from (Said(row.reading, lead="\n- ") for row in rows[:_ROWS_SAID])
+            yield from (Said(_in_words(row), lead="\n- ") for row in rows[:_ROWS_SAID])
             yield from [Said(notices("more_rows"))] * (len(passage.made.query.rows) > _ROWS_SAID)
         else:
             yield from (Said(row.reading, (row,)) for row in rows[:_ROWS_SAID])
+
+
+def _in_words(row: Excerpt) -> str:
+    return "; ".join(
+        f"{name}: {cell}" for name, cell in zip(row.passage.chunk.columns, row.parts[0].cells, strict=True) if cell
+    )
 
 
 def _without(row: Excerpt, hidden: list[bool]) -> Excerpt:
@@ -200,8 +204,7 @@ def _as_sentence(result: Passage, text: str) -> Excerpt:
     return Excerpt(replace(result, chunk=replace(result.chunk, text=text, parts=(part,), columns=())), (part,))
 
 
-def _of_query(result: QueryResult, notices: Notices) -> Iterator[Said]:
-    yield from [Said(notices("rows_cut", count=len(result.rows)), lead="\n\n")] * result.truncated
+def _of_query(result: QueryResult) -> Iterator[Said]:
     yield from (Said(note, lead="\n\n") for note in result.notes)
 
 

@@ -35,9 +35,12 @@ class Effects:
             return tx.operations.with_key(call.principal.tenant, key_of(tool, arguments, call))
 
     def perform(
-        self, step: Step, tool: Tool, arguments: Any, call: ToolCall, seconds: float
+        self, step: Step, tool: Tool, arguments: Any, call: ToolCall, seconds: float, *, repeats: bool = False
     ) -> tuple[Operation, object]:
-        """The operation once it is done, failed or unknown, and what the tool returned. Safe to call again."""
+        """The operation once it is done, failed or unknown, and what the tool returned.
+
+        Called again, it only follows the operation up, unless it is told that the attempt `repeats` safely.
+        """
         key, result = key_of(tool, arguments, call), None
         with step.write() as tx:
             known = tx.operations.with_key(call.principal.tenant, key)
@@ -50,10 +53,10 @@ class Effects:
         if operation.run_id != call.run_id:
             return operation, None
         call = replace(call, operation_id=operation.id)
-        if known is None or (tool.idempotent and known.state == "started"):
+        if known is None or (repeats and known.state == "started"):
             operation, result = self._attempt(step, operation, tool, arguments, call, seconds)
         while operation.state in _UNSETTLED:
-            operation = self._looked_up(step, operation, tool, arguments, call, seconds)
+            operation = self._looked_up(step, operation, tool, arguments, call, seconds / LOOKUPS)
         return operation, result
 
     def _attempt(

@@ -37,7 +37,12 @@ class SendWorkflow(Workflow):
 
     def start(self, principal: Principal, arguments: Json, *, dry_run: bool, idempotency_key: str | None = None) -> str:
         """What the gate would refuse is refused here, before there is a run."""
-        self._actor.gate.decide(SendReport.name, json.dumps(arguments), self._call(principal, "", Work(), dry_run), 0)
+        with self._catalog.read() as tx:
+            is_repeat = idempotency_key and tx.runs.with_key(principal, idempotency_key)
+        if not is_repeat:
+            self._actor.gate.decide(
+                SendReport.name, json.dumps(arguments), self._call(principal, "", Work(), dry_run), 0
+            )
         given = {"arguments": arguments, "dry_run": dry_run}
         return self._runs.create(principal, self.kind, given, idempotency_key=idempotency_key, converses=False)
 

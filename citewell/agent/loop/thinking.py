@@ -100,11 +100,11 @@ def why_to_stop(work: Work, tools: dict[str, Tool], left: dict[str, float]) -> s
 
 
 def _is_stale(work: Work, at: int, tools: dict[str, Tool]) -> bool:
-    """Whether a round was told only what it had been told before. A tool that polls is expected to be."""
+    """Whether a round was told only what it had been told before. Polls are meant to be, and mistakes are counted."""
     before = {use.reply for uses in work.rounds[:at] for use in uses}
 
     def is_news(use: Use) -> bool:
-        return use.reply not in before or (not use.failed and tools[use.call.name].polls)
+        return use.reply not in before or use.failed or tools[use.call.name].polls
 
     return not any(map(is_news, work.rounds[at]))
 

@@ -146,7 +146,14 @@ class ReportWorkflow(Workflow):
             name: most * (1 if name == "dollars" else _TIMES_AN_AGENTS_BUDGET)
             for name, most in vars(self.budget).items()
         }
-        with step.write() as tx:
+        with self.catalog.write() as tx:
+            if tx.runs.revision(step.run.id) != step.run.revision:
+                return
+            if step.run.checkpoint or tx.runs.sources(step.run.id):
+                # It has lost a source. That is forgotten in a step of its own, or no later write would be allowed.
+                tx.runs.forget_sources(step.run.id)
+                tx.runs.update(step.run, checkpoint=None)
+                return
             tx.budgets.open(step.run.id, request.within(times))
         trace = Trace(id="", question="")
         calls = Calls(self.ladder, step.principal.tenant, trace, step.check, request.strict, Meter(self.catalog, step))
@@ -157,7 +164,6 @@ class ReportWorkflow(Workflow):
         )
         state = _State(template, degraded=trace.degraded)
         with step.commit(state, _progress(state)) as tx:
-            tx.runs.forget_sources(step.run.id)
             tx.runs.add_event(
                 step.run.id,
                 "outline",
@@ -207,7 +213,8 @@ class ReportWorkflow(Workflow):
             result = self.tables.run(scope, plan.sql, parameters=bound, check=step.check)
         except CitewellError as error:
             # Its hint may name the columns of tables that are not among the report's sources.
-            return _failed(state, section, f"Its query failed ({error.code}). Try it with `citewell sql`.")
+            return _failed(state, section, f"Its query failed ({error.code}). Run it by itself to see why.")
+        result = replace(result, notes=[*result.notes, *(f":{name} is {value}." for name, value in bound.items())])
         [passage] = computed.of_query(result, len(result.rows)).passages
         sources |= set(passage.origins)
         cited = state.cite(

@@ -14,6 +14,7 @@ from citewell.models.chat import ChatFailure, ChatModel
 from citewell.models.registry import Models
 
 _MOST_SECTIONS = 6
+_NEW_WORDS = 4
 
 
 class _Section(BaseModel):
@@ -51,7 +52,12 @@ class Outliner:
                 "nonsense", "The chat model gave no outline.", "Use a template, or another model."
             ) from None
         sections = [
-            SectionPlan(heading=vouched(each.heading, request, str(number)), question=each.question)
+            SectionPlan(
+                heading=vouched(
+                    each.heading, request, vouched(each.question, request, str(number), _NEW_WORDS), _NEW_WORDS
+                ),
+                question=each.question,
+            )
             for number, each in enumerate(outline.sections[:_MOST_SECTIONS], 1)
         ]
-        return Template(title=vouched(outline.title, request, request), sections=sections)
+        return Template(title=vouched(outline.title, request, request, _NEW_WORDS), sections=sections)

@@ -12,6 +12,7 @@ from citewell.core.query import scope_of
 from citewell.core.records import new_id
 from citewell.core.reports import Content, Report, ReportFormat, Section, Table
 from citewell.core.results import Chart, Citation
+from citewell.models.analyzer import terms
 from citewell.rendering import MEDIA_TYPES, render
 from citewell.store.catalog import Catalog
 from citewell.store.reports import ReportRow
@@ -73,8 +74,10 @@ def section_of(heading: str, text: str, cited: Sequence[Citation], charts: Seque
     return Section(heading=heading, text=text, tables=tables, charts=list(charts))
 
 
-def vouched(title: str, checked: str, otherwise: str) -> str:
-    """A model's title or heading is no checked sentence, so it may bring in no number, link or order of its own."""
-    brought = [*re.findall(r"\d+", title), *(code[0] for code in CODE.finditer(title))]
-    is_plain = all(each in checked for each in brought) and not is_instruction(title)
+def vouched(title: str, checked: str, otherwise: str, new_words: int) -> str:
+    """A model's title or heading is no checked sentence, so it may bring in a few words, and no number or link."""
+    brought = [*re.findall(r"(?<![QH\d])\d+", title), *(code[0] for code in CODE.finditer(title))]
+    known = set(terms(checked))
+    new = [word for word in title.split() if terms(word) and known.isdisjoint(terms(word))]
+    is_plain = all(each in checked for each in brought) and len(new) <= new_words and not is_instruction(title)
     return " ".join((title if is_plain and title.strip() else otherwise).split())[:120]

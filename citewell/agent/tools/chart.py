@@ -42,7 +42,7 @@ def chart_of(result: QueryResult, kind: ChartKind, citation_id: str) -> Chart:
     numeric = [
         (at, c) for at, c in enumerate(result.columns) if at and c.type in ("integer", "decimal") and not c.literal
     ]
-    if not numeric or not 0 < len(result.rows) <= MOST_LABELS:
+    if not numeric or result.columns[0].literal or not 0 < len(result.rows) <= MOST_LABELS:
         hint = f"Select a label and then numbers, in 1 to {MOST_LABELS} rows."
         raise InvalidInput("That result cannot be drawn.", hint, "not_chartable")
     drawn = [(at, column) for at, column in numeric if column.unit == numeric[0][1].unit][
@@ -50,12 +50,12 @@ def chart_of(result: QueryResult, kind: ChartKind, citation_id: str) -> Chart:
     ]
     return Chart(
         kind=kind,
-        title=f"{', '.join(column.name for _, column in drawn)} / {result.columns[0].name}",
+        title=f"{', '.join(column.name[:40] for _, column in drawn)} / {result.columns[0].name[:40]}",
         labels=["" if row[0] is None else str(row[0]) for row in result.rows],
         series=[
             Series(name=c.name, values=[None if row[at] is None else str(row[at]) for row in result.rows])
             for at, c in drawn
         ],
-        unit=drawn[0][1].unit,
+        unit=None if (drawn[0][1].unit or "") in drawn[0][1].name else drawn[0][1].unit,
         citation_id=citation_id,
     )

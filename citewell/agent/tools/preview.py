@@ -37,7 +37,7 @@ class PreviewReport(Builtin):
         if not composition.citations:
             hint = "Write only what the evidence says, with its ids."
             raise InvalidInput(f"No sentence is supported: {'; '.join(removed[:3])}.", hint, "unsupported_text")
-        title = vouched(arguments.title, f"{question} {composition.text}", question)
+        title = vouched(arguments.title, f"{question} {composition.text}", question, new_words=1)
         charts = composition.charts_of(shelf.charts, shelf.evidence)
         content = Content(
             title=title,

@@ -6,7 +6,7 @@ from citewell.agent.delivery.parcel import Parcel
 from citewell.agent.reports.shelving import Reports
 from citewell.agent.tools.base import Arguments, Builtin, Call, Intent
 from citewell.core.actions import Destination
-from citewell.core.errors import Forbidden, NotFound
+from citewell.core.errors import Forbidden, NotFound, StateConflict
 from citewell.core.principal import fold
 from citewell.core.reports import ReportFormat
 from citewell.core.tools import Outcome, ToolCall
@@ -52,8 +52,16 @@ class SendReport(Builtin):
                     "Send it elsewhere, or have the sources shared with them.",
                     "audience_cannot_read",
                 )
+            sends = tx.operations.sends_of(call.principal.tenant, found.report.id)
+        before = {each.state for each in sends if fold(each.arguments["destination"]) == destination.name}
+        if before - {"done", "failed"}:
+            raise StateConflict(
+                "An earlier send of it there may have arrived.", "An admin has to settle that first.", "already_done"
+            )
         self._courier.require_way_to(destination)
-        text = "\n\n".join([content.title, *(section.text for section in content.sections)])
+        text = "It has been sent there before.\n\n" * ("done" in before) + "\n\n".join(
+            [content.title, *(section.text for section in content.sections)]
+        )
         return Intent(
             preview=f"To {destination.shown} for {destination.audience}, as {arguments.format}:\n\n{text}",
             sources=found.sources,

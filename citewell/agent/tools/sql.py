@@ -1,5 +1,7 @@
 """One SELECT over the tables that the asker may read."""
 
+import re
+
 from pydantic import Field
 
 from citewell.agent.tools.base import Arguments, Builtin, Call, Intent, Observation
@@ -43,7 +45,12 @@ class Sql(Builtin):
         notes = [
             *["There are no rows."] * (not result.rows),
             *[f"Only {shown} of its {len(result.rows)} rows are shown."] * (shown < len(result.rows)),
-            *["The result was cut: the query has more rows."] * result.truncated,
             *result.notes,
         ]
-        return Observation(evidence=[computed.of_query(result, shown)], text=" ".join(notes), size=len(result.rows))
+        names = (column.name for table in self._tables.admit(call.scope, arguments.query) for column in table.columns)
+        used = " ".join(
+            re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name) for name in names if name.casefold() in arguments.query.casefold()
+        )
+        return Observation(
+            evidence=[computed.of_query(result, shown, used)], text=" ".join(notes), size=len(result.rows)
+        )
