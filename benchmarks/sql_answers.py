@@ -82,10 +82,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds wikitablequestions/ and chinook/")
     parser.add_argument("--sample", type=int, default=8, help="how many of wikitablequestions")
+    parser.add_argument("--skip", action="append", default=[], help="a figure to leave out, by its name")
     arguments, figures = parser.parse_args(), {}
     for arm, with_sql in (("with SQL", True), ("without", False)):
         policy = ",".join(f"{tool}=forbid" for tool in (*OTHER_TOOLS, *["sql"] * (not with_sql)))
         for name in ("chinook", "wikitablequestions"):
+            if f"{name}, {arm}" in arguments.skip:
+                continue
             folder = (arguments.data / name).resolve()
             with (
                 tempfile.TemporaryDirectory() as scratch,

@@ -1,6 +1,7 @@
 """The tables that an asker may read, and queries over them."""
 
 import math
+import re
 import threading
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
@@ -29,6 +30,9 @@ T = TypeVar("T")
 _QUERIES_AT_ONCE = 2
 _DIRECTORIES_KEPT, _OUTLINES_KEPT = 16, 2_000
 _COLUMNS_IN_A_HINT = 60
+
+_BARE_NAME = re.compile(r"""'[^']*'|"[^"]*"|(\b(?:FROM|JOIN)\s+)(\d+_\w+)""", re.IGNORECASE)
+"""Outside quotes, a table such as `2025_sales`, which people and models write as they see it."""
 
 
 def _carry_on() -> None:
@@ -136,7 +140,8 @@ class Tables:
             )
         if not _is_text(sql):
             raise bad_syntax("it holds a character that is not text.")
-        return self._in_child(partial(jobs.read, unicodedata.normalize("NFC", sql.lstrip("\ufeff"))), check)
+        sql = _BARE_NAME.sub(lambda found: f'{found[1]}"{found[2]}"' if found[2] else found[0], sql.lstrip("\ufeff"))
+        return self._in_child(partial(jobs.read, unicodedata.normalize("NFC", sql)), check)
 
     def _entries(self, tx: Transaction, scope: Scope, reading: Reading) -> list[tuple[Entry, tuple[Name, ...]]]:
         """Each table once, with the query's spellings of it."""

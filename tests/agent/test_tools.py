@@ -209,3 +209,8 @@ def test_a_model_that_fails_in_mid_run_leaves_what_was_found(shop, llm):
     llm.script(SUM, "")
     answer = shop.ask(TOTAL)
     assert answer.text == "The query gave: [1]\n- total: 125,250" and codes(answer) == ["chat_model_nonsense"]
+
+
+def test_a_table_named_after_a_year_needs_no_quotes(firm):
+    firm.add("2025 sales.csv", sales_csv(4))
+    assert firm.sql("select sum(amount), 'from 1_a' from 2025_sales").rows == [[10, "from 1_a"]]

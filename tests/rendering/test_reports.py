@@ -194,3 +194,10 @@ def test_unknown_format_is_refused():
 def test_import_loads_no_heavy_library():
     code = "import sys, citewell.rendering; print({'matplotlib', 'pymupdf', 'docx', 'openpyxl'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_page_with_no_table_has_its_number_at_the_foot():
+    page = pymupdf.open(stream=render(replace(report(), sections=[Section(heading="Rules", text="Be kind.")]), "pdf"))[
+        0
+    ]
+    assert page.get_text("words")[-1][1] > page.rect.height * 0.9
