@@ -85,6 +85,8 @@ class Ladder:
         return reply
 
     def _check_spending(self, model: ChatModel) -> None:
+        if self._most_tokens is None and self._most_dollars is None:
+            return
         with self._catalog.read() as tx:
             tokens, dollars = tx.spending.total(date.today(), model.name)
         for spent, most, setting in ((tokens, self._most_tokens, "TOKENS"), (dollars, self._most_dollars, "DOLLARS")):

@@ -52,6 +52,7 @@ class Tooling:
             replace(f, evidence=[e for e in f.evidence if not (table and rows and _same_table(e.passages[0], rows))])
             for f in findings
         ]
+        work.shelf.has_tables = has_model and self._tables.any_in(scope)
         work.opening = len(work.shelf.take(observed(kept)))
         leading = [piece.passages[0] for finding in findings for piece in finding.evidence[:2]]
         tables = (

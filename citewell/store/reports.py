@@ -14,7 +14,11 @@ from citewell.core.reports import Content, Report, Template
 from citewell.store.rows import Rows, now, utc
 from citewell.store.schema import destinations, reports, templates
 
-_DESTINATIONS = sa.select(*(destinations.c[field.name] for field in fields(Destination))).order_by(destinations.c.name)
+_DESTINATIONS = (
+    sa.select(*(destinations.c[field.name] for field in fields(Destination)))
+    .where(destinations.c.tenant == sa.bindparam("tenant"))
+    .order_by(destinations.c.name)
+)
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,7 @@ class TemplateRows(Rows):
 
 class DestinationRows(Rows):
     def of(self, tenant: str) -> dict[str, Destination]:
-        rows = self._db.execute(_DESTINATIONS.where(destinations.c.tenant == tenant))
+        rows = self._db.execute(_DESTINATIONS, {"tenant": tenant})
         return {row.name: Destination(**row._asdict()) for row in rows}
 
     def put(self, tenant: str, name: str, destination: Destination | None) -> None:

@@ -46,6 +46,14 @@ class RunRow:
 
 _RUNS = sa.select(*(runs.c[field.name] for field in fields(RunRow))).order_by(runs.c.sequence)
 _RUN = _RUNS.where(runs.c.id == sa.bindparam("run"))
+_REVISION = sa.select(runs.c.revision).where(runs.c.id == sa.bindparam("run"))
+_SOURCES = sa.select(run_sources).where(run_sources.c.run_id == sa.bindparam("run"))
+_LAST_OF_KINDS = (
+    sa.select(*events.c["id", "type", "data"])
+    .where(events.c.run_id == sa.bindparam("run"), events.c.type.in_(sa.bindparam("kinds", expanding=True)))
+    .order_by(events.c.id.desc())
+    .limit(1)
+)
 _UPDATE = runs.update().where(runs.c.id == sa.bindparam("run"), runs.c.revision == sa.bindparam("seen"))
 _LAST_EVENT = sa.select(sa.func.coalesce(sa.func.max(events.c.id), 0)).where(events.c.run_id == sa.bindparam("run"))
 
@@ -59,7 +67,7 @@ class RunRows(Rows):
         return RunRow(**row._asdict()) if row else None
 
     def revision(self, run_id: str) -> int | None:
-        revision: int | None = self._db.scalar(sa.select(runs.c.revision).where(runs.c.id == run_id))
+        revision: int | None = self._db.scalar(_REVISION, {"run": run_id})
         return revision
 
     def with_key(self, principal: Principal, idempotency_key: str) -> RunRow | None:
@@ -112,12 +120,11 @@ class RunRows(Rows):
         return [Event(*row) for row in self._db.execute(query.order_by(events.c.id).limit(limit))]
 
     def last_event(self, run_id: str, kinds: Iterable[str]) -> Event | None:
-        query = sa.select(*events.c["id", "type", "data"]).where(events.c.run_id == run_id, events.c.type.in_(kinds))
-        row = self._db.execute(query.order_by(events.c.id.desc()).limit(1)).first()
+        row = self._db.execute(_LAST_OF_KINDS, {"run": run_id, "kinds": list(kinds)}).first()
         return Event(*row) if row else None
 
     def sources(self, run_id: str) -> set[tuple[str, int]]:
-        rows = self._db.execute(sa.select(run_sources).where(run_sources.c.run_id == run_id))
+        rows = self._db.execute(_SOURCES, {"run": run_id})
         return {(row.document_id, row.version) for row in rows}
 
     def add_sources(self, run_id: str, sources: Iterable[tuple[str, int]]) -> None:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from datetime import date
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -53,6 +54,12 @@ _VERSION = _VERSIONS.where(
 )
 
 
+@lru_cache(maxsize=256)
+def _readable(scope: Scope) -> sa.Select[Any]:
+    query = sa.select(versions.c.document_id, versions.c.number).join_from(versions, documents)
+    return query.where(documents.c.id.in_(sa.bindparam("ids", expanding=True)), _STANDING, may_read(scope))
+
+
 class VersionRows(Rows):
     def of(self, document_id: str) -> list[VersionRow]:
         return self._all(versions.c.document_id == document_id)
@@ -65,9 +72,8 @@ class VersionRows(Rows):
     def readable(self, scope: Scope, sources: Iterable[tuple[str, int]]) -> set[tuple[str, int]]:
         """Those of these documents' versions that still stand and that the scope may read."""
         wanted = set(sources)
-        query = sa.select(versions.c.document_id, versions.c.number).join_from(versions, documents)
-        query = query.where(documents.c.id.in_({document_id for document_id, _ in wanted}), _STANDING, may_read(scope))
-        found = {(row.document_id, row.number) for row in self._db.execute(query)}
+        rows = self._db.execute(_readable(scope), {"ids": list({document_id for document_id, _ in wanted})})
+        found = {(row.document_id, row.number) for row in rows}
         for table in self._database_tables(document_id for document_id, _ in wanted):
             permitted = scope.readers is None or not set(scope.readers).isdisjoint(map(fold, table.readers))
             found |= {(table.id, table.revision)} if permitted and table.tenant == scope.tenant else set()
@@ -161,12 +167,12 @@ class VersionRows(Rows):
 
     def _database_tables(self, ids: Iterable[str]) -> Sequence[sa.Row[Any]]:
         wanted = {each for each in ids if each.startswith(f"{TABLE_PREFIX}_")}
+        if not wanted:
+            return []
         query = sa.select(*database_tables.c["id", "revision", "readers"], *databases.c["tenant", "authority"])
-        return (
-            self._db.execute(query.join_from(database_tables, databases).where(database_tables.c.id.in_(wanted))).all()
-            if wanted
-            else []
-        )
+        return self._db.execute(
+            query.join_from(database_tables, databases).where(database_tables.c.id.in_(wanted))
+        ).all()
 
     def _all(self, condition: Any) -> list[VersionRow]:
         return [VersionRow(**row._asdict()) for row in self._db.execute(_VERSIONS.where(condition))]

@@ -36,6 +36,7 @@ class Shelf:
     findings: list[Finding] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
     sources: set[Origin] = field(default_factory=set)
+    has_tables: bool = False
     size: int = 0
     """The rows and passages read so far."""
 

@@ -26,7 +26,7 @@ class Sql(Builtin):
         self._tables = tables
 
     def offered(self, call: Call) -> bool:
-        return self._tables.any_in(call.scope)
+        return call.shelf.has_tables
 
     def intent(self, arguments: _Arguments, call: Call) -> Intent:
         read = self._tables.admit(call.scope, arguments.query)

@@ -22,7 +22,7 @@ class FindTables(Builtin):
         self._tables = tables
 
     def offered(self, call: Call) -> bool:
-        return self._tables.any_in(call.scope)
+        return call.shelf.has_tables
 
     def observe(self, arguments: _Arguments, call: Call) -> Observation:
         return described(self._tables.relevant(call.scope, arguments.about, SHOWN))
