@@ -1,7 +1,11 @@
+import asyncio
 import json
 
 import pytest
 
+from citewell.agent.requests import answer_input
+from citewell.api.following import server_sent_events
+from citewell.core.principal import ADMIN
 from tests.support import Server, pdf, problem
 
 RULE, QUESTION = "Refunds are paid within 14 days.", "How soon are refunds paid?"
@@ -92,3 +96,15 @@ def test_only_admins_keep_the_glossary(company):
     problem(company.put("/v1/glossary", json={"text": "PTO"}), 422, "bad_glossary")
     problem(company.new_user("ana").put("/v1/glossary", json={"text": ""}), 403, "forbidden")
     assert company.get("/v1/glossary").json() == {"text": "PTO = leave"}
+
+
+def test_a_quiet_stream_sends_heartbeats(kb, monkeypatch):
+    monkeypatch.setattr("citewell.api.following._HEARTBEAT_SECONDS", 0.01)
+    run_id = kb._parts.runs.create(ADMIN, "answer", answer_input("Why?", None, None, None))
+
+    async def first_two():
+        stream = server_sent_events(kb._parts, ADMIN, run_id, 0)
+        return await anext(stream), await anext(stream)
+
+    queued, heartbeat = asyncio.run(first_two())
+    assert queued.startswith("id: 1\n") and heartbeat.startswith(":")
