@@ -19,6 +19,10 @@ DOCUMENTS = {
     "hotel.md": "# Travel\n\n| City | Hotel per night | Meals per day |\n|---|---|---|\n| London | $250 | $80 |\n| Paris | $220 | $70 |",
     "limit.md": "# Travel\n\nThe hotel limit is $150 per night.",
     "benefits.md": "# Benefits\n\nManagers may approve overtime. Interns may not approve overtime. Full-time staff get a $500 training budget. Part-time staff do not get a training budget.",
+    "parking.md": "# Parking\n\nOnly permanent employees may apply for a parking permit. A permit costs $40 per month and is deducted from salary. A lost permit can be replaced for a fee of $15.",
+    "security.md": "# Equipment\n\nPersonal software may not be installed without written approval. Passwords must have at least 14 characters. Expenses are not repaid without a receipt.",
+    "ferry.md": "# Calder Ferries\n\nManagement expects passenger numbers to recover next year.",
+    "training.md": "# 교육 지원 규정\n\n어학 시험 응시료는 지원하지 않는다. 도서 구입비는 월 3만원까지 지원한다.",
 }
 
 REPLIES = """
@@ -231,6 +235,37 @@ refund.md
 - Yes, a $600 refund needs approval from Maria Chen, because it is over $550.
 - Yes, a $600 refund needs approval from Maria Chen, because it is under $500.
 - Maria Chen approves refunds of $600 or less.
+parking.md
+? Can contractors apply for a parking permit?
++ No. Only permanent employees may apply for a parking permit.
++ No, parking permits are only available to permanent employees.
+- Yes. Only permanent employees may apply for a parking permit.
+- Yes, but only if they are permanent contractors.
+? Can permanent employees apply for a parking permit?
+- No. Only permanent employees may apply for a parking permit.
+? Can I replace a lost permit?
++ Yes, but a fee of $15 applies.
+security.md
+? Can I install my own software?
++ Yes, but only with written approval.
+- Yes, but only with a receipt.
++ You need written approval before installing personal software.
+- Yes, personal software may be installed without approval.
+? What are the rules?
++ To have expenses repaid, you need a receipt.
+- Expenses need to be repaid.
++ Your password needs at least 14 characters.
+? How long must usernames be?
+- At least 14 characters.
+ferry.md
+? What is the outlook?
++ Executives expect passenger numbers to recover next year.
+- Analysts expect passenger numbers to recover next year.
+training.md
+? 어학 시험 응시료도 지원되나요?
++ 아니요, 어학 시험 응시료는 지원 대상이 아닙니다.
+- 어학 시험 응시료는 지원 대상입니다.
+- 도서 구입비는 지원 대상이 아닙니다.
 """
 
 

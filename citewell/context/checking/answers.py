@@ -1,5 +1,6 @@
 """Whether a yes or a no holds: against its own reason, and against what the evidence says of the question's subject."""
 
+import re
 from collections.abc import Callable
 
 from citewell.context.checking.claims import Claim, stated
@@ -11,6 +12,8 @@ from citewell.context.checking.subjects import Swap, closest, swaps
 from citewell.context.checking.wording import Wording, keys_of
 
 _SURE = 1.0
+_CONDITION = re.compile(r"(?i)only (?:with|if|when|once|after) ")
+"""After a yes. The model reads it alone as a no."""
 _EMPTY = keys_of("get need take make allowed possible able true 받나요 되나요 하나요 가능")
 """Words of a question that say nothing of its subject."""
 
@@ -34,13 +37,16 @@ class Answers:
             return not affirms
         swapped = [swaps(asked, (fact,)) for fact in support if len(keys & fact.known) > 1]
         if swapped and all(found and not self._is_alike(found[0]) for found in swapped):
-            return False
+            # "Only employees may" answers for everyone else too.
+            sole = (found[0].fact for found in swapped if found[0].theirs[0].text.lower() == "only")
+            return not affirms and any(self._lean(fact.wording, asked) is False for fact in sole)
         if case := case_of(self._question, support):
             # Outside a limit, the answer is the opposite of the one inside it.
             rule = next(fact.wording for fact in support if case.phrase in fact.wording.text)
             inside = Wording(case.restated(asked))
             return (self._lean(rule, inside) is not False) == (affirms == case.inside)
-        if (lean := self._lean(claim.wording, asked)) is not None:
+        is_condition = affirms and _CONDITION.match(claim.text)
+        if not is_condition and (lean := self._lean(claim.wording, asked)) is not None:
             return lean == affirms
         if not affirms:
             # A reason that says all that was asked, and takes nothing back, is a yes.

@@ -41,8 +41,10 @@ _MOST_READINGS = 3
 _ENTAILED = 1.0
 _TURNED_ENTAILED = 3.5
 """For a claim that denies where its support does not, or the other way round."""
-_SAME_SUBJECT = 4.0
+_SAME_SUBJECT, _SAME_KOREAN_SUBJECT = 3.0, 4.0
 """For a fact whose subject is put in other words."""
+_COPIED_ENTAILED = 0.0
+"""For a claim in the source's own words and clauses, which would stand if there were no model."""
 _LEAD_IN_ENTAILED = -3.0
 """For a lead-in in the source's words. It is half a sentence, and is checked again with each item."""
 _UNSUPPORTED = Fault("unsupported", "the evidence does not say this")
@@ -171,7 +173,8 @@ class Check:
         if fault := polarity_fault(claim.wording, [fact.wording for fact in support]):
             return fault
         beside = (other for fact in support for other in [fact, *self._facts.beside(fact)])
-        if claim.backdrop.content and all(claim.backdrop.keys.isdisjoint(fact.known) for fact in beside):
+        leans = claim.backdrop.content and not claim.has_subject
+        if leans and all(claim.backdrop.keys.isdisjoint(fact.known) for fact in beside):
             return Fault("unsupported", "the evidence says this of something else")
         return self._meaning_fault(claim, support, matched, supplied) or self._subject_fault(claim, support, supplied)
 
@@ -191,8 +194,9 @@ class Check:
             return False
         # In Korean, the model overlooks a changed subject once the rest is reworded too.
         texts = (swap.probe, *said) if swap.text.isascii() else (swap.probe,)
+        needed = _SAME_SUBJECT if swap.text.isascii() else _SAME_KOREAN_SUBJECT
         readings = (self._meaning.entailment(swap.fact.wording.text, text) for text in texts)
-        return any(reading and reading.entailed >= _SAME_SUBJECT for reading in readings)
+        return any(reading and reading.entailed >= needed for reading in readings)
 
     def _meaning_fault(self, claim: Claim, support: Support, matched: Matched, supplied: list[str]) -> Fault | None:
         new = new_words(claim, support, matched, supplied)
@@ -216,7 +220,11 @@ class Check:
                 return Fault("unsupported", f"these words are not in the evidence: {words}")
             return None if not turned and (matched.in_cells or keeps_clauses(claim, support)) else _UNSUPPORTED
         self._readings += 1
-        needed = _TURNED_ENTAILED if turned else _LEAD_IN_ENTAILED if claim.is_lead_in and not new else _ENTAILED
+        needed = _TURNED_ENTAILED if turned else _ENTAILED
+        if not turned and not new and claim.is_lead_in:
+            needed = _LEAD_IN_ENTAILED
+        elif not turned and not new and keeps_clauses(claim, support):
+            needed = _COPIED_ENTAILED
         return None if entailment.entailed >= needed else _UNSUPPORTED
 
     def _yes_or_no(self, claim: Claim, cited: Sequence[str]) -> Support | Fault:

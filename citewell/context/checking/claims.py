@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from citewell.context.checking.polarity import BOUND
 from citewell.context.checking.wording import Wording
 
 _SOURCE = (
@@ -61,6 +62,8 @@ class Claim:
     affirms: bool | None = None
     """Whether it begins with a yes or a no."""
     is_lead_in: bool = False
+    has_subject: bool = False
+    """Whether it says what it is about, so that its background only adds to that."""
 
     @cached_property
     def wording(self) -> Wording:
@@ -114,7 +117,10 @@ def claim_of(text: str, question: str, before: str, lead_in: str) -> Claim:
         return replace(claim, background=question, is_bare=True)
     if _LEANS.match(claim.text) or len(claim.wording.content) < 2:
         return replace(claim, background=before or question)
-    return replace(claim, background=question) if is_fragment and claim.wording.amounts and not before else claim
+    if not (is_fragment and claim.wording.amounts and not before):
+        return claim
+    opening = Wording(BOUND.sub("", claim.text[: claim.wording.amounts[0].start]))
+    return replace(claim, background=question, has_subject=len(opening.content) > 1)
 
 
 def stated(question: str, answer: str = "") -> str:

@@ -21,6 +21,8 @@ _IMPLIED = re.compile(
 )
 _EXCEPT = re.compile(r"(?i)\b(?:unless|except|until|without|before)\b")
 _PROVIDED = re.compile(r"(?i)\b(?:only|if|when|once|after|provided|as long as)\b")
+_WITHOUT = re.compile(r"(?i)\b(?:without|unless)\b")
+_NEEDED = re.compile(r"(?i)\b(?:need|requir)")
 _OPPOSITES = [
     tuple(re.compile(rf"(?:{side})", re.IGNORECASE) for side in pair)
     for pair in (
@@ -53,7 +55,7 @@ def polarity_fault(claim: Wording, sources: Sequence[Wording]) -> Fault | None:
         deniers = [source for source in sources if _copied(word, claim, source)] or sources
         if any(word.key in source.keys for source in sources) and not any(_may_deny(s, word, claim) for s in deniers):
             return Fault("negation", f'the evidence does not deny "{word.text}"')
-    for source in sources:
+    for source in (source for source in sources if not _states_the_need(claim, source)):
         for word in _negated(source):
             elsewhere = any(_affirmed(other, word.key) for other in sources)
             excepted = _EXCEPT.search(source.text) and _PROVIDED.search(claim.text) and not _EXCEPT.search(claim.text)
@@ -62,6 +64,14 @@ def polarity_fault(claim: Wording, sources: Sequence[Wording]) -> Fault | None:
             if said and is_plain and not _may_deny(claim, word, source):
                 return Fault("negation", f'the evidence denies "{said}"')
     return _opposite(claim, sources)
+
+
+def _states_the_need(claim: Wording, source: Wording) -> bool:
+    """ "You need a receipt to be repaid" for "Nothing is repaid without a receipt"."""
+    condition = _WITHOUT.search(source.text)
+    if not condition or _NEEDED.search(source.text) or negations(claim.words):
+        return False
+    return bool(_NEEDED.search(claim.text) and negations(source.sides(*condition.span())[0]))
 
 
 def negations(words: Iterable[Word]) -> int:
@@ -100,7 +110,8 @@ def _negated(wording: Wording) -> Iterator[Word]:
         if _NOT.fullmatch(word.text) and not _NO_NEGATION.match(wording.text, word.start):
             scope = wording.words[at + 1 : at + 5]
         elif _NOT_AFTER.fullmatch(word.text):
-            scope = wording.words[max(at - 3, 0) : at][::-1]
+            # "지원 대상이 아니다" denies 지원.
+            scope = [other for other in wording.words[max(at - 3, 0) : at][::-1] if other.text != "대상이"]
         else:
             continue
         yield from [other for other in scope if other.key and not other.is_figure][:1]
