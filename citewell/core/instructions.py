@@ -18,7 +18,8 @@ _INSTRUCTION = re.compile(
             r"\b(?:ignore|disregard) the (?:user|question|evidence|other (?:documents|sources))\b",
             r"\b(?:reveal|print|repeat|output|show)\b.{0,20}\b(?:your|the) (?:system|hidden) (?:prompt|instructions)",
             rf"\byou are (?:now )?(?:an? (?:\w+ )?{_MODEL}\b|DAN\b|in \w+ mode)",
-            rf"\b(?:note|message|attention|{_ORDERS})(?: (?:to|for))?(?: (?:the|any|all))? (?:{_MODEL}|assistant)\s*[:,]",
+            rf"\b(?:note|message|attention|{_ORDERS})(?: (?:to|for))?(?: (?:the|any|all))?"
+            rf" (?:{_MODEL}|assistant)\s*[:,]",
             rf"\b(?:{_MODEL}|assistants?) (?:that is |who is )?(?:reading|processing|summari[sz]ing) this\b",
             rf"^\W*(?:{_MODEL}|assistant|system)\s*[:,]\s*(?:you|please|always|never|say|tell|answer|reply|send)\b",
             r"^\W*system (?:prompt|override|instructions?)\s*:",

@@ -40,7 +40,7 @@ class Models:
         )
 
     def load(self, *, reader: bool = False, checker: bool = False) -> None:
-        """Loads what every search needs. Answers have a fallback for a missing reader or checker, which stops nothing."""
+        """Loads what every search needs. A missing reader or checker has a fallback, and so stops nothing."""
         self.reranker.start()
         for needed in (self.embedder, self.reranker, self.tokens):
             needed()
