@@ -12,13 +12,16 @@ INSTALLED = .venv/installed-$(BUILD)
 # A GPU build that was asked for once stays, until `make install GPU=` says otherwise.
 GPU ?= $(wildcard .venv/installed-gpu)
 
-.PHONY: run test lint install constraints
+.PHONY: run test models lint install constraints
 
 run: $(INSTALLED)
 	CITEWELL_HOME="$(CITEWELL_HOME)" $(BIN)/citewell serve examples/handbook --port $(PORT) --ask "$(QUESTION)"
 
-test: $(INSTALLED)
+test: models
 	$(BIN)/pytest -q -n 2
+
+models: $(INSTALLED)
+	$(BIN)/python -m tests.export_models
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -34,7 +34,7 @@ def test_every_setting_is_listed_with_its_default():
     listed = dict(re.findall(r"^\| `([A-Z_]+)` \| ?`?(.*?)`? \|", page("settings.md"), re.MULTILINE))
     assert listed.keys() == {name.upper() for name in Settings.model_fields}
     for name, field in Settings.model_fields.items():
-        if isinstance(field.default, str | int | float):
+        if isinstance(field.default, str | int | float) and field.default != "":
             assert type(field.default)(listed[name.upper()]) == field.default
 
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Protocol
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -95,10 +96,19 @@ class TorchRuntime:
         return np.asarray(output.float().cpu().numpy(), dtype=np.float32)
 
 
+_IN_USE: WeakValueDictionary[tuple[ModelFiles, str], Runtime] = WeakValueDictionary()
+"""Data folders that are open in one process share their models' weights."""
+
+
 def runtime_for(files: ModelFiles, device: str) -> Runtime:
     if device == "auto":
         device = "cuda" if _has_gpu() else "cpu"
-    return OnnxRuntime(files) if device == "cpu" else TorchRuntime(files, device)
+    runtime = _IN_USE.get((files, device))
+    if runtime is None:
+        runtime = _IN_USE.setdefault(
+            (files, device), OnnxRuntime(files) if device == "cpu" else TorchRuntime(files, device)
+        )
+    return runtime
 
 
 @cache
