@@ -53,6 +53,7 @@ def test_a_profile_sets_how_much_is_read_and_a_repeated_question_reads_nothing(t
             assert kb.search("How often are the pumps serviced?", top_k=40).hits == first.hits and len(pairs) == count
             scores = [hit.score for hit in first.hits]
             assert len(scores) == 40 and scores == sorted(scores, reverse=True)
+            monkeypatch.undo()
     assert len(read["fast"]) < len(read["best"]) == 40
 
 
