@@ -214,3 +214,17 @@ def test_a_model_that_fails_in_mid_run_leaves_what_was_found(shop, llm):
 def test_a_table_named_after_a_year_needs_no_quotes(firm):
     firm.add("2025 sales.csv", sales_csv(4))
     assert firm.sql("select sum(amount), 'from 1_a' from 2025_sales").rows == [[10, "from 1_a"]]
+
+
+def test_every_undecided_conflict_in_an_agents_answer_shows_both_sides(writer, llm):
+    writer.add("policy.md", "# Refund policy\n\nThe refund window is 30 days from delivery.")
+    writer.add("faq.md", "# Support FAQ\n\nThe refund window is 14 days from delivery.")
+    writer.add("parking.md", "# Parking\n\nA parking permit costs 40 euros a month.")
+    writer.add("office.md", "# Office guide\n\nA parking permit costs 55 euros a month.")
+    llm.script(
+        Call("search", {"query": "How much does a parking permit cost?"}),
+        "The refund window is 30 days from delivery. A parking permit costs 40 euros a month.",
+    )
+    run = writer.act("How long is the refund window?")
+    assert run.error is None and run.result["status"] == "conflict" and len(run.result["conflicts"]) == 2
+    assert all(value in run.result["text"] for value in ("30 days", "14 days", "40 euros", "55 euros"))

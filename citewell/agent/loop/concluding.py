@@ -10,7 +10,7 @@ from citewell.agent.gathering import Finding
 from citewell.agent.ladder import Calls
 from citewell.agent.loop.work import Work
 from citewell.agent.notices import Notices
-from citewell.agent.quoting import quote
+from citewell.agent.quoting import abstain, quote
 from citewell.agent.replying import Reply, cautions, quoted
 from citewell.agent.sieve import Task
 from citewell.agent.understanding import Understood
@@ -23,7 +23,7 @@ from citewell.context.rulings import Ruling, settle
 from citewell.context.statements import Excerpt
 from citewell.core.chunks import Part, Passage
 from citewell.core.query import Query
-from citewell.core.results import Action, QueryResult
+from citewell.core.results import Action
 from citewell.models.chat import ChatModel
 from citewell.models.chat import Reply as ChatReply
 from citewell.store.catalog import Catalog
@@ -55,16 +55,16 @@ class Concluder:
         against = self._against_documents(final[1].text, understood.question, query, work, calls) if final else []
         reply = self._written(understood, work, final, against, calls, telling) if final else None
         reply = reply or _found(work, against, telling, notices)
-        for ruling in (ruling for ruling in reply.rulings if not ruling.winner and reply.status != "conflict"):
-            telling.say(remarks.both_sides(ruling, notices))
+        undecided = [ruling for ruling in reply.rulings if not ruling.winner]
+        if undecided and reply.status != "conflict":
+            telling.say(said for ruling in undecided for said in remarks.both_sides(ruling, notices))
             reply = replace(reply, status="conflict")
         telling.say(said for ruling in reply.rulings for said in remarks.overruled(ruling, notices))
         for finding in shelf.findings:
             telling.say(list(remarks.versions(finding, telling.composition, notices)) if finding.dated else ())
         charts = telling.composition.charts_of(shelf.charts, shelf.evidence)
-        telling.say(
-            list(dict.fromkeys(s for c in telling.composition.citations if c.query for s in _of_query(c.query)))
-        )
+        notes = dict.fromkeys(note for c in telling.composition.citations if c.query for note in c.query.notes)
+        telling.say(Said(note, lead="\n\n") for note in notes)
         telling.say(_of_action(action, notices) for action in work.actions)
         telling.say(
             [Said(notices("report_made", id=report), lead="\n\n") for report in work.reports if not work.actions]
@@ -84,6 +84,7 @@ class Concluder:
         if any(not ruling.winner or not ruling.winner.claim.excerpt.passage.made for ruling in against):
             return None
         shelf, has_acted = work.shelf, bool(work.actions or work.reports or work.shelf.charts)
+        notices = Notices(understood.question)
         task = Task(
             prompt=prompts.AGENT,
             question=understood.question,
@@ -92,19 +93,11 @@ class Concluder:
             barred=lambda excerpt: shelf.bars(excerpt) or any(ruling.bars(excerpt) for ruling in against),
             # What was done is told by code, which knows.
             ignored=lambda text: has_acted and bool(_OF_ITS_OWN_DOINGS.search(text)),
-            fallback=list(_results(work, Notices(understood.question))),
+            fallback=list(_results(work, notices)),
         )
         writing = self._writer.review(*final, task, calls, telling)
         if writing and writing.declined and not has_acted and not shelf.results:
-            telling.say(
-                [
-                    Said(
-                        Notices(understood.question)(
-                            "no_answer", reason="I cannot answer this: nothing that was found says."
-                        )
-                    )
-                ]
-            )
+            telling.say([Said(notices("no_answer", reason=abstain("nothing that was found says").reason))])
             return Reply("abstained")
         if writing is None or not writing.stood:
             return None
@@ -202,10 +195,6 @@ def _rulings_on(findings: list[Finding], cited: set[tuple[str, int]]) -> list[Ru
 def _as_sentence(result: Passage, text: str) -> Excerpt:
     part = Part("sentence", 0, len(text))
     return Excerpt(replace(result, chunk=replace(result.chunk, text=text, parts=(part,), columns=())), (part,))
-
-
-def _of_query(result: QueryResult) -> Iterator[Said]:
-    yield from (Said(note, lead="\n\n") for note in result.notes)
 
 
 def _of_action(action: Action, notices: Notices) -> Said:
