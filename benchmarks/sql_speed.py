@@ -5,7 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from measuring import report
+from measuring import report, serve
 
 from citewell import Citewell
 from citewell.core.principal import ADMIN
@@ -34,9 +34,16 @@ def main(folder):
         warm = statistics.median(seconds(lambda: kb.sql(QUERY)) for _ in range(9))
         kb.sql("SELECT sum(stock) FROM depots_table_1")
         reloaded = seconds(lambda: kb.sql(QUERY))
+    with serve(folder / "home", CITEWELL_EMBEDDING_MODEL="none", CITEWELL_RERANK_MODEL="none") as server:
+        served = seconds(lambda: server.http.post("/v1/sql", json={"sql": QUERY}).raise_for_status())
     report(
         {
-            "sum_seconds": {"new_process": cold, "after_another_table": reloaded, "same_table": warm},
+            "sum_seconds": {
+                "servers_first": served,
+                "librarys_first": cold,
+                "after_another_table": reloaded,
+                "same_table": warm,
+            },
             "ranking_seconds": {"first": ranking[0], "later": statistics.median(ranking[1:])},
         }
     )

@@ -64,6 +64,7 @@ class Server:
         with working("Loading the models (their first use downloads them)"):
             parts.load_models(for_answers=True)
             parts.workers.keep_warm(warm_up)
+            parts.tables.keep_warm()
         parts.models.patience = parts.settings.rerank_timeout
         parts.resume()
         with closing(Client(self._url, parts.accounts.local_token, None)) as client:

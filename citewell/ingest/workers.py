@@ -107,10 +107,11 @@ class Workers:
         self._idle: list[_Child] = []
         self._lock = threading.Lock()
         self._warm_up: Callable[[], object] | None = None
+        self._warm = 0
 
-    def keep_warm(self, warm_up: Callable[[], object]) -> None:
-        """From now on, a few fresh children that have run `warm_up` wait for work: starting one takes a second."""
-        self._warm_up = warm_up
+    def keep_warm(self, warm_up: Callable[[], object], children: int = AT_ONCE) -> None:
+        """From now on, fresh children that have run `warm_up` wait for work: starting one takes a second."""
+        self._warm_up, self._warm = warm_up, children
         self._top_up()
 
     def run(self, job: Callable[[], T], check: Callable[[], None] = lambda: None) -> T:
@@ -185,11 +186,11 @@ class Workers:
         warm_up = self._warm_up
         if warm_up is None:
             return
-        started = [(child, child.start(warm_up)) for child in (_Child() for _ in range(AT_ONCE - len(self._idle)))]
+        started = [(child, child.start(warm_up)) for child in (_Child() for _ in range(self._warm - len(self._idle)))]
         for child, outcome in started:
             how, _ = outcome.result()
             with self._lock:
-                if wanted := how == "returned" and self._warm_up and len(self._idle) < AT_ONCE:
+                if wanted := how == "returned" and self._warm_up and len(self._idle) < self._warm:
                     self._idle.append(child)
             if not wanted:
                 child.kill()

@@ -78,6 +78,14 @@ class RemoteOutline:
     references: list[Reference]
 
 
+def warm_up() -> None:
+    """A whole query, since DuckDB and sqlglot load much of themselves on first use."""
+    columns, rows = (DataColumn(name="n", type="decimal"),), ('[{"values": ["1.5"]}]',)
+    table = Held(identity="", label="t", names=(("t",),), columns=columns, batches=rows)
+    sql = read("SELECT sum(n) FROM t").sql
+    run(Job(sql=sql, tables=(table,), parameters={}, max_rows=1, seconds=30, memory_mb=1_000))
+
+
 def read(sql: str) -> Reading:
     from citewell.sql.admission import admit
 

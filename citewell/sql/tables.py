@@ -48,6 +48,9 @@ class Tables:
         self._turns = threading.Semaphore(_QUERIES_AT_ONCE)
         self._directories, self._outlines = Memo(_DIRECTORIES_KEPT), Memo(_OUTLINES_KEPT)
 
+    def keep_warm(self) -> None:
+        self._workers.keep_warm(jobs.warm_up, 1)
+
     def close(self) -> None:
         self._workers.close()
 
