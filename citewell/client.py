@@ -13,6 +13,7 @@ import httpx2
 
 from citewell.core.documents import Upload
 from citewell.core.errors import Problem, TimedOut, Unavailable, error_from
+from citewell.core.hosts import is_loopback
 from citewell.core.records import load, new_id
 from citewell.core.reports import Report, ReportFormat
 from citewell.core.results import Answer
@@ -29,12 +30,11 @@ class Client:
     """Errors are the library's own: each derives from CitewellError."""
 
     def __init__(self, url: str, key: str) -> None:
-        is_local = httpx2.URL(url).host in ("localhost", "127.0.0.1", "::1")
         self._http = httpx2.Client(
             base_url=f"{url.rstrip('/')}/v1/",
             headers={"Authorization": f"Bearer {key}"},
             timeout=httpx2.Timeout(None, connect=10),
-            trust_env=not is_local,
+            trust_env=not is_loopback(httpx2.URL(url).host),
         )
 
     def __enter__(self) -> Self:

@@ -144,7 +144,8 @@ class Gatherer:
             strict=False,
             looked_at=frozenset(p.origin for piece in evidence for p in piece.passages if p.chunk.model_written),
         )
-        used = {p.origin: p for p in passages if p.origin in finding.sources()}
+        sources = finding.sources()
+        used = {p.origin: p for p in passages if p.origin in sources}
         dated = [
             _dated(p, standings[p.origin], when)
             for p in used.values()

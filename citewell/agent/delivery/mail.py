@@ -11,10 +11,10 @@ from urllib.parse import unquote, urlsplit
 
 from citewell.agent.delivery.parcel import Parcel
 from citewell.core.errors import InvalidInput, Unavailable
+from citewell.core.hosts import is_loopback
 from citewell.core.tools import TransientError
 
 _PORTS = {"smtp": 25, "smtps": 465}
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class Mail:
@@ -62,7 +62,7 @@ class Mail:
         )
         try:
             server.ehlo_or_helo_if_needed()
-            if not secure and host not in _LOOPBACK and (self._url.username or server.has_extn("starttls")):
+            if not secure and not is_loopback(host) and (self._url.username or server.has_extn("starttls")):
                 server.starttls(context=ssl.create_default_context())
                 server.ehlo()
             if self._url.username:

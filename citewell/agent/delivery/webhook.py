@@ -13,6 +13,7 @@ import httpx2
 from citewell.agent.delivery.parcel import Parcel
 from citewell.core.actions import Destination
 from citewell.core.errors import Unavailable
+from citewell.core.hosts import is_loopback
 from citewell.core.tools import Accepted, Outcome, TransientError
 
 _PREFIX = "whsec_"
@@ -78,10 +79,7 @@ def look_up(destination: Destination, operation_id: str, receipt: str, timeout: 
 
 
 def _client(destination: Destination, timeout: float) -> httpx2.Client:
-    # A proxy that is set for the machine cannot reach the machine's own loopback.
-    return httpx2.Client(
-        timeout=timeout, trust_env=httpx2.URL(destination.address).host not in ("localhost", "127.0.0.1", "::1")
-    )
+    return httpx2.Client(timeout=timeout, trust_env=not is_loopback(httpx2.URL(destination.address).host))
 
 
 def _signed(destination: Destination, message_id: str, body: bytes) -> dict[str, str]:

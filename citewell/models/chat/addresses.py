@@ -19,10 +19,6 @@ class Address:
     login: tuple[str, str] | None = field(repr=False)
 
     @property
-    def is_loopback(self) -> bool:
-        return self.host in ("localhost", "::1") or self.host.startswith("127.")
-
-    @property
     def openai_base(self) -> str:
         """What `/chat/completions` is added to."""
         path = _OLLAMA_ROUTE.sub("", self.path)

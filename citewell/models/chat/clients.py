@@ -10,6 +10,7 @@ import httpx2
 from pydantic_ai.exceptions import ModelHTTPError, ModelInvalidResponseError
 from pydantic_ai.models import Model
 
+from citewell.core.hosts import is_loopback
 from citewell.models.chat.endpoints import Endpoint
 
 _CONNECT_SECONDS = 5.0
@@ -61,9 +62,10 @@ def _as_delta(message: dict[str, Any]) -> dict[str, Any]:
 
 def http_for(endpoint: Endpoint) -> httpx2.AsyncClient:
     address = endpoint.address
-    # A proxy that is set for the machine cannot reach the machine's own loopback.
     return _Http(
-        timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS), auth=address.login, trust_env=not address.is_loopback
+        timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
+        auth=address.login,
+        trust_env=not is_loopback(address.host),
     )
 
 
