@@ -17,7 +17,7 @@ from citewell.core.actions import Approval, AuditEntry, Destination, Operation
 from citewell.core.blocks import Block
 from citewell.core.conversations import Conversation, Message
 from citewell.core.dates import to_date
-from citewell.core.documents import Diff, Document, FileOutcome, Synced, Upload, UploadFields, Version
+from citewell.core.documents import Diff, Document, FileOutcome, Listing, Synced, Upload, UploadFields, Version
 from citewell.core.errors import CitewellError, InvalidInput, Unavailable
 from citewell.core.oversight import Flag, RecurringConflict
 from citewell.core.principal import ADMIN, EVERYONE, Principal
@@ -136,7 +136,7 @@ class Citewell:
         *,
         top_k: int = 10,
         as_of: _Day = None,
-        collection: str | None = None,
+        collection: str | Sequence[str] | None = None,
         documents: Sequence[str] | None = None,
         principal: Principal | None = None,
     ) -> SearchResult:
@@ -149,7 +149,7 @@ class Citewell:
         *,
         conversation_id: str | None = None,
         as_of: _Day = None,
-        collection: str | None = None,
+        collection: str | Sequence[str] | None = None,
         documents: Sequence[str] | None = None,
         mode: Mode = "auto",
         strict: bool = False,
@@ -172,7 +172,7 @@ class Citewell:
         parameters: Mapping[str, str | int | float] | None = None,
         max_rows: int = 1000,
         as_of: _Day = None,
-        collection: str | None = None,
+        collection: str | Sequence[str] | None = None,
         documents: Sequence[str] | None = None,
         principal: Principal | None = None,
     ) -> QueryResult:
@@ -184,7 +184,7 @@ class Citewell:
         self,
         *,
         as_of: _Day = None,
-        collection: str | None = None,
+        collection: str | Sequence[str] | None = None,
         documents: Sequence[str] | None = None,
         principal: Principal | None = None,
     ) -> list[TableInfo]:
@@ -247,7 +247,7 @@ class Citewell:
         *,
         conversation_id: str | None = None,
         as_of: _Day = None,
-        collection: str | None = None,
+        collection: str | Sequence[str] | None = None,
         documents: Sequence[str] | None = None,
         strict: bool = False,
         dry_run: bool = False,
@@ -291,7 +291,7 @@ class Citewell:
         template: str | Json | None = None,
         parameters: Mapping[str, str | int | float] | None = None,
         as_of: _Day = None,
-        collection: str | None = None,
+        collection: str | Sequence[str] | None = None,
         principal: Principal | None = None,
     ) -> Report:
         """Makes a report from a request in words, or from a template or a saved one's name."""
@@ -482,7 +482,7 @@ class _Here:
     def documents(self, collection: str | None = None, key: str | None = None) -> Iterator[Document]:
         after = ""
         while page := self._parts.library.listed(
-            self._principal, collection=collection, key=key, after=after, limit=_PAGE
+            self._principal, Listing(collection=collection, key=key), after=after, limit=_PAGE
         ):
             yield from page
             after = page[-1].id

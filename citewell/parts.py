@@ -6,13 +6,16 @@ from dataclasses import fields
 
 from citewell.access.accounts import Accounts
 from citewell.access.collections import Collections
+from citewell.access.sessions import Sessions
 from citewell.agent.answering import AgentWorkflow, AnswerWorkflow
 from citewell.agent.briefing import Briefer
 from citewell.agent.changes import Changes
+from citewell.agent.connecting import Connector
 from citewell.agent.conversations import Conversations
 from citewell.agent.delivery.courier import Courier
 from citewell.agent.delivery.destinations import Destinations
 from citewell.agent.delivery.notifying import NoticeWorkflow
+from citewell.agent.feedback import Cases, Ratings
 from citewell.agent.figures import Figures
 from citewell.agent.gathering import Gatherer
 from citewell.agent.ladder import Ladder
@@ -34,6 +37,7 @@ from citewell.agent.reports.outlining import Outliner
 from citewell.agent.reports.shelving import Reports
 from citewell.agent.reports.templates import Templates
 from citewell.agent.routing import Router
+from citewell.agent.suggesting import Suggestions
 from citewell.agent.tooling import Tooling
 from citewell.agent.tools.calculate import Calculate
 from citewell.agent.tools.chart import MakeChart
@@ -99,7 +103,7 @@ class Parts:
 
     def load_models(self, *, for_answers: bool) -> None:
         """Loads what a search needs, and with `for_answers` all else that the first question would wait for."""
-        writes = for_answers and bool(self._ladder.rungs("strong"))
+        writes = for_answers and self.chat_models.can_write
         self.models.load(reader=for_answers and PROFILES[self.settings.profile].reads_answers, checker=writes)
         if for_answers:
             self.chat_models.warm()
@@ -123,7 +127,10 @@ class Parts:
 
     def _connect(self, opened: ExitStack) -> None:
         settings, catalog, files, models = self.settings, self.catalog, self.files, self.models
-        self.accounts = Accounts(catalog, settings.admin_key.get_secret_value() if settings.admin_key else None)
+        admin_key = settings.admin_key.get_secret_value() if settings.admin_key else None
+        self.accounts = Accounts(catalog, admin_key)
+        self.sessions = Sessions(catalog, self.accounts, settings.session_days, admin_key)
+        self.connector = Connector(catalog, settings, self.chat_models, models)
         self.collections = Collections(catalog)
         self.workers = Workers(settings.parse_timeout, settings.parse_memory_mb)
         opened.callback(self.workers.close)
@@ -166,6 +173,7 @@ class Parts:
         self.traces = Traces(catalog)
         self.conversations = Conversations(catalog, self.runs)
         self.oversight = Oversight(catalog)
+        self.ratings, self.cases, self.suggestions = Ratings(catalog), Cases(catalog), Suggestions(catalog)
         quoter, disputes = Quoter(judge, settings.abstain_below, effort.reads_answers), Disputes(judge)
         gatherer = Gatherer(catalog, models, self.retriever, quoter, disputes, settings.context_tokens)
         writer = Writer(models, Checker(models, settings.rerank_timeout), catalog, self._planner)

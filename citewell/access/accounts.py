@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 import secrets
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -23,14 +24,14 @@ class Accounts:
         self._admin_hashes = [_hash(key.strip()) for key in (self.local_token, admin_key) if key]
         with catalog.write() as tx:
             admin = tx.accounts.user_named(DEFAULT_TENANT, ADMIN.name)
-            self._admin_id = (admin or tx.accounts.add_user(DEFAULT_TENANT, ADMIN.name, [], "admin")).id
+            self.admin_id = (admin or tx.accounts.add_user(DEFAULT_TENANT, ADMIN.name, [], "admin")).id
 
     def first_admin_key(self) -> str | None:
         """Makes the admin key if there is none yet. Only its hash is kept, so this is the one time it can be shown."""
         with self._catalog.write() as tx:
-            if self._admin_key_is_set or tx.accounts.has_key(self._admin_id):
+            if self._admin_key_is_set or tx.accounts.has_key(self.admin_id):
                 return None
-            return _issue_key(tx, self._admin_id)
+            return _issue_key(tx, self.admin_id)
 
     def authenticate(self, key: str) -> Principal:
         digest = _hash(key)
@@ -38,9 +39,9 @@ class Accounts:
             return ADMIN
         with self._catalog.read() as tx:
             user = tx.accounts.user_with_key(digest)
-        if user is None or user.disabled or (user.id == self._admin_id and self._admin_key_is_set):
+        if user is None or user.disabled or (user.id == self.admin_id and self._admin_key_is_set):
             raise Unauthenticated("This key is not valid.", "Ask an admin for a key.", "invalid_key")
-        return self._principal(user)
+        return self.principal_of(user)
 
     def acting(self, principal: Principal, *, tenant: str | None = None, user: str | None = None) -> Principal:
         """The admin key's holder as another tenant's admin, or as one of its users."""
@@ -56,7 +57,7 @@ class Accounts:
             )
         with self._catalog.read() as tx:
             if user:
-                return self._principal(_named(tx, target, user))
+                return self.principal_of(_named(tx, target, user))
             if not tx.accounts.has_tenant(target):
                 raise NotFound(f"There is no tenant {target!r}.", "A tenant is made along with its first user.")
         return replace(ADMIN, tenant=target)
@@ -66,7 +67,7 @@ class Accounts:
         if principal.user_id is None:
             return principal
         with self._catalog.read() as tx:
-            return self._principal(tx.accounts.user(principal.user_id))
+            return self.principal_of(tx.accounts.user(principal.user_id))
 
     def add_user(
         self, by: Principal, name: str, groups: Sequence[str] = (), role: Role = "member", tenant: str | None = None
@@ -96,7 +97,7 @@ class Accounts:
         require_admin(by, "change users")
         with self._catalog.write() as tx:
             user = _named(tx, by.tenant, name)
-            if user.id == self._admin_id or (fold(user.name) == ADMIN.name and role == "member"):
+            if user.id == self.admin_id or (fold(user.name) == ADMIN.name and role == "member"):
                 raise Forbidden("The built-in admin cannot be changed.", "Add another user with the role you need.")
             user = replace(
                 user,
@@ -105,25 +106,43 @@ class Accounts:
                 disabled=user.disabled if disabled is None else disabled,
             )
             tx.accounts.save_user(user)
+            if user.disabled:
+                tx.sessions.remove_all(user.id)
         return user
 
     def new_key(self, by: Principal, name: str) -> str:
-        """A key in place of the user's present one."""
-        require_admin(by, "replace keys")
+        """A key in place of the user's present one. Their sessions and links end with it."""
         with self._catalog.write() as tx:
-            user = _named(tx, by.tenant, name)
-            if user.id == self._admin_id and not is_operator(by):
-                raise Forbidden(
-                    "Only the admin key may replace itself.", "Run `citewell users key admin` on the server."
-                )
-            if user.id == self._admin_id and self._admin_key_is_set:
+            user = self.within_reach(tx, by, name, "replace keys")
+            if user.id == self.admin_id and self._admin_key_is_set:
                 raise StateConflict("The admin key comes from the settings.", "Change CITEWELL_ADMIN_KEY and restart.")
+            tx.sessions.remove_all(user.id)
             return _issue_key(tx, user.id)
 
-    def _principal(self, user: User | None) -> Principal:
+    def listed(self, by: Principal, search: str, after: str, limit: int) -> list[User]:
+        """By name. `search` is part of a name or of a group."""
+        require_admin(by, "list users")
+        with self._catalog.read() as tx:
+            return tx.accounts.users(by.tenant, fold(search), after, limit)
+
+    def groups(self, by: Principal) -> dict[str, int]:
+        """How many members each has. A group exists for as long as someone is in it."""
+        require_admin(by, "list groups")
+        with self._catalog.read() as tx:
+            return dict(sorted(Counter(map(fold, tx.accounts.memberships(by.tenant))).items()))
+
+    def within_reach(self, tx: Transaction, by: Principal, name: str, action: str) -> User:
+        """A user whose credentials this admin may make. Those of the built-in admin open every tenant."""
+        require_admin(by, action)
+        user = _named(tx, by.tenant, name)
+        if user.id == self.admin_id and not is_operator(by):
+            raise Forbidden(f"Only the admin key may {action} for itself.", "Use `citewell users` on the server.")
+        return user
+
+    def principal_of(self, user: User | None) -> Principal:
         if user is None or user.disabled:
             raise Forbidden("This user is disabled.", "Ask an admin to enable them.", "user_disabled")
-        return ADMIN if user.id == self._admin_id else user.principal()
+        return ADMIN if user.id == self.admin_id else user.principal()
 
 
 def _named(tx: Transaction, tenant: str, name: str) -> User:

@@ -17,8 +17,12 @@ def is_operator(principal: Principal) -> bool:
     return principal.is_admin and principal.user_id is None and principal.name == ADMIN.name
 
 
+def personal_collection(principal: Principal) -> str:
+    return PERSONAL + fold(principal.name)
+
+
 def default_collection(principal: Principal) -> str:
-    return SHARED if principal.is_admin else PERSONAL + fold(principal.name)
+    return SHARED if principal.is_admin else personal_collection(principal)
 
 
 def is_writer(principal: Principal, writers: Sequence[str]) -> bool:

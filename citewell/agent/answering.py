@@ -90,10 +90,10 @@ class AnswerWorkflow(Workflow):
         with self.catalog.read() as tx:
             history, memory = history_before(tx, scope_of(principal), conversation, step.run.id)
             corpus = tx.documents.corpus_version(principal.tenant)
-            collection = tx.documents.collection(principal.tenant, request.query.collection or "")
+            chosen = [tx.documents.collection(principal.tenant, name) for name in request.query.collections]
         trace, strict = (
             Trace(id=new_id("trc"), question=request.query.text),
-            request.strict or bool(collection and collection.strict),
+            request.strict or any(collection and collection.strict for collection in chosen),
         )
         meter = Meter(self.catalog, step) if step.run.parent_id else None
         brief = self.briefer.brief(

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from citewell.core import limits
-from citewell.core.conversations import Conversation, Message
+from citewell.core.conversations import Conversation, Message, Options
 from citewell.core.errors import InvalidInput, Problem
 from citewell.core.principal import Principal
 from citewell.core.query import scope_of
@@ -79,12 +79,12 @@ def _messages(tx: Transaction, principal: Principal, exchange: Exchange) -> Iter
         status=exchange.status,
         created_at=exchange.created_at,
     )
-    yield asked
+    yield replace(asked, options=load(Options, exchange.input | {"kind": exchange.kind}))
     reply = replace(asked, role="assistant", text="")
     if exchange.status != "succeeded":
         yield replace(reply, error=load(Problem, exchange.error) if exchange.error else None)
     elif exchange.result and tx.versions.all_readable(scope_of(principal), tx.runs.sources(exchange.id)):
         answer = load(Answer, exchange.result)
-        yield replace(reply, text=answer.text, answer=answer)
+        yield replace(reply, text=answer.text, answer=answer, feedback=tx.feedback.of(exchange.id))
     else:
         yield replace(reply, text=_WITHHELD, withheld=True)

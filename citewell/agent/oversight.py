@@ -1,13 +1,15 @@
-"""What needs an admin's attention: documents that disagree, and documents that give orders to a model."""
+"""What needs an admin's attention: documents that disagree, are missing, or give orders to a model."""
 
 from datetime import date
 
 from citewell.access.policy import require_admin
+from citewell.core.feedback import Unanswered
 from citewell.core.oversight import Flag, RecurringConflict
 from citewell.core.principal import Principal
 from citewell.store.catalog import Catalog
 
 _LISTED = 1_000
+_QUESTIONS_READ = 10_000
 
 
 class Oversight:
@@ -24,6 +26,11 @@ class Oversight:
         return [
             each for each in met if all((c.source.document_id, c.source.version) in current for c in each.citations)
         ]
+
+    def unanswered(self, principal: Principal) -> list[Unanswered]:
+        require_admin(principal, "list unanswered questions")
+        with self._catalog.read() as tx:
+            return tx.activity.unanswered(principal.tenant, _QUESTIONS_READ, _LISTED)
 
     def flags(self, principal: Principal) -> list[Flag]:
         require_admin(principal, "list flagged documents")

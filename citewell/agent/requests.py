@@ -35,7 +35,7 @@ class Request:
 def answer_input(
     question: str,
     as_of: date | str | None,
-    collection: str | None,
+    collection: str | Sequence[str] | None,
     documents: Sequence[str] | None,
     top_k: int | None = None,
     *,
@@ -51,7 +51,7 @@ def answer_input(
     given = {
         "text": query.text,
         "as_of": day.isoformat() if day else None,
-        "collection": query.collection,
+        "collection": query.collections if len(query.collections) > 1 else next(iter(query.collections), None),
         "documents": query.documents,
         "top_k": query.top_k,
     }

@@ -79,7 +79,7 @@ class Router:
     def why_quoted(self, request: Request) -> str:
         if request.mode == "quote":
             return "the request asks for quotes"
-        return "" if self._models.get("strong") or self._models.get("light") else "no chat model is configured"
+        return "" if self._models.can_write else "no chat model is configured"
 
 
 def _why_no_model_helps(findings: Sequence[Finding]) -> str:

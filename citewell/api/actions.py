@@ -1,17 +1,15 @@
 """Routes for approvals, operations and the audit table."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 
-from citewell.api.bodies import Body
+from citewell.api.bodies import Body, Limit, Serial
 from citewell.api.guard import App, Caller
 from citewell.core.actions import Approval, AuditEntry, Operation, OperationState
 
 router = APIRouter(prefix="/v1")
-
-_Limit = Annotated[int, Query(ge=1, le=1_000)]
 
 
 class Decision(Body):
@@ -61,7 +59,7 @@ def decide(approval_id: str, body: Decision, app: App, caller: Caller) -> Approv
 
 @router.get("/operations")
 def list_operations(
-    app: App, caller: Caller, state: OperationState | None = None, cursor: str = "", limit: _Limit = 100
+    app: App, caller: Caller, state: OperationState | None = None, cursor: str = "", limit: Limit = 100
 ) -> OperationList:
     found = app.records.operations(caller, state, cursor, limit + 1)
     return OperationList(found[:limit], found[limit - 1].id if len(found) > limit else None)
@@ -78,8 +76,8 @@ def list_audit(
     app: App,
     caller: Caller,
     run_id: str | None = None,
-    cursor: Annotated[int, Query(ge=0, lt=2**63)] = 0,
-    limit: _Limit = 100,
+    cursor: Serial = 0,
+    limit: Limit = 100,
 ) -> AuditList:
     """Newest first."""
     found = app.records.audit(caller, run_id, cursor, limit + 1)

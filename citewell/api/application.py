@@ -8,18 +8,25 @@ from fastapi.security import HTTPBearer
 
 from citewell.api import (
     actions,
+    chat_models,
+    contents,
     conversations,
     documents,
+    feedback,
     glossary,
     oversight,
+    pictures,
     questions,
     reports,
+    runs,
+    sessions,
     sql,
     upkeep,
     uploads,
     users,
 )
 from citewell.api.guard import Guard
+from citewell.api.pages import add_pages
 from citewell.api.problems import add_handlers
 from citewell.core.errors import Problem, Unavailable
 from citewell.parts import Parts
@@ -32,10 +39,16 @@ def create_app(parts: Parts, is_ready: Callable[[], bool] = lambda: True) -> Fas
     app.add_middleware(Guard, parts=parts)
     add_handlers(app)
     for routes in (
+        sessions,
         users,
         uploads,
         documents,
+        contents,
         questions,
+        runs,
+        pictures,
+        feedback,
+        chat_models,
         conversations,
         glossary,
         oversight,
@@ -55,4 +68,5 @@ def create_app(parts: Parts, is_ready: Callable[[], bool] = lambda: True) -> Fas
             raise Unavailable("Citewell is starting.", "Try again shortly.", "starting")
         return {"status": "ready"}
 
+    add_pages(app)
     return app

@@ -1,8 +1,15 @@
-"""What request bodies have in common."""
+"""What requests have in common."""
 
+from typing import Annotated
+
+from fastapi import Query
 from pydantic import BaseModel, ConfigDict
 
 from citewell.core import limits
+
+Limit = Annotated[int, Query(ge=1, le=1_000)]
+Serial = Annotated[int, Query(ge=0, lt=2**63)]
+"""A cursor that is a number."""
 
 
 class Body(BaseModel):

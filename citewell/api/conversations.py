@@ -1,17 +1,14 @@
 """Routes for the caller's own conversations."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 
-from citewell.api.bodies import Body
+from citewell.api.bodies import Body, Limit, Serial
 from citewell.api.guard import App, Caller
 from citewell.core.conversations import Conversation, Message
 
 router = APIRouter(prefix="/v1/conversations")
-
-_Limit = Annotated[int, Query(ge=1, le=1_000)]
 
 
 class Title(Body):
@@ -31,7 +28,7 @@ class MessageList:
 
 
 @router.get("")
-def list_conversations(app: App, caller: Caller, cursor: str = "", limit: _Limit = 100) -> ConversationList:
+def list_conversations(app: App, caller: Caller, cursor: str = "", limit: Limit = 100) -> ConversationList:
     """The last used first."""
     return ConversationList(*app.conversations.latest(caller, cursor, limit))
 
@@ -46,8 +43,8 @@ def list_messages(
     conversation_id: str,
     app: App,
     caller: Caller,
-    cursor: Annotated[int, Query(ge=0, lt=2**63)] = 0,
-    limit: _Limit = 100,
+    cursor: Serial = 0,
+    limit: Limit = 100,
 ) -> MessageList:
     """Up to `limit` questions in order, each followed by its reply."""
     messages, following = app.conversations.messages(caller, conversation_id, cursor, limit)

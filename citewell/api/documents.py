@@ -1,23 +1,20 @@
 """Routes for stored documents and their versions."""
 
+import re
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query, Response
-from fastapi.responses import FileResponse
+from fastapi import APIRouter, Query
 
-from citewell.api.bodies import Body
+from citewell.api.bodies import Body, Limit
 from citewell.api.guard import App, Caller
-from citewell.core.blocks import Block
-from citewell.core.data_tables import DataRow, TableOutline
-from citewell.core.documents import Diff, Document, Version
+from citewell.core import limits
+from citewell.core.documents import Document, Listing, Version, VersionStatus
+from citewell.core.errors import InvalidInput
 
 router = APIRouter(prefix="/v1/documents")
 
-_PAGE = 5_000
 _VERSION = "/{document_id}/versions/{number}"
-
-Position = Annotated[str, Query(pattern=r"^[0-9]{0,9}$")]
 
 
 class DocumentChanges(Body):
@@ -36,23 +33,7 @@ class Dates(Body):
 class DocumentList:
     documents: list[Document]
     next_cursor: str | None
-
-
-@dataclass(frozen=True)
-class BlockList:
-    blocks: list[Block]
-    next_cursor: str | None
-
-
-@dataclass(frozen=True)
-class TableList:
-    tables: list[TableOutline]
-
-
-@dataclass(frozen=True)
-class RowList:
-    rows: list[DataRow]
-    next_cursor: str | None
+    total: int
 
 
 @router.get("")
@@ -61,11 +42,24 @@ def list_documents(
     caller: Caller,
     collection: str | None = None,
     key: str | None = None,
+    search: Annotated[str, Query(max_length=limits.MAX_NAME_CHARS)] = "",
+    status: Annotated[list[VersionStatus] | None, Query(max_length=20)] = None,
+    ids: Annotated[list[str] | None, Query(max_length=200)] = None,
+    sort: Literal["id", "key", "newest"] = "id",
     cursor: str = "",
-    limit: Annotated[int, Query(ge=1, le=1_000)] = 100,
+    limit: Limit = 100,
 ) -> DocumentList:
-    found = app.library.listed(caller, collection=collection, key=key, after=cursor, limit=limit + 1)
-    return DocumentList(found[:limit], found[limit - 1].id if len(found) > limit else None)
+    """In the order of ids, a walk misses no document that stays. In another, the cursor is a count to skip."""
+    listing = Listing(collection=collection, key=key, search=search, status=status or (), ids=ids or (), sort=sort)
+    if sort == "id":
+        found = app.library.listed(caller, listing, after=cursor, limit=limit + 1)
+        following = found[limit - 1].id if found[limit:] else None
+    elif re.fullmatch("[0-9]{0,9}", cursor):
+        found = app.library.listed(caller, listing, skip=int(cursor or 0), limit=limit + 1)
+        following = str(int(cursor or 0) + limit) if found[limit:] else None
+    else:
+        raise InvalidInput("The cursor is not one of this list's.", "Pass `next_cursor` as it came.")
+    return DocumentList(found[:limit], following, app.library.count(caller, listing))
 
 
 @router.get("/{document_id}")
@@ -84,12 +78,6 @@ def delete_document(document_id: str, app: App, caller: Caller) -> Document:
     return app.library.delete(caller, document_id)
 
 
-@router.get("/{document_id}/diff")
-def get_diff(document_id: str, old: int, new: int, app: App, caller: Caller) -> Diff:
-    """The sections that differ between two versions."""
-    return app.contents.diff(caller, document_id, old, new)
-
-
 @router.patch(_VERSION)
 def correct_version(document_id: str, number: int, body: Dates, app: App, caller: Caller) -> Version:
     return app.library.set_dates(caller, document_id, number, body.model_dump(exclude_unset=True))
@@ -98,47 +86,3 @@ def correct_version(document_id: str, number: int, body: Dates, app: App, caller
 @router.delete(_VERSION)
 def withdraw_version(document_id: str, number: int, app: App, caller: Caller) -> Version:
     return app.library.withdraw(caller, document_id, number)
-
-
-@router.get(
-    f"{_VERSION}/blocks", response_model_exclude={"blocks": {"__all__": {"lines", "picture", "picture_digest"}}}
-)
-def get_blocks(document_id: str, number: int, app: App, caller: Caller, cursor: Position = "") -> BlockList:
-    first = int(cursor or 0)
-    found = app.contents.blocks(caller, document_id, number, first, _PAGE + 1)
-    return BlockList(found[:_PAGE], str(first + _PAGE) if len(found) > _PAGE else None)
-
-
-@router.get(f"{_VERSION}/tables")
-def list_tables(document_id: str, number: int, app: App, caller: Caller) -> TableList:
-    """The typed tables of a spreadsheet."""
-    return TableList(app.contents.tables(caller, document_id, number))
-
-
-@router.get(f"{_VERSION}/tables/{{table}}/rows")
-def get_rows(document_id: str, number: int, table: int, app: App, caller: Caller, cursor: Position = "") -> RowList:
-    first = int(cursor or 0)
-    found = app.contents.rows(caller, document_id, number, table, first, _PAGE + 1)
-    return RowList(found[:_PAGE], str(first + _PAGE) if len(found) > _PAGE else None)
-
-
-@router.get(f"{_VERSION}/file", response_class=FileResponse)
-def get_file(document_id: str, number: int, app: App, caller: Caller) -> FileResponse:
-    """The file as it was uploaded."""
-    original = app.contents.original(caller, document_id, number)
-    # As a download, and in a sandbox, so that an uploaded page never runs on this origin.
-    headers = {"Content-Security-Policy": "sandbox", "Content-Type": original.media_type}
-    return FileResponse(original.path, filename=original.filename, headers=headers)
-
-
-@router.get(f"{_VERSION}/pages/{{page}}.png", response_class=Response, responses={200: {"content": {"image/png": {}}}})
-def get_page(
-    document_id: str,
-    number: int,
-    page: int,
-    app: App,
-    caller: Caller,
-    scale: Annotated[float, Query(ge=0.1, le=4)] = 1.5,
-) -> Response:
-    """A page as displayed. At scale 1, a pixel is a point."""
-    return Response(app.contents.picture(caller, document_id, number, page, scale), media_type="image/png")

@@ -1,4 +1,4 @@
-"""What every request passes before its body is read: the key, and the limit on size."""
+"""What every request passes before its body is read: the key or session, and the limit on size."""
 
 from typing import Annotated
 from urllib.parse import unquote
@@ -6,8 +6,11 @@ from urllib.parse import unquote
 from fastapi import Depends, Request
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from citewell.api import cookies
+from citewell.api.pages import is_page
 from citewell.api.problems import problem_response
 from citewell.core import limits
 from citewell.core.errors import CitewellError, TooLarge, Unauthenticated
@@ -18,7 +21,13 @@ from citewell.store.files import too_large
 _OPEN = ("/readyz", "/openapi.json")
 _UPLOADS = ("/v1/documents", "/v1/documents/batch")
 _ACTING = ("citewell-tenant", "citewell-user")
-_ALWAYS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+_SIGN_IN = ("POST", "/v1/session")
+_ALWAYS = {
+    "Cache-Control": "no-store",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Frame-Options": "DENY",
+}
 
 
 class Guard:
@@ -27,11 +36,14 @@ class Guard:
         self._parts = parts
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["path"] in _OPEN:
+        if scope["type"] != "http" or scope["path"] in _OPEN or is_page(scope["path"]):
             return await self._app(scope, receive, send)
         headers, (limit, refusal) = Headers(scope=scope), self._limit(scope)
         try:
-            scope.setdefault("state", {})["principal"] = await run_in_threadpool(self._principal, headers)
+            if (scope["method"], scope["path"]) != _SIGN_IN:
+                scope.setdefault("state", {})["principal"] = await run_in_threadpool(
+                    self._principal, HTTPConnection(scope)
+                )
             if int(headers.get("content-length", 0)) > limit:
                 raise refusal
         except CitewellError as error:
@@ -53,13 +65,19 @@ class Guard:
 
         return await self._app(scope, counted, private)
 
-    def _principal(self, headers: Headers) -> Principal:
+    def _principal(self, request: HTTPConnection) -> Principal:
+        headers, accounts = request.headers, self._parts.accounts
         scheme, _, key = headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not key.strip():
+        if token := cookies.token_of(request):
+            principal = self._parts.sessions.principal(token)
+            if request.scope["method"] not in ("GET", "HEAD"):
+                cookies.require_own_page(request, token)
+        elif scheme.lower() == "bearer" and key.strip():
+            principal = accounts.authenticate(key.strip())
+        else:
             raise Unauthenticated("This request has no key.", "Send the header `Authorization: Bearer KEY`.")
-        accounts = self._parts.accounts
         tenant, user = (unquote(headers[name]) if name in headers else None for name in _ACTING)
-        return accounts.acting(accounts.authenticate(key.strip()), tenant=tenant, user=user)
+        return accounts.acting(principal, tenant=tenant, user=user)
 
     def _limit(self, scope: Scope) -> tuple[int, TooLarge]:
         if scope["path"] in _UPLOADS:

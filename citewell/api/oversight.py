@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fastapi import APIRouter
 
 from citewell.api.guard import App, Caller
+from citewell.core.feedback import Unanswered
 from citewell.core.oversight import Flag, RecurringConflict
 
 router = APIRouter(prefix="/v1")
@@ -20,6 +21,18 @@ class ConflictList:
 class FlagList:
     flags: list[Flag]
     next_cursor: str | None = None
+
+
+@dataclass(frozen=True)
+class UnansweredList:
+    questions: list[Unanswered]
+    next_cursor: str | None = None
+
+
+@router.get("/unanswered")
+def list_unanswered(app: App, caller: Caller) -> UnansweredList:
+    """Recent questions that got no answer when they were last asked, the most frequent first."""
+    return UnansweredList(app.oversight.unanswered(caller))
 
 
 @router.get("/conflicts")

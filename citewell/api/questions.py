@@ -1,17 +1,16 @@
-"""Routes for searches, answers, and the runs and traces behind them."""
+"""Routes that ask: for a search, an answer or a run."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Query
-from fastapi.responses import StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
 from citewell.agent.answering import AgentWorkflow, AnswerWorkflow
 from citewell.agent.reports.making import ReportWorkflow
 from citewell.agent.requests import Mode, answer_input
 from citewell.api.bodies import Body
-from citewell.api.following import ended, server_sent_events
+from citewell.api.following import ended
 from citewell.api.guard import App, Caller
 from citewell.core.errors import InvalidInput
 from citewell.core.principal import Principal
@@ -19,8 +18,8 @@ from citewell.core.query import make_query
 from citewell.core.records import load
 from citewell.core.results import Answer, SearchResult
 from citewell.core.runs import Run, result_of
-from citewell.core.trace import Trace
 from citewell.parts import Parts
+from citewell.sql.scopes import filtered
 
 router = APIRouter(prefix="/v1")
 
@@ -37,7 +36,7 @@ IdempotencyKey = Annotated[str | None, Header()]
 
 class _Filters(Body):
     as_of: str | None = None
-    collection: str | None = None
+    collection: str | list[str] | None = None
     documents: list[str] | None = None
 
 
@@ -65,9 +64,20 @@ class NewRun(Question):
 
 
 @dataclass(frozen=True)
-class TraceList:
-    trace_ids: list[str]
-    next_cursor: str | None
+class SuggestionList:
+    questions: list[str]
+
+
+@router.get("/suggestions")
+def suggest(
+    app: App,
+    caller: Caller,
+    collection: Annotated[list[str] | None, Query()] = None,
+    as_of: str | None = None,
+    documents: Annotated[list[str] | None, Query()] = None,
+) -> SuggestionList:
+    """A few questions to start with, drawn from documents that the caller may read."""
+    return SuggestionList(app.suggestions.of(filtered(caller, as_of, collection, documents)))
 
 
 @router.post("/search")
@@ -79,49 +89,15 @@ def search(body: Search, app: App, caller: Caller) -> SearchResult:
 async def answer(body: Question, app: App, caller: Caller, idempotency_key: IdempotencyKey = None) -> Answer:
     """Starts an answer run and waits for it. After a time-out the run goes on, and the problem names it."""
     run_id = await run_in_threadpool(_start, app, caller, NewRun(**dict(body)), idempotency_key)
-    return load(Answer, result_of(await ended(app, caller, run_id, app.settings.answer_wait)))
+    return load(
+        Answer,
+        result_of(await ended(app, caller, run_id, app.settings.answer_wait(with_model=app.chat_models.can_write))),
+    )
 
 
 @router.post("/runs", status_code=202)
 def start_run(body: NewRun, app: App, caller: Caller, idempotency_key: IdempotencyKey = None) -> Run:
     return app.runs.get(caller, _start(app, caller, body, idempotency_key))
-
-
-@router.get("/runs/{run_id}")
-def get_run(run_id: str, app: App, caller: Caller) -> Run:
-    return app.runs.get(caller, run_id)
-
-
-@router.post("/runs/{run_id}/cancel")
-def cancel_run(run_id: str, app: App, caller: Caller) -> Run:
-    """Stops a run. One that has ended stays as it is."""
-    return app.runs.cancel(caller, run_id)
-
-
-@router.get(
-    "/runs/{run_id}/events", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}}
-)
-def follow_run(
-    run_id: str, app: App, caller: Caller, last_event_id: Annotated[int, Header(ge=0, lt=2**31)] = 0
-) -> StreamingResponse:
-    app.runs.get(caller, run_id)
-    events = server_sent_events(app, caller, run_id, last_event_id)
-    return StreamingResponse(events, media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
-
-
-@router.get("/traces")
-def list_traces(
-    app: App, caller: Caller, cursor: str = "", limit: Annotated[int, Query(ge=1, le=1_000)] = 100
-) -> TraceList:
-    """The ids of the caller's traces, or for an admin the tenant's, newest first."""
-    found = app.traces.latest(caller, cursor, limit + 1)
-    return TraceList(found[:limit], found[limit - 1] if len(found) > limit else None)
-
-
-@router.get("/traces/{trace_id}")
-def get_trace(trace_id: str, app: App, caller: Caller) -> Trace:
-    """Each stage of a search or answer, with its time and its candidates."""
-    return app.traces.get(caller, trace_id)
 
 
 def _start(app: Parts, caller: Principal, body: NewRun, idempotency_key: str | None) -> str:

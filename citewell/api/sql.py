@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import StrictFloat, StrictInt, StrictStr
 
-from citewell.api.bodies import Body
+from citewell.api.bodies import Body, Limit
 from citewell.api.guard import App, Caller
 from citewell.core.results import QueryResult
 from citewell.sql.info import Database, TableInfo
@@ -20,7 +20,7 @@ class Statement(Body):
     parameters: dict[str, StrictStr | StrictInt | StrictFloat] | None = None
     max_rows: int = 1000
     as_of: str | None = None
-    collection: str | None = None
+    collection: str | list[str] | None = None
     documents: list[str] | None = None
 
 
@@ -62,7 +62,7 @@ def list_tables(
     collection: str | None = None,
     documents: Annotated[list[str] | None, Query()] = None,
     cursor: Annotated[int, Query(ge=0, lt=2**31)] = 0,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    limit: Limit = 100,
 ) -> TablePage:
     """The tables that the caller may query, with their columns."""
     found = app.tables.listed(filtered(caller, as_of, collection, documents), cursor, limit + 1)

@@ -1,14 +1,15 @@
 """Routes for users and collections."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from fastapi import APIRouter
 
 from citewell.access.policy import default_collection
-from citewell.api.bodies import Body
+from citewell.api.bodies import Body, Limit
 from citewell.api.guard import App, Caller
 from citewell.core.documents import Collection
-from citewell.core.principal import Role
+from citewell.core.principal import Role, fold
 from citewell.store.accounts import User
 
 router = APIRouter(prefix="/v1")
@@ -49,6 +50,51 @@ class CollectionList:
     next_cursor: str | None = None
 
 
+@dataclass(frozen=True)
+class UserList:
+    users: list[User]
+    next_cursor: str | None
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    members: int
+
+
+@dataclass(frozen=True)
+class GroupList:
+    groups: list[Group]
+    next_cursor: str | None = None
+
+
+@dataclass(frozen=True)
+class Link:
+    path: str
+    """To put after the server's address."""
+    expires_at: datetime
+
+
+@router.get("/users")
+def list_users(app: App, caller: Caller, search: str = "", cursor: str = "", limit: Limit = 100) -> UserList:
+    """By name. `search` is part of a name or of a group."""
+    found = app.accounts.listed(caller, search, cursor, limit + 1)
+    return UserList(found[:limit], fold(found[limit - 1].name) if len(found) > limit else None)
+
+
+@router.get("/groups")
+def list_groups(app: App, caller: Caller) -> GroupList:
+    return GroupList([Group(name, members) for name, members in app.accounts.groups(caller).items()])
+
+
+@router.post("/users/{name}/link", status_code=201)
+def make_link(name: str, app: App, caller: Caller) -> Link:
+    """A link that signs the user in to the web app, once."""
+    made = app.sessions.link(caller, name)
+    # A browser sends no fragment, so the code is in no proxy's log.
+    return Link(f"/#code={made.secret}", made.expires_at)
+
+
 @router.post("/users", status_code=201)
 def add_user(body: NewUser, app: App, caller: Caller) -> UserWithKey:
     """Adds a user. Their key is shown only here."""
@@ -63,7 +109,7 @@ def change_user(name: str, body: UserChanges, app: App, caller: Caller) -> User:
 
 @router.post("/users/{name}/key")
 def replace_key(name: str, app: App, caller: Caller) -> NewKey:
-    """Gives the user a new key. The old one stops working."""
+    """Gives the user a new key. The old one stops working, and their sessions end."""
     return NewKey(app.accounts.new_key(caller, name))
 
 

@@ -13,6 +13,7 @@ from citewell.core.blocks import Block
 from citewell.core.conversations import Conversation, Message
 from citewell.core.documents import Document, Upload, UploadFields, Version
 from citewell.core.errors import Problem, TimedOut, Unavailable, error_from
+from citewell.core.feedback import Case
 from citewell.core.oversight import Flag, RecurringConflict
 from citewell.core.principal import EVERYONE
 from citewell.core.records import dump, load
@@ -50,6 +51,14 @@ class Client:
 
     def original(self, document_id: str, version: int) -> bytes:
         return self._send("GET", f"documents/{document_id}/versions/{version}/file").content
+
+    def sign_in_link(self, name: str) -> str:
+        return str(self._http.base_url).rstrip("/") + str(
+            self.call(Json, "POST", f"users/{escaped(name)}/link")["path"]
+        )
+
+    def cases(self) -> Iterator[Case]:
+        return self._paged(Case, "cases", "cases")
 
     def trace_ids(self) -> Iterator[str]:
         return self._paged(str, "traces", "trace_ids")

@@ -19,6 +19,8 @@ from citewell.cli.client import Client
 from citewell.cli.console import out, plain, working
 from citewell.cli.loading import follow
 from citewell.core.documents import FileOutcome
+from citewell.core.hosts import is_loopback
+from citewell.core.principal import ADMIN
 from citewell.core.records import dump, new_id
 from citewell.ingest.adding import Adder
 from citewell.ingest.folders import Planned
@@ -27,6 +29,7 @@ from citewell.parts import Parts
 from citewell.store.folder import ServerAddress
 
 _GRACE_SECONDS = 3
+_HOW_TO_SIGN_IN = "Open that address and sign in with a key, or run `citewell users link admin`."
 
 
 class Server:
@@ -77,7 +80,7 @@ class Server:
                     out.print(plain(f"\n{question}\n", "italic"))
                     show.answer(answer)
                     out.print()
-                self._announce()
+                self._announce(client)
             else:
                 follow(
                     client, Adder(client).add(files), len(files), uploaded=lambda sent: self._await_search(client, sent)
@@ -87,14 +90,20 @@ class Server:
         for upload in filter(None, (outcome.upload for outcome in sent)):
             while client.document(upload.document_id).versions[upload.version - 1].status == "processing":
                 time.sleep(0.1)
-        self._announce()
+        self._announce(client)
 
-    def _announce(self) -> None:
+    def _announce(self, client: Client) -> None:
         key = self._parts.accounts.first_admin_key()
+        # A server for other machines is a service, and what a service prints is kept in logs.
+        link = client.sign_in_link(ADMIN.name) if is_loopback(self._listener.getsockname()[0]) else None
         if self._as_json:
-            print(json.dumps({"url": self._url, "home": str(self._parts.folder.path), "admin_key": key}), flush=True)
+            print(
+                json.dumps({"url": self._url, "home": str(self._parts.folder.path), "admin_key": key, "link": link}),
+                flush=True,
+            )
         else:
             print(f"Citewell is serving {self._parts.folder.path} at {self._url}. Ctrl-C stops it.", flush=True)
             if key:
                 print(f"Admin key, shown only this once: {key}", flush=True)
+            print(f"Open Citewell, signed in: {link}" if link else _HOW_TO_SIGN_IN, flush=True)
         self._ready.set()

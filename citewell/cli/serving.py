@@ -17,7 +17,7 @@ def serve(
     ask: Annotated[str | None, Option(metavar="QUESTION", help="Answer this once the files are in.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Serve the HTTP API. The first start makes the admin key and shows it once."""
+    """Serve the web app and the HTTP API. The first start makes the admin key and shows it once."""
     from contextlib import closing
 
     from citewell.api.listening import listen

@@ -10,8 +10,8 @@ from citewell.cli.client import Client
 from citewell.core.documents import Document, Version
 from citewell.core.errors import InvalidInput
 from citewell.core.runs import Json
-from citewell.eval.drafting import from_document, from_trace
-from citewell.eval.sets import DOCS, GLOSSARY, QUESTIONS, Question
+from citewell.eval.drafting import from_case, from_document, from_trace
+from citewell.eval.sets import DOCS, GLOSSARY, QUESTIONS, Question, as_lines
 
 
 def write_set(client: Client, folder: Path, collection: str | None, per_document: int, past: int) -> dict[str, int]:
@@ -30,8 +30,8 @@ def write_set(client: Client, folder: Path, collection: str | None, per_document
         (folder / DOCS / name).write_bytes(client.original(document.id, version.version))
         questions += from_document(name, document.title, client.blocks(document.id, version.version), per_document)
     questions += islice(_asked(client, names), past)
-    lines = (f"{question.model_dump_json(exclude_defaults=True)}\n" for question in questions)
-    for name, text in ((QUESTIONS, "".join(lines)), (GLOSSARY, client.call(Json, "GET", "glossary")["text"])):
+    questions += map(from_case, client.cases())
+    for name, text in ((QUESTIONS, as_lines(questions)), (GLOSSARY, client.call(Json, "GET", "glossary")["text"])):
         (folder / name).touch(mode=0o600)
         (folder / name).write_text(text, encoding="utf-8")
     return {"documents": len(names), "questions": len(questions)}

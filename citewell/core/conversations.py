@@ -1,10 +1,11 @@
 """Conversations as their owners see them. Each run of one is a question and its answer."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
 from citewell.core.errors import Problem
+from citewell.core.feedback import Feedback
 from citewell.core.results import Answer
 from citewell.core.runs import RunStatus
 
@@ -19,6 +20,16 @@ class Conversation:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Options:
+    """How a question was asked, in the words of the request."""
+
+    kind: str
+    as_of: date | None = None
+    collection: str | list[str] | None = None
+    documents: list[str] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Message:
     role: Literal["user", "assistant"]
     text: str
@@ -29,3 +40,5 @@ class Message:
     error: Problem | None = None
     withheld: bool = False
     """Whether the reply is hidden, because the owner can no longer read all that it was made from."""
+    options: Options | None = None
+    feedback: Feedback | None = None

@@ -1,12 +1,13 @@
 """Documents, their versions and their collections, as callers see them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import dataclass, field
+from datetime import date, datetime
 from typing import Literal
 
-from citewell.core.blocks import ParseWarning
+from citewell.core.blocks import Block, ParseWarning
 from citewell.core.errors import Problem
+from citewell.core.runs import Progress
 
 VersionStatus = Literal["processing", "searchable", "ready", "failed", "cancelled", "withdrawn"]
 """`searchable` has its quick build live, and `ready` its full build."""
@@ -25,6 +26,13 @@ class Version:
     warnings: list[ParseWarning]
     error: Problem | None
     run_id: str
+    uploaded_at: datetime | None = None
+    in_force: bool = False
+    """Whether it is the version that answers today."""
+    in_force_until: date | None = None
+    """The day on which it ends, or a later version takes over. None if that is not set."""
+    progress: Progress | None = None
+    """While it is being built."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +47,22 @@ class Document:
     origin: str | None
     """Stands for the folder that the document is synced from."""
     versions: list[Version]
+    may_change: bool = False
+    """Whether the caller may share it, delete it and add versions."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listing:
+    """Which documents to list. What is left out does not narrow it."""
+
+    collection: str | None = None
+    key: str | None = None
+    search: str = ""
+    """Words that are all in the key or the title."""
+    status: Sequence[VersionStatus] = ()
+    """Of the newest version."""
+    ids: Sequence[str] = ()
+    sort: Literal["id", "key", "newest"] = "id"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,6 +116,25 @@ class Synced:
     removed: list[str]
     """The keys of the documents whose files were gone."""
     unchanged: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShownBlock:
+    position: int
+    block: Block
+    cited: bool = False
+    """Whether it is at the place that was asked for."""
+    cited_lines: list[int] = field(default_factory=list)
+    """Those of its `lines` that are, counted from 0. A table has a line for each row."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stretch:
+    """Consecutive blocks, few enough to show at once."""
+
+    blocks: list[ShownBlock]
+    previous_cursor: str | None
+    next_cursor: str | None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 
 _COUNTED = re.compile(r"(?P<prefix>.*?)(?P<unit>line|paragraph|row|slide)s? (?P<first>\d+)(?:-(?P<last>\d+))?")
 _CELLS = re.compile(r"(?P<sheet>.*)!(?P<first>[A-Z]+\d+)(?::(?P<last>[A-Z]+\d+))?")
@@ -28,3 +29,36 @@ def covering(locators: Iterable[str | None]) -> str | None:
         numbers = [int(match[side] or match["first"]) for match in (start, end) for side in ("first", "last")]
         return start["prefix"] + counted(start["unit"], min(numbers), max(numbers))
     return f"{first} to {last}"
+
+
+def overlap(one: str | None, other: str | None) -> bool:
+    """Whether two places share a line, paragraph, row or slide, or one lies within the other."""
+    if not (one and other):
+        return False
+    for pattern in (_CELLS, _COUNTED):
+        a, b = _extent(pattern, one), _extent(pattern, other)
+        if a and b and a[0] == b[0]:
+            return a[1] <= b[2] and b[1] <= a[2] and (pattern is _COUNTED or _share_columns(one, other))
+    return one == other or one.startswith(f"{other}, ") or other.startswith(f"{one}, ")
+
+
+def ends(locator: str) -> list[tuple[str, str]]:
+    """The ways to read a locator as a first and a last place. A sheet's own name may hold the word "to"."""
+    cuts = (found.span() for found in re.finditer(" to ", locator))
+    return [(locator, locator), *((locator[:start], locator[end:]) for start, end in islice(cuts, 5))]
+
+
+def _extent(pattern: re.Pattern[str], locator: str) -> tuple[tuple[str, ...], int, int] | None:
+    """What is counted, and its first and last number."""
+    found = pattern.fullmatch(locator)
+    if not found:
+        return None
+    first, last = (int(re.sub(r"\D", "", end)) for end in (found["first"], found["last"] or found["first"]))
+    return found.groups()[:-2], first, last
+
+
+def _share_columns(*ranges: str) -> bool:
+    """Tables can stand side by side in a sheet."""
+    letters = (re.findall("[A-Z]+", cells.rpartition("!")[2]) for cells in ranges)
+    a, b = (sorted((len(column), column) for column in columns) for columns in letters)
+    return a[0] <= b[-1] and b[0] <= a[-1]

@@ -14,7 +14,7 @@ from citewell.core.principal import Principal, fold, labels
 class Query:
     text: str
     as_of: date
-    collection: str | None = None
+    collections: tuple[str, ...] = ()
     documents: tuple[str, ...] | None = None
     top_k: int | None = None
 
@@ -29,14 +29,14 @@ class Scope:
     day: date
     last_day: date | None = None
     """If set, a version counts that is in force on any day from `day` to this one."""
-    collection: str | None = None
+    collections: tuple[str, ...] = ()
     documents: tuple[str, ...] | None = None
 
 
 def make_query(
     text: str,
     as_of: date | str | None = None,
-    collection: str | None = None,
+    collection: str | Sequence[str] | None = None,
     documents: Sequence[str] | None = None,
     top_k: int | None = None,
 ) -> Query:
@@ -57,10 +57,13 @@ def make_query(
         raise InvalidInput(
             f"The filter names more than {limits.MAX_DOCUMENT_FILTER:,} documents.", "Filter by collection instead."
         )
+    names = [collection] if isinstance(collection, str) else collection or []
+    if len(names) > limits.MAX_COLLECTION_FILTER:
+        raise InvalidInput(f"The filter names more than {limits.MAX_COLLECTION_FILTER} collections.", "Name fewer.")
     return Query(
         text=text,
         as_of=to_date(as_of, "as_of") or date.today(),
-        collection=fold(collection) if collection else None,
+        collections=tuple(sorted({fold(name) for name in names if name.strip()})),
         documents=None if documents is None else tuple(documents),
         top_k=top_k,
     )
@@ -75,6 +78,6 @@ def scope_of(principal: Principal, query: Query | None = None) -> Scope:
         tenant=principal.tenant,
         readers=readers,
         day=query.as_of,
-        collection=query.collection,
+        collections=query.collections,
         documents=query.documents,
     )

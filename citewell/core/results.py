@@ -41,6 +41,8 @@ class Hit:
     text: str
     score: float
     source: Source
+    matches: list[tuple[int, int]] = field(default_factory=list)
+    """Where the text has words of the query: the start and end of each, in characters."""
 
 
 @dataclass(frozen=True, kw_only=True)

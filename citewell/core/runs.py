@@ -1,6 +1,7 @@
 """Runs and their events, as callers see them."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Literal
 
 from citewell.core.errors import Problem, StateConflict, error_from
@@ -44,6 +45,24 @@ class Run:
     progress: Progress | None
     spent: Budget | None = None
     """For a run that uses tools. It includes what is reserved for calls under way."""
+    conversation_id: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunSummary:
+    """A run in a list. It holds nothing that the run read."""
+
+    id: str
+    kind: str
+    status: RunStatus
+    owner: str
+    title: str
+    """What was asked for: the question, or the template's title."""
+    created_at: datetime
+    progress: Progress | None
+    error: Problem | None
+    document_id: str | None
+    """The document that an upload's run builds."""
 
 
 @dataclass(frozen=True)

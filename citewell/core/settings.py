@@ -30,6 +30,7 @@ class Settings(BaseSettings):
     admin_key: SecretStr | None = Field(
         None, description="The key of the default tenant's admin. If unset, the first `serve` makes one."
     )
+    session_days: float = Field(14.0, gt=0, le=400, description="How long a browser stays signed in.")
     embedding_model: str = Field(
         "intfloat/e5-small-v2",
         description="A sentence-transformers model, by hub name or folder. `none` searches by keywords alone.",
@@ -120,11 +121,10 @@ class Settings(BaseSettings):
     )
     parse_memory_mb: int = Field(4_000, ge=1, description="The memory that a parser's process may use.")
 
-    @property
-    def answer_wait(self) -> float:
+    def answer_wait(self, *, with_model: bool) -> float:
         """Unless it is set, long enough for a chat model to fail and the quote to be given."""
         stated = "answer_timeout" in self.model_fields_set
-        return self.answer_timeout + (self.llm_deadline if not stated and (self.llm_url or self.llm_model) else 0)
+        return self.answer_timeout + (self.llm_deadline if not stated and with_model else 0)
 
     @field_validator("home", "model_cache")
     @classmethod

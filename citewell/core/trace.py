@@ -38,6 +38,8 @@ def traced(passage: Passage, score: float | None = None, dropped: str | None = N
 @dataclass(kw_only=True)
 class Span:
     stage: str
+    started: float | None = None
+    """In seconds since 1970. A stored trace may have none."""
     milliseconds: float = 0.0
     candidates: list[Traced] = field(default_factory=list)
     note: str = ""
@@ -91,7 +93,7 @@ class Trace:
 
     @contextmanager
     def span(self, stage: str) -> Iterator[Span]:
-        span, started = Span(stage=stage), time.perf_counter()
+        span, started = Span(stage=stage, started=round(time.time(), 4)), time.perf_counter()
         self.spans.append(span)
         try:
             yield span

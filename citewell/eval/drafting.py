@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from citewell.core.blocks import Block
+from citewell.core.feedback import Case
 from citewell.core.sentences import sentences
 from citewell.core.tables import column_names, grid
 from citewell.core.trace import Trace
@@ -29,6 +30,18 @@ def from_trace(trace: Trace, names: Mapping[str, str]) -> Question:
     places = dict.fromkeys((names[found.document_id], found.page) for found in cited if found.document_id in names)
     evidence = [Gold(doc=name, page=page) for name, page in places]
     return Question(id=trace.id, question=trace.question, evidence=evidence, type="asked-unchecked")
+
+
+def from_case(case: Case) -> Question:
+    return Question(
+        id=case.id,
+        question=case.question,
+        answers=case.answers,
+        follows=case.follows,
+        as_of=case.as_of.isoformat() if case.as_of else None,
+        groups=case.groups,
+        type="case" if case.answers is not None else "case-unchecked",
+    )
 
 
 def _questions(block: Block, title: str, name: str) -> Iterator[tuple[str, str, Gold]]:

@@ -3,7 +3,7 @@
 import hashlib
 import random
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeVar
@@ -107,6 +107,10 @@ def read_questions(folder: Path, half: Half | None = None, sample: int | None = 
     if sample and sample < len(questions):
         questions = [questions[at] for at in sorted(random.Random(0).sample(range(len(questions)), sample))]
     return questions
+
+
+def as_lines(questions: Iterable[Question]) -> str:
+    return "".join(f"{question.model_dump_json(exclude_defaults=True)}\n" for question in questions)
 
 
 def corpus_of(folder: Path) -> Path:

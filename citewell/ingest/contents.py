@@ -1,7 +1,8 @@
 """What a version holds: its blocks, typed tables, file and pages, and how it differs from another."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 from functools import partial
 from pathlib import Path
 
@@ -9,11 +10,12 @@ from citewell.access.policy import readable_document
 from citewell.core.blocks import Block
 from citewell.core.chunks import Passage
 from citewell.core.data_tables import DataRow, TableOutline
-from citewell.core.documents import Diff
+from citewell.core.documents import Diff, Stretch
 from citewell.core.errors import NotFound, StateConflict
 from citewell.core.principal import Principal
+from citewell.core.query import scope_of
 from citewell.core.records import load
-from citewell.ingest import figures, jobs
+from citewell.ingest import figures, jobs, stretches
 from citewell.ingest.diff import changes
 from citewell.ingest.formats import FORMATS, naming
 from citewell.ingest.workers import Workers
@@ -44,6 +46,48 @@ class Contents:
     ) -> list[Block]:
         with self._catalog.read() as tx:
             return list(tx.builds.blocks(_live_build(tx, principal, document_id, number).id, first, limit))
+
+    def stretch(
+        self,
+        principal: Principal,
+        document_id: str,
+        number: int,
+        *,
+        page: int | None,
+        locator: str | None,
+        first: int | None,
+    ) -> Stretch:
+        """The blocks from a position on, or else those of a page, or else those around a locator."""
+        with self._catalog.read() as tx:
+            build = _live_build(tx, principal, document_id, number)
+            outline = tx.builds.outline(build.id)
+            cited = stretches.cited(outline, locator) if locator else []
+            if first is None and page:
+                on_it = [at for at, place in enumerate(outline) if place.page == page]
+                wanted = range(on_it[0], on_it[-1] + 1) if on_it else range(0)
+            elif first is None and cited:
+                wanted = stretches.around(outline, cited[0])
+            else:
+                wanted = stretches.onward(outline, first or 0)
+            blocks = list(tx.builds.blocks(build.id, wanted.start, len(wanted)))
+        return Stretch(
+            blocks=[
+                stretches.shown(at, block, locator if at in cited else None)
+                for at, block in enumerate(blocks, wanted.start)
+            ],
+            previous_cursor=str(stretches.start_before(outline, wanted.start)) if wanted and wanted.start else None,
+            next_cursor=str(wanted.stop) if wanted and wanted.stop < len(outline) else None,
+        )
+
+    def passage(self, principal: Principal, document_id: str, number: int, position: int) -> Passage:
+        """A chunk, by the position that a trace gives."""
+        ever = replace(scope_of(principal), day=date.min, last_day=date.max)
+        with self._catalog.read() as tx:
+            _live_build(tx, principal, document_id, number)
+            found = tx.passages.of_version(ever, document_id, number, range(position, position + 1))
+        if not found:
+            raise NotFound("The version has no such chunk.", "It may have been rebuilt since the trace was made.")
+        return found[0]
 
     def tables(self, principal: Principal, document_id: str, number: int) -> list[TableOutline]:
         with self._catalog.read() as tx:

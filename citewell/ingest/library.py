@@ -5,14 +5,15 @@ from dataclasses import replace
 from datetime import date
 
 from citewell.access.names import checked_readers
-from citewell.access.policy import changeable_document, readable_document
+from citewell.access.policy import changeable_document, may_change, readable_document
 from citewell.core.blocks import ParseWarning
 from citewell.core.dates import to_date
-from citewell.core.documents import Document, Upload, UploadFields, Version
+from citewell.core.documents import Document, Listing, Upload, UploadFields, Version
 from citewell.core.errors import Problem
-from citewell.core.principal import Principal, fold
+from citewell.core.principal import Principal
 from citewell.core.query import scope_of
 from citewell.core.records import load, new_id
+from citewell.core.runs import Progress
 from citewell.ingest.contents import standing_version
 from citewell.ingest.publishing import Publisher
 from citewell.ingest.uploads import check_authority, check_dates, queue_build, with_fields
@@ -30,21 +31,19 @@ class Library:
 
     def get(self, principal: Principal, document_id: str) -> Document:
         with self._catalog.read() as tx:
-            return _document(tx, readable_document(tx, principal, document_id))
+            return _document(tx, principal, readable_document(tx, principal, document_id))
 
     def listed(
-        self,
-        principal: Principal,
-        *,
-        collection: str | None = None,
-        key: str | None = None,
-        after: str = "",
-        limit: int,
+        self, principal: Principal, listing: Listing, *, after: str = "", skip: int = 0, limit: int
     ) -> list[Document]:
-        """Readable documents in the order of their ids, from the one after `after`."""
-        scope = replace(scope_of(principal), collection=fold(collection) if collection else None)
+        """Readable documents, from the one after the id `after`, or past the first `skip`."""
         with self._catalog.read() as tx:
-            return [_document(tx, row) for row in tx.documents.listed(scope, key=key, after=after, limit=limit)]
+            rows = tx.documents.listed(scope_of(principal), listing, after=after, skip=skip, limit=limit)
+            return [_document(tx, principal, row) for row in rows]
+
+    def count(self, principal: Principal, listing: Listing) -> int:
+        with self._catalog.read() as tx:
+            return tx.documents.count(scope_of(principal), listing)
 
     def change(
         self,
@@ -60,7 +59,7 @@ class Library:
         with self._publisher.changing(document_id, readers=fields.readers or ()), self._catalog.write() as tx:
             document = with_fields(changeable_document(tx, principal, document_id), fields)
             tx.documents.save(document)
-            return _document(tx, document)
+            return _document(tx, principal, document)
 
     def set_dates(
         self, principal: Principal, document_id: str, number: int, given: Mapping[str, date | str | None]
@@ -96,7 +95,7 @@ class Library:
         """Removes the document with all its versions, and gives it as it was."""
         self._changeable(principal, document_id)
         with self._publisher.changing(document_id), self._catalog.write() as tx:
-            deleted = _document(tx, changeable_document(tx, principal, document_id))
+            deleted = _document(tx, principal, changeable_document(tx, principal, document_id))
             versions = tx.versions.of(document_id)
             tx.documents.delete(document_id)
             for version in versions:
@@ -135,7 +134,7 @@ def _erase(tx: Transaction, version: VersionRow) -> None:
         tx.marks.add("file", sha256)
 
 
-def _document(tx: Transaction, row: DocumentRow) -> Document:
+def _document(tx: Transaction, principal: Principal, row: DocumentRow) -> Document:
     versions = tx.versions.of(row.id)
     newest = next(filter(None, (tx.builds.live(version.id) for version in reversed(versions))), None)
     return Document(
@@ -148,11 +147,13 @@ def _document(tx: Transaction, row: DocumentRow) -> Document:
         authority=row.authority,
         origin=row.origin,
         versions=[_version(tx, version) for version in versions],
+        may_change=may_change(principal, row),
     )
 
 
 def _version(tx: Transaction, row: VersionRow) -> Version:
-    build = tx.builds.live(row.id)
+    build, (uploaded, window) = tx.builds.live(row.id), tx.versions.times(row.id)
+    run = tx.runs.get(row.run_id) if row.status in ("processing", "searchable") else None
     return Version(
         version=row.number,
         status=row.status,
@@ -165,4 +166,8 @@ def _version(tx: Transaction, row: VersionRow) -> Version:
         warnings=[load(ParseWarning, warning) for warning in build.warnings] if build else [],
         error=load(Problem, row.error) if row.error else None,
         run_id=row.run_id,
+        uploaded_at=uploaded,
+        in_force=window is not None and window.start <= date.today() < window.end,
+        in_force_until=window.end if window and window.end != date.max else None,
+        progress=load(Progress, run.progress) if run and run.progress else None,
     )

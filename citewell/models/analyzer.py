@@ -47,6 +47,17 @@ def terms(text: str) -> list[str]:
     return found
 
 
+def matches(text: str, query: str) -> list[tuple[int, int]]:
+    """Where the text has words of the query, in any of their forms."""
+
+    # A Korean word goes by its first pair alone, since its last ones are endings that any word may have.
+    def keys(word: re.Match[str]) -> list[str]:
+        return terms(word[0])[: 1 if word["paired"] else None]
+
+    wanted = {key for word in _TOKEN.finditer(unicodedata.normalize("NFC", query)) for key in keys(word)} - {"s", "t"}
+    return [word.span() for word in _TOKEN.finditer(text) if not wanted.isdisjoint(keys(word))]
+
+
 def _pairs(run: str) -> Iterator[str]:
     # A noun of one syllable has no pair of its own: 돈 has to be found in 돈은.
     if len(run) == 1 or _PARTICLE.fullmatch(run, 1):

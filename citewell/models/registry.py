@@ -49,6 +49,10 @@ class Models:
         if checker:
             self._entailer.start().exception()
 
+    def prepare_checker(self) -> None:
+        """Starts to load it, and does not wait."""
+        self._entailer.start()
+
     def fingerprints(self) -> dict[str, str]:
         """Of the models that read questions and are in the cache, by setting."""
         tasks: dict[str, Task] = {

@@ -44,7 +44,12 @@ class Retriever:
             # Reranking takes a while, and a delete that has returned meanwhile must hold.
             standing = tx.versions.readable(scope_of(principal), (found.passage.origin for found in best))
         hits = [
-            Hit(text=found.passage.chunk.text, score=found.score, source=found.passage.source())
+            Hit(
+                text=found.passage.chunk.text,
+                score=found.score,
+                source=found.passage.source(),
+                matches=analyzer.matches(found.passage.chunk.text, query.text),
+            )
             for found in [found for found in best if found.passage.origin in standing][: query.top_k]
         ]
         return SearchResult(hits=hits, degraded=trace.degraded, trace_id=trace.id)

@@ -3,16 +3,17 @@
 import hashlib
 import json
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from citewell.access.policy import require_admin
 from citewell.core import limits
 from citewell.core.conversations import Conversation
 from citewell.core.errors import InvalidInput, NotFound, Problem, StateConflict, Unavailable
 from citewell.core.principal import Principal, own_label
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load, new_id
-from citewell.core.runs import ACTIVE, ENDED, PLAIN_EVENTS, WITHHELD, Budget, Event, Json, Progress, Run
+from citewell.core.runs import ACTIVE, ENDED, PLAIN_EVENTS, WITHHELD, Budget, Event, Json, Progress, Run, RunSummary
 from citewell.runs.dispatch import Dispatcher
 from citewell.runs.engine import Engine
 from citewell.store.catalog import Catalog, Transaction
@@ -137,6 +138,24 @@ class Runs:
         with self._catalog.read() as tx:
             return _shown(tx, self._visible(tx, principal, run_id))
 
+    def listed(
+        self,
+        principal: Principal,
+        kinds: Sequence[str],
+        statuses: Sequence[str],
+        before: int,
+        limit: int,
+        *,
+        everyone: bool,
+    ) -> list[tuple[int, RunSummary]]:
+        """The newest first, each with its place in that order."""
+        if everyone:
+            require_admin(principal, "list everyone's runs")
+        with self._catalog.read() as tx:
+            return tx.activity.runs(
+                principal.tenant, None if everyone else own_label(principal), kinds, statuses, before, limit
+            )
+
     def events(self, principal: Principal, run_id: str, after: int = 0) -> tuple[list[Event], bool]:
         """The next events after an id, and whether the run has ended with no more to come."""
         with self._catalog.read() as tx:
@@ -191,4 +210,5 @@ def _shown(tx: Transaction, run: RunRow) -> Run:
         error=load(Problem, run.error) if run.error else None,
         progress=load(Progress, run.progress) if run.progress else None,
         spent=Budget(**spent) if spent else None,
+        conversation_id=run.conversation_id,
     )

@@ -8,7 +8,10 @@ from citewell.core.query import Scope, make_query, scope_of
 
 
 def filtered(
-    principal: Principal, as_of: date | str | None, collection: str | None, documents: Sequence[str] | None
+    principal: Principal,
+    as_of: date | str | None,
+    collection: str | Sequence[str] | None,
+    documents: Sequence[str] | None,
 ) -> Scope:
     """The filters are checked as a search's are."""
     return scope_of(principal, make_query("tables", as_of, collection, documents))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import Any
 
 import sqlalchemy as sa
@@ -23,6 +24,9 @@ class User:
 
     def principal(self) -> Principal:
         return Principal(self.name, self.groups, role=self.role, tenant=self.tenant, user_id=self.id)
+
+
+_USERS = sa.select(*users.c["id", "name", "groups", "role", "tenant", "disabled"])
 
 
 class AccountRows(Rows):
@@ -52,6 +56,15 @@ class AccountRows(Rows):
     def user_with_key(self, sha256: str) -> User | None:
         return self._user(users.c.id == sa.select(keys.c.user_id).where(keys.c.sha256 == sha256).scalar_subquery())
 
+    def users(self, tenant: str, search: str, after: str, limit: int) -> list[User]:
+        query = _USERS.where(users.c.tenant == tenant, users.c.folded_name > after).order_by(users.c.folded_name)
+        found = (User(**row._asdict()) for row in self._db.execute(query).all())
+        return list(islice((u for u in found if any(search in fold(name) for name in (u.name, *u.groups))), limit))
+
+    def memberships(self, tenant: str) -> list[str]:
+        """Each group once for each of its members."""
+        return list(chain.from_iterable(self._db.scalars(sa.select(users.c.groups).where(users.c.tenant == tenant))))
+
     def has_key(self, user_id: str) -> bool:
         return bool(self._db.scalar(sa.select(sa.exists().where(keys.c.user_id == user_id))))
 
@@ -60,6 +73,5 @@ class AccountRows(Rows):
         self._insert(keys, sha256=sha256, user_id=user_id)
 
     def _user(self, condition: Any) -> User | None:
-        columns = users.c["id", "name", "groups", "role", "tenant", "disabled"]
-        row = self._db.execute(sa.select(*columns).where(condition)).first()
+        row = self._db.execute(_USERS.where(condition)).first()
         return User(**row._asdict()) if row else None

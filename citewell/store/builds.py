@@ -49,6 +49,14 @@ class Outdated:
     tenant: str
 
 
+@dataclass(frozen=True, slots=True)
+class BlockPlace:
+    page: int | None
+    locator: str | None
+    size: int
+    """In characters, as it is stored."""
+
+
 @dataclass(frozen=True)
 class ChunkRow:
     id: int
@@ -115,6 +123,13 @@ class BuildRows(Rows):
 
     def blocks(self, build_id: int, first: int = 0, limit: int | None = None) -> Iterable[Block]:
         return (unpack(Block, data) for data in self._read(blocks, build_id, first, limit))
+
+    def outline(self, build_id: int) -> list[BlockPlace]:
+        """Each block's place and size, in order, without unpacking any."""
+        data = sa.type_coerce(blocks.c.data, sa.JSON)
+        query = sa.select(data["page"].as_integer(), data["locator"].as_string(), sa.func.length(blocks.c.data))
+        rows = self._db.execute(query.where(blocks.c.build_id == build_id).order_by(blocks.c.position))
+        return [BlockPlace(*row) for row in rows]
 
     def data_rows(self, build_id: int, first: int = 0, limit: int | None = None) -> Iterable[DataRow]:
         return (unpack(DataRow, data) for data in self._read(data_rows, build_id, first, limit))

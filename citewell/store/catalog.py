@@ -16,16 +16,20 @@ from alembic.script import ScriptDirectory
 from citewell.core.errors import Unavailable
 from citewell.store.accounts import AccountRows
 from citewell.store.actions import ApprovalRows, AuditRows, OperationRows
+from citewell.store.activity import ActivityRows
 from citewell.store.budgets import BudgetRows
 from citewell.store.builds import BuildRows
 from citewell.store.conversations import ConversationRows
 from citewell.store.databases import DatabaseRows
 from citewell.store.documents import DocumentRows
+from citewell.store.feedback import CaseRows, FeedbackRows
 from citewell.store.marks import MarkRows
 from citewell.store.oversight import OversightRows
 from citewell.store.passages import PassageRows
+from citewell.store.preferences import PreferenceRows
 from citewell.store.reports import DestinationRows, ReportRows, TemplateRows
 from citewell.store.runs import RunRows
+from citewell.store.sessions import SessionRows
 from citewell.store.spending import SpendingRows
 from citewell.store.tables import TableRows
 from citewell.store.traces import TraceRows
@@ -58,6 +62,11 @@ class Transaction:
         self.destinations = DestinationRows(connection)
         self.tables = TableRows(connection)
         self.databases = DatabaseRows(connection)
+        self.sessions = SessionRows(connection)
+        self.activity = ActivityRows(connection)
+        self.feedback = FeedbackRows(connection)
+        self.cases = CaseRows(connection)
+        self.preferences = PreferenceRows(connection)
 
 
 class Catalog:

@@ -18,6 +18,7 @@ from citewell.store.schema import conversations, operations, runs, traces
 class Exchange:
     sequence: int
     id: str
+    kind: str
     status: RunStatus
     input: Json
     result: Json | None
@@ -60,7 +61,7 @@ class ConversationRows(Rows):
 
     def exchanges(self, conversation_id: str, after: int = 0, limit: int | None = None) -> list[Exchange]:
         """In order, from the one after a sequence number."""
-        query = sa.select(*runs.c["sequence", "id", "status", "input", "result", "error", "created_at"])
+        query = sa.select(*runs.c["sequence", "id", "kind", "status", "input", "result", "error", "created_at"])
         query = query.where(runs.c.conversation_id == conversation_id, runs.c.sequence > after)
         rows = self._db.execute(query.order_by(runs.c.sequence).limit(limit))
         return [replace(Exchange(**row._asdict()), created_at=utc(row.created_at)) for row in rows]

@@ -51,7 +51,7 @@ class DatabaseRows(Rows):
         """A database is in no collection, so a filter by one leaves it out. A filter by documents may name a table."""
         return [
             (database, table)
-            for database in ([] if scope.collection else self.of(scope.tenant))
+            for database in ([] if scope.collections else self.of(scope.tenant))
             for table in self.tables(database)
             if scope.readers is None or not set(scope.readers).isdisjoint(map(fold, table.readers))
             if scope.documents is None or table.id in scope.documents

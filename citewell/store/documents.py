@@ -1,17 +1,18 @@
 """Collections, documents and who may read them."""
 
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
 
-from citewell.core.documents import Collection
+from citewell.core.documents import Collection, Listing
 from citewell.core.principal import fold
 from citewell.core.query import Scope
 from citewell.core.records import new_id
 from citewell.store.rows import Rows, may_read, tenant_of
-from citewell.store.schema import collections, documents, grants, tenants
+from citewell.store.schema import builds, collections, documents, grants, tenants, versions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +39,12 @@ _DOCUMENTS = sa.select(
     collections.c.writers,
 ).join_from(documents, collections)
 _DOCUMENT = _DOCUMENTS.where(documents.c.id == sa.bindparam("document"))
+_ITS_OWN = versions.c.document_id == documents.c.id
+_ORDERS: dict[str, list[Any]] = {
+    "id": [],
+    "key": [sa.func.lower(documents.c.key)],
+    "newest": [sa.select(sa.func.max(versions.c.id)).where(_ITS_OWN).scalar_subquery().desc()],
+}
 
 
 class DocumentRows(Rows):
@@ -73,13 +80,14 @@ class DocumentRows(Rows):
     def keyed(self, tenant: str, collection: str, key: str) -> DocumentRow | None:
         return self._first(_collection_is(tenant, collection) & (documents.c.key == key))
 
-    def listed(self, scope: Scope, *, key: str | None, after: str, limit: int) -> list[DocumentRow]:
-        query = _DOCUMENTS.where(may_read(scope), documents.c.id > after)
-        if scope.collection:
-            query = query.where(collections.c.name == scope.collection)
-        if key is not None:
-            query = query.where(documents.c.key == key)
-        return [DocumentRow(**row._asdict()) for row in self._db.execute(query.order_by(documents.c.id).limit(limit))]
+    def listed(self, scope: Scope, listing: Listing, *, after: str, skip: int, limit: int) -> list[DocumentRow]:
+        query = _DOCUMENTS.where(documents.c.id > after, *_conditions(scope, listing))
+        query = query.order_by(*_ORDERS[listing.sort], documents.c.id).offset(skip).limit(limit)
+        return [DocumentRow(**row._asdict()) for row in self._db.execute(query)]
+
+    def count(self, scope: Scope, listing: Listing) -> int:
+        query = sa.select(sa.func.count()).select_from(documents.join(collections))
+        return self._db.execute(query.where(*_conditions(scope, listing))).scalar_one()
 
     def add(self, tenant: str, collection: Collection, key: str, owner: str, readers: Sequence[str]) -> DocumentRow:
         document = DocumentRow(
@@ -135,3 +143,26 @@ class DocumentRows(Rows):
 
 def _collection_is(tenant: str, name: str) -> sa.ColumnElement[bool]:
     return (collections.c.tenant == tenant) & (collections.c.name == name)
+
+
+def _conditions(scope: Scope, listing: Listing) -> Iterator[sa.ColumnElement[bool]]:
+    yield may_read(scope)
+    if listing.collection:
+        yield collections.c.name == fold(listing.collection)
+    if listing.key is not None:
+        yield documents.c.key == listing.key
+    if listing.ids:
+        yield documents.c.id.in_(listing.ids)
+    if listing.status:
+        newest = sa.select(versions.c.status).where(_ITS_OWN).order_by(versions.c.number.desc()).limit(1)
+        yield newest.scalar_subquery().in_(listing.status)
+    for word in unicodedata.normalize("NFC", listing.search).split():
+        # SQLite knows the cases of ASCII letters alone.
+        spellings = dict.fromkeys(
+            (word, word.lower(), word.capitalize(), word.upper()) if not word.isascii() else [word]
+        )
+        keyed, titled = (
+            sa.or_(*(column.icontains(each, autoescape=True) for each in spellings))
+            for column in (documents.c.key, builds.c.title)
+        )
+        yield keyed | sa.exists().where(_ITS_OWN, builds.c.version_id == versions.c.id, titled)

@@ -178,8 +178,8 @@ def _filter(scope: Scope, hidden: Collection[int]) -> edge.Filter:
     ]
     if scope.readers is not None:
         must.append(_any("readers", scope.readers))
-    if scope.collection:
-        must.append(_is("collection", scope.collection))
+    if scope.collections:
+        must.append(_any("collection", scope.collections))
     if scope.documents is not None:
         must.append(_any("document", scope.documents))
     return edge.Filter(must=must, must_not=[_any("build", hidden)] if hidden else None)

@@ -66,8 +66,8 @@ def in_scope(scope: Scope) -> sa.ColumnElement[bool]:
         versions.c.in_force_until > scope.day,
         may_read(scope),
     ]
-    if scope.collection:
-        conditions.append(collections.c.name == scope.collection)
+    if scope.collections:
+        conditions.append(collections.c.name.in_(scope.collections))
     if scope.documents is not None:
         conditions.append(documents.c.id.in_(scope.documents))
     return sa.case((sa.and_(*conditions), 1), else_=0) == 1

@@ -405,3 +405,38 @@ reports = sa.Table(
     _created(),
     _required("expires_at", sa.DateTime(timezone=True), index=True),
 )
+
+# A browser's session, or the one-time code of a link that opens one.
+sessions = sa.Table(
+    "sessions",
+    metadata,
+    sa.Column("digest", sa.String, primary_key=True),
+    _parent("user_id", "users.id", index=True),
+    _required("kind", sa.String),
+    _required("expires_at", sa.DateTime(timezone=True)),
+)
+
+feedback = sa.Table(
+    "feedback",
+    metadata,
+    _parent("run_id", "runs.id", primary_key=True),
+    _required("helpful", sa.Boolean),
+    sa.Column("reason", sa.String),
+    _required("comment", sa.Text),
+)
+
+# No foreign key to the run: an evaluation case outlasts the conversation that it was taken from.
+cases = sa.Table(
+    "cases",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),
+    _parent("tenant", "tenants.id", index=True),
+    _required("run_id", sa.String, unique=True),
+    _required("data", _Json),
+    _created(),
+)
+
+# Settings that an admin made over HTTP.
+preferences = sa.Table(
+    "preferences", metadata, sa.Column("name", sa.String, primary_key=True), _required("data", _Json)
+)

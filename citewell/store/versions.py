@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from datetime import date
+from datetime import date, datetime
 from functools import lru_cache
 from typing import Any
 
@@ -15,7 +15,7 @@ from citewell.core.principal import fold
 from citewell.core.query import Scope
 from citewell.core.results import Source
 from citewell.core.runs import Json
-from citewell.store.rows import Rows, may_read, tenant_of
+from citewell.store.rows import Rows, may_read, tenant_of, utc
 from citewell.store.schema import builds, collections, database_tables, databases, documents, versions
 
 TABLE_PREFIX = "tbl"
@@ -115,6 +115,12 @@ class VersionRows(Rows):
             )
             for table in self._database_tables(document_ids)
         }
+
+    def times(self, version_id: int) -> tuple[datetime, Window | None]:
+        """When it was uploaded, and when it is in force if it has been built."""
+        query = sa.select(*versions.c["created_at", "in_force_from", "in_force_until"])
+        uploaded, start, end = self._db.execute(query.where(versions.c.id == version_id)).one()
+        return utc(uploaded), Window(start, end) if start else None
 
     def named(self, origins: Iterable[tuple[str, int]]) -> list[Source]:
         """As whole documents or tables, with no permission check."""

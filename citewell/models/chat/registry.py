@@ -1,9 +1,12 @@
 """The chat models that the settings name."""
 
+import time
+from collections.abc import Mapping
+
 from citewell.core.settings import Settings
-from citewell.models.chat.endpoints import endpoints
+from citewell.models.chat.endpoints import Endpoint, endpoints
 from citewell.models.chat.loop import Loop
-from citewell.models.chat.messages import Tier
+from citewell.models.chat.messages import ChatRequest, Tier
 from citewell.models.chat.model import ChatModel
 
 
@@ -12,13 +15,31 @@ class ChatModels:
 
     def __init__(self, settings: Settings) -> None:
         self._loop = Loop()
-        self._tiers = endpoints(settings)
-        self._models = {
-            at: ChatModel(at, settings.llm_timeout, self._loop) for at in dict.fromkeys(self._tiers.values())
-        }
+        self._silence = settings.llm_timeout
+        self._models: dict[Endpoint, ChatModel] = {}
+        self.use(endpoints(settings))
+
+    @property
+    def can_write(self) -> bool:
+        return not self.tiers.keys().isdisjoint(("strong", "light"))
+
+    def use(self, tiers: Mapping[Tier, Endpoint]) -> None:
+        """From the next call on. The models before stay open for the calls under way."""
+        self._models = {at: ChatModel(at, self._silence, self._loop) for at in tiers.values()} | self._models
+        self.tiers = tiers
 
     def get(self, tier: Tier) -> ChatModel | None:
-        return self._models[self._tiers[tier]] if tier in self._tiers else None
+        at = self.tiers.get(tier)
+        return self._models[at] if at else None
+
+    def try_out(self, endpoint: Endpoint, request: ChatRequest) -> str:
+        """Gives the model's name or raises ChatFailure. It has its own breaker, so the server is really asked."""
+        model = ChatModel(endpoint, self._silence, self._loop)
+        try:
+            model.ask(request, deadline=time.monotonic() + self._silence)
+            return model.name
+        finally:
+            self._loop.start(model.close())
 
     def warm(self) -> None:
         """Imports the SDKs and builds the clients, which the first question would otherwise wait for."""

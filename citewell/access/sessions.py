@@ -1,0 +1,74 @@
+"""Signing a browser in, with a key or a one-time link."""
+
+import hmac
+import secrets
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from citewell.access.accounts import Accounts
+from citewell.core.errors import Unauthenticated
+from citewell.core.principal import Principal
+from citewell.store.catalog import Catalog, Transaction
+from citewell.store.rows import now
+from citewell.store.sessions import Kind
+
+_LINK_LIFETIME = timedelta(hours=24)
+
+
+@dataclass(frozen=True)
+class Pass:
+    """A session's token or a link's code. Only its digest is kept."""
+
+    secret: str
+    expires_at: datetime
+
+
+class Sessions:
+    def __init__(self, catalog: Catalog, accounts: Accounts, days: float, admin_key: str | None) -> None:
+        self._catalog = catalog
+        self._accounts = accounts
+        self._lifetime = timedelta(days=days)
+        # The catalog never learns that this key was changed, so its sessions end by no longer being found.
+        self._pepper = (admin_key or "").encode(errors="replace")
+
+    def link(self, by: Principal, name: str) -> Pass:
+        with self._catalog.write() as tx:
+            user = self._accounts.within_reach(tx, by, name, "make sign-in links")
+            self._accounts.principal_of(user)
+            return self._issue(tx, "link", user.id, _LINK_LIFETIME)
+
+    def open_with_key(self, key: str) -> Pass:
+        with self._catalog.write() as tx:
+            user_id = self._accounts.authenticate(key.strip()).user_id or self._accounts.admin_id
+            return self._issue(tx, "session", user_id, self._lifetime)
+
+    def open_with_link(self, code: str) -> Pass:
+        with self._catalog.write() as tx:
+            user_id = tx.sessions.holder("link", self._digest(code))
+            if user_id is None:
+                raise Unauthenticated(
+                    "This link has been used, or has expired.",
+                    "Sign in with your key, or ask for a new link.",
+                    "invalid_link",
+                )
+            tx.sessions.remove(self._digest(code))
+            return self._issue(tx, "session", user_id, self._lifetime)
+
+    def principal(self, token: str) -> Principal:
+        with self._catalog.read() as tx:
+            user_id = tx.sessions.holder("session", self._digest(token))
+            if user_id is None:
+                raise Unauthenticated("Your session has ended.", "Sign in again.", "session_ended")
+            return self._accounts.principal_of(tx.accounts.user(user_id))
+
+    def close(self, token: str) -> None:
+        with self._catalog.write() as tx:
+            tx.sessions.remove(self._digest(token))
+
+    def _issue(self, tx: Transaction, kind: Kind, user_id: str, lifetime: timedelta) -> Pass:
+        made = Pass(secrets.token_urlsafe(32), now() + lifetime)
+        tx.sessions.add(kind, self._digest(made.secret), user_id, made.expires_at)
+        return made
+
+    def _digest(self, secret: str) -> str:
+        return hmac.digest(self._pepper, secret.encode(errors="replace"), "sha256").hex()

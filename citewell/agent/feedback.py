@@ -1,0 +1,110 @@
+"""An asker's word on an answer, and what admins make of it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
+
+from citewell.access.policy import require_admin
+from citewell.core import limits
+from citewell.core.dates import to_date
+from citewell.core.errors import InvalidInput, NotFound
+from citewell.core.feedback import Case, Feedback, RatedAnswer
+from citewell.core.principal import Principal, own_label
+from citewell.core.records import load, new_id
+from citewell.store.catalog import Catalog, Transaction
+from citewell.store.runs import RunRow
+
+_MESSAGES_BEFORE = 5
+
+
+class Ratings:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    def put(self, principal: Principal, run_id: str, given: Feedback | None) -> None:
+        """In place of any before. None takes it back."""
+        _check_length(given.comment if given else "", "comment")
+        with self._catalog.write() as tx:
+            run = _answer(tx, principal, run_id)
+            if run.owner != own_label(principal):
+                raise _no_answer()
+            tx.feedback.put(run_id, given)
+
+    def latest(
+        self, principal: Principal, helpful: bool | None, before: int, limit: int
+    ) -> list[tuple[int, RatedAnswer]]:
+        require_admin(principal, "read feedback")
+        with self._catalog.read() as tx:
+            return tx.feedback.latest(principal.tenant, helpful, before, limit)
+
+
+class Cases:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    def listed(self, principal: Principal) -> list[Case]:
+        require_admin(principal, "list evaluation cases")
+        with self._catalog.read() as tx:
+            return tx.cases.of(principal.tenant)
+
+    def add(self, principal: Principal, run_id: str) -> Case:
+        """A run has one case, however often it is asked for."""
+        require_admin(principal, "make evaluation cases")
+        with self._catalog.write() as tx:
+            run = _answer(tx, principal, run_id)
+            case = tx.cases.find(principal.tenant, run_id) or _case_of(tx, run)
+            tx.cases.save(principal.tenant, case)
+        return case
+
+    def expect(self, principal: Principal, case_id: str, answers: Sequence[str] | None) -> Case:
+        _check_length("".join(answers or ()), "answer")
+        with self._catalog.write() as tx:
+            stripped = None if answers is None else [answer.strip() for answer in answers if answer.strip()]
+            case = replace(_case(tx, principal, case_id), answers=stripped)
+            tx.cases.save(principal.tenant, case)
+        return case
+
+    def delete(self, principal: Principal, case_id: str) -> Case:
+        with self._catalog.write() as tx:
+            case = _case(tx, principal, case_id)
+            tx.cases.delete(case.id)
+        return case
+
+
+def _case_of(tx: Transaction, run: RunRow) -> Case:
+    asker, said = load(Principal, run.principal), tx.feedback.of(run.id)
+    earlier = takewhile(lambda each: each.id != run.id, tx.conversations.exchanges(run.conversation_id or ""))
+    follows = [each.input["text"] for each in earlier if each.status == "succeeded"]
+    return Case(
+        id=new_id("cas"),
+        run_id=run.id,
+        question=run.input["text"],
+        follows=follows[-_MESSAGES_BEFORE:] if run.result and run.result.get("understood") else [],
+        as_of=to_date(run.input["as_of"], "as_of"),
+        groups=None if asker.is_admin else list(asker.groups),
+        note=said.comment if said else "",
+    )
+
+
+def _case(tx: Transaction, principal: Principal, case_id: str) -> Case:
+    require_admin(principal, "change evaluation cases")
+    case = tx.cases.find(principal.tenant, case_id)
+    if case is None:
+        raise NotFound("There is no such evaluation case.", "See the list of cases.")
+    return case
+
+
+def _answer(tx: Transaction, principal: Principal, run_id: str) -> RunRow:
+    run = tx.runs.get(run_id)
+    if not (run and run.tenant == principal.tenant and run.conversation_id and run.status == "succeeded"):
+        raise _no_answer()
+    return run
+
+
+def _no_answer() -> NotFound:
+    return NotFound("There is no such answer.", "Use the `run_id` of a message that has been answered.")
+
+
+def _check_length(text: str, what: str) -> None:
+    if len(text) > limits.MAX_COMMENT_CHARS:
+        raise InvalidInput(f"The {what} is longer than {limits.MAX_COMMENT_CHARS:,} characters.", "Shorten it.")

@@ -1,0 +1,78 @@
+"""Questions to start with, in the words of documents that the asker may read. No model is asked."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, zip_longest
+
+from citewell.core.chunks import Passage
+from citewell.core.instructions import is_instruction
+from citewell.core.language import is_korean
+from citewell.core.query import Scope
+from citewell.store.catalog import Catalog
+
+_MOST, _DOCUMENTS_READ, _CHUNKS_READ, _LONGEST = 4, 8, 40, 110
+_NUMBERING = re.compile(
+    r"(?i)^(?:(?:part|item|chapter|section|article)\s+)?[\d.]*\d[a-c]?[.):]?\s+|^제\s?\d+\s?[장조절]\s*"
+)
+_A_NAME = re.compile(r"[^\W\d]{2}[^.:;!?]{0,45}")
+_FORMS = {
+    "changes": ("What changed in {title}?", "{title}에서 무엇이 바뀌었나요?"),
+    "cell": ("What is the {column} for {label}?", "{label}의 {column} 알려 주세요."),
+    "section": ("What does {title} say about {heading}?", "{title}의 {heading}에 대해 알려 주세요."),
+    "summary": ("Summarise {title}", "{title} 요약해 주세요."),
+}
+
+
+class Suggestions:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    def of(self, scope: Scope) -> list[str]:
+        """From the newest documents: one from each before a second from any, and of as many kinds as they allow."""
+        with self._catalog.read() as tx:
+            revised = tx.passages.documents_in(scope, 1, revised=True)
+            titles = revised | tx.passages.documents_in(scope, _DOCUMENTS_READ)
+            openings = {at: tx.passages.of_version(scope, at, None, range(_CHUNKS_READ)) for at in titles}
+        each = []
+        for turn, (at, passages) in enumerate(item for item in openings.items() if item[1]):
+            kinds = [_asked_there(passages), _of_cells(passages), _of_sections(passages)]
+            kinds[1:] = kinds[1:][:: -1 if turn % 2 else 1]
+            changes = [_worded("changes", title=titles[at])] * (at in revised)
+            offered = chain(changes, *kinds, [_worded("summary", title=titles[at])])
+            each.append(
+                [question for question in offered if len(question) <= _LONGEST and not is_instruction(question)]
+            )
+        return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*each)))))[:_MOST]
+
+
+def _asked_there(passages: Sequence[Passage]) -> Iterator[str]:
+    """The headings of a FAQ."""
+    headings = (heading for passage in passages for heading in passage.chunk.section[-1:])
+    return (_NUMBERING.sub("", heading) for heading in headings if heading.endswith("?"))
+
+
+def _of_sections(passages: Sequence[Passage]) -> Iterator[str]:
+    for passage in passages:
+        heading = _NUMBERING.sub("", "".join(passage.chunk.section[-1:]))
+        has_prose = any(part.kind == "sentence" for part in passage.chunk.parts)
+        if has_prose and _A_NAME.fullmatch(heading) and heading.casefold() not in passage.title.casefold():
+            yield _worded("section", title=passage.title, heading=_in_a_sentence(heading))
+
+
+def _of_cells(passages: Sequence[Passage]) -> Iterator[str]:
+    for chunk in (passage.chunk for passage in passages if not passage.chunk.summarises):
+        rows = [part.cells for part in chunk.parts if part.kind == "row" and part.cells]
+        for label, *values in rows[:1]:
+            for column, value in zip(chunk.columns[1:], values, strict=False):
+                column = column.partition("(")[0].strip()
+                is_the_only = [row[0] for row in rows].count(label) == 1
+                if is_the_only and re.search(r"\d", value) and _A_NAME.fullmatch(label) and _A_NAME.fullmatch(column):
+                    yield _worded("cell", column=_in_a_sentence(column), label=label)
+
+
+def _in_a_sentence(heading: str) -> str:
+    return heading[0].lower() + heading[1:] if heading[1:].islower() else heading
+
+
+def _worded(form: str, **words: str) -> str:
+    return _FORMS[form][is_korean(" ".join(words.values()))].format(**words)

@@ -1,0 +1,46 @@
+"""Routes for the connection to a chat model."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter
+
+from citewell.agent.connecting import Connected, Connection, Trial
+from citewell.api.bodies import Body
+from citewell.api.guard import App, Caller
+
+router = APIRouter(prefix="/v1/chat-model")
+
+
+class NewConnection(Body):
+    """Without `api_key`, the stored key is kept for the same server."""
+
+    url: str = ""
+    model: str = ""
+    api_key: str | None = None
+
+
+@dataclass(frozen=True)
+class TrialList:
+    trials: list[Trial]
+
+
+@router.get("")
+def get_connection(app: App, caller: Caller) -> Connected:
+    return app.connector.connected(caller)
+
+
+@router.put("")
+def connect(body: NewConnection, app: App, caller: Caller) -> Connected:
+    """Holds for every tenant from the next question on, unless the settings name a model."""
+    return app.connector.connect(caller, Connection(**dict(body)))
+
+
+@router.delete("")
+def disconnect(app: App, caller: Caller) -> Connected:
+    return app.connector.connect(caller, None)
+
+
+@router.post("/test")
+def try_out(app: App, caller: Caller, body: NewConnection | None = None) -> TrialList:
+    """Asks the given model for one word, or without a body each model in use."""
+    return TrialList(app.connector.try_out(caller, Connection(**dict(body)) if body else None))

@@ -1,0 +1,90 @@
+"""Routes for feedback on answers, and for the evaluation cases that are made of it."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter, Response
+
+from citewell.api.bodies import Body, Limit, Serial
+from citewell.api.guard import App, Caller
+from citewell.core.feedback import Case, Feedback, RatedAnswer, Reason
+from citewell.eval.drafting import from_case
+from citewell.eval.sets import QUESTIONS, as_lines
+
+router = APIRouter(prefix="/v1")
+
+
+class Rating(Body):
+    helpful: bool
+    reason: Reason | None = None
+    comment: str = ""
+
+
+class NewCase(Body):
+    run_id: str
+
+
+class Expected(Body):
+    answers: list[str] | None
+
+
+@dataclass(frozen=True)
+class FeedbackList:
+    feedback: list[RatedAnswer]
+    next_cursor: str | None
+
+
+@dataclass(frozen=True)
+class CaseList:
+    cases: list[Case]
+    next_cursor: str | None = None
+
+
+@router.put("/runs/{run_id}/feedback")
+def rate(run_id: str, body: Rating, app: App, caller: Caller) -> Feedback:
+    """The asker's word on an answer. It replaces any before."""
+    given = Feedback(**dict(body))
+    app.ratings.put(caller, run_id, given)
+    return given
+
+
+@router.delete("/runs/{run_id}/feedback", status_code=204)
+def take_back(run_id: str, app: App, caller: Caller) -> None:
+    app.ratings.put(caller, run_id, None)
+
+
+@router.get("/feedback")
+def list_feedback(
+    app: App, caller: Caller, helpful: bool | None = None, cursor: Serial = 0, limit: Limit = 100
+) -> FeedbackList:
+    """For admins, the newest answers first."""
+    found = app.ratings.latest(caller, helpful, cursor, limit + 1)
+    return FeedbackList([each for _, each in found[:limit]], str(found[limit - 1][0]) if len(found) > limit else None)
+
+
+@router.post("/cases", status_code=201)
+def add_case(body: NewCase, app: App, caller: Caller) -> Case:
+    """Keeps an answered run's question for evaluations."""
+    return app.cases.add(caller, body.run_id)
+
+
+@router.get("/cases")
+def list_cases(app: App, caller: Caller) -> CaseList:
+    return CaseList(app.cases.listed(caller))
+
+
+@router.get("/cases.jsonl", response_class=Response, responses={200: {"content": {"application/jsonl": {}}}})
+def download_cases(app: App, caller: Caller) -> Response:
+    """The cases as a question set's file."""
+    headers = {"Content-Disposition": f'attachment; filename="{QUESTIONS}"'}
+    return Response(as_lines(map(from_case, app.cases.listed(caller))), media_type="application/jsonl", headers=headers)
+
+
+@router.patch("/cases/{case_id}")
+def set_answers(case_id: str, body: Expected, app: App, caller: Caller) -> Case:
+    """Says which answers are right. An empty list says that there should be none."""
+    return app.cases.expect(caller, case_id, body.answers)
+
+
+@router.delete("/cases/{case_id}")
+def delete_case(case_id: str, app: App, caller: Caller) -> Case:
+    return app.cases.delete(caller, case_id)

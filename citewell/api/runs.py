@@ -1,0 +1,77 @@
+"""Routes for listing, following and cancelling runs, and for their traces."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Header, Query
+from fastapi.responses import StreamingResponse
+
+from citewell.api.bodies import Limit, Serial
+from citewell.api.following import server_sent_events
+from citewell.api.guard import App, Caller
+from citewell.core.runs import Run, RunStatus, RunSummary
+from citewell.core.trace import Trace
+
+router = APIRouter(prefix="/v1")
+
+
+@dataclass(frozen=True)
+class TraceList:
+    trace_ids: list[str]
+    next_cursor: str | None
+
+
+@dataclass(frozen=True)
+class RunList:
+    runs: list[RunSummary]
+    next_cursor: str | None
+
+
+@router.get("/runs")
+def list_runs(
+    app: App,
+    caller: Caller,
+    kind: Annotated[list[str] | None, Query(max_length=20)] = None,
+    status: Annotated[list[RunStatus] | None, Query(max_length=20)] = None,
+    everyone: bool = False,
+    cursor: Serial = 0,
+    limit: Limit = 100,
+) -> RunList:
+    """The caller's own, the newest first. An admin may ask for `everyone`'s."""
+    found = app.runs.listed(caller, kind or (), status or (), cursor, limit + 1, everyone=everyone)
+    return RunList([run for _, run in found[:limit]], str(found[limit - 1][0]) if len(found) > limit else None)
+
+
+@router.get("/runs/{run_id}")
+def get_run(run_id: str, app: App, caller: Caller) -> Run:
+    return app.runs.get(caller, run_id)
+
+
+@router.post("/runs/{run_id}/cancel")
+def cancel_run(run_id: str, app: App, caller: Caller) -> Run:
+    """Stops a run. One that has ended stays as it is."""
+    return app.runs.cancel(caller, run_id)
+
+
+@router.get(
+    "/runs/{run_id}/events", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}}
+)
+def follow_run(
+    run_id: str, app: App, caller: Caller, last_event_id: Annotated[int, Header(ge=0, lt=2**31)] = 0
+) -> StreamingResponse:
+    app.runs.get(caller, run_id)
+    events = server_sent_events(app, caller, run_id, last_event_id)
+    return StreamingResponse(events, media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
+
+
+@router.get("/traces")
+def list_traces(app: App, caller: Caller, cursor: str = "", limit: Limit = 100) -> TraceList:
+    """The ids of the caller's traces, or for an admin the tenant's, newest first."""
+    found = app.traces.latest(caller, cursor, limit + 1)
+    return TraceList(found[:limit], found[limit - 1] if len(found) > limit else None)
+
+
+@router.get("/traces/{trace_id}")
+def get_trace(trace_id: str, app: App, caller: Caller) -> Trace:
+    """Each stage of a search or answer, with its time and its candidates."""
+    return app.traces.get(caller, trace_id)

@@ -1,0 +1,108 @@
+// Starting runs and following their events.
+import { useEffect, useState } from "preact/hooks";
+import { endpoint, get, post } from "./api.js";
+import { t } from "./i18n.js";
+
+const RECONNECT_MS = 1500;
+
+export const hasEnded = (status) => !["queued", "running", "waiting"].includes(status);
+
+let unconfirmed = {};
+
+/** A request whose reply was lost is sent again under the same key, and so starts one run. */
+export async function start(path, body) {
+  const request = JSON.stringify([path, body]);
+  if (unconfirmed.request !== request) {
+    unconfirmed = { request, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+  }
+  const run = await post(path, body, { "Idempotency-Key": unconfirmed.key });
+  unconfirmed = {};
+  return run;
+}
+
+const EVENTS = {
+  status: (_, { status }) => (hasEnded(status) ? {} : { status }),
+  progress: (_, progress) => ({ progress }),
+  sentence: ({ pieces }, piece) => ({ pieces: [...pieces.slice(0, piece.index), piece] }),
+  reset: ({ pieces }, { keep }) => ({ pieces: pieces.slice(0, keep) }),
+  outline: (_, outline) => ({ outline }),
+  approval: (_, { approval_id }) => ({ approvalId: approval_id }),
+};
+
+/** A run as it goes: `{status, progress, pieces, outline, approvalId}`, and at its end `result` or `error`. */
+export function useRun(id, status = "queued") {
+  const [run, setRun] = useState({ status, pieces: [] });
+  useEffect(() => (id ? follow(id, (update) => setRun((now) => ({ ...now, ...update(now) }))) : undefined), [id]);
+  return run;
+}
+
+function follow(id, change) {
+  let source;
+  let timer;
+  let wanted = true;
+  let seen = 0;
+
+  const open = () => {
+    source = new EventSource(endpoint(`runs/${id}/events`));
+    for (const [type, apply] of Object.entries(EVENTS)) {
+      source.addEventListener(type, (event) => {
+        // A new connection starts from the first event.
+        if (Number(event.lastEventId) <= seen) return;
+        seen = Number(event.lastEventId);
+        const data = JSON.parse(event.data);
+        change((now) => apply(now, data));
+        // A browser opens few connections to a server, and a wait for a person can last a day.
+        if (data.status === "waiting") look();
+      });
+    }
+    source.addEventListener("withheld", () => change(() => ({ pieces: [] })));
+    source.addEventListener("end", look);
+    source.onerror = () => (source.close(), later());
+  };
+
+  const later = () => {
+    clearTimeout(timer);
+    if (wanted) timer = setTimeout(look, RECONNECT_MS);
+  };
+
+  const look = async () => {
+    source.close();
+    try {
+      const run = await get(`runs/${id}`);
+      if (!wanted) return;
+      if (hasEnded(run.status)) change(() => run);
+      else if (run.status === "waiting") later();
+      else open();
+    } catch (error) {
+      if (error.status === 404) change(() => ({ status: "failed", error, pieces: [] }));
+      else later();
+    }
+  };
+
+  open();
+  return () => {
+    wanted = false;
+    source.close();
+    clearTimeout(timer);
+  };
+}
+
+const STAGES = {
+  searched: () => t("Writing the answer and checking it"),
+  summarising: (counts) => t("Summarised {done} of {total} parts", counts),
+  thinking: (counts) => t("Choosing the next step, after {done} tool calls", counts),
+  calling: (counts) => t("Finished {done} of {total} tool calls", counts),
+  writing: (counts) => t("Written {done} of {total} sections", counts),
+  reading: (counts) => t("Read {done} of {total} pages", counts),
+  analysing: (counts) => t("Analysed {done} of {total} pages", counts),
+  describing: (counts) => t("Described {done} of {total} figures", counts),
+  searchable: () => t("Searchable by keywords"),
+};
+
+/** What a run is doing, from its own count. `first` is what it does before it has reported anything. */
+export function progressText({ status, progress }, first) {
+  if (status === "waiting") return t("Waiting for approval");
+  if (!progress) return status === "queued" ? t("Waiting its turn") : first;
+  if (STAGES[progress.stage]) return STAGES[progress.stage](progress);
+  return progress.unit === "chunks" ? t("Indexed {done} of {total} passages", progress) : t("Working");
+}

@@ -1,0 +1,5 @@
+import { render } from "preact";
+import { html } from "./lib/html.js";
+import { App } from "./views/app.js";
+
+render(html`<${App} />`, document.getElementById("app"));

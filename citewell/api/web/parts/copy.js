@@ -1,0 +1,27 @@
+import { useState } from "preact/hooks";
+import { html } from "../lib/html.js";
+import { t } from "../lib/i18n.js";
+import { IconButton } from "./icon.js";
+
+export function Copy({ text, label = t("Copy") }) {
+  const [copied, setCopied] = useState(false);
+  const copy = async () => {
+    // Over plain HTTP, a page has only the older way.
+    if (navigator.clipboard) await navigator.clipboard.writeText(text);
+    else {
+      const fill = (event) => (event.preventDefault(), event.clipboardData.setData("text/plain", text));
+      addEventListener("copy", fill, { once: true });
+      document.execCommand("copy");
+    }
+    setCopied(true);
+    setTimeout(() => setCopied(false), 1500);
+  };
+  return html`<${IconButton} icon=${copied ? "check" : "copy"} label=${copied ? t("Copied") : label} onClick=${copy} />`;
+}
+
+/** A credential that the server will not show again. */
+export const Secret = ({ label, value }) =>
+  html`<div class="field">
+    <span class="label">${label}</span>
+    <div class="secret"><code>${value}</code><${Copy} text=${value} label=${t("Copy {name}", { name: label })} /></div>
+  </div>`;

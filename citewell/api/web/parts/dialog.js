@@ -1,0 +1,55 @@
+import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useAction } from "../lib/hooks.js";
+import { html } from "../lib/html.js";
+import { t } from "../lib/i18n.js";
+import { IconButton } from "./icon.js";
+import { Failure } from "./states.js";
+
+/** Open for as long as it is rendered. */
+export function Dialog({ title, onClose, children }) {
+  const dialog = useRef();
+  const id = useId();
+  useLayoutEffect(() => {
+    const element = dialog.current;
+    element.showModal();
+    element.querySelector("input, textarea, select, footer button")?.focus();
+    return () => element.close();
+  }, []);
+  return html`<dialog ref=${dialog} aria-labelledby=${id} onClose=${onClose}>
+    <header>
+      <h2 id=${id}>${title}</h2>
+      <${IconButton} icon="close" label=${t("Close")} onClick=${onClose} />
+    </header>
+    ${children}
+  </dialog>`;
+}
+
+/** Closes once `act` has succeeded. If it fails, all that was typed stays. */
+export function FormDialog({ title, verb = t("Save"), danger, act, onClose, children }) {
+  const action = useAction(async () => (await act(), onClose()));
+  return html`<${Dialog} title=${title} onClose=${onClose}>
+    <form class="stack" onSubmit=${action.submit}>
+      ${children}
+      <${Failure} error=${action.error} />
+      <footer>
+        <button type="button" onClick=${onClose}>${t("Cancel")}</button>
+        <button class=${danger ? "danger" : "primary"} aria-busy=${action.busy}>${verb}</button>
+      </footer>
+    </form>
+  <//>`;
+}
+
+/** A button for what cannot be undone. `children` say what will be lost. */
+export function Confirmed({ icon, label, verb = label, act, children }) {
+  const [asking, setAsking] = useState(false);
+  const ask = () => setAsking(true);
+  return html`
+    ${icon
+      ? html`<${IconButton} icon=${icon} label=${label} onClick=${ask} />`
+      : html`<button type="button" onClick=${ask}>${label}</button>`}
+    ${asking &&
+    html`<${FormDialog} title=${label} verb=${verb} danger act=${act} onClose=${() => setAsking(false)}>
+      <p>${children}</p>
+    <//>`}
+  `;
+}

@@ -1,0 +1,98 @@
+import { useId, useRef, useState } from "preact/hooks";
+import { picked } from "../lib/files.js";
+import { html } from "../lib/html.js";
+import { t } from "../lib/i18n.js";
+import { IconButton } from "./icon.js";
+
+/** Whether Enter was meant for us. Safari ends the composition before the key arrives, and marks only its code. */
+export const isEnter = (event) => event.key === "Enter" && !event.isComposing && event.keyCode !== 229;
+
+/** A form's values, and a function that gives the props which bind a field to one of them. */
+export function useForm(initial) {
+  const [values, setValues] = useState(initial);
+  const bind = (name) => ({ value: values[name], set: (value) => setValues((now) => ({ ...now, [name]: value })) });
+  return [values, bind];
+}
+
+export function Field({ label, hint, value, set, options, rows, ...rest }) {
+  const id = useId();
+  const shared = { id, value: value ?? "", "aria-describedby": hint ? `${id}-hint` : undefined, ...rest };
+  shared.onInput = (event) => set(event.currentTarget.value);
+  return html`<div class="field">
+    <label for=${id}>${label}</label>
+    ${options
+      ? html`<select ...${shared}>
+          ${options.map(([choice, name]) => html`<option key=${choice} value=${choice}>${name}</option>`)}
+        </select>`
+      : rows
+        ? html`<textarea rows=${rows} ...${shared} />`
+        : html`<input ...${shared} />`}
+    ${hint && html`<small id="${id}-hint">${hint}</small>`}
+  </div>`;
+}
+
+export const Check = ({ label, value, set, type = "checkbox", ...rest }) =>
+  html`<label class="check">
+    <input type=${type} checked=${value} onChange=${(event) => set(event.currentTarget.checked)} ...${rest} />
+    <span>${label}</span>
+  </label>`;
+
+/** A list of names. What is typed counts as soon as the field is left. */
+export function Names({ label, hint, value, set }) {
+  const id = useId();
+  const [typed, setTyped] = useState("");
+  const commit = ({ currentTarget }) => {
+    const names = currentTarget.value.split(/[,;]/).map((name) => name.trim());
+    if (names.some(Boolean)) set([...new Set([...value, ...names.filter(Boolean)])]);
+    setTyped("");
+  };
+  return html`<div class="field">
+    <label for=${id}>${label}</label>
+    <div class="names">
+      ${value.map(
+        (name) =>
+          html`<span class="chip" key=${name}>
+            <span>${name}</span>
+            <${IconButton} icon="close" label=${t("Remove {name}", { name })} onClick=${() => set(value.filter((each) => each !== name))} />
+          </span>`,
+      )}
+      <input
+        key="typed"
+        id=${id}
+        value=${typed}
+        autocomplete="off"
+        onInput=${(event) => setTyped(event.currentTarget.value)}
+        onBlur=${commit}
+        onKeyDown=${(event) => isEnter(event) && typed && (event.preventDefault(), commit(event))}
+      />
+    </div>
+    ${hint && html`<small>${hint}</small>`}
+  </div>`;
+}
+
+/** Readers or writers, in the API's spelling: `everyone`, `group:NAME`, `user:NAME`. */
+export function Readers({ label, hint, value, set }) {
+  const others = (prefix) => value.filter((each) => !each.startsWith(prefix));
+  const bind = (prefix) => ({
+    value: value.filter((each) => each.startsWith(prefix)).map((each) => each.slice(prefix.length)),
+    set: (names) => set([...others(prefix), ...names.map((name) => prefix + name)]),
+  });
+  const everyone = value.includes("everyone");
+  return html`<fieldset>
+    <legend>${label}</legend>
+    <${Check} label=${t("Everyone")} value=${everyone} set=${(on) => set(on ? ["everyone", ...value] : others("everyone"))} />
+    ${!everyone &&
+    html`<${Names} label=${t("Groups")} ...${bind("group:")} /><${Names} label=${t("People")} ...${bind("user:")} />`}
+    ${hint && html`<small>${hint}</small>`}
+  </fieldset>`;
+}
+
+export function FileButton({ take, folder, multiple = true, children, ...rest }) {
+  const input = useRef();
+  const chosen = () => {
+    take(picked(input.current));
+    input.current.value = "";
+  };
+  return html`<button type="button" onClick=${() => input.current.click()} ...${rest}>${children}</button>
+    <input ref=${input} type="file" hidden multiple=${multiple} webkitdirectory=${folder} onChange=${chosen} />`;
+}

@@ -1,0 +1,63 @@
+// What a view shows while it loads, when it fails, and when it has nothing.
+import { html } from "../lib/html.js";
+import { t } from "../lib/i18n.js";
+import { language } from "../lib/preferences.js";
+import { Icon } from "./icon.js";
+
+// The server words its errors in English. In another language, these say first what kind of error it is.
+const BY_CODE = {
+  invalid_key: t("This key is not valid."),
+  invalid_link: t("This link has been used, or has expired."),
+  user_exists: t("That name is taken."),
+  question_too_long: t("The question is too long."),
+  damaged_file: t("The file could not be read."),
+  locked_file: t("The file is locked with a password."),
+  empty_file: t("The file is empty."),
+};
+const BY_STATUS = {
+  403: t("You are not allowed to do this."),
+  404: t("This does not exist, or you may not see it."),
+  409: t("This cannot be done now."),
+  413: t("This is too large."),
+  415: t("This kind of file is not supported."),
+  422: t("Please check what you entered."),
+};
+
+export function problemText(error) {
+  const said = `${error.detail ?? error.message} ${error.hint ?? ""}`.trim();
+  if (language === "en" || !error.status) return said;
+  return `${BY_CODE[error.code] ?? BY_STATUS[error.status] ?? t("Something went wrong.")} (${said})`;
+}
+
+export const Notice = ({ tone = "info", icon, role, children }) =>
+  html`<div class="notice ${tone}" role=${role}>
+    <${Icon} name=${icon ?? (tone === "info" ? "info" : tone === "good" ? "check" : "alert")} />
+    <div>${children}</div>
+  </div>`;
+
+export const Failure = ({ error, retry }) =>
+  error &&
+  html`<${Notice} tone="bad" role="alert">
+    ${problemText(error)} ${retry && html`<button type="button" class="link" onClick=${retry}>${t("Try again")}</button>`}
+  <//>`;
+
+export const Working = ({ children }) =>
+  html`<p class="working" role="status"><span class="spinner" />${children ?? t("Loading")}</p>`;
+
+export const Empty = ({ icon, title, children }) =>
+  html`<div class="empty">
+    <${Icon} name=${icon} />
+    <h2>${title}</h2>
+    ${children && html`<p>${children}</p>`}
+  </div>`;
+
+/** `children` is a function of the data. */
+export function Loaded({ load, children }) {
+  if (load.error) return html`<${Failure} error=${load.error} retry=${load.reload} />`;
+  return load.data === undefined ? html`<div class="loading"><${Working} /></div>` : children(load.data);
+}
+
+export const More = ({ list }) =>
+  list.data?.hasMore && html`<button type="button" class="more" onClick=${list.more}>${t("Show more")}</button>`;
+
+export const Badge = ({ tone = "", children }) => html`<span class="badge ${tone}">${children}</span>`;

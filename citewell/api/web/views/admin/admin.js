@@ -1,0 +1,46 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { session } from "../../lib/api.js";
+import { html } from "../../lib/html.js";
+import { t } from "../../lib/i18n.js";
+import { Page } from "../../parts/page.js";
+import { Empty } from "../../parts/states.js";
+import { Cases } from "./cases.js";
+import { Collections } from "./collections.js";
+import { Conflicts } from "./conflicts.js";
+import { Databases } from "./databases.js";
+import { Destinations } from "./destinations.js";
+import { Failures } from "./failures.js";
+import { Feedback } from "./feedback.js";
+import { Glossary } from "./glossary.js";
+import { Model } from "./model.js";
+import { People } from "./people.js";
+import { Unanswered } from "./unanswered.js";
+
+const SECTIONS = [
+  ["people", t("People"), People],
+  ["collections", t("Collections"), Collections],
+  ["databases", t("Databases"), Databases],
+  ["glossary", t("Glossary"), Glossary],
+  ["model", t("Model"), Model],
+  ["destinations", t("Destinations"), Destinations],
+  ["failures", t("Failures"), Failures],
+  ["unanswered", t("Unanswered"), Unanswered],
+  ["feedback", t("Feedback"), Feedback],
+  ["cases", t("Cases"), Cases],
+  ["conflicts", t("Conflicts"), Conflicts],
+];
+
+export function Admin({ section = "people" }) {
+  const tabs = useRef();
+  useLayoutEffect(() => void tabs.current?.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" }), []);
+  const Shown = SECTIONS.find(([name]) => name === section)?.[2];
+  if (session.get().role !== "admin") {
+    return html`<${Page} title=${t("Admin")}><${Empty} icon="approvals" title=${t("These pages are for admins")} /><//>`;
+  }
+  return html`<${Page} title=${t("Admin")}>
+    <nav class="tabs" ref=${tabs} aria-label=${t("Admin")}>
+      ${SECTIONS.map(([name, label]) => html`<a href="/admin/${name}" aria-current=${name === section ? "page" : undefined}>${label}</a>`)}
+    </nav>
+    ${Shown ? html`<${Shown} />` : html`<${Empty} icon="question" title=${t("There is no such page")} />`}
+  <//>`;
+}

@@ -1,0 +1,33 @@
+import { get } from "../../lib/api.js";
+import { moment } from "../../lib/format.js";
+import { useLoad } from "../../lib/hooks.js";
+import { html } from "../../lib/html.js";
+import { t } from "../../lib/i18n.js";
+import { Sides } from "../../parts/citations.js";
+import { Section } from "../../parts/page.js";
+import { SourceLink } from "../../parts/source-link.js";
+import { Badge, Empty, Loaded } from "../../parts/states.js";
+
+export function Conflicts() {
+  const conflicts = useLoad(async () => (await get("conflicts")).conflicts, []);
+  const flags = useLoad(async () => (await get("flags")).flags, []);
+  const conflict = ({ summary, citations, winner, reason, count, last_seen }) =>
+    html`<div class="card stack">
+      <div class="row">
+        <h3>${summary}</h3>
+        ${!winner && html`<${Badge} tone="warn">${t("Undecided")}<//>`}
+        ${count > 1 && html`<${Badge}>${t("{count} times", { count })}<//>`}
+      </div>
+      <${Sides} citations=${citations} winner=${winner} />
+      <small>${reason} · ${moment(last_seen)}</small>
+    </div>`;
+  const flag = (each) => html`<li><div class="grow"><p><${SourceLink} source=${each} /></p><small>${each.message}</small></div></li>`;
+  return html`
+    <${Section} title=${t("Recurring conflicts")} lead=${t("Correct one of the documents, or give the right one a higher authority.")}>
+      <${Loaded} load=${conflicts}>${(all) => (all.length ? all.map(conflict) : html`<${Empty} icon="check" title=${t("No answer has met a conflict")} />`)}<//>
+    <//>
+    <${Section} title=${t("Instructions in documents")} lead=${t("Sentences that speak to a model. They are kept out of answers.")}>
+      <${Loaded} load=${flags}>${(all) => (all.length ? html`<ul class="list">${all.map(flag)}</ul>` : html`<${Empty} icon="check" title=${t("None was found")} />`)}<//>
+    <//>
+  `;
+}

@@ -1,0 +1,45 @@
+import { post } from "../../lib/api.js";
+import { moment } from "../../lib/format.js";
+import { usePages } from "../../lib/hooks.js";
+import { html } from "../../lib/html.js";
+import { t } from "../../lib/i18n.js";
+import { Confirmed } from "../../parts/dialog.js";
+import { Section } from "../../parts/page.js";
+import { Badge, Empty, Loaded, More, problemText } from "../../parts/states.js";
+
+const KINDS = { answer: t("Question"), agent: t("Agent"), report: t("Report"), ingest: t("Upload"), send: t("Sending") };
+
+export function Failures() {
+  const operations = usePages("operations", "operations", { state: "unknown" });
+  const runs = usePages("runs", "runs", { status: "failed", everyone: true });
+  const operation = ({ id, tool, detail, created_at, arguments: given }) => {
+    const settle = (outcome) => () => post(`operations/${id}`, { outcome }).then(operations.reload);
+    return html`<li key=${id}>
+      <div class="grow">
+        <strong>${tool}</strong> <code>${JSON.stringify(given)}</code>
+        <small>${[moment(created_at), id, detail].filter(Boolean).join(" · ")}</small>
+      </div>
+      <${Confirmed} label=${t("It happened")} act=${settle("done")}>${t("It is recorded as done.")}<//>
+      <${Confirmed} label=${t("It did not happen")} act=${settle("failed")}>${t("It is recorded as failed, and can then be asked for again.")}<//>
+    </li>`;
+  };
+  const run = ({ id, kind, title, owner, created_at, error, document_id }) =>
+    html`<li key=${id}>
+      <div class="grow">
+        ${document_id && title ? html`<a href="/documents/${document_id}">${title}</a>` : html`<strong>${title || id}</strong>`}
+        ${error && html`<p>${problemText(error)}</p>`}
+        <small>${[owner, moment(created_at), id].join(" · ")}</small>
+      </div>
+      <${Badge}>${KINDS[kind] ?? kind}<//>
+    </li>`;
+  const listOf = (list, row, none) => html`
+    <${Loaded} load=${list}>${({ items }) => (items.length ? html`<ul class="list">${items.map(row)}</ul>` : html`<${Empty} icon="check" title=${none} />`)}<//>
+    <${More} list=${list} />
+  `;
+  return html`
+    <${Section} title=${t("Unknown outcomes")} lead=${t("Citewell could not tell whether these happened, and never repeats one. Find out, and record it here.")}>
+      ${listOf(operations, operation, t("Every outcome is known"))}
+    <//>
+    <${Section} title=${t("Failed runs")}>${listOf(runs, run, t("No run has failed"))}<//>
+  `;
+}

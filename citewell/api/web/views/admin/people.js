@@ -1,0 +1,83 @@
+// Users, their groups, and their keys.
+import { useState } from "preact/hooks";
+import { get, named, patch, post, session } from "../../lib/api.js";
+import { useAction, useLoad, usePages } from "../../lib/hooks.js";
+import { html } from "../../lib/html.js";
+import { t } from "../../lib/i18n.js";
+import { changed, go, usePlace } from "../../lib/router.js";
+import { Secret } from "../../parts/copy.js";
+import { Confirmed, Dialog, FormDialog } from "../../parts/dialog.js";
+import { Check, Field, Names, useForm } from "../../parts/fields.js";
+import { Icon, IconButton } from "../../parts/icon.js";
+import { Section } from "../../parts/page.js";
+import { Badge, Empty, Failure, Loaded, More } from "../../parts/states.js";
+
+const ROLES = Object.entries({ member: t("Member"), admin: t("Admin") });
+
+const linkFor = async (name) => location.origin + (await post(`users/${named(name)}/link`)).path;
+
+export function People() {
+  const search = usePlace().query.get("search") ?? "";
+  const list = usePages("users", "users", { search });
+  const groups = useLoad(() => get("groups"), []);
+  const [editing, setEditing] = useState(null);
+  const [made, setMade] = useState(null);
+  const reload = () => (list.reload(), groups.reload());
+  const invite = useAction(async (name) => setMade({ name, link: await linkFor(name) }));
+  const replaceKey = async (name) => setMade({ name, key: (await post(`users/${named(name)}/key`)).api_key });
+
+  const row = (user) => {
+    const { name } = user;
+    const builtIn = name === "admin" && user.tenant === "default";
+    return html`<li key=${user.id}>
+      <div class="grow">
+        <div class="row">
+          <strong>${name}</strong>
+          ${user.role === "admin" && html`<${Badge} tone="info">${t("Admin")}<//>`}
+          ${user.disabled && html`<${Badge} tone="bad">${t("Disabled")}<//>`}
+        </div>
+        <small>${user.groups.join(", ") || t("In no group")}</small>
+      </div>
+      ${!user.disabled && (!builtIn || session.get().operator) &&
+      html`<button type="button" onClick=${() => invite.run(name)}>${t("Sign-in link")}</button>
+        <${Confirmed} label=${t("New key")} act=${() => replaceKey(name)}>${t("The present key of {name} stops working, and they are signed out everywhere.", { name })}<//>`}
+      <${IconButton} icon="edit" label=${t("Edit {name}", { name })} disabled=${builtIn} onClick=${() => setEditing(user)} />
+    </li>`;
+  };
+  const group = ({ name, members }) => html`<a class="button pill" href=${changed({ search: name })}>${name}<span class="quiet">${members}</span></a>`;
+  return html`
+    <${Section} title=${t("Users")} actions=${html`<button type="button" class="primary" onClick=${() => setEditing({})}><${Icon} name="plus" />${t("Add a user")}</button>`}>
+      <${Field} type="search" label=${t("Name or group")} value=${search} set=${(value) => go(changed({ search: value }), { replace: true })} />
+      <${Failure} error=${invite.error} />
+      <${Loaded} load=${list}>${({ items }) => (items.length ? html`<ul class="list">${items.map(row)}</ul>` : html`<${Empty} icon="search" title=${t("Nobody matches")} />`)}<//>
+      <${More} list=${list} />
+    <//>
+    <${Section} title=${t("Groups")} lead=${t("A group exists once someone is in it. Share documents with a group, and its members can read them.")}>
+      <${Loaded} load=${groups}>${(found) => html`<div class="row">${found.groups.map(group)}</div>`}<//>
+    <//>
+    ${editing && html`<${Editing} user=${editing} reload=${reload} setMade=${setMade} onClose=${() => setEditing(null)} />`}
+    ${made &&
+    html`<${Dialog} title=${made.name} onClose=${() => setMade(null)}>
+      <div class="stack">
+        <p>${t("Copy this now. It is not shown again.")}</p>
+        ${made.link && html`<${Secret} label=${t("Sign-in link")} value=${made.link} /><small>${t("It works once, within 24 hours.")}</small>`}
+        ${made.key && html`<${Secret} label=${t("Key")} value=${made.key} /><small>${t("For signing in later, and for programs.")}</small>`}
+      </div>
+    <//>`}
+  `;
+}
+
+function Editing({ user, reload, setMade, onClose }) {
+  const [{ name, groups, role, disabled }, bind] = useForm({ name: "", groups: [], role: "member", ...user });
+  const add = async () => {
+    const added = await post("users", { name, groups, role });
+    setMade({ name: added.name, key: added.api_key, link: await linkFor(added.name).catch(() => null) });
+  };
+  const act = () => (user.id ? patch(`users/${named(name)}`, { groups, role, disabled }) : add()).then(reload);
+  return html`<${FormDialog} title=${user.name ?? t("Add a user")} verb=${user.id ? t("Save") : t("Add")} act=${act} onClose=${onClose}>
+    ${!user.id && html`<${Field} label=${t("Name")} required autocomplete="off" ...${bind("name")} />`}
+    <${Names} label=${t("Groups")} hint=${t("Press Enter after each.")} ...${bind("groups")} />
+    <${Field} label=${t("Role")} hint=${t("An admin reads every document.")} options=${ROLES} ...${bind("role")} />
+    ${user.id && html`<${Check} label=${t("Disabled")} ...${bind("disabled")} />`}
+  <//>`;
+}

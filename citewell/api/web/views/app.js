@@ -1,0 +1,94 @@
+// The root: signing in, and then the navigation beside the view that the address names.
+import { useEffect, useErrorBoundary, useRef, useState } from "preact/hooks";
+import { checkSession, expired, online, session, signIn } from "../lib/api.js";
+import { useLoad } from "../lib/hooks.js";
+import { html } from "../lib/html.js";
+import { t } from "../lib/i18n.js";
+import { usePlace } from "../lib/router.js";
+import { useStore } from "../lib/store.js";
+import { IconButton } from "../parts/icon.js";
+import { Page } from "../parts/page.js";
+import { Empty, Failure, Loaded } from "../parts/states.js";
+import { Admin } from "./admin/admin.js";
+import { Approvals } from "./approvals.js";
+import { Chat } from "./chat/chat.js";
+import { Document } from "./library/document.js";
+import { Library } from "./library/library.js";
+import { Brand, Navigation } from "./navigation.js";
+import { Report } from "./reports/report.js";
+import { Reports } from "./reports/reports.js";
+import { Search } from "./search.js";
+import { SignIn, SignInAgain } from "./sign-in.js";
+import { Trace } from "./trace/trace.js";
+import { VersionPage } from "./viewer/version-page.js";
+
+const ROUTES = [
+  [/^(?:\/chat(?:\/(?<id>\w+))?)?$/, Chat],
+  [/^\/search$/, Search],
+  [/^\/library$/, Library],
+  [/^\/documents\/(?<id>\w+)$/, Document],
+  [/^\/documents\/(?<id>\w+)\/versions\/(?<number>\d+)$/, VersionPage],
+  [/^\/reports$/, Reports],
+  [/^\/reports\/(?<id>\w+)$/, Report],
+  [/^\/approvals(?:\/(?<id>\w+))?$/, Approvals],
+  [/^\/traces\/(?<id>\w+)$/, Trace],
+  [/^\/admin(?:\/(?<section>\w+))?$/, Admin],
+];
+
+/** Uses the code of a sign-in link, if the address has one. Gives what was wrong with it. */
+async function enter() {
+  const code = new URLSearchParams(location.hash.slice(1)).get("code");
+  if (!code) return (await checkSession(), null);
+  const refusal = await signIn({ code }).then(() => null, (problem) => (problem.status === 401 ? problem : Promise.reject(problem)));
+  history.replaceState(null, "", location.pathname + location.search);
+  if (refusal) await checkSession();
+  return refusal;
+}
+
+export function App() {
+  const entering = useLoad(enter, []);
+  const me = useStore(session);
+  useEffect(() => {
+    addEventListener("hashchange", entering.reload);
+    addEventListener("focus", () => checkSession().catch(() => {}));
+  }, []);
+  if (me) return html`<${Shell} />`;
+  return html`<main class="door"><${Loaded} load=${entering}>${(refusal) => html`<${SignIn} refusal=${refusal} />`}<//></main>`;
+}
+
+function Shell() {
+  const { path } = usePlace();
+  const [menuOpen, setMenuOpen] = useState(false);
+  const main = useRef();
+  const isOnline = useStore(online);
+  const hasExpired = useStore(expired);
+  useEffect(() => {
+    setMenuOpen(false);
+    if (!main.current.contains(document.activeElement)) main.current.focus();
+  }, [path]);
+  const skip = (event) => (event.preventDefault(), main.current.focus());
+  const closeMenu = (event) => (event.key === "Escape" || event.target.closest("nav a")) && setMenuOpen(false);
+  return html`<div class="shell ${menuOpen ? "menu-open" : ""}" onClick=${closeMenu} onKeyDown=${(event) => event.key === "Escape" && closeMenu(event)}>
+    <a class="skip" href="#main" onClick=${skip}>${t("Skip to the content")}</a>
+    <header class="top">
+      <${IconButton} icon=${menuOpen ? "close" : "menu"} label=${t("Menu")} aria-expanded=${menuOpen} onClick=${() => setMenuOpen(!menuOpen)} />
+      <${Brand} />
+    </header>
+    <${Navigation} />
+    <main id="main" ref=${main} tabindex="-1">
+      <div role="status">${!isOnline && html`<p class="offline">${t("The connection is lost. Citewell keeps trying, and what you typed is kept.")}</p>`}</div>
+      <${View} key=${path} path=${path.replace(/\/$/, "")} />
+    </main>
+    ${hasExpired && html`<${SignInAgain} />`}
+  </div>`;
+}
+
+function View({ path }) {
+  const [error, reset] = useErrorBoundary(console.error);
+  if (error) return html`<${Page} title=${t("Something went wrong.")}><${Failure} error=${error} retry=${reset} /><//>`;
+  const [pattern, Shown] = ROUTES.find(([each]) => each.test(path)) ?? [];
+  if (Shown) return html`<${Shown} ...${pattern.exec(path).groups} />`;
+  return html`<${Page} title=${t("Not found")}>
+    <${Empty} icon="question" title=${t("There is no such page")}><a href="/">${t("Go to the chat")}</a><//>
+  <//>`;
+}

@@ -1,0 +1,55 @@
+// An attached file is a private document in the user's own collection. Questions then look only in the attached ones.
+import { useEffect } from "preact/hooks";
+import { get, session } from "../../lib/api.js";
+import { useLoad } from "../../lib/hooks.js";
+import { html } from "../../lib/html.js";
+import { t } from "../../lib/i18n.js";
+import { useStore } from "../../lib/store.js";
+import { dismiss, upload, uploads } from "../../lib/uploads.js";
+import { Icon, IconButton } from "../../parts/icon.js";
+import { Failure } from "../../parts/states.js";
+import { UploadRow } from "../library/tray.js";
+
+const isBeingRead = (document) => document.versions.at(-1).status === "processing";
+
+export function useAttachments(place, { value: ids, set }) {
+  const mine = useStore(uploads).filter((each) => each.place === place);
+  const load = useLoad(async () => (ids.length ? (await get("documents", { ids })).documents : []), [ids], {
+    keep: true,
+    poll: (documents) => documents.some(isBeingRead) && 500,
+  });
+  const accepted = mine.filter((each) => each.documentId);
+  useEffect(() => {
+    if (!accepted.length) return;
+    set((now) => [...new Set([...now, ...accepted.map((each) => each.documentId)])]);
+    dismiss((each) => accepted.some(({ id }) => id === each.id));
+    load.reload();
+  }, [accepted.length]);
+  const documents = load.data ?? [];
+  return {
+    ids,
+    documents,
+    loading: load.loading,
+    sending: mine,
+    pending: mine.some((each) => each.state !== "failed") || (ids.length > 0 && load.loading) || documents.some(isBeingRead),
+    add: (files) => upload(files, { collection: session.get().personal_collection }, place),
+    drop: (id) => set(ids.filter((each) => each !== id)),
+  };
+}
+
+export function Attachments({ ids, documents, loading, sending, drop }) {
+  const chip = (id) => {
+    const document = documents.find((each) => each.id === id);
+    const name = document?.key ?? (loading ? t("Loading") : t("A deleted document"));
+    return html`<span class="chip" key=${id}>
+      ${document && isBeingRead(document) ? html`<span class="spinner" role="img" aria-label=${t("Reading")} />` : html`<${Icon} name="file" />`}
+      <span>${name}</span>
+      <${IconButton} icon="close" label=${t("Remove {name}", { name })} onClick=${() => drop(id)} />
+    </span>`;
+  };
+  return html`
+    ${ids.length > 0 && html`<div class="row attached"><small>${t("Looking only in")}</small>${ids.map(chip)}</div>`}
+    ${documents.map((document) => html`<${Failure} key=${document.id} error=${document.versions.at(-1).error} />`)}
+    ${sending.length > 0 && html`<ul class="tray">${sending.map((each) => html`<${UploadRow} key=${each.id} item=${each} />`)}</ul>`}
+  `;
+}

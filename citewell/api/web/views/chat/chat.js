@@ -1,0 +1,118 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { patch, post, remove } from "../../lib/api.js";
+import { saveDraft, useAction, useDraft, useLoad, useTitle } from "../../lib/hooks.js";
+import { html } from "../../lib/html.js";
+import { t } from "../../lib/i18n.js";
+import { go, usePlace } from "../../lib/router.js";
+import { hasEnded } from "../../lib/runs.js";
+import { Confirmed, FormDialog } from "../../parts/dialog.js";
+import { Field } from "../../parts/fields.js";
+import { IconButton } from "../../parts/icon.js";
+import { Failure, Loaded } from "../../parts/states.js";
+import { WithEvidence } from "../viewer/evidence.js";
+import { Composer } from "./composer.js";
+import { NO_OPTIONS, announce, ask, loadConversation } from "./conversation.js";
+import { Turn } from "./turn.js";
+import { Welcome } from "./welcome.js";
+
+export function Chat({ id }) {
+  const load = useLoad(() => loadConversation(id), [id]);
+  useTitle(load.data?.title);
+  return html`<${Loaded} load=${load}>${(data) => html`<${Conversation} id=${id} ...${data} change=${load.change} />`}<//>`;
+}
+
+function Conversation({ id, title, turns, change }) {
+  const { query } = usePlace();
+  const place = `chat/${id ?? "new"}`;
+  const [text, setText] = useDraft(`${place}/text`, "");
+  const about = { ...NO_OPTIONS, documents: query.getAll("document") };
+  const [options, setOptions] = useDraft(`${place}/options/${about.documents}`, turns.at(-1)?.options ?? about);
+  const changeTurns = (update) => change((now) => ({ ...now, turns: update(now.turns) }));
+  const updateTurn = (turnId, changes) => changeTurns((now) => now.map((each) => (each.id === turnId ? { ...each, ...changes } : each)));
+  const [thread, toEnd] = useFollowing(Boolean(id) && !query.has("cite"));
+
+  const send = useAction(async (question, how = options) => {
+    const [turn, conversationId] = await ask(id, question, how);
+    // What was typed while the question was on its way belongs to the next one.
+    let rest;
+    setText((now) => ((rest = now.startsWith(question) ? now.slice(question.length) : now), id ? rest : undefined));
+    if (id) {
+      changeTurns((now) => [...now, turn]);
+      return toEnd();
+    }
+    setOptions(undefined);
+    saveDraft(`chat/${conversationId}/text`, rest);
+    go(`/chat/${conversationId}`);
+  });
+  const running = turns.find((turn) => !hasEnded(turn.status) && turn.status !== "waiting");
+  const stop = useAction(() => post(`runs/${running.id}/cancel`));
+
+  const [turnId, citationId] = query.get("cite")?.split(".") ?? [];
+  const cited = turns.find((turn) => turn.id === turnId);
+  const citation = (cited?.answer ?? cited)?.citations?.find((each) => each.id === citationId);
+
+  return html`<${WithEvidence} citation=${citation}>
+    <div class="chat ${id ? "" : "new"}">
+      ${id && html`<${Heading} id=${id} title=${title} change=${change} />`}
+      <div class="thread" ref=${thread} tabindex=${id ? 0 : undefined}>
+        <div class="turns">
+          ${id
+            ? turns.map((turn) => html`<${Turn} key=${turn.id} turn=${turn} update=${(changes) => updateTurn(turn.id, changes)} ask=${send.run} />`)
+            : html`<${Welcome} options=${options} ask=${send.run} />`}
+        </div>
+      </div>
+      <div class="dock">
+        <${Failure} error=${send.error ?? stop.error} />
+        <${Composer} place=${place} text=${text} setText=${setText} options=${options} setOptions=${setOptions} send=${send} stop=${running && stop.run} />
+      </div>
+    </div>
+  <//>`;
+}
+
+/** Keeps the thread's end in view as it grows, unless the reader has scrolled away from it. */
+function useFollowing(atFirst) {
+  const thread = useRef();
+  const following = useRef(atFirst);
+  const toEnd = () => {
+    following.current = true;
+    thread.current.scrollTop = thread.current.scrollHeight;
+  };
+  useLayoutEffect(() => {
+    const element = thread.current;
+    let top = 0;
+    element.onscroll = () => {
+      const atEnd = element.scrollHeight - element.scrollTop - element.clientHeight < 40;
+      following.current = atEnd || (following.current && element.scrollTop >= top);
+      top = element.scrollTop;
+    };
+    const observer = new ResizeObserver(() => following.current && toEnd());
+    observer.observe(element.firstElementChild);
+    return () => observer.disconnect();
+  }, []);
+  return [thread, toEnd];
+}
+
+function Heading({ id, title, change }) {
+  const [typed, setTyped] = useState(null);
+  const rename = async () => {
+    const renamed = await patch(`conversations/${id}`, { title: typed });
+    change((now) => ({ ...now, title: renamed.title }));
+    announce();
+  };
+  const erase = async () => {
+    await remove(`conversations/${id}`);
+    announce();
+    go("/", { replace: true });
+  };
+  return html`<header class="bar">
+    <h1>${title}</h1>
+    <${IconButton} icon="edit" label=${t("Rename the conversation")} onClick=${() => setTyped(title)} />
+    <${Confirmed} icon="trash" label=${t("Delete the conversation")} verb=${t("Delete")} act=${erase}>
+      ${t("Its questions and answers are deleted for good.")}
+    <//>
+    ${typed !== null &&
+    html`<${FormDialog} title=${t("Rename the conversation")} act=${rename} onClose=${() => setTyped(null)}>
+      <${Field} label=${t("Title")} required maxlength="200" value=${typed} set=${setTyped} />
+    <//>`}
+  </header>`;
+}

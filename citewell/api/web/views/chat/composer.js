@@ -1,0 +1,60 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { session } from "../../lib/api.js";
+import { useDrop } from "../../lib/files.js";
+import { html } from "../../lib/html.js";
+import { t } from "../../lib/i18n.js";
+import { FileButton, isEnter } from "../../parts/fields.js";
+import { CollectionFilter, DayFilter } from "../../parts/filters.js";
+import { Icon, IconButton } from "../../parts/icon.js";
+import { Attachments, useAttachments } from "./attachments.js";
+
+export function Composer({ place, text, setText, options, setOptions, send, stop }) {
+  const box = useRef();
+  const option = (name) => ({
+    value: options[name],
+    set: (value) => setOptions((now) => ({ ...now, [name]: typeof value === "function" ? value(now[name]) : value })),
+  });
+  const attachments = useAttachments(place, option("documents"));
+  const [over, dropHandlers] = useDrop(attachments.add);
+  const ready = text.trim() !== "" && !attachments.pending && !stop;
+  const submit = (event) => {
+    event.preventDefault();
+    if (ready) send.run(text);
+    box.current.focus();
+  };
+  useLayoutEffect(() => {
+    // On a touch screen, the keyboard would cover the page.
+    if (matchMedia("(pointer: fine)").matches) box.current.focus();
+  }, []);
+  useLayoutEffect(() => {
+    box.current.style.height = "auto";
+    box.current.style.height = `${box.current.scrollHeight}px`;
+  }, [text]);
+  const acts = options.kind === "agent";
+  return html`<form class="composer ${over ? "over" : ""}" onSubmit=${submit} ...${dropHandlers}>
+    <${Attachments} ...${attachments} />
+    <textarea
+      ref=${box}
+      rows="1"
+      aria-label=${t("Your question")}
+      placeholder=${acts ? t("Describe a task") : t("Ask about your documents")}
+      value=${text}
+      onInput=${(event) => setText(event.currentTarget.value)}
+      onKeyDown=${(event) => isEnter(event) && !event.shiftKey && submit(event)}
+    />
+    <div class="controls">
+      <${FileButton} class="bare" aria-label=${t("Attach a file")} title=${t("Attach a file")} take=${attachments.add}><${Icon} name="attach" /><//>
+      <div class="row">
+        ${!options.documents.length && html`<${CollectionFilter} ...${option("collection")} />`}
+        <${DayFilter} ...${option("as_of")} />
+        ${(session.get().has_chat_model || acts) &&
+        html`<button type="button" class="pill" aria-pressed=${acts} title=${t("Lets Citewell take several steps, and write and send reports with your approval.")} onClick=${() => option("kind").set(acts ? "answer" : "agent")}>
+          <${Icon} name="tools" />${t("Agent")}
+        </button>`}
+      </div>
+      ${stop
+        ? html`<${IconButton} class="primary round" icon="stop" label=${t("Stop")} onClick=${stop} />`
+        : html`<${IconButton} class="primary round" type="submit" icon="send" label=${t("Ask")} aria-disabled=${!ready} aria-busy=${send.busy} />`}
+    </div>
+  </form>`;
+}

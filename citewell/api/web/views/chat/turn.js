@@ -1,0 +1,59 @@
+// A question and its reply, which is followed for as long as it is being made.
+import { useEffect } from "preact/hooks";
+import { post } from "../../lib/api.js";
+import { collectionName, day } from "../../lib/format.js";
+import { useAction } from "../../lib/hooks.js";
+import { html } from "../../lib/html.js";
+import { t } from "../../lib/i18n.js";
+import { preloadPage } from "../../lib/pictures.js";
+import { hasEnded, progressText, useRun } from "../../lib/runs.js";
+import { Approval } from "../../parts/approval.js";
+import { Prose } from "../../parts/prose.js";
+import { Failure, Notice, Working } from "../../parts/states.js";
+import { Answer } from "./answer.js";
+
+export function Turn({ turn, update, ask }) {
+  // A stopped answer has no result, but its events hold the sentences that it got to.
+  const followed = !hasEnded(turn.status) || turn.status === "cancelled";
+  const run = useRun(followed ? turn.id : null, turn.status);
+  const citations = run.pieces.flatMap((piece) => piece.citations);
+  useEffect(() => {
+    if (followed) update({ status: hasEnded(turn.status) ? turn.status : run.status, answer: run.result, error: run.error, citations });
+    citations.slice(0, 2).forEach((citation) => preloadPage(citation.source));
+  }, [run.status, run.result, citations.length]);
+
+  const keyOf = (citation) => `${turn.id}.${citation.id}`;
+  const retry = () => ask(turn.question, turn.options);
+  const { kind, as_of, collection, documents } = turn.options;
+  const how = [
+    kind === "agent" && t("Agent"),
+    as_of && t("As of {day}", { day: day(as_of) }),
+    documents.length ? t("In the attached files") : collection.map(collectionName).join(", "),
+  ].filter(Boolean);
+  return html`<article class="turn" aria-label=${turn.question}>
+    <div class="asked">
+      <p>${turn.question}</p>
+      ${how.length > 0 && html`<small>${how.join(" · ")}</small>`}
+    </div>
+    <div class="reply" aria-live="polite" aria-busy=${!hasEnded(turn.status) && turn.status !== "waiting"}>
+      ${turn.answer
+        ? html`<${Answer} turn=${turn} keyOf=${keyOf} update=${update} ask=${ask} retry=${retry} />`
+        : html`<${Prose} text=${run.pieces.map((piece) => piece.text).join("")} citations=${citations} keyOf=${keyOf} />
+            <${Unanswered} turn=${turn} run=${run} retry=${retry} />`}
+    </div>
+  </article>`;
+}
+
+function Unanswered({ turn, run, retry }) {
+  const cancel = useAction(() => post(`runs/${turn.id}/cancel`));
+  const again = html`<button type="button" class="link" onClick=${retry}>${t("Ask again")}</button>`;
+  if (turn.error) return html`<${Failure} error=${turn.error} retry=${retry} />`;
+  if (turn.status === "cancelled") return html`<${Notice} tone="plain" icon="stop">${t("Stopped.")} ${again}<//>`;
+  if (hasEnded(turn.status)) {
+    return html`<${Notice} tone="plain" icon="nothing">${t("This reply is withheld, because you can no longer read all the documents that it drew on.")} ${again}<//>`;
+  }
+  if (run.status !== "waiting" || !run.approvalId) return html`<${Working}>${progressText(run, t("Searching your documents"))}<//>`;
+  return html`<${Approval} id=${run.approvalId} />
+    <${Failure} error=${cancel.error} />
+    <button type="button" class="link" onClick=${cancel.run}>${t("Stop this task")}</button>`;
+}

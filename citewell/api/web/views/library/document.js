@@ -1,0 +1,76 @@
+// One document: who reads it, its versions on a timeline, and what changed between them.
+import { useState } from "preact/hooks";
+import { get, patch, remove, session } from "../../lib/api.js";
+import { collectionName } from "../../lib/format.js";
+import { useLoad } from "../../lib/hooks.js";
+import { html } from "../../lib/html.js";
+import { t } from "../../lib/i18n.js";
+import { go } from "../../lib/router.js";
+import { useStore } from "../../lib/store.js";
+import { dismiss, upload, uploads } from "../../lib/uploads.js";
+import { Confirmed, FormDialog } from "../../parts/dialog.js";
+import { Field, FileButton, Readers, useForm } from "../../parts/fields.js";
+import { Icon } from "../../parts/icon.js";
+import { Page, Section } from "../../parts/page.js";
+import { Loaded } from "../../parts/states.js";
+import { AuthorityField } from "./adding.js";
+import { Diff } from "./diff.js";
+import { readersOf } from "./library.js";
+import { isBuilding } from "./status.js";
+import { Timeline } from "./timeline.js";
+import { UploadRow } from "./tray.js";
+
+export function Document({ id }) {
+  const mine = useStore(uploads).filter((each) => each.place === id);
+  const sending = mine.filter((each) => !each.documentId);
+  const load = useLoad(() => get(`documents/${id}`), [id, mine.length - sending.length], { keep: true, poll: ({ versions }) => versions.some(isBuilding) && 1000 });
+  const [sharing, setSharing] = useState(false);
+  const [file, setFile] = useState(null);
+  const document = load.data;
+  const erase = async () => {
+    await remove(`documents/${id}`);
+    dismiss((each) => each.documentId === id);
+    go("/library", { replace: true });
+  };
+  const actions = html`<a class="button" href="/chat?document=${id}"><${Icon} name="chat" />${t("Ask about it")}</a>
+    ${document?.may_change &&
+    html`<${Confirmed} label=${t("Delete")} act=${erase}>${t("{name} is deleted for good, with all its versions and the answers that were made from it.", { name: document.key })}<//>`}`;
+  const details = () => html`
+    <div class="card heading">
+      <dl>
+        <dt>${t("Collection")}</dt><dd>${collectionName(document.collection)}</dd>
+        <dt>${t("Owner")}</dt><dd>${document.owner}</dd>
+        <dt>${t("Readers")}</dt><dd>${readersOf(document)}</dd>
+        <dt>${t("Authority")}</dt><dd>${document.authority}</dd>
+      </dl>
+      ${document.may_change && html`<button type="button" onClick=${() => setSharing(true)}><${Icon} name="edit" />${t("Change")}</button>`}
+    </div>
+    <${Section} title=${t("Versions")} actions=${document.may_change && html`<${FileButton} multiple=${false} take=${([chosen]) => setFile(chosen)}><${Icon} name="upload" />${t("Add a version")}<//>`}>
+      ${sending.length > 0 && html`<ul class="tray">${sending.map((each) => html`<${UploadRow} key=${each.id} item=${each} />`)}</ul>`}
+      <${Timeline} document=${document} reload=${load.reload} />
+    <//>
+    <${Diff} document=${document} />
+    ${sharing && html`<${Sharing} document=${document} reload=${load.reload} onClose=${() => setSharing(false)} />`}
+    ${file && html`<${NewVersion} document=${document} file=${file.file} onClose=${() => setFile(null)} />`}
+  `;
+  return html`<${Page} title=${document?.title ?? t("Document")} lead=${document?.key} back=${["/library", t("Library")]} actions=${document && actions} narrow>
+    <${Loaded} load=${load}>${details}<//>
+  <//>`;
+}
+
+function Sharing({ document, reload, onClose }) {
+  const [{ readers, authority }, bind] = useForm(document);
+  const changes = { readers, authority: session.get().role === "admin" ? Number(authority) : null };
+  return html`<${FormDialog} title=${document.key} act=${() => patch(`documents/${document.id}`, changes).then(reload)} onClose=${onClose}>
+    <${Readers} label=${t("Who may read")} hint=${t("Its owner and admins always may.")} ...${bind("readers")} />
+    <${AuthorityField} ...${bind("authority")} />
+  <//>`;
+}
+
+function NewVersion({ document: { id, key, collection }, file, onClose }) {
+  const [from, setFrom] = useState("");
+  return html`<${FormDialog} title=${t("Add a version")} verb=${t("Add")} act=${() => upload([{ file, key }], { collection, effective_from: from }, id)} onClose=${onClose}>
+    <p class="quiet">${file.name}</p>
+    <${Field} type="date" label=${t("In force from")} hint=${t("Without a date, it is in force from today.")} value=${from} set=${setFrom} />
+  <//>`;
+}

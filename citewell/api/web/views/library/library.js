@@ -1,0 +1,109 @@
+import { useEffect, useState } from "preact/hooks";
+import { get } from "../../lib/api.js";
+import { useDrop } from "../../lib/files.js";
+import { collectionName, moment, readerName } from "../../lib/format.js";
+import { useLoad } from "../../lib/hooks.js";
+import { html } from "../../lib/html.js";
+import { t } from "../../lib/i18n.js";
+import { changed, go, usePlace } from "../../lib/router.js";
+import { useStore } from "../../lib/store.js";
+import { uploads } from "../../lib/uploads.js";
+import { Field, FileButton } from "../../parts/fields.js";
+import { useCollections } from "../../parts/filters.js";
+import { Icon } from "../../parts/icon.js";
+import { Page } from "../../parts/page.js";
+import { Empty, Loaded } from "../../parts/states.js";
+import { Adding } from "./adding.js";
+import { Building, Status, isBuilding } from "./status.js";
+import { Tray } from "./tray.js";
+
+const PAGE = 50;
+const TYPING_MS = 200;
+const STATUSES = [["", t("Any")], ["ready", t("Ready")], ["processing,searchable", t("Reading")], ["failed,cancelled", t("Failed")]];
+const ORDERS = [["newest", t("Newest first")], ["key", t("By name")]];
+
+export function Library() {
+  const { query } = usePlace();
+  const filters = { search: query.get("search"), collection: query.get("collection"), status: query.get("status")?.split(",") };
+  const request = { ...filters, sort: query.get("sort") ?? "newest", cursor: Number(query.get("skip")) || 0, limit: PAGE };
+  const items = useStore(uploads).filter((each) => each.place === "library");
+  const arriving = items.some(({ state }) => ["waiting", "sending", "building"].includes(state));
+  const load = useLoad(() => get("documents", request), [request, arriving], {
+    keep: true,
+    poll: ({ documents }) => (arriving || documents.some((each) => isBuilding(each.versions.at(-1)))) && 1500,
+  });
+  const collections = useCollections();
+  useEffect(() => void (items.length && collections.reload()), [arriving]);
+  const [files, setFiles] = useState([]);
+  const [over, dropHandlers] = useDrop(setFiles);
+
+  const bind = (name) => ({ value: query.get(name) ?? "", set: (value) => go(changed({ [name]: value, skip: null }), { replace: true }) });
+  const search = bind("search");
+  const [typed, setTyped] = useState(null);
+  useEffect(() => {
+    const timer = typed !== null && setTimeout(() => search.set(typed), TYPING_MS);
+    return () => clearTimeout(timer);
+  }, [typed]);
+  useEffect(() => void (typed !== search.value && setTyped(null)), [search.value]);
+
+  const isFiltered = Object.values(filters).some(Boolean) || request.cursor > 0;
+  const names = (collections.data ?? []).map(({ name }) => [name, collectionName(name)]);
+  const actions = html`<${FileButton} folder take=${setFiles}><${Icon} name="folder" />${t("Add a folder")}<//>
+    <${FileButton} class="primary" take=${setFiles}><${Icon} name="upload" />${t("Add files")}<//>`;
+  const list = ({ documents, total }) => {
+    if (documents.length) return html`<${Documents} documents=${documents} /><${Pager} skip=${request.cursor} total=${total} />`;
+    if (isFiltered) return html`<${Empty} icon="search" title=${t("No document matches")}><a href="/library">${t("Clear the filters")}</a><//>`;
+    return html`<${Empty} icon="upload" title=${t("Drop files or folders here")}>${t("PDF, scans, Word, PowerPoint, Excel, HWP, web pages, e-mail and text.")}<//>`;
+  };
+  return html`<${Page} title=${t("Library")} lead=${t("Drop files or folders anywhere on this page.")} actions=${actions} data-over=${over} ...${dropHandlers}>
+    <${Tray} items=${items} />
+    <div class="filters">
+      <${Field} type="search" label=${t("Name or title")} maxlength="200" value=${typed ?? search.value} set=${setTyped} />
+      <${Field} label=${t("Collection")} options=${[["", t("All collections")], ...names]} ...${bind("collection")} />
+      <${Field} label=${t("Status")} options=${STATUSES} ...${bind("status")} />
+      <${Field} label=${t("Order")} options=${ORDERS} ...${bind("sort")} value=${request.sort} />
+    </div>
+    <${Loaded} load=${load}>${list}<//>
+    ${files.length > 0 && html`<${Adding} files=${files} collections=${collections.data ?? []} onClose=${() => setFiles([])} />`}
+  <//>`;
+}
+
+export const readersOf = ({ readers }) => (readers.length ? readers.map(readerName).join(", ") : t("Only its owner"));
+
+const Documents = ({ documents }) =>
+  html`<table class="documents">
+    <thead>
+      <tr>
+        <th scope="col">${t("Document")}</th>
+        <th scope="col" class="optional">${t("Collection")}</th>
+        <th scope="col" class="optional">${t("Readers")}</th>
+        <th scope="col" class="optional">${t("Updated")}</th>
+        <th scope="col">${t("Status")}</th>
+      </tr>
+    </thead>
+    <tbody>
+      ${documents.map((document) => {
+        const newest = document.versions.findLast((each) => each.status !== "withdrawn") ?? document.versions.at(-1);
+        const count = document.versions.length;
+        return html`<tr key=${document.id}>
+          <td>
+            <a href="/documents/${document.id}">${document.title}</a>
+            <small>${document.key}${count > 1 && ` · ${t("{count} versions", { count })}`}</small>
+          </td>
+          <td class="optional">${collectionName(document.collection)}</td>
+          <td class="optional">${readersOf(document)}</td>
+          <td class="optional quiet">${moment(newest.uploaded_at)}</td>
+          <td><div class="row"><${Status} version=${newest} /></div><${Building} version=${newest} /></td>
+        </tr>`;
+      })}
+    </tbody>
+  </table>`;
+
+function Pager({ skip, total }) {
+  const toTop = (event) => event.currentTarget.closest(".page").scrollTo(0, 0);
+  const link = (to, label) => html`<a class="button" href=${changed({ skip: to || null })} onClick=${toTop}>${label}</a>`;
+  return html`<div class="heading">
+    <small role="status">${t("{first} to {last} of {total}", { first: skip + 1, last: Math.min(skip + PAGE, total), total })}</small>
+    <div class="row">${skip > 0 && link(Math.max(skip - PAGE, 0), t("Previous"))} ${skip + PAGE < total && link(skip + PAGE, t("Next"))}</div>
+  </div>`;
+}

@@ -1,0 +1,56 @@
+import { useEffect } from "preact/hooks";
+import { get, session } from "../lib/api.js";
+import { useLoad, usePages } from "../lib/hooks.js";
+import { html } from "../lib/html.js";
+import { t } from "../lib/i18n.js";
+import { usePlace } from "../lib/router.js";
+import { approvalsChanged } from "../parts/approval.js";
+import { Icon } from "../parts/icon.js";
+import { Loaded, More } from "../parts/states.js";
+import { Account } from "./account.js";
+import { conversationsChanged } from "./chat/conversation.js";
+
+const APPROVALS_POLL_MS = 20_000;
+
+export const Brand = () => html`<a class="brand" href="/"><img src="/static/icon.svg" alt="" />Citewell</a>`;
+
+export function Navigation() {
+  const { path } = usePlace();
+  const approvals = useLoad(() => get("approvals"), [], { poll: () => APPROVALS_POLL_MS });
+  useEffect(() => approvalsChanged.listen(approvals.reload), []);
+  const item = (href, pattern, icon, name, count) =>
+    html`<li>
+      <a href=${href} aria-current=${pattern.test(path) ? "page" : undefined}>
+        <${Icon} name=${icon} />${name}${count > 0 && html`<span class="count">${count}</span>`}
+      </a>
+    </li>`;
+  return html`<nav class="navigation" aria-label=${t("Main")}>
+    <${Brand} />
+    <ul>
+      ${item("/", /^\/(chat\/?)?$/, "plus", t("New chat"))}
+      ${item("/search", /^\/search/, "search", t("Search"))}
+      ${item("/library", /^\/(library|documents)/, "library", t("Library"))}
+      ${item("/reports", /^\/reports/, "reports", t("Reports"))}
+      ${item("/approvals", /^\/approvals/, "approvals", t("Approvals"), approvals.data?.approvals.length)}
+      ${session.get().role === "admin" && item("/admin", /^\/admin/, "admin", t("Admin"))}
+    </ul>
+    <${Conversations} path=${path} />
+    <${Account} />
+  </nav>`;
+}
+
+function Conversations({ path }) {
+  const list = usePages("conversations", "conversations");
+  useEffect(() => conversationsChanged.listen(list.reload), []);
+  const link = ({ id, title }) =>
+    html`<li key=${id}>
+      <a href="/chat/${id}" title=${title} aria-current=${path === `/chat/${id}` ? "page" : undefined}><span>${title}</span></a>
+    </li>`;
+  return html`<div class="conversations">
+    <h2>${t("Conversations")}</h2>
+    <${Loaded} load=${list}>
+      ${({ items }) => (items.length ? html`<ul>${items.map(link)}</ul>` : html`<small>${t("Your conversations will be listed here.")}</small>`)}
+    <//>
+    <${More} list=${list} />
+  </div>`;
+}

@@ -1,0 +1,64 @@
+import { get, session } from "../../lib/api.js";
+import { useAction, useDraft, useLoad } from "../../lib/hooks.js";
+import { html } from "../../lib/html.js";
+import { t } from "../../lib/i18n.js";
+import { go } from "../../lib/router.js";
+import { start } from "../../lib/runs.js";
+import { Field } from "../../parts/fields.js";
+import { CollectionFilter, DayFilter } from "../../parts/filters.js";
+import { Failure } from "../../parts/states.js";
+
+const BLANK = { template: "", parameters: {}, title: "", request: "", collection: [], as_of: "" };
+const QUESTIONS = " questions";
+
+export function NewReport() {
+  const load = useLoad(() => get("templates"), []);
+  const templates = load.data?.templates ?? {};
+  const [draft, setDraft] = useDraft("report", BLANK);
+  const bind = (name) => ({ value: draft[name], set: (value) => setDraft({ ...draft, [name]: value }) });
+  // Only a model can plan sections from a request. No template's name begins with a space.
+  const options = [
+    ...(session.get().has_chat_model ? [["", t("A request in my own words")]] : []),
+    [QUESTIONS, t("A list of questions")],
+    ...Object.keys(templates).map((name) => [name, t("Template: {name}", { name })]),
+  ];
+  const [kind] = options.find(([name]) => name === draft.template) ?? options[0];
+  const defaults = Object.entries(Object.hasOwn(templates, kind) ? templates[kind].parameters : {});
+  const valueOf = (name, usual) => draft.parameters[name] ?? usual ?? "";
+
+  const action = useAction(async () => {
+    const parameters = Object.fromEntries(defaults.map(([name, usual]) => [name, typed(valueOf(name, usual), usual)]));
+    const what = kind === QUESTIONS ? { template: ofQuestions(draft) } : kind ? { template: kind, parameters } : { question: draft.request };
+    const run = await start("runs", { kind: "report", collection: draft.collection, as_of: draft.as_of || null, ...what });
+    setDraft(undefined);
+    go(`/reports/${run.id}`);
+  });
+  const parameter = ([name, usual]) =>
+    html`<${Field} key=${name} label=${name} required value=${valueOf(name, usual)} set=${(value) => bind("parameters").set({ ...draft.parameters, [name]: value })} />`;
+  return html`<form class="card stack" aria-label=${t("New report")} onSubmit=${action.submit}>
+    ${options.length > 1 && html`<${Field} label=${t("Start from")} options=${options} ...${bind("template")} value=${kind} />`}
+    ${kind === "" && html`<${Field} label=${t("What should the report cover?")} rows="3" required ...${bind("request")} />`}
+    ${kind === QUESTIONS &&
+    html`<${Field} label=${t("Title")} required ...${bind("title")} />
+      <${Field} label=${t("Questions")} hint=${t("One on each line. Each becomes a section.")} rows="4" required ...${bind("request")} />`}
+    ${defaults.map(parameter)}
+    <${Failure} error=${action.error ?? load.error} />
+    <div class="heading">
+      <div class="row"><${CollectionFilter} ...${bind("collection")} /><${DayFilter} ...${bind("as_of")} /></div>
+      <button class="primary" aria-busy=${action.busy}>${t("Start the report")}</button>
+    </div>
+  </form>`;
+}
+
+/** A number stays one for SQL, unless the template's own default is text or it would lose a digit. */
+const typed = (value, usual) => (typeof usual !== "string" && String(Number(value)) === String(value).trim() ? Number(value) : value);
+
+function ofQuestions({ title, request }) {
+  const questions = request.split("\n").map((line) => line.replace(/^\s*(?:[-*•]|\d+[.)])\s+/, "").trim()).filter(Boolean);
+  // As parameters, the user's words stay words even if they hold braces.
+  return {
+    title: "{title}",
+    sections: questions.map((_, at) => ({ heading: `{q${at}}`, question: `{q${at}}` })),
+    parameters: { title, ...Object.fromEntries(questions.map((question, at) => [`q${at}`, question])) },
+  };
+}

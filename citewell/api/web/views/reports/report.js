@@ -1,0 +1,82 @@
+// A report by its own id, or by its run's while it is being written.
+import { useEffect, useState } from "preact/hooks";
+import { endpoint, get, post, remove } from "../../lib/api.js";
+import { moment } from "../../lib/format.js";
+import { useAction, useLoad } from "../../lib/hooks.js";
+import { html } from "../../lib/html.js";
+import { t } from "../../lib/i18n.js";
+import { go, usePlace } from "../../lib/router.js";
+import { hasEnded, progressText, useRun } from "../../lib/runs.js";
+import { Marker, Sources } from "../../parts/citations.js";
+import { Confirmed } from "../../parts/dialog.js";
+import { Fallbacks } from "../../parts/fallbacks.js";
+import { Icon } from "../../parts/icon.js";
+import { Page } from "../../parts/page.js";
+import { Prose } from "../../parts/prose.js";
+import { Chart, Rows } from "../../parts/results.js";
+import { Failure, Loaded, Notice, Working } from "../../parts/states.js";
+import { WithEvidence } from "../viewer/evidence.js";
+import { Sending } from "./sending.js";
+
+export const FORMATS = Object.entries({ pdf: "PDF", docx: "Word", xlsx: "Excel", html: "HTML", md: "Markdown" });
+const BACK = ["/reports", t("Reports")];
+
+export const Report = ({ id }) => html`<${id.startsWith("run_") ? Writing : Written} id=${id} />`;
+
+function Writing({ id }) {
+  const run = useRun(id);
+  const stop = useAction(() => post(`runs/${id}/cancel`));
+  useEffect(() => void (run.result?.report_id && go(`/reports/${run.result.report_id}`, { replace: true })), [run.result]);
+  const done = run.progress?.done ?? 0;
+  const ended = hasEnded(run.status);
+  const mark = (at) => (at < done ? html`<${Icon} name="check" />` : at === done && !ended ? html`<span class="spinner" />` : html`<${Icon} name="nothing" />`);
+  return html`<${Page} title=${run.outline?.title ?? t("New report")} back=${BACK} actions=${!ended && html`<button type="button" onClick=${stop.run}>${t("Stop")}</button>`} narrow>
+    ${!ended && html`<${Working}>${progressText(run, t("Planning"))}<//>`}
+    <${Failure} error=${run.error ?? stop.error} />
+    ${ended && !run.error && !run.result && html`<${Notice} tone="plain" icon="stop">${run.status === "cancelled" ? t("Stopped.") : t("This report has expired, or was deleted.")}<//>`}
+    ${run.outline && html`<ol class="list outline">${run.outline.headings.map((heading, at) => html`<li>${mark(at)}<span class="grow">${heading}</span></li>`)}</ol>`}
+    ${!ended && html`<small>${t("You can leave this page. The report will be under Reports.")}</small>`}
+  <//>`;
+}
+
+function Written({ id }) {
+  const load = useLoad(() => get(`reports/${id}`), [id]);
+  const [sending, setSending] = useState(false);
+  const report = load.data;
+  const cite = usePlace().query.get("cite");
+  const erase = async () => (await remove(`reports/${id}`), go("/reports", { replace: true }));
+  const actions = html`<button type="button" onClick=${() => setSending(true)}>${t("Send")}</button>
+    <${Confirmed} icon="trash" label=${t("Delete the report")} verb=${t("Delete")} act=${erase}>${t("The report is deleted for good.")}<//>`;
+  const lead = report && t("Made {made}. Kept until {until}.", { made: moment(report.created_at), until: moment(report.expires_at) });
+  const download = ([format, name]) => html`<a class="button" href=${endpoint(`reports/${id}/file`, { format })} download><${Icon} name="download" />${name}</a>`;
+  return html`<${WithEvidence} citation=${report?.content.citations.find((each) => each.id === cite)}>
+    <${Page} title=${report?.title ?? t("Report")} lead=${lead} back=${BACK} actions=${report && actions} narrow>
+      <${Loaded} load=${load}>
+        ${({ content }) => html`<div class="row" role="group" aria-label=${t("Download")}>${FORMATS.map(download)}</div><${Preview} id=${id} ...${content} />`}
+      <//>
+      ${sending && html`<${Sending} id=${id} onClose=${() => setSending(false)} />`}
+    <//>
+  <//>`;
+}
+
+function Preview({ id, sections, citations, notes }) {
+  const keyOf = (citation) => citation.id;
+  const charts = sections.flatMap((section) => section.charts);
+  const table = ({ result, citation_id }) =>
+    html`<${Rows} result=${result} /><small>${t("SQL query")} <${Marker} citation=${citations.find((each) => each.id === citation_id)} cite=${citation_id} /></small>`;
+  return html`
+    <${Fallbacks} degraded=${notes.map((message) => ({ code: "", message }))} />
+    <article class="card report">
+      ${sections.map(
+        (section) =>
+          html`<section class="stack">
+            ${section.heading && html`<h2>${section.heading}</h2>`}
+            <${Prose} text=${section.text} citations=${citations} keyOf=${keyOf} />
+            ${section.tables.map(table)}
+            ${section.charts.map((chart) => html`<${Chart} chart=${chart} path="reports/${id}/charts/${charts.indexOf(chart) + 1}.png" />`)}
+          </section>`,
+      )}
+      ${citations.length > 0 && html`<section class="stack"><h2>${t("Sources")}</h2><${Sources} citations=${citations} keyOf=${keyOf} /></section>`}
+    </article>
+  `;
+}

@@ -1,0 +1,39 @@
+import { get } from "../../lib/api.js";
+import { moment } from "../../lib/format.js";
+import { useLoad } from "../../lib/hooks.js";
+import { html } from "../../lib/html.js";
+import { t } from "../../lib/i18n.js";
+import { hasEnded, progressText } from "../../lib/runs.js";
+import { Page, Section } from "../../parts/page.js";
+import { Badge, Empty, Loaded } from "../../parts/states.js";
+import { NewReport } from "./new-report.js";
+
+const UNFINISHED = ["queued", "running", "waiting", "failed", "cancelled"];
+const ENDINGS = { failed: ["bad", t("Failed")], cancelled: ["", t("Cancelled")] };
+
+async function loadReports() {
+  // In this order, a report that is finished between the two requests is in both lists, and never in neither.
+  const { runs } = await get("runs", { kind: "report", status: UNFINISHED, limit: 20 });
+  const { reports } = await get("reports");
+  const unfinished = runs.filter((run) => !reports.some((report) => report.run_id === run.id));
+  return [...unfinished, ...reports].sort((a, b) => b.created_at.localeCompare(a.created_at));
+}
+
+export function Reports() {
+  const load = useLoad(loadReports, [], { poll: (items) => items.some(({ status }) => status && !hasEnded(status)) && 1500 });
+  const row = (item) => {
+    const [tone, state] = item.status ? (ENDINGS[item.status] ?? ["info", progressText(item, t("Planning"))]) : ["good", t("Ready")];
+    return html`<li key=${item.id}>
+      <div class="grow"><a href="/reports/${item.id}">${item.title}</a><small>${moment(item.created_at)}</small></div>
+      <${Badge} tone=${tone}>${state}<//>
+    </li>`;
+  };
+  return html`<${Page} title=${t("Reports")} lead=${t("A report goes on being written while you do something else.")} narrow>
+    <${NewReport} />
+    <${Section} title=${t("Your reports")}>
+      <${Loaded} load=${load}>
+        ${(items) => (items.length ? html`<ul class="list">${items.map(row)}</ul>` : html`<${Empty} icon="reports" title=${t("No reports yet")} />`)}
+      <//>
+    <//>
+  <//>`;
+}

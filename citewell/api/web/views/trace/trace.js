@@ -1,0 +1,51 @@
+// Why this answer: how long each stage took, what became of each passage, and what the model wrote.
+import { get } from "../../lib/api.js";
+import { duration } from "../../lib/format.js";
+import { useLoad } from "../../lib/hooks.js";
+import { html } from "../../lib/html.js";
+import { t } from "../../lib/i18n.js";
+import { usePlace } from "../../lib/router.js";
+import { Fallbacks } from "../../parts/fallbacks.js";
+import { Page, Section } from "../../parts/page.js";
+import { Badge, Failure, Loaded } from "../../parts/states.js";
+import { WithEvidence } from "../viewer/evidence.js";
+import { Paths } from "./paths.js";
+import { Waterfall } from "./waterfall.js";
+
+export function Trace({ id }) {
+  const { query } = usePlace();
+  const load = useLoad(() => get(`traces/${id}`), [id]);
+  const [, document, version, chunk] = /^(\w+)\.(\d+)\.(\d+)$/.exec(query.get("cite") ?? "") ?? [];
+  const passage = useLoad(() => (document ? get(`documents/${document}/versions/${version}/chunks/${chunk}`) : null), [document, version, chunk]);
+  const back = /^\w+$/.test(query.get("chat") ?? "") && [`/chat/${query.get("chat")}`, t("Back to the conversation")];
+  const body = ({ spans, degraded, drafts }) => html`
+    <${Fallbacks} degraded=${degraded} />
+    ${drafts.searched.length > 0 && html`<p>${t("Searched for: {question}", { question: drafts.searched.join(" · ") })}</p>`}
+    <${Section} title=${t("The passages")} lead=${t("Each one's rank at each stage, and where it was dropped.")}>
+      <${Failure} error=${passage.error} />
+      <${Paths} spans=${spans} />
+    <//>
+    <${Section} title=${t("The stages")}><${Waterfall} spans=${spans} /><//>
+    ${drafts.calls.length > 0 && html`<${Section} title=${t("What the model wrote")}>${drafts.calls.map((call) => html`<${Call} ...${call} />`)}<//>`}
+  `;
+  return html`<${WithEvidence} citation=${passage.data && { kind: "passage", quote: passage.data.text, source: passage.data.source }}>
+    <${Page} title=${t("Why this answer")} lead=${load.data?.question} back=${back}><${Loaded} load=${load}>${body}<//><//>
+  <//>`;
+}
+
+const Call = ({ model, prompt, draft, failure, milliseconds, input_tokens, output_tokens, verdicts }) =>
+  html`<div class="card stack">
+    <div class="row">
+      <h3>${model}</h3>
+      <small>${[prompt, duration(milliseconds), t("{count} tokens", { count: input_tokens + output_tokens })].join(" · ")}</small>
+      ${failure && html`<${Badge} tone="bad">${failure}<//>`}
+    </div>
+    ${draft && html`<details open=${!verdicts.length}><summary>${t("Its reply, unchecked")}</summary><pre>${draft}</pre></details>`}
+    ${verdicts.map(
+      ({ sentence, supported, detail, reason }) =>
+        html`<div class="verdict">
+          <${Badge} tone=${supported ? "good" : "bad"}>${supported ? t("Supported") : t("Removed")}<//>
+          <div>${sentence} ${!supported && html`<small>${detail || reason}</small>`}</div>
+        </div>`,
+    )}
+  </div>`;

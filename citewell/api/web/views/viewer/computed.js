@@ -1,0 +1,37 @@
+// Evidence that is on no page: a query with its rows, a calculation with its inputs, or what a tool returned.
+import { html } from "../../lib/html.js";
+import { t } from "../../lib/i18n.js";
+import { Copy } from "../../parts/copy.js";
+import { Rows } from "../../parts/results.js";
+import { SourceLink } from "../../parts/source-link.js";
+
+export const Computed = ({ citation: { query, calculation, quote } }) =>
+  html`<div class="computed stack" tabindex="0">
+    ${query ? html`<${Query} query=${query} />` : calculation ? html`<${Calculation} ...${calculation} />` : html`<pre>${quote}</pre>`}
+  </div>`;
+
+const Query = ({ query }) => html`
+  <h3>${t("SQL query")}</h3>
+  <div class="secret"><pre>${query.sql}</pre><${Copy} text=${query.sql} /></div>
+  <h3>${t("Rows")}</h3>
+  <${Rows} result=${query} />
+  <h3>${t("Tables that it read")}</h3>
+  <ul class="list">${query.sources.map((source) => html`<li><div><${SourceLink} source=${source} /></div></li>`)}</ul>
+`;
+
+const Calculation = ({ expression, result, unit, inputs }) => html`
+  <pre>${expression} = <strong>${result} ${unit}</strong></pre>
+  <h3>${t("Inputs")}</h3>
+  <ul class="list">
+    ${inputs.map(
+      (input) =>
+        html`<li>
+          <div>
+            <strong>${input.value} ${input.unit}</strong>
+            <p>${input.label}</p>
+            <p>${input.source ? html`<${SourceLink} source=${input.source} />` : t("From your question")}</p>
+          </div>
+        </li>`,
+    )}
+  </ul>
+`;

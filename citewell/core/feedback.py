@@ -1,0 +1,52 @@
+"""What people thought of answers, and the evaluation cases that admins make of them."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Literal
+
+Reason = Literal["wrong", "outdated", "incomplete", "bad_citation", "other"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Feedback:
+    helpful: bool
+    reason: Reason | None = None
+    comment: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RatedAnswer(Feedback):
+    run_id: str
+    user: str
+    question: str
+    answer: str | None
+    """None once one of its sources has been deleted."""
+    trace_id: str | None
+    created_at: datetime
+    case_id: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unanswered:
+    question: str
+    count: int
+    last_asked: datetime
+    run_id: str
+    trace_id: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    """A question to ask again in every evaluation, as it was asked."""
+
+    id: str
+    run_id: str
+    question: str
+    follows: list[str]
+    """The messages before it in its conversation."""
+    as_of: date | None
+    groups: list[str] | None
+    """The asker's. None for an admin."""
+    note: str
+    answers: list[str] | None = None
+    """Any one is right. Empty if there should be no answer, and None until an admin has said."""
