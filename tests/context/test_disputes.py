@@ -135,6 +135,8 @@ def test_one_value_in_other_words_is_no_dispute(find, judge, question, first, se
         ("What does parking cost?", "Parking costs €8 per day.", "Parking costs €90 per month."),
         ("What does the gateway cost?", "The gateway costs €320.", "The gateway costs $350."),
         ("What does the gateway cost?", "The gateway costs €320 without VAT.", "The gateway costs €384 with VAT."),
+        ("How much does the sensor cost?", "| Product | Price (EUR) |\n|---|---|\n| Smoke sensor | 49 |", "# Guide\n\nA parking permit costs 55 euros."),
+        ("What does the gateway weigh?", "The gateway weighs 2 kg.", "A full pallet weighs 400 kg."),
         ("What were the earnings?", "Earnings were $4 million.", "Adjusted earnings were $6 million."),
         ("Who approves refunds?", "The treasurer approves refunds over €900.", "An agent approves refunds under €900."),
         ("Who books travel?", "Domestic travel is booked by reception.", "Overseas travel is booked by reception."),

@@ -2,9 +2,12 @@
 
 from citewell.context.disputes.facts import Given
 from citewell.context.disputes.sought import Sought
+from citewell.context.disputes.words import senses
 
 _FEW = 2
 """How many words of its own a statement may have merely from being worded differently."""
+_OF_ANYTHING = senses("cost revenue allowance discount weigh weight height width capacity")
+"""Two statements that share only these may be about any two things."""
 
 
 def plainly_shared(sought: Sought, mine: Given, theirs: Given) -> bool:
@@ -21,6 +24,8 @@ def plainly_shared(sought: Sought, mine: Given, theirs: Given) -> bool:
     if not shared or 2 * shared < max(len(first | second), len(sought.topic) - 1):
         return False
     sides = list(zip(lacking, own, strict=True))
+    if first & second <= _OF_ANYTHING and any(lacks and count for lacks, count in sides):
+        return False
     if any(lacks and count > max(_FEW + 1 - lacks, 0) - (shared < 2) for lacks, count in sides):
         return False
     if mine.value.kind == "name":
