@@ -28,21 +28,28 @@ class Suggestions:
         self._catalog = catalog
 
     def of(self, scope: Scope) -> list[str]:
-        """From the newest documents: one from each before a second from any, and of as many kinds as they allow."""
+        """From the newest documents: one from each before a second from any."""
         with self._catalog.read() as tx:
             revised = tx.passages.documents_in(scope, 1, revised=True)
             titles = revised | tx.passages.documents_in(scope, _DOCUMENTS_READ)
             openings = {at: tx.passages.of_version(scope, at, None, range(_CHUNKS_READ)) for at in titles}
-        each = []
-        for turn, (at, passages) in enumerate(item for item in openings.items() if item[1]):
-            kinds = [_asked_there(passages), _of_cells(passages), _of_sections(passages)]
-            kinds[1:] = kinds[1:][:: -1 if turn % 2 else 1]
-            changes = [_worded("changes", title=titles[at])] * (at in revised)
-            offered = chain(changes, *kinds, [_worded("summary", title=titles[at])])
-            each.append(
-                [question for question in offered if len(question) <= _LONGEST and not is_instruction(question)]
+        each = [
+            chain(
+                [_worded("changes", title=titles[at])] * (at in revised),
+                _asked_there(passages),
+                _of_cells(passages),
+                _of_sections(passages),
             )
-        return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*each)))))[:_MOST]
+            for at, passages in openings.items()
+        ]
+        in_turn = filter(None, chain.from_iterable(zip_longest(*each)))
+        summaries = (_worded("summary", title=titles[at]) for at, passages in openings.items() if passages)
+        fit = (
+            question
+            for question in chain(in_turn, summaries)
+            if len(question) <= _LONGEST and not is_instruction(question)
+        )
+        return list(dict.fromkeys(fit))[:_MOST]
 
 
 def _asked_there(passages: Sequence[Passage]) -> Iterator[str]:

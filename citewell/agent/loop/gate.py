@@ -22,6 +22,7 @@ LEVELS: tuple[Level, ...] = get_args(Level)
 BULK = 500
 """The rows and passages that one run may read without asking."""
 _BY_RISK: dict[str, Level] = {"read": "allow", "write": "user", "send": "user"}
+_BECAUSE = {"read": "it only reads", "write": "it changes something", "send": "it sends something out"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,9 +94,7 @@ class Gate:
             raised.append("the run has read restricted text")
         base = self._base(tool)
         level = LEVELS[min(LEVELS.index(base) + len(raised), LEVELS.index("admin"))]
-        why = " and ".join(raised) or (
-            "the policy says so" if tool.name in self._policy else f"its risk is {tool.risk}"
-        )
+        why = " and ".join(raised) or ("the policy says so" if tool.name in self._policy else _BECAUSE[tool.risk])
         if level != "allow" and not call.request.acts:
             raise InvalidInput(f"That needs approval, since {why}.", "Ask for less.", "approval_needed")
         return Decision(tool=tool, arguments=arguments, intent=intent, sources=sources, level=level, why=why)

@@ -29,7 +29,7 @@ export const blob = (path, query) => recovering(async () => (await once("GET", e
 /** Every page of a list. */
 export async function all(path, field, query = {}) {
   const found = [];
-  for (let cursor = ""; cursor != null; ) {
+  for (let cursor = ""; cursor != null;) {
     const page = await get(path, { ...query, cursor });
     found.push(...page[field]);
     cursor = page.next_cursor;
@@ -38,7 +38,7 @@ export async function all(path, field, query = {}) {
 }
 
 export async function recovering(attempt) {
-  for (let refreshed = false; ; ) {
+  for (let refreshed = false; ;) {
     try {
       return await attempt();
     } catch (problem) {

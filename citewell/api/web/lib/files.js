@@ -22,7 +22,7 @@ async function within(entry) {
   if (entry.isFile) return [{ file: await new Promise((...settle) => entry.file(...settle)), key }];
   const reader = entry.createReader();
   const found = [];
-  for (let batch; (batch = await new Promise((...settle) => reader.readEntries(...settle))).length; ) {
+  for (let batch; (batch = await new Promise((...settle) => reader.readEntries(...settle))).length;) {
     found.push(...(await Promise.all(batch.map(within))).flat());
   }
   return found;

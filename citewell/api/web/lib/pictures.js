@@ -16,7 +16,10 @@ export function pagePicture({ document_id, version }, page, scale = FIRST_SCALE)
   pictures.set(key, picture);
   for (const [oldest, unused] of [...pictures].slice(0, -KEPT)) {
     pictures.delete(oldest);
-    unused.then(({ address }) => URL.revokeObjectURL(address), () => {});
+    unused.then(
+      ({ address }) => URL.revokeObjectURL(address),
+      () => {},
+    );
   }
   return picture;
 }

@@ -40,7 +40,8 @@ function advance() {
     change(next.id, { state: "sending", sent: 0 });
     recovering(() => send(next))
       .then(
-        (accepted) => change(next.id, { state: "building", documentId: accepted.document_id, number: accepted.version }),
+        (accepted) =>
+          change(next.id, { state: "building", documentId: accepted.document_id, number: accepted.version }),
         (error) => change(next.id, error.code === "offline" ? lost(next, error) : { state: "failed", error }),
       )
       .finally(() => (advance(), watch()));
@@ -48,7 +49,8 @@ function advance() {
 }
 
 /** A file that can no longer be read looks the same as a lost connection, so it is not tried for ever. */
-const lost = ({ tries = 0 }, error) => (tries < 2 ? { state: "waiting", tries: tries + 1 } : { state: "failed", error });
+const lost = ({ tries = 0 }, error) =>
+  tries < 2 ? { state: "waiting", tries: tries + 1 } : { state: "failed", error };
 
 async function send({ id, file, fields }) {
   const most = session.get().max_file_bytes;

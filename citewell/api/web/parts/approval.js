@@ -20,7 +20,8 @@ export function ApprovalCard({ approval: given }) {
   const approval = decide.result ?? given;
   const me = session.get();
   const mayApprove = approval.level === "admin" ? me.role === "admin" : approval.requested_by === me.name;
-  const title = approval.tool === "send_report" ? t("Send a report") : t("Run the tool {name}", { name: approval.tool });
+  const title =
+    approval.tool === "send_report" ? t("Send a report") : t("Run the tool {name}", { name: approval.tool });
   const shown = (value) => (typeof value === "string" ? value : JSON.stringify(value));
   return html`<section class="card approval" aria-label=${title}>
     <header class="row">
@@ -32,23 +33,36 @@ export function ApprovalCard({ approval: given }) {
     </header>
     ${approval.preview && html`<pre class="preview" tabindex="0" role="group" aria-label=${t("What will happen")}>${approval.preview}</pre>`}
     <dl>
-      <dt>${t("Asked by")}</dt><dd>${approval.requested_by}</dd>
-      <dt>${t("Why it asks")}</dt><dd>${approval.why}</dd>
+      <dt>${t("Asked by")}</dt>
+      <dd>${approval.requested_by}</dd>
+      <dt>${t("Why it asks")}</dt>
+      <dd>${approval.why}</dd>
       <dt>${t("Arguments")}</dt>
-      <dd>${Object.entries(approval.arguments).map(([name, value]) => html`<div><code>${name}: ${shown(value)}</code></div>`)}</dd>
-      ${approval.sources.length > 0 &&
-      html`<dt>${t("Sources")}</dt><dd>${approval.sources.map((source) => html`<div><${SourceLink} source=${source} /></div>`)}</dd>`}
-      ${approval.decided_by
-        ? html`<dt>${t("Decided by")}</dt><dd>${approval.decided_by}</dd>`
-        : html`<dt>${t("Expires")}</dt><dd>${moment(approval.expires_at)}</dd>`}
+      <dd>
+        ${Object.entries(approval.arguments).map(([name, value]) => html`<div><code>${name}: ${shown(value)}</code></div>`)}
+      </dd>
+      ${
+        approval.sources.length > 0 &&
+        html`<dt>${t("Sources")}</dt>
+          <dd>${approval.sources.map((source) => html`<div><${SourceLink} source=${source} /></div>`)}</dd>`
+      }
+      ${
+        approval.decided_by
+          ? html`<dt>${t("Decided by")}</dt>
+              <dd>${approval.decided_by}</dd>`
+          : html`<dt>${t("Expires")}</dt>
+              <dd>${moment(approval.expires_at)}</dd>`
+      }
     </dl>
     ${approval.cannot_be_undone && html`<${Notice} tone="warn"><strong>${t("This cannot be undone.")}</strong> ${approval.cannot_be_undone}<//>`}
     <${Failure} error=${decide.error} />
-    ${approval.status === "pending" &&
-    html`<footer class="row">
-      ${mayApprove && html`<button class="primary" aria-busy=${decide.busy} onClick=${() => decide.run(true)}>${t("Approve")}</button>`}
-      <button onClick=${() => decide.run(false)}>${mayApprove ? t("Deny") : t("Withdraw the request")}</button>
-    </footer>`}
+    ${
+      approval.status === "pending" &&
+      html`<footer class="row">
+        ${mayApprove && html`<button class="primary" aria-busy=${decide.busy} onClick=${() => decide.run(true)}>${t("Approve")}</button>`}
+        <button onClick=${() => decide.run(false)}>${mayApprove ? t("Deny") : t("Withdraw the request")}</button>
+      </footer>`
+    }
   </section>`;
 }
 

@@ -20,12 +20,21 @@ export function CiteLink({ citation, cite, children, ...rest }) {
   const current = usePlace().query.get("cite") === cite;
   const href = cite ? citeUrl(cite) : isDocument(citation.source) ? versionUrl(citation.source) : undefined;
   const preload = () => citation && preloadPage(citation.source);
-  return html`<a href=${href} aria-current=${current ? "true" : undefined} onPointerEnter=${preload} onFocus=${preload} ...${rest}>${children}</a>`;
+  return html`<a
+    href=${href}
+    aria-current=${current ? "true" : undefined}
+    onPointerEnter=${preload}
+    onFocus=${preload}
+    ...${rest}
+    >${children}</a
+  >`;
 }
 
 export function Marker({ citation, cite }) {
   const label = t("Source {id}: {name}", { id: citation.id, name: nameOf(citation) });
-  return html`<${CiteLink} class="marker" citation=${citation} cite=${cite} aria-label=${label} title=${label}>${citation.id}<//>`;
+  return html`<${CiteLink} class="marker" citation=${citation} cite=${cite} aria-label=${label} title=${label}
+    >${citation.id}<//
+  >`;
 }
 
 export const Sources = ({ citations, keyOf }) =>
@@ -48,7 +57,12 @@ export const Sides = ({ citations, winner, keyOf }) =>
   html`<div class="sides">
     ${citations.map(
       (citation) =>
-        html`<${CiteLink} key=${citation.id} class="side ${winner && citation.id !== winner ? "lost" : ""}" citation=${citation} cite=${keyOf?.(citation)}>
+        html`<${CiteLink}
+          key=${citation.id}
+          class="side ${winner && citation.id !== winner ? "lost" : ""}"
+          citation=${citation}
+          cite=${keyOf?.(citation)}
+        >
           <span class="row">
             <strong>${titleOf(citation)}</strong>
             ${winner && (citation.id === winner ? html`<${Badge} tone="good">${t("Applies")}<//>` : html`<${Badge}>${t("Overruled")}<//>`)}

@@ -16,7 +16,11 @@ export function Copy({ text, label = t("Copy") }) {
     setCopied(true);
     setTimeout(() => setCopied(false), 1500);
   };
-  return html`<${IconButton} icon=${copied ? "check" : "copy"} label=${copied ? t("Copied") : label} onClick=${copy} />`;
+  return html`<${IconButton}
+    icon=${copied ? "check" : "copy"}
+    label=${copied ? t("Copied") : label}
+    onClick=${copy}
+  />`;
 }
 
 /** A credential that the server will not show again. */

@@ -44,12 +44,16 @@ export function Confirmed({ icon, label, verb = label, act, children }) {
   const [asking, setAsking] = useState(false);
   const ask = () => setAsking(true);
   return html`
-    ${icon
-      ? html`<${IconButton} icon=${icon} label=${label} onClick=${ask} />`
-      : html`<button type="button" onClick=${ask}>${label}</button>`}
-    ${asking &&
-    html`<${FormDialog} title=${label} verb=${verb} danger act=${act} onClose=${() => setAsking(false)}>
-      <p>${children}</p>
-    <//>`}
+    ${
+      icon
+        ? html`<${IconButton} icon=${icon} label=${label} onClick=${ask} />`
+        : html`<button type="button" onClick=${ask}>${label}</button>`
+    }
+    ${
+      asking &&
+      html`<${FormDialog} title=${label} verb=${verb} danger act=${act} onClose=${() => setAsking(false)}>
+        <p>${children}</p>
+      <//>`
+    }
   `;
 }

@@ -20,13 +20,15 @@ export function Field({ label, hint, value, set, options, rows, ...rest }) {
   shared.onInput = (event) => set(event.currentTarget.value);
   return html`<div class="field">
     <label for=${id}>${label}</label>
-    ${options
-      ? html`<select ...${shared}>
-          ${options.map(([choice, name]) => html`<option key=${choice} value=${choice}>${name}</option>`)}
-        </select>`
-      : rows
-        ? html`<textarea rows=${rows} ...${shared} />`
-        : html`<input ...${shared} />`}
+    ${
+      options
+        ? html`<select ...${shared}>
+            ${options.map(([choice, name]) => html`<option key=${choice} value=${choice}>${name}</option>`)}
+          </select>`
+        : rows
+          ? html`<textarea rows=${rows} ...${shared} />`
+          : html`<input ...${shared} />`
+    }
     ${hint && html`<small id="${id}-hint">${hint}</small>`}
   </div>`;
 }
@@ -53,7 +55,11 @@ export function Names({ label, hint, value, set }) {
         (name) =>
           html`<span class="chip" key=${name}>
             <span>${name}</span>
-            <${IconButton} icon="close" label=${t("Remove {name}", { name })} onClick=${() => set(value.filter((each) => each !== name))} />
+            <${IconButton}
+              icon="close"
+              label=${t("Remove {name}", { name })}
+              onClick=${() => set(value.filter((each) => each !== name))}
+            />
           </span>`,
       )}
       <input
@@ -80,9 +86,15 @@ export function Readers({ label, hint, value, set }) {
   const everyone = value.includes("everyone");
   return html`<fieldset>
     <legend>${label}</legend>
-    <${Check} label=${t("Everyone")} value=${everyone} set=${(on) => set(on ? ["everyone", ...value] : others("everyone"))} />
-    ${!everyone &&
-    html`<${Names} label=${t("Groups")} ...${bind("group:")} /><${Names} label=${t("People")} ...${bind("user:")} />`}
+    <${Check}
+      label=${t("Everyone")}
+      value=${everyone}
+      set=${(on) => set(on ? ["everyone", ...value] : others("everyone"))}
+    />
+    ${
+      !everyone &&
+      html`<${Names} label=${t("Groups")} ...${bind("group:")} /><${Names} label=${t("People")} ...${bind("user:")} />`
+    }
     ${hint && html`<small>${hint}</small>`}
   </fieldset>`;
 }

@@ -23,7 +23,10 @@ export function CollectionFilter({ value, set }) {
       ${!names.length && html`<small>${t("There are no collections yet.")}</small>`}
     </fieldset>`;
   };
-  return html`<${Popover} kind=${label ? "set" : ""} summary=${html`<${Icon} name="folder" /><span>${label ?? t("All collections")}</span>`}>
+  return html`<${Popover}
+    kind=${label ? "set" : ""}
+    summary=${html`<${Icon} name="folder" /><span>${label ?? t("All collections")}</span>`}
+  >
     <${Loaded} load=${collections}>${choices}<//>
   <//>`;
 }

@@ -38,7 +38,8 @@ export const Notice = ({ tone = "info", icon, role, children }) =>
 export const Failure = ({ error, retry }) =>
   error &&
   html`<${Notice} tone="bad" role="alert">
-    ${problemText(error)} ${retry && html`<button type="button" class="link" onClick=${retry}>${t("Try again")}</button>`}
+    ${problemText(error)}
+    ${retry && ![403, 404].includes(error.status) && html`<button type="button" class="link" onClick=${retry}>${t("Try again")}</button>`}
   <//>`;
 
 export const Working = ({ children }) =>

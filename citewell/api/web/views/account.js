@@ -11,13 +11,15 @@ import { Failure } from "../parts/states.js";
 const LANGUAGES = Object.entries({ en: "English", ko: "한국어" });
 const THEMES = Object.entries({ system: t("As the system"), light: t("Light"), dark: t("Dark") });
 
-export const LanguageField = () => html`<${Field} label=${t("Language")} options=${LANGUAGES} value=${language} set=${setLanguage} />`;
+export const LanguageField = () =>
+  html`<${Field} label=${t("Language")} options=${LANGUAGES} value=${language} set=${setLanguage} />`;
 
 export function Account() {
   const { name, groups } = session.get();
   const [chosen, choose] = useState(theme());
   const leave = useAction(signOut);
-  const summary = html`<span class="avatar" aria-hidden="true">${[...name][0].toUpperCase()}</span><span>${name}</span>`;
+  const summary = html`<span class="avatar" aria-hidden="true">${[...name][0].toUpperCase()}</span
+    ><span>${name}</span>`;
   return html`<${Popover} kind="account" summary=${summary}>
     ${groups.length > 0 && html`<small>${t("Groups")}: ${groups.join(", ")}</small>`}
     <${LanguageField} />

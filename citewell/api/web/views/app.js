@@ -39,7 +39,10 @@ const ROUTES = [
 async function enter() {
   const code = new URLSearchParams(location.hash.slice(1)).get("code");
   if (!code) return (await checkSession(), null);
-  const refusal = await signIn({ code }).then(() => null, (problem) => (problem.status === 401 ? problem : Promise.reject(problem)));
+  const refusal = await signIn({ code }).then(
+    () => null,
+    (problem) => (problem.status === 401 ? problem : Promise.reject(problem)),
+  );
   history.replaceState(null, "", location.pathname + location.search);
   if (refusal) await checkSession();
   return refusal;
@@ -53,7 +56,9 @@ export function App() {
     addEventListener("focus", () => checkSession().catch(() => {}));
   }, []);
   if (me) return html`<${Shell} />`;
-  return html`<main class="door"><${Loaded} load=${entering}>${(refusal) => html`<${SignIn} refusal=${refusal} />`}<//></main>`;
+  return html`<main class="door">
+    <${Loaded} load=${entering}>${(refusal) => html`<${SignIn} refusal=${refusal} />`}<//>
+  </main>`;
 }
 
 function Shell() {
@@ -68,15 +73,26 @@ function Shell() {
   }, [path]);
   const skip = (event) => (event.preventDefault(), main.current.focus());
   const closeMenu = (event) => (event.key === "Escape" || event.target.closest("nav a")) && setMenuOpen(false);
-  return html`<div class="shell ${menuOpen ? "menu-open" : ""}" onClick=${closeMenu} onKeyDown=${(event) => event.key === "Escape" && closeMenu(event)}>
+  return html`<div
+    class="shell ${menuOpen ? "menu-open" : ""}"
+    onClick=${closeMenu}
+    onKeyDown=${(event) => event.key === "Escape" && closeMenu(event)}
+  >
     <a class="skip" href="#main" onClick=${skip}>${t("Skip to the content")}</a>
     <header class="top">
-      <${IconButton} icon=${menuOpen ? "close" : "menu"} label=${t("Menu")} aria-expanded=${menuOpen} onClick=${() => setMenuOpen(!menuOpen)} />
+      <${IconButton}
+        icon=${menuOpen ? "close" : "menu"}
+        label=${t("Menu")}
+        aria-expanded=${menuOpen}
+        onClick=${() => setMenuOpen(!menuOpen)}
+      />
       <${Brand} />
     </header>
     <${Navigation} />
     <main id="main" ref=${main} tabindex="-1">
-      <div role="status">${!isOnline && html`<p class="offline">${t("The connection is lost. Citewell keeps trying, and what you typed is kept.")}</p>`}</div>
+      <div role="status">
+        ${!isOnline && html`<p class="offline">${t("The connection is lost. Citewell keeps trying, and what you typed is kept.")}</p>`}
+      </div>
       <${View} key=${path} path=${path.replace(/\/$/, "")} />
     </main>
     ${hasExpired && html`<${SignInAgain} />`}

@@ -17,8 +17,14 @@ function Pending() {
   const seen = useRef(new Map());
   const refresh = async () => {
     const { approvals } = await get("approvals");
-    const settled = [...seen.current.values()].filter(({ id, status }) => status === "pending" && !approvals.some((each) => each.id === id));
-    for (const { id } of settled) await get(`approvals/${id}`).then((now) => approvals.push(now), () => seen.current.delete(id));
+    const settled = [...seen.current.values()].filter(
+      ({ id, status }) => status === "pending" && !approvals.some((each) => each.id === id),
+    );
+    for (const { id } of settled)
+      await get(`approvals/${id}`).then(
+        (now) => approvals.push(now),
+        () => seen.current.delete(id),
+      );
     for (const approval of approvals) seen.current.set(approval.id, approval);
     return [...seen.current.values()];
   };
@@ -27,6 +33,8 @@ function Pending() {
     ${(approvals) =>
       approvals.length
         ? approvals.map((approval) => html`<${ApprovalCard} key=${approval.id} approval=${approval} />`)
-        : html`<${Empty} icon="approvals" title=${t("Nothing is waiting for you")}>${t("When a task wants to send or change something, it asks here first.")}<//>`}
+        : html`<${Empty} icon="approvals" title=${t("Nothing is waiting for you")}
+            >${t("When a task wants to send or change something, it asks here first.")}<//
+          >`}
   <//>`;
 }

@@ -27,8 +27,7 @@ export function Navigation() {
   return html`<nav class="navigation" aria-label=${t("Main")}>
     <${Brand} />
     <ul>
-      ${item("/", /^\/(chat\/?)?$/, "plus", t("New chat"))}
-      ${item("/search", /^\/search/, "search", t("Search"))}
+      ${item("/", /^\/(chat\/?)?$/, "plus", t("New chat"))} ${item("/search", /^\/search/, "search", t("Search"))}
       ${item("/library", /^\/(library|documents)/, "library", t("Library"))}
       ${item("/reports", /^\/reports/, "reports", t("Reports"))}
       ${item("/approvals", /^\/approvals/, "approvals", t("Approvals"), approvals.data?.approvals.length)}
@@ -44,12 +43,19 @@ function Conversations({ path }) {
   useEffect(() => conversationsChanged.listen(list.reload), []);
   const link = ({ id, title }) =>
     html`<li key=${id}>
-      <a href="/chat/${id}" title=${title} aria-current=${path === `/chat/${id}` ? "page" : undefined}><span>${title}</span></a>
+      <a href="/chat/${id}" title=${title} aria-current=${path === `/chat/${id}` ? "page" : undefined}
+        ><span>${title}</span></a
+      >
     </li>`;
   return html`<div class="conversations">
     <h2>${t("Conversations")}</h2>
     <${Loaded} load=${list}>
-      ${({ items }) => (items.length ? html`<ul>${items.map(link)}</ul>` : html`<small>${t("Your conversations will be listed here.")}</small>`)}
+      ${({ items }) =>
+        items.length
+          ? html`<ul>
+              ${items.map(link)}
+            </ul>`
+          : html`<small>${t("Your conversations will be listed here.")}</small>`}
     <//>
     <${More} list=${list} />
   </div>`;

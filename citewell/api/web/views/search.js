@@ -10,18 +10,23 @@ import { Fallbacks } from "../parts/fallbacks.js";
 import { CollectionFilter, DayFilter } from "../parts/filters.js";
 import { Icon } from "../parts/icon.js";
 import { Page } from "../parts/page.js";
+import { Snippet } from "../parts/snippet.js";
 import { Empty, Loaded } from "../parts/states.js";
 import { WithEvidence } from "./viewer/evidence.js";
 
 const HITS = 10;
 const MOST_HITS = 50;
-const SHOWN_CHARS = 420;
 
 export function Search() {
   const { query } = usePlace();
   const asked = query.get("q") ?? "";
   const [typed, setTyped] = useDraft(`search/${asked}`, asked);
-  const request = { query: asked, collection: query.getAll("collection"), as_of: query.get("as_of"), top_k: query.has("more") ? MOST_HITS : HITS };
+  const request = {
+    query: asked,
+    collection: query.getAll("collection"),
+    as_of: query.get("as_of"),
+    top_k: query.has("more") ? MOST_HITS : HITS,
+  };
   const load = useLoad(() => (asked ? post("search", request) : null), [request]);
   const search = (changes, replace) => go(changed({ ...changes, cite: null, page: null, view: null }), { replace });
   const submit = (event) => {
@@ -33,11 +38,16 @@ export function Search() {
   useLayoutEffect(() => void (asked || box.current.focus()), []);
 
   const results = (found) => {
-    if (!found) return html`<${Empty} icon="search" title=${t("Find the passage")}>${t("Search by words or by meaning, in everything that you may read.")}<//>`;
+    if (!found)
+      return html`<${Empty} icon="search" title=${t("Find the passage")}
+        >${t("Search by words or by meaning, in everything that you may read.")}<//
+      >`;
     return html`
       <${Fallbacks} degraded=${found.degraded} />
       ${!found.hits.length && html`<${Empty} icon="nothing" title=${t("Nothing was found")}>${t("Try other words, or fewer filters.")}<//>`}
-      <ol class="hits">${found.hits.map((hit, at) => html`<${Hit} hit=${hit} cite=${String(at + 1)} />`)}</ol>
+      <ol class="hits">
+        ${found.hits.map((hit, at) => html`<${Hit} hit=${hit} cite=${String(at + 1)} />`)}
+      </ol>
       <div class="row">
         ${found.hits.length === HITS && html`<a class="button" href=${changed({ more: 1 })}>${t("Show more")}</a>`}
         <a class="button bare" href="/traces/${found.trace_id}"><${Icon} name="trace" />${t("Why these results")}</a>
@@ -49,7 +59,14 @@ export function Search() {
     <${Page} title=${t("Search")} narrow>
       <form class="stack" role="search" onSubmit=${submit}>
         <div class="search-box">
-          <input ref=${box} type="search" aria-label=${t("Search")} placeholder=${t("Words, a code or a question")} value=${typed} onInput=${(event) => setTyped(event.currentTarget.value)} />
+          <input
+            ref=${box}
+            type="search"
+            aria-label=${t("Search")}
+            placeholder=${t("Words, a code or a question")}
+            value=${typed}
+            onInput=${(event) => setTyped(event.currentTarget.value)}
+          />
           <button class="primary">${t("Search")}</button>
         </div>
         <div class="row">
@@ -67,26 +84,10 @@ function Hit({ hit, cite }) {
   return html`<li>
     <${CiteLink} class="card" citation=${hit} cite=${cite}>
       <strong>${[...new Set([title, ...section.slice(-1)])].join(" › ")}</strong>
-      <small>${[key, t("version {number}", { number: version }), placeOf(hit.source)].filter(Boolean).join(" · ")}</small>
-      <p>${highlighted(hit)}</p>
+      <small
+        >${[key, t("version {number}", { number: version }), placeOf(hit.source)].filter(Boolean).join(" · ")}</small
+      >
+      <${Snippet} ...${hit} />
     <//>
   </li>`;
-}
-
-/** The stretch of the passage that holds the most matches, with those marked. */
-function highlighted({ text, matches }) {
-  const letters = [...text];
-  const held = ([from]) => matches.filter(([start, end]) => start >= from && end <= from + SHOWN_CHARS * 0.8).length;
-  const best = matches.reduce((most, each) => (held(each) > held(most) ? each : most), [0]);
-  const lead = Math.min(best[0] - 50, letters.length - SHOWN_CHARS);
-  const first = lead > 0 ? letters.findLastIndex((letter, at) => at <= lead && /\s/.test(letter)) + 1 || lead : 0;
-  const last = Math.min(first + SHOWN_CHARS + 20, letters.length);
-  const inside = matches.filter(([start, end]) => start >= first && end <= last);
-  const between = (start, end) => letters.slice(start, end).join("");
-  return [
-    first > 0 && "… ",
-    inside.map(([start, end], at) => [between(inside[at - 1]?.[1] ?? first, start), html`<mark>${between(start, end)}</mark>`]),
-    between(inside.at(-1)?.[1] ?? first, last),
-    last < letters.length && "…",
-  ];
 }

@@ -14,8 +14,19 @@ export function SignIn({ refusal, again }) {
   return html`<form class="card stack sign-in" onSubmit=${action.submit}>
     <img src="/static/icon.svg" alt="" width="44" height="44" />
     <h1>${again ? t("Your session has ended") : t("Sign in to Citewell")}</h1>
-    <p class="quiet">${again ? t("Sign in again to go on. What you typed is kept.") : t("Answers from your documents, with the place on the page.")}</p>
-    <${Field} label=${t("Your key or sign-in link")} hint=${t("An admin can give you either.")} type="password" autocomplete="current-password" required autofocus value=${key} set=${setKey} />
+    <p class="quiet">
+      ${again ? t("Sign in again to go on. What you typed is kept.") : t("Answers from your documents, with the place on the page.")}
+    </p>
+    <${Field}
+      label=${t("Your key or sign-in link")}
+      hint=${t("An admin can give you either.")}
+      type="password"
+      autocomplete="current-password"
+      required
+      autofocus
+      value=${key}
+      set=${setKey}
+    />
     <${Failure} error=${action.error ?? refusal} />
     <button class="primary" aria-busy=${action.busy}>${t("Sign in")}</button>
     ${!again && html`<${LanguageField} />`}
@@ -31,5 +42,7 @@ export function SignInAgain() {
     return () => element.close();
   }, []);
   const stayOpen = ({ currentTarget }) => currentTarget.isConnected && currentTarget.showModal();
-  return html`<dialog ref=${dialog} class="again" aria-label=${t("Sign in")} onClose=${stayOpen}><${SignIn} again /></dialog>`;
+  return html`<dialog ref=${dialog} class="again" aria-label=${t("Sign in")} onClose=${stayOpen}>
+    <${SignIn} again />
+  </dialog>`;
 }

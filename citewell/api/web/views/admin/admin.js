@@ -32,10 +32,15 @@ const SECTIONS = [
 
 export function Admin({ section = "people" }) {
   const tabs = useRef();
-  useLayoutEffect(() => void tabs.current?.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" }), []);
+  useLayoutEffect(
+    () => void tabs.current?.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" }),
+    [],
+  );
   const Shown = SECTIONS.find(([name]) => name === section)?.[2];
   if (session.get().role !== "admin") {
-    return html`<${Page} title=${t("Admin")}><${Empty} icon="approvals" title=${t("These pages are for admins")} /><//>`;
+    return html`<${Page} title=${t("Admin")}
+      ><${Empty} icon="approvals" title=${t("These pages are for admins")}
+    /><//>`;
   }
   return html`<${Page} title=${t("Admin")}>
     <nav class="tabs" ref=${tabs} aria-label=${t("Admin")}>

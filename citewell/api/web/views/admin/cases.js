@@ -11,24 +11,55 @@ import { Empty, Failure, Loaded } from "../../parts/states.js";
 
 export function MakeCase({ runId, made }) {
   const make = useAction(() => post("cases", { run_id: runId }));
-  if (made || make.done) return html`<a class="button bare" href="/admin/cases"><${Icon} name="check" />${t("In the evaluation cases")}</a>`;
-  return html`<${Failure} error=${make.error} /><button type="button" aria-busy=${make.busy} onClick=${make.run}>${t("Make an evaluation case")}</button>`;
+  if (made || make.done)
+    return html`<a class="button bare" href="/admin/cases"><${Icon} name="check" />${t("In the evaluation cases")}</a>`;
+  return html`<${Failure} error=${make.error} /><button type="button" aria-busy=${make.busy} onClick=${make.run}>
+      ${t("Make an evaluation case")}
+    </button>`;
 }
 
 export function Cases() {
   const load = useLoad(() => get("cases"), []);
   const [editing, setEditing] = useState(null);
-  const expected = ({ answers }) => (answers?.length ? t("Expected: {answer}", { answer: answers.join(" / ") }) : answers ? t("It should get no answer") : t("No expected answer yet"));
+  const expected = ({ answers }) =>
+    answers?.length
+      ? t("Expected: {answer}", { answer: answers.join(" / ") })
+      : answers
+        ? t("It should get no answer")
+        : t("No expected answer yet");
   const row = (each) =>
     html`<li key=${each.id}>
-      <div class="grow"><strong>${each.question}</strong><p>${expected(each)}</p><small>${each.note}</small></div>
+      <div class="grow">
+        <strong>${each.question}</strong>
+        <p>${expected(each)}</p>
+        <small>${each.note}</small>
+      </div>
       <button type="button" onClick=${() => setEditing(each)}>${t("Set the answer")}</button>
-      <${Confirmed} icon="trash" label=${t("Delete the case")} verb=${t("Delete")} act=${() => remove(`cases/${each.id}`).then(load.reload)}>${each.question}<//>
+      <${Confirmed}
+        icon="trash"
+        label=${t("Delete the case")}
+        verb=${t("Delete")}
+        act=${() => remove(`cases/${each.id}`).then(load.reload)}
+        >${each.question}<//
+      >
     </li>`;
-  const download = load.data?.cases.length > 0 && html`<a class="button" href=${endpoint("cases.jsonl")} download><${Icon} name="download" />questions.jsonl</a>`;
-  return html`<${Section} title=${t("Evaluation cases")} lead=${t("“citewell start-set” puts these in a question set, and “citewell eval” asks them again.")} actions=${download}>
+  const download =
+    load.data?.cases.length > 0 &&
+    html`<a class="button" href=${endpoint("cases.jsonl")} download><${Icon} name="download" />questions.jsonl</a>`;
+  return html`<${Section}
+    title=${t("Evaluation cases")}
+    lead=${t("“citewell start-set” puts these in a question set, and “citewell eval” asks them again.")}
+    actions=${download}
+  >
     <${Loaded} load=${load}>
-      ${({ cases }) => (cases.length ? html`<ul class="list">${cases.map(row)}</ul>` : html`<${Empty} icon="check" title=${t("No cases yet")}>${t("Make one from feedback, or from an unanswered question.")}<//>`)}
+      ${({ cases }) =>
+        cases.length
+          ? html`<ul class="list">
+              ${cases.map(row)}
+            </ul>`
+          : html`<${Empty} icon="check" title=${t("No cases yet")}
+              >${t("Make one from feedback, or from an unanswered question.")}<//
+            >`}
     <//>
     ${editing && html`<${Expecting} known=${editing} reload=${load.reload} onClose=${() => setEditing(null)} />`}
   <//>`;
@@ -37,8 +68,18 @@ export function Cases() {
 function Expecting({ known, reload, onClose }) {
   const [{ text, none }, bind] = useForm({ text: known.answers?.join("\n") ?? "", none: known.answers?.length === 0 });
   const answers = none ? [] : text.trim() ? text.split("\n") : null;
-  return html`<${FormDialog} title=${known.question} act=${() => patch(`cases/${known.id}`, { answers }).then(reload)} onClose=${onClose}>
-    <${Field} label=${t("Words that a right answer holds")} hint=${t("One on each line. Any of them counts.")} rows="3" disabled=${none} ...${bind("text")} />
+  return html`<${FormDialog}
+    title=${known.question}
+    act=${() => patch(`cases/${known.id}`, { answers }).then(reload)}
+    onClose=${onClose}
+  >
+    <${Field}
+      label=${t("Words that a right answer holds")}
+      hint=${t("One on each line. Any of them counts.")}
+      rows="3"
+      disabled=${none}
+      ...${bind("text")}
+    />
     <${Check} label=${t("It should get no answer")} ...${bind("none")} />
   <//>`;
 }

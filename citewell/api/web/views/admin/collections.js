@@ -25,16 +25,30 @@ export function Collections() {
       <${IconButton} icon="edit" label=${t("Edit {name}", { name })} onClick=${() => setEditing(collection)} />
     </li>`;
   };
-  const add = html`<button type="button" class="primary" onClick=${() => setEditing({})}><${Icon} name="plus" />${t("Add a collection")}</button>`;
-  return html`<${Section} title=${t("Collections")} lead=${t("Writers add, share and delete a collection's documents. Each document has its own readers.")} actions=${add}>
-    <${Loaded} load=${load}>${(all) => (all.length ? html`<ul class="list">${all.map(row)}</ul>` : html`<${Empty} icon="folder" title=${t("There are no collections yet.")} />`)}<//>
+  const add = html`<button type="button" class="primary" onClick=${() => setEditing({})}>
+    <${Icon} name="plus" />${t("Add a collection")}
+  </button>`;
+  return html`<${Section}
+    title=${t("Collections")}
+    lead=${t("Writers add, share and delete a collection's documents. Each document has its own readers.")}
+    actions=${add}
+  >
+    <${Loaded} load=${load}
+      >${(all) =>
+        all.length
+          ? html`<ul class="list">
+              ${all.map(row)}
+            </ul>`
+          : html`<${Empty} icon="folder" title=${t("There are no collections yet.")} />`}<//
+    >
     ${editing && html`<${Editing} collection=${editing} load=${load} onClose=${() => setEditing(null)} />`}
   <//>`;
 }
 
 /** The API's PUT makes or replaces, and adding must not replace. */
 export function requireNew(name, known) {
-  if (known?.some((each) => each.name === name.trim().toLowerCase())) throw new Problem({ code: "taken", detail: t("That name is taken.") });
+  if (known?.some((each) => each.name === name.trim().toLowerCase()))
+    throw new Problem({ code: "taken", detail: t("That name is taken.") });
 }
 
 function Editing({ collection, load, onClose }) {

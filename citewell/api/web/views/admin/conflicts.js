@@ -21,13 +21,34 @@ export function Conflicts() {
       <${Sides} citations=${citations} winner=${winner} />
       <small>${reason} · ${moment(last_seen)}</small>
     </div>`;
-  const flag = (each) => html`<li><div class="grow"><p><${SourceLink} source=${each} /></p><small>${each.message}</small></div></li>`;
+  const flag = (each) =>
+    html`<li>
+      <div class="grow">
+        <p><${SourceLink} source=${each} /></p>
+        <small>${each.message}</small>
+      </div>
+    </li>`;
   return html`
-    <${Section} title=${t("Recurring conflicts")} lead=${t("Correct one of the documents, or give the right one a higher authority.")}>
-      <${Loaded} load=${conflicts}>${(all) => (all.length ? all.map(conflict) : html`<${Empty} icon="check" title=${t("No answer has met a conflict")} />`)}<//>
+    <${Section}
+      title=${t("Recurring conflicts")}
+      lead=${t("Correct one of the documents, or give the right one a higher authority.")}
+    >
+      <${Loaded} load=${conflicts}
+        >${(all) => (all.length ? all.map(conflict) : html`<${Empty} icon="check" title=${t("No answer has met a conflict")} />`)}<//
+      >
     <//>
-    <${Section} title=${t("Instructions in documents")} lead=${t("Sentences that speak to a model. They are kept out of answers.")}>
-      <${Loaded} load=${flags}>${(all) => (all.length ? html`<ul class="list">${all.map(flag)}</ul>` : html`<${Empty} icon="check" title=${t("None was found")} />`)}<//>
+    <${Section}
+      title=${t("Instructions in documents")}
+      lead=${t("Sentences that speak to a model. They are kept out of answers.")}
+    >
+      <${Loaded} load=${flags}
+        >${(all) =>
+          all.length
+            ? html`<ul class="list">
+                ${all.map(flag)}
+              </ul>`
+            : html`<${Empty} icon="check" title=${t("None was found")} />`}<//
+      >
     <//>
   `;
 }

@@ -14,13 +14,21 @@ import { AuthorityField } from "../library/adding.js";
 export function Databases() {
   const load = useLoad(() => get("databases"), []);
   const [adding, setAdding] = useState(false);
-  const add = html`<button type="button" class="primary" onClick=${() => setAdding(true)}><${Icon} name="plus" />${t("Add a database")}</button>`;
-  return html`<${Section} title=${t("Databases")} lead=${t("Citewell only reads them. A table is for admins until you give it readers.")} actions=${add}>
+  const add = html`<button type="button" class="primary" onClick=${() => setAdding(true)}>
+    <${Icon} name="plus" />${t("Add a database")}
+  </button>`;
+  return html`<${Section}
+    title=${t("Databases")}
+    lead=${t("Citewell only reads them. A table is for admins until you give it readers.")}
+    actions=${add}
+  >
     <${Loaded} load=${load}>
       ${({ databases }) =>
         databases.length
           ? databases.map((each) => html`<${Database} key=${each.name} database=${each} reload=${load.reload} />`)
-          : html`<${Empty} icon="table" title=${t("No database is connected")}>${t("Connect PostgreSQL or SQLite to answer from its tables.")}<//>`}
+          : html`<${Empty} icon="table" title=${t("No database is connected")}
+              >${t("Connect PostgreSQL or SQLite to answer from its tables.")}<//
+            >`}
     <//>
     ${adding && html`<${Adding} reload=${load.reload} onClose=${() => setAdding(false)} />`}
   <//>`;
@@ -28,9 +36,20 @@ export function Databases() {
 
 function Adding({ reload, onClose }) {
   const [{ name, url, authority }, bind] = useForm({ name: "", url: "", authority: 0 });
-  return html`<${FormDialog} title=${t("Add a database")} verb=${t("Add")} act=${() => post("databases", { name, url, authority: Number(authority) }).then(reload)} onClose=${onClose}>
+  return html`<${FormDialog}
+    title=${t("Add a database")}
+    verb=${t("Add")}
+    act=${() => post("databases", { name, url, authority: Number(authority) }).then(reload)}
+    onClose=${onClose}
+  >
     <${Field} label=${t("Name")} required ...${bind("name")} />
-    <${Field} label=${t("Address")} hint="postgresql://reader:password@host/database, sqlite:////path/file.db" required autocomplete="off" ...${bind("url")} />
+    <${Field}
+      label=${t("Address")}
+      hint="postgresql://reader:password@host/database, sqlite:////path/file.db"
+      required
+      autocomplete="off"
+      ...${bind("url")}
+    />
     <${AuthorityField} ...${bind("authority")} />
   <//>`;
 }
@@ -50,24 +69,36 @@ function Database({ database: { name, url, tables }, reload }) {
     </li>`;
   return html`<div class="card stack">
     <div class="heading">
-      <div><h3>${name}</h3><small>${url}</small></div>
+      <div>
+        <h3>${name}</h3>
+        <small>${url}</small>
+      </div>
       <div class="row">
         <button type="button" aria-busy=${refresh.busy} onClick=${refresh.run}>${t("List its tables again")}</button>
-        <${Confirmed} icon="trash" label=${t("Remove {name}", { name })} verb=${t("Remove")} act=${() => remove(path).then(reload)}>
+        <${Confirmed}
+          icon="trash"
+          label=${t("Remove {name}", { name })}
+          verb=${t("Remove")}
+          act=${() => remove(path).then(reload)}
+        >
           ${t("The answers that were made from it are erased. The database itself is not touched.")}
         <//>
       </div>
     </div>
     <${Failure} error=${refresh.error} />
-    <ul class="list">${tables.map(row)}</ul>
+    <ul class="list">
+      ${tables.map(row)}
+    </ul>
     ${editing && html`<${Table} path=${path} table=${editing} reload=${reload} onClose=${() => setEditing(null)} />`}
   </div>`;
 }
 
 function Table({ path, table, reload, onClose }) {
   const [{ readers, hidden_columns: hidden }, bind] = useForm(table);
-  const hide = (column) => (on) => bind("hidden_columns").set(on ? [...hidden, column] : hidden.filter((each) => each !== column));
-  const act = () => patch(path, { readers: { [table.name]: readers }, hidden_columns: { [table.name]: hidden } }).then(reload);
+  const hide = (column) => (on) =>
+    bind("hidden_columns").set(on ? [...hidden, column] : hidden.filter((each) => each !== column));
+  const act = () =>
+    patch(path, { readers: { [table.name]: readers }, hidden_columns: { [table.name]: hidden } }).then(reload);
   return html`<${FormDialog} title=${table.name} act=${act} onClose=${onClose}>
     <${Readers} label=${t("Who may read")} ...${bind("readers")} />
     <fieldset>

@@ -21,23 +21,53 @@ export function Destinations() {
   const row = ({ name, address, audience }) =>
     html`<li key=${name}>
       <div class="grow"><strong>${name}</strong><small>${address} · ${readerName(audience)}</small></div>
-      <${Confirmed} icon="trash" label=${t("Remove {name}", { name })} verb=${t("Remove")} act=${() => remove(`destinations/${named(name)}`).then(load.reload)}>
+      <${Confirmed}
+        icon="trash"
+        label=${t("Remove {name}", { name })}
+        verb=${t("Remove")}
+        act=${() => remove(`destinations/${named(name)}`).then(load.reload)}
+      >
         ${t("Nothing more can be sent there.")}
       <//>
     </li>`;
-  const add = html`<button type="button" class="primary" onClick=${() => setAdding(true)}><${Icon} name="plus" />${t("Add a destination")}</button>`;
-  return html`<${Section} title=${t("Destinations")} lead=${t("Reports can be sent only to these, and only if the people behind one may read every source.")} actions=${add}>
-    <${Loaded} load=${load}>${(all) => (all.length ? html`<ul class="list">${all.map(row)}</ul>` : html`<${Empty} icon="send" title=${t("No destination is allowed yet")} />`)}<//>
+  const add = html`<button type="button" class="primary" onClick=${() => setAdding(true)}>
+    <${Icon} name="plus" />${t("Add a destination")}
+  </button>`;
+  return html`<${Section}
+    title=${t("Destinations")}
+    lead=${t("Reports can be sent only to these, and only if the people behind one may read every source.")}
+    actions=${add}
+  >
+    <${Loaded} load=${load}
+      >${(all) =>
+        all.length
+          ? html`<ul class="list">
+              ${all.map(row)}
+            </ul>`
+          : html`<${Empty} icon="send" title=${t("No destination is allowed yet")} />`}<//
+    >
     ${adding && html`<${Adding} known=${load.data} done=${(made) => (setAdded(made), load.reload())} onClose=${() => setAdding(false)} />`}
     ${added?.secret && html`<${Dialog} title=${added.name} onClose=${() => setAdded(null)}><${Secret} label=${t("Signing secret")} value=${added.secret} /><//>`}
   <//>`;
 }
 
 function Adding({ known, done, onClose }) {
-  const [{ name, address, kind, who, notices }, bind] = useForm({ name: "", address: "", kind: "everyone", who: "", notices: false });
+  const [{ name, address, kind, who, notices }, bind] = useForm({
+    name: "",
+    address: "",
+    kind: "everyone",
+    who: "",
+    notices: false,
+  });
   const act = async () => {
     requireNew(name, known);
-    done(await put(`destinations/${named(name)}`, { address, audience: kind === "everyone" ? kind : `${kind}:${who}`, notices: notices && kind === "user" }));
+    done(
+      await put(`destinations/${named(name)}`, {
+        address,
+        audience: kind === "everyone" ? kind : `${kind}:${who}`,
+        notices: notices && kind === "user",
+      }),
+    );
   };
   return html`<${FormDialog} title=${t("Add a destination")} verb=${t("Add")} act=${act} onClose=${onClose}>
     <${Field} label=${t("Name")} required pattern="[^\\/]*" ...${bind("name")} />

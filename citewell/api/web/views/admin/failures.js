@@ -7,7 +7,13 @@ import { Confirmed } from "../../parts/dialog.js";
 import { Section } from "../../parts/page.js";
 import { Badge, Empty, Loaded, More, problemText } from "../../parts/states.js";
 
-const KINDS = { answer: t("Question"), agent: t("Agent"), report: t("Report"), ingest: t("Upload"), send: t("Sending") };
+const KINDS = {
+  answer: t("Question"),
+  agent: t("Agent"),
+  report: t("Report"),
+  ingest: t("Upload"),
+  send: t("Sending"),
+};
 
 export function Failures() {
   const operations = usePages("operations", "operations", { state: "unknown" });
@@ -20,7 +26,9 @@ export function Failures() {
         <small>${[moment(created_at), id, detail].filter(Boolean).join(" · ")}</small>
       </div>
       <${Confirmed} label=${t("It happened")} act=${settle("done")}>${t("It is recorded as done.")}<//>
-      <${Confirmed} label=${t("It did not happen")} act=${settle("failed")}>${t("It is recorded as failed, and can then be asked for again.")}<//>
+      <${Confirmed} label=${t("It did not happen")} act=${settle("failed")}
+        >${t("It is recorded as failed, and can then be asked for again.")}<//
+      >
     </li>`;
   };
   const run = ({ id, kind, title, owner, created_at, error, document_id }) =>
@@ -33,11 +41,21 @@ export function Failures() {
       <${Badge}>${KINDS[kind] ?? kind}<//>
     </li>`;
   const listOf = (list, row, none) => html`
-    <${Loaded} load=${list}>${({ items }) => (items.length ? html`<ul class="list">${items.map(row)}</ul>` : html`<${Empty} icon="check" title=${none} />`)}<//>
+    <${Loaded} load=${list}
+      >${({ items }) =>
+        items.length
+          ? html`<ul class="list">
+              ${items.map(row)}
+            </ul>`
+          : html`<${Empty} icon="check" title=${none} />`}<//
+    >
     <${More} list=${list} />
   `;
   return html`
-    <${Section} title=${t("Unknown outcomes")} lead=${t("Citewell could not tell whether these happened, and never repeats one. Find out, and record it here.")}>
+    <${Section}
+      title=${t("Unknown outcomes")}
+      lead=${t("Citewell could not tell whether these happened, and never repeats one. Find out, and record it here.")}
+    >
       ${listOf(operations, operation, t("Every outcome is known"))}
     <//>
     <${Section} title=${t("Failed runs")}>${listOf(runs, run, t("No run has failed"))}<//>

@@ -11,16 +11,24 @@ export function Feedback() {
   const list = usePages("feedback", "feedback", { helpful: false });
   const card = ({ run_id, case_id, question, answer, reason, comment, user, created_at, trace_id }) =>
     html`<div class="card stack" key=${run_id}>
-      <div class="row"><h3>${question}</h3>${reason && html`<${Badge} tone="bad">${REASONS[reason] ?? reason}<//>`}</div>
+      <div class="row">
+        <h3>${question}</h3>
+        ${reason && html`<${Badge} tone="bad">${REASONS[reason] ?? reason}<//>`}
+      </div>
       <blockquote>${answer ?? t("The answer was erased with one of its sources.")}</blockquote>
       ${comment && html`<p><strong>${user}:</strong> ${comment}</p>`}
       <div class="heading">
-        <small>${user} · ${moment(created_at)} ${trace_id && html`· <a href="/traces/${trace_id}">${t("Why this answer")}</a>`}</small>
+        <small
+          >${user} · ${moment(created_at)}
+          ${trace_id && html`· <a href="/traces/${trace_id}">${t("Why this answer")}</a>`}</small
+        >
         <${MakeCase} runId=${run_id} made=${case_id} />
       </div>
     </div>`;
   return html`<${Section} title=${t("Answers that did not help")}>
-    <${Loaded} load=${list}>${({ items }) => (items.length ? items.map(card) : html`<${Empty} icon="good" title=${t("Nobody has complained")} />`)}<//>
+    <${Loaded} load=${list}
+      >${({ items }) => (items.length ? items.map(card) : html`<${Empty} icon="good" title=${t("Nobody has complained")} />`)}<//
+    >
     <${More} list=${list} />
   <//>`;
 }

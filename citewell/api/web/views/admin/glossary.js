@@ -18,14 +18,26 @@ export function Glossary() {
   });
   const form = (saved) =>
     html`<form class="stack" onSubmit=${save.submit}>
-      <${Field} class="code" label=${t("Terms")} hint=${t("One on each line. Write = between names of one thing, and -> before what a term is worked out from.")} rows="14" spellcheck=${false} placeholder=${EXAMPLE} value=${text} set=${setText} />
+      <${Field}
+        class="code"
+        label=${t("Terms")}
+        hint=${t("One on each line. Write = between names of one thing, and -> before what a term is worked out from.")}
+        rows="14"
+        spellcheck=${false}
+        placeholder=${EXAMPLE}
+        value=${text}
+        set=${setText}
+      />
       <${Failure} error=${save.error} />
       <div class="row">
         <button class="primary" aria-busy=${save.busy}>${t("Save")}</button>
         <small role="status">${text !== saved.text ? t("Not saved yet") : save.done && t("Saved")}</small>
       </div>
     </form>`;
-  return html`<${Section} title=${t("Glossary")} lead=${t("Your company's own words, so that a question finds documents that say it differently.")}>
+  return html`<${Section}
+    title=${t("Glossary")}
+    lead=${t("Your company's own words, so that a question finds documents that say it differently.")}
+  >
     <${Loaded} load=${load}>${form}<//>
   <//>`;
 }

@@ -38,32 +38,65 @@ export function People() {
         </div>
         <small>${user.groups.join(", ") || t("In no group")}</small>
       </div>
-      ${!user.disabled && (!builtIn || session.get().operator) &&
-      html`<button type="button" onClick=${() => invite.run(name)}>${t("Sign-in link")}</button>
-        <${Confirmed} label=${t("New key")} act=${() => replaceKey(name)}>${t("The present key of {name} stops working, and they are signed out everywhere.", { name })}<//>`}
-      <${IconButton} icon="edit" label=${t("Edit {name}", { name })} disabled=${builtIn} onClick=${() => setEditing(user)} />
+      <div class="row">
+        ${
+          !user.disabled &&
+          (!builtIn || session.get().operator) &&
+          html`<button type="button" onClick=${() => invite.run(name)}>${t("Sign-in link")}</button>
+            <${Confirmed} label=${t("New key")} act=${() => replaceKey(name)}
+              >${t("The present key of {name} stops working, and they are signed out everywhere.", { name })}<//
+            >`
+        }
+        <${IconButton}
+          icon="edit"
+          label=${t("Edit {name}", { name })}
+          disabled=${builtIn}
+          onClick=${() => setEditing(user)}
+        />
+      </div>
     </li>`;
   };
-  const group = ({ name, members }) => html`<a class="button pill" href=${changed({ search: name })}>${name}<span class="quiet">${members}</span></a>`;
+  const group = ({ name, members }) =>
+    html`<a class="button pill" href=${changed({ search: name })}>${name}<span class="quiet">${members}</span></a>`;
   return html`
-    <${Section} title=${t("Users")} actions=${html`<button type="button" class="primary" onClick=${() => setEditing({})}><${Icon} name="plus" />${t("Add a user")}</button>`}>
-      <${Field} type="search" label=${t("Name or group")} value=${search} set=${(value) => go(changed({ search: value }), { replace: true })} />
+    <${Section}
+      title=${t("Users")}
+      actions=${html`<button type="button" class="primary" onClick=${() => setEditing({})}><${Icon} name="plus" />${t("Add a user")}</button>`}
+    >
+      <${Field}
+        type="search"
+        label=${t("Name or group")}
+        value=${search}
+        set=${(value) => go(changed({ search: value }), { replace: true })}
+      />
       <${Failure} error=${invite.error} />
-      <${Loaded} load=${list}>${({ items }) => (items.length ? html`<ul class="list">${items.map(row)}</ul>` : html`<${Empty} icon="search" title=${t("Nobody matches")} />`)}<//>
+      <${Loaded} load=${list}
+        >${({ items }) =>
+          items.length
+            ? html`<ul class="list">
+                ${items.map(row)}
+              </ul>`
+            : html`<${Empty} icon="search" title=${t("Nobody matches")} />`}<//
+      >
       <${More} list=${list} />
     <//>
-    <${Section} title=${t("Groups")} lead=${t("A group exists once someone is in it. Share documents with a group, and its members can read them.")}>
+    <${Section}
+      title=${t("Groups")}
+      lead=${t("A group exists once someone is in it. Share documents with a group, and its members can read them.")}
+    >
       <${Loaded} load=${groups}>${(found) => html`<div class="row">${found.groups.map(group)}</div>`}<//>
     <//>
     ${editing && html`<${Editing} user=${editing} reload=${reload} setMade=${setMade} onClose=${() => setEditing(null)} />`}
-    ${made &&
-    html`<${Dialog} title=${made.name} onClose=${() => setMade(null)}>
-      <div class="stack">
-        <p>${t("Copy this now. It is not shown again.")}</p>
-        ${made.link && html`<${Secret} label=${t("Sign-in link")} value=${made.link} /><small>${t("It works once, within 24 hours.")}</small>`}
-        ${made.key && html`<${Secret} label=${t("Key")} value=${made.key} /><small>${t("For signing in later, and for programs.")}</small>`}
-      </div>
-    <//>`}
+    ${
+      made &&
+      html`<${Dialog} title=${made.name} onClose=${() => setMade(null)}>
+        <div class="stack">
+          <p>${t("Copy this now. It is not shown again.")}</p>
+          ${made.link && html`<${Secret} label=${t("Sign-in link")} value=${made.link} /><small>${t("It works once, within 24 hours.")}</small>`}
+          ${made.key && html`<${Secret} label=${t("Key")} value=${made.key} /><small>${t("For signing in later, and for programs.")}</small>`}
+        </div>
+      <//>`
+    }
   `;
 }
 
@@ -74,7 +107,12 @@ function Editing({ user, reload, setMade, onClose }) {
     setMade({ name: added.name, key: added.api_key, link: await linkFor(added.name).catch(() => null) });
   };
   const act = () => (user.id ? patch(`users/${named(name)}`, { groups, role, disabled }) : add()).then(reload);
-  return html`<${FormDialog} title=${user.name ?? t("Add a user")} verb=${user.id ? t("Save") : t("Add")} act=${act} onClose=${onClose}>
+  return html`<${FormDialog}
+    title=${user.name ?? t("Add a user")}
+    verb=${user.id ? t("Save") : t("Add")}
+    act=${act}
+    onClose=${onClose}
+  >
     ${!user.id && html`<${Field} label=${t("Name")} required autocomplete="off" ...${bind("name")} />`}
     <${Names} label=${t("Groups")} hint=${t("Press Enter after each.")} ...${bind("groups")} />
     <${Field} label=${t("Role")} hint=${t("An admin reads every document.")} options=${ROLES} ...${bind("role")} />

@@ -18,7 +18,17 @@ export function Unanswered() {
       ${count > 1 && html`<${Badge} tone="warn">${t("{count} times", { count })}<//>`}
       <${MakeCase} runId=${run_id} />
     </li>`;
-  return html`<${Section} title=${t("Unanswered questions")} lead=${t("A document may be missing, or not shared with those who ask.")}>
-    <${Loaded} load=${load}>${({ questions }) => (questions.length ? html`<ul class="list">${questions.map(row)}</ul>` : html`<${Empty} icon="check" title=${t("No question has gone unanswered")} />`)}<//>
+  return html`<${Section}
+    title=${t("Unanswered questions")}
+    lead=${t("A document may be missing, or not shared with those who ask.")}
+  >
+    <${Loaded} load=${load}
+      >${({ questions }) =>
+        questions.length
+          ? html`<ul class="list">
+              ${questions.map(row)}
+            </ul>`
+          : html`<${Empty} icon="check" title=${t("No question has gone unanswered")} />`}<//
+    >
   <//>`;
 }

@@ -27,18 +27,27 @@ export function Answer({ turn, keyOf, update, ask, retry }) {
       ${label && html`<h2><${Icon} name=${icon} />${label}</h2>`}
       <${Prose} text=${withoutSides(answer)} citations=${citations} keyOf=${keyOf} />
       ${conflicts.map((each) => html`<${Sides} citations=${cited(each.citation_ids)} winner=${each.winner} keyOf=${keyOf} />`)}
-      ${answer.choices.length > 0 &&
-      html`<div class="row">${answer.choices.map((choice) => html`<button type="button" onClick=${() => ask(choice, turn.options)}>${choice}</button>`)}</div>`}
+      ${
+        answer.choices.length > 0 &&
+        html`<div class="row">
+          ${answer.choices.map((choice) => html`<button type="button" onClick=${() => ask(choice, turn.options)}>${choice}</button>`)}
+        </div>`
+      }
     </div>
     ${answer.charts.map((chart, at) => html`<${Chart} chart=${chart} path="runs/${turn.id}/charts/${at + 1}.png" />`)}
     ${answer.reports.map((id) => html`<a class="button" href="/reports/${id}"><${Icon} name="reports" />${t("Open the report")}</a>`)}
     <${Fallbacks} degraded=${answer.degraded} />
-    <${Sources} citations=${citations.filter(({ id }) => !conflicts.some((each) => each.citation_ids.includes(id)))} keyOf=${keyOf} />
+    <${Sources}
+      citations=${citations.filter(({ id }) => !conflicts.some((each) => each.citation_ids.includes(id)))}
+      keyOf=${keyOf}
+    />
     <div class="actions">
       <${Copy} text=${copied} />
       <${IconButton} icon="retry" label=${t("Ask again")} onClick=${retry} />
       <${Feedback} turn=${turn} update=${update} />
-      <a class="button bare" href="/traces/${answer.trace_id}?chat=${answer.conversation_id}"><${Icon} name="trace" />${t("Why this answer")}</a>
+      <a class="button bare" href="/traces/${answer.trace_id}?chat=${answer.conversation_id}"
+        ><${Icon} name="trace" />${t("Why this answer")}</a
+      >
       ${answer.model && html`<small>${t("Written by {model}, checked against the sources", answer)}</small>`}
     </div>
   `;
@@ -48,5 +57,6 @@ export function Answer({ turn, keyOf, update, ask, retry }) {
 function withoutSides({ text, conflicts }) {
   const markers = conflicts.filter((each) => !each.winner).flatMap((each) => each.citation_ids.map((id) => `[${id}]`));
   const isSide = (line) => line.startsWith("- ") && markers.some((marker) => line.endsWith(` ${marker}`));
-  return text.split("\n").filter((line) => !isSide(line)).join("\n");
+  const lines = text.split("\n").filter((line) => !isSide(line));
+  return (markers.length ? [...new Set(lines)] : lines).join("\n");
 }

@@ -31,7 +31,8 @@ export function useAttachments(place, { value: ids, set }) {
     documents,
     loading: load.loading,
     sending: mine,
-    pending: mine.some((each) => each.state !== "failed") || (ids.length > 0 && load.loading) || documents.some(isBeingRead),
+    pending:
+      mine.some((each) => each.state !== "failed") || (ids.length > 0 && load.loading) || documents.some(isBeingRead),
     add: (files) => upload(files, { collection: session.get().personal_collection }, place),
     drop: (id) => set(ids.filter((each) => each !== id)),
   };
@@ -50,6 +51,11 @@ export function Attachments({ ids, documents, loading, sending, drop }) {
   return html`
     ${ids.length > 0 && html`<div class="row attached"><small>${t("Looking only in")}</small>${ids.map(chip)}</div>`}
     ${documents.map((document) => html`<${Failure} key=${document.id} error=${document.versions.at(-1).error} />`)}
-    ${sending.length > 0 && html`<ul class="tray">${sending.map((each) => html`<${UploadRow} key=${each.id} item=${each} />`)}</ul>`}
+    ${
+      sending.length > 0 &&
+      html`<ul class="tray">
+        ${sending.map((each) => html`<${UploadRow} key=${each.id} item=${each} />`)}
+      </ul>`
+    }
   `;
 }

@@ -18,7 +18,9 @@ import { Welcome } from "./welcome.js";
 export function Chat({ id }) {
   const load = useLoad(() => loadConversation(id), [id]);
   useTitle(load.data?.title);
-  return html`<${Loaded} load=${load}>${(data) => html`<${Conversation} id=${id} ...${data} change=${load.change} />`}<//>`;
+  return html`<${Loaded} load=${load}
+    >${(data) => html`<${Conversation} id=${id} ...${data} change=${load.change} />`}<//
+  >`;
 }
 
 function Conversation({ id, title, turns, change }) {
@@ -28,7 +30,8 @@ function Conversation({ id, title, turns, change }) {
   const about = { ...NO_OPTIONS, documents: query.getAll("document") };
   const [options, setOptions] = useDraft(`${place}/options/${about.documents}`, turns.at(-1)?.options ?? about);
   const changeTurns = (update) => change((now) => ({ ...now, turns: update(now.turns) }));
-  const updateTurn = (turnId, changes) => changeTurns((now) => now.map((each) => (each.id === turnId ? { ...each, ...changes } : each)));
+  const updateTurn = (turnId, changes) =>
+    changeTurns((now) => now.map((each) => (each.id === turnId ? { ...each, ...changes } : each)));
   const [thread, toEnd] = useFollowing(Boolean(id) && !query.has("cite"));
 
   const send = useAction(async (question, how = options) => {
@@ -56,14 +59,32 @@ function Conversation({ id, title, turns, change }) {
       ${id && html`<${Heading} id=${id} title=${title} change=${change} />`}
       <div class="thread" ref=${thread} tabindex=${id ? 0 : undefined}>
         <div class="turns">
-          ${id
-            ? turns.map((turn) => html`<${Turn} key=${turn.id} turn=${turn} update=${(changes) => updateTurn(turn.id, changes)} ask=${send.run} />`)
-            : html`<${Welcome} options=${options} ask=${send.run} />`}
+          ${
+            id
+              ? turns.map(
+                  (turn) =>
+                    html`<${Turn}
+                      key=${turn.id}
+                      turn=${turn}
+                      update=${(changes) => updateTurn(turn.id, changes)}
+                      ask=${send.run}
+                    />`,
+                )
+              : html`<${Welcome} options=${options} ask=${send.run} />`
+          }
         </div>
       </div>
       <div class="dock">
         <${Failure} error=${send.error ?? stop.error} />
-        <${Composer} place=${place} text=${text} setText=${setText} options=${options} setOptions=${setOptions} send=${send} stop=${running && stop.run} />
+        <${Composer}
+          place=${place}
+          text=${text}
+          setText=${setText}
+          options=${options}
+          setOptions=${setOptions}
+          send=${send}
+          stop=${running && stop.run}
+        />
       </div>
     </div>
   <//>`;
@@ -110,9 +131,11 @@ function Heading({ id, title, change }) {
     <${Confirmed} icon="trash" label=${t("Delete the conversation")} verb=${t("Delete")} act=${erase}>
       ${t("Its questions and answers are deleted for good.")}
     <//>
-    ${typed !== null &&
-    html`<${FormDialog} title=${t("Rename the conversation")} act=${rename} onClose=${() => setTyped(null)}>
-      <${Field} label=${t("Title")} required maxlength="200" value=${typed} set=${setTyped} />
-    <//>`}
+    ${
+      typed !== null &&
+      html`<${FormDialog} title=${t("Rename the conversation")} act=${rename} onClose=${() => setTyped(null)}>
+        <${Field} label=${t("Title")} required maxlength="200" value=${typed} set=${setTyped} />
+      <//>`
+    }
   </header>`;
 }

@@ -43,18 +43,37 @@ export function Composer({ place, text, setText, options, setOptions, send, stop
       onKeyDown=${(event) => isEnter(event) && !event.shiftKey && submit(event)}
     />
     <div class="controls">
-      <${FileButton} class="bare" aria-label=${t("Attach a file")} title=${t("Attach a file")} take=${attachments.add}><${Icon} name="attach" /><//>
+      <${FileButton} class="bare" aria-label=${t("Attach a file")} title=${t("Attach a file")} take=${attachments.add}
+        ><${Icon} name="attach"
+      /><//>
       <div class="row">
         ${!options.documents.length && html`<${CollectionFilter} ...${option("collection")} />`}
         <${DayFilter} ...${option("as_of")} />
-        ${(session.get().has_chat_model || acts) &&
-        html`<button type="button" class="pill" aria-pressed=${acts} title=${t("Lets Citewell take several steps, and write and send reports with your approval.")} onClick=${() => option("kind").set(acts ? "answer" : "agent")}>
-          <${Icon} name="tools" />${t("Agent")}
-        </button>`}
+        ${
+          (session.get().has_chat_model || acts) &&
+          html`<button
+            type="button"
+            class="pill"
+            aria-pressed=${acts}
+            title=${t("Lets Citewell take several steps, and write and send reports with your approval.")}
+            onClick=${() => option("kind").set(acts ? "answer" : "agent")}
+          >
+            <${Icon} name="tools" />${t("Agent")}
+          </button>`
+        }
       </div>
-      ${stop
-        ? html`<${IconButton} class="primary round" icon="stop" label=${t("Stop")} onClick=${stop} />`
-        : html`<${IconButton} class="primary round" type="submit" icon="send" label=${t("Ask")} aria-disabled=${!ready} aria-busy=${send.busy} />`}
+      ${
+        stop
+          ? html`<${IconButton} class="primary round" icon="stop" label=${t("Stop")} onClick=${stop} />`
+          : html`<${IconButton}
+              class="primary round"
+              type="submit"
+              icon="send"
+              label=${t("Ask")}
+              aria-disabled=${!ready}
+              aria-busy=${send.busy}
+            />`
+      }
     </div>
   </form>`;
 }

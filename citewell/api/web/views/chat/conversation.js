@@ -10,7 +10,10 @@ export const NO_OPTIONS = { kind: "answer", as_of: "", collection: [], documents
 
 export async function loadConversation(id) {
   if (!id) return { title: "", turns: [] };
-  const [{ title }, messages] = await Promise.all([get(`conversations/${id}`), all(`conversations/${id}/messages`, "messages")]);
+  const [{ title }, messages] = await Promise.all([
+    get(`conversations/${id}`),
+    all(`conversations/${id}/messages`, "messages"),
+  ]);
   const turns = messages.flatMap((asked, at) => {
     if (asked.role !== "user") return [];
     const { kind, as_of, collection, documents } = asked.options;

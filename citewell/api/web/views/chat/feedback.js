@@ -22,8 +22,18 @@ export function Feedback({ turn: { id, feedback }, update }) {
   const rate = useAction(save);
   const [liked, disliked] = [feedback?.helpful === true, feedback?.helpful === false];
   return html`
-    <${IconButton} icon="good" label=${t("Helpful")} aria-pressed=${liked} onClick=${() => rate.run(liked ? null : { helpful: true })} />
-    <${IconButton} icon="bad" label=${t("Not helpful")} aria-pressed=${disliked} onClick=${() => (disliked ? rate.run(null) : setAsking(true))} />
+    <${IconButton}
+      icon="good"
+      label=${t("Helpful")}
+      aria-pressed=${liked}
+      onClick=${() => rate.run(liked ? null : { helpful: true })}
+    />
+    <${IconButton}
+      icon="bad"
+      label=${t("Not helpful")}
+      aria-pressed=${disliked}
+      onClick=${() => (disliked ? rate.run(null) : setAsking(true))}
+    />
     <${Failure} error=${rate.error} />
     ${asking && html`<${Complaint} id=${id} save=${save} onClose=${() => setAsking(false)} />`}
   `;
@@ -37,6 +47,13 @@ function Complaint({ id, save, onClose }) {
     <fieldset class="plain" aria-label=${t("What was wrong?")}>
       ${Object.entries(REASONS).map(([name, label]) => html`<${Check} type="radio" name="reason" label=${label} value=${reason === name} set=${() => setReason(name)} />`)}
     </fieldset>
-    <${Field} label=${t("Comment")} hint=${t("Admins see this, with your name, the question and the answer.")} rows="3" maxlength="2000" value=${comment} set=${setComment} />
+    <${Field}
+      label=${t("Comment")}
+      hint=${t("Admins see this, with your name, the question and the answer.")}
+      rows="3"
+      maxlength="2000"
+      value=${comment}
+      set=${setComment}
+    />
   <//>`;
 }

@@ -18,7 +18,13 @@ export function Turn({ turn, update, ask }) {
   const run = useRun(followed ? turn.id : null, turn.status);
   const citations = run.pieces.flatMap((piece) => piece.citations);
   useEffect(() => {
-    if (followed) update({ status: hasEnded(turn.status) ? turn.status : run.status, answer: run.result, error: run.error, citations });
+    if (followed)
+      update({
+        status: hasEnded(turn.status) ? turn.status : run.status,
+        answer: run.result,
+        error: run.error,
+        citations,
+      });
     citations.slice(0, 2).forEach((citation) => preloadPage(citation.source));
   }, [run.status, run.result, citations.length]);
 
@@ -36,10 +42,16 @@ export function Turn({ turn, update, ask }) {
       ${how.length > 0 && html`<small>${how.join(" · ")}</small>`}
     </div>
     <div class="reply" aria-live="polite" aria-busy=${!hasEnded(turn.status) && turn.status !== "waiting"}>
-      ${turn.answer
-        ? html`<${Answer} turn=${turn} keyOf=${keyOf} update=${update} ask=${ask} retry=${retry} />`
-        : html`<${Prose} text=${run.pieces.map((piece) => piece.text).join("")} citations=${citations} keyOf=${keyOf} />
-            <${Unanswered} turn=${turn} run=${run} retry=${retry} />`}
+      ${
+        turn.answer
+          ? html`<${Answer} turn=${turn} keyOf=${keyOf} update=${update} ask=${ask} retry=${retry} />`
+          : html`<${Prose}
+                text=${run.pieces.map((piece) => piece.text).join("")}
+                citations=${citations}
+                keyOf=${keyOf}
+              />
+              <${Unanswered} turn=${turn} run=${run} retry=${retry} />`
+      }
     </div>
   </article>`;
 }
@@ -50,9 +62,12 @@ function Unanswered({ turn, run, retry }) {
   if (turn.error) return html`<${Failure} error=${turn.error} retry=${retry} />`;
   if (turn.status === "cancelled") return html`<${Notice} tone="plain" icon="stop">${t("Stopped.")} ${again}<//>`;
   if (hasEnded(turn.status)) {
-    return html`<${Notice} tone="plain" icon="nothing">${t("This reply is withheld, because you can no longer read all the documents that it drew on.")} ${again}<//>`;
+    return html`<${Notice} tone="plain" icon="nothing"
+      >${t("This reply is withheld, because you can no longer read all the documents that it drew on.")} ${again}<//
+    >`;
   }
-  if (run.status !== "waiting" || !run.approvalId) return html`<${Working}>${progressText(run, t("Searching your documents"))}<//>`;
+  if (run.status !== "waiting" || !run.approvalId)
+    return html`<${Working}>${progressText(run, t("Searching your documents"))}<//>`;
   return html`<${Approval} id=${run.approvalId} />
     <${Failure} error=${cancel.error} />
     <button type="button" class="link" onClick=${cancel.run}>${t("Stop this task")}</button>`;

@@ -8,7 +8,10 @@ import { Loaded } from "../../parts/states.js";
 export function Welcome({ options: { collection, as_of, documents }, ask }) {
   const filters = { as_of, ...(documents.length ? { documents } : { collection }) };
   // A document that is still being read has nothing to suggest yet.
-  const load = useLoad(() => get("suggestions", filters), [filters], { keep: true, poll: ({ questions }) => !questions.length && 3000 });
+  const load = useLoad(() => get("suggestions", filters), [filters], {
+    keep: true,
+    poll: ({ questions }) => !questions.length && 3000,
+  });
   const suggestions = ({ questions }) =>
     questions.length
       ? html`<ul class="suggestions" aria-label=${t("Questions from your documents")}>

@@ -9,7 +9,13 @@ import { Field, Readers, useForm } from "../../parts/fields.js";
 
 export const AuthorityField = (bound) =>
   session.get().role === "admin" &&
-  html`<${Field} type="number" step="1" label=${t("Authority")} hint=${t("When documents disagree, the higher number wins.")} ...${bound} />`;
+  html`<${Field}
+    type="number"
+    step="1"
+    label=${t("Authority")}
+    hint=${t("When documents disagree, the higher number wins.")}
+    ...${bound}
+  />`;
 
 export function Adding({ files, collections, onClose }) {
   const { role, default_collection: usual, personal_collection: own } = session.get();
@@ -21,11 +27,30 @@ export function Adding({ files, collections, onClose }) {
   const writable = collections.filter((each) => !each.owner && (role === "admin" || each.writers.length));
   const names = [...new Set([usual, own, ...writable.map((each) => each.name)])];
   const title = files.length === 1 ? t("Add a file") : t("Add {count} files", { count: files.length });
-  const listed = files.slice(0, 3).map((each) => each.key).join(", ");
-  return html`<${FormDialog} title=${title} verb=${t("Add")} act=${() => upload(files, { ...fields, default_readers: readers }, "library")} onClose=${onClose}>
-    <p class="quiet">${listed}${files.length > 3 && ", …"} (${size(files.reduce((sum, each) => sum + each.file.size, 0))})</p>
-    <${Field} label=${t("Collection")} options=${names.map((name) => [name, collectionName(name)])} ...${bind("collection")} />
-    <${Readers} label=${t("Who may read")} hint=${t("A file whose name is in the collection already becomes a new version, and keeps its readers.")} ...${bind("readers")} value=${readers} />
+  const listed = files
+    .slice(0, 3)
+    .map((each) => each.key)
+    .join(", ");
+  return html`<${FormDialog}
+    title=${title}
+    verb=${t("Add")}
+    act=${() => upload(files, { ...fields, default_readers: readers }, "library")}
+    onClose=${onClose}
+  >
+    <p class="quiet">
+      ${listed}${files.length > 3 && ", …"} (${size(files.reduce((sum, each) => sum + each.file.size, 0))})
+    </p>
+    <${Field}
+      label=${t("Collection")}
+      options=${names.map((name) => [name, collectionName(name)])}
+      ...${bind("collection")}
+    />
+    <${Readers}
+      label=${t("Who may read")}
+      hint=${t("A file whose name is in the collection already becomes a new version, and keeps its readers.")}
+      ...${bind("readers")}
+      value=${readers}
+    />
     <div class="pair">
       <${Field} type="date" label=${t("In force from")} hint=${t("Optional")} ...${bind("effective_from")} />
       <${AuthorityField} ...${bind("authority")} />

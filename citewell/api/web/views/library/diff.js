@@ -14,7 +14,9 @@ const CHANGES = { added: t("Added"), removed: t("Removed"), changed: t("Changed"
 
 export function Diff({ document }) {
   const { query } = usePlace();
-  const numbers = inOrder(document.versions).filter((each) => ["searchable", "ready"].includes(each.status)).map((each) => String(each.version));
+  const numbers = inOrder(document.versions)
+    .filter((each) => ["searchable", "ready"].includes(each.status))
+    .map((each) => String(each.version));
   const chosen = (name, usual) => (numbers.includes(query.get(name)) ? query.get(name) : usual);
   const pair = { old: chosen("old", numbers.at(-2)), new: chosen("new", numbers.at(-1)) };
   const load = useLoad(() => (numbers.length > 1 ? get(`documents/${document.id}/diff`, pair) : null), [pair]);
@@ -27,8 +29,17 @@ export function Diff({ document }) {
   if (numbers.length < 2) return null;
 
   const options = numbers.map((number) => [number, t("Version {number}", { number })]);
-  const choice = (name, label) => html`<${Field} label=${label} options=${options} value=${pair[name]} set=${(value) => go(changed({ ...pair, [name]: value }), { replace: true })} />`;
-  const sections = (diff) => (diff.sections.length ? diff.sections.map((each) => html`<${Change} ...${each} />`) : html`<${Empty} icon="check" title=${t("Their text is the same")} />`);
+  const choice = (name, label) =>
+    html`<${Field}
+      label=${label}
+      options=${options}
+      value=${pair[name]}
+      set=${(value) => go(changed({ ...pair, [name]: value }), { replace: true })}
+    />`;
+  const sections = (diff) =>
+    diff.sections.length
+      ? diff.sections.map((each) => html`<${Change} ...${each} />`)
+      : html`<${Empty} icon="check" title=${t("Their text is the same")} />`;
   return html`<div ref=${top}>
     <${Section} title=${t("What changed")} actions=${[choice("old", t("From")), choice("new", t("To"))]}>
       <${Loaded} load=${load}>${sections}<//>
@@ -45,7 +56,10 @@ function Change({ section, change, removed, added }) {
     ${count > 0 && html`<small>${t("and {count} more lines", { count })}</small>`}`;
   };
   return html`<div class="card change">
-    <div class="row"><h3>${section.at(-1) ?? t("The opening")}</h3><${Badge}>${CHANGES[change]}<//></div>
+    <div class="row">
+      <h3>${section.at(-1) ?? t("The opening")}</h3>
+      <${Badge}>${CHANGES[change]}<//>
+    </div>
     ${side("del", removed, added)} ${side("ins", added, removed)}
   </div>`;
 }

@@ -23,7 +23,10 @@ import { UploadRow } from "./tray.js";
 export function Document({ id }) {
   const mine = useStore(uploads).filter((each) => each.place === id);
   const sending = mine.filter((each) => !each.documentId);
-  const load = useLoad(() => get(`documents/${id}`), [id, mine.length - sending.length], { keep: true, poll: ({ versions }) => versions.some(isBuilding) && 1000 });
+  const load = useLoad(() => get(`documents/${id}`), [id, mine.length - sending.length], {
+    keep: true,
+    poll: ({ versions }) => versions.some(isBuilding) && 1000,
+  });
   const [sharing, setSharing] = useState(false);
   const [file, setFile] = useState(null);
   const document = load.data;
@@ -32,28 +35,49 @@ export function Document({ id }) {
     dismiss((each) => each.documentId === id);
     go("/library", { replace: true });
   };
-  const actions = html`<a class="button" href="/chat?document=${id}"><${Icon} name="chat" />${t("Ask about it")}</a>
-    ${document?.may_change &&
-    html`<${Confirmed} label=${t("Delete")} act=${erase}>${t("{name} is deleted for good, with all its versions and the answers that were made from it.", { name: document.key })}<//>`}`;
+  const actions = html`<a class="button" href="/chat?document=${id}"><${Icon} name="chat" />${t("Ask about it")}</a> ${
+      document?.may_change &&
+      html`<${Confirmed} label=${t("Delete")} act=${erase}
+        >${t("{name} is deleted for good, with all its versions and the answers that were made from it.", { name: document.key })}<//
+      >`
+    }`;
   const details = () => html`
     <div class="card heading">
       <dl>
-        <dt>${t("Collection")}</dt><dd>${collectionName(document.collection)}</dd>
-        <dt>${t("Owner")}</dt><dd>${document.owner}</dd>
-        <dt>${t("Readers")}</dt><dd>${readersOf(document)}</dd>
-        <dt>${t("Authority")}</dt><dd>${document.authority}</dd>
+        <dt>${t("Collection")}</dt>
+        <dd>${collectionName(document.collection)}</dd>
+        <dt>${t("Owner")}</dt>
+        <dd>${document.owner}</dd>
+        <dt>${t("Readers")}</dt>
+        <dd>${readersOf(document)}</dd>
+        <dt>${t("Authority")}</dt>
+        <dd>${document.authority}</dd>
       </dl>
       ${document.may_change && html`<button type="button" onClick=${() => setSharing(true)}><${Icon} name="edit" />${t("Change")}</button>`}
     </div>
-    <${Section} title=${t("Versions")} actions=${document.may_change && html`<${FileButton} multiple=${false} take=${([chosen]) => setFile(chosen)}><${Icon} name="upload" />${t("Add a version")}<//>`}>
-      ${sending.length > 0 && html`<ul class="tray">${sending.map((each) => html`<${UploadRow} key=${each.id} item=${each} />`)}</ul>`}
+    <${Section}
+      title=${t("Versions")}
+      actions=${document.may_change && html`<${FileButton} multiple=${false} take=${([chosen]) => setFile(chosen)}><${Icon} name="upload" />${t("Add a version")}<//>`}
+    >
+      ${
+        sending.length > 0 &&
+        html`<ul class="tray">
+          ${sending.map((each) => html`<${UploadRow} key=${each.id} item=${each} />`)}
+        </ul>`
+      }
       <${Timeline} document=${document} reload=${load.reload} />
     <//>
     <${Diff} document=${document} />
     ${sharing && html`<${Sharing} document=${document} reload=${load.reload} onClose=${() => setSharing(false)} />`}
     ${file && html`<${NewVersion} document=${document} file=${file.file} onClose=${() => setFile(null)} />`}
   `;
-  return html`<${Page} title=${document?.title ?? t("Document")} lead=${document?.key} back=${["/library", t("Library")]} actions=${document && actions} narrow>
+  return html`<${Page}
+    title=${document?.title ?? t("Document")}
+    lead=${document?.key}
+    back=${["/library", t("Library")]}
+    actions=${document && actions}
+    narrow
+  >
     <${Loaded} load=${load}>${details}<//>
   <//>`;
 }
@@ -61,7 +85,11 @@ export function Document({ id }) {
 function Sharing({ document, reload, onClose }) {
   const [{ readers, authority }, bind] = useForm(document);
   const changes = { readers, authority: session.get().role === "admin" ? Number(authority) : null };
-  return html`<${FormDialog} title=${document.key} act=${() => patch(`documents/${document.id}`, changes).then(reload)} onClose=${onClose}>
+  return html`<${FormDialog}
+    title=${document.key}
+    act=${() => patch(`documents/${document.id}`, changes).then(reload)}
+    onClose=${onClose}
+  >
     <${Readers} label=${t("Who may read")} hint=${t("Its owner and admins always may.")} ...${bind("readers")} />
     <${AuthorityField} ...${bind("authority")} />
   <//>`;
@@ -69,8 +97,19 @@ function Sharing({ document, reload, onClose }) {
 
 function NewVersion({ document: { id, key, collection }, file, onClose }) {
   const [from, setFrom] = useState("");
-  return html`<${FormDialog} title=${t("Add a version")} verb=${t("Add")} act=${() => upload([{ file, key }], { collection, effective_from: from }, id)} onClose=${onClose}>
+  return html`<${FormDialog}
+    title=${t("Add a version")}
+    verb=${t("Add")}
+    act=${() => upload([{ file, key }], { collection, effective_from: from }, id)}
+    onClose=${onClose}
+  >
     <p class="quiet">${file.name}</p>
-    <${Field} type="date" label=${t("In force from")} hint=${t("Without a date, it is in force from today.")} value=${from} set=${setFrom} />
+    <${Field}
+      type="date"
+      label=${t("In force from")}
+      hint=${t("Without a date, it is in force from today.")}
+      value=${from}
+      set=${setFrom}
+    />
   <//>`;
 }

@@ -19,13 +19,30 @@ import { Tray } from "./tray.js";
 
 const PAGE = 50;
 const TYPING_MS = 200;
-const STATUSES = [["", t("Any")], ["ready", t("Ready")], ["processing,searchable", t("Reading")], ["failed,cancelled", t("Failed")]];
-const ORDERS = [["newest", t("Newest first")], ["key", t("By name")]];
+const STATUSES = [
+  ["", t("Any")],
+  ["ready", t("Ready")],
+  ["processing,searchable", t("Reading")],
+  ["failed,cancelled", t("Failed")],
+];
+const ORDERS = [
+  ["newest", t("Newest first")],
+  ["key", t("By name")],
+];
 
 export function Library() {
   const { query } = usePlace();
-  const filters = { search: query.get("search"), collection: query.get("collection"), status: query.get("status")?.split(",") };
-  const request = { ...filters, sort: query.get("sort") ?? "newest", cursor: Number(query.get("skip")) || 0, limit: PAGE };
+  const filters = {
+    search: query.get("search"),
+    collection: query.get("collection"),
+    status: query.get("status")?.split(","),
+  };
+  const request = {
+    ...filters,
+    sort: query.get("sort") ?? "newest",
+    cursor: Number(query.get("skip")) || 0,
+    limit: PAGE,
+  };
   const items = useStore(uploads).filter((each) => each.place === "library");
   const arriving = items.some(({ state }) => ["waiting", "sending", "building"].includes(state));
   const load = useLoad(() => get("documents", request), [request, arriving], {
@@ -37,7 +54,10 @@ export function Library() {
   const [files, setFiles] = useState([]);
   const [over, dropHandlers] = useDrop(setFiles);
 
-  const bind = (name) => ({ value: query.get(name) ?? "", set: (value) => go(changed({ [name]: value, skip: null }), { replace: true }) });
+  const bind = (name) => ({
+    value: query.get(name) ?? "",
+    set: (value) => go(changed({ [name]: value, skip: null }), { replace: true }),
+  });
   const search = bind("search");
   const [typed, setTyped] = useState(null);
   useEffect(() => {
@@ -51,14 +71,32 @@ export function Library() {
   const actions = html`<${FileButton} folder take=${setFiles}><${Icon} name="folder" />${t("Add a folder")}<//>
     <${FileButton} class="primary" take=${setFiles}><${Icon} name="upload" />${t("Add files")}<//>`;
   const list = ({ documents, total }) => {
-    if (documents.length) return html`<${Documents} documents=${documents} /><${Pager} skip=${request.cursor} total=${total} />`;
-    if (isFiltered) return html`<${Empty} icon="search" title=${t("No document matches")}><a href="/library">${t("Clear the filters")}</a><//>`;
-    return html`<${Empty} icon="upload" title=${t("Drop files or folders here")}>${t("PDF, scans, Word, PowerPoint, Excel, HWP, web pages, e-mail and text.")}<//>`;
+    if (documents.length)
+      return html`<${Documents} documents=${documents} /><${Pager} skip=${request.cursor} total=${total} />`;
+    if (isFiltered)
+      return html`<${Empty} icon="search" title=${t("No document matches")}
+        ><a href="/library">${t("Clear the filters")}</a><//
+      >`;
+    return html`<${Empty} icon="upload" title=${t("Drop files or folders here")}
+      >${t("PDF, scans, Word, PowerPoint, Excel, HWP, web pages, e-mail and text.")}<//
+    >`;
   };
-  return html`<${Page} title=${t("Library")} lead=${t("Drop files or folders anywhere on this page.")} actions=${actions} data-over=${over} ...${dropHandlers}>
+  return html`<${Page}
+    title=${t("Library")}
+    lead=${t("Drop files or folders anywhere on this page.")}
+    actions=${actions}
+    data-over=${over}
+    ...${dropHandlers}
+  >
     <${Tray} items=${items} />
     <div class="filters">
-      <${Field} type="search" label=${t("Name or title")} maxlength="200" value=${typed ?? search.value} set=${setTyped} />
+      <${Field}
+        type="search"
+        label=${t("Name or title")}
+        maxlength="200"
+        value=${typed ?? search.value}
+        set=${setTyped}
+      />
       <${Field} label=${t("Collection")} options=${[["", t("All collections")], ...names]} ...${bind("collection")} />
       <${Field} label=${t("Status")} options=${STATUSES} ...${bind("status")} />
       <${Field} label=${t("Order")} options=${ORDERS} ...${bind("sort")} value=${request.sort} />
@@ -93,7 +131,10 @@ const Documents = ({ documents }) =>
           <td class="optional">${collectionName(document.collection)}</td>
           <td class="optional">${readersOf(document)}</td>
           <td class="optional quiet">${moment(newest.uploaded_at)}</td>
-          <td><div class="row"><${Status} version=${newest} /></div><${Building} version=${newest} /></td>
+          <td>
+            <div class="row"><${Status} version=${newest} /></div>
+            <${Building} version=${newest} />
+          </td>
         </tr>`;
       })}
     </tbody>
@@ -101,9 +142,15 @@ const Documents = ({ documents }) =>
 
 function Pager({ skip, total }) {
   const toTop = (event) => event.currentTarget.closest(".page").scrollTo(0, 0);
-  const link = (to, label) => html`<a class="button" href=${changed({ skip: to || null })} onClick=${toTop}>${label}</a>`;
+  const link = (to, label) =>
+    html`<a class="button" href=${changed({ skip: to || null })} onClick=${toTop}>${label}</a>`;
   return html`<div class="heading">
-    <small role="status">${t("{first} to {last} of {total}", { first: skip + 1, last: Math.min(skip + PAGE, total), total })}</small>
-    <div class="row">${skip > 0 && link(Math.max(skip - PAGE, 0), t("Previous"))} ${skip + PAGE < total && link(skip + PAGE, t("Next"))}</div>
+    <small role="status"
+      >${t("{first} to {last} of {total}", { first: skip + 1, last: Math.min(skip + PAGE, total), total })}</small
+    >
+    <div class="row">
+      ${skip > 0 && link(Math.max(skip - PAGE, 0), t("Previous"))}
+      ${skip + PAGE < total && link(skip + PAGE, t("Next"))}
+    </div>
   </div>`;
 }

@@ -28,12 +28,17 @@ export const Meter = ({ value, label }) =>
 export function Building({ version }) {
   const { progress } = version;
   const label = progressText({ status: "running", progress }, t("Waiting its turn"));
-  return isBuilding(version) && html`<${Meter} value=${progress?.total ? progress.done / progress.total : 0} label=${label} />`;
+  return (
+    isBuilding(version) &&
+    html`<${Meter} value=${progress?.total ? progress.done / progress.total : 0} label=${label} />`
+  );
 }
 
 export const Warnings = ({ version }) =>
   version.warnings.length > 0 &&
   html`<details class="warnings">
     <summary>${t("Show the warnings")}</summary>
-    <ul>${version.warnings.map(({ page, message }) => html`<li>${page && `${t("page {page}", { page })}: `}${message}</li>`)}</ul>
+    <ul>
+      ${version.warnings.map(({ page, message }) => html`<li>${page && `${t("page {page}", { page })}: `}${message}</li>`)}
+    </ul>
   </details>`;

@@ -17,7 +17,12 @@ export const inOrder = (versions) =>
 
 export const Timeline = ({ document, reload }) =>
   html`<ol class="timeline">
-    ${inOrder(document.versions).reverse().map((version) => html`<${Version} key=${version.version} document=${document} version=${version} reload=${reload} />`)}
+    ${inOrder(document.versions)
+      .reverse()
+      .map(
+        (version) =>
+          html`<${Version} key=${version.version} document=${document} version=${version} reload=${reload} />`,
+      )}
   </ol>`;
 
 function Version({ document, version, reload }) {
@@ -26,12 +31,22 @@ function Version({ document, version, reload }) {
   const [dating, setDating] = useState(false);
   const act = useAction((address) => post(address).then(reload));
   const source = { document_id: document.id, version: number };
-  const facts = [version.filename, size(version.size), pages > 1 && t("{count} pages", { count: pages }), t("added {moment}", { moment: moment(version.uploaded_at) })];
+  const facts = [
+    version.filename,
+    size(version.size),
+    pages > 1 && t("{count} pages", { count: pages }),
+    t("added {moment}", { moment: moment(version.uploaded_at) }),
+  ];
   const changes = html`
     ${["failed", "cancelled"].includes(status) && html`<button type="button" onClick=${() => act.run(`${path}/retry`)}>${t("Retry")}</button>`}
     ${isBuilding(version) && html`<button type="button" onClick=${() => act.run(`runs/${version.run_id}/cancel`)}>${t("Stop")}</button>`}
     <${IconButton} icon="calendar" label=${t("Set the dates")} onClick=${() => setDating(true)} />
-    <${Confirmed} icon="trash" label=${t("Withdraw version {number}", { number })} verb=${t("Withdraw")} act=${() => remove(path).then(reload)}>
+    <${Confirmed}
+      icon="trash"
+      label=${t("Withdraw version {number}", { number })}
+      verb=${t("Withdraw")}
+      act=${() => remove(path).then(reload)}
+    >
       ${t("Its content, and the answers that were made from it, are deleted for good.")}
     <//>
   `;
@@ -46,26 +61,54 @@ function Version({ document, version, reload }) {
     <${Building} version=${version} />
     <${Warnings} version=${version} />
     <${Failure} error=${act.error ?? version.error} />
-    ${status !== "withdrawn" &&
-    html`<div class="row">
-      ${["searchable", "ready"].includes(status) &&
-      html`${pages && html`<a class="button" href=${versionUrl(source)}>${t("Open")}</a>`}
-        <a class="button" href=${versionUrl(source, { view: pages && "text" })}>${t("What the parser read")}</a>`}
-      <a class="button bare" href=${endpoint(`${path}/file`)} download aria-label=${t("Download")} title=${t("Download")}><${Icon} name="download" /></a>
-      ${document.may_change && changes}
-    </div>`}
+    ${
+      status !== "withdrawn" &&
+      html`<div class="row">
+        ${
+          ["searchable", "ready"].includes(status) &&
+          html`${pages && html`<a class="button" href=${versionUrl(source)}>${t("Open")}</a>`}
+            <a class="button" href=${versionUrl(source, { view: pages && "text" })}>${t("What the parser read")}</a>`
+        }
+        <a
+          class="button bare"
+          href=${endpoint(`${path}/file`)}
+          download
+          aria-label=${t("Download")}
+          title=${t("Download")}
+          ><${Icon} name="download"
+        /></a>
+        ${document.may_change && changes}
+      </div>`
+    }
     ${dating && html`<${Dates} path=${path} version=${version} reload=${reload} onClose=${() => setDating(false)} />`}
   </li>`;
 }
 
 function Dates({ path, version, reload, onClose }) {
-  const [{ from, last }, bind] = useForm({ from: version.effective_from, last: version.effective_to && shifted(version.effective_to, -1) });
+  const [{ from, last }, bind] = useForm({
+    from: version.effective_from,
+    last: version.effective_to && shifted(version.effective_to, -1),
+  });
   // Sending a start that did not change would turn the day of an upload into a stated date, which settles conflicts.
-  const changes = { effective_to: last ? shifted(last, 1) : null, ...(from === version.effective_from ? {} : { effective_from: from || null }) };
-  return html`<${FormDialog} title=${t("Set the dates")} act=${() => patch(path, changes).then(reload)} onClose=${onClose}>
+  const changes = {
+    effective_to: last ? shifted(last, 1) : null,
+    ...(from === version.effective_from ? {} : { effective_from: from || null }),
+  };
+  return html`<${FormDialog}
+    title=${t("Set the dates")}
+    act=${() => patch(path, changes).then(reload)}
+    onClose=${onClose}
+  >
     <div class="pair">
       <${Field} type="date" max="9999-12-30" label=${t("In force from")} ...${bind("from")} />
-      <${Field} type="date" min=${from} max="9999-12-30" label=${t("Last day in force")} hint=${t("Optional")} ...${bind("last")} />
+      <${Field}
+        type="date"
+        min=${from}
+        max="9999-12-30"
+        label=${t("Last day in force")}
+        hint=${t("Optional")}
+        ...${bind("last")}
+      />
     </div>
   <//>`;
 }

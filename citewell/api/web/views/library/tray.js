@@ -12,7 +12,10 @@ import { Building, Meter, Status, Warnings } from "./status.js";
 
 const SHOWN = 50;
 const hasEnded = ({ state }) => ["done", "failed"].includes(state);
-const urgency = ({ state, version }) => ["failed", "sending", "building", "warned", "waiting", "done"].indexOf(state === "done" && version.warnings.length ? "warned" : state);
+const urgency = ({ state, version }) =>
+  ["failed", "sending", "building", "warned", "waiting", "done"].indexOf(
+    state === "done" && version.warnings.length ? "warned" : state,
+  );
 
 export function Tray({ items }) {
   const [most, setMost] = useState(SHOWN);
@@ -24,7 +27,9 @@ export function Tray({ items }) {
       <strong role="status">${t("{done} of {total} added", counts)}</strong>
       ${items.some(hasEnded) && html`<button type="button" class="link" onClick=${() => dismiss((each) => items.includes(each) && hasEnded(each))}>${t("Clear the finished")}</button>`}
     </header>
-    <ul class="tray" tabindex="0">${shown.map((item) => html`<${UploadRow} key=${item.id} item=${item} />`)}</ul>
+    <ul class="tray" tabindex="0">
+      ${shown.map((item) => html`<${UploadRow} key=${item.id} item=${item} />`)}
+    </ul>
     ${items.length > most && html`<button type="button" class="more" onClick=${() => setMost(most + SHOWN)}>${t("Show more")}</button>`}
   </section>`;
 }
@@ -46,9 +51,23 @@ export function UploadRow({ item }) {
     ${version ? html`<${Status} version=${version} />` : state === "failed" ? html`<${Badge} tone="bad">${t("Failed")}<//>` : state !== "sending" && html`<${Badge}>${t("Waiting")}<//>`}
     ${state === "failed" && html`<button type="button" onClick=${again.run}>${isLocked ? t("Enter the password") : t("Retry")}</button>`}
     ${["failed", "waiting"].includes(state) && html`<${IconButton} icon="close" label=${t("Remove {name}", { name })} onClick=${() => dismiss((each) => each.id === id)} />`}
-    ${password !== null &&
-    html`<${FormDialog} title=${name} verb=${t("Retry")} act=${() => retry(item, password)} onClose=${() => setPassword(null)}>
-      <${Field} type="password" label=${t("The file's password")} autocomplete="off" required value=${password} set=${setPassword} />
-    <//>`}
+    ${
+      password !== null &&
+      html`<${FormDialog}
+        title=${name}
+        verb=${t("Retry")}
+        act=${() => retry(item, password)}
+        onClose=${() => setPassword(null)}
+      >
+        <${Field}
+          type="password"
+          label=${t("The file's password")}
+          autocomplete="off"
+          required
+          value=${password}
+          set=${setPassword}
+        />
+      <//>`
+    }
   </li>`;
 }

@@ -28,19 +28,43 @@ export function NewReport() {
 
   const action = useAction(async () => {
     const parameters = Object.fromEntries(defaults.map(([name, usual]) => [name, typed(valueOf(name, usual), usual)]));
-    const what = kind === QUESTIONS ? { template: ofQuestions(draft) } : kind ? { template: kind, parameters } : { question: draft.request };
-    const run = await start("runs", { kind: "report", collection: draft.collection, as_of: draft.as_of || null, ...what });
+    const what =
+      kind === QUESTIONS
+        ? { template: ofQuestions(draft) }
+        : kind
+          ? { template: kind, parameters }
+          : { question: draft.request };
+    const run = await start("runs", {
+      kind: "report",
+      collection: draft.collection,
+      as_of: draft.as_of || null,
+      ...what,
+    });
     setDraft(undefined);
     go(`/reports/${run.id}`);
   });
   const parameter = ([name, usual]) =>
-    html`<${Field} key=${name} label=${name} required value=${valueOf(name, usual)} set=${(value) => bind("parameters").set({ ...draft.parameters, [name]: value })} />`;
+    html`<${Field}
+      key=${name}
+      label=${name}
+      required
+      value=${valueOf(name, usual)}
+      set=${(value) => bind("parameters").set({ ...draft.parameters, [name]: value })}
+    />`;
   return html`<form class="card stack" aria-label=${t("New report")} onSubmit=${action.submit}>
     ${options.length > 1 && html`<${Field} label=${t("Start from")} options=${options} ...${bind("template")} value=${kind} />`}
     ${kind === "" && html`<${Field} label=${t("What should the report cover?")} rows="3" required ...${bind("request")} />`}
-    ${kind === QUESTIONS &&
-    html`<${Field} label=${t("Title")} required ...${bind("title")} />
-      <${Field} label=${t("Questions")} hint=${t("One on each line. Each becomes a section.")} rows="4" required ...${bind("request")} />`}
+    ${
+      kind === QUESTIONS &&
+      html`<${Field} label=${t("Title")} required ...${bind("title")} />
+        <${Field}
+          label=${t("Questions")}
+          hint=${t("One on each line. Each becomes a section.")}
+          rows="4"
+          required
+          ...${bind("request")}
+        />`
+    }
     ${defaults.map(parameter)}
     <${Failure} error=${action.error ?? load.error} />
     <div class="heading">
@@ -51,10 +75,14 @@ export function NewReport() {
 }
 
 /** A number stays one for SQL, unless the template's own default is text or it would lose a digit. */
-const typed = (value, usual) => (typeof usual !== "string" && String(Number(value)) === String(value).trim() ? Number(value) : value);
+const typed = (value, usual) =>
+  typeof usual !== "string" && String(Number(value)) === String(value).trim() ? Number(value) : value;
 
 function ofQuestions({ title, request }) {
-  const questions = request.split("\n").map((line) => line.replace(/^\s*(?:[-*•]|\d+[.)])\s+/, "").trim()).filter(Boolean);
+  const questions = request
+    .split("\n")
+    .map((line) => line.replace(/^\s*(?:[-*•]|\d+[.)])\s+/, "").trim())
+    .filter(Boolean);
   // As parameters, the user's words stay words even if they hold braces.
   return {
     title: "{title}",

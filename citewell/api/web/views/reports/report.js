@@ -26,15 +26,33 @@ export const Report = ({ id }) => html`<${id.startsWith("run_") ? Writing : Writ
 function Writing({ id }) {
   const run = useRun(id);
   const stop = useAction(() => post(`runs/${id}/cancel`));
-  useEffect(() => void (run.result?.report_id && go(`/reports/${run.result.report_id}`, { replace: true })), [run.result]);
+  useEffect(
+    () => void (run.result?.report_id && go(`/reports/${run.result.report_id}`, { replace: true })),
+    [run.result],
+  );
   const done = run.progress?.done ?? 0;
   const ended = hasEnded(run.status);
-  const mark = (at) => (at < done ? html`<${Icon} name="check" />` : at === done && !ended ? html`<span class="spinner" />` : html`<${Icon} name="nothing" />`);
-  return html`<${Page} title=${run.outline?.title ?? t("New report")} back=${BACK} actions=${!ended && html`<button type="button" onClick=${stop.run}>${t("Stop")}</button>`} narrow>
+  const mark = (at) =>
+    at < done
+      ? html`<${Icon} name="check" />`
+      : at === done && !ended
+        ? html`<span class="spinner" />`
+        : html`<${Icon} name="nothing" />`;
+  return html`<${Page}
+    title=${run.outline?.title ?? t("New report")}
+    back=${BACK}
+    actions=${!ended && html`<button type="button" onClick=${stop.run}>${t("Stop")}</button>`}
+    narrow
+  >
     ${!ended && html`<${Working}>${progressText(run, t("Planning"))}<//>`}
     <${Failure} error=${run.error ?? stop.error} />
     ${ended && !run.error && !run.result && html`<${Notice} tone="plain" icon="stop">${run.status === "cancelled" ? t("Stopped.") : t("This report has expired, or was deleted.")}<//>`}
-    ${run.outline && html`<ol class="list outline">${run.outline.headings.map((heading, at) => html`<li>${mark(at)}<span class="grow">${heading}</span></li>`)}</ol>`}
+    ${
+      run.outline &&
+      html`<ol class="list outline">
+        ${run.outline.headings.map((heading, at) => html`<li>${mark(at)}<span class="grow">${heading}</span></li>`)}
+      </ol>`
+    }
     ${!ended && html`<small>${t("You can leave this page. The report will be under Reports.")}</small>`}
   <//>`;
 }
@@ -46,13 +64,22 @@ function Written({ id }) {
   const cite = usePlace().query.get("cite");
   const erase = async () => (await remove(`reports/${id}`), go("/reports", { replace: true }));
   const actions = html`<button type="button" onClick=${() => setSending(true)}>${t("Send")}</button>
-    <${Confirmed} icon="trash" label=${t("Delete the report")} verb=${t("Delete")} act=${erase}>${t("The report is deleted for good.")}<//>`;
-  const lead = report && t("Made {made}. Kept until {until}.", { made: moment(report.created_at), until: moment(report.expires_at) });
-  const download = ([format, name]) => html`<a class="button" href=${endpoint(`reports/${id}/file`, { format })} download><${Icon} name="download" />${name}</a>`;
+    <${Confirmed} icon="trash" label=${t("Delete the report")} verb=${t("Delete")} act=${erase}
+      >${t("The report is deleted for good.")}<//
+    >`;
+  const lead =
+    report &&
+    t("Made {made}. Kept until {until}.", { made: moment(report.created_at), until: moment(report.expires_at) });
+  const download = ([format, name]) =>
+    html`<a class="button" href=${endpoint(`reports/${id}/file`, { format })} download
+      ><${Icon} name="download" />${name}</a
+    >`;
   return html`<${WithEvidence} citation=${report?.content.citations.find((each) => each.id === cite)}>
     <${Page} title=${report?.title ?? t("Report")} lead=${lead} back=${BACK} actions=${report && actions} narrow>
       <${Loaded} load=${load}>
-        ${({ content }) => html`<div class="row" role="group" aria-label=${t("Download")}>${FORMATS.map(download)}</div><${Preview} id=${id} ...${content} />`}
+        ${({ content }) =>
+          html`<div class="row" role="group" aria-label=${t("Download")}>${FORMATS.map(download)}</div>
+            <${Preview} id=${id} ...${content} />`}
       <//>
       ${sending && html`<${Sending} id=${id} onClose=${() => setSending(false)} />`}
     <//>
@@ -63,7 +90,9 @@ function Preview({ id, sections, citations, notes }) {
   const keyOf = (citation) => citation.id;
   const charts = sections.flatMap((section) => section.charts);
   const table = ({ result, citation_id }) =>
-    html`<${Rows} result=${result} /><small>${t("SQL query")} <${Marker} citation=${citations.find((each) => each.id === citation_id)} cite=${citation_id} /></small>`;
+    html`<${Rows} result=${result} /><small
+        >${t("SQL query")} <${Marker} citation=${citations.find((each) => each.id === citation_id)} cite=${citation_id}
+      /></small>`;
   return html`
     <${Fallbacks} degraded=${notes.map((message) => ({ code: "", message }))} />
     <article class="card report">
@@ -76,7 +105,13 @@ function Preview({ id, sections, citations, notes }) {
             ${section.charts.map((chart) => html`<${Chart} chart=${chart} path="reports/${id}/charts/${charts.indexOf(chart) + 1}.png" />`)}
           </section>`,
       )}
-      ${citations.length > 0 && html`<section class="stack"><h2>${t("Sources")}</h2><${Sources} citations=${citations} keyOf=${keyOf} /></section>`}
+      ${
+        citations.length > 0 &&
+        html`<section class="stack">
+          <h2>${t("Sources")}</h2>
+          <${Sources} citations=${citations} keyOf=${keyOf} />
+        </section>`
+      }
     </article>
   `;
 }

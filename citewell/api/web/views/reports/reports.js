@@ -20,19 +20,32 @@ async function loadReports() {
 }
 
 export function Reports() {
-  const load = useLoad(loadReports, [], { poll: (items) => items.some(({ status }) => status && !hasEnded(status)) && 1500 });
+  const load = useLoad(loadReports, [], {
+    poll: (items) => items.some(({ status }) => status && !hasEnded(status)) && 1500,
+  });
   const row = (item) => {
-    const [tone, state] = item.status ? (ENDINGS[item.status] ?? ["info", progressText(item, t("Planning"))]) : ["good", t("Ready")];
+    const [tone, state] = item.status
+      ? (ENDINGS[item.status] ?? ["info", progressText(item, t("Planning"))])
+      : ["good", t("Ready")];
     return html`<li key=${item.id}>
       <div class="grow"><a href="/reports/${item.id}">${item.title}</a><small>${moment(item.created_at)}</small></div>
       <${Badge} tone=${tone}>${state}<//>
     </li>`;
   };
-  return html`<${Page} title=${t("Reports")} lead=${t("A report goes on being written while you do something else.")} narrow>
+  return html`<${Page}
+    title=${t("Reports")}
+    lead=${t("A report goes on being written while you do something else.")}
+    narrow
+  >
     <${NewReport} />
     <${Section} title=${t("Your reports")}>
       <${Loaded} load=${load}>
-        ${(items) => (items.length ? html`<ul class="list">${items.map(row)}</ul>` : html`<${Empty} icon="reports" title=${t("No reports yet")} />`)}
+        ${(items) =>
+          items.length
+            ? html`<ul class="list">
+                ${items.map(row)}
+              </ul>`
+            : html`<${Empty} icon="reports" title=${t("No reports yet")} />`}
       <//>
     <//>
   <//>`;

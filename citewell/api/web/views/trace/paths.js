@@ -1,5 +1,8 @@
 // Each passage's way from candidate to citation.
 import { useState } from "preact/hooks";
+import { get } from "../../lib/api.js";
+import { placeOf } from "../../lib/format.js";
+import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { CiteLink } from "../../parts/citations.js";
@@ -66,11 +69,15 @@ export function Paths({ spans }) {
   const columns = steps.filter(([step]) => step !== "answered");
   const row = (path) => {
     const [tone, outcome] = outcomeOf(path, steps);
-    const where = [t("version {number}", { number: path.version }), path.page && t("page {page}", path), t("passage {number}", { number: path.chunk + 1 })];
+    const said = () =>
+      html`<${Badge} tone=${tone}>${outcome}<//>${tone === "warn" && html`<small>${OVERRULED[path.dropped]}</small>`}`;
     return html`<tr key=${path.cite}>
-      <td><${CiteLink} cite=${path.cite}>${path.key}<//><small>${where.filter(Boolean).join(" · ")}</small></td>
+      <td>
+        <${CiteLink} cite=${path.cite}>${path.key}<//><${Opening} ...${path} />
+        <div class="instead">${said()}</div>
+      </td>
       ${columns.map(([step]) => html`<td class="step">${path.ranks[step] ? html`<span class="rank ${tone}">${path.ranks[step]}</span>` : html`<span class="quiet">–</span>`}</td>`)}
-      <td><${Badge} tone=${tone}>${outcome}<//>${tone === "warn" && html`<small>${OVERRULED[path.dropped]}</small>`}</td>
+      <td class="optional">${said()}</td>
     </tr>`;
   };
   return html`
@@ -80,12 +87,21 @@ export function Paths({ spans }) {
           <tr>
             <th scope="col">${t("Passage")}</th>
             ${columns.map(([, name]) => html`<th scope="col" class="step">${name}</th>`)}
-            <th scope="col">${t("Outcome")}</th>
+            <th scope="col" class="optional">${t("Outcome")}</th>
           </tr>
         </thead>
-        <tbody>${(all ? paths : paths.slice(0, SHOWN)).map(row)}</tbody>
+        <tbody>
+          ${(all ? paths : paths.slice(0, SHOWN)).map(row)}
+        </tbody>
       </table>
     <//>
     ${!all && paths.length > SHOWN && html`<button type="button" class="more" onClick=${() => setAll(true)}>${t("Show all {count}", { count: paths.length })}</button>`}
   `;
+}
+
+/** A trace holds no document's words, so they are fetched with the reader's own permission. */
+function Opening({ document_id, version, chunk }) {
+  const { data } = useLoad(() => get(`documents/${document_id}/versions/${version}/chunks/${chunk}`), []);
+  const where = [t("version {number}", { number: version }), data && placeOf(data.source), data?.text.slice(0, 120)];
+  return html`<small class="opening">${where.filter(Boolean).join(" · ")}</small>`;
 }

@@ -16,7 +16,10 @@ export function Trace({ id }) {
   const { query } = usePlace();
   const load = useLoad(() => get(`traces/${id}`), [id]);
   const [, document, version, chunk] = /^(\w+)\.(\d+)\.(\d+)$/.exec(query.get("cite") ?? "") ?? [];
-  const passage = useLoad(() => (document ? get(`documents/${document}/versions/${version}/chunks/${chunk}`) : null), [document, version, chunk]);
+  const passage = useLoad(
+    () => (document ? get(`documents/${document}/versions/${version}/chunks/${chunk}`) : null),
+    [document, version, chunk],
+  );
   const back = /^\w+$/.test(query.get("chat") ?? "") && [`/chat/${query.get("chat")}`, t("Back to the conversation")];
   const body = ({ spans, degraded, drafts }) => html`
     <${Fallbacks} degraded=${degraded} />
@@ -28,8 +31,12 @@ export function Trace({ id }) {
     <${Section} title=${t("The stages")}><${Waterfall} spans=${spans} /><//>
     ${drafts.calls.length > 0 && html`<${Section} title=${t("What the model wrote")}>${drafts.calls.map((call) => html`<${Call} ...${call} />`)}<//>`}
   `;
-  return html`<${WithEvidence} citation=${passage.data && { kind: "passage", quote: passage.data.text, source: passage.data.source }}>
-    <${Page} title=${t("Why this answer")} lead=${load.data?.question} back=${back}><${Loaded} load=${load}>${body}<//><//>
+  return html`<${WithEvidence}
+    citation=${passage.data && { kind: "passage", quote: passage.data.text, source: passage.data.source }}
+  >
+    <${Page} title=${t("Why this answer")} lead=${load.data?.question} back=${back}
+      ><${Loaded} load=${load}>${body}<//><//
+    >
   <//>`;
 }
 
@@ -37,10 +44,18 @@ const Call = ({ model, prompt, draft, failure, milliseconds, input_tokens, outpu
   html`<div class="card stack">
     <div class="row">
       <h3>${model}</h3>
-      <small>${[prompt, duration(milliseconds), t("{count} tokens", { count: input_tokens + output_tokens })].join(" · ")}</small>
+      <small
+        >${[prompt, duration(milliseconds), t("{count} tokens", { count: input_tokens + output_tokens })].join(" · ")}</small
+      >
       ${failure && html`<${Badge} tone="bad">${failure}<//>`}
     </div>
-    ${draft && html`<details open=${!verdicts.length}><summary>${t("Its reply, unchecked")}</summary><pre>${draft}</pre></details>`}
+    ${
+      draft &&
+      html`<details open=${!verdicts.length}>
+        <summary>${t("Its reply, unchecked")}</summary>
+        <pre>${draft}</pre>
+      </details>`
+    }
     ${verdicts.map(
       ({ sentence, supported, detail, reason }) =>
         html`<div class="verdict">

@@ -18,25 +18,38 @@ export function Blocks({ source, quote = "", page }) {
   const pane = useRef();
   useLayoutEffect(() => {
     const marks = [...pane.current.querySelectorAll("mark, tr.cited, .block.cited")];
-    if (marks.length) reveal(pane.current, marks.map((mark) => mark.getBoundingClientRect()));
+    if (marks.length)
+      reveal(
+        pane.current,
+        marks.map((mark) => mark.getBoundingClientRect()),
+      );
     else pane.current.scrollTo(0, 0);
   }, [load.data]);
 
-  const turn = (to, label) => !page && to && html`<button type="button" class="more" onClick=${() => (setCursor(to), pane.current.focus())}>${label}</button>`;
+  const turn = (to, label) =>
+    !page &&
+    to &&
+    html`<button type="button" class="more" onClick=${() => (setCursor(to), pane.current.focus())}>${label}</button>`;
   const stretch = ({ blocks, previous_cursor, next_cursor }) => {
     if (!blocks.length) return html`<${Empty} icon="nothing" title=${t("No text was read here")} />`;
     const candidates = blocks.filter((each) => each.cited || page);
     const found = new Map(candidates.map((each) => [each, quoted(each, quote)]));
     // A slide, or a page, is one place for many blocks. The quote says which of them is meant.
     const byQuote = [...found.values()].some((spans) => spans.length);
-    const marked = (each) => ({ spans: found.get(each) ?? [], whole: each.cited && !byQuote, rows: byQuote && !found.get(each)?.length ? [] : each.cited_lines });
+    const marked = (each) => ({
+      spans: found.get(each) ?? [],
+      whole: each.cited && !byQuote,
+      rows: byQuote && !found.get(each)?.length ? [] : each.cited_lines,
+    });
     return html`<div class="paper">
       ${turn(previous_cursor, t("Show the part before"))}
       ${blocks.map((each) => html`<${Block} key=${each.position} block=${each.block} ...${marked(each)} />`)}
       ${turn(next_cursor, t("Show the next part"))}
     </div>`;
   };
-  return html`<div class="desk" ref=${pane} tabindex="0" role="group" aria-label=${t("What the parser read")}><${Loaded} load=${load}>${stretch}<//></div>`;
+  return html`<div class="desk" ref=${pane} tabindex="0" role="group" aria-label=${t("What the parser read")}>
+    <${Loaded} load=${load}>${stretch}<//>
+  </div>`;
 }
 
 /** Where the quote's lines stand in a block, as `[start, end]`. A quote may run over several blocks. */
@@ -53,21 +66,32 @@ function quoted({ block: { text } }, quote) {
 
 function Block({ block, spans, whole, rows }) {
   const { kind, text, cells, caption, locator } = block;
-  const pieces = spans.flatMap(([start, end], at) => [text.slice(spans[at - 1]?.[1] ?? 0, start), html`<mark>${text.slice(start, end)}</mark>`]);
+  const pieces = spans.flatMap(([start, end], at) => [
+    text.slice(spans[at - 1]?.[1] ?? 0, start),
+    html`<mark>${text.slice(start, end)}</mark>`,
+  ]);
   const words = [...pieces, text.slice(spans.at(-1)?.[1] ?? 0)];
   const markedRows = rows.length ? rows : rowsUnder(text, spans);
-  return html`<div data-kind=${kind} class="block ${whole && !(cells.length && rows.length) ? "cited" : ""}" title=${locator && placeOf({ locator })}>
+  return html`<div
+    data-kind=${kind}
+    class="block ${whole && !(cells.length && rows.length) ? "cited" : ""}"
+    title=${locator && placeOf({ locator })}
+  >
     ${KINDS[kind] && html`<small>${KINDS[kind]}${block.model_written && ` · ${t("described by a model")}`}</small>`}
-    ${cells.length
-      ? html`${caption && html`<small>${caption}</small>`}<${Table} block=${block} marked=${markedRows} />`
-      : html`<${{ heading: "h3", code: "pre" }[kind] ?? "p"}>${words}<//>`}
+    ${
+      cells.length
+        ? html`${caption && html`<small>${caption}</small>`}<${Table} block=${block} marked=${markedRows} />`
+        : html`<${{ heading: "h3", code: "pre" }[kind] ?? "p"}>${words}<//>`
+    }
   </div>`;
 }
 
 /** A table's text has a line for each row. */
 function rowsUnder(text, spans) {
   const rowAt = (offset) => text.slice(0, offset).split("\n").length - 1;
-  return spans.flatMap(([start, end]) => Array.from({ length: rowAt(end) - rowAt(start) + 1 }, (_, at) => rowAt(start) + at));
+  return spans.flatMap(([start, end]) =>
+    Array.from({ length: rowAt(end) - rowAt(start) + 1 }, (_, at) => rowAt(start) + at),
+  );
 }
 
 function Table({ block: { cells, lines, header_rows, locator }, marked }) {
@@ -81,6 +105,12 @@ function Table({ block: { cells, lines, header_rows, locator }, marked }) {
     </tr>`;
   return html`
     ${locator?.includes("!") && html`<small>${locator}</small>`}
-    <${Wide} label=${t("table")}><table class="grid"><tbody>${Array.from(rows, row)}</tbody></table><//>
+    <${Wide} label=${t("table")}
+      ><table class="grid">
+        <tbody>
+          ${Array.from(rows, row)}
+        </tbody>
+      </table><//
+    >
   `;
 }

@@ -12,11 +12,21 @@ export const Computed = ({ citation: { query, calculation, quote } }) =>
 
 const Query = ({ query }) => html`
   <h3>${t("SQL query")}</h3>
-  <div class="secret"><pre>${query.sql}</pre><${Copy} text=${query.sql} /></div>
+  <div class="secret">
+    <pre>${query.sql}</pre>
+    <${Copy} text=${query.sql} />
+  </div>
   <h3>${t("Rows")}</h3>
   <${Rows} result=${query} />
   <h3>${t("Tables that it read")}</h3>
-  <ul class="list">${query.sources.map((source) => html`<li><div><${SourceLink} source=${source} /></div></li>`)}</ul>
+  <ul class="list">
+    ${query.sources.map(
+      (source) =>
+        html`<li>
+          <div><${SourceLink} source=${source} /></div>
+        </li>`,
+    )}
+  </ul>
 `;
 
 const Calculation = ({ expression, result, unit, inputs }) => html`

@@ -21,7 +21,9 @@ function Evidence({ citation }) {
   const pane = useRef();
   const opener = useRef();
   useLayoutEffect(() => {
-    opener.current = [document.activeElement, ...document.querySelectorAll(".primary-pane a[aria-current]")].find((each) => each.matches("a[aria-current]"));
+    opener.current = [document.activeElement, ...document.querySelectorAll(".primary-pane a[aria-current]")].find(
+      (each) => each.matches("a[aria-current]"),
+    );
     pane.current.focus();
   }, []);
   const close = () => {
@@ -30,10 +32,21 @@ function Evidence({ citation }) {
   };
   const closer = html`<${IconButton} icon="close" label=${t("Close the evidence")} onClick=${close} />`;
   const isPlace = !citation.query && !citation.calculation && isDocument(citation.source);
-  return html`<aside class="evidence" ref=${pane} tabindex="-1" aria-label=${t("Evidence")} onKeyDown=${(event) => event.key === "Escape" && close()}>
-    ${isPlace
-      ? html`<${Viewer} source=${citation.source} quote=${citation.quote} closer=${closer} />`
-      : html`<header class="bar"><h2>${titleOf(citation)}</h2>${closer}</header>
-          <${Computed} citation=${citation} />`}
+  return html`<aside
+    class="evidence"
+    ref=${pane}
+    tabindex="-1"
+    aria-label=${t("Evidence")}
+    onKeyDown=${(event) => event.key === "Escape" && close()}
+  >
+    ${
+      isPlace
+        ? html`<${Viewer} source=${citation.source} quote=${citation.quote} closer=${closer} />`
+        : html`<header class="bar">
+              <h2>${titleOf(citation)}</h2>
+              ${closer}
+            </header>
+            <${Computed} citation=${citation} />`
+    }
   </aside>`;
 }

@@ -47,31 +47,56 @@ export function Pages({ source, quote, count }) {
   return html`
     <div class="tools" ref=${root}>
       <div class="row">
-        <${IconButton} icon="left" label=${t("Previous page")} aria-disabled=${page === 1} onClick=${() => turnTo(page - 1)} />
+        <${IconButton}
+          icon="left"
+          label=${t("Previous page")}
+          aria-disabled=${page === 1}
+          onClick=${() => turnTo(page - 1)}
+        />
         <input key=${page} inputmode="numeric" aria-label=${t("Page")} defaultValue=${page} onChange=${typed} />
         <span class="quiet">/ ${count}</span>
-        <${IconButton} icon="right" label=${t("Next page")} aria-disabled=${page === count} onClick=${() => turnTo(page + 1)} />
+        <${IconButton}
+          icon="right"
+          label=${t("Next page")}
+          aria-disabled=${page === count}
+          onClick=${() => turnTo(page + 1)}
+        />
       </div>
       ${source.page && page !== source.page && html`<button type="button" class="link" onClick=${() => turnTo(source.page)}>${t("Back to the citation")}</button>`}
       <div class="row">
-        ${!asText &&
-        html`<${IconButton} icon="zoomOut" label=${t("Zoom out")} onClick=${() => zoomBy(-1)} />
-          <span class="quiet zoom" role="status">${zoom * 100}%</span>
-          <${IconButton} icon="zoomIn" label=${t("Zoom in")} onClick=${() => zoomBy(1)} />
-          <${IconButton} icon="rotate" label=${t("Rotate")} onClick=${() => setTurns((turns + 1) % 4)} />`}
-        <button type="button" class="pill" aria-pressed=${asText} title=${t("What the parser read")} onClick=${() => set({ view: asText ? null : "text" })}>${t("Text")}</button>
+        ${
+          !asText &&
+          html`<${IconButton} icon="zoomOut" label=${t("Zoom out")} onClick=${() => zoomBy(-1)} />
+            <span class="quiet zoom" role="status">${zoom * 100}%</span>
+            <${IconButton} icon="zoomIn" label=${t("Zoom in")} onClick=${() => zoomBy(1)} />
+            <${IconButton} icon="rotate" label=${t("Rotate")} onClick=${() => setTurns((turns + 1) % 4)} />`
+        }
+        <button
+          type="button"
+          class="pill"
+          aria-pressed=${asText}
+          title=${t("What the parser read")}
+          onClick=${() => set({ view: asText ? null : "text" })}
+        >
+          ${t("Text")}
+        </button>
       </div>
     </div>
-    ${asText
-      ? html`<${Blocks} source=${source} quote=${page === source.page ? quote : ""} page=${page} />`
-      : html`<${Sheet} source=${source} quote=${quote} page=${page} count=${count} zoom=${zoom} turns=${turns} />`}
+    ${
+      asText
+        ? html`<${Blocks} source=${source} quote=${page === source.page ? quote : ""} page=${page} />`
+        : html`<${Sheet} source=${source} quote=${quote} page=${page} count=${count} zoom=${zoom} turns=${turns} />`
+    }
+    ${quote && !asText && page === source.page && html`<blockquote class="quote">${quote}</blockquote>`}
   `;
 }
 
 function Sheet({ source, quote, page, count, zoom, turns }) {
   const desk = useRef();
   const wanted = useSettled(page);
-  const load = useLoad(async () => ({ page: wanted, ...(await pagePicture(source, wanted)) }), [wanted], { keep: true });
+  const load = useLoad(async () => ({ page: wanted, ...(await pagePicture(source, wanted)) }), [wanted], {
+    keep: true,
+  });
   const shown = load.data;
   const sideways = turns % 2 === 1;
   const [sharper, setSharper] = useState({});
@@ -100,15 +125,25 @@ function Sheet({ source, quote, page, count, zoom, turns }) {
   const percent = (share) => `${share * 100}%`;
   const sheet = ({ address, ratio, page: number }) => {
     const boxes = source.boxes.filter((box) => box.page === number);
-    const alt = boxes.length && quote ? t("Page {page}, with this highlighted: {quote}", { page: number, quote }) : t("page {page}", { page: number });
-    return html`<div class="sheet ${number === page ? "" : "stale"}" style=${{ width: `calc(min(100%, 60rem) * ${zoom})`, aspectRatio: String(sideways ? 1 / ratio : ratio) }}>
-      <div style=${{ width: percent(sideways ? ratio : 1), height: percent(sideways ? 1 / ratio : 1), rotate: `${turns * 90}deg` }}>
+    const alt =
+      boxes.length && quote
+        ? t("Page {page}, with this highlighted: {quote}", { page: number, quote })
+        : t("page {page}", { page: number });
+    return html`<div
+      class="sheet ${number === page ? "" : "stale"}"
+      style=${{ width: `calc(min(100%, 60rem) * ${zoom})`, aspectRatio: String(sideways ? 1 / ratio : ratio) }}
+    >
+      <div
+        style=${{ width: percent(sideways ? ratio : 1), height: percent(sideways ? 1 / ratio : 1), rotate: `${turns * 90}deg` }}
+      >
         <img src=${(sharper.page === number && sharper.address) || address} alt=${alt} />
         ${boxes.map(({ x0, y0, x1, y1 }) => html`<span class="mark" style=${{ left: percent(x0), top: percent(y0), width: percent(x1 - x0), height: percent(y1 - y0) }} />`)}
       </div>
     </div>`;
   };
-  return html`<div class="desk" ref=${desk} tabindex="0" role="group" aria-label=${t("Page")}><${Loaded} load=${load}>${sheet}<//></div>`;
+  return html`<div class="desk" ref=${desk} tabindex="0" role="group" aria-label=${t("Page")}>
+    <${Loaded} load=${load}>${sheet}<//>
+  </div>`;
 }
 
 /** Follows a value at once, unless it is changing fast, as under a key that is held down. */
@@ -116,7 +151,10 @@ function useSettled(value) {
   const [settled, setSettled] = useState(value);
   const changedAt = useRef(0);
   useLayoutEffect(() => {
-    const timer = setTimeout(() => setSettled(value), performance.now() - changedAt.current < SETTLE_MS ? SETTLE_MS : 0);
+    const timer = setTimeout(
+      () => setSettled(value),
+      performance.now() - changedAt.current < SETTLE_MS ? SETTLE_MS : 0,
+    );
     changedAt.current = performance.now();
     return () => clearTimeout(timer);
   }, [value]);

@@ -5,5 +5,8 @@ import { Viewer } from "./viewer.js";
 
 export function VersionPage({ id, number }) {
   const locator = usePlace().query.get("at");
-  return html`<${Viewer} alone source=${{ document_id: id, version: Number(number), page: null, boxes: [], locator }} />`;
+  return html`<${Viewer}
+    alone
+    source=${{ document_id: id, version: Number(number), page: null, boxes: [], locator }}
+  />`;
 }

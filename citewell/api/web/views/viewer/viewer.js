@@ -33,8 +33,17 @@ export function Viewer({ source, quote, closer, alone }) {
           ${version && html`<span class="quiet">${inForce(version)}</span>`}
         </p>
       </div>
-      ${version &&
-      html`<a class="button bare" href=${endpoint(`documents/${id}/versions/${number}/file`)} download aria-label=${t("Download")} title=${t("Download")}><${Icon} name="download" /></a>`}
+      ${
+        version &&
+        html`<a
+          class="button bare"
+          href=${endpoint(`documents/${id}/versions/${number}/file`)}
+          download
+          aria-label=${t("Download")}
+          title=${t("Download")}
+          ><${Icon} name="download"
+        /></a>`
+      }
       ${closer}
     </header>
     <${Loaded} load=${load}>${body}<//>
@@ -50,12 +59,18 @@ function Cautions({ source, version, versions }) {
   const newer = later.find((each) => each.in_force) ?? later.at(-1);
   const facts = newer && { number: newer.version, day: newer.effective_from && day(newer.effective_from) };
   return html`
-    ${newer &&
-    html`<${Notice} tone="warn">
-      <strong>${t("A newer version exists.")}</strong> ${facts.day && t("Version {number} applies from {day}.", facts)}${" "}
-      <a href=${versionUrl({ ...source, version: newer.version, page: null, locator: null })}>${t("Open it")}</a>${" · "}
-      <a href="/documents/${source.document_id}?old=${version.version}&new=${newer.version}">${t("See what changed")}</a>
-    <//>`}
+    ${
+      newer &&
+      html`<${Notice} tone="warn">
+        <strong>${t("A newer version exists.")}</strong>
+        ${facts.day && t("Version {number} applies from {day}.", facts)}${" "}
+        <a href=${versionUrl({ ...source, version: newer.version, page: null, locator: null })}>${t("Open it")}</a
+        >${" · "}
+        <a href="/documents/${source.document_id}?old=${version.version}&new=${newer.version}"
+          >${t("See what changed")}</a
+        >
+      <//>`
+    }
     ${source.model_written && html`<${Notice}>${t("This is a model's reading of a figure, and not the document's own words.")}<//>`}
     ${source.ocr_confidence != null && html`<${Notice}>${t("This text was recognised in a picture, so check it against the page.")}<//>`}
   `;
