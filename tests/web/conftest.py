@@ -1,0 +1,46 @@
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.chat_server import ChatServer
+from tests.support import Server
+from tests.web.browsing import CHROMIUM_FLAGS, signed_in
+
+expect.set_options(timeout=30_000)
+
+
+# Playwright keeps an event loop running in this thread, which other tests must not find.
+@pytest.fixture(scope="module")
+def browser():
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if program is None:
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens the app in a browser of the caller's own. A script's error, or a breach of the page's policy, fails."""
+    with ExitStack() as opened:
+        yield lambda caller, path="/", **options: opened.enter_context(signed_in(browser, caller, path, **options))
+
+
+@pytest.fixture(scope="session")
+def model():
+    with ChatServer() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def writing_server(tmp_path_factory, model):
+    with Server(tmp_path_factory.mktemp("web"), CITEWELL_LLM_URL=model.url, CITEWELL_LLM_MODEL="big") as running:
+        yield running
+
+
+@pytest.fixture
+def studio(writing_server):
+    """The admin of an empty tenant whose answers `model` writes."""
+    return writing_server.new_tenant()

@@ -1,0 +1,58 @@
+from playwright.sync_api import expect
+
+from tests.chat_server import ChatServer, Fail
+from tests.support import Server
+from tests.web.browsing import ask, button, link
+
+
+def test_the_link_at_start_signs_in_once_and_a_model_is_tested_and_connected_for_good(visit, tmp_path, write):
+    vault = write("vault.md", "The vault opens at 9 am.")
+    with ChatServer() as model:
+        with Server(tmp_path / "home", vault) as server:
+            address = server.printed[-1]["link"]
+            page = visit(server.admin, address, sign_in=False)
+            expect(page.locator(".account")).to_contain_text("admin")
+            assert "#" not in page.url and page.evaluate("document.cookie") == ""
+            expect(visit(server.admin, address, sign_in=False).get_by_role("alert")).to_contain_text("has been used")
+
+            page.goto("/admin/model")
+            page.get_by_label("Address").fill(model.url)
+            page.get_by_label("Key").fill("sk-secret")
+            model.script(Fail(401))
+            button(page, "Test the connection").click()
+            expect(page.locator(".notice.bad")).to_contain_text("key")
+            model.script("The vault opens at 9 am.")
+            button(page, "Test the connection").click()
+            expect(page.locator(".notice.good")).to_contain_text("scripted replied in")
+            button(page, "Save").click()
+            expect(page.get_by_text("Writes answers")).to_be_visible()
+            link(page, "New chat").click()
+            expect(ask(page, "When does the vault open?")).to_contain_text("Written by scripted")
+            assert "sk-secret" not in server.admin.get("/v1/chat-model").text
+
+        with Server(tmp_path / "home") as server, ChatServer() as elsewhere:
+            for tried in (None, {"url": model.url, "model": "other"}, {"url": elsewhere.url}):
+                assert server.admin.post("/v1/chat-model/test", json=tried).json()["trials"][0]["failure"] is None
+            assert [headers["authorization"] for _, headers in model.heads[-2:]] == ["Bearer sk-secret"] * 2
+            assert "sk-secret" not in str(elsewhere.heads)
+            assert server.admin.delete("/v1/chat-model").json()["models"] == []
+
+
+def test_a_new_user_signs_in_by_their_link_and_is_out_once_disabled(visit, company):
+    company.add("pay.md", "Payday is the 25th.", readers="group:hr")
+    admin = visit(company, "/admin")
+    button(admin, "Add a user").click()
+    admin.get_by_label("Name", exact=True).fill("김민지")
+    admin.get_by_label("Groups").fill("hr")
+    button(admin, "Add").click()
+    page = visit(company, admin.locator(".secret code").first.text_content(), sign_in=False)
+    expect(ask(page, "When is payday?")).to_contain_text("25th")
+    expect(link(page, "Admin")).to_have_count(0)
+
+    button(admin, "Close").click()
+    button(admin, "Edit 김민지").click()
+    admin.get_by_label("Disabled").check()
+    button(admin, "Save").click()
+    expect(admin.locator(".list")).to_contain_text("Disabled")
+    link(page, "Library").click()
+    expect(page.get_by_text("Your session has ended")).to_be_visible()

@@ -1,0 +1,198 @@
+import re
+import threading
+
+from playwright.sync_api import expect
+
+from tests.chat_server import Say
+from tests.support import EXAMPLES
+from tests.web.browsing import ask, button, choose_files, composer, link, send
+
+VAULT = "The vault code is tangerine. The vault opens at 9 am."
+QUESTION = "What is the vault code?"
+
+
+def test_a_reload_at_the_fortieth_of_a_hundred_sentences_shows_each_once_and_in_order(visit, studio, model):
+    sentences = [f"Close valve {n}." for n in range(1, 101)]
+    studio.add("drill.md", "# Flood drill\n\n" + " ".join(sentences))
+    draft, gate = " ".join(sentences), threading.Event()
+    model.script(Say(draft, gate=(draft.index("valve 41") + 6, gate)))
+    page = visit(studio)
+    turn = send(page, "Summarise the flood drill")
+
+    def shown():
+        return re.findall(r"Close valve \d+\.", " ".join(turn.locator(".prose").all_text_contents()))
+
+    for _ in range(2):
+        expect(turn).to_contain_text(sentences[39])
+        assert shown() == sentences[:40]
+        page.reload()
+    expect(turn).to_contain_text(sentences[39])
+    turn.evaluate("""(turn) => new MutationObserver(() => turn.querySelector('.answer') || (window.live = turn.textContent))
+        .observe(turn, {subtree: true, childList: true, characterData: true})""")
+    gate.set()
+    expect(turn.locator(".answer")).to_be_visible()
+    assert shown() == re.findall(r"Close valve \d+\.", page.evaluate("live")) == sentences
+
+
+def test_stopping_keeps_what_was_said_and_asking_again_answers(visit, studio, model):
+    studio.add("vault.md", VAULT)
+    model.hung_up.clear()
+    model.script(Say(VAULT, gate=(40, threading.Event())), VAULT)
+    page = visit(studio)
+    turn = send(page, QUESTION)
+    expect(turn).to_contain_text("tangerine")
+    expect(turn.get_by_role("status")).to_have_text("Writing the answer and checking it")
+    button(page, "Stop").click()
+    expect(turn).to_contain_text(re.compile("tangerine.*Stopped"))
+    assert model.hung_up.wait(60)
+    button(turn, "Ask again").click()
+    expect(page.locator(".answer")).to_contain_text("9 am")
+
+
+def test_markup_in_a_file_name_a_document_and_a_reply_is_shown_as_text(visit, studio, model):
+    tag = "<img src=x onerror=alert(1)>"
+    said = f"The banner code is {tag} and ![logo](https://example.com/logo.png) and <script>alert(2)</script>."
+    added = studio.add(f"{tag}.txt", said)["document_id"]
+    model.script(said)
+    page = visit(studio)
+    turn = ask(page, f"What is the banner code? {tag}")
+    expect(turn.locator(".prose")).to_contain_text(said)
+    expect(turn).to_contain_text("Written by big")
+    turn.locator("a.marker").first.click()
+    expect(page.locator(".paper")).to_contain_text(said)
+    for path in (
+        page.url,
+        "/library",
+        f"/documents/{added}",
+        "/search?q=banner",
+        link(turn, "Why this answer").get_attribute("href"),
+    ):
+        page.goto(path)
+        expect(page.locator("main")).to_contain_text(tag)
+        expect(page.locator("#app :is(script, img:not([src='/static/icon.svg']))")).to_have_count(0)
+
+
+def test_an_uploaded_page_is_downloaded_and_never_run(visit, company):
+    added = company.add("page.html", "<p>Hello.</p><script>localStorage.ran = 1</script>")["document_id"]
+    page = visit(company)
+    with page.expect_download():
+        page.evaluate(f"location.assign('/v1/documents/{added}/versions/1/file')")
+    assert page.evaluate("localStorage.ran") is None
+
+
+def test_each_kind_of_answer_looks_like_what_it_is(visit, company):
+    company.add("prices.md", (EXAMPLES / "price-list.md").read_bytes())
+    company.add("parking.md", "# Parking rules\n\nA parking permit costs 40 euros a month.")
+    company.add("office.md", "# Office guide\n\nA parking permit costs 55 euros a month.")
+    page = visit(company)
+    expect(ask(page, "Who won the 1998 world cup?").get_by_role("heading")).to_have_text("No answer")
+    conflict = ask(page, "How much does a parking permit cost?")
+    left, right = (side.bounding_box() for side in conflict.locator(".side").all())
+    assert left["y"] == right["y"] and left["x"] < right["x"]
+    assert sorted(re.findall(r"\d+ euros", conflict.text_content())) == ["40 euros", "55 euros"]
+    link(page, "New chat").click()
+    button(ask(page, "How much does the sensor cost?"), "Humidity sensor").click()
+    expect(page.locator(".answer.answered")).to_contain_text("64.00")
+
+
+def test_a_suggestion_is_answered_and_a_complaint_becomes_an_evaluation_case(visit, company):
+    company.add("leave.md", "# Staff FAQ\n\n## Who approves leave?\n\nYour manager approves leave.", readers="everyone")
+    page = visit(company.new_user("ana", groups=["sales"]), permissions=["clipboard-read", "clipboard-write"])
+    button(page, "Who approves leave?").click()
+    button(page, "Copy").click()
+    assert re.fullmatch(
+        r".*Your manager approves leave\. \[1\]\s+\[1\] Staff FAQ, line.*",
+        page.evaluate("navigator.clipboard.readText()"),
+        re.DOTALL,
+    )
+    button(page, "Not helpful").click()
+    page.get_by_label("It is out of date").check()
+    page.get_by_label("Comment").fill("HR does now.")
+    button(page, "Send feedback").click()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    page.reload()
+    expect(button(page, "Not helpful")).to_have_attribute("aria-pressed", "true")
+
+    admin = visit(company, "/admin/feedback")
+    expect(admin.locator(".card")).to_contain_text(re.compile("out of date.*HR does now"))
+    button(admin, "Make an evaluation case").click()
+    link(admin, "In the evaluation cases").click()
+    button(admin, "Set the answer").click()
+    admin.get_by_label("Words that a right answer holds").fill("HR\n")
+    button(admin, "Save").click()
+    expect(admin.get_by_text("Expected: HR")).to_be_visible()
+    case = company.get("/v1/cases.jsonl").json()
+    assert (case["question"], case["answers"], case["groups"]) == ("Who approves leave?", ["HR"], ["sales"])
+
+
+def test_an_attached_file_is_private_and_alone_is_asked(visit, company):
+    company.add("vault.md", VAULT, readers="everyone")
+    page = visit(company)
+    choose_files(page, button(page, "Attach a file"), **{"mine.txt": "The vault code is apricot."})
+    expect(page.locator(".attached")).to_contain_text("mine.txt")
+    expect(ask(page, QUESTION).locator(".prose")).to_have_text("The vault code is apricot.1")
+    page.reload()
+    expect(page.locator(".attached")).to_contain_text("mine.txt")
+    assert "apricot" not in company.new_user("ana").found("vault code")
+
+
+def test_enter_does_not_send_a_word_that_is_still_being_composed(visit, company):
+    company.add("휴가.md", "# 휴가 규정\n\n연차 휴가는 15일입니다.")
+    page = visit(company, locale="ko-KR")
+    expect(page.get_by_role("heading", name="무엇이 궁금하신가요?")).to_be_visible()
+    ime, started = page.context.new_cdp_session(page), []
+    page.on(
+        "request",
+        lambda request: request.url.endswith("/v1/runs") and started.append(request.post_data_json["question"]),
+    )
+    composer(page).fill("연차 휴가는 며칠인가")
+    ime.send("Input.imeSetComposition", {"text": "요", "selectionStart": 1, "selectionEnd": 1})
+    ime.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Enter", "windowsVirtualKeyCode": 13})
+    ime.send("Input.insertText", {"text": "요"})
+    # Safari's order: the composition has ended, and only the key's code tells.
+    ime.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Enter", "windowsVirtualKeyCode": 229})
+    page.keyboard.type("?")
+    page.keyboard.press("Enter")
+    expect(page.locator(".answer")).to_contain_text("15일")
+    assert started == ["연차 휴가는 며칠인가요?"]
+
+
+def test_a_lost_connection_keeps_the_question_and_a_lost_reply_asks_it_once(visit, company):
+    company.add("vault.md", VAULT)
+    page = visit(company)
+    expect(composer(page)).to_be_visible()
+    page.context.set_offline(True)
+    send(page, QUESTION)
+    expect(page.locator(".offline")).to_be_visible()
+    page.context.set_offline(False)
+    expect(page.locator(".offline")).to_be_hidden()
+    page.reload()
+    expect(composer(page)).to_have_value(QUESTION)
+
+    page.route("**/v1/runs", lambda route: (route.fetch(), route.abort()), times=1)
+    composer(page).press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    expect(ask(page, QUESTION)).to_contain_text("tangerine")
+    assert len(company.get("/v1/runs", params={"kind": "answer"}).json()["runs"]) == 1
+
+
+def test_an_ended_session_keeps_the_question_for_the_same_user_and_for_no_other(visit, company):
+    company.add("vault.md", VAULT, readers="everyone")
+    ana = company.new_user("ana")
+    page = visit(ana)
+    expect(composer(page)).to_be_visible()
+
+    def sign_in_again(key=None):
+        key = key or company.post("/v1/users/ana/key").json()["api_key"]
+        composer(page).fill(QUESTION)
+        composer(page).press("Enter")
+        page.get_by_role("dialog").get_by_label("Your key or sign-in link").fill(key)
+        button(page, "Sign in").click()
+
+    sign_in_again()
+    expect(page.locator(".answer")).to_contain_text("tangerine")
+    page.context.clear_cookies()
+    sign_in_again(company.new_user("ben").key)
+    expect(page.locator(".account")).to_contain_text("ben")
+    expect(composer(page)).to_have_value("")
+    expect(page.locator("body")).not_to_contain_text("vault code")
