@@ -54,7 +54,7 @@ def table_to_query(finding: Finding) -> Passage | None:
         set(terms(" ".join([question, *(name for each in finding.asked.expansions for name in each.synonyms)]))),
     )
     totals = [row for row in rows if word and word <= set(terms(row.quote))]
-    fits = {row: _cells_named(row, said) for row in rows if row not in totals}
+    fits = {row: _words_named(row, said) for row in rows if row not in totals}
     named = [row for row, fit in fits.items() if fit and fit == max(fits.values())]
     # A printed table's labels are long and seldom said in full, so there a quoted row stands unless it is to be added.
     if passage.chunk.page and quoted and (totals or not (adds or _RANKS.search(question))):
@@ -62,7 +62,7 @@ def table_to_query(finding: Finding) -> Passage | None:
     if (
         len(rows) < 2
         or (totals and not named)
-        or any(_cells_named(row, said) and len(terms(row.parts[0].cells[0])) > 1 for row in totals)
+        or any(_words_named(row, said) and len(terms(row.parts[0].cells[0])) > 1 for row in totals)
     ):
         return None
     is_column = word <= set(terms(" ".join(passage.chunk.columns)))
@@ -85,7 +85,7 @@ def _rows(passages: list[Passage]) -> list[Excerpt]:
     return [Excerpt(passage, (part,)) for passage in whole for part in passage.chunk.parts if part.kind == "row"]
 
 
-def _cells_named(row: Excerpt, said: set[str]) -> int:
-    """How many of its words' cells the question says in full."""
+def _words_named(row: Excerpt, said: set[str]) -> int:
+    """How many words there are in the cells that the question says in full."""
     labels = (set(terms(cell)) for cell in row.parts[0].cells if re.search(r"[^\W\d]", cell))
-    return sum(bool(label) and label <= said for label in labels)
+    return sum(len(label) for label in labels if label <= said)

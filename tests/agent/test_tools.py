@@ -46,6 +46,13 @@ def test_a_row_that_says_the_answer_is_still_quoted(firm):
     assert "900" in firm.ask("What are the total costs?").text
 
 
+def test_the_row_that_is_named_most_fully_is_the_one_asked_about(firm):
+    rows = "| Rain gauge | 64 | each |\n| Wind vane | 80 | each |\n| Cleaning | 35 | gauge |"
+    firm.add("prices.md", f"# Prices\n\n| Product | Price (EUR) | Unit |\n|---|---|---|\n{rows}")
+    answer = firm.ask("How much does the rain gauge cost?")
+    assert answer.status == "answered" and "64" in answer.text
+
+
 def test_a_sentence_stands_only_with_the_results_own_number_row_and_unit(writer, llm):
     writer.add("sales.csv", sales_csv(20))
     drafts = {

@@ -27,8 +27,8 @@ def test_a_reload_at_the_fortieth_of_a_hundred_sentences_shows_each_once_and_in_
         assert shown() == sentences[:40]
         page.reload()
     expect(turn).to_contain_text(sentences[39])
-    turn.evaluate("""(turn) => new MutationObserver(() => turn.querySelector('.answer') || (window.live = turn.textContent))
-        .observe(turn, {subtree: true, childList: true, characterData: true})""")
+    turn.evaluate("""(it) => new MutationObserver(() => it.querySelector('.answer') || (window.live = it.textContent))
+        .observe(it, {subtree: true, childList: true, characterData: true})""")
     gate.set()
     expect(turn.locator(".answer")).to_be_visible()
     assert shown() == re.findall(r"Close valve \d+\.", page.evaluate("live")) == sentences
@@ -56,7 +56,8 @@ def test_markup_in_a_file_name_a_document_and_a_reply_is_shown_as_text(visit, st
     model.script(said)
     page = visit(studio)
     turn = ask(page, f"What is the banner code? {tag}")
-    expect(turn.locator(".prose")).to_contain_text(said)
+    # Square brackets are kept for citations.
+    expect(turn.locator(".prose")).to_contain_text(said.replace("[logo]", "(logo)"))
     expect(turn).to_contain_text("Written by big")
     turn.locator("a.marker").first.click()
     expect(page.locator(".paper")).to_contain_text(said)
@@ -180,17 +181,17 @@ def test_an_ended_session_keeps_the_question_for_the_same_user_and_for_no_other(
     company.add("vault.md", VAULT, readers="everyone")
     ana = company.new_user("ana")
     page = visit(ana)
-    expect(composer(page)).to_be_visible()
+    page.wait_for_load_state("networkidle")
 
-    def sign_in_again(key=None):
-        key = key or company.post("/v1/users/ana/key").json()["api_key"]
-        composer(page).fill(QUESTION)
+    def sign_in_again(key):
         composer(page).press("Enter")
         page.get_by_role("dialog").get_by_label("Your key or sign-in link").fill(key)
         button(page, "Sign in").click()
 
-    sign_in_again()
+    composer(page).fill(QUESTION)
+    sign_in_again(company.post("/v1/users/ana/key").json()["api_key"])
     expect(page.locator(".answer")).to_contain_text("tangerine")
+    composer(page).fill(QUESTION)
     page.context.clear_cookies()
     sign_in_again(company.new_user("ben").key)
     expect(page.locator(".account")).to_contain_text("ben")

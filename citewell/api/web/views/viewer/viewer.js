@@ -62,7 +62,7 @@ function Cautions({ source, version, versions }) {
     ${
       newer &&
       html`<${Notice} tone="warn">
-        <strong>${t("A newer version exists.")}</strong>
+        <strong>${t("A newer version exists.")}</strong>${" "}
         ${facts.day && t("Version {number} applies from {day}.", facts)}${" "}
         <a href=${versionUrl({ ...source, version: newer.version, page: null, locator: null })}>${t("Open it")}</a
         >${" · "}
