@@ -30,6 +30,16 @@ def test_each_file_shows_what_became_of_it_and_a_locked_one_is_retried_with_its_
     expect(page.locator(".documents tbody tr")).to_have_text([re.compile("locked.pdf.*Everyone.*Ready")])
 
 
+def test_a_pdf_that_was_left_locked_is_unlocked_from_its_own_page(visit, company):
+    locked = pdf("The safe opens at nine.", password="sesame")
+    page = visit(company, f"/documents/{company.send_file('safe.pdf', locked).json()['document_id']}")
+    expect(page.get_by_text("To enter its password")).to_be_visible()
+    choose_files(page, button(page, "Add a version"), **{"safe.pdf": locked})
+    page.get_by_label("The file's password").fill("sesame")
+    page.keyboard.press("Enter")
+    expect(page.locator(".timeline > li")).to_have_text([re.compile("Version 1.*Ready")])
+
+
 def test_a_dropped_or_picked_folder_keeps_its_paths_and_leaves_out_hidden_files(visit, company, write):
     folder = write("rules/hr/leave.md", "Leave is 25 days.").parent.parent
     write("rules/.DS_Store", "x"), write("rules/~$leave.docx", "x")

@@ -403,6 +403,8 @@ export default {
   "The file is empty.": "빈 파일입니다.",
   "The file is larger than the limit of {size}.": "파일이 최대 크기({size})보다 큽니다.",
   "The file is locked with a password.": "암호로 잠긴 파일입니다.",
+  "To enter its password, choose the file again with “Add a version”.":
+    "비밀번호를 입력하려면 “버전 추가”에서 파일을 다시 선택하세요.",
   "The file's password": "파일 암호",
   "The opening": "첫머리",
   "The passages": "검토한 구절",

@@ -26,7 +26,6 @@ export function upload(files, fields, place) {
 export const dismiss = (unwanted) => uploads.set(uploads.get().filter((each) => !unwanted(each)));
 
 export async function retry({ id, documentId, number, fields }, password) {
-  // A password is never stored, so it comes with the file again.
   if (!documentId || password) {
     change(id, { state: "waiting", error: null, version: null, fields: { ...fields, password } });
     return advance();

@@ -16,6 +16,7 @@ import { Loaded } from "../../parts/states.js";
 import { AuthorityField } from "./adding.js";
 import { Diff } from "./diff.js";
 import { readersOf } from "./library.js";
+import { PasswordField, isLocked } from "./locks.js";
 import { isBuilding } from "./status.js";
 import { Timeline } from "./timeline.js";
 import { UploadRow } from "./tray.js";
@@ -95,12 +96,13 @@ function Sharing({ document, reload, onClose }) {
   <//>`;
 }
 
-function NewVersion({ document: { id, key, collection }, file, onClose }) {
-  const [from, setFrom] = useState("");
+function NewVersion({ document: { id, key, collection, versions }, file, onClose }) {
+  const [{ from, password }, bind] = useForm({});
+  const wasLocked = isLocked(versions.at(-1).error, file.name);
   return html`<${FormDialog}
     title=${t("Add a version")}
     verb=${t("Add")}
-    act=${() => upload([{ file, key }], { collection, effective_from: from }, id)}
+    act=${() => upload([{ file, key }], { collection, effective_from: from, password }, id)}
     onClose=${onClose}
   >
     <p class="quiet">${file.name}</p>
@@ -108,8 +110,8 @@ function NewVersion({ document: { id, key, collection }, file, onClose }) {
       type="date"
       label=${t("In force from")}
       hint=${t("Without a date, it is in force from today.")}
-      value=${from}
-      set=${setFrom}
+      ...${bind("from")}
     />
+    ${wasLocked && html`<${PasswordField} ...${bind("password")} />`}
   <//>`;
 }

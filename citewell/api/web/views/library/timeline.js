@@ -9,6 +9,7 @@ import { Field, useForm } from "../../parts/fields.js";
 import { Icon, IconButton } from "../../parts/icon.js";
 import { versionUrl } from "../../parts/source-link.js";
 import { Badge, Failure } from "../../parts/states.js";
+import { isLocked } from "./locks.js";
 import { Building, Status, Warnings, isBuilding } from "./status.js";
 
 /** In the order in which they take effect. */
@@ -31,6 +32,7 @@ function Version({ document, version, reload }) {
   const [dating, setDating] = useState(false);
   const act = useAction((address) => post(address).then(reload));
   const source = { document_id: document.id, version: number };
+  const locked = isLocked(version.error, version.filename);
   const facts = [
     version.filename,
     size(version.size),
@@ -38,7 +40,7 @@ function Version({ document, version, reload }) {
     t("added {moment}", { moment: moment(version.uploaded_at) }),
   ];
   const changes = html`
-    ${["failed", "cancelled"].includes(status) && html`<button type="button" onClick=${() => act.run(`${path}/retry`)}>${t("Retry")}</button>`}
+    ${["failed", "cancelled"].includes(status) && !locked && html`<button type="button" onClick=${() => act.run(`${path}/retry`)}>${t("Retry")}</button>`}
     ${isBuilding(version) && html`<button type="button" onClick=${() => act.run(`runs/${version.run_id}/cancel`)}>${t("Stop")}</button>`}
     <${IconButton} icon="calendar" label=${t("Set the dates")} onClick=${() => setDating(true)} />
     <${Confirmed}
@@ -61,6 +63,7 @@ function Version({ document, version, reload }) {
     <${Building} version=${version} />
     <${Warnings} version=${version} />
     <${Failure} error=${act.error ?? version.error} />
+    ${locked && document.may_change && html`<small>${t("To enter its password, choose the file again with “Add a version”.")}</small>`}
     ${
       status !== "withdrawn" &&
       html`<div class="row">

@@ -5,9 +5,9 @@ import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { dismiss, retry } from "../../lib/uploads.js";
 import { FormDialog } from "../../parts/dialog.js";
-import { Field } from "../../parts/fields.js";
 import { IconButton } from "../../parts/icon.js";
 import { Badge, problemText } from "../../parts/states.js";
+import { PasswordField, isLocked } from "./locks.js";
 import { Building, Meter, Status, Warnings } from "./status.js";
 
 const SHOWN = 50;
@@ -38,9 +38,8 @@ export function UploadRow({ item }) {
   const { id, state, error, version, documentId } = item;
   const name = item.fields.key;
   const [password, setPassword] = useState(null);
-  // Only a PDF can be unlocked here.
-  const isLocked = error?.code === "locked_file" && /\.pdf$/i.test(name);
-  const again = useAction(() => (isLocked ? setPassword("") : retry(item)));
+  const locked = isLocked(error, item.file.name);
+  const again = useAction(() => (locked ? setPassword("") : retry(item)));
   return html`<li>
     <div class="grow">
       ${documentId ? html`<a href="/documents/${documentId}">${name}</a>` : name}
@@ -49,7 +48,7 @@ export function UploadRow({ item }) {
       ${error && html`<p class="error" role="alert">${problemText(again.error ?? error)}</p>`}
     </div>
     ${version ? html`<${Status} version=${version} />` : state === "failed" ? html`<${Badge} tone="bad">${t("Failed")}<//>` : state !== "sending" && html`<${Badge}>${t("Waiting")}<//>`}
-    ${state === "failed" && html`<button type="button" onClick=${again.run}>${isLocked ? t("Enter the password") : t("Retry")}</button>`}
+    ${state === "failed" && html`<button type="button" onClick=${again.run}>${locked ? t("Enter the password") : t("Retry")}</button>`}
     ${["failed", "waiting"].includes(state) && html`<${IconButton} icon="close" label=${t("Remove {name}", { name })} onClick=${() => dismiss((each) => each.id === id)} />`}
     ${
       password !== null &&
@@ -59,14 +58,7 @@ export function UploadRow({ item }) {
         act=${() => retry(item, password)}
         onClose=${() => setPassword(null)}
       >
-        <${Field}
-          type="password"
-          label=${t("The file's password")}
-          autocomplete="off"
-          required
-          value=${password}
-          set=${setPassword}
-        />
+        <${PasswordField} required value=${password} set=${setPassword} />
       <//>`
     }
   </li>`;
