@@ -13,6 +13,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A worker takes a whole file, or all the browser's tests, so that their fixtures are made once. Those go first."""
+    items.sort(key=lambda item: item.path.parent.name != "web")
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("web" if item.path.parent.name == "web" else item.path.stem))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _apart_from_the_developers_own_data(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

@@ -1,6 +1,7 @@
 """The cache of exported models. Once a model is in it, nothing needs the network."""
 
 import hashlib
+import os
 import re
 import shutil
 import subprocess
@@ -89,7 +90,11 @@ def _export(name: str, task: Task, folder: Path, setting: str) -> None:
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir()
     command = [sys.executable, "-P", "-m", "citewell.models.export", name, task, str(draft)]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL)
+    # An export copies the weights many times, and with small pages a third of its time goes to page faults.
+    variables = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ}
+    done = subprocess.run(
+        command, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL, env=variables
+    )
     if done.returncode != 0:
         shutil.rmtree(draft)
         log.debug("The export failed", model=name, output=done.stderr[-4000:])
