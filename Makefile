@@ -15,7 +15,7 @@ GPU ?= $(wildcard .venv/installed-gpu)
 .PHONY: run test models lint install constraints
 
 run: $(INSTALLED)
-	CITEWELL_HOME="$(CITEWELL_HOME)" $(BIN)/citewell serve examples/handbook --port $(PORT) --ask "$(QUESTION)"
+	CITEWELL_HOME="$(CITEWELL_HOME)" $(BIN)/citewell serve examples/handbook --port $(PORT) --link --ask "$(QUESTION)"
 
 test: models
 	$(BIN)/pytest -q -n 2

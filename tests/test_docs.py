@@ -48,7 +48,9 @@ def test_every_command_method_profile_and_limit_is_listed():
 
 
 def test_every_route_is_listed(server):
-    assert set(re.findall(r" (/[\w/{}.]+)`", page("http.md"))) == set(server.admin.get("/openapi.json").json()["paths"])
+    assert set(re.findall(r" (/[\w/{}.-]+)`", page("http.md"))) == set(
+        server.admin.get("/openapi.json").json()["paths"]
+    )
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from citewell.access.accounts import Accounts
-from citewell.core.errors import Unauthenticated
+from citewell.core.errors import StateConflict, Unauthenticated
 from citewell.core.principal import Principal
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.rows import now
@@ -42,7 +42,8 @@ class Sessions:
             user_id = self._accounts.authenticate(key.strip()).user_id or self._accounts.admin_id
             return self._issue(tx, "session", user_id, self._lifetime)
 
-    def open_with_link(self, code: str) -> Pass:
+    def open_with_link(self, code: str, unless_signed_in: str = "") -> Pass:
+        """The link stays unused if that token is the session of someone else."""
         with self._catalog.write() as tx:
             user_id = tx.sessions.holder("link", self._digest(code))
             if user_id is None:
@@ -50,6 +51,12 @@ class Sessions:
                     "This link has been used, or has expired.",
                     "Sign in with your key, or ask for a new link.",
                     "invalid_link",
+                )
+            if tx.sessions.holder("session", self._digest(unless_signed_in)) not in (None, user_id):
+                raise StateConflict(
+                    "This link is for another user than the one who is signed in.",
+                    "Sign out first, or send it again with `replace`.",
+                    "already_signed_in",
                 )
             tx.sessions.remove(self._digest(code))
             return self._issue(tx, "session", user_id, self._lifetime)

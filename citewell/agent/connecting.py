@@ -76,7 +76,7 @@ class Connector:
             ModelInUse(
                 tier=tier,
                 model=at.model if at.provider == "compatible" else f"{at.provider}:{at.model}",
-                url=at.address.origin + at.address.path if is_operator(principal) else "",
+                url=_shown(at) if is_operator(principal) else "",
                 has_key=bool(at.key),
             )
             for tier, at in self._chat_models.tiers.items()
@@ -91,7 +91,7 @@ class Connector:
                 "The chat model comes from the settings.",
                 "Change CITEWELL_LLM_URL and CITEWELL_LLM_MODEL, and restart.",
             )
-        wanted = wanted and self._with_key(wanted)
+        wanted = wanted and self._with_secrets(wanted)
         tiers: Mapping[Tier, Endpoint] = {"strong": self._endpoint(wanted)} if wanted else {}
         with self._catalog.write() as tx:
             tx.preferences.put(_STORED_AS, dump(wanted) if wanted else None)
@@ -109,7 +109,7 @@ class Connector:
         """Greets a model that is not connected yet, or else each one that is."""
         _require_operator(principal)
         tiers: Mapping[Tier, Endpoint] = (
-            {"strong": self._endpoint(self._with_key(wanted))} if wanted else self._chat_models.tiers
+            {"strong": self._endpoint(self._with_secrets(wanted))} if wanted else self._chat_models.tiers
         )
         trials = []
         for tier, at in tiers.items():
@@ -128,8 +128,11 @@ class Connector:
             stored = tx.preferences.get(_STORED_AS)
         return load(Connection, stored) if stored else None
 
-    def _with_key(self, wanted: Connection) -> Connection:
+    def _with_secrets(self, wanted: Connection) -> Connection:
+        """With the parts of the stored connection that a form is not shown, as long as it is to the same server."""
         stored = self._stored()
+        if stored and stored.url and wanted.url == _shown(self._endpoint(stored)):
+            wanted = replace(wanted, url=stored.url)
         if wanted.api_key is not None or not (stored and stored.api_key):
             return wanted
         kept = replace(wanted, api_key=stored.api_key)
@@ -144,6 +147,11 @@ class Connector:
         if endpoint is None:
             raise InvalidInput("No chat model is named.", "Give its server's address, its name, or both.")
         return endpoint
+
+
+def _shown(at: Endpoint) -> str:
+    """An address's user and query may be secrets."""
+    return at.address.origin + at.address.path
 
 
 def _require_operator(principal: Principal) -> None:

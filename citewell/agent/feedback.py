@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from citewell.access.policy import require_admin
+from citewell.agent.requests import request_of
 from citewell.core import limits
 from citewell.core.dates import to_date
 from citewell.core.errors import InvalidInput, NotFound
@@ -73,6 +74,7 @@ class Cases:
 
 def _case_of(tx: Transaction, run: RunRow) -> Case:
     asker, said = load(Principal, run.principal), tx.feedback.of(run.id)
+    query = request_of(run.input).query
     earlier = takewhile(lambda each: each.id != run.id, tx.conversations.exchanges(run.conversation_id or ""))
     follows = [each.input["text"] for each in earlier if each.status == "succeeded"]
     return Case(
@@ -81,6 +83,8 @@ def _case_of(tx: Transaction, run: RunRow) -> Case:
         question=run.input["text"],
         follows=follows[-_MESSAGES_BEFORE:] if run.result and run.result.get("understood") else [],
         as_of=to_date(run.input["as_of"], "as_of"),
+        collections=list(query.collections),
+        documents=list(query.documents or ()),
         groups=None if asker.is_admin else list(asker.groups),
         note=said.comment if said else "",
     )

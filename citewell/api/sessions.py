@@ -16,10 +16,11 @@ router = APIRouter(prefix="/v1/session")
 
 
 class Credentials(Body):
-    """One of the two."""
+    """Either `key` or `code`. A code takes the place of another user's session only with `replace`."""
 
     key: str | None = None
     code: str | None = None
+    replace: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +45,12 @@ def sign_in(body: Credentials, request: Request, response: Response, app: App) -
     is_json = request.headers.get("content-type", "").lower().startswith("application/json")
     if not is_json or bool(body.key) == bool(body.code):
         raise InvalidInput("Signing in takes a key or a link's code.", "Send either `key` or `code`, as JSON.")
-    opened = app.sessions.open_with_key(body.key) if body.key else app.sessions.open_with_link(body.code or "")
+    before = cookies.token_of(request) or ""
+    if body.code:
+        opened = app.sessions.open_with_link(body.code, unless_signed_in="" if body.replace else before)
+    else:
+        opened = app.sessions.open_with_key(body.key or "")
+    app.sessions.close(before)
     cookies.set_session(request, response, opened)
     return _session(app, app.sessions.principal(opened.secret), opened.secret)
 

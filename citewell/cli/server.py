@@ -33,10 +33,13 @@ _HOW_TO_SIGN_IN = "Open that address and sign in with a key, or run `citewell us
 
 
 class Server:
-    def __init__(self, parts: Parts, listener: socket.socket, as_json: bool) -> None:
+    def __init__(self, parts: Parts, listener: socket.socket, as_json: bool, with_link: bool | None) -> None:
         self._parts = parts
         self._listener = listener
         self._as_json = as_json
+        # What a service prints is kept in logs.
+        is_personal = sys.stdout.isatty() and is_loopback(listener.getsockname()[0])
+        self._with_link = is_personal if with_link is None else with_link
         self._url = local_url(listener)
         self._ready = threading.Event()
 
@@ -94,8 +97,7 @@ class Server:
 
     def _announce(self, client: Client) -> None:
         key = self._parts.accounts.first_admin_key()
-        # A server for other machines is a service, and what a service prints is kept in logs.
-        link = client.sign_in_link(ADMIN.name) if is_loopback(self._listener.getsockname()[0]) else None
+        link = client.sign_in_link(ADMIN.name) if self._with_link else None
         if self._as_json:
             print(
                 json.dumps({"url": self._url, "home": str(self._parts.folder.path), "admin_key": key, "link": link}),

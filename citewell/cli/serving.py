@@ -15,6 +15,9 @@ def serve(
     host: Annotated[str, Option(help="The address to listen on. 0.0.0.0 lets other machines in.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
     ask: Annotated[str | None, Option(metavar="QUESTION", help="Answer this once the files are in.")] = None,
+    link: Annotated[
+        bool | None, Option(help="Print a link that signs the admin in. By default only in a terminal, on loopback.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Serve the web app and the HTTP API. The first start makes the admin key and shows it once."""
@@ -38,4 +41,4 @@ def serve(
         from citewell.parts import Parts
 
         with closing(Parts(settings)) as parts:
-            Server(parts, listener, as_json).run(files, question)
+            Server(parts, listener, as_json, link).run(files, question)

@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 from citewell.cli.client import Client
 from citewell.core.documents import Document, Version
 from citewell.core.errors import InvalidInput
+from citewell.core.principal import fold
 from citewell.core.runs import Json
 from citewell.eval.drafting import from_case, from_document, from_trace
 from citewell.eval.sets import DOCS, GLOSSARY, QUESTIONS, Question, as_lines
@@ -30,7 +31,12 @@ def write_set(client: Client, folder: Path, collection: str | None, per_document
         (folder / DOCS / name).write_bytes(client.original(document.id, version.version))
         questions += from_document(name, document.title, client.blocks(document.id, version.version), per_document)
     questions += islice(_asked(client, names), past)
-    questions += map(from_case, client.cases())
+    copied = {fold(document.collection) for document, _ in current}
+    questions += (
+        from_case(case)
+        for case in client.cases()
+        if copied.issuperset(case.collections) and names.keys() >= set(case.documents)
+    )
     for name, text in ((QUESTIONS, as_lines(questions)), (GLOSSARY, client.call(Json, "GET", "glossary")["text"])):
         (folder / name).touch(mode=0o600)
         (folder / name).write_text(text, encoding="utf-8")

@@ -37,7 +37,7 @@ class Unanswered:
 
 @dataclass(frozen=True, kw_only=True)
 class Case:
-    """A question to ask again in every evaluation, as it was asked."""
+    """A question to ask again in every evaluation. It outlives its run."""
 
     id: str
     run_id: str
@@ -45,6 +45,9 @@ class Case:
     follows: list[str]
     """The messages before it in its conversation."""
     as_of: date | None
+    collections: list[str]
+    documents: list[str]
+    """Where it was asked to look. Both are empty for everywhere."""
     groups: list[str] | None
     """The asker's. None for an admin."""
     note: str

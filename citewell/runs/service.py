@@ -152,9 +152,11 @@ class Runs:
         if everyone:
             require_admin(principal, "list everyone's runs")
         with self._catalog.read() as tx:
-            return tx.activity.runs(
-                principal.tenant, None if everyone else own_label(principal), kinds, statuses, before, limit
-            )
+            owner, scope = None if everyone else own_label(principal), scope_of(principal)
+            return [
+                (at, run if tx.versions.all_readable(scope, tx.runs.sources(run.id)) else replace(run, error=None))
+                for at, run in tx.activity.runs(principal.tenant, owner, kinds, statuses, before, limit)
+            ]
 
     def events(self, principal: Principal, run_id: str, after: int = 0) -> tuple[list[Event], bool]:
         """The next events after an id, and whether the run has ended with no more to come."""

@@ -13,11 +13,12 @@ from citewell.store.schema import documents, runs
 
 _QUESTION = runs.c.input["text"].as_string()
 _DOCUMENT = runs.c.input["document_id"].as_string()
+_KEY = sa.select(documents.c.key).where(documents.c.id == _DOCUMENT).scalar_subquery()
 _TITLE = sa.func.coalesce(
     _QUESTION,
     runs.c.input[("template", "title")].as_string(),
     runs.c.input[("asked", "text")].as_string(),
-    sa.select(documents.c.key).where(documents.c.id == _DOCUMENT).scalar_subquery(),
+    _KEY,
     "",
 )
 
@@ -26,13 +27,13 @@ class ActivityRows(Rows):
     def runs(
         self, tenant: str, owner: str | None, kinds: Sequence[str], statuses: Sequence[str], before: int, limit: int
     ) -> list[tuple[int, RunSummary]]:
-        """Without the runs that other runs started."""
+        """Without the runs that other runs started, or that built a document which is gone."""
         query = sa.select(
             *runs.c["sequence", "id", "kind", "status", "created_at", "progress", "error"],
             runs.c.principal["name"].as_string().label("owner"),
             _TITLE.label("title"),
             _DOCUMENT.label("document_id"),
-        ).where(runs.c.tenant == tenant, runs.c.parent_id.is_(None))
+        ).where(runs.c.tenant == tenant, runs.c.parent_id.is_(None), _DOCUMENT.is_(None) | _KEY.is_not(None))
         conditions: list[Any] = [runs.c.owner == owner] if owner else []
         conditions += [runs.c.kind.in_(kinds)] if kinds else []
         conditions += [runs.c.status.in_(statuses)] if statuses else []

@@ -134,3 +134,11 @@ def test_a_question_is_listed_as_unanswered_until_it_gets_an_answer(company):
     company.add("shed.md", "The key of the shed is at reception.")
     asked(company, "Where is the key of the shed?")
     assert [each["question"] for each in company.get("/v1/unanswered").json()["questions"]] == ["Who waters the ferns?"]
+
+
+def test_a_failed_upload_leaves_the_list_of_runs_with_its_document(company):
+    sent = company.send_file("merger.pdf", pdf("Soon.", password="sesame")).json()
+    company.ended(sent["run_id"])
+    assert "merger" in company.get("/v1/runs?everyone=true").text
+    company.delete(f"/v1/documents/{sent['document_id']}")
+    assert company.get("/v1/runs?everyone=true").json()["runs"] == []

@@ -8,7 +8,8 @@ QUESTION = "What is the vault code?"
 
 def operations(server):
     paths = server.admin.get("/openapi.json").json()["paths"]
-    return [(method.upper(), path) for path, methods in paths.items() for method in methods if path != "/readyz"]
+    found = {(method.upper(), path) for path, methods in paths.items() for method in methods}
+    return sorted(found - {("GET", "/readyz"), ("POST", "/v1/session")})
 
 
 def test_every_route_needs_a_key(server):
@@ -30,7 +31,7 @@ def test_no_route_gives_an_outsider_anything_of_a_document(server, company, outs
     else:
         caller = company.new_user("ana") if outsider == "colleague" else server.new_tenant()
 
-    names = {"document_id": upload["document_id"], "number": 1, "page": 1, "table": 1}
+    names = {"document_id": upload["document_id"], "number": 1, "page": 1, "table": 1, "chunk": 0}
     for method, path in operations(server):
         if "{document_id}" in path or "{run_id}" in path:
             for run_id in (run["id"], upload["run_id"]):

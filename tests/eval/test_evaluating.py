@@ -3,6 +3,7 @@ import json
 import pytest
 
 from citewell import Citewell, InvalidInput
+from citewell.core.principal import ADMIN
 from citewell.core.settings import load_settings
 from citewell.eval.running import evaluate
 from tests.support import EXAMPLES, citewell, pdf
@@ -117,6 +118,13 @@ def test_a_set_is_started_from_documents_and_past_questions_and_a_trace_is_shown
             )
         )
         kb.set_glossary("fob = key")
+        gone = kb.add(write("gone.md", "The gate is green.")).document_id
+        for question, documents in (("Is the gate green?", [gone]), ("Who mends bikes?", None)):
+            [_, reply] = kb.messages(kb.ask(question, documents=documents).conversation_id)
+            kb._parts.cases.add(ADMIN, reply.run_id)
+        for conversation in kb.conversations():
+            kb.delete_conversation(conversation.id)
+        kb.delete(gone)
         trace_id = kb.ask("When is a lost key replaced?").trace_id
     shown = citewell(by_keywords.home, "trace", **BY_KEYWORDS).stdout
     assert trace_id in shown and "fused" in shown and "fees.md, version 1" in shown
@@ -127,5 +135,6 @@ def test_a_set_is_started_from_documents_and_past_questions_and_a_trace_is_shown
         "A lost key is replaced within how many days by the desk?",
         "In fees, what is Fee for Key?",
         "When is a lost key replaced?",
+        "Who mends bikes?",
     ]
     assert run.lost_at == {}

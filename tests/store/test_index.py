@@ -44,7 +44,7 @@ def test_both_legs_filter_by_tenant_reader_date_collection_and_document(index):
         )
     assert found(index) == {1, 2, 3}
     assert found(index, replace(SCOPE, readers=None)) == {1, 2, 3, 4}
-    assert found(index, replace(SCOPE, collection="people")) == {2}
+    assert found(index, replace(SCOPE, collections=("people",))) == {2}
     assert found(index, replace(SCOPE, documents=("d3", "d4"))) == {3}
     assert found(index, replace(SCOPE, documents=())) == set()
     assert found(index, hidden=[1, 2]) == {3}

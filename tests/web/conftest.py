@@ -12,7 +12,7 @@ expect.set_options(timeout=30_000)
 
 
 # Playwright keeps an event loop running in this thread, which other tests must not find.
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if program is None:
@@ -28,13 +28,13 @@ def visit(browser):
         yield lambda caller, path="/", **options: opened.enter_context(signed_in(browser, caller, path, **options))
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def model():
     with ChatServer() as running:
         yield running
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def writing_server(tmp_path_factory, model):
     with Server(tmp_path_factory.mktemp("web"), CITEWELL_LLM_URL=model.url, CITEWELL_LLM_MODEL="big") as running:
         yield running

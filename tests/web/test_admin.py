@@ -7,8 +7,9 @@ from tests.web.browsing import ask, button, link
 
 def test_the_link_at_start_signs_in_once_and_a_model_is_tested_and_connected_for_good(visit, tmp_path, write):
     vault = write("vault.md", "The vault opens at 9 am.")
+    light = {f"CITEWELL_{name}_MODEL": "none" for name in ("EMBEDDING", "READER", "CHECK")}
     with ChatServer() as model:
-        with Server(tmp_path / "home", vault) as server:
+        with Server(tmp_path / "home", vault, "--link", **light) as server:
             address = server.printed[-1]["link"]
             page = visit(server.admin, address, sign_in=False)
             expect(page.locator(".account")).to_contain_text("admin")
@@ -30,11 +31,17 @@ def test_the_link_at_start_signs_in_once_and_a_model_is_tested_and_connected_for
             expect(ask(page, "When does the vault open?")).to_contain_text("Written by scripted")
             assert "sk-secret" not in server.admin.get("/v1/chat-model").text
 
-        with Server(tmp_path / "home") as server, ChatServer() as elsewhere:
+        with Server(tmp_path / "home", **light) as server, ChatServer() as elsewhere:
+            assert server.printed[-1]["link"] is None
             for tried in (None, {"url": model.url, "model": "other"}, {"url": elsewhere.url}):
                 assert server.admin.post("/v1/chat-model/test", json=tried).json()["trials"][0]["failure"] is None
             assert [headers["authorization"] for _, headers in model.heads[-2:]] == ["Bearer sk-secret"] * 2
             assert "sk-secret" not in str(elsewhere.heads)
+            server.admin.put("/v1/chat-model", json={"url": f"{model.url}?api-version=7", "model": "one"})
+            [shown] = server.admin.get("/v1/chat-model").json()["models"]
+            server.admin.put("/v1/chat-model", json={"url": shown["url"], "model": "two"})
+            server.admin.post("/v1/chat-model/test")
+            assert "?" not in shown["url"] and model.heads[-1][0].endswith("?api-version=7")
             assert server.admin.delete("/v1/chat-model").json()["models"] == []
 
 
@@ -56,3 +63,17 @@ def test_a_new_user_signs_in_by_their_link_and_is_out_once_disabled(visit, compa
     expect(admin.locator(".list")).to_contain_text("Disabled")
     link(page, "Library").click()
     expect(page.get_by_text("Your session has ended")).to_be_visible()
+
+
+def test_a_link_for_someone_else_asks_before_it_takes_over_and_ends_the_session(visit, company):
+    company.new_user("ana")
+    path = company.post("/v1/users/ana/link").json()["path"]
+    page = visit(company, path)
+    [cookie] = page.context.cookies()
+    button(page, "Cancel").click()
+    expect(page.locator(".account")).to_contain_text("boss")
+    page.goto(path)
+    button(page, "Use the link").click()
+    expect(page.locator(".account")).to_contain_text("ana")
+    former = {"Authorization": "", "Cookie": f"citewell_session={cookie['value']}"}
+    assert company.get("/v1/session", headers=former).status_code == 401

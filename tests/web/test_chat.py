@@ -126,8 +126,8 @@ def test_a_suggestion_is_answered_and_a_complaint_becomes_an_evaluation_case(vis
     assert (case["question"], case["answers"], case["groups"]) == ("Who approves leave?", ["HR"], ["sales"])
 
 
-def test_an_attached_file_is_private_and_alone_is_asked(visit, company):
-    company.add("vault.md", VAULT, readers="everyone")
+def test_an_attached_file_is_private_beside_a_shared_namesake_and_alone_is_asked(visit, company):
+    company.add("mine.txt", VAULT, readers="everyone", collection="personal:boss")
     page = visit(company)
     choose_files(page, button(page, "Attach a file"), **{"mine.txt": "The vault code is apricot."})
     expect(page.locator(".attached")).to_contain_text("mine.txt")

@@ -11,13 +11,14 @@ SPILLING = """() => [...document.querySelectorAll('html, .page, .thread, .dock, 
 def test_no_page_has_a_serious_barrier_or_scrolls_sideways(visit, writing_server, model, tmp_path):
     with Hook() as hook:
         pages = furnish(writing_server.admin, model, hook, tmp_path)
-    faults, axe = [], Axe()
+    faults = []
     for options in ({}, {"viewport": PHONE, "locale": "ko-KR", "color_scheme": "dark"}):
         page = visit(writing_server.admin, **options)
         for name in walk(page, pages):
-            serious = (
-                each for each in axe.run(page).response["violations"] if each["impact"] in ("serious", "critical")
-            )
+            if not page.evaluate("'axe' in window"):
+                page.evaluate(Axe().axe_script)
+            found = page.evaluate("axe.run({resultTypes: ['violations']}).then((all) => all.violations)")
+            serious = (each for each in found if each["impact"] in ("serious", "critical"))
             faults += [(name, options, each["id"], each["nodes"][0]["html"]) for each in serious]
             faults += [(name, options, "too wide", each) for each in page.evaluate(SPILLING)]
     assert faults == []

@@ -40,6 +40,19 @@ def test_a_pdf_that_was_left_locked_is_unlocked_from_its_own_page(visit, company
     expect(page.locator(".timeline > li")).to_have_text([re.compile("Version 1.*Ready")])
 
 
+def test_a_new_version_keeps_its_readers_unless_others_are_chosen(visit, company):
+    url = "/v1/documents/" + company.add("pay.md", "Pay is due in May.", readers="group:hr")["document_id"]
+    page = visit(company, "/library")
+    add_files(page, **{"pay.md": "Pay is due in June."})
+    expect(page.get_by_text("1 of 1 added")).to_be_visible()
+    assert company.get(url).json()["readers"] == ["group:hr"]
+    choose_files(page, button(page, "Add files"), **{"pay.md": "Pay is due in July."})
+    page.get_by_label("Everyone").uncheck()
+    button(page.get_by_role("dialog"), "Add").click()
+    expect(page.get_by_text("2 of 2 added")).to_be_visible()
+    assert company.get(url).json()["readers"] == ["user:boss"]
+
+
 def test_a_dropped_or_picked_folder_keeps_its_paths_and_leaves_out_hidden_files(visit, company, write):
     folder = write("rules/hr/leave.md", "Leave is 25 days.").parent.parent
     write("rules/.DS_Store", "x"), write("rules/~$leave.docx", "x")

@@ -52,6 +52,28 @@ def test_a_send_waits_for_approval_its_report_downloads_and_a_second_user_sees_n
     expect(other.locator("body")).not_to_contain_text("ault")
 
 
+def test_each_approval_of_a_task_is_shown_in_its_turn_also_after_a_reload(visit, writing_server, studio, model):
+    studio.add("vault.md", FACT, readers="everyone")
+    with Hook() as hook:
+        tenant = {"Citewell-Tenant": studio.get("/v1/session").json()["tenant"]}
+        for name in ("one", "two"):
+            destination = {"address": hook.address, "audience": "everyone"}
+            writing_server.admin.put(f"/v1/destinations/{name}", json=destination, headers=tenant)
+        preview = Call("preview_report", {"title": "Vault hours", "text": f"{FACT} [1]"})
+        model.script(preview, sending("one"), sending("two"), "Sent.")
+        page = visit(studio)
+        button(page, "Agent").click()
+        card = send(page, "Send both the time at which the vault opens.").locator(".approval")
+        expect(card).to_contain_text("destination: one")
+        button(card, "Approve").click()
+        expect(card).to_contain_text("destination: two")
+        page.reload()
+        expect(card).to_contain_text("destination: two")
+        button(card, "Deny").click()
+        expect(page.locator(".answer")).to_contain_text("not done")
+        assert len(hook.received) == 1
+
+
 def test_a_report_is_written_while_its_owner_is_away(visit, studio, model):
     studio.add("vault.md", FACT)
     gate = threading.Event()

@@ -10,6 +10,13 @@ from tests.support import EXAMPLES, sales_csv, sending
 
 LEAVE = "Full-time employees receive 25 days of paid annual leave each year."
 ADMIN = "people collections databases glossary model destinations failures unanswered feedback cases conflicts"
+GO = """async (path) => {
+    const { go } = await import('/static/lib/router.js');
+    for (const address of ['/elsewhere', path]) {
+        go(address);
+        await new Promise(requestAnimationFrame);
+    }
+}"""
 TEMPLATE = {
     "title": "Sales and refunds",
     "sections": [
@@ -95,7 +102,8 @@ def furnish(boss, model, hook, folder):
 def walk(page, pages):
     """Stops at each page, once it has loaded, and at each dialog that an admin's main button opens."""
     for name, path in pages.items():
-        page.goto(path)
+        assert page.request.get(path).ok
+        page.evaluate(GO, path)
         expect(page.locator("main h1")).to_be_attached()
         if "cite=" in path:
             expect(page.locator(".evidence :is(.sheet, .paper, table)").first).to_be_visible()

@@ -3,8 +3,8 @@ export default {
   "A deleted document": "삭제된 문서",
   "A document may be missing, or not shared with those who ask.":
     "문서가 없거나 질문한 사람에게 공유되지 않았을 수 있습니다.",
-  "A file whose name is in the collection already becomes a new version, and keeps its readers.":
-    "컬렉션에 같은 이름의 파일이 있으면 새 버전이 되며, 열람자는 그대로 유지됩니다.",
+  "A file whose name is in the collection already becomes a new version. It keeps its readers, unless you change them here.":
+    "컬렉션에 같은 이름의 파일이 있으면 새 버전이 되며, 여기서 바꾸지 않으면 열람자는 그대로 유지됩니다.",
   "A group": "그룹",
   "A group exists once someone is in it. Share documents with a group, and its members can read them.":
     "그룹은 구성원을 넣으면 만들어집니다. 문서를 그룹과 공유하면 그 구성원이 읽을 수 있습니다.",
@@ -31,8 +31,13 @@ export default {
   "added {moment}": "{moment} 추가",
   Address: "주소",
   Admin: "관리자",
-  "Admins see this, with your name, the question and the answer.": "이름, 질문, 답변과 함께 관리자에게 표시됩니다.",
+  "Admins see this, with your name, the question and the answer. They may keep it, and the questions that led to it, as an evaluation case.":
+    "이름, 질문, 답변과 함께 관리자에게 표시됩니다. 관리자는 앞선 질문과 함께 평가 사례로 보관할 수 있습니다.",
   Agent: "에이전트",
+  "You are signed in as {name}. Using the link signs you out, and uses it up.":
+    "현재 {name} 계정으로 로그인되어 있습니다. 링크를 사용하면 로그아웃되며, 이 링크는 다시 쓸 수 없습니다.",
+  "Use the link": "링크 사용",
+  "This link is for someone else": "다른 사용자의 링크입니다",
   "All collections": "모든 컬렉션",
   "An admin can give you either.": "관리자에게 받을 수 있습니다.",
   "An admin has to allow a destination first.": "관리자가 먼저 수신처를 허용해야 합니다.",
@@ -186,7 +191,8 @@ export default {
   "Its name on that server, or openai:NAME, anthropic:NAME or google:NAME.":
     "서버에서 쓰는 모델 이름, 또는 openai:이름, anthropic:이름, google:이름.",
   "Its owner and admins always may.": "소유자와 관리자는 항상 읽을 수 있습니다.",
-  "Its questions and answers are deleted for good.": "질문과 답변이 영구히 삭제됩니다.",
+  "Its questions and answers are deleted for good. A question that an admin has made an evaluation case stays there.":
+    "질문과 답변이 영구히 삭제됩니다. 관리자가 평가 사례로 만든 질문은 그곳에 남습니다.",
   "Its reply, unchecked": "검증 전 응답",
   Key: "키",
   Keywords: "키워드",

@@ -26,7 +26,6 @@ const EVENTS = {
   sentence: ({ pieces }, piece) => ({ pieces: [...pieces.slice(0, piece.index), piece] }),
   reset: ({ pieces }, { keep }) => ({ pieces: pieces.slice(0, keep) }),
   outline: (_, outline) => ({ outline }),
-  approval: (_, { approval_id }) => ({ approvalId: approval_id }),
 };
 
 /** A run as it goes: `{status, progress, pieces, outline, approvalId}`, and at its end `result` or `error`. */
@@ -71,8 +70,13 @@ function follow(id, change) {
       const run = await get(`runs/${id}`);
       if (!wanted) return;
       if (hasEnded(run.status)) change(() => run);
-      else if (run.status === "waiting") later();
-      else open();
+      else if (run.status !== "waiting") open();
+      else {
+        // It may have gone on since the last look, and be waiting for another.
+        const pending = (await get("approvals")).approvals.find((each) => each.run_id === id);
+        if (pending && wanted) change(() => ({ approvalId: pending.id }));
+        later();
+      }
     } catch (error) {
       if (error.status === 404) change(() => ({ status: "failed", error, pieces: [] }));
       else later();

@@ -18,7 +18,7 @@ import { Brand, Navigation } from "./navigation.js";
 import { Report } from "./reports/report.js";
 import { Reports } from "./reports/reports.js";
 import { Search } from "./search.js";
-import { SignIn, SignInAgain } from "./sign-in.js";
+import { SignIn, SignInAgain, SwitchUser } from "./sign-in.js";
 import { Trace } from "./trace/trace.js";
 import { VersionPage } from "./viewer/version-page.js";
 
@@ -35,17 +35,17 @@ const ROUTES = [
   [/^\/admin(?:\/(?<section>\w+))?$/, Admin],
 ];
 
-/** Uses the code of a sign-in link, if the address has one. Gives what was wrong with it. */
+/** Uses the code of a sign-in link, if the address has one. Gives the code if it was refused, and why. */
 async function enter() {
   const code = new URLSearchParams(location.hash.slice(1)).get("code");
-  if (!code) return (await checkSession(), null);
+  if (!code) return (await checkSession(), {});
   const refusal = await signIn({ code }).then(
     () => null,
-    (problem) => (problem.status === 401 ? problem : Promise.reject(problem)),
+    (problem) => ([401, 409].includes(problem.status) ? problem : Promise.reject(problem)),
   );
   history.replaceState(null, "", location.pathname + location.search);
   if (refusal) await checkSession();
-  return refusal;
+  return { code, refusal };
 }
 
 export function App() {
@@ -55,9 +55,11 @@ export function App() {
     addEventListener("hashchange", entering.reload);
     addEventListener("focus", () => checkSession().catch(() => {}));
   }, []);
-  if (me) return html`<${Shell} />`;
+  const { code, refusal } = entering.data ?? {};
+  const offered = refusal?.code === "already_signed_in";
+  if (me) return html`<${Shell} />${offered && html`<${SwitchUser} code=${code} onClose=${entering.reload} />`}`;
   return html`<main class="door">
-    <${Loaded} load=${entering}>${(refusal) => html`<${SignIn} refusal=${refusal} />`}<//>
+    <${Loaded} load=${entering}>${() => html`<${SignIn} refusal=${refusal} />`}<//>
   </main>`;
 }
 

@@ -1,8 +1,9 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { signIn } from "../lib/api.js";
+import { session, signIn } from "../lib/api.js";
 import { useAction } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
+import { FormDialog } from "../parts/dialog.js";
 import { Field } from "../parts/fields.js";
 import { Failure } from "../parts/states.js";
 import { LanguageField } from "./account.js";
@@ -46,3 +47,14 @@ export function SignInAgain() {
     <${SignIn} again />
   </dialog>`;
 }
+
+/** Asked before someone else's link takes the place of this session. */
+export const SwitchUser = ({ code, onClose }) =>
+  html`<${FormDialog}
+    title=${t("This link is for someone else")}
+    verb=${t("Use the link")}
+    act=${() => signIn({ code, replace: true })}
+    onClose=${onClose}
+  >
+    <p>${t("You are signed in as {name}. Using the link signs you out, and uses it up.", session.get())}</p>
+  <//>`;

@@ -12,6 +12,9 @@ import { UploadRow } from "../library/tray.js";
 
 const isBeingRead = (document) => document.versions.at(-1).status === "processing";
 
+/** Under its bare name, a file would become a version of any namesake, and take on that one's readers. */
+const apart = ({ file }) => ({ file, key: `attached/${crypto.getRandomValues(new Uint32Array(1))}/${file.name}` });
+
 export function useAttachments(place, { value: ids, set }) {
   const mine = useStore(uploads).filter((each) => each.place === place);
   const load = useLoad(async () => (ids.length ? (await get("documents", { ids })).documents : []), [ids], {
@@ -24,7 +27,7 @@ export function useAttachments(place, { value: ids, set }) {
     set((now) => [...new Set([...now, ...accepted.map((each) => each.documentId)])]);
     dismiss((each) => accepted.some(({ id }) => id === each.id));
     load.reload();
-  }, [accepted.length]);
+  }, [accepted.map((each) => each.id).join()]);
   const documents = load.data ?? [];
   return {
     ids,
@@ -33,7 +36,7 @@ export function useAttachments(place, { value: ids, set }) {
     sending: mine,
     pending:
       mine.some((each) => each.state !== "failed") || (ids.length > 0 && load.loading) || documents.some(isBeingRead),
-    add: (files) => upload(files, { collection: session.get().personal_collection }, place),
+    add: (files) => upload(files.map(apart), { collection: session.get().personal_collection }, place),
     drop: (id) => set(ids.filter((each) => each !== id)),
   };
 }
@@ -41,7 +44,7 @@ export function useAttachments(place, { value: ids, set }) {
 export function Attachments({ ids, documents, loading, sending, drop }) {
   const chip = (id) => {
     const document = documents.find((each) => each.id === id);
-    const name = document?.key ?? (loading ? t("Loading") : t("A deleted document"));
+    const name = document?.versions.at(-1).filename ?? (loading ? t("Loading") : t("A deleted document"));
     return html`<span class="chip" key=${id}>
       ${document && isBeingRead(document) ? html`<span class="spinner" role="img" aria-label=${t("Reading")} />` : html`<${Icon} name="file" />`}
       <span>${name}</span>

@@ -129,7 +129,7 @@ function Heading({ id, title, change }) {
     <h1>${title}</h1>
     <${IconButton} icon="edit" label=${t("Rename the conversation")} onClick=${() => setTyped(title)} />
     <${Confirmed} icon="trash" label=${t("Delete the conversation")} verb=${t("Delete")} act=${erase}>
-      ${t("Its questions and answers are deleted for good.")}
+      ${t("Its questions and answers are deleted for good. A question that an admin has made an evaluation case stays there.")}
     <//>
     ${
       typed !== null &&

@@ -49,7 +49,7 @@ function Complaint({ id, save, onClose }) {
     </fieldset>
     <${Field}
       label=${t("Comment")}
-      hint=${t("Admins see this, with your name, the question and the answer.")}
+      hint=${t("Admins see this, with your name, the question and the answer. They may keep it, and the questions that led to it, as an evaluation case.")}
       rows="3"
       maxlength="2000"
       value=${comment}

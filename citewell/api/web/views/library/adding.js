@@ -18,11 +18,13 @@ export const AuthorityField = (bound) =>
   />`;
 
 export function Adding({ files, collections, onClose }) {
-  const { role, default_collection: usual, personal_collection: own } = session.get();
+  const { name, role, default_collection: usual, personal_collection: own } = session.get();
   const usualReaders = (collection) => (collection === own ? [] : ["everyone"]);
   const [values, bind] = useForm({ collection: usual, readers: null, effective_from: "", authority: "" });
   const { readers: chosen, ...fields } = values;
   const readers = chosen ?? usualReaders(values.collection);
+  // Unless readers were chosen here, a new version keeps its document's. A form cannot hold an empty list.
+  const sharing = chosen ? { readers: chosen.length ? chosen : `user:${name}` } : { default_readers: readers };
   // Only a collection's writers are told who its writers are.
   const writable = collections.filter((each) => !each.owner && (role === "admin" || each.writers.length));
   const names = [...new Set([usual, own, ...writable.map((each) => each.name)])];
@@ -34,7 +36,7 @@ export function Adding({ files, collections, onClose }) {
   return html`<${FormDialog}
     title=${title}
     verb=${t("Add")}
-    act=${() => upload(files, { ...fields, default_readers: readers }, "library")}
+    act=${() => upload(files, { ...fields, ...sharing }, "library")}
     onClose=${onClose}
   >
     <p class="quiet">
@@ -42,12 +44,12 @@ export function Adding({ files, collections, onClose }) {
     </p>
     <${Field}
       label=${t("Collection")}
-      options=${names.map((name) => [name, collectionName(name)])}
+      options=${names.map((each) => [each, collectionName(each)])}
       ...${bind("collection")}
     />
     <${Readers}
       label=${t("Who may read")}
-      hint=${t("A file whose name is in the collection already becomes a new version, and keeps its readers.")}
+      hint=${t("A file whose name is in the collection already becomes a new version. It keeps its readers, unless you change them here.")}
       ...${bind("readers")}
       value=${readers}
     />

@@ -36,7 +36,7 @@ export function Tray({ items }) {
 
 export function UploadRow({ item }) {
   const { id, state, error, version, documentId } = item;
-  const name = item.fields.key;
+  const name = item.place === "library" ? item.fields.key : item.file.name;
   const [password, setPassword] = useState(null);
   const locked = isLocked(error, item.file.name);
   const again = useAction(() => (locked ? setPassword("") : retry(item)));

@@ -40,6 +40,8 @@ export function Pages({ source, quote, count }) {
     return () => area.removeEventListener("keydown", onKey);
   });
 
+  const number = useRef();
+  useLayoutEffect(() => void (number.current.value = page), [page]);
   const typed = ({ currentTarget }) => {
     currentTarget.value = within(parseInt(currentTarget.value) || page);
     turnTo(Number(currentTarget.value));
@@ -53,7 +55,7 @@ export function Pages({ source, quote, count }) {
           aria-disabled=${page === 1}
           onClick=${() => turnTo(page - 1)}
         />
-        <input key=${page} inputmode="numeric" aria-label=${t("Page")} defaultValue=${page} onChange=${typed} />
+        <input ref=${number} inputmode="numeric" aria-label=${t("Page")} onChange=${typed} />
         <span class="quiet">/ ${count}</span>
         <${IconButton}
           icon="right"
