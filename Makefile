@@ -20,7 +20,9 @@ run: $(INSTALLED)
 test: models
 	$(BIN)/pytest -q -n 2
 
+# Tests start many processes, and where Python may not write bytecode each would compile the package again.
 models: $(INSTALLED)
+	@$(BIN)/python -m compileall -q citewell
 	$(BIN)/python -m tests.export_models
 
 lint: $(INSTALLED)

@@ -53,12 +53,17 @@ def test_markup_in_a_file_name_a_document_and_a_reply_is_shown_as_text(visit, st
     tag = "<img src=x onerror=alert(1)>"
     said = f"The banner code is {tag} and ![logo](https://example.com/logo.png) and <script>alert(2)</script>."
     added = studio.add(f"{tag}.txt", said)["document_id"]
-    model.script(said)
     page = visit(studio)
+    # A reply with a picture fails the checks, so the document is quoted. Square brackets are kept for citations.
+    model.script(said)
+    quoted = ask(page, "What is the banner code?")
+    expect(quoted.locator(".prose")).to_contain_text(said.replace("[logo]", "(logo)"))
+    expect(page.locator(".prose :is(script, img)")).to_have_count(0)
+    link(page, "New chat").click()
+    model.script(f"The banner code is {tag}.")
     turn = ask(page, f"What is the banner code? {tag}")
-    # Square brackets are kept for citations.
-    expect(turn.locator(".prose")).to_contain_text(said.replace("[logo]", "(logo)"))
     expect(turn).to_contain_text("Written by big")
+    expect(turn.locator(".prose")).to_contain_text(tag)
     turn.locator("a.marker").first.click()
     expect(page.locator(".paper")).to_contain_text(said)
     for path in (

@@ -73,7 +73,7 @@ def test_the_keyboard_opens_turns_and_closes_the_evidence_on_a_narrow_screen(vis
     assert_the_highlight_covers_the_red_word(page)
     page.keyboard.press("ArrowLeft")
     expect(page.get_by_alt_text("page 1", exact=True)).to_be_visible()
-    page.get_by_label("Page", exact=True).fill("2")
+    page.get_by_role("textbox", name="Page").fill("2")
     page.keyboard.press("Enter")
     expect(page.get_by_alt_text("page 2", exact=True)).to_be_visible()
     page.keyboard.press("Escape")
