@@ -21,6 +21,11 @@ def seconds(work):
     return round(time.perf_counter() - started, 3)
 
 
+def first_query(home):
+    with serve(home, CITEWELL_EMBEDDING_MODEL="none", CITEWELL_RERANK_MODEL="none") as server:
+        return seconds(lambda: server.http.post("/v1/sql", json={"sql": QUERY}).raise_for_status())
+
+
 def main(folder):
     sales, depots = folder / "sales.csv", folder / "depots.md"
     sales.write_text("id,region,amount\n" + "".join(f"{n},r{n % 20}x,{n % 997}.25\n" for n in range(ROWS)))
@@ -34,8 +39,7 @@ def main(folder):
         warm = statistics.median(seconds(lambda: kb.sql(QUERY)) for _ in range(9))
         kb.sql("SELECT sum(stock) FROM depots_table_1")
         reloaded = seconds(lambda: kb.sql(QUERY))
-    with serve(folder / "home", CITEWELL_EMBEDDING_MODEL="none", CITEWELL_RERANK_MODEL="none") as server:
-        served = seconds(lambda: server.http.post("/v1/sql", json={"sql": QUERY}).raise_for_status())
+    served = sorted(first_query(folder / "home") for _ in range(5))
     report(
         {
             "sum_seconds": {

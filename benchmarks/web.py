@@ -54,7 +54,7 @@ def fill_library(home):
         tx.documents.save_collection("default", archive)
         for number in range(DOCUMENTS):
             document = tx.documents.add("default", archive, f"contracts/{number:05}.md", "admin", ["everyone"])
-            store(tx, document.id, None, [Chunk(text="Terms.", section=(), page=None, parts=(), context="")])
+            store(tx, document.id, "", [Chunk(text="Terms.", section=(), page=None, parts=(), context="")])
 
 
 def long_pdf(folder, path):
