@@ -75,7 +75,7 @@ def test_the_keyboard_opens_turns_and_closes_the_evidence_on_a_narrow_screen(vis
     expect(page.get_by_alt_text("page 1", exact=True)).to_be_visible()
     page.get_by_role("textbox", name="Page").fill("2")
     page.keyboard.press("Enter")
-    expect(page.get_by_alt_text("page 2", exact=True)).to_be_visible()
+    expect(page.get_by_alt_text("Page 2, with this highlighted")).to_be_visible()
     page.keyboard.press("Escape")
     expect(marker).to_be_focused()
 
