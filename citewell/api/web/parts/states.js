@@ -23,10 +23,13 @@ const BY_STATUS = {
   422: t("Please check what you entered."),
 };
 
+/** A hint names commands and fields between backticks. */
+const withCode = (hint) => hint.split(/`([^`]+)`/).map((piece, at) => (at % 2 ? html`<code>${piece}</code>` : piece));
+
 export function problemText(error) {
-  const said = `${error.detail ?? error.message} ${error.hint ?? ""}`.trim();
+  const said = [error.detail ?? error.message, error.hint ? withCode(` ${error.hint}`) : ""];
   if (language === "en" || !error.status) return said;
-  return `${BY_CODE[error.code] ?? BY_STATUS[error.status] ?? t("Something went wrong.")} (${said})`;
+  return [BY_CODE[error.code] ?? BY_STATUS[error.status] ?? t("Something went wrong."), " (", said, ")"];
 }
 
 export const Notice = ({ tone = "info", icon, role, children }) =>

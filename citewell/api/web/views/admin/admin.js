@@ -1,4 +1,3 @@
-import { useLayoutEffect, useRef } from "preact/hooks";
 import { session } from "../../lib/api.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
@@ -31,11 +30,6 @@ const SECTIONS = [
 ];
 
 export function Admin({ section = "people" }) {
-  const tabs = useRef();
-  useLayoutEffect(
-    () => void tabs.current?.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" }),
-    [],
-  );
   const Shown = SECTIONS.find(([name]) => name === section)?.[2];
   if (session.get().role !== "admin") {
     return html`<${Page} title=${t("Admin")}
@@ -43,7 +37,7 @@ export function Admin({ section = "people" }) {
     /><//>`;
   }
   return html`<${Page} title=${t("Admin")}>
-    <nav class="tabs" ref=${tabs} aria-label=${t("Admin")}>
+    <nav class="tabs" aria-label=${t("Admin")}>
       ${SECTIONS.map(([name, label]) => html`<a href="/admin/${name}" aria-current=${name === section ? "page" : undefined}>${label}</a>`)}
     </nav>
     ${Shown ? html`<${Shown} />` : html`<${Empty} icon="question" title=${t("There is no such page")} />`}
