@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from citewell.access.names import checked_groups, checked_name
+from citewell.access.names import checked_groups, checked_name, checked_readers
 from citewell.access.policy import is_operator, require_admin
 from citewell.core.errors import Forbidden, InvalidInput, NotFound, StateConflict, Unauthenticated
-from citewell.core.principal import ADMIN, DEFAULT_TENANT, Principal, Role, fold
+from citewell.core.principal import ADMIN, DEFAULT_TENANT, EVERYONE, Principal, Role, fold
 from citewell.store.accounts import User
 from citewell.store.catalog import Catalog, Transaction
 
@@ -130,6 +130,13 @@ class Accounts:
         require_admin(by, "list groups")
         with self._catalog.read() as tx:
             return dict(sorted(Counter(map(fold, tx.accounts.memberships(by.tenant))).items()))
+
+    def unknown_readers(self, by: Principal, readers: Sequence[str]) -> list[str]:
+        """Those that stand for no user of the tenant. They are allowed, since someone may join later."""
+        with self._catalog.read() as tx:
+            known = {EVERYONE, f"user:{ADMIN.name}", *(f"group:{fold(g)}" for g in tx.accounts.memberships(by.tenant))}
+            others = (reader for reader in checked_readers(readers) if fold(reader) not in known)
+            return [r for r in others if not (r.startswith("user:") and tx.accounts.user_named(by.tenant, r[5:]))]
 
     def within_reach(self, tx: Transaction, by: Principal, name: str, action: str) -> User:
         """A user whose credentials this admin may make. Those of the built-in admin open every tenant."""

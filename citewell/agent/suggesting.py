@@ -1,12 +1,15 @@
 """Questions to start with, in the words of documents that the asker may read. No model is asked."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, zip_longest
 
 from citewell.core.chunks import Passage
 from citewell.core.instructions import is_instruction
 from citewell.core.language import is_korean
+from citewell.core.principal import Principal, labels
 from citewell.core.query import Scope
 from citewell.store.catalog import Catalog
 
@@ -14,10 +17,12 @@ _MOST, _DOCUMENTS_READ, _CHUNKS_READ, _LONGEST = 4, 8, 40, 110
 _NUMBERING = re.compile(
     r"(?i)^(?:(?:part|item|chapter|section|article)\s+)?[\d.]*\d[a-c]?[.):]?\s+|^제\s?\d+\s?[장조절]\s*"
 )
-_A_NAME = re.compile(r"[^\W\d]{2}[^.:;!?]{0,45}")
+_A_NAME = re.compile(r"[^\W\d]{2}[^.:;!?/|*]{0,45}")
+_A_PLURAL = re.compile(r"[^\W\dsui]s(?: (?:of|per|in|for|by) |$)")
 _FORMS = {
     "changes": ("What changed in {title}?", "{title}에서 무엇이 바뀌었나요?"),
     "cell": ("What is the {column} for {label}?", "{label}의 {column} 알려 주세요."),
+    "cells": ("What are the {column} for {label}?", "{label}의 {column} 알려 주세요."),
     "section": ("What does {title} say about {heading}?", "{title}의 {heading}에 대해 알려 주세요."),
     "summary": ("Summarise {title}", "{title} 요약해 주세요."),
 }
@@ -27,8 +32,11 @@ class Suggestions:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
 
-    def of(self, scope: Scope) -> list[str]:
+    def of(self, principal: Principal, scope: Scope) -> list[str]:
         """From the newest documents: one from each before a second from any."""
+        if scope.documents is None:
+            # An admin may read what colleagues keep to themselves, but is not shown it unasked.
+            scope = replace(scope, readers=labels(principal))
         with self._catalog.read() as tx:
             revised = tx.passages.documents_in(scope, 1, revised=True)
             titles = revised | tx.passages.documents_in(scope, _DOCUMENTS_READ)
@@ -43,7 +51,9 @@ class Suggestions:
             for at, passages in openings.items()
         ]
         in_turn = filter(None, chain.from_iterable(zip_longest(*each)))
-        summaries = (_worded("summary", title=titles[at]) for at, passages in openings.items() if passages)
+        summaries = (
+            _worded("summary", title=titles[at]) for at, passages in openings.items() if _has(passages, "sentence")
+        )
         fit = (
             question
             for question in chain(in_turn, summaries)
@@ -61,20 +71,31 @@ def _asked_there(passages: Sequence[Passage]) -> Iterator[str]:
 def _of_sections(passages: Sequence[Passage]) -> Iterator[str]:
     for passage in passages:
         heading = _NUMBERING.sub("", "".join(passage.chunk.section[-1:]))
-        has_prose = any(part.kind == "sentence" for part in passage.chunk.parts)
-        if has_prose and _A_NAME.fullmatch(heading) and heading.casefold() not in passage.title.casefold():
+        # What a section with a table says is in its rows, which a question about the whole does not bring up.
+        whole = [each for each in passages if each.chunk.section == passage.chunk.section]
+        is_prose = _has(whole, "sentence") and not _has(whole, "row")
+        if is_prose and _A_NAME.fullmatch(heading) and heading.casefold() not in passage.title.casefold():
             yield _worded("section", title=passage.title, heading=_in_a_sentence(heading))
 
 
 def _of_cells(passages: Sequence[Passage]) -> Iterator[str]:
-    for chunk in (passage.chunk for passage in passages if not passage.chunk.summarises):
+    chunks = [passage.chunk for passage in passages if not passage.chunk.summarises]
+    labelled = Counter(part.cells[0] for chunk in chunks for part in chunk.parts if part.kind == "row" and part.cells)
+    for chunk in chunks:
         rows = [part.cells for part in chunk.parts if part.kind == "row" and part.cells]
         for label, *values in rows[:1]:
             for column, value in zip(chunk.columns[1:], values, strict=False):
                 column = column.partition("(")[0].strip()
-                is_the_only = [row[0] for row in rows].count(label) == 1
-                if is_the_only and re.search(r"\d", value) and _A_NAME.fullmatch(label) and _A_NAME.fullmatch(column):
-                    yield _worded("cell", column=_in_a_sentence(column), label=label)
+                is_named = _A_NAME.fullmatch(label) and _A_NAME.fullmatch(column)
+                if labelled[label] == 1 and re.search(r"\d", value) and is_named:
+                    form = "cells" if _A_PLURAL.search(column) else "cell"
+                    yield _worded(form, column=_in_a_sentence(column), label=label)
+
+
+def _has(passages: Sequence[Passage], kind: str) -> bool:
+    return any(
+        part.kind == kind for passage in passages if not passage.chunk.summarises for part in passage.chunk.parts
+    )
 
 
 def _in_a_sentence(heading: str) -> str:

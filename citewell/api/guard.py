@@ -10,7 +10,7 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from citewell.api import cookies
-from citewell.api.pages import is_page
+from citewell.api.pages import is_mistyped, is_page, shell_page
 from citewell.api.problems import problem_response
 from citewell.core import limits
 from citewell.core.errors import CitewellError, TooLarge, Unauthenticated
@@ -38,6 +38,8 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["path"] in _OPEN or is_page(scope["path"]):
             return await self._app(scope, receive, send)
+        if is_mistyped(HTTPConnection(scope)):
+            return await shell_page(404)(scope, receive, send)
         headers, (limit, refusal) = Headers(scope=scope), self._limit(scope)
         try:
             if (scope["method"], scope["path"]) != _SIGN_IN:

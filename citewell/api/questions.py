@@ -76,8 +76,8 @@ def suggest(
     as_of: str | None = None,
     documents: Annotated[list[str] | None, Query()] = None,
 ) -> SuggestionList:
-    """A few questions to start with, drawn from documents that the caller may read."""
-    return SuggestionList(app.suggestions.of(filtered(caller, as_of, collection, documents)))
+    """A few questions to start with, drawn from documents that are the caller's or are shared with them."""
+    return SuggestionList(app.suggestions.of(caller, filtered(caller, as_of, collection, documents)))
 
 
 @router.post("/search")

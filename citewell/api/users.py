@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 
 from citewell.access.policy import default_collection
 from citewell.api.bodies import Body, Limit
@@ -69,6 +70,11 @@ class GroupList:
 
 
 @dataclass(frozen=True)
+class ReaderCheck:
+    unknown: list[str]
+
+
+@dataclass(frozen=True)
 class Link:
     path: str
     """To put after the server's address."""
@@ -85,6 +91,12 @@ def list_users(app: App, caller: Caller, search: str = "", cursor: str = "", lim
 @router.get("/groups")
 def list_groups(app: App, caller: Caller) -> GroupList:
     return GroupList([Group(name, members) for name, members in app.accounts.groups(caller).items()])
+
+
+@router.get("/readers")
+def check_readers(app: App, caller: Caller, reader: Annotated[list[str] | None, Query()] = None) -> ReaderCheck:
+    """Which of these readers stand for nobody, as a mistyped one does."""
+    return ReaderCheck(app.accounts.unknown_readers(caller, reader or []))
 
 
 @router.post("/users/{name}/link", status_code=201)

@@ -31,7 +31,11 @@ _USUAL = re.compile(
     r"|ordinary|base|annual leave|full-time|permanent|net (?:sales|revenues?))\b"
     r"|합계|총계|전체|기타|기본|일반|정규직|그 외"
 )
-_NO_QUALIFIER = re.compile(r"(?i)\w+(?:ly|(?<![su])s)$|\d")
+_NO_QUALIFIER = re.compile(r"(?i)\w+(?:ly|(?<![su])s)$|\d|[하되][여어고며면]$|따라$|[위대통의인관]해$")
+"""Adverbs, plurals, numbers, and the forms with which a Korean clause leads to the next."""
+_KOREAN_YES_OR_NO = re.compile(
+    r"(?!.*(?:무엇|뭐|뭔|무슨|어[떤느디떻때]|얼마|몇|며칠|언제|누[가구]|왜)).*(?:[가나까]요|니까)\W*$"
+)
 
 
 def choices(
@@ -40,6 +44,8 @@ def choices(
     """Two to six things that the question could mean, in the documents' words, or none if it is clear enough."""
     sought = Sought(asked, literally=True)
     if asked.sides or not sought.topic or not sought.kinds or "permission" in sought.kinds:
+        return []
+    if _KOREAN_YES_OR_NO.match(asked.text):
         return []
     passages = [passage for piece in evidence for passage in piece.passages]
     labels = _organisations(sought, answering, passages, card_of)

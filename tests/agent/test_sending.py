@@ -93,7 +93,8 @@ def test_restricted_text_needs_an_admin_who_is_told_and_an_audience_that_can_rea
     office.model.script(PREVIEW, sending("portal"), sending("finance"), "NO_ANSWER")
     office.act(ASK, principal=office.ana)
     [approval] = office.approvals()
-    assert approval.level == "admin" and "audience_cannot_read" in tool_replies(office.model.requests[-1])[-1]
+    refusal = tool_replies(office.model.requests[-1])[-1]
+    assert approval.level == "admin" and "audience_cannot_read" in refusal and "vault.md" in refusal
     [notice] = until(lambda: office.mail.received)
     assert (
         notice["To"] == "chief@example.com"

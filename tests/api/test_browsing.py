@@ -95,6 +95,17 @@ def test_what_one_may_not_read_is_neither_shown_nor_suggested(company):
         problem(ana.get(path), 404, "not_found")
 
 
+def test_suggestions_are_answered_and_are_not_drawn_from_a_colleagues_own_files(company):
+    cities = "| City | Meals |\n|---|---|\n| Oslo | 80 |\n| Rome | 70 |"
+    company.add("travel.md", f"# Travel\n\n## Allowances\n\nAmounts are in euros.\n\n{cities}")
+    company.add("stock.csv", "part,count\nbolt,4\nbolt,9\n")
+    ana = company.new_user("ana")
+    ana.add("diary.md", "# Diary\n\n## Why was I told off?\n\nI was late.")
+    assert company.get("/v1/suggestions").json()["questions"] == ["What are the meals for Oslo?", "Summarise Travel"]
+    assert "80" in asked(company, "What are the meals for Oslo?")["result"]["text"]
+    assert "Why was I told off?" in ana.get("/v1/suggestions").json()["questions"]
+
+
 def test_feedback_is_the_askers_to_give_and_admins_to_read_and_outlasts_no_source(server, company):
     added = company.add("vault.md", "The vault code is tangerine.", readers="everyone")["document_id"]
     ana, stranger = company.new_user("ana"), server.new_tenant()

@@ -19,6 +19,6 @@ def test_a_report_an_approval_and_a_conversation_from_the_terminal(tmp_path):
         asked = citewell(home, "act", "What does delivery cost? Send it to the portal.").stdout
         assert fact in asked and "cannot be recalled" in asked and not hook.received
         done = citewell(home, "approvals", "--approve", re.search(r"apr_\w+", asked)[0]).stdout
-        assert "send_report: done." in done and len(hook.received) == 1
+        assert "Sending the report: done." in done and len(hook.received) == 1
         conversation = citewell(home, "conversations", "list").stdout.split()[0]
         assert "> What does delivery cost?" in citewell(home, "conversations", "show", conversation).stdout

@@ -69,6 +69,14 @@ def test_a_question_that_names_only_a_measure_is_asked_back(kb, write):
     assert choices(kb, write, "What is the limit?", prose[0]) == []
 
 
+def test_a_korean_verb_is_no_choice_and_a_yes_or_no_question_is_clear(kb, write):
+    clauses = "화재는 사고로 분류되어 보상금 300만원을 받는다. 침수는 약관에 따라 보상금 100만원을 받는다."
+    assert choices(kb, write, "보상금은 얼마인가요?", clauses) == []
+    kinds = "화재 보상금은 300만원이다. 침수 보상금은 100만원이다."
+    assert choices(kb, write, "보상금은 얼마인가요?", kinds) == ["침수 보상금", "화재 보상금"]
+    assert choices(kb, write, "보상금이 나오나요?", kinds) == []
+
+
 def test_a_question_that_narrows_or_has_a_plain_answer_is_clear(kb, write):
     assert choices(kb, write, "What was the gross margin?", MARGINS) == []
     revenue = "| Item | 2023 |\n| --- | --- |\n| Product revenue | $4m |\n| Service revenue | $1m |\n| Total | $5m |"

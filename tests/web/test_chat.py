@@ -4,7 +4,7 @@ import threading
 from playwright.sync_api import expect
 
 from tests.chat_server import Say
-from tests.support import EXAMPLES
+from tests.support import EXAMPLES, pdf
 from tests.web.browsing import ask, button, choose_files, composer, link, send
 
 VAULT = "The vault code is tangerine. The vault opens at 9 am."
@@ -140,6 +140,21 @@ def test_an_attached_file_is_private_beside_a_shared_namesake_and_alone_is_asked
     page.reload()
     expect(page.locator(".attached")).to_contain_text("mine.txt")
     assert "apricot" not in company.new_user("ana").found("vault code")
+
+
+def test_a_locked_attachment_is_unlocked_in_the_chat_and_stays_out_of_the_next_one(visit, company):
+    page = visit(company)
+    choose_files(page, button(page, "Attach a file"), **{"safe.pdf": pdf(VAULT, password="sesame")})
+    composer(page).fill("Not yet sent")
+    button(page, "Enter the password").click()
+    page.get_by_label("The file's password").fill("sesame")
+    page.keyboard.press("Enter")
+    expect(page.locator(".composer .tray")).to_have_count(0)
+    expect(composer(page)).to_have_value("Not yet sent")
+    expect(ask(page, QUESTION).locator(".prose")).to_contain_text("tangerine")
+    link(page, "New chat").click()
+    expect(page.locator(".suggestions")).to_be_visible()
+    expect(page.locator(".attached")).to_have_count(0)
 
 
 def test_enter_does_not_send_a_word_that_is_still_being_composed(visit, company):

@@ -102,3 +102,18 @@ def test_a_document_is_shared_revised_dated_and_deleted(visit, company):
     button(page.get_by_role("dialog"), "Delete").click()
     expect(page.get_by_text("Drop files or folders here")).to_be_visible()
     assert ana.get(f"/v1{path}").status_code == 404
+
+
+def test_a_mistyped_reader_search_or_address_is_pointed_out(visit, company):
+    added = company.add("notes.md", "The boiler is serviced in May.")["document_id"]
+    company.new_user("ana", groups=["Support"])
+    page = visit(company, f"/documents/{added}")
+    button(page, "Change").click()
+    for field, names in (("Groups", "support, suport"), ("People", "Ana; anna")):
+        page.get_by_label(field, exact=True).fill(names)
+        page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog").get_by_role("status")).to_contain_text("yet: suport (group), anna.")
+    page.goto("/search?q=zzqx")
+    expect(page.get_by_text("No passage here has your words")).to_be_visible()
+    assert page.goto("/libary").status == 404
+    expect(page.get_by_text("There is no such page")).to_be_visible()

@@ -13,6 +13,7 @@ from citewell.agent.notices import Notices
 from citewell.agent.quoting import abstain, quote
 from citewell.agent.replying import Reply, cautions, quoted
 from citewell.agent.sieve import Task
+from citewell.agent.tools.send import SendReport
 from citewell.agent.understanding import Understood
 from citewell.agent.writing import Writer
 from citewell.context import prompts
@@ -199,4 +200,5 @@ def _as_sentence(result: Passage, text: str) -> Excerpt:
 
 def _of_action(action: Action, notices: Notices) -> Said:
     """In our own words alone: its arguments are the model's."""
-    return Said(f"{notices(f'action_{action.status}', tool=action.tool)} {action.detail}".strip(), lead="\n\n")
+    deed = notices("sending") if action.tool == SendReport.name else action.tool
+    return Said(f"{notices(f'action_{action.status}', tool=deed)} {action.detail}".strip(), lead="\n\n")

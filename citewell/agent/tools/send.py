@@ -13,6 +13,8 @@ from citewell.core.tools import Outcome, ToolCall
 from citewell.rendering import MEDIA_TYPES, render
 from citewell.store.catalog import Catalog
 
+_NAMED = 5
+
 
 class _Arguments(Arguments):
     report_id: str
@@ -46,12 +48,9 @@ class SendReport(Builtin):
         destination = self._destination(arguments, call)
         found, content = self._reports.opened(call.principal, arguments.report_id)
         with self._catalog.read() as tx:
-            if not tx.versions.all_readable(audience_of(tx, call.principal.tenant, destination), found.sources):
-                raise Forbidden(
-                    f"{destination.audience} cannot read all that the report was made from.",
-                    "Send it elsewhere, or have the sources shared with them.",
-                    "audience_cannot_read",
-                )
+            shared = tx.versions.readable(audience_of(tx, call.principal.tenant, destination), found.sources)
+            if closed := set(found.sources) - shared:
+                raise _not_for(destination, tx.documents.keys(document_id for document_id, _ in closed))
             sends = tx.operations.sends_of(call.principal.tenant, found.report.id)
         before = {each.state for each in sends if fold(each.arguments["destination"]) == destination.name}
         if before - {"done", "failed"}:
@@ -93,3 +92,14 @@ class SendReport(Builtin):
             hint = f"The allowed ones are: {', '.join(allowed)}." if allowed else "Ask an admin to add one."
             raise NotFound("There is no such destination.", hint, "no_such_destination")
         return allowed[fold(arguments.destination)]
+
+
+def _not_for(destination: Destination, keys: dict[str, str]) -> Forbidden:
+    """The sender may read them all. Their names are given, since a report lists only the sources that it cites."""
+    names = sorted(keys.values())
+    named = ", ".join(f"“{name[-80:]}”" for name in names[:_NAMED]) + " and more" * (len(names) > _NAMED)
+    return Forbidden(
+        f"The report was made from {named or 'data'}, cited or not, which is not shared with {destination.audience}.",
+        "Send it elsewhere, have that shared, or make the report again from a collection that they can read.",
+        "audience_cannot_read",
+    )

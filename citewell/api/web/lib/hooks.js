@@ -85,7 +85,8 @@ export function useAction(act) {
       running.current = false;
     }
   };
-  const submit = (event) => (event.preventDefault(), run());
+  // A dialog's form can stand inside another.
+  const submit = (event) => (event.preventDefault(), event.stopPropagation(), run());
   return { ...state, run, submit, reset: () => setState({ busy: false }) };
 }
 

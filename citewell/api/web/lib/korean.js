@@ -34,6 +34,12 @@ export default {
   "Admins see this, with your name, the question and the answer. They may keep it, and the questions that led to it, as an evaluation case.":
     "이름, 질문, 답변과 함께 관리자에게 표시됩니다. 관리자는 앞선 질문과 함께 평가 사례로 보관할 수 있습니다.",
   Agent: "에이전트",
+  "Attach a file. Only you and admins can read it.": "파일 첨부. 본인과 관리자만 읽을 수 있습니다.",
+  "Its owner and admins": "소유자와 관리자",
+  "No passage here has your words. These are the nearest in meaning.":
+    "검색어가 들어 있는 구절이 없어 의미가 가장 가까운 구절을 보여 드립니다.",
+  "Nobody goes by this yet: {names}. Check the spelling.":
+    "해당하는 사용자가 아직 없습니다: {names}. 철자를 확인하세요.",
   "You are signed in as {name}. Using the link signs you out, and uses it up.":
     "현재 {name} 계정으로 로그인되어 있습니다. 링크를 사용하면 로그아웃되며, 이 링크는 다시 쓸 수 없습니다.",
   "Use the link": "링크 사용",
@@ -168,7 +174,7 @@ export default {
   "In force {from} to {to}": "{from}부터 {to}까지 시행",
   "In force, with no dates set": "시행 중 (날짜 지정 없음)",
   "In no group": "소속 그룹 없음",
-  "In the attached files": "첨부 파일에서",
+  "In the chosen documents": "선택한 문서에서",
   "In the evaluation cases": "평가 사례에 추가됨",
   "Indexed {done} of {total} passages": "구절 {total}개 중 {done}개 색인함",
   Inputs: "입력값",
@@ -274,7 +280,6 @@ export default {
     "한 줄에 하나씩 적습니다. 같은 뜻의 이름은 =로 잇고, 용어를 구하는 데 쓰는 항목은 -> 뒤에 적습니다.",
   "One person": "사용자 한 명",
   "Only admins": "관리자만",
-  "Only its owner": "소유자만",
   "Only the holder of the admin key can change or test it.": "관리자 키를 가진 사람만 변경하거나 테스트할 수 있습니다.",
   Open: "열기",
   "Open it": "열기",
@@ -497,7 +502,7 @@ export default {
   Withdrawn: "철회됨",
   "Without a date, it is in force from today.": "날짜를 비워 두면 오늘부터 시행됩니다.",
   "Words that a right answer holds": "정답에 들어 있어야 할 표현",
-  "Words, a code or a question": "단어, 코드 또는 질문",
+  "Words or a question": "단어 또는 질문",
   Working: "처리 중",
   "Write and check": "작성과 검증",
   Writers: "편집자",

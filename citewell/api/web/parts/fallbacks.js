@@ -1,10 +1,11 @@
 // A result's `degraded` list.
+import { session } from "../lib/api.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
 import { language } from "../lib/preferences.js";
 import { Notice } from "./states.js";
 
-// The server's own wording is English, and more exact.
+// The server's own wording is English. It names settings, which only an admin can change.
 const TRANSLATED = [
   [/^quick_build/, t("Some documents are still being read, and were searched by keywords alone.")],
   [/^embedder_language/, t("This language was searched by keywords alone.")],
@@ -14,7 +15,8 @@ const TRANSLATED = [
 ];
 
 function worded({ code, message }) {
-  return (language !== "en" && TRANSLATED.find(([pattern]) => pattern.test(code))?.[1]) || message;
+  const isPlain = language !== "en" || (session.get().role !== "admin" && message.includes("CITEWELL_"));
+  return (isPlain && TRANSLATED.find(([pattern]) => pattern.test(code))?.[1]) || message;
 }
 
 export const Fallbacks = ({ degraded }) =>

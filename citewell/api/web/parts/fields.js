@@ -1,8 +1,12 @@
 import { useId, useRef, useState } from "preact/hooks";
+import { get } from "../lib/api.js";
 import { picked } from "../lib/files.js";
+import { readerName } from "../lib/format.js";
+import { useLoad } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
 import { IconButton } from "./icon.js";
+import { Notice } from "./states.js";
 
 /** Whether Enter was meant for us. Safari ends the composition before the key arrives, and marks only its code. */
 export const isEnter = (event) => event.key === "Enter" && !event.isComposing && event.keyCode !== 229;
@@ -84,6 +88,7 @@ export function Readers({ label, hint, value, set }) {
     set: (names) => set([...others(prefix), ...names.map((name) => prefix + name)]),
   });
   const everyone = value.includes("everyone");
+  const unknown = useLoad(() => get("readers", { reader: value }), [value]).data?.unknown ?? [];
   return html`<fieldset>
     <legend>${label}</legend>
     <${Check}
@@ -94,6 +99,12 @@ export function Readers({ label, hint, value, set }) {
     ${
       !everyone &&
       html`<${Names} label=${t("Groups")} ...${bind("group:")} /><${Names} label=${t("People")} ...${bind("user:")} />`
+    }
+    ${
+      unknown.length > 0 &&
+      html`<${Notice} tone="warn" role="status"
+        >${t("Nobody goes by this yet: {names}. Check the spelling.", { names: unknown.map(readerName).join(", ") })}<//
+      >`
     }
     ${hint && html`<small>${hint}</small>`}
   </fieldset>`;

@@ -11,7 +11,7 @@ import { CollectionFilter, DayFilter } from "../parts/filters.js";
 import { Icon } from "../parts/icon.js";
 import { Page } from "../parts/page.js";
 import { Snippet } from "../parts/snippet.js";
-import { Empty, Loaded } from "../parts/states.js";
+import { Empty, Loaded, Notice } from "../parts/states.js";
 import { WithEvidence } from "./viewer/evidence.js";
 
 const HITS = 10;
@@ -45,6 +45,11 @@ export function Search() {
     return html`
       <${Fallbacks} degraded=${found.degraded} />
       ${!found.hits.length && html`<${Empty} icon="nothing" title=${t("Nothing was found")}>${t("Try other words, or fewer filters.")}<//>`}
+      ${
+        found.hits.length > 0 &&
+        !found.hits.some((hit) => hit.matches.length) &&
+        html`<${Notice} role="status">${t("No passage here has your words. These are the nearest in meaning.")}<//>`
+      }
       <ol class="hits">
         ${found.hits.map((hit, at) => html`<${Hit} hit=${hit} cite=${String(at + 1)} />`)}
       </ol>
@@ -63,7 +68,7 @@ export function Search() {
             ref=${box}
             type="search"
             aria-label=${t("Search")}
-            placeholder=${t("Words, a code or a question")}
+            placeholder=${t("Words or a question")}
             value=${typed}
             onInput=${(event) => setTyped(event.currentTarget.value)}
           />

@@ -16,7 +16,7 @@ export function Feedback() {
         ${reason && html`<${Badge} tone="bad">${REASONS[reason] ?? reason}<//>`}
       </div>
       <blockquote>${answer ?? t("The answer was erased with one of its sources.")}</blockquote>
-      ${comment && html`<p><strong>${user}:</strong> ${comment}</p>`}
+      ${comment && html`<p>${comment}</p>`}
       <div class="heading">
         <small
           >${user} · ${moment(created_at)}

@@ -25,19 +25,26 @@ export function useAttachments(place, { value: ids, set }) {
   useEffect(() => {
     if (!accepted.length) return;
     set((now) => [...new Set([...now, ...accepted.map((each) => each.documentId)])]);
-    dismiss((each) => accepted.some(({ id }) => id === each.id));
     load.reload();
-  }, [accepted.map((each) => each.id).join()]);
+  }, [accepted.map((each) => each.id + each.state).join()]);
+  // A file is held until the view is left, since a password has to be sent with it.
+  useEffect(() => () => dismiss((each) => each.place === place && each.documentId), [place]);
   const documents = load.data ?? [];
+  const sending = mine.filter((each) => !ids.includes(each.documentId) || !["building", "done"].includes(each.state));
   return {
     ids,
     documents,
     loading: load.loading,
-    sending: mine,
+    sending,
     pending:
-      mine.some((each) => each.state !== "failed") || (ids.length > 0 && load.loading) || documents.some(isBeingRead),
+      sending.some((each) => each.state !== "failed") ||
+      (ids.length > 0 && load.loading) ||
+      documents.some(isBeingRead),
     add: (files) => upload(files.map(apart), { collection: session.get().personal_collection }, place),
-    drop: (id) => set(ids.filter((each) => each !== id)),
+    drop: (id) => {
+      dismiss((each) => each.documentId === id && each.place === place);
+      set(ids.filter((each) => each !== id));
+    },
   };
 }
 
@@ -53,7 +60,7 @@ export function Attachments({ ids, documents, loading, sending, drop }) {
   };
   return html`
     ${ids.length > 0 && html`<div class="row attached"><small>${t("Looking only in")}</small>${ids.map(chip)}</div>`}
-    ${documents.map((document) => html`<${Failure} key=${document.id} error=${document.versions.at(-1).error} />`)}
+    ${documents.filter(({ id }) => !sending.some((each) => each.documentId === id)).map((document) => html`<${Failure} key=${document.id} error=${document.versions.at(-1).error} />`)}
     ${
       sending.length > 0 &&
       html`<ul class="tray">

@@ -43,7 +43,11 @@ export function Composer({ place, text, setText, options, setOptions, send, stop
       onKeyDown=${(event) => isEnter(event) && !event.shiftKey && submit(event)}
     />
     <div class="controls">
-      <${FileButton} class="bare" aria-label=${t("Attach a file")} title=${t("Attach a file")} take=${attachments.add}
+      <${FileButton}
+        class="bare"
+        aria-label=${t("Attach a file")}
+        title=${t("Attach a file. Only you and admins can read it.")}
+        take=${attachments.add}
         ><${Icon} name="attach"
       /><//>
       <div class="row">

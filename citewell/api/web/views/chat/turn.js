@@ -34,7 +34,7 @@ export function Turn({ turn, update, ask }) {
   const how = [
     kind === "agent" && t("Agent"),
     as_of && t("As of {day}", { day: day(as_of) }),
-    documents.length ? t("In the attached files") : collection.map(collectionName).join(", "),
+    documents.length ? t("In the chosen documents") : collection.map(collectionName).join(", "),
   ].filter(Boolean);
   return html`<article class="turn" aria-label=${turn.question}>
     <div class="asked">

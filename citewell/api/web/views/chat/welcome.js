@@ -17,7 +17,8 @@ export function Welcome({ options: { collection, as_of, documents }, ask }) {
       ? html`<ul class="suggestions" aria-label=${t("Questions from your documents")}>
           ${questions.map((question) => html`<li key=${question}><button type="button" onClick=${() => ask(question)}>${question}</button></li>`)}
         </ul>`
-      : html`<p class="quiet">${t("There are no documents here to answer from yet.")}</p>
+      : !documents.length &&
+        html`<p class="quiet">${t("There are no documents here to answer from yet.")}</p>
           <a class="button" href="/library"><${Icon} name="upload" />${t("Add documents")}</a>`;
   return html`<div class="welcome">
     <h1>${t("What would you like to know?")}</h1>

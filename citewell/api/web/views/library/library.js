@@ -106,7 +106,8 @@ export function Library() {
   <//>`;
 }
 
-export const readersOf = ({ readers }) => (readers.length ? readers.map(readerName).join(", ") : t("Only its owner"));
+export const readersOf = ({ readers }) =>
+  readers.length ? readers.map(readerName).join(", ") : t("Its owner and admins");
 
 const Documents = ({ documents }) =>
   html`<table class="documents">
@@ -125,7 +126,9 @@ const Documents = ({ documents }) =>
         const count = document.versions.length;
         return html`<tr key=${document.id}>
           <td>
-            <a href="/documents/${document.id}">${document.title}</a>
+            <a href="/documents/${document.id}"
+              >${document.title === document.key ? newest.filename : document.title}</a
+            >
             <small>${document.key}${count > 1 && ` · ${t("{count} versions", { count })}`}</small>
           </td>
           <td class="optional">${collectionName(document.collection)}</td>
