@@ -18,12 +18,17 @@ _NUMBERING = re.compile(
     r"(?i)^(?:(?:part|item|chapter|section|article)\s+)?[\d.]*\d[a-c]?[.):]?\s+|^제\s?\d+\s?[장조절]\s*"
 )
 _A_NAME = re.compile(r"[^\W\d]{2}[^.:;!?/|*]{0,45}")
+_OF_ANY_TEXT = re.compile(
+    r"(?i)abstract|introduction|overview|summary|background|conclusions?|(?:table of )?contents|references|notes"
+    r"|들어가며|나가며|개요|서론|결론|요약|목차"
+)
 _A_PLURAL = re.compile(r"[^\W\dsui]s(?: (?:of|per|in|for|by) |$)")
 _FORMS = {
     "changes": ("What changed in {title}?", "{title}에서 무엇이 바뀌었나요?"),
     "cell": ("What is the {column} for {label}?", "{label}의 {column} 알려 주세요."),
     "cells": ("What are the {column} for {label}?", "{label}의 {column} 알려 주세요."),
-    "section": ("What does {title} say about {heading}?", "{title}의 {heading}에 대해 알려 주세요."),
+    # Korean is matched by its words, and a title's would outweigh a heading's.
+    "section": ("What does {title} say about {heading}?", "{heading}에 대해 알려 주세요."),
     "summary": ("Summarise {title}", "{title} 요약해 주세요."),
 }
 
@@ -74,7 +79,8 @@ def _of_sections(passages: Sequence[Passage]) -> Iterator[str]:
         # What a section with a table says is in its rows, which a question about the whole does not bring up.
         whole = [each for each in passages if each.chunk.section == passage.chunk.section]
         is_prose = _has(whole, "sentence") and not _has(whole, "row")
-        if is_prose and _A_NAME.fullmatch(heading) and heading.casefold() not in passage.title.casefold():
+        is_a_subject = _A_NAME.fullmatch(heading) and not _OF_ANY_TEXT.fullmatch(heading)
+        if is_prose and is_a_subject and heading.casefold() not in passage.title.casefold():
             yield _worded("section", title=passage.title, heading=_in_a_sentence(heading))
 
 
