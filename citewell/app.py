@@ -2,14 +2,13 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from types import EllipsisType, TracebackType
-from typing import IO, Any, Literal, Self
+from typing import Any, Literal, Self
 
-from citewell.access.policy import default_collection
 from citewell.agent.answering import AgentWorkflow, AnswerWorkflow
 from citewell.agent.reports.making import ReportWorkflow
 from citewell.agent.requests import Mode, answer_input
@@ -17,10 +16,10 @@ from citewell.core.actions import Approval, AuditEntry, Destination, Operation
 from citewell.core.blocks import Block
 from citewell.core.conversations import Conversation, Message
 from citewell.core.dates import to_date
-from citewell.core.documents import Diff, Document, FileOutcome, Listing, Synced, Upload, UploadFields, Version
+from citewell.core.documents import Diff, Document, FileOutcome, Synced, Upload, UploadFields, Version
 from citewell.core.errors import CitewellError, InvalidInput, Unavailable
 from citewell.core.oversight import Flag, RecurringConflict
-from citewell.core.principal import ADMIN, EVERYONE, Principal
+from citewell.core.principal import ADMIN, Principal
 from citewell.core.query import make_query
 from citewell.core.records import load
 from citewell.core.reports import Report, ReportFormat
@@ -31,6 +30,7 @@ from citewell.core.tools import Tool
 from citewell.core.trace import Trace
 from citewell.ingest.adding import Adder, opened
 from citewell.ingest.folders import plan
+from citewell.ingest.here import Here
 from citewell.ingest.sync import list_source, sync
 from citewell.ingest.upkeep import CompactWorkflow, ReindexWorkflow
 from citewell.ingest.workflow import IngestWorkflow
@@ -97,7 +97,7 @@ class Citewell:
         )
         [file] = plan([Path(path)], fields)
         with opened(file) as stream:
-            upload = _Here(self._parts, principal or ADMIN).upload(stream, file.filename, file.fields, password)
+            upload = self._here(principal).upload(stream, file.filename, file.fields, password)
         if wait:
             self.wait(upload.run_id, principal=principal)
         else:
@@ -114,7 +114,7 @@ class Citewell:
     ) -> list[FileOutcome]:
         """Adds and builds every file under a folder. A bad file has an `error` in its outcome, and stops nothing."""
         files = plan([Path(path)], UploadFields(readers=readers, collection=collection))
-        return self._built(list(Adder(_Here(self._parts, principal or ADMIN)).add(files)), principal)
+        return self._built(list(Adder(self._here(principal)).add(files)), principal)
 
     def sync(
         self,
@@ -127,7 +127,7 @@ class Citewell:
     ) -> Synced:
         """Adds, versions and removes documents to match a folder or fsspec URL. An empty one needs `force`."""
         listing = list_source(os.fspath(source), UploadFields(readers=readers, collection=collection))
-        synced = sync(_Here(self._parts, principal or ADMIN), listing, force=force)
+        synced = sync(self._here(principal), listing, force=force)
         return replace(synced, files=self._built(synced.files, principal))
 
     def search(
@@ -389,7 +389,7 @@ class Citewell:
         self._parts.glossary.replace(principal or ADMIN, text)
 
     def documents(self, *, collection: str | None = None, principal: Principal | None = None) -> list[Document]:
-        return list(_Here(self._parts, principal or ADMIN).documents(collection))
+        return list(self._here(principal).documents(collection))
 
     def document(self, document_id: str, *, principal: Principal | None = None) -> Document:
         return self._parts.library.get(principal or ADMIN, document_id)
@@ -454,6 +454,9 @@ class Citewell:
             raise Unavailable("This Citewell is closed.", "Open the folder again.", "closed")
         return self._open
 
+    def _here(self, principal: Principal | None) -> Here:
+        return Here(self._parts.uploads, self._parts.library, principal or ADMIN)
+
     def _built(self, outcomes: list[FileOutcome], principal: Principal | None) -> list[FileOutcome]:
         for outcome in outcomes:
             if outcome.upload:
@@ -465,39 +468,3 @@ class Citewell:
             except CitewellError as error:
                 outcomes[at] = replace(outcome, error=error.problem())
         return outcomes
-
-
-class _Here:
-    """This data folder as a destination for files."""
-
-    def __init__(self, parts: Parts, principal: Principal) -> None:
-        self._parts = parts
-        self._principal = principal
-
-    def upload(self, stream: IO[bytes], filename: str, fields: UploadFields, password: str | None) -> Upload:
-        return self._parts.uploads.accept(
-            self._principal, stream, filename, fields, default_readers=[EVERYONE], password=password
-        )
-
-    def documents(self, collection: str | None = None, key: str | None = None) -> Iterator[Document]:
-        after = ""
-        while page := self._parts.library.listed(
-            self._principal, Listing(collection=collection, key=key), after=after, limit=_PAGE
-        ):
-            yield from page
-            after = page[-1].id
-
-    def default_collection(self) -> str:
-        return default_collection(self._principal)
-
-    def share(self, document_id: str, readers: Sequence[str]) -> Document:
-        return self._parts.library.change(self._principal, document_id, readers=readers)
-
-    def set_dates(self, document_id: str, version: int, dates: Mapping[str, date]) -> Version:
-        return self._parts.library.set_dates(self._principal, document_id, version, dates)
-
-    def retry(self, document_id: str, version: int) -> Upload:
-        return self._parts.library.retry(self._principal, document_id, version)
-
-    def delete(self, document_id: str) -> Document:
-        return self._parts.library.delete(self._principal, document_id)

@@ -65,3 +65,16 @@ export const More = ({ list }) =>
   list.data?.hasMore && html`<button type="button" class="more" onClick=${list.more}>${t("Show more")}</button>`;
 
 export const Badge = ({ tone = "", children }) => html`<span class="badge ${tone}">${children}</span>`;
+
+/** What `load` gives, or its `field`, a `row` each. The other props are for `Empty`. */
+export const LoadedList = ({ load, field, row, ...empty }) =>
+  html`<${Loaded} load=${load}>
+    ${(data) => {
+      const items = field ? data[field] : data;
+      return items.length
+        ? html`<ul class="list">
+            ${items.map(row)}
+          </ul>`
+        : html`<${Empty} ...${empty} />`;
+    }}
+  <//>`;

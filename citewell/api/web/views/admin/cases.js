@@ -7,7 +7,7 @@ import { Confirmed, FormDialog } from "../../parts/dialog.js";
 import { Check, Field, useForm } from "../../parts/fields.js";
 import { Icon } from "../../parts/icon.js";
 import { Section } from "../../parts/page.js";
-import { Empty, Failure, Loaded } from "../../parts/states.js";
+import { Failure, LoadedList } from "../../parts/states.js";
 
 export function MakeCase({ runId, made }) {
   const make = useAction(() => post("cases", { run_id: runId }));
@@ -51,16 +51,9 @@ export function Cases() {
     lead=${t("“citewell start-set” puts these in a question set, and “citewell eval” asks them again.")}
     actions=${download}
   >
-    <${Loaded} load=${load}>
-      ${({ cases }) =>
-        cases.length
-          ? html`<ul class="list">
-              ${cases.map(row)}
-            </ul>`
-          : html`<${Empty} icon="check" title=${t("No cases yet")}
-              >${t("Make one from feedback, or from an unanswered question.")}<//
-            >`}
-    <//>
+    <${LoadedList} load=${load} field="cases" row=${row} icon="check" title=${t("No cases yet")}
+      >${t("Make one from feedback, or from an unanswered question.")}<//
+    >
     ${editing && html`<${Expecting} known=${editing} reload=${load.reload} onClose=${() => setEditing(null)} />`}
   <//>`;
 }

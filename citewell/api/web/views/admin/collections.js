@@ -9,7 +9,7 @@ import { Check, Field, Readers, useForm } from "../../parts/fields.js";
 import { useCollections } from "../../parts/filters.js";
 import { Icon, IconButton } from "../../parts/icon.js";
 import { Section } from "../../parts/page.js";
-import { Badge, Empty, Loaded } from "../../parts/states.js";
+import { Badge, LoadedList } from "../../parts/states.js";
 
 export function Collections() {
   const load = useCollections();
@@ -33,14 +33,7 @@ export function Collections() {
     lead=${t("Writers add, share and delete a collection's documents. Each document has its own readers.")}
     actions=${add}
   >
-    <${Loaded} load=${load}
-      >${(all) =>
-        all.length
-          ? html`<ul class="list">
-              ${all.map(row)}
-            </ul>`
-          : html`<${Empty} icon="folder" title=${t("There are no collections yet.")} />`}<//
-    >
+    <${LoadedList} load=${load} row=${row} icon="folder" title=${t("There are no collections yet.")} />
     ${editing && html`<${Editing} collection=${editing} load=${load} onClose=${() => setEditing(null)} />`}
   <//>`;
 }

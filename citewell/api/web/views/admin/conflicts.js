@@ -6,7 +6,7 @@ import { t } from "../../lib/i18n.js";
 import { Sides } from "../../parts/citations.js";
 import { Section } from "../../parts/page.js";
 import { SourceLink } from "../../parts/source-link.js";
-import { Badge, Empty, Loaded } from "../../parts/states.js";
+import { Badge, Empty, Loaded, LoadedList } from "../../parts/states.js";
 
 export function Conflicts() {
   const conflicts = useLoad(async () => (await get("conflicts")).conflicts, []);
@@ -41,14 +41,7 @@ export function Conflicts() {
       title=${t("Instructions in documents")}
       lead=${t("Sentences that speak to a model. They are kept out of answers.")}
     >
-      <${Loaded} load=${flags}
-        >${(all) =>
-          all.length
-            ? html`<ul class="list">
-                ${all.map(flag)}
-              </ul>`
-            : html`<${Empty} icon="check" title=${t("None was found")} />`}<//
-      >
+      <${LoadedList} load=${flags} row=${flag} icon="check" title=${t("None was found")} />
     <//>
   `;
 }

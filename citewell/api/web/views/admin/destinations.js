@@ -9,7 +9,7 @@ import { Confirmed, Dialog, FormDialog } from "../../parts/dialog.js";
 import { Check, Field, useForm } from "../../parts/fields.js";
 import { Icon } from "../../parts/icon.js";
 import { Section } from "../../parts/page.js";
-import { Empty, Loaded } from "../../parts/states.js";
+import { LoadedList } from "../../parts/states.js";
 import { requireNew } from "./collections.js";
 
 const AUDIENCES = Object.entries({ everyone: t("Everyone"), group: t("A group"), user: t("One person") });
@@ -38,14 +38,7 @@ export function Destinations() {
     lead=${t("Reports can be sent only to these, and only if the people behind one may read every source.")}
     actions=${add}
   >
-    <${Loaded} load=${load}
-      >${(all) =>
-        all.length
-          ? html`<ul class="list">
-              ${all.map(row)}
-            </ul>`
-          : html`<${Empty} icon="send" title=${t("No destination is allowed yet")} />`}<//
-    >
+    <${LoadedList} load=${load} row=${row} icon="send" title=${t("No destination is allowed yet")} />
     ${adding && html`<${Adding} known=${load.data} done=${(made) => (setAdded(made), load.reload())} onClose=${() => setAdding(false)} />`}
     ${added?.secret && html`<${Dialog} title=${added.name} onClose=${() => setAdded(null)}><${Secret} label=${t("Signing secret")} value=${added.secret} /><//>`}
   <//>`;

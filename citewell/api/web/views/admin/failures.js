@@ -5,7 +5,7 @@ import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { Confirmed } from "../../parts/dialog.js";
 import { Section } from "../../parts/page.js";
-import { Badge, Empty, Loaded, More, problemText } from "../../parts/states.js";
+import { Badge, LoadedList, More, problemText } from "../../parts/states.js";
 
 const KINDS = {
   answer: t("Question"),
@@ -41,14 +41,7 @@ export function Failures() {
       <${Badge}>${KINDS[kind] ?? kind}<//>
     </li>`;
   const listOf = (list, row, none) => html`
-    <${Loaded} load=${list}
-      >${({ items }) =>
-        items.length
-          ? html`<ul class="list">
-              ${items.map(row)}
-            </ul>`
-          : html`<${Empty} icon="check" title=${none} />`}<//
-    >
+    <${LoadedList} load=${list} field="items" row=${row} icon="check" title=${none} />
     <${More} list=${list} />
   `;
   return html`

@@ -10,7 +10,7 @@ import { Confirmed, Dialog, FormDialog } from "../../parts/dialog.js";
 import { Check, Field, Names, useForm } from "../../parts/fields.js";
 import { Icon, IconButton } from "../../parts/icon.js";
 import { Section } from "../../parts/page.js";
-import { Badge, Empty, Failure, Loaded, More } from "../../parts/states.js";
+import { Badge, Failure, Loaded, LoadedList, More } from "../../parts/states.js";
 
 const ROLES = Object.entries({ member: t("Member"), admin: t("Admin") });
 
@@ -70,14 +70,7 @@ export function People() {
         set=${(value) => go(changed({ search: value }), { replace: true })}
       />
       <${Failure} error=${invite.error} />
-      <${Loaded} load=${list}
-        >${({ items }) =>
-          items.length
-            ? html`<ul class="list">
-                ${items.map(row)}
-              </ul>`
-            : html`<${Empty} icon="search" title=${t("Nobody matches")} />`}<//
-      >
+      <${LoadedList} load=${list} field="items" row=${row} icon="search" title=${t("Nobody matches")} />
       <${More} list=${list} />
     <//>
     <${Section}

@@ -4,7 +4,7 @@ import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { Section } from "../../parts/page.js";
-import { Badge, Empty, Loaded } from "../../parts/states.js";
+import { Badge, LoadedList } from "../../parts/states.js";
 import { MakeCase } from "./cases.js";
 
 export function Unanswered() {
@@ -22,13 +22,12 @@ export function Unanswered() {
     title=${t("Unanswered questions")}
     lead=${t("A document may be missing, or not shared with those who ask.")}
   >
-    <${Loaded} load=${load}
-      >${({ questions }) =>
-        questions.length
-          ? html`<ul class="list">
-              ${questions.map(row)}
-            </ul>`
-          : html`<${Empty} icon="check" title=${t("No question has gone unanswered")} />`}<//
-    >
+    <${LoadedList}
+      load=${load}
+      field="questions"
+      row=${row}
+      icon="check"
+      title=${t("No question has gone unanswered")}
+    />
   <//>`;
 }

@@ -5,7 +5,7 @@ import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { hasEnded, progressText } from "../../lib/runs.js";
 import { Page, Section } from "../../parts/page.js";
-import { Badge, Empty, Loaded } from "../../parts/states.js";
+import { Badge, LoadedList } from "../../parts/states.js";
 import { NewReport } from "./new-report.js";
 
 const UNFINISHED = ["queued", "running", "waiting", "failed", "cancelled"];
@@ -39,14 +39,7 @@ export function Reports() {
   >
     <${NewReport} />
     <${Section} title=${t("Your reports")}>
-      <${Loaded} load=${load}>
-        ${(items) =>
-          items.length
-            ? html`<ul class="list">
-                ${items.map(row)}
-              </ul>`
-            : html`<${Empty} icon="reports" title=${t("No reports yet")} />`}
-      <//>
+      <${LoadedList} load=${load} row=${row} icon="reports" title=${t("No reports yet")} />
     <//>
   <//>`;
 }
