@@ -5,7 +5,7 @@ CITEWELL_HOME ?= .citewell
 QUESTION = How many days of annual leave do employees get?
 
 BIN = .venv/bin
-PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
 TORCH = $(shell grep '^torch==' constraints.txt)
 BUILD = $(if $(GPU),gpu,cpu)
 INSTALLED = .venv/installed-$(BUILD)
@@ -46,6 +46,8 @@ else
 		{ $(PIP) uv && $(BIN)/uv pip install --quiet --python $(BIN)/python --torch-backend cpu '$(TORCH)'; }
 endif
 	@$(PIP) --constraint constraints.txt --editable . --group dev
+	@# pip would compile on one core, and also the packages' tests and the hundreds of models that are never loaded.
+	@$(BIN)/python -m compileall -qq -j 0 -x '/tests?/|/testing/_internal/|/transformers/models/' .venv/lib || true
 	@rm -f .venv/installed-*
 	@touch $@
 

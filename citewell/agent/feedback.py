@@ -11,6 +11,7 @@ from citewell.core.dates import to_date
 from citewell.core.errors import InvalidInput, NotFound
 from citewell.core.feedback import Case, Feedback, RatedAnswer
 from citewell.core.principal import Principal, own_label
+from citewell.core.query import scope_of
 from citewell.core.records import load, new_id
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.runs import RunRow
@@ -27,7 +28,8 @@ class Ratings:
         _check_length(given.comment if given else "", "comment")
         with self._catalog.write() as tx:
             run = _answer(tx, principal, run_id)
-            if run.owner != own_label(principal):
+            is_withheld = not tx.versions.all_readable(scope_of(principal), tx.runs.sources(run_id))
+            if run.owner != own_label(principal) or is_withheld:
                 raise _no_answer()
             tx.feedback.put(run_id, given)
 

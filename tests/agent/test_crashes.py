@@ -29,6 +29,7 @@ def test_a_send_that_is_killed_at_any_moment_is_delivered_once_or_unknown_and_it
     with ChatServer() as model, Mailbox() as mail, Hook() as hook:
         model.script(reply)
         settings = {"CITEWELL_LLM_URL": model.url, "CITEWELL_SMTP_URL": mail.url, "CITEWELL_EMBEDDING_MODEL": "none"}
+        settings |= {"CITEWELL_CHECK_MODEL": "none", "CITEWELL_READER_MODEL": "none"}
         with Server(tmp_path / "home", **settings) as server:
             admin = server.admin
             admin.add("vault.md", FACT, readers="everyone")

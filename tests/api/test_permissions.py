@@ -36,7 +36,8 @@ def test_no_route_gives_an_outsider_anything_of_a_document(server, company, outs
         if "{document_id}" in path or "{run_id}" in path:
             for run_id in (run["id"], upload["run_id"]):
                 url = path.format(**names, run_id=run_id)
-                problem(caller.request(method, url, json={}, params={"old": 1, "new": 1}), 404, "not_found")
+                body = {"helpful": True} if path.endswith("/feedback") else {}
+                problem(caller.request(method, url, json=body, params={"old": 1, "new": 1}), 404, "not_found")
     responses = [
         caller.get("/v1/documents"),
         caller.get(f"/v1/traces/{run['result']['trace_id']}"),

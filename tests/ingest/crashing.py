@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from citewell import Citewell
+from citewell.ingest.jobs import warm_up
+from citewell.ingest.workers import Workers
 from citewell.store.catalog import Catalog
 from citewell.store.index import Index
 
@@ -47,7 +49,9 @@ def die_at_write(fatal):
 
 
 if __name__ == "__main__":
-    # Forking for each request spares the imports, which take longer than the work.
+    # Forking for each request, and parsing in the fork, spares the imports, which take longer than the work.
+    warm_up()
+    Workers.run = lambda workers, job, check=None: job()
     for line in sys.stdin:
         action, home, upload, fatal = line.rstrip("\n").split("\t")
         if (child := os.fork()) == 0:
