@@ -36,6 +36,7 @@ from citewell.agent.reports.making import ReportWorkflow
 from citewell.agent.reports.outlining import Outliner
 from citewell.agent.reports.shelving import Reports
 from citewell.agent.reports.templates import Templates
+from citewell.agent.resuming import Transcripts
 from citewell.agent.routing import Router
 from citewell.agent.suggesting import Suggestions
 from citewell.agent.tooling import Tooling
@@ -172,6 +173,7 @@ class Parts:
         self.glossary = OwnGlossary(catalog)
         self.traces = Traces(catalog)
         self.conversations = Conversations(catalog, self.runs)
+        self.transcripts = Transcripts(catalog)
         self.oversight = Oversight(catalog)
         self.ratings, self.cases, self.suggestions = Ratings(catalog), Cases(catalog), Suggestions(catalog)
         quoter, disputes = Quoter(judge, settings.abstain_below, effort.reads_answers), Disputes(judge)

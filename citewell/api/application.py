@@ -1,10 +1,13 @@
 """The FastAPI application."""
 
 from collections.abc import Callable
+from functools import cached_property
 from importlib.metadata import version
 
 from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
+from starlette.concurrency import run_in_threadpool
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from citewell.api import (
     actions,
@@ -14,6 +17,7 @@ from citewell.api import (
     documents,
     feedback,
     glossary,
+    openai,
     oversight,
     pictures,
     questions,
@@ -56,6 +60,7 @@ def create_app(parts: Parts, is_ready: Callable[[], bool] = lambda: True) -> Fas
         actions,
         reports,
         upkeep,
+        openai,
     ):
         # `Guard` checks the key; this only says so in the OpenAPI document.
         described = [Depends(HTTPBearer(auto_error=False))]
@@ -68,5 +73,21 @@ def create_app(parts: Parts, is_ready: Callable[[], bool] = lambda: True) -> Fas
             raise Unavailable("Citewell is starting.", "Try again shortly.", "starting")
         return {"status": "ready"}
 
+    app.router.add_route("/mcp", _Mcp(app), include_in_schema=False)  # type: ignore[arg-type]
     add_pages(app)
     return app
+
+
+class _Mcp:
+    def __init__(self, api: FastAPI) -> None:
+        self._api = api
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        endpoint = await run_in_threadpool(lambda: self._endpoint)
+        await endpoint(scope, receive, send)
+
+    @cached_property
+    def _endpoint(self) -> ASGIApp:
+        from citewell.api.mcp.serving import Endpoint
+
+        return Endpoint(self._api)

@@ -6,12 +6,16 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from starlette.concurrency import run_in_threadpool
+from starlette.responses import StreamingResponse
 
 from citewell.core.errors import CitewellError, TimedOut
 from citewell.core.principal import Principal
-from citewell.core.runs import ENDED, Event, Run
+from citewell.core.records import load
+from citewell.core.results import Answer
+from citewell.core.runs import ENDED, Event, Run, result_of
 from citewell.parts import Parts
 
+HEARTBEAT = ": waiting\n\n"
 _HEARTBEAT_SECONDS = 15.0
 
 
@@ -36,7 +40,12 @@ def _moves(app: Parts, run_id: str) -> Iterator[Callable[[float], Awaitable[bool
         yield wait
 
 
-async def ended(app: Parts, caller: Principal, run_id: str, timeout: float) -> Run:
+async def answer_of(app: Parts, caller: Principal, run_id: str) -> Answer:
+    wait = app.settings.answer_wait(with_model=app.chat_models.can_write)
+    return load(Answer, result_of(await _ended(app, caller, run_id, wait)))
+
+
+async def _ended(app: Parts, caller: Principal, run_id: str, timeout: float) -> Run:
     deadline = asyncio.get_running_loop().time() + timeout
     with _moves(app, run_id) as wait:
         while (
@@ -51,19 +60,28 @@ async def ended(app: Parts, caller: Principal, run_id: str, timeout: float) -> R
     return run
 
 
-async def server_sent_events(app: Parts, caller: Principal, run_id: str, after: int) -> AsyncIterator[str]:
-    """The run's events after an id, until `end`. The stream also stops if the caller loses sight of the run."""
+async def events(app: Parts, caller: Principal, run_id: str, after: int) -> AsyncIterator[Event | None]:
+    """The run's events after an id, until `end` or until the caller loses sight of the run. None is a heartbeat."""
 
     def read(after: int) -> tuple[list[Event], bool]:
         return app.runs.events(app.accounts.current(caller), run_id, after)
 
     with _moves(app, run_id) as wait, suppress(CitewellError):
         while True:
-            events, finished = await run_in_threadpool(read, after)
-            for event in events:
-                yield f"id: {event.id}\nevent: {event.type}\ndata: {json.dumps(event.data)}\n\n"
+            found, finished = await run_in_threadpool(read, after)
+            for event in found:
+                yield event
                 after = event.id
             if finished:
                 return
-            if not events and not await wait(_HEARTBEAT_SECONDS):
-                yield ": waiting\n\n"
+            if not found and not await wait(_HEARTBEAT_SECONDS):
+                yield None
+
+
+async def server_sent(found: AsyncIterator[Event | None]) -> AsyncIterator[str]:
+    async for event in found:
+        yield f"id: {event.id}\nevent: {event.type}\ndata: {json.dumps(event.data)}\n\n" if event else HEARTBEAT
+
+
+def event_stream(frames: AsyncIterator[str]) -> StreamingResponse:
+    return StreamingResponse(frames, media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})

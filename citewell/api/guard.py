@@ -49,7 +49,7 @@ class Guard:
             if int(headers.get("content-length", 0)) > limit:
                 raise refusal
         except CitewellError as error:
-            return await problem_response(error.problem())(scope, receive, send)
+            return await problem_response(scope["path"], error.problem())(scope, receive, send)
         received = 0
 
         async def counted() -> Message:

@@ -12,19 +12,28 @@ from citewell.core.log import log
 from citewell.core.records import dump
 
 MEDIA_TYPE = "application/problem+json"
+_OF_OPENAI = ("/v1/models", "/v1/chat/")
+"""Their clients look for the cause under `error`."""
 _SEE_ROUTES = "The routes and their fields are in /openapi.json."
 
 
-def problem_response(problem: Problem, headers: dict[str, str] | None = None) -> JSONResponse:
+def openai_error(problem: Problem) -> dict[str, str | None]:
+    kind = "server_error" if problem.status >= 500 else "invalid_request_error"
+    return {"message": f"{problem.detail} {problem.hint}".strip(), "type": kind, "param": None, "code": problem.code}
+
+
+def problem_response(path: str, problem: Problem, headers: dict[str, str] | None = None) -> JSONResponse:
     headers = (headers or {}) | ({"WWW-Authenticate": "Bearer"} if problem.status == 401 else {})
     body = {name: value for name, value in dump(problem).items() if value is not None}
+    if path.startswith(_OF_OPENAI):
+        body["error"] = openai_error(problem)
     return JSONResponse(body, problem.status, headers, MEDIA_TYPE)
 
 
 def add_handlers(app: FastAPI) -> None:
     @app.exception_handler(CitewellError)
     def known(request: Request, error: CitewellError) -> JSONResponse:
-        return problem_response(error.problem())
+        return problem_response(request.url.path, error.problem())
 
     @app.exception_handler(RequestValidationError)
     def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
@@ -35,20 +44,22 @@ def add_handlers(app: FastAPI) -> None:
         else:
             cause = "there is no such field" if first["type"] == "extra_forbidden" else first["msg"]
             detail, hint = f"{field}: {cause}.", _SEE_ROUTES
-        return problem_response(InvalidInput(detail, hint).problem())
+        return problem_response(request.url.path, InvalidInput(detail, hint).problem())
 
     @app.exception_handler(HTTPException)
     def routing(request: Request, error: HTTPException) -> JSONResponse:
         # A limit that trips while FastAPI reads the body arrives wrapped in its own error.
         if isinstance(error.__cause__, CitewellError):
-            return problem_response(error.__cause__.problem())
+            return problem_response(request.url.path, error.__cause__.problem())
         status = HTTPStatus(error.status_code)
         problem = Problem(
             title=status.phrase, status=status.value, code=status.name.lower(), detail=error.detail, hint=_SEE_ROUTES
         )
-        return problem_response(problem, dict(error.headers or {}))
+        return problem_response(request.url.path, problem, dict(error.headers or {}))
 
     @app.exception_handler(Exception)
     def unexpected(request: Request, error: Exception) -> JSONResponse:
         log.error("A request failed", path=request.url.path, exc_info=error)
-        return problem_response(CitewellError("The request failed unexpectedly.", "See the server's log.").problem())
+        return problem_response(
+            request.url.path, CitewellError("The request failed unexpectedly.", "See the server's log.").problem()
+        )

@@ -10,14 +10,13 @@ from citewell.agent.answering import AgentWorkflow, AnswerWorkflow
 from citewell.agent.reports.making import ReportWorkflow
 from citewell.agent.requests import Mode, answer_input
 from citewell.api.bodies import Body
-from citewell.api.following import ended
+from citewell.api.following import answer_of
 from citewell.api.guard import App, Caller
 from citewell.core.errors import InvalidInput
 from citewell.core.principal import Principal
 from citewell.core.query import make_query
-from citewell.core.records import load
 from citewell.core.results import Answer, SearchResult
-from citewell.core.runs import Run, result_of
+from citewell.core.runs import Run
 from citewell.parts import Parts
 from citewell.sql.scopes import filtered
 
@@ -88,19 +87,16 @@ def search(body: Search, app: App, caller: Caller) -> SearchResult:
 @router.post("/answers")
 async def answer(body: Question, app: App, caller: Caller, idempotency_key: IdempotencyKey = None) -> Answer:
     """Starts an answer run and waits for it. After a time-out the run goes on, and the problem names it."""
-    run_id = await run_in_threadpool(_start, app, caller, NewRun(**dict(body)), idempotency_key)
-    return load(
-        Answer,
-        result_of(await ended(app, caller, run_id, app.settings.answer_wait(with_model=app.chat_models.can_write))),
-    )
+    run_id = await run_in_threadpool(start, app, caller, NewRun(**dict(body)), idempotency_key)
+    return await answer_of(app, caller, run_id)
 
 
 @router.post("/runs", status_code=202)
 def start_run(body: NewRun, app: App, caller: Caller, idempotency_key: IdempotencyKey = None) -> Run:
-    return app.runs.get(caller, _start(app, caller, body, idempotency_key))
+    return app.runs.get(caller, start(app, caller, body, idempotency_key))
 
 
-def _start(app: Parts, caller: Principal, body: NewRun, idempotency_key: str | None) -> str:
+def start(app: Parts, caller: Principal, body: NewRun, idempotency_key: str | None) -> str:
     if body.kind not in (AnswerWorkflow.kind, AgentWorkflow.kind, ReportWorkflow.kind):
         raise InvalidInput(
             f"There are no runs of kind {body.kind[:40]!r}.", "Use `answer`, `agent` or `report`.", "unsupported_kind"

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Header, Query
 from fastapi.responses import StreamingResponse
 
 from citewell.api.bodies import Limit, Serial
-from citewell.api.following import server_sent_events
+from citewell.api.following import event_stream, events, server_sent
 from citewell.api.guard import App, Caller
 from citewell.core.runs import Run, RunStatus, RunSummary
 from citewell.core.trace import Trace
@@ -60,8 +60,7 @@ def follow_run(
     run_id: str, app: App, caller: Caller, last_event_id: Annotated[int, Header(ge=0, lt=2**31)] = 0
 ) -> StreamingResponse:
     app.runs.get(caller, run_id)
-    events = server_sent_events(app, caller, run_id, last_event_id)
-    return StreamingResponse(events, media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
+    return event_stream(server_sent(events(app, caller, run_id, last_event_id)))
 
 
 @router.get("/traces")

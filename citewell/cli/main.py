@@ -12,6 +12,7 @@ from citewell.cli import (
     conversations,
     documents,
     evaluating,
+    mcp,
     oversight,
     parsing,
     reporting,
@@ -24,6 +25,7 @@ from citewell.core.errors import CitewellError
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(serving.serve)
+app.command()(mcp.mcp)
 app.command()(asking.ask)
 app.command()(conversations.chat)
 app.command()(acting.act)

@@ -33,6 +33,10 @@ class Scope:
     documents: tuple[str, ...] | None = None
 
 
+def one_line(question: str) -> str:
+    return "".join(char for char in " ".join(question.split()) if char.isprintable()).strip()
+
+
 def make_query(
     text: str,
     as_of: date | str | None = None,
@@ -48,7 +52,7 @@ def make_query(
             "Shorten it. To ask about a long text, add it as a document.",
             "question_too_long",
         )
-    text = "".join(char for char in " ".join(text.split()) if char.isprintable()).strip()
+    text = one_line(text)
     if not text:
         raise InvalidInput("The question is empty.", "Write what you want to know.", "empty_question")
     if isinstance(documents, str):

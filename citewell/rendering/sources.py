@@ -11,19 +11,19 @@ from citewell.rendering.words import Words
 
 def entry(citation: Citation, anchor: str, words: Words) -> list[Paragraph]:
     name = words.query if citation.query else words.calculation if citation.calculation else None
-    head = Span(one_line(f"[{citation.id}] {name or _place(citation.source, words)}"))
+    head = Span(one_line(f"[{citation.id}] {name or place(citation.source, words)}"))
     return [Paragraph("entry", [head], anchor), *(line for line in _details(citation, words) if line.text.strip())]
 
 
 def _details(citation: Citation, words: Words) -> Iterator[Paragraph]:
     if query := citation.query:
         yield plain("code", query.sql.strip())
-        yield from (plain("detail", words.read.format(_place(source, words))) for source in query.sources)
+        yield from (plain("detail", words.read.format(place(source, words))) for source in query.sources)
         yield from (plain("detail", note) for note in query.notes)
     elif calculation := citation.calculation:
         yield plain("code", f"{calculation.expression} = {with_unit(calculation.result, calculation.unit)}")
         for operand in calculation.inputs:
-            where = _place(operand.source, words) if operand.source else words.given
+            where = place(operand.source, words) if operand.source else words.given
             value = ": ".join(filter(None, [with_unit(operand.value, operand.unit), one_line(operand.label)]))
             yield plain("detail", f"{value} ({where})")
     else:
@@ -35,7 +35,7 @@ def _details(citation: Citation, words: Words) -> Iterator[Paragraph]:
             yield plain("detail", words.recognised)
 
 
-def _place(source: Source, words: Words) -> str:
+def place(source: Source, words: Words) -> str:
     title = source.title or source.key
     name = title if source.key in (title, "") else f"{title} ({source.key})"
     version = words.version.format(source.version) if source.version else ""

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from citewell.agent.requests import answer_input
-from citewell.api.following import server_sent_events
+from citewell.api.following import events, server_sent
 from citewell.core.principal import ADMIN
 from tests.support import Server, pdf, problem
 
@@ -103,7 +103,7 @@ def test_a_quiet_stream_sends_heartbeats(kb, monkeypatch):
     run_id = kb._parts.runs.create(ADMIN, "answer", answer_input("Why?", None, None, None))
 
     async def first_two():
-        stream = server_sent_events(kb._parts, ADMIN, run_id, 0)
+        stream = server_sent(events(kb._parts, ADMIN, run_id, 0))
         return await anext(stream), await anext(stream)
 
     queued, heartbeat = asyncio.run(first_two())

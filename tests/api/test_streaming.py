@@ -1,8 +1,10 @@
 import json
 import threading
 
+import openai
 import pytest
 
+from tests.api.openai_client import complete
 from tests.chat_server import ChatServer, Say
 from tests.support import Server, problem, until
 
@@ -129,3 +131,24 @@ def test_conversations_and_their_messages_come_in_pages(boss):
     assert boss.patch(path, json={"title": "Vault"}).json()["title"] == "Vault"
     problem(boss.get("/v1/conversations", params={"cursor": "x"}), 422, "invalid_input")
     problem(boss.new_user("ana").get("/v1/conflicts"), 403, "forbidden")
+
+
+def test_a_completion_streams_as_it_is_written_and_ends_in_an_error_if_it_is_cancelled(boss, model):
+    for cancels in (False, True):
+        gate = held(model, WHOLE)
+        chunks = complete(boss.new_user(f"ana-{cancels}"), QUESTION["question"], stream=True)
+        pieces = filter(None, (chunk.choices[0].delta.content for chunk in chunks))
+        assert next(pieces) == f"{FIRST}. [1]"
+        if cancels:
+            boss.post(f"/v1/runs/{boss.get('/v1/runs?everyone=true').json()['runs'][0]['id']}/cancel")
+            with pytest.raises(openai.APIError, match="cancelled"):
+                list(pieces)
+        gate.set()
+        assert cancels or f"{SECOND}. [2]\n\nSources:" in "".join(pieces)
+
+
+def test_a_completion_says_so_when_it_takes_text_back(boss, model):
+    model.script(Say(f"{SECOND} [1]. {FIRST} [1].", drop_after=len(SECOND) + 20), f"{FIRST} [1].")
+    chunks = list(complete(boss, QUESTION["question"], stream=True))
+    withdrawn, kept = "".join(chunk.choices[0].delta.content or "" for chunk in chunks).split("is withdrawn")
+    assert SECOND in withdrawn and chunks[-1].citewell["text"] in kept

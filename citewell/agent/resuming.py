@@ -1,0 +1,47 @@
+"""The conversation behind a transcript, for clients that send one with each question instead of an id."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+
+from citewell.context.follow_ups import needs_history
+from citewell.context.memory import Memory, asked_in
+from citewell.core import limits
+from citewell.core.principal import Principal
+from citewell.core.query import one_line
+from citewell.core.records import dump
+from citewell.store.catalog import Catalog
+from citewell.store.conversations import Exchange
+
+_CONVERSATIONS_TRIED, _QUESTIONS_HEARD = 20, 50
+
+
+class Transcripts:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    def conversation_of(self, principal: Principal, questions: Sequence[str], last_reply: str) -> str:
+        """The principal's own that ends as the transcript does, or else a new one that has heard its questions.
+
+        A transcript's replies are never believed: the client could have written anything there.
+        """
+        questions = [one_line(question[: limits.MAX_QUESTION_CHARS]) for question in questions]
+        with self._catalog.read() as tx:
+            for conversation in tx.conversations.latest(principal, None, _CONVERSATIONS_TRIED):
+                exchanges = tx.conversations.exchanges(conversation.id, limit=len(questions) + 1)
+                if _ends_alike(exchanges, questions, last_reply):
+                    return conversation.id
+        heard = questions[-_QUESTIONS_HEARD:]
+        whole = [question for question in heard if asked_in(question) and not needs_history(question)]
+        memory = replace(reduce(Memory.hearing, heard, Memory()), last_question=whole[-1] if whole else "")
+        with self._catalog.write() as tx:
+            tx.accounts.ensure_tenant(principal.tenant)
+            conversation_id = tx.conversations.start(principal, questions[0][: limits.MAX_NAME_CHARS])
+            tx.conversations.remember(conversation_id, dump(memory))
+        return conversation_id
+
+
+def _ends_alike(exchanges: Sequence[Exchange], questions: Sequence[str], last_reply: str) -> bool:
+    asked = [exchange.input["text"] for exchange in exchanges]
+    result = exchanges[-1].result if exchanges else None
+    return result is not None and asked == questions[-len(asked) :] and result["text"].strip() in last_reply

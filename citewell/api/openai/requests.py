@@ -1,0 +1,85 @@
+"""A request for a chat completion, as far as it bears on a cited answer."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from citewell.agent.requests import Mode
+from citewell.api.bodies import Body
+from citewell.core import limits
+from citewell.core.errors import InvalidInput
+
+
+class _Lenient(BaseModel):
+    """Clients send settings such as `temperature` unasked, and the protocol keeps gaining more."""
+
+    model_config = ConfigDict(extra="ignore", str_max_length=limits.MAX_JSON_BYTES)
+
+
+class ContentPart(_Lenient):
+    type: str
+    text: str = ""
+
+
+class ChatMessage(_Lenient):
+    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
+    content: str | list[ContentPart] | None = None
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, list):
+            return "\n".join(part.text for part in self.content if part.type == "text")
+        return self.content or ""
+
+
+class ResponseFormat(_Lenient):
+    type: str
+
+
+class ChatOptions(Body):
+    """Those of POST /v1/answers."""
+
+    as_of: str | None = None
+    collection: str | list[str] | None = None
+    documents: list[str] | None = None
+    conversation_id: str | None = None
+    mode: Mode = "auto"
+    strict: bool = False
+
+
+class ChatRequest(_Lenient):
+    model: str = Field(examples=["citewell"])
+    messages: list[ChatMessage] = Field(
+        min_length=1, examples=[[{"role": "user", "content": "How long is the refund window?"}]]
+    )
+    stream: bool | None = None
+    n: int | None = None
+    response_format: ResponseFormat | None = None
+    tool_choice: str | dict[str, Any] | None = None
+    citewell: ChatOptions = ChatOptions()
+
+    def question(self) -> str:
+        """Refuses what a client would rely on and not get."""
+        last = self.messages[-1]
+        if last.role != "user":
+            raise InvalidInput("The last message is not the user's.", "End `messages` with the question.")
+        if isinstance(last.content, list) and any(part.type != "text" for part in last.content):
+            raise InvalidInput("The question has a part that is not text.", "Add the file as a document, and ask.")
+        unmet = {
+            "n": self.n not in (None, 1),
+            "response_format": self.response_format and self.response_format.type != "text",
+            "tool_choice": self.tool_choice not in (None, "auto", "none"),
+        }
+        for name in (name for name, is_unmet in unmet.items() if is_unmet):
+            raise InvalidInput(
+                f"`{name}` asks for what Citewell does not give.",
+                "Leave it out: a reply is one cited text.",
+                "unsupported_parameter",
+            )
+        return last.text
+
+    def earlier_questions(self) -> list[str]:
+        return [message.text for message in self.messages[:-1] if message.role == "user" and message.text.strip()]
+
+    def last_reply(self) -> str:
+        return next((message.text for message in reversed(self.messages) if message.role == "assistant"), "")
