@@ -46,6 +46,7 @@ def list_approvals(app: App, caller: Caller) -> ApprovalList:
 
 @router.get("/approvals/{approval_id}")
 def get_approval(approval_id: str, app: App, caller: Caller) -> Approval:
+    """The exact call, its sources, and what cannot be undone."""
     return app.approvals.get(caller, approval_id)
 
 
@@ -61,6 +62,7 @@ def decide(approval_id: str, body: Decision, app: App, caller: Caller) -> Approv
 def list_operations(
     app: App, caller: Caller, state: OperationState | None = None, cursor: str = "", limit: Limit = 100
 ) -> OperationList:
+    """The caller's side effects and their outcomes, or for an admin the tenant's."""
     found = app.records.operations(caller, state, cursor, limit + 1)
     return OperationList(found[:limit], found[limit - 1].id if len(found) > limit else None)
 

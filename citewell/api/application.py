@@ -29,6 +29,7 @@ from citewell.api import (
     uploads,
     users,
 )
+from citewell.api.describing import DESCRIPTION, describe
 from citewell.api.guard import Guard
 from citewell.api.pages import add_pages
 from citewell.api.problems import add_handlers
@@ -38,7 +39,7 @@ from citewell.parts import Parts
 
 def create_app(parts: Parts, is_ready: Callable[[], bool] = lambda: True) -> FastAPI:
     # FastAPI's documentation pages load their scripts from a CDN, so they are left out.
-    app = FastAPI(title="Citewell", version=version("citewell"), docs_url=None, redoc_url=None)
+    app = FastAPI(title="Citewell", description=DESCRIPTION, version=version("citewell"), docs_url=None, redoc_url=None)
     app.state.parts = parts
     app.add_middleware(Guard, parts=parts)
     add_handlers(app)
@@ -75,6 +76,7 @@ def create_app(parts: Parts, is_ready: Callable[[], bool] = lambda: True) -> Fas
 
     app.router.add_route("/mcp", _Mcp(app), include_in_schema=False)  # type: ignore[arg-type]
     add_pages(app)
+    describe(app)
     return app
 
 

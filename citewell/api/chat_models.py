@@ -26,6 +26,7 @@ class TrialList:
 
 @router.get("")
 def get_connection(app: App, caller: Caller) -> Connected:
+    """For admins: the models in use, without their keys."""
     return app.connector.connected(caller)
 
 
@@ -37,6 +38,7 @@ def connect(body: NewConnection, app: App, caller: Caller) -> Connected:
 
 @router.delete("")
 def disconnect(app: App, caller: Caller) -> Connected:
+    """Forgets the stored connection, so that answers are quoted."""
     return app.connector.connect(caller, None)
 
 

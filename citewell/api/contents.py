@@ -55,6 +55,7 @@ def get_diff(document_id: str, old: int, new: int, app: App, caller: Caller) -> 
     f"{_VERSION}/blocks", response_model_exclude={"blocks": {"__all__": {"lines", "picture", "picture_digest"}}}
 )
 def get_blocks(document_id: str, number: int, app: App, caller: Caller, cursor: Position = "") -> BlockList:
+    """What the parser read, 5,000 blocks a page."""
     first = int(cursor or 0)
     found = app.contents.blocks(caller, document_id, number, first, _PAGE + 1)
     return BlockList(found[:_PAGE], str(first + _PAGE) if len(found) > _PAGE else None)
@@ -68,12 +69,13 @@ def list_tables(document_id: str, number: int, app: App, caller: Caller) -> Tabl
 
 @router.get(f"{_VERSION}/tables/{{table}}/rows")
 def get_rows(document_id: str, number: int, table: int, app: App, caller: Caller, cursor: Position = "") -> RowList:
+    """5,000 a page. Tables count from 1."""
     first = int(cursor or 0)
     found = app.contents.rows(caller, document_id, number, table, first, _PAGE + 1)
     return RowList(found[:_PAGE], str(first + _PAGE) if len(found) > _PAGE else None)
 
 
-@router.get(f"{_VERSION}/file", response_class=FileResponse)
+@router.get(f"{_VERSION}/file", response_class=FileResponse, responses={200: {"content": {"*/*": {}}}})
 def get_file(document_id: str, number: int, app: App, caller: Caller) -> FileResponse:
     """The file as it was uploaded."""
     original = app.contents.original(caller, document_id, number)

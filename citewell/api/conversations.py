@@ -35,6 +35,7 @@ def list_conversations(app: App, caller: Caller, cursor: str = "", limit: Limit 
 
 @router.get("/{conversation_id}")
 def get_conversation(conversation_id: str, app: App, caller: Caller) -> Conversation:
+    """To anyone but its owner, it does not exist."""
     return app.conversations.get(caller, conversation_id)
 
 
@@ -53,6 +54,7 @@ def list_messages(
 
 @router.patch("/{conversation_id}")
 def rename_conversation(conversation_id: str, body: Title, app: App, caller: Caller) -> Conversation:
+    """Gives it another title than its first question."""
     return app.conversations.rename(caller, conversation_id, body.title)
 
 

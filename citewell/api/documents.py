@@ -64,11 +64,13 @@ def list_documents(
 
 @router.get("/{document_id}")
 def get_document(document_id: str, app: App, caller: Caller) -> Document:
+    """With each of its versions, the oldest first."""
     return app.library.get(caller, document_id)
 
 
 @router.patch("/{document_id}")
 def change_document(document_id: str, body: DocumentChanges, app: App, caller: Caller) -> Document:
+    """Replaces its readers, or for an admin sets its authority."""
     return app.library.change(caller, document_id, readers=body.readers, authority=body.authority)
 
 
@@ -80,9 +82,11 @@ def delete_document(document_id: str, app: App, caller: Caller) -> Document:
 
 @router.patch(_VERSION)
 def correct_version(document_id: str, number: int, body: Dates, app: App, caller: Caller) -> Version:
+    """Corrects the days on which the version is in force."""
     return app.library.set_dates(caller, document_id, number, body.model_dump(exclude_unset=True))
 
 
 @router.delete(_VERSION)
 def withdraw_version(document_id: str, number: int, app: App, caller: Caller) -> Version:
+    """Withdraws the version, as if it had never been in force."""
     return app.library.withdraw(caller, document_id, number)

@@ -49,6 +49,7 @@ def rate(run_id: str, body: Rating, app: App, caller: Caller) -> Feedback:
 
 @router.delete("/runs/{run_id}/feedback", status_code=204)
 def take_back(run_id: str, app: App, caller: Caller) -> None:
+    """Removes the asker's word on an answer."""
     app.ratings.put(caller, run_id, None)
 
 
@@ -69,6 +70,7 @@ def add_case(body: NewCase, app: App, caller: Caller) -> Case:
 
 @router.get("/cases")
 def list_cases(app: App, caller: Caller) -> CaseList:
+    """For admins: the questions that are kept for evaluations."""
     return CaseList(app.cases.listed(caller))
 
 
@@ -87,4 +89,5 @@ def set_answers(case_id: str, body: Expected, app: App, caller: Caller) -> Case:
 
 @router.delete("/cases/{case_id}")
 def delete_case(case_id: str, app: App, caller: Caller) -> Case:
+    """Its answer and feedback stay."""
     return app.cases.delete(caller, case_id)

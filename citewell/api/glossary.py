@@ -14,6 +14,7 @@ class GlossaryText(Body):
 
 @router.get("")
 def get_glossary(app: App, caller: Caller) -> GlossaryText:
+    """For admins: the tenant's own terms."""
     return GlossaryText(text=app.glossary.get(caller))
 
 

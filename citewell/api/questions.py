@@ -81,6 +81,7 @@ def suggest(
 
 @router.post("/search")
 def search(body: Search, app: App, caller: Caller) -> SearchResult:
+    """The best passages among the versions in force today, or on `as_of`."""
     return app.retriever.search(caller, make_query(body.query, body.as_of, body.collection, body.documents, body.top_k))
 
 
@@ -93,6 +94,7 @@ async def answer(body: Question, app: App, caller: Caller, idempotency_key: Idem
 
 @router.post("/runs", status_code=202)
 def start_run(body: NewRun, app: App, caller: Caller, idempotency_key: IdempotencyKey = None) -> Run:
+    """Starts an answer, an agent or a report. The same Idempotency-Key gives the same run."""
     return app.runs.get(caller, start(app, caller, body, idempotency_key))
 
 

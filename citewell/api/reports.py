@@ -60,12 +60,18 @@ def list_reports(app: App, caller: Caller) -> ReportList:
 
 @router.get("/reports/{report_id}")
 def get_report(report_id: str, app: App, caller: Caller) -> ReportWithContent:
+    """It is withheld once the caller cannot read all its sources."""
     row, content = app.reports.opened(caller, report_id)
     return ReportWithContent(**vars(row.report), content=content)
 
 
-@router.get("/reports/{report_id}/file", response_class=Response)
+@router.get(
+    "/reports/{report_id}/file",
+    response_class=Response,
+    responses={200: {"content": {kind: {} for kind in MEDIA_TYPES.values()}}},
+)
 def download(report_id: str, app: App, caller: Caller, format: ReportFormat = "pdf") -> Response:
+    """The report as a download."""
     content = app.reports.download(caller, report_id, format)
     headers = {
         "Content-Disposition": f'attachment; filename="{report_id}.{format}"',
@@ -76,6 +82,7 @@ def download(report_id: str, app: App, caller: Caller, format: ReportFormat = "p
 
 @router.delete("/reports/{report_id}")
 def delete_report(report_id: str, app: App, caller: Caller) -> Report:
+    """Removes it before it expires."""
     return app.reports.delete(caller, report_id)
 
 
@@ -90,21 +97,25 @@ def send(report_id: str, body: Sending, app: App, caller: Caller, idempotency_ke
 
 @router.get("/templates")
 def list_templates(app: App, caller: Caller) -> TemplateList:
+    """Those that the caller may use, by name."""
     return TemplateList(app.templates.listed(caller))
 
 
 @router.put("/templates/{name}")
 def put_template(name: str, body: dict[str, Any], app: App, caller: Caller) -> Template:
+    """For admins: saves the outline of a report, with its questions, queries and parameters."""
     return app.templates.put(caller, name, body)
 
 
 @router.delete("/templates/{name}")
 def delete_template(name: str, app: App, caller: Caller) -> Template:
+    """For admins. The reports that were made from it stay."""
     return app.templates.remove(caller, name)
 
 
 @router.get("/destinations")
 def list_destinations(app: App, caller: Caller) -> DestinationList:
+    """Where reports may be sent. Only admins see the addresses."""
     return DestinationList(app.destinations.listed(caller))
 
 
@@ -116,4 +127,5 @@ def put_destination(name: str, body: NewDestination, app: App, caller: Caller) -
 
 @router.delete("/destinations/{name}")
 def delete_destination(name: str, app: App, caller: Caller) -> Destination:
+    """For admins. Nothing can be sent there afterwards."""
     return app.destinations.remove(caller, name)

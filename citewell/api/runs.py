@@ -44,6 +44,7 @@ def list_runs(
 
 @router.get("/runs/{run_id}")
 def get_run(run_id: str, app: App, caller: Caller) -> Run:
+    """It has a `result` once it has succeeded, and an `error` if it failed."""
     return app.runs.get(caller, run_id)
 
 
@@ -59,6 +60,7 @@ def cancel_run(run_id: str, app: App, caller: Caller) -> Run:
 def follow_run(
     run_id: str, app: App, caller: Caller, last_event_id: Annotated[int, Header(ge=0, lt=2**31)] = 0
 ) -> StreamingResponse:
+    """Server-sent events after `Last-Event-ID`. Ids count from 1, and the last is `end`."""
     app.runs.get(caller, run_id)
     return event_stream(server_sent(events(app, caller, run_id, last_event_id)))
 

@@ -63,6 +63,7 @@ def get_session(request: Request, app: App, caller: Caller) -> Session:
 
 @router.delete("", status_code=204)
 def sign_out(request: Request, response: Response, app: App) -> None:
+    """Ends the session, and clears its cookie."""
     app.sessions.close(cookies.token_of(request) or "")
     cookies.clear_session(response)
 

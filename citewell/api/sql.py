@@ -77,11 +77,13 @@ def add_database(body: NewDatabase, app: App, caller: Caller) -> Database:
 
 @router.get("/databases")
 def list_databases(app: App, caller: Caller) -> DatabaseList:
+    """For admins: the registered databases, without their passwords."""
     return DatabaseList(app.databases.listed(caller))
 
 
 @router.get("/databases/{name}")
 def get_database(name: str, app: App, caller: Caller) -> Database:
+    """With its tables, their readers and their hidden columns."""
     return app.databases.get(caller, name)
 
 

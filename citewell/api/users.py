@@ -90,6 +90,7 @@ def list_users(app: App, caller: Caller, search: str = "", cursor: str = "", lim
 
 @router.get("/groups")
 def list_groups(app: App, caller: Caller) -> GroupList:
+    """For admins: each group that has a member, with its size."""
     return GroupList([Group(name, members) for name, members in app.accounts.groups(caller).items()])
 
 
@@ -116,6 +117,7 @@ def add_user(body: NewUser, app: App, caller: Caller) -> UserWithKey:
 
 @router.patch("/users/{name}")
 def change_user(name: str, body: UserChanges, app: App, caller: Caller) -> User:
+    """What is left out stays. Disabling a user ends their sessions."""
     return app.accounts.change_user(caller, name, groups=body.groups, role=body.role, disabled=body.disabled)
 
 

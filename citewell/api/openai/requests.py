@@ -48,10 +48,8 @@ class ChatOptions(Body):
 
 
 class ChatRequest(_Lenient):
-    model: str = Field(examples=["citewell"])
-    messages: list[ChatMessage] = Field(
-        min_length=1, examples=[[{"role": "user", "content": "How long is the refund window?"}]]
-    )
+    model: str
+    messages: list[ChatMessage] = Field(min_length=1)
     stream: bool | None = None
     n: int | None = None
     response_format: ResponseFormat | None = None

@@ -49,6 +49,7 @@ def list_models(app: App, caller: Caller) -> ModelList:
 
 @router.get("/models/{model}")
 def get_model(model: str, app: App, caller: Caller) -> Model:
+    """One of those that GET /v1/models lists."""
     for known in list_models(app, caller).data:
         if fold(known.id) == fold(model):
             return known

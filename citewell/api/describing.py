@@ -1,0 +1,66 @@
+"""What the OpenAPI document says beyond what FastAPI reads from the routes."""
+
+from fastapi import FastAPI
+
+from citewell.api.problems import MEDIA_TYPE
+from citewell.core.runs import Json
+
+DESCRIPTION = (
+    "Cited answers from a company's documents and tables. Clients must tolerate new fields, kinds, statuses and "
+    "events. An error is a problem document with a stable `code` and a `hint`, and what the caller may not read is "
+    "404. A list gives `next_cursor`, to send back as `cursor`."
+)
+_QUESTION = "How long is the refund window?"
+_TOTALS = "SELECT region, sum(amount) AS total FROM sales GROUP BY region"
+_EXAMPLES: dict[str, Json] = {
+    "POST /v1/session": {"key": "cw_…"},
+    "POST /v1/users": {"name": "ana", "groups": ["support"]},
+    "PATCH /v1/users/{name}": {"groups": ["support", "hr"]},
+    "PUT /v1/collections/{name}": {"writers": ["group:hr"]},
+    "POST /v1/documents": {"file": "Refunds take 30 days.", "readers": ["everyone"], "effective_from": "2026-03-01"},
+    "POST /v1/documents/batch": {"files": ["Refunds take 30 days."], "collection": "policies"},
+    "PATCH /v1/documents/{document_id}": {"readers": ["group:support", "user:ana"]},
+    "PATCH /v1/documents/{document_id}/versions/{number}": {"effective_from": "2026-03-01"},
+    "POST /v1/search": {"query": "refund window", "top_k": 5},
+    "POST /v1/answers": {"question": _QUESTION, "as_of": "2026-03-01"},
+    "POST /v1/runs": {"kind": "answer", "question": _QUESTION},
+    "PUT /v1/runs/{run_id}/feedback": {"helpful": False, "reason": "wrong", "comment": "It is 30 days now."},
+    "POST /v1/cases": {"run_id": "run_…"},
+    "PATCH /v1/cases/{case_id}": {"answers": ["30 days"]},
+    "PUT /v1/chat-model": {"url": "https://llm.example.com/v1", "model": "llama3.1"},
+    "POST /v1/chat-model/test": {"url": "https://llm.example.com/v1", "model": "llama3.1"},
+    "PATCH /v1/conversations/{conversation_id}": {"title": "Refunds"},
+    "PUT /v1/glossary": {"text": "PTO = paid time off"},
+    "POST /v1/sql": {"sql": _TOTALS},
+    "POST /v1/databases": {"name": "shop", "url": "postgresql://reader@db.example.com/shop", "readers": ["everyone"]},
+    "PATCH /v1/databases/{name}": {"hidden_columns": {"customer": ["email"]}},
+    "POST /v1/approvals/{approval_id}": {"approve": True},
+    "POST /v1/operations/{operation_id}": {"outcome": "done"},
+    "POST /v1/reports/{report_id}/send": {"destination": "finance", "format": "pdf"},
+    "PUT /v1/templates/{name}": {"title": "Sales", "sections": [{"heading": "By region", "sql": _TOTALS}]},
+    "PUT /v1/destinations/{name}": {"address": "finance@example.com", "audience": "group:finance"},
+    "POST /v1/chat/completions": {"model": "citewell", "messages": [{"role": "user", "content": _QUESTION}]},
+}
+
+
+def describe(app: FastAPI) -> None:
+    generated = app.openapi
+
+    def openapi() -> Json:
+        document = generated()
+        for path, operations in document["paths"].items():
+            for method, operation in operations.items():
+                _complete(operation, _EXAMPLES.get(f"{method.upper()} {path}"))
+        return document
+
+    app.openapi = openapi  # type: ignore[method-assign]
+
+
+def _complete(operation: Json, example: Json | None) -> None:
+    problem = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    operation["responses"] |= {
+        "4XX": {"description": "The request is refused.", "content": problem},
+        "5XX": {"description": "The server is not ready, took too long, or failed.", "content": problem},
+    }
+    for content in operation["requestBody"]["content"].values() if example else ():
+        content["example"] = example
