@@ -23,7 +23,7 @@ test: models
 # Tests start many processes, and where Python may not write bytecode each would compile the package again.
 models: $(INSTALLED)
 	@$(BIN)/python -m compileall -q citewell
-	$(BIN)/python -m tests.export_models
+	$(BIN)/citewell models pull
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

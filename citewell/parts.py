@@ -142,7 +142,7 @@ class Parts:
         self.runs = Runs(catalog, self.engine)
         opened.callback(self.runs.close)
 
-        publisher = Publisher(catalog, self.index, files)
+        self.publisher = publisher = Publisher(catalog, self.index, files)
         self.uploads = Uploads(catalog, files, self.workers, publisher)
         self.library = Library(catalog, publisher, self.runs)
         self.contents = Contents(catalog, files, self.workers)

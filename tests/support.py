@@ -4,9 +4,12 @@ import json
 import os
 import re
 import secrets
+import shutil
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -56,6 +59,14 @@ def files_holding(folder, secret):
     code = "import pathlib, sys; pathlib.Path(sys.argv[1]).is_dir() or sys.exit(1); secret = sys.stdin.buffer.read()\n"
     code += "for p in pathlib.Path(sys.argv[1]).rglob('*'): p.is_file() and secret in p.read_bytes() and print(p)"
     return subprocess.check_output([sys.executable, "-c", code, folder], input=secret).splitlines()
+
+
+def stored_folder(format, home):
+    """A data folder as a released format left it."""
+    shutil.copytree(ROOT / "tests" / "store" / "formats" / format, home)
+    with closing(sqlite3.connect(home / "catalog.db")) as database:
+        database.executescript((home / "catalog.sql").read_text(encoding="utf-8"))
+    return home
 
 
 def environment(home, **variables):

@@ -39,6 +39,11 @@ def require_admin(principal: Principal, action: str) -> None:
         raise Forbidden(f"Only an admin may {action}.", "Ask an admin.")
 
 
+def require_operator(principal: Principal) -> None:
+    if not is_operator(principal):
+        raise Forbidden("Only the admin key may do this, since it touches every tenant.", "Use CITEWELL_ADMIN_KEY.")
+
+
 def require_host_admin(principal: Principal, action: str) -> None:
     """For what makes the server open a path or an address, which another tenant's admin must not choose."""
     require_admin(principal, action)

@@ -1,12 +1,27 @@
-"""Routes that look after the index."""
+"""Routes that look after the installation."""
+
+from dataclasses import dataclass
 
 from fastapi import APIRouter
 
 from citewell.api.guard import App, Caller
+from citewell.core.findings import Finding
 from citewell.core.runs import Run
 from citewell.ingest.upkeep import CompactWorkflow, ReindexWorkflow
+from citewell.operating.doctor import examine
 
 router = APIRouter(prefix="/v1")
+
+
+@dataclass(frozen=True)
+class FindingList:
+    findings: list[Finding]
+
+
+@router.post("/doctor")
+def doctor(app: App, caller: Caller) -> FindingList:
+    """Checks the models, services, catalog, files and index, and names each fix."""
+    return FindingList(examine(app, caller))
 
 
 @router.post("/reindex", status_code=202)

@@ -13,6 +13,7 @@ from citewell.cli import (
     documents,
     evaluating,
     mcp,
+    operating,
     oversight,
     parsing,
     reporting,
@@ -42,6 +43,9 @@ app.command()(parsing.parse)
 app.command()(upkeep.sync)
 app.command()(upkeep.reindex)
 app.command()(upkeep.compact)
+app.command()(operating.backup)
+app.command()(operating.restore)
+app.command()(operating.doctor)
 app.command()(upkeep.glossary)
 app.command()(oversight.conflicts)
 app.command()(oversight.flags)
@@ -51,6 +55,7 @@ app.command()(evaluating.start_set)
 app.command()(evaluating.trace)
 app.add_typer(conversations.commands, name="conversations")
 app.add_typer(sql.commands, name="databases")
+app.add_typer(operating.models, name="models")
 app.add_typer(users.commands, name="users")
 
 

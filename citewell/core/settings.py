@@ -1,5 +1,6 @@
 """Settings, from arguments, `CITEWELL_*` variables or `citewell.toml`, in that order."""
 
+import difflib
 import os
 import tomllib
 import warnings
@@ -170,3 +171,16 @@ def load_settings(**given: Any) -> Settings:
         raise InvalidInput(
             f"The setting {name} is wrong: {cause}.", f"Correct it in CITEWELL_{name} or {FILE}.", "bad_setting"
         ) from None
+
+
+def unknown_variables() -> dict[str, str | None]:
+    """The `CITEWELL_*` variables that nothing reads, each with the setting that it is most like."""
+    known = {*map(str.upper, Settings.model_fields), "PDF_PASSWORD", "NEW_DATABASE"}
+    given = {
+        name: name.upper().removeprefix("CITEWELL_") for name in os.environ if name.upper().startswith("CITEWELL_")
+    }
+    return {
+        name: next((f"CITEWELL_{like}" for like in difflib.get_close_matches(bare, known, 1, 0.8)), None)
+        for name, bare in sorted(given.items())
+        if bare not in known
+    }

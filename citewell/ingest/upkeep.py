@@ -4,8 +4,7 @@ import threading
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from citewell.access.policy import is_operator
-from citewell.core.errors import Forbidden
+from citewell.access.policy import require_operator
 from citewell.core.log import log
 from citewell.core.principal import ADMIN, Principal
 from citewell.core.records import dump, load
@@ -112,8 +111,7 @@ class Upkeep:
 
     def start(self, principal: Principal, kind: str) -> str:
         """A new run of this kind, or the reindexing that is under way."""
-        if not is_operator(principal):
-            raise Forbidden("Only the admin key may do this, since it touches every tenant.", "Use CITEWELL_ADMIN_KEY.")
+        require_operator(principal)
         with self._catalog.write() as tx:
             active = [run_id for run_id, its_kind in tx.runs.active() if its_kind == kind == ReindexWorkflow.kind]
             run_id = active[0] if active else new_run(tx, principal, kind, {}).id

@@ -10,7 +10,8 @@ from citewell.core.errors import Unavailable
 from citewell.core.settings import OFF, Settings
 from citewell.models.embedder import Embedder
 from citewell.models.entailer import Entailer
-from citewell.models.files import ModelFiles, Task, cached, exported
+from citewell.models.files import ModelFiles, Task, exported
+from citewell.models.pulling import TASKS, in_cache
 from citewell.models.reader import Reader
 from citewell.models.reranker import Reranker
 from citewell.models.runtime import Runtime, runtime_for
@@ -55,17 +56,8 @@ class Models:
 
     def fingerprints(self) -> dict[str, str]:
         """Of the models that read questions and are in the cache, by setting."""
-        tasks: dict[str, Task] = {
-            "rerank_model": "rerank",
-            "multilingual_rerank_model": "rerank",
-            "reader_model": "read",
-            "check_model": "entail",
-            "multilingual_check_model": "entail",
-        }
-        found = {
-            name: cached(getattr(self._settings, name), task, self._settings.model_cache)
-            for name, task in tasks.items()
-        }
+        cache = in_cache(self._settings)
+        found = {name: cache.get(name) for name in reversed(TASKS) if name != "embedding_model"}
         return {name: files.manifest.fingerprint if files else "not used" for name, files in found.items()}
 
     def reranker_for(self, question: str) -> Reranker | None:

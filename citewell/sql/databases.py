@@ -1,6 +1,6 @@
 """Registering databases, and saying who may read what in them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -47,6 +47,18 @@ class Databases:
         require_host_admin(principal, _ACTION)
         with self._catalog.read() as tx:
             return [_database(row, tx.databases.tables(row)) for row in tx.databases.of(principal.tenant)]
+
+    def try_out(self) -> Iterator[tuple[str, CitewellError | None]]:
+        """Each tenant's databases by name, with what stops them from being read. It checks no permission."""
+        with self._catalog.read() as tx:
+            rows = tx.databases.everyones()
+        for row in rows:
+            try:
+                _survey(row.url)
+            except CitewellError as error:
+                yield row.name, error
+            else:
+                yield row.name, None
 
     def get(self, principal: Principal, name: str) -> Database:
         with self._catalog.read() as tx:

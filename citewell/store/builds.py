@@ -141,6 +141,12 @@ class BuildRows(Rows):
             for row in self._db.execute(query.order_by(chunks.c.position).limit(limit))
         ]
 
+    def live_chunk_count(self, build_id: int) -> int | None:
+        """None for a build that is not live."""
+        count = sa.select(sa.func.count()).where(chunks.c.build_id == builds.c.id).scalar_subquery()
+        found: int | None = self._db.scalar(sa.select(count).where(builds.c.id == build_id, builds.c.live))
+        return found
+
     def known_vectors(self, digests: Iterable[str]) -> dict[str, NDArray[np.float32]]:
         one_each = sa.select(sa.func.min(chunks.c.id)).where(chunks.c.digest.in_(digests)).group_by(chunks.c.digest)
         rows = self._db.execute(sa.select(chunks.c.digest, chunks.c.vector).where(chunks.c.id.in_(one_each)))

@@ -84,23 +84,27 @@ class Catalog:
 
     def migrate(self) -> None:
         """Creates the tables or brings them up to date. A catalog from a later release is left untouched."""
+        with self._readable(), self._connection("BEGIN IMMEDIATE") as connection:
+            if not self._is_current(connection):
+                command.upgrade(alembic_config(connection), "head")
+
+    def copy_to(self, path: Path) -> None:
+        """As of one moment, while others go on writing. The copy has no deleted row's bytes."""
+        with self._readable(), self._engine.connect() as connection:
+            self._is_current(connection)
+            connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
+
+    def damage(self) -> str | None:
+        """The first thing that is wrong with its pages, indexes or references."""
         try:
-            with self._connection("BEGIN IMMEDIATE") as connection:
-                config = alembic_config(connection)
-                current = MigrationContext.configure(connection).get_current_revision()
-                known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
-                if current and current not in known:
-                    raise Unavailable(
-                        f"{self.path.parent} was written by a newer Citewell.", "Upgrade Citewell.", "newer_data_folder"
-                    )
-                if current != known[0]:
-                    command.upgrade(config, "head")
+            with self._connection("BEGIN") as connection:
+                verdict = str(connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar())
+                orphan = connection.exec_driver_sql("PRAGMA foreign_key_check").first()
         except sa.exc.DatabaseError as error:
-            raise Unavailable(
-                f"The catalog {self.path} cannot be opened: {error.orig}.",
-                "Restore the data folder from a backup, or set CITEWELL_HOME to another.",
-                "bad_data_folder",
-            ) from None
+            return f"{error.orig}."
+        if verdict != "ok":
+            return f"{verdict.splitlines()[-1]}."
+        return f"a row of {orphan.table} has lost its row of {orphan.parent}." if orphan else None
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
@@ -121,6 +125,29 @@ class Catalog:
 
     def close(self) -> None:
         self._engine.dispose()
+
+    def _is_current(self, connection: sa.Connection) -> bool:
+        """Raises if it is from a later release."""
+        current = MigrationContext.configure(connection).get_current_revision()
+        known = [each.revision for each in ScriptDirectory.from_config(alembic_config(connection)).walk_revisions()]
+        if current and current not in known:
+            raise Unavailable(
+                f"{self.path.parent} was written by a newer Citewell.", "Upgrade Citewell.", "newer_data_folder"
+            )
+        return current == known[0]
+
+    @contextmanager
+    def _readable(self) -> Iterator[None]:
+        try:
+            yield
+        except sa.exc.DatabaseError as error:
+            if getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
+                raise Unavailable("The disk is full.", "Free some space, and try again.", "disk_full") from None
+            raise Unavailable(
+                f"The catalog {self.path} cannot be opened: {error.orig}.",
+                "Restore the data folder from a backup, or set CITEWELL_HOME to another.",
+                "bad_data_folder",
+            ) from None
 
     @contextmanager
     def _connection(self, begin: str) -> Iterator[sa.Connection]:

@@ -40,6 +40,9 @@ class DatabaseRows(Rows):
             DatabaseRow(**row._asdict()) for row in self._db.execute(_DATABASES.where(databases.c.tenant == tenant))
         ]
 
+    def everyones(self) -> list[DatabaseRow]:
+        return [DatabaseRow(**row._asdict()) for row in self._db.execute(_DATABASES)]
+
     def named(self, tenant: str, name: str) -> DatabaseRow | None:
         return next((database for database in self.of(tenant) if fold(database.name) == fold(name)), None)
 

@@ -30,6 +30,10 @@ def too_large(name: str, max_bytes: int) -> TooLarge:
     )
 
 
+def stored_at(folder: Path, sha256: str) -> Path:
+    return folder / sha256[:2] / sha256
+
+
 class FileStore:
     def __init__(self, folder: Path, max_bytes: int) -> None:
         self.max_bytes = max_bytes
@@ -80,7 +84,7 @@ class FileStore:
                 os.close(descriptor)
 
     def path(self, sha256: str) -> Path:
-        return self._folder / sha256[:2] / sha256
+        return stored_at(self._folder, sha256)
 
     def remove(self, sha256: str) -> None:
         self.path(sha256).unlink(missing_ok=True)

@@ -126,6 +126,12 @@ class Index:
         with self._lock:
             return self._shard.count(edge.CountRequest())
 
+    def count_placed(self, placement: Placement) -> int:
+        """The build's points that have just these readers and dates."""
+        wanted = edge.Filter(must=[_is("build", placement.build), _is("stamp", placement.payload()["stamp"])])
+        with self._lock:
+            return self._shard.count(edge.CountRequest(filter=wanted))
+
     def flush(self) -> None:
         with self._lock:
             if self._written:

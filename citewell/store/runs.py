@@ -79,6 +79,11 @@ class RunRows(Rows):
         query = sa.select(runs.c.id, runs.c.kind).where(runs.c.status.in_(ACTIVE)).order_by(runs.c.sequence)
         return [(row.id, row.kind) for row in self._db.execute(query)]
 
+    def unfinished(self) -> list[tuple[str, str]]:
+        """As `active`, with those that wait for a person."""
+        query = sa.select(runs.c.id, runs.c.kind).where(runs.c.status.not_in(ENDED)).order_by(runs.c.sequence)
+        return [(row.id, row.kind) for row in self._db.execute(query)]
+
     def queued(self, kinds: Iterable[str]) -> list[tuple[str, str]]:
         query = sa.select(runs.c.id, runs.c.kind).where(runs.c.status == "queued", runs.c.kind.in_(kinds))
         return [(row.id, row.kind) for row in self._db.execute(query)]

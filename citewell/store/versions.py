@@ -156,6 +156,12 @@ class VersionRows(Rows):
         rows = self._db.execute(sa.select(versions.c.sha256, versions.c.working_sha256).where(_STANDING))
         return {sha256 for row in rows for sha256 in row}
 
+    def keys_using(self, hashes: Iterable[str]) -> list[str]:
+        """Of the documents, in any tenant, that have one of these files."""
+        wanted = set(hashes)
+        query = sa.select(documents.c.key, *versions.c["sha256", "working_sha256"]).join_from(versions, documents)
+        return sorted({key for key, *used in self._db.execute(query.where(_STANDING)) if wanted.intersection(used)})
+
     def add(self, version: VersionRow) -> None:
         self._insert(versions, **{name: value for name, value in vars(version).items() if name != "id"})
 

@@ -1,21 +1,15 @@
 """A data folder of each released format has to open whole. `formats/` holds one each, without the index."""
 
-import shutil
-import sqlite3
-from contextlib import closing
-from pathlib import Path
-
 import pytest
 
 from citewell import Citewell, NotFound, Principal
+from tests.receivers import Mailbox
+from tests.support import stored_folder
 
 
 @pytest.fixture
 def first_format(tmp_path):
-    home = shutil.copytree(Path(__file__).with_name("formats") / "0001", tmp_path / "home")
-    with closing(sqlite3.connect(home / "catalog.db")) as database:
-        database.executescript((home / "catalog.sql").read_text(encoding="utf-8"))
-    with Citewell(home, embedding_model="none") as kb:
+    with Citewell(stored_folder("0001", tmp_path / "home"), embedding_model="none") as kb:
         yield kb
 
 
@@ -40,3 +34,16 @@ def test_the_first_formats_conversations_go_on_and_its_unfinished_run_ends(first
     kb.delete_conversation(answered.id)
     with pytest.raises(NotFound):
         kb.trace(answer.trace_id)
+
+
+def test_the_fourth_formats_keys_tables_and_reports_are_whole_and_its_waiting_send_goes_out(tmp_path):
+    home = stored_folder("0004", tmp_path / "home")
+    with Mailbox() as mail, Citewell(home, embedding_model="none", smtp_url=mail.url) as kb:
+        ana = kb._parts.accounts.authenticate("cw_ana")
+        assert "8%" in kb.messages(kb.conversations(principal=ana)[0].id, principal=ana)[1].text
+        assert kb.sql("SELECT sum(amount) FROM sales").rows == [[35]]
+        assert "8%" in kb.download(kb.report(template="pay").id, "md").decode()
+        [approval] = kb.approvals()
+        assert kb.decide(approval.id, approve=True).result["status"] == "done"
+        [sent] = mail.received
+        assert sent["To"] == "hr@example.com" and "8%" in next(sent.iter_attachments()).get_content()

@@ -15,10 +15,10 @@ class Courier:
     def __init__(self, settings: Settings) -> None:
         self._timeout = settings.tool_timeout
         url = settings.smtp_url.get_secret_value() if settings.smtp_url else None
-        self._mail = Mail(url, settings.smtp_from, self._timeout) if url else None
+        self.mail = Mail(url, settings.smtp_from, self._timeout) if url else None
 
     def require_way_to(self, destination: Destination) -> None:
-        if not destination.is_webhook and self._mail is None:
+        if not destination.is_webhook and self.mail is None:
             raise Unavailable(
                 "No mail server is configured.", "Ask an admin to set CITEWELL_SMTP_URL.", "no_mail_server"
             )
@@ -26,9 +26,9 @@ class Courier:
     def deliver(self, destination: Destination, parcel: Parcel, check: Callable[[], None]) -> Accepted | None:
         self.require_way_to(destination)
         check()
-        if self._mail is None or destination.is_webhook:
+        if self.mail is None or destination.is_webhook:
             return webhook.post(destination, parcel, self._timeout)
-        self._mail.send(destination.address, parcel, check)
+        self.mail.send(destination.address, parcel, check)
         return None
 
     def look_up(self, destination: Destination, operation_id: str, receipt: str) -> Outcome:

@@ -31,17 +31,7 @@ class Mail:
 
     def send(self, address: str, parcel: Parcel, check: Callable[[], None]) -> None:
         message = self._message(address, parcel)
-        try:
-            server = self._opened(address)
-        except smtplib.SMTPResponseException as error:
-            raise _refusal(error) from None
-        except (smtplib.SMTPNotSupportedError, ssl.SSLError):
-            raise Unavailable(
-                "The mail server offers no sound TLS to sign in over.", "Check CITEWELL_SMTP_URL.", "mail_refused"
-            ) from None
-        except OSError:
-            raise TransientError("The mail server could not be reached.", "Check CITEWELL_SMTP_URL.") from None
-        with closing(server):
+        with closing(self._reached(address)) as server:
             check()
             try:
                 code, reply = server.data(message)
@@ -52,7 +42,24 @@ class Mail:
             with suppress(OSError):
                 server.quit()
 
-    def _opened(self, address: str) -> smtplib.SMTP:
+    def try_out(self) -> None:
+        """Goes as far as naming the sender."""
+        with closing(self._reached(None)) as server, suppress(OSError):
+            server.quit()
+
+    def _reached(self, address: str | None) -> smtplib.SMTP:
+        try:
+            return self._opened(address)
+        except smtplib.SMTPResponseException as error:
+            raise _refusal(error) from None
+        except (smtplib.SMTPNotSupportedError, ssl.SSLError):
+            raise Unavailable(
+                "The mail server offers no sound TLS to sign in over.", "Check CITEWELL_SMTP_URL.", "mail_refused"
+            ) from None
+        except OSError:
+            raise TransientError("The mail server could not be reached.", "Check CITEWELL_SMTP_URL.") from None
+
+    def _opened(self, address: str | None) -> smtplib.SMTP:
         """A connection on which only the message itself is still to be sent."""
         host, secure = self._url.hostname or "", self._url.scheme == "smtps"
         server = (
@@ -68,7 +75,7 @@ class Mail:
             if self._url.username:
                 server.login(unquote(self._url.username), unquote(self._url.password or ""))
             for command, mailbox in ((server.mail, parseaddr(self._sender)[1]), (server.rcpt, address)):
-                code, reply = command(mailbox)
+                code, reply = (250, b"") if mailbox is None else command(mailbox)
                 if code >= 300:
                     raise smtplib.SMTPResponseException(code, reply)
         except BaseException:

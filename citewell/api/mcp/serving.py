@@ -30,7 +30,7 @@ class Endpoint:
     async def _call(self, ctx: Context, method: str, path: str, **options: Any) -> Json:
         """With the request's own key, which the API checks again."""
         given = ctx.headers or {}
-        headers = {name: given[name].encode("latin-1") for name in _CREDENTIALS if name in given}
+        headers = {name.encode(): given[name].encode("latin-1") for name in _CREDENTIALS if name in given}
         async with httpx2.AsyncClient(transport=self._transport, headers=headers, trust_env=False) as api:
             response = await api.request(method, f"http://citewell/v1/{path}", **options)
         if response.is_error:

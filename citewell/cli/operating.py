@@ -1,0 +1,100 @@
+"""The commands that look after an installation."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Typer
+
+from citewell.cli.options import AsJson
+from citewell.core.errors import CitewellError
+from citewell.core.findings import Finding
+
+models = Typer(no_args_is_help=True, help="Prepare the local models.", rich_markup_mode=None)
+
+_STYLES = {"ok": "green", "warning": "yellow", "fault": "red"}
+
+
+def backup(file: Annotated[Path, Argument(help="The ZIP file to make.")], as_json: AsJson = False) -> None:
+    """Copy the data folder into one file, as of one moment. A server goes on serving."""
+    from citewell.cli.console import out, plain, print_json, working
+    from citewell.core.records import dump
+    from citewell.core.settings import load_settings
+    from citewell.operating.backups import back_up
+    from citewell.store.folder import DataFolder
+
+    with working("Backing up"):
+        made = back_up(DataFolder(load_settings().home), file.expanduser())
+    print_json(dump(made)) if as_json else out.print(plain(f"{file} has the catalog. Originals in it: {made.files:,}."))
+    _fail_if_lost(made.missing)
+
+
+def restore(file: Annotated[Path, Argument(help="A file that `backup` made.")], as_json: AsJson = False) -> None:
+    """Make the data folder from a backup. The folder must be new or empty."""
+    from citewell.cli.console import out, plain, print_json, working
+    from citewell.core.records import dump
+    from citewell.core.settings import load_settings
+    from citewell.operating import restoring
+
+    settings = load_settings()
+    with working("Restoring"):
+        done = restoring.restore(settings, file.expanduser())
+    said = f"{settings.home} is restored as of {done.made_at:%Y-%m-%d %H:%M} UTC."
+    print_json(dump(done)) if as_json else out.print(plain(f"{said} Unfinished runs cancelled: {done.cancelled_runs}."))
+    _fail_if_lost(done.missing)
+
+
+def doctor(as_json: AsJson = False) -> None:
+    """Check the settings, models, services, files and index, and name each fix. A fault exits with status 1."""
+    from citewell.cli.console import out, plain, print_json, working
+    from citewell.core.records import dump
+
+    with working("Checking"):
+        findings = _findings()
+    if as_json:
+        print_json({"findings": [dump(finding) for finding in findings]})
+    for each in () if as_json else findings:
+        out.print(plain(f"{each.level:<8}", _STYLES[each.level]) + plain(f"{each.check}: {each.message} {each.fix}"))
+    raise Exit(int(any(each.level == "fault" for each in findings)))
+
+
+@models.command()
+def pull(as_json: AsJson = False) -> None:
+    """Download and export every model that the settings name, so that no later step needs the network."""
+    from citewell.cli.console import out, plain, print_json, working
+    from citewell.core.settings import load_settings
+    from citewell.models import pulling
+
+    settings = load_settings()
+    with working("Preparing the models (this takes a few minutes)"):
+        pulled = {setting: files.name for setting, files in pulling.pull(settings).items()}
+    if as_json:
+        print_json({"model_cache": str(settings.model_cache), "models": pulled})
+    else:
+        out.print(plain(f"The models are in {settings.model_cache}. An offline machine needs a copy of that folder."))
+
+
+def _findings() -> list[Finding]:
+    from citewell.cli.connection import connect
+    from citewell.core.records import load
+    from citewell.core.runs import Json
+    from citewell.core.settings import load_settings, unknown_variables
+
+    findings = [
+        Finding("settings", "warning", f"{name} is no setting.", f"Did you mean {like}?" if like else "Unset it.")
+        for name, like in unknown_variables().items()
+    ]
+    try:
+        with connect(settings=load_settings()) as client:
+            found = load(list[Finding], client.call(Json, "POST", "doctor")["findings"])
+    except CitewellError as error:
+        check = "settings" if error.code == "bad_setting" else "data folder"
+        return [*findings, Finding(check, "fault", error.message, error.hint)]
+    return [*(findings or [Finding("settings", "ok", "All are known, and valid.")]), *found]
+
+
+def _fail_if_lost(missing: list[str]) -> None:
+    from citewell.cli.console import note
+
+    if missing:
+        note(f"error: Originals that the data folder had lost: {len(missing):,}. `citewell doctor` names them.", "red")
+        raise Exit(1)

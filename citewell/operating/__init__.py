@@ -1,0 +1,1 @@
+"""Looking after an installation: backups, and finding what is wrong with it."""

@@ -1,0 +1,125 @@
+"""Checks of an open data folder, its models and the services that it relies on. None of them changes anything."""
+
+import hashlib
+import shutil
+from collections.abc import Iterator, Sequence
+
+from citewell.access.policy import require_operator
+from citewell.agent.delivery.courier import Courier
+from citewell.core.errors import CitewellError
+from citewell.core.findings import Finding
+from citewell.core.principal import Principal
+from citewell.ingest.formats import PARSER_VERSION, parsed_as_now
+from citewell.models import analyzer
+from citewell.models.pulling import in_cache
+from citewell.parts import Parts
+from citewell.store.shards import placements
+
+_NAMED = 5
+_LOW_BYTES = 1_000_000_000
+
+
+def examine(parts: Parts, principal: Principal) -> list[Finding]:
+    require_operator(principal)
+    findings = [*_disk(parts), *_models(parts), *_mail(parts), *_chat_models(parts, principal)]
+    if damage := parts.catalog.damage():
+        return [*findings, Finding("catalog", "fault", f"It is damaged: {damage}", "Restore a backup.")]
+    whole = Finding("catalog", "ok", "Its pages and references are sound.")
+    return [*findings, whole, _files(parts), _index(parts), _builds(parts), *_databases(parts)]
+
+
+def _disk(parts: Parts) -> Iterator[Finding]:
+    free = shutil.disk_usage(parts.folder.path).free
+    said = f"{parts.folder.path} has {free / 1e9:,.1f} GB free."
+    yield Finding("disk", "ok", said) if free >= _LOW_BYTES else Finding("disk", "warning", said, "Free some space.")
+
+
+def _models(parts: Parts) -> Iterator[Finding]:
+    absent = [setting.upper() for setting, files in in_cache(parts.settings).items() if files is None]
+    if absent:
+        said = f"These would be downloaded on their first use: {', '.join(absent)}."
+        yield Finding("models", "warning", said, "Run `citewell models pull`.")
+    else:
+        yield Finding("models", "ok", f"All are in {parts.settings.model_cache}.")
+
+
+def _chat_models(parts: Parts, principal: Principal) -> Iterator[Finding]:
+    for trial in parts.connector.try_out(principal, None):
+        if trial.failure:
+            yield Finding("chat model", "fault", f"{trial.model} does not reply.", trial.failure)
+        else:
+            yield Finding("chat model", "ok", f"{trial.model} replied in {trial.milliseconds:,} ms.")
+
+
+def _mail(parts: Parts) -> Iterator[Finding]:
+    if mail := Courier(parts.settings).mail:
+        try:
+            mail.try_out()
+        except CitewellError as error:
+            yield Finding("mail", "fault", error.message, error.hint)
+        else:
+            yield Finding("mail", "ok", "The mail server takes the sender. Nothing was sent.")
+
+
+def _databases(parts: Parts) -> Iterator[Finding]:
+    for name, error in parts.databases.try_out():
+        if error:
+            yield Finding("database", "fault", f"{name}: {error.message}", error.hint)
+        else:
+            yield Finding("database", "ok", f"{name} can be read.")
+
+
+def _files(parts: Parts) -> Finding:
+    with parts.catalog.read() as tx:
+        wanted = tx.versions.files()
+    faulty = [sha256 for sha256 in wanted if not _is_intact(parts, sha256)]
+    with parts.catalog.read() as tx:
+        # Those that were deleted meanwhile have no key any more.
+        keys = tx.versions.keys_using(faulty)
+    if keys:
+        said = f"The originals of these documents are missing or altered: {_some(keys)}."
+        return Finding("files", "fault", said, "Restore a backup, or delete these documents and add them again.")
+    return Finding("files", "ok", f"Originals that match their hashes: {len(wanted):,}.")
+
+
+def _is_intact(parts: Parts, sha256: str) -> bool:
+    try:
+        with parts.files.path(sha256).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == sha256
+    except OSError:
+        return False
+
+
+def _index(parts: Parts) -> Finding:
+    with parts.catalog.read() as tx:
+        documents = tx.builds.documents()
+    apart: list[str] = []
+    for document_id in documents:
+        with parts.publisher.lock(document_id), parts.catalog.read() as tx:
+            wanted = ((placed, tx.builds.live_chunk_count(placed.build)) for placed in placements(tx, document_id))
+            if any(count not in (None, parts.index.count_placed(placed)) for placed, count in wanted):
+                apart += tx.documents.keys([document_id]).values()
+    if apart:
+        said = f"Its passages, readers or dates differ from the catalog's for: {_some(apart)}."
+        return Finding("index", "fault", said, "Run `citewell compact`, which makes it again.")
+    return Finding("index", "ok", f"Documents for which it agrees with the catalog: {len(documents):,}.")
+
+
+def _builds(parts: Parts) -> Finding:
+    models = in_cache(parts.settings)
+    if "embedding_model" in models and models["embedding_model"] is None:
+        return Finding("builds", "warning", "They cannot be compared with a model that is absent.", "Pull the models.")
+    stamps = (PARSER_VERSION, analyzer.VERSION, parts.models.embedding_stamp())
+    with parts.catalog.read() as tx:
+        builds = filter(None, (tx.builds.live(found.version_id) for found in tx.builds.outdated(stamps, after=0)))
+        outdated = sum(
+            not parsed_as_now(each.parser) or (each.analyzer, each.embedding) != stamps[1:] for each in builds
+        )
+    if outdated:
+        said = f"Versions that another parser, analyzer or embedding model made: {outdated:,}."
+        return Finding("builds", "warning", said, "Run `citewell reindex`.")
+    return Finding("builds", "ok", "All are from the present parser and models.")
+
+
+def _some(keys: Sequence[str]) -> str:
+    return ", ".join(sorted(keys)[:_NAMED]) + f" and {len(keys) - _NAMED:,} more" * (len(keys) > _NAMED)
