@@ -1,7 +1,8 @@
 """The chat model in the CITEWELL_LLM_* settings on questions about tables, with the SQL tool and without.
 
-With it, `sql` is the only tool. Without it there is none, and the model sees the rows that a search finds. The Chinook
-questions are model-written, and their answers come from the queries beside them.
+With it, the agent runs with `sql` as its only tool. Without it, the model is given the rows that a search finds, and its
+reply is scored unchecked: the agent's own rules forbid it to count or add up rows. The Chinook questions are
+model-written, and their answers come from the queries beside them.
 """
 
 import argparse
@@ -16,6 +17,7 @@ from contextlib import closing
 from pathlib import Path
 
 from measuring import read_jsonl, report
+from openai import OpenAI
 
 from citewell import Citewell
 
@@ -47,19 +49,39 @@ def holds(text, items):
     )
 
 
-def scored(kb, question, items, **filters):
-    """An answer counts only if it is short, since a list of rows could hold the gold text by chance."""
+def queried(kb, question, **filters):
     answer = kb.act(question, budget={"steps": 3}, **filters).result
-    drafts = [call.draft for call in kb.trace(answer["trace_id"]).drafts.calls]
-    right = answer["status"] == "answered" and len(answer["text"]) < 300 and holds(answer["text"], items)
-    print(f"{right} {question} {items}\n  {drafts}\n  {answer['text']!r}", file=sys.stderr, flush=True)
-    return "right" if right else "wrong" if answer["status"] == "answered" else "no answer"
+    return answer["text"] if answer["status"] == "answered" else None
 
 
-def wiki_tables(kb, folder, sample):
+def read(kb, question, **filters):
+    settings, rows = kb._parts.settings, ""
+    for hit in kb.search(question, **filters).hits:
+        more = f"{rows}{hit.source.title}\n{hit.text}\n\n"
+        if rows and kb._parts.models.tokens().ceiling(more) > settings.context_tokens:
+            break
+        rows = more
+    asked = f"{rows}Answer from the rows above in a few words, or else reply NO_ANSWER.\n\n{question}"
+    key = settings.llm_api_key.get_secret_value() if settings.llm_api_key else "none"
+    reply = OpenAI(base_url=settings.llm_url, api_key=key, timeout=settings.llm_timeout).chat.completions.create(
+        model=settings.llm_model, messages=[{"role": "user", "content": asked}], max_tokens=50, temperature=0
+    )
+    text = reply.choices[0].message.content
+    return None if "NO_ANSWER" in text else text
+
+
+def scored(kb, with_sql, question, items, **filters):
+    """An answer counts only if it is short, since a list of rows could hold the gold text by chance."""
+    text = (queried if with_sql else read)(kb, question, **filters)
+    outcome = "no answer" if text is None else "right" if len(text) < 300 and holds(text, items) else "wrong"
+    print(f"{outcome}: {question} {items}\n  {text!r}", file=sys.stderr, flush=True)
+    return outcome
+
+
+def wiki_tables(kb, folder, with_sql, sample):
     for row in random.Random(0).sample(read_jsonl(folder / "questions.jsonl"), sample):
         upload = kb.add(folder / "docs" / row["evidence"][0]["doc"], collection="wiki")
-        yield scored(kb, row["question"], row["answer_items"], documents=[upload.document_id])
+        yield scored(kb, with_sql, row["question"], row["answer_items"], documents=[upload.document_id])
 
 
 def chinook(kb, path, with_sql, scratch):
@@ -75,7 +97,7 @@ def chinook(kb, path, with_sql, scratch):
                 csv.writer(file).writerows([[column[0] for column in rows.description], *rows])
             kb.add(file.name)
         for question, sql in CHINOOK.items():
-            yield scored(kb, question, [str(database.execute(sql).fetchone()[0])])
+            yield scored(kb, with_sql, question, [str(database.execute(sql).fetchone()[0])])
 
 
 def main():
@@ -84,8 +106,8 @@ def main():
     parser.add_argument("--sample", type=int, default=8, help="how many of wikitablequestions")
     parser.add_argument("--skip", action="append", default=[], help="a figure to leave out, by its name")
     arguments, figures = parser.parse_args(), {}
+    policy = ",".join(f"{tool}=forbid" for tool in OTHER_TOOLS)
     for arm, with_sql in (("with SQL", True), ("without", False)):
-        policy = ",".join(f"{tool}=forbid" for tool in (*OTHER_TOOLS, *["sql"] * (not with_sql)))
         for name in ("chinook", "wikitablequestions"):
             if f"{name}, {arm}" in arguments.skip:
                 continue
@@ -97,7 +119,7 @@ def main():
                 outcomes = (
                     chinook(kb, folder / "chinook.sqlite", with_sql, Path(scratch))
                     if name == "chinook"
-                    else wiki_tables(kb, folder, arguments.sample)
+                    else wiki_tables(kb, folder, with_sql, arguments.sample)
                 )
                 figures[f"{name}, {arm}"] = Counter(outcomes)
     report(figures)
