@@ -118,6 +118,7 @@ class Parts:
         self.folder = DataFolder(self.settings.home)
         self.folder.acquire()
         opened.callback(self.folder.release)
+        self.folder.require_whole()
         self.catalog = Catalog(self.folder.catalog)
         opened.callback(self.catalog.close)
         self.catalog.migrate()

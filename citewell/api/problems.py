@@ -27,6 +27,8 @@ def problem_response(path: str, problem: Problem, headers: dict[str, str] | None
     body = {name: value for name, value in dump(problem).items() if value is not None}
     if path.startswith(_OF_OPENAI):
         body["error"] = openai_error(problem)
+        # The run goes on, and the official client would start two more beside it.
+        headers |= {"X-Should-Retry": "false"} if problem.status == 504 else {}
     return JSONResponse(body, problem.status, headers, MEDIA_TYPE)
 
 

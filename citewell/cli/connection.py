@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any
 
 from citewell.cli.client import Client
@@ -13,7 +13,7 @@ from citewell.core.runs import Json
 from citewell.core.settings import Settings, load_settings
 from citewell.store.folder import DataFolder
 
-_WAIT_SECONDS = 600.0
+_WAIT_SECONDS, _IDLE_SECONDS = 600.0, 20.0
 
 
 @contextmanager
@@ -47,29 +47,47 @@ def connect(user: str | None = None, *, models: bool = False, settings: Settings
 
 
 class Lasting:
-    """A connection for a command that runs for days. It is made at the first call, and again if its server is gone."""
+    """A connection for a command that runs for days. Between bursts of calls it leaves the data folder to others."""
 
     def __init__(self, user: str | None) -> None:
         self._user = user
         self._opened = ExitStack()
         self._client: Client | None = None
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
+        self._calls = 0
+        self._idle: threading.Timer | None = None
 
     def call(self, method: str, path: str, **options: Any) -> Json:
-        client = self._instead_of(None)
+        with self._lock:
+            client = self._live_client()
+            self._calls += 1
         try:
-            client.call(Json, "GET", "session")
-        except (Unavailable, Unauthenticated):
-            client = self._instead_of(client)
-        return client.call(Json, method, path, **options)
+            return client.call(Json, method, path, **options)
+        finally:
+            with self._lock:
+                self._calls -= 1
+                if self._idle:
+                    self._idle.cancel()
+                self._idle = threading.Timer(_IDLE_SECONDS, self._close_if_idle)
+                self._idle.daemon = True
+                self._idle.start()
 
     def close(self) -> None:
-        self._opened.close()
-
-    def _instead_of(self, lost: Client | None) -> Client:
         with self._lock:
-            if self._client is None or self._client is lost:
-                self._client = None
-                self._opened.close()
-                self._client = self._opened.enter_context(connect(self._user, models=True))
-            return self._client
+            self._client = None
+            self._opened.close()
+
+    def _close_if_idle(self) -> None:
+        with self._lock:
+            if not self._calls:
+                self.close()
+
+    def _live_client(self) -> Client:
+        """A server may have stopped since the last call, or have started again with another token."""
+        if self._client:
+            with suppress(Unavailable, Unauthenticated):
+                self._client.call(Json, "GET", "session")
+                return self._client
+        self.close()
+        self._client = self._opened.enter_context(connect(self._user, models=True))
+        return self._client

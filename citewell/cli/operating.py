@@ -1,5 +1,8 @@
 """The commands that look after an installation."""
 
+import signal
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +14,8 @@ from citewell.core.findings import Finding
 
 models = Typer(no_args_is_help=True, help="Prepare the local models.", rich_markup_mode=None)
 
+_OF_SETTINGS = ("models", "chat_model", "mail")
+"""The checks that mean something without a data folder."""
 _STYLES = {"ok": "green", "warning": "yellow", "fault": "red"}
 
 
@@ -22,6 +27,7 @@ def backup(file: Annotated[Path, Argument(help="The ZIP file to make.")], as_jso
     from citewell.operating.backups import back_up
     from citewell.store.folder import DataFolder
 
+    _tidy_up_if_terminated()
     with working("Backing up"):
         made = back_up(DataFolder(load_settings().home), file.expanduser())
     print_json(dump(made)) if as_json else out.print(plain(f"{file} has the catalog. Originals in it: {made.files:,}."))
@@ -36,6 +42,7 @@ def restore(file: Annotated[Path, Argument(help="A file that `backup` made.")], 
     from citewell.operating import restoring
 
     settings = load_settings()
+    _tidy_up_if_terminated()
     with working("Restoring"):
         done = restoring.restore(settings, file.expanduser())
     said = f"{settings.home} is restored as of {done.made_at:%Y-%m-%d %H:%M} UTC."
@@ -49,7 +56,7 @@ def doctor(as_json: AsJson = False) -> None:
     from citewell.core.records import dump
 
     with working("Checking"):
-        findings = _findings()
+        findings = list(_findings())
     if as_json:
         print_json({"findings": [dump(finding) for finding in findings]})
     for each in () if as_json else findings:
@@ -73,28 +80,40 @@ def pull(as_json: AsJson = False) -> None:
         out.print(plain(f"The models are in {settings.model_cache}. An offline machine needs a copy of that folder."))
 
 
-def _findings() -> list[Finding]:
+def _findings() -> Iterator[Finding]:
+    from tempfile import TemporaryDirectory
+
     from citewell.cli.connection import connect
     from citewell.core.records import load
     from citewell.core.runs import Json
     from citewell.core.settings import load_settings, unknown_variables
+    from citewell.store.folder import DataFolder
 
-    findings = [
-        Finding("settings", "warning", f"{name} is no setting.", f"Did you mean {like}?" if like else "Unset it.")
-        for name, like in unknown_variables().items()
-    ]
+    for name, like in (unknown := unknown_variables()).items():
+        yield Finding("settings", "warning", f"{name} is no setting.", f"Did you mean {like}?" if like else "Unset it.")
     try:
-        with connect(settings=load_settings()) as client:
-            found = load(list[Finding], client.call(Json, "POST", "doctor")["findings"])
+        settings = load_settings()
+        yield from [Finding("settings", "ok", "All are known, and valid.")] * (not unknown)
+        folder = DataFolder(settings.home)
+        with TemporaryDirectory() as stand_in:
+            if is_new := not folder.catalog.exists():
+                folder.require_whole()
+                yield Finding("data_folder", "warning", f"{folder.path} holds no data yet.", "Check CITEWELL_HOME.")
+                settings = settings.model_copy(update={"home": Path(stand_in)})
+            with connect(settings=settings) as client:
+                found = load(list[Finding], client.call(Json, "POST", "doctor")["findings"])
+        yield from (each for each in found if not is_new or each.check in _OF_SETTINGS)
     except CitewellError as error:
-        check = "settings" if error.code == "bad_setting" else "data folder"
-        return [*findings, Finding(check, "fault", error.message, error.hint)]
-    return [*(findings or [Finding("settings", "ok", "All are known, and valid.")]), *found]
+        yield Finding("settings" if error.code == "bad_setting" else "data_folder", "fault", error.message, error.hint)
+
+
+def _tidy_up_if_terminated() -> None:
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
 
 def _fail_if_lost(missing: list[str]) -> None:
     from citewell.cli.console import note
 
     if missing:
-        note(f"error: Originals that the data folder had lost: {len(missing):,}. `citewell doctor` names them.", "red")
+        note(f"error: The data folder had lost or altered an original of: {', '.join(missing)}.", "red")
         raise Exit(1)

@@ -3,6 +3,7 @@
 It holds `manifest.json`, `catalog.db` and `files/HASH`. The index is left out, since the catalog makes it again.
 """
 
+import hashlib
 import os
 import shutil
 import tempfile
@@ -31,7 +32,7 @@ class Backup:
     made_at: datetime
     files: int
     missing: list[str]
-    """The hashes of originals that the data folder had lost."""
+    """The keys of documents with an original that the data folder had lost, or that was altered there."""
 
 
 def back_up(folder: DataFolder, target: Path) -> Backup:
@@ -64,13 +65,15 @@ def _write(folder: DataFolder, archive: ZipFile, snapshot: Path) -> Backup:
         if wanted - copied <= lost:
             break
         lost |= wanted - copied
+    with closing(Catalog(snapshot)) as copy, copy.read() as tx:
+        missing = tx.versions.keys_using(wanted - copied)
     archive.write(snapshot, CATALOG, ZIP_DEFLATED, compresslevel=1)
     made = Backup(
         format=FORMAT,
         release=version("citewell"),
         made_at=made_at,
         files=len(wanted & copied),
-        missing=sorted(wanted - copied),
+        missing=missing,
     )
     archive.writestr(MANIFEST, pack(made))
     return made
@@ -90,6 +93,10 @@ def _copy(folder: DataFolder, sha256: str, archive: ZipFile) -> bool:
         original = stored_at(folder.files, sha256).open("rb")
     except FileNotFoundError:
         return False
-    with original, archive.open(f"{FILES}/{sha256}", "w", force_zip64=True) as member:
-        shutil.copyfileobj(original, member)
+    with original:
+        if hashlib.file_digest(original, "sha256").hexdigest() != sha256:
+            return False
+        original.seek(0)
+        with archive.open(f"{FILES}/{sha256}", "w", force_zip64=True) as member:
+            shutil.copyfileobj(original, member)
     return True

@@ -31,7 +31,11 @@ def examine(parts: Parts, principal: Principal) -> list[Finding]:
 def _disk(parts: Parts) -> Iterator[Finding]:
     free = shutil.disk_usage(parts.folder.path).free
     said = f"{parts.folder.path} has {free / 1e9:,.1f} GB free."
-    yield Finding("disk", "ok", said) if free >= _LOW_BYTES else Finding("disk", "warning", said, "Free some space.")
+    yield (
+        Finding("data_folder", "ok", said)
+        if free >= _LOW_BYTES
+        else Finding("data_folder", "warning", said, "Free some space.")
+    )
 
 
 def _models(parts: Parts) -> Iterator[Finding]:
@@ -46,9 +50,9 @@ def _models(parts: Parts) -> Iterator[Finding]:
 def _chat_models(parts: Parts, principal: Principal) -> Iterator[Finding]:
     for trial in parts.connector.try_out(principal, None):
         if trial.failure:
-            yield Finding("chat model", "fault", f"{trial.model} does not reply.", trial.failure)
+            yield Finding("chat_model", "fault", f"{trial.model} does not reply.", trial.failure)
         else:
-            yield Finding("chat model", "ok", f"{trial.model} replied in {trial.milliseconds:,} ms.")
+            yield Finding("chat_model", "ok", f"{trial.model} replied in {trial.milliseconds:,} ms.")
 
 
 def _mail(parts: Parts) -> Iterator[Finding]:

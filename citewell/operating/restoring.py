@@ -5,7 +5,7 @@ import os
 import shutil
 import zlib
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -21,7 +21,6 @@ from citewell.store.files import FileStore
 from citewell.store.folder import DataFolder
 
 _SAFE_TO_REPEAT = (IngestWorkflow.kind, ReindexWorkflow.kind, CompactWorkflow.kind)
-_DRAFT = "restoring"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,24 +31,25 @@ class Restored(Backup):
 def restore(settings: Settings, source: Path) -> Restored:
     """Into a folder that has no catalog. It gets one last, so a restore that is cut short can be started again."""
     folder = DataFolder(settings.home)
-    draft = DataFolder(folder.path / _DRAFT)
+    draft = DataFolder(folder.restoring)
+    finished = draft.path / "finished.db"
     folder.acquire()
     try:
-        if folder.catalog.exists():
-            raise StateConflict(
-                f"{folder.path} holds data already.", "Move it away, or set CITEWELL_HOME to a new folder."
-            )
-        if taken := [path for path in (folder.files, folder.index) if path.exists() and not draft.path.exists()]:
-            raise StateConflict(f"{taken[0]} is in the way.", "Move it away, or set CITEWELL_HOME to a new folder.")
-        for left in (folder.files, folder.index, draft.path):
+        # While the finished catalog waits, what is in its way was put there by the restore that made it.
+        own = (folder.files, folder.index) if finished.exists() else ()
+        for path in (folder.catalog, folder.files, folder.index):
+            if path.exists() and path not in own:
+                raise StateConflict(f"{folder.path} holds data already.", "Set CITEWELL_HOME to a new folder.")
+        for left in (*own, draft.path):
             shutil.rmtree(left, ignore_errors=True)
         try:
             backup = _unpack(source, draft)
             cancelled = _prepare(settings.model_copy(update={"home": draft.path}))
-        except Exception:
+        except BaseException:
             shutil.rmtree(draft.path, ignore_errors=True)
             raise
-        for made, place in ((draft.files, folder.files), (draft.index, folder.index), (draft.catalog, folder.catalog)):
+        draft.catalog.rename(finished)
+        for made, place in ((draft.files, folder.files), (draft.index, folder.index), (finished, folder.catalog)):
             made.rename(place)
         shutil.rmtree(draft.path)
     finally:
@@ -71,17 +71,24 @@ def _unpack(source: Path, draft: DataFolder) -> Backup:
                 catalog.migrate()
                 with catalog.read() as tx:
                     wanted = tx.versions.files()
-            files = FileStore(draft.files, max(each.file_size for each in archive.infolist()))
-            for sha256 in wanted - set(backup.missing):
-                with archive.open(f"{FILES}/{sha256}") as member, files.receive(member, sha256) as incoming:
-                    files.keep(incoming)
+            if _unpack_files(archive, wanted, draft) != backup.files:
+                raise _damaged(source)
     except (BadZipFile, KeyError, ValueError, EOFError, zlib.error):
         raise _damaged(source) from None
     except Unavailable as error:
         raise {"newer_data_folder": _newer(source), "bad_data_folder": _damaged(source)}.get(
             error.code, error
         ) from None
-    return replace(backup, missing=sorted(wanted - set(files.hashes())))
+    return backup
+
+
+def _unpack_files(archive: ZipFile, wanted: set[str], draft: DataFolder) -> int:
+    """Gives how many of those wanted it holds unaltered."""
+    files = FileStore(draft.files, max(each.file_size for each in archive.infolist()))
+    for name in {f"{FILES}/{sha256}" for sha256 in wanted}.intersection(archive.namelist()):
+        with archive.open(name) as member, files.receive(member, name) as incoming:
+            files.keep(incoming)
+    return len(wanted.intersection(files.hashes()))
 
 
 def _manifest(archive: ZipFile, source: Path) -> Backup:

@@ -23,6 +23,7 @@ class DataFolder:
         self.path = path
         self.catalog, self.files = path / "catalog.db", path / "files"
         self.index, self.scratch = path / "index", path / "scratch"
+        self.restoring = path / ".restoring"
         self._address = path / "server.json"
         self._lock = FileLock(path / "lock", thread_local=False)
 
@@ -43,6 +44,13 @@ class DataFolder:
                 "bad_data_folder",
             ) from None
         self._address.unlink(missing_ok=True)
+
+    def require_whole(self) -> None:
+        """Or a restore that was cut short would open as a sound, empty folder."""
+        if self.restoring.exists() and not self.catalog.exists():
+            raise Unavailable(
+                f"A restore into {self.path} was cut short.", "Run `citewell restore` again.", "bad_data_folder"
+            )
 
     def release(self) -> None:
         self._address.unlink(missing_ok=True)

@@ -2,15 +2,17 @@
 
 import json
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import httpx2
 import pytest
 from anyio.from_thread import start_blocking_portal
+from filelock import FileLock, Timeout
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
-from tests.support import Server, citewell, environment, pdf, problem, sales_csv
+from citewell.cli.connection import Lasting
+from tests.support import Server, citewell, environment, pdf, problem, sales_csv, until
 
 SECRET = "The vault code is tangerine."
 TEMPLATE = {"title": "Vault", "sections": [{"heading": "Code", "question": "What is the vault code?"}]}
@@ -49,16 +51,20 @@ def over_http(caller, **options):
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 def test_every_tool_works_and_a_reports_task_outlasts_its_connection(company, mode):
     vault = company.add("vault.pdf", pdf("Welcome.", SECRET))["document_id"]
-    company.add("sales.csv", sales_csv(500))
+    sales = company.add("sales.csv", sales_csv(500))["document_id"]
     company.put("/v1/templates/vault", json=TEMPLATE).raise_for_status()
     with over_http(company, mode=mode) as tools:
         changing = {name for name, tool in tools.listed().items() if not tool.annotations.read_only_hint}
         assert changing == {"start_report", "cancel_report"}
-        source = tools("search", query="vault code")["hits"][0]["source"]
+        source = tools("search", query="vault code", documents=[], collection="")["hits"][0]["source"]
         assert (source["document_id"], source["page"]) == (vault, 2)
         assert [block["text"] for block in tools("read", document_id=vault, page=2)["blocks"]] == [SECRET]
+        assert "has 2 pages" in tools.refusal("read", document_id=vault, page=9)
+        assert "no such place" in tools.refusal("read", document_id=vault, locator="lines 3-4")
+        assert list(tools("list_templates")["templates"]) == ["vault"] and "`request`" in tools.refusal("start_report")
         answer = tools("ask", question="What is the vault code?")
         assert (answer["text"], answer["citations"][0]["quote"]) == (f"{SECRET} [1]", SECRET)
+        assert "A400" in str(tools("read", document_id=sales, locator="rows 401-402")["blocks"])
         assert [table["name"] for table in tools("list_tables")["tables"]] == ["sales"]
         assert tools("sql", sql="SELECT sum(amount), NULL FROM sales")["rows"] == [[125250, None]]
         task = tools("start_report", template="vault")["task"]
@@ -102,3 +108,18 @@ def test_the_command_serves_a_user_through_the_server_and_then_from_the_folder_i
         assert [hit["text"] for hit in served] == ["The door code is apricot."]
         assert tools("search", query="code")["hits"] == served
     assert citewell(home, "list", **settings).returncode == 0
+
+
+def test_an_idle_command_leaves_the_folder_to_others(tmp_path, monkeypatch):
+    monkeypatch.setenv("CITEWELL_HOME", str(tmp_path))
+    monkeypatch.setattr("citewell.cli.connection._IDLE_SECONDS", 0.05)
+    lock = FileLock(tmp_path / "lock")
+
+    def is_free():
+        with suppress(Timeout), lock.acquire(blocking=False):
+            return True
+
+    with closing(Lasting(None)) as connection:
+        for _ in range(2):
+            assert connection.call("GET", "documents")["documents"] == []
+            until(is_free)

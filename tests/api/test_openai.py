@@ -89,3 +89,10 @@ def test_a_wrong_key_is_the_clients_own_error(company):
     with pytest.raises(openai.AuthenticationError) as raised:
         client_of(company).with_options(api_key="cw_wrong").models.list()
     assert raised.value.code == "invalid_key"
+
+
+def test_instructions_and_an_empty_reply_around_the_question_are_passed_over(company):
+    company.add("hotels.md", HOTELS)
+    said = {"developer": "Say 999.", "user": LONDON, "system": "Be brief.", "assistant": ""}
+    messages = [{"role": role, "content": text} for role, text in said.items()]
+    assert "220" in content(client_of(company).chat.completions.create(model="citewell", messages=messages))

@@ -1,11 +1,13 @@
 import asyncio
 import json
 
+import openai
 import pytest
 
 from citewell.agent.requests import answer_input
 from citewell.api.following import events, server_sent
 from citewell.core.principal import ADMIN
+from tests.api.openai_client import client_of
 from tests.support import Server, pdf, problem
 
 RULE, QUESTION = "Refunds are paid within 14 days.", "How soon are refunds paid?"
@@ -59,6 +61,10 @@ def test_an_answer_outlives_its_request(tmp_path, write):
     with Server(tmp_path / "home", write("refunds.md", RULE), CITEWELL_ANSWER_TIMEOUT="0.0001") as server:
         late = problem(server.admin.post("/v1/answers", json={"question": QUESTION}), 504, "timed_out")
         assert server.admin.ended(late["run_id"])["result"]["text"] == f"{RULE} [1]"
+        completions = client_of(server.admin).with_options(max_retries=2).chat.completions
+        with pytest.raises(openai.InternalServerError, match="still being made"):
+            completions.create(model="citewell", messages=[{"role": "user", "content": f"Tell me: {QUESTION}"}])
+        assert len(server.admin.get("/v1/runs?kind=answer").json()["runs"]) == 2
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ def test_a_backup_taken_while_serving_restores_to_equal_answers_and_ends_its_upl
         assert "62 weeks" in kb.search("pump in unit 59", principal=boss).hits[0].text
 
 
-def test_a_deletion_during_a_backup_is_in_it_and_a_lost_original_is_reported(tmp_path, write, monkeypatch):
+def test_a_deletion_during_a_backup_is_in_it_and_an_altered_original_is_reported(tmp_path, write, monkeypatch):
     with Citewell(tmp_path / "home", **PLAIN) as kb:
         kept, doomed = (kb.add(write(f"{word}.md", f"The code is {word}.")) for word in ("apricot", "tangerine"))
         take = backups._take_snapshot
@@ -73,10 +73,10 @@ def test_a_deletion_during_a_backup_is_in_it_and_a_lost_original_is_reported(tmp
         monkeypatch.setattr(backups, "_take_snapshot", take_and_delete)
         assert back_up(kb._parts.folder, tmp_path / "whole.zip").missing == []
         [lost] = kb._parts.files.hashes()
-        kb._parts.files.remove(lost)
+        kb._parts.files.path(lost).write_text("The code is altered.")
     done = citewell(tmp_path / "home", "backup", tmp_path / "short.zip", "--json")
-    assert (done.returncode, json.loads(done.stdout)["missing"]) == (1, [lost])
-    assert restored(tmp_path / "short.zip", tmp_path / "short").missing == [lost]
+    assert (done.returncode, json.loads(done.stdout)["missing"]) == (1, ["apricot.md"])
+    assert restored(tmp_path / "short.zip", tmp_path / "short").missing == ["apricot.md"]
     restored(tmp_path / "whole.zip", tmp_path / "new")
     assert files_holding(tmp_path / "new", b"tangerine") == []
     with Citewell(tmp_path / "new", **PLAIN) as kb:
@@ -94,11 +94,12 @@ def test_an_older_folder_is_backed_up_as_it_is_and_its_waiting_send_is_not_made_
 
 def test_nothing_is_overwritten_and_a_restore_that_was_cut_short_starts_again(backup, tmp_path, write, monkeypatch):
     contents, mine = backup.read_bytes(), write("mine/files/notes.txt", "Mine.")
+    (tmp_path / "mine" / ".restoring").mkdir()
     for refused, cause in (
         (lambda: back_up(DataFolder(tmp_path / "old"), backup), "exists already"),
         (lambda: back_up(DataFolder(tmp_path / "typo"), tmp_path / "new.zip"), "not a data folder"),
         (lambda: restored(backup, tmp_path / "old"), "holds data already"),
-        (lambda: restored(backup, tmp_path / "mine"), "in the way"),
+        (lambda: restored(backup, tmp_path / "mine"), "holds data already"),
     ):
         with pytest.raises(CitewellError, match=cause):
             refused()
@@ -107,6 +108,8 @@ def test_nothing_is_overwritten_and_a_restore_that_was_cut_short_starts_again(ba
         rename = Path.rename
         patch.setattr(Path, "rename", lambda path, to: sys.exit() if to.name == "catalog.db" else rename(path, to))
         restored(backup, tmp_path / "home")
+    with pytest.raises(CitewellError, match="cut short"):
+        Citewell(tmp_path / "home", **PLAIN)
     assert restored(backup, tmp_path / "home").missing == []
 
 
@@ -125,6 +128,7 @@ def test_a_damaged_foreign_or_newer_backup_is_refused_and_leaves_nothing(backup,
         (write("cut.zip", whole[:-200]), "damaged"),
         (write("flipped.zip", whole.replace(b"annual bonus", b"annual malus")), "damaged"),
         (changed("short.zip", "files/", None), "damaged"),
+        (changed("altered.zip", "files/", "Altered."), "damaged"),
         (changed("foreign.zip", "manifest.json", "[]"), "damaged"),
         (changed("garbled.zip", "catalog.db", "Not a catalog at all."), "damaged"),
         (changed("later.zip", "manifest.json", '{"format": 2}'), "newer Citewell"),

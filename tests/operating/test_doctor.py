@@ -27,7 +27,11 @@ def test_each_fault_is_named_with_a_fix_that_works(tmp_path, write):
         )
         kb.add_database("shop", tmp_path / "shop.db")
         checked = {each.check for each in examine(kb._parts, ADMIN)}
-        assert checked >= {"chat model", "mail", "database"} and amiss(kb).keys() <= {"disk"} and mail.received == []
+        assert (
+            checked >= {"chat_model", "mail", "database"}
+            and amiss(kb).keys() <= {"data_folder"}
+            and mail.received == []
+        )
     with kb:
         parts = kb._parts
         with parts.catalog.read() as tx:
@@ -36,7 +40,7 @@ def test_each_fault_is_named_with_a_fix_that_works(tmp_path, write):
         parts.files.path(kb.document(gone).versions[0].sha256).write_text("Altered.")
         (tmp_path / "shop.db").unlink()
         found = amiss(kb)
-        assert found.keys() - {"disk"} == {"chat model", "mail", "database", "files", "index"}
+        assert found.keys() - {"data_folder"} == {"chat_model", "mail", "database", "files", "index"}
         assert "gone.md, wide.md. Run `citewell compact`" in found["index"] and ": gone.md. " in found["files"]
         assert "CITEWELL_SMTP_URL" in found["mail"] and found["database"].startswith("shop: ")
         kb.compact()
@@ -56,6 +60,8 @@ def test_the_command_names_a_misspelt_or_wrong_setting_and_a_damaged_catalog(tmp
             each["check"]: each["message"] + each["fix"] for each in found if each["level"] != "ok"
         }
 
+    home = tmp_path / "typo"
+    assert "holds no data" in doctor()[1]["data_folder"] and not home.exists()
     home = stored_folder("0004", tmp_path / "home")
     status, found = doctor(CITEWELL_LLM_MODLE="big", CITEWELL_EMBEDDING_MODEL="none")
     assert status == 0 and "Did you mean CITEWELL_LLM_MODEL?" in found["settings"]
@@ -67,7 +73,7 @@ def test_the_command_names_a_misspelt_or_wrong_setting_and_a_damaged_catalog(tmp
     assert status == 1 and "Restore a backup" in found["catalog"]
 
 
-def test_pulled_models_serve_from_a_copy_of_their_folder_with_no_network(tmp_path):
+def test_pulled_models_are_found_under_another_path_with_no_network(tmp_path):
     pulled = json.loads(citewell(tmp_path / "home", "models", "pull", "--json").stdout)
     assert len(pulled["models"]) == 6
     (tmp_path / "copy").symlink_to(pulled["model_cache"])

@@ -12,7 +12,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from citewell.core.errors import CitewellError, NotFound, TimedOut
+from citewell.core.errors import CitewellError, InvalidInput, NotFound, TimedOut
 from citewell.core.records import new_id
 from citewell.core.runs import ACTIVE, Json
 
@@ -51,7 +51,13 @@ class _Tools:
         documents: Documents = None,
     ) -> Json:
         """Finds passages by words and by meaning, the best first, each with its document, version and place."""
-        body = {"query": query, "top_k": top_k, "as_of": as_of, "collection": collection, "documents": documents}
+        body = {
+            "query": query,
+            "top_k": top_k,
+            "as_of": as_of,
+            "collection": collection,
+            "documents": documents or None,
+        }
         return await self._call(ctx, "POST", "search", json=body)
 
     async def read(
@@ -71,6 +77,12 @@ class _Tools:
             raise NotFound("No version of this document is in force today.", f"Name one, from 1 to {len(versions)}.")
         params = _lean({"page": page, "locator": locator, "cursor": cursor})
         view = await self._call(ctx, "GET", f"documents/{document_id}/versions/{version}/view", params=params)
+        if not cursor and page and not view["blocks"]:
+            pages = document["versions"][version - 1]["pages"]
+            hint = f"It has {pages} pages." if pages else "It has no pages: give a `locator`, or neither."
+            raise NotFound(f"There is no text on page {page}.", hint)
+        if not cursor and not page and locator and not any(each["cited"] for each in view["blocks"]):
+            raise NotFound("There is no such place.", "Give a source's `locator` as it came, or none.")
         return {
             "title": document["title"],
             "version": version,
@@ -92,7 +104,7 @@ class _Tools:
 
         The status is `answered`, `abstained` (they do not say), `conflict` or `needs_clarification`.
         """
-        filters = {"as_of": as_of, "collection": collection, "documents": documents}
+        filters = {"as_of": as_of, "collection": collection, "documents": documents or None}
         body, key = {"question": question, "conversation_id": conversation_id, **filters}, new_id("mcp")
         while True:
             try:
@@ -109,8 +121,14 @@ class _Tools:
         cursor: Cursor = None,
     ) -> Json:
         """Lists the tables that `sql` can query, with their columns, units and sample values."""
-        params = {"as_of": as_of, "collection": collection, "documents": documents, "cursor": cursor, "limit": 20}
-        return {"tables": []} if documents == [] else await self._call(ctx, "GET", "tables", params=_lean(params))
+        params = {
+            "as_of": as_of,
+            "collection": collection,
+            "documents": documents or None,
+            "cursor": cursor,
+            "limit": 20,
+        }
+        return await self._call(ctx, "GET", "tables", params=_lean(params))
 
     async def sql(
         self,
@@ -122,8 +140,18 @@ class _Tools:
         documents: Documents = None,
     ) -> Json:
         """Runs a query over the sheets, documents' tables and databases that `list_tables` lists."""
-        body = {"sql": sql, "max_rows": max_rows, "as_of": as_of, "collection": collection, "documents": documents}
+        body = {
+            "sql": sql,
+            "max_rows": max_rows,
+            "as_of": as_of,
+            "collection": collection,
+            "documents": documents or None,
+        }
         return await self._call(ctx, "POST", "sql", json=body)
+
+    async def list_templates(self, ctx: Context) -> Json:
+        """Lists the saved templates for reports by name, with their parameters."""
+        return await self._call(ctx, "GET", "templates")
 
     async def start_report(
         self,
@@ -135,6 +163,8 @@ class _Tools:
         collection: Collection = None,
     ) -> Json:
         """Starts a cited report, and gives a `task` for `get_report`. The work outlasts this connection."""
+        if not (request.strip() or template):
+            raise InvalidInput("The report has no subject.", "Give a `request` or a `template`.")
         body = {"question": request, "template": template, "parameters": parameters}
         filters = {"as_of": as_of, "collection": collection}
         return _task(await self._call(ctx, "POST", "runs", json={"kind": "report", **body, **filters}))
@@ -164,7 +194,15 @@ def mcp_server(call: Call) -> MCPServer:
     server = _Server(
         "citewell", instructions=_INSTRUCTIONS, version=version_of("citewell"), log_level=None, subscriptions=False
     )
-    reading = (tools.search, tools.read, tools.ask, tools.list_tables, tools.sql, tools.get_report)
+    reading = (
+        tools.search,
+        tools.read,
+        tools.ask,
+        tools.list_tables,
+        tools.sql,
+        tools.list_templates,
+        tools.get_report,
+    )
     for tool in (*reading, tools.start_report, tools.cancel_report):
         hints = ToolAnnotations(read_only_hint=tool in reading, destructive_hint=False, open_world_hint=False)
         server.add_tool(_for_a_model(tool), description=inspect.getdoc(tool), annotations=hints)

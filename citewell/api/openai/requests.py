@@ -58,8 +58,8 @@ class ChatRequest(_Lenient):
 
     def question(self) -> str:
         """Refuses what a client would rely on and not get."""
-        last = self.messages[-1]
-        if last.role != "user":
+        last = next(reversed(self._spoken()), None)
+        if last is None or last.role != "user":
             raise InvalidInput("The last message is not the user's.", "End `messages` with the question.")
         if isinstance(last.content, list) and any(part.type != "text" for part in last.content):
             raise InvalidInput("The question has a part that is not text.", "Add the file as a document, and ask.")
@@ -77,7 +77,11 @@ class ChatRequest(_Lenient):
         return last.text
 
     def earlier_questions(self) -> list[str]:
-        return [message.text for message in self.messages[:-1] if message.role == "user" and message.text.strip()]
+        return [message.text for message in self._spoken()[:-1] if message.role == "user" and message.text.strip()]
 
     def last_reply(self) -> str:
-        return next((message.text for message in reversed(self.messages) if message.role == "assistant"), "")
+        return next((message.text for message in reversed(self._spoken()) if message.role == "assistant"), "")
+
+    def _spoken(self) -> list[ChatMessage]:
+        """Without instructions, tools' results, and the empty reply that some clients end with."""
+        return [each for each in self.messages if each.role == "user" or (each.role == "assistant" and each.text)]
