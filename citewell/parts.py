@@ -213,7 +213,8 @@ class Parts:
 
     def _connect_tools(self, tools: Sequence[Tool], budget: Budget) -> Actor:
         settings, catalog = self.settings, self.catalog
-        courier, effects = Courier(settings), Effects(catalog)
+        self.courier = courier = Courier(settings)
+        effects = Effects(catalog)
         self.destinations = Destinations(catalog)
         self.records = Records(catalog)
         self.approvals = Approvals(catalog, self.accounts, self.runs, settings.approval_hours)

@@ -8,7 +8,7 @@ from citewell.context.follow_ups import needs_history
 from citewell.context.memory import Memory, asked_in
 from citewell.core import limits
 from citewell.core.principal import Principal
-from citewell.core.query import one_line
+from citewell.core.query import tidied
 from citewell.core.records import dump
 from citewell.store.catalog import Catalog
 from citewell.store.conversations import Exchange
@@ -25,7 +25,7 @@ class Transcripts:
 
         A transcript's replies are never believed: the client could have written anything there.
         """
-        questions = [one_line(question[: limits.MAX_QUESTION_CHARS]) for question in questions]
+        questions = [tidied(question[: limits.MAX_QUESTION_CHARS]) for question in questions]
         with self._catalog.read() as tx:
             for conversation in tx.conversations.latest(principal, None, _CONVERSATIONS_TRIED):
                 exchanges = tx.conversations.exchanges(conversation.id, limit=len(questions) + 1)

@@ -44,12 +44,15 @@ class Search(_Filters):
     top_k: int = 10
 
 
-class Question(_Filters):
-    question: str
+class AnswerOptions(_Filters):
     conversation_id: str | None = None
-    top_k: int | None = None
     mode: Mode = "auto"
     strict: bool = False
+
+
+class Question(AnswerOptions):
+    question: str
+    top_k: int | None = None
 
 
 class NewRun(Question):

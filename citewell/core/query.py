@@ -33,7 +33,7 @@ class Scope:
     documents: tuple[str, ...] | None = None
 
 
-def one_line(question: str) -> str:
+def tidied(question: str) -> str:
     return "".join(char for char in " ".join(question.split()) if char.isprintable()).strip()
 
 
@@ -52,7 +52,7 @@ def make_query(
             "Shorten it. To ask about a long text, add it as a document.",
             "question_too_long",
         )
-    text = one_line(text)
+    text = tidied(text)
     if not text:
         raise InvalidInput("The question is empty.", "Write what you want to know.", "empty_question")
     if isinstance(documents, str):

@@ -16,10 +16,15 @@ from citewell.models import analyzer
 from citewell.models.registry import Models
 from citewell.runs.service import Runs, new_run
 from citewell.runs.step import Step, Workflow
-from citewell.store.builds import Outdated
+from citewell.store.builds import BuildRow, Outdated
 from citewell.store.catalog import Catalog, Transaction
 
 _REBUILT_AT_ONCE = 4
+
+
+def made_as_now(build: BuildRow, stamps: tuple[str, str, str]) -> bool:
+    """By the present parser, and by the stamps' analyzer and embedder, whichever model described its figures."""
+    return parsed_as_now(build.parser) and (build.analyzer, build.embedding) == stamps[1:]
 
 
 class CompactWorkflow(Workflow):
@@ -84,7 +89,7 @@ class ReindexWorkflow(Workflow):
     def _gains(self, tx: Transaction, found: Outdated, stamps: tuple[str, str, str]) -> bool:
         """Descriptions by a model that is no longer set are kept, and are no reason to rebuild."""
         live = None if self._vision_model else tx.builds.live(found.version_id)
-        return not (live and parsed_as_now(live.parser) and (live.analyzer, live.embedding) == stamps[1:])
+        return not (live and made_as_now(live, stamps))
 
     def _await_rebuilds(self, step: Step, state: _Reindexing) -> _Reindexing:
         for run_id in state.under_way:

@@ -1,4 +1,4 @@
-"""All the models that the settings name, fetched ahead of their first use."""
+"""The files of the models that the settings name, fetched on their first use or all ahead of it."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -17,11 +17,16 @@ TASKS: dict[str, Task] = {
 _AT_ONCE = 2
 
 
+def files_of(settings: Settings, setting: str) -> ModelFiles | None:
+    """None for a model that is switched off."""
+    name = _named(settings).get(setting)
+    return None if name is None else exported(name, TASKS[setting], settings.model_cache, setting)
+
+
 def pull(settings: Settings) -> dict[str, ModelFiles]:
-    named = _named(settings)
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        pulls = {at: pool.submit(exported, name, TASKS[at], settings.model_cache, at) for at, name in named.items()}
-    return {setting: future.result() for setting, future in pulls.items()}
+        pulls = {setting: pool.submit(files_of, settings, setting) for setting in TASKS}
+    return {setting: files for setting, future in pulls.items() if (files := future.result())}
 
 
 def in_cache(settings: Settings) -> dict[str, ModelFiles | None]:

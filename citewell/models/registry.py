@@ -7,11 +7,11 @@ from concurrent.futures import Future
 from typing import Generic, TypeVar
 
 from citewell.core.errors import Unavailable
-from citewell.core.settings import OFF, Settings
+from citewell.core.settings import Settings
 from citewell.models.embedder import Embedder
 from citewell.models.entailer import Entailer
-from citewell.models.files import ModelFiles, Task, exported
-from citewell.models.pulling import TASKS, in_cache
+from citewell.models.files import ModelFiles
+from citewell.models.pulling import TASKS, files_of, in_cache
 from citewell.models.reader import Reader
 from citewell.models.reranker import Reranker
 from citewell.models.runtime import Runtime, runtime_for
@@ -29,15 +29,15 @@ class Models:
         self._settings = settings
         self.patience: float | None = None
         """Seconds that a question waits for a model that is being fetched. A server sets it; None waits to the end."""
-        self.embedding_files = _Lazy(lambda: self._files("embedding_model", "embed"))
+        self.embedding_files = _Lazy(lambda: files_of(settings, "embedding_model"))
         self.embedder = _Lazy(lambda: self._model(Embedder, self.embedding_files()))
         self.tokens = _Lazy(lambda: TokenCounter(self.embedding_files()))
-        self.reranker = _Lazy(lambda: self._model(Reranker, self._files("rerank_model", "rerank")))
-        self._multilingual = _Lazy(lambda: self._model(Reranker, self._files("multilingual_rerank_model", "rerank")))
-        self._reader = _Lazy(lambda: self._model(Reader, self._files("reader_model", "read")))
-        self._entailer = _Lazy(lambda: self._model(Entailer, self._files("check_model", "entail")))
+        self.reranker = _Lazy(lambda: self._model(Reranker, files_of(settings, "rerank_model")))
+        self._multilingual = _Lazy(lambda: self._model(Reranker, files_of(settings, "multilingual_rerank_model")))
+        self._reader = _Lazy(lambda: self._model(Reader, files_of(settings, "reader_model")))
+        self._entailer = _Lazy(lambda: self._model(Entailer, files_of(settings, "check_model")))
         self._multilingual_entailer = _Lazy(
-            lambda: self._model(Entailer, self._files("multilingual_check_model", "entail"))
+            lambda: self._model(Entailer, files_of(settings, "multilingual_check_model"))
         )
 
     def load(self, *, reader: bool = False, checker: bool = False) -> None:
@@ -81,10 +81,6 @@ class Models:
         """What names the vectors of the current embedder, in builds and in the index. Empty without one."""
         files = self.embedding_files()
         return files.manifest.fingerprint if files else ""
-
-    def _files(self, setting: str, task: Task) -> ModelFiles | None:
-        name = getattr(self._settings, setting)
-        return None if name.lower() == OFF else exported(name, task, self._settings.model_cache, setting)
 
     def _model(self, kind: Callable[[ModelFiles, Runtime], T], files: ModelFiles | None) -> T | None:
         return kind(files, runtime_for(files, self._settings.device)) if files else None

@@ -5,11 +5,11 @@ import shutil
 from collections.abc import Iterator, Sequence
 
 from citewell.access.policy import require_operator
-from citewell.agent.delivery.courier import Courier
 from citewell.core.errors import CitewellError
 from citewell.core.findings import Finding
 from citewell.core.principal import Principal
-from citewell.ingest.formats import PARSER_VERSION, parsed_as_now
+from citewell.ingest.formats import PARSER_VERSION
+from citewell.ingest.upkeep import made_as_now
 from citewell.models import analyzer
 from citewell.models.pulling import in_cache
 from citewell.parts import Parts
@@ -21,30 +21,27 @@ _LOW_BYTES = 1_000_000_000
 
 def examine(parts: Parts, principal: Principal) -> list[Finding]:
     require_operator(principal)
-    findings = [*_disk(parts), *_models(parts), *_mail(parts), *_chat_models(parts, principal)]
+    absent = [setting for setting, files in in_cache(parts.settings).items() if files is None]
+    findings = [_disk(parts), _models(parts, absent), *_mail(parts), *_chat_models(parts, principal)]
     if damage := parts.catalog.damage():
         return [*findings, Finding("catalog", "fault", f"It is damaged: {damage}", "Restore a backup.")]
     whole = Finding("catalog", "ok", "Its pages and references are sound.")
-    return [*findings, whole, _files(parts), _index(parts), _builds(parts), *_databases(parts)]
+    return [*findings, whole, _files(parts), _index(parts), _builds(parts, absent), *_databases(parts)]
 
 
-def _disk(parts: Parts) -> Iterator[Finding]:
+def _disk(parts: Parts) -> Finding:
     free = shutil.disk_usage(parts.folder.path).free
     said = f"{parts.folder.path} has {free / 1e9:,.1f} GB free."
-    yield (
-        Finding("data_folder", "ok", said)
-        if free >= _LOW_BYTES
-        else Finding("data_folder", "warning", said, "Free some space.")
-    )
+    if free < _LOW_BYTES:
+        return Finding("data_folder", "warning", said, "Free some space.")
+    return Finding("data_folder", "ok", said)
 
 
-def _models(parts: Parts) -> Iterator[Finding]:
-    absent = [setting.upper() for setting, files in in_cache(parts.settings).items() if files is None]
+def _models(parts: Parts, absent: Sequence[str]) -> Finding:
     if absent:
-        said = f"These would be downloaded on their first use: {', '.join(absent)}."
-        yield Finding("models", "warning", said, "Run `citewell models pull`.")
-    else:
-        yield Finding("models", "ok", f"All are in {parts.settings.model_cache}.")
+        said = f"These would be downloaded on their first use: {', '.join(absent).upper()}."
+        return Finding("models", "warning", said, "Run `citewell models pull`.")
+    return Finding("models", "ok", f"All are in {parts.settings.model_cache}.")
 
 
 def _chat_models(parts: Parts, principal: Principal) -> Iterator[Finding]:
@@ -56,7 +53,7 @@ def _chat_models(parts: Parts, principal: Principal) -> Iterator[Finding]:
 
 
 def _mail(parts: Parts) -> Iterator[Finding]:
-    if mail := Courier(parts.settings).mail:
+    if mail := parts.courier.mail:
         try:
             mail.try_out()
         except CitewellError as error:
@@ -109,16 +106,13 @@ def _index(parts: Parts) -> Finding:
     return Finding("index", "ok", f"Documents for which it agrees with the catalog: {len(documents):,}.")
 
 
-def _builds(parts: Parts) -> Finding:
-    models = in_cache(parts.settings)
-    if "embedding_model" in models and models["embedding_model"] is None:
+def _builds(parts: Parts, absent: Sequence[str]) -> Finding:
+    if "embedding_model" in absent:
         return Finding("builds", "warning", "They cannot be compared with a model that is absent.", "Pull the models.")
     stamps = (PARSER_VERSION, analyzer.VERSION, parts.models.embedding_stamp())
     with parts.catalog.read() as tx:
         builds = filter(None, (tx.builds.live(found.version_id) for found in tx.builds.outdated(stamps, after=0)))
-        outdated = sum(
-            not parsed_as_now(each.parser) or (each.analyzer, each.embedding) != stamps[1:] for each in builds
-        )
+        outdated = sum(not made_as_now(each, stamps) for each in builds)
     if outdated:
         said = f"Versions that another parser, analyzer or embedding model made: {outdated:,}."
         return Finding("builds", "warning", said, "Run `citewell reindex`.")

@@ -76,9 +76,11 @@ def _unpack(source: Path, draft: DataFolder) -> Backup:
     except (BadZipFile, KeyError, ValueError, EOFError, zlib.error):
         raise _damaged(source) from None
     except Unavailable as error:
-        raise {"newer_data_folder": _newer(source), "bad_data_folder": _damaged(source)}.get(
-            error.code, error
-        ) from None
+        if error.code == "newer_data_folder":
+            raise _newer(source) from None
+        if error.code == "bad_data_folder":
+            raise _damaged(source) from None
+        raise
     return backup
 
 

@@ -153,10 +153,10 @@ class Runs:
             require_admin(principal, "list everyone's runs")
         with self._catalog.read() as tx:
             owner, scope = None if everyone else own_label(principal), scope_of(principal)
-            return [
-                (at, run if tx.versions.all_readable(scope, tx.runs.sources(run.id)) else replace(run, error=None))
-                for at, run in tx.activity.runs(principal.tenant, owner, kinds, statuses, before, limit)
-            ]
+            found = tx.activity.runs(principal.tenant, owner, kinds, statuses, before, limit)
+            failed = (run.id for _, run in found if run.error)
+            withheld = {run_id for run_id in failed if not tx.versions.all_readable(scope, tx.runs.sources(run_id))}
+        return [(at, replace(run, error=None) if run.id in withheld else run) for at, run in found]
 
     def events(self, principal: Principal, run_id: str, after: int = 0) -> tuple[list[Event], bool]:
         """The next events after an id, and whether the run has ended with no more to come."""

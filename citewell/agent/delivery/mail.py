@@ -74,10 +74,9 @@ class Mail:
                 server.ehlo()
             if self._url.username:
                 server.login(unquote(self._url.username), unquote(self._url.password or ""))
-            for command, mailbox in ((server.mail, parseaddr(self._sender)[1]), (server.rcpt, address)):
-                code, reply = (250, b"") if mailbox is None else command(mailbox)
-                if code >= 300:
-                    raise smtplib.SMTPResponseException(code, reply)
+            _require_taken(*server.mail(parseaddr(self._sender)[1]))
+            if address is not None:
+                _require_taken(*server.rcpt(address))
         except BaseException:
             server.close()
             raise
@@ -96,6 +95,11 @@ class Mail:
             charset = {"charset": "utf-8"} if maintype == "text" else {}
             message.add_attachment(content, maintype=maintype, subtype=subtype, filename=name, params=charset)
         return message.as_bytes()
+
+
+def _require_taken(code: int, reply: bytes) -> None:
+    if code >= 300:
+        raise smtplib.SMTPResponseException(code, reply)
 
 
 def _refusal(error: smtplib.SMTPResponseException) -> Unavailable:

@@ -51,13 +51,7 @@ class _Tools:
         documents: Documents = None,
     ) -> Json:
         """Finds passages by words and by meaning, the best first, each with its document, version and place."""
-        body = {
-            "query": query,
-            "top_k": top_k,
-            "as_of": as_of,
-            "collection": collection,
-            "documents": documents or None,
-        }
+        body = {"query": query, "top_k": top_k, **_filters(as_of, collection, documents)}
         return await self._call(ctx, "POST", "search", json=body)
 
     async def read(
@@ -104,7 +98,7 @@ class _Tools:
 
         The status is `answered`, `abstained` (they do not say), `conflict` or `needs_clarification`.
         """
-        filters = {"as_of": as_of, "collection": collection, "documents": documents or None}
+        filters = _filters(as_of, collection, documents)
         body, key = {"question": question, "conversation_id": conversation_id, **filters}, new_id("mcp")
         while True:
             try:
@@ -121,13 +115,7 @@ class _Tools:
         cursor: Cursor = None,
     ) -> Json:
         """Lists the tables that `sql` can query, with their columns, units and sample values."""
-        params = {
-            "as_of": as_of,
-            "collection": collection,
-            "documents": documents or None,
-            "cursor": cursor,
-            "limit": 20,
-        }
+        params = {**_filters(as_of, collection, documents), "cursor": cursor, "limit": 20}
         return await self._call(ctx, "GET", "tables", params=_lean(params))
 
     async def sql(
@@ -140,13 +128,7 @@ class _Tools:
         documents: Documents = None,
     ) -> Json:
         """Runs a query over the sheets, documents' tables and databases that `list_tables` lists."""
-        body = {
-            "sql": sql,
-            "max_rows": max_rows,
-            "as_of": as_of,
-            "collection": collection,
-            "documents": documents or None,
-        }
+        body = {"sql": sql, "max_rows": max_rows, **_filters(as_of, collection, documents)}
         return await self._call(ctx, "POST", "sql", json=body)
 
     async def list_templates(self, ctx: Context) -> Json:
@@ -229,6 +211,11 @@ def _for_a_model(tool: Callable[..., Awaitable[Json]]) -> Callable[..., Awaitabl
         return lean
 
     return called
+
+
+def _filters(as_of: str | None, collection: str | None, documents: list[str] | None) -> Json:
+    """A model fills in an empty list for "any", which the API would read as "none"."""
+    return {"as_of": as_of, "collection": collection, "documents": documents or None}
 
 
 def _lean(value: Any) -> Any:

@@ -4,8 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from citewell.agent.requests import Mode
-from citewell.api.bodies import Body
+from citewell.api.questions import AnswerOptions
 from citewell.core import limits
 from citewell.core.errors import InvalidInput
 
@@ -36,17 +35,6 @@ class ResponseFormat(_Lenient):
     type: str
 
 
-class ChatOptions(Body):
-    """Those of POST /v1/answers."""
-
-    as_of: str | None = None
-    collection: str | list[str] | None = None
-    documents: list[str] | None = None
-    conversation_id: str | None = None
-    mode: Mode = "auto"
-    strict: bool = False
-
-
 class ChatRequest(_Lenient):
     model: str
     messages: list[ChatMessage] = Field(min_length=1)
@@ -54,7 +42,7 @@ class ChatRequest(_Lenient):
     n: int | None = None
     response_format: ResponseFormat | None = None
     tool_choice: str | dict[str, Any] | None = None
-    citewell: ChatOptions = ChatOptions()
+    citewell: AnswerOptions = AnswerOptions()
 
     def question(self) -> str:
         """Refuses what a client would rely on and not get."""
@@ -68,7 +56,7 @@ class ChatRequest(_Lenient):
             "response_format": self.response_format and self.response_format.type != "text",
             "tool_choice": self.tool_choice not in (None, "auto", "none"),
         }
-        for name in (name for name, is_unmet in unmet.items() if is_unmet):
+        if name := next((name for name, is_unmet in unmet.items() if is_unmet), None):
             raise InvalidInput(
                 f"`{name}` asks for what Citewell does not give.",
                 "Leave it out: a reply is one cited text.",

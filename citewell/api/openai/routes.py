@@ -50,6 +50,8 @@ def list_models(app: App, caller: Caller) -> ModelList:
 @router.get("/models/{model}")
 def get_model(model: str, app: App, caller: Caller) -> Model:
     """One of those that GET /v1/models lists."""
+    if fold(model) == _NAME:
+        return Model(_NAME)
     for known in list_models(app, caller).data:
         if fold(known.id) == fold(model):
             return known
