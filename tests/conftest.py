@@ -7,6 +7,7 @@ from citewell import Citewell
 from citewell.core.settings import load_settings
 from citewell.models.registry import Models
 from tests.chat_server import ChatServer
+from tests.services import Postgres
 from tests.support import EXAMPLES, Company, Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
@@ -91,6 +92,12 @@ def server(tmp_path_factory):
 @pytest.fixture
 def company(server):
     return server.new_tenant()
+
+
+@pytest.fixture(scope="session")
+def database_server():
+    with Postgres() as running:
+        yield running
 
 
 @pytest.fixture

@@ -1,7 +1,8 @@
 """Every error that Citewell raises on purpose. Each names its cause, and its hint names the fix."""
 
+import math
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +16,9 @@ class Problem:
     detail: str
     hint: str
     run_id: str | None = None
+    retry_after: int | None = None
+    """Seconds after which the same request may succeed."""
+    request_id: str | None = None
 
 
 class CitewellError(Exception):
@@ -23,6 +27,7 @@ class CitewellError(Exception):
     status: ClassVar[int] = 500
     title: ClassVar[str] = "Internal Server Error"
     default_code: ClassVar[str] = "internal_error"
+    retry_after: int | None = None
 
     def __init__(self, message: str, hint: str = "", code: str | None = None, run_id: str | None = None) -> None:
         super().__init__(message, hint, code, run_id)
@@ -34,6 +39,11 @@ class CitewellError(Exception):
     def __str__(self) -> str:
         return f"{self.message} {self.hint}".strip()
 
+    def after(self, seconds: float) -> Self:
+        """The same error, saying when to try again."""
+        self.retry_after = max(1, math.ceil(seconds))
+        return self
+
     def problem(self) -> Problem:
         return Problem(
             title=self.title,
@@ -42,6 +52,7 @@ class CitewellError(Exception):
             detail=self.message,
             hint=self.hint,
             run_id=self.run_id,
+            retry_after=self.retry_after,
         )
 
 
@@ -93,6 +104,18 @@ class Unavailable(CitewellError):
     status, title, default_code = 503, "Service Unavailable", "unavailable"
 
 
+class Outage(Unavailable):
+    """The catalog's, index's or files' server does not answer. No run fails by it: its step is taken again."""
+
+    default_code, retry_after = "outage", 2
+
+
+class OverLimit(CitewellError):
+    """A user or tenant has used all that it may, for now."""
+
+    status, title, default_code = 429, "Too Many Requests", "over_limit"
+
+
 class TimedOut(CitewellError):
     """The caller's wait ended. The run named by `run_id` goes on."""
 
@@ -107,6 +130,7 @@ _KINDS = (
     Forbidden,
     NotFound,
     StateConflict,
+    OverLimit,
     Unavailable,
     TimedOut,
 )
@@ -117,4 +141,5 @@ def error_from(problem: Problem) -> CitewellError:
     kind = next((kind for kind in _KINDS if kind.status == problem.status), CitewellError)
     if kind is InvalidInput and problem.code.endswith("_file"):
         kind = UnreadableFile
-    return kind(problem.detail, problem.hint, problem.code, problem.run_id)
+    error = kind(problem.detail, problem.hint, problem.code, problem.run_id)
+    return error.after(problem.retry_after) if problem.retry_after else error

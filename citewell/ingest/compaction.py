@@ -12,12 +12,14 @@ from citewell.ingest.publishing import Publisher
 from citewell.ingest.workers import Workers
 from citewell.store.catalog import Catalog
 from citewell.store.files import FileStore
-from citewell.store.index import Index
+from citewell.store.index.edge import EdgeIndex
 from citewell.store.shards import Shards
 
 
 class Compactor:
-    def __init__(self, catalog: Catalog, files: FileStore, index: Index, shards: Shards, publisher: Publisher) -> None:
+    def __init__(
+        self, catalog: Catalog, files: FileStore, index: EdgeIndex, shards: Shards, publisher: Publisher
+    ) -> None:
         self._catalog = catalog
         self._files = files
         self._index = index
@@ -58,7 +60,7 @@ class Compactor:
                 raise CitewellError(
                     "The new index could not be made.", "Check the free disk space and the log."
                 ) from None
-            spare = held.enter_context(closing(Index(folder)))
+            spare = held.enter_context(closing(EdgeIndex(folder)))
             with self._publisher.paused(), self._catalog.read() as tx:
                 for document_id in changed:
                     spare.remove(document_id)

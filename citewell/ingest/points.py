@@ -8,6 +8,7 @@ from citewell.models.analyzer import passage_weights
 from citewell.store.builds import ChunkRow
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.index import Index, Point
+from citewell.store.index.edge import EdgeIndex
 from citewell.store.shards import Shards, placements
 
 _CHUNKS_A_READ = 500
@@ -28,7 +29,7 @@ def copy_document(tx: Transaction, index: Index, document_id: str) -> None:
 
 def make_shard(catalog_path: Path, folder: Path) -> None:
     """A new shard of everything in the catalog."""
-    catalog, index = Catalog(catalog_path), Index(folder)
+    catalog, index = Catalog(catalog_path), EdgeIndex(folder)
     try:
         with catalog.read() as tx:
             for document_id in tx.builds.documents():
@@ -39,16 +40,16 @@ def make_shard(catalog_path: Path, folder: Path) -> None:
         catalog.close()
 
 
-def open_index(catalog: Catalog, shards: Shards) -> Index:
+def open_index(catalog: Catalog, shards: Shards) -> EdgeIndex:
     """The index that serves, made again from the catalog if it is missing or damaged."""
     shards.remove_others()
     if folder := shards.current():
         try:
-            return Index(folder)
+            return EdgeIndex(folder)
         except Exception as error:
             log.warning("The index is damaged, and is being made again from the catalog", cause=str(error))
     folder = shards.spare()
     make_shard(catalog.path, folder)
     shards.adopt(folder)
     shards.remove_others()
-    return Index(folder)
+    return EdgeIndex(folder)

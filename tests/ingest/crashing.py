@@ -10,7 +10,7 @@ from citewell import Citewell
 from citewell.ingest.jobs import warm_up
 from citewell.ingest.workers import Workers
 from citewell.store.catalog import Catalog
-from citewell.store.index import Index
+from citewell.store.index.edge import EdgeIndex
 
 SETTINGS = {"rerank_model": "none"}
 
@@ -31,7 +31,7 @@ def act(action, home, upload, fatal):
 
 def die_at_write(fatal):
     """Counts each commit to the catalog and each update of the index, and dies just after the fatal one."""
-    left, write, update = [fatal], Catalog.write, Index._update
+    left, write, update = [fatal], Catalog.write, EdgeIndex._update
 
     def count():
         left[0] -= 1
@@ -45,7 +45,7 @@ def die_at_write(fatal):
         count()
 
     Catalog.write = counted_write
-    Index._update = lambda index, operation: (update(index, operation), count())
+    EdgeIndex._update = lambda index, operation: (update(index, operation), count())
 
 
 if __name__ == "__main__":

@@ -7,7 +7,8 @@ import pytest
 
 from citewell.core.dates import Window
 from citewell.core.query import Scope
-from citewell.store.index import Index, Placement, Point
+from citewell.store.index import Placement, Point
+from citewell.store.index.edge import EdgeIndex
 
 VECTOR = np.array([1, 0], dtype=np.float32)
 SCOPE = Scope(tenant="acme", readers=("everyone", "group:hr"), day=date(2026, 3, 1))
@@ -18,7 +19,7 @@ OPEN = Placement(
 
 @pytest.fixture
 def index(tmp_path):
-    with closing(Index(tmp_path / "shard")) as opened:
+    with closing(EdgeIndex(tmp_path / "shard")) as opened:
         yield opened
 
 

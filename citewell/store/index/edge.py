@@ -1,9 +1,7 @@
-"""The search index, on Qdrant Edge. A point is one chunk: its terms, its vector, and who may see it when."""
+"""The index in this process, on Qdrant Edge."""
 
-import hashlib
 import threading
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +9,8 @@ import numpy as np
 import qdrant_edge as edge
 from numpy.typing import NDArray
 
-from citewell.core.dates import Window
 from citewell.core.query import Scope
+from citewell.store.index import Placement, Point, Scored
 
 # Edge holds the GIL for the whole of a call, so writes go in pieces that let searches through.
 _BATCH = 64
@@ -24,47 +22,7 @@ _FIELDS = {
 }
 
 
-@dataclass(frozen=True)
-class Point:
-    id: int
-    terms: Mapping[int, float]
-    vector: NDArray[np.float32] | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Placement:
-    """What all the points of one build are filtered by."""
-
-    tenant: str
-    collection: str
-    document: str
-    build: int
-    readers: frozenset[str]
-    window: Window
-
-    def payload(self) -> dict[str, Any]:
-        fields = {
-            "tenant": self.tenant,
-            "collection": self.collection,
-            "document": self.document,
-            "build": self.build,
-            "readers": sorted(self.readers),
-            "from": self.window.start.toordinal(),
-            "until": self.window.end.toordinal(),
-        }
-        # The stamp lets an update skip the points that are right already.
-        return fields | {"stamp": hashlib.sha256(repr(fields).encode()).hexdigest()[:16]}
-
-
-@dataclass(frozen=True)
-class Scored:
-    id: int
-    score: float
-
-
-class Index:
-    """Each embedder's vectors have a space of their own, named by its fingerprint, so two are never compared."""
-
+class EdgeIndex:
     def __init__(self, folder: Path) -> None:
         self._lock = threading.RLock()
         self._spaces: set[str] = set()
@@ -80,7 +38,7 @@ class Index:
         for name, kind in _FIELDS.items():
             self._update(edge.UpdateOperation.create_field_index(name, kind))
 
-    def exchange(self, other: "Index") -> None:
+    def exchange(self, other: "EdgeIndex") -> None:
         """Serves the other's shard from now on, and leaves it this one's to close."""
         with self._lock:
             self._shard, other._shard = other._shard, self._shard
@@ -94,7 +52,6 @@ class Index:
             self._update(edge.UpdateOperation.upsert_points(batch))
 
     def place(self, placement: Placement) -> None:
-        """Gives a build's points these readers and dates."""
         payload = placement.payload()
         outdated = edge.Filter(must=[_is("build", placement.build)], must_not=[_is("stamp", payload["stamp"])])
         for ids in self._batches(outdated):
@@ -106,7 +63,6 @@ class Index:
             self._update(edge.UpdateOperation.delete_points(ids))
 
     def by_terms(self, terms: Mapping[int, float], scope: Scope, limit: int, hidden: Collection[int]) -> list[Scored]:
-        """BM25, with each term's rarity taken from the tenant's own documents. `hidden` builds are left out."""
         if not terms:
             return []
         corpus = [_is("tenant", scope.tenant), *([_any("document", scope.documents)] if scope.documents else [])]
@@ -122,12 +78,12 @@ class Index:
             self._ensure_space(space, len(vector))
             return self._query(query, edge.SearchParams(exact=True), scope, limit, hidden)
 
-    def count(self) -> int:
+    def count(self, document: str | None = None) -> int:
+        wanted = edge.Filter(must=[_is("document", document)]) if document else None
         with self._lock:
-            return self._shard.count(edge.CountRequest())
+            return self._shard.count(edge.CountRequest(filter=wanted))
 
     def count_placed(self, placement: Placement) -> int:
-        """The build's points that have just these readers and dates."""
         wanted = edge.Filter(must=[_is("build", placement.build), _is("stamp", placement.payload()["stamp"])])
         with self._lock:
             return self._shard.count(edge.CountRequest(filter=wanted))

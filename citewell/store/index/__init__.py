@@ -1,0 +1,92 @@
+"""The search index. A point is one chunk: its terms, its vector, and who may see it when."""
+
+import hashlib
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from citewell.core.dates import Window
+from citewell.core.query import Scope
+
+
+@dataclass(frozen=True)
+class Point:
+    id: int
+    terms: Mapping[int, float]
+    vector: NDArray[np.float32] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Placement:
+    """What all the points of one build are filtered by."""
+
+    tenant: str
+    collection: str
+    document: str
+    build: int
+    readers: frozenset[str]
+    window: Window
+
+    def payload(self) -> dict[str, Any]:
+        fields = {
+            "tenant": self.tenant,
+            "collection": self.collection,
+            "document": self.document,
+            "build": self.build,
+            "readers": sorted(self.readers),
+            "from": self.window.start.toordinal(),
+            "until": self.window.end.toordinal(),
+        }
+        # The stamp lets an update skip the points that are right already.
+        return fields | {"stamp": hashlib.sha256(repr(fields).encode()).hexdigest()[:16]}
+
+
+@dataclass(frozen=True)
+class Scored:
+    id: int
+    score: float
+
+
+class Index(Protocol):
+    """Each embedder's vectors have a space of their own, named by its fingerprint, so two are never compared.
+
+    It is shared between threads. One on a server raises Outage while that cannot be reached.
+    """
+
+    def add(self, placement: Placement, points: Sequence[Point], space: str) -> None:
+        """A point that is there already is replaced."""
+
+    def place(self, placement: Placement) -> None:
+        """Gives a build's points these readers and dates."""
+
+    def remove(self, document: str, *, keep_builds: Collection[int] = ()) -> None: ...
+
+    def by_terms(self, terms: Mapping[int, float], scope: Scope, limit: int, hidden: Collection[int]) -> list[Scored]:
+        """BM25, with each term's rarity taken from the tenant's own documents. `hidden` builds are left out."""
+
+    def by_vector(
+        self, vector: NDArray[np.float32], space: str, scope: Scope, limit: int, hidden: Collection[int]
+    ) -> list[Scored]: ...
+
+    def count(self, document: str | None = None) -> int: ...
+
+    def count_placed(self, placement: Placement) -> int:
+        """The build's points that have just these readers and dates."""
+
+    def flush(self) -> None:
+        """What was written before this outlasts a crash."""
+
+    def close(self) -> None: ...
+
+
+class SharedIndex(Index, Protocol):
+    """An index on a server. Several processes write to it, so it is mended in place and never swapped."""
+
+    def documents(self) -> set[str]:
+        """Every document that has a point."""
+
+    def purge(self) -> None:
+        """Has the server give up the space of removed points."""
