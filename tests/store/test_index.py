@@ -1,29 +1,41 @@
 """What every index must do. Qdrant's adapter runs on the server at TEST_QDRANT_URL, or else in local mode."""
 
+import json
 import math
 import os
 import random
 import secrets
-from contextlib import ExitStack, closing
+import socket
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import date
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from qdrant_client import QdrantClient
 
 from citewell.core.dates import Window
+from citewell.core.errors import InvalidInput, Outage, Unavailable
 from citewell.core.query import Scope
 from citewell.store.index import Placement, Point
 from citewell.store.index.connecting import shared_index
 from citewell.store.index.edge import EdgeIndex
+from citewell.store.index.qdrant import QdrantIndex
 
 VECTOR = np.array([1, 0], dtype=np.float32)
 SCOPE = Scope(tenant="acme", readers=("everyone", "group:hr"), day=date(2026, 3, 1))
 OPEN = Placement(
     tenant="acme", collection="shared", document="d1", build=1, readers=frozenset(["everyone"]), window=Window()
 )
-SHARED = ["pgvector"]
+SHARED = ["pgvector", "qdrant"]
+QDRANT_URL, QDRANT_KEY = os.environ.get("TEST_QDRANT_URL"), os.environ.get("TEST_QDRANT_KEY")
 on_a_server = pytest.mark.parametrize("kind", SHARED)
+pytestmark = pytest.mark.filterwarnings("ignore:Payload indexes have no effect", "ignore:Local mode performs exact")
 
 
 @pytest.fixture(params=["edge", *SHARED])
@@ -49,6 +61,15 @@ def opening(kind, name, request, tmp_path):
     elif kind == "pgvector":
         url = request.getfixturevalue("database")
         yield lambda: closing(shared_index(url, name, None, 4))
+    elif QDRANT_URL:
+        yield lambda: closing(shared_index(QDRANT_URL, name, QDRANT_KEY, None))
+        with closing(QdrantClient(QDRANT_URL, port=None, api_key=QDRANT_KEY)) as client:
+            client.delete_collection(name)
+    elif "index" in request.fixturenames:
+        # Opened only once, and local mode is slow on disk.
+        yield lambda: closing(QdrantIndex(QdrantClient(":memory:"), name))
+    else:
+        yield lambda: closing(QdrantIndex(QdrantClient(path=str(tmp_path / "qdrant")), name))
 
 
 @pytest.fixture
@@ -65,6 +86,10 @@ def found(index, scope=SCOPE, hidden=()):
     by_terms = {hit.id for hit in index.by_terms({7: 1.0}, scope, 20, hidden)}
     assert by_terms == {hit.id for hit in index.by_vector(VECTOR, "model", scope, 20, hidden)}
     return by_terms
+
+
+def name_in(url):
+    return url.partition("?")[0].rpartition("/")[2]
 
 
 def scores(hits):
@@ -204,6 +229,15 @@ def test_removing_a_document_spares_the_builds_to_keep(index):
     assert (found(index), index.count("d1"), index.count()) == ({4}, 0, 1)
 
 
+def test_a_build_of_many_batches_is_written_placed_and_removed_whole(index):
+    index.add(OPEN, points(*range(130)), "model")
+    private = replace(OPEN, readers=frozenset(["user:ana"]))
+    index.place(private)
+    assert index.count_placed(private) == 130
+    index.remove("d1")
+    assert index.count() == 0
+
+
 def test_what_was_flushed_is_there_on_reopening(opening):
     with opening() as index:
         index.add(OPEN, points(1, 2), "model")
@@ -221,20 +255,22 @@ def test_term_ids_use_all_32_bits_and_point_ids_more(index):
         assert scores(index.by_terms({term: 1.0}, SCOPE, 5, [1])) == pytest.approx(bm25({term: 1.0}, made))
 
 
-@pytest.mark.parametrize("text", ["o'brien\"; -- %s :x", "{a,b}\\", "NULL", "nul\0byte", "인사팀"])
-def test_names_stay_text(index, text):
-    placed = replace(OPEN, tenant=text, collection=text, document=text, readers=frozenset([text]))
-    scope = replace(SCOPE, tenant=text, readers=(text,), collections=(text,), documents=(text,))
-    index.add(placed, points(1), "model")
-    assert (found(index, scope), found(index, replace(scope, documents=None))) == ({1}, {1})
-    assert (index.count(text), index.count_placed(placed)) == (1, 1)
-    assert found(index, replace(scope, readers=(text[:3] + "x", "nul", "a"))) == set()
-    index.remove(text)
-    assert index.count() == 0
+def test_names_stay_text(index):
+    texts = ["o'brien\"; -- %s :x", "{a,b}\\", "NULL", "nul\0byte", "인사팀"]
+    for number, text in enumerate(texts):
+        placed = replace(OPEN, tenant=text, collection=text, document=text, build=number, readers=frozenset([text]))
+        scope = replace(SCOPE, tenant=text, readers=(text,), collections=(text,), documents=(text,))
+        index.add(placed, points(number), "model")
+        assert found(index, scope) == found(index, replace(scope, documents=None)) == {number}
+        assert (index.count(text), index.count_placed(placed)) == (1, 1)
+        assert found(index, replace(scope, readers=("nul", "nulbyte", "a", "인사"))) == set()
+        index.remove(text)
+        assert index.count() == 0
 
 
 @on_a_server
-def test_documents_are_those_with_a_point_and_purging_loses_none(index):
+def test_documents_are_those_with_a_point_and_purging_loses_none(index, monkeypatch):
+    monkeypatch.setattr("citewell.store.index.qdrant._PAGE", 2)
     assert index.documents() == set()
     for number in range(1, 5):
         index.add(replace(OPEN, document=f"d{number}", build=number), points(number), "model")
@@ -242,3 +278,139 @@ def test_documents_are_those_with_a_point_and_purging_loses_none(index):
     index.remove("d1")
     index.purge()
     assert (index.documents(), found(index)) == ({"d2", "d4"}, {2, 3, 4})
+
+
+@on_a_server
+def test_several_writers_may_start_at_once(kind, opening):
+    if kind == "qdrant" and not QDRANT_URL:
+        pytest.skip("Local mode takes one client at a time")
+    together = threading.Barrier(4)
+
+    def write(number):
+        with opening() as index:
+            together.wait(10)
+            index.add(OPEN, points(number, 9), "model")
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(write, range(4)))
+    with opening() as index:
+        assert (found(index), index.count()) == ({0, 1, 2, 3, 9}, 5)
+
+
+@pytest.mark.parametrize("url", ["postgresql://ana:secret@127.0.0.1:{}/index", "http://ana:secret@127.0.0.1:{}"])
+def test_a_server_that_is_down_is_an_outage(url, name):
+    with socket.socket() as unserved:
+        unserved.bind(("127.0.0.1", 0))
+        with closing(shared_index(url.format(unserved.getsockname()[1]), name, None, 2)) as index:
+            for call in (index.count, index.purge, lambda: index.add(OPEN, points(1), "model"), lambda: found(index)):
+                with pytest.raises(Outage, match="CITEWELL_INDEX_URL") as raised:
+                    call()
+                assert "secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize("url", ["mysql://ana:secret@db/x", "ana:secret@db", "http://ana:secret@db:port"])
+def test_a_bad_url_is_refused_without_its_password(url, name):
+    with pytest.raises(InvalidInput, match="INDEX_URL") as raised:
+        shared_index(url, name, None, 2)
+    assert (raised.value.code, "secret" in str(raised.value)) == ("bad_setting", False)
+
+
+def test_a_missing_qdrant_client_names_its_install_command(name, monkeypatch):
+    monkeypatch.setitem(sys.modules, "qdrant_client", None)
+    monkeypatch.delitem(sys.modules, "citewell.store.index.qdrant")
+    with pytest.raises(Unavailable, match=r'pip install "\.\[qdrant\]"'):
+        shared_index("http://127.0.0.1", name, None, 2)
+
+
+def test_two_installations_share_a_database_and_no_point(database, name):
+    with closing(shared_index(database, name, None, 2)) as one, closing(shared_index(database, "x", None, 2)) as other:
+        one.add(OPEN, points(1), "model")
+        other.add(OPEN, points(2), "model")
+        assert (found(one), found(other)) == ({1}, {2})
+
+
+def test_a_server_without_pgvector_is_told_to_install_it(database_server, name):
+    url = database_server.new_database()
+    # This table hides the server's own list of extensions.
+    database_server.execute("CREATE TABLE pg_available_extensions (name text)", name_in(url))
+    index = shared_index(f"{url}&options=-csearch_path%3Dpublic,pg_catalog", name, None, 2)
+    with closing(index), pytest.raises(Unavailable, match="Install pgvector"):
+        index.count()
+
+
+def test_a_role_without_privileges_is_told_each_fix(database_server, name):
+    url = database_server.new_database()
+    database = name_in(url)
+    database_server.execute(f"CREATE ROLE {name} LOGIN")
+    with closing(shared_index(url.replace("owner@", f"{name}@"), name, None, 2)) as index:
+        with pytest.raises(Unavailable, match="CREATE EXTENSION vector"):
+            index.count()
+        # As some hosts have it: off the search path.
+        extension = "CREATE SCHEMA aside; GRANT USAGE ON SCHEMA aside TO public; CREATE EXTENSION vector SCHEMA aside"
+        database_server.execute(extension, database)
+        with pytest.raises(Unavailable, match="GRANT CREATE ON DATABASE"):
+            index.count()
+        database_server.execute(f"GRANT CREATE ON DATABASE {database} TO {name}")
+        index.add(OPEN, points(1), "model")
+        assert found(index) == {1}
+
+
+@contextmanager
+def answering(answer):
+    """A stand-in for what local mode cannot do: `answer` gives the status and body for a method and path."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def respond(self):
+            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            status, body = answer(self.command, self.path)
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write((body if isinstance(body, str) else json.dumps(body)).encode())
+
+        do_GET = do_PUT = do_POST = respond
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            with closing(shared_index(f"http://127.0.0.1:{server.server_port}", "own", None, None)) as index:
+                yield index
+        finally:
+            server.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "code", "said"),
+    [
+        (200, {"title": "qdrant", "version": "1.9.7"}, "unavailable", "1.9.7. Upgrade it to 1.19"),
+        (200, "<html>Welcome</html>", "unavailable", "does not answer as Qdrant does"),
+        (401, "Invalid API key or JWT", "unavailable", "refused the API key"),
+        (404, "No such page", "unavailable", "404: No such page"),
+        (503, "Starting", "outage", "503: Starting"),
+    ],
+)
+def test_what_a_qdrant_server_refuses_is_named(status, body, code, said):
+    with answering(lambda *_: (status, body)) as index, pytest.raises(Unavailable, match=said) as raised:
+        index.count()
+    assert raised.value.code == code
+
+
+def test_qdrant_may_have_made_the_collection_for_another_and_may_leave_a_write_waiting(monkeypatch):
+    monkeypatch.setattr("citewell.store.index.qdrant.time", SimpleNamespace(sleep=lambda _: None))
+    local = QdrantClient(":memory:")
+    local.create_collection("own", vectors_config={})
+    answers = {
+        "GET /": (200, {"title": "qdrant", "version": "1.19.0"}),
+        "GET /collections/own/exists": (200, {"result": {"exists": False}}),
+        "PUT /collections/own": (409, {"status": {"error": "Collection `own` already exists!"}}),
+        "GET /collections/own": (200, {"result": local.get_collection("own").model_dump(mode="json")}),
+        "PUT /collections/own/index": (200, {"result": {"status": "completed"}}),
+        "POST /collections/own/points/count": (200, {"result": {"count": 3}}),
+        "POST /collections/own/points/delete": (200, {"result": {"status": "wait_timeout"}}),
+    }
+    with answering(lambda method, path: answers[f"{method} {path.partition('?')[0]}"]) as index:
+        assert index.count() == 3
+        with pytest.raises(Outage, match="too busy"):
+            index.remove("d1")
