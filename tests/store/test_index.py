@@ -65,17 +65,29 @@ def opening(kind, name, request, tmp_path):
         yield lambda: closing(shared_index(QDRANT_URL, name, QDRANT_KEY, None))
         with closing(QdrantClient(QDRANT_URL, port=None, api_key=QDRANT_KEY)) as client:
             client.delete_collection(name)
-    elif "index" in request.fixturenames:
-        # Opened only once, and local mode is slow on disk.
-        yield lambda: closing(QdrantIndex(QdrantClient(":memory:"), name))
     else:
         yield lambda: closing(QdrantIndex(QdrantClient(path=str(tmp_path / "qdrant")), name))
 
 
-@pytest.fixture
-def index(opening):
-    with opening() as opened:
+@pytest.fixture(scope="module")
+def shard(tmp_path_factory):
+    with closing(EdgeIndex(tmp_path_factory.mktemp("edge") / "shard")) as opened:
         yield opened
+
+
+@pytest.fixture
+def index(kind, name, opening, request):
+    """An empty one. Making a shard, and local mode on disk, would take most of the suite's time."""
+    if kind == "edge":
+        shard = request.getfixturevalue("shard")
+        for number in range(10):
+            shard.remove(f"d{number}")
+        assert shard.count() == 0
+        yield shard
+    else:
+        local = kind == "qdrant" and not QDRANT_URL
+        with closing(QdrantIndex(QdrantClient(":memory:"), name)) if local else opening() as opened:
+            yield opened
 
 
 def points(*ids):
@@ -164,11 +176,11 @@ def test_other_tenants_and_removed_points_do_not_change_scores(index):
 
 def test_vector_search_is_exact_under_a_selective_filter(index):
     vectors = np.random.default_rng(0).standard_normal((201, 16), dtype=np.float32)
-    index.add(OPEN, [Point(n, {}, vectors[n]) for n in range(20)], "model")
+    index.add(OPEN, [Point(n, {}, vectors[n]) for n in range(20)], "random")
     others = replace(OPEN, document="d2", build=2, readers=frozenset(["user:ana"]))
-    index.add(others, [Point(n, {}, vectors[n]) for n in range(20, 200)], "model")
+    index.add(others, [Point(n, {}, vectors[n]) for n in range(20, 200)], "random")
     products = vectors[:20] @ vectors[200]
-    hits = index.by_vector(vectors[200], "model", SCOPE, 15, ())
+    hits = index.by_vector(vectors[200], "random", SCOPE, 15, ())
     assert [hit.id for hit in hits] == np.argsort(-products)[:15].tolist()
     assert [hit.score for hit in hits] == pytest.approx(sorted(products, reverse=True)[:15], abs=1e-5)
 
