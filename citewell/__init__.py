@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING
 from citewell.core.blocks import Block, Box, Cell
 from citewell.core.conversations import Conversation, Message
 from citewell.core.documents import Diff, Document, FileOutcome, Synced, Upload, Version
-from citewell.core.errors import CitewellError, Forbidden, InvalidInput, NotFound, Unavailable, UnreadableFile
+from citewell.core.errors import (
+    CitewellError,
+    Forbidden,
+    InvalidInput,
+    NotFound,
+    OverLimit,
+    Unavailable,
+    UnreadableFile,
+)
 from citewell.core.principal import Principal
 from citewell.core.results import Answer, Citation, Conflict, Hit, QueryResult, SearchResult, Source
 from citewell.core.runs import Run
@@ -42,6 +50,7 @@ __all__ = [
     "InvalidInput",
     "Message",
     "NotFound",
+    "OverLimit",
     "Principal",
     "QueryResult",
     "Run",

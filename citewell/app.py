@@ -12,7 +12,8 @@ from typing import Any, Literal, Self
 from citewell.agent.answering import AgentWorkflow, AnswerWorkflow
 from citewell.agent.reports.making import ReportWorkflow
 from citewell.agent.requests import Mode, answer_input
-from citewell.core.actions import Approval, AuditEntry, Destination, Operation
+from citewell.core.actions import Approval, Destination, Operation
+from citewell.core.audit import AuditEntry, AuditSearch
 from citewell.core.blocks import Block
 from citewell.core.conversations import Conversation, Message
 from citewell.core.dates import to_date
@@ -33,7 +34,6 @@ from citewell.ingest.folders import plan
 from citewell.ingest.here import Here
 from citewell.ingest.sync import list_source, sync
 from citewell.ingest.upkeep import CompactWorkflow, ReindexWorkflow
-from citewell.ingest.workflow import IngestWorkflow
 from citewell.parts import Parts
 from citewell.sql.databases import ByTable, Readers
 from citewell.sql.info import Database, TableInfo
@@ -101,7 +101,7 @@ class Citewell:
         if wait:
             self.wait(upload.run_id, principal=principal)
         else:
-            self._parts.runs.dispatch(upload.run_id, IngestWorkflow.kind)
+            self._parts.runs.dispatch(upload.run_id)
         return upload
 
     def add_folder(
@@ -279,10 +279,18 @@ class Citewell:
         return self._parts.records.resolve(principal or ADMIN, operation_id, outcome)
 
     def audit(
-        self, *, run_id: str | None = None, limit: int = 1_000, principal: Principal | None = None
+        self,
+        *,
+        run_id: str | None = None,
+        actor: str | None = None,
+        action: str | None = None,
+        search: str = "",
+        limit: int = 1_000,
+        principal: Principal | None = None,
     ) -> list[AuditEntry]:
         """For admins: the latest decisions, newest first."""
-        return self._parts.records.audit(principal or ADMIN, run_id, 0, limit)
+        wanted = AuditSearch(run_id=run_id, actor=actor, action=action, search=search)
+        return self._parts.audit.latest(principal or ADMIN, wanted, 0, limit)
 
     def report(
         self,
@@ -460,7 +468,7 @@ class Citewell:
     def _built(self, outcomes: list[FileOutcome], principal: Principal | None) -> list[FileOutcome]:
         for outcome in outcomes:
             if outcome.upload:
-                self._parts.runs.dispatch(outcome.upload.run_id, IngestWorkflow.kind)
+                self._parts.runs.dispatch(outcome.upload.run_id)
         for at, outcome in enumerate(outcomes):
             try:
                 if outcome.upload:

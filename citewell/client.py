@@ -12,8 +12,9 @@ from urllib.parse import quote
 import httpx2
 
 from citewell.core.documents import Upload
-from citewell.core.errors import Problem, TimedOut, Unavailable, error_from
+from citewell.core.errors import OverLimit, Problem, TimedOut, Unavailable, error_from
 from citewell.core.hosts import is_loopback
+from citewell.core.patience import patiently
 from citewell.core.records import load, new_id
 from citewell.core.reports import Report, ReportFormat
 from citewell.core.results import Answer
@@ -27,7 +28,7 @@ _SILENCE = httpx2.Timeout(None, connect=10, read=60)
 
 
 class Client:
-    """Errors are the library's own: each derives from CitewellError."""
+    """Errors are the library's own. When a queue is full or requests come too fast, it waits and tries again."""
 
     def __init__(self, url: str, key: str) -> None:
         self._http = httpx2.Client(
@@ -96,6 +97,8 @@ class Client:
                         return
                 if self.run(run_id).status in ENDED and not list(self._stream(run_id, after)):
                     return
+            except OverLimit as error:
+                time.sleep(error.retry_after or 1)
             except (httpx2.TransportError, Unavailable):
                 if (failures := failures + 1) > _RECONNECTS:
                     raise _gone() from None
@@ -141,7 +144,7 @@ class Client:
 
     def _send(self, method: str, path: str, **options: Any) -> httpx2.Response:
         try:
-            return _checked(self._http.request(method, path, **options))
+            return patiently(lambda: _checked(self._http.request(method, path, **options)))
         except httpx2.TransportError:
             raise _gone() from None
 

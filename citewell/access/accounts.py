@@ -6,13 +6,17 @@ import secrets
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 
 from citewell.access.names import checked_groups, checked_name, checked_readers
 from citewell.access.policy import is_operator, require_admin
 from citewell.core.errors import Forbidden, InvalidInput, NotFound, StateConflict, Unauthenticated
+from citewell.core.keys import Key, KeyScope
 from citewell.core.principal import ADMIN, DEFAULT_TENANT, EVERYONE, Principal, Role, fold
+from citewell.core.records import new_id
 from citewell.store.accounts import User
 from citewell.store.catalog import Catalog, Transaction
+from citewell.store.rows import now
 
 
 class Accounts:
@@ -29,19 +33,31 @@ class Accounts:
     def first_admin_key(self) -> str | None:
         """Makes the admin key if there is none yet. Only its hash is kept, so this is the one time it can be shown."""
         with self._catalog.write() as tx:
-            if self._admin_key_is_set or tx.accounts.has_key(self.admin_id):
+            if self._admin_key_is_set or any(key.scopes is None for key in tx.keys.of(self.admin_id)):
                 return None
-            return _issue_key(tx, self.admin_id)
+            return issue_key(tx, named_user(tx, DEFAULT_TENANT, ADMIN.name))[1]
 
-    def authenticate(self, key: str) -> Principal:
-        digest = _hash(key)
+    def identify(self, secret: str) -> tuple[Principal, Key | None]:
+        """Whose key this is, and the key itself if it has scopes, which the caller has to hold them to."""
+        digest = _hash(secret)
         if any(hmac.compare_digest(digest, known) for known in self._admin_hashes):
-            return ADMIN
+            return ADMIN, None
         with self._catalog.read() as tx:
-            user = tx.accounts.user_with_key(digest)
-        if user is None or user.disabled or (user.id == self.admin_id and self._admin_key_is_set):
+            key, user_id = tx.keys.with_hash(digest) or (None, "")
+            user = tx.accounts.user(user_id) if key else None
+        is_replaced = user_id == self.admin_id and self._admin_key_is_set and key and key.scopes is None
+        if key is None or user is None or user.disabled or is_replaced:
             raise Unauthenticated("This key is not valid.", "Ask an admin for a key.", "invalid_key")
-        return self.principal_of(user)
+        if key.expires_at and key.expires_at <= now():
+            raise Unauthenticated("This key has expired.", "Make another, or ask an admin for one.", "expired_key")
+        return self.principal_of(user), None if key.scopes is None else key
+
+    def authenticate(self, secret: str) -> Principal:
+        """For what gives all of a user's rights, as a session does."""
+        principal, key = self.identify(secret)
+        if key:
+            raise Forbidden("This key is for a program, and cannot sign in.", "Use your own key.", "out_of_scope")
+        return principal
 
     def acting(self, principal: Principal, *, tenant: str | None = None, user: str | None = None) -> Principal:
         """The admin key's holder as another tenant's admin, or as one of its users."""
@@ -57,7 +73,7 @@ class Accounts:
             )
         with self._catalog.read() as tx:
             if user:
-                return self.principal_of(_named(tx, target, user))
+                return self.principal_of(named_user(tx, target, user))
             if not tx.accounts.has_tenant(target):
                 raise NotFound(f"There is no tenant {target!r}.", "A tenant is made along with its first user.")
         return replace(ADMIN, tenant=target)
@@ -83,7 +99,8 @@ class Accounts:
             if tx.accounts.user_named(tenant, name) or (fold(name) == ADMIN.name and role != "admin"):
                 raise StateConflict(f"The name {name!r} is taken.", "Choose another.", "user_exists")
             user = tx.accounts.add_user(tenant, name, groups, role)
-            return user, _issue_key(tx, user.id)
+            tx.audit.note(replace(by, tenant=tenant), "user", user.name, "added", standing(user))
+            return user, issue_key(tx, user)[1]
 
     def change_user(
         self,
@@ -96,7 +113,7 @@ class Accounts:
     ) -> User:
         require_admin(by, "change users")
         with self._catalog.write() as tx:
-            user = _named(tx, by.tenant, name)
+            user = before = named_user(tx, by.tenant, name)
             if user.id == self.admin_id or (fold(user.name) == ADMIN.name and role == "member"):
                 raise Forbidden("The built-in admin cannot be changed.", "Add another user with the role you need.")
             user = replace(
@@ -106,18 +123,24 @@ class Accounts:
                 disabled=user.disabled if disabled is None else disabled,
             )
             tx.accounts.save_user(user)
+            if user.disabled != before.disabled:
+                tx.audit.note(by, "user", user.name, "disabled" if user.disabled else "enabled")
+            if standing(user) != standing(before):
+                tx.audit.note(by, "user", user.name, "changed", standing(user))
             if user.disabled:
                 tx.sessions.remove_all(user.id)
         return user
 
     def new_key(self, by: Principal, name: str) -> str:
-        """A key in place of the user's present one. Their sessions and links end with it."""
+        """A key in place of all that the user has. Their sessions and links end with it."""
         with self._catalog.write() as tx:
             user = self.within_reach(tx, by, name, "replace keys")
             if user.id == self.admin_id and self._admin_key_is_set:
                 raise StateConflict("The admin key comes from the settings.", "Change CITEWELL_ADMIN_KEY and restart.")
             tx.sessions.remove_all(user.id)
-            return _issue_key(tx, user.id)
+            tx.keys.remove_all(user.id)
+            tx.audit.note(by, "key", user.name, "replaced")
+            return issue_key(tx, user)[1]
 
     def listed(self, by: Principal, search: str, after: str, limit: int) -> list[User]:
         """By name. `search` is part of a name or of a group."""
@@ -141,7 +164,7 @@ class Accounts:
     def within_reach(self, tx: Transaction, by: Principal, name: str, action: str) -> User:
         """A user whose credentials this admin may make. Those of the built-in admin open every tenant."""
         require_admin(by, action)
-        user = _named(tx, by.tenant, name)
+        user = named_user(tx, by.tenant, name)
         if user.id == self.admin_id and not is_operator(by):
             raise Forbidden(f"Only the admin key may {action} for itself.", "Use `citewell users` on the server.")
         return user
@@ -152,17 +175,25 @@ class Accounts:
         return ADMIN if user.id == self.admin_id else user.principal()
 
 
-def _named(tx: Transaction, tenant: str, name: str) -> User:
+def named_user(tx: Transaction, tenant: str, name: str) -> User:
     user = tx.accounts.user_named(tenant, name)
     if user is None:
         raise NotFound(f"There is no user {name[:60]!r}.", "Add one with `citewell users add` or POST /v1/users.")
     return user
 
 
-def _issue_key(tx: Transaction, user_id: str) -> str:
-    key = _new_key()
-    tx.accounts.replace_key(user_id, _hash(key))
-    return key
+def standing(user: User) -> str:
+    """As the audit log has it."""
+    return f"{user.role}, in {', '.join(user.groups) or 'no group'}"
+
+
+def issue_key(
+    tx: Transaction, user: User, name: str = "", scopes: list[KeyScope] | None = None, until: datetime | None = None
+) -> tuple[Key, str]:
+    key = Key(id=new_id("key"), user=user.name, name=name, scopes=scopes, created_at=now(), expires_at=until)
+    secret = _new_key()
+    tx.keys.add(user.id, _hash(secret), key)
+    return key, secret
 
 
 def _new_key() -> str:

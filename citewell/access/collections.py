@@ -40,6 +40,8 @@ class Collections:
                 strict=collection.strict if strict is None else strict,
             )
             tx.documents.save_collection(principal.tenant, collection)
+            said = f"written by {', '.join(collection.writers) or 'admins'}{', strict' * collection.strict}"
+            tx.audit.note(principal, "collection", collection.name, "set", said)
         return collection
 
 

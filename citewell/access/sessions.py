@@ -1,4 +1,4 @@
-"""Signing a browser in, with a key or a one-time link."""
+"""Signing a browser in, with a key, a one-time link or the company's sign-on."""
 
 import hmac
 import secrets
@@ -35,12 +35,18 @@ class Sessions:
         with self._catalog.write() as tx:
             user = self._accounts.within_reach(tx, by, name, "make sign-in links")
             self._accounts.principal_of(user)
+            tx.audit.note(by, "link", user.name, "made")
             return self._issue(tx, "link", user.id, _LINK_LIFETIME)
 
     def open_with_key(self, key: str) -> Pass:
+        self._accounts.authenticate(key.strip())  # A stranger's attempt must not cost a write.
         with self._catalog.write() as tx:
             user_id = self._accounts.authenticate(key.strip()).user_id or self._accounts.admin_id
-            return self._issue(tx, "session", user_id, self._lifetime)
+            return self._open(tx, user_id, "key", self._lifetime)
+
+    def open_signed_on(self, user_id: str, lifetime: timedelta) -> Pass:
+        with self._catalog.write() as tx:
+            return self._open(tx, user_id, "sign-on", lifetime)
 
     def open_with_link(self, code: str, unless_signed_in: str = "") -> Pass:
         """The link stays unused if that token is the session of someone else."""
@@ -59,7 +65,7 @@ class Sessions:
                     "already_signed_in",
                 )
             tx.sessions.remove(self._digest(code))
-            return self._issue(tx, "session", user_id, self._lifetime)
+            return self._open(tx, user_id, "link", self._lifetime)
 
     def principal(self, token: str) -> Principal:
         with self._catalog.read() as tx:
@@ -71,6 +77,11 @@ class Sessions:
     def close(self, token: str) -> None:
         with self._catalog.write() as tx:
             tx.sessions.remove(self._digest(token))
+
+    def _open(self, tx: Transaction, user_id: str, means: str, lifetime: timedelta) -> Pass:
+        user = self._accounts.principal_of(tx.accounts.user(user_id))
+        tx.audit.note(user, "session", user.name, "opened", f"by {means}")
+        return self._issue(tx, "session", user_id, lifetime)
 
     def _issue(self, tx: Transaction, kind: Kind, user_id: str, lifetime: timedelta) -> Pass:
         made = Pass(secrets.token_urlsafe(32), now() + lifetime)

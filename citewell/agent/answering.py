@@ -1,10 +1,11 @@
 """The fixed answer workflow: one step makes a brief, and the next replies from it. Parts and tools take more."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import ClassVar
 
+from citewell.access.model_traces import ModelTraces
 from citewell.agent import remarks
 from citewell.agent.briefing import Brief, Briefer
 from citewell.agent.composing import Telling
@@ -18,11 +19,12 @@ from citewell.agent.reuse import AnswerCache, AnswerKey
 from citewell.agent.summarising import Outline
 from citewell.context import prompts
 from citewell.context.history import history_before
+from citewell.core import metrics
 from citewell.core.errors import Unavailable
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load, new_id
 from citewell.core.results import Action, Answer
-from citewell.core.runs import WITHHELD, Budget, Progress
+from citewell.core.runs import WITHHELD, Budget, Json, Progress
 from citewell.core.trace import Trace
 from citewell.runs.budgets import Meter
 from citewell.runs.step import Step, Workflow
@@ -35,6 +37,8 @@ class AnswerWorkflow(Workflow):
     kind = "answer"
     # Most of a written answer's time is spent waiting for the model.
     threads = 16
+    queue = "questions"
+    is_question = keeps_apart = True
     acts: ClassVar[bool] = False
 
     catalog: Catalog
@@ -45,7 +49,11 @@ class AnswerWorkflow(Workflow):
     budget: Budget
     models: tuple[str, ...]
     wake: Callable[[], None]
-    cache: AnswerCache = field(default_factory=AnswerCache)
+    cache: AnswerCache
+    model_traces: ModelTraces
+
+    def calls_model(self, given: Json) -> bool:
+        return self.ladder.models.can_write and given.get("mode") != "quote"
 
     def advance(self, step: Step) -> None:
         request, checkpoint = request_of(step.run.input, acts=self.acts), step.run.checkpoint or {}
@@ -70,7 +78,7 @@ class AnswerWorkflow(Workflow):
         except Unavailable as error:
             # Its trace says why a strict answer was refused.
             with step.fail(error) as tx:
-                tx.traces.add(step.principal, brief.trace, step.run.id)
+                self._keep_trace(tx, step, brief.trace)
 
     def _summarise(self, step: Step, brief: Brief, outline: Outline, calls: Calls, telling: Telling) -> None:
         brief = self.replier.summarise(brief, outline, step.principal, calls, telling)
@@ -182,11 +190,19 @@ class AnswerWorkflow(Workflow):
         )
         with step.finish(dump(answer)) as tx:
             telling.flush(tx)
-            tx.traces.add(step.principal, trace, step.run.id)
+            self._keep_trace(tx, step, trace)
+            if not step.run.parent_id:
+                tx.usage.add(step.run.tenant, step.run.owner, abstained=answer.status == "abstained")
             for ruling, conflict in zip(reply.rulings, conflicts, strict=True):
                 cited = [dump(citation) for citation in answer.citations if citation.id in conflict.citation_ids]
                 seen = dump(conflict) | {"citations": cited}
                 tx.oversight.add_conflict(step.principal.tenant, step.run.id, remarks.subject_of(ruling), seen)
+        metrics.ANSWERS.labels(answer.status).inc()
+        trace.count_fallbacks()
+
+    def _keep_trace(self, tx: Transaction, step: Step, trace: Trace) -> None:
+        tx.traces.add(step.principal, trace, step.run.id)
+        self.model_traces.keep_drafts(tx, step.run.id, trace.drafts)
 
 
 class AgentWorkflow(AnswerWorkflow):
@@ -194,6 +210,7 @@ class AgentWorkflow(AnswerWorkflow):
 
     kind = "agent"
     acts = True
+    keeps_apart = False
 
     def stopped(self, tx: Transaction, run: RunRow) -> None:
         tidy_up(tx, run)

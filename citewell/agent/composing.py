@@ -10,6 +10,7 @@ from citewell.core.records import dump
 from citewell.core.results import Chart, Citation
 from citewell.core.runs import Json
 from citewell.core.trace import Traced, traced
+from citewell.runs import watching
 from citewell.runs.step import Step
 from citewell.store.catalog import Transaction
 
@@ -90,6 +91,7 @@ class Telling:
     def __init__(self, step: Step, composition: Composition, last_told: Json | None) -> None:
         self.composition = composition
         self._step = step
+        self._is_silent = last_told is None
         self._kept = self._sent = len(composition.pieces)
         # An earlier try at this step may have got further before a crash.
         self._overshot = last_told is not None and last_told.get("index", self._kept) >= self._kept
@@ -119,6 +121,9 @@ class Telling:
 
     def _unsent(self) -> list[tuple[str, Json]]:
         events: list[tuple[str, Json]] = [("reset", {"keep": self._kept})] * self._overshot
+        if self._is_silent and self.composition.pieces:
+            self._is_silent = False
+            watching.first_sentence(self._step.run)
         for index, piece in enumerate(self.composition.pieces[self._sent :], self._sent):
             events.append(
                 ("sentence", {"index": index, "text": piece.text, "citations": [dump(c) for c in piece.citations]})

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pydantic import SecretStr
 
 from citewell.access.policy import is_operator, require_admin
-from citewell.core.actions import AuditEntry
+from citewell.core.audit import AuditEntry
 from citewell.core.errors import Forbidden, InvalidInput, StateConflict
 from citewell.core.log import log
 from citewell.core.principal import Principal
@@ -64,11 +64,18 @@ class Connector:
         self._models = models
         self._is_fixed = bool(settings.llm_url or settings.llm_model or chat_models.can_write)
         self._configured = chat_models.tiers
-        if not self._is_fixed and (stored := self._stored()):
-            try:
-                chat_models.use({**self._configured, "strong": self._endpoint(stored)})
-            except InvalidInput as error:
-                log.warning("The stored chat model is not used", cause=str(error))
+        self._seen: Connection | None = None
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Takes up the stored connection, which another process may have changed."""
+        if self._is_fixed or (stored := self._stored()) == self._seen:
+            return
+        self._seen = stored
+        try:
+            self._chat_models.use({**self._configured, **({"strong": self._endpoint(stored)} if stored else {})})
+        except InvalidInput as error:
+            log.warning("The stored chat model is not used", code=error.code)
 
     def connected(self, principal: Principal) -> Connected:
         require_admin(principal, "see the chat models")
@@ -100,7 +107,7 @@ class Connector:
                 principal.tenant,
                 AuditEntry(actor=principal.name, action="chat_model", subject=subject, decision=decision),
             )
-            self._chat_models.use({**self._configured, **tiers})
+        self.refresh()
         if wanted:
             self._models.prepare_checker()
         return self.connected(principal)

@@ -2,19 +2,18 @@
 
 import time
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
-from datetime import date
 from typing import Literal, TypeVar
 
+from citewell.agent.ledger import Ledger, rough_tokens
 from citewell.context.prompts import Prompt
 from citewell.core.errors import Unavailable
+from citewell.core.queues import FULL, Queue
 from citewell.core.results import Degradation
-from citewell.core.settings import Settings
 from citewell.core.trace import ModelCall, Trace
 from citewell.models.chat import ChatFailure, ChatModel, ChatModels, ChatRequest, Reply, Tier, Usage
 from citewell.runs.budgets import Meter, OutOfBudget, Reservation
-from citewell.store.catalog import Catalog
 
 T = TypeVar("T")
 
@@ -29,8 +28,8 @@ LADDERS: dict[Start, tuple[Tier, ...]] = {
 """The models to try, in order. Below the last is what code can do alone, such as a quoted answer."""
 
 NOT_A_FALLBACK = "sentences_removed"
-_ALLOWED_IF_STRICT = (NOT_A_FALLBACK, "embedder_language")
-"""The checks doing their work, and the way that Korean is always searched with an English embedder."""
+_ALLOWED_IF_STRICT = (NOT_A_FALLBACK, "embedder_language", "redis_down")
+"""The checks doing their work, the way that Korean is searched with an English embedder, and what changes no answer."""
 _FIRST_RUNGS_SHARE = 0.6
 """Of the time that is left, so that a slow model leaves some for the next."""
 
@@ -47,12 +46,11 @@ def _strictly(cause: str, hint: str) -> Unavailable:
 
 
 class Ladder:
-    def __init__(self, catalog: Catalog, models: ChatModels, settings: Settings) -> None:
+    def __init__(self, models: ChatModels, ledger: Ledger, queue: Queue, seconds: float) -> None:
         self.models = models
-        self.seconds = settings.llm_deadline
-        self._catalog = catalog
-        self._most_tokens = settings.llm_daily_tokens
-        self._most_dollars = settings.llm_daily_dollars
+        self.seconds = seconds
+        self._ledger = ledger
+        self._queue = queue
 
     def rungs(self, start: Start) -> list[ChatModel]:
         return list(dict.fromkeys(model for tier in LADDERS[start] if (model := self.models.get(tier))))
@@ -65,34 +63,21 @@ class Ladder:
         deadline: float,
         check: Callable[[], None],
         on_text: Callable[[str], None] | None = None,
+        prompt: str = "",
     ) -> Reply:
-        """One call, within the day's spending and counted towards it."""
-        self._check_spending(model)
-        # A call that is cancelled reports nothing, and is still paid for.
-        usage: Usage | None = Usage(input_tokens=_size(request), output_tokens=0, cached_tokens=0, dollars=0.0)
-        try:
-            reply = model.ask(request, deadline=deadline, check=check, on_text=on_text)
-            usage = reply.usage
-        except ChatFailure as failure:
-            usage = failure.usage
-            raise
-        finally:
-            if usage:
-                with self._catalog.write() as tx:
-                    tx.spending.add(
-                        date.today(), model.name, tenant, usage.input_tokens + usage.output_tokens, usage.dollars
-                    )
-        return reply
-
-    def _check_spending(self, model: ChatModel) -> None:
-        if self._most_tokens is None and self._most_dollars is None:
-            return
-        with self._catalog.read() as tx:
-            tokens, dollars = tx.spending.total(date.today(), model.name)
-        for spent, most, setting in ((tokens, self._most_tokens, "TOKENS"), (dollars, self._most_dollars, "DOLLARS")):
-            if most is not None and spent >= most and (spent or setting == "TOKENS"):
-                hint = f"It is asked again tomorrow, or once CITEWELL_LLM_DAILY_{setting} is raised."
-                raise ChatFailure("over_budget", "The chat model has reached its spending limit for today.", hint)
+        """One call, in its turn, within the day's spending and counted towards it. With a `prompt`, it is traced."""
+        self._ledger.require_funds(model, tenant)
+        with ExitStack() as held:
+            try:
+                held.enter_context(self._queue.place(tenant))
+                held.enter_context(self._queue.turn(tenant, check))
+            except Unavailable as error:
+                if error.code != FULL:
+                    raise
+                raise ChatFailure("busy", error.message, error.hint) from None
+            entry = held.enter_context(self._ledger.entry(model, request, tenant, prompt))
+            entry.reply = model.ask(request, deadline=deadline, check=check, on_text=entry.hearing(on_text))
+            return entry.reply
 
 
 @dataclass
@@ -137,7 +122,7 @@ class Calls:
         """Raises OutOfBudget for one of the loop's `steps`. To any other call, a spent budget is a model's failure."""
         seconds, amounts = (
             self._deadline - time.monotonic(),
-            {"steps": steps, "tokens": _size(request) + request.max_tokens},
+            {"steps": steps, "tokens": rough_tokens(request) + request.max_tokens},
         )
         try:
             with self.meter.reserve(amounts, seconds) if self.meter else nullcontext(Reservation(seconds)) as held:
@@ -160,7 +145,8 @@ class Calls:
             on_text(text)
 
         try:
-            reply = self.ladder.ask(model, request, self.tenant, time.monotonic() + held.seconds, self.check, heard)
+            deadline = time.monotonic() + held.seconds
+            reply = self.ladder.ask(model, request, self.tenant, deadline, self.check, heard, prompt.version)
         except ChatFailure as failure:
             call.failure, held.used = failure.kind, _cost(failure.usage)
             raise
@@ -170,12 +156,6 @@ class Calls:
         call.input_tokens, call.output_tokens = reply.usage.input_tokens, reply.usage.output_tokens
         call.dollars, held.used = reply.usage.dollars, _cost(reply.usage)
         return reply
-
-
-def _size(request: ChatRequest) -> int:
-    """Its tokens, roughly."""
-    turns = ((turn.text, turn.calls, [reply.text for reply in turn.replies]) for turn in request.turns)
-    return len(f"{request.rules}{request.tools}{list(turns)}".encode()) // 3
 
 
 def _cost(usage: Usage | None) -> dict[str, float]:

@@ -1,13 +1,13 @@
-"""Routes for approvals, operations and the audit table."""
+"""Routes for approvals and operations."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from fastapi import APIRouter
 
-from citewell.api.bodies import Body, Limit, Serial
+from citewell.api.bodies import Body, Limit
 from citewell.api.guard import App, Caller
-from citewell.core.actions import Approval, AuditEntry, Operation, OperationState
+from citewell.core.actions import Approval, Operation, OperationState
 
 router = APIRouter(prefix="/v1")
 
@@ -32,12 +32,6 @@ class OperationList:
     next_cursor: str | None
 
 
-@dataclass(frozen=True)
-class AuditList:
-    entries: list[AuditEntry]
-    next_cursor: str | None
-
-
 @router.get("/approvals")
 def list_approvals(app: App, caller: Caller) -> ApprovalList:
     """The pending ones that the caller asked for or may decide."""
@@ -54,7 +48,7 @@ def get_approval(approval_id: str, app: App, caller: Caller) -> Approval:
 def decide(approval_id: str, body: Decision, app: App, caller: Caller) -> Approval:
     """Approves or denies the call. Its run goes on either way."""
     approval = app.approvals.decide(caller, approval_id, approve=body.approve)
-    app.runs.dispatch(approval.run_id, app.runs.get(caller, approval.run_id).kind)
+    app.runs.dispatch(approval.run_id)
     return approval
 
 
@@ -71,16 +65,3 @@ def list_operations(
 def resolve(operation_id: str, body: Resolution, app: App, caller: Caller) -> Operation:
     """Records what an admin found out about an unknown outcome."""
     return app.records.resolve(caller, operation_id, body.outcome)
-
-
-@router.get("/audit")
-def list_audit(
-    app: App,
-    caller: Caller,
-    run_id: str | None = None,
-    cursor: Serial = 0,
-    limit: Limit = 100,
-) -> AuditList:
-    """Newest first."""
-    found = app.records.audit(caller, run_id, cursor, limit + 1)
-    return AuditList(found[:limit], str(found[limit - 1].id) if len(found) > limit else None)

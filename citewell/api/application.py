@@ -1,8 +1,10 @@
 """The FastAPI application."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from importlib.metadata import version
+from itertools import chain
+from types import ModuleType
 
 from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
@@ -11,12 +13,15 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from citewell.api import (
     actions,
+    audit,
     chat_models,
     contents,
     conversations,
     documents,
     feedback,
     glossary,
+    health,
+    keys,
     openai,
     oversight,
     pictures,
@@ -24,59 +29,58 @@ from citewell.api import (
     reports,
     runs,
     sessions,
+    sign_on,
     sql,
     upkeep,
     uploads,
+    usage,
     users,
 )
 from citewell.api.describing import DESCRIPTION, describe
 from citewell.api.guard import Guard
+from citewell.api.observing import Observing
 from citewell.api.pages import add_pages
 from citewell.api.problems import add_handlers
-from citewell.core.errors import Problem, Unavailable
+from citewell.core.errors import Problem
 from citewell.parts import Parts
 
+_ROUTES = (
+    (sessions, sign_on, users, keys, usage, uploads, documents, contents, questions, runs, pictures, feedback),
+    (chat_models, conversations, glossary, oversight, sql, actions, audit, reports, upkeep, openai, health),
+)
 
-def create_app(parts: Parts, is_ready: Callable[[], bool] = lambda: True) -> FastAPI:
-    # FastAPI's documentation pages load their scripts from a CDN, so they are left out.
-    app = FastAPI(title="Citewell", description=DESCRIPTION, version=version("citewell"), docs_url=None, redoc_url=None)
-    app.state.parts = parts
-    app.add_middleware(Guard, parts=parts)
-    add_handlers(app)
-    for routes in (
-        sessions,
-        users,
-        uploads,
-        documents,
-        contents,
-        questions,
-        runs,
-        pictures,
-        feedback,
-        chat_models,
-        conversations,
-        glossary,
-        oversight,
-        sql,
-        actions,
-        reports,
-        upkeep,
-        openai,
-    ):
-        # `Guard` checks the key; this only says so in the OpenAPI document.
-        described = [Depends(HTTPBearer(auto_error=False))]
-        app.include_router(routes.router, dependencies=described, responses={"4XX": {"model": Problem}})
 
-    @app.get("/readyz")
-    async def ready() -> dict[str, str]:
-        """200 once the models are loaded, and any files named at start are searchable."""
-        if not is_ready():
-            raise Unavailable("Citewell is starting.", "Try again shortly.", "starting")
-        return {"status": "ready"}
-
+def create_app(parts: Parts, phase: Callable[[], health.Phase] = lambda: "ready") -> FastAPI:
+    app = _app(parts, phase, chain(*_ROUTES))
     app.router.add_route("/mcp", _Mcp(app), include_in_schema=False)  # type: ignore[arg-type]
     add_pages(app)
     describe(app)
+    return app
+
+
+def create_health_app(parts: Parts, phase: Callable[[], health.Phase]) -> FastAPI:
+    """All that a worker serves."""
+    return _app(parts, phase, [health])
+
+
+def _app(parts: Parts, phase: Callable[[], health.Phase], modules: Iterable[ModuleType]) -> FastAPI:
+    app = FastAPI(
+        title="Citewell",
+        description=DESCRIPTION,
+        version=version("citewell"),
+        # Its documentation pages load their scripts from a CDN, and its telemetry has queries and errors' messages.
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"exclude": lambda _: True},
+    )
+    app.state.parts, app.state.phase = parts, phase
+    app.add_middleware(Guard, parts=parts)
+    app.add_middleware(Observing)
+    add_handlers(app)
+    for routes in modules:
+        # `Guard` checks the key; this only says so in the OpenAPI document.
+        described = [Depends(HTTPBearer(auto_error=False))]
+        app.include_router(routes.router, dependencies=described, responses={"4XX": {"model": Problem}})
     return app
 
 

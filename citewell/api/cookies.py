@@ -31,11 +31,18 @@ def require_own_page(request: HTTPConnection, token: str) -> None:
         )
 
 
-def set_session(request: Request, response: Response, session: Pass) -> None:
+def public_url(request: Request) -> str:
+    return (request.app.state.parts.settings.public_url or str(request.base_url)).rstrip("/")
+
+
+def is_secure(request: Request) -> bool:
     # Behind a TLS proxy, only the browser knows which scheme it used.
-    secure = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https:")
+    return any(url.startswith("https:") for url in (public_url(request), request.headers.get("origin", "")))
+
+
+def set_session(request: Request, response: Response, session: Pass) -> None:
     response.set_cookie(
-        _COOKIE, session.secret, expires=session.expires_at, secure=secure, httponly=True, samesite="strict"
+        _COOKIE, session.secret, expires=session.expires_at, secure=is_secure(request), httponly=True, samesite="strict"
     )
 
 

@@ -16,6 +16,9 @@ _EXAMPLES: dict[str, Json] = {
     "POST /v1/session": {"key": "cw_…"},
     "POST /v1/users": {"name": "ana", "groups": ["support"]},
     "PATCH /v1/users/{name}": {"groups": ["support", "hr"]},
+    "POST /v1/keys": {"name": "HR portal", "scopes": ["upload"], "expires_at": "2099-01-01T00:00:00Z"},
+    "PUT /v1/users/{name}/limits": {"concurrent_runs": 4, "daily_dollars": 2.5},
+    "PUT /v1/limits": {"storage_mb": 50_000},
     "PUT /v1/collections/{name}": {"writers": ["group:hr"]},
     "POST /v1/documents": {"file": "Refunds take 30 days.", "readers": ["everyone"], "effective_from": "2026-03-01"},
     "POST /v1/documents/batch": {"files": ["Refunds take 30 days."], "collection": "policies"},
@@ -62,5 +65,7 @@ def _complete(operation: Json, example: Json | None) -> None:
         "4XX": {"description": "The request is refused.", "content": problem},
         "5XX": {"description": "The server is not ready, took too long, or failed.", "content": problem},
     }
+    if {} in operation.get("security", ()):
+        operation["security"] = [{}]
     for content in operation["requestBody"]["content"].values() if example else ():
         content["example"] = example

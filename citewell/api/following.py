@@ -61,12 +61,16 @@ async def _ended(app: Parts, caller: Principal, run_id: str, timeout: float) -> 
 
 
 async def events(app: Parts, caller: Principal, run_id: str, after: int) -> AsyncIterator[Event | None]:
-    """The run's events after an id, until `end` or until the caller loses sight of the run. None is a heartbeat."""
+    """The run's events after an id, until `end` or until the caller loses sight of the run.
+
+    None is a heartbeat. It comes after a while, and after a wake-up that brought nothing.
+    """
 
     def read(after: int) -> tuple[list[Event], bool]:
         return app.runs.events(app.accounts.current(caller), run_id, after)
 
     with _moves(app, run_id) as wait, suppress(CitewellError):
+        is_idle = False
         while True:
             found, finished = await run_in_threadpool(read, after)
             for event in found:
@@ -74,12 +78,18 @@ async def events(app: Parts, caller: Principal, run_id: str, after: int) -> Asyn
                 after = event.id
             if finished:
                 return
-            if not found and not await wait(_HEARTBEAT_SECONDS):
+            if is_idle and not found:
                 yield None
+            if is_idle := not found:
+                await wait(_HEARTBEAT_SECONDS)
 
 
-async def server_sent(found: AsyncIterator[Event | None]) -> AsyncIterator[str]:
+async def server_sent(
+    found: AsyncIterator[Event | None], is_let_go: Callable[[], Awaitable[bool]]
+) -> AsyncIterator[str]:
     async for event in found:
+        if event is None and await is_let_go():
+            return
         yield f"id: {event.id}\nevent: {event.type}\ndata: {json.dumps(event.data)}\n\n" if event else HEARTBEAT
 
 

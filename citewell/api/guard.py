@@ -1,5 +1,6 @@
-"""What every request passes before its body is read: the key or session, and the limit on size."""
+"""What every request passes before its body is read: who is calling, their key's scopes, and the limits."""
 
+import time
 from typing import Annotated
 from urllib.parse import unquote
 
@@ -12,8 +13,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from citewell.api import cookies
 from citewell.api.pages import is_mistyped, is_page, shell_page
 from citewell.api.problems import problem_response
+from citewell.api.scopes import out_of_scope, require_scope
 from citewell.core import limits
 from citewell.core.errors import CitewellError, TooLarge, Unauthenticated
+from citewell.core.keys import Key
 from citewell.core.principal import Principal
 from citewell.parts import Parts
 from citewell.store.files import too_large
@@ -21,13 +24,19 @@ from citewell.store.files import too_large
 _OPEN = ("/readyz", "/openapi.json")
 _UPLOADS = ("/v1/documents", "/v1/documents/batch")
 _ACTING = ("citewell-tenant", "citewell-user")
-_SIGN_IN = ("POST", "/v1/session")
+_SIGNING_IN = ("POST /v1/session", "GET /v1/sign-on", "GET /v1/sign-on/start", "GET /v1/sign-on/callback")
+_TRUSTED_SECONDS = 1.0
+"""A stream's key, token or session is checked again before anything that it sends later than this."""
 _ALWAYS = {
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Frame-Options": "DENY",
 }
+
+
+class _Lapsed(Exception):
+    """A stream's caller is no longer let in."""
 
 
 class Guard:
@@ -38,15 +47,13 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["path"] in _OPEN or is_page(scope["path"]):
             return await self._app(scope, receive, send)
-        if is_mistyped(HTTPConnection(scope)):
+        request, (limit, refusal) = HTTPConnection(scope), self._limit(scope)
+        if is_mistyped(request):
             return await shell_page(404)(scope, receive, send)
-        headers, (limit, refusal) = Headers(scope=scope), self._limit(scope)
         try:
-            if (scope["method"], scope["path"]) != _SIGN_IN:
-                scope.setdefault("state", {})["principal"] = await run_in_threadpool(
-                    self._principal, HTTPConnection(scope)
-                )
-            if int(headers.get("content-length", 0)) > limit:
+            if f"{scope['method']} {scope['path']}" not in _SIGNING_IN:
+                request.state.principal, request.state.key = await run_in_threadpool(self._admit, request)
+            if int(request.headers.get("content-length", 0)) > limit:
                 raise refusal
         except CitewellError as error:
             return await problem_response(scope["path"], error.problem())(scope, receive, send)
@@ -60,26 +67,57 @@ class Guard:
                 raise refusal
             return message
 
+        try:
+            await self._app(scope, counted, self._sending(request, send))
+        except* _Lapsed:
+            await send({"type": "http.response.body"})
+        return None
+
+    def _sending(self, request: HTTPConnection, send: Send) -> Send:
+        is_stream, checked = False, time.monotonic()
+
         async def private(message: Message) -> None:
+            nonlocal is_stream, checked
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(_ALWAYS)
+                is_stream = Headers(scope=message).get("content-type", "").startswith("text/event-stream")
+            elif is_stream and message.get("body") and time.monotonic() > checked + _TRUSTED_SECONDS:
+                try:
+                    await run_in_threadpool(self._identify, request)
+                except CitewellError:
+                    raise _Lapsed from None
+                checked = time.monotonic()
             await send(message)
 
-        return await self._app(scope, counted, private)
+        return private
 
-    def _principal(self, request: HTTPConnection) -> Principal:
-        headers, accounts = request.headers, self._parts.accounts
-        scheme, _, key = headers.get("authorization", "").partition(" ")
+    def _admit(self, request: HTTPConnection) -> tuple[Principal, Key | None]:
+        parts, method, path = self._parts, request.scope["method"], request.scope["path"]
+        signed_in, key = self._identify(request)
+        parts.quotas.count_request(signed_in)
+        tenant, user = (unquote(request.headers[name]) if name in request.headers else None for name in _ACTING)
+        principal = parts.accounts.acting(signed_in, tenant=tenant, user=user)
+        if key and principal != signed_in and "admin" not in (key.scopes or ()):
+            raise out_of_scope("admin")
+        if key:
+            require_scope(parts.keys, key, method, path)
+        if method == "POST" and (path in _UPLOADS or path.endswith("/retry")):
+            parts.uploads.require_room(principal.tenant)
+        return principal, key
+
+    def _identify(self, request: HTTPConnection) -> tuple[Principal, Key | None]:
+        parts = self._parts
         if token := cookies.token_of(request):
-            principal = self._parts.sessions.principal(token)
+            principal = parts.sessions.principal(token)
             if request.scope["method"] not in ("GET", "HEAD"):
                 cookies.require_own_page(request, token)
-        elif scheme.lower() == "bearer" and key.strip():
-            principal = accounts.authenticate(key.strip())
-        else:
+            return principal, None
+        scheme, _, secret = request.headers.get("authorization", "").strip().partition(" ")
+        if scheme.lower() != "bearer" or not secret:
             raise Unauthenticated("This request has no key.", "Send the header `Authorization: Bearer KEY`.")
-        tenant, user = (unquote(headers[name]) if name in headers else None for name in _ACTING)
-        return accounts.acting(principal, tenant=tenant, user=user)
+        if parts.provider and secret.strip().startswith("eyJ") and secret.count(".") == 2:
+            return parts.sign_on.principal(parts.provider.bearer(secret.strip())), None
+        return parts.accounts.identify(secret.strip())
 
     def _limit(self, scope: Scope) -> tuple[int, TooLarge]:
         if scope["path"] in _UPLOADS:
@@ -96,10 +134,17 @@ async def _caller(request: Request) -> Principal:
     return principal
 
 
+async def _key(request: Request) -> Key | None:
+    key: Key | None = request.state.key
+    return key
+
+
 async def _parts(request: Request) -> Parts:
     parts: Parts = request.app.state.parts
     return parts
 
 
 Caller = Annotated[Principal, Depends(_caller)]
+ScopedKey = Annotated[Key | None, Depends(_key)]
+"""The caller's key, if it has scopes."""
 App = Annotated[Parts, Depends(_parts)]

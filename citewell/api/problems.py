@@ -1,5 +1,6 @@
 """Every error as an RFC 9457 problem document."""
 
+from dataclasses import replace
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request
@@ -7,8 +8,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
+from citewell.core import metrics
 from citewell.core.errors import CitewellError, InvalidInput, Problem
-from citewell.core.log import log
+from citewell.core.origin import origin
 from citewell.core.records import dump
 
 MEDIA_TYPE = "application/problem+json"
@@ -24,6 +26,10 @@ def openai_error(problem: Problem) -> dict[str, str | None]:
 
 def problem_response(path: str, problem: Problem, headers: dict[str, str] | None = None) -> JSONResponse:
     headers = (headers or {}) | ({"WWW-Authenticate": "Bearer"} if problem.status == 401 else {})
+    if problem.status in (429, 503):
+        metrics.REFUSALS.labels(problem.code).inc()
+        headers |= {"Retry-After": str(problem.retry_after)} if problem.retry_after else {}
+    problem = replace(problem, request_id=origin().request_id)
     body = {name: value for name, value in dump(problem).items() if value is not None}
     if path.startswith(_OF_OPENAI):
         body["error"] = openai_error(problem)
@@ -58,10 +64,3 @@ def add_handlers(app: FastAPI) -> None:
             title=status.phrase, status=status.value, code=status.name.lower(), detail=error.detail, hint=_SEE_ROUTES
         )
         return problem_response(request.url.path, problem, dict(error.headers or {}))
-
-    @app.exception_handler(Exception)
-    def unexpected(request: Request, error: Exception) -> JSONResponse:
-        log.error("A request failed", path=request.url.path, exc_info=error)
-        return problem_response(
-            request.url.path, CitewellError("The request failed unexpectedly.", "See the server's log.").problem()
-        )

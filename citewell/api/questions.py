@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Header, Query
 from starlette.concurrency import run_in_threadpool
 
@@ -83,9 +84,12 @@ def suggest(
 
 
 @router.post("/search")
-def search(body: Search, app: App, caller: Caller) -> SearchResult:
+async def search(body: Search, app: App, caller: Caller) -> SearchResult:
     """The best passages among the versions in force today, or on `as_of`."""
-    return app.retriever.search(caller, make_query(body.query, body.as_of, body.collection, body.documents, body.top_k))
+    query = make_query(body.query, body.as_of, body.collection, body.documents, body.top_k)
+    with app.rerank_queue.place(caller.tenant):
+        # Not on one of the shared threads, which have to stay free to refuse what does not fit.
+        return await to_thread.run_sync(app.retriever.search, caller, query, limiter=CapacityLimiter(1))
 
 
 @router.post("/answers")
@@ -126,6 +130,7 @@ def start(app: Parts, caller: Principal, body: NewRun, idempotency_key: str | No
         conversation_id=body.conversation_id,
         idempotency_key=idempotency_key,
         converses=not is_report,
+        queues=True,
     )
-    app.runs.dispatch(run_id, body.kind)
+    app.runs.dispatch(run_id)
     return run_id

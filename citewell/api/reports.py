@@ -91,7 +91,7 @@ def send(report_id: str, body: Sending, app: App, caller: Caller, idempotency_ke
     """Starts a run that sends it, after an admin's approval if the gate asks for one."""
     arguments = {"report_id": report_id, "destination": body.destination, "format": body.format}
     run_id = app.sending.start(caller, arguments, dry_run=body.dry_run, idempotency_key=idempotency_key)
-    app.runs.dispatch(run_id, app.sending.kind)
+    app.runs.dispatch(run_id)
     return app.runs.get(caller, run_id)
 
 

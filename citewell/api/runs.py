@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Query
+from fastapi import APIRouter, Header, Query, Request
 from fastapi.responses import StreamingResponse
+from starlette.concurrency import run_in_threadpool
 
 from citewell.api.bodies import Limit, Serial
 from citewell.api.following import event_stream, events, server_sent
 from citewell.api.guard import App, Caller
-from citewell.core.runs import Run, RunStatus, RunSummary
+from citewell.core.runs import ACTIVE, Run, RunStatus, RunSummary
 from citewell.core.trace import Trace
 
 router = APIRouter(prefix="/v1")
@@ -58,11 +59,19 @@ def cancel_run(run_id: str, app: App, caller: Caller) -> Run:
     "/runs/{run_id}/events", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}}
 )
 def follow_run(
-    run_id: str, app: App, caller: Caller, last_event_id: Annotated[int, Header(ge=0, lt=2**31)] = 0
+    run_id: str, request: Request, app: App, caller: Caller, last_event_id: Annotated[int, Header(ge=0, lt=2**31)] = 0
 ) -> StreamingResponse:
     """Server-sent events after `Last-Event-ID`. Ids count from 1, and the last is `end`."""
     app.runs.get(caller, run_id)
-    return event_stream(server_sent(events(app, caller, run_id, last_event_id)))
+
+    async def is_let_go() -> bool:
+        """A server that is stopping waits for an answer. Any longer run can be followed from another server."""
+        if request.app.state.phase() != "stopping":
+            return False
+        run = await run_in_threadpool(app.engine.row, run_id)
+        return not (run and run.status in ACTIVE and app.engine.workflows[run.kind].is_question)
+
+    return event_stream(server_sent(events(app, caller, run_id, last_event_id), is_let_go))
 
 
 @router.get("/traces")

@@ -50,7 +50,8 @@ def sign_in(body: Credentials, request: Request, response: Response, app: App) -
         opened = app.sessions.open_with_link(body.code, unless_signed_in="" if body.replace else before)
     else:
         opened = app.sessions.open_with_key(body.key or "")
-    app.sessions.close(before)
+    if before:
+        app.sessions.close(before)
     cookies.set_session(request, response, opened)
     return _session(app, app.sessions.principal(opened.secret), opened.secret)
 

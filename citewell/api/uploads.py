@@ -6,12 +6,12 @@ from typing import Annotated
 from fastapi import APIRouter, Form, UploadFile
 
 from citewell.api.bodies import Body
-from citewell.api.guard import App, Caller
+from citewell.api.guard import App, Caller, ScopedKey
 from citewell.core.dates import to_date
 from citewell.core.documents import FileOutcome, Upload, UploadFields
-from citewell.core.errors import InvalidInput
+from citewell.core.errors import InvalidInput, OverLimit
+from citewell.core.keys import Key
 from citewell.core.principal import Principal
-from citewell.ingest.workflow import IngestWorkflow
 from citewell.parts import Parts
 
 router = APIRouter(prefix="/v1/documents")
@@ -43,14 +43,16 @@ class Batch:
 
 
 @router.post("", status_code=202)
-def upload(form: Annotated[OneFile, Form(media_type="multipart/form-data")], app: App, caller: Caller) -> Upload:
+def upload(
+    form: Annotated[OneFile, Form(media_type="multipart/form-data")], app: App, caller: Caller, by: ScopedKey
+) -> Upload:
     """Adds a file, or a new version under the same key. Its run succeeds when the full build is live."""
-    return _accept(app, caller, form.file, form.key, form)
+    return _started(app, by, _accept(app, caller, form.file, form.key, form))
 
 
 @router.post("/batch", status_code=202)
 def upload_batch(
-    form: Annotated[SeveralFiles, Form(media_type="multipart/form-data")], app: App, caller: Caller
+    form: Annotated[SeveralFiles, Form(media_type="multipart/form-data")], app: App, caller: Caller, by: ScopedKey
 ) -> Batch:
     """Adds several files, each keyed by its name as sent. A refused file has an `error`, and stops no other."""
     outcomes: list[FileOutcome] = []
@@ -59,17 +61,23 @@ def upload_batch(
         try:
             if any(earlier.key == name and earlier.upload for earlier in outcomes):
                 raise InvalidInput(f"The batch has two files named {name}.", "Send each with its folder in its name.")
-            outcomes.append(FileOutcome(path=name, key=name, upload=_accept(app, caller, file, name, form)))
-        except InvalidInput as error:
+            accepted = _started(app, by, _accept(app, caller, file, name, form))
+            outcomes.append(FileOutcome(path=name, key=name, upload=accepted))
+        except (InvalidInput, OverLimit) as error:
             outcomes.append(FileOutcome(path=name, key=name, error=error.problem()))
     return Batch(outcomes)
 
 
 @router.post("/{document_id}/versions/{number}/retry", status_code=202)
-def retry(document_id: str, number: int, app: App, caller: Caller) -> Upload:
+def retry(document_id: str, number: int, app: App, caller: Caller, by: ScopedKey) -> Upload:
     """Builds a failed or cancelled version again, from the stored file."""
-    accepted = app.library.retry(caller, document_id, number)
-    app.runs.dispatch(accepted.run_id, IngestWorkflow.kind)
+    return _started(app, by, app.library.retry(caller, document_id, number))
+
+
+def _started(app: Parts, key: Key | None, accepted: Upload) -> Upload:
+    if key:
+        app.keys.note_upload(key, accepted.run_id)
+    app.runs.dispatch(accepted.run_id)
     return accepted
 
 
@@ -83,8 +91,6 @@ def _accept(app: Parts, caller: Principal, file: UploadFile, key: str | None, fo
         authority=form.authority,
         origin=form.origin,
     )
-    accepted = app.uploads.accept(
+    return app.uploads.accept(
         caller, file.file, file.filename or "", fields, default_readers=form.default_readers, password=form.password
     )
-    app.runs.dispatch(accepted.run_id, IngestWorkflow.kind)
-    return accepted

@@ -11,6 +11,7 @@ from citewell.api.bodies import Body, Limit
 from citewell.api.guard import App, Caller
 from citewell.core.documents import Collection
 from citewell.core.principal import Role, fold
+from citewell.governance.leavers import Erased
 from citewell.store.accounts import User
 
 router = APIRouter(prefix="/v1")
@@ -117,13 +118,22 @@ def add_user(body: NewUser, app: App, caller: Caller) -> UserWithKey:
 
 @router.patch("/users/{name}")
 def change_user(name: str, body: UserChanges, app: App, caller: Caller) -> User:
-    """What is left out stays. Disabling a user ends their sessions."""
-    return app.accounts.change_user(caller, name, groups=body.groups, role=body.role, disabled=body.disabled)
+    """What is left out stays. Disabling a user ends their sessions, streams and runs."""
+    user = app.accounts.change_user(caller, name, groups=body.groups, role=body.role, disabled=body.disabled)
+    if user.disabled:
+        app.leavers.stop(user)
+    return user
+
+
+@router.delete("/users/{name}", status_code=202)
+def erase_user(name: str, app: App, caller: Caller) -> Erased:
+    """Removes the user with their conversations and personal documents. The audit log says when that is verified."""
+    return app.leavers.erase(caller, name)
 
 
 @router.post("/users/{name}/key")
 def replace_key(name: str, app: App, caller: Caller) -> NewKey:
-    """Gives the user a new key. The old one stops working, and their sessions end."""
+    """Gives the user a new key. All their others stop working, and their sessions end."""
     return NewKey(app.accounts.new_key(caller, name))
 
 

@@ -1,5 +1,6 @@
 """The HTTP API as the commands use it."""
 
+import json
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
@@ -15,6 +16,7 @@ from citewell.core.documents import Document, Upload, UploadFields, Version
 from citewell.core.errors import Problem, TimedOut, Unavailable, error_from
 from citewell.core.feedback import Case
 from citewell.core.oversight import Flag, RecurringConflict
+from citewell.core.patience import patiently
 from citewell.core.principal import EVERYONE
 from citewell.core.records import dump, load
 from citewell.core.results import Answer
@@ -52,10 +54,9 @@ class Client:
     def original(self, document_id: str, version: int) -> bytes:
         return self._send("GET", f"documents/{document_id}/versions/{version}/file").content
 
-    def sign_in_link(self, name: str) -> str:
-        return str(self._http.base_url).rstrip("/") + str(
-            self.call(Json, "POST", f"users/{escaped(name)}/link")["path"]
-        )
+    def sign_in_link(self, name: str, public_url: str | None = None) -> str:
+        path = self.call(Json, "POST", f"users/{escaped(name)}/link")["path"]
+        return f"{str(public_url or self._http.base_url).rstrip('/')}{path}"
 
     def cases(self) -> Iterator[Case]:
         return self._paged(Case, "cases", "cases")
@@ -129,7 +130,16 @@ class Client:
                 return
             params["cursor"] = page["next_cursor"]
 
+    def export_audit(self, filters: Json) -> Iterator[bytes]:
+        with self._http.stream("GET", "/v1/audit/export", params=filters) as response:
+            if response.is_error:
+                raise error_from(load(Problem, json.loads(response.read())))
+            yield from response.iter_bytes()
+
     def _send(self, method: str, path: str, **options: Any) -> httpx2.Response:
+        return patiently(lambda: self._send_once(method, path, **options))
+
+    def _send_once(self, method: str, path: str, **options: Any) -> httpx2.Response:
         try:
             response = self._http.request(method, f"/v1/{path}", **options)
         except httpx2.TransportError:

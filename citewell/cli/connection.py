@@ -1,4 +1,4 @@
-"""Reaching the data folder: through the server that holds it, or else by opening it here."""
+"""Reaching the data folder: through the server that holds it, or else by opening it, or a shared catalog, here."""
 
 import threading
 import time
@@ -21,7 +21,7 @@ def connect(user: str | None = None, *, models: bool = False, settings: Settings
     """With `models`, they are loaded first, so that a missing one is one message, and unfinished runs resume."""
     settings = settings or load_settings()
     folder, deadline, waited = DataFolder(settings.home), time.monotonic() + _WAIT_SECONDS, False
-    while (server := folder.server()) is None:
+    while (server := None if settings.database_url else folder.server()) is None:
         from citewell.cli.in_process import in_process
         from citewell.parts import Parts
 

@@ -12,6 +12,8 @@ from citewell.cli import (
     conversations,
     documents,
     evaluating,
+    governing,
+    keys,
     mcp,
     operating,
     oversight,
@@ -26,6 +28,7 @@ from citewell.core.errors import CitewellError
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(serving.serve)
+app.command()(serving.worker)
 app.command()(mcp.mcp)
 app.command()(asking.ask)
 app.command()(conversations.chat)
@@ -45,7 +48,10 @@ app.command()(upkeep.reindex)
 app.command()(upkeep.compact)
 app.command()(operating.backup)
 app.command()(operating.restore)
+app.command()(operating.move)
 app.command()(operating.doctor)
+app.command()(governing.usage)
+app.command()(governing.audit)
 app.command()(upkeep.glossary)
 app.command()(oversight.conflicts)
 app.command()(oversight.flags)
@@ -57,6 +63,7 @@ app.add_typer(conversations.commands, name="conversations")
 app.add_typer(sql.commands, name="databases")
 app.add_typer(operating.models, name="models")
 app.add_typer(users.commands, name="users")
+app.add_typer(keys.commands, name="keys")
 
 
 def _version(wanted: bool) -> None:

@@ -14,28 +14,28 @@ from citewell.core.findings import Finding
 
 models = Typer(no_args_is_help=True, help="Prepare the local models.", rich_markup_mode=None)
 
-_OF_SETTINGS = ("models", "chat_model", "mail")
+_OF_SETTINGS = ("models", "chat_model", "mail", "sign_on")
 """The checks that mean something without a data folder."""
+_CHECKS = {"bad_setting": "settings", "outage": "services", "unavailable": "services", "files_not_shared": "files"}
 _STYLES = {"ok": "green", "warning": "yellow", "fault": "red"}
 
 
 def backup(file: Annotated[Path, Argument(help="The ZIP file to make.")], as_json: AsJson = False) -> None:
-    """Copy the data folder into one file, as of one moment. A server goes on serving."""
+    """Copy the installation into one file, as of one moment. A server goes on serving."""
     from citewell.cli.console import out, plain, print_json, working
     from citewell.core.records import dump
     from citewell.core.settings import load_settings
     from citewell.operating.backups import back_up
-    from citewell.store.folder import DataFolder
 
     _tidy_up_if_terminated()
     with working("Backing up"):
-        made = back_up(DataFolder(load_settings().home), file.expanduser())
+        made = back_up(load_settings(), file.expanduser())
     print_json(dump(made)) if as_json else out.print(plain(f"{file} has the catalog. Originals in it: {made.files:,}."))
     _fail_if_lost(made.missing)
 
 
 def restore(file: Annotated[Path, Argument(help="A file that `backup` made.")], as_json: AsJson = False) -> None:
-    """Make the data folder from a backup. The folder must be new or empty."""
+    """Make an installation from a backup. The data folder, and any database, must be new or empty."""
     from citewell.cli.console import out, plain, print_json, working
     from citewell.core.records import dump
     from citewell.core.settings import load_settings
@@ -45,9 +45,24 @@ def restore(file: Annotated[Path, Argument(help="A file that `backup` made.")], 
     _tidy_up_if_terminated()
     with working("Restoring"):
         done = restoring.restore(settings, file.expanduser())
-    said = f"{settings.home} is restored as of {done.made_at:%Y-%m-%d %H:%M} UTC."
+    restored = "The database" if settings.database_url else settings.home
+    said = f"{restored} is restored as of {done.made_at:%Y-%m-%d %H:%M} UTC."
     print_json(dump(done)) if as_json else out.print(plain(f"{said} Unfinished runs cancelled: {done.cancelled_runs}."))
     _fail_if_lost(done.missing)
+
+
+def move(as_json: AsJson = False) -> None:
+    """Move the data folder's installation to DATABASE_URL, FILES_URL and INDEX_URL. Stop its server first."""
+    from citewell.cli.console import out, plain, print_json, working
+    from citewell.core.records import dump
+    from citewell.core.settings import load_settings
+    from citewell.operating import moving
+
+    _tidy_up_if_terminated()
+    with working("Moving"):
+        done = moving.move(load_settings())
+    said = f"Moved {done.rows:,} rows, and indexed {done.passages:,} passages. Start `citewell serve` and a worker."
+    print_json(dump(done)) if as_json else out.print(plain(said))
 
 
 def doctor(as_json: AsJson = False) -> None:
@@ -96,15 +111,15 @@ def _findings() -> Iterator[Finding]:
         yield from [Finding("settings", "ok", "All are known, and valid.")] * (not unknown)
         folder = DataFolder(settings.home)
         with TemporaryDirectory() as stand_in:
-            if is_new := not folder.catalog.exists():
+            if is_new := not (settings.database_url or folder.catalog.exists()):
                 folder.require_whole()
                 yield Finding("data_folder", "warning", f"{folder.path} holds no data yet.", "Check CITEWELL_HOME.")
-                settings = settings.model_copy(update={"home": Path(stand_in)})
+                settings = settings.apart(Path(stand_in))
             with connect(settings=settings) as client:
                 found = load(list[Finding], client.call(Json, "POST", "doctor")["findings"])
         yield from (each for each in found if not is_new or each.check in _OF_SETTINGS)
     except CitewellError as error:
-        yield Finding("settings" if error.code == "bad_setting" else "data_folder", "fault", error.message, error.hint)
+        yield Finding(_CHECKS.get(error.code, "data_folder"), "fault", error.message, error.hint)
 
 
 def _tidy_up_if_terminated() -> None:

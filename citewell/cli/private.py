@@ -34,7 +34,7 @@ def private_copy(paths: Sequence[Path], password: str | None) -> Iterator[tuple[
         for _, versions in groupby(files, lambda f: f.fields.key)
         for file in _by_content(list(versions), made_with)
     ]
-    with connect(models=True, settings=settings.model_copy(update={"home": settings.home / FOLDER})) as client:
+    with connect(models=True, settings=settings.apart(settings.home / FOLDER)) as client:
         outcomes = follow(client, Adder(client, password).add(files), len(files))
         yield client, sorted({done.upload.document_id for done in outcomes if done.upload and not done.error})
 

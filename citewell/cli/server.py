@@ -1,22 +1,18 @@
 """A running server: it answers requests at once, and becomes ready when its models and first files are in."""
 
 import json
-import logging
-import signal
 import socket
 import sys
-import threading
 import time
 from collections.abc import Sequence
 from contextlib import closing
-
-import uvicorn
 
 from citewell.api.application import create_app
 from citewell.api.listening import local_url
 from citewell.cli import show
 from citewell.cli.client import Client
-from citewell.cli.console import out, plain, working
+from citewell.cli.console import note, out, plain
+from citewell.cli.lifetime import Lifetime
 from citewell.cli.loading import follow
 from citewell.core.documents import FileOutcome
 from citewell.core.hosts import is_loopback
@@ -24,16 +20,16 @@ from citewell.core.principal import ADMIN
 from citewell.core.records import dump, new_id
 from citewell.ingest.adding import Adder
 from citewell.ingest.folders import Planned
-from citewell.ingest.jobs import warm_up
 from citewell.parts import Parts
 from citewell.store.folder import ServerAddress
 
-_GRACE_SECONDS = 3
 _HOW_TO_SIGN_IN = "Open that address and sign in with a key, or run `citewell users link admin`."
 
 
 class Server:
-    def __init__(self, parts: Parts, listener: socket.socket, as_json: bool, with_link: bool | None) -> None:
+    def __init__(
+        self, parts: Parts, listener: socket.socket, as_json: bool, with_link: bool | None, with_worker: bool
+    ) -> None:
         self._parts = parts
         self._listener = listener
         self._as_json = as_json
@@ -41,38 +37,20 @@ class Server:
         is_personal = sys.stdout.isatty() and is_loopback(listener.getsockname()[0])
         self._with_link = is_personal if with_link is None else with_link
         self._url = local_url(listener)
-        self._ready = threading.Event()
+        self._life = Lifetime(parts, with_worker=with_worker and parts.stores.shared is not None)
+        self._lacks_worker = not with_worker and parts.stores.shared is not None
 
     def run(self, files: Sequence[Planned], question: str | None) -> None:
         """Serves until SIGINT or SIGTERM."""
-        logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-        app = create_app(self._parts, self._ready.is_set)
-        config = uvicorn.Config(
-            app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=_GRACE_SECONDS
-        )
-        server = uvicorn.Server(config)
-        thread = threading.Thread(target=server.run, args=[[self._listener]], name="citewell-http", daemon=True)
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-        thread.start()
-        try:
-            self._start(files, question)
-            while thread.is_alive():
-                time.sleep(0.5)
-        except KeyboardInterrupt:
-            pass
-        finally:
-            server.should_exit = True
-            thread.join()
+        app = create_app(self._parts, lambda: self._life.phase)
+        self._life.run(app, self._listener, "server", lambda: self._start(files, question))
 
     def _start(self, files: Sequence[Planned], question: str | None) -> None:
         parts = self._parts
         parts.folder.announce(ServerAddress(self._url, parts.accounts.local_token))
-        with working("Loading the models (their first use downloads them)"):
-            parts.load_models(for_answers=True)
-            parts.workers.keep_warm(warm_up)
-            parts.tables.keep_warm()
-        parts.models.patience = parts.settings.rerank_timeout
-        parts.resume()
+        self._life.prepare()
+        if self._lacks_worker and not parts.health.has_worker():
+            note("No worker is running yet. Uploads and questions wait for `citewell worker`, or use --with-worker.")
         with closing(Client(self._url, parts.accounts.local_token, None)) as client:
             if question:
                 follow(client, Adder(client).add(files), len(files))
@@ -97,15 +75,16 @@ class Server:
 
     def _announce(self, client: Client) -> None:
         key = self._parts.accounts.first_admin_key()
-        link = client.sign_in_link(ADMIN.name) if self._with_link else None
+        link = client.sign_in_link(ADMIN.name, self._parts.settings.public_url) if self._with_link else None
         if self._as_json:
             print(
-                json.dumps({"url": self._url, "home": str(self._parts.folder.path), "admin_key": key, "link": link}),
+                json.dumps({"url": self._url, "home": str(self._parts.settings.home), "admin_key": key, "link": link}),
                 flush=True,
             )
         else:
-            print(f"Citewell is serving {self._parts.folder.path} at {self._url}. Ctrl-C stops it.", flush=True)
+            served = "its PostgreSQL database" if self._parts.stores.shared else self._parts.settings.home
+            print(f"Citewell is serving {served} at {self._url}. Ctrl-C stops it.", flush=True)
             if key:
                 print(f"Admin key, shown only this once: {key}", flush=True)
             print(f"Open Citewell, signed in: {link}" if link else _HOW_TO_SIGN_IN, flush=True)
-        self._ready.set()
+        self._life.phase = "ready"

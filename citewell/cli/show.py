@@ -4,9 +4,7 @@ import json
 import textwrap
 from collections.abc import Sequence
 
-from rich.table import Table
-
-from citewell.cli.console import note, out, plain
+from citewell.cli.console import note, out, plain, print_rows
 from citewell.core.actions import Approval
 from citewell.core.blocks import Parsed, ParseWarning
 from citewell.core.conversations import Message
@@ -103,14 +101,14 @@ def blocks(parsed: Parsed) -> None:
 
 
 def documents(listed: Sequence[Document]) -> None:
-    table = Table(box=None, pad_edge=False)
-    for name in ("Key", "Collection", "Version", "Status", "Readers", "Id"):
-        table.add_column(name, overflow="fold")
+    if not listed:
+        out.print("There are no documents. Add some with `citewell add PATH`.")
+        return
+    rows = []
     for document in sorted(listed, key=lambda document: (document.collection, document.key)):
         newest, readers = document.versions[-1], ", ".join(document.readers) or f"only {document.owner}"
-        row = (document.key, document.collection, str(newest.version), newest.status, readers, document.id)
-        table.add_row(*map(plain, row))
-    out.print(table if listed else "There are no documents. Add some with `citewell add PATH`.", soft_wrap=False)
+        rows.append((document.key, document.collection, str(newest.version), newest.status, readers, document.id))
+    print_rows(("Key", "Collection", "Version", "Status", "Readers", "Id"), rows)
 
 
 def added(outcomes: Sequence[FileOutcome]) -> None:

@@ -2,12 +2,12 @@
 
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Exit, Option, Typer, confirm
 
 from citewell.cli.options import AsJson
-from citewell.core.runs import Json
+from citewell.core.runs import ACTIVE, Json, Run, result_of
 
-commands = Typer(help="Add users, replace keys and make sign-in links.", no_args_is_help=True)
+commands = Typer(help="Add, disable and erase users, replace their keys, and make sign-in links.", no_args_is_help=True)
 
 
 @commands.command()
@@ -23,7 +23,7 @@ def add(
 
 @commands.command()
 def key(name: str, as_json: AsJson = False) -> None:
-    """Replace a user's key. The name `admin` replaces a lost admin key."""
+    """Replace all a user's keys with one. The name `admin` replaces a lost admin key."""
     from citewell.cli.client import escaped
 
     _show_key(f"users/{escaped(name)}/key", None, as_json)
@@ -38,13 +38,64 @@ def link(name: str, as_json: AsJson = False) -> None:
     from citewell.core.settings import load_settings
     from citewell.store.folder import DataFolder
 
-    if DataFolder(load_settings().home).server() is None:
+    settings = load_settings()
+    if settings.database_url and not settings.public_url:
+        raise Unavailable("A link needs the servers' address.", "Set CITEWELL_PUBLIC_URL.", "bad_setting")
+    if not settings.database_url and DataFolder(settings.home).server() is None:
         raise Unavailable(
             "No server is running on this data folder.", "Run `citewell serve`, or set CITEWELL_HOME to its folder."
         )
     with connect() as client:
-        made = client.sign_in_link(name)
+        made = client.sign_in_link(name, settings.public_url)
     print_json({"link": made}) if as_json else print(made)
+
+
+@commands.command()
+def disable(name: str, as_json: AsJson = False) -> None:
+    """Shut a user out, and end their sessions, streams and runs."""
+    _set_disabled(name, as_json, disabled=True)
+
+
+@commands.command()
+def enable(name: str, as_json: AsJson = False) -> None:
+    """Let a disabled user in again."""
+    _set_disabled(name, as_json, disabled=False)
+
+
+@commands.command()
+def erase(
+    name: str, yes: Annotated[bool, Option("--yes", help="Do not ask first.")] = False, as_json: AsJson = False
+) -> None:
+    """Remove a user with their conversations and personal documents, and verify that nothing is left."""
+    import time
+
+    from citewell.cli.client import escaped
+    from citewell.cli.connection import connect
+    from citewell.cli.console import out, plain, print_json, working
+
+    if not yes:
+        confirm(f"Erase {name}, with their conversations and personal documents? It cannot be undone.", abort=True)
+    with connect() as client, working("Erasing"):
+        erased = client.call(Json, "DELETE", f"users/{escaped(name)}")
+        wanted = {"action": "erasure", "search": erased["id"]}
+        while not (found := client.call(Json, "GET", "audit", params=wanted)["entries"]):
+            if not client.call(Json, "GET", "runs", params={"kind": "compact", "status": ACTIVE})["runs"]:
+                result_of(client.settled(client.call(Run, "POST", "compact").id))
+            time.sleep(0.2)
+    outcome, why = found[0]["decision"], found[0]["why"]
+    said = f"{erased['name']} is erased, with {erased['documents_deleted']:,} documents: {outcome}. {why}"
+    print_json(erased | {"outcome": outcome}) if as_json else out.print(plain(said.strip()))
+    raise Exit(int(outcome != "verified"))
+
+
+def _set_disabled(name: str, as_json: bool, *, disabled: bool) -> None:
+    from citewell.cli.client import escaped
+    from citewell.cli.connection import connect
+    from citewell.cli.console import out, plain, print_json
+
+    with connect() as client:
+        user = client.call(Json, "PATCH", f"users/{escaped(name)}", json={"disabled": disabled})
+    print_json(user) if as_json else out.print(plain(f"{user['name']} is {'disabled' if disabled else 'enabled'}."))
 
 
 def _show_key(path: str, body: Json | None, as_json: bool) -> None:

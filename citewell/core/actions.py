@@ -69,18 +69,3 @@ class Destination:
     def shown(self) -> str:
         """As any user may see it. A webhook's path often is its password."""
         return f"{self.name} ({urlsplit(self.address).hostname if self.is_webhook else self.address})"
-
-
-@dataclass(frozen=True, kw_only=True)
-class AuditEntry:
-    """A decision. It holds a hash of the arguments, and so nothing of a document."""
-
-    id: int = 0
-    created_at: datetime | None = None
-    actor: str
-    action: str
-    subject: str
-    decision: str
-    why: str = ""
-    run_id: str | None = None
-    digest: str = ""

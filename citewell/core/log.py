@@ -1,16 +1,56 @@
-"""Operational logs. They go through `logging`, so the program that embeds Citewell decides where they end up."""
+"""Operational logs. They go through `logging`, so the program that embeds Citewell decides where they end up.
+
+They hold no question, document text or secret. An exception's message may hold any of them, so it is left out.
+"""
 
 import logging
+import sys
+import traceback
+from pathlib import PurePath
 
 import structlog
+from structlog.typing import EventDict
+
+from citewell.core.errors import CitewellError
+from citewell.core.origin import origin
+
+
+def without_message(error: BaseException) -> str:
+    """Its kind and the places that it passed, and those of its causes."""
+    kind = type(error).__name__
+    if isinstance(error, CitewellError | OSError):
+        kind += f"({error.code if isinstance(error, CitewellError) else error.errno})"
+    frames = reversed(list(traceback.walk_tb(error.__traceback__)))
+    places = " < ".join(f"{'/'.join(PurePath(f.f_code.co_filename).parts[-2:])}:{line}" for f, line in frames)
+    cause = error.exceptions[0] if isinstance(error, BaseExceptionGroup) else error.__cause__
+    return f"{kind} at {places}" + (f", from {without_message(cause)}" if cause else "")
+
+
+def _labelled(_: object, __: str, event: EventDict) -> EventDict:
+    if (error := event.pop("exc_info", None)) and (error := sys.exception() if error is True else error):
+        event["error"] = without_message(error)
+    return {name: value for name in ("request_id", "run_id") if (value := getattr(origin(), name))} | dict(event)
+
+
+class _Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        """Another library's message is written without the values that it would fill in."""
+        error = f" {without_message(record.exc_info[1])}" if record.exc_info and record.exc_info[1] else ""
+        said = record.getMessage() if record.name == "citewell" else f"{record.name}: {record.msg}".splitlines()[0]
+        return f"{self.formatTime(record)} {record.levelname} {said}{error}"
+
+
+def log_to_stderr(level: str) -> None:
+    """For a server or a worker. `level` is for Citewell's own lines."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter())
+    logging.basicConfig(handlers=[handler])
+    logging.getLogger("citewell").setLevel(level.upper())
+
 
 log: structlog.stdlib.BoundLogger = structlog.wrap_logger(
     logging.getLogger("citewell"),
     wrapper_class=structlog.stdlib.BoundLogger,
-    processors=[
-        structlog.stdlib.filter_by_level,
-        structlog.processors.format_exc_info,
-        structlog.processors.LogfmtRenderer(key_order=["event"]),
-    ],
+    processors=[structlog.stdlib.filter_by_level, _labelled, structlog.processors.LogfmtRenderer(key_order=["event"])],
 )
 logging.getLogger("citewell").addHandler(logging.NullHandler())

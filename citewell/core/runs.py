@@ -7,7 +7,7 @@ from typing import Any, Literal
 from citewell.core.errors import Problem, StateConflict, error_from
 
 RunStatus = Literal["queued", "running", "waiting", "succeeded", "failed", "cancelled", "expired"]
-ACTIVE = ("queued", "running")
+ACTIVE: tuple[RunStatus, ...] = ("queued", "running")
 ENDED = ("succeeded", "failed", "cancelled", "expired")
 PLAIN_EVENTS = ("status", "progress", "reset", "approval", "end")
 """The events that hold nothing of a run's sources. Any other becomes `WITHHELD` once a source is lost."""

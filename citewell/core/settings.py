@@ -3,7 +3,6 @@
 import difflib
 import os
 import tomllib
-import warnings
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,9 +18,11 @@ from pydantic_settings import (
 from citewell.core.errors import InvalidInput
 
 FILE = Path("citewell.toml")
+_AGES = 100_000
 OFF = "none"
 """The model name that switches a stage off."""
-_RESERVED = ("DATABASE_URL", "INDEX_URL", "REDIS_URL")
+UNSHARED = dict.fromkeys(("database_url", "index_url", "redis_url", "files_url"))
+"""The settings of a throw-away data folder, which must not reach the installation's own stores."""
 
 
 class Settings(BaseSettings):
@@ -122,6 +123,69 @@ class Settings(BaseSettings):
     )
     parse_memory_mb: int = Field(4_000, ge=1, description="The memory that a parser's process may use.")
 
+    database_url: SecretStr | None = Field(None, description="PostgreSQL, for the catalog and the queue of runs.")
+    database_connections: int = Field(20, ge=4, description="The most that one process opens for its queries.")
+    index_url: SecretStr | None = Field(
+        None, description="A Qdrant server, or PostgreSQL with pgvector. With `DATABASE_URL`, by default that."
+    )
+    index_api_key: SecretStr | None = Field(None, description="The Qdrant server's key.")
+    redis_url: SecretStr | None = Field(None, description="Redis, for the answer cache, request limits and wake-ups.")
+    files_url: SecretStr | None = Field(None, description="A shared folder or an fsspec URL, for the originals.")
+    lease_seconds: float = Field(15.0, ge=2, description="How long a silent process keeps the runs that it holds.")
+    drain_seconds: float = Field(20.0, ge=0, description="How long work under way may go on after SIGTERM.")
+
+    public_url: str | None = Field(None, pattern=r"^https?://[^/]+/?$", description="The address that people open.")
+    oidc_issuer: str | None = Field(None, pattern=r"^https?://", description="The OpenID Connect provider.")
+    oidc_client_id: str | None = Field(None, description="Citewell's client id there.")
+    oidc_client_secret: SecretStr | None = Field(None, description="Its secret, unless it is a public client.")
+    oidc_audience: str | None = Field(None, description="What a bearer token is for. By default, the client id.")
+    oidc_scopes: str = Field("openid profile email", description="What sign-on asks the provider for.")
+    oidc_name_claim: str = Field("email", description="The claim that names a user.")
+    oidc_groups_claim: str = Field("groups", description="The claim with their groups, such as `realm_access.roles`.")
+    oidc_admin_group: str | None = Field(None, description="The group whose members are admins.")
+    oidc_session_hours: float = Field(12.0, gt=0, le=9_600, description="How long a sign-on lasts.")
+    oidc_tenant_claim: str | None = Field(None, description="The claim that names their tenant, if not the default.")
+
+    user_requests_per_minute: int | None = Field(None, ge=0, description="Each user's HTTP requests.")
+    user_concurrent_runs: int | None = Field(None, ge=0, description="Each user's questions and reports under way.")
+    user_storage_mb: float | None = Field(None, ge=0, description="The originals that each user has uploaded.")
+    user_daily_tokens: int | None = Field(None, ge=0, description="Each user's chat model tokens.")
+    user_daily_dollars: float | None = Field(None, ge=0, description="Their cost, for models with a known price.")
+    tenant_requests_per_minute: int | None = Field(None, ge=0, description="The same, for each tenant as a whole.")
+    tenant_concurrent_runs: int | None = Field(None, ge=0, description="Likewise.")
+    tenant_storage_mb: float | None = Field(None, ge=0, description="Likewise.")
+    tenant_daily_tokens: int | None = Field(None, ge=0, description="Likewise.")
+    tenant_daily_dollars: float | None = Field(None, ge=0, description="Likewise.")
+
+    ingest_queue: int = Field(10_000, ge=1, description="The uploads that may be unfinished.")
+    ingest_wait: float = Field(3_600.0, gt=0, description="Seconds that one may wait before new ones are refused.")
+    question_queue: int = Field(200, ge=1, description="The questions and reports that may wait to start.")
+    question_wait: float = Field(30.0, gt=0, description="Seconds that one may wait before new ones are refused.")
+    rerank_queue: int = Field(32, ge=1, description="The searches that one process takes at a time.")
+    rerank_wait: float = Field(10.0, gt=0, description="Seconds that a search or answer waits for the reranker.")
+    llm_concurrency: int = Field(16, ge=1, description="The calls to chat models that one process makes at once.")
+    llm_queue: int = Field(48, ge=1, description="The calls that it takes, those under way included.")
+    llm_wait: float = Field(30.0, gt=0, description="Seconds that a call waits for its turn.")
+
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        "warning", description="Of a server's or worker's log. `info` has a line for each request and run."
+    )
+    otlp_url: str | None = Field(None, pattern=r"^https?://", description="An OpenTelemetry collector, over HTTP.")
+    trace_key: SecretStr | None = Field(
+        None, min_length=32, description="What model traces are encrypted with. If unset, one is made."
+    )
+    model_trace_days: float = Field(7.0, ge=0, le=400, description="How long they are kept. 0 keeps none.")
+    trace_days: float | None = Field(None, gt=0, le=_AGES, description="How long searches' and answers' traces are.")
+    conversation_days: float | None = Field(None, gt=0, le=_AGES, description="The same for an idle conversation.")
+    run_days: float | None = Field(None, gt=0, le=_AGES, description="For other ended runs, and settled operations.")
+    old_version_days: float | None = Field(None, gt=0, le=_AGES, description="For a version that is out of force.")
+    usage_days: float | None = Field(None, gt=0, le=_AGES, description="For the daily counts of use.")
+    audit_days: float | None = Field(None, gt=0, le=_AGES, description="For the audit log's entries.")
+
+    def apart(self, home: Path) -> "Settings":
+        """The same, for a data folder that is no part of the installation."""
+        return self.model_copy(update={"home": home, **UNSHARED})
+
     def answer_wait(self, *, with_model: bool) -> float:
         """Unless it is set, long enough for a chat model to fail and the quote to be given."""
         stated = "answer_timeout" in self.model_fields_set
@@ -132,7 +196,7 @@ class Settings(BaseSettings):
     def _absolute(cls, path: Path) -> Path:
         return path.expanduser().absolute()
 
-    @field_validator("profile", "glossaries", "device", mode="before")
+    @field_validator("profile", "glossaries", "device", "log_level", mode="before")
     @classmethod
     def _in_any_case(cls, value: object) -> object:
         value = ",".join(map(str, value)) or OFF if isinstance(value, list) else value
@@ -154,8 +218,6 @@ class Settings(BaseSettings):
 
 def load_settings(**given: Any) -> Settings:
     """The settings in effect, or one message that names the wrong one."""
-    for name in sorted(os.environ.keys() & {f"CITEWELL_{name}" for name in _RESERVED}):
-        warnings.warn(f"{name} is set, but this release does not use it.", stacklevel=1)
     try:
         return Settings(**given)
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:

@@ -4,7 +4,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime
 
+from citewell.core import metrics, telemetry
 from citewell.core.chunks import Passage
 from citewell.core.results import Degradation
 
@@ -83,6 +85,19 @@ class Drafts:
     calls: list[ModelCall] = field(default_factory=list)
 
 
+@dataclass(frozen=True, kw_only=True)
+class ModelTrace:
+    """All that a chat model was sent in one call, and all that it said, masked."""
+
+    created_at: datetime
+    request_id: str | None
+    versions: dict[str, str]
+    """Of the models, prompt, tools, index and policy."""
+    input: list[dict[str, str]]
+    output: str
+    failure: str
+
+
 @dataclass(kw_only=True)
 class Trace:
     id: str
@@ -90,13 +105,15 @@ class Trace:
     spans: list[Span] = field(default_factory=list)
     degraded: list[Degradation] = field(default_factory=list)
     drafts: Drafts = field(default_factory=Drafts)
+    request_id: str | None = None
 
     @contextmanager
     def span(self, stage: str) -> Iterator[Span]:
         span, started = Span(stage=stage, started=round(time.time(), 4)), time.perf_counter()
         self.spans.append(span)
         try:
-            yield span
+            with telemetry.span(stage), metrics.STAGE.labels(stage).time():
+                yield span
         finally:
             span.milliseconds = round((time.perf_counter() - started) * 1000, 1)
 
@@ -105,6 +122,10 @@ class Trace:
         self.drafts.calls += other.drafts.calls
         for fallback in other.degraded:
             self.degrade(fallback.code, fallback.message)
+
+    def count_fallbacks(self) -> None:
+        for fallback in self.degraded:
+            metrics.DEGRADED.labels(fallback.code).inc()
 
     def degrade(self, code: str, message: str) -> None:
         if all(known.code != code for known in self.degraded):

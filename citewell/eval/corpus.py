@@ -76,7 +76,7 @@ def open_corpus(source: Path, version: str, settings: Settings, progress: Progre
     """`version` names the documents and what builds them. A folder that was made for another is made again."""
     home = settings.home / FOLDER / hashlib.sha256(bytes(source.resolve())).hexdigest()[:16]
     begun, built = home / f"{version}.begun", home / f"{version}.built"
-    options: dict[str, Any] = dict(settings) | {"home": home}
+    options: dict[str, Any] = dict(settings.apart(home))
     if home.exists() and not begun.exists():
         Citewell(**options).close()  # Refuses a folder that another run is using.
         shutil.rmtree(home)

@@ -7,7 +7,6 @@ import signal
 import sys
 import threading
 import time
-import traceback
 
 import psutil
 
@@ -29,8 +28,10 @@ def serve() -> None:
             outcome = "returned", pickle.load(requests)()
         except (CitewellError, OSError) as error:
             outcome = "raised", error
-        except Exception:
-            outcome = "crashed", traceback.format_exc()
+        except Exception as error:
+            from citewell.core.log import without_message
+
+            outcome = "crashed", without_message(error)
         replies.write(pickle.dumps(outcome))
         replies.flush()
 

@@ -16,6 +16,7 @@ from citewell.core.principal import Principal
 from citewell.core.query import scope_of
 from citewell.core.records import load
 from citewell.ingest import figures, jobs, stretches
+from citewell.ingest.auditing import audit
 from citewell.ingest.diff import changes
 from citewell.ingest.formats import FORMATS, naming
 from citewell.ingest.workers import Workers
@@ -111,6 +112,8 @@ class Contents:
 
     def original(self, principal: Principal, document_id: str, number: int) -> Original:
         version = self._readable(principal, document_id, number)
+        with self._catalog.write(about=document_id) as tx:
+            audit(tx, principal, readable_document(tx, principal, document_id), "downloaded", f"version {number}")
         return Original(self._files.path(version.sha256), version.filename, FORMATS[version.format].media_type)
 
     def picture(self, principal: Principal, document_id: str, number: int, page: int, scale: float) -> bytes:

@@ -1,6 +1,7 @@
 """Stored documents: listing them, sharing them, correcting their dates and deleting them."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
@@ -9,12 +10,14 @@ from citewell.access.policy import changeable_document, may_change, readable_doc
 from citewell.core.blocks import ParseWarning
 from citewell.core.dates import to_date
 from citewell.core.documents import Document, Listing, Upload, UploadFields, Version
-from citewell.core.errors import Problem
+from citewell.core.errors import Outage, Problem
 from citewell.core.principal import Principal
 from citewell.core.query import scope_of
-from citewell.core.records import load, new_id
+from citewell.core.records import load
 from citewell.core.runs import Progress
+from citewell.ingest.auditing import audit, audit_changes, audit_dates
 from citewell.ingest.contents import standing_version
+from citewell.ingest.erasures import Erasure, await_compaction
 from citewell.ingest.publishing import Publisher
 from citewell.ingest.uploads import check_authority, check_dates, queue_build, with_fields
 from citewell.runs.service import Runs
@@ -57,8 +60,9 @@ class Library:
         check_authority(principal, authority)
         fields = UploadFields(readers=None if readers is None else checked_readers(readers), authority=authority)
         with self._publisher.changing(document_id, readers=fields.readers or ()), self._catalog.write() as tx:
-            document = with_fields(changeable_document(tx, principal, document_id), fields)
-            tx.documents.save(document)
+            before = changeable_document(tx, principal, document_id)
+            tx.documents.save(document := with_fields(before, fields))
+            audit_changes(tx, principal, before, document)
             return _document(tx, principal, document)
 
     def set_dates(
@@ -68,7 +72,7 @@ class Library:
         dates = {name: to_date(day, name) for name, day in given.items()}
         self._changeable(principal, document_id)
         with self._publisher.changing(document_id, dates=True), self._catalog.write() as tx:
-            changeable_document(tx, principal, document_id)
+            document = changeable_document(tx, principal, document_id)
             version = standing_version(tx, document_id, number)
             if "effective_from" in dates:
                 start = dates["effective_from"]
@@ -76,17 +80,19 @@ class Library:
             version = replace(version, effective_to=dates.get("effective_to", version.effective_to))
             check_dates(version)
             tx.versions.save(version)
+            audit_dates(tx, principal, document, version)
             return _version(tx, version)
 
     def withdraw(self, principal: Principal, document_id: str, number: int) -> Version:
         """Removes a version's content, as if it had never been in force. Its number is not used again."""
         self._changeable(principal, document_id)
         with self._publisher.changing(document_id, dates=True), self._catalog.write() as tx:
-            changeable_document(tx, principal, document_id)
+            document = changeable_document(tx, principal, document_id)
             version = replace(standing_version(tx, document_id, number), status="withdrawn", error=None)
             tx.builds.discard(version.id)
             tx.versions.save(version)
-            _erase(tx, version)
+            _erase(tx, document, version)
+            audit(tx, principal, document, "withdrawn", f"version {number}")
             withdrawn = _version(tx, version)
         self._after_removing([version])
         return withdrawn
@@ -95,11 +101,13 @@ class Library:
         """Removes the document with all its versions, and gives it as it was."""
         self._changeable(principal, document_id)
         with self._publisher.changing(document_id), self._catalog.write() as tx:
-            deleted = _document(tx, principal, changeable_document(tx, principal, document_id))
+            document = changeable_document(tx, principal, document_id)
+            deleted = _document(tx, principal, document)
             versions = tx.versions.of(document_id)
             tx.documents.delete(document_id)
             for version in versions:
-                _erase(tx, version)
+                _erase(tx, document, version)
+            audit(tx, principal, document, "deleted")
         self._after_removing(versions)
         return deleted
 
@@ -119,7 +127,8 @@ class Library:
                 run = tx.runs.get(version.run_id)
             if run and run.status in ("queued", "running"):
                 self._runs.stop(run.id)
-        self._publisher.remove_unused_files()
+        with suppress(Outage):  # Their marks have a sweep remove them.
+            self._publisher.remove_unused_files()
 
     def _changeable(self, principal: Principal, document_id: str) -> None:
         """Checked before the index is widened, and again in the transaction."""
@@ -127,10 +136,11 @@ class Library:
             changeable_document(tx, principal, document_id)
 
 
-def _erase(tx: Transaction, version: VersionRow) -> None:
+def _erase(tx: Transaction, document: DocumentRow, version: VersionRow) -> None:
     tx.runs.erase_derived(version.document_id, version.number)
-    tx.marks.add("erase", new_id("del"))
-    for sha256 in {version.sha256, version.working_sha256}:
+    files = tuple({version.sha256, version.working_sha256})
+    await_compaction(tx, Erasure(tenant=document.tenant, subject=document.id, version=version.number, files=files))
+    for sha256 in files:
         tx.marks.add("file", sha256)
 
 

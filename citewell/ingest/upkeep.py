@@ -1,14 +1,13 @@
 """Reindexing and compaction, as runs."""
 
-import threading
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from citewell.access.policy import require_operator
-from citewell.core.log import log
 from citewell.core.principal import ADMIN, Principal
 from citewell.core.records import dump, load
-from citewell.core.runs import Progress
+from citewell.core.runs import ACTIVE, Json, Progress
 from citewell.ingest.compaction import Compactor
 from citewell.ingest.formats import parsed_as_now, parser_stamp
 from citewell.ingest.workflow import IngestWorkflow, Target
@@ -35,7 +34,7 @@ class CompactWorkflow(Workflow):
         self._compactor = compactor
 
     def advance(self, step: Step) -> None:
-        self._compactor.compact(step.check)
+        self._compactor.compact(step.check, thoroughly=not step.run.input.get("routine"))
         with step.finish({}):
             pass
 
@@ -93,7 +92,7 @@ class ReindexWorkflow(Workflow):
 
     def _await_rebuilds(self, step: Step, state: _Reindexing) -> _Reindexing:
         for run_id in state.under_way:
-            self._runs.dispatch(run_id, IngestWorkflow.kind)
+            self._runs.dispatch(run_id)
         for run_id in state.under_way:
             run = self._runs.join(run_id, step.check)
             if run.status == "succeeded":
@@ -107,36 +106,24 @@ class ReindexWorkflow(Workflow):
 class Upkeep:
     """Starts these runs: on request, and for compaction also some time after a deletion."""
 
-    def __init__(self, catalog: Catalog, runs: Runs, compactor: Compactor, compact_minutes: float) -> None:
+    def __init__(self, catalog: Catalog, runs: Runs, compactor: Compactor) -> None:
         self._catalog = catalog
         self._runs = runs
         self._compactor = compactor
-        self._closed = threading.Event()
-        self._timer = threading.Thread(target=self._compact_when_due, args=[compact_minutes * 60], daemon=True)
 
     def start(self, principal: Principal, kind: str) -> str:
         """A new run of this kind, or the reindexing that is under way."""
         require_operator(principal)
+        return self._start(principal, kind, {}, unless=ACTIVE if kind == ReindexWorkflow.kind else ())
+
+    def compact_if_due(self) -> None:
+        if self._compactor.is_due():
+            self._start(ADMIN, CompactWorkflow.kind, {"routine": True}, unless=("queued",))
+
+    def _start(self, principal: Principal, kind: str, given: Json, unless: Collection[str]) -> str:
         with self._catalog.write() as tx:
-            active = [run_id for run_id, its_kind in tx.runs.active() if its_kind == kind == ReindexWorkflow.kind]
-            run_id = active[0] if active else new_run(tx, principal, kind, {}).id
-        self._runs.dispatch(run_id, kind)
+            alike = (tx.runs.get(run_id) for run_id, its_kind in tx.runs.active() if its_kind == kind)
+            run = next((each for each in alike if each and each.status in unless), None)
+            run_id = (run or new_run(tx, principal, kind, given)).id
+        self._runs.dispatch(run_id)
         return run_id
-
-    def schedule(self) -> None:
-        self._timer.start()
-
-    def close(self) -> None:
-        self._closed.set()
-        if self._timer.is_alive():
-            self._timer.join()
-
-    def _compact_when_due(self, seconds: float) -> None:
-        while not self._closed.wait(seconds):
-            try:
-                with self._catalog.read() as tx:
-                    under_way = any(kind == CompactWorkflow.kind for _, kind in tx.runs.active())
-                if self._compactor.is_due() and not under_way:
-                    self.start(ADMIN, CompactWorkflow.kind)
-            except Exception:
-                log.exception("Compaction could not be started")

@@ -11,17 +11,22 @@ from typing import IO
 from citewell.access.collections import collection_name, writable_collection
 from citewell.access.names import checked_name, checked_readers
 from citewell.access.policy import default_collection, may_change, require_admin
+from citewell.access.quotas import Quotas
 from citewell.core import limits
 from citewell.core.documents import Upload, UploadFields
 from citewell.core.errors import Forbidden, InvalidInput
-from citewell.core.principal import Principal
+from citewell.core.principal import Principal, own_label
 from citewell.core.query import scope_of
+from citewell.core.queues import Bound
 from citewell.core.records import dump
+from citewell.core.runs import ACTIVE
 from citewell.ingest import jobs
+from citewell.ingest.auditing import audit_changes, audit_dates, audit_upload
 from citewell.ingest.formats import Format, detect, naming
 from citewell.ingest.publishing import Publisher
 from citewell.ingest.workers import Workers
 from citewell.ingest.workflow import IngestWorkflow, Target
+from citewell.runs.admission import require_room
 from citewell.runs.service import new_run
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.documents import DocumentRow
@@ -41,11 +46,20 @@ class _File:
 
 
 class Uploads:
-    def __init__(self, catalog: Catalog, files: FileStore, workers: Workers, publisher: Publisher) -> None:
+    def __init__(
+        self, catalog: Catalog, files: FileStore, workers: Workers, publisher: Publisher, quotas: Quotas, queue: Bound
+    ) -> None:
+        self._quotas = quotas
+        self._queue = queue
         self._catalog = catalog
         self._files = files
         self._workers = workers
         self._publisher = publisher
+
+    def require_room(self, tenant: str) -> None:
+        """For an upload that is going to be dispatched. It is asked before the file is read."""
+        with self._catalog.read() as tx:
+            require_room(tx, self._queue, tenant, [IngestWorkflow.kind], ACTIVE)
 
     def accept(
         self,
@@ -82,8 +96,16 @@ class Uploads:
                     document = tx.documents.add(principal.tenant, place, key, principal.name, default_readers)
                 else:
                     _check_sharing(tx, principal, document, fields)
-                tx.documents.save(with_fields(document, fields))
+                    audit_changes(tx, principal, document, with_fields(document, fields))
+                document, known_versions = with_fields(document, fields), tx.versions.of(document.id)
+                tx.documents.save(document)
                 version = _version(tx, principal, document, file, fields)
+                if version.number > len(known_versions):
+                    self._quotas.require_storage(tx, principal)
+                    tx.usage.add(principal.tenant, own_label(principal), uploads=1)
+                    audit_upload(tx, principal, document, version)
+                elif known_versions[version.number - 1].days != version.days:
+                    audit_dates(tx, principal, document, version)
                 for incoming in filter(None, (file.original, file.unlocked)):
                     if incoming.sha256 in (version.sha256, version.working_sha256):
                         self._files.keep(incoming)
@@ -101,6 +123,8 @@ class Uploads:
                 if was_locked:
                     with target.open("rb") as copy:
                         unlocked = held.enter_context(self._files.receive(copy, filename))
+            for incoming in filter(None, (original, unlocked)):
+                self._files.send_ahead(incoming)
             yield _File(filename, kind, original, unlocked)
 
 
@@ -195,6 +219,7 @@ def _version(
         effective_to=fields.effective_to,
         status="processing",
         run_id="",
+        uploader=own_label(principal),
     )
     check_dates(version)
     version = queue_build(tx, principal, version)

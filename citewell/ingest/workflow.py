@@ -84,6 +84,7 @@ class _State:
 class IngestWorkflow(Workflow):
     kind = "ingest"
     threads = 2
+    queue = "ingest"
 
     def __init__(
         self,
@@ -291,7 +292,7 @@ class IngestWorkflow(Workflow):
                 tx.builds.discard(version.id)
                 tx.versions.save(replace(version, status="failed" if error else "cancelled", error=dump(error)))
 
-    def clean_up(self, run_id: str) -> None:
+    def forget(self, run_id: str) -> None:
         shutil.rmtree(self._scratch / run_id, ignore_errors=True)
 
     def sweep(self) -> None:
@@ -300,7 +301,7 @@ class IngestWorkflow(Workflow):
             active = {run_id for run_id, _ in tx.runs.active()}
         for folder in self._scratch.glob("*"):
             if folder.name not in active:
-                self.clean_up(folder.name)
+                self.forget(folder.name)
 
     def shows(self, tx: Transaction, run: RunRow, principal: Principal) -> bool:
         document = tx.documents.get(run.input["document_id"])

@@ -1,9 +1,8 @@
-"""A data folder as one ZIP file, made without stopping or locking the server.
+"""An installation as one ZIP file, made without stopping or locking the server.
 
 It holds `manifest.json`, `catalog.db` and `files/HASH`. The index is left out, since the catalog makes it again.
 """
 
-import hashlib
 import os
 import shutil
 import tempfile
@@ -16,10 +15,13 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from citewell.core.errors import InvalidInput, NotFound
 from citewell.core.records import pack
+from citewell.core.settings import Settings
+from citewell.parts.stores import catalog_of, files_of
 from citewell.store.catalog import Catalog
-from citewell.store.files import stored_at
+from citewell.store.files import FileStore, digest_of_file
 from citewell.store.folder import DataFolder
 from citewell.store.rows import now
+from citewell.store.sqlite_catalog import SqliteCatalog
 
 FORMAT = 1
 MANIFEST, CATALOG, FILES = "manifest.json", "catalog.db", "files"
@@ -35,10 +37,11 @@ class Backup:
     """The keys of documents with an original that the data folder had lost, or that was altered there."""
 
 
-def back_up(folder: DataFolder, target: Path) -> Backup:
-    """The file appears only once it is whole. The data folder is not changed, not even migrated."""
-    if not folder.catalog.is_file():
-        raise NotFound(f"{folder.path} is not a data folder.", "Set CITEWELL_HOME to the one to back up.")
+def back_up(settings: Settings, target: Path) -> Backup:
+    """The file appears only once it is whole. The installation is not changed, not even migrated."""
+    home = DataFolder(settings.home)
+    if not (settings.database_url or home.catalog.is_file()):
+        raise NotFound(f"{home.path} is not a data folder.", "Set CITEWELL_HOME to the one to back up.")
     if target.exists():
         raise InvalidInput(f"{target} exists already.", "Name a new file, such as citewell-backup.zip.")
     if not target.parent.is_dir():
@@ -47,25 +50,25 @@ def back_up(folder: DataFolder, target: Path) -> Backup:
         draft = Path(scratch, "backup")
         draft.touch(0o600)
         with draft.open("wb") as file:
-            with ZipFile(file, "w", strict_timestamps=False) as archive:
-                made = _write(folder, archive, Path(scratch, CATALOG))
+            with closing(catalog_of(settings)) as catalog, ZipFile(file, "w", strict_timestamps=False) as archive:
+                made = _write(catalog, files_of(settings, DataFolder(Path(scratch))), archive, Path(scratch, CATALOG))
             file.flush()
             os.fsync(file.fileno())
         draft.rename(target)
     return made
 
 
-def _write(folder: DataFolder, archive: ZipFile, snapshot: Path) -> Backup:
+def _write(catalog: Catalog, files: FileStore, archive: ZipFile, snapshot: Path) -> Backup:
     copied: set[str] = set()
     lost: set[str] = set()
     while True:
-        made_at, wanted = now(), _take_snapshot(folder, snapshot)
-        copied |= {sha256 for sha256 in wanted - copied if _copy(folder, sha256, archive)}
+        made_at, wanted = now(), _take_snapshot(catalog, snapshot)
+        copied |= {sha256 for sha256 in wanted - copied if _copy(files, sha256, archive)}
         # A file that is gone was deleted since the snapshot, or else the next snapshot will want it too.
         if wanted - copied <= lost:
             break
         lost |= wanted - copied
-    with closing(Catalog(snapshot)) as copy, copy.read() as tx:
+    with closing(SqliteCatalog(snapshot)) as copy, copy.read() as tx:
         missing = tx.versions.keys_using(wanted - copied)
     archive.write(snapshot, CATALOG, ZIP_DEFLATED, compresslevel=1)
     made = Backup(
@@ -79,22 +82,21 @@ def _write(folder: DataFolder, archive: ZipFile, snapshot: Path) -> Backup:
     return made
 
 
-def _take_snapshot(folder: DataFolder, snapshot: Path) -> set[str]:
+def _take_snapshot(catalog: Catalog, snapshot: Path) -> set[str]:
     """Gives the files that it names."""
     snapshot.unlink(missing_ok=True)
-    with closing(Catalog(folder.catalog)) as catalog:
-        catalog.copy_to(snapshot)
-    with closing(Catalog(snapshot)) as copy, copy.read() as tx:
+    catalog.copy_to(snapshot)
+    with closing(SqliteCatalog(snapshot)) as copy, copy.read() as tx:
         return tx.versions.files()
 
 
-def _copy(folder: DataFolder, sha256: str, archive: ZipFile) -> bool:
+def _copy(files: FileStore, sha256: str, archive: ZipFile) -> bool:
     try:
-        original = stored_at(folder.files, sha256).open("rb")
+        original = files.open(sha256)
     except FileNotFoundError:
         return False
     with original:
-        if hashlib.file_digest(original, "sha256").hexdigest() != sha256:
+        if digest_of_file(original) != sha256:
             return False
         original.seek(0)
         with archive.open(f"{FILES}/{sha256}", "w", force_zip64=True) as member:

@@ -1,6 +1,5 @@
 """Checks of an open data folder, its models and the services that it relies on. None of them changes anything."""
 
-import hashlib
 import shutil
 from collections.abc import Iterator, Sequence
 
@@ -8,11 +7,13 @@ from citewell.access.policy import require_operator
 from citewell.core.errors import CitewellError
 from citewell.core.findings import Finding
 from citewell.core.principal import Principal
+from citewell.governance.audit_log import verified
 from citewell.ingest.formats import PARSER_VERSION
 from citewell.ingest.upkeep import made_as_now
 from citewell.models import analyzer
 from citewell.models.pulling import in_cache
 from citewell.parts import Parts
+from citewell.store.files import digest_of_file
 from citewell.store.shards import placements
 
 _NAMED = 5
@@ -23,15 +24,18 @@ def examine(parts: Parts, principal: Principal) -> list[Finding]:
     require_operator(principal)
     absent = [setting for setting, files in in_cache(parts.settings).items() if files is None]
     findings = [_disk(parts), _models(parts, absent), *_mail(parts), *_chat_models(parts, principal)]
+    findings += [*_sign_on(parts), *_services(parts)]
     if damage := parts.catalog.damage():
         return [*findings, Finding("catalog", "fault", f"It is damaged: {damage}", "Restore a backup.")]
-    whole = Finding("catalog", "ok", "Its pages and references are sound.")
-    return [*findings, whole, _files(parts), _index(parts), _builds(parts, absent), *_databases(parts)]
+    whole = Finding(
+        "catalog", "ok", "PostgreSQL answers." if parts.stores.shared else "Its pages and references are sound."
+    )
+    return [*findings, whole, _files(parts), _index(parts), _builds(parts, absent), _audit(parts), *_databases(parts)]
 
 
 def _disk(parts: Parts) -> Finding:
     free = shutil.disk_usage(parts.folder.path).free
-    said = f"{parts.folder.path} has {free / 1e9:,.1f} GB free."
+    said = f"{parts.settings.home} has {free / 1e9:,.1f} GB free."
     if free < _LOW_BYTES:
         return Finding("data_folder", "warning", said, "Free some space.")
     return Finding("data_folder", "ok", said)
@@ -62,6 +66,39 @@ def _mail(parts: Parts) -> Iterator[Finding]:
             yield Finding("mail", "ok", "The mail server takes the sender. Nothing was sent.")
 
 
+def _sign_on(parts: Parts) -> Iterator[Finding]:
+    if parts.provider:
+        try:
+            parts.provider.fetch()
+        except CitewellError as error:
+            yield Finding("sign_on", "fault", error.message, error.hint)
+        else:
+            back_to = f"{(parts.settings.public_url or 'https://HOST').rstrip('/')}/v1/sign-on/callback"
+            yield Finding("sign_on", "ok", f"The provider gives its keys. It has to allow a return to {back_to}.")
+
+
+def _services(parts: Parts) -> Iterator[Finding]:
+    if parts.stores.redis and parts.stores.redis.is_up:
+        yield Finding("redis", "ok", "It answers.")
+    for lacking in parts.health.lacking():
+        yield Finding("redis", "fault", lacking.message, "Start it, or correct CITEWELL_REDIS_URL.")
+    if shared := parts.stores.shared:
+        from citewell.store.jobs import Jobs
+
+        if Jobs(shared).has_worker(parts.settings.lease_seconds):
+            yield Finding("workers", "ok", "At least one is running.")
+        else:
+            yield Finding("workers", "warning", "None is running, so servers' runs wait.", "Start `citewell worker`.")
+
+
+def _audit(parts: Parts) -> Finding:
+    with parts.catalog.read() as tx:
+        checked = {tenant: verified(tx, tenant) for tenant in tx.accounts.tenants()}
+    if faults := [f"{tenant}: {each.fault}" for tenant, each in checked.items() if each.fault]:
+        return Finding("audit", "fault", " ".join(faults[:_NAMED]), "Compare it with a backup or an earlier export.")
+    return Finding("audit", "ok", f"Entries whose hashes hold: {sum(each.entries for each in checked.values()):,}.")
+
+
 def _databases(parts: Parts) -> Iterator[Finding]:
     for name, error in parts.databases.try_out():
         if error:
@@ -85,8 +122,8 @@ def _files(parts: Parts) -> Finding:
 
 def _is_intact(parts: Parts, sha256: str) -> bool:
     try:
-        with parts.files.path(sha256).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest() == sha256
+        with parts.files.open(sha256) as file:
+            return digest_of_file(file) == sha256
     except OSError:
         return False
 

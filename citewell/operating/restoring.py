@@ -1,4 +1,4 @@
-"""Making a data folder from a backup."""
+"""Making an installation from a backup."""
 
 import json
 import os
@@ -15,10 +15,12 @@ from citewell.core.settings import Settings
 from citewell.ingest.upkeep import CompactWorkflow, ReindexWorkflow
 from citewell.ingest.workflow import IngestWorkflow
 from citewell.operating.backups import CATALOG, FILES, FORMAT, MANIFEST, Backup
+from citewell.operating.moving import copy_files, copy_out
 from citewell.parts import Parts
-from citewell.store.catalog import Catalog
 from citewell.store.files import FileStore
 from citewell.store.folder import DataFolder
+from citewell.store.preferences import INSTALLATION
+from citewell.store.sqlite_catalog import SqliteCatalog
 
 _SAFE_TO_REPEAT = (IngestWorkflow.kind, ReindexWorkflow.kind, CompactWorkflow.kind)
 
@@ -44,16 +46,24 @@ def restore(settings: Settings, source: Path) -> Restored:
             shutil.rmtree(left, ignore_errors=True)
         try:
             backup = _unpack(source, draft)
-            cancelled = _prepare(settings.model_copy(update={"home": draft.path}))
+            cancelled = _prepare(settings.apart(draft.path))
+            if settings.database_url:
+                copy_out(draft, settings)
+            elif settings.files_url:
+                with closing(SqliteCatalog(draft.catalog)) as catalog:
+                    copy_files(catalog, draft, settings)
         except BaseException:
             shutil.rmtree(draft.path, ignore_errors=True)
             raise
-        draft.catalog.rename(finished)
-        for made, place in ((draft.files, folder.files), (draft.index, folder.index), (finished, folder.catalog)):
-            made.rename(place)
+        if not settings.database_url:
+            draft.catalog.rename(finished)
+            for made, place in ((draft.files, folder.files), (draft.index, folder.index), (finished, folder.catalog)):
+                made.rename(place)
         shutil.rmtree(draft.path)
     finally:
         folder.release()
+    if settings.database_url or settings.index_url:
+        Parts(settings).close()  # Fills the index.
     return Restored(**vars(backup), cancelled_runs=cancelled)
 
 
@@ -67,10 +77,12 @@ def _unpack(source: Path, draft: DataFolder) -> Backup:
                 shutil.copyfileobj(member, copy)
                 copy.flush()
                 os.fsync(copy.fileno())
-            with closing(Catalog(draft.catalog)) as catalog:
+            with closing(SqliteCatalog(draft.catalog)) as catalog:
                 catalog.migrate()
-                with catalog.read() as tx:
+                with catalog.write() as tx:
                     wanted = tx.versions.files()
+                    # The original may still be serving, and must not have its index written to.
+                    tx.preferences.put(INSTALLATION, None)
             if _unpack_files(archive, wanted, draft) != backup.files:
                 raise _damaged(source)
     except (BadZipFile, KeyError, ValueError, EOFError, zlib.error):

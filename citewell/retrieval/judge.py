@@ -1,17 +1,20 @@
 """The reranker and the reader as stages that may be missing: every way they can fail ends in a named fallback."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from citewell.core.errors import CitewellError
 from citewell.core.log import log
+from citewell.core.origin import origin
+from citewell.core.queues import FULL, Queue
 from citewell.core.trace import Trace
 from citewell.models.reader import Extract
 from citewell.models.registry import Models
 
 
 class Judge:
-    def __init__(self, models: Models, timeout: float) -> None:
+    def __init__(self, models: Models, timeout: float, queue: Queue | None = None) -> None:
+        self._queue = queue
         self._models = models
         self._timeout = timeout
 
@@ -20,7 +23,8 @@ class Judge:
         with self._falling_back("reranker", "Passages are in the order of keyword and vector search.", trace):
             reranker = self._models.reranker_for(question)
             if reranker and reranker.files.reads(question):
-                return reranker.score(question, texts, self._timeout)
+                with self._queue.turn(origin().tenant) if self._queue else nullcontext():
+                    return reranker.score(question, texts, self._timeout)
             if reranker:
                 trace.degrade(
                     "reranker_language",
@@ -44,7 +48,7 @@ class Judge:
         except TimeoutError:
             trace.degrade(f"{stage}_timeout", f"The {stage} took more than {self._timeout:g} seconds. {fallback}")
         except CitewellError as error:
-            trace.degrade(f"{stage}_failed", f"{error} {fallback}")
+            trace.degrade(f"{stage}_{'busy' if error.code == FULL else 'failed'}", f"{error} {fallback}")
         except Exception:
             log.exception("A model failed", stage=stage)
             trace.degrade(f"{stage}_failed", f"The {stage} failed. {fallback}")

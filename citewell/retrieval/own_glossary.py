@@ -25,3 +25,4 @@ class OwnGlossary:
         with self._catalog.write() as tx:
             tx.accounts.ensure_tenant(principal.tenant)
             tx.vocabulary.set_glossary(principal.tenant, text)
+            tx.audit.note(principal, "glossary", principal.tenant, "set")

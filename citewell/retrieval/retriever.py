@@ -1,13 +1,14 @@
 """Scope, plan, legs, the catalog's permission check, fusion, and the reranker."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from citewell.core.chunks import Passage
-from citewell.core.principal import Principal
+from citewell.core.origin import working_for
+from citewell.core.principal import Principal, own_label
 from citewell.core.query import Query, Scope, scope_of
 from citewell.core.records import new_id
-from citewell.core.results import Hit, SearchResult
+from citewell.core.results import Degradation, Hit, SearchResult
 from citewell.core.trace import Span, Trace, traced
 from citewell.models import analyzer
 from citewell.models.registry import Models
@@ -28,7 +29,17 @@ _ATTEMPTS = 4
 
 
 class Retriever:
-    def __init__(self, catalog: Catalog, index: Index, models: Models, planner: Planner, reranking: Reranking) -> None:
+    def __init__(
+        self,
+        catalog: Catalog,
+        index: Index,
+        models: Models,
+        planner: Planner,
+        reranking: Reranking,
+        lacking: Callable[[], Sequence[Degradation]],
+    ) -> None:
+        """`lacking` names the services that this process is doing without."""
+        self._lacking = lacking
         self._catalog = catalog
         self._index = index
         self._models = models
@@ -37,10 +48,13 @@ class Retriever:
 
     def search(self, principal: Principal, query: Query) -> SearchResult:
         trace = Trace(id=new_id("trc"), question=query.text)
-        best = self.rank(principal, query, trace).passages
-        with self._catalog.write() as tx:
+        with working_for(tenant=principal.tenant):
+            best = self.rank(principal, query, trace).passages
+        trace.count_fallbacks()
+        with self._catalog.write(about=trace.id) as tx:
             tx.accounts.ensure_tenant(principal.tenant)
             tx.traces.add(principal, trace)
+            tx.usage.add(principal.tenant, own_label(principal), searches=1)
             # Reranking takes a while, and a delete that has returned meanwhile must hold.
             standing = tx.versions.readable(scope_of(principal), (found.passage.origin for found in best))
         hits = [
@@ -71,6 +85,8 @@ class Retriever:
                 del trace.spans[first_span:]
                 plan, candidates, leaders = self._candidates(replace(query, text=text), scope, when, trace)
         self._note_unfinished(scope, trace)
+        for fallback in self._lacking():
+            trace.degrade(fallback.code, fallback.message)
         return Ranking(self._reranking.order(plan, candidates, leaders, trace) if candidates else [], plan, scope)
 
     def _candidates(

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from citewell.access.model_traces import ModelTraces
 from citewell.core.errors import NotFound
 from citewell.core.principal import Principal
 from citewell.core.query import scope_of
@@ -10,7 +11,8 @@ from citewell.store.catalog import Catalog
 
 
 class Traces:
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, model_traces: ModelTraces) -> None:
+        self._model_traces = model_traces
         self._catalog = catalog
 
     def latest(self, principal: Principal, before: str, limit: int) -> list[str]:
@@ -26,9 +28,7 @@ class Traces:
             seen = {(found.document_id, found.version) for span in trace.spans for found in span.candidates}
             readable = tx.versions.readable(scope_of(principal), seen)
             keys = tx.documents.keys({document_id for document_id, _ in readable})
-            drafted = tx.traces.drafts(trace_id)
-            if drafted and tx.versions.all_readable(scope_of(principal), tx.runs.sources(drafted[0])):
-                trace.drafts = drafted[1]
+        trace.drafts = self._model_traces.drafts(principal, trace_id)
         for span in trace.spans:
             kept = (found for found in span.candidates if (found.document_id, found.version) in readable)
             span.candidates = [replace(found, key=keys[found.document_id]) for found in kept]

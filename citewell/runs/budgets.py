@@ -57,5 +57,5 @@ class Meter:
             yield reservation
         finally:
             used = reservation.used | {"seconds": time.monotonic() - started}
-            with self._catalog.write() as tx:
+            with self._catalog.write(about=self._step.about) as tx:
                 tx.budgets.charge(self._run_id, {name: amount - wanted[name] for name, amount in used.items()})

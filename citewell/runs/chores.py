@@ -1,47 +1,38 @@
-"""What falls due by the clock: approvals and reports that expire, and old events."""
+"""What falls due by the clock. Several processes may do the same chore, so each is harmless to repeat."""
 
 import threading
-from collections.abc import Callable, Sequence
-from datetime import timedelta
-from itertools import count
+from collections.abc import Callable
 
+from citewell.core.errors import Outage
 from citewell.core.log import log
-from citewell.store.catalog import Catalog
-from citewell.store.rows import now
 
-_SECONDS = 10.0
-_ROUNDS_AN_HOUR = 360
-
-Chore = Callable[[], None]
+OFTEN, HOURLY = 10.0, 3_600.0
 
 
 class Chores:
-    def __init__(self, catalog: Catalog, event_days: float, often: Sequence[Chore], hourly: Sequence[Chore]) -> None:
-        self._catalog = catalog
-        self._kept = timedelta(days=event_days)
-        self._often = often
-        self._hourly = [*hourly, self._forget_events]
-        self._closed = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="citewell-chores", daemon=True)
+    def __init__(self) -> None:
+        self.closed = threading.Event()
+        self._threads: list[threading.Thread] = []
 
-    def start(self) -> None:
-        self._thread.start()
+    def every(self, seconds: float, *chores: Callable[[], object], at_once: bool = True) -> None:
+        """On a thread of their own, so that slow chores hold up no others."""
+        self._threads.append(
+            threading.Thread(target=self._run, args=[seconds, chores, at_once], name="citewell-chores", daemon=True)
+        )
+        self._threads[-1].start()
 
     def close(self) -> None:
-        self._closed.set()
-        if self._thread.is_alive():
-            self._thread.join()
+        self.closed.set()
+        for thread in self._threads:
+            thread.join()
 
-    def _run(self) -> None:
-        for turn in count():
-            for chore in (*self._often, *(() if turn % _ROUNDS_AN_HOUR else self._hourly)):
+    def _run(self, seconds: float, chores: tuple[Callable[[], object], ...], at_once: bool) -> None:
+        while at_once or not self.closed.wait(seconds):
+            at_once = False
+            for chore in chores:
                 try:
                     chore()
+                except Outage as error:
+                    log.warning("A chore was put off", cause=error.message)
                 except Exception:
                     log.exception("A chore failed")
-            if self._closed.wait(_SECONDS):
-                return
-
-    def _forget_events(self) -> None:
-        with self._catalog.write() as tx:
-            tx.runs.forget_events(now() - self._kept)

@@ -1,15 +1,17 @@
 """Advances runs one step at a time. The row is the run: this process holds nothing that a restart would lose."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from citewell.access.accounts import Accounts
-from citewell.core.errors import CitewellError, NotFound, Problem
+from citewell.core.errors import CitewellError, NotFound, Outage, Problem
 from citewell.core.log import log
 from citewell.core.records import dump
 from citewell.core.runs import ACTIVE, ENDED, RunStatus
+from citewell.runs import watching
+from citewell.runs.leases import Leases
 from citewell.runs.step import Interrupted, Step, Workflow
 from citewell.runs.wakeups import Wakeups
 from citewell.store.catalog import Catalog
@@ -23,9 +25,10 @@ class _Deleted(NotFound):
 
 
 class Engine:
-    def __init__(self, catalog: Catalog, accounts: Accounts) -> None:
+    def __init__(self, catalog: Catalog, accounts: Accounts, wakeups: Wakeups, leases: Leases | None = None) -> None:
         self.workflows: dict[str, Workflow] = {}
-        self.wakeups = Wakeups()
+        self.wakeups = wakeups
+        self._leases = leases
         self._catalog = catalog
         self._accounts = accounts
         self._stepping: dict[str, threading.Event] = {}
@@ -36,7 +39,10 @@ class Engine:
         self.workflows[workflow.kind] = workflow
 
     def advance(self, run_id: str) -> RunRow | None:
-        """Takes one step if the run can take one now, and gives the run as it then stands; otherwise None."""
+        """Takes one step if the run can take one now, and gives the run as it then stands; otherwise None.
+
+        After an Outage the run stands as it was, and the step is to be taken again.
+        """
         try:
             return self._advance(run_id)
         except _Deleted:
@@ -47,15 +53,46 @@ class Engine:
             run = self._begin(run_id) if interrupt else None
             if run is None or interrupt is None:
                 return None
-            try:
-                self.workflows[run.kind].advance(Step(self._catalog, run, self._accounts, interrupt, self.wakeups))
-            except Interrupted:
-                if self._read(run_id).revision == run.revision:
-                    # A step that is refused again and again must not take the catalog for itself.
-                    interrupt.wait(_PAUSE_IF_UNMOVED)
-            except Exception as error:
+            is_committed = self._step(run, interrupt)
+        run = self._moved(run_id)
+        if is_committed and run.status in ("succeeded", "failed"):
+            watching.ended(run)
+        return run
+
+    def _step(self, run: RunRow, interrupt: threading.Event) -> bool:
+        workflow = self.workflows[run.kind]
+        try:
+            with watching.stepping(run), self._checking(run.id, interrupt) as check:
+                workflow.advance(Step(self._catalog, run, self._accounts, check, self.wakeups, workflow.keeps_apart))
+        except Interrupted:
+            if self._read(run.id).revision == run.revision:
+                # A step that is refused again and again must not take the catalog for itself.
+                interrupt.wait(_PAUSE_IF_UNMOVED)
+        except Outage:
+            raise
+        except Exception as error:
+            with watching.on_behalf_of(run):
                 self._fail(run, error)
-        return self._moved(run_id)
+        else:
+            return True
+        return False
+
+    @contextmanager
+    def _checking(self, run_id: str, interrupt: threading.Event) -> Iterator[Callable[[], None]]:
+        """What ends a step early. Of another process's cancelling or taking the run, it learns by a wake-up."""
+        leases, woken = self._leases, threading.Event()
+
+        def check() -> None:
+            if leases and woken.is_set():
+                woken.clear()
+                run = self.row(run_id)
+                if not (run and leases.holds(run)):
+                    interrupt.set()
+            if interrupt.is_set():
+                raise Interrupted
+
+        with self.wakeups.listening(run_id, woken.set):
+            yield check
 
     def stop(
         self, run_id: str, error: Problem | None = None, *, revision: int | None = None, expired: bool = False
@@ -63,17 +100,25 @@ class Engine:
         """Fails the run or, with no error, cancels it. Does nothing if it has ended or has left `revision`."""
         status: RunStatus = "expired" if expired else "failed" if error else "cancelled"
         run = self._read(run_id)
-        with suppress(Interrupted), self.workflows[run.kind].stopping(self._catalog, run, error) as tx:
-            run = tx.runs.get(run_id) or run
-            if run.status in ENDED or revision not in (None, run.revision) or (expired and run.status != "waiting"):
-                raise Interrupted
-            tx.runs.update(run, status=status, error=dump(error), checkpoint=None)
-            self.workflows[run.kind].stopped(tx, replace(run, status=status))
-            tx.runs.add_event(run_id, "end", {"status": status} | ({"error": dump(error)} if error else {}))
+        with suppress(Interrupted):
+            with self.workflows[run.kind].stopping(self._catalog, run, error) as tx:
+                run = tx.runs.get(run_id) or run
+                if run.status in ENDED or revision not in (None, run.revision) or (expired and run.status != "waiting"):
+                    raise Interrupted
+                tx.runs.update(run, status=status, error=dump(error), checkpoint=None)
+                self.workflows[run.kind].stopped(tx, replace(run, status=status))
+                tx.runs.add_event(run_id, "end", {"status": status} | ({"error": dump(error)} if error else {}))
+            if run.status == "waiting":
+                watching.wait_ended(run)
+            watching.ended(replace(run, status=status, error=dump(error)))
         with self._changed:
             if interrupt := self._stepping.get(run_id):
                 interrupt.set()
         self._moved(run_id)
+
+    def row(self, run_id: str) -> RunRow | None:
+        with self._catalog.read() as tx:
+            return tx.runs.get(run_id)
 
     def whose_turn(self, run: RunRow) -> RunRow | None:
         """The run of the same conversation that may advance now."""
@@ -87,7 +132,7 @@ class Engine:
         return self._closed
 
     def close(self) -> None:
-        """Interrupts the steps under way and waits for them. Their runs resume at the next start."""
+        """Interrupts the steps under way and waits for them. Their runs resume at the next start, or elsewhere."""
         with self._changed:
             self._closed = True
             for interrupt in self._stepping.values():
@@ -110,21 +155,31 @@ class Engine:
 
     def _begin(self, run_id: str) -> RunRow | None:
         run = self._read(run_id)
-        if run.status != "queued":
+        leases = self._leases
+        if run.status not in ACTIVE or (run.status == "running" and (not leases or leases.holds(run))):
             return run if run.status in ACTIVE else None
-        with self._catalog.write() as tx:
+        with self._catalog.write(about=run.subject) as tx:
             turn = tx.runs.whose_turn(run.conversation_id) if run.conversation_id else run
-            if turn is None or turn.id != run.id or not tx.runs.update(run, status="running"):
+            if turn is None or turn.id != run.id or not (held := leases.take(tx, run) if leases else run):
                 return None
-            tx.runs.add_event(run_id, "status", {"status": "running"})
+            if run.status == "queued":
+                if not tx.runs.update(held, status="running"):
+                    return None
+                tx.runs.add_event(run_id, "status", {"status": "running"})
+                held = replace(held, status="running", revision=held.revision + 1)
+        if run.status == "queued":
+            watching.wait_ended(run)
+        if leases:
+            # What this process kept of the run may be from before another one's steps.
+            self.workflows[run.kind].forget(run_id)
         self.wakeups.notify(run_id)
-        return replace(run, status="running", revision=run.revision + 1)
+        return held
 
     def _fail(self, run: RunRow, error: Exception) -> None:
         if self._closed or self._read(run.id).revision != run.revision:
             return
         if not isinstance(error, CitewellError):
-            log.error("A run failed", run_id=run.id, kind=run.kind, exc_info=error)
+            log.error("A run failed", kind=run.kind, exc_info=error)
             cause = error.strerror if isinstance(error, OSError) else type(error).__name__
             error = CitewellError(
                 f"The run failed unexpectedly ({cause}).",
@@ -137,13 +192,12 @@ class Engine:
         with self._changed:
             idle = run_id not in self._stepping
         if run.status in ENDED and idle:
+            self.workflows[run.kind].forget(run_id)
             self.workflows[run.kind].clean_up(run_id)
         self.wakeups.notify(run_id)
         return run
 
     def _read(self, run_id: str) -> RunRow:
-        with self._catalog.read() as tx:
-            run = tx.runs.get(run_id)
-        if run is None:
+        if (run := self.row(run_id)) is None:
             raise _Deleted("There is no such run.", "Its conversation was deleted.")
         return run

@@ -3,28 +3,36 @@
 import hashlib
 import json
 import threading
+import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from citewell.access.policy import require_admin
 from citewell.core import limits
 from citewell.core.conversations import Conversation
-from citewell.core.errors import InvalidInput, NotFound, Problem, StateConflict, Unavailable
+from citewell.core.errors import InvalidInput, NotFound, Outage, Problem, StateConflict, Unavailable
 from citewell.core.principal import Principal, own_label
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load, new_id
 from citewell.core.runs import ACTIVE, ENDED, PLAIN_EVENTS, WITHHELD, Budget, Event, Json, Progress, Run, RunSummary
+from citewell.runs import watching
+from citewell.runs.admission import Admission
 from citewell.runs.dispatch import Dispatcher
 from citewell.runs.engine import Engine
 from citewell.store.catalog import Catalog, Transaction
+from citewell.store.rows import now
 from citewell.store.runs import RunRow
 
 _EVENTS_A_READ = 500
+_PAUSE_IF_HELD = 0.05
+"""Between looks at a run that another process is advancing."""
 
 
 def new_run(tx: Transaction, principal: Principal, kind: str, given: Json, **fields: str | None) -> RunRow:
     """Adds a run, inside the transaction of whatever causes it."""
     tx.accounts.ensure_tenant(principal.tenant)
+    created = now()
     run = RunRow(
         id=new_id("run"),
         tenant=principal.tenant,
@@ -32,6 +40,9 @@ def new_run(tx: Transaction, principal: Principal, kind: str, given: Json, **fie
         principal=dump(principal),
         kind=kind,
         input=given,
+        created_at=created,
+        since=created,
+        origin=watching.cause(),
     )
     run = replace(run, **fields)  # type: ignore[arg-type]
     tx.runs.add(run)
@@ -47,11 +58,12 @@ def owned_conversation(tx: Transaction, principal: Principal, conversation_id: s
 
 
 class Runs:
-    def __init__(self, catalog: Catalog, engine: Engine) -> None:
+    def __init__(self, catalog: Catalog, engine: Engine, dispatcher: Dispatcher, admission: Admission) -> None:
         self.wakeups = engine.wakeups
         self._catalog = catalog
         self._engine = engine
-        self._dispatcher = Dispatcher(engine)
+        self._dispatcher = dispatcher
+        self._admission = admission
 
     def create(
         self,
@@ -62,12 +74,21 @@ class Runs:
         conversation_id: str | None = None,
         idempotency_key: str | None = None,
         converses: bool = True,
+        queues: bool = False,
     ) -> str:
-        """Adds a run to a conversation, or to a new one if it `converses`. The same key gives the same run."""
+        """Adds a run to a conversation, or to a new one if it `converses`. The same key gives the same run.
+
+        One that `queues` is going to be dispatched, and is refused if too many are waiting.
+        """
         if idempotency_key and len(idempotency_key) > limits.MAX_KEY_CHARS:
             raise InvalidInput("The Idempotency-Key is too long.", f"Use up to {limits.MAX_KEY_CHARS:,} characters.")
         request = hashlib.sha256(json.dumps([kind, given, conversation_id], sort_keys=True).encode()).hexdigest()
-        with self._catalog.write() as tx:
+        if queues:
+            # A refusal must not have to wait for the writers that are its cause.
+            with self._catalog.read() as tx:
+                if not (idempotency_key and tx.runs.with_key(principal, idempotency_key)):
+                    self._admission.require(tx, principal, kind, given, queues=True)
+        with self._catalog.write(about=f"new runs of {principal.tenant}") as tx:
             if idempotency_key and (earlier := tx.runs.with_key(principal, idempotency_key)):
                 if earlier.request_hash != request:
                     raise StateConflict(
@@ -76,9 +97,11 @@ class Runs:
                         "idempotency_key_reused",
                     )
                 return earlier.id
+            self._admission.require(tx, principal, kind, given, queues=queues)
             if conversation_id:
                 tx.conversations.touch(owned_conversation(tx, principal, conversation_id).id)
             tx.accounts.ensure_tenant(principal.tenant)
+            tx.usage.add(principal.tenant, own_label(principal), questions=self._engine.workflows[kind].is_question)
             if converses and not conversation_id:
                 conversation_id = tx.conversations.start(principal, given.get("text", "")[: limits.MAX_NAME_CHARS])
             return new_run(
@@ -91,22 +114,25 @@ class Runs:
                 request_hash=request,
             ).id
 
-    def dispatch(self, run_id: str, kind: str) -> None:
+    def dispatch(self, run_id: str) -> None:
         """Has the run advanced in the background."""
-        self._dispatcher.submit(run_id, kind)
+        # Only a shared catalog can be out of reach, and its workers find the run by themselves.
+        with suppress(Outage):
+            if (run := self._engine.row(run_id)) and run.status in ACTIVE:
+                self._dispatcher.submit(run)
 
     def resume(self) -> None:
         with self._catalog.read() as tx:
             unfinished = tx.runs.active()
-        for run_id, kind in unfinished:
-            self.dispatch(run_id, kind)
+        for run_id, _ in unfinished:
+            self.dispatch(run_id)
 
     def wake(self) -> None:
         """Dispatches the runs that other runs have queued."""
         with self._catalog.read() as tx:
             queued = tx.runs.queued([kind for kind, each in self._engine.workflows.items() if each.follows_others])
-        for run_id, kind in queued:
-            self.dispatch(run_id, kind)
+        for run_id, _ in queued:
+            self.dispatch(run_id)
 
     def expire(self, run_id: str, cause: Problem) -> None:
         """Ends a run if it is still waiting."""
@@ -117,7 +143,8 @@ class Runs:
         while (run := self._row(principal, run_id)).status in ACTIVE:
             if self._engine.closed:
                 raise Unavailable("Citewell was closed.", "The run resumes at the next start.", "closed", run_id)
-            self._engine.advance((self._engine.whose_turn(run) or run).id)
+            if self._engine.advance((self._engine.whose_turn(run) or run).id) is None:
+                time.sleep(_PAUSE_IF_HELD)
         self._dispatcher.pass_turn(run)
         return self.get(principal, run_id)
 
@@ -127,9 +154,7 @@ class Runs:
         with self.wakeups.listening(run_id, moved.set):
             while True:
                 moved.clear()
-                with self._catalog.read() as tx:
-                    run = tx.runs.get(run_id)
-                if run and run.status not in ACTIVE:
+                if (run := self._engine.row(run_id)) and run.status not in ACTIVE:
                     return run
                 while not moved.wait(0.1):
                     check()
@@ -179,9 +204,7 @@ class Runs:
     def stop(self, run_id: str) -> None:
         """Cancels a run with no permission check: for the work that follows one."""
         self._engine.stop(run_id)
-        with self._catalog.read() as tx:
-            run = tx.runs.get(run_id)
-        if run:
+        if run := self._engine.row(run_id):
             self._dispatcher.pass_turn(run)
 
     def close(self) -> None:

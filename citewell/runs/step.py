@@ -1,14 +1,13 @@
 """One step of a run, and what a kind of run has to provide."""
 
-import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, ClassVar
 
 from citewell.access.accounts import Accounts
-from citewell.core.errors import CitewellError, Problem
+from citewell.core.errors import CitewellError, Outage, Problem
 from citewell.core.principal import Principal, own_label
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load
@@ -26,25 +25,28 @@ class Step:
     """A step ends in exactly one `commit`, `save` or `finish`, and what it writes there is part of that commit."""
 
     def __init__(
-        self, catalog: Catalog, run: RunRow, accounts: Accounts, interrupt: threading.Event, wakeups: Wakeups
+        self,
+        catalog: Catalog,
+        run: RunRow,
+        accounts: Accounts,
+        check: Callable[[], None],
+        wakeups: Wakeups,
+        apart: bool,
     ) -> None:
         self.run = run
+        self.check = check
+        """Long work calls this now and then, so that cancelling reaches it."""
+        self.about = run.subject if apart else None
         self._catalog = catalog
         self._accounts = accounts
-        self._interrupt = interrupt
         self._wakeups = wakeups
         self.principal = accounts.current(load(Principal, run.principal))
-
-    def check(self) -> None:
-        """Long work calls this now and then, so that cancelling reaches it."""
-        if self._interrupt.is_set():
-            raise Interrupted
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
         """A transaction in mid-step. The step ends here if the run has moved on, or can no longer read its sources."""
         scope = scope_of(self._accounts.current(self.principal))
-        with self._catalog.write() as tx:
+        with self._catalog.write(about=self.about) as tx:
             moved = tx.runs.revision(self.run.id) != self.run.revision
             if moved or not tx.versions.all_readable(scope, tx.runs.sources(self.run.id)):
                 raise Interrupted
@@ -58,7 +60,7 @@ class Step:
     @contextmanager
     def commit(self, checkpoint: Any, progress: Progress, *, waits: bool = False) -> Iterator[Transaction]:
         """With `waits`, the run takes no more steps until it is queued again."""
-        with self._catalog.write() as tx:
+        with self._catalog.write(about=self.about) as tx:
             yield tx
             self.save(tx, checkpoint, progress)
             if waits:
@@ -73,7 +75,7 @@ class Step:
 
     @contextmanager
     def finish(self, result: Json) -> Iterator[Transaction]:
-        with self._catalog.write() as tx:
+        with self._catalog.write(about=self.about) as tx:
             yield tx
             self._advance(tx, status="succeeded", result=result, checkpoint=None)
             tx.runs.add_event(self.run.id, "end", {"status": "succeeded"})
@@ -81,8 +83,10 @@ class Step:
     @contextmanager
     def fail(self, error: CitewellError) -> Iterator[Transaction]:
         """For a failure that has something to store. Any other is simply raised."""
+        if isinstance(error, Outage):
+            raise error
         problem = dump(replace(error.problem(), run_id=self.run.id))
-        with self._catalog.write() as tx:
+        with self._catalog.write(about=self.about) as tx:
             yield tx
             self._advance(tx, status="failed", error=problem, checkpoint=None)
             tx.runs.add_event(self.run.id, "end", {"status": "failed", "error": problem})
@@ -100,6 +104,12 @@ class Workflow(ABC):
     """How many of its runs are advanced at once in the background."""
     follows_others: ClassVar[bool] = False
     """Whether its runs are queued by other runs' commits, and so have no caller to dispatch them."""
+    queue: ClassVar[str] = "other"
+    """Of the workers' jobs. A kind must not share one with a kind whose runs it waits for."""
+    is_question: ClassVar[bool] = False
+    """Whether its runs count as questions, in quotas and in the bound on what may wait."""
+    keeps_apart: ClassVar[bool] = False
+    """Whether its steps write only to their own run, conversation and budget, and so can commit side by side."""
 
     @abstractmethod
     def advance(self, step: Step) -> None:
@@ -113,6 +123,13 @@ class Workflow(ABC):
 
     def stopped(self, tx: Transaction, run: RunRow) -> None:  # noqa: B027
         """Called in that transaction, with the run as it has become."""
+
+    def calls_model(self, given: Json) -> bool:
+        """Whether a run with this input would ask a chat model."""
+        return False
+
+    def forget(self, run_id: str) -> None:  # noqa: B027
+        """Drops what this process keeps of the run outside the catalog."""
 
     def clean_up(self, run_id: str) -> None:  # noqa: B027
         """Called once the run has ended and no step of it is under way."""

@@ -84,6 +84,7 @@ class Databases:
                 raise StateConflict(f"There is a database named {name}.", "Remove it, or choose another name.")
             tx.accounts.ensure_tenant(principal.tenant)
             row = tx.databases.add(principal.tenant, name, url)
+            tx.audit.note(principal, "database", name, "added")
             return _save(tx, row, _surveyed(row, [], outlines), readers, hidden_columns, authority)
 
     def change(
@@ -107,6 +108,7 @@ class Databases:
             before = tx.databases.tables(row)
             tables = before if outlines is None else _surveyed(row, before, outlines)
             _erase(tx, {table.id for table in before} - {table.id for table in tables})
+            tx.audit.note(principal, "database", row.name, "changed")
             return _save(tx, row, tables, readers, hidden_columns, authority)
 
     def remove(self, principal: Principal, name: str) -> Database:
@@ -116,6 +118,7 @@ class Databases:
             tables = tx.databases.tables(row)
             _erase(tx, {table.id for table in tables})
             tx.databases.delete(row)
+            tx.audit.note(principal, "database", row.name, "removed")
             return _database(row, tables)
 
 

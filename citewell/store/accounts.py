@@ -1,4 +1,4 @@
-"""Tenants, users and their keys."""
+"""Tenants and users."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from citewell.core.principal import Principal, Role, fold
 from citewell.core.records import new_id
-from citewell.store.rows import Rows
-from citewell.store.schema import keys, tenants, users
+from citewell.store.rows import Rows, now
+from citewell.store.schema import tenants, users
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +28,10 @@ class User:
 
 _USERS = sa.select(*users.c["id", "name", "groups", "role", "tenant", "disabled"])
 
+_NEW_TENANT = sa.text("INSERT INTO tenants (id, created_at) VALUES (:id, :now) ON CONFLICT DO NOTHING").bindparams(
+    sa.bindparam("now", type_=tenants.c.created_at.type)
+)
+
 
 class AccountRows(Rows):
     def has_tenant(self, tenant: str) -> bool:
@@ -35,7 +39,10 @@ class AccountRows(Rows):
 
     def ensure_tenant(self, tenant: str) -> None:
         if not self.has_tenant(tenant):
-            self._insert(tenants, id=tenant)
+            self._db.execute(_NEW_TENANT, {"id": tenant, "now": now()})
+
+    def tenants(self) -> list[str]:
+        return list(self._db.scalars(sa.select(tenants.c.id).order_by(tenants.c.id)))
 
     def add_user(self, tenant: str, name: str, groups: Sequence[str], role: Role) -> User:
         self.ensure_tenant(tenant)
@@ -53,8 +60,16 @@ class AccountRows(Rows):
     def user_named(self, tenant: str, name: str) -> User | None:
         return self._user((users.c.tenant == tenant) & (users.c.folded_name == fold(name)))
 
-    def user_with_key(self, sha256: str) -> User | None:
-        return self._user(users.c.id == sa.select(keys.c.user_id).where(keys.c.sha256 == sha256).scalar_subquery())
+    def user_known_as(self, tenant: str, subject: str) -> tuple[User, int] | None:
+        """To the sign-on provider, with when it last spoke of them."""
+        query = _USERS.add_columns(users.c.asserted_at).where(users.c.tenant == tenant, users.c.subject == subject)
+        row = self._db.execute(query).first()
+        return (User(**dict(zip(row._fields[:-1], row, strict=False))), row.asserted_at) if row else None
+
+    def link(self, user_id: str, subject: str, asserted_at: int) -> bool:
+        """False if the user is someone else to the provider."""
+        same = users.update().where(users.c.id == user_id, users.c.subject.is_(None) | (users.c.subject == subject))
+        return self._db.execute(same.values(subject=subject, asserted_at=asserted_at)).rowcount == 1
 
     def users(self, tenant: str, search: str, after: str, limit: int) -> list[User]:
         query = _USERS.where(users.c.tenant == tenant, users.c.folded_name > after).order_by(users.c.folded_name)
@@ -64,13 +79,6 @@ class AccountRows(Rows):
     def memberships(self, tenant: str) -> list[str]:
         """Each group once for each of its members."""
         return list(chain.from_iterable(self._db.scalars(sa.select(users.c.groups).where(users.c.tenant == tenant))))
-
-    def has_key(self, user_id: str) -> bool:
-        return bool(self._db.scalar(sa.select(sa.exists().where(keys.c.user_id == user_id))))
-
-    def replace_key(self, user_id: str, sha256: str) -> None:
-        self._db.execute(keys.delete().where(keys.c.user_id == user_id))
-        self._insert(keys, sha256=sha256, user_id=user_id)
 
     def _user(self, condition: Any) -> User | None:
         row = self._db.execute(_USERS.where(condition)).first()

@@ -1,4 +1,4 @@
-"""Approvals, operations and the audit table."""
+"""Approvals and operations."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
@@ -6,12 +6,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from citewell.core.actions import Approval, AuditEntry, Operation, OperationState
+from citewell.core.actions import Approval, Operation, OperationState
 from citewell.core.principal import Principal, own_label
 from citewell.core.records import dump, load
 from citewell.core.runs import Json
 from citewell.store.rows import Rows, utc
-from citewell.store.schema import approvals, audit, operations, runs
+from citewell.store.schema import approvals, operations, runs
 
 _OPERATIONS = sa.select(*(operations.c[field.name] for field in fields(Operation)))
 _IN_COLUMNS = ("id", "run_id", "status", "expires_at")
@@ -104,18 +104,6 @@ class OperationRows(Rows):
     def _all(self, condition: Any, limit: int | None = None) -> list[Operation]:
         rows = self._db.execute(_OPERATIONS.where(condition).order_by(operations.c.id).limit(limit))
         return [replace(Operation(**row._asdict()), created_at=utc(row.created_at)) for row in rows]
-
-
-class AuditRows(Rows):
-    def add(self, tenant: str, entry: AuditEntry) -> None:
-        self._insert(audit, tenant=tenant, **{k: v for k, v in vars(entry).items() if k not in ("id", "created_at")})
-
-    def latest(self, tenant: str, *, run_id: str | None, before: int, limit: int) -> list[AuditEntry]:
-        query = sa.select(*(audit.c[field.name] for field in fields(AuditEntry))).where(audit.c.tenant == tenant)
-        query = query.where(audit.c.id < before) if before else query
-        query = query.where(audit.c.run_id == run_id) if run_id else query
-        rows = self._db.execute(query.order_by(audit.c.id.desc()).limit(limit))
-        return [replace(AuditEntry(**row._asdict()), created_at=utc(row.created_at)) for row in rows]
 
 
 def _runs_of(principal: Principal) -> sa.Select[Any]:

@@ -126,7 +126,7 @@ class BuildRows(Rows):
 
     def outline(self, build_id: int) -> list[BlockPlace]:
         """Each block's place and size, in order, without unpacking any."""
-        data = sa.type_coerce(blocks.c.data, sa.JSON)
+        data = (sa.type_coerce if self._db.dialect.name == "sqlite" else sa.cast)(blocks.c.data, sa.JSON)
         query = sa.select(data["page"].as_integer(), data["locator"].as_string(), sa.func.length(blocks.c.data))
         rows = self._db.execute(query.where(blocks.c.build_id == build_id).order_by(blocks.c.position))
         return [BlockPlace(*row) for row in rows]
@@ -140,6 +140,9 @@ class BuildRows(Rows):
             ChunkRow(row.id, row.position, unpack(Chunk, row.data), _vector(row.vector) if row.vector else None)
             for row in self._db.execute(query.order_by(chunks.c.position).limit(limit))
         ]
+
+    def chunk_count(self, build_id: int) -> int:
+        return self._db.execute(sa.select(sa.func.count()).where(chunks.c.build_id == build_id)).scalar_one()
 
     def live_chunk_count(self, build_id: int) -> int | None:
         """None for a build that is not live."""

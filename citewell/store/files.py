@@ -7,8 +7,9 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from io import BufferedReader
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from citewell.core.errors import TooLarge
 
@@ -34,7 +35,23 @@ def stored_at(folder: Path, sha256: str) -> Path:
     return folder / sha256[:2] / sha256
 
 
+def digest_of_file(file: IO[bytes]) -> str:
+    return hashlib.file_digest(cast(BufferedReader, file), "sha256").hexdigest()
+
+
+def sync(*paths: Path) -> None:
+    """Or a power cut could keep the commit and lose the file or its name. Windows cannot open a folder."""
+    for path in paths if os.name == "posix" else ():
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
 class FileStore:
+    """In a folder that this process alone writes to."""
+
     def __init__(self, folder: Path, max_bytes: int) -> None:
         self.max_bytes = max_bytes
         self._folder = folder
@@ -70,21 +87,40 @@ class FileStore:
                 os.fsync(copy.fileno())
             yield Incoming(path, digest.hexdigest(), path.stat().st_size)
 
+    def send_ahead(self, incoming: Incoming) -> None:
+        """Does the slow part of `keep`, so that its transaction stays short."""
+
     def keep(self, incoming: Incoming) -> None:
         """Call inside the transaction that refers to the file, so that no removal of the same bytes comes between."""
         target = self.path(incoming.sha256)
         target.parent.mkdir(exist_ok=True)
         incoming.path.replace(target)
-        # Or a power cut could keep the commit and lose the file's name. Windows cannot open a folder.
-        for folder in (target.parent, self._folder) if os.name == "posix" else ():
-            descriptor = os.open(folder, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+        sync(target.parent, self._folder)
 
     def path(self, sha256: str) -> Path:
+        """Where a program on this machine can read the file."""
         return stored_at(self._folder, sha256)
+
+    def open(self, sha256: str) -> IO[bytes]:
+        return self.path(sha256).open("rb")
+
+    def has(self, sha256: str) -> bool:
+        return self.path(sha256).exists()
+
+    def note(self, name: str) -> str | None:
+        """A short text that is kept beside the files, and so apart from the catalog."""
+        path = self._folder / name
+        return path.read_text(encoding="utf-8") if path.exists() else None
+
+    def write_note(self, name: str, text: str) -> None:
+        with self.spare_path() as draft:
+            draft.touch(0o600)
+            draft.write_text(text, encoding="utf-8")
+            sync(draft)
+            draft.replace(self._folder / name)
+
+    def tidy(self) -> None:
+        """Removes the local copies that have not been used for a while."""
 
     def remove(self, sha256: str) -> None:
         self.path(sha256).unlink(missing_ok=True)

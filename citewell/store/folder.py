@@ -2,6 +2,11 @@
 
 import json
 import os
+import secrets
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,7 +28,8 @@ class DataFolder:
         self.path = path
         self.catalog, self.files = path / "catalog.db", path / "files"
         self.index, self.scratch = path / "index", path / "scratch"
-        self.restoring = path / ".restoring"
+        self.copies = path / "copies"
+        self.restoring, self.moved = path / ".restoring", path / "catalog.moved.db"
         self._address = path / "server.json"
         self._lock = FileLock(path / "lock", thread_local=False)
 
@@ -45,8 +51,41 @@ class DataFolder:
             ) from None
         self._address.unlink(missing_ok=True)
 
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        self.acquire()
+        try:
+            yield
+        finally:
+            self.release()
+
+    def for_one_process(self) -> "DataFolder":
+        """Where processes share a catalog, each has a folder for its work. Those that dead ones left are removed."""
+        for left in (self.path / "processes").glob("*"):
+            # A new one may not have been locked yet.
+            with suppress(Unavailable, OSError):
+                if left.stat().st_mtime < time.time() - 60:
+                    with _Passing(left).held():
+                        pass
+        return _Passing(self.path / "processes" / secrets.token_hex(6))
+
+    def require_no_catalog(self) -> None:
+        """Or an empty database would seem to have lost all that this folder holds."""
+        if self.catalog.exists():
+            raise Unavailable(
+                f"The database is empty, and {self.path} holds an installation.",
+                "Run `citewell move` to bring it over, or set CITEWELL_HOME to a new folder.",
+                "not_moved",
+            )
+
     def require_whole(self) -> None:
-        """Or a restore that was cut short would open as a sound, empty folder."""
+        """Or a folder that was moved, or whose restore was cut short, would open as a sound, empty one."""
+        if self.moved.exists() and not self.catalog.exists():
+            raise Unavailable(
+                f"{self.path} was moved to PostgreSQL.",
+                f"Set CITEWELL_DATABASE_URL. {self.moved.name} is the catalog as it was then.",
+                "bad_data_folder",
+            )
         if self.restoring.exists() and not self.catalog.exists():
             raise Unavailable(
                 f"A restore into {self.path} was cut short.", "Run `citewell restore` again.", "bad_data_folder"
@@ -78,3 +117,11 @@ class DataFolder:
                 return None
         self.release()
         return None
+
+
+class _Passing(DataFolder):
+    def release(self) -> None:
+        for folder in (self.scratch, self.copies):
+            shutil.rmtree(folder, ignore_errors=True)
+        super().release()
+        shutil.rmtree(self.path, ignore_errors=True)

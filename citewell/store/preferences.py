@@ -1,10 +1,12 @@
-"""Settings that an admin made over HTTP."""
+"""Settings that an admin made over HTTP, and what the installation notes about itself."""
 
 import sqlalchemy as sa
 
 from citewell.core.runs import Json
 from citewell.store.rows import Rows
 from citewell.store.schema import preferences
+
+INSTALLATION = "installation"
 
 
 class PreferenceRows(Rows):

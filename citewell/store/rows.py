@@ -31,8 +31,12 @@ def now() -> datetime:
 
 
 def utc(stored: datetime) -> datetime:
-    """SQLite gives a time back without its zone."""
-    return stored if stored.tzinfo else stored.replace(tzinfo=UTC)
+    """SQLite gives a time back without its zone, and PostgreSQL in the server's."""
+    return stored.astimezone(UTC) if stored.tzinfo else stored.replace(tzinfo=UTC)
+
+
+def in_utc(row: sa.Row[*tuple[Any, ...]]) -> dict[str, Any]:
+    return {name: utc(value) if isinstance(value, datetime) else value for name, value in row._asdict().items()}
 
 
 def tenant_of(document_id: str) -> sa.ScalarSelect[str]:
@@ -43,6 +47,16 @@ def tenant_of(document_id: str) -> sa.ScalarSelect[str]:
 def _insertion(table: sa.Table) -> sa.Insert:
     """Building a statement costs several times what running it does, so those that every step uses are built once."""
     return table.insert().returning(*table.primary_key)
+
+
+def adding_to(table: sa.Table, *sums: str) -> sa.TextClause:
+    """Inserts a row or adds to its sums, safely beside another writer. Both databases read this spelling."""
+    names, key = table.c.keys(), ", ".join(table.primary_key.columns.keys())
+    added = ", ".join(f"{name} = {table.name}.{name} + excluded.{name}" for name in sums)
+    statement = f"INSERT INTO {table.name} ({', '.join(names)}) VALUES (:{', :'.join(names)})"
+    return sa.text(f"{statement} ON CONFLICT ({key}) DO UPDATE SET {added}").bindparams(
+        *(sa.bindparam(column.name, type_=column.type) for column in table.c)
+    )
 
 
 def may_read(scope: Scope) -> sa.ColumnElement[bool]:

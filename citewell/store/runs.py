@@ -9,13 +9,14 @@ import sqlalchemy as sa
 
 from citewell.core.principal import Principal, own_label
 from citewell.core.runs import ACTIVE, ENDED, PLAIN_EVENTS, WITHHELD, Event, Json, RunStatus
-from citewell.store.rows import Rows
+from citewell.store.rows import Rows, in_utc, now
 from citewell.store.schema import (
     approvals,
     conflicts,
     conversations,
     drafts,
     events,
+    model_traces,
     operations,
     reports,
     run_sources,
@@ -42,6 +43,16 @@ class RunRow:
     idempotency_key: str | None = None
     request_hash: str | None = None
     parent_id: str | None = None
+    created_at: datetime
+    since: datetime
+    """When its status last changed."""
+    origin: Json | None = None
+    holder: str | None = None
+
+    @property
+    def subject(self) -> str:
+        """What a write is about if it touches only this run, its conversation and its budget."""
+        return self.conversation_id or self.parent_id or self.id
 
 
 _RUNS = sa.select(*(runs.c[field.name] for field in fields(RunRow))).order_by(runs.c.sequence)
@@ -64,7 +75,13 @@ class RunRows(Rows):
 
     def get(self, run_id: str) -> RunRow | None:
         row = self._db.execute(_RUN, {"run": run_id}).first()
-        return RunRow(**row._asdict()) if row else None
+        return _run(row) if row else None
+
+    def marks(self, run_ids: Iterable[str]) -> dict[str, tuple[int, int]]:
+        """The revision and the last event of each. If a run has moved in any way, one of them has changed."""
+        last = sa.select(sa.func.max(events.c.id)).where(events.c.run_id == runs.c.id).scalar_subquery()
+        rows = self._db.execute(sa.select(runs.c.id, runs.c.revision, last).where(runs.c.id.in_(run_ids)))
+        return {run_id: (revision, event) for run_id, revision, event in rows}
 
     def revision(self, run_id: str) -> int | None:
         revision: int | None = self._db.scalar(_REVISION, {"run": run_id})
@@ -112,6 +129,8 @@ class RunRows(Rows):
     def update(self, run: RunRow, /, **changes: Any) -> bool:
         """The compare-and-set: false if the run's revision has moved since it was read."""
         given = {"run": run.id, "seen": run.revision, "revision": run.revision + 1, **changes}
+        if "status" in changes:
+            given |= {"since": now()} | ({} if changes["status"] == "running" else {"holder": None, "held_until": None})
         return self._db.execute(_UPDATE, given).rowcount == 1
 
     def add_event(self, run_id: str, kind: str, data: Json) -> None:
@@ -144,13 +163,15 @@ class RunRows(Rows):
         emptied = {"checkpoint": None, "result": None, "revision": runs.c.revision + 1}
         self._db.execute(runs.update().where(runs.c.id.in_(readers)).values(emptied))
         self._erase(readers)
+        self._db.execute(model_traces.delete().where(model_traces.c.run_id.in_(readers)))
         affected = sa.select(runs.c.conversation_id).where(runs.c.id.in_(readers))
         self._db.execute(conversations.update().where(conversations.c.id.in_(affected)).values(memory=None))
 
     def forget_sources(self, run_id: str) -> None:
         """For a run that starts again."""
         self._erase([run_id])
-        self._db.execute(run_sources.delete().where(run_sources.c.run_id == run_id))
+        if self._db.execute(run_sources.delete().where(run_sources.c.run_id == run_id)).rowcount:
+            self._db.execute(model_traces.delete().where(model_traces.c.run_id == run_id))
 
     def _erase(self, run_ids: Any) -> None:
         """Takes out of what these runs left behind all that came from a source."""
@@ -162,4 +183,8 @@ class RunRows(Rows):
 
     def _first(self, condition: Any) -> RunRow | None:
         row = self._db.execute(_RUNS.where(condition).limit(1)).first()
-        return RunRow(**row._asdict()) if row else None
+        return _run(row) if row else None
+
+
+def _run(row: sa.Row[Any]) -> RunRow:
+    return RunRow(**in_utc(row))

@@ -37,6 +37,8 @@ tenants = sa.Table(
     _created(),
     # Goes up with every change that could alter an answer, so that a cache's keys can hold it.
     _required("corpus_version", sa.BigInteger, server_default="0"),
+    # The hash of its newest audit entry.
+    _required("audit_head", sa.String, server_default=""),
 )
 
 users = sa.Table(
@@ -50,7 +52,12 @@ users = sa.Table(
     _required("groups", _Json),
     _required("disabled", sa.Boolean, default=False),
     _created(),
+    # Who they are to the sign-on provider, which outlasts a change of name there.
+    sa.Column("subject", sa.String),
+    # When the token that gave their groups was issued, so that an older one cannot put others back.
+    sa.Column("asserted_at", sa.BigInteger),
     sa.UniqueConstraint("tenant", "folded_name"),
+    sa.Index(None, "tenant", "subject", unique=True),
 )
 
 keys = sa.Table(
@@ -59,6 +66,20 @@ keys = sa.Table(
     sa.Column("sha256", sa.String, primary_key=True),
     _parent("user_id", "users.id", index=True),
     _created(),
+    _required("id", sa.String, server_default="", index=True),
+    # Empty for the key that a user is made with.
+    _required("name", sa.String, server_default=""),
+    # Null for a key that may do all that its user may.
+    sa.Column("scopes", _Json),
+    sa.Column("expires_at", sa.DateTime(timezone=True)),
+)
+
+# The runs that a key with scopes started by uploading, and may therefore follow.
+key_uploads = sa.Table(
+    "key_uploads",
+    metadata,
+    _parent("key", "keys.sha256", primary_key=True),
+    _parent("run_id", "runs.id", primary_key=True, index=True),
 )
 
 collections = sa.Table(
@@ -119,6 +140,8 @@ versions = sa.Table(
     _required("run_id", sa.String),
     sa.Column("error", _Json),
     _created(),
+    # Whose storage it counts towards.
+    _required("uploader", sa.String, server_default=""),
     sa.UniqueConstraint("document_id", "number"),
     sqlite_autoincrement=True,
 )
@@ -156,7 +179,9 @@ blocks = sa.Table(
 
 # Spelled out, since a partial index serves only a query with the very same condition.
 IS_TABLE_BLOCK = sa.text("""substr(data, 1, 15) = '{"kind":"table"'""")
-sa.Index("ix_blocks_tables", *blocks.c["build_id", "position"], sqlite_where=IS_TABLE_BLOCK)
+sa.Index(
+    "ix_blocks_tables", *blocks.c["build_id", "position"], sqlite_where=IS_TABLE_BLOCK, postgresql_where=IS_TABLE_BLOCK
+)
 
 # The rows of a build's typed tables, one table after another.
 data_rows = sa.Table(
@@ -238,6 +263,13 @@ runs = sa.Table(
     _created(),
     # The run that started it and whose budget it draws on.
     sa.Column("parent_id", sa.String, index=True),
+    # When its status last changed.
+    sa.Column("since", sa.DateTime(timezone=True)),
+    # The id and the `traceparent` of the request that caused it.
+    sa.Column("origin", _Json),
+    # Where several processes share the catalog: the one that may advance it, until its lease ends.
+    sa.Column("holder", sa.String),
+    sa.Column("held_until", sa.DateTime(timezone=True)),
     sa.UniqueConstraint("tenant", "owner", "idempotency_key"),
 )
 
@@ -272,7 +304,42 @@ traces = sa.Table(
 )
 
 # The part of a trace that may hold documents' words. It is withheld and erased along with its run.
-drafts = sa.Table("drafts", metadata, _parent("run_id", "runs.id", primary_key=True), _required("data", sa.Text))
+drafts = sa.Table(
+    "drafts",
+    metadata,
+    _parent("run_id", "runs.id", primary_key=True),
+    _required("data", sa.Text),
+    # Null for one from before format 0006, which is not encrypted and lasts as long as its trace.
+    sa.Column("expires_at", sa.DateTime(timezone=True), index=True),
+)
+
+model_traces = sa.Table(
+    "model_traces",
+    metadata,
+    sa.Column("id", _Serial, primary_key=True),
+    _parent("run_id", "runs.id", index=True),
+    _required("data", sa.Text),
+    _required("expires_at", sa.DateTime(timezone=True), index=True),
+)
+
+usage = sa.Table(
+    "usage",
+    metadata,
+    _parent("tenant", "tenants.id", primary_key=True),
+    sa.Column("day", sa.Date, primary_key=True),
+    sa.Column("owner", sa.String, primary_key=True),
+    sa.Column("name", sa.String, primary_key=True),
+    _required("amount", sa.Float),
+)
+
+# The limits that an admin set for one user or, with an empty owner, for the tenant.
+quotas = sa.Table(
+    "quotas",
+    metadata,
+    _parent("tenant", "tenants.id", primary_key=True),
+    sa.Column("owner", sa.String, primary_key=True),
+    _required("data", _Json),
+)
 
 conflicts = sa.Table(
     "conflicts",
@@ -362,6 +429,7 @@ operations = sa.Table(
     sa.UniqueConstraint("tenant", "key"),
 )
 
+# Triggers refuse to change a row, or to delete one that no later row says was trimmed.
 audit = sa.Table(
     "audit",
     metadata,
@@ -370,6 +438,9 @@ audit = sa.Table(
     sa.Column("run_id", sa.String, index=True),
     *(_required(name, sa.String) for name in ("actor", "action", "subject", "decision", "why", "digest")),
     _created(),
+    sa.Column("request_id", sa.String),
+    _required("hash", sa.String, server_default=""),
+    sa.Index(None, "tenant", "action"),
 )
 
 destinations = sa.Table(
@@ -436,7 +507,7 @@ cases = sa.Table(
     _created(),
 )
 
-# Settings that an admin made over HTTP.
+# Settings that an admin made over HTTP, and what the installation notes about itself.
 preferences = sa.Table(
     "preferences", metadata, sa.Column("name", sa.String, primary_key=True), _required("data", _Json)
 )

@@ -27,6 +27,9 @@ class Shards:
         draft.write_text(folder.name, encoding="utf-8")
         draft.replace(self._pointer)
 
+    def remove_all(self) -> None:
+        shutil.rmtree(self._root, ignore_errors=True)
+
     def remove_others(self) -> None:
         current = self.current()
         for folder in self._root.glob("*/"):

@@ -5,25 +5,20 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from citewell.core.origin import origin
 from citewell.core.principal import Principal, own_label
 from citewell.core.records import pack, unpack
 from citewell.core.trace import Drafts, Trace
 from citewell.store.rows import Rows
-from citewell.store.schema import drafts, traces
+from citewell.store.schema import traces
 
 
 class TraceRows(Rows):
     def add(self, principal: Principal, trace: Trace, run_id: str | None = None) -> None:
+        """Without its drafts, which are kept with the model traces."""
         owner = {"tenant": principal.tenant, "owner": own_label(principal)}
-        self._insert(traces, id=trace.id, run_id=run_id, data=pack(replace(trace, drafts=Drafts())), **owner)
-        if run_id and trace.drafts != Drafts():
-            self._insert(drafts, run_id=run_id, data=pack(trace.drafts))
-
-    def drafts(self, trace_id: str) -> tuple[str, Drafts] | None:
-        """The run that the trace is of, and its drafts, with no permission check."""
-        query = sa.select(drafts).where(drafts.c.run_id == traces.c.run_id, traces.c.id == trace_id)
-        row = self._db.execute(query).first()
-        return (row.run_id, unpack(Drafts, row.data)) if row else None
+        stored = replace(trace, drafts=Drafts(), request_id=origin().request_id)
+        self._insert(traces, id=trace.id, run_id=run_id, data=pack(stored), **owner)
 
     def get(self, principal: Principal, trace_id: str) -> Trace | None:
         data = self._db.scalar(sa.select(traces.c.data).where(traces.c.id == trace_id, _shown_to(principal)))

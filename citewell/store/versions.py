@@ -45,6 +45,11 @@ class VersionRow:
     status: VersionStatus
     run_id: str
     error: Json | None = None
+    uploader: str = ""
+
+    @property
+    def days(self) -> tuple[date | None, date | None]:
+        return self.effective_from, self.effective_to
 
 
 _VERSIONS = sa.select(*(versions.c[field.name] for field in fields(VersionRow))).order_by(versions.c.number)

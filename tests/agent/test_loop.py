@@ -167,7 +167,7 @@ def test_a_time_out_and_a_cancellation_reach_the_tool(depot, model):
     model.script(stock("slow")), NOTICED.clear()
     runs = depot.kb._parts.runs
     run_id = runs.create(depot.admin, "agent", answer_input("How many?", None, None, None))
-    runs.dispatch(run_id, "agent")
+    runs.dispatch(run_id)
     until(lambda: RAN["slow"] == 2)
     assert depot.cancel(run_id).status == "cancelled" and NOTICED.wait(5)
 

@@ -24,8 +24,9 @@ def test_generated_requests_meet_no_server_error_and_get_what_the_document_says(
     document_id = company.add("refunds.pdf", pdf("Refunds take 30 days."))["document_id"]
     run = company.ended(company.post("/v1/runs", json={"question": "How long do refunds take?"}).json()["id"])
     known = {"document_id": document_id, "run_id": run["id"], "conversation_id": run["conversation_id"]}
-    # Or it would learn the admin's own name from a reply, and replace the key that it works with.
+    # Or it would learn the admin's own name from a reply, or its key's id, and replace or revoke that key.
     known["name"] = company.new_user("ana").get("/v1/session").json()["name"]
+    known["key_id"] = company.get("/v1/keys", params={"user": "ana"}).json()["keys"][0]["id"]
     lines = (f'"path.{name}" = "{value}"' for name, value in known.items())
     (tmp_path / "schemathesis.toml").write_text("\n".join(["[parameters]", *lines]))
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json", "--checks", CHECKS]

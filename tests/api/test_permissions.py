@@ -9,7 +9,9 @@ QUESTION = "What is the vault code?"
 def operations(server):
     paths = server.admin.get("/openapi.json").json()["paths"]
     found = {(method.upper(), path) for path, methods in paths.items() for method in methods}
-    return sorted(found - {("GET", "/readyz"), ("POST", "/v1/session")})
+    return sorted(
+        found - {("GET", "/readyz"), ("POST", "/v1/session")} - {each for each in found if "sign-on" in each[1]}
+    )
 
 
 def test_every_route_needs_a_key(server):

@@ -5,7 +5,7 @@ from citewell import CitewellError
 from citewell.access.accounts import Accounts
 from citewell.access.sessions import Sessions
 from citewell.core.principal import ADMIN
-from citewell.store.catalog import Catalog
+from citewell.store.sqlite_catalog import SqliteCatalog
 from tests.support import citewell, files_holding, problem
 
 
@@ -76,7 +76,7 @@ def test_only_the_admin_key_makes_a_link_for_itself(server, company):
 
 
 def test_a_session_ends_with_its_days_and_with_the_admin_key(tmp_path):
-    catalog = Catalog(tmp_path / "catalog.db")
+    catalog = SqliteCatalog(tmp_path / "catalog.db")
     catalog.migrate()
 
     def sessions(days, key):

@@ -39,8 +39,8 @@ def die_at_write(fatal):
             os.kill(os.getpid(), signal.SIGKILL)
 
     @contextmanager
-    def counted_write(catalog):
-        with write(catalog) as tx:
+    def counted_write(catalog, **options):
+        with write(catalog, **options) as tx:
             yield tx
         count()
 

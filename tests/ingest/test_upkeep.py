@@ -31,9 +31,9 @@ def test_compaction_removes_a_deleted_documents_text_and_vector(kb, write, tmp_p
 
 def test_compaction_follows_a_deletion_by_itself(tmp_path, write):
     with Citewell(tmp_path / "home", compact_minutes=0.002) as kb:
-        before = kb._parts.shards.current()
+        before = kb._parts.stores.renewal.shards.current()
         kb.delete(kb.add(write("refunds.md", REFUNDS)).document_id)
-        assert until(lambda: kb._parts.shards.current() != before)
+        assert until(lambda: kb._parts.stores.renewal.shards.current() != before)
 
 
 def test_changes_made_while_a_new_shard_is_built_reach_it(kb, write, monkeypatch):

@@ -14,7 +14,6 @@ from citewell.core.settings import load_settings
 from citewell.operating import backups
 from citewell.operating.backups import back_up
 from citewell.operating.restoring import restore
-from citewell.store.folder import DataFolder
 from tests.receivers import Mailbox
 from tests.support import citewell, files_holding, long_text, pdf, sales_csv, stored_folder
 
@@ -28,7 +27,7 @@ def restored(backup, home):
 
 @pytest.fixture
 def backup(tmp_path):
-    back_up(DataFolder(stored_folder("0004", tmp_path / "old")), tmp_path / "backup.zip")
+    back_up(load_settings(home=stored_folder("0004", tmp_path / "old")), tmp_path / "backup.zip")
     return tmp_path / "backup.zip"
 
 
@@ -42,7 +41,7 @@ def test_a_backup_taken_while_serving_restores_to_equal_answers_and_ends_its_upl
     assert [answer["status"][:3] for answer in before] == ["ans", "ans", "abs", "abs", "ans", "abs"]
 
     pumps = company.send_file("pumps.md", long_text(60)).json()
-    made = back_up(DataFolder(server.home), tmp_path / "backup.zip")
+    made = back_up(load_settings(home=server.home), tmp_path / "backup.zip")
     assert made.missing == [] and stat.S_IMODE((tmp_path / "backup.zip").stat().st_mode) == 0o600
     company.ended(pumps["run_id"])
     assert citewell(tmp_path / "home", "restore", tmp_path / "backup.zip").returncode == 0
@@ -71,7 +70,7 @@ def test_a_deletion_during_a_backup_is_in_it_and_an_altered_original_is_reported
             return wanted
 
         monkeypatch.setattr(backups, "_take_snapshot", take_and_delete)
-        assert back_up(kb._parts.folder, tmp_path / "whole.zip").missing == []
+        assert back_up(kb._parts.settings, tmp_path / "whole.zip").missing == []
         [lost] = kb._parts.files.hashes()
         kb._parts.files.path(lost).write_text("The code is altered.")
     done = citewell(tmp_path / "home", "backup", tmp_path / "short.zip", "--json")
@@ -96,8 +95,8 @@ def test_nothing_is_overwritten_and_a_restore_that_was_cut_short_starts_again(ba
     contents, mine = backup.read_bytes(), write("mine/files/notes.txt", "Mine.")
     (tmp_path / "mine" / ".restoring").mkdir()
     for refused, cause in (
-        (lambda: back_up(DataFolder(tmp_path / "old"), backup), "exists already"),
-        (lambda: back_up(DataFolder(tmp_path / "typo"), tmp_path / "new.zip"), "not a data folder"),
+        (lambda: back_up(load_settings(home=tmp_path / "old"), backup), "exists already"),
+        (lambda: back_up(load_settings(home=tmp_path / "typo"), tmp_path / "new.zip"), "not a data folder"),
         (lambda: restored(backup, tmp_path / "old"), "holds data already"),
         (lambda: restored(backup, tmp_path / "mine"), "holds data already"),
     ):

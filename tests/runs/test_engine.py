@@ -1,4 +1,3 @@
-import threading
 from dataclasses import dataclass
 
 import pytest
@@ -39,7 +38,7 @@ def parts(kb):
 def test_delivering_a_run_many_times_takes_each_step_once(parts):
     run_id = parts.runs.create(ADMIN, "count", {})
     for _ in range(5):
-        parts.runs.dispatch(run_id, "count")
+        parts.runs.dispatch(run_id)
     assert parts.runs.drive(ADMIN, run_id).result == {"counted": 3}
     events, ended = parts.runs.events(ADMIN, run_id)
     assert [(event.id, event.type) for event in events] == list(
@@ -50,7 +49,7 @@ def test_delivering_a_run_many_times_takes_each_step_once(parts):
 
 def test_a_stale_steps_commit_is_refused_whole(parts):
     run_id = parts.runs.create(ADMIN, "count", {})
-    stale = Step(parts.catalog, parts.engine.advance(run_id), parts.accounts, threading.Event(), parts.runs.wakeups)
+    stale = Step(parts.catalog, parts.engine.advance(run_id), parts.accounts, lambda: None, parts.runs.wakeups, False)
     parts.runs.cancel(ADMIN, run_id)
     with pytest.raises(Interrupted), stale.finish({"counted": 99}) as tx:
         tx.marks.add("erase", "written by the stale step")
@@ -63,7 +62,7 @@ def test_a_conversations_runs_take_turns_in_order(parts):
     conversation = parts.engine.advance(first).conversation_id
     later = [parts.runs.create(ADMIN, "count", {}, conversation_id=conversation) for _ in range(2)]
     for run_id in (*reversed(later), first):
-        parts.runs.dispatch(run_id, "count")
+        parts.runs.dispatch(run_id)
     until(lambda: parts.runs.get(ADMIN, later[-1]).status == "succeeded")
     assert [run_id for run_id, _ in parts.engine.workflows["count"].steps] == [
         r for r in (first, *later) for _ in range(3)

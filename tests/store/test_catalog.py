@@ -7,12 +7,12 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from citewell import Citewell, Unavailable
-from citewell.store.catalog import Catalog
 from citewell.store.schema import metadata
+from citewell.store.sqlite_catalog import SqliteCatalog
 
 
 def test_the_migrations_make_the_schema(tmp_path):
-    with closing(Catalog(tmp_path / "catalog.db")) as catalog:
+    with closing(SqliteCatalog(tmp_path / "catalog.db")) as catalog:
         catalog.migrate()
     with sa.create_engine(f"sqlite:///{catalog.path}", poolclass=sa.NullPool).connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []

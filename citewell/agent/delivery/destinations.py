@@ -7,7 +7,8 @@ from datetime import date
 from citewell.access.names import checked_name, checked_readers
 from citewell.access.policy import require_admin, require_host_admin
 from citewell.agent.delivery.webhook import new_secret
-from citewell.core.actions import AuditEntry, Destination
+from citewell.core.actions import Destination
+from citewell.core.audit import AuditEntry
 from citewell.core.errors import Forbidden, InvalidInput, NotFound
 from citewell.core.principal import EVERYONE, Principal, fold
 from citewell.core.query import Scope, scope_of

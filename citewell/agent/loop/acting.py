@@ -15,8 +15,9 @@ from citewell.agent.tools.base import Call, Observation, Origin
 from citewell.context import computed
 from citewell.context.packing import rendered
 from citewell.context.untrusted import render
-from citewell.core.actions import AuditEntry, Operation
-from citewell.core.errors import CitewellError, Forbidden, InvalidInput
+from citewell.core.actions import Operation
+from citewell.core.audit import AuditEntry
+from citewell.core.errors import CitewellError, Forbidden, InvalidInput, Outage
 from citewell.core.principal import EVERYONE
 from citewell.core.reports import Content, Report
 from citewell.core.results import Action
@@ -135,6 +136,8 @@ class Actor:
             decision = self.gate.decide(use.call.name, use.call.arguments, call, work.shelf.size)
             if use.approval_id:
                 self._approvals.hold_to(use.approval_id, decision)
+        except Outage:
+            raise
         except CitewellError:
             return False
         return bool(use.approval_id) or decision.level == "allow"

@@ -8,11 +8,13 @@ from datetime import date, timedelta
 from citewell.access.accounts import Accounts
 from citewell.agent.delivery.notifying import notify_people
 from citewell.agent.loop.gate import LEVELS, Decision
-from citewell.core.actions import Approval, AuditEntry
-from citewell.core.errors import CitewellError, Forbidden, NotFound, StateConflict
+from citewell.core.actions import Approval
+from citewell.core.audit import AuditEntry
+from citewell.core.errors import Forbidden, NotFound, StateConflict
 from citewell.core.principal import Principal, own_label
 from citewell.core.query import scope_of
 from citewell.core.records import load, new_id
+from citewell.runs import watching
 from citewell.runs.service import Runs
 from citewell.runs.step import Step
 from citewell.store.actions import Asked
@@ -132,13 +134,13 @@ class Approvals:
                 if (run := tx.runs.get(run_id)) and run_id in tx.approvals.idle_runs():
                     _requeue(tx, run)
             if run:
-                self._runs.dispatch(run.id, run.kind)
+                self._runs.dispatch(run.id)
 
     def _void_if_hidden(self, asked: Asked) -> bool:
         """Its asker can no longer see it, so it would wait for nobody."""
         with self._catalog.read() as tx:
             run = tx.runs.get(asked.approval.run_id)
-            with suppress(CitewellError):
+            with suppress(Forbidden):
                 if run is None or _visible(tx, self._accounts.current(load(Principal, run.principal)), asked.approval):
                     return False
         with self._catalog.write() as tx:
@@ -149,7 +151,7 @@ class Approvals:
     def _still_may(self, decider: Principal, approval: Approval, run: RunRow) -> bool:
         try:
             return _may_approve(self._accounts.current(decider), approval, run)
-        except CitewellError:
+        except Forbidden:
             return False
 
 
@@ -197,5 +199,6 @@ def _settle(tx: Transaction, run: RunRow, asked: Asked, status: str, by: Princip
 
 
 def _requeue(tx: Transaction, run: RunRow) -> None:
+    watching.wait_ended(run)
     tx.runs.update(run, status="queued")
     tx.runs.add_event(run.id, "status", {"status": "queued"})

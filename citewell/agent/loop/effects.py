@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any
 
 from citewell.agent.loop.running import Running, pause, started
-from citewell.core.actions import AuditEntry, Operation, OperationState
-from citewell.core.errors import CitewellError
+from citewell.core.actions import Operation, OperationState
+from citewell.core.audit import AuditEntry
+from citewell.core.errors import CitewellError, Outage
 from citewell.core.log import log
 from citewell.core.records import new_id
 from citewell.core.tools import Accepted, Outcome, Tool, ToolCall
@@ -66,9 +67,9 @@ class Effects:
             result = started(tool, arguments, call, seconds).result()
         except Interrupted:
             raise
-        except CitewellError as error:
-            return self._record(step, replace(operation, state="failed", detail=str(error))), None
         except Exception as error:
+            if isinstance(error, CitewellError) and not isinstance(error, Outage):
+                return self._record(step, replace(operation, state="failed", detail=str(error))), None
             log.warning("An operation's outcome is in doubt", operation=operation.id, error=type(error).__name__)
             return operation, None
         if isinstance(result, Accepted):

@@ -1,10 +1,11 @@
-"""Operations and the audit table, as people read them. An unknown outcome stays unknown until an admin settles it."""
+"""Operations, as people read them. An unknown outcome stays unknown until an admin settles it."""
 
 from dataclasses import replace
 from typing import Literal
 
 from citewell.access.policy import require_admin
-from citewell.core.actions import AuditEntry, Operation
+from citewell.core.actions import Operation
+from citewell.core.audit import AuditEntry
 from citewell.core.errors import InvalidInput, NotFound, StateConflict
 from citewell.core.principal import Principal
 from citewell.core.query import scope_of
@@ -47,8 +48,3 @@ class Records:
             )
             tx.audit.add(principal.tenant, entry)
         return operation
-
-    def audit(self, principal: Principal, run_id: str | None, before: int, limit: int) -> list[AuditEntry]:
-        require_admin(principal, "read the audit table")
-        with self._catalog.read() as tx:
-            return tx.audit.latest(principal.tenant, run_id=run_id, before=before, limit=limit)

@@ -5,10 +5,12 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from contextvars import copy_context
 from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
-from citewell.core.errors import CitewellError
+from citewell.core import telemetry
+from citewell.core.errors import CitewellError, Outage
 from citewell.core.log import log
 from citewell.core.tools import Tool, ToolCall, TransientError
 
@@ -27,7 +29,10 @@ class Running(Generic[T]):
         self._deadline = time.monotonic() + seconds
         self._future: Future[T] = Future()
         threading.Thread(
-            target=self._run, args=[work, replace(call, check=self._check)], name="citewell-tool", daemon=True
+            target=copy_context().run,
+            args=[self._run, work, replace(call, check=self._check)],
+            name="citewell-tool",
+            daemon=True,
         ).start()
 
     def result(self) -> T:
@@ -58,7 +63,11 @@ def started(tool: Tool, arguments: Any, call: ToolCall, seconds: float) -> Runni
                 pause(_FIRST_WAIT * 2**earlier * random.uniform(0.5, 1), bounded.check)
         return tool.run(arguments, bounded)
 
-    return Running(persevere, call, seconds)
+    def watched(bounded: ToolCall) -> object:
+        with telemetry.span(f"tool {tool.name}"):
+            return persevere(bounded)
+
+    return Running(watched, call, seconds)
 
 
 def pause(seconds: float, check: Callable[[], None]) -> None:
@@ -70,6 +79,8 @@ def pause(seconds: float, check: Callable[[], None]) -> None:
 
 def as_mistake(tool: str, error: Exception) -> CitewellError:
     """An error as the model may see it. An unexpected one could hold a secret, and goes to the log by its kind."""
+    if isinstance(error, Outage):
+        raise error
     if isinstance(error, CitewellError):
         return error
     if isinstance(error, Abandoned):

@@ -16,7 +16,7 @@ from citewell.agent.requests import request_of
 from citewell.agent.tools.chart import chart_of
 from citewell.context import computed
 from citewell.context.untrusted import unmarked
-from citewell.core.errors import CitewellError, InvalidInput, NotFound, Problem, error_from
+from citewell.core.errors import CitewellError, InvalidInput, NotFound, Outage, Problem, error_from
 from citewell.core.principal import Principal, fold
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load
@@ -58,6 +58,7 @@ class _State:
 class ReportWorkflow(Workflow):
     kind = "report"
     threads = 4
+    is_question = True
 
     catalog: Catalog
     runs: Runs
@@ -67,6 +68,10 @@ class ReportWorkflow(Workflow):
     templates: Templates
     reports: Reports
     budget: Budget
+
+    def calls_model(self, given: Json) -> bool:
+        """A template may be all queries. Its other sections fall back to quotes, and say so."""
+        return self.ladder.models.can_write and not given["template"] and given["asked"].get("mode") != "quote"
 
     def input_of(
         self,
@@ -173,7 +178,7 @@ class ReportWorkflow(Workflow):
     def _answered(
         self, step: Step, state: _State, child: str, section: Section, sources: set[tuple[str, int]]
     ) -> Section:
-        self.runs.dispatch(child, AnswerWorkflow.kind)
+        self.runs.dispatch(child)
         run = self.runs.join(child, step.check)
         if run.error and run.error["code"] == "strict_refused":
             raise error_from(load(Problem, run.error))
@@ -211,6 +216,8 @@ class ReportWorkflow(Workflow):
         }
         try:
             result = self.tables.run(scope, plan.sql, parameters=bound, check=step.check)
+        except Outage:
+            raise
         except CitewellError as error:
             # Its hint may name the columns of tables that are not among the report's sources.
             return _failed(state, section, f"Its query failed ({error.code}). Run it by itself to see why.")

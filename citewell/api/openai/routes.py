@@ -9,6 +9,7 @@ from fastapi.responses import StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
 from citewell.agent.requests import answer_input
+from citewell.api.cookies import public_url
 from citewell.api.following import answer_of, event_stream, events
 from citewell.api.guard import App, Caller
 from citewell.api.openai.replies import Choice, Completion, reply_of
@@ -65,7 +66,7 @@ async def complete(body: ChatRequest, request: Request, app: App, caller: Caller
 
     async def completion() -> Completion:
         answer = await answer_of(app, caller, run_id)
-        reply = reply_of(answer, run_id, str(request.base_url).rstrip("/"))
+        reply = reply_of(answer, run_id, public_url(request))
         return Completion(id=run_id, created=created, model=body.model, choices=[Choice(reply)], citewell=answer)
 
     if not body.stream:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 Tier = Literal["strong", "light", "vision"]
 FailureKind = Literal[
-    "down", "timeout", "rate_limited", "refused", "too_long", "filtered", "nonsense", "resting", "over_budget"
+    "down", "timeout", "rate_limited", "refused", "too_long", "filtered", "nonsense", "resting", "over_budget", "busy"
 ]
 
 

@@ -1,12 +1,19 @@
 """Builds Citewell's parts from the settings and registers each kind of run. This is the only wiring."""
 
+import os
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import fields
+from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from citewell.access.accounts import Accounts
 from citewell.access.collections import Collections
+from citewell.access.keys import Keys
+from citewell.access.model_traces import ModelTraces
+from citewell.access.quotas import Quotas
 from citewell.access.sessions import Sessions
+from citewell.access.sign_on import SignOn
 from citewell.agent.answering import AgentWorkflow, AnswerWorkflow
 from citewell.agent.briefing import Briefer
 from citewell.agent.changes import Changes
@@ -19,6 +26,7 @@ from citewell.agent.feedback import Cases, Ratings
 from citewell.agent.figures import Figures
 from citewell.agent.gathering import Gatherer
 from citewell.agent.ladder import Ladder
+from citewell.agent.ledger import Ledger, versions_in_use
 from citewell.agent.loop.acting import Actor
 from citewell.agent.loop.approvals import Approvals
 from citewell.agent.loop.concluding import Concluder
@@ -37,6 +45,7 @@ from citewell.agent.reports.outlining import Outliner
 from citewell.agent.reports.shelving import Reports
 from citewell.agent.reports.templates import Templates
 from citewell.agent.resuming import Transcripts
+from citewell.agent.reuse import AnswerCache
 from citewell.agent.routing import Router
 from citewell.agent.suggesting import Suggestions
 from citewell.agent.tooling import Tooling
@@ -54,20 +63,26 @@ from citewell.agent.understanding import Interpreter
 from citewell.agent.writing import Writer
 from citewell.context.checking import Checker
 from citewell.context.disputes import Disputes
+from citewell.core.queues import Bound, Queue
 from citewell.core.runs import Budget
 from citewell.core.settings import Settings
 from citewell.core.tools import Tool
+from citewell.governance.audit_log import AuditLog
+from citewell.governance.leavers import Leavers
+from citewell.governance.retention import Retention
+from citewell.governance.usage import UsageReports
 from citewell.ingest.compaction import Compactor
 from citewell.ingest.contents import Contents
 from citewell.ingest.library import Library
-from citewell.ingest.points import open_index
-from citewell.ingest.publishing import Publisher
 from citewell.ingest.upkeep import CompactWorkflow, ReindexWorkflow, Upkeep
 from citewell.ingest.uploads import Uploads
 from citewell.ingest.workers import Workers
 from citewell.ingest.workflow import IngestWorkflow
 from citewell.models.chat import ChatModels
 from citewell.models.registry import Models
+from citewell.parts.health import Health
+from citewell.parts.running import Running
+from citewell.parts.stores import Stores
 from citewell.retrieval.effort import PROFILES
 from citewell.retrieval.glossary import built_in
 from citewell.retrieval.judge import Judge
@@ -76,30 +91,37 @@ from citewell.retrieval.planning import Planner
 from citewell.retrieval.reranking import Reranking
 from citewell.retrieval.retriever import Retriever
 from citewell.retrieval.traces import Traces
-from citewell.runs.chores import Chores
-from citewell.runs.engine import Engine
+from citewell.runs.admission import Admission
+from citewell.runs.chores import HOURLY, OFTEN, Chores
 from citewell.runs.service import Runs
 from citewell.sql.databases import Databases
 from citewell.sql.tables import Tables
-from citewell.store.catalog import Catalog
-from citewell.store.files import FileStore
-from citewell.store.folder import DataFolder
-from citewell.store.shards import Shards
+from citewell.store.cache import Cache
+
+if TYPE_CHECKING:
+    from citewell.access.provider import Provider
 
 
 class Parts:
     """An open data folder. Opening finishes what a crash cut short; `resume` then takes up unfinished runs."""
 
-    def __init__(self, settings: Settings, tools: Sequence[Tool] = ()) -> None:
+    def __init__(self, settings: Settings, tools: Sequence[Tool] = (), *, serves: bool = False) -> None:
         self.settings = settings
         self._own_tools = [*tools, *imported_tools(settings.own_tools)]
         self.models = Models(settings)
         self.chat_models = ChatModels(settings)
         self._planner = Planner(built_in(settings.glossaries))
+        self._chores = Chores()
+        self.rerank_queue = Queue(self._bound("rerank", "searches"), max(2, (os.cpu_count() or 1) // 4))
+        self._model_queue = Queue(self._bound("llm", "the chat model"), settings.llm_concurrency)
         with ExitStack() as opened:
             opened.callback(self.chat_models.close)
-            self._open_stores(opened)
-            self._connect(opened)
+            self.stores = stores = Stores(settings, opened)
+            self.folder, self.catalog, self.files = stores.folder, stores.catalog, stores.files
+            self.index, self.publisher = stores.index, stores.publisher
+            self._connect_access()
+            self._connect(opened, serves)
+            opened.callback(self._chores.close)
             self.close = opened.pop_all().close
 
     def load_models(self, *, for_answers: bool) -> None:
@@ -109,70 +131,87 @@ class Parts:
         if for_answers:
             self.chat_models.warm()
 
-    def resume(self) -> None:
-        self.runs.resume()
-        self.upkeep.schedule()
-        self._chores.start()
+    def resume(self, *, as_worker: bool = False) -> None:
+        """Starts the work in the background. Where the catalog is shared, what concerns all of it is the workers'."""
+        chores, is_shared = self._chores, self.stores.shared is not None
+        if not is_shared:
+            self.runs.resume()
+        if is_shared or self.settings.files_url:
+            chores.every(OFTEN / 2, self.connector.refresh, self.files.tidy)
+        if as_worker or not is_shared:
+            chores.every(OFTEN, self.approvals.expire, self.runs.wake)
+            if is_shared or self.settings.index_url or self.settings.files_url:
+                chores.every(OFTEN, self.publisher.sweep, at_once=False)
+            chores.every(HOURLY, self.reports.expire, self.retention.apply, self.audit.announce_heads)
+            chores.every(self.settings.compact_minutes * 60, self.upkeep.compact_if_due, at_once=False)
 
-    def _open_stores(self, opened: ExitStack) -> None:
-        self.folder = DataFolder(self.settings.home)
-        self.folder.acquire()
-        opened.callback(self.folder.release)
-        self.folder.require_whole()
-        self.catalog = Catalog(self.folder.catalog)
-        opened.callback(self.catalog.close)
-        self.catalog.migrate()
-        self.files = FileStore(self.folder.files, self.settings.max_file_mb * 1_000_000)
-        self.shards = Shards(self.folder.index)
-        self.index = open_index(self.catalog, self.shards)
-        opened.callback(self.index.close)
+    def _bound(self, name: str, of: str) -> Bound:
+        return Bound(name, of, getattr(self.settings, f"{name}_queue"), getattr(self.settings, f"{name}_wait"))
 
-    def _connect(self, opened: ExitStack) -> None:
-        settings, catalog, files, models = self.settings, self.catalog, self.files, self.models
+    def _connect_access(self) -> None:
+        settings, catalog = self.settings, self.catalog
         admin_key = settings.admin_key.get_secret_value() if settings.admin_key else None
         self.accounts = Accounts(catalog, admin_key)
+        self.keys = Keys(catalog, self.accounts)
         self.sessions = Sessions(catalog, self.accounts, settings.session_days, admin_key)
-        self.connector = Connector(catalog, settings, self.chat_models, models)
+        self.sign_on = SignOn(catalog, self.accounts, settings)
+        self.provider: Provider | None = None
+        if settings.oidc_issuer:
+            from citewell.access import provider
+
+            self.provider = provider.Provider(settings)
         self.collections = Collections(catalog)
+        self.quotas = Quotas(catalog, settings, self.stores.redis)
+        self.usage, self.audit = UsageReports(catalog, self.quotas), AuditLog(catalog)
+        versions = cache(partial(versions_in_use, settings, self.models))
+        self.model_traces = ModelTraces(catalog, self.stores.trace_key, settings.model_trace_days, versions)
+
+    def _connect(self, opened: ExitStack, serves: bool) -> None:
+        settings, catalog, files, models = self.settings, self.catalog, self.files, self.models
+        self.connector = Connector(catalog, settings, self.chat_models, models)
         self.workers = Workers(settings.parse_timeout, settings.parse_memory_mb)
         opened.callback(self.workers.close)
         self.tables = Tables(catalog, settings.sql_timeout, settings.sql_memory_mb)
         opened.callback(self.tables.close)
-        self.databases = Databases(catalog, self.folder.path)
-        self.engine = Engine(catalog, self.accounts)
-        self.runs = Runs(catalog, self.engine)
+        self.databases = Databases(catalog, settings.home)
+        self.running = Running(settings, self.stores, self.accounts, opened, serves)
+        self.engine, self.health = self.running.engine, Health(self.stores, self.running, settings.lease_seconds)
+        admission = Admission(
+            self.engine.workflows, self.quotas, self._bound("question", "questions"), self._model_queue
+        )
+        self.runs = Runs(catalog, self.engine, self.running.dispatcher, admission)
         opened.callback(self.runs.close)
 
-        self.publisher = publisher = Publisher(catalog, self.index, files)
-        self.uploads = Uploads(catalog, files, self.workers, publisher)
+        publisher = self.publisher
+        self.uploads = Uploads(catalog, files, self.workers, publisher, self.quotas, self._bound("ingest", "uploads"))
         self.library = Library(catalog, publisher, self.runs)
         self.contents = Contents(catalog, files, self.workers)
-        self._ladder = Ladder(catalog, self.chat_models, settings)
+        ledger = Ledger(catalog, settings, self.quotas, self.model_traces)
+        self._ladder = Ladder(self.chat_models, ledger, self._model_queue, settings.llm_deadline)
         figures, vision = Figures(self._ladder, self.contents), self.chat_models.get("vision")
         describe, seer = (figures.describe, vision.name) if vision else (None, "")
         ingest = IngestWorkflow(catalog, files, self.folder.scratch, models, self.workers, publisher, describe, seer)
         self.engine.register(ingest)
 
-        compactor = Compactor(catalog, files, self.index, self.shards, publisher)
+        compactor = Compactor(catalog, files, self.index, self.stores.renewal, publisher)
         self.engine.register(CompactWorkflow(compactor))
         self.engine.register(ReindexWorkflow(catalog, models, self.runs, compactor, seer))
-        self.upkeep = Upkeep(catalog, self.runs, compactor, settings.compact_minutes)
-        opened.callback(self.upkeep.close)
+        self.upkeep = Upkeep(catalog, self.runs, compactor)
+        self.retention = Retention(catalog, self.library, settings, self._chores.closed)
+        self.leavers = Leavers(catalog, self.accounts, self.runs, self.library, publisher, self.upkeep)
 
         self._connect_answers(figures)
-        self._chores = Chores(
-            catalog, settings.event_days, [self.approvals.expire, self.runs.wake], [self.reports.expire]
-        )
-        opened.callback(self._chores.close)
         publisher.sweep()
         ingest.sweep()
 
     def _connect_answers(self, figures: Figures) -> None:
         settings, catalog, models = self.settings, self.catalog, self.models
-        judge, effort = Judge(models, settings.rerank_timeout), PROFILES[settings.profile]
-        self.retriever = Retriever(catalog, self.index, models, self._planner, Reranking(judge, effort))
+        judge, effort = Judge(models, settings.rerank_timeout, self.rerank_queue), PROFILES[settings.profile]
+        self.retriever = Retriever(
+            catalog, self.index, models, self._planner, Reranking(judge, effort), self.health.lacking
+        )
         self.glossary = OwnGlossary(catalog)
-        self.traces = Traces(catalog)
+        self.traces = Traces(catalog, self.model_traces)
         self.conversations = Conversations(catalog, self.runs)
         self.transcripts = Transcripts(catalog)
         self.oversight = Oversight(catalog)
@@ -202,7 +241,16 @@ class Parts:
         for kind in (AnswerWorkflow, AgentWorkflow):
             self.engine.register(
                 kind(
-                    catalog, self._ladder, briefer, Replier(catalog, writer), loop, budget, local_models, self.runs.wake
+                    catalog,
+                    self._ladder,
+                    briefer,
+                    Replier(catalog, writer),
+                    loop,
+                    budget,
+                    local_models,
+                    self.runs.wake,
+                    AnswerCache(Cache(self.stores.redis)),
+                    self.model_traces,
                 )
             )
         self.templates = Templates(catalog)

@@ -1,0 +1,90 @@
+"""The user behind a provider's claims. The first sign-on makes them, and each later one brings their groups."""
+
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+from citewell.access.accounts import Accounts, standing
+from citewell.access.names import checked_groups, checked_name
+from citewell.core.audit import digest_of
+from citewell.core.errors import Forbidden
+from citewell.core.principal import ADMIN, DEFAULT_TENANT, Principal, fold
+from citewell.core.runs import Json
+from citewell.core.settings import Settings
+from citewell.store.accounts import User
+from citewell.store.catalog import Catalog, Transaction
+
+_PROVIDER = "sign-on"
+
+
+class SignOn:
+    def __init__(self, catalog: Catalog, accounts: Accounts, settings: Settings) -> None:
+        self._catalog = catalog
+        self._accounts = accounts
+        self._settings = settings
+
+    def principal(self, claims: Json) -> Principal:
+        """The claims have been checked. A disabled user stays out, whatever they say."""
+        tenant, subject = self._tenant(claims), digest_of(f"{claims['iss']} {claims['sub']}")
+        issued = int(claims.get("iat", 0))
+        with self._catalog.read() as tx:
+            known = tx.accounts.user_known_as(tenant, subject)
+        if known and (issued < known[1] or (issued == known[1] and self._as_claimed(known[0], claims) == known[0])):
+            return self._accounts.principal_of(known[0])
+        with self._catalog.write() as tx:
+            user, asserted = tx.accounts.user_known_as(tenant, subject) or (self._newcomer(tx, tenant, claims), None)
+            if not tx.accounts.link(user.id, subject, max(issued, asserted or 0)):
+                raise _refused(f"The name {user.name!r} belongs to another person at the provider.", "name_taken")
+            before, user = user, user if issued < (asserted or 0) else self._as_claimed(user, claims)
+            if asserted is None or user != before:
+                tx.accounts.save_user(user)
+                decision = "linked" if asserted is None else "changed"
+                tx.audit.note(Principal(_PROVIDER, tenant=tenant), "user", user.name, decision, standing(user))
+            return self._accounts.principal_of(user)
+
+    def _newcomer(self, tx: Transaction, tenant: str, claims: Json) -> User:
+        """One whom an admin has added under the same name is that user."""
+        claim = self._settings.oidc_name_claim
+        name = _claim(claims, claim)
+        if not isinstance(name, str):
+            raise _refused(f"The provider gave no claim `{claim}` to name you by.", "no_name")
+        if claim == "email" and claims.get("email_verified") in (False, "false"):
+            raise _refused("The provider has not verified your e-mail address.", "unverified_email")
+        if fold(name) == ADMIN.name:
+            raise _refused("The name `admin` is kept for the admin key.", "name_taken")
+        if not tx.accounts.has_tenant(tenant):
+            raise _refused(f"There is no tenant {tenant[:60]!r}.", "no_tenant")
+        name = checked_name(name, "a user's name")
+        return tx.accounts.user_named(tenant, name) or tx.accounts.add_user(tenant, name, [], "member")
+
+    def _as_claimed(self, user: User, claims: Json) -> User:
+        """A missing claim means no groups: providers leave out an empty one."""
+        claim, admins = self._settings.oidc_groups_claim, self._settings.oidc_admin_group
+        if claim in claims.get("_claim_names", ()):
+            raise _refused("You are in more groups than the provider puts in a token.", "too_many_groups")
+        given = _claim(claims, claim) or []
+        # Keycloak writes a group as its path.
+        names = (str(each).removeprefix("/") for each in (given if isinstance(given, list) else [given]))
+        groups = checked_groups(sorted(name for name in names if name.strip()))
+        if admins is None:
+            return replace(user, groups=groups)
+        is_admin = fold(admins.removeprefix("/")) in map(fold, groups)
+        return replace(user, groups=groups, role="admin" if is_admin else "member")
+
+    def _tenant(self, claims: Json) -> str:
+        claim = self._settings.oidc_tenant_claim
+        tenant = _claim(claims, claim) if claim else DEFAULT_TENANT
+        if not isinstance(tenant, str):
+            raise _refused(f"The provider gave no claim `{claim}` with your tenant.", "no_tenant")
+        return fold(tenant)
+
+
+def _claim(claims: Json, name: str) -> Any:
+    """By its whole name, which may be a URL, or else by a path with dots."""
+    if name in claims:
+        return claims[name]
+    return reduce(lambda within, key: within.get(key) if isinstance(within, dict) else None, name.split("."), claims)  # type: ignore[arg-type, return-value]
+
+
+def _refused(cause: str, code: str) -> Forbidden:
+    return Forbidden(cause, "Ask an admin.", code)

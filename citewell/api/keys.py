@@ -1,0 +1,54 @@
+"""Routes for programs' keys."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from fastapi import APIRouter
+
+from citewell.api.bodies import Body
+from citewell.api.guard import App, Caller
+from citewell.core.keys import Key, KeyScope
+from citewell.runs.wakeups import EVERY_RUN
+
+router = APIRouter(prefix="/v1/keys")
+
+
+class WantedKey(Body):
+    """`user` is by default the caller. A time with no zone is in UTC."""
+
+    name: str
+    scopes: list[KeyScope]
+    user: str | None = None
+    expires_at: datetime | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeyWithSecret(Key):
+    api_key: str
+
+
+@dataclass(frozen=True)
+class KeyList:
+    keys: list[Key]
+    next_cursor: str | None = None
+
+
+@router.post("", status_code=201)
+def add_key(body: WantedKey, app: App, caller: Caller) -> KeyWithSecret:
+    """Makes a key that may do only what its scopes allow. Its secret is shown only here."""
+    key, secret = app.keys.add(caller, body.user, body.name, body.scopes, body.expires_at)
+    return KeyWithSecret(**vars(key), api_key=secret)
+
+
+@router.get("")
+def list_keys(app: App, caller: Caller, user: str | None = None) -> KeyList:
+    """The caller's or, for an admin, a user's."""
+    return KeyList(app.keys.listed(caller, user))
+
+
+@router.delete("/{key_id}")
+def revoke_key(key_id: str, app: App, caller: Caller) -> Key:
+    """The key stops working at once, and its streams end."""
+    key = app.keys.revoke(caller, key_id)
+    app.runs.wakeups.notify(EVERY_RUN)
+    return key

@@ -1,0 +1,68 @@
+"""The commands for usage and the audit log."""
+
+import sys
+from typing import Annotated, Literal
+
+from typer import Argument, Exit, Option
+
+from citewell.cli.options import AsJson
+from citewell.core.runs import Json
+
+_Day = Annotated[str | None, Option(metavar="DATE")]
+
+
+def usage(days: Annotated[int, Option(min=1, max=366)] = 30, as_json: AsJson = False) -> None:
+    """Show what each user has searched, asked, stored and spent."""
+    from citewell.cli.connection import connect
+    from citewell.cli.console import print_json, print_rows
+
+    with connect() as client:
+        found = client.call(Json, "GET", "usage", params={"days": days})
+    rows = [
+        (
+            each["name"],
+            *(f"{each[count]:,}" for count in ("searches", "questions", "uploads", "tokens")),
+            f"{each['dollars']:,.2f}",
+            f"{each['storage_bytes'] / 1e6:,.1f}",
+        )
+        for each in (*found["users"], found["total"] | {"name": "(all)"})
+    ]
+    headings = ("User", "Searches", "Questions", "Uploads", "Tokens", "Dollars", "MB stored")
+    print_json(found) if as_json else print_rows(headings, rows)
+
+
+def audit(
+    search: Annotated[str, Argument(help="Part of a subject or reason, a request id, or a document's key.")] = "",
+    actor: str | None = None,
+    action: str | None = None,
+    since: _Day = None,
+    until: _Day = None,
+    export: Annotated[Literal["jsonl", "csv"] | None, Option(help="Print every entry that fits, as a file.")] = None,
+    verify: Annotated[bool, Option("--verify", help="Check that no entry was altered or removed.")] = False,
+    head: Annotated[str | None, Option(metavar="HASH", help="Verify also against an earlier check's head.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the latest entries of the audit log, export it, or verify it."""
+    from citewell.cli.connection import connect
+    from citewell.cli.console import out, plain, print_json, print_rows
+
+    given = {"search": search, "actor": actor, "action": action, "since": since, "until": until}
+    filters = {name: value for name, value in given.items() if value}
+    with connect() as client:
+        if verify or head:
+            found = client.call(Json, "GET", "audit/verify", params={"head": head} if head else {})
+            said = (
+                found["fault"]
+                or f"All {found['entries']:,} entries are intact. The head is {found['head'] or 'empty'}."
+            )
+            print_json(found) if as_json else out.print(plain(said))
+            raise Exit(int(not found["intact"]))
+        if export:
+            sys.stdout.buffer.writelines(client.export_audit(filters | {"format": export}))
+            return
+        found = client.call(Json, "GET", "audit", params=filters)
+    names = ("actor", "action", "subject", "decision", "why")
+    rows = [
+        (entry["created_at"][:19].replace("T", " "), *(entry[name] for name in names)) for entry in found["entries"]
+    ]
+    print_json(found) if as_json else print_rows(("UTC", *map(str.capitalize, names)), rows)

@@ -1,0 +1,98 @@
+"""Bounded waits that are fair between tenants."""
+
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from citewell.core import metrics, telemetry
+from citewell.core.errors import Unavailable
+
+FULL = "queue_full"
+_CHECK_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Bound:
+    name: str
+    """As in its settings, `NAME_QUEUE` and `NAME_WAIT`."""
+    of: str
+    places: int
+    seconds: float
+
+    def require_room(self, tenant: str, held: Mapping[str, int], oldest: float = 0.0) -> None:
+        """The tenants that hold places share them equally, so one cannot shut the others out by coming first."""
+        share = max(1, self.places // len({tenant, *(each for each, count in held.items() if count)}))
+        if held.get(tenant, 0) >= share:
+            raise self._refusal(f"The queue for {self.of} is full.", "QUEUE")
+        if oldest > self.seconds:
+            raise self.too_slow()
+
+    def too_slow(self) -> Unavailable:
+        return self._refusal(f"The wait for {self.of} is over {self.seconds:g} seconds.", "WAIT")
+
+    def _refusal(self, cause: str, setting: str) -> Unavailable:
+        hint = f"Try again shortly. An operator can add capacity, or raise CITEWELL_{self.name.upper()}_{setting}."
+        return Unavailable(cause, hint, FULL).after(min(self.seconds / 5, 10))
+
+
+class Queue:
+    """Lets a few threads work at once. The tenants that wait take turns."""
+
+    def __init__(self, bound: Bound, at_once: int) -> None:
+        self.bound = bound
+        self._free = at_once
+        self._lock = threading.Lock()
+        self._waiting: dict[str, deque[threading.Event]] = {}
+        self._places: Counter[str] = Counter()
+
+    def require_room(self, tenant: str) -> None:
+        with self._lock:
+            self.bound.require_room(tenant, self._places)
+
+    @contextmanager
+    def place(self, tenant: str) -> Iterator[None]:
+        """Holds a place for work that is going to need a turn. It never waits."""
+        with self._lock:
+            self.bound.require_room(tenant, self._places)
+            self._places[tenant] += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._places -= Counter([tenant])
+
+    @contextmanager
+    def turn(self, tenant: str, check: Callable[[], None] = lambda: None) -> Iterator[None]:
+        """Raises Unavailable after the longest wait. `check` may raise to end it sooner."""
+        waiter = threading.Event()
+        with self._lock:
+            self._waiting.setdefault(tenant, deque()).append(waiter)
+            self._call()
+        try:
+            with telemetry.span(f"queue {self.bound.name}"), metrics.QUEUE_WAIT.labels(self.bound.name).time():
+                deadline = time.monotonic() + self.bound.seconds
+                while not waiter.wait(min(_CHECK_SECONDS, deadline - time.monotonic())):
+                    check()
+                    if time.monotonic() >= deadline:
+                        raise self.bound.too_slow()
+            yield
+        finally:
+            with self._lock:
+                if waiter.is_set():
+                    self._free += 1
+                    self._call()
+                else:
+                    self._waiting[tenant].remove(waiter)
+                    self._waiting = {name: line for name, line in self._waiting.items() if line}
+
+    def _call(self) -> None:
+        if self._free and self._waiting:
+            tenant = next(iter(self._waiting))
+            line = self._waiting.pop(tenant)
+            self._free -= 1
+            line.popleft().set()
+            if line:
+                self._waiting[tenant] = line

@@ -1,0 +1,1 @@
+"""What a company answers for: the audit log, usage, retention, and people who leave."""

@@ -1,0 +1,41 @@
+"""What decides whether new work is taken. What has been taken is never dropped."""
+
+from collections.abc import Mapping, Sequence
+
+from citewell.access.quotas import Quotas
+from citewell.core.principal import Principal, own_label
+from citewell.core.queues import Bound, Queue
+from citewell.core.runs import Json, RunStatus
+from citewell.runs.step import Workflow
+from citewell.store.catalog import Transaction
+from citewell.store.rows import now
+
+
+class Admission:
+    def __init__(self, workflows: Mapping[str, Workflow], quotas: Quotas, questions: Bound, model_calls: Queue) -> None:
+        self._workflows = workflows
+        self._quotas = quotas
+        self._questions = questions
+        self._model_calls = model_calls
+
+    def require(self, tx: Transaction, principal: Principal, kind: str, given: Json, *, queues: bool) -> None:
+        """A run that its caller advances `queues` nowhere, and meets only the quotas."""
+        if not self._workflows[kind].is_question:
+            return
+        kinds = [name for name, each in self._workflows.items() if each.is_question]
+        calls_model = self._workflows[kind].calls_model(given)
+        self._quotas.require_run(tx, principal, kinds)
+        if calls_model:
+            self._quotas.require_spending(tx, principal.tenant, own_label(principal))
+        if queues:
+            require_room(tx, self._questions, principal.tenant, kinds, ["queued"])
+        if queues and calls_model:
+            self._model_calls.require_room(principal.tenant)
+
+
+def require_room(
+    tx: Transaction, bound: Bound, tenant: str, kinds: Sequence[str], statuses: Sequence[RunStatus]
+) -> None:
+    backlog = tx.backlog.by_tenant(kinds, statuses)
+    since = backlog.get(tenant, (0, None))[1] or now()
+    bound.require_room(tenant, {name: count for name, (count, _) in backlog.items()}, (now() - since).total_seconds())

@@ -1,0 +1,111 @@
+"""Removing a user from every table, and looking for what is left of a user or a document."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import sqlalchemy as sa
+
+from citewell.core.principal import ADMIN, fold, own_label
+from citewell.core.runs import PLAIN_EVENTS, WITHHELD
+from citewell.store import schema as t
+from citewell.store.accounts import User
+from citewell.store.rows import Rows
+
+_OWNED = (t.conversations, t.runs, t.traces, t.reports, t.operations, t.usage, t.quotas)
+_NOBODY = {"name": "(erased)"}
+
+
+class ErasingRows(Rows):
+    def personal_documents(self, user: User) -> list[str]:
+        query = sa.select(t.documents.c.id).join_from(t.documents, t.collections)
+        return list(self._db.scalars(query.where(*_their_collection(user.tenant, user.name))))
+
+    def documents_naming(self, user: User) -> list[str]:
+        """As their owner or as a reader."""
+        query = sa.select(t.documents.c.id).join_from(t.grants, t.documents).where(t.documents.c.tenant == user.tenant)
+        return list(self._db.scalars(query.where(t.grants.c.label == own_label(user.principal()))))
+
+    def give_away(self, document_id: str) -> None:
+        self._db.execute(t.documents.update().where(t.documents.c.id == document_id).values(owner=ADMIN.name))
+
+    def remove(self, user: User) -> None:
+        """With all that they asked. The runs of their uploads and the record of their effects stay, without them."""
+        tenant, label = user.tenant, own_label(user.principal())
+        theirs = {table: (table.c.tenant == tenant) & (table.c.owner == label) for table in _OWNED}
+        asked = sa.select(t.runs.c.id).where(theirs[t.runs])
+        self._db.execute(t.cases.delete().where(t.cases.c.run_id.in_(asked)))
+        built = theirs[t.runs] & t.runs.c.id.in_(sa.select(t.versions.c.run_id))
+        self._db.execute(t.runs.update().where(built).values(owner="", principal=_NOBODY | {"tenant": tenant}))
+        self._db.execute(t.operations.update().where(theirs[t.operations]).values(owner="", arguments={}))
+        for table in (t.traces, t.reports, t.runs, t.conversations):
+            self._db.execute(table.delete().where(theirs[table]))
+        self._db.execute(t.approvals.update().where(_decided_by(user.id)).values(decider=_NOBODY))
+        self._db.execute(t.versions.update().where(_uploaded_by(tenant, label)).values(uploader=""))
+        self._db.execute(t.destinations.delete().where(_addressed_to(tenant, label)))
+        self._db.execute(t.collections.delete().where(*_their_collection(tenant, user.name)))
+        for column, row_id, others in self._lists_naming(tenant, label):
+            self._db.execute(column.table.update().where(column.table.c.id == row_id).values({column: others}))
+        self._db.execute(t.users.delete().where(t.users.c.id == user.id))
+
+    def left_of_user(self, tenant: str, user_id: str, name: str) -> list[str]:
+        """The tables that still have them."""
+        label = f"user:{fold(name)}"
+        looks: dict[sa.Table, Any] = {
+            t.users: t.users.c.id == user_id,
+            t.keys: t.keys.c.user_id == user_id,
+            t.sessions: t.sessions.c.user_id == user_id,
+            t.approvals: _decided_by(user_id),
+            t.collections: sa.and_(*_their_collection(tenant, name)),
+            t.grants: (t.grants.c.label == label) & t.grants.c.document_id.in_(_documents_of(tenant)),
+            t.versions: _uploaded_by(tenant, label),
+            t.destinations: _addressed_to(tenant, label),
+        } | {table: (table.c.tenant == tenant) & (table.c.owner == label) for table in _OWNED}
+        return sorted({*self._holding(looks), *(column.table.name for column, *_ in self._lists_naming(tenant, label))})
+
+    def left_of_version(self, document_id: str, number: int) -> list[str]:
+        """The tables that still have its text, or something that was made from it."""
+        version = (t.versions.c.document_id == document_id) & (t.versions.c.number == number)
+        sources = t.run_sources.c
+        readers = sa.select(sources.run_id).where(sources.document_id == document_id, sources.version == number)
+        looks: dict[sa.Table, Any] = {
+            t.versions: version & (t.versions.c.status != "withdrawn"),
+            t.builds: t.builds.c.version_id.in_(sa.select(t.versions.c.id).where(version)),
+            t.runs: t.runs.c.id.in_(readers) & (t.runs.c.result.is_not(None) | t.runs.c.checkpoint.is_not(None)),
+            t.events: t.events.c.run_id.in_(readers) & t.events.c.type.not_in((*PLAIN_EVENTS, WITHHELD)),
+        }
+        derived = (t.drafts, t.model_traces, t.conflicts, t.approvals, t.reports)
+        return self._holding(looks | {table: table.c.run_id.in_(readers) for table in derived})
+
+    def _holding(self, looks: dict[sa.Table, Any]) -> list[str]:
+        return [table.name for table, where in looks.items() if self._db.scalar(sa.select(sa.exists().where(where)))]
+
+    def _lists_naming(self, tenant: str, label: str) -> Iterator[tuple[sa.Column[Any], Any, list[str]]]:
+        """Each list of writers or of a table's readers that has the label, with its row's id and its other names."""
+        of_tenant = sa.select(t.databases.c.id).where(t.databases.c.tenant == tenant)
+        for column, where in (
+            (t.collections.c.writers, t.collections.c.tenant == tenant),
+            (t.database_tables.c.readers, t.database_tables.c.database_id.in_(of_tenant)),
+        ):
+            for row_id, names in self._db.execute(sa.select(column.table.c.id, column).where(where)).all():
+                if label in map(fold, names):
+                    yield column, row_id, [name for name in names if fold(name) != label]
+
+
+def _documents_of(tenant: str) -> sa.Select[Any]:
+    return sa.select(t.documents.c.id).where(t.documents.c.tenant == tenant)
+
+
+def _their_collection(tenant: str, name: str) -> tuple[Any, Any]:
+    return t.collections.c.tenant == tenant, t.collections.c.owner == fold(name)
+
+
+def _uploaded_by(tenant: str, label: str) -> Any:
+    return (t.versions.c.uploader == label) & t.versions.c.document_id.in_(_documents_of(tenant))
+
+
+def _addressed_to(tenant: str, label: str) -> Any:
+    return (t.destinations.c.tenant == tenant) & (t.destinations.c.audience == label)
+
+
+def _decided_by(user_id: str) -> Any:
+    return t.approvals.c.decider["user_id"].as_string() == user_id

@@ -1,0 +1,93 @@
+"""The catalog in a SQLite file, which one process owns."""
+
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from citewell.core.errors import Unavailable
+from citewell.store.catalog import Catalog
+
+
+class SqliteCatalog(Catalog):
+    def __init__(self, path: Path) -> None:
+        self.path, self.name = path, str(path.parent)
+        self._engine = sa.create_engine(
+            sa.URL.create("sqlite", database=str(path)),
+            connect_args={"timeout": 60},
+            max_overflow=-1,
+            hide_parameters=True,
+        )
+        sa.event.listen(self._engine, "connect", _configure)
+        # SQLite makes a waiting writer sleep and poll; a lock wakes it at once.
+        self._writing = threading.Lock()
+
+    def migrate(self) -> None:
+        with self._readable():
+            super().migrate()
+
+    def reading(self) -> AbstractContextManager[sa.Connection]:
+        return self._connection("BEGIN")
+
+    @contextmanager
+    def writing(self, about: str | None = None) -> Iterator[sa.Connection]:
+        with self._writing, self._connection("BEGIN IMMEDIATE") as connection:
+            yield connection
+
+    def holding(self, subject: str, if_lost: Callable[[], None] = lambda: None) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def copy_to(self, path: Path) -> None:
+        with self._readable(), self._engine.connect() as connection:
+            self.is_current(connection)
+            connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
+
+    def damage(self) -> str | None:
+        try:
+            with self._connection("BEGIN") as connection:
+                verdict = str(connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar())
+                orphan = connection.exec_driver_sql("PRAGMA foreign_key_check").first()
+        except sa.exc.DatabaseError as error:
+            return f"{error.orig}."
+        if verdict != "ok":
+            return f"{verdict.splitlines()[-1]}."
+        return f"a row of {orphan.table} has lost its row of {orphan.parent}." if orphan else None
+
+    def purge(self) -> None:
+        """Deleted rows are overwritten in the database, but their old pages stay in the write-ahead log until this."""
+        with self._writing, self._engine.connect() as connection:
+            if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                raise Unavailable("The catalog is too busy to empty its log.", "Try again later.", "busy")
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def _readable(self) -> Iterator[None]:
+        try:
+            yield
+        except sa.exc.DatabaseError as error:
+            if getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
+                raise Unavailable("The disk is full.", "Free some space, and try again.", "disk_full") from None
+            raise Unavailable(
+                f"The catalog {self.path} cannot be opened: {error.orig}.",
+                "Restore the data folder from a backup, or set CITEWELL_HOME to another.",
+                "bad_data_folder",
+            ) from None
+
+    @contextmanager
+    def _connection(self, begin: str) -> Iterator[sa.Connection]:
+        with self._engine.begin() as connection:
+            connection.exec_driver_sql(begin)
+            yield connection
+
+
+def _configure(connection: sqlite3.Connection, _: Any) -> None:
+    # The driver would otherwise begin no transaction for reads or for changes to the schema.
+    connection.isolation_level = None
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")
