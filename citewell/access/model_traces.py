@@ -13,7 +13,7 @@ from citewell.core.audit import AuditEntry
 from citewell.core.errors import NotFound
 from citewell.core.masking import masked
 from citewell.core.origin import origin
-from citewell.core.principal import ADMIN, Principal
+from citewell.core.principal import ADMIN, Principal, own_label
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load
 from citewell.core.trace import Drafts, ModelTrace
@@ -57,12 +57,14 @@ class ModelTraces:
             tx.model_traces.add_drafts(run_id, self._sealed(masked(dump(drafts))), now() + self._lifetime)
 
     def calls(self, principal: Principal, run_id: str) -> list[ModelTrace]:
-        require_admin(principal, "read model traces")
         with self._catalog.read() as tx:
             run = tx.runs.get(run_id)
-            is_theirs = run is not None and run.tenant == principal.tenant
+            is_theirs = (
+                run and run.tenant == principal.tenant and (principal.is_admin or run.owner == own_label(principal))
+            )
             if not (is_theirs and tx.versions.all_readable(scope_of(principal), tx.runs.sources(run_id))):
                 raise NotFound("There is no such run.", "Check its id. A run is withheld once a source is deleted.")
+            require_admin(principal, "read model traces")
             found = [load(ModelTrace, each) for each in map(self._opened, tx.model_traces.of(run_id)) if each]
         self._audit(principal, run_id, "calls")
         return found

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from starlette.concurrency import run_in_threadpool
@@ -60,7 +60,7 @@ async def _ended(app: Parts, caller: Principal, run_id: str, timeout: float) -> 
     return run
 
 
-async def events(app: Parts, caller: Principal, run_id: str, after: int) -> AsyncIterator[Event | None]:
+async def events(app: Parts, caller: Principal, run_id: str, after: int) -> AsyncGenerator[Event | None]:
     """The run's events after an id, until `end` or until the caller loses sight of the run.
 
     None is a heartbeat. It comes after a while, and after a wake-up that brought nothing.
@@ -84,12 +84,8 @@ async def events(app: Parts, caller: Principal, run_id: str, after: int) -> Asyn
                 await wait(_HEARTBEAT_SECONDS)
 
 
-async def server_sent(
-    found: AsyncIterator[Event | None], is_let_go: Callable[[], Awaitable[bool]]
-) -> AsyncIterator[str]:
+async def server_sent(found: AsyncIterator[Event | None]) -> AsyncIterator[str]:
     async for event in found:
-        if event is None and await is_let_go():
-            return
         yield f"id: {event.id}\nevent: {event.type}\ndata: {json.dumps(event.data)}\n\n" if event else HEARTBEAT
 
 

@@ -1,5 +1,7 @@
 """Routes for listing, following and cancelling runs, and for their traces."""
 
+from collections.abc import AsyncIterator
+from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -10,7 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from citewell.api.bodies import Limit, Serial
 from citewell.api.following import event_stream, events, server_sent
 from citewell.api.guard import App, Caller
-from citewell.core.runs import ACTIVE, Run, RunStatus, RunSummary
+from citewell.core.runs import ACTIVE, Event, Run, RunStatus, RunSummary
 from citewell.core.trace import Trace
 
 router = APIRouter(prefix="/v1")
@@ -71,7 +73,14 @@ def follow_run(
         run = await run_in_threadpool(app.engine.row, run_id)
         return not (run and run.status in ACTIVE and app.engine.workflows[run.kind].is_question)
 
-    return event_stream(server_sent(events(app, caller, run_id, last_event_id), is_let_go))
+    async def followed() -> AsyncIterator[Event | None]:
+        async with aclosing(events(app, caller, run_id, last_event_id)) as found:
+            async for event in found:
+                if event is None and await is_let_go():
+                    return
+                yield event
+
+    return event_stream(server_sent(followed()))
 
 
 @router.get("/traces")

@@ -5,6 +5,7 @@ import pytest
 
 from citewell.agent.reuse import AnswerCache, AnswerKey
 from citewell.core.query import scope_of
+from citewell.store.cache import Cache
 from tests.support import note
 
 QUESTION = "What is the vault code?"
@@ -42,7 +43,7 @@ def test_any_change_has_it_written_again(writer, llm, vault, monkeypatch, change
 
 
 def test_each_part_of_the_key_counts_and_a_hit_is_still_checked_for_permission(writer, vault):
-    ana, cache = writer.member("ana"), AnswerCache()
+    ana, cache = writer.member("ana"), AnswerCache(Cache())
     [asked, _] = writer.messages(writer.ask(QUESTION, principal=ana).conversation_id, principal=ana)
     key = AnswerKey(scope=scope_of(ana), today=date(2026, 1, 1), corpus=1, models=("big",), prompts="1", given=QUESTION)
     cache.put(key, asked.run_id)
