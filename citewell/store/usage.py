@@ -19,7 +19,9 @@ _ADD = adding_to(usage, "amount")
 class UsageRows(Rows):
     def add(self, tenant: str, owner: str, day: date | None = None, **amounts: float) -> None:
         whose = {"tenant": tenant, "owner": owner, "day": day or date.today()}
-        if rows := [whose | {"name": name, "amount": amount} for name, amount in sorted(amounts.items()) if amount]:
+        if rows := [
+            whose | {"name": name, "amount": float(amount)} for name, amount in sorted(amounts.items()) if amount
+        ]:
             self._db.execute(_ADD, rows)
 
     def by_day(self, tenant: str, owner: str | None, since: date) -> dict[date, Counts]:

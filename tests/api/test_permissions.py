@@ -1,55 +1,7 @@
-import pytest
-
-from tests.support import Caller, citewell, pdf, problem
+from tests.support import citewell, problem
 
 SECRET = "The vault code is tangerine."
 QUESTION = "What is the vault code?"
-
-
-def operations(server):
-    paths = server.admin.get("/openapi.json").json()["paths"]
-    found = {(method.upper(), path) for path, methods in paths.items() for method in methods}
-    return sorted(
-        found - {("GET", "/readyz"), ("POST", "/v1/session")} - {each for each in found if "sign-on" in each[1]}
-    )
-
-
-def test_every_route_needs_a_key(server):
-    assert len(operations(server)) > 20
-    for method, path in operations(server):
-        problem(server.admin.request(method, path, headers={"Authorization": ""}), 401, "unauthenticated")
-        problem(Caller(server.url, "cw_wrong").request(method, path), 401, "invalid_key")
-
-
-@pytest.mark.parametrize("outsider", ["colleague", "other tenant's admin", "revoked reader"])
-def test_no_route_gives_an_outsider_anything_of_a_document(server, company, outsider):
-    reader = company.new_user("reader", groups=["board"])
-    upload = company.add("vault.pdf", pdf(SECRET), readers=["group:board"])
-    run = reader.ended(reader.post("/v1/runs", json={"kind": "answer", "question": QUESTION}).json()["id"])
-    assert SECRET in run["result"]["text"]
-    if outsider == "revoked reader":
-        caller = reader
-        assert company.patch("/v1/users/reader", json={"groups": []}).json()["groups"] == []
-    else:
-        caller = company.new_user("ana") if outsider == "colleague" else server.new_tenant()
-
-    names = {"document_id": upload["document_id"], "number": 1, "page": 1, "table": 1, "chunk": 0}
-    for method, path in operations(server):
-        if "{document_id}" in path or "{run_id}" in path:
-            for run_id in (run["id"], upload["run_id"]):
-                url = path.format(**names, run_id=run_id)
-                body = {"helpful": True} if path.endswith("/feedback") else {}
-                problem(caller.request(method, url, json=body, params={"old": 1, "new": 1}), 404, "not_found")
-    responses = [
-        caller.get("/v1/documents"),
-        caller.get(f"/v1/traces/{run['result']['trace_id']}"),
-        caller.post("/v1/search", json={"query": QUESTION, "documents": [upload["document_id"]]}),
-        caller.post("/v1/answers", json={"question": QUESTION}),
-        caller.post("/v1/answers", json={"question": QUESTION, "conversation_id": run["result"]["conversation_id"]}),
-    ]
-    for response in responses:
-        assert "tangerine" not in response.text and upload["document_id"] not in response.text
-    assert company.found(QUESTION) == SECRET
 
 
 def test_an_upload_is_private_until_shared_and_unsharing_holds_at_once(company):

@@ -1,7 +1,9 @@
+import threading
 from dataclasses import dataclass
 
 import pytest
 
+from citewell import Principal
 from citewell.core.principal import ADMIN
 from citewell.core.runs import Progress
 from citewell.runs.step import Interrupted, Step, Workflow
@@ -78,3 +80,15 @@ def test_a_run_reloads_its_user_at_each_step(parts):
     parts.accounts.change_user(ADMIN, "ana", disabled=True)
     assert parts.runs.drive(ADMIN, run_id).error.code == "user_disabled"
     assert [groups for _, groups in parts.engine.workflows["count"].steps] == [("hr",), ("sales",)]
+
+
+def test_tenants_take_turns_so_that_one_with_many_runs_holds_up_no_other(parts, monkeypatch):
+    counting, first = parts.engine.workflows["count"], threading.Event()
+    monkeypatch.setattr(Counting, "threads", 1)
+    monkeypatch.setattr(counting, "advance", lambda step: (first.wait(), Counting.advance(counting, step)))
+    runs = [parts.runs.create(Principal("ana", tenant=tenant), "count", {}) for tenant in "aaaaaab"]
+    for run_id in runs:
+        parts.runs.dispatch(run_id)
+    first.set()
+    until(lambda: len(counting.steps) == 21)
+    assert list(dict(counting.steps)).index(runs[-1]) <= 2

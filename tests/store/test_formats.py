@@ -3,6 +3,7 @@
 import pytest
 
 from citewell import Citewell, NotFound, Principal
+from citewell.core.principal import ADMIN
 from tests.receivers import Mailbox
 from tests.support import stored_folder
 
@@ -47,3 +48,18 @@ def test_the_fourth_formats_keys_tables_and_reports_are_whole_and_its_waiting_se
         assert kb.decide(approval.id, approve=True).result["status"] == "done"
         [sent] = mail.received
         assert sent["To"] == "hr@example.com" and "8%" in next(sent.iter_attachments()).get_content()
+
+
+def test_the_fifth_formats_session_key_drafts_and_cases_are_whole_and_its_audit_log_is_chained(tmp_path):
+    with Citewell(stored_folder("0005", tmp_path / "home"), embedding_model="none") as kb:
+        parts = kb._parts
+        ana = parts.sessions.principal("session-of-ana")
+        assert parts.accounts.authenticate("cw_ana") == ana and parts.keys.listed(ana, None)[0].id.startswith("key_")
+        assert [entry.subject for entry in kb.audit()] == ["all", "hr"]
+        reply = kb.messages(kb.conversations(principal=ana)[0].id, principal=ana)[1]
+        parts.retention.apply()
+        assert reply.feedback.comment == "Clear." and len(parts.cases.listed(ADMIN)) == 1
+        assert "25 days" in kb.trace(reply.answer.trace_id, principal=ana).drafts.calls[0].draft
+        assert parts.audit.verify(ADMIN).intact and parts.audit.verify(ADMIN).entries == 3
+        used = parts.usage.of(ADMIN, 36_500, "", 10)
+        assert used.total.tokens == 150 and {each.name: each.storage_bytes for each in used.users}["admin"] == 48

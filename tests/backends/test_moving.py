@@ -1,0 +1,85 @@
+"""From one machine to PostgreSQL, and backups between the two."""
+
+import json
+
+import pytest
+
+from citewell import Citewell, CitewellError, InvalidInput, Principal, Unavailable
+from citewell.core.principal import ADMIN
+from citewell.core.settings import load_settings
+from citewell.operating.backups import back_up
+from citewell.operating.moving import move
+from citewell.operating.restoring import restore
+from citewell.runs.service import new_run
+from citewell.store.jobs import Jobs
+from tests.receivers import Mailbox
+from tests.serving import KEYWORDS_ONLY
+from tests.support import citewell, long_text, stored_folder
+
+
+def replies(kb):
+    questions = ("How often is the pump in unit 3 serviced?", "What is the annual bonus?", "Who won the cup?")
+    answers = [kb.ask(each, principal=who) for each in questions for who in (ADMIN, Principal("bo"))]
+    return [(answer.text, answer.citations) for answer in answers], kb.sql("SELECT sum(amount) FROM sales").rows
+
+
+def test_a_move_and_a_backup_of_it_give_the_same_answers_and_go_on_working(tmp_path, write, database_server):
+    home, url, files = stored_folder("0004", tmp_path / "home"), database_server.new_database(), tmp_path / "shared"
+    with Citewell(home) as kb:
+        kb.add(write("pumps.md", long_text(5)))
+        before, head = replies(kb), kb._parts.audit.verify(ADMIN).head
+        with pytest.raises(Unavailable, match="in use"):
+            move(load_settings(home=home, database_url=url))
+    with pytest.raises(Unavailable, match="citewell move"):
+        Citewell(home, database_url=url)
+    moved = citewell(home, "move", "--json", CITEWELL_DATABASE_URL=url, CITEWELL_FILES_URL=str(files))
+    assert json.loads(moved.stdout)["passages"] > 5
+    with pytest.raises(Unavailable, match="moved to PostgreSQL"):
+        Citewell(home)
+    with pytest.raises(Unavailable, match="FILES_URL"):
+        Citewell(tmp_path / "another machine", database_url=url)
+
+    shared = {"database_url": url, "files_url": str(files)}
+    with Mailbox() as mail, Citewell(tmp_path / "another machine", smtp_url=mail.url, **shared) as kb:
+        assert replies(kb) == before and kb._parts.audit.verify(ADMIN, head).intact
+        assert kb._parts.accounts.authenticate("cw_ana").name == "ana"
+        assert kb.decide(kb.approvals()[0].id, approve=True).result["status"] == "done"
+        kb.delete(kb.add(write("new.md", "Ids go on from the old ones.")).document_id)
+        assert back_up(kb._parts.settings, tmp_path / "backup.zip").missing == []
+    with pytest.raises(CitewellError, match="holds data already"):
+        restore(load_settings(home=tmp_path / "over", **shared), tmp_path / "backup.zip")
+    for name, target in (("laptop", {}), ("staging", {"database_url": database_server.new_database()})):
+        restore(load_settings(home=tmp_path / name, **target), tmp_path / "backup.zip")
+        with Citewell(tmp_path / name, **target) as kb:
+            assert replies(kb) == before and kb._parts.audit.verify(ADMIN, head).intact
+            assert all(map(kb._parts.files.has, (each.versions[0].sha256 for each in kb.documents())))
+
+
+def test_a_database_from_a_newer_release_or_out_of_reach_is_one_message(tmp_path, database_server):
+    url = database_server.new_database()
+    Citewell(tmp_path, database_url=url, **KEYWORDS_ONLY).close()
+    database_server.execute("UPDATE alembic_version SET version_num = '9999'", url.split("/")[3].split("?")[0])
+    for wrong, kind, cause in (
+        (url, Unavailable, "newer Citewell"),
+        (database_server.url("absent"), Unavailable, '"absent" does not exist.*DATABASE_URL'),
+        ("mysql://bo:hunter2@nowhere/db", InvalidInput, "not a PostgreSQL URL"),
+    ):
+        with pytest.raises(kind, match=cause) as caught:
+            Citewell(tmp_path, database_url=wrong)
+        assert "hunter2" not in str(caught.value)
+    assert list((tmp_path / "processes").iterdir()) == []
+
+
+def test_workers_are_offered_the_tenants_jobs_in_turns_and_each_run_once(tmp_path, database_server):
+    with Citewell(tmp_path, database_url=database_server.new_database(), **KEYWORDS_ONLY) as kb:
+        catalog = kb._parts.catalog
+        jobs = Jobs(catalog)
+        with catalog.write() as tx:
+            runs = [new_run(tx, Principal("ana", tenant=tenant), "ingest", {}) for tenant in "aaaabbc"]
+        for run in runs * 2:
+            jobs.defer(run, "ingest")
+        with catalog.reading() as connection:
+            offered = connection.exec_driver_sql(
+                "SELECT args->>'tenant' FROM procrastinate_jobs ORDER BY priority DESC, id"
+            )
+            assert "".join(offered.scalars()) == "abcabaa"
