@@ -12,9 +12,8 @@ class Embedder:
     def __init__(self, files: ModelFiles, runtime: Runtime) -> None:
         self.files = files
         self._runtime = runtime
-        self._tokenizer = files.tokenizer()
         # Chunks are cut to fit, so only a very long question is ever truncated.
-        self._tokenizer.enable_truncation(files.manifest.max_tokens)
+        self._tokenizer = files.tokenizer("longest_first")
 
     def query(self, text: str) -> Matrix:
         return np.asarray(self._embed([self.files.manifest.query_prefix + text])[0])

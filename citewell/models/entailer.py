@@ -25,9 +25,8 @@ class Entailer:
     def __init__(self, files: ModelFiles, runtime: Runtime) -> None:
         self.files = files
         self._runtime = runtime
-        self._tokenizer = files.tokenizer()
         # What is cut from a hypothesis would pass unread.
-        self._tokenizer.enable_truncation(files.manifest.max_tokens, strategy="only_first")
+        self._tokenizer = files.tokenizer("only_first")
         # Keyed by a hash of the pair, so it holds no text and serves only those who bring the text with them.
         self._known: LRUCache[bytes, Entailment] = LRUCache(_REMEMBERED)
         self._lock = threading.Lock()

@@ -1,14 +1,14 @@
-"""Exports a model as int8 ONNX. Runs as a process of its own, so that torch never stays in the server's memory."""
+"""Exports a model as int8 ONNX."""
 
 import hashlib
 import re
-import sys
 import unicodedata
 from collections import Counter
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import onnx
+import onnxruntime
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
@@ -16,6 +16,7 @@ from citewell.core.records import pack
 from citewell.models.files import GRAPH, INPUTS, MANIFEST, TOKENIZER, Manifest, Task
 from citewell.models.network import Network
 
+_WEIGHTS = "weights.bin"
 # English vocabularies hold a few hundred foreign letters, and multilingual ones thousands of pieces a script.
 _PIECES_TO_READ_A_SCRIPT = 1_000
 # DeBERTa's feed-forward activations have outliers that 8 bits cannot hold: with their projection in int8, it finds
@@ -64,7 +65,7 @@ def _finish_first_token_only(network: Network, inputs: tuple[Any, ...]) -> None:
 
 
 def _write_graph(network: Network, inputs: tuple[Any, ...], folder: Path) -> None:
-    full = folder / "full.onnx"
+    full, small = folder / "full.onnx", folder / "small.onnx"
     torch.onnx.export(
         network,
         inputs,
@@ -79,9 +80,21 @@ def _write_graph(network: Network, inputs: tuple[Any, ...], folder: Path) -> Non
     exact = [node.name for node in nodes if _LEFT_EXACT.search(node.name)]
     # The reduced range keeps CPUs without VNNI from overflowing.
     quantize_dynamic(
-        full, folder / GRAPH, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8, nodes_to_exclude=exact
+        full, small, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8, nodes_to_exclude=exact
     )
     full.unlink()
+    _ready_to_load(small, folder / GRAPH)
+    small.unlink()
+
+
+def _ready_to_load(source: Path, target: Path) -> None:
+    """Optimises the graph once, and not at each load. Weights in a file of their own are mapped, and not copied."""
+    options = onnxruntime.SessionOptions()
+    # The next level suits the graph to this processor, and the cache may be copied to another machine.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    options.optimized_model_filepath = str(target)
+    options.add_session_config_entry("session.optimized_model_external_initializers_file_name", _WEIGHTS)
+    onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
 
 
 def _prefixes(name: str, model: Any) -> tuple[str, str]:
@@ -98,11 +111,3 @@ def _scripts(tokenizer: Any, shortest: int) -> tuple[str, ...]:
     words = (piece for piece in pieces if piece[-1:].isalpha() and len(piece.strip()) >= shortest)
     counts = Counter(unicodedata.name(word[-1], "?").split()[0] for word in words)
     return tuple(sorted(script for script, count in counts.items() if count >= _PIECES_TO_READ_A_SCRIPT))
-
-
-if __name__ == "__main__":
-    try:
-        export(sys.argv[1], cast(Task, sys.argv[2]), Path(sys.argv[3]))
-    except Exception as error:
-        print(str(error).strip().partition("\n")[0] or type(error).__name__)
-        raise

@@ -1,29 +1,21 @@
-"""The cache of exported models. Once a model is in it, nothing needs the network."""
+"""An exported model's files. Every parser's process imports this, so it imports little."""
 
-import hashlib
-import os
 import re
-import shutil
-import subprocess
-import sys
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+from weakref import WeakValueDictionary
 
-from filelock import FileLock
 from tokenizers import Tokenizer
 
-from citewell.core.errors import Unavailable
-from citewell.core.log import log
-from citewell.core.records import unpack
-
 Task = Literal["embed", "rerank", "read", "entail"]
+Truncation = Literal["longest_first", "only_first"]
 GRAPH, TOKENIZER, MANIFEST = "model.onnx", "tokenizer.json", "manifest.json"
 INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 
-_EXPORT_VERSION = 1
+_TOKENIZERS: WeakValueDictionary[tuple["ModelFiles", Truncation | None], Tokenizer] = WeakValueDictionary()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,11 +37,16 @@ class ModelFiles:
     folder: Path
     manifest: Manifest
 
-    def tokenizer(self) -> Tokenizer:
-        """A new tokenizer that neither pads nor truncates."""
-        tokenizer = Tokenizer.from_file(str(self.folder / TOKENIZER))
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
+    def tokenizer(self, truncation: Truncation | None = None) -> Tokenizer:
+        """It never pads. It is shared by all in this process, since loading takes up to a second: do not change it."""
+        tokenizer = _TOKENIZERS.get((self, truncation))
+        if tokenizer is None:
+            tokenizer = Tokenizer.from_file(str(self.folder / TOKENIZER))
+            tokenizer.no_padding()
+            tokenizer.no_truncation()
+            if truncation:
+                tokenizer.enable_truncation(self.manifest.max_tokens, strategy=truncation)
+            _TOKENIZERS[self, truncation] = tokenizer
         return tokenizer
 
     def reads(self, text: str) -> bool:
@@ -58,50 +55,3 @@ class ModelFiles:
         scripts = Counter(unicodedata.name(word[-1], "?").split()[0] for word in re.findall(r"[^\W\d_]+", text))
         known = sum(count for script, count in scripts.items() if script in self.manifest.scripts)
         return not scripts or known * 2 > scripts.total()
-
-
-def exported(name: str, task: Task, cache: Path, setting: str) -> ModelFiles:
-    """The model's files, after downloading and exporting it if this is its first use."""
-    source, folder = _place(name, task, cache)
-    if not folder.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
-            if not folder.exists():
-                _export(source, task, folder, setting)
-    return ModelFiles(source, task, folder, unpack(Manifest, (folder / MANIFEST).read_bytes()))
-
-
-def cached(name: str, task: Task, cache: Path) -> ModelFiles | None:
-    return exported(name, task, cache, "") if _place(name, task, cache)[1].exists() else None
-
-
-def _place(name: str, task: Task, cache: Path) -> tuple[str, Path]:
-    """Where the model comes from, and the folder of its export."""
-    local = Path(name).expanduser()
-    source = str(local.resolve()) if local.is_dir() else name
-    stamps = sorted((str(file), file.stat().st_mtime_ns) for file in local.rglob("*")) if local.is_dir() else []
-    digest = hashlib.sha256(repr((source, task, stamps, _EXPORT_VERSION)).encode()).hexdigest()[:12]
-    return source, cache / f"{re.sub(r'[^A-Za-z0-9.-]+', '_', local.name)[:80]}-{digest}"
-
-
-def _export(name: str, task: Task, folder: Path, setting: str) -> None:
-    log.info("Preparing a model for its first use", model=name)
-    draft = Path(f"{folder}.part")
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir()
-    command = [sys.executable, "-P", "-m", "citewell.models.export", name, task, str(draft)]
-    # An export copies the weights many times, and with small pages a third of its time goes to page faults.
-    variables = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ}
-    done = subprocess.run(
-        command, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL, env=variables
-    )
-    if done.returncode != 0:
-        shutil.rmtree(draft)
-        log.debug("The export failed", model=name, output=done.stderr[-4000:])
-        cause = done.stdout.strip().rpartition("\n")[2][:300] or f"the export ended with status {done.returncode}"
-        raise Unavailable(
-            f"The model {name!r} could not be loaded: {cause.rstrip('.')}.",
-            f"Set CITEWELL_{setting.upper()} to a model's hub name or folder. Its first use needs the network.",
-            "model_unavailable",
-        )
-    draft.rename(folder)

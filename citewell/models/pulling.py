@@ -3,7 +3,8 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from citewell.core.settings import OFF, Settings
-from citewell.models.files import ModelFiles, Task, cached, exported
+from citewell.models.cache import cached, exported
+from citewell.models.files import ModelFiles, Task
 
 TASKS: dict[str, Task] = {
     "multilingual_check_model": "entail",

@@ -22,8 +22,7 @@ class Reader:
     def __init__(self, files: ModelFiles, runtime: Runtime) -> None:
         self.files = files
         self._runtime = runtime
-        self._tokenizer = files.tokenizer()
-        self._tokenizer.enable_truncation(files.manifest.max_tokens)
+        self._tokenizer = files.tokenizer("longest_first")
 
     def read(self, question: str, text: str) -> Extract:
         encoding = self._tokenizer.encode(question, text)

@@ -17,8 +17,7 @@ class Reranker:
     def __init__(self, files: ModelFiles, runtime: Runtime) -> None:
         self.files = files
         self._runtime = runtime
-        self._tokenizer = files.tokenizer()
-        self._tokenizer.enable_truncation(files.manifest.max_tokens)
+        self._tokenizer = files.tokenizer("longest_first")
         # Keyed by a hash of the pair, so it holds no text and serves only those who bring the text with them.
         self._known: LRUCache[bytes, float] = LRUCache(_REMEMBERED)
         self._lock = threading.Lock()

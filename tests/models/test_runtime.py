@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from citewell import Unavailable
+from citewell.models.cache import exported
 from citewell.models.embedder import Embedder
 from citewell.models.entailer import Entailer
-from citewell.models.files import exported
 from citewell.models.reader import Reader
 from citewell.models.reranker import Reranker
 from citewell.models.runtime import TorchRuntime
@@ -97,7 +97,9 @@ def test_the_checking_model_judges_as_the_original_does(models):
     premise = "Refunds are paid to the original payment method. A large refund needs the finance manager's approval."
     claims = ["The money goes back the way you paid.", "Refunds are paid in cash.", "The CEO approves large refunds."]
     exported = models.entailer_for(premise)
-    original = Entailer(exported.files, TorchRuntime(exported.files, "cpu"))
+    runtime = TorchRuntime(exported.files, "cpu")
+    runtime._network.float()  # Its weights are published in 16 bits, with which a CPU is slow.
+    original = Entailer(exported.files, runtime)
     ours, theirs = ([model.score(premise, claim).entailed for claim in claims] for model in (exported, original))
     assert ours == pytest.approx(theirs, abs=2.5)
     assert ours[0] > 1 and max(ours[1:]) < -2
