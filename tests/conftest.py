@@ -1,16 +1,21 @@
+import gc
 import os
+from contextlib import closing
 
 import pytest
 from hypothesis import settings
 
 from citewell import Citewell
 from citewell.core.settings import load_settings
+from citewell.ingest.workers import Workers
 from citewell.models.registry import Models
 from tests.chat_server import ChatServer
 from tests.support import EXAMPLES, Company, Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
+# By default, seconds go to looking for garbage among the modules and the collected tests.
+gc.set_threshold(50_000)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -26,8 +31,19 @@ def _apart_from_the_developers_own_data(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("CITEWELL_") and name != "CITEWELL_MODEL_CACHE"]:
             patch.delenv(name)
+        # The workers fill the cores already, and a library's spare threads would spin while they wait for one.
+        patch.setenv("OMP_NUM_THREADS", "1")
         patch.setenv("CITEWELL_HOME", str(tmp_path_factory.mktemp("default-home")))
         patch.setattr("citewell.core.settings.FILE", tmp_path_factory.mktemp("settings") / "citewell.toml")
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _parsers_outlast_a_test(_apart_from_the_developers_own_data):
+    """Idle parsers are shared by data folders, and end when the last of their users closes. This is that user."""
+    settings = load_settings()
+    with pytest.MonkeyPatch.context() as patch, closing(Workers(settings.parse_timeout, settings.parse_memory_mb)):
+        patch.setattr("citewell.ingest.workers._LARGE_IDLE_SECONDS", 30)
         yield
 
 

@@ -9,8 +9,9 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
+from weakref import WeakSet, WeakValueDictionary
 
 import psutil
 
@@ -97,6 +98,20 @@ class _Child:
                 pipe.close()
 
 
+@dataclass
+class _Pool:
+    idle: list[_Child] = field(default_factory=list)
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    users: WeakSet["Workers"] = field(default_factory=WeakSet)
+
+
+_PARSERS: WeakValueDictionary[tuple[int, float, float], _Pool] = WeakValueDictionary()
+"""Data folders that are open in one process, under the same limits, share their idle parsers.
+
+Other children are not shared: a query's keeps tables, under names that hold only within one data folder.
+"""
+
+
 class Workers:
     """Children are started when needed, used again while work lasts, and let go when it stops."""
 
@@ -104,8 +119,10 @@ class Workers:
         self._failures = failures
         self._timeout = timeout
         self._memory_mb = memory_mb
-        self._idle: list[_Child] = []
-        self._lock = threading.Lock()
+        pool = _PARSERS.setdefault((os.getpid(), timeout, memory_mb), _Pool()) if failures is _PARSING else _Pool()
+        self._pool, self._idle, self._lock = pool, pool.idle, pool.lock
+        with self._lock:
+            pool.users.add(self)
         self._warm_up: Callable[[], object] | None = None
         self._warm = 0
 
@@ -134,7 +151,9 @@ class Workers:
     def close(self) -> None:
         with self._lock:
             self._warm_up = None
-        for child in list(self._idle):
+            self._pool.users.discard(self)
+            unwanted = [] if self._pool.users else list(self._idle)
+        for child in unwanted:
             self._retire(child)
 
     def _watch(self, child: _Child, outcome: Future[tuple[str, Any]], check: Callable[[], None]) -> tuple[str, Any]:

@@ -9,7 +9,6 @@ import sys
 import pytest
 
 from citewell import Citewell, Principal
-from citewell.ingest.workers import Workers
 from tests.ingest import crashing
 from tests.support import pdf, texts
 
@@ -18,14 +17,8 @@ ANA, BO = Principal("ana"), Principal("bo")
 
 
 @pytest.fixture
-def restarts(tmp_path, write, monkeypatch, request):
+def restarts(tmp_path, write):
     """Yields the folder, opened again after each kill, and last after a run that was let finish."""
-    # The openings share their parsers' processes, which take longer to start than to do this work.
-    parsers = Workers(600, 4_000)
-    request.addfinalizer(parsers.close)
-    monkeypatch.setattr(parsers, "close", lambda: None)
-    monkeypatch.setattr("citewell.parts.Workers", lambda *_: parsers)
-    monkeypatch.setattr("citewell.ingest.workers._LARGE_IDLE_SECONDS", 30)
     with Citewell(tmp_path / "start", **crashing.SETTINGS) as kb:
         kb.add(write("old.md", OLD), key="refunds", readers=["user:ana"])
     upload, home = write("new.pdf", pdf(NEW)), tmp_path / "home"

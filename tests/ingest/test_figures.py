@@ -210,8 +210,8 @@ def test_figures_that_take_too_long_to_draw_cost_the_document_nothing_else(kb, w
     upload = kb._parts.uploads.accept(ADMIN, io.BytesIO(report(disc("red"))), "pumps.docx", UploadFields())
     while (kb._parts.engine.advance(upload.run_id).checkpoint or {})["stage"] != "figures":
         pass
-    kb._parts.workers.close()
-    with patch.object(kb._parts.workers, "_timeout", 0):
+    # A child that has yet to start is sure to pass the limit.
+    with patch.object(kb._parts.workers, "_idle", []), patch.object(kb._parts.workers, "_timeout", 0):
         kb._parts.engine.advance(upload.run_id)
     assert kb.wait(upload.run_id).status == "succeeded"
     assert "could not be drawn" in warnings(kb, upload)[0].message

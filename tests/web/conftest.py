@@ -8,13 +8,16 @@ from tests.chat_server import ChatServer
 from tests.support import Server
 from tests.web.browsing import CHROMIUM_FLAGS, signed_in
 
+PROGRAMS = "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"
+"""The first is Playwright's own choice, and opens a page at half the cost: it draws no window around it."""
+
 expect.set_options(timeout=30_000)
 
 
 # Playwright keeps an event loop running in this thread, which other tests must not find.
 @pytest.fixture(scope="package")
 def browser():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    program = next(filter(None, map(shutil.which, PROGRAMS)), None)
     if program is None:
         pytest.skip("Chromium is not installed")
     with sync_playwright() as playwright:
