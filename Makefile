@@ -6,6 +6,8 @@ QUESTION = How many days of annual leave do employees get?
 
 BIN = .venv/bin
 PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
+UV = $(BIN)/uv pip install --quiet --python $(BIN)/python
+PACKAGES = --constraint constraints.txt --editable . --group dev
 TORCH = $(shell grep '^torch==' constraints.txt)
 BUILD = $(if $(GPU),gpu,cpu)
 INSTALLED = .venv/installed-$(BUILD)
@@ -38,15 +40,15 @@ $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Citewell needs Python 3.11 or later: make PYTHON=python3.11")'
 	@echo "Installing into .venv. The first time takes a few minutes."
 	@test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	@$(PIP) 'pip>=25.1'
+	@$(PIP) uv
 ifeq ($(BUILD),gpu)
-	@$(PIP) uv && $(BIN)/uv pip install --quiet --python $(BIN)/python --reinstall-package torch --torch-backend auto '$(TORCH)'
+	@$(UV) --reinstall-package torch --torch-backend auto '$(TORCH)'
 else
-	@$(PIP) '$(TORCH)+cpu' 2>/dev/null || \
-		{ $(PIP) uv && $(BIN)/uv pip install --quiet --python $(BIN)/python --torch-backend cpu '$(TORCH)'; }
+	@$(PIP) --no-deps '$(TORCH)+cpu' 2>/dev/null || $(UV) --torch-backend cpu '$(TORCH)'
 endif
-	@$(PIP) --constraint constraints.txt --editable . --group dev
-	@# pip would compile on one core, and also the packages' tests and the hundreds of models that are never loaded.
+	@# uv is several times as fast, but does not read pip's settings, such as a company's own index.
+	@$(UV) $(PACKAGES) || { $(PIP) 'pip>=25.1' && $(PIP) $(PACKAGES); }
+	@# The installers would also compile the packages' tests and the hundreds of models that are never loaded.
 	@$(BIN)/python -m compileall -qq -j 0 -x '/tests?/|/testing/_internal/|/transformers/models/' .venv/lib || true
 	@rm -f .venv/installed-*
 	@touch $@
@@ -54,4 +56,4 @@ endif
 # Pins what is installed now.
 constraints:
 	{ echo '# The versions that Citewell is tested with. `make constraints` writes this file.'; \
-		$(BIN)/python -m pip freeze --exclude-editable | sed 's/+cpu$$//'; } > constraints.txt
+		$(BIN)/python -m pip freeze --exclude-editable --exclude uv | sed 's/+cpu$$//'; } > constraints.txt
