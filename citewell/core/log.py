@@ -7,6 +7,7 @@ import logging
 import sys
 import traceback
 from pathlib import PurePath
+from typing import Any
 
 import structlog
 from structlog.typing import EventDict
@@ -48,9 +49,15 @@ def log_to_stderr(level: str) -> None:
     logging.getLogger("citewell").setLevel(level.upper())
 
 
-log: structlog.stdlib.BoundLogger = structlog.wrap_logger(
+class _Logger(structlog.stdlib.BoundLogger):
+    def exception(self, event: str | None = None, *args: Any, **fields: Any) -> Any:
+        """Not as `logging`'s own, which would add the message again."""
+        return self.error(event, *args, exc_info=True, **fields)
+
+
+log: _Logger = structlog.wrap_logger(
     logging.getLogger("citewell"),
-    wrapper_class=structlog.stdlib.BoundLogger,
+    wrapper_class=_Logger,
     processors=[structlog.stdlib.filter_by_level, _labelled, structlog.processors.LogfmtRenderer(key_order=["event"])],
 )
 logging.getLogger("citewell").addHandler(logging.NullHandler())

@@ -44,4 +44,4 @@ class BacklogRows(Rows):
     def counts(self) -> list[tuple[str, str, int]]:
         """By kind and status."""
         query = sa.select(runs.c.kind, runs.c.status, sa.func.count()).where(runs.c.status.in_((*ACTIVE, "waiting")))
-        return list(self._db.execute(query.group_by(runs.c.kind, runs.c.status)).tuples())
+        return list(self._db.execute(query.group_by(runs.c.kind, runs.c.status)).all())

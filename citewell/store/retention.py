@@ -28,7 +28,7 @@ class RetentionRows(Rows):
         old = self._db.execute(
             sa.select(traces.c.id, traces.c.run_id).where(traces.c.created_at < before).limit(_BATCH)
         )
-        runs_of = dict(old.tuples().all())
+        runs_of = {row.id: row.run_id for row in old}
         self._db.execute(drafts.delete().where(drafts.c.run_id.in_(runs_of.values())))
         self._db.execute(traces.delete().where(traces.c.id.in_(runs_of)))
         return bool(runs_of)
@@ -71,4 +71,4 @@ class RetentionRows(Rows):
         """
         query = sa.select(documents.c.tenant, documents.c.id, versions.c.number).join_from(versions, documents)
         query = query.where(versions.c.in_force_until < before)
-        return list(self._db.execute(query.order_by(versions.c.in_force_from, versions.c.number)).tuples())
+        return list(self._db.execute(query.order_by(versions.c.in_force_from, versions.c.number)).all())

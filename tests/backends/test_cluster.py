@@ -168,7 +168,7 @@ def test_metrics_count_an_answers_life_and_no_log_or_span_has_its_words(cluster,
         'first_token_seconds_count{kind="answer"}',
         'completion_seconds_count{kind="answer",status="succeeded"}',
         'answers_total{status="abstained"}',
-        'degraded_total{code="model_refused"}',
+        'degraded_total{code="chat_model_refused"}',
         'model_tokens_total{direction="output",model="gpt-4o"}',
         'model_dollars_total{model="gpt-4o"}',
     ]
