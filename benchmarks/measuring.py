@@ -1,6 +1,7 @@
 """What the benchmarks share: a real server, and its memory and CPU time with its children's."""
 
 import json
+import math
 import os
 import platform
 import subprocess
@@ -17,6 +18,20 @@ KEY = "benchmark"
 
 def read_jsonl(path):
     return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]
+
+
+def percentile(values, at):
+    return sorted(values)[math.ceil(len(values) * at / 100) - 1]
+
+
+def upload_abstracts(server, records, collection):
+    """As Markdown files of twenty."""
+    uploads = []
+    for first in range(0, len(records), 20):
+        text = "\n\n".join(f"## {record['title']}\n\n{record['text']}" for record in records[first : first + 20])
+        sent = server.http.post("/v1/documents", files={"file": (f"{first}.md", text)}, data={"collection": collection})
+        uploads.append(sent.raise_for_status().json())
+    return uploads
 
 
 def report(figures):

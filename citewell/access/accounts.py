@@ -5,6 +5,7 @@ import hmac
 import secrets
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from datetime import datetime
 
@@ -37,12 +38,12 @@ class Accounts:
                 return None
             return issue_key(tx, named_user(tx, DEFAULT_TENANT, ADMIN.name))[1]
 
-    def identify(self, secret: str) -> tuple[Principal, Key | None]:
+    def identify(self, secret: str, within: Transaction | None = None) -> tuple[Principal, Key | None]:
         """Whose key this is, and the key itself if it has scopes, which the caller has to hold them to."""
         digest = _hash(secret)
         if any(hmac.compare_digest(digest, known) for known in self._admin_hashes):
             return ADMIN, None
-        with self._catalog.read() as tx:
+        with nullcontext(within) if within else self._catalog.read() as tx:
             key, user_id = tx.keys.with_hash(digest) or (None, "")
             user = tx.accounts.user(user_id) if key else None
         is_replaced = user_id == self.admin_id and self._admin_key_is_set and key and key.scopes is None
@@ -52,9 +53,9 @@ class Accounts:
             raise Unauthenticated("This key has expired.", "Make another, or ask an admin for one.", "expired_key")
         return self.principal_of(user), None if key.scopes is None else key
 
-    def authenticate(self, secret: str) -> Principal:
+    def authenticate(self, secret: str, within: Transaction | None = None) -> Principal:
         """For what gives all of a user's rights, as a session does."""
-        principal, key = self.identify(secret)
+        principal, key = self.identify(secret, within)
         if key:
             raise Forbidden("This key is for a program, and cannot sign in.", "Use your own key.", "out_of_scope")
         return principal

@@ -81,7 +81,9 @@ class ModelTraces:
         return found
 
     def _audit(self, principal: Principal, run_id: str, part: str) -> None:
-        entry = AuditEntry(actor=principal.name, action="model_trace", subject=run_id, decision="read", why=part)
+        entry = AuditEntry(
+            actor=principal.name, action="model_trace", subject=run_id, decision="read", why=part, run_id=run_id
+        )
         with self._catalog.write(about=run_id) as tx:
             tx.audit.add(principal.tenant, entry)
 

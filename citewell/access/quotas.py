@@ -73,9 +73,6 @@ class Quotas:
         return self.in_effect(whose, limits)
 
     def count_request(self, principal: Principal) -> None:
-        """The holder of the admin key has no limit, and so can always lift one."""
-        if is_operator(principal):
-            return
         key = (principal.tenant, own_label(principal))
         with self._lock:
             payers = self._known.get(key)

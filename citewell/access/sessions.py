@@ -41,7 +41,7 @@ class Sessions:
     def open_with_key(self, key: str) -> Pass:
         self._accounts.authenticate(key.strip())  # A stranger's attempt must not cost a write.
         with self._catalog.write() as tx:
-            user_id = self._accounts.authenticate(key.strip()).user_id or self._accounts.admin_id
+            user_id = self._accounts.authenticate(key.strip(), tx).user_id or self._accounts.admin_id
             return self._open(tx, user_id, "key", self._lifetime)
 
     def open_signed_on(self, user_id: str, lifetime: timedelta) -> Pass:

@@ -23,12 +23,16 @@ class SignOn:
         self._accounts = accounts
         self._settings = settings
 
-    def principal(self, claims: Json) -> Principal:
+    def principal(self, claims: Json, *, is_bearer: bool = False) -> Principal:
         """The claims have been checked. A disabled user stays out, whatever they say."""
-        tenant, subject = self._tenant(claims), digest_of(f"{claims['iss']} {claims['sub']}")
-        issued = int(claims.get("iat", 0))
+        tenant, subject, issued = self._tenant(claims), self._subject(claims), int(claims.get("iat", 0))
         with self._catalog.read() as tx:
             known = tx.accounts.user_known_as(tenant, subject)
+        # Many providers leave groups out of access tokens. Those of a sign-on then hold for as long as its session.
+        is_silent = is_bearer and _claim(claims, self._settings.oidc_groups_claim) is None
+        if known and is_silent and issued < known[1] + self._settings.oidc_session_hours * 3_600:
+            return self._accounts.principal_of(known[0])
+        self._require(claims)
         if known and (issued < known[1] or (issued == known[1] and self._as_claimed(known[0], claims) == known[0])):
             return self._accounts.principal_of(known[0])
         with self._catalog.write() as tx:
@@ -41,6 +45,15 @@ class SignOn:
                 decision = "linked" if asserted is None else "changed"
                 tx.audit.note(Principal(_PROVIDER, tenant=tenant), "user", user.name, decision, standing(user))
             return self._accounts.principal_of(user)
+
+    def unlink(self, by: Principal, name: str) -> User:
+        """For a person whose account at the provider was made anew."""
+        with self._catalog.write() as tx:
+            user = self._accounts.within_reach(tx, by, name, "unlink users")
+            tx.accounts.unlink(user.id)
+            tx.sessions.remove_all(user.id)
+            tx.audit.note(by, "user", user.name, "unlinked")
+        return user
 
     def _newcomer(self, tx: Transaction, tenant: str, claims: Json) -> User:
         """One whom an admin has added under the same name is that user."""
@@ -55,17 +68,30 @@ class SignOn:
         if not tx.accounts.has_tenant(tenant):
             raise _refused(f"There is no tenant {tenant[:60]!r}.", "no_tenant")
         name = checked_name(name, "a user's name")
-        return tx.accounts.user_named(tenant, name) or tx.accounts.add_user(tenant, name, [], "member")
+        user = tx.accounts.user_named(tenant, name)
+        is_verified = claim == "email" and claims.get("email_verified") in (True, "true")
+        if user and not (is_verified or self._settings.oidc_link == "always"):
+            raise _refused(f"There is a user {name!r}, and the provider does not vouch that it is you.", "name_taken")
+        return user or tx.accounts.add_user(tenant, name, [], "member")
+
+    def _require(self, claims: Json) -> None:
+        claim, _, wanted = (self._settings.oidc_required_claim or "").partition("=")
+        if claim and fold(wanted.strip().removeprefix("/")) not in map(fold, _names(_claim(claims, claim.strip()))):
+            raise _refused(f"Your claim `{claim.strip()}` does not have what this server requires.", "not_admitted")
+
+    def _subject(self, claims: Json) -> str:
+        """The provider, and the person there."""
+        claim = self._settings.oidc_subject_claim
+        if not isinstance(person := _claim(claims, claim), str | int):
+            raise _refused(f"The provider gave no claim `{claim}` to know you by.", "no_name")
+        return f"{digest_of(claims['iss'] + claim)[:16]}:{digest_of(str(person))}"
 
     def _as_claimed(self, user: User, claims: Json) -> User:
         """A missing claim means no groups: providers leave out an empty one."""
         claim, admins = self._settings.oidc_groups_claim, self._settings.oidc_admin_group
         if claim in claims.get("_claim_names", ()):
             raise _refused("You are in more groups than the provider puts in a token.", "too_many_groups")
-        given = _claim(claims, claim) or []
-        # Keycloak writes a group as its path.
-        names = (str(each).removeprefix("/") for each in (given if isinstance(given, list) else [given]))
-        groups = checked_groups(sorted(name for name in names if name.strip()))
+        groups = checked_groups(_names(_claim(claims, claim)))
         if admins is None:
             return replace(user, groups=groups)
         is_admin = fold(admins.removeprefix("/")) in map(fold, groups)
@@ -84,6 +110,12 @@ def _claim(claims: Json, name: str) -> Any:
     if name in claims:
         return claims[name]
     return reduce(lambda within, key: within.get(key) if isinstance(within, dict) else None, name.split("."), claims)  # type: ignore[arg-type, return-value]
+
+
+def _names(given: Any) -> list[str]:
+    # Keycloak writes a group as its path.
+    names = (str(each).removeprefix("/") for each in (given if isinstance(given, list) else [given or ""]))
+    return sorted(name for name in names if name.strip())
 
 
 def _refused(cause: str, code: str) -> Forbidden:

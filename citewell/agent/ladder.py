@@ -6,7 +6,7 @@ from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
-from citewell.agent.ledger import Ledger, rough_tokens
+from citewell.agent.ledger import Ledger
 from citewell.context.prompts import Prompt
 from citewell.core.errors import Unavailable
 from citewell.core.queues import FULL, Queue
@@ -122,7 +122,7 @@ class Calls:
         """Raises OutOfBudget for one of the loop's `steps`. To any other call, a spent budget is a model's failure."""
         seconds, amounts = (
             self._deadline - time.monotonic(),
-            {"steps": steps, "tokens": rough_tokens(request) + request.max_tokens},
+            {"steps": steps, "tokens": _size(request) + request.max_tokens},
         )
         try:
             with self.meter.reserve(amounts, seconds) if self.meter else nullcontext(Reservation(seconds)) as held:
@@ -156,6 +156,12 @@ class Calls:
         call.input_tokens, call.output_tokens = reply.usage.input_tokens, reply.usage.output_tokens
         call.dollars, held.used = reply.usage.dollars, _cost(reply.usage)
         return reply
+
+
+def _size(request: ChatRequest) -> int:
+    """Its tokens, roughly."""
+    turns = ((turn.text, turn.calls, [reply.text for reply in turn.replies]) for turn in request.turns)
+    return len(f"{request.rules}{request.tools}{list(turns)}".encode()) // 3
 
 
 def _cost(usage: Usage | None) -> dict[str, float]:

@@ -65,8 +65,7 @@ class Ledger:
 
     @contextmanager
     def entry(self, model: ChatModel, request: ChatRequest, tenant: str, prompt: str) -> Iterator[Entry]:
-        # A call that is cancelled reports nothing, and is still paid for.
-        usage: Usage | None = Usage(input_tokens=rough_tokens(request), output_tokens=0, cached_tokens=0, dollars=0.0)
+        usage: Usage | None = None
         entry, failure = Entry(), "cancelled"
         try:
             with telemetry.span("chat model", model=model.name, prompt=prompt):
@@ -75,6 +74,10 @@ class Ledger:
             usage, failure = entry.reply.usage, "" if entry.reply.whole else "cut_off"
         except ChatFailure as failed:
             usage, failure = failed.usage, failed.kind
+            raise
+        except Exception:
+            # A call that is cancelled reports nothing, and is still paid for.
+            usage = model.estimate(request, entry.heard)
             raise
         finally:
             with self._catalog.write(about=origin().run_id) as tx:
@@ -97,11 +100,6 @@ def versions_in_use(settings: Settings, models: Models) -> dict[str, str]:
         "index": f"parser {PARSER_VERSION}, analyzer {analyzer.VERSION}, vectors {models.embedding_stamp() or 'none'}",
         "policy": f"{settings.profile}-{digest_of(repr(policy))[:8]}",
     }
-
-
-def rough_tokens(request: ChatRequest) -> int:
-    turns = ((turn.text, turn.calls, [reply.text for reply in turn.replies]) for turn in request.turns)
-    return len(f"{request.rules}{request.tools}{list(turns)}".encode()) // 3
 
 
 def _count(model: str, usage: Usage) -> None:

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import StreamingResponse
 
-from citewell.core.errors import CitewellError, TimedOut
+from citewell.core.errors import CitewellError, Outage, TimedOut
 from citewell.core.principal import Principal
 from citewell.core.records import load
 from citewell.core.results import Answer
@@ -17,6 +17,7 @@ from citewell.parts import Parts
 
 HEARTBEAT = ": waiting\n\n"
 _HEARTBEAT_SECONDS = 15.0
+_PAUSE_IN_OUTAGE = 1.0
 
 
 @contextmanager
@@ -48,16 +49,21 @@ async def answer_of(app: Parts, caller: Principal, run_id: str) -> Answer:
 async def _ended(app: Parts, caller: Principal, run_id: str, timeout: float) -> Run:
     deadline = asyncio.get_running_loop().time() + timeout
     with _moves(app, run_id) as wait:
-        while (
-            run := await run_in_threadpool(lambda: app.runs.get(app.accounts.current(caller), run_id))
-        ).status not in ENDED:
-            if not await wait(deadline - asyncio.get_running_loop().time()):
+        while True:
+            patience = timeout
+            try:
+                run = await run_in_threadpool(lambda: app.runs.get(app.accounts.current(caller), run_id))
+                if run.status in ENDED:
+                    return run
+            except Outage:
+                patience = _PAUSE_IN_OUTAGE
+            left = deadline - asyncio.get_running_loop().time()
+            if not await wait(min(left, patience)) and left <= patience:
                 raise TimedOut(
                     f"The answer took more than {timeout:g} seconds.",
                     f"It is still being made: fetch it from /v1/runs/{run_id}.",
                     run_id=run_id,
                 )
-    return run
 
 
 async def events(app: Parts, caller: Principal, run_id: str, after: int) -> AsyncGenerator[Event | None]:

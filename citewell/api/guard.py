@@ -10,17 +10,21 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from citewell.access.policy import is_operator
 from citewell.api import cookies
 from citewell.api.pages import is_mistyped, is_page, shell_page
 from citewell.api.problems import problem_response
-from citewell.api.scopes import out_of_scope, require_scope
-from citewell.core import limits
+from citewell.api.scopes import require_scope
+from citewell.core import keys, limits
 from citewell.core.errors import CitewellError, TooLarge, Unauthenticated
 from citewell.core.keys import Key
+from citewell.core.origin import working_for
 from citewell.core.principal import Principal
 from citewell.parts import Parts
 from citewell.store.files import too_large
 
+WITHIN_A_REQUEST = "citewell.within_a_request"
+"""Set in the scope of a call that this process makes for a request that has been counted."""
 _OPEN = ("/readyz", "/openapi.json")
 _UPLOADS = ("/v1/documents", "/v1/documents/batch")
 _ACTING = ("citewell-tenant", "citewell-user")
@@ -68,7 +72,8 @@ class Guard:
             return message
 
         try:
-            await self._app(scope, counted, self._sending(request, send))
+            with working_for(means=getattr(request.state, "means", None)):
+                await self._app(scope, counted, self._sending(request, send))
         except* _Lapsed:
             await send({"type": "http.response.body"})
         return None
@@ -94,13 +99,18 @@ class Guard:
     def _admit(self, request: HTTPConnection) -> tuple[Principal, Key | None]:
         parts, method, path = self._parts, request.scope["method"], request.scope["path"]
         signed_in, key = self._identify(request)
-        parts.quotas.count_request(signed_in)
+        # The admin key itself has no limit, and so can always lift one.
+        is_free = request.scope.get(WITHIN_A_REQUEST) or (method, path) == ("DELETE", "/v1/session")
+        if (key or not is_operator(signed_in)) and not is_free:
+            parts.quotas.count_request(signed_in)
         tenant, user = (unquote(request.headers[name]) if name in request.headers else None for name in _ACTING)
         principal = parts.accounts.acting(signed_in, tenant=tenant, user=user)
-        if key and principal != signed_in and "admin" not in (key.scopes or ()):
-            raise out_of_scope("admin")
+        if principal != signed_in:
+            keys.require(key, "admin")
+            request.state.means = "by the admin key"
         if key:
             require_scope(parts.keys, key, method, path)
+            request.state.means = f"with {key.id}"
         if method == "POST" and (path in _UPLOADS or path.endswith("/retry")):
             parts.uploads.require_room(principal.tenant)
         return principal, key
@@ -116,7 +126,7 @@ class Guard:
         if scheme.lower() != "bearer" or not secret:
             raise Unauthenticated("This request has no key.", "Send the header `Authorization: Bearer KEY`.")
         if parts.provider and secret.strip().startswith("eyJ") and secret.count(".") == 2:
-            return parts.sign_on.principal(parts.provider.bearer(secret.strip())), None
+            return parts.sign_on.principal(parts.provider.bearer(secret.strip()), is_bearer=True), None
         return parts.accounts.identify(secret.strip())
 
     def _limit(self, scope: Scope) -> tuple[int, TooLarge]:

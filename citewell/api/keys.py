@@ -6,7 +6,8 @@ from datetime import datetime
 from fastapi import APIRouter
 
 from citewell.api.bodies import Body
-from citewell.api.guard import App, Caller
+from citewell.api.guard import App, Caller, ScopedKey
+from citewell.core.errors import Forbidden
 from citewell.core.keys import Key, KeyScope
 from citewell.runs.wakeups import EVERY_RUN
 
@@ -34,8 +35,10 @@ class KeyList:
 
 
 @router.post("", status_code=201)
-def add_key(body: WantedKey, app: App, caller: Caller) -> KeyWithSecret:
+def add_key(body: WantedKey, app: App, caller: Caller, by: ScopedKey) -> KeyWithSecret:
     """Makes a key that may do only what its scopes allow. Its secret is shown only here."""
+    if by:
+        raise Forbidden("A key with scopes cannot make another.", "Use your own key, or sign in.", "out_of_scope")
     key, secret = app.keys.add(caller, body.user, body.name, body.scopes, body.expires_at)
     return KeyWithSecret(**vars(key), api_key=secret)
 

@@ -11,7 +11,7 @@ from citewell.api.problems import problem_response
 from citewell.core import metrics, telemetry
 from citewell.core.errors import CitewellError
 from citewell.core.log import log
-from citewell.core.origin import origin, working_for
+from citewell.core.origin import Origin, working_for
 from citewell.core.records import new_id
 
 HEADER = "X-Request-ID"
@@ -27,9 +27,7 @@ class Observing:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         headers, started, status = Headers(scope=scope), time.perf_counter(), 0
-        # An MCP tool's call is part of the request that is under way.
-        request_id = headers[HEADER] if _AN_ID.fullmatch(headers.get(HEADER, "")) else origin().request_id
-        request_id = request_id or new_id("req")
+        request_id = headers[HEADER] if _AN_ID.fullmatch(headers.get(HEADER, "")) else new_id("req")
 
         async def labelled(message: Message) -> None:
             nonlocal status
@@ -43,7 +41,8 @@ class Observing:
                 span.set_status(StatusCode.ERROR if status >= 500 else StatusCode.UNSET)
             await send(message)
 
-        with working_for(request_id=request_id), telemetry.span("request", headers) as span:
+        # A connection's next request may start in the context of its last.
+        with working_for(**vars(Origin(request_id))), telemetry.span("request", headers) as span:
             try:
                 await self._app(scope, receive, labelled)
             except Exception as error:

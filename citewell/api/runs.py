@@ -11,7 +11,9 @@ from starlette.concurrency import run_in_threadpool
 
 from citewell.api.bodies import Limit, Serial
 from citewell.api.following import event_stream, events, server_sent
-from citewell.api.guard import App, Caller
+from citewell.api.guard import App, Caller, ScopedKey
+from citewell.core import keys
+from citewell.core.principal import own_label
 from citewell.core.runs import ACTIVE, Event, Run, RunStatus, RunSummary
 from citewell.core.trace import Trace
 
@@ -34,6 +36,7 @@ class RunList:
 def list_runs(
     app: App,
     caller: Caller,
+    by: ScopedKey,
     kind: Annotated[list[str] | None, Query(max_length=20)] = None,
     status: Annotated[list[RunStatus] | None, Query(max_length=20)] = None,
     everyone: bool = False,
@@ -41,6 +44,8 @@ def list_runs(
     limit: Limit = 100,
 ) -> RunList:
     """The caller's own, the newest first. An admin may ask for `everyone`'s."""
+    if everyone:
+        keys.require(by, "admin")
     found = app.runs.listed(caller, kind or (), status or (), cursor, limit + 1, everyone=everyone)
     return RunList([run for _, run in found[:limit]], str(found[limit - 1][0]) if len(found) > limit else None)
 
@@ -52,8 +57,10 @@ def get_run(run_id: str, app: App, caller: Caller) -> Run:
 
 
 @router.post("/runs/{run_id}/cancel")
-def cancel_run(run_id: str, app: App, caller: Caller) -> Run:
+def cancel_run(run_id: str, app: App, caller: Caller, by: ScopedKey) -> Run:
     """Stops a run. One that has ended stays as it is."""
+    if by and (run := app.engine.row(app.runs.get(caller, run_id).id)) and run.owner != own_label(caller):
+        keys.require(by, "admin")
     return app.runs.cancel(caller, run_id)
 
 

@@ -3,15 +3,16 @@
 import re
 
 from citewell.access.keys import Keys
-from citewell.core.errors import Forbidden, NotFound
-from citewell.core.keys import Key, KeyScope
+from citewell.core.errors import NotFound
+from citewell.core.keys import Key, KeyScope, out_of_scope
 
 _ANY_KEY = r"GET /v1/session"
 _OPENED_BY: dict[KeyScope, str] = {
-    "read": r"""POST /v1/(search|sql) | GET /v1/(documents|collections|tables|suggestions|traces)(/.*)? | \w+ /mcp""",
+    "read": r"""POST /v1/(search|sql) | GET /v1/(documents|collections|tables|suggestions)(/.*)?
+        | GET /v1/traces/.+ | \w+ /mcp""",
     "ask": r"""POST /v1/(answers|runs|chat/completions) | \w+ /v1/conversations(/.*)? | \w+ /mcp
         | GET /v1/runs(/[^/]+(/events|/charts/.*)?)? | POST /v1/runs/[^/]+/cancel | (PUT|DELETE) /v1/runs/[^/]+/feedback
-        | GET /v1/(models|reports|templates|traces|suggestions)(/.*)?""",
+        | GET /v1/(models|reports|templates|suggestions)(/.*)? | GET /v1/traces/.+""",
     "upload": r"POST /v1/documents(/batch)?",
     "write": r"""(PATCH|DELETE) /v1/documents/.* | POST /v1/documents/.*/retry | GET /v1/readers
         | (POST|DELETE) /v1/reports/.* | \w+ /v1/approvals(/.*)? | GET /v1/(operations|destinations)""",
@@ -27,17 +28,13 @@ def require_scope(keys: Keys, key: Key, method: str, path: str) -> None:
     if any(_opens(routes, request) for routes in (_ANY_KEY, *(_OPENED_BY[scope] for scope in scopes))):
         return
     if "upload" in scopes and (run := _OWN_RUN.fullmatch(request)):
-        if not keys.uploaded(key, run[1] or run[2]):
-            raise NotFound("There is no such run.", "This key can follow only its own uploads.")
+        if not keys.uploaded(key, run[1] or run[2], started=method == "POST"):
+            raise NotFound("There is no such run.", "This key can follow and cancel only its own uploads.")
     elif "upload" in scopes and (version := _OWN_VERSION.fullmatch(request)):
-        if not keys.uploaded_version(key, version[1], int(version[2])):
+        if not keys.started_version(key, version[1], int(version[2])):
             raise NotFound("There is no such version.", "This key can retry only its own uploads.")
     else:
         raise out_of_scope(next((scope for scope, routes in _OPENED_BY.items() if _opens(routes, request)), "admin"))
-
-
-def out_of_scope(needed: KeyScope) -> Forbidden:
-    return Forbidden("This key's scopes do not allow that.", f"Use a key with the scope `{needed}`.", "out_of_scope")
 
 
 def _opens(routes: str, request: str) -> bool:

@@ -45,13 +45,13 @@ def start_sign_on(request: Request, app: App, page: Annotated[str, Query(alias="
     provider, own = _provider(app), cookies.public_url(request)
     from citewell.access.provider import Attempt
 
-    attempt = Attempt()
+    attempt, page = Attempt(), _own_page(page)
     try:
         response = RedirectResponse(provider.address(attempt, f"{own}{_PATH}/callback"), 303)
     except CitewellError as error:
-        return _refused(error)
+        return _refused(error, page)
     # Lax, since the way back starts on another site.
-    kept = "|".join((*astuple(attempt), quote(page if _OWN_PAGE.fullmatch(page) else "/", safe="")))
+    kept = "|".join((*astuple(attempt), quote(page, safe="")))
     response.set_cookie(_COOKIE, kept, _SECONDS, path=_PATH, secure=cookies.is_secure(request), httponly=True)
     return response
 
@@ -63,6 +63,7 @@ def finish_sign_on(request: Request, app: App, code: str = "", state: str = "") 
     from citewell.access.provider import Attempt
 
     *secrets, page = request.cookies.get(_COOKIE, "").split("|")
+    page = _own_page(unquote(page))
     try:
         if len(secrets) != 3 or not hmac.compare_digest(secrets[0].encode(), state.encode(errors="replace")):
             raise Unauthenticated("This browser did not start that sign-on, or took too long.", "", "stale_sign_on")
@@ -72,8 +73,8 @@ def finish_sign_on(request: Request, app: App, code: str = "", state: str = "") 
         user_id = app.sign_on.principal(claims).user_id or ""
         opened = app.sessions.open_signed_on(user_id, timedelta(hours=app.settings.oidc_session_hours))
     except CitewellError as error:
-        return _refused(error)
-    response = RedirectResponse(unquote(page) if _OWN_PAGE.fullmatch(unquote(page)) else "/", 303)
+        return _refused(error, page)
+    response = RedirectResponse(page, 303)
     response.delete_cookie(_COOKIE, path=_PATH)
     cookies.set_session(request, response, opened)
     return response
@@ -85,7 +86,11 @@ def _provider(app: Parts) -> "Provider":
     return app.provider
 
 
-def _refused(error: CitewellError) -> RedirectResponse:
+def _own_page(page: str) -> str:
+    return page if _OWN_PAGE.fullmatch(page) else "/"
+
+
+def _refused(error: CitewellError, page: str) -> RedirectResponse:
     """The page is given only the code: anyone can write such an address, and must not choose its words."""
     log.warning("A sign-on failed", code=error.code, cause=error.message)
-    return RedirectResponse(f"/#sign_on={error.code}", 303)
+    return RedirectResponse(f"{page.partition('#')[0]}#sign_on={error.code}", 303)

@@ -9,7 +9,7 @@ from citewell.api.bodies import Body
 from citewell.api.guard import App, Caller, ScopedKey
 from citewell.core.dates import to_date
 from citewell.core.documents import FileOutcome, Upload, UploadFields
-from citewell.core.errors import InvalidInput, OverLimit
+from citewell.core.errors import InvalidInput, OverLimit, Unavailable
 from citewell.core.keys import Key
 from citewell.core.principal import Principal
 from citewell.parts import Parts
@@ -47,7 +47,7 @@ def upload(
     form: Annotated[OneFile, Form(media_type="multipart/form-data")], app: App, caller: Caller, by: ScopedKey
 ) -> Upload:
     """Adds a file, or a new version under the same key. Its run succeeds when the full build is live."""
-    return _started(app, by, _accept(app, caller, form.file, form.key, form))
+    return _accept(app, caller, by, form.file, form.key, form)
 
 
 @router.post("/batch", status_code=202)
@@ -61,9 +61,9 @@ def upload_batch(
         try:
             if any(earlier.key == name and earlier.upload for earlier in outcomes):
                 raise InvalidInput(f"The batch has two files named {name}.", "Send each with its folder in its name.")
-            accepted = _started(app, by, _accept(app, caller, file, name, form))
-            outcomes.append(FileOutcome(path=name, key=name, upload=accepted))
-        except (InvalidInput, OverLimit) as error:
+            app.uploads.require_room(caller.tenant)
+            outcomes.append(FileOutcome(path=name, key=name, upload=_accept(app, caller, by, file, name, form)))
+        except (InvalidInput, OverLimit, Unavailable) as error:
             outcomes.append(FileOutcome(path=name, key=name, error=error.problem()))
     return Batch(outcomes)
 
@@ -71,17 +71,12 @@ def upload_batch(
 @router.post("/{document_id}/versions/{number}/retry", status_code=202)
 def retry(document_id: str, number: int, app: App, caller: Caller, by: ScopedKey) -> Upload:
     """Builds a failed or cancelled version again, from the stored file."""
-    return _started(app, by, app.library.retry(caller, document_id, number))
-
-
-def _started(app: Parts, key: Key | None, accepted: Upload) -> Upload:
-    if key:
-        app.keys.note_upload(key, accepted.run_id)
+    accepted = app.library.retry(caller, document_id, number, by)
     app.runs.dispatch(accepted.run_id)
     return accepted
 
 
-def _accept(app: Parts, caller: Principal, file: UploadFile, key: str | None, form: _Fields) -> Upload:
+def _accept(app: Parts, caller: Principal, by: Key | None, file: UploadFile, key: str | None, form: _Fields) -> Upload:
     fields = UploadFields(
         key=key,
         collection=form.collection,
@@ -91,6 +86,14 @@ def _accept(app: Parts, caller: Principal, file: UploadFile, key: str | None, fo
         authority=form.authority,
         origin=form.origin,
     )
-    return app.uploads.accept(
-        caller, file.file, file.filename or "", fields, default_readers=form.default_readers, password=form.password
+    accepted = app.uploads.accept(
+        caller,
+        file.file,
+        file.filename or "",
+        fields,
+        default_readers=form.default_readers,
+        password=form.password,
+        by=by,
     )
+    app.runs.dispatch(accepted.run_id)
+    return accepted

@@ -131,6 +131,12 @@ def erase_user(name: str, app: App, caller: Caller) -> Erased:
     return app.leavers.erase(caller, name)
 
 
+@router.delete("/users/{name}/sign-on")
+def unlink_user(name: str, app: App, caller: Caller) -> User:
+    """Forgets who the user is to the sign-on provider, so that the next to sign on under their name is them."""
+    return app.sign_on.unlink(caller, name)
+
+
 @router.post("/users/{name}/key")
 def replace_key(name: str, app: App, caller: Caller) -> NewKey:
     """Gives the user a new key. All their others stop working, and their sessions end."""

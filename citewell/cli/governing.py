@@ -55,7 +55,7 @@ def audit(
                 found["fault"]
                 or f"All {found['entries']:,} entries are intact. The head is {found['head'] or 'empty'}."
             )
-            print_json(found) if as_json else out.print(plain(said))
+            print_json(found) if as_json else out.print(plain(f"{said} {found['trimmed'] or ''}".strip()))
             raise Exit(int(not found["intact"]))
         if export:
             sys.stdout.buffer.writelines(client.export_audit(filters | {"format": export}))

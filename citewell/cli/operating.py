@@ -16,7 +16,13 @@ models = Typer(no_args_is_help=True, help="Prepare the local models.", rich_mark
 
 _OF_SETTINGS = ("models", "chat_model", "mail", "sign_on")
 """The checks that mean something without a data folder."""
-_CHECKS = {"bad_setting": "settings", "outage": "services", "unavailable": "services", "files_not_shared": "files"}
+_CHECKS = {
+    "bad_setting": "settings",
+    "outage": "services",
+    "unavailable": "services",
+    "files_not_shared": "files",
+    "index_not_shared": "index",
+}
 _STYLES = {"ok": "green", "warning": "yellow", "fault": "red"}
 
 
@@ -52,7 +58,7 @@ def restore(file: Annotated[Path, Argument(help="A file that `backup` made.")], 
 
 
 def move(as_json: AsJson = False) -> None:
-    """Move the data folder's installation to DATABASE_URL, FILES_URL and INDEX_URL. Stop its server first."""
+    """Move the installation to DATABASE_URL, FILES_URL and INDEX_URL, or just its index. Stop its processes first."""
     from citewell.cli.console import out, plain, print_json, working
     from citewell.core.records import dump
     from citewell.core.settings import load_settings
@@ -62,7 +68,7 @@ def move(as_json: AsJson = False) -> None:
     with working("Moving"):
         done = moving.move(load_settings())
     said = f"Moved {done.rows:,} rows, and indexed {done.passages:,} passages. Start `citewell serve` and a worker."
-    print_json(dump(done)) if as_json else out.print(plain(said))
+    print_json(dump(done)) if as_json else out.print(plain(f"{said} Once all is well, delete {done.left}."))
 
 
 def doctor(as_json: AsJson = False) -> None:

@@ -45,6 +45,8 @@ class Verification:
     head: str
     """The newest entry's hash. Kept elsewhere, it shows later that nothing up to that entry was rewritten."""
     fault: str | None = None
+    trimmed: str | None = None
+    """What retention last removed, and when. It has to fit `AUDIT_DAYS`."""
 
 
 def chained(before: str, entry: AuditEntry) -> str:

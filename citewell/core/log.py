@@ -15,6 +15,9 @@ from structlog.typing import EventDict
 from citewell.core.errors import CitewellError
 from citewell.core.origin import origin
 
+_ALWAYS = "citewell.audit"
+"""A server writes its lines at any level."""
+
 
 def without_message(error: BaseException) -> str:
     """Its kind and the places that it passed, and those of its causes."""
@@ -37,7 +40,8 @@ class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         """Another library's message is written without the values that it would fill in."""
         error = f" {without_message(record.exc_info[1])}" if record.exc_info and record.exc_info[1] else ""
-        said = record.getMessage() if record.name == "citewell" else f"{record.name}: {record.msg}".splitlines()[0]
+        is_ours = record.name in ("citewell", _ALWAYS)
+        said = record.getMessage() if is_ours else f"{record.name}: {record.msg}".splitlines()[0]
         return f"{self.formatTime(record)} {record.levelname} {said}{error}"
 
 
@@ -47,6 +51,7 @@ def log_to_stderr(level: str) -> None:
     handler.setFormatter(_Formatter())
     logging.basicConfig(handlers=[handler])
     logging.getLogger("citewell").setLevel(level.upper())
+    logging.getLogger(_ALWAYS).setLevel(logging.INFO)
 
 
 class _Logger(structlog.stdlib.BoundLogger):
@@ -55,9 +60,15 @@ class _Logger(structlog.stdlib.BoundLogger):
         return self.error(event, *args, exc_info=True, **fields)
 
 
-log: _Logger = structlog.wrap_logger(
-    logging.getLogger("citewell"),
-    wrapper_class=_Logger,
-    processors=[structlog.stdlib.filter_by_level, _labelled, structlog.processors.LogfmtRenderer(key_order=["event"])],
-)
+def _logger(name: str) -> _Logger:
+    renderer = structlog.processors.LogfmtRenderer(key_order=["event"])
+    made: _Logger = structlog.wrap_logger(
+        logging.getLogger(name),
+        wrapper_class=_Logger,
+        processors=[structlog.stdlib.filter_by_level, _labelled, renderer],
+    )
+    return made
+
+
+log, always = _logger("citewell"), _logger(_ALWAYS)
 logging.getLogger("citewell").addHandler(logging.NullHandler())

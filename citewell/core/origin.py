@@ -12,6 +12,8 @@ class Origin:
     tenant: str = ""
     owner: str = ""
     run_id: str | None = None
+    means: str | None = None
+    """How the caller came to act as this user, if not as themselves."""
 
 
 _CURRENT = ContextVar("origin", default=Origin())  # noqa: B039

@@ -143,6 +143,14 @@ class Settings(BaseSettings):
     oidc_name_claim: str = Field("email", description="The claim that names a user.")
     oidc_groups_claim: str = Field("groups", description="The claim with their groups, such as `realm_access.roles`.")
     oidc_admin_group: str | None = Field(None, description="The group whose members are admins.")
+    oidc_required_claim: str | None = Field(
+        None, pattern=r"^[^=]+=.+", description="What everyone must have, such as `groups=staff` or `hd=example.com`."
+    )
+    oidc_subject_claim: str = Field("sub", description="The claim that is the same in all of a person's tokens.")
+    oidc_link: Literal["verified", "always"] = Field(
+        "verified", description="When a newcomer is the existing user of their name: with a verified e-mail, or always."
+    )
+    oidc_key_days: float = Field(90.0, gt=0, le=_AGES, description="The longest life of a signed-on user's key.")
     oidc_session_hours: float = Field(12.0, gt=0, le=9_600, description="How long a sign-on lasts.")
     oidc_tenant_claim: str | None = Field(None, description="The claim that names their tenant, if not the default.")
 

@@ -56,7 +56,8 @@ def export_to(url: str, role: str) -> Callable[[], None]:
 
 
 def _context(parent: Carrier | None) -> Context | None:
-    return _W3C.extract(parent) if parent and "traceparent" in parent else None
+    """A carrier with no `traceparent` starts a trace. Without a carrier, the span is the current one's child."""
+    return None if parent is None else _W3C.extract(parent, Context())
 
 
 def _named(attributes: Mapping[str, str | float]) -> dict[str, str | float]:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from citewell.access.policy import require_admin
 from citewell.core.audit import TRIMMED, AuditEntry, AuditSearch, Verification, chained
-from citewell.core.log import log
+from citewell.core.log import always
 from citewell.core.principal import Principal
 from citewell.core.records import dump
 from citewell.store.catalog import Catalog, Transaction
@@ -48,7 +48,8 @@ class AuditLog:
         with self._catalog.read() as tx:
             heads = {tenant: tx.audit.head(tenant) for tenant in tx.accounts.tenants()}
         for tenant, head in heads.items() - self._announced.items():
-            log.info("The audit log's head", tenant=tenant, head=head)
+            if head:
+                always.info("The audit log's head", tenant=tenant, head=head)
         self._announced = heads
 
     def _pages(self, tenant: str, wanted: AuditSearch, format: ExportFormat) -> Iterator[str]:
@@ -71,7 +72,7 @@ class AuditLog:
 def verified(tx: Transaction, tenant: str, earlier_head: str | None = None) -> Verification:
     trims = tx.audit.latest(tenant, AuditSearch(action=TRIMMED[0]), 0, 1)
     before, count, after, fault = trims[0].digest if trims else "", 0, 0, None
-    is_found = not earlier_head or earlier_head == before
+    is_found = not earlier_head
     while not fault and (page := tx.audit.following(tenant, AuditSearch(), after, _PAGE)):
         for entry in page:
             if chained(before, entry) != entry.hash:
@@ -82,7 +83,8 @@ def verified(tx: Transaction, tenant: str, earlier_head: str | None = None) -> V
         fault = "The newest entries were removed."
     if not fault and not is_found:
         fault = "No entry has the hash that was given: the log was rewritten, or that entry has passed its retention."
-    return Verification(intact=fault is None, entries=count, head=before, fault=fault)
+    trimmed = f"Entries from {trims[0].why} were removed on {trims[0].created_at:%Y-%m-%d}." if trims else None
+    return Verification(intact=fault is None, entries=count, head=before, fault=fault, trimmed=trimmed)
 
 
 def _as_text(value: object) -> object:

@@ -65,8 +65,7 @@ class Leavers:
             tx.erasing.remove(user)
             tx.usage.disown(user.tenant, own_label(user.principal()))
             tx.audit.note(by, "user", user.name, "erased", user.id)
-            left = tuple(tx.erasing.left_of_user(user.tenant, user.id, user.name))
-            await_compaction(tx, Erasure(tenant=user.tenant, subject=user.id, left=left))
+            await_compaction(tx, Erasure(tenant=user.tenant, subject=user.id, name=user.name))
         self.upkeep.compact_if_due()
         return Erased(id=user.id, name=user.name, documents_deleted=len(personal), documents_kept=len(others))
 

@@ -17,8 +17,8 @@ class Erasure:
     """A document's id or a user's."""
     version: int | None = None
     files: tuple[str, ...] = ()
-    left: tuple[str, ...] = ()
-    """The tables in which something is known to be left."""
+    name: str | None = None
+    """The user's."""
     request_id: str | None = None
 
 
@@ -44,7 +44,10 @@ def record_outcome(catalog: Catalog, files: FileStore, index: Index, mark: str) 
 
 
 def _left(catalog: Catalog, files: FileStore, index: Index, erasure: Erasure) -> list[str]:
-    left = list(erasure.left)
+    left: list[str] = []
+    if erasure.name:
+        with catalog.read() as tx:
+            left += tx.erasing.left_of_user(erasure.tenant, erasure.subject, erasure.name)
     if erasure.version:
         points = index.count(erasure.subject)
         with catalog.read() as tx:

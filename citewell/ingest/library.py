@@ -11,15 +11,17 @@ from citewell.core.blocks import ParseWarning
 from citewell.core.dates import to_date
 from citewell.core.documents import Document, Listing, Upload, UploadFields, Version
 from citewell.core.errors import Outage, Problem
+from citewell.core.keys import Key
 from citewell.core.principal import Principal
 from citewell.core.query import scope_of
-from citewell.core.records import load
+from citewell.core.records import dump, load
 from citewell.core.runs import Progress
 from citewell.ingest.auditing import audit, audit_changes, audit_dates
 from citewell.ingest.contents import standing_version
 from citewell.ingest.erasures import Erasure, await_compaction
 from citewell.ingest.publishing import Publisher
 from citewell.ingest.uploads import check_authority, check_dates, queue_build, with_fields
+from citewell.ingest.workflow import deleted_meanwhile
 from citewell.runs.service import Runs
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.documents import DocumentRow
@@ -107,11 +109,12 @@ class Library:
             tx.documents.delete(document_id)
             for version in versions:
                 _erase(tx, document, version)
+            tx.erasing.forget_failures(document_id, dump(deleted_meanwhile().problem()))
             audit(tx, principal, document, "deleted")
         self._after_removing(versions)
         return deleted
 
-    def retry(self, principal: Principal, document_id: str, number: int) -> Upload:
+    def retry(self, principal: Principal, document_id: str, number: int, by: Key | None = None) -> Upload:
         """Builds a failed or cancelled version again. For any other, gives the run that it has."""
         with self._catalog.write() as tx:
             changeable_document(tx, principal, document_id)
@@ -119,6 +122,8 @@ class Library:
             if version.status in ("failed", "cancelled"):
                 version = queue_build(tx, principal, version)
                 tx.versions.save(version)
+                if by:
+                    tx.keys.note_upload(by, version.run_id, started=True)
         return Upload(document_id=document_id, version=number, run_id=version.run_id)
 
     def _after_removing(self, versions: Sequence[VersionRow]) -> None:

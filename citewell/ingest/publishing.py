@@ -87,10 +87,15 @@ class Publisher:
         with self._catalog.read() as tx:
             marked = tx.marks.of("file")
         for sha256 in marked:
-            with self._catalog.write() as tx:
-                if not tx.versions.uses_file(sha256):
-                    self._files.remove(sha256)
-                tx.marks.clear("file", sha256)
+            # The mark goes with the look at a file that is used, since a deletion just then makes it again.
+            with self.lock(sha256):
+                with self._catalog.write() as tx:
+                    if tx.versions.uses_file(sha256):
+                        tx.marks.clear("file", sha256)
+                        continue
+                self._files.remove(sha256)
+                with self._catalog.write() as tx:
+                    tx.marks.clear("file", sha256)
 
     @contextmanager
     def recording(self) -> Iterator[set[str]]:

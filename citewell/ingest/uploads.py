@@ -12,9 +12,10 @@ from citewell.access.collections import collection_name, writable_collection
 from citewell.access.names import checked_name, checked_readers
 from citewell.access.policy import default_collection, may_change, require_admin
 from citewell.access.quotas import Quotas
-from citewell.core import limits
+from citewell.core import keys, limits
 from citewell.core.documents import Upload, UploadFields
 from citewell.core.errors import Forbidden, InvalidInput
+from citewell.core.keys import Key
 from citewell.core.principal import Principal, own_label
 from citewell.core.query import scope_of
 from citewell.core.queues import Bound
@@ -59,7 +60,7 @@ class Uploads:
     def require_room(self, tenant: str) -> None:
         """For an upload that is going to be dispatched. It is asked before the file is read."""
         with self._catalog.read() as tx:
-            require_room(tx, self._queue, tenant, [IngestWorkflow.kind], ACTIVE)
+            require_room(tx, self._queue, tenant, IngestWorkflow.kind, ACTIVE)
 
     def accept(
         self,
@@ -70,8 +71,14 @@ class Uploads:
         *,
         default_readers: Sequence[str] = (),
         password: str | None = None,
+        by: Key | None = None,
     ) -> Upload:
-        """Stores the file and queues its run. `default_readers` are for a new document that was given none."""
+        """Stores the file and queues its run. `default_readers` are for a new document that was given none.
+
+        A key `by` which it comes, and that may only upload, changes no field of a document that it did not make.
+        """
+        if fields.authority is not None:
+            keys.require(by, "write")
         filename = _file_name(filename)
         key = checked_name(fields.key or filename, "a document's key", longest=limits.MAX_KEY_CHARS, slashes=True)
         collection = collection_name(fields.collection or default_collection(principal))
@@ -96,20 +103,34 @@ class Uploads:
                     document = tx.documents.add(principal.tenant, place, key, principal.name, default_readers)
                 else:
                     _check_sharing(tx, principal, document, fields)
-                    audit_changes(tx, principal, document, with_fields(document, fields))
-                document, known_versions = with_fields(document, fields), tx.versions.of(document.id)
-                tx.documents.save(document)
-                version = _version(tx, principal, document, file, fields)
-                if version.number > len(known_versions):
-                    self._quotas.require_storage(tx, principal)
-                    tx.usage.add(principal.tenant, own_label(principal), uploads=1)
-                    audit_upload(tx, principal, document, version)
-                elif known_versions[version.number - 1].days != version.days:
-                    audit_dates(tx, principal, document, version)
+                version = self._add(tx, principal, by, document, file, fields)
                 for incoming in filter(None, (file.original, file.unlocked)):
                     if incoming.sha256 in (version.sha256, version.working_sha256):
                         self._files.keep(incoming)
         return Upload(document_id=document.id, version=version.number, run_id=version.run_id)
+
+    def _add(
+        self, tx: Transaction, principal: Principal, by: Key | None, was: DocumentRow, file: _File, fields: UploadFields
+    ) -> VersionRow:
+        document, known = with_fields(was, fields), tx.versions.of(was.id)
+        tx.documents.save(document)
+        version = _version(tx, principal, document, file, fields)
+        before = known[version.number - 1] if version.number <= len(known) else None
+        is_dated = before is not None and before.days != version.days
+        if known:
+            audit_changes(tx, principal, was, document)
+        if before is None:
+            self._quotas.require_storage(tx, principal)
+            tx.usage.add(principal.tenant, own_label(principal), uploads=1)
+            audit_upload(tx, principal, document, version)
+        elif is_dated:
+            audit_dates(tx, principal, document, version)
+        if by:
+            is_changed = is_dated or (document.labels(), document.origin) != (was.labels(), was.origin)
+            if known and is_changed and not tx.keys.uploaded(by, known[0].run_id, started=True):
+                keys.require(by, "write")
+            tx.keys.note_upload(by, version.run_id, started=before is None or before.run_id != version.run_id)
+        return version
 
     @contextmanager
     def _received(self, stream: IO[bytes], filename: str, password: str | None) -> Iterator[_File]:
@@ -123,7 +144,9 @@ class Uploads:
                 if was_locked:
                     with target.open("rb") as copy:
                         unlocked = held.enter_context(self._files.receive(copy, filename))
-            for incoming in filter(None, (original, unlocked)):
+            for sha256, incoming in sorted({each.sha256: each for each in (original, unlocked) if each}.items()):
+                # No removal of the same bytes may come between this and the commit.
+                held.enter_context(self._publisher.lock(sha256, partial(self._files.send_ahead, incoming)))
                 self._files.send_ahead(incoming)
             yield _File(filename, kind, original, unlocked)
 

@@ -318,8 +318,12 @@ class IngestWorkflow(Workflow):
 def _version(tx: Transaction, target: Target) -> VersionRow:
     version = tx.versions.get(target.document_id, target.version)
     if version is None:
-        raise StateConflict("The document or version was deleted.", "Upload it again if it is wanted.", "deleted")
+        raise deleted_meanwhile()
     return version
+
+
+def deleted_meanwhile() -> StateConflict:
+    return StateConflict("The document or version was deleted.", "Upload it again if it is wanted.", "deleted")
 
 
 def _after(state: _State) -> str:

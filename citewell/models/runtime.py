@@ -3,6 +3,7 @@
 import ctypes.util
 import importlib.metadata
 import os
+import sys
 import threading
 import time
 from collections.abc import Sequence
@@ -43,7 +44,9 @@ class OnnxRuntime:
         self._session = onnxruntime.InferenceSession(files.folder / GRAPH, options, providers=["CPUExecutionProvider"])
         self._inputs = {given.name for given in self._session.get_inputs()}
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self._pool = ThreadPoolExecutor(cores, thread_name_prefix=f"citewell-{files.task}")
+        # Only documents are embedded there, and questions go first.
+        yields = _give_way if files.task == "embed" else None
+        self._pool = ThreadPoolExecutor(cores, f"citewell-{files.task}", yields)
 
     def run(self, encodings: Sequence[Encoding], timeout: float | None = None) -> Matrix:
         if len(encodings) == 1 and timeout is None:
@@ -55,6 +58,11 @@ class OnnxRuntime:
         values = zip(INPUTS, (encoding.ids, encoding.attention_mask, encoding.type_ids), strict=True)
         feed = {name: np.array([ids], dtype=np.int64) for name, ids in values if name in self._inputs}
         return np.asarray(self._session.run(None, feed)[0][0], dtype=np.float32)
+
+
+def _give_way() -> None:
+    if sys.platform == "linux":  # Elsewhere a priority is the whole process's.
+        os.nice(15)
 
 
 class TorchRuntime:

@@ -12,6 +12,7 @@ from citewell.ingest.formats import PARSER_VERSION
 from citewell.ingest.upkeep import made_as_now
 from citewell.models import analyzer
 from citewell.models.pulling import in_cache
+from citewell.operating.moving import left_behind
 from citewell.parts import Parts
 from citewell.store.files import digest_of_file
 from citewell.store.shards import placements
@@ -24,7 +25,7 @@ def examine(parts: Parts, principal: Principal) -> list[Finding]:
     require_operator(principal)
     absent = [setting for setting, files in in_cache(parts.settings).items() if files is None]
     findings = [_disk(parts), _models(parts, absent), *_mail(parts), *_chat_models(parts, principal)]
-    findings += [*_sign_on(parts), *_services(parts)]
+    findings += [*_sign_on(parts), *_services(parts), *_old_copies(parts)]
     if damage := parts.catalog.damage():
         return [*findings, Finding("catalog", "fault", f"It is damaged: {damage}", "Restore a backup.")]
     whole = Finding(
@@ -89,6 +90,11 @@ def _services(parts: Parts) -> Iterator[Finding]:
             yield Finding("workers", "ok", "At least one is running.")
         else:
             yield Finding("workers", "warning", "None is running, so servers' runs wait.", "Start `citewell worker`.")
+
+
+def _old_copies(parts: Parts) -> Iterator[Finding]:
+    for path in left_behind(parts.settings):
+        yield Finding("data_folder", "warning", f"{path} is an old copy, which no deletion reaches.", "Delete it.")
 
 
 def _audit(parts: Parts) -> Finding:

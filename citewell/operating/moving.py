@@ -3,14 +3,18 @@
 import shutil
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from citewell.core.errors import InvalidInput, NotFound
 from citewell.core.settings import Settings
 from citewell.parts import Parts
+from citewell.parts.installation import OWNER, Notes, index_place, require_owner
 from citewell.parts.stores import TRACE_KEY, catalog_of, files_of
+from citewell.store.catalog import Transaction
 from citewell.store.copying import copy_rows, require_empty
 from citewell.store.files import FileStore
 from citewell.store.folder import DataFolder
+from citewell.store.preferences import INSTALLATION
 from citewell.store.sqlite_catalog import SqliteCatalog
 
 
@@ -19,6 +23,8 @@ class Moved:
     rows: int
     passages: int
     """In the new index."""
+    left: str
+    """The old copy, which no deletion reaches."""
 
 
 def move(settings: Settings) -> Moved:
@@ -29,14 +35,38 @@ def move(settings: Settings) -> Moved:
     home = DataFolder(settings.home)
     if not settings.database_url:
         raise InvalidInput("There is nowhere to move to.", "Set CITEWELL_DATABASE_URL to an empty database.")
-    if not home.catalog.is_file():
-        raise NotFound(f"{home.path} holds no installation.", "Set CITEWELL_HOME to the folder that is to be moved.")
-    with home.held():
-        rows = copy_out(home, settings)
-        home.catalog.rename(home.moved)
-        shutil.rmtree(home.index, ignore_errors=True)
+    if home.catalog.is_file():
+        with home.held():
+            rows = copy_out(home, settings)
+            home.catalog.rename(home.moved)
+            shutil.rmtree(home.index, ignore_errors=True)
+        left = " and ".join(map(str, left_behind(settings)))
+    else:
+        rows, left = 0, f"the old index, {_forget_index(settings)}"
     with closing(Parts(settings)) as parts:
-        return Moved(rows=rows, passages=parts.index.count())
+        return Moved(rows=rows, passages=parts.index.count(), left=left)
+
+
+def left_behind(settings: Settings) -> list[Path]:
+    """What the data folder still holds from before a move."""
+    home = DataFolder(settings.home)
+    is_elsewhere = settings.files_url and Path(settings.files_url.get_secret_value()).resolve() != home.files.resolve()
+    has_copies = is_elsewhere and any(home.files.glob("??/*"))
+    return [home.moved] * home.moved.exists() + [home.files] * bool(has_copies)
+
+
+def _forget_index(settings: Settings) -> str:
+    with closing(catalog_of(settings)) as catalog:
+        catalog.migrate()
+        notes = Notes(catalog)
+        if notes["index_place"] in (None, index_place(settings)):
+            raise NotFound(
+                f"{settings.home} holds no installation, and no index is out of its place.",
+                "Set CITEWELL_HOME to the folder that is to be moved, or CITEWELL_INDEX_URL to the index's new place.",
+            )
+        name: str = notes["index"]
+        notes.change(index=None, index_place=None)
+    return name
 
 
 def copy_out(folder: DataFolder, settings: Settings) -> int:
@@ -46,21 +76,28 @@ def copy_out(folder: DataFolder, settings: Settings) -> int:
         with target.reading() as connection:
             require_empty(connection)
         source.migrate()
-        copy_files(source, folder, settings)
+        owner = copy_files(source, folder, settings)
         with source.reading() as read, target.writing() as written:
-            return copy_rows(read, written)
+            rows = copy_rows(read, written)
+            Transaction(written).preferences.put(INSTALLATION, {"owner": owner})
+    return rows
 
 
-def copy_files(catalog: SqliteCatalog, folder: DataFolder, settings: Settings) -> None:
+def copy_files(catalog: SqliteCatalog, folder: DataFolder, settings: Settings) -> str | None:
+    """Gives the catalog's name as their owner. The first start claims the place, so a copy can be started again."""
     with catalog.read() as tx:
         wanted = tx.versions.files()
     own, here = DataFolder(folder.scratch / "moving"), FileStore(folder.files, 0)
+    owner: str | None = Notes(catalog)["owner"]
     there = files_of(settings, own)
+    require_owner(there.note(OWNER), owner)
     there.max_bytes = 2**62
     for sha256 in (each for each in wanted if not there.has(each)):
         # `doctor` names the document of one that was lost.
         with suppress(FileNotFoundError), here.open(sha256) as original, there.receive(original, sha256) as incoming:
+            there.send_ahead(incoming)
             there.keep(incoming)
     if (key := here.note(TRACE_KEY)) and not there.note(TRACE_KEY):
         there.write_note(TRACE_KEY, key)
     shutil.rmtree(own.path)
+    return owner

@@ -17,6 +17,7 @@ from citewell.ingest.workflow import IngestWorkflow
 from citewell.operating.backups import CATALOG, FILES, FORMAT, MANIFEST, Backup
 from citewell.operating.moving import copy_files, copy_out
 from citewell.parts import Parts
+from citewell.parts.installation import Notes
 from citewell.store.files import FileStore
 from citewell.store.folder import DataFolder
 from citewell.store.preferences import INSTALLATION
@@ -39,7 +40,7 @@ def restore(settings: Settings, source: Path) -> Restored:
     try:
         # While the finished catalog waits, what is in its way was put there by the restore that made it.
         own = (folder.files, folder.index) if finished.exists() else ()
-        for path in (folder.catalog, folder.files, folder.index):
+        for path in (folder.catalog,) if settings.database_url else (folder.catalog, folder.files, folder.index):
             if path.exists() and path not in own:
                 raise StateConflict(f"{folder.path} holds data already.", "Set CITEWELL_HOME to a new folder.")
         for left in (*own, draft.path):
@@ -52,6 +53,9 @@ def restore(settings: Settings, source: Path) -> Restored:
             elif settings.files_url:
                 with closing(SqliteCatalog(draft.catalog)) as catalog:
                     copy_files(catalog, draft, settings)
+                    Notes(catalog).change(has_files=False)
+                shutil.rmtree(draft.files)
+                draft.files.mkdir()
         except BaseException:
             shutil.rmtree(draft.path, ignore_errors=True)
             raise

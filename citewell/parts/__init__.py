@@ -152,7 +152,7 @@ class Parts:
         settings, catalog = self.settings, self.catalog
         admin_key = settings.admin_key.get_secret_value() if settings.admin_key else None
         self.accounts = Accounts(catalog, admin_key)
-        self.keys = Keys(catalog, self.accounts)
+        self.keys = Keys(catalog, self.accounts, settings.oidc_key_days)
         self.sessions = Sessions(catalog, self.accounts, settings.session_days, admin_key)
         self.sign_on = SignOn(catalog, self.accounts, settings)
         self.provider: Provider | None = None

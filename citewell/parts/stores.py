@@ -11,6 +11,7 @@ from citewell.core.settings import Settings
 from citewell.ingest.points import open_shard
 from citewell.ingest.publishing import Publisher
 from citewell.ingest.renewal import InPlace, NewShard, Renewal
+from citewell.parts.installation import Notes, claim_files, index_place
 from citewell.store.catalog import Catalog
 from citewell.store.files import FileStore
 from citewell.store.folder import DataFolder
@@ -42,12 +43,13 @@ class Stores:
         self.catalog.migrate()
         self.files = files_of(settings, self.folder)
         with self.catalog.holding(INSTALLATION):
+            self._notes = Notes(self.catalog)
             with self.catalog.read() as tx:
-                self._notes = tx.preferences.get(INSTALLATION) or {}
                 is_empty = not tx.accounts.tenants()
             if settings.database_url and is_empty:
                 self._home.require_no_catalog()
-            self._note(id=self._notes.get("id") or secrets.token_hex(6))
+            self._notes.change(id=self._notes["id"] or secrets.token_hex(6))
+            claim_files(self._notes, self.files, may_be_shared=bool(settings.database_url or settings.files_url))
             self.trace_key = self._trace_key()
             self._open_index(opened)
         self.redis: Redis | None = None
@@ -63,48 +65,54 @@ class Stores:
         return None if isinstance(self.catalog, SqliteCatalog) else self.catalog  # type: ignore[return-value]
 
     def _trace_key(self) -> str:
-        """It is kept with the files, and so is in no copy of the catalog. Finding it shows that they are shared."""
-        key = self.files.note(TRACE_KEY)
-        if key is None and self._notes.get("files") and (self._settings.database_url or self._settings.files_url):
-            raise Unavailable(
-                "This process does not see the files that the catalog's documents were stored with.",
-                "Give every process the same CITEWELL_FILES_URL, and copy the files there if it is a new place.",
-                "files_not_shared",
-            )
-        if key is None:
+        """It is kept with the files, and so is in no copy of the catalog."""
+        if (key := self.files.note(TRACE_KEY)) is None:
             self.files.write_note(TRACE_KEY, key := secrets.token_urlsafe(32))
-        self._note(files=True)
         return (self._settings.trace_key or SecretStr(key)).get_secret_value()
 
     def _open_index(self, opened: ExitStack) -> None:
-        """An index that is left for another stops being kept up, so it is forgotten and never opened again."""
-        settings, catalog, shards = self._settings, self.catalog, Shards(self.folder.index)
+        settings, catalog, notes, shards = self._settings, self.catalog, self._notes, Shards(self.folder.index)
         url = settings.index_url or settings.database_url
         if url is None:
             assert isinstance(catalog, SqliteCatalog)
-            self._note(index=None, index_kind=None)
+            notes.change(index=None, index_place=None)
             self.index = shard = opened.enter_context(closing(open_shard(catalog, shards)))
             self.publisher = Publisher(catalog, shard, self.files)
             self.renewal = NewShard(catalog, shard, shards, self.publisher)
             return
+        self.index = index = self._index_at(url, opened)
         shards.remove_all()
-        kind = "qdrant" if url.get_secret_value().strip().lower().startswith("http") else "pgvector"
-        if self._notes.get("index_kind") != kind:
-            self._note(index=f"citewell_{secrets.token_hex(6)}", index_kind=kind, filled=False)
-        index = _index_at(url, self._notes["index"], settings)
-        self.index = opened.enter_context(closing(index))
         self.publisher = Publisher(catalog, index, self.files)
         self.renewal = InPlace(catalog, index, self.publisher)
-        if not (index.count() and self._notes["filled"]):
-            self._note(filled=False)
+        if not (index.count() and notes["filled"]):
+            notes.change(filled=False)
             self.renewal.renew(lambda: None, thoroughly=True)
-            self._note(filled=True)
+            notes.change(filled=True)
 
-    def _note(self, **changes: object) -> None:
-        if any(self._notes.get(name) != value for name, value in changes.items()):
-            self._notes |= changes
-            with self.catalog.write() as tx:
-                tx.preferences.put(INSTALLATION, self._notes)
+    def _index_at(self, url: SecretStr, opened: ExitStack) -> SharedIndex:
+        """An index that is left for another stops being kept up, so each place gets a name that none had before."""
+        settings, notes, place = self._settings, self._notes, index_place(self._settings)
+        key = settings.index_api_key.get_secret_value() if settings.index_api_key else None
+
+        def named(name: str) -> SharedIndex:
+            index = shared_index(url.get_secret_value(), name, key, settings.database_connections // 2)
+            return opened.enter_context(closing(index))
+
+        if notes["index"]:
+            known = named(notes["index"])
+            # One server may have two addresses.
+            if notes["index_place"] == place or known.count():
+                return known
+            if self.shared:
+                raise Unavailable(
+                    "The installation's index is not where this process's settings say.",
+                    "Give every process the same CITEWELL_INDEX_URL. To change it, stop them and run `citewell move`.",
+                    "index_not_shared",
+                )
+        index = named(name := f"citewell_{secrets.token_hex(6)}")
+        index.count()  # A place that does not answer is not noted.
+        notes.change(index=name, index_place=place, filled=False)
+        return index
 
 
 def catalog_of(settings: Settings) -> Catalog:
@@ -116,11 +124,6 @@ def catalog_of(settings: Settings) -> Catalog:
     home = DataFolder(settings.home)
     home.require_whole()
     return SqliteCatalog(home.catalog)
-
-
-def _index_at(url: SecretStr, name: str, settings: Settings) -> SharedIndex:
-    key = settings.index_api_key.get_secret_value() if settings.index_api_key else None
-    return shared_index(url.get_secret_value(), name, key, settings.database_connections // 2)
 
 
 def files_of(settings: Settings, own: DataFolder) -> FileStore:

@@ -28,14 +28,13 @@ class Admission:
         if calls_model:
             self._quotas.require_spending(tx, principal.tenant, own_label(principal))
         if queues:
-            require_room(tx, self._questions, principal.tenant, kinds, ["queued"])
+            require_room(tx, self._questions, principal.tenant, kind, ["queued"])
         if queues and calls_model:
             self._model_calls.require_room(principal.tenant)
 
 
-def require_room(
-    tx: Transaction, bound: Bound, tenant: str, kinds: Sequence[str], statuses: Sequence[RunStatus]
-) -> None:
-    backlog = tx.backlog.by_tenant(kinds, statuses)
+def require_room(tx: Transaction, bound: Bound, tenant: str, kind: str, statuses: Sequence[RunStatus]) -> None:
+    """Each kind has threads of its own, so slow reports do not close the door on answers."""
+    backlog = tx.backlog.by_tenant(kind, statuses)
     since = backlog.get(tenant, (0, None))[1] or now()
     bound.require_room(tenant, {name: count for name, (count, _) in backlog.items()}, (now() - since).total_seconds())

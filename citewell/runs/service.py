@@ -85,9 +85,7 @@ class Runs:
         request = hashlib.sha256(json.dumps([kind, given, conversation_id], sort_keys=True).encode()).hexdigest()
         if queues:
             # A refusal must not have to wait for the writers that are its cause.
-            with self._catalog.read() as tx:
-                if not (idempotency_key and tx.runs.with_key(principal, idempotency_key)):
-                    self._admission.require(tx, principal, kind, given, queues=True)
+            self.require_room(principal, kind, given, idempotency_key)
         with self._catalog.write(about=f"new runs of {principal.tenant}") as tx:
             if idempotency_key and (earlier := tx.runs.with_key(principal, idempotency_key)):
                 if earlier.request_hash != request:
@@ -113,6 +111,11 @@ class Runs:
                 idempotency_key=idempotency_key or None,
                 request_hash=request,
             ).id
+
+    def require_room(self, principal: Principal, kind: str, given: Json, idempotency_key: str | None = None) -> None:
+        with self._catalog.read() as tx:
+            if not (idempotency_key and tx.runs.with_key(principal, idempotency_key)):
+                self._admission.require(tx, principal, kind, given, queues=True)
 
     def dispatch(self, run_id: str) -> None:
         """Has the run advanced in the background."""
@@ -140,11 +143,19 @@ class Runs:
 
     def drive(self, principal: Principal, run_id: str) -> Run:
         """Advances the run in this thread until it ends or waits, after any ahead of it in its conversation."""
-        while (run := self._row(principal, run_id)).status in ACTIVE:
-            if self._engine.closed:
-                raise Unavailable("Citewell was closed.", "The run resumes at the next start.", "closed", run_id)
-            if self._engine.advance((self._engine.whose_turn(run) or run).id) is None:
-                time.sleep(_PAUSE_IF_HELD)
+        turn = run = self._row(principal, run_id)
+        try:
+            while run.status in ACTIVE:
+                if self._engine.closed:
+                    raise Unavailable("Citewell was closed.", "The run resumes at the next start.", "closed", run_id)
+                turn = self._engine.whose_turn(run) or run
+                if self._engine.advance(turn.id) is None:
+                    time.sleep(_PAUSE_IF_HELD)
+                run = self._row(principal, run_id)
+        except Outage as error:
+            # This process holds its lease, so no other would take it up.
+            self._dispatcher.submit(turn)
+            raise Outage(error.message, f"The run goes on in the background. {error.hint}", run_id=run_id) from None
         self._dispatcher.pass_turn(run)
         return self.get(principal, run_id)
 

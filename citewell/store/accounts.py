@@ -67,9 +67,16 @@ class AccountRows(Rows):
         return (User(**dict(zip(row._fields[:-1], row, strict=False))), row.asserted_at) if row else None
 
     def link(self, user_id: str, subject: str, asserted_at: int) -> bool:
-        """False if the user is someone else to the provider."""
-        same = users.update().where(users.c.id == user_id, users.c.subject.is_(None) | (users.c.subject == subject))
+        """False if the user is someone else to the same provider, which is the subject's part before the colon."""
+        is_free = users.c.subject.is_(None) | ~users.c.subject.startswith(subject.partition(":")[0])
+        same = users.update().where(users.c.id == user_id, is_free | (users.c.subject == subject))
         return self._db.execute(same.values(subject=subject, asserted_at=asserted_at)).rowcount == 1
+
+    def unlink(self, user_id: str) -> None:
+        self._db.execute(users.update().where(users.c.id == user_id).values(subject=None, asserted_at=None))
+
+    def is_linked(self, user_id: str) -> bool:
+        return self._db.scalar(sa.select(users.c.subject).where(users.c.id == user_id)) is not None
 
     def users(self, tenant: str, search: str, after: str, limit: int) -> list[User]:
         query = _USERS.where(users.c.tenant == tenant, users.c.folded_name > after).order_by(users.c.folded_name)

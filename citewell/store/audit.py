@@ -21,6 +21,8 @@ _NEW_HEAD = tenants.update().where(tenants.c.id == sa.bindparam("tenant"))
 
 class AuditRows(Rows):
     def add(self, tenant: str, entry: AuditEntry) -> None:
+        if means := origin().means:
+            entry = replace(entry, why=f"{entry.why} ({means})".strip())
         # As PostgreSQL would store them, so that the hash holds in any catalog.
         texts = {name: value.replace("\0", "\ufffd") for name, value in vars(entry).items() if isinstance(value, str)}
         entry = replace(entry, **texts, created_at=now(), request_id=origin().request_id)  # type: ignore[arg-type]

@@ -19,15 +19,15 @@ _BY_TENANT = (
         sa.func.count(),
         sa.func.min(sa.case(((runs.c.status == "queued") & HAS_ITS_TURN, runs.c.since))),
     )
-    .where(*(runs.c[name].in_(sa.bindparam(name, expanding=True)) for name in ("status", "kind")))
+    .where(runs.c.status.in_(sa.bindparam("status", expanding=True)), runs.c.kind == sa.bindparam("kind"))
     .group_by(runs.c.tenant)
 )
 
 
 class BacklogRows(Rows):
-    def by_tenant(self, kinds: Sequence[str], statuses: Sequence[RunStatus]) -> dict[str, tuple[int, datetime | None]]:
+    def by_tenant(self, kind: str, statuses: Sequence[RunStatus]) -> dict[str, tuple[int, datetime | None]]:
         """How many each has, and since when one that could start has been queued."""
-        rows = self._db.execute(_BY_TENANT, {"kind": kinds, "status": statuses})
+        rows = self._db.execute(_BY_TENANT, {"kind": kind, "status": statuses})
         return {tenant: (count, since and utc(since)) for tenant, count, since in rows}
 
     def under_way(self, tenant: str, owner: str | None, kinds: Collection[str]) -> int:

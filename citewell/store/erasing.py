@@ -6,12 +6,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from citewell.core.principal import ADMIN, fold, own_label
-from citewell.core.runs import PLAIN_EVENTS, WITHHELD
+from citewell.core.runs import PLAIN_EVENTS, WITHHELD, Json
 from citewell.store import schema as t
 from citewell.store.accounts import User
 from citewell.store.rows import Rows
 
-_OWNED = (t.conversations, t.runs, t.traces, t.reports, t.operations, t.usage, t.quotas)
+_OWNED = (t.cases, t.conversations, t.runs, t.traces, t.reports, t.operations, t.usage, t.quotas)
 _NOBODY = {"name": "(erased)"}
 
 
@@ -28,16 +28,21 @@ class ErasingRows(Rows):
     def give_away(self, document_id: str) -> None:
         self._db.execute(t.documents.update().where(t.documents.c.id == document_id).values(owner=ADMIN.name))
 
+    def forget_failures(self, document_id: str, instead: Json) -> None:
+        """The errors of a document's builds name its file."""
+        failed = self._db.scalars(sa.select(t.runs.c.id).where(_failed_builds(document_id))).all()
+        self._db.execute(t.runs.update().where(t.runs.c.id.in_(failed)).values(error=instead))
+        ends = t.events.update().where(t.events.c.run_id.in_(failed), t.events.c.type == "end")
+        self._db.execute(ends.values(data={"status": "failed", "error": instead}))
+
     def remove(self, user: User) -> None:
         """With all that they asked. The runs of their uploads and the record of their effects stay, without them."""
         tenant, label = user.tenant, own_label(user.principal())
         theirs = {table: (table.c.tenant == tenant) & (table.c.owner == label) for table in _OWNED}
-        asked = sa.select(t.runs.c.id).where(theirs[t.runs])
-        self._db.execute(t.cases.delete().where(t.cases.c.run_id.in_(asked)))
         built = theirs[t.runs] & t.runs.c.id.in_(sa.select(t.versions.c.run_id))
         self._db.execute(t.runs.update().where(built).values(owner="", principal=_NOBODY | {"tenant": tenant}))
         self._db.execute(t.operations.update().where(theirs[t.operations]).values(owner="", arguments={}))
-        for table in (t.traces, t.reports, t.runs, t.conversations):
+        for table in (t.cases, t.traces, t.reports, t.runs, t.conversations):
             self._db.execute(table.delete().where(theirs[table]))
         self._db.execute(t.approvals.update().where(_decided_by(user.id)).values(decider=_NOBODY))
         self._db.execute(t.versions.update().where(_uploaded_by(tenant, label)).values(uploader=""))
@@ -48,13 +53,18 @@ class ErasingRows(Rows):
         self._db.execute(t.users.delete().where(t.users.c.id == user.id))
 
     def left_of_user(self, tenant: str, user_id: str, name: str) -> list[str]:
-        """The tables that still have them."""
+        """The tables that still have them. Once another user has the name, only their id can be looked for."""
         label = f"user:{fold(name)}"
         looks: dict[sa.Table, Any] = {
             t.users: t.users.c.id == user_id,
             t.keys: t.keys.c.user_id == user_id,
             t.sessions: t.sessions.c.user_id == user_id,
             t.approvals: _decided_by(user_id),
+        }
+        namesake = (t.users.c.tenant == tenant) & (t.users.c.folded_name == fold(name))
+        if self._holding({t.users: namesake}):
+            return self._holding(looks)
+        looks |= {
             t.collections: sa.and_(*_their_collection(tenant, name)),
             t.grants: (t.grants.c.label == label) & t.grants.c.document_id.in_(_documents_of(tenant)),
             t.versions: _uploaded_by(tenant, label),
@@ -73,6 +83,8 @@ class ErasingRows(Rows):
             t.runs: t.runs.c.id.in_(readers) & (t.runs.c.result.is_not(None) | t.runs.c.checkpoint.is_not(None)),
             t.events: t.events.c.run_id.in_(readers) & t.events.c.type.not_in((*PLAIN_EVENTS, WITHHELD)),
         }
+        if not self._db.scalar(sa.select(sa.exists().where(t.documents.c.id == document_id))):
+            looks[t.runs] |= _failed_builds(document_id) & (t.runs.c.error["code"].as_string() != "deleted")
         derived = (t.drafts, t.model_traces, t.conflicts, t.approvals, t.reports)
         return self._holding(looks | {table: table.c.run_id.in_(readers) for table in derived})
 
@@ -89,6 +101,10 @@ class ErasingRows(Rows):
             for row_id, names in self._db.execute(sa.select(column.table.c.id, column).where(where)).all():
                 if label in map(fold, names):
                     yield column, row_id, [name for name in names if fold(name) != label]
+
+
+def _failed_builds(document_id: str) -> Any:
+    return (t.runs.c.status == "failed") & (t.runs.c.input["document_id"].as_string() == document_id)
 
 
 def _documents_of(tenant: str) -> sa.Select[Any]:

@@ -52,7 +52,8 @@ class CaseRows(Rows):
 
     def save(self, tenant: str, case: Case) -> None:
         if not self._db.execute(cases.update().where(cases.c.id == case.id).values(data=dump(case))).rowcount:
-            self._insert(cases, id=case.id, tenant=tenant, run_id=case.run_id, data=dump(case))
+            owner = self._db.scalar(sa.select(runs.c.owner).where(runs.c.id == case.run_id))
+            self._insert(cases, id=case.id, tenant=tenant, owner=owner, run_id=case.run_id, data=dump(case))
 
     def delete(self, case_id: str) -> None:
         self._db.execute(cases.delete().where(cases.c.id == case_id))

@@ -88,10 +88,10 @@ class FileStore:
             yield Incoming(path, digest.hexdigest(), path.stat().st_size)
 
     def send_ahead(self, incoming: Incoming) -> None:
-        """Does the slow part of `keep`, so that its transaction stays short."""
+        """Call before `keep`, whose slow part it does, and hold the file's lock from one to the other."""
 
     def keep(self, incoming: Incoming) -> None:
-        """Call inside the transaction that refers to the file, so that no removal of the same bytes comes between."""
+        """Call inside the transaction that refers to the file."""
         target = self.path(incoming.sha256)
         target.parent.mkdir(exist_ok=True)
         incoming.path.replace(target)

@@ -38,14 +38,16 @@ class KeyRows(Rows):
     def remove_all(self, user_id: str) -> None:
         self._db.execute(keys.delete().where(keys.c.user_id == user_id))
 
-    def note_upload(self, key_id: str, run_id: str) -> None:
-        if not self.uploaded(key_id, run_id):
-            its_own = sa.select(keys.c.sha256, sa.literal(run_id)).where(keys.c.id == key_id)
-            self._db.execute(key_uploads.insert().from_select(["key", "run_id"], its_own))
+    def note_upload(self, key: Key, run_id: str, *, started: bool) -> None:
+        if not self.uploaded(key, run_id, started=False):
+            row = sa.select(sa.literal(run_id), keys.c.user_id, keys.c.name, sa.literal(started))
+            self._db.execute(key_uploads.insert().from_select(key_uploads.c.keys(), row.where(keys.c.id == key.id)))
 
-    def uploaded(self, key_id: str, run_id: str) -> bool:
-        query = sa.select(keys.c.id).join_from(key_uploads, keys)
-        return self._db.scalar(query.where(keys.c.id == key_id, key_uploads.c.run_id == run_id)) is not None
+    def uploaded(self, key: Key, run_id: str, *, started: bool) -> bool:
+        """Whether its upload led to the run, and with `started`, whether that upload made it."""
+        same = (keys.c.user_id == key_uploads.c.user_id) & (keys.c.name == key_uploads.c.name)
+        query = sa.select(key_uploads.c.started).where(same, keys.c.id == key.id, key_uploads.c.run_id == run_id)
+        return self._db.scalar(query) in ((True,) if started else (True, False))
 
 
 def _key(row: sa.Row[*tuple[Any, ...]]) -> Key:

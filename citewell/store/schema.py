@@ -74,12 +74,15 @@ keys = sa.Table(
     sa.Column("expires_at", sa.DateTime(timezone=True)),
 )
 
-# The runs that a key with scopes started by uploading, and may therefore follow.
+# The runs that uploads with a scoped key led to. They go by the key's name, so that its successor has them too.
 key_uploads = sa.Table(
     "key_uploads",
     metadata,
-    _parent("key", "keys.sha256", primary_key=True),
-    _parent("run_id", "runs.id", primary_key=True, index=True),
+    _parent("run_id", "runs.id", primary_key=True),
+    _parent("user_id", "users.id", primary_key=True),
+    sa.Column("name", sa.String, primary_key=True),
+    # False where the same bytes were there already.
+    _required("started", sa.Boolean),
 )
 
 collections = sa.Table(
@@ -505,6 +508,8 @@ cases = sa.Table(
     _required("run_id", sa.String, unique=True),
     _required("data", _Json),
     _created(),
+    # Who asked its question.
+    _required("owner", sa.String, server_default=""),
 )
 
 # Settings that an admin made over HTTP, and what the installation notes about itself.

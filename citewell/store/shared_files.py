@@ -11,7 +11,7 @@ from typing import IO
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from citewell.core.errors import InvalidInput, Outage
+from citewell.core.errors import InvalidInput, Outage, Unavailable
 from citewell.store.files import FileStore, Incoming, sync
 
 _COPY_SECONDS = 600
@@ -37,7 +37,7 @@ class SharedFiles(FileStore):
             self._put(incoming.path, self._place(incoming.sha256))
 
     def keep(self, incoming: Incoming) -> None:
-        self.send_ahead(incoming)
+        """It was sent ahead."""
 
     def path(self, sha256: str) -> Path:
         if self._is_folder:
@@ -115,6 +115,10 @@ def _reaching() -> Iterator[None]:
         yield
     except FileNotFoundError:
         raise
+    except PermissionError:
+        raise Unavailable(
+            "The store of files refuses this process.", "Let it read, write and delete in CITEWELL_FILES_URL."
+        ) from None
     except Exception as error:  # Each file system has errors of its own, and their words may hold its password.
         cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
         raise Outage(

@@ -15,7 +15,7 @@ def key_of(caller, *scopes, **fields):
 
 
 def test_a_portal_follows_cancels_and_retries_its_own_uploads_and_no_others(company):
-    portal, other = key_of(company, "upload"), key_of(company, "upload")
+    portal, other = key_of(company, "upload"), key_of(company, "upload", name="another")
     upload = portal.send_file("pumps.md", long_text(300)).json()
     run, retry = f"/v1/runs/{upload['run_id']}", f"/v1/documents/{upload['document_id']}/versions/1/retry"
     for method, url in (("GET", run), ("GET", f"{run}/events"), ("POST", f"{run}/cancel"), ("POST", retry)):
@@ -24,8 +24,23 @@ def test_a_portal_follows_cancels_and_retries_its_own_uploads_and_no_others(comp
     again = portal.post(retry).json()["run_id"]
     assert again != upload["run_id"] and portal.post(f"/v1/runs/{again}/cancel").is_success
     menu = portal.add("menu.md", "Lunch is soup.")
-    assert other.add("menu.md", "Lunch is soup.") == menu, "a new key takes up the same file"
+    assert other.add("menu.md", "Lunch is soup.") == menu
+    problem(other.post(f"/v1/runs/{menu['run_id']}/cancel"), 404, "not_found")
+    assert key_of(company, "upload").add("menu.md", "Lunch is stew.", readers="everyone"), "its name's successor"
     assert "`read`" in problem(portal.post("/v1/search", json={"query": "lunch"}), 403, "out_of_scope")["hint"]
+
+
+def test_an_admins_narrow_key_neither_opens_a_document_nor_reaches_others_runs(company):
+    ana, portal, asking = company.new_user("ana"), key_of(company, "upload"), key_of(company, "ask", "read")
+    company.add("pay.md", "Pay rises by four per cent.", readers="group:board")
+    for fields in ({"readers": "everyone"}, {"authority": 9}):
+        problem(portal.send_file("pay.md", "Junk.", **fields), 403, "out_of_scope")
+    assert ana.get("/v1/documents").json()["documents"] == []
+    assert portal.add("pay.md", "Pay rises by five per cent.", readers="group:Board")["version"] == 2
+    assert company.get("/v1/audit").json()["entries"][0]["why"].endswith(f"(with {portal.id})")
+    theirs = ana.add("notes.md", "Lunch is at noon.")["run_id"]
+    for method, url in (("GET", "runs?everyone=true"), ("GET", "traces"), ("POST", f"runs/{theirs}/cancel")):
+        problem(asking.request(method, f"/v1/{url}"), 403, "out_of_scope")
 
 
 def test_a_key_does_no_more_than_its_user_and_cannot_become_more(server, company):
@@ -37,7 +52,8 @@ def test_a_key_does_no_more_than_its_user_and_cannot_become_more(server, company
     problem(ana.post("/v1/keys", json={"name": "x", "scopes": ["read"], "user": "boss"}), 403, "forbidden")
     problem(reading.post("/v1/keys", json={"name": "x", "scopes": ["read"]}), 403, "out_of_scope")
     problem(company.post("/v1/session", json={"key": reading.key}), 403, "out_of_scope")
-    operators = key_of(server.admin, "read", "metrics")
+    problem(key_of(company, "admin").post("/v1/keys", json={"name": "x", "scopes": ["read"]}), 403, "out_of_scope")
+    operators = key_of(server.admin, "read", "metrics", expires_at="9999-12-31T23:59:59-05:00")
     assert "citewell_request_seconds" in operators.get("/metrics").text
     tenant = company.get("/v1/session").json()["tenant"]
     problem(operators.get("/v1/documents", headers={"Citewell-Tenant": tenant}), 403, "out_of_scope")
@@ -59,7 +75,7 @@ def test_a_key_ends_when_it_expires_is_revoked_or_is_replaced(company):
 
 
 @pytest.mark.parametrize(
-    "wrong", [{"scopes": []}, {"scopes": ["everything"]}, {"name": " "}, {"expires_at": "2020-01-01T00:00:00"}]
+    "wrong", [{"scopes": []}, {"scopes": ["everything"]}, {"name": " "}, {"expires_at": "0001-01-01T00:00:00+05:00"}]
 )
 def test_a_key_that_would_be_useless_is_refused(company, wrong):
     assert company.post("/v1/keys", json={"name": "portal", "scopes": ["read"]} | wrong).status_code == 422

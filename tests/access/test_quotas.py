@@ -23,7 +23,7 @@ def model():
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, model):
     settings = {"user_concurrent_runs": 3, "llm_concurrency": 1, "llm_queue": 4, "rerank_queue": 2, "rerank_wait": 0.3}
-    settings |= {"llm_url": model.url, "llm_model": "big", "check_model": "none", "reader_model": "none"}
+    settings |= {"llm_url": model.url, "llm_model": "gpt-4o", "check_model": "none", "reader_model": "none"}
     with served(tmp_path_factory.mktemp("quotas"), **settings) as running:
         yield running
 
@@ -89,7 +89,7 @@ def test_spending_past_the_days_limit_refuses_the_model_and_leaves_quotes(site, 
     ana, bo = boss.new_user("ana"), boss.new_user("bo")
     boss.put("/v1/users/ana/limits", json={"daily_tokens": 100})
     limit_tenant(site, boss, daily_tokens=300)
-    assert ana.post("/v1/answers", json=ASK).json()["model"] == "big"
+    assert ana.post("/v1/answers", json=ASK).json()["model"] == "gpt-4o"
     assert "You have" in refused(ana.post("/v1/answers", json=ASK), 429, "spending_limit")
     assert FACT in ana.post("/v1/answers", json=ASK | {"mode": "quote"}).json()["text"]
     assert bo.post("/v1/answers", json={"question": "At what time does the vault open?"}).is_success
@@ -106,6 +106,15 @@ def test_spending_past_the_days_limit_refuses_the_model_and_leaves_quotes(site, 
         site.kb.ask(ASK["question"], principal=Principal("cy", tenant=boss.tenant))
 
 
+def test_a_call_that_is_cancelled_is_paid_for_with_what_it_wrote(site, boss, model):
+    model.script(Say(f"{FACT} [1] " + "And so on " * 500, gate=(4_000, threading.Event())))
+    run_id = boss.post("/v1/runs", json=ASK).json()["id"]
+    until(lambda: site.parts.runs.events(site.parts.accounts.authenticate(boss.key), run_id)[0][-1].type == "sentence")
+    boss.post(f"/v1/runs/{run_id}/cancel")
+    used = until(lambda: (total := boss.get("/v1/usage").json()["total"])["tokens"] and total)
+    assert used["dollars"] > 0
+
+
 def test_a_full_queue_of_model_calls_refuses_its_tenant_and_not_another(site, boss, model):
     other, gate = site.new_tenant(), threading.Event()
     other.add("vault.md", FACT)
@@ -118,7 +127,7 @@ def test_a_full_queue_of_model_calls_refuses_its_tenant_and_not_another(site, bo
     until(lambda: queue._places[other.tenant])
     assert len(model.requests) == 1
     gate.set()
-    assert [caller.ended(run_id)["result"]["model"] for caller, run_id in started] == ["big"] * 5
+    assert [caller.ended(run_id)["result"]["model"] for caller, run_id in started] == ["gpt-4o"] * 5
 
 
 def test_searches_past_the_queue_are_refused_and_one_that_waited_too_long_says_so(site, boss):
@@ -140,11 +149,18 @@ def test_uploads_and_questions_are_refused_at_the_door_and_none_that_was_taken_i
         boss, other = site.admin, site.new_tenant()
         taken = [boss.send_file(f"{n}.md", f"Gate {n} is blue.").json()["run_id"] for n in range(2)]
         assert "uploads is full" in refused(boss.send_file("2.md", "Gate 2 is red."), 503, "queue_full")
-        assert other.send_file("0.md", "Gate 0 is green.").is_success
-        refused(other.send_file("1.md", "Gate 1 is green."), 503, "queue_full")
+        batch = other.post("/v1/documents/batch", files=[("files", (f"{n}.md", b"It is green.")) for n in range(2)])
+        assert [(each["error"] or {}).get("code") for each in batch.json()["files"]] == [None, "queue_full"]
         taken.append(boss.post("/v1/runs", json=ASK).json()["id"])
         until(lambda: boss.post("/v1/runs", json=ASK).is_error)
         assert "over 0.2 seconds" in refused(boss.post("/v1/answers", json=ASK), 503, "queue_full")
-        assert other.post("/v1/runs", json=ASK).is_success
+        assert (
+            other.post("/v1/runs", json=ASK).is_success
+            and boss.post("/v1/runs", json=ASK | {"kind": "report"}).is_success
+        )
+        before = boss.get("/v1/conversations").json()
+        messages = [{"role": role, "content": "Why?"} for role in ("user", "assistant", "user")]
+        assert boss.post("/v1/chat/completions", json={"model": "citewell", "messages": messages}).status_code == 503
+        assert boss.get("/v1/conversations").json() == before
     with Citewell(tmp_path, **settings) as kb:
         assert [kb.wait(run_id).status for run_id in taken] == ["succeeded"] * 3

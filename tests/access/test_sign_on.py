@@ -91,9 +91,14 @@ def test_a_user_whom_an_admin_added_is_linked_to_one_person_only(site, provider,
     site.admin.new_user("Bo@example.com").add("notes.md", "Lunch is at noon.")
     unverified = person(email="bo@example.com", email_verified=False)
     assert signed_on(site, provider, unverified).landed == "/#sign_on=unverified_email"
-    assert keys_read(signed_on(site, provider, person(email="bo@example.com"))) == ["notes.md"]
-    for name in ("bo@example.com", "Admin"):
-        assert signed_on(site, provider, person(email=name)).landed == "/#sign_on=name_taken"
+    assert signed_on(site, provider, person(email="bo@example.com")).landed == "/#sign_on=name_taken"
+    bo, anew, admin = (
+        person(email=name, email_verified=True) for name in ("bo@example.com", "BO@example.com", "Admin")
+    )
+    assert keys_read(signed_on(site, provider, bo)) == ["notes.md"]
+    assert {signed_on(site, provider, each).landed for each in (anew, admin)} == {"/#sign_on=name_taken"}
+    site.admin.delete("/v1/users/bo@example.com/sign-on").raise_for_status()
+    assert keys_read(signed_on(site, provider, anew)) == ["notes.md"]
 
 
 def test_only_the_browser_that_set_out_is_signed_in_and_only_to_a_page_of_citewells(site, provider, person):
@@ -114,6 +119,7 @@ def test_a_bearer_token_stands_for_its_user_until_they_are_disabled(site, provid
     subject = person(groups=["hr"])
     caller, browser = Caller(site.url, token_for(provider, subject)), signed_on(site, provider, subject)
     assert "four per cent" in caller.found("pay")
+    assert caller.post("/v1/keys", json={"name": "script", "scopes": ["read"]}).json()["expires_at"]
     site.admin.patch(f"/v1/users/{subject}@example.com", json={"disabled": True}).raise_for_status()
     problem(caller.get("/v1/documents"), 403, "user_disabled")
     problem(browser.get("/v1/documents"), 401, "session_ended")
@@ -159,6 +165,25 @@ def test_claims_may_be_nested_name_a_tenant_and_never_go_back_in_time(site):
     for wrong, cause in (({"https://example.com/org": "new"}, "no tenant"), ({"sub": "8", "email": None}, "no claim")):
         with pytest.raises(Forbidden, match=cause):
             sign_on.principal(claims | wrong)
+
+
+def test_a_required_claim_keeps_others_out_and_a_token_without_groups_keeps_them_for_a_sessions_length(site):
+    changes = {"oidc_required_claim": "hd = Example.com", "oidc_subject_claim": "oid"}
+    sign_on = SignOn(site.parts.catalog, site.parts.accounts, site.parts.settings.model_copy(update=changes))
+    claims = {
+        "iss": "here",
+        "oid": "9",
+        "email": "di@example.com",
+        "email_verified": True,
+        "hd": "example.com",
+        "iat": 1,
+    }
+    with pytest.raises(Forbidden, match="`hd`"):
+        sign_on.principal(claims | {"hd": None})
+    di = sign_on.principal(claims | {"groups": ["hr"]})
+    assert sign_on.principal(claims | {"iat": 3_600}, is_bearer=True) == di and di.groups == ("hr",)
+    assert sign_on.principal(claims | {"iat": 13 * 3_600}, is_bearer=True).groups == ()
+    assert sign_on.principal(claims | {"iss": "its new address"}).user_id == di.user_id
 
 
 def test_a_provider_that_is_misconfigured_is_named_and_keys_still_work(tmp_path, provider, person):

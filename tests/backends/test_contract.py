@@ -190,7 +190,9 @@ def test_the_audit_log_refuses_changes_until_retention_trims_it(site):
     with site.parts.catalog.write() as tx:
         tx.audit.trim(boss.tenant, moment)
     assert [entry["subject"] for entry in boss.get("/v1/audit").json()["entries"]] == [str(first["id"]), "ana"]
-    assert boss.get("/v1/audit/verify", params={"head": first["hash"]}).json()["intact"]
+    checked = boss.get("/v1/audit/verify").json()
+    assert checked["intact"] and "were removed" in checked["trimmed"]
+    assert not boss.get("/v1/audit/verify", params={"head": first["hash"]}).json()["intact"]
 
 
 def test_an_erased_user_leaves_nothing_to_their_namesake(site, model):
@@ -202,6 +204,8 @@ def test_an_erased_user_leaves_nothing_to_their_namesake(site, model):
     kept = ana.add("minutes.md", "The plan was agreed.", collection="team")
     run = ana.ended(ana.post("/v1/runs", json={"question": "What is the plan?", "mode": "quote"}).json()["id"])
     boss.post("/v1/cases", json={"run_id": run["id"]}).raise_for_status()
+    ana.delete(f"/v1/conversations/{run['conversation_id']}").raise_for_status()
+    ana.post("/v1/answers", json={"question": "What was agreed?", "mode": "quote"}).raise_for_status()
     erased = boss.delete("/v1/users/ANA").json()
     assert (erased["documents_deleted"], erased["documents_kept"]) == (1, 2)
     [outcome] = until(
@@ -211,7 +215,7 @@ def test_an_erased_user_leaves_nothing_to_their_namesake(site, model):
     problem(ana.get("/v1/session"), 401, "invalid_key")
     assert boss.get(f"/v1/documents/{kept['document_id']}").json()["owner"] == "admin"
     assert boss.get(f"/v1/runs/{kept['run_id']}").is_success and boss.get("/v1/cases").json()["cases"] == []
-    assert boss.get("/v1/usage").json()["total"]["questions"] == 1
+    assert boss.get("/v1/usage").json()["total"]["questions"] == 2
     namesake = boss.new_user("ana")
     for path in ("documents", "conversations", "runs", "collections"):
         assert namesake.get(f"/v1/{path}").json()[path] == []

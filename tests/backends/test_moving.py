@@ -5,6 +5,7 @@ import json
 import pytest
 
 from citewell import Citewell, CitewellError, InvalidInput, Principal, Unavailable
+from citewell.core.errors import Outage
 from citewell.core.principal import ADMIN
 from citewell.core.settings import load_settings
 from citewell.operating.backups import back_up
@@ -14,7 +15,7 @@ from citewell.runs.service import new_run
 from citewell.store.jobs import Jobs
 from tests.receivers import Mailbox
 from tests.serving import KEYWORDS_ONLY
-from tests.support import citewell, long_text, stored_folder
+from tests.support import citewell, long_text, stored_folder, until
 
 
 def replies(kb):
@@ -34,6 +35,7 @@ def test_a_move_and_a_backup_of_it_give_the_same_answers_and_go_on_working(tmp_p
         Citewell(home, database_url=url)
     moved = citewell(home, "move", "--json", CITEWELL_DATABASE_URL=url, CITEWELL_FILES_URL=str(files))
     assert json.loads(moved.stdout)["passages"] > 5
+    assert json.loads(moved.stdout)["left"] == f"{home / 'catalog.moved.db'} and {home / 'files'}"
     with pytest.raises(Unavailable, match="moved to PostgreSQL"):
         Citewell(home)
     with pytest.raises(Unavailable, match="FILES_URL"):
@@ -53,6 +55,53 @@ def test_a_move_and_a_backup_of_it_give_the_same_answers_and_go_on_working(tmp_p
         with Citewell(tmp_path / name, **target) as kb:
             assert replies(kb) == before and kb._parts.audit.verify(ADMIN, head).intact
             assert all(map(kb._parts.files.has, (each.versions[0].sha256 for each in kb.documents())))
+
+
+def test_two_installations_cannot_share_files_until_one_is_given_up(tmp_path, write, database_server):
+    files = {"files_url": str(tmp_path / "files"), **KEYWORDS_ONLY}
+    with Citewell(tmp_path / "first", **files) as kb:
+        kb.add(write("pumps.md", "The pump is serviced in May."))
+        back_up(kb._parts.settings, tmp_path / "backup.zip")
+    with pytest.raises(Unavailable, match="another installation"):
+        Citewell(tmp_path / "second", database_url=database_server.new_database(), **files)
+    with pytest.raises(Unavailable, match="another installation"):
+        restore(load_settings(home=tmp_path / "third", **files), tmp_path / "backup.zip")
+    (tmp_path / "files" / "owner").unlink()
+    restore(load_settings(home=tmp_path / "third", **files), tmp_path / "backup.zip")
+    assert not list((tmp_path / "third" / "files").glob("??/*"))
+    Citewell(tmp_path / "third", **files).close()
+    url = database_server.new_database()
+    assert move(load_settings(home=tmp_path / "third", database_url=url, **files)).passages == 1
+    with pytest.raises(Unavailable, match="another installation"):
+        Citewell(tmp_path / "first", **files)
+
+
+def test_a_shared_index_changes_its_place_only_by_a_move(tmp_path, write, database_server):
+    usual = {"database_url": database_server.new_database(), **KEYWORDS_ONLY}
+    other = {"index_url": database_server.new_database(), **usual}
+    with Citewell(tmp_path, **usual) as kb:
+        kb.add(write("pumps.md", "The pump is serviced in May."))
+    with pytest.raises(Unavailable, match="same CITEWELL_INDEX_URL"):
+        Citewell(tmp_path, **other)
+    Citewell(tmp_path, index_url=usual["database_url"], **usual).close()
+    assert move(load_settings(home=tmp_path, **other)).passages == 1
+    with Citewell(tmp_path, **other) as kb:
+        kb.add(write("valves.md", "The valve is serviced in June."))
+    assert move(load_settings(home=tmp_path, **usual)).passages == 2
+
+
+def test_a_run_whose_caller_met_an_outage_goes_on(tmp_path, write, database_server, monkeypatch):
+    with Citewell(tmp_path, database_url=database_server.new_database(), **KEYWORDS_ONLY) as kb:
+        kb.add(write("pumps.md", "The pump is serviced in May."))
+
+        def once(*_):
+            monkeypatch.undo()
+            raise Outage("The index does not answer.")
+
+        monkeypatch.setattr(kb._parts.index, "by_terms", once)
+        with pytest.raises(Unavailable, match="goes on") as caught:
+            kb.ask("When is the pump serviced?")
+        until(lambda: kb._parts.runs.get(ADMIN, caught.value.run_id).status == "succeeded")
 
 
 def test_a_database_from_a_newer_release_or_out_of_reach_is_one_message(tmp_path, database_server):

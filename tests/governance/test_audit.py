@@ -86,3 +86,14 @@ def test_the_commands_erase_a_user_and_show_usage_and_the_log(server):
     assert [json.loads(line)["decision"] for line in exported] == ["added", "disabled", "erased"]
     checked = citewell(server.home, "audit", "--head", "0" * 64)
     assert checked.returncode == 1 and "rewritten" in checked.stdout
+
+
+def test_an_entry_has_its_own_requests_id_and_says_when_the_admin_key_acted_as_someone(server, company):
+    tenant = company.get("/v1/session").json()["tenant"]
+    acting = {"Citewell-Tenant": tenant, "Citewell-User": "boss"}
+    large = {"files": {"file": ("large.bin", b"\0" * 900_000)}, "headers": acting | {"X-Request-ID": "case-17"}}
+    assert server.admin.post("/v1/documents", **large).json()["request_id"] == "case-17"
+    made = server.admin.put("/v1/collections/team", json={}, headers=acting)
+    [entry] = entries(company, action="collection")
+    assert entry["request_id"] == made.headers["X-Request-ID"] != "case-17"
+    assert entry["actor"] == "boss" and entry["why"].endswith("(by the admin key)")

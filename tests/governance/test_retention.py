@@ -4,13 +4,13 @@ from datetime import timedelta
 
 import pytest
 
-from citewell import Citewell, Forbidden, NotFound
+from citewell import Citewell, Forbidden, NotFound, UnreadableFile
 from citewell.core.principal import ADMIN
 from citewell.governance import retention
 from citewell.store.rows import now
 from tests.chat_server import ChatServer
 from tests.serving import KEYWORDS_ONLY
-from tests.support import files_holding
+from tests.support import files_holding, until
 
 FACT = "The vault keeper is at keeper@example.com."
 QUESTION = "Where is the vault keeper?"
@@ -111,12 +111,16 @@ def test_each_kind_of_data_goes_at_its_own_time_and_by_default_none_of_these(ope
 def test_an_erasure_is_verified_only_if_nothing_is_left(opened, write, tmp_path, monkeypatch):
     with opened() as kb:
         run_id, other = run_of(kb, kb.ask(QUESTION)), kb.add(write("gate.md", "The gate is blue."))
-        kb.delete(kb.vault.document_id)
+        failed = kb.add(write("layoffs.pdf", b"%PDF-1.7 cut short"), wait=False)
+        with pytest.raises(UnreadableFile, match="layoffs"):
+            kb.wait(failed.run_id)
+        for upload in (kb.vault, failed):
+            kb.delete(upload.document_id)
         kb.compact()
-        assert [(each.subject, each.decision) for each in kb.audit(action="erasure")] == [
-            (f"{kb.vault.document_id} version 1", "verified")
-        ]
-        assert files_holding(tmp_path / "home", b"keeper@example") == []
+        assert {(each.subject, each.decision) for each in kb.audit(action="erasure")} == {
+            (f"{upload.document_id} version 1", "verified") for upload in (kb.vault, failed)
+        }
+        assert files_holding(tmp_path / "home", b"keeper@example") == files_holding(tmp_path / "home", b"layoffs") == []
         with pytest.raises(NotFound):
             kb._parts.model_traces.calls(ADMIN, run_id)
         kb.ask("What colour is the gate?", mode="quote")
@@ -126,3 +130,7 @@ def test_an_erasure_is_verified_only_if_nothing_is_left(opened, write, tmp_path,
         kb.compact()
         latest = kb.audit(action="erasure")[0]
         assert (latest.decision, latest.why) == ("incomplete", "Something is left in: runs, events, files.")
+        kb.search("gate", principal=kb._parts.accounts.add_user(ADMIN, "ana")[0].principal())
+        monkeypatch.setattr("citewell.store.usage.UsageRows.disown", lambda *_: None)
+        user_id = kb._parts.leavers.erase(ADMIN, "ana").id
+        assert until(lambda: kb.audit(action="erasure", search=user_id))[0].why == "Something is left in: usage."

@@ -140,11 +140,15 @@ class Approvals:
         """Its asker can no longer see it, so it would wait for nobody."""
         with self._catalog.read() as tx:
             run = tx.runs.get(asked.approval.run_id)
-            with suppress(Forbidden):
-                if run is None or _visible(tx, self._accounts.current(load(Principal, run.principal)), asked.approval):
+        if run is None:
+            return False
+        with suppress(Forbidden):
+            asker = self._accounts.current(load(Principal, run.principal))
+            with self._catalog.read() as tx:
+                if _visible(tx, asker, asked.approval):
                     return False
         with self._catalog.write() as tx:
-            if run and tx.approvals.get(asked.approval.id) == asked:
+            if tx.approvals.get(asked.approval.id) == asked:
                 _settle(tx, run, asked, "void", None, "its asker can no longer read its sources")
         return True
 

@@ -58,6 +58,7 @@ class _State:
 class ReportWorkflow(Workflow):
     kind = "report"
     threads = 4
+    queue = "reports"
     is_question = True
 
     catalog: Catalog

@@ -7,8 +7,11 @@ from mcp.server.mcpserver import Context
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from citewell.api.guard import WITHIN_A_REQUEST
 from citewell.api.mcp.tools import mcp_server
+from citewell.core import telemetry
 from citewell.core.errors import Problem, error_from
+from citewell.core.origin import origin
 from citewell.core.records import load
 from citewell.core.runs import Json
 
@@ -17,7 +20,10 @@ _CREDENTIALS = ("authorization", "citewell-tenant", "citewell-user")
 
 class Endpoint:
     def __init__(self, api: ASGIApp) -> None:
-        self._transport = httpx2.ASGITransport(api, raise_app_exceptions=False)
+        async def inner(scope: Scope, receive: Receive, send: Send) -> None:
+            await api({**scope, WITHIN_A_REQUEST: True}, receive, send)
+
+        self._transport = httpx2.ASGITransport(inner, raise_app_exceptions=False)
         self._server = mcp_server(self._call)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -31,6 +37,8 @@ class Endpoint:
         """With the request's own key, which the API checks again."""
         given = ctx.headers or {}
         headers = {name.encode(): given[name].encode("latin-1") for name in _CREDENTIALS if name in given}
+        passed_on = {"x-request-id": origin().request_id or ""} | telemetry.carrier()
+        headers |= {name.encode(): value.encode() for name, value in passed_on.items()}
         async with httpx2.AsyncClient(transport=self._transport, headers=headers, trust_env=False) as api:
             response = await api.request(method, f"http://citewell/v1/{path}", **options)
         if response.is_error:

@@ -83,6 +83,7 @@ def _start(app: Parts, caller: Principal, body: ChatRequest) -> str:
         wanted.collection = collection
     if not wanted.conversation_id and (earlier := body.earlier_questions()):
         # A question that will be refused must leave no conversation behind.
-        answer_input(wanted.question, wanted.as_of, wanted.collection, wanted.documents)
+        given = answer_input(wanted.question, wanted.as_of, wanted.collection, wanted.documents, mode=wanted.mode)
+        app.runs.require_room(caller, wanted.kind, given)
         wanted.conversation_id = app.transcripts.conversation_of(caller, earlier, body.last_reply())
     return start(app, caller, wanted, None)

@@ -7,13 +7,14 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from citewell.models.chat.breaker import Breaker
 from citewell.models.chat.endpoints import Endpoint
 from citewell.models.chat.exchange import Exchange
 from citewell.models.chat.loop import Loop
-from citewell.models.chat.messages import ChatFailure, ChatRequest, Reply
+from citewell.models.chat.messages import ChatFailure, ChatRequest, Reply, Usage
 
 if TYPE_CHECKING:
     from citewell.models.chat.session import Session
@@ -65,6 +66,14 @@ class ChatModel:
             if outcome.cancelled():
                 raise ChatFailure("down", "Citewell is closing, and asks no more of its chat model.", "Ask again.")
             return outcome.result()
+
+    def estimate(self, request: ChatRequest, written: str) -> Usage:
+        """For a call that was given up before its server said what it took."""
+        from pydantic_ai.usage import RequestUsage
+
+        from citewell.models.chat.usage import usage_of
+
+        return usage_of(RequestUsage(), request, written, False, replace(self._endpoint, model=self.name))
 
     def warm(self) -> "Session":
         with self._lock:

@@ -34,6 +34,7 @@ def _new_columns() -> None:
         ("keys", "name"),
         ("versions", "uploader"),
         ("audit", "hash"),
+        ("cases", "owner"),
     ):
         op.add_column(table, sa.Column(name, sa.String(), nullable=False, server_default=""))
     for table, name in (("users", "subject"), ("runs", "holder"), ("audit", "request_id")):
@@ -57,13 +58,14 @@ def _new_tables() -> None:
 
     op.create_table(
         "key_uploads",
-        text("key"),
         text("run_id"),
-        sa.PrimaryKeyConstraint("key", "run_id", name="pk_key_uploads"),
-        parent("key_uploads", "key", "keys.sha256"),
+        text("user_id"),
+        text("name"),
+        sa.Column("started", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("run_id", "user_id", "name", name="pk_key_uploads"),
         parent("key_uploads", "run_id", "runs.id"),
+        parent("key_uploads", "user_id", "users.id"),
     )
-    op.create_index("ix_key_uploads_run_id", "key_uploads", ["run_id"])
     op.create_table(
         "model_traces",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -98,7 +100,8 @@ def _new_tables() -> None:
 def _fill_in() -> None:
     op.execute("UPDATE keys SET id = 'key_' || substr(user_id, 5)")
     op.execute("UPDATE runs SET since = created_at")
-    op.execute("UPDATE versions SET uploader = coalesce((SELECT owner FROM runs WHERE runs.id = versions.run_id), '')")
+    for table, name in (("versions", "uploader"), ("cases", "owner")):
+        op.execute(f"UPDATE {table} SET {name} = coalesce((SELECT owner FROM runs WHERE id = {table}.run_id), '')")
     for name in ("tokens", "dollars"):
         op.execute(
             f"INSERT INTO usage (tenant, day, owner, name, amount) SELECT tenant, day, '', '{name}', sum({name}) "
