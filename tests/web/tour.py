@@ -10,6 +10,7 @@ from tests.support import EXAMPLES, sales_csv, sending
 
 LEAVE = "Full-time employees receive 25 days of paid annual leave each year."
 ADMIN = "people collections databases glossary model destinations failures unanswered feedback cases conflicts"
+ADMIN += " usage audit"
 GO = """async (path) => {
     const { go } = await import('/static/lib/router.js');
     for (const address of ['/elsewhere', path]) {
@@ -79,7 +80,7 @@ def furnish(boss, model, hook, folder):
         "abstained": abstained,
         "conflict": answered("How much does a parking permit cost?")[1],
         "clarification": answered("How much does the sensor cost?")[1],
-        "trace": f"/traces/{leave['result']['trace_id']}",
+        "trace": f"/traces/{leave['result']['trace_id']}?run={leave['id']}",
         "search-empty": "/search",
         "search": "/search?q=hotel+limits+in+London",
         "sheet": "/search?q=A17+South&cite=1",
@@ -89,6 +90,7 @@ def furnish(boss, model, hook, folder):
         "reports": "/reports",
         "report": f"/reports/{report['result']['report_id']}",
         "approvals": "/approvals",
+        "account": "/account",
         "not-found": "/library/nothing",
         "error": "/documents/doc_0",
     }

@@ -7,11 +7,15 @@ import { store } from "./store.js";
 export const session = store(null);
 export const expired = store(false);
 export const online = store(true);
+/** The refusals that are being waited out. */
+export const delays = store([]);
+
+const PASSING = ["queue_full", "too_many_requests", "outage"];
 
 export class Problem extends Error {
-  constructor({ status = 0, code, detail, hint = "" }) {
+  constructor({ status = 0, code, detail, hint = "", retry_after }) {
     super(detail);
-    Object.assign(this, { status, code, detail, hint });
+    Object.assign(this, { status, code, detail, hint, retry_after });
   }
 }
 
@@ -48,6 +52,16 @@ export async function recovering(attempt) {
       if (!(await checkSession())) await signedInAgain();
     }
   }
+}
+
+/** Whether the server refused only for now, so that the same request can be sent again unasked. */
+export const willPass = (problem) => PASSING.includes(problem.code);
+
+/** Waits as long as the server asked, and a little more, or all whom it refused would come back together. */
+export async function waitOut(problem) {
+  delays.set([...delays.get(), problem]);
+  await new Promise((resolve) => setTimeout(resolve, ((problem.retry_after ?? 1) + Math.random()) * 1000));
+  delays.set(delays.get().filter((each) => each !== problem));
 }
 
 export async function checkSession() {

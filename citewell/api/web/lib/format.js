@@ -9,8 +9,12 @@ const MOMENT = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle:
 export const day = (iso) => DAY.format(new Date(iso));
 export const moment = (iso) => MOMENT.format(new Date(iso));
 
+export const number = (value) => value.toLocaleString(locale);
+export const dollars = (value) =>
+  `$${value.toLocaleString(locale, { minimumFractionDigits: 2, maximumFractionDigits: value < 1 ? 4 : 2 })}`;
+
 export function size(bytes) {
-  const [amount, unit] = bytes < 1e6 ? [Math.max(bytes / 1e3, 0.1), "kB"] : [bytes / 1e6, "MB"];
+  const [amount, unit] = bytes < 1e6 ? [bytes && Math.max(bytes / 1e3, 0.1), "kB"] : [bytes / 1e6, "MB"];
   return `${amount.toLocaleString(locale, { maximumFractionDigits: 1 })} ${unit}`;
 }
 

@@ -1,6 +1,6 @@
 // Loading, acting and keeping drafts, the same way in every view.
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import { get, online, session } from "./api.js";
+import { get, online, session, waitOut, willPass } from "./api.js";
 
 /**
  * Loads whenever `keys` change. `poll` gives the milliseconds until the next load, or nothing.
@@ -27,7 +27,9 @@ export function useLoad(load, keys, { poll, keep = false } = {}) {
         if (!wanted) return;
         const offline = error.code === "offline";
         if (offline) stopWaiting = online.listen((back) => back && reload());
-        setState((before) => (offline && before.key === key && !before.error ? before : { key, error }));
+        if (willPass(error)) waitOut(error).then(() => wanted && reload());
+        const again = offline || willPass(error);
+        setState((before) => (again && before.key === key && !before.error ? before : { key, error }));
       },
     );
     return () => {

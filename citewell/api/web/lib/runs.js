@@ -1,6 +1,6 @@
 // Starting runs and following their events.
 import { useEffect, useState } from "preact/hooks";
-import { endpoint, get, post } from "./api.js";
+import { endpoint, get, post, waitOut, willPass } from "./api.js";
 import { t } from "./i18n.js";
 
 const RECONNECT_MS = 1500;
@@ -56,6 +56,7 @@ function follow(id, change) {
     }
     source.addEventListener("withheld", () => change(() => ({ pieces: [] })));
     source.addEventListener("end", look);
+    // Also when a server that is stopping closes the stream with no `end`.
     source.onerror = () => (source.close(), later());
   };
 
@@ -79,6 +80,7 @@ function follow(id, change) {
       }
     } catch (error) {
       if (error.status === 404) change(() => ({ status: "failed", error, pieces: [] }));
+      else if (willPass(error)) waitOut(error).then(() => wanted && look());
       else later();
     }
   };

@@ -1,5 +1,17 @@
 // The files on their way in. They go on while the user moves between views.
-import { Problem, csrfHeader, endpoint, get, online, post, problemOf, recovering, session } from "./api.js";
+import {
+  Problem,
+  csrfHeader,
+  endpoint,
+  get,
+  online,
+  post,
+  problemOf,
+  recovering,
+  session,
+  waitOut,
+  willPass,
+} from "./api.js";
 import { size } from "./format.js";
 import { t } from "./i18n.js";
 import { store } from "./store.js";
@@ -12,6 +24,7 @@ const WATCH_MS = 800;
 export const uploads = store([]);
 let lastId = 0;
 let watching = false;
+let refusals = 0;
 
 const inState = (...states) => uploads.get().filter((each) => states.includes(each.state));
 const change = (id, changes) => uploads.set(uploads.get().map((u) => (u.id === id ? { ...u, ...changes } : u)));
@@ -36,16 +49,28 @@ export async function retry({ id, documentId, number, fields }, password) {
 }
 
 function advance() {
-  for (const next of inState("waiting").slice(0, online.get() ? AT_ONCE - inState("sending").length : 0)) {
+  if (!online.get() || refusals) return;
+  for (const next of inState("waiting").slice(0, AT_ONCE - inState("sending").length)) {
     change(next.id, { state: "sending", sent: 0 });
     recovering(() => send(next))
       .then(
         (accepted) =>
           change(next.id, { state: "building", documentId: accepted.document_id, number: accepted.version }),
-        (error) => change(next.id, error.code === "offline" ? lost(next, error) : { state: "failed", error }),
+        (error) =>
+          willPass(error)
+            ? holdBack(next, error)
+            : change(next.id, error.code === "offline" ? lost(next, error) : { state: "failed", error }),
       )
       .finally(() => (advance(), watch()));
   }
+}
+
+/** The files behind it would be refused too, so they all wait. */
+async function holdBack({ id }, refusal) {
+  refusals++;
+  change(id, { state: "waiting" });
+  await waitOut(refusal);
+  refusals--;
 }
 
 /** A file that can no longer be read looks the same as a lost connection, so it is not tried for ever. */
@@ -81,7 +106,9 @@ async function watch() {
   watching = true;
   while (inState("building").length) {
     const watched = inState("building").slice(0, WATCHED_AT_ONCE);
-    const found = await get("documents", { ids: watched.map((each) => each.documentId) }).catch(() => null);
+    const found = await get("documents", { ids: watched.map((each) => each.documentId) }).catch((error) =>
+      willPass(error) ? waitOut(error) : null,
+    );
     for (const { id, documentId, number } of found ? watched : []) {
       const version = found.documents.find((each) => each.id === documentId)?.versions[number - 1];
       if (!version || version.status === "withdrawn") dismiss((each) => each.id === id);

@@ -1,12 +1,15 @@
-import { useId, useRef, useState } from "preact/hooks";
+import { useEffect, useId, useRef, useState } from "preact/hooks";
 import { get } from "../lib/api.js";
 import { picked } from "../lib/files.js";
 import { readerName } from "../lib/format.js";
 import { useLoad } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
+import { changed, go, usePlace } from "../lib/router.js";
 import { IconButton } from "./icon.js";
 import { Notice } from "./states.js";
+
+const TYPING_MS = 200;
 
 /** Whether Enter was meant for us. Safari ends the composition before the key arrives, and marks only its code. */
 export const isEnter = (event) => event.key === "Enter" && !event.isComposing && event.keyCode !== 229;
@@ -35,6 +38,19 @@ export function Field({ label, hint, value, set, options, rows, ...rest }) {
     }
     ${hint && html`<small id="${id}-hint">${hint}</small>`}
   </div>`;
+}
+
+/** A filter that is kept in the address under `name`, once typing pauses. A change drops the parameter `resets`. */
+export function TypedFilter({ name, resets, ...rest }) {
+  const value = usePlace().query.get(name) ?? "";
+  const [typed, setTyped] = useState(null);
+  useEffect(() => {
+    const apply = () => go(changed({ [name]: typed, ...(resets && { [resets]: null }) }), { replace: true });
+    const timer = typed !== null && setTimeout(apply, TYPING_MS);
+    return () => clearTimeout(timer);
+  }, [typed]);
+  useEffect(() => void (typed !== value && setTyped(null)), [value]);
+  return html`<${Field} type="search" maxlength="200" value=${typed ?? value} set=${setTyped} ...${rest} />`;
 }
 
 export const Check = ({ label, value, set, type = "checkbox", ...rest }) =>

@@ -21,6 +21,8 @@ const BY_STATUS = {
   413: t("This is too large."),
   415: t("This kind of file is not supported."),
   422: t("Please check what you entered."),
+  429: t("A limit has been reached."),
+  503: t("The server cannot do this just now."),
 };
 
 /** A hint names commands and fields between backticks. */
@@ -41,7 +43,7 @@ export const Notice = ({ tone = "info", icon, role, children }) =>
 export const Failure = ({ error, retry }) =>
   error &&
   html`<${Notice} tone="bad" role="alert">
-    ${problemText(error)}
+    ${problemText(error)}${" "}
     ${retry && ![403, 404].includes(error.status) && html`<button type="button" class="link" onClick=${retry}>${t("Try again")}</button>`}
   <//>`;
 

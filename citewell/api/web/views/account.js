@@ -4,15 +4,33 @@ import { useAction } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
 import { language, setLanguage, setTheme, theme } from "../lib/preferences.js";
+import { url } from "../lib/router.js";
 import { Field } from "../parts/fields.js";
+import { Page, Section } from "../parts/page.js";
 import { Popover } from "../parts/popover.js";
 import { Failure } from "../parts/states.js";
+import { Keys } from "./keys.js";
+import { OwnUsage } from "./usage/usage.js";
 
 const LANGUAGES = Object.entries({ en: "English", ko: "한국어" });
 const THEMES = Object.entries({ system: t("As the system"), light: t("Light"), dark: t("Dark") });
 
 export const LanguageField = () =>
   html`<${Field} label=${t("Language")} options=${LANGUAGES} value=${language} set=${setLanguage} />`;
+
+export function AccountPage() {
+  const me = session.get();
+  return html`<${Page} title=${t("Usage and keys")} lead=${me.name}>
+    <${Keys} user=${me} />
+    ${
+      me.role === "admin"
+        ? html`<${Section} title=${t("Usage")}
+            ><p><a href=${url("/admin/usage", { search: me.name })}>${t("Yours is listed with everyone's.")}</a></p><//
+          >`
+        : html`<${OwnUsage} />`
+    }
+  <//>`;
+}
 
 export function Account() {
   const { name, groups } = session.get();
@@ -22,6 +40,7 @@ export function Account() {
     ><span>${name}</span>`;
   return html`<${Popover} kind="account" summary=${summary}>
     ${groups.length > 0 && html`<small>${t("Groups")}: ${groups.join(", ")}</small>`}
+    <a class="button" href="/account">${t("Usage and keys")}</a>
     <${LanguageField} />
     <${Field} label=${t("Theme")} options=${THEMES} value=${chosen} set=${(next) => (setTheme(next), choose(next))} />
     <${Failure} error=${leave.error} />

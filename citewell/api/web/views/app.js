@@ -1,6 +1,6 @@
 // The root: signing in, and then the navigation beside the view that the address names.
 import { useEffect, useErrorBoundary, useRef, useState } from "preact/hooks";
-import { checkSession, expired, online, session, signIn } from "../lib/api.js";
+import { checkSession, delays, expired, online, session, signIn } from "../lib/api.js";
 import { useLoad } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
@@ -8,7 +8,8 @@ import { usePlace } from "../lib/router.js";
 import { useStore } from "../lib/store.js";
 import { IconButton } from "../parts/icon.js";
 import { Page } from "../parts/page.js";
-import { Empty, Failure, Loaded } from "../parts/states.js";
+import { Empty, Failure, Loaded, Notice, problemText } from "../parts/states.js";
+import { AccountPage } from "./account.js";
 import { Admin } from "./admin/admin.js";
 import { Approvals } from "./approvals.js";
 import { Chat } from "./chat/chat.js";
@@ -19,6 +20,7 @@ import { Report } from "./reports/report.js";
 import { Reports } from "./reports/reports.js";
 import { Search } from "./search.js";
 import { SignIn, SignInAgain, SwitchUser } from "./sign-in.js";
+import { findSignOn, signOnFailure } from "./sign-on.js";
 import { Trace } from "./trace/trace.js";
 import { VersionPage } from "./viewer/version-page.js";
 
@@ -33,17 +35,23 @@ const ROUTES = [
   [/^\/approvals(?:\/(?<id>\w+))?$/, Approvals],
   [/^\/traces\/(?<id>\w+)$/, Trace],
   [/^\/admin(?:\/(?<section>\w+))?$/, Admin],
+  [/^\/account$/, AccountPage],
 ];
 
-/** Uses the code of a sign-in link, if the address has one. Gives the code if it was refused, and why. */
+const clearFragment = () => history.replaceState(null, "", location.pathname + location.search);
+
+/** Uses the code of a sign-in link, if the address has one. Gives the code, and why it or a sign-on was refused. */
 async function enter() {
-  const code = new URLSearchParams(location.hash.slice(1)).get("code");
-  if (!code) return (await checkSession(), {});
+  const fragment = new URLSearchParams(location.hash.slice(1));
+  const code = fragment.get("code");
+  await Promise.all([findSignOn(), code || checkSession()]);
+  if (!code && !fragment.has("sign_on")) return {};
+  if (!code) return (clearFragment(), { refusal: signOnFailure(fragment.get("sign_on")) });
   const refusal = await signIn({ code }).then(
     () => null,
     (problem) => ([401, 409].includes(problem.status) ? problem : Promise.reject(problem)),
   );
-  history.replaceState(null, "", location.pathname + location.search);
+  clearFragment();
   if (refusal) await checkSession();
   return { code, refusal };
 }
@@ -94,11 +102,22 @@ function Shell() {
     <main id="main" ref=${main} tabindex="-1">
       <div role="status">
         ${!isOnline && html`<p class="offline">${t("The connection is lost. Citewell keeps trying, and what you typed is kept.")}</p>`}
+        <${Delay} />
       </div>
       <${View} key=${path} path=${path.replace(/\/$/, "")} />
     </main>
     ${hasExpired && html`<${SignInAgain} />`}
   </div>`;
+}
+
+function Delay() {
+  const [cause] = useStore(delays);
+  return (
+    cause &&
+    html`<div class="delay">
+      <${Notice} tone="info">${problemText(cause)} <strong>${t("Citewell tries again by itself.")}</strong><//>
+    </div>`
+  );
 }
 
 function View({ path }) {

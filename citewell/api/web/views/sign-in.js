@@ -3,13 +3,16 @@ import { session, signIn } from "../lib/api.js";
 import { useAction } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
+import { useStore } from "../lib/store.js";
 import { FormDialog } from "../parts/dialog.js";
 import { Field } from "../parts/fields.js";
 import { Failure } from "../parts/states.js";
 import { LanguageField } from "./account.js";
+import { SignOnLink, signOn } from "./sign-on.js";
 
 export function SignIn({ refusal, again }) {
   const [key, setKey] = useState("");
+  const hasProvider = useStore(signOn);
   // People paste what they were sent, which may be the link.
   const action = useAction(() => signIn(key.includes("#code=") ? { code: key.split("#code=")[1].trim() } : { key }));
   return html`<form class="card stack sign-in" onSubmit=${action.submit}>
@@ -18,18 +21,20 @@ export function SignIn({ refusal, again }) {
     <p class="quiet">
       ${again ? t("Sign in again to go on. What you typed is kept.") : t("Answers from your documents, with the place on the page.")}
     </p>
+    ${!action.error && html`<${Failure} error=${refusal} />`}
+    ${hasProvider && html`<${SignOnLink} apart=${again} /><small class="or">${t("or")}</small>`}
     <${Field}
       label=${t("Your key or sign-in link")}
       hint=${t("An admin can give you either.")}
       type="password"
       autocomplete="current-password"
       required
-      autofocus
+      autofocus=${!hasProvider}
       value=${key}
       set=${setKey}
     />
-    <${Failure} error=${action.error ?? refusal} />
-    <button class="primary" aria-busy=${action.busy}>${t("Sign in")}</button>
+    <${Failure} error=${action.error} />
+    <button class=${hasProvider ? "" : "primary"} aria-busy=${action.busy}>${t("Sign in")}</button>
     ${!again && html`<${LanguageField} />`}
   </form>`;
 }

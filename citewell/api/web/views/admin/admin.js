@@ -3,6 +3,8 @@ import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { Page } from "../../parts/page.js";
 import { Empty } from "../../parts/states.js";
+import { TenantUsage } from "../usage/usage.js";
+import { Audit } from "./audit.js";
 import { Cases } from "./cases.js";
 import { Collections } from "./collections.js";
 import { Conflicts } from "./conflicts.js";
@@ -17,6 +19,8 @@ import { Unanswered } from "./unanswered.js";
 
 const SECTIONS = [
   ["people", t("People"), People],
+  ["usage", t("Usage"), TenantUsage],
+  ["audit", t("Audit"), Audit],
   ["collections", t("Collections"), Collections],
   ["databases", t("Databases"), Databases],
   ["glossary", t("Glossary"), Glossary],

@@ -20,7 +20,7 @@ export function Feedback() {
       <div class="heading">
         <small
           >${user} · ${moment(created_at)}
-          ${trace_id && html` · <a href="/traces/${trace_id}">${t("Why this answer")}</a>`}</small
+          ${trace_id && html` · <a href="/traces/${trace_id}?run=${run_id}">${t("Why this answer")}</a>`}</small
         >
         <${MakeCase} runId=${run_id} made=${case_id} />
       </div>

@@ -11,6 +11,8 @@ import { Check, Field, Names, useForm } from "../../parts/fields.js";
 import { Icon, IconButton } from "../../parts/icon.js";
 import { Section } from "../../parts/page.js";
 import { Badge, Failure, Loaded, LoadedList, More } from "../../parts/states.js";
+import { Keys } from "../keys.js";
+import { Erasing } from "./erasing.js";
 
 const ROLES = Object.entries({ member: t("Member"), admin: t("Admin") });
 
@@ -22,9 +24,14 @@ export function People() {
   const groups = useLoad(() => get("groups"), []);
   const [editing, setEditing] = useState(null);
   const [made, setMade] = useState(null);
+  const [holder, setHolder] = useState(null);
+  const [leaver, setLeaver] = useState(null);
   const reload = () => (list.reload(), groups.reload());
   const invite = useAction(async (name) => setMade({ name, link: await linkFor(name) }));
-  const replaceKey = async (name) => setMade({ name, key: (await post(`users/${named(name)}/key`)).api_key });
+  const replaceKey = async ({ name }) => {
+    setMade({ name, key: (await post(`users/${named(name)}/key`)).api_key });
+    setHolder(null);
+  };
 
   const row = (user) => {
     const { name } = user;
@@ -40,18 +47,21 @@ export function People() {
       </div>
       <div class="row">
         ${
-          !user.disabled &&
           (!builtIn || session.get().operator) &&
-          html`<button type="button" onClick=${() => invite.run(name)}>${t("Sign-in link")}</button>
-            <${Confirmed} label=${t("New key")} act=${() => replaceKey(name)}
-              >${t("The present key of {name} stops working, and they are signed out everywhere.", { name })}<//
-            >`
+          html`${!user.disabled && html`<button type="button" onClick=${() => invite.run(name)}>${t("Sign-in link")}</button>`}
+            <button type="button" onClick=${() => setHolder(user)}>${t("Keys")}</button>`
         }
         <${IconButton}
           icon="edit"
           label=${t("Edit {name}", { name })}
           disabled=${builtIn}
           onClick=${() => setEditing(user)}
+        />
+        <${IconButton}
+          icon="trash"
+          label=${t("Erase {name}", { name })}
+          disabled=${["admin", session.get().name].includes(name)}
+          onClick=${() => setLeaver(user)}
         />
       </div>
     </li>`;
@@ -80,6 +90,17 @@ export function People() {
       <${Loaded} load=${groups}>${(found) => html`<div class="row">${found.groups.map(group)}</div>`}<//>
     <//>
     ${editing && html`<${Editing} user=${editing} reload=${reload} setMade=${setMade} onClose=${() => setEditing(null)} />`}
+    ${leaver && html`<${Erasing} user=${leaver} reload=${reload} onClose=${() => setLeaver(null)} />`}
+    ${
+      holder &&
+      html`<${Dialog} title=${holder.name} onClose=${() => setHolder(null)}>
+        <${Keys} user=${holder}>
+          <${Confirmed} label=${t("Replace all keys")} act=${() => replaceKey(holder)}
+            >${t("Every key of {name} is revoked, those of their programs too, and they are signed out everywhere. They get one new key.", holder)}<//
+          >
+        <//>
+      <//>`
+    }
     ${
       made &&
       html`<${Dialog} title=${made.name} onClose=${() => setMade(null)}>

@@ -13,7 +13,7 @@ export function Unanswered() {
     html`<li key=${run_id}>
       <div class="grow">
         <strong>${question}</strong>
-        <small>${moment(last_asked)} · <a href="/traces/${trace_id}">${t("Why this answer")}</a></small>
+        <small>${moment(last_asked)} · <a href="/traces/${trace_id}?run=${run_id}">${t("Why this answer")}</a></small>
       </div>
       ${count > 1 && html`<${Badge} tone="warn">${t("{count} times", { count })}<//>`}
       <${MakeCase} runId=${run_id} />

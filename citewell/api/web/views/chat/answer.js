@@ -45,7 +45,7 @@ export function Answer({ turn, keyOf, update, ask, retry }) {
       <${Copy} text=${copied} />
       <${IconButton} icon="retry" label=${t("Ask again")} onClick=${retry} />
       <${Feedback} turn=${turn} update=${update} />
-      <a class="button bare" href="/traces/${answer.trace_id}?chat=${answer.conversation_id}"
+      <a class="button bare" href="/traces/${answer.trace_id}?chat=${answer.conversation_id}&run=${turn.id}"
         ><${Icon} name="trace" />${t("Why this answer")}</a
       >
       ${answer.model && html`<small>${t("Written by {model}, checked against the sources", answer)}</small>`}

@@ -8,7 +8,7 @@ import { t } from "../../lib/i18n.js";
 import { changed, go, usePlace } from "../../lib/router.js";
 import { useStore } from "../../lib/store.js";
 import { uploads } from "../../lib/uploads.js";
-import { Field, FileButton } from "../../parts/fields.js";
+import { Field, FileButton, TypedFilter } from "../../parts/fields.js";
 import { useCollections } from "../../parts/filters.js";
 import { Icon } from "../../parts/icon.js";
 import { Page } from "../../parts/page.js";
@@ -18,7 +18,6 @@ import { Building, Status, isBuilding } from "./status.js";
 import { Tray } from "./tray.js";
 
 const PAGE = 50;
-const TYPING_MS = 200;
 const STATUSES = [
   ["", t("Any")],
   ["ready", t("Ready")],
@@ -58,13 +57,6 @@ export function Library() {
     value: query.get(name) ?? "",
     set: (value) => go(changed({ [name]: value, skip: null }), { replace: true }),
   });
-  const search = bind("search");
-  const [typed, setTyped] = useState(null);
-  useEffect(() => {
-    const timer = typed !== null && setTimeout(() => search.set(typed), TYPING_MS);
-    return () => clearTimeout(timer);
-  }, [typed]);
-  useEffect(() => void (typed !== search.value && setTyped(null)), [search.value]);
 
   const isFiltered = Object.values(filters).some(Boolean) || request.cursor > 0;
   const names = (collections.data ?? []).map(({ name }) => [name, collectionName(name)]);
@@ -90,13 +82,7 @@ export function Library() {
   >
     <${Tray} items=${items} />
     <div class="filters">
-      <${Field}
-        type="search"
-        label=${t("Name or title")}
-        maxlength="200"
-        value=${typed ?? search.value}
-        set=${setTyped}
-      />
+      <${TypedFilter} name="search" resets="skip" label=${t("Name or title")} />
       <${Field} label=${t("Collection")} options=${[["", t("All collections")], ...names]} ...${bind("collection")} />
       <${Field} label=${t("Status")} options=${STATUSES} ...${bind("status")} />
       <${Field} label=${t("Order")} options=${ORDERS} ...${bind("sort")} value=${request.sort} />

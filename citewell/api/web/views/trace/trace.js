@@ -1,5 +1,5 @@
 // Why this answer: how long each stage took, what became of each passage, and what the model wrote.
-import { get } from "../../lib/api.js";
+import { get, session } from "../../lib/api.js";
 import { duration } from "../../lib/format.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
@@ -9,6 +9,7 @@ import { Fallbacks } from "../../parts/fallbacks.js";
 import { Page, Section } from "../../parts/page.js";
 import { Badge, Failure, Loaded } from "../../parts/states.js";
 import { WithEvidence } from "../viewer/evidence.js";
+import { ModelTraces } from "./model-traces.js";
 import { Paths } from "./paths.js";
 import { Waterfall } from "./waterfall.js";
 
@@ -21,6 +22,7 @@ export function Trace({ id }) {
     [document, version, chunk],
   );
   const back = /^\w+$/.test(query.get("chat") ?? "") && [`/chat/${query.get("chat")}`, t("Back to the conversation")];
+  const runId = session.get().role === "admin" && /^\w+$/.exec(query.get("run") ?? "")?.[0];
   const body = ({ spans, degraded, drafts }) => html`
     <${Fallbacks} degraded=${degraded} />
     ${drafts.searched.length > 0 && html`<p>${t("Searched for: {question}", { question: drafts.searched.join(" · ") })}</p>`}
@@ -30,6 +32,7 @@ export function Trace({ id }) {
     <//>
     <${Section} title=${t("The stages")}><${Waterfall} spans=${spans} /><//>
     ${drafts.calls.length > 0 && html`<${Section} title=${t("What the model wrote")}>${drafts.calls.map((call) => html`<${Call} ...${call} />`)}<//>`}
+    ${runId && html`<${ModelTraces} runId=${runId} />`}
   `;
   return html`<${WithEvidence}
     citation=${passage.data && { kind: "passage", quote: passage.data.text, source: passage.data.source }}

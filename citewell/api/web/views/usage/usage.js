@@ -1,0 +1,96 @@
+// Usage over a period: a member's own, or for an admin the tenant's, with each user's.
+import { useState } from "preact/hooks";
+import { get, named, session } from "../../lib/api.js";
+import { size } from "../../lib/format.js";
+import { useLoad } from "../../lib/hooks.js";
+import { html } from "../../lib/html.js";
+import { t } from "../../lib/i18n.js";
+import { changed, go, usePlace } from "../../lib/router.js";
+import { Field, TypedFilter } from "../../parts/fields.js";
+import { Section, Wide } from "../../parts/page.js";
+import { Empty, Loaded } from "../../parts/states.js";
+import { ByDay, Totals, countCells, countHeads } from "./counts.js";
+import { Limits, SettingLimits, hasOwnLimits } from "./limits.js";
+
+const USERS = 100;
+const PERIODS = [7, 30, 90, 365].map((count) => [String(count), t("The last {count} days", { count })]);
+
+function useUsage() {
+  const { query } = usePlace();
+  const days = new Map(PERIODS).has(query.get("days")) ? query.get("days") : "30";
+  const request = { days, search: query.get("search"), limit: USERS };
+  return { ...useLoad(() => get("usage", request), [request], { keep: true }), period: days };
+}
+
+export function OwnUsage() {
+  const load = useUsage();
+  return html`<${Loaded} load=${load}
+    >${(usage) => html`<${Overview} ...${usage} period=${load.period} lead=${t("An admin can change them.")} />`}<//
+  >`;
+}
+
+export function TenantUsage() {
+  const load = useUsage();
+  const [setting, setSetting] = useState(null);
+  const ofUser = (account) =>
+    setSetting({ account, title: t("Limits of {name}", account), path: `users/${named(account.name)}/limits` });
+  const ofTenant = (account) => setSetting({ account, title: t("Limits of the organisation"), path: "limits" });
+  const { operator } = session.get();
+  const body = (usage) => html`
+    <${Overview}
+      ...${usage}
+      period=${load.period}
+      lead=${operator ? t("For the organisation as a whole.") : t("For the organisation as a whole. The server's operator sets them.")}
+      actions=${operator && html`<button type="button" class="primary" onClick=${() => ofTenant(usage.total)}>${t("Set limits")}</button>`}
+    />
+    <${Section} title=${t("Users")} lead=${t("Those who cost most come first.")}>
+      <${TypedFilter} name="search" label=${t("Name")} />
+      ${usage.users.length ? html`<${Users} users=${usage.users} edit=${ofUser} />` : html`<${Empty} icon="search" title=${t("Nobody matches")} />`}
+      ${usage.users.length === USERS && html`<small>${t("These are the first {count}. Search for any other.", { count: USERS })}</small>`}
+    <//>
+  `;
+  return html`<${Loaded} load=${load}>${body}<//>
+    ${setting && html`<${SettingLimits} ...${setting} reload=${load.reload} onClose=${() => setSetting(null)} />`}`;
+}
+
+const Overview = ({ total, days, period, lead, actions }) => html`
+  <${Section} title=${t("Limits")} lead=${lead} actions=${actions}
+    ><${Limits} account=${total} today=${days.at(-1)}
+  /><//>
+  <${Section}
+    title=${t("Usage")}
+    actions=${html`<${Field} label=${t("Period")} options=${PERIODS} value=${period} set=${(next) => go(changed({ days: next }), { replace: true })} />`}
+  >
+    <${Totals} total=${total} />
+    <${ByDay} days=${days} />
+  <//>
+`;
+
+const Users = ({ users, edit }) =>
+  html`<${Wide} label=${t("Users")}>
+    <table class="usage">
+      <thead>
+        <tr>
+          <th scope="col">${t("User")}</th>
+          <th scope="col">${t("Limits")}</th>
+          ${countHeads()}
+          <th scope="col" class="number">${t("Storage")}</th>
+        </tr>
+      </thead>
+      <tbody>
+        ${users.map(
+          (user) =>
+            html`<tr key=${user.name}>
+              <td><strong>${user.name}</strong></td>
+              <td>
+                <button type="button" class="link" title=${t("Limits of {name}", user)} onClick=${() => edit(user)}>
+                  ${hasOwnLimits(user) ? t("Their own") : t("Standard")}
+                </button>
+              </td>
+              ${countCells(user)}
+              <td class="number">${size(user.storage_bytes)}</td>
+            </tr>`,
+        )}
+      </tbody>
+    </table>
+  <//>`;
