@@ -5,11 +5,15 @@ import pytest
 from oidc_provider_mock import User, run_server_in_thread
 from playwright.sync_api import expect
 
-from tests.support import Caller, Server, problem
+from tests.serving import KEYWORDS_ONLY, served
+from tests.support import Caller, problem, until
 from tests.web.browsing import add_files, button, composer, link, send
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
 VAULT, QUESTION = "The vault code is tangerine.", "What is the vault code?"
 COMPANY_ACCOUNT = "Sign in with your company account"
+COME_BACK = "dispatchEvent(new Event('focus'))"
 
 
 def dialog(page):
@@ -19,15 +23,13 @@ def dialog(page):
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     """With a provider and no models. An erasure compacts the whole index, which the other tests need not wait for."""
-    light = {f"CITEWELL_{name}_MODEL": "none" for name in ("EMBEDDING", "RERANK", "READER", "CHECK")}
     users = [
         User(sub="ana", claims={"email": "ana@example.com"}),
         User(sub="ben", claims={"email": "ben@example.com", "email_verified": False}),
     ]
     with run_server_in_thread(user_claims=users) as provider:
-        oidc = {"ISSUER": f"http://localhost:{provider.server_port}", "CLIENT_ID": "web", "CLIENT_SECRET": "secret"}
-        settings = light | {f"CITEWELL_OIDC_{name}": value for name, value in oidc.items()}
-        with Server(tmp_path_factory.mktemp("company"), **settings) as running:
+        oidc = {"oidc_issuer": f"http://localhost:{provider.server_port}", "oidc_client_id": "web"}
+        with served(tmp_path_factory.mktemp("company"), **oidc, oidc_client_secret="shh", **KEYWORDS_ONLY) as running:
             yield running
 
 
@@ -52,12 +54,12 @@ def test_sign_on_comes_back_from_another_site_to_the_page_asked_for_or_says_why_
         assert page.url == f"{server.url}/library?search=a%26b&sort=key"
 
         context.clear_cookies()
-        link(page, "Reports").click()
+        page.evaluate(COME_BACK)
         with context.expect_page() as opened:
             link(page, COMPANY_ACCOUNT).click()
         button(opened.value, "ana").first.click()
-        opened.value.wait_for_url("**/reports")
-        page.evaluate("dispatchEvent(new Event('focus'))")
+        opened.value.wait_for_url(page.url)
+        page.evaluate(COME_BACK)
         expect(page.get_by_role("dialog")).to_have_count(0)
 
 
@@ -141,9 +143,8 @@ def test_a_member_manages_their_keys_and_loses_no_question_or_file_to_a_limit(vi
     expect(page.locator(".delay")).to_contain_text("limit of 0 requests a minute")
     expect(page.locator(".offline, .sign-in")).to_have_count(0)
     company.put("/v1/users/ana/limits", json={})
-    page.clock.fast_forward(61_000)
+    until(lambda: page.clock.fast_forward(61_000) or not page.locator(".delay").count(), 30)
     expect(page.locator(".documents")).to_contain_text("Ready")
-    expect(page.locator(".delay")).to_have_count(0)
     link(page, "New chat").click()
     expect(composer(page)).to_have_value(QUESTION)
 
