@@ -3,6 +3,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from citewell import Citewell, CitewellError
+from citewell.core.principal import ADMIN
 from tests.serving import KEYWORDS_ONLY, served
 from tests.support import Caller, citewell, long_text, problem, until
 
@@ -103,3 +105,11 @@ def test_the_commands_make_and_revoke_a_key(server):
     [row] = [line for line in citewell(server.home, "keys", "list").stdout.splitlines() if "Desk" in line]
     assert "ask, read" in row and citewell(server.home, "keys", "revoke", row.split()[0]).returncode == 0
     problem(portal.get("/v1/documents"), 401, "invalid_key")
+
+
+def test_the_only_admin_key_cannot_be_revoked(tmp_path):
+    with Citewell(tmp_path, **KEYWORDS_ONLY) as kb:
+        secret, keys = kb._parts.accounts.first_admin_key(), kb._parts.keys
+        with pytest.raises(CitewellError, match="replaced, not revoked"):
+            keys.revoke(ADMIN, keys.listed(ADMIN, None)[0].id)
+        assert kb._parts.accounts.authenticate(secret) == ADMIN

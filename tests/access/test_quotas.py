@@ -59,6 +59,13 @@ def test_a_tenants_requests_are_limited_together_and_only_the_operator_lifts_tha
     assert ana.get("/v1/session").is_success
 
 
+def test_a_user_who_is_over_the_limit_can_still_sign_out(boss):
+    ana = boss.new_user("ana")
+    boss.put("/v1/users/ana/limits", json={"requests_per_minute": 0})
+    refused(ana.get("/v1/session"), 429, "too_many_requests")
+    assert ana.delete("/v1/session").is_success
+
+
 def test_runs_at_once_are_limited_and_a_repeated_request_is_no_new_run(site, boss, model):
     gate, ana = threading.Event(), boss.new_user("ana")
     model.script(Say(f"{FACT} [1]", gate=(1, gate)))

@@ -77,7 +77,9 @@ def test_a_stale_worker_can_spend_and_write_nothing(tmp_path, llm):
     with Citewell(tmp_path, llm_url=llm.url, embedding_model="none") as kb:
         parts, admin = kb._parts, kb._parts.accounts.authenticate(kb._parts.accounts.local_token)
         run_id = parts.runs.create(admin, "agent", answer_input("When does the vault open?", None, None, None))
-        stale = Step(parts.catalog, parts.engine.advance(run_id), parts.accounts, threading.Event(), parts.runs.wakeups)
+        stale = Step(
+            parts.catalog, parts.engine.advance(run_id), parts.accounts, threading.Event(), parts.runs.wakeups, False
+        )
         parts.engine.advance(run_id)
         before = kb.run(run_id)
         with pytest.raises(Interrupted), Meter(parts.catalog, stale).reserve({"steps": 1}, 1):

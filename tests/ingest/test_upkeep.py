@@ -4,7 +4,7 @@ import numpy as np
 
 from citewell import Citewell
 from citewell.core.principal import ADMIN
-from citewell.ingest import compaction
+from citewell.ingest import renewal
 from tests.support import files_holding, long_text, texts, until
 
 REFUNDS = "Refunds are paid within 14 days."
@@ -37,14 +37,14 @@ def test_compaction_follows_a_deletion_by_itself(tmp_path, write):
 
 
 def test_changes_made_while_a_new_shard_is_built_reach_it(kb, write, monkeypatch):
-    doomed, index = kb.add(write("old.md", "The pump is oiled weekly.")), compaction.Index
+    doomed, index = kb.add(write("old.md", "The pump is oiled weekly.")), renewal.EdgeIndex
 
     def open_after_changes(folder):
         kb.delete(doomed.document_id)
         kb.add(write("refunds.md", REFUNDS))
         return index(folder)
 
-    monkeypatch.setattr(compaction, "Index", open_after_changes)
+    monkeypatch.setattr(renewal, "EdgeIndex", open_after_changes)
     kb.compact()
     assert (texts(kb.search("refund")), kb._parts.index.count()) == (REFUNDS, 1)
 

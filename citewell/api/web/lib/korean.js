@@ -658,6 +658,8 @@ export default {
     "사내 용어를 등록하면 표현이 다른 문서도 찾을 수 있습니다.",
   "Your company's provider cannot be reached. Try again shortly.":
     "회사 인증 서비스에 연결할 수 없습니다. 잠시 후 다시 시도하세요.",
+  "Your account is not one of those that may use this server. Ask an admin.":
+    "이 서버를 사용할 수 있는 계정이 아닙니다. 관리자에게 문의하세요.",
   "Your company's provider did not sign you in.": "회사 인증 서비스에서 로그인되지 않았습니다.",
   "Your conversations will be listed here.": "대화 기록이 여기에 표시됩니다.",
   "Your key or sign-in link": "키 또는 로그인 링크",

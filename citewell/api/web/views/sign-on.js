@@ -18,6 +18,7 @@ const FAILURES = new Map(
     invalid_token: t("The provider's reply was not valid here. Ask an admin to check the sign-on settings."),
     user_disabled: t("Your account is disabled. Ask an admin."),
     name_taken: t("Your name belongs to another account here. Ask an admin."),
+    not_admitted: t("Your account is not one of those that may use this server. Ask an admin."),
     no_name: t("The provider did not give your name. Ask an admin."),
     bad_name: t("Your name, or that of one of your groups, cannot be used here. Ask an admin."),
     unverified_email: t("The provider has not verified your e-mail address. Verify it there, and try again."),
