@@ -39,6 +39,7 @@ class AnswerWorkflow(Workflow):
     threads = 16
     queue = "questions"
     is_question = keeps_apart = True
+    takes_turns = False
     acts: ClassVar[bool] = False
 
     catalog: Catalog

@@ -102,6 +102,8 @@ class Workflow(ABC):
     kind: ClassVar[str]
     threads: ClassVar[int]
     """How many of its runs are advanced at once in the background."""
+    takes_turns: ClassVar[bool] = True
+    """Whether a run gives its thread up to newer ones. Under overload, one that is waited for would then never end."""
     follows_others: ClassVar[bool] = False
     """Whether its runs are queued by other runs' commits, and so have no caller to dispatch them."""
     queue: ClassVar[str] = "other"

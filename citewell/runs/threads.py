@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import math
 import threading
 import time
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ _Place = tuple[float, int, str]
 class _Lane:
     """The runs of one kind, by tenant, in the order of the tenants' turns."""
 
+    turn_seconds: float
     waiting: dict[str, list[_Place]] = field(default_factory=dict)
     threads: list[threading.Thread] = field(default_factory=list)
 
@@ -54,9 +56,10 @@ class Threads(Dispatcher):
                 self._known[run.id] = True
                 return
             self._known[run.id] = False
-            lane = self._lanes.setdefault(run.kind, _Lane())
+            workflow = self._engine.workflows[run.kind]
+            lane = self._lanes.setdefault(run.kind, _Lane(_TURN_SECONDS if workflow.takes_turns else math.inf))
             lane.add(run.tenant, (0.0, next(self._arrivals), run.id))
-            if len(lane.threads) < self._engine.workflows[run.kind].threads:
+            if len(lane.threads) < workflow.threads:
                 lane.threads.append(
                     threading.Thread(target=self._work, args=[lane], name=f"citewell-{run.kind}", daemon=True)
                 )
@@ -81,7 +84,7 @@ class Threads(Dispatcher):
                 tenant, (spent, arrival, run_id) = lane.next()
                 self._known[run_id] = False
             started = time.monotonic()
-            while (more := self.step(run_id)) and time.monotonic() - started < _TURN_SECONDS:
+            while (more := self.step(run_id)) and time.monotonic() - started < lane.turn_seconds:
                 pass
             with self._changed:
                 if more or self._known[run_id]:
