@@ -9,7 +9,8 @@ from pathlib import Path
 from types import EllipsisType, TracebackType
 from typing import Any, Literal, Self
 
-from citewell.agent.answering import AgentWorkflow, AnswerWorkflow
+from citewell.agent.answering import AgentWorkflow, AnswerWorkflow, TaskWorkflow
+from citewell.agent.learning.skills import read_folder
 from citewell.agent.reports.making import ReportWorkflow
 from citewell.agent.requests import Mode, answer_input
 from citewell.core.actions import Approval, Destination, Operation
@@ -19,7 +20,9 @@ from citewell.core.conversations import Conversation, Message
 from citewell.core.dates import to_date
 from citewell.core.documents import Diff, Document, FileOutcome, Synced, Upload, UploadFields, Version
 from citewell.core.errors import CitewellError, InvalidInput, Unavailable
+from citewell.core.learning import Playbook
 from citewell.core.oversight import Flag, RecurringConflict
+from citewell.core.plans import Order, OrderAction, Plan
 from citewell.core.principal import ADMIN, Principal
 from citewell.core.query import make_query
 from citewell.core.records import load
@@ -258,6 +261,56 @@ class Citewell:
         runs, principal = self._parts.runs, principal or ADMIN
         given = answer_input(request, as_of, collection, documents, strict=strict, dry_run=dry_run, budget=budget)
         return runs.drive(principal, runs.create(principal, AgentWorkflow.kind, given, conversation_id=conversation_id))
+
+    def task(
+        self,
+        request: str,
+        *,
+        playbook: str | None = None,
+        review: bool = False,
+        conversation_id: str | None = None,
+        as_of: _Day = None,
+        collection: str | Sequence[str] | None = None,
+        dry_run: bool = False,
+        budget: Mapping[str, float] | None = None,
+        principal: Principal | None = None,
+    ) -> Run:
+        """As `act`, from a plan that can be read and steered. With `review`, even one that only reads is approved."""
+        runs, principal = self._parts.runs, principal or ADMIN
+        named = playbook and self._parts.learning.playbooks.get(principal, playbook).name
+        given = answer_input(
+            request, as_of, collection, None, dry_run=dry_run, budget=budget, playbook=named, review=review
+        )
+        return runs.drive(principal, runs.create(principal, TaskWorkflow.kind, given, conversation_id=conversation_id))
+
+    def plan(self, run_id: str, *, principal: Principal | None = None) -> Plan:
+        return self._parts.steering.plan(principal or ADMIN, run_id)
+
+    def steer(
+        self,
+        run_id: str,
+        action: OrderAction,
+        *,
+        step: str | None = None,
+        text: str = "",
+        parameters: Mapping[str, str] | None = None,
+        principal: Principal | None = None,
+    ) -> Run:
+        """Gives a task an order, and advances it until it ends or waits again."""
+        order = Order(
+            action=action, step=step, text=text, parameters={k: str(v) for k, v in (parameters or {}).items()}
+        )
+        self._parts.steering.order(principal or ADMIN, run_id, order)
+        return self._parts.runs.drive(principal or ADMIN, run_id)
+
+    def add_playbook(
+        self, folder: _Path, *, readers: Sequence[str] | None = None, principal: Principal | None = None
+    ) -> Playbook:
+        """For admins: a folder with a `SKILL.md`, or a new version of it."""
+        folder = Path(folder).expanduser().resolve()
+        files, warnings = read_folder(folder)
+        added = self._parts.learning.playbooks.put(principal or ADMIN, files, readers, folder.name)
+        return replace(added, warnings=[*warnings, *added.warnings])
 
     def approvals(self, *, principal: Principal | None = None) -> list[Approval]:
         """The pending ones that the principal asked for or may decide."""

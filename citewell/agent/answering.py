@@ -10,6 +10,7 @@ from citewell.agent import remarks
 from citewell.agent.briefing import Brief, Briefer
 from citewell.agent.composing import Telling
 from citewell.agent.ladder import Calls, Ladder, refuse_to_degrade
+from citewell.agent.learning.teaching import Teacher
 from citewell.agent.loop.looping import Loop
 from citewell.agent.loop.stopping import tidy_up
 from citewell.agent.notices import Notices
@@ -17,18 +18,22 @@ from citewell.agent.replying import Replier, Reply
 from citewell.agent.requests import Request, request_of
 from citewell.agent.reuse import AnswerCache, AnswerKey
 from citewell.agent.summarising import Outline
-from citewell.context import prompts
+from citewell.agent.tasks import steering
+from citewell.agent.tasks.executing import Executor
+from citewell.context import preferences, prompts
 from citewell.context.history import history_before
 from citewell.core import metrics
 from citewell.core.errors import Unavailable
+from citewell.core.learning import Preference
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load, new_id
 from citewell.core.results import Action, Answer
 from citewell.core.runs import WITHHELD, Budget, Json, Progress
 from citewell.core.trace import Trace
 from citewell.runs.budgets import Meter
-from citewell.runs.step import Step, Workflow
+from citewell.runs.step import Interrupted, Step, Workflow
 from citewell.store.catalog import Catalog, Transaction
+from citewell.store.rows import now
 from citewell.store.runs import RunRow
 
 
@@ -46,12 +51,13 @@ class AnswerWorkflow(Workflow):
     ladder: Ladder
     briefer: Briefer
     replier: Replier
-    loop: Loop
+    loop: Loop | Executor
     budget: Budget
     models: tuple[str, ...]
     wake: Callable[[], None]
     cache: AnswerCache
     model_traces: ModelTraces
+    teacher: Teacher
 
     def calls_model(self, given: Json) -> bool:
         return self.ladder.models.can_write and given.get("mode") != "quote"
@@ -60,7 +66,7 @@ class AnswerWorkflow(Workflow):
         request, checkpoint = request_of(step.run.input, acts=self.acts), step.run.checkpoint or {}
         with self.catalog.read() as tx:
             # A checkpoint is only work saved: one in another format, or with a lost source, is made again.
-            readable = tx.versions.all_readable(scope_of(step.principal), tx.runs.sources(step.run.id))
+            readable = tx.may_prompt(scope_of(step.principal), tx.runs.sources(step.run.id))
             last_told = tx.runs.last_event(step.run.id, ("sentence", WITHHELD))
         if checkpoint.get("format") != 2 or not readable:
             self._brief(step, request)
@@ -99,17 +105,21 @@ class AnswerWorkflow(Workflow):
         with self.catalog.read() as tx:
             history, memory = history_before(tx, scope_of(principal), conversation, step.run.id)
             corpus = tx.documents.corpus_version(principal.tenant)
+            remembered = tx.user_preferences.of(principal)
             chosen = [tx.documents.collection(principal.tenant, name) for name in request.query.collections]
         trace, strict = (
             Trace(id=new_id("trc"), question=request.query.text),
             request.strict or any(collection and collection.strict for collection in chosen),
         )
+        stated = preferences.stated_in(request.query.text) if conversation else {}
+        history = replace(history, memory=replace(history.memory, preferences=preferences.told(remembered, stated)))
         meter = Meter(self.catalog, step) if step.run.parent_id else None
         brief = self.briefer.brief(
             principal, request, history, Calls(self.ladder, principal.tenant, trace, step.check, strict, meter)
         )
         if brief.work:
             brief.work.actions += self._done_before(step)
+            self.teacher.teach(principal, request, brief.understood.question, brief.work)
         _hold_to(brief)
         with step.commit(
             replace(brief, corpus=corpus), Progress(stage="searched", done=1, total=2, unit="steps")
@@ -118,6 +128,10 @@ class AnswerWorkflow(Workflow):
             tx.runs.add_sources(step.run.id, brief.sources())
             if brief.work and not step.run.parent_id:
                 tx.budgets.open(step.run.id, request.within(vars(self.budget)))
+            for name, value in stated.items():
+                tx.user_preferences.put(
+                    principal, Preference(name=name, value=value, created_at=now(), run_id=step.run.id)
+                )
             # A deletion meanwhile has cleared the memory, and must not be undone.
             if memory.through and corpus == tx.documents.corpus_version(principal.tenant):
                 tx.conversations.remember(conversation, dump(memory))
@@ -192,7 +206,10 @@ class AnswerWorkflow(Workflow):
         with step.finish(dump(answer)) as tx:
             telling.flush(tx)
             self._keep_trace(tx, step, trace)
+            if tx.lessons.quarantined(brief.sources()):
+                raise Interrupted
             if not step.run.parent_id:
+                self.teacher.learn(tx, step.run, answer, brief.failed_tools())
                 tx.usage.add(step.run.tenant, step.run.owner, abstained=answer.status == "abstained")
             for ruling, conflict in zip(reply.rulings, conflicts, strict=True):
                 cited = [dump(citation) for citation in answer.citations if citation.id in conflict.citation_ids]
@@ -218,6 +235,12 @@ class AgentWorkflow(AnswerWorkflow):
 
     def clean_up(self, run_id: str) -> None:
         self.wake()
+
+
+class TaskWorkflow(AgentWorkflow):
+    """An agent's run whose `loop` is the executor of a plan."""
+
+    kind = steering.KIND
 
 
 def _hold_to(brief: Brief) -> None:

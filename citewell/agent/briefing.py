@@ -15,11 +15,13 @@ from citewell.agent.quoting import Quoted
 from citewell.agent.requests import Request
 from citewell.agent.routing import Route, Router, kind_of
 from citewell.agent.summarising import Outline, outline_of
+from citewell.agent.tasks.state import Task
 from citewell.agent.tooling import Tooling
 from citewell.agent.understanding import Interpreter, Understood
 from citewell.context.history import History
 from citewell.context.memory import is_courtesy
 from citewell.context.packing import Packer
+from citewell.context.preferences import stated_in
 from citewell.core.principal import Principal
 from citewell.core.query import scope_of
 from citewell.core.trace import Trace
@@ -40,6 +42,7 @@ class Brief:
     outline: Outline | None = None
     ready: Quoted | None = None
     work: Work | None = None
+    task: Task | None = None
     pointer: list[Said] = field(default_factory=list)
     """Where the answer could be worked out, if it takes a query and no model can write one."""
     asks_back: str = ""
@@ -51,6 +54,11 @@ class Brief:
     """The corpus's version before the evidence was gathered."""
     parts_done: int = 0
     model: str | None = None
+
+    def failed_tools(self) -> set[str]:
+        """Those that the model got wrong at least once."""
+        found = {use.call.name for uses in (self.work.rounds if self.work else ()) for use in uses if use.failed}
+        return found | set(self.task.failed_tools if self.task else ())
 
     def sources(self) -> set[tuple[str, int]]:
         found = {*self.understood.history.sources, *self.consulted, *([self.outline.origin] if self.outline else [])}
@@ -93,7 +101,8 @@ class Briefer:
                 brief, principal, request, assisted
             )
         else:
-            brief = replace(brief, asks_back=Notices(message)("greeted" if is_courtesy(message) else "noted"))
+            notice = "greeted" if is_courtesy(message) else "remembered" if stated_in(message) else "noted"
+            brief = replace(brief, asks_back=Notices(message)(notice))
         if brief.route.start == "quote" and not trace.drafts.calls:
             brief = replace(brief, understood=replace(understood, history=understood.history.unseen()))
         with trace.span("route") as span, self.catalog.read() as tx:

@@ -136,9 +136,8 @@ def _citation(excerpt: Excerpt, marker: str) -> Citation:
     source, made = excerpt.passage.source(excerpt.parts), excerpt.passage.made
     if made:
         quote = excerpt.passage.chunk.text
-        return Citation(
-            id=marker, kind=made.kind, quote=quote, source=source, query=made.query, calculation=made.calculation
-        )
+        how = {name: getattr(made, name) for name in ("query", "calculation", "lesson")}
+        return Citation(id=marker, kind=made.kind, quote=quote, source=source, **how)
     kind = "figure" if source.model_written else "passage"
     return Citation(id=marker, kind=kind, quote=excerpt.quote, headings=excerpt.headings, source=source)
 

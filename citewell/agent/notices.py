@@ -17,6 +17,10 @@ _NOTICES = {
     ),
     "unanswered": ("I found no answer to: {question}", "다음 질문의 답은 찾지 못했습니다: {question}"),
     "noted": ("Noted. What would you like to know?", "알겠습니다. 무엇이 궁금하신가요?"),
+    "remembered": (
+        "I will remember that. You can see and delete your preferences under Account.",
+        "기억하겠습니다. 저장된 선호 설정은 계정 메뉴에서 확인하고 삭제할 수 있습니다.",
+    ),
     "greeted": ("What would you like to know?", "무엇이 궁금하신가요?"),
     "what_about": ("What is your question about? Please name it.", "무엇에 관한 질문인지 알려 주세요."),
     "which": ("Which do you mean: {choices}?", "어느 것을 말씀하시나요: {choices}?"),
@@ -76,6 +80,10 @@ _NOTICES = {
     "action_denied": ("{tool}: not done.", "{tool}: 실행하지 않았습니다."),
     "action_refused": ("{tool}: not allowed.", "{tool}: 허용되지 않았습니다."),
     "action_dry_run": ("{tool}: not done, since this is a dry run.", "{tool}: 시험 실행이므로 실행하지 않았습니다."),
+    "lessons": ("This draws on what was learnt earlier.", "이전에 학습한 내용을 참고했습니다."),
+    "nothing_found": ("The task found nothing to answer from.", "작업에서 답변할 근거를 찾지 못했습니다."),
+    "step_failed": ("Step {id} failed. {detail}", "{id} 단계가 실패했습니다. {detail}"),
+    "steps_left": ("These steps were not done: {ids}.", "다음 단계는 실행하지 않았습니다: {ids}."),
     "openings": (
         "These are the opening sentences of sections of “{name}”:",
         "“{name}” 각 부분의 첫 문장입니다:",

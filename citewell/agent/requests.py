@@ -11,6 +11,7 @@ from citewell.core.query import Query, make_query
 from citewell.core.runs import Budget, Json
 
 Mode = Literal["auto", "quote"]
+_OPTIONS = ("mode", "strict", "dry_run", "budget", "playbook", "review", "lesson")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,8 +25,17 @@ class Request:
     """Whether it may use every tool, and wait for approvals."""
     confirmed: bool = False
     """Whether the user chose this very call, and so need not be asked."""
+    proposes: bool = False
+    """Whether the call is Citewell's own idea, and so is asked about whatever the policy."""
+    tools: Sequence[str] | None = None
+    """The only ones that it may use, of those that it otherwise could."""
     dry_run: bool = False
     budget: Mapping[str, float] = field(default_factory=dict)
+    playbook: str | None = None
+    review: bool = False
+    """Whether a plan that only reads waits for approval too."""
+    lesson: str | None = None
+    """For a replay: the correction that is on trial."""
 
     def within(self, most: Mapping[str, float]) -> dict[str, float]:
         """A request can lower the settings' budget, and never raise it."""
@@ -43,6 +53,8 @@ def answer_input(
     strict: bool = False,
     dry_run: bool = False,
     budget: Mapping[str, float] | None = None,
+    playbook: str | None = None,
+    review: bool = False,
 ) -> Json:
     """An answer run's input. It is checked here, so that a bad question never becomes a run."""
     query, day = make_query(question, as_of, collection, documents, top_k), to_date(as_of, "as_of")
@@ -61,11 +73,17 @@ def answer_input(
                 f"The budget cannot have {amount} of {name[:40]!r}.", f"Give more than 0 of: {', '.join(names)}."
             )
     # Defaults are left out, so that a request has the same hash under its Idempotency-Key in every release.
-    options = {"mode": mode != "auto" and mode, "strict": strict, "dry_run": dry_run, "budget": dict(budget or {})}
+    options: Json = {
+        "mode": mode != "auto" and mode,
+        "strict": strict,
+        "dry_run": dry_run,
+        "budget": dict(budget or {}),
+    }
+    options |= {"playbook": playbook, "review": review}
     return given | {name: value for name, value in options.items() if value}
 
 
 def request_of(given: Json, *, acts: bool = False) -> Request:
-    options = {name: given[name] for name in ("mode", "strict", "dry_run", "budget") if name in given}
+    options = {name: given[name] for name in _OPTIONS if name in given}
     query = make_query(**{name: value for name, value in given.items() if name not in options})
     return Request(query=query, dated=given["as_of"] is not None, acts=acts, **options)

@@ -22,15 +22,19 @@ from citewell.api import (
     glossary,
     health,
     keys,
+    lessons,
     openai,
     oversight,
     pictures,
+    playbooks,
+    preferences,
     questions,
     reports,
     runs,
     sessions,
     sign_on,
     sql,
+    tasks,
     upkeep,
     uploads,
     usage,
@@ -47,6 +51,7 @@ from citewell.parts import Parts
 _ROUTES = (
     (sessions, sign_on, users, keys, usage, uploads, documents, contents, questions, runs, pictures, feedback),
     (chat_models, conversations, glossary, oversight, sql, actions, audit, reports, upkeep, openai, health),
+    (tasks, playbooks, lessons, preferences),
 )
 
 

@@ -42,6 +42,15 @@ _EXAMPLES: dict[str, Json] = {
     "POST /v1/reports/{report_id}/send": {"destination": "finance", "format": "pdf"},
     "PUT /v1/templates/{name}": {"title": "Sales", "sections": [{"heading": "By region", "sql": _TOTALS}]},
     "PUT /v1/destinations/{name}": {"address": "finance@example.com", "audience": "group:finance"},
+    "POST /v1/runs/{run_id}/orders": {"action": "change", "text": "Weekly, not daily."},
+    "POST /v1/playbooks": {
+        "files": {"SKILL.md": "---\nname: refunds\ndescription: Checks a refund.\n---\nSearch first."}
+    },
+    "PATCH /v1/playbooks/{name}": {"readers": ["group:support"]},
+    "POST /v1/lessons": {"run_id": "run_…", "kind": "definition", "text": "Net sales leave out refunds."},
+    "POST /v1/lessons/{lesson_id}": {"verdict": "approve"},
+    "POST /v1/lessons/{lesson_id}/correction": {"text": "Net sales leave out refunds and tax."},
+    "PUT /v1/preferences/{name}": {"value": "brief"},
     "POST /v1/chat/completions": {"model": "citewell", "messages": [{"role": "user", "content": _QUESTION}]},
 }
 

@@ -7,7 +7,7 @@ from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Header, Query
 from starlette.concurrency import run_in_threadpool
 
-from citewell.agent.answering import AgentWorkflow, AnswerWorkflow
+from citewell.agent.answering import AgentWorkflow, AnswerWorkflow, TaskWorkflow
 from citewell.agent.reports.making import ReportWorkflow
 from citewell.agent.requests import Mode, answer_input
 from citewell.api.bodies import Body
@@ -24,8 +24,10 @@ from citewell.sql.scopes import filtered
 router = APIRouter(prefix="/v1")
 
 _ONLY_FOR = {
-    "conversation_id": ("answer", "agent"),
-    "dry_run": ("agent",),
+    "conversation_id": ("answer", "agent", "task"),
+    "dry_run": ("agent", "task"),
+    "playbook": ("task",),
+    "review": ("task",),
     "template": ("report",),
     "parameters": ("report",),
     "notify": ("report",),
@@ -58,6 +60,8 @@ class Question(AnswerOptions):
 
 class NewRun(Question):
     kind: str = AnswerWorkflow.kind
+    playbook: str | None = None
+    review: bool = False
     question: str = ""
     dry_run: bool = False
     budget: dict[str, float] | None = None
@@ -101,14 +105,16 @@ async def answer(body: Question, app: App, caller: Caller, idempotency_key: Idem
 
 @router.post("/runs", status_code=202)
 def start_run(body: NewRun, app: App, caller: Caller, idempotency_key: IdempotencyKey = None) -> Run:
-    """Starts an answer, an agent or a report. The same Idempotency-Key gives the same run."""
+    """Starts an answer, an agent, a task or a report. The same Idempotency-Key gives the same run."""
     return app.runs.get(caller, start(app, caller, body, idempotency_key))
 
 
 def start(app: Parts, caller: Principal, body: NewRun, idempotency_key: str | None) -> str:
-    if body.kind not in (AnswerWorkflow.kind, AgentWorkflow.kind, ReportWorkflow.kind):
+    if body.kind not in (AnswerWorkflow.kind, AgentWorkflow.kind, TaskWorkflow.kind, ReportWorkflow.kind):
         raise InvalidInput(
-            f"There are no runs of kind {body.kind[:40]!r}.", "Use `answer`, `agent` or `report`.", "unsupported_kind"
+            f"There are no runs of kind {body.kind[:40]!r}.",
+            "Use `answer`, `agent`, `task` or `report`.",
+            "unsupported_kind",
         )
     for name, kinds in _ONLY_FOR.items():
         if getattr(body, name) and body.kind not in kinds:
@@ -116,7 +122,8 @@ def start(app: Parts, caller: Principal, body: NewRun, idempotency_key: str | No
                 f"A run of kind {body.kind} takes no `{name}`.", f"Leave it out, or use the kind `{kinds[0]}`."
             )
     question = body.question or ("report" if body.template else "")
-    options = body.model_dump(include={"mode", "strict", "dry_run", "budget"})
+    options = body.model_dump(include={"mode", "strict", "dry_run", "budget", "review"})
+    options["playbook"] = body.playbook and app.learning.playbooks.get(caller, body.playbook).name
     given, is_report = (
         answer_input(question, body.as_of, body.collection, body.documents, body.top_k, **options),
         body.kind == ReportWorkflow.kind,

@@ -62,16 +62,20 @@ def approvals(
 def show_outcome(client: "Client", run_id: str, as_json: bool) -> None:
     from citewell.cli import show
     from citewell.cli.console import out, plain, print_json
+    from citewell.cli.show_plans import plan_of, show_plan
     from citewell.core.records import dump, load
     from citewell.core.results import Answer
     from citewell.core.runs import result_of
 
     run = client.settled(run_id)
     result = None if run.status == "waiting" else result_of(run)
+    if run.kind == "task" and not as_json:
+        show_plan(plan_of(client, run_id))
     if as_json:
         print_json(dump(run))
     elif result is None:
-        show.approvals([each for each in client.approvals() if each.run_id == run_id])
+        if pending := [each for each in client.approvals() if each.run_id == run_id]:
+            show.approvals(pending)
     elif "text" in result:
         show.answer(load(Answer, result))
     else:

@@ -14,13 +14,16 @@ from citewell.cli import (
     evaluating,
     governing,
     keys,
+    lessons,
     mcp,
     operating,
     oversight,
     parsing,
+    playbooks,
     reporting,
     serving,
     sql,
+    tasks,
     upkeep,
     users,
 )
@@ -33,7 +36,11 @@ app.command()(mcp.mcp)
 app.command()(asking.ask)
 app.command()(conversations.chat)
 app.command()(acting.act)
+app.command()(tasks.task)
+app.command()(tasks.plan)
+app.command()(tasks.steer)
 app.command()(acting.approvals)
+app.command()(lessons.preferences)
 app.command()(reporting.report)
 app.command()(asking.search)
 app.command()(sql.sql)
@@ -60,6 +67,8 @@ app.command()(evaluating.compare)
 app.command()(evaluating.start_set)
 app.command()(evaluating.trace)
 app.add_typer(conversations.commands, name="conversations")
+app.add_typer(playbooks.commands, name="playbooks")
+app.add_typer(lessons.commands, name="lessons")
 app.add_typer(sql.commands, name="databases")
 app.add_typer(operating.models, name="models")
 app.add_typer(users.commands, name="users")

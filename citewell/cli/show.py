@@ -30,6 +30,8 @@ def answer(shown: Answer) -> None:
         elif citation.calculation:
             inputs = (f"{each.value} {each.unit}: {each.label}" for each in citation.calculation.inputs)
             out.print(plain(textwrap.indent("\n".join([citation.quote, *inputs]), "    ")))
+        elif citation.lesson:
+            out.print(plain(f"    {citation.quote}\n    ({citation.lesson.id}, learnt in {citation.lesson.run_id})"))
         elif citation.headings:
             out.print(plain(textwrap.indent(f"{citation.headings}\n{citation.quote}", "    ")))
         elif shown.model or shown.conflicts:

@@ -2,11 +2,13 @@
 
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 from citewell.context.evidence import Evidence, evidence_of
 from citewell.core.chunks import Chunk, Made, Part, Passage
-from citewell.core.results import Calculation, QueryColumn, QueryResult, Source
+from citewell.core.learning import Lesson
+from citewell.core.results import Calculation, Learned, QueryColumn, QueryResult, Source
 from citewell.core.sentences import sentences
 from citewell.core.tables import SEPARATOR
 
@@ -40,6 +42,13 @@ def of_calculation(calculation: Calculation) -> Evidence:
 
 def of_words(tool: str, text: str, source: Source | None = None) -> Evidence:
     return _evidence(_prose(text, list(sentences(text))), Made(kind="tool", source=source or _nowhere(tool)))
+
+
+def of_lesson(lesson: Lesson) -> Evidence:
+    source = replace(_nowhere("lesson"), document_id=lesson.id, version=1)
+    learned = Learned(id=lesson.id, run_id=lesson.run_id, sources=lesson.sources)
+    chunk = _prose(lesson.text, list(sentences(lesson.text)))
+    return _evidence(chunk, Made(kind="lesson", source=source, lesson=learned))
 
 
 def spelled(value: str | int | bool | None, column: QueryColumn) -> str:

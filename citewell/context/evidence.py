@@ -35,7 +35,12 @@ class Evidence:
     def is_result(self) -> bool:
         """Whether it is what a query or a calculation gave."""
         made = self.passages[0].made
-        return made is not None and made.kind != "tool"
+        return made is not None and made.kind in ("query", "calculation")
+
+    @property
+    def is_lesson(self) -> bool:
+        made = self.passages[0].made
+        return made is not None and made.kind == "lesson"
 
 
 def evidence_of(passages: Sequence[Passage]) -> Evidence:

@@ -58,7 +58,9 @@ class History:
 
     def own_words(self) -> "History":
         """For a whole question, which needs no earlier answer, and so is not withheld along with one."""
-        standing = Memory(goal=self.memory.goal, prohibitions=self.memory.prohibitions)
+        standing = Memory(
+            goal=self.memory.goal, prohibitions=self.memory.prohibitions, preferences=self.memory.preferences
+        )
         return History(standing, ())
 
 
@@ -70,11 +72,11 @@ def history_before(tx: Transaction, scope: Scope, conversation_id: str, run_id: 
     turns = [_turn(tx, exchange) for exchange in exchanges[:place]]
     stored = reduce(Memory.after, turns[:-RECENT], stored)
     recent = [
-        turn if tx.versions.all_readable(scope, turn.sources) else replace(turn, answer=None, sources=frozenset())
+        turn if tx.may_prompt(scope, turn.sources) else replace(turn, answer=None, sources=frozenset())
         for turn in turns[-RECENT:]
     ]
     made_from = {done: tx.runs.sources(done.run_id) for done in stored.done}
-    done = tuple(each for each, sources in made_from.items() if tx.versions.all_readable(scope, sources))
+    done = tuple(each for each, sources in made_from.items() if tx.may_prompt(scope, sources))
     sources = frozenset[tuple[str, int]]().union(
         *(turn.sources for turn in recent), *(made_from[each] for each in done)
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from citewell.context.follow_ups import needs_history
+from citewell.context.preferences import stated_in
 from citewell.core.quantities import CODE
 from citewell.core.results import Answer
 from citewell.core.sentences import sentences
@@ -31,6 +32,7 @@ _COURTESY = re.compile(
 )
 _NUMBERED = re.compile(r"#\d+|(?<![\w.,#-])\d{5,}\b")
 _STANDS_ALONE = 3
+_PREFERENCE_WORDS = 12
 _KEPT = 12
 """How many of the latest questions, failures and references are kept."""
 _STANDING = 50
@@ -89,6 +91,8 @@ class Memory:
     """The sequence number of the last run in it."""
     goal: str = ""
     prohibitions: tuple[str, ...] = ()
+    preferences: tuple[str, ...] = ()
+    """The user's lasting ones. They are looked up for each run, and never stored here."""
     identifiers: tuple[str, ...] = ()
     intended: tuple[str, ...] = ()
     """What was asked and is not answered."""
@@ -130,12 +134,20 @@ class Memory:
 
 
 def asked_in(message: str) -> str:
-    """Without what would only mislead a search: thanks, prohibitions, and a goal beside a whole question."""
+    """Without what would mislead a search: thanks, prohibitions, preferences, and a goal beside a whole question."""
     said = [message[start:end] for start, end in sentences(message)]
-    allowed = [sentence for sentence in said if not (_PROHIBITION.search(sentence) or is_courtesy(sentence))]
+    allowed = [
+        sentence
+        for sentence in said
+        if not (_PROHIBITION.search(sentence) or is_courtesy(sentence) or _only_prefers(sentence))
+    ]
     asking = [sentence for sentence in allowed if not _GOAL.search(sentence)]
     kept = asking if len(set(terms(" ".join(asking)))) >= _STANDS_ALONE else allowed
     return message if kept == said else " ".join(kept)
+
+
+def _only_prefers(sentence: str) -> bool:
+    return len(sentence.split()) <= _PREFERENCE_WORDS and bool(stated_in(sentence))
 
 
 def is_courtesy(text: str) -> bool:

@@ -146,7 +146,7 @@ def _of_history(history: History) -> Iterator[_Piece]:
     for at, (name, lines) in enumerate(_fields(history.memory).items()):
         if lines:
             text = render("summary", "\n".join(lines), of=name)
-            yield _Piece("summary", name, text, (1 if at < 3 else 5, at))
+            yield _Piece("summary", name, text, (1 if at < 4 else 5, at))
     for at, turn in enumerate(history.turns, 1 - len(history.turns)):
         yield _Piece("turn", f"turn {at - 1}", _turn(turn), (2 if at == 0 else 4, -at))
 
@@ -154,6 +154,7 @@ def _of_history(history: History) -> Iterator[_Piece]:
 def _fields(memory: Memory) -> dict[str, Sequence[str]]:
     return {
         "the user's prohibitions": memory.prohibitions,
+        "the user's preferences": memory.preferences,
         "the user's goal": [memory.goal] if memory.goal else [],
         "identifiers": memory.identifiers,
         "done": [

@@ -30,7 +30,7 @@ _WRITING = f"""You answer employees' questions from the company documents that c
 - End each sentence with the id of its document in square brackets, like this: The office opens at nine [2].
 - If the documents do not answer the question, reply only {NO_ANSWER}.
 - If the question could mean several things in them, reply only {UNCLEAR}: one thing | another
-- Keep to the user's prohibitions in the summary. {_DATA}"""
+- Keep to the user's prohibitions and preferences in the summary. {_DATA}"""
 
 FACT = Prompt("fact", _WRITING, "Answer the question in one to three sentences.", 200)
 EXPLANATION = Prompt("explanation", _WRITING, "Answer the question in up to eight sentences or steps.", 450)
@@ -58,11 +58,35 @@ AGENT = Prompt(
 - When you have what you need, reply with the answer in a few plain sentences, in the language of the request.
 - Copy numbers, units and names exactly, and end each sentence with its evidence's id, like this: The total is 90 [2].
 - If it cannot be found, reply only {NO_ANSWER}.
-- Keep to the user's prohibitions in the summary. {_DATA}""",
+- Keep to the user's prohibitions and preferences in the summary. {_DATA}""",
     "Call a tool, or answer.",
     450,
 )
 AGENT_STOP = Prompt("agent_stop", AGENT.rules, "No more tools can be called. Answer from what you have.")
+CHOOSE_PLAYBOOK = Prompt(
+    "choose_playbook",
+    f"You choose the company's playbook that is meant for an employee's request. {_DATA}",
+    "Give its name, or none if none is meant for it.",
+    40,
+)
+PLAN = Prompt(
+    "plan",
+    f"""You plan an employee's request as a few steps, each one call of a tool. Follow the playbook, if there is one.
+- Put what the user may want to change, such as a period or a region, in parameters, and write {{name}} in the inputs.
+- Write {{id}} for an earlier step's output, and "?" for an input that has to be written from earlier results.
+- `after` has the steps that a step needs. `granularity` is what one row of its output covers, such as a day.
+- `effect` is write for a tool that changes or sends something. Plan that only if the request itself asks for it.
+- `on_failure` is stop, skip, retry, ask or replan.
+- To see one of the playbook's resources first, name it in `resources` and give no steps. {_DATA}""",
+    "Give the plan. If a step was vetoed, use its alternative.",
+    900,
+)
+STEER = Prompt(
+    "steer",
+    f"You turn a user's change of goal into new values for a plan's parameters. {_DATA}",
+    "Give only the parameters that change, spelt as the plan's are. If none can express it, give none.",
+    120,
+)
 OUTLINE = Prompt(
     "outline",
     f"You plan a short report from a company's documents and tables. {_DATA}",
@@ -92,6 +116,9 @@ ALL = (
     FOLLOW_UP,
     AGENT,
     AGENT_STOP,
+    CHOOSE_PLAYBOOK,
+    PLAN,
+    STEER,
     OUTLINE,
     DESCRIBE_FIGURE,
     READ_FIGURE,

@@ -16,6 +16,11 @@ Kind = Literal[
     "result",
     "tool_result",
     "tool_error",
+    "playbook",
+    "plan",
+    "step",
+    "veto",
+    "change",
 ]
 
 _MARKER = re.compile(r"[\[【](/?\^?[\w ,-]{1,20})[\]】]")

@@ -7,7 +7,7 @@ from typing import Literal
 
 from citewell.core.blocks import Box
 from citewell.core.locators import covering
-from citewell.core.results import Calculation, QueryResult, Source
+from citewell.core.results import Calculation, Learned, QueryResult, Source
 
 PartKind = Literal["sentence", "row", "heading", "columns"]
 SUMMARISED = 8
@@ -62,10 +62,11 @@ class Chunk:
 class Made:
     """How a passage came about that is in no document."""
 
-    kind: Literal["query", "calculation", "tool"]
+    kind: Literal["query", "calculation", "tool", "lesson"]
     source: Source
     query: QueryResult | None = None
     calculation: Calculation | None = None
+    lesson: Learned | None = None
     columns: str = ""
     """The names of the tables' own columns that a query used."""
 

@@ -115,6 +115,15 @@ class Chart:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Learned:
+    """Where a lesson is from."""
+
+    id: str
+    run_id: str
+    sources: list[Source]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Citation:
     id: str
     kind: str = "passage"
@@ -125,6 +134,7 @@ class Citation:
     """For a table row: the table's caption and column headings, also in the source's words."""
     query: QueryResult | None = None
     calculation: Calculation | None = None
+    lesson: Learned | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

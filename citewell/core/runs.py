@@ -9,7 +9,7 @@ from citewell.core.errors import Problem, StateConflict, error_from
 RunStatus = Literal["queued", "running", "waiting", "succeeded", "failed", "cancelled", "expired"]
 ACTIVE: tuple[RunStatus, ...] = ("queued", "running")
 ENDED = ("succeeded", "failed", "cancelled", "expired")
-PLAIN_EVENTS = ("status", "progress", "reset", "approval", "end")
+PLAIN_EVENTS = ("status", "progress", "reset", "approval", "plan", "end")
 """The events that hold nothing of a run's sources. Any other becomes `WITHHELD` once a source is lost."""
 WITHHELD = "withheld"
 
@@ -33,6 +33,10 @@ class Budget:
     dollars: float
     seconds: float
     """Spent on models and tools. A wait for a person costs none."""
+
+    def of_a_task(self) -> "Budget":
+        """Three times as much, at no higher cost."""
+        return Budget(**{name: most * (1 if name == "dollars" else 3) for name, most in vars(self).items()})
 
 
 @dataclass(frozen=True, kw_only=True)

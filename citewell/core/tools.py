@@ -68,6 +68,10 @@ class Tool:
         """What became of an operation that was accepted, or that was under way at a crash or a time-out."""
         return "unknown"
 
+    def compensation(self, arguments: Any, result: str) -> tuple[str, dict[str, Any]] | None:
+        """The tool and arguments that take this call's effect back. A task proposes them if a later step fails."""
+        return None
+
     def business_key(self, arguments: Any, call: ToolCall) -> str:
         """Two calls with one key, in any runs of a tenant, are one effect. By default, the same call in one run."""
         return f"{call.run_id} {hashlib.sha256(arguments.model_dump_json().encode()).hexdigest()}"

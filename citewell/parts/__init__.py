@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,7 @@ from citewell.access.model_traces import ModelTraces
 from citewell.access.quotas import Quotas
 from citewell.access.sessions import Sessions
 from citewell.access.sign_on import SignOn
-from citewell.agent.answering import AgentWorkflow, AnswerWorkflow
+from citewell.agent.answering import AgentWorkflow, AnswerWorkflow, TaskWorkflow
 from citewell.agent.briefing import Briefer
 from citewell.agent.changes import Changes
 from citewell.agent.connecting import Connector
@@ -26,6 +26,7 @@ from citewell.agent.feedback import Cases, Ratings
 from citewell.agent.figures import Figures
 from citewell.agent.gathering import Gatherer
 from citewell.agent.ladder import Ladder
+from citewell.agent.learning.replaying import ReplayWorkflow
 from citewell.agent.ledger import Ledger, versions_in_use
 from citewell.agent.loop.acting import Actor
 from citewell.agent.loop.approvals import Approvals
@@ -48,6 +49,11 @@ from citewell.agent.resuming import Transcripts
 from citewell.agent.reuse import AnswerCache
 from citewell.agent.routing import Router
 from citewell.agent.suggesting import Suggestions
+from citewell.agent.tasks import planning
+from citewell.agent.tasks.drafting import Drafter
+from citewell.agent.tasks.executing import Executor
+from citewell.agent.tasks.steering import Steering
+from citewell.agent.tasks.working import Performer
 from citewell.agent.tooling import Tooling
 from citewell.agent.tools.calculate import Calculate
 from citewell.agent.tools.chart import MakeChart
@@ -81,6 +87,7 @@ from citewell.ingest.workflow import IngestWorkflow
 from citewell.models.chat import ChatModels
 from citewell.models.registry import Models
 from citewell.parts.health import Health
+from citewell.parts.learning import Learning
 from citewell.parts.running import Running
 from citewell.parts.stores import Stores
 from citewell.retrieval.effort import PROFILES
@@ -139,7 +146,7 @@ class Parts:
         if is_shared or self.settings.files_url:
             chores.every(OFTEN / 2, self.connector.refresh, self.files.tidy)
         if as_worker or not is_shared:
-            chores.every(OFTEN, self.approvals.expire, self.runs.wake)
+            chores.every(OFTEN, self.approvals.expire, self.steering.expire, self.runs.wake)
             if is_shared or self.settings.index_url or self.settings.files_url:
                 chores.every(OFTEN, self.publisher.sweep, at_once=False)
             chores.every(HOURLY, self.reports.expire, self.retention.apply, self.audit.announce_heads)
@@ -163,8 +170,8 @@ class Parts:
         self.collections = Collections(catalog)
         self.quotas = Quotas(catalog, settings, self.stores.redis)
         self.usage, self.audit = UsageReports(catalog, self.quotas), AuditLog(catalog)
-        versions = cache(partial(versions_in_use, settings, self.models))
-        self.model_traces = ModelTraces(catalog, self.stores.trace_key, settings.model_trace_days, versions)
+        self._versions = cache(partial(versions_in_use, settings, self.models))
+        self.model_traces = ModelTraces(catalog, self.stores.trace_key, settings.model_trace_days, self._versions)
 
     def _connect(self, opened: ExitStack, serves: bool) -> None:
         settings, catalog, files, models = self.settings, self.catalog, self.files, self.models
@@ -236,23 +243,30 @@ class Parts:
         actor = self._connect_tools([*reading, Calculate(), MakeChart(), PreviewReport(writer, self.reports)], budget)
         tooling = Tooling(catalog, self.tables, may_query=not actor.gate.forbids(Sql.name))
         briefer = Briefer(catalog, models, Interpreter(models), naming, changes, gatherer, figures, router, tooling)
-        loop = Loop(catalog, Thinker(models), actor, Concluder(catalog, writer, disputes), self.runs.wake)
-        local_models = tuple(str(value) for name, value in settings if name.endswith("_model"))
-        for kind in (AnswerWorkflow, AgentWorkflow):
-            self.engine.register(
-                kind(
-                    catalog,
-                    self._ladder,
-                    briefer,
-                    Replier(catalog, writer),
-                    loop,
-                    budget,
-                    local_models,
-                    self.runs.wake,
-                    AnswerCache(Cache(self.stores.redis)),
-                    self.model_traces,
-                )
-            )
+        self.gate = gate = actor.gate
+        self.learning = learning = Learning(catalog, self.runs, models, gate, settings.lesson_days, self._versions)
+        self.steering, thinker = Steering(catalog, self.runs), Thinker(models)
+        loop = Loop(catalog, thinker, actor, Concluder(catalog, writer, disputes), self.runs.wake)
+        drafter = Drafter(planning.Planner(models), gate, self.approvals, learning.playbooks)
+        performer = Performer(actor, thinker, settings.fresh_seconds)
+        executor = Executor(catalog, drafter, performer, loop, settings.task_days, self.runs.wake)
+        answering = AnswerWorkflow(
+            catalog,
+            self._ladder,
+            briefer,
+            Replier(catalog, writer),
+            loop,
+            budget,
+            tuple(str(value) for name, value in settings if name.endswith("_model")),
+            self.runs.wake,
+            AnswerCache(Cache(self.stores.redis)),
+            self.model_traces,
+            learning.teacher,
+        )
+        self.engine.register(answering)
+        self.engine.register(AgentWorkflow(**vars(answering)))
+        self.engine.register(replace(TaskWorkflow(**vars(answering)), loop=executor, budget=budget.of_a_task()))
+        self.engine.register(ReplayWorkflow(catalog, self.runs, budget.of_a_task()))
         self.templates = Templates(catalog)
         self.reporting = ReportWorkflow(
             catalog, self.runs, self._ladder, Outliner(models), self.tables, self.templates, self.reports, budget

@@ -64,8 +64,12 @@ class Step:
             yield tx
             self.save(tx, checkpoint, progress)
             if waits:
-                tx.runs.update(replace(self.run, revision=self.run.revision + 1), status="waiting")
-                tx.runs.add_event(self.run.id, "status", {"status": "waiting"})
+                self.wait(tx)
+
+    def wait(self, tx: Transaction) -> None:
+        """After `save`, in its transaction."""
+        tx.runs.update(replace(self.run, revision=self.run.revision + 1), status="waiting")
+        tx.runs.add_event(self.run.id, "status", {"status": "waiting"})
 
     def save(self, tx: Transaction, checkpoint: Any, progress: Progress) -> None:
         """Ends the step inside a transaction of the caller's, which fails if the run has moved on."""

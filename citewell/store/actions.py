@@ -11,7 +11,7 @@ from citewell.core.principal import Principal, own_label
 from citewell.core.records import dump, load
 from citewell.core.runs import Json
 from citewell.store.rows import Rows, utc
-from citewell.store.schema import approvals, operations, runs
+from citewell.store.schema import approvals, operations, plans, runs
 
 _OPERATIONS = sa.select(*(operations.c[field.name] for field in fields(Operation)))
 _IN_COLUMNS = ("id", "run_id", "status", "expires_at")
@@ -57,7 +57,9 @@ class ApprovalRows(Rows):
     def idle_runs(self) -> list[str]:
         """Runs that wait, although nothing of theirs is pending."""
         pending = sa.select(approvals.c.run_id).where(approvals.c.status == "pending")
-        return list(self._db.scalars(sa.select(runs.c.id).where(runs.c.status == "waiting", runs.c.id.not_in(pending))))
+        held = sa.exists().where(plans.c.run_id == runs.c.id, plans.c.waits_until.is_not(None))
+        query = sa.select(runs.c.id).where(runs.c.status == "waiting", runs.c.id.not_in(pending), ~held)
+        return list(self._db.scalars(query))
 
     def _all(self, condition: Any) -> list[Asked]:
         found = []

@@ -11,7 +11,18 @@ from citewell.store import schema as t
 from citewell.store.accounts import User
 from citewell.store.rows import Rows
 
-_OWNED = (t.cases, t.conversations, t.runs, t.traces, t.reports, t.operations, t.usage, t.quotas)
+_OWNED = (
+    t.cases,
+    t.conversations,
+    t.runs,
+    t.traces,
+    t.reports,
+    t.operations,
+    t.usage,
+    t.quotas,
+    t.lessons,
+    t.user_preferences,
+)
 _NOBODY = {"name": "(erased)"}
 
 
@@ -42,7 +53,7 @@ class ErasingRows(Rows):
         built = theirs[t.runs] & t.runs.c.id.in_(sa.select(t.versions.c.run_id))
         self._db.execute(t.runs.update().where(built).values(owner="", principal=_NOBODY | {"tenant": tenant}))
         self._db.execute(t.operations.update().where(theirs[t.operations]).values(owner="", arguments={}))
-        for table in (t.cases, t.traces, t.reports, t.runs, t.conversations):
+        for table in (t.lessons, t.user_preferences, t.cases, t.traces, t.reports, t.runs, t.conversations):
             self._db.execute(table.delete().where(theirs[table]))
         self._db.execute(t.approvals.update().where(_decided_by(user.id)).values(decider=_NOBODY))
         self._db.execute(t.versions.update().where(_uploaded_by(tenant, label)).values(uploader=""))
@@ -85,17 +96,21 @@ class ErasingRows(Rows):
         }
         if not self._db.scalar(sa.select(sa.exists().where(t.documents.c.id == document_id))):
             looks[t.runs] |= _failed_builds(document_id) & (t.runs.c.error["code"].as_string() != "deleted")
-        derived = (t.drafts, t.model_traces, t.conflicts, t.approvals, t.reports)
+        derived = (t.drafts, t.model_traces, t.conflicts, t.approvals, t.reports, t.plans)
+        learnt = t.lesson_sources.c
+        looks[t.lesson_sources] = (learnt.document_id == document_id) & (learnt.version == number)
         return self._holding(looks | {table: table.c.run_id.in_(readers) for table in derived})
 
     def _holding(self, looks: dict[sa.Table, Any]) -> list[str]:
         return [table.name for table, where in looks.items() if self._db.scalar(sa.select(sa.exists().where(where)))]
 
     def _lists_naming(self, tenant: str, label: str) -> Iterator[tuple[sa.Column[Any], Any, list[str]]]:
-        """Each list of writers or of a table's readers that has the label, with its row's id and its other names."""
+        """Each list of writers or readers that has the label, with its row's id and its other names."""
         of_tenant = sa.select(t.databases.c.id).where(t.databases.c.tenant == tenant)
         for column, where in (
             (t.collections.c.writers, t.collections.c.tenant == tenant),
+            (t.playbooks.c.readers, t.playbooks.c.tenant == tenant),
+            (t.lessons.c.readers, t.lessons.c.tenant == tenant),
             (t.database_tables.c.readers, t.database_tables.c.database_id.in_(of_tenant)),
         ):
             for row_id, names in self._db.execute(sa.select(column.table.c.id, column).where(where)).all():

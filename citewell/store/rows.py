@@ -1,11 +1,13 @@
 """What the catalog's groups of queries share."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import cache, lru_cache
 from typing import Any
 
 import sqlalchemy as sa
 
+from citewell.core.principal import fold
 from citewell.core.query import Scope
 from citewell.store.schema import builds, collections, documents, grants, tenants, versions
 
@@ -57,6 +59,11 @@ def adding_to(table: sa.Table, *sums: str) -> sa.TextClause:
     return sa.text(f"{statement} ON CONFLICT ({key}) DO UPDATE SET {added}").bindparams(
         *(sa.bindparam(column.name, type_=column.type) for column in table.c)
     )
+
+
+def is_reader(scope: Scope, readers: Iterable[str]) -> bool:
+    """For what lists its readers itself."""
+    return scope.readers is None or not set(scope.readers).isdisjoint(map(fold, readers))
 
 
 def may_read(scope: Scope) -> sa.ColumnElement[bool]:

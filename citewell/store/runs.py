@@ -16,8 +16,11 @@ from citewell.store.schema import (
     conversations,
     drafts,
     events,
+    lesson_sources,
+    lessons,
     model_traces,
     operations,
+    plans,
     reports,
     run_sources,
     runs,
@@ -156,10 +159,16 @@ class RunRows(Rows):
             self._insert(run_sources, run_id=run_id, document_id=document_id, version=version)
 
     def erase_derived(self, document_id: str, version: int | None = None) -> None:
-        """Empties the runs that read this document or version. One that is under way starts again without it."""
+        """Empties the runs that read this document or version, and removes its lessons.
+
+        One that is under way starts again without it.
+        """
         readers = sa.select(run_sources.c.run_id).where(run_sources.c.document_id == document_id)
+        learnt = sa.select(lesson_sources.c.lesson_id).where(lesson_sources.c.document_id == document_id)
         if version is not None:
             readers = readers.where(run_sources.c.version == version)
+            learnt = learnt.where(lesson_sources.c.version == version)
+        self._db.execute(lessons.delete().where(lessons.c.id.in_(learnt)))
         emptied = {"checkpoint": None, "result": None, "revision": runs.c.revision + 1}
         self._db.execute(runs.update().where(runs.c.id.in_(readers)).values(emptied))
         self._erase(readers)
@@ -178,7 +187,7 @@ class RunRows(Rows):
         telling = events.c.run_id.in_(run_ids) & events.c.type.not_in(PLAIN_EVENTS)
         self._db.execute(events.update().where(telling).values(type=WITHHELD, data={}))
         self._db.execute(operations.update().where(operations.c.run_id.in_(run_ids)).values(arguments={}))
-        for table in (drafts, conflicts, approvals, reports):
+        for table in (drafts, conflicts, approvals, reports, plans):
             self._db.execute(table.delete().where(table.c.run_id.in_(run_ids)))
 
     def _first(self, condition: Any) -> RunRow | None:

@@ -516,3 +516,77 @@ cases = sa.Table(
 preferences = sa.Table(
     "preferences", metadata, sa.Column("name", sa.String, primary_key=True), _required("data", _Json)
 )
+
+# What people see of a task. Its run's checkpoint is what the task goes by.
+plans = sa.Table(
+    "plans",
+    metadata,
+    _parent("run_id", "runs.id", primary_key=True),
+    _required("data", _Json),
+    # Set while it is paused or has asked a question.
+    sa.Column("waits_until", sa.DateTime(timezone=True)),
+)
+
+# What a task's owner has told it. It takes them between two steps, so none breaks into an effect.
+orders = sa.Table(
+    "orders",
+    metadata,
+    sa.Column("id", _Serial, primary_key=True),
+    _parent("run_id", "runs.id", index=True),
+    _required("data", _Json),
+    _required("taken", sa.Boolean),
+)
+
+# A run's source may be a playbook's version, or a lesson.
+playbooks = sa.Table(
+    "playbooks",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),
+    _parent("tenant", "tenants.id"),
+    _required("name", sa.String),
+    _required("readers", _Json),
+    _required("version", sa.Integer),
+    sa.UniqueConstraint("tenant", "name"),
+)
+
+playbook_versions = sa.Table(
+    "playbook_versions",
+    metadata,
+    _parent("playbook_id", "playbooks.id", primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+    _required("heading", _Json),
+    _required("files", _Json),
+    _created(),
+)
+
+# No foreign key to its source run: a lesson outlasts the conversation that it was learnt in.
+lessons = sa.Table(
+    "lessons",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),
+    _parent("tenant", "tenants.id", index=True),
+    # Who asked its source run's question.
+    _required("owner", sa.String),
+    _required("status", sa.String),
+    _required("readers", _Json),
+    _required("data", _Json),
+    _created(),
+)
+
+# All that its source run read. Only those who can read it all are shown the lesson, and a deletion takes it along.
+lesson_sources = sa.Table(
+    "lesson_sources",
+    metadata,
+    _parent("lesson_id", "lessons.id", primary_key=True),
+    sa.Column("document_id", sa.String, primary_key=True, index=True),
+    sa.Column("version", sa.Integer, primary_key=True, autoincrement=False),
+)
+
+user_preferences = sa.Table(
+    "user_preferences",
+    metadata,
+    _parent("tenant", "tenants.id", primary_key=True),
+    sa.Column("owner", sa.String, primary_key=True),
+    sa.Column("name", sa.String, primary_key=True),
+    _required("data", sa.Text),
+)

@@ -1,7 +1,10 @@
 """All the catalog's queries, over one connection."""
 
+from collections.abc import Collection
+
 import sqlalchemy as sa
 
+from citewell.core.query import Scope
 from citewell.store.accounts import AccountRows
 from citewell.store.actions import ApprovalRows, OperationRows
 from citewell.store.activity import ActivityRows
@@ -16,10 +19,13 @@ from citewell.store.erasing import ErasingRows
 from citewell.store.feedback import CaseRows, FeedbackRows
 from citewell.store.keys import KeyRows
 from citewell.store.leases import LeaseRows
+from citewell.store.lessons import LessonRows
 from citewell.store.marks import MarkRows
 from citewell.store.model_traces import ModelTraceRows
 from citewell.store.oversight import OversightRows
 from citewell.store.passages import PassageRows
+from citewell.store.plans import PlanRows
+from citewell.store.playbooks import PlaybookRows
 from citewell.store.preferences import PreferenceRows
 from citewell.store.reports import DestinationRows, ReportRows, TemplateRows
 from citewell.store.retention import RetentionRows
@@ -29,6 +35,7 @@ from citewell.store.spending import SpendingRows
 from citewell.store.tables import TableRows
 from citewell.store.traces import TraceRows
 from citewell.store.usage import UsageRows
+from citewell.store.user_preferences import UserPreferenceRows
 from citewell.store.versions import VersionRows
 from citewell.store.vocabulary import VocabularyRows
 
@@ -70,3 +77,11 @@ class Transaction:
         self.model_traces = ModelTraceRows(connection)
         self.erasing = ErasingRows(connection)
         self.retention = RetentionRows(connection)
+        self.plans = PlanRows(connection)
+        self.playbooks = PlaybookRows(connection)
+        self.lessons = LessonRows(connection)
+        self.user_preferences = UserPreferenceRows(connection)
+
+    def may_prompt(self, scope: Scope, sources: Collection[tuple[str, int]]) -> bool:
+        """Whether what was made from these may be put before a model."""
+        return self.versions.all_readable(scope, sources) and not self.lessons.quarantined(sources)

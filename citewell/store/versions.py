@@ -15,8 +15,19 @@ from citewell.core.principal import fold
 from citewell.core.query import Scope
 from citewell.core.results import Source
 from citewell.core.runs import Json
-from citewell.store.rows import Rows, may_read, tenant_of, utc
-from citewell.store.schema import builds, collections, database_tables, databases, documents, versions
+from citewell.store.lessons import LESSON_PREFIX
+from citewell.store.playbooks import PLAYBOOK_PREFIX
+from citewell.store.rows import Rows, is_reader, may_read, tenant_of, utc
+from citewell.store.schema import (
+    builds,
+    collections,
+    database_tables,
+    databases,
+    documents,
+    lessons,
+    playbooks,
+    versions,
+)
 
 TABLE_PREFIX = "tbl"
 """Of the id of a database's table, which is a source as a document is."""
@@ -80,20 +91,25 @@ class VersionRows(Rows):
         rows = self._db.execute(_readable(scope), {"ids": list({document_id for document_id, _ in wanted})})
         found = {(row.document_id, row.number) for row in rows}
         for table in self._database_tables(document_id for document_id, _ in wanted):
-            permitted = scope.readers is None or not set(scope.readers).isdisjoint(map(fold, table.readers))
-            found |= {(table.id, table.revision)} if permitted and table.tenant == scope.tenant else set()
-        for origin in (origin for origin in wanted if origin[0].startswith(_TOOL)):
-            found |= (
-                {origin}
-                if scope.readers is None or not set(scope.readers).isdisjoint(origin[0].split("\n")[1:])
-                else set()
-            )
+            if table.tenant == scope.tenant and is_reader(scope, table.readers):
+                found.add((table.id, table.revision))
+        found |= {each for each in wanted if each[0].startswith(_TOOL) and is_reader(scope, each[0].split("\n")[1:])}
+        for prefix, kept in ((PLAYBOOK_PREFIX, playbooks), (LESSON_PREFIX, lessons)):
+            if ids := [each for each, _ in wanted if each.startswith(f"{prefix}_")]:
+                query = sa.select(*kept.c["id", "readers"]).where(kept.c.id.in_(ids), kept.c.tenant == scope.tenant)
+                open_to = {row.id for row in self._db.execute(query) if is_reader(scope, row.readers)}
+                found |= {each for each in wanted if each[0] in open_to}
         return wanted & found
 
     def all_readable(self, scope: Scope, sources: Iterable[tuple[str, int]]) -> bool:
         """Whether something that was made from these may be shown."""
         wanted = set(sources)
         return not wanted or self.readable(scope, wanted) == wanted
+
+    def in_force(self, sources: Iterable[tuple[str, int]]) -> list[str]:
+        """Today's version of each source's document. If these change, the evidence is no longer fresh."""
+        standings = self.standings(document_id for document_id, _ in sources)
+        return sorted(f"{origin[0]} {origin[1]}" for origin, each in standings.items() if each.holds_on(date.today()))
 
     def standings(self, document_ids: Iterable[str]) -> dict[tuple[str, int], Standing]:
         """Of every version that these documents have built, with no permission check: for sources that had one."""
@@ -136,6 +152,10 @@ class VersionRows(Rows):
             database_tables, databases
         )
         keys = {at: key for at, key in self._db.execute(keyed.union_all(tables.where(database_tables.c.id.in_(ids))))}  # noqa: C416
+        if any(at.startswith(PLAYBOOK_PREFIX) for at in ids):
+            named = self._db.execute(sa.select(*playbooks.c["id", "name"]).where(playbooks.c.id.in_(ids)))
+            keys |= {at: f"playbook:{name}" for at, name in named}
+        keys |= {at: f"lesson:{at}" for at in ids if at.startswith(LESSON_PREFIX)}
         keys |= {at: at.partition("\n")[0] for at in ids if at.startswith(_TOOL)}
         return [
             Source(

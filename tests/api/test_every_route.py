@@ -28,6 +28,8 @@ SEEN_BY_ADMIN = (
     "templates",
     "destinations",
     "glossary",
+    "lessons",
+    "playbooks/reader",
 )
 
 
@@ -72,7 +74,11 @@ def world(site):
         "approval_id": awaiting_approval("html")[1],
         "case_id": boss.post("/v1/cases", json={"run_id": run["id"]}).json()["id"],
         "key_id": reader.post("/v1/keys", json={"name": "script", "scopes": ["read"]}).json()["id"],
+        "lesson_id": reader.post("/v1/lessons", json={"run_id": run["id"], "text": SECRET}).json()["id"],
     }
+    boss.post(f"/v1/lessons/{ids['lesson_id']}", json={"verdict": "approve"}).raise_for_status()
+    playbook = {"SKILL.md": f"---\nname: reader\ndescription: {SECRET}\n---\n{SECRET}"}
+    boss.post("/v1/playbooks", json={"files": playbook, "readers": ["group:board"]}).raise_for_status()
     assert SECRET in run["result"]["text"]
     return SimpleNamespace(boss=boss, reader=reader, ids=ids, upload=upload)
 

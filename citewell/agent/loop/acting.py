@@ -111,11 +111,11 @@ class Actor:
             {"tool_calls": 1}, self._seconds, lambda tx: _audit(tx, step, decision)
         ) as held:
             operation, result = self._effects.perform(step, decision.tool, decision.arguments, call, held.seconds)
-        self._settled(step, use, work, operation, result, acted)
+        self._settled(step, use, work, operation, _observation(decision.tool, result), acted)
 
     def _resumed(self, step: Step, use: Use, work: Work, call: Call, acted: Acted) -> bool:
         """Follows up an operation that this call started before a crash. It may have happened."""
-        tool = self.gate.tools.get(use.call.name)
+        tool = self.gate.known(step.run.tenant).get(use.call.name)
         if tool is None or tool.risk == "read":
             return False
         arguments = typed(tool, use.call.arguments)
@@ -127,8 +127,8 @@ class Actor:
         ):
             return False
         repeats = tool.idempotent and earlier.state == "started" and self._still_allowed(use, work, call)
-        settled = self._effects.perform(step, tool, arguments, call, self._seconds, repeats=repeats)
-        self._settled(step, use, work, *settled, acted)
+        operation, result = self._effects.perform(step, tool, arguments, call, self._seconds, repeats=repeats)
+        self._settled(step, use, work, operation, _observation(tool, result), acted)
         return True
 
     def _still_allowed(self, use: Use, work: Work, call: Call) -> bool:
@@ -142,10 +142,12 @@ class Actor:
             return False
         return bool(use.approval_id) or decision.level == "allow"
 
-    def _settled(self, step: Step, use: Use, work: Work, operation: Operation, result: object, acted: Acted) -> None:
+    def _settled(
+        self, step: Step, use: Use, work: Work, operation: Operation, observed: Observation, acted: Acted
+    ) -> None:
         told = _TOLD.get(operation.state, _TOLD["unknown"])
-        observed = _observation(self.gate.tools[operation.tool], result)
-        use.reply = _shelved(work, replace(observed, text=f"{told} {operation.detail}".strip()), operation.tool)
+        _shelve(use, work, replace(observed, text=f"{told} {operation.detail}".strip()))
+        use.code, use.detail = "" if operation.state == "done" else operation.state, operation.detail
         work.actions.append(replace(_action(use, operation.state, operation.detail), operation_id=operation.id))
         if operation.state == "unknown":
             ids = {"operation_id": operation.id, "run_id": step.run.id}
@@ -183,14 +185,14 @@ class Actor:
                 use.refuse(as_mistake(decision.tool.name, result))
                 continue
             observed = _observation(decision.tool, result)
-            use.reply = _shelved(work, observed, decision.tool.name)
-            if observed.report:
+            _shelve(use, work, observed)
+            if observed.report and not call.request.lesson:
                 work.reports.append(observed.report[0].id)
                 acted.writes.append(partial(_keep_report, step, *observed.report, frozenset(work.shelf.sources)))
 
     def _refuse(self, step: Step, use: Use, work: Work, error: CitewellError, acted: Acted) -> None:
         use.refuse(error)
-        tool = self.gate.tools.get(use.call.name)
+        tool = self.gate.known(step.run.tenant).get(use.call.name)
         if tool and (tool.risk != "read" or use.approval_id) and error.code != "already_done":
             status = "denied" if isinstance(error, Forbidden) and error.code == "denied" else "refused"
             work.actions.append(_action(use, status, "" if error.code == "bad_arguments" else error.message))
@@ -222,14 +224,18 @@ def _observation(tool: Tool, result: object) -> Observation:
     return Observation(
         evidence=[computed.of_words(tool.name, text[:_LONGEST_RESULT])] if text.strip() else [],
         text=cut,
+        output=text[:_LONGEST_RESULT].strip(),
         sources=frozenset([] if EVERYONE in tool.readers else [tool_as_source(tool.name, tool.readers)]),
     )
 
 
-def _shelved(work: Work, observed: Observation, tool: str) -> str:
-    pieces = [rendered(piece, work.shelf.bars) for piece in work.shelf.take(observed)]
-    note = [render("tool_result", observed.text[:_LONGEST_RESULT], tool=tool)] if observed.text or not pieces else []
-    return "\n\n".join([*pieces, *note])
+def _shelve(use: Use, work: Work, observed: Observation) -> None:
+    taken, tool = work.shelf.take(observed), use.call.name
+    note = [render("tool_result", observed.text[:_LONGEST_RESULT], tool=tool)] if observed.text or not taken else []
+    use.reply = "\n\n".join([*(rendered(piece, work.shelf.bars) for piece in taken), *note])
+    use.evidence = [piece.id for piece in taken]
+    use.sources = set(observed.sources).union(*(each.origins for piece in taken for each in piece.passages))
+    use.output = observed.report[0].id if observed.report else observed.output or "".join(use.evidence[:1])
 
 
 def _keep_report(step: Step, report: Report, content: Content, sources: frozenset[Origin], tx: Transaction) -> None:

@@ -1,9 +1,8 @@
 """Asking a person, and holding a call to exactly what they agreed to."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import timedelta
 
 from citewell.access.accounts import Accounts
 from citewell.agent.delivery.notifying import notify_people
@@ -47,7 +46,7 @@ class Approvals:
             status="pending",
             expires_at=now() + self._lifetime,
         )
-        tx.approvals.add(approval, decision.digest, _in_force(tx, decision.sources))
+        tx.approvals.add(approval, decision.digest, tx.versions.in_force(decision.sources))
         tx.runs.add_sources(step.run.id, decision.sources)
         told = {"approval_id": approval.id, "run_id": step.run.id, "tool": approval.tool}
         tx.runs.add_event(step.run.id, "approval", told | {"level": approval.level})
@@ -67,7 +66,7 @@ class Approvals:
         """Raises unless the approval still covers this call."""
         with self._catalog.read() as tx:
             asked = tx.approvals.get(approval_id)
-            stale = asked is not None and _in_force(tx, decision.sources) != asked.in_force
+            stale = asked is not None and tx.versions.in_force(decision.sources) != asked.in_force
             run = tx.runs.get(asked.approval.run_id) if asked else None
         if asked is None or run is None or asked.approval.status != "approved" or asked.decider is None:
             raise Forbidden("The person who was asked said no.", _AGAIN, "denied")
@@ -110,7 +109,7 @@ class Approvals:
                 who = "an admin" if asked.approval.level == "admin" else asked.approval.requested_by
                 raise Forbidden(f"Only {who} may approve this.", "You may deny it.")
             _settle(tx, run, asked, "approved" if approve else "denied", principal)
-            _requeue(tx, run)
+            requeue(tx, run)
         self._runs.wakeups.notify(run.id)
         return replace(asked.approval, status="approved" if approve else "denied", decided_by=principal.name)
 
@@ -132,7 +131,7 @@ class Approvals:
         for run_id in idle:
             with self._catalog.write() as tx:
                 if (run := tx.runs.get(run_id)) and run_id in tx.approvals.idle_runs():
-                    _requeue(tx, run)
+                    requeue(tx, run)
             if run:
                 self._runs.dispatch(run.id)
 
@@ -159,16 +158,9 @@ class Approvals:
             return False
 
 
-def withdraw(tx: Transaction, run: RunRow) -> None:
-    """For a run that has stopped."""
+def withdraw(tx: Transaction, run: RunRow, why: str = "the run ended") -> None:
     for asked in (each for each in tx.approvals.of_run(run.id) if each.approval.status == "pending"):
-        _settle(tx, run, asked, "expired" if asked.approval.expires_at <= now() else "void", None, "the run ended")
-
-
-def _in_force(tx: Transaction, sources: Iterable[tuple[str, int]]) -> list[str]:
-    """Today's version of each source's document. If these change, the evidence is no longer fresh."""
-    standings = tx.versions.standings(document_id for document_id, _ in sources)
-    return sorted(f"{origin[0]} {origin[1]}" for origin, each in standings.items() if each.holds_on(date.today()))
+        _settle(tx, run, asked, "expired" if asked.approval.expires_at <= now() else "void", None, why)
 
 
 def _may_approve(principal: Principal, approval: Approval, run: RunRow) -> bool:
@@ -202,7 +194,7 @@ def _settle(tx: Transaction, run: RunRow, asked: Asked, status: str, by: Princip
     tx.audit.add(run.tenant, entry)
 
 
-def _requeue(tx: Transaction, run: RunRow) -> None:
+def requeue(tx: Transaction, run: RunRow) -> None:
     watching.wait_ended(run)
     tx.runs.update(run, status="queued")
     tx.runs.add_event(run.id, "status", {"status": "queued"})

@@ -66,6 +66,7 @@ class Concluder:
         charts = telling.composition.charts_of(shelf.charts, shelf.evidence)
         notes = dict.fromkeys(note for c in telling.composition.citations if c.query for note in c.query.notes)
         telling.say(Said(note, lead="\n\n") for note in notes)
+        telling.say(_lessons(work, telling, notices) if reply.status != "abstained" else ())
         telling.say(_of_action(action, notices) for action in work.actions)
         telling.say(
             [Said(notices("report_made", id=report), lead="\n\n") for report in work.reports if not work.actions]
@@ -156,7 +157,9 @@ def _found(work: Work, against: list[Ruling], telling: Telling, notices: Notices
 
 def _results(work: Work, notices: Notices) -> Iterator[Said]:
     """The last thing that a tool made, as it is."""
-    for passage in [piece.passages[0] for piece in work.shelf.evidence if piece.passages[0].made][-1:]:
+    for passage in [
+        piece.passages[0] for piece in work.shelf.evidence if piece.passages[0].made and not piece.is_lesson
+    ][-1:]:
         excerpts = [Excerpt(passage, (part,)) for part in passage.chunk.parts]
         rows = [each for each in excerpts if each.parts[0].kind != "columns" and not work.shelf.bars(each)]
         if passage.made and passage.made.query:
@@ -196,6 +199,14 @@ def _rulings_on(findings: list[Finding], cited: set[tuple[str, int]]) -> list[Ru
 def _as_sentence(result: Passage, text: str) -> Excerpt:
     part = Part("sentence", 0, len(text))
     return Excerpt(replace(result, chunk=replace(result.chunk, text=text, parts=(part,), columns=())), (part,))
+
+
+def _lessons(work: Work, telling: Telling, notices: Notices) -> list[Said]:
+    """A lesson can shape a query without being quoted, so each that the model was shown is cited."""
+    cited = {each.lesson.id for each in telling.composition.citations if each.lesson}
+    shown = (piece.passages[0] for piece in work.shelf.evidence if piece.is_lesson)
+    excerpts = tuple(Excerpt(each, each.chunk.parts) for each in shown if each.document_id not in cited)
+    return [Said(notices("lessons"), excerpts, "\n\n")] * bool(excerpts)
 
 
 def _of_action(action: Action, notices: Notices) -> Said:

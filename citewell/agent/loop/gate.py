@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, get_args
@@ -48,7 +48,11 @@ class Decision:
 
 
 class Gate:
-    def __init__(self, catalog: Catalog, tools: Iterable[Tool], policy: str) -> None:
+    def __init__(
+        self, catalog: Catalog, tools: Iterable[Tool], policy: str, more: Callable[[str], Iterable[Tool]] = lambda _: ()
+    ) -> None:
+        """`more` gives the tools that a tenant has besides."""
+        self._more = more
         self._catalog = catalog
         self.tools: dict[str, Tool] = {}
         for tool in tools:
@@ -67,20 +71,22 @@ class Gate:
                 hint = f"Write rules like `send_report=admin`, with a level of: {', '.join(LEVELS)}."
                 raise InvalidInput(f"CITEWELL_TOOL_POLICY cannot have `{name}={level}`.", hint, "bad_setting")
 
+    def known(self, tenant: str) -> dict[str, Tool]:
+        """With no permission check."""
+        return self.tools | {tool.name: tool for tool in self._more(tenant) if tool.name not in self.tools}
+
+    def permitted(self, call: Call) -> dict[str, Tool]:
+        return {name: tool for name, tool in self.known(call.principal.tenant).items() if self._permits(tool, call)}
+
     def forbids(self, name: str) -> bool:
         return self._base(self.tools[name]) == "forbid"
 
     def offered(self, call: Call) -> list[Tool]:
-        return [
-            tool
-            for tool in self.tools.values()
-            if self._permits(tool, call) and (not isinstance(tool, Builtin) or tool.offered(call))
-        ]
+        return [tool for tool in self.permitted(call).values() if not isinstance(tool, Builtin) or tool.offered(call)]
 
     def decide(self, name: str, given: str, call: Call, read_so_far: int) -> Decision:
         """Checks the arguments' types, then the permission, then the tool's rules, and raises at the first mistake."""
-        tool = self.tools.get(name)
-        if tool is None or not self._permits(tool, call):
+        if (tool := self.permitted(call).get(name)) is None:
             hint = f"The tools are: {', '.join(each.name for each in self.offered(call))}."
             raise NotFound("There is no such tool.", hint, "no_such_tool")
         arguments = typed(tool, given)
@@ -95,6 +101,8 @@ class Gate:
         base = self._base(tool)
         level = LEVELS[min(LEVELS.index(base) + len(raised), LEVELS.index("admin"))]
         why = " and ".join(raised) or ("the policy says so" if tool.name in self._policy else _BECAUSE[tool.risk])
+        if call.request.proposes:
+            level, why = max(level, "user", key=LEVELS.index), "it takes back what a failed task did"
         if level != "allow" and not call.request.acts:
             raise InvalidInput(f"That needs approval, since {why}.", "Ask for less.", "approval_needed")
         return Decision(tool=tool, arguments=arguments, intent=intent, sources=sources, level=level, why=why)
@@ -108,7 +116,8 @@ class Gate:
         principal, base = call.principal, self._base(tool)
         is_reader = principal.is_admin or not set(labels(principal)).isdisjoint(map(fold, tool.readers))
         plain = base == "allow" and tool.risk == "read" and isinstance(tool, Builtin) and not tool.only_for_agents
-        return is_reader and base != "forbid" and (call.request.acts or plain)
+        is_left = call.request.tools is None or tool.name in call.request.tools
+        return is_reader and is_left and base != "forbid" and (call.request.acts or plain)
 
     def _restricted(self, call: Call, sources: Iterable[Origin]) -> bool:
         with self._catalog.read() as tx:

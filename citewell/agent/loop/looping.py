@@ -43,22 +43,16 @@ class Loop:
         self, step: Step, request: Request, brief: Brief, work: Work, calls: Calls, telling: Telling
     ) -> Reply | None:
         """Commits a step and gives None, or gives the reply for its caller to finish the run with."""
-        request = replace(request, query=replace(request.query, text=brief.understood.question))
-        call = Call(
-            principal=step.principal,
-            run_id=step.run.id,
-            check=step.check,
-            request=request,
-            shelf=work.shelf,
-            calls=calls,
-        )
+        call = call_for(step, request, brief, work, calls)
         final = None
         try:
             if work.pending:
                 commit(step, brief, work, self._actor.act(step, work, call), self._wake)
                 return None
-            work.stopped = work.stopped or why_to_stop(work, self._actor.gate.tools, Meter(self._catalog, step).left())
-            final = self._think(brief, work, [] if work.stopped else self._actor.gate.offered(call), call)
+            work.stopped = work.stopped or why_to_stop(
+                work, self._actor.gate.known(step.run.tenant), Meter(self._catalog, step).left()
+            )
+            final = self.think(brief, work, [] if work.stopped else self._actor.gate.offered(call), call)
         except OutOfBudget as short:
             was_acting, work.stopped = bool(work.pending), f"budget_{short.name}"
             for use in work.pending:
@@ -70,6 +64,12 @@ class Loop:
             work.rounds.append([Use(each) for each in final[1].calls[:_MOST_CALLS_A_ROUND]])
             commit(step, brief, work, Acted(), self._wake)
             return None
+        return self.conclude(brief, work, final, call, telling)
+
+    def conclude(
+        self, brief: Brief, work: Work, final: tuple[ChatModel, ChatReply] | None, call: Call, telling: Telling
+    ) -> Reply:
+        calls = call.calls
         if work.stopped:
             why = (
                 _WHY.get(work.stopped)
@@ -83,15 +83,22 @@ class Loop:
                 "outcome_unknown", "Whether an action happened is not known. It is listed for an admin."
             )
         said = final if final and final[1].text.strip() and not final[1].calls else None
-        return self._concluder.conclude(brief.understood, request.query, work, said, calls, telling)
+        return self._concluder.conclude(brief.understood, call.request.query, work, said, calls, telling)
 
-    def _think(self, brief: Brief, work: Work, tools: Sequence[Tool], call: Call) -> tuple[ChatModel, ChatReply] | None:
+    def think(self, brief: Brief, work: Work, tools: Sequence[Tool], call: Call) -> tuple[ChatModel, ChatReply] | None:
         return call.calls.descend(
             "strong",
             lambda model: (model, self._thinker.next_step(model, brief.understood, work, tools, call)),
             "chat_model",
             "The answer has what was found by then.",
         )
+
+
+def call_for(step: Step, request: Request, brief: Brief, work: Work, calls: Calls) -> Call:
+    request = replace(request, query=replace(request.query, text=brief.understood.question))
+    return Call(
+        principal=step.principal, run_id=step.run.id, check=step.check, request=request, shelf=work.shelf, calls=calls
+    )
 
 
 def commit(step: Step, checkpoint: object, work: Work, acted: Acted, wake: Callable[[], None]) -> None:

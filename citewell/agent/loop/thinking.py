@@ -12,7 +12,6 @@ from citewell.agent.tools.send import SendReport
 from citewell.agent.understanding import Understood
 from citewell.context import prompts
 from citewell.context.packing import TEMPLATE_TOKENS, Packer
-from citewell.context.untrusted import render
 from citewell.core.tools import Tool
 from citewell.models.chat import ChatModel, ChatRequest, Reply, ToolReply, ToolSpec, Turn
 from citewell.models.registry import Models
@@ -30,14 +29,22 @@ class Thinker:
         self._models = models
 
     def next_step(
-        self, model: ChatModel, understood: Understood, work: Work, tools: Sequence[Tool], call: Call
+        self,
+        model: ChatModel,
+        understood: Understood,
+        work: Work,
+        tools: Sequence[Tool],
+        call: Call,
+        *,
+        must_call: bool = False,
     ) -> Reply:
         count, calls = self._models.tokens().ceiling, call.calls
-        specs = tuple(_spec(tool, call) for tool in tools)
+        specs = tuple(spec_of(tool, call) for tool in tools)
         described = " ".join(
             f"{spec.name} {spec.description} {json.dumps(spec.parameters, separators=(',', ':'))}" for spec in specs
         )
         room = model.window - count(described) - count(prompts.AGENT.rules) - 2 * prompts.AGENT.reply_tokens
+        room -= sum(map(count, work.notes))
         turns, used, dropped = self._transcript(work, int(room * _TRANSCRIPT_SHARE))
         last = [Turn("user", prompts.AGENT_STOP.task)] if not specs and turns else []
         with calls.trace.span("prompt") as span:
@@ -47,7 +54,7 @@ class Thinker:
                 history=understood.history,
                 evidence=work.shelf.evidence[: work.opening],
                 barred=work.shelf.bars,
-                closing=[render("tables", work.schemas)] if work.schemas else [],
+                closing=work.closing,
                 reserved=count(described) + used + sum(count(turn.text) + TEMPLATE_TOKENS for turn in last),
                 needs_evidence=False,
             )
@@ -59,7 +66,7 @@ class Thinker:
             turns=(*packed.request.turns, *turns, *last),
             max_tokens=packed.request.max_tokens,
             tools=specs,
-            must_call=bool(specs and work.needs_tool and not work.shelf.results),
+            must_call=must_call or bool(specs and work.needs_tool and not work.shelf.results),
         )
         return _asked(calls, model, request)
 
@@ -104,7 +111,7 @@ def _is_stale(work: Work, at: int, tools: dict[str, Tool]) -> bool:
     before = {use.reply for uses in work.rounds[:at] for use in uses}
 
     def is_news(use: Use) -> bool:
-        return use.reply not in before or use.failed or tools[use.call.name].polls
+        return use.reply not in before or use.failed or (use.call.name in tools and tools[use.call.name].polls)
 
     return not any(map(is_news, work.rounds[at]))
 
@@ -117,7 +124,7 @@ def _asked(calls: Calls, model: ChatModel, request: ChatRequest) -> Reply:
     return reply
 
 
-def _spec(tool: Tool, call: Call) -> ToolSpec:
+def spec_of(tool: Tool, call: Call) -> ToolSpec:
     names = f" The destinations are: {', '.join(tool.names(call))}." if isinstance(tool, SendReport) else ""
     return ToolSpec(tool.name, tool.description + names, _schema(tool.Arguments))
 

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 
 from citewell.agent.composing import Said
-from citewell.agent.tools.base import Shelf
+from citewell.agent.tools.base import Origin, Shelf
 from citewell.context.untrusted import render
 from citewell.core.errors import CitewellError
 from citewell.core.results import Action
@@ -20,10 +20,18 @@ class Use:
     """What the model is told. None until it has been dealt with."""
     failed: bool = False
     approval_id: str | None = None
+    code: str = ""
+    """Of its error, or its operation's state, unless all went well."""
+    detail: str = ""
+    output: str = ""
+    """What another call can take from it: the id of its report or evidence, or an own tool's words."""
+    evidence: list[str] = field(default_factory=list)
+    sources: set[Origin] = field(default_factory=set)
 
     def refuse(self, error: CitewellError) -> None:
         mistake = json.dumps({"code": error.code, "message": error.message, "hint": error.hint}, ensure_ascii=False)
         self.reply, self.failed = render("tool_error", mistake), True
+        self.code, self.detail = error.code, error.message
 
 
 @dataclass
@@ -32,6 +40,8 @@ class Work:
     opening: int = 0
     """How many pieces of evidence came with the question."""
     schemas: str = ""
+    notes: list[str] = field(default_factory=list)
+    """Rendered text that every prompt has, such as lessons."""
     needs_tool: bool = False
     """Whether the question cannot be answered without a query."""
     pointer: list[Said] = field(default_factory=list)
@@ -45,6 +55,10 @@ class Work:
     @property
     def pending(self) -> list[Use]:
         return [use for uses in self.rounds[-1:] for use in uses if use.reply is None]
+
+    @property
+    def closing(self) -> list[str]:
+        return [*([render("tables", self.schemas)] if self.schemas else []), *self.notes]
 
     @property
     def mistakes(self) -> int:

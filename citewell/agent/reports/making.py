@@ -105,9 +105,7 @@ class ReportWorkflow(Workflow):
 
     def advance(self, step: Step) -> None:
         with self.catalog.read() as tx:
-            stands = step.run.checkpoint and tx.versions.all_readable(
-                scope_of(step.principal), tx.runs.sources(step.run.id)
-            )
+            stands = step.run.checkpoint and tx.may_prompt(scope_of(step.principal), tx.runs.sources(step.run.id))
         if not stands:
             return self._outline(step)
         state = load(_State, step.run.checkpoint)

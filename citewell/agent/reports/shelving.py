@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 
 from citewell.core.errors import InvalidInput, NotFound
 from citewell.core.instructions import is_instruction
+from citewell.core.learning import quarantine_mark
 from citewell.core.principal import Principal
 from citewell.core.quantities import CODE
 from citewell.core.query import scope_of
@@ -42,7 +44,13 @@ class Reports:
             if row is None or not tx.versions.all_readable(scope_of(principal), row.sources):
                 hint = "Check its id. A report expires, and is withheld once you cannot read all its sources."
                 raise NotFound("There is no such report.", hint, "not_found")
-            return row, tx.reports.content(report_id)
+            content = tx.reports.content(report_id)
+        return row, replace(content, notes=list(dict.fromkeys([*self.cautions(row), *content.notes])))
+
+    def cautions(self, row: ReportRow) -> list[str]:
+        """What has come to light since it was made."""
+        with self._catalog.read() as tx:
+            return [quarantine_mark(each).message for each in tx.lessons.quarantined(row.sources)]
 
     def download(self, principal: Principal, report_id: str, format: ReportFormat) -> bytes:
         if format not in MEDIA_TYPES:

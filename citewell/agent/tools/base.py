@@ -1,5 +1,6 @@
 """What Citewell's own tools know and give beyond what any tool does."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, ClassVar
@@ -17,6 +18,7 @@ from citewell.core.instructions import is_instruction
 from citewell.core.query import Scope, scope_of
 from citewell.core.reports import Content, Report
 from citewell.core.results import Chart
+from citewell.core.runs import Json
 from citewell.core.tools import Risk, Tool, ToolCall
 
 Origin = tuple[str, int]
@@ -52,11 +54,18 @@ class Shelf:
         self.charts += [observed.chart] if observed.chart and observed.chart not in self.charts else []
         return [self._numbered(piece) for piece in observed.evidence]
 
+    def keep_only(self, ids: Collection[str]) -> None:
+        """And the lessons. What was read stays among the sources, since a model has seen it."""
+        self.evidence = [piece for piece in self.evidence if piece.id in ids or piece.is_lesson]
+        kept = [piece.passages for piece in self.evidence]
+        self.findings = [each for each in self.findings if any(piece.passages in kept for piece in each.evidence)]
+        self.charts = [chart for chart in self.charts if chart.citation_id in ids]
+
     def _numbered(self, piece: Evidence) -> Evidence:
         """The piece under its number, which is a new one unless the same is here already."""
         known = next((each for each in self.evidence if each.passages == piece.passages), None)
         if known is None:
-            known = replace(piece, id=str(len(self.evidence) + 1))
+            known = replace(piece, id=str(max((int(each.id) for each in self.evidence), default=0) + 1))
             self.evidence.append(known)
             self.sources |= {origin for passage in piece.passages for origin in passage.origins}
         return known
@@ -111,6 +120,8 @@ class Observation:
     """Those that the text is from."""
     size: int = 0
     findings: list[Finding] = field(default_factory=list)
+    output: str = ""
+    """What a later step of a plan can take, if that is not the evidence's id."""
     chart: Chart | None = None
     report: tuple[Report, Content] | None = None
 
@@ -119,6 +130,8 @@ class Builtin(Tool):
     risk: ClassVar[Risk] = "read"
     idempotent = True
     retries = 1
+    takes_evidence = False
+    """Whether its arguments can point at what the run has found."""
     only_for_agents = False
     """Whether it is kept from a plain question that was routed to tools."""
 
@@ -128,6 +141,9 @@ class Builtin(Tool):
     def intent(self, arguments: Any, call: Call) -> Intent:
         """Also checks the permission and then the rules, as `vet` does for other tools."""
         return Intent()
+
+    def foresee(self, known: Json, reads: frozenset[Origin], call: Call) -> None:
+        """Raises for a planned call that cannot work, given the inputs that are known and what comes before it."""
 
     def run(self, arguments: Any, call: ToolCall) -> object:
         assert isinstance(call, Call)

@@ -48,6 +48,7 @@ class Calculate(Builtin):
     name = "calculate"
     description = "Works out arithmetic on numbers from the evidence."
     Arguments = _Arguments
+    takes_evidence = True
 
     def intent(self, arguments: _Arguments, call: Call) -> Intent:
         _calculation(arguments, call)

@@ -21,6 +21,7 @@ class MakeChart(Builtin):
     name = "chart"
     description = "Adds a chart of a query's result to the answer."
     Arguments = _Arguments
+    takes_evidence = True
 
     def offered(self, call: Call) -> bool:
         return any(piece.passages[0].made and piece.passages[0].made.query for piece in call.shelf.evidence)
@@ -34,7 +35,9 @@ class MakeChart(Builtin):
         if made is None or made.query is None:
             raise InvalidInput("That evidence is no query's result.", "Run a query first.", "not_a_query")
         chart = chart_of(made.query, arguments.kind, arguments.evidence.strip("[] "))
-        return Observation(text="The chart will be shown with the answer.", chart=chart)
+        return Observation(
+            text="The chart will be shown with the answer.", chart=chart, output=f"{chart.kind} {chart.citation_id}"
+        )
 
 
 def chart_of(result: QueryResult, kind: ChartKind, citation_id: str) -> Chart:

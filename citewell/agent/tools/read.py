@@ -28,6 +28,7 @@ class Read(Builtin):
     name = "read"
     description = "Reads a section or page of a document. With neither, lists its sections."
     Arguments = _Arguments
+    takes_evidence = True
 
     def __init__(self, catalog: Catalog, figures: Figures) -> None:
         self._catalog = catalog

@@ -4,11 +4,12 @@ from citewell.agent.delivery.courier import Courier
 from citewell.agent.delivery.destinations import audience_of
 from citewell.agent.delivery.parcel import Parcel
 from citewell.agent.reports.shelving import Reports
-from citewell.agent.tools.base import Arguments, Builtin, Call, Intent
+from citewell.agent.tools.base import Arguments, Builtin, Call, Intent, Origin
 from citewell.core.actions import Destination
 from citewell.core.errors import Forbidden, NotFound, StateConflict
 from citewell.core.principal import fold
 from citewell.core.reports import ReportFormat
+from citewell.core.runs import Json
 from citewell.core.tools import Outcome, ToolCall
 from citewell.rendering import MEDIA_TYPES, render
 from citewell.store.catalog import Catalog
@@ -45,12 +46,10 @@ class SendReport(Builtin):
             return tx.destinations.of(call.principal.tenant)
 
     def intent(self, arguments: _Arguments, call: Call) -> Intent:
-        destination = self._destination(arguments, call)
+        destination = self._destination(arguments.destination, call)
         found, content = self._reports.opened(call.principal, arguments.report_id)
+        self._require_shared(found.sources, destination, call)
         with self._catalog.read() as tx:
-            shared = tx.versions.readable(audience_of(tx, call.principal.tenant, destination), found.sources)
-            if closed := set(found.sources) - shared:
-                raise _not_for(destination, tx.documents.keys(document_id for document_id, _ in closed))
             sends = tx.operations.sends_of(call.principal.tenant, found.report.id)
         before = {each.state for each in sends if fold(each.arguments["destination"]) == destination.name}
         if before - {"done", "failed"}:
@@ -59,13 +58,18 @@ class SendReport(Builtin):
             )
         self._courier.require_way_to(destination)
         text = "It has been sent there before.\n\n" * ("done" in before) + "\n\n".join(
-            [content.title, *(section.text for section in content.sections)]
+            [content.title, *(section.text for section in content.sections), *self._reports.cautions(found)]
         )
         return Intent(
             preview=f"To {destination.shown} for {destination.audience}, as {arguments.format}:\n\n{text}",
             sources=found.sources,
             binding=destination.address,
         )
+
+    def foresee(self, known: Json, reads: frozenset[Origin], call: Call) -> None:
+        destination = self._destination(str(known.get("destination", "")), call)
+        self._require_shared(frozenset() if "report_id" in known else reads, destination, call)
+        self._courier.require_way_to(destination)
 
     def observe(self, arguments: _Arguments, call: Call) -> object:
         found, content = self._reports.opened(call.principal, arguments.report_id)
@@ -77,26 +81,31 @@ class SendReport(Builtin):
             data={"report_id": found.report.id},
             file=(f"report.{arguments.format}", MEDIA_TYPES[arguments.format], render(content, arguments.format)),
         )
-        return self._courier.deliver(self._destination(arguments, call), parcel, call.check)
+        return self._courier.deliver(self._destination(arguments.destination, call), parcel, call.check)
 
     def look_up(self, arguments: _Arguments, call: ToolCall) -> Outcome:
-        return self._courier.look_up(self._destination(arguments, call), call.operation_id, call.receipt)
+        return self._courier.look_up(self._destination(arguments.destination, call), call.operation_id, call.receipt)
 
     def business_key(self, arguments: _Arguments, call: ToolCall) -> str:
         """Whatever the report, since a model could make the same one twice."""
         return f"{call.run_id} {fold(arguments.destination)}"
 
-    def _destination(self, arguments: _Arguments, call: ToolCall) -> Destination:
+    def _require_shared(self, sources: frozenset[Origin], destination: Destination, call: Call) -> None:
+        with self._catalog.read() as tx:
+            if closed := sources - tx.versions.readable(audience_of(tx, call.principal.tenant, destination), sources):
+                raise _not_for(destination, [source.key for source in tx.versions.named(closed)])
+
+    def _destination(self, name: str, call: ToolCall) -> Destination:
         allowed = self.names(call)
-        if fold(arguments.destination) not in allowed:
+        if fold(name) not in allowed:
             hint = f"The allowed ones are: {', '.join(allowed)}." if allowed else "Ask an admin to add one."
             raise NotFound("There is no such destination.", hint, "no_such_destination")
-        return allowed[fold(arguments.destination)]
+        return allowed[fold(name)]
 
 
-def _not_for(destination: Destination, keys: dict[str, str]) -> Forbidden:
+def _not_for(destination: Destination, keys: list[str]) -> Forbidden:
     """The sender may read them all. Their names are given, since a report lists only the sources that it cites."""
-    names = sorted(keys.values())
+    names = sorted(set(keys))
     named = ", ".join(f"“{name[-80:]}”" for name in names[:_NAMED]) + " and more" * (len(names) > _NAMED)
     return Forbidden(
         f"The report was made from {named or 'data'}, cited or not, which is not shared with {destination.audience}.",

@@ -4,9 +4,10 @@ import re
 
 from pydantic import Field
 
-from citewell.agent.tools.base import Arguments, Builtin, Call, Intent, Observation
+from citewell.agent.tools.base import Arguments, Builtin, Call, Intent, Observation, Origin
 from citewell.context import computed
 from citewell.core import limits
+from citewell.core.runs import Json
 from citewell.sql import Tables
 
 _ROWS_SHOWN, _CHARS_SHOWN = 30, 1_500
@@ -36,6 +37,10 @@ class Sql(Builtin):
             preview=f"Reads up to {arguments.max_rows:,} rows of {', '.join(table.name for table in read)}.",
             sources=frozenset((table.source.document_id, table.source.version) for table in read),
         )
+
+    def foresee(self, known: Json, reads: frozenset[Origin], call: Call) -> None:
+        if query := str(known.get("query", "")).strip().rstrip(";"):
+            self._tables.run(call.scope, f"SELECT * FROM (\n{query}\n) LIMIT 0", max_rows=1, check=call.check)
 
     def observe(self, arguments: _Arguments, call: Call) -> Observation:
         result = self._tables.run(call.scope, arguments.query, max_rows=arguments.max_rows, check=call.check)

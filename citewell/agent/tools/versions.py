@@ -25,6 +25,7 @@ class Versions(Builtin):
     name = "versions"
     description = "Lists a document's versions. With old and new, gives the passages that differ."
     Arguments = _Arguments
+    takes_evidence = True
     only_for_agents = True
 
     def __init__(self, catalog: Catalog, changes: Changes) -> None:

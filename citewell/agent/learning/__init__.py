@@ -1,0 +1,1 @@
+"""What the agent is taught: playbooks, lessons under review, and users' preferences."""

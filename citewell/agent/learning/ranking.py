@@ -1,0 +1,51 @@
+"""Which of a few short texts a request is about."""
+
+import threading
+from collections.abc import Sequence
+
+import numpy as np
+from cachetools import LRUCache
+from rank_bm25 import BM25Plus
+
+from citewell.models.analyzer import terms
+from citewell.models.registry import Models
+from citewell.models.runtime import Matrix
+from citewell.retrieval.fusion import fuse
+
+_KEYWORDS_WEIGHT = 0.5
+
+
+class Ranker:
+    def __init__(self, models: Models) -> None:
+        self._models = models
+        self._vectors: LRUCache[str, Matrix] = LRUCache(10_000)
+        self._lock = threading.Lock()
+
+    def ranked(self, request: str, texts: Sequence[str]) -> list[int]:
+        """Their places, the best first, by keywords and vectors together."""
+        scores = by_keywords(request, texts)
+        rankings = [(_KEYWORDS_WEIGHT, [at for at in _best_first(scores) if scores[at] > 0])]
+        embedder = self._models.embedder()
+        if embedder and embedder.files.reads(request) and (vectors := self.vectors(texts)) is not None:
+            rankings.append((1.0, _best_first(list(vectors @ embedder.query(request)))))
+        return list(dict.fromkeys([*fuse(rankings), *range(len(texts))]))
+
+    def vectors(self, texts: Sequence[str]) -> Matrix | None:
+        if (embedder := self._models.embedder()) is None:
+            return None
+        with self._lock:
+            known = {text: self._vectors[text] for text in texts if text in self._vectors}
+        # One at a time, since a batch would wait behind an upload's.
+        known |= {text: embedder.passages([text])[0] for text in texts if text not in known}
+        with self._lock:
+            self._vectors.update(known)
+        return np.stack([known[text] for text in texts])
+
+
+def by_keywords(request: str, texts: Sequence[str]) -> list[float]:
+    # Okapi's weight is zero or less for a word that half the texts have, and there may be only two.
+    return list(BM25Plus([terms(text) or [""] for text in texts], delta=0).get_scores(sorted(set(terms(request)))))
+
+
+def _best_first(scores: Sequence[float]) -> list[int]:
+    return sorted(range(len(scores)), key=lambda at: -scores[at])

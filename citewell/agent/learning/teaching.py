@@ -1,0 +1,91 @@
+"""Lessons as runs meet them: those that a question is shown, and the one that a finished run proposes."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+from citewell.agent.learning.fading import origins_of, weighed
+from citewell.agent.learning.ranking import by_keywords
+from citewell.agent.loop.work import Work
+from citewell.agent.requests import Request
+from citewell.agent.tools.base import Observation, Origin
+from citewell.context import computed
+from citewell.context.packing import rendered
+from citewell.core import limits
+from citewell.core.learning import Lesson, LessonKind
+from citewell.core.principal import EVERYONE, Principal
+from citewell.core.query import scope_of
+from citewell.core.records import new_id
+from citewell.core.results import Answer
+from citewell.models.analyzer import terms
+from citewell.store.catalog import Catalog, Transaction
+from citewell.store.lessons import LESSON_PREFIX, LessonRow
+from citewell.store.rows import now
+from citewell.store.runs import RunRow
+
+_MOST_SHOWN = 3
+_SHARED_WORDS = 0.4
+"""Of the question's, or of those that the lesson was learnt for, whichever are fewer."""
+
+
+@dataclass(frozen=True)
+class Teacher:
+    catalog: Catalog
+    half_life_days: float
+    versions: Callable[[], Mapping[str, str]]
+
+    def teach(self, principal: Principal, request: Request, question: str, work: Work) -> None:
+        """Puts the lessons that bear on the question before the model."""
+        with self.catalog.read() as tx:
+            rows = [row for row in tx.lessons.of(principal.tenant, "live") if _bears_on(question, row.lesson)]
+            usable = [each for row in rows if (each := weighed(tx, row, self.half_life_days)).in_use]
+            scores = by_keywords(question, [f"{each.question} {each.text}" for each in usable]) if usable else []
+            ranked = [each for _, each in sorted(zip(scores, usable, strict=True), key=lambda s: -s[0] * s[1].weight)]
+            on_trial = tx.lessons.get(principal.tenant, request.lesson) if request.lesson else None
+            wanted = [*([on_trial.lesson] if on_trial else []), *ranked]
+            sources = {each.id: frozenset({(each.id, 1), *tx.lessons.sources(each.id)}) for each in wanted}
+            shown = [each for each in wanted if tx.may_prompt(scope_of(principal), sources[each.id])]
+        for lesson in shown[:_MOST_SHOWN]:
+            [piece] = work.shelf.take(Observation(evidence=[computed.of_lesson(lesson)], sources=sources[lesson.id]))
+            work.notes.append(rendered(piece, work.shelf.bars))
+
+    def learn(self, tx: Transaction, run: RunRow, answer: Answer, failed_tools: Iterable[str]) -> None:
+        """A query that worked after one that did not is worth proposing."""
+        text = worked_query(run, answer)
+        if text and "sql" in failed_tools and all(row.lesson.text != text for row in tx.lessons.of(run.tenant)):
+            self.propose(tx, run, answer, "query", text, "citewell")
+
+    def propose(self, tx: Transaction, run: RunRow, answer: Answer, kind: LessonKind, text: str, by: str) -> Lesson:
+        cited = (
+            source for each in answer.citations for source in (each.query.sources if each.query else [each.source])
+        )
+        read: set[Origin] = tx.runs.sources(run.id)
+        rests_on = {
+            (each.document_id, each.version) for each in cited if not each.document_id.startswith(LESSON_PREFIX)
+        }
+        lesson = Lesson(
+            id=new_id(LESSON_PREFIX),
+            kind=kind,
+            text=text,
+            question=answer.understood or run.input["text"],
+            run_id=run.id,
+            sources=tx.versions.named(rests_on),
+            versions={**self.versions(), "chat_model": answer.model or "none"},
+            readers=[EVERYONE],
+            status="proposed",
+            proposed_by=by,
+            created_at=now(),
+        )
+        tx.lessons.add(run.tenant, LessonRow(lesson, run.owner, tx.versions.in_force(origins_of(lesson))), read)
+        return lesson
+
+
+def worked_query(run: RunRow, answer: Answer) -> str:
+    queries = [each.query.sql for each in answer.citations if each.query]
+    text = f"For “{answer.understood or run.input['text']}”, this query worked: {queries[-1]}" if queries else ""
+    return text if answer.status == "answered" and len(text) <= limits.MAX_LESSON_CHARS else ""
+
+
+def _bears_on(question: str, lesson: Lesson) -> bool:
+    asked, learnt_for = set(terms(question)), set(terms(lesson.question))
+    shared = asked & (learnt_for | set(terms(lesson.text)))
+    return bool(shared) and len(shared) >= _SHARED_WORDS * min(len(asked), len(learnt_for))

@@ -1,0 +1,1 @@
+"""Tasks: runs that plan their calls first, and can be steered while they go."""

@@ -1,0 +1,185 @@
+"""One step of a task: take an order, plan, wait, or work. It stands where the tool loop does in an agent's run."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from citewell.agent.briefing import Brief
+from citewell.agent.composing import Said, Telling
+from citewell.agent.ladder import Calls
+from citewell.agent.loop.approvals import withdraw
+from citewell.agent.loop.looping import Loop, call_for
+from citewell.agent.loop.work import Work
+from citewell.agent.notices import Notices
+from citewell.agent.replying import Reply
+from citewell.agent.requests import Request
+from citewell.agent.tasks.drafting import Drafter
+from citewell.agent.tasks.failing import is_final, open_question, wind_up
+from citewell.agent.tasks.moves import Move
+from citewell.agent.tasks.showing import shown
+from citewell.agent.tasks.state import Job, Task
+from citewell.agent.tasks.working import Performer, seen_by_model
+from citewell.core.plans import Order
+from citewell.core.runs import Progress
+from citewell.runs.budgets import OutOfBudget
+from citewell.runs.step import Step
+from citewell.store.catalog import Catalog
+from citewell.store.rows import now
+
+
+@dataclass(frozen=True)
+class Executor:
+    catalog: Catalog
+    drafter: Drafter
+    performer: Performer
+    loop: Loop
+    days: float
+    wake: Callable[[], None]
+
+    def advance(
+        self, step: Step, request: Request, brief: Brief, work: Work, calls: Calls, telling: Telling
+    ) -> Reply | None:
+        """Commits a step and gives None, or gives the reply for its caller to finish the run with."""
+        task = brief.task or self._new_task(step)
+        request = replace(request, tools=task.playbook.tools if task.playbook else None)
+        move = Move(self.catalog, step, brief.understood, task, work, call_for(step, request, brief, work, calls))
+        if task.closed:
+            return self._conclude(move, brief, telling)
+        try:
+            is_held = self._make(move)
+        except OutOfBudget as short:
+            work.stopped, is_held = f"budget_{short.name}", False
+            task.gave_up = task.gave_up or f"The run's budget of {short.name.replace('_', ' ')} ran out."
+            for job in (each for each in task.jobs if each.undoes and each.status == "pending"):
+                task.skip(job, "The run's budget ran out.")
+        self._commit(move, replace(brief, task=task), is_held)
+        return None
+
+    def _new_task(self, step: Step) -> Task:
+        """One that starts again, having lost a source, keeps the changes of goal that it was given."""
+        with self.catalog.read() as tx:
+            taken = [order for _, order in tx.plans.orders(step.run.id, taken=True) if order.action == "change"]
+        return Task(wishes=[order.said for order in taken])
+
+    def _make(self, move: Move) -> bool:
+        """Says whether the task now waits to be told something."""
+        task = move.task
+        if self.performer.follow_up(move) or self._take_order(move):
+            return False
+        if task.gave_up and not task.is_wound_up:
+            wind_up(task, self.drafter.gate.known(move.step.run.tenant))
+            move.tidy()
+        elif task.question and move.call.request.lesson:
+            task.gave_up = task.question
+        elif task.question or task.paused:
+            return True
+        elif not task.is_routed:
+            self.drafter.route(move)
+        elif task.to_plan:
+            self.drafter.plan(move)
+        elif self.drafter.needs_approval(move):
+            self.drafter.seek_approval(move)
+        elif task.has_waited and not task.gave_up:
+            task.has_waited = False
+            self.performer.find_stale(move)
+        elif ready := task.ready():
+            self.performer.work(move, ready)
+        else:
+            task.closed = not any(job.paused and job.status == "pending" for job in task.jobs)
+            return not task.closed
+        return False
+
+    def _take_order(self, move: Move) -> bool:
+        task, run = move.task, move.step.run
+        with self.catalog.read() as tx:
+            pending = tx.plans.orders(run.id, taken=False)
+        if not pending:
+            return False
+        order_id, order = pending[0]
+        move.acted.writes.append(lambda tx: tx.plans.take_order(order_id))
+        move.acted.writes.append(lambda tx: withdraw(tx, run, "its plan was steered"))
+        if move.approval_status(task.approval_id) == "denied":
+            task.gave_up = "The plan was not approved."
+        task.approval_id = None
+        if order.action == "change":
+            if not task.gave_up:
+                self.drafter.steer(move, order)
+        elif job := task.job(order.step):
+            _direct_step(task, job, order)
+            move.tidy()
+        elif order.step is None:
+            _direct(task, order)
+        return True
+
+    def _commit(self, move: Move, brief: Brief, is_held: bool) -> None:
+        step, task = move.step, move.task
+        with self.catalog.write() as tx:
+            tx.runs.add_sources(step.run.id, move.work.shelf.sources)
+            for write in move.acted.writes:
+                write(tx)
+            # An order that came during this step is taken before the task waits or ends.
+            is_free = not tx.plans.orders(step.run.id, taken=False)
+            waits, task.closed = is_free and (is_held or move.acted.waits), is_free and task.closed
+            task.has_waited |= waits
+            if (plan := shown(task, step.run.id)) != tx.plans.get(step.run.id):
+                tx.runs.add_event(step.run.id, "plan", {})
+            tx.plans.put(plan, now() + timedelta(days=self.days) if waits and is_held else None)
+            stage = "waiting" if waits else "planning" if task.to_plan else "working"
+            done = sum(job.status != "pending" for job in task.jobs)
+            step.save(tx, brief, Progress(stage=stage, done=done, total=len(task.jobs), unit="steps"))
+            if waits:
+                step.wait(tx)
+        if move.acted.writes:
+            self.wake()
+
+    def _conclude(self, move: Move, brief: Brief, telling: Telling) -> Reply:
+        task, notices = move.task, Notices(brief.understood.question)
+        work = seen_by_model(move, task.jobs)
+        work.pointer = work.pointer or [Said(notices("nothing_found"))] * (not work.shelf.findings)
+        final = None
+        try:
+            final = self.loop.think(brief, work, [], move.call) if work.shelf.evidence else None
+        except OutOfBudget as short:
+            work.stopped = f"budget_{short.name}"
+        if task.gave_up or any(job.status != "done" for job in task.jobs):
+            move.call.calls.trace.degrade("task_incomplete", "Not every step of the task was done. Its plan says why.")
+        reply = self.loop.conclude(brief, work, final, move.call, telling)
+        telling.say(Said(text, lead="\n\n") for text in _remarks(task, notices))
+        return reply
+
+
+def _direct(task: Task, order: Order) -> None:
+    if order.action == "stop":
+        task.gave_up = task.gave_up or "The user stopped it."
+        for job in (each for each in task.jobs if each.undoes and each.status == "pending"):
+            task.skip(job, "The user stopped it.")
+        return
+    task.paused = order.action == "pause"
+    if order.action == "resume":
+        # A step that failed and asked has to be retried or skipped.
+        task.question, task.rounds = open_question(task), 0
+        for job in task.jobs:
+            job.paused = False
+
+
+def _direct_step(task: Task, job: Job, order: Order) -> None:
+    if order.action in ("pause", "resume"):
+        job.paused = order.action == "pause"
+    elif order.action == "skip" and job.status != "done":
+        task.skip(job, "The user skipped it.")
+        job.status = "skipped"
+        task.note("person", f"The user skipped step {job.id}.")
+    elif order.action == "retry" and not is_final(job) and (job.undoes or not task.gave_up):
+        task.note("person", f"The user had step {job.id} done again.", task.invalidate([job]))
+    task.question = task.question if task.to_plan else open_question(task)
+
+
+def _remarks(task: Task, notices: Notices) -> Iterator[str]:
+    """A step's id and a tool's error are all that they hold of anyone else's words."""
+    yield from (each.reason for each in task.changes if each.cause == "stale")
+    failed = [job for job in task.jobs if job.status == "failed"]
+    yield from (notices("step_failed", id=job.id, detail=job.detail) for job in failed if job.step.effect == "read")
+    if task.gave_up and not failed:
+        yield task.gave_up
+    if left := [job.id for job in task.jobs if job.status == "skipped"]:
+        yield notices("steps_left", ids=", ".join(left))

@@ -1,0 +1,81 @@
+"""What follows a failed step: its own rule, and then taking back what the task has done."""
+
+import json
+from collections.abc import Mapping
+
+from citewell.agent.loop.gate import typed
+from citewell.agent.tasks.planning import as_text
+from citewell.agent.tasks.state import Effect, Job, Task
+from citewell.context.untrusted import render
+from citewell.core.log import log
+from citewell.core.plans import PlanStep
+from citewell.core.runs import Json
+from citewell.core.tools import Tool
+
+_MOST_REPLANS = 2
+_FINAL = ("denied", "unknown", "already_done")
+"""A person has said no, or the effect may have happened. Nothing tries such a step again, or a way around it."""
+
+
+def is_final(job: Job) -> bool:
+    return job.use is not None and job.use.code in _FINAL
+
+
+def question_about(job: Job) -> str:
+    return f"Step {job.id} failed: {job.detail} Retry it, skip it, change the goal, or stop."
+
+
+def on_failure(task: Task, job: Job) -> None:
+    rule, said = job.step.on_failure, f"Step {job.id} failed: {job.detail}"
+    task.failed_tools.append(job.step.tool)
+    if rule == "skip":
+        task.skip(job, "")
+        task.note("failure", f"{said} The task goes on without it.")
+    elif rule == "retry" and not (job.has_retried or is_final(job)):
+        job.has_retried = True
+        task.note("failure", f"{said} It is tried once more.", task.invalidate([job]))
+    elif rule == "ask" and not is_final(job):
+        task.question = question_about(job)
+    elif rule == "replan" and task.replans < _MOST_REPLANS and not is_final(job):
+        done = ", ".join(each.id for each in task.jobs if each.status == "done") or "none"
+        plan = as_text(task.parameters, [each.step for each in task.jobs])
+        task.replans, task.to_plan = task.replans + 1, said
+        task.feedback = [render("plan", f"{plan}\n{said} Keep the steps that are done as they are: {done}.")]
+    else:
+        task.gave_up = task.gave_up or said
+
+
+def wind_up(task: Task, tools: Mapping[str, Tool]) -> None:
+    """Drops what is left of the plan, and proposes the compensation of each effect, the latest first."""
+    for job in (each for each in task.jobs if each.status == "pending"):
+        job.status, job.use, job.detail = "skipped", None, "The task stopped."
+    added, kept = list[Job](), list[str]()
+    for at, effect in reversed(list(enumerate(task.effects, 1))):
+        if (declared := _compensation(effect, tools)) is None:
+            kept.append(effect.step)
+            continue
+        name = f"undo_{effect.step}" + f"_{at}" * any(each.undoes == effect.step for each in added)
+        title = f"Take back {effect.step}"
+        step = PlanStep(id=name, title=title, tool=declared[0], inputs=declared[1], effect="write", on_failure="skip")
+        added.append(Job(step, undoes=effect.step))
+    done = ", ".join(f"{each.step} ({each.use.call.name})" for each in task.effects)
+    reason = task.gave_up + f" What had already happened: {done}." * bool(done)
+    reason += f" These declare no way to take them back: {', '.join(kept)}." * bool(kept)
+    task.jobs += added
+    task.note("compensation" if added else "failure", reason, added)
+    task.is_wound_up, task.to_plan, task.question, task.paused = True, "", None, False
+
+
+def _compensation(effect: Effect, tools: Mapping[str, Tool]) -> tuple[str, Json] | None:
+    try:
+        tool = tools[effect.use.call.name]
+        declared = tool.compensation(typed(tool, effect.use.call.arguments), effect.use.output)
+        return declared and (declared[0], json.loads(json.dumps(dict(declared[1]))))
+    except Exception as error:
+        log.error("A tool's compensation could not be worked out", error=type(error).__name__)
+        return None
+
+
+def open_question(task: Task) -> str | None:
+    failed = (job for job in task.jobs if job.status == "failed" and job.step.on_failure == "ask")
+    return None if task.gave_up or task.to_plan else next(map(question_about, failed), None)

@@ -1,0 +1,161 @@
+"""All that a task asks the model before it acts: which playbook, what plan, and what a change of goal comes to."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from citewell.agent.loop.thinking import spec_of
+from citewell.agent.loop.work import Work
+from citewell.agent.tasks.state import Task
+from citewell.agent.tools.base import Call
+from citewell.agent.understanding import Understood
+from citewell.context import prompts
+from citewell.context.packing import Packer
+from citewell.context.untrusted import render
+from citewell.core.learning import Playbook
+from citewell.core.plans import OnFailure, PlanStep
+from citewell.core.principal import fold
+from citewell.core.records import dump
+from citewell.core.tools import Tool
+from citewell.models.chat import ChatFailure, ChatModel
+from citewell.models.chat.schemas import signature
+from citewell.models.registry import Models
+
+_Shape = TypeVar("_Shape", bound=BaseModel)
+_DESCRIBED_CHARS = 400
+_DOCUMENTS_NAMED = 8
+
+
+class _Lenient(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_max_length=20_000)
+
+
+class _Step(_Lenient):
+    id: str = Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,39}$")
+    title: str
+    tool: str
+    inputs: dict[str, Any] = {}
+    output: str = ""
+    granularity: str = ""
+    effect: Literal["read", "write"] = "read"
+    after: list[str] = []
+    on_failure: OnFailure = "stop"
+
+    @field_validator("title", "output", "granularity")
+    @classmethod
+    def _one_line(cls, words: str) -> str:
+        return " ".join(words.split())[:160]
+
+
+class Draft(_Lenient):
+    goal: str = ""
+    parameters: dict[str, str] = {}
+    steps: list[_Step]
+    resources: list[str] = []
+
+    def planned(self) -> list[PlanStep]:
+        return [PlanStep(**dict(step)) for step in self.steps]
+
+
+class _Choice(_Lenient):
+    playbook: str
+
+
+class _Change(_Lenient):
+    parameters: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Planner:
+    models: Models
+
+    def choose(self, understood: Understood, candidates: Sequence[Playbook], call: Call) -> Playbook | None:
+        lines = "\n".join(f"{each.name}: {each.description[:_DESCRIBED_CHARS]}" for each in candidates)
+        schema = _Choice.model_json_schema()
+        schema["properties"]["playbook"]["enum"] = [*(each.name for each in candidates), "none"]
+
+        def attempt(model: ChatModel) -> _Choice:
+            text = self._ask(model, prompts.CHOOSE_PLAYBOOK, understood, [render("playbook", lines)], schema, call)
+            return _understood(_Choice, text)
+
+        choice = call.calls.descend("light", attempt, "playbook", "No playbook is followed.")
+        return next((each for each in candidates if choice and each.name == fold(choice.playbook)), None)
+
+    def plan(
+        self, understood: Understood, task: Task, work: Work, tools: Sequence[Tool], call: Call
+    ) -> Draft | str | None:
+        """The draft, what is wrong with its form, or None if no model replied."""
+        listed = "\n".join(f"- {signature(spec_of(tool, call))}{' (write)' * (tool.risk != 'read')}" for tool in tools)
+        found = dict.fromkeys(piece.passages[0].key for piece in work.shelf.evidence if not piece.passages[0].made)
+        closing = [
+            f"Tools:\n{listed}",
+            *[render("result", "\n".join(list(found)[:_DOCUMENTS_NAMED]), of="likely documents")] * bool(found),
+            *work.closing,
+            *(render("change", wish) for wish in task.wishes),
+            *task.feedback,
+        ]
+        text = call.calls.descend(
+            "strong",
+            lambda model: self._ask(model, prompts.PLAN, understood, closing, Draft.model_json_schema(), call),
+            "chat_model",
+            "No plan was made.",
+        )
+        try:
+            return None if text is None else Draft.model_validate_json(_json_in(text))
+        except ValidationError as error:
+            first = error.errors()[0]
+            return f"It is not a plan: {'.'.join(map(str, first['loc']))[:60]} {first['msg']}."
+
+    def changed_parameters(self, understood: Understood, task: Task, wish: str, call: Call) -> dict[str, str]:
+        """Whatever else the model says is dropped."""
+        closing = [render("plan", as_text(task.parameters, [job.step for job in task.jobs])), render("change", wish)]
+        schema = _Change.model_json_schema()
+        schema["properties"]["parameters"] = {
+            "type": "object",
+            "properties": {name: {"type": "string"} for name in task.parameters},
+            "additionalProperties": False,
+        }
+        change = call.calls.descend(
+            "strong",
+            lambda model: _understood(_Change, self._ask(model, prompts.STEER, understood, closing, schema, call)),
+            "chat_model",
+            "The change of goal was not understood.",
+        )
+        return {name: value for name, value in (change.parameters if change else {}).items() if name in task.parameters}
+
+    def _ask(
+        self,
+        model: ChatModel,
+        prompt: prompts.Prompt,
+        understood: Understood,
+        closing: Sequence[str],
+        schema: dict[str, Any],
+        call: Call,
+    ) -> str:
+        count = self.models.tokens().ceiling
+        packed = Packer(count, model.window).pack(
+            prompt,
+            understood.question,
+            history=understood.history,
+            closing=closing,
+            reserved=count(json.dumps(schema)) // 2,
+        )
+        return call.calls.ask(model, prompt, replace(packed.request, schema=schema), steps=1).text
+
+
+def as_text(parameters: dict[str, str], steps: Sequence[PlanStep]) -> str:
+    return json.dumps({"parameters": parameters, "steps": [dump(step) for step in steps]}, ensure_ascii=False)
+
+
+def _json_in(text: str) -> str:
+    return text[text.find("{") : text.rfind("}") + 1]
+
+
+def _understood(shape: type[_Shape], text: str) -> _Shape:
+    try:
+        return shape.model_validate_json(_json_in(text))
+    except ValidationError:
+        raise ChatFailure("nonsense", "The chat model's reply was not what was asked for.") from None

@@ -1,0 +1,153 @@
+"""A task's state, which is in its run's checkpoint, and the rules for what has to be done again."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from citewell.agent.loop.work import Use
+from citewell.agent.tasks.inputs import filled, mentions
+from citewell.core.plans import Cause, PlanChange, PlanStep, StepStatus, Veto
+from citewell.core.runs import Json
+from citewell.store.rows import now
+
+
+@dataclass
+class Job:
+    """A step, and how far it has come."""
+
+    step: PlanStep
+    status: StepStatus = "pending"
+    use: Use | None = None
+    """Its call, from when its arguments are settled."""
+    paused: bool = False
+    attempts: int = 0
+    has_retried: bool = False
+    detail: str = ""
+    mistake: str = ""
+    """What the model was told of its last attempt, for the next."""
+    undoes: str | None = None
+    read_at: datetime | None = None
+    in_force: list[str] = field(default_factory=list)
+    digest: str = ""
+    """Of its result. A step that is only being read again keeps it, to compare."""
+    stale: str = ""
+    """Why it is being read again."""
+
+    @property
+    def id(self) -> str:
+        return self.step.id
+
+
+@dataclass(frozen=True)
+class Effect:
+    """One that happened. It stays on record when its step is dropped or done again."""
+
+    step: str
+    use: Use
+
+
+@dataclass
+class Chosen:
+    """The playbook that a task follows."""
+
+    id: str
+    name: str
+    version: int
+    tools: list[str] | None
+    loaded: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Task:
+    goal: str = ""
+    parameters: dict[str, str] = field(default_factory=dict)
+    jobs: list[Job] = field(default_factory=list)
+    changes: list[PlanChange] = field(default_factory=list)
+    effects: list[Effect] = field(default_factory=list)
+    is_routed: bool = False
+    candidates: list[str] = field(default_factory=list)
+    playbook: Chosen | None = None
+    wishes: list[str] = field(default_factory=list)
+    """The user's changes of goal, in their words."""
+    to_plan: str = "It is the first plan."
+    """Why the model is to be asked for a plan."""
+    feedback: list[str] = field(default_factory=list)
+    """For the planner: its last plan, and what was wrong with it."""
+    failed_tools: list[str] = field(default_factory=list)
+    rounds: int = 0
+    replans: int = 0
+    approved: list[str] | None = None
+    """The effects in the plans that were approved."""
+    approval_id: str | None = None
+    question: str | None = None
+    paused: bool = False
+    has_waited: bool = False
+    gave_up: str = ""
+    is_wound_up: bool = False
+    closed: bool = False
+
+    def job(self, step_id: str | None) -> Job | None:
+        return next((job for job in self.jobs if job.id == step_id), None)
+
+    def before(self, job: Job) -> list[Job]:
+        """All that it depends on. Jobs are kept in an order in which they could run."""
+        needed = set(job.step.after)
+        for other in reversed(self.jobs):
+            needed |= set(other.step.after) if other.id in needed else set()
+        return [other for other in self.jobs if other.id in needed]
+
+    def following(self, ids: Iterable[str]) -> list[Job]:
+        """All that depend on any of these."""
+        ids = set(ids)
+        return [job for job in self.jobs if ids.intersection(each.id for each in self.before(job))]
+
+    def ready(self) -> list[Job]:
+        waiting = (job for job in self.jobs if job.status == "pending" and not job.paused)
+        return [job for job in waiting if all(each.status == "done" for each in self.before(job))]
+
+    def values(self) -> dict[str, str]:
+        return self.parameters | {job.id: job.use.output for job in self.jobs if job.status == "done" and job.use}
+
+    def risk_of(self, job: Job) -> str:
+        return json.dumps([job.step.tool, filled(job.step, self.parameters).inputs], sort_keys=True)
+
+    def unapproved(self) -> list[Job]:
+        """A compensation has an approval of its own."""
+        writes = (job for job in self.jobs if job.step.effect == "write" and job.status == "pending" and not job.undoes)
+        return [job for job in writes if self.risk_of(job) not in (self.approved or ())]
+
+    def note(self, cause: Cause, reason: str, jobs: Iterable[Job] = (), vetoes: Sequence[Veto] = ()) -> None:
+        steps = [job.id for job in jobs]
+        self.changes.append(PlanChange(created_at=now(), cause=cause, reason=reason, steps=steps, vetoes=list(vetoes)))
+
+    def affected_by(self, parameters: Iterable[str]) -> list[Job]:
+        return [job for job in self.jobs if not mentions(job.step).isdisjoint(parameters)]
+
+    def invalidate(self, jobs: Sequence[Job]) -> list[Job]:
+        """These and all that depend on them are to be done again. Gives them all."""
+        every = [job for job in self.jobs if job in jobs or job in self.following(each.id for each in jobs)]
+        for job in every:
+            job.status, job.use, job.detail, job.digest, job.stale = "pending", None, "", "", ""
+        return every
+
+    def skip(self, job: Job, why: str) -> None:
+        job.status, job.detail = "failed" if job.status == "failed" else "skipped", job.detail or why
+        for other in (each for each in self.following([job.id]) if each.status == "pending"):
+            other.status, other.use, other.detail = "skipped", None, f"It needs {job.id}."
+
+    def adopt(self, parameters: dict[str, str], steps: Sequence[PlanStep]) -> list[Job]:
+        """A new plan. A step that is as before, after steps that are as before, keeps its result. Gives the others."""
+        kept: dict[str, Job] = {}
+        for step in steps:
+            old = self.job(step.id)
+            is_same = old and _call_of(old.step, self.parameters) == _call_of(step, parameters)
+            if old and old.status == "done" and is_same and kept.keys() >= set(step.after):
+                old.step, kept[step.id] = step, old
+        self.parameters, self.jobs = parameters, [kept.get(step.id) or Job(step) for step in steps]
+        return [job for job in self.jobs if job.id not in kept]
+
+
+def _call_of(step: PlanStep, parameters: dict[str, str]) -> tuple[str, Json, str, list[str]]:
+    step = filled(step, parameters)
+    return step.tool, step.inputs, step.granularity, sorted(step.after)

@@ -1,0 +1,176 @@
+"""Carrying out a plan's steps through the gate. The plan is the allow-list: no other call can be made."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from citewell.agent.loop.acting import Actor
+from citewell.agent.loop.thinking import Thinker
+from citewell.agent.loop.work import Use, Work
+from citewell.agent.tasks.failing import on_failure
+from citewell.agent.tasks.inputs import filled, known_inputs, open_inputs
+from citewell.agent.tasks.moves import Move
+from citewell.agent.tasks.state import Effect, Job
+from citewell.agent.tools.base import Builtin
+from citewell.context.untrusted import render
+from citewell.core.errors import InvalidInput
+from citewell.core.runs import Json
+from citewell.core.tools import Tool
+from citewell.models.chat import ToolCall
+from citewell.models.chat.messages import new_call_id
+from citewell.store.rows import now
+from citewell.store.versions import TABLE_PREFIX
+
+_MOST_VOIDED = 3
+
+
+@dataclass(frozen=True)
+class Performer:
+    actor: Actor
+    thinker: Thinker
+    fresh_seconds: float
+
+    def work(self, move: Move, ready: Sequence[Job]) -> None:
+        """Reads go side by side, and first. A call's arguments are committed before it is made."""
+        reads = [job for job in ready if job.step.effect == "read"]
+        batch = reads or ready[:1]
+        if unsettled := [job for job in batch if job.use is None]:
+            for job in unsettled:
+                if self._settle_arguments(move, job):
+                    break
+        else:
+            self._act(move, batch)
+
+    def follow_up(self, move: Move) -> bool:
+        """An effect that a crash broke into comes before any order."""
+        begun = [job for job in move.task.jobs if job.step.effect == "write" and job.status == "pending" and job.use]
+        with move.catalog.read() as tx:
+            made = tx.operations.of_run(move.step.run.id, ("started", "accepted", "done", "unknown")) if begun else []
+        told = {action.operation_id for action in move.work.actions}
+        untold = {each.tool for each in made if each.id not in told}
+        for job in (each for each in begun if each.step.tool in untold):
+            self._act(move, [job])
+            return True
+        return False
+
+    def find_stale(self, move: Move) -> None:
+        """After a wait. Documents are known by their versions, and databases and tools are taken to have moved on."""
+        old = now() - timedelta(seconds=self.fresh_seconds)
+        with move.catalog.read() as tx:
+            for job in (each for each in move.task.jobs if each.status == "done" and each.step.effect == "read"):
+                assert job.use and job.read_at
+                if tx.versions.in_force(job.use.sources) != job.in_force:
+                    job.stale = "a source has another version in force"
+                elif job.read_at <= old and self._is_live(move, job):
+                    job.stale = "its source may have changed during the wait"
+                if job.stale:
+                    job.status, job.use = "pending", Use(job.use.call)
+
+    def _is_live(self, move: Move, job: Job) -> bool:
+        tool = self.actor.gate.known(move.step.run.tenant).get(job.step.tool)
+        is_outside = job.use is not None and any(each.startswith(f"{TABLE_PREFIX}_") for each, _ in job.use.sources)
+        return is_outside or not (isinstance(tool, Builtin) and tool.name in self.actor.gate.tools)
+
+    def _settle_arguments(self, move: Move, job: Job) -> bool:
+        """Says whether that took the model, and so the step."""
+        tool = self.actor.gate.permitted(move.call).get(job.step.tool)
+        known = job.step.inputs if job.undoes else known_inputs(job.step, move.task.values())
+        wanted = open_inputs(job.step, tool) if tool and not job.undoes else []
+        written = self._written(move, job, tool, wanted) if tool and wanted else {}
+        job.use = Use(ToolCall(new_call_id(), job.step.tool, json.dumps((written or {}) | known, ensure_ascii=False)))
+        if written is None:
+            job.use.refuse(InvalidInput("The model did not write its inputs.", f"Call {job.step.tool}.", "no_inputs"))
+            self._ended(move, job)
+        elif same := _earlier(move, job):
+            job.use, job.status, job.detail = same, "done", "It had been done already, and was not repeated."
+        return bool(wanted)
+
+    def _written(self, move: Move, job: Job, tool: Tool, wanted: list[str]) -> Json | None:
+        """The model sees only what the step depends on, and only the open inputs are taken from it."""
+        step = filled(job.step, move.task.values())
+        inputs = json.dumps(step.inputs, ensure_ascii=False)
+        said = f"{step.title}\nInputs: {inputs}\nOutput: {step.output} {step.granularity}"
+        notes = [render("step", said), *filter(None, [job.mistake]), f"Call {tool.name} for this step."]
+        view = seen_by_model(move, move.task.before(job), notes)
+        reply = move.call.calls.descend(
+            "strong",
+            lambda model: self.thinker.next_step(model, move.understood, view, [tool], move.call, must_call=True),
+            "chat_model",
+            "The step failed.",
+        )
+        for made in (each for each in (reply.calls if reply else ()) if each.name == tool.name):
+            with suppress(ValueError, AttributeError):
+                return {name: value for name, value in json.loads(made.arguments).items() if name in wanted}
+        return None
+
+    def _act(self, move: Move, jobs: Sequence[Job]) -> None:
+        task, uses = move.task, [job.use for job in jobs if job.use]
+        for use in uses:
+            if move.approval_status(use.approval_id) not in ("approved", "denied"):
+                use.approval_id = None
+        first = jobs[0]
+        is_as_approved = task.risk_of(first) in (task.approved or ()) and json.loads(task.risk_of(first))[
+            1
+        ] == json.loads(uses[0].call.arguments)
+        request = replace(move.call.request, confirmed=is_as_approved and not first.undoes, proposes=bool(first.undoes))
+        acted = self.actor.act(move.step, replace(move.work, rounds=[uses]), replace(move.call, request=request))
+        move.acted.writes += acted.writes
+        move.acted.waits = acted.waits
+        for job in (each for each in jobs if each.use and each.use.reply is not None):
+            self._ended(move, job)
+
+    def _ended(self, move: Move, job: Job) -> None:
+        task, use = move.task, job.use
+        assert use
+        job.attempts += 1
+        if use.code == "approval_void" and job.attempts <= _MOST_VOIDED:
+            move.work.actions.pop()
+            job.use = Use(use.call)
+        elif use.code:
+            job.status, job.detail, job.mistake = "failed", use.detail or f"Its outcome is {use.code}.", use.reply or ""
+            if job.stale:
+                task.invalidate(task.following([job.id]))
+            on_failure(task, job)
+            move.tidy()
+        else:
+            self._done(move, job, use)
+
+    def _done(self, move: Move, job: Job, use: Use) -> None:
+        task, shelf = move.task, move.work.shelf
+        found = [each for piece in shelf.evidence if piece.id in use.evidence for each in piece.passages]
+        result = [
+            (each.origin, each.made.query.rows if each.made and each.made.query else each.chunk.text) for each in found
+        ]
+        digest, before = hashlib.sha256(repr(result or use.reply).encode()).hexdigest(), job.digest
+        with move.catalog.read() as tx:
+            job.in_force = tx.versions.in_force(use.sources)
+        job.status, job.digest, job.read_at, job.mistake = "done", digest, now(), ""
+        if job.step.effect == "write" and not move.call.request.dry_run:
+            task.effects.append(Effect(job.id, use))
+        if job.stale:
+            again = [] if digest == before else task.invalidate(task.following([job.id]))
+            outcome = "is the same" if digest == before else "has changed"
+            task.note("stale", f"Step {job.id} was read again, since {job.stale}. Its result {outcome}.", again)
+            job.stale = ""
+            move.tidy()
+
+
+def seen_by_model(move: Move, jobs: Sequence[Job], notes: Sequence[str] = ()) -> Work:
+    """The work as if a model had made these steps' calls."""
+    task = move.task
+    changes = [render("change", "\n".join(task.wishes))] * bool(task.wishes)
+    parameters = [render("plan", json.dumps(task.parameters, ensure_ascii=False))] * bool(task.parameters)
+    rounds = [[job.use] for job in jobs if job.use and job.use.reply is not None]
+    return replace(move.work, rounds=rounds, notes=[*move.work.notes, *changes, *parameters, *notes], needs_tool=False)
+
+
+def _earlier(move: Move, job: Job) -> Use | None:
+    """The very same effect, from before the step was invalidated or planned again."""
+    assert job.use
+    wanted = (job.use.call.name, json.loads(job.use.call.arguments))
+    return next(
+        (e.use for e in move.task.effects if (e.use.call.name, json.loads(e.use.call.arguments)) == wanted), None
+    )

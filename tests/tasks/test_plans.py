@@ -1,0 +1,268 @@
+import json
+import re
+from dataclasses import replace
+
+import pytest
+
+from citewell import CitewellError, Forbidden, InvalidInput, NotFound
+from citewell.agent.tasks.inputs import filled
+from citewell.core.plans import PlanStep
+from citewell.store.rows import now
+from tests.chat_server import Call
+from tests.support import ROOT, offered
+from tests.tasks.plans import plan, states, step
+
+SALES = (ROOT / "examples/tasks/sales.csv").read_text()
+TOTALS = "SELECT date_trunc('{period}', date) AS start, sum(amount) AS total FROM sales GROUP BY 1 ORDER BY 1"
+REGIONS = "SELECT region, sum(amount) AS total FROM sales GROUP BY 1 ORDER BY 1"
+REPORT = plan(
+    step("totals", "sql", granularity="{period}", query=TOTALS),
+    step("regions", "sql", granularity="region", query=REGIONS),
+    step("picture", "chart", evidence="{totals}"),
+    step("report", "preview_report", ["totals", "regions", "picture"], title="Sales", text="?"),
+    step("send", "send_report", report_id="{report}", destination="finance", format="md"),
+    period="day",
+)
+
+
+def writing(request):
+    """As a model would: the first row of each result that it was shown."""
+    told = "\n".join(str(message["content"]) for message in request["messages"])
+    rows = re.findall(r'<result id="(\d+)"[^>]*>\n.*\n(.+?) \| ([\d,]+)', told)
+    text = " ".join(f"The total for {label} is {total} [{at}]." for at, label, total in rows)
+    return Call("preview_report", {"title": "Ignored", "text": text}) if offered(request) else text
+
+
+@pytest.fixture
+def reporting(office):
+    """A daily report that waits to be sent."""
+    office.add("sales.csv", SALES)
+    office.set_destination("finance", office.mail.address, "everyone")
+    office.model.script(REPORT, writing)
+    office.run_id = office.task("Send finance a daily report of sales.").id
+    assert set(states(office.plan(office.run_id)).values()) == {"pending"}
+    approval, _ = office.settle()
+    assert approval.tool == "plan" and "Sends a report (report_id: the output of report" in approval.preview
+    assert office.approvals()[0].tool == "send_report"
+    return office
+
+
+def attempts(office):
+    return {each.id: each.attempts for each in office.plan(office.run_id).steps}
+
+
+def sent(office):
+    [message] = office.mail.received
+    return next(message.iter_attachments()).get_content()
+
+
+def test_weekly_not_daily_redoes_every_dependent_step_and_no_other(reporting):
+    [daily] = reporting.approvals()
+    reporting.model.script(json.dumps({"parameters": {"period": "week", "destination": "press"}}), writing)
+    reporting.steer(reporting.run_id, "change", text="Weekly, not daily.")
+    assert attempts(reporting) == {"totals": 2, "regions": 1, "picture": 2, "report": 2, "send": 0}
+    with pytest.raises(CitewellError, match="void"):
+        reporting.decide(daily.id, approve=True)
+    approval, run = reporting.settle()
+    shown = reporting.plan(run.id)
+    assert approval.tool == "send_report" and shown.parameters == {"period": "week"}
+    assert (shown.changes[-1].cause, shown.changes[-1].steps) == ("goal", ["totals", "picture", "report", "send"])
+    assert "2026-03-09" in sent(reporting) and "2026-03-03" not in sent(reporting)
+    assert [len(chart["labels"]) for chart in run.result["charts"]] == [2] and len(run.result["reports"]) == 1
+    assert run.result["status"] == "answered" and run.result["degraded"] == []
+
+
+def test_a_source_that_changed_during_a_wait_is_read_again_and_the_run_says_so(reporting):
+    reporting.add("sales.csv", SALES + "2026-03-02,North,LF-T100,1,100000\n")
+    assert reporting.settle()[1].status == "waiting" and not reporting.mail.received
+    run = reporting.settle()[1]
+    assert re.search(r"10\d,\d{3}", sent(reporting)) and "read again" in run.result["text"]
+    assert {citation["source"]["version"] for citation in run.result["citations"]} == {2}
+
+
+def test_a_change_that_fits_no_parameter_or_is_vetoed_changes_nothing_and_asks(reporting):
+    reporting.model.script(json.dumps({"parameters": {}}))
+    reporting.steer(reporting.run_id, "change", text="Make it blue.")
+    assert "period (day)" in reporting.plan(reporting.run_id).question and reporting.approvals() == []
+    reporting.parts.approvals.expire()
+    assert reporting.run(reporting.run_id).status == "waiting"
+    with pytest.raises(InvalidInput, match="no parameter"):
+        reporting.steer(reporting.run_id, "change", parameters={"colour": "blue"})
+    reporting.steer(reporting.run_id, "resume")
+    assert attempts(reporting)["totals"] == 1 and reporting.approvals()[0].tool == "send_report"
+
+
+def test_independent_reads_run_side_by_side_with_no_approval(office):
+    office.together(2)
+    office.model.script(
+        plan(step("a", "stock", item="nuts"), step("b", "stock", item="bolts")), "There are 42 nuts in stock [1]."
+    )
+    run = office.task("Count the nuts and the bolts.")
+    assert states(office.plan(run.id)) == {"a": "done", "b": "done"} and run.result["citations"][0]["kind"] == "tool"
+    assert len(office.model.requests) == 2
+
+
+def test_the_model_cannot_leave_the_plan_or_move_a_fixed_input(office):
+    office.model.script(plan(step("a", "stock", item="?")), Call("book", {"item": "hall"}))
+    run = office.task("Count something.")
+    assert office.world.calls == [] and states(office.plan(run.id)) == {"a": "failed"}
+    assert offered(office.model.requests[1]) == {"stock"} and run.result["status"] == "abstained"
+
+
+@pytest.mark.parametrize(
+    ("steps", "kind", "reason"),
+    [
+        ([step("a", "payroll", item="x")], "not_permitted", "no tool payroll"),
+        ([step("a", "book", item="x") | {"effect": "read"}], "unsafe", "has an effect"),
+        ([step("a", "stock", thing="x")], "infeasible", "takes no thing"),
+        ([step("a", "stock", item="{nope}")], "infeasible", "no step or parameter nope"),
+        ([step("a", "stock", ["b"], item="x"), step("b", "stock", item="{a}")], "infeasible", "waits for itself"),
+        ([step("a", "sql", query="SELECT profit FROM sales")], "infeasible", "profit"),
+        ([step("a", "sql", query="SELECT * FROM salaries")], "infeasible", "salaries"),
+        ([step("a", "send_report", report_id="?", destination="press")], "infeasible", "no such destination"),
+        (
+            [step("a", "sql", query=REGIONS), step("b", "send_report", ["a"], report_id="?", destination="all")],
+            "unsafe",
+            "not shared with everyone",
+        ),
+        (
+            [
+                step("a", "stock", granularity="week", item="x"),
+                step("b", "stock", ["a"], granularity="daily", item="y"),
+            ],
+            "infeasible",
+            "only by week",
+        ),
+    ],
+)
+def test_a_veto_names_the_step_the_reason_and_an_alternative(office, steps, kind, reason):
+    if "sql" in str(steps):
+        office.add("sales.csv", SALES, readers=["group:sales"])
+    office.set_destination("all", office.mail.address, "everyone")
+    ana = office.member("ana", "sales")
+    office.model.script(plan(*steps), plan(step("ok", "stock", item="nuts")), "NO_ANSWER")
+    shown = office.plan(office.task("Do the thing with the stock.", principal=ana).id, principal=ana)
+    veto = shown.changes[0].vetoes[0]
+    assert (veto.kind, bool(veto.step), bool(veto.alternative)) == (kind, True, True) and reason in veto.reason
+    assert "<veto>" in str(office.model.requests[1]) and office.world.calls == ["stock nuts"]
+
+
+def test_after_three_rounds_a_person_is_asked_and_only_the_owner_may_answer(office):
+    ana = office.member("ana")
+    office.model.script("No plan.", plan(step("a", "payroll", item="x")))
+    run = office.task("Check the payroll.", principal=ana)
+    assert (run.status, len(office.model.requests)) == ("waiting", 3) and "3 rounds" in office.plan(run.id).question
+    with pytest.raises(Forbidden):
+        office.steer(run.id, "resume")
+    with pytest.raises(NotFound):
+        office.plan(run.id, principal=office.member("ben"))
+    office.model.script(plan(step("a", "stock", item="nuts")), "NO_ANSWER")
+    assert office.steer(run.id, "change", text="Count nuts instead.", principal=ana).status == "succeeded"
+    assert "Count nuts instead." in str(office.model.requests[3])
+    with pytest.raises(CitewellError, match="has ended"):
+        office.steer(run.id, "pause", principal=ana)
+
+
+def test_an_approved_plan_covers_its_exact_calls_and_a_riskier_one_asks_again(office):
+    office.model.script(plan(step("a", "book", item="{room}"), room="hall"), "NO_ANSWER")
+    run = office.task("Book the hall.")
+    office.steer(run.id, "pause", step="a")
+    office.settle()
+    assert office.plan(run.id).steps[0].paused and office.world.calls == []
+    office.steer(run.id, "change", parameters={"room": "vault"})
+    [again] = office.approvals()
+    assert "more than was approved" in again.why and "room from hall to vault" in again.preview
+    office.settle()
+    assert office.steer(run.id, "resume", step="a").status == "succeeded" and office.world.calls == ["book vault"]
+
+
+def test_a_denied_plan_and_a_dry_run_do_nothing(office):
+    office.model.script(plan(step("a", "book", item="hall")))
+    office.task("Book the hall.")
+    assert "not approved" in office.settle(approve=False)[1].result["text"]
+    assert [each["status"] for each in office.task("Book the hall.", dry_run=True).result["actions"]] == ["dry_run"]
+    assert office.world.calls == []
+
+
+def test_a_failure_after_effects_proposes_each_compensation_and_one_can_fail(office):
+    rooms = [step(name, "book", item=name) for name in ("hall", "roof", "den", "lab")]
+    office.world.failing = {"stock chairs", "cancel den"}
+    last = step("chairs", "stock", ["hall", "roof", "den", "lab"], item="chairs")
+    office.model.script(plan(*rooms, last, step("more", "book", ["chairs"], item="gym")))
+    run = office.task("Book some rooms.")
+    office.settle()
+    change = office.plan(run.id).changes[-1]
+    assert change.steps == ["undo_lab", "undo_den", "undo_hall"] and "no way to take them back: roof" in change.reason
+    asked = [office.settle(approve)[0].arguments["item"] for approve in (False, True, True)]
+    assert asked == ["lab", "den", "hall"] and office.world.rooms == {"roof", "den", "lab"}
+    result = office.run(run.id).result
+    assert [each["status"] for each in result["actions"]] == ["done"] * 4 + ["denied", "failed", "done"]
+    assert "task_incomplete" in str(result["degraded"]) and "not done: more" in result["text"]
+
+
+def test_each_rule_for_a_failure_and_retry_and_skip(office):
+    office.world.failing = {"stock a", "stock b", "stock c"}
+    steps = [step("a", "stock", on_failure="skip", item="a"), step("after_a", "stock", ["a"], item="x")]
+    steps += [step("b", "stock", on_failure="ask", item="b"), step("c", "stock", on_failure="ask", item="c")]
+    office.model.script(plan(*steps, step("after_b", "stock", ["b"], item="y")), "NO_ANSWER")
+    run = office.task("Count things.")
+    office.world.failing.remove("stock b")
+    office.steer(run.id, "retry", step="b")
+    assert "Step c failed" in office.plan(run.id).question
+    assert office.steer(run.id, "skip", step="c").status == "succeeded"
+    expected = {"a": "failed", "after_a": "skipped", "b": "done", "c": "skipped", "after_b": "done"}
+    assert states(office.plan(run.id)) == expected
+
+
+def test_a_new_plan_keeps_what_is_done_and_an_unknown_outcome_is_never_retried(office):
+    office.world.failing = {"stock b"}
+    first = step("a", "stock", item="a")
+    office.model.script(
+        plan(first, step("b", "stock", ["a"], "replan", item="b")),
+        plan(first, step("c", "book", ["a"], "retry", item="attic")),
+        "NO_ANSWER",
+    )
+    run = office.task("Count things.")
+    assert office.world.calls == ["stock a", "stock b"] and "out of order" in office.plan(run.id).changes[-1].reason
+    result = office.settle()[1].result
+    assert office.world.calls.count("book attic") == 1 and result["actions"][0]["status"] == "unknown"
+
+
+def test_a_tools_result_is_read_again_after_a_pause_and_only_a_change_is_passed_on(office):
+    office.model.script(plan(step("a", "stock", item="nuts"), step("b", "book", ["a"], item="hall")), "NO_ANSWER")
+    run = office.task("Count, and book.")
+    office.steer(run.id, "pause", step="b")
+    office.settle()
+    office.world.stock = 7
+    office.steer(run.id, "resume")
+    stale = [change for change in office.plan(run.id).changes if change.cause == "stale"]
+    assert [change.steps for change in stale] == [["b"]] and "has changed" in stale[0].reason
+
+
+def test_a_paused_task_expires_and_a_spent_budget_ends_one(office):
+    office.model.script(plan(step("a", "book", item="hall")))
+    run = office.steer(office.task("Book the hall.").id, "pause")
+    with office.parts.catalog.write() as tx:
+        tx.plans.put(tx.plans.get(run.id), now())
+    office.parts.steering.expire()
+    assert office.run(run.id).error.code == "task_expired"
+    office.model.script("No plan.")
+    assert "budget_steps" in str(office.task("Book the hall.", budget={"steps": 2}).result["degraded"])
+
+
+def test_a_task_that_loses_a_source_starts_again_and_its_plan_goes(reporting):
+    reporting.model.script(plan(step("a", "stock", item="nuts")), "NO_ANSWER")
+    reporting.delete(reporting.documents()[0].id)
+    reporting.parts.approvals.expire()
+    reporting.parts.runs.join(reporting.run_id, lambda: None)
+    assert states(reporting.plan(reporting.run_id)) == {"a": "done"} and not reporting.mail.received
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [("a = '{v}'", "a = 'x'' OR ''1'"), ("a = {v}", "a = 'x'' OR ''1'"), ("BY {w} LIMIT {n}", "BY region LIMIT 5")],
+)
+def test_a_parameter_stays_one_value_in_a_query(query, expected):
+    planned = PlanStep(id="a", title="", tool="sql", inputs={"query": query})
+    values = {"v": "x' OR '1", "w": "region", "n": "5"}
+    assert filled(planned, values) == replace(planned, inputs={"query": expected})
