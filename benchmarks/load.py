@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import itertools
+import json
 import resource
 import socket
 import statistics
@@ -11,10 +12,10 @@ import time
 from collections import Counter
 from pathlib import Path
 
-import httpx2
 from measuring import KEY, percentile, read_jsonl, report, serve, upload_abstracts
 
 ABSTRACTS, OVERLOAD, SECONDS, STREAMS, SEARCHES = 600, 5, 60, 1_000, 60
+HEADERS = f"Host: here\r\nAuthorization: Bearer {KEY}\r\n"
 FIELDS = {"search": "query", "answers": "question"}
 
 
@@ -24,30 +25,34 @@ def megabytes(server):
 
 async def overload(server, route, queries):
     """Capacity is what four clients get through. Requests then arrive on a clock, whatever becomes of the others."""
-    options = {"headers": server.http.headers, "timeout": None, "limits": httpx2.Limits(max_connections=None)}
-    async with httpx2.AsyncClient(base_url=server.http.base_url, trust_env=False, **options) as http:
+    address = server.http.base_url.host, server.http.base_url.port
 
-        async def ask():
-            started = time.perf_counter()
-            response = await http.post(f"/v1/{route}", json={FIELDS[route]: next(queries)})
-            assert response.status_code != 503 or response.headers["Retry-After"]
-            is_degraded = response.is_success and bool(response.json()["degraded"])
-            return response.status_code, time.perf_counter() - started, is_degraded
+    async def ask():
+        """Over a bare socket, since a client's pool of connections is itself slow when hundreds are open."""
+        started, body = time.perf_counter(), json.dumps({FIELDS[route]: next(queries)})
+        reader, writer = await asyncio.open_connection(*address)
+        head = f"POST /v1/{route} HTTP/1.1\r\n{HEADERS}Content-Type: application/json\r\nConnection: close\r\n"
+        writer.write(f"{head}Content-Length: {len(body)}\r\n\r\n{body}".encode())
+        head, _, body = (await reader.read()).partition(b"\r\n\r\n")
+        writer.close()
+        status = int(head.split()[1])
+        assert status != 503 or b"retry-after" in head.lower()
+        return status, time.perf_counter() - started, status == 200 and bool(json.loads(body)["degraded"])
 
-        async def client():
-            for _ in range(10):
-                await ask()
+    async def client():
+        for _ in range(10):
+            await ask()
 
-        started = time.perf_counter()
-        await asyncio.gather(*(client() for _ in range(4)))
-        capacity, sent, memory = 40 / (time.perf_counter() - started), [], [megabytes(server)]
-        started = time.perf_counter()
-        while (passed := time.perf_counter() - started) < SECONDS:
-            sent.append(asyncio.create_task(ask()))
-            memory += [megabytes(server)] * (passed > len(memory) * SECONDS / 4)
-            await asyncio.sleep(started + len(sent) / capacity / OVERLOAD - time.perf_counter())
-        memory.append(megabytes(server))
-        outcomes = await asyncio.gather(*sent)
+    started = time.perf_counter()
+    await asyncio.gather(*(client() for _ in range(4)))
+    capacity, sent, memory = 40 / (time.perf_counter() - started), [], [megabytes(server)]
+    started = time.perf_counter()
+    while (passed := time.perf_counter() - started) < SECONDS:
+        sent.append(asyncio.create_task(ask()))
+        memory += [megabytes(server)] * (passed > len(memory) * SECONDS / 4)
+        await asyncio.sleep(started + len(sent) / capacity / OVERLOAD - time.perf_counter())
+    memory.append(megabytes(server))
+    outcomes = await asyncio.gather(*sent)
     refused, served = ([seconds for status, seconds, _ in outcomes if status == wanted] for wanted in (503, 200))
     return {
         "capacity_a_second": round(capacity, 1),
@@ -72,7 +77,7 @@ def streams(home):
             before, opened = megabytes(server), []
             for run_id in runs:
                 opened.append(socket.create_connection((server.http.base_url.host, server.http.base_url.port)))
-                head = f"GET /v1/runs/{run_id}/events HTTP/1.1\r\nHost: here\r\nAuthorization: Bearer {KEY}\r\n\r\n"
+                head = f"GET /v1/runs/{run_id}/events HTTP/1.1\r\n{HEADERS}\r\n"
                 opened[-1].sendall(head.encode())
             assert all(stream.recv(12) == b"HTTP/1.1 200" for stream in opened)
             cpu = server.cpu_seconds()
@@ -120,6 +125,8 @@ def main():
             for route in (route for route in FIELDS if arguments.only in (None, route)):
                 figures[f"{route} at {OVERLOAD} times capacity"] = asyncio.run(overload(server, route, queries))
             if arguments.only in (None, "ingest"):
+                while server.http.get("/v1/runs", params={"status": ["queued", "running"]}).json()["runs"]:
+                    time.sleep(1)
                 figures["search alone"] = search_times(server, queries)
                 reports = sorted((arguments.data / "financebench" / "docs").iterdir())
                 uploads = [server.upload(path, collection="bulk") for path in reports]

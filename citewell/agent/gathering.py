@@ -22,6 +22,7 @@ from citewell.core.instructions import is_instruction
 from citewell.core.periods import periods_in
 from citewell.core.principal import Principal
 from citewell.core.query import scope_of
+from citewell.core.queues import Few
 from citewell.core.trace import Trace, traced
 from citewell.models.registry import Models
 from citewell.retrieval.dating import When
@@ -82,6 +83,7 @@ class Gatherer:
         self._quoter = quoter
         self._disputes = disputes
         self._budget = budget
+        self._few = Few(longest_wait=15)
 
     def gather(
         self, principal: Principal, request: Request, question: str, about: str, trace: Trace, look: Look
@@ -94,7 +96,8 @@ class Gatherer:
         for part in parts:
             asked = replace(request, query=replace(request.query, text=part))
             budget = max(self._budget // len(parts), _LEAST_BUDGET)
-            findings.append(self._find(principal, asked, about, budget, trace, look))
+            with self._few.inside():
+                findings.append(self._find(principal, asked, about, budget, trace, look))
         return findings
 
     def _find(

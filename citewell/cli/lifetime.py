@@ -31,6 +31,8 @@ class Lifetime:
         settings = self._parts.settings
         log_to_stderr(settings.log_level)
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        # A request takes the GIL dozens of times, and by default waits 5 ms for each thread that is busy.
+        sys.setswitchinterval(0.0005)
         grace = max(1, round(settings.drain_seconds))
         server = uvicorn.Server(
             uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=grace)

@@ -1,5 +1,6 @@
 """Bounded waits that are fair between tenants."""
 
+import os
 import threading
 import time
 from collections import Counter, deque
@@ -96,3 +97,21 @@ class Queue:
             line.popleft().set()
             if line:
                 self._waiting[tenant] = line
+
+
+class Few:
+    """Lets only a few threads into work that holds the GIL. Many would starve the one that refuses requests."""
+
+    def __init__(self, longest_wait: float) -> None:
+        """After the `longest_wait`, a thread goes in anyway: those inside may be stuck on a server."""
+        self._seconds = longest_wait
+        self._places = threading.Semaphore(max(3, (os.cpu_count() or 1) // 2))
+
+    @contextmanager
+    def inside(self) -> Iterator[None]:
+        is_held = self._places.acquire(timeout=self._seconds)
+        try:
+            yield
+        finally:
+            if is_held:
+                self._places.release()

@@ -167,7 +167,7 @@ class Settings(BaseSettings):
 
     ingest_queue: int = Field(10_000, ge=1, description="The uploads that may be unfinished.")
     ingest_wait: float = Field(3_600.0, gt=0, description="Seconds that one may wait before new ones are refused.")
-    question_queue: int = Field(200, ge=1, description="The questions and reports that may wait to start.")
+    question_queue: int = Field(64, ge=1, description="The questions and reports that may wait to start.")
     question_wait: float = Field(30.0, gt=0, description="Seconds that one may wait before new ones are refused.")
     rerank_queue: int = Field(32, ge=1, description="The searches that one process takes at a time.")
     rerank_wait: float = Field(10.0, gt=0, description="Seconds that a search or answer waits for the reranker.")

@@ -1,7 +1,7 @@
 """The reranker and the reader as stages that may be missing: every way they can fail ends in a named fallback."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from citewell.core.errors import CitewellError
 from citewell.core.log import log
@@ -23,7 +23,7 @@ class Judge:
         with self._falling_back("reranker", "Passages are in the order of keyword and vector search.", trace):
             reranker = self._models.reranker_for(question)
             if reranker and reranker.files.reads(question):
-                with self._queue.turn(origin().tenant) if self._queue else nullcontext():
+                with self._turn():
                     return reranker.score(question, texts, self._timeout)
             if reranker:
                 trace.degrade(
@@ -38,8 +38,12 @@ class Judge:
         with self._falling_back("reader", "The quote was not checked for whether it answers.", trace):
             reader = self._models.reader()
             if reader and reader.files.reads(question) and reader.files.reads(text):
-                return reader.read(question, text)
+                with self._turn():
+                    return reader.read(question, text)
         return None
+
+    def _turn(self) -> AbstractContextManager[None]:
+        return self._queue.turn(origin().tenant) if self._queue else nullcontext()
 
     @contextmanager
     def _falling_back(self, stage: str, fallback: str, trace: Trace) -> Iterator[None]:

@@ -7,6 +7,7 @@ from citewell.core.chunks import Passage
 from citewell.core.origin import working_for
 from citewell.core.principal import Principal, own_label
 from citewell.core.query import Query, Scope, scope_of
+from citewell.core.queues import Few
 from citewell.core.records import new_id
 from citewell.core.results import Degradation, Hit, SearchResult
 from citewell.core.trace import Span, Trace, traced
@@ -45,6 +46,7 @@ class Retriever:
         self._models = models
         self._planner = planner
         self._reranking = reranking
+        self._few = Few(longest_wait=5)
 
     def search(self, principal: Principal, query: Query) -> SearchResult:
         trace = Trace(id=new_id("trc"), question=query.text)
@@ -70,6 +72,15 @@ class Retriever:
 
     def rank(self, principal: Principal, query: Query, trace: Trace, when: When | None = None) -> Ranking:
         """With `when`, the versions are those of the question's own time, and not of the query's day."""
+        with self._few.inside():
+            plan, candidates, leaders, scope = self._unranked(principal, query, trace, when)
+        for fallback in self._lacking():
+            trace.degrade(fallback.code, fallback.message)
+        return Ranking(self._reranking.order(plan, candidates, leaders, trace) if candidates else [], plan, scope)
+
+    def _unranked(
+        self, principal: Principal, query: Query, trace: Trace, when: When | None
+    ) -> tuple[Plan, list[Ranked], list[int], Scope]:
         scope, first_span = scope_of(principal, query), len(trace.spans)
         if when is None:
             plan, candidates, leaders = self._candidates(query, scope, None, trace)
@@ -85,9 +96,7 @@ class Retriever:
                 del trace.spans[first_span:]
                 plan, candidates, leaders = self._candidates(replace(query, text=text), scope, when, trace)
         self._note_unfinished(scope, trace)
-        for fallback in self._lacking():
-            trace.degrade(fallback.code, fallback.message)
-        return Ranking(self._reranking.order(plan, candidates, leaders, trace) if candidates else [], plan, scope)
+        return plan, candidates, leaders, scope
 
     def _candidates(
         self, query: Query, scope: Scope, when: When | None, trace: Trace
