@@ -102,10 +102,10 @@ class Queue:
 class Few:
     """Lets only a few threads into work that holds the GIL. Many would starve the one that refuses requests."""
 
-    def __init__(self, longest_wait: float) -> None:
+    def __init__(self, longest_wait: float, places: int | None = None) -> None:
         """After the `longest_wait`, a thread goes in anyway: those inside may be stuck on a server."""
         self._seconds = longest_wait
-        self._places = threading.Semaphore(max(3, (os.cpu_count() or 1) // 2))
+        self._places = threading.Semaphore(places or max(3, (os.cpu_count() or 1) // 2))
 
     @contextmanager
     def inside(self) -> Iterator[None]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable
 from dataclasses import replace
 
+from citewell.core.queues import Few
 from citewell.core.trace import Trace
 from citewell.retrieval.duplicates import Seen
 from citewell.retrieval.effort import Effort
@@ -32,21 +33,20 @@ class Reranking:
     def __init__(self, judge: Judge, effort: Effort) -> None:
         self._judge = judge
         self._effort = effort
+        self._few = Few(longest_wait=5, places=1)
 
     def order(self, plan: Plan, fused: list[Ranked], leaders: list[int], trace: Trace) -> list[Ranked]:
         """Each leg's leader is read whatever fusion made of it: an exact code is found by one leg alone."""
-        legs_agree = len(leaders) > 1 and len(set(leaders)) == 1
         with trace.span("reranked") as span:
-            seen, table_fit, priors = Seen(), TableFit(plan), {}
-            repeated = {found.passage.id for found in fused if seen.again(found.passage.chunk)}
-            for found in fused:
-                prior = _FUSED * math.log(found.score / fused[0].score) - _DUPLICATE * (found.passage.id in repeated)
-                prior += _LATEST * (found.passage.document_id in plan.focus.latest)
-                priors[found.passage.id] = prior + _TABLE * table_fit.of(found.summary or found.passage.chunk)
-            queue = [found for found, _ in _spread(fused, priors) if found.passage.id not in repeated]
-            queue[_AT_LEAST:] = sorted(queue[_AT_LEAST:], key=lambda found: found.passage.id not in leaders)
-            question = clipped(f"{plan.inner} {plan.source_names}".strip(), _QUESTION_TOKENS)
-            windows = self._windows(plan, size(question), queue, easy=legs_agree)
+            with self._few.inside():
+                seen = Seen()
+                repeated = {found.passage.id for found in fused if seen.again(found.passage.chunk)}
+                priors = _priors(plan, fused, repeated)
+                queue = [found for found, _ in _spread(fused, priors) if found.passage.id not in repeated]
+                queue[_AT_LEAST:] = sorted(queue[_AT_LEAST:], key=lambda found: found.passage.id not in leaders)
+                question = clipped(f"{plan.inner} {plan.source_names}".strip(), _QUESTION_TOKENS)
+                legs_agree = len(leaders) > 1 and len(set(leaders)) == 1
+                windows = self._windows(plan, size(question), queue, easy=legs_agree)
             scores = self._judge.scores(question, list(windows.values()), trace)
             if scores is not None:
                 fused = _weighed(fused, priors, dict(zip(windows, scores, strict=True)))
@@ -78,6 +78,15 @@ def _weighed(fused: list[Ranked], priors: dict[int, float], relevance: dict[int,
         replace(found, score=1 / (1 + math.exp(-final)), relevance=relevance.get(found.passage.id))
         for found, final in _spread(fused, odds)
     ]
+
+
+def _priors(plan: Plan, fused: list[Ranked], repeated: set[int]) -> dict[int, float]:
+    table_fit, priors = TableFit(plan), {}
+    for found in fused:
+        prior = _FUSED * math.log(found.score / fused[0].score) - _DUPLICATE * (found.passage.id in repeated)
+        prior += _LATEST * (found.passage.document_id in plan.focus.latest)
+        priors[found.passage.id] = prior + _TABLE * table_fit.of(found.summary or found.passage.chunk)
+    return priors
 
 
 def _spread(candidates: list[Ranked], odds: dict[int, float]) -> list[tuple[Ranked, float]]:

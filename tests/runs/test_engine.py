@@ -92,3 +92,16 @@ def test_tenants_take_turns_so_that_one_with_many_runs_holds_up_no_other(parts, 
     first.set()
     until(lambda: len(counting.steps) == 21)
     assert list(dict(counting.steps)).index(runs[-1]) <= 2
+
+
+def test_a_run_that_takes_no_turns_ends_before_a_newer_one_starts(kb, monkeypatch):
+    class Waited(Counting):
+        threads, takes_turns = 1, False
+
+    monkeypatch.setattr("citewell.runs.threads._TURN_SECONDS", 0)
+    runs, workflow = kb._parts.runs, Waited()
+    kb._parts.engine.register(workflow)
+    first, second = (runs.create(ADMIN, "count", {}) for _ in range(2))
+    runs.resume()
+    runs.join(second, lambda: None)
+    assert [run_id for run_id, _ in workflow.steps] == [first] * 3 + [second] * 3
