@@ -19,7 +19,7 @@ from citewell.store.catalog import Catalog, Transaction
 from citewell.store.playbooks import PLAYBOOK_PREFIX
 from citewell.store.rows import now
 
-ALL_SHOWN, BEST_SHOWN = 24, 10
+ALL_SHOWN, BEST_SHOWN = 24, 16
 """The router sees all of so many playbooks, and of any more only the best."""
 _SHARED_WORDS, _ALIKE = 0.5, 0.95
 

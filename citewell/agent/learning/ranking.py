@@ -10,9 +10,9 @@ from rank_bm25 import BM25Plus
 from citewell.models.analyzer import terms
 from citewell.models.registry import Models
 from citewell.models.runtime import Matrix
-from citewell.retrieval.fusion import fuse
 
-_KEYWORDS_WEIGHT = 0.5
+_KEYWORDS_WEIGHT = 0.05
+"""In standard deviations of likeness. Fusing by rank would let one stray word put a short text first."""
 
 
 class Ranker:
@@ -23,12 +23,11 @@ class Ranker:
 
     def ranked(self, request: str, texts: Sequence[str]) -> list[int]:
         """Their places, the best first, by keywords and vectors together."""
-        scores = by_keywords(request, texts)
-        rankings = [(_KEYWORDS_WEIGHT, [at for at in _best_first(scores) if scores[at] > 0])]
-        embedder = self._models.embedder()
+        scores, embedder = _KEYWORDS_WEIGHT * np.array(by_keywords(request, texts)), self._models.embedder()
         if embedder and embedder.files.reads(request) and (vectors := self.vectors(texts)) is not None:
-            rankings.append((1.0, _best_first(list(vectors @ embedder.query(request)))))
-        return list(dict.fromkeys([*fuse(rankings), *range(len(texts))]))
+            likeness = vectors @ embedder.query(request)
+            scores += (likeness - likeness.mean()) / (likeness.std() or 1)
+        return [int(at) for at in np.argsort(-scores, kind="stable")]
 
     def vectors(self, texts: Sequence[str]) -> Matrix | None:
         if (embedder := self._models.embedder()) is None:
@@ -45,7 +44,3 @@ class Ranker:
 def by_keywords(request: str, texts: Sequence[str]) -> list[float]:
     # Okapi's weight is zero or less for a word that half the texts have, and there may be only two.
     return list(BM25Plus([terms(text) or [""] for text in texts], delta=0).get_scores(sorted(set(terms(request)))))
-
-
-def _best_first(scores: Sequence[float]) -> list[int]:
-    return sorted(range(len(scores)), key=lambda at: -scores[at])

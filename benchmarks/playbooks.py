@@ -1,0 +1,60 @@
+"""How often the right playbook is among the best, and what the router's prompt costs, with 20 and with 100.
+
+playbooks.tsv has a name, a description and two requests on each line. A model wrote them all.
+"""
+
+import csv
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from measuring import report
+
+from citewell import Citewell
+from citewell.agent.learning.playbooks import BEST_SHOWN
+from citewell.core.principal import ADMIN
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+
+from tests.chat_server import ChatServer
+
+
+def prompt_tokens(kb, model, requests):
+    """Of the router's call, as the model receives it."""
+    sizes = []
+    for request in requests:
+        model.requests.clear()
+        kb.task(request, budget={"steps": 1})
+        sizes.append(
+            kb._parts.models.tokens().count("".join(each["content"] for each in model.requests[0]["messages"]))
+        )
+    return max(sizes)
+
+
+def main():
+    with Path(__file__).with_suffix(".tsv").open(encoding="utf-8") as file:
+        rows = list(csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    figures, warned = {}, []
+    with tempfile.TemporaryDirectory() as home, ChatServer() as model, Citewell(home, llm_url=model.url) as kb:
+        model.script('{"playbook": "none"}')
+        playbooks = kb._parts.learning.playbooks
+        for count, (name, description, *_) in enumerate(rows, 1):
+            text = f"---\nname: {name}\ndescription: >\n  {description}\n---\nSearch first."
+            warned += [f"{name}: {each}" for each in playbooks.put(ADMIN, {"SKILL.md": text}, None).warnings]
+            if count in (20, len(rows)):
+                figures[f"largest prompt with {count}"] = prompt_tokens(kb, model, [row[2] for row in rows[:20]])
+        places, seconds = [], []
+        for name, _, *requests in rows:
+            for request in requests:
+                started = time.perf_counter()
+                found = [each.name for each in playbooks.candidates(ADMIN, request)]
+                seconds.append(time.perf_counter() - started)
+                places.append(found.index(name) if name in found else len(rows))
+    figures |= {f"in the top {top}": f"{sum(at < top for at in places)} of {len(places)}" for top in (1, 3, BEST_SHOWN)}
+    report(figures | {"ranking_ms": round(statistics.median(seconds) * 1000), "overlap warnings": warned})
+
+
+if __name__ == "__main__":
+    main()
