@@ -48,6 +48,15 @@ def _parsers_outlast_a_test(_apart_from_the_developers_own_data):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _models_outlast_a_test():
+    """They are shared for as long as a data folder holds them, and so would be loaded again by many tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("citewell.models.runtime._IN_USE", {})
+        patch.setattr("citewell.models.files._TOKENIZERS", {})
+        yield
+
+
 @pytest.fixture(scope="session")
 def models():
     return Models(load_settings())

@@ -109,6 +109,7 @@ def test_cancelling_or_deleting_the_conversation_hangs_up_on_the_model(boss, mod
 
 def test_after_a_crash_in_mid_answer_each_sentence_stands_once(tmp_path, model):
     settings = {"CITEWELL_LLM_URL": model.url, "CITEWELL_EMBEDDING_MODEL": "none"}
+    settings |= {"CITEWELL_CHECK_MODEL": "none", "CITEWELL_READER_MODEL": "none"}
     with Server(tmp_path / "home", **settings) as server:
         server.admin.add("vault.md", f"{FIRST}. {SECOND}.")
         held(model, WHOLE)

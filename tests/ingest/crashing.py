@@ -7,8 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from citewell import Citewell
+from citewell.core.settings import load_settings
 from citewell.ingest.jobs import warm_up
 from citewell.ingest.workers import Workers
+from citewell.models.registry import Models
 from citewell.store.catalog import Catalog
 from citewell.store.index.edge import EdgeIndex
 
@@ -49,8 +51,10 @@ def die_at_write(fatal):
 
 
 if __name__ == "__main__":
-    # Forking for each request, and parsing in the fork, spares the imports, which take longer than the work.
+    # Forking for each request, and parsing in the fork, spares the imports and models, which take longer than the work.
     warm_up()
+    held = Models(load_settings(**SETTINGS))
+    held.load()
     Workers.run = lambda workers, job, check=None: job()
     for line in sys.stdin:
         action, home, upload, fatal = line.rstrip("\n").split("\t")

@@ -86,7 +86,7 @@ def test_the_shipped_playbooks_load_without_a_warning(firm):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_folder_as_people_save_it(tmp_path, encoding):
-    text = "\n---\nName: Café Order\nDescription: >\n  Orders\n  coffee.\nAllowed_Tools: SQL, search\n---\nGo."
+    text = "\n---\nName:\xa0Café Order\nDescription: >\n  Orders\n  coffee.\nAllowed_Tools: SQL, search\n---\nGo."
     (tmp_path / "Skill.MD").write_bytes(text.replace("\n", "\r\n").encode(encoding))
     (tmp_path / ".DS_Store").write_bytes(b"\0")
     (tmp_path / "logo.png").write_bytes((ROOT / "docs/evidence.png").read_bytes())

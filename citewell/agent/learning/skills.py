@@ -103,7 +103,7 @@ def _heading(text: str) -> dict[str, Any]:
     if not (found := _FRONT.match(text)):
         raise _bad(f"{MAIN} has no front matter.", _FORM)
     try:
-        heading = yaml.load(found[1], yaml.BaseLoader)
+        heading = yaml.load(found[1].replace("\xa0", " "), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f" on line {mark.line + 2}" if mark else ""
