@@ -32,7 +32,6 @@ _COURTESY = re.compile(
 )
 _NUMBERED = re.compile(r"#\d+|(?<![\w.,#-])\d{5,}\b")
 _STANDS_ALONE = 3
-_PREFERENCE_WORDS = 12
 _KEPT = 12
 """How many of the latest questions, failures and references are kept."""
 _STANDING = 50
@@ -139,15 +138,11 @@ def asked_in(message: str) -> str:
     allowed = [
         sentence
         for sentence in said
-        if not (_PROHIBITION.search(sentence) or is_courtesy(sentence) or _only_prefers(sentence))
+        if not (_PROHIBITION.search(sentence) or is_courtesy(sentence) or stated_in(sentence))
     ]
     asking = [sentence for sentence in allowed if not _GOAL.search(sentence)]
     kept = asking if len(set(terms(" ".join(asking)))) >= _STANDS_ALONE else allowed
     return message if kept == said else " ".join(kept)
-
-
-def _only_prefers(sentence: str) -> bool:
-    return len(sentence.split()) <= _PREFERENCE_WORDS and bool(stated_in(sentence))
 
 
 def is_courtesy(text: str) -> bool:

@@ -11,10 +11,16 @@ _LASTING = re.compile(
     r"|I(?: would|['’]d)? (?:always |generally )?prefer)\b|\b(?:from now on|going forward|by default)\W*$"
     r"|앞으로|항상|언제나"
 )
-_NOT_LASTING = re.compile(
-    r"(?i)\?|\b(?:this (?:time|once|one|answer|report|chart|question|conversation|chat)|for now|today|not|never|stop"
-    r"|avoid|no)\b|n['’]t\b|이번|오늘|말고|지\s?마|않"
+_WORDS = re.compile(
+    r"(?i)\b(?:and|also|please|always|from now on|in|the future|future|going forward|by default|remember|that|to|I|['’]?d"
+    r"|would|generally|prefer|want|like|keep|be|make|give|send|use|draw|export|me|my|your|all|a|an|as|with|more|very"
+    r"|answers?|repl(?:y|ies)|respond|responses?|write|explanations?|speak|english|korean|brief(?:ly)?|short(?:er)?"
+    r"|concise(?:ly)?|detail(?:ed)?|reports?|pdfs?|docx|word|xlsx|excel|markdown|html|files?|format"
+    r"|bar|line|pie|charts?|graphs?)\b"
+    r"|앞으로는?|항상|언제나|영어|한국어|한글|짧게|간단히|간결하게|자세히|자세하게|상세히|보고서|워드|엑셀|마크다운|막대"
+    r"|꺾은선|원형|차트|그래프|(?:대?답변?|설명|작성|사용)해?|보내|만들어|그려|주세요|줘|하세요|으?로|[은는을를]|pdf|[\s.,!:]"
 )
+"""All that a sentence may hold which only states a preference. Any other word makes it a request."""
 _SAYING = r"(?:answer|repl[yi]|respon[ds]|write|explanation|speak)\w*"
 _STATED: dict[tuple[str, str], str] = {
     ("language", "english"): rf"{_SAYING}.* in English|English {_SAYING}|영어로",
@@ -52,11 +58,11 @@ _TOLD = {
 
 
 def stated_in(message: str) -> dict[str, str]:
-    """Only what is said to last, plainly, and with one value. When in doubt, nothing is remembered."""
+    """Only a sentence that says that it lasts, gives one value, and says nothing else."""
     found: dict[str, str] = {}
     for sentence in (message[start:end] for start, end in sentences(message)):
-        if _LASTING.search(sentence) and not _NOT_LASTING.search(sentence):
-            stated = [pair for pair, pattern in _STATED.items() if re.search(pattern, sentence[:300], re.IGNORECASE)]
+        if _LASTING.search(sentence) and len(sentence) < 200 and not _WORDS.sub("", sentence):
+            stated = [pair for pair, pattern in _STATED.items() if re.search(pattern, sentence, re.IGNORECASE)]
             found |= {name: value for name, value in stated if sum(name == other for other, _ in stated) == 1}
     return found
 

@@ -62,6 +62,8 @@ class Leavers:
             self._take_out_of(document_id, user)
         with self.catalog.write() as tx:
             named_user(tx, user.tenant, user.name)
+            for row in (each for each in tx.lessons.of(user.tenant) if each.owner == own_label(user.principal())):
+                tx.runs.erase_derived(row.lesson.id)
             tx.erasing.remove(user)
             tx.usage.disown(user.tenant, own_label(user.principal()))
             tx.audit.note(by, "user", user.name, "erased", user.id)

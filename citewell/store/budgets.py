@@ -27,5 +27,10 @@ class BudgetRows(Rows):
         """By name, what is spent and the most that may be."""
         return {row.name: (row.spent, row.most) for row in self._db.execute(_OF_RUN, {"run": run_id})}
 
+    def extend(self, run_id: str, amounts: Mapping[str, float]) -> None:
+        for name, amount in amounts.items():
+            own = (budgets.c.run_id == run_id) & (budgets.c.name == name)
+            self._db.execute(budgets.update().where(own).values(most=budgets.c.most + amount))
+
     def charge(self, run_id: str, amounts: Mapping[str, float]) -> None:
         self._db.execute(_CHARGE, [{"run": run_id, "what": name, "amount": amount} for name, amount in amounts.items()])

@@ -93,6 +93,9 @@ def test_quarantine_marks_what_used_it_and_keeps_it_from_every_prompt(school):
     assert "lesson_quarantined" in codes(school.messages(used.conversation_id, principal=school.ana)[-1].answer)
     assert school.run(school.source.id).result["degraded"] == []
     assert "found wrong" in school.download(report.id, "md").decode()
+    school.set_destination("sales", school.mail.address, "group:sales")
+    with pytest.raises(CitewellError, match="found wrong"):
+        school.send(report.id, "sales")
     assert not school.shown("And in the North?", conversation_id=used.conversation_id)
     assert "earlier_answer" not in str(school.model.requests)
 
@@ -118,6 +121,14 @@ def test_a_correction_is_replayed_with_no_effect_before_it_can_go_live(school):
     assert "300" in school.act(QUESTION).result["text"]
     school.lessons.review(school.admin, corrected.id, "approve")
     assert "260" in school.act(QUESTION).result["text"]
+
+
+def test_erasing_its_asker_erases_a_lesson_from_the_answers_that_used_it(school):
+    school.parts.accounts.add_user(school.admin, "ana")
+    school.review("approve")
+    assert school.shown(who=school.admin)
+    school.parts.leavers.erase(school.admin, "ana")
+    assert school.lessons.listed(school.admin) == [] and school.parts.engine.row(school.last.id).result is None
 
 
 def test_deleting_its_source_removes_a_lesson(school):
@@ -153,7 +164,11 @@ def test_a_lasting_preference_reaches_the_next_conversation_until_it_is_deleted(
         ("I prefer reports as Excel. What is the hotel limit?", {"report_format": "xlsx"}),
         ("Use line charts from now on", {"chart": "line"}),
         ("앞으로 짧게 답해 주세요.", {"detail": "brief"}),
+        ("I'd prefer detailed answers.", {"detail": "detailed"}),
         ("Answer in Korean.", {}),
+        ("Draw a bar chart of expected sales going forward.", {}),
+        ("앞으로의 계획을 자세히 설명해 주세요.", {}),
+        ("Remember, the Q3 report is in Excel.", {}),
         ("Always answer in Korean this time.", {}),
         ("From now on, don't answer in Korean.", {}),
         ("Do we always send reports as PDF?", {}),

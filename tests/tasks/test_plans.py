@@ -5,8 +5,10 @@ from dataclasses import replace
 import pytest
 
 from citewell import CitewellError, Forbidden, InvalidInput, NotFound
+from citewell.agent.tasks.executing import Executor
 from citewell.agent.tasks.inputs import filled
-from citewell.core.plans import PlanStep
+from citewell.core.plans import Order, PlanStep
+from citewell.runs.step import Interrupted
 from citewell.store.rows import now
 from tests.chat_server import Call
 from tests.support import ROOT, offered
@@ -237,6 +239,67 @@ def test_a_tools_result_is_read_again_after_a_pause_and_only_a_change_is_passed_
     office.steer(run.id, "resume")
     stale = [change for change in office.plan(run.id).changes if change.cause == "stale"]
     assert [change.steps for change in stale] == [["b"]] and "has changed" in stale[0].reason
+
+
+def test_a_reads_evidence_outlasts_its_siblings_failure_and_being_read_again(office):
+    office.world.failing = {"stock a"}
+    reads = [step(name, "stock", on_failure="skip", item=name) for name in "abc"]
+    office.model.script(plan(*reads, step("d", "book", ["b", "c"], item="hall")), "There are 42 c in stock [2].")
+    run = office.task("Count, and book.")
+    office.steer(run.id, "pause", step="d")
+    office.settle()
+    result = office.steer(run.id, "resume").result
+    assert result["text"].count("is the same") == 2 and result["citations"][0]["quote"] == "There are 42 c in stock."
+
+
+def test_a_changed_input_revives_no_skipped_step_and_repeats_no_effect(office):
+    steps = [step("a", "stock", item="nuts"), step("done", "book", item="{a}"), step("left", "book", ["a"], item="gym")]
+    office.model.script(plan(*steps, step("last", "stock", ["done"], item="x")), "NO_ANSWER")
+    run = office.task("Count, and book.")
+    office.steer(run.id, "skip", step="left"), office.steer(run.id, "pause", step="last")
+    office.settle(), office.settle()
+    office.world.stock = 7
+    assert "not repeated: done" in office.steer(run.id, "resume").result["text"]
+    assert office.world.rooms == {"There are 42 nuts in stock."}
+
+
+def test_a_new_plan_does_not_undo_a_pause(office):
+    office.world.failing = {"stock a"}
+    booking = step("b", "book", item="hall")
+    office.model.script(plan(step("a", "stock", on_failure="replan", item="a"), booking), plan(booking))
+    run = office.task("Count, and book.")
+    office.steer(run.id, "pause", step="b")
+    office.settle(), office.settle()
+    assert office.run(run.id).status == "waiting" and office.world.rooms == set()
+
+
+def test_a_compensation_has_a_budget_and_a_task_that_then_loses_a_source_ends(office):
+    note = office.add("rooms.md", "Book the hall for meetings.")
+    steps = [step("a", "book", item="hall"), step("b", "book", ["a"], item="den"), step("c", "stock", ["b"], item="c")]
+    office.world.failing = {"stock c"}
+    office.model.script(plan(*steps), "NO_ANSWER")
+    run = office.task("Book the hall for meetings.", budget={"tool_calls": 3})
+    office.settle(), office.settle()
+    assert office.world.rooms == {"hall"}
+    office.delete(note.document_id)
+    office.parts.approvals.expire()
+    assert "undone by hand" in office.parts.runs.join(run.id, lambda: None).result["text"]
+
+
+def test_an_effect_whose_commit_was_lost_is_told_once_even_if_an_order_comes_first(office, monkeypatch):
+    office.model.script(plan(step("a", "book", item="hall")))
+    run, commit = office.task("Book the hall."), Executor._commit
+
+    def lost(executor, move, *rest):
+        if not office.world.rooms:
+            return commit(executor, move, *rest)
+        monkeypatch.undo()
+        office.parts.steering.order(office.admin, run.id, Order(action="skip", step="a"))
+        raise Interrupted
+
+    monkeypatch.setattr(Executor, "_commit", lost)
+    assert [each["status"] for each in office.settle()[1].result["actions"]] == ["done"]
+    assert office.world.calls == ["book hall"] and states(office.plan(run.id)) == {"a": "done"}
 
 
 def test_a_paused_task_expires_and_a_spent_budget_ends_one(office):

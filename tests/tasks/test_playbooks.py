@@ -5,7 +5,7 @@ import pytest
 from citewell import CitewellError, Forbidden, NotFound
 from citewell.agent.learning.playbooks import ALL_SHOWN, BEST_SHOWN
 from citewell.agent.learning.skills import read_folder, skill_of
-from tests.support import ROOT
+from tests.support import ROOT, citewell
 from tests.tasks.plans import plan, step
 
 NUTS = plan(step("a", "stock", item="nuts"))
@@ -112,3 +112,11 @@ def test_a_folder_as_people_save_it(tmp_path, encoding):
 def test_a_bad_playbook_is_refused_with_its_cause(files, cause):
     with pytest.raises(CitewellError, match=cause):
         skill_of(files)
+
+
+def test_the_command_adds_a_folder_of_playbooks_and_a_bad_one_stops_no_other(server, write, tmp_path):
+    write("all/a/SKILL.md", "No front matter.")
+    write("all/Only For Nobody/SKILL.md", "---\ndescription: Counts.\n---\nCount.")
+    done = citewell(server.home, "playbooks", "add", tmp_path / "all", "--reader", "user:nobody")
+    assert (done.returncode, done.stdout) == (1, "only-for-nobody: version 1, for user:nobody.\n")
+    assert "a: SKILL.md has no front matter" in done.stderr

@@ -52,7 +52,7 @@ class Actor:
         self._catalog = catalog
         self._approvals = approvals
         self._effects = effects
-        self._seconds = seconds
+        self.seconds = seconds
 
     def act(self, step: Step, work: Work, call: Call) -> Acted:
         """Raises OutOfBudget, having run nothing."""
@@ -108,7 +108,7 @@ class Actor:
             self._read(step, [(use, decision)], work, call, acted)
             return
         with Meter(self._catalog, step).reserve(
-            {"tool_calls": 1}, self._seconds, lambda tx: _audit(tx, step, decision)
+            {"tool_calls": 1}, self.seconds, lambda tx: _audit(tx, step, decision)
         ) as held:
             operation, result = self._effects.perform(step, decision.tool, decision.arguments, call, held.seconds)
         self._settled(step, use, work, operation, _observation(decision.tool, result), acted)
@@ -127,7 +127,7 @@ class Actor:
         ):
             return False
         repeats = tool.idempotent and earlier.state == "started" and self._still_allowed(use, work, call)
-        operation, result = self._effects.perform(step, tool, arguments, call, self._seconds, repeats=repeats)
+        operation, result = self._effects.perform(step, tool, arguments, call, self.seconds, repeats=repeats)
         self._settled(step, use, work, operation, _observation(tool, result), acted)
         return True
 
@@ -160,7 +160,7 @@ class Actor:
 
         trace = call.calls.trace
         with (
-            Meter(self._catalog, step).reserve({"tool_calls": len(reads)}, self._seconds, record) as held,
+            Meter(self._catalog, step).reserve({"tool_calls": len(reads)}, self.seconds, record) as held,
             trace.span("tools") as span,
         ):
             span.note = ", ".join(decision.tool.name for _, decision in reads)

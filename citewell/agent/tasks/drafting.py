@@ -14,6 +14,7 @@ from citewell.agent.tasks.showing import in_words
 from citewell.agent.tasks.state import Chosen
 from citewell.agent.tasks.vetting import Vetter, ordered
 from citewell.agent.tools.base import Intent
+from citewell.agent.tools.send import SendReport
 from citewell.context.untrusted import render
 from citewell.core.audit import AuditEntry
 from citewell.core.learning import Playbook
@@ -114,14 +115,19 @@ class Drafter:
             task.note("goal", f"Nothing was changed for “{said}”.")
             return
         to_do = [job.id for job in (*affected, *task.following(each.id for each in affected))]
-        if vetoes := self._vetoes(move, [job.step for job in task.jobs], task.parameters | changed, to_do):
+        sent = (job for job in task.jobs if job.id in to_do and job.has_acted and job.step.tool == SendReport.name)
+        vetoes = [
+            Veto(step=job.id, kind="unsafe", reason="It has been sent already.", alternative="Start another task.")
+            for job in sent
+        ]
+        if vetoes := vetoes or self._vetoes(move, [job.step for job in task.jobs], task.parameters | changed, to_do):
             task.question = f"“{said}” cannot be done. {_told(vetoes)} Resume as before, or change it again."
             task.note("vetoed", f"The change “{said}” was vetoed.", vetoes=vetoes)
             return
         how = ", ".join(f"{name} from {task.parameters[name]} to {value}" for name, value in changed.items())
         task.parameters, task.question = task.parameters | changed, None
         task.wishes.append(said)
-        task.note("goal", f"“{said}” changes {how}.", task.invalidate(affected))
+        task.note("goal", f"“{said}” changes {how}.", task.invalidate(affected, effects_too=True))
         task.question = open_question(task)
         move.tidy()
 

@@ -14,7 +14,7 @@ from citewell.agent.notices import Notices
 from citewell.agent.replying import Reply
 from citewell.agent.requests import Request
 from citewell.agent.tasks.drafting import Drafter
-from citewell.agent.tasks.failing import is_final, open_question, wind_up
+from citewell.agent.tasks.failing import open_question, wind_up
 from citewell.agent.tasks.moves import Move
 from citewell.agent.tasks.showing import shown
 from citewell.agent.tasks.state import Job, Task
@@ -40,7 +40,7 @@ class Executor:
         self, step: Step, request: Request, brief: Brief, work: Work, calls: Calls, telling: Telling
     ) -> Reply | None:
         """Commits a step and gives None, or gives the reply for its caller to finish the run with."""
-        task = brief.task or self._new_task(step)
+        task = brief.task or self._new_task(step, work)
         request = replace(request, tools=task.playbook.tools if task.playbook else None)
         move = Move(self.catalog, step, brief.understood, task, work, call_for(step, request, brief, work, calls))
         if task.closed:
@@ -55,11 +55,17 @@ class Executor:
         self._commit(move, replace(brief, task=task), is_held)
         return None
 
-    def _new_task(self, step: Step) -> Task:
-        """One that starts again, having lost a source, keeps the changes of goal that it was given."""
+    def _new_task(self, step: Step, work: Work) -> Task:
+        """One that starts again, having lost a source, keeps its orders. The arguments of its effects are gone."""
         with self.catalog.read() as tx:
-            taken = [order for _, order in tx.plans.orders(step.run.id, taken=True) if order.action == "change"]
-        return Task(wishes=[order.said for order in taken])
+            taken = [order for _, order in tx.plans.orders(step.run.id, taken=True) if order.step is None]
+        task = Task(wishes=[order.said for order in taken if order.action == "change"])
+        for order in (each for each in taken if each.action != "change"):
+            _direct(task, order)
+        if work.actions:
+            task.gave_up = "The task lost a source after it had had effects. They stand, and have to be undone by hand."
+        task.is_routed = bool(task.gave_up)
+        return task
 
     def _make(self, move: Move) -> bool:
         """Says whether the task now waits to be told something."""
@@ -67,7 +73,9 @@ class Executor:
         if self.performer.follow_up(move) or self._take_order(move):
             return False
         if task.gave_up and not task.is_wound_up:
-            wind_up(task, self.drafter.gate.known(move.step.run.tenant))
+            undoing = wind_up(task, self.drafter.gate.known(move.step.run.tenant))
+            more = {"tool_calls": undoing, "seconds": undoing * self.performer.actor.seconds}
+            move.acted.writes.append(lambda tx: tx.budgets.extend(move.step.run.id, more))
             move.tidy()
         elif task.question and move.call.request.lesson:
             task.gave_up = task.question
@@ -167,10 +175,15 @@ def _direct_step(task: Task, job: Job, order: Order) -> None:
         job.paused = order.action == "pause"
     elif order.action == "skip" and job.status != "done":
         task.skip(job, "The user skipped it.")
-        job.status = "skipped"
+        job.status, job.is_dropped = "skipped", True
         task.note("person", f"The user skipped step {job.id}.")
-    elif order.action == "retry" and not is_final(job) and (job.undoes or not task.gave_up):
-        task.note("person", f"The user had step {job.id} done again.", task.invalidate([job]))
+    elif order.action == "retry" and (job.undoes or not task.gave_up):
+        job.is_dropped = False
+        again = task.invalidate([job])
+        outcome = (
+            "It is done again." if again else "That cannot be: it was denied, may have happened, or lacks an input."
+        )
+        task.note("person", f"The user asked to retry step {job.id}. {outcome}", again)
     task.question = task.question if task.to_plan else open_question(task)
 
 

@@ -13,12 +13,6 @@ from citewell.core.runs import Json
 from citewell.core.tools import Tool
 
 _MOST_REPLANS = 2
-_FINAL = ("denied", "unknown", "already_done")
-"""A person has said no, or the effect may have happened. Nothing tries such a step again, or a way around it."""
-
-
-def is_final(job: Job) -> bool:
-    return job.use is not None and job.use.code in _FINAL
 
 
 def question_about(job: Job) -> str:
@@ -31,12 +25,12 @@ def on_failure(task: Task, job: Job) -> None:
     if rule == "skip":
         task.skip(job, "")
         task.note("failure", f"{said} The task goes on without it.")
-    elif rule == "retry" and not (job.has_retried or is_final(job)):
+    elif rule == "retry" and not (job.has_retried or job.is_final):
         job.has_retried = True
         task.note("failure", f"{said} It is tried once more.", task.invalidate([job]))
-    elif rule == "ask" and not is_final(job):
+    elif rule == "ask" and not job.is_final:
         task.question = question_about(job)
-    elif rule == "replan" and task.replans < _MOST_REPLANS and not is_final(job):
+    elif rule == "replan" and task.replans < _MOST_REPLANS and not job.is_final:
         done = ", ".join(each.id for each in task.jobs if each.status == "done") or "none"
         plan = as_text(task.parameters, [each.step for each in task.jobs])
         task.replans, task.to_plan = task.replans + 1, said
@@ -45,8 +39,8 @@ def on_failure(task: Task, job: Job) -> None:
         task.gave_up = task.gave_up or said
 
 
-def wind_up(task: Task, tools: Mapping[str, Tool]) -> None:
-    """Drops what is left of the plan, and proposes the compensation of each effect, the latest first."""
+def wind_up(task: Task, tools: Mapping[str, Tool]) -> int:
+    """Drops the rest of the plan, and proposes each effect's compensation, the latest first. Gives how many."""
     for job in (each for each in task.jobs if each.status == "pending"):
         job.status, job.use, job.detail = "skipped", None, "The task stopped."
     added, kept = list[Job](), list[str]()
@@ -64,6 +58,7 @@ def wind_up(task: Task, tools: Mapping[str, Tool]) -> None:
     task.jobs += added
     task.note("compensation" if added else "failure", reason, added)
     task.is_wound_up, task.to_plan, task.question, task.paused = True, "", None, False
+    return len(added)
 
 
 def _compensation(effect: Effect, tools: Mapping[str, Tool]) -> tuple[str, Json] | None:

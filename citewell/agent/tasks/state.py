@@ -21,6 +21,8 @@ class Job:
     use: Use | None = None
     """Its call, from when its arguments are settled."""
     paused: bool = False
+    is_dropped: bool = False
+    """Whether the user skipped it."""
     attempts: int = 0
     has_retried: bool = False
     detail: str = ""
@@ -37,6 +39,15 @@ class Job:
     @property
     def id(self) -> str:
         return self.step.id
+
+    @property
+    def is_final(self) -> bool:
+        """A person has said no, or the effect may have happened. Nothing tries it again, or a way around it."""
+        return self.is_dropped or (self.use is not None and self.use.code in ("denied", "unknown", "already_done"))
+
+    @property
+    def has_acted(self) -> bool:
+        return self.status == "done" and self.step.effect == "write"
 
 
 @dataclass(frozen=True)
@@ -124,12 +135,24 @@ class Task:
     def affected_by(self, parameters: Iterable[str]) -> list[Job]:
         return [job for job in self.jobs if not mentions(job.step).isdisjoint(parameters)]
 
-    def invalidate(self, jobs: Sequence[Job]) -> list[Job]:
-        """These and all that depend on them are to be done again. Gives them all."""
-        every = [job for job in self.jobs if job in jobs or job in self.following(each.id for each in jobs)]
-        for job in every:
-            job.status, job.use, job.detail, job.digest, job.stale = "pending", None, "", "", ""
-        return every
+    def invalidate(self, jobs: Sequence[Job], *, effects_too: bool = False) -> list[Job]:
+        """These and all that depend on them are to be done again. Gives those that are.
+
+        Only a change of goal does an effect again, since only then has someone asked for another.
+        """
+        again: list[Job] = []
+        for job in self.jobs:
+            is_reached = job in jobs or any(each.id in job.step.after for each in again)
+            if is_reached and not job.is_final and (effects_too or not job.has_acted):
+                job.status, job.use, job.detail, job.digest, job.stale = "pending", None, "", "", ""
+                again.append(job)
+        self._skip_the_stranded()
+        return [job for job in again if job.status == "pending"]
+
+    def _skip_the_stranded(self) -> None:
+        for job in self.jobs:
+            if job.status == "skipped" or (job.status == "failed" and job.step.on_failure == "skip"):
+                self.skip(job, "")
 
     def skip(self, job: Job, why: str) -> None:
         job.status, job.detail = "failed" if job.status == "failed" else "skipped", job.detail or why
@@ -144,7 +167,15 @@ class Task:
             is_same = old and _call_of(old.step, self.parameters) == _call_of(step, parameters)
             if old and old.status == "done" and is_same and kept.keys() >= set(step.after):
                 old.step, kept[step.id] = step, old
+        steered = {job.id: job for job in self.jobs if job.paused or job.is_dropped}
         self.parameters, self.jobs = parameters, [kept.get(step.id) or Job(step) for step in steps]
+        for job in (each for each in self.jobs if each.id in steered and each.id not in kept):
+            job.paused, job.is_dropped = steered[job.id].paused, steered[job.id].is_dropped
+            if job.is_dropped:
+                self.skip(job, "The user skipped it.")
+        if steered and self.approved:
+            # A step that the user held back may have come back under another id.
+            self.approved = []
         return [job for job in self.jobs if job.id not in kept]
 
 

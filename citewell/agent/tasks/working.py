@@ -11,7 +11,7 @@ from citewell.agent.loop.acting import Actor
 from citewell.agent.loop.thinking import Thinker
 from citewell.agent.loop.work import Use, Work
 from citewell.agent.tasks.failing import on_failure
-from citewell.agent.tasks.inputs import filled, known_inputs, open_inputs
+from citewell.agent.tasks.inputs import filled, known_inputs, mentions, open_inputs
 from citewell.agent.tasks.moves import Move
 from citewell.agent.tasks.state import Effect, Job
 from citewell.agent.tools.base import Builtin
@@ -59,15 +59,17 @@ class Performer:
     def find_stale(self, move: Move) -> None:
         """After a wait. Documents are known by their versions, and databases and tools are taken to have moved on."""
         old = now() - timedelta(seconds=self.fresh_seconds)
+        # Or each read that needs an approval would, by its wait, bring back those before it.
+        is_reading = any(job.use and job.use.approval_id for job in move.task.ready() if job.step.effect == "read")
         with move.catalog.read() as tx:
             for job in (each for each in move.task.jobs if each.status == "done" and each.step.effect == "read"):
                 assert job.use and job.read_at
                 if tx.versions.in_force(job.use.sources) != job.in_force:
                     job.stale = "a source has another version in force"
-                elif job.read_at <= old and self._is_live(move, job):
+                elif job.read_at <= old and not is_reading and self._is_live(move, job):
                     job.stale = "its source may have changed during the wait"
                 if job.stale:
-                    job.status, job.use = "pending", Use(job.use.call)
+                    job.status, job.use = "pending", replace(job.use, reply=None, approval_id=None)
 
     def _is_live(self, move: Move, job: Job) -> bool:
         tool = self.actor.gate.known(move.step.run.tenant).get(job.step.tool)
@@ -84,6 +86,7 @@ class Performer:
         if written is None:
             job.use.refuse(InvalidInput("The model did not write its inputs.", f"Call {job.step.tool}.", "no_inputs"))
             self._ended(move, job)
+            move.tidy()
         elif same := _earlier(move, job):
             job.use, job.status, job.detail = same, "done", "It had been done already, and was not repeated."
         return bool(wanted)
@@ -94,7 +97,7 @@ class Performer:
         inputs = json.dumps(step.inputs, ensure_ascii=False)
         said = f"{step.title}\nInputs: {inputs}\nOutput: {step.output} {step.granularity}"
         notes = [render("step", said), *filter(None, [job.mistake]), f"Call {tool.name} for this step."]
-        view = seen_by_model(move, move.task.before(job), notes)
+        view = seen_by_model(move, [*move.task.before(job), job], notes)
         reply = move.call.calls.descend(
             "strong",
             lambda model: self.thinker.next_step(model, move.understood, view, [tool], move.call, must_call=True),
@@ -112,15 +115,15 @@ class Performer:
             if move.approval_status(use.approval_id) not in ("approved", "denied"):
                 use.approval_id = None
         first = jobs[0]
-        is_as_approved = task.risk_of(first) in (task.approved or ()) and json.loads(task.risk_of(first))[
-            1
-        ] == json.loads(uses[0].call.arguments)
+        is_as_shown = filled(first.step, task.parameters).inputs == json.loads(uses[0].call.arguments)
+        is_as_approved = is_as_shown and task.risk_of(first) in (task.approved or ())
         request = replace(move.call.request, confirmed=is_as_approved and not first.undoes, proposes=bool(first.undoes))
         acted = self.actor.act(move.step, replace(move.work, rounds=[uses]), replace(move.call, request=request))
         move.acted.writes += acted.writes
         move.acted.waits = acted.waits
         for job in (each for each in jobs if each.use and each.use.reply is not None):
             self._ended(move, job)
+        move.tidy()
 
     def _ended(self, move: Move, job: Job) -> None:
         task, use = move.task, job.use
@@ -133,8 +136,8 @@ class Performer:
             job.status, job.detail, job.mistake = "failed", use.detail or f"Its outcome is {use.code}.", use.reply or ""
             if job.stale:
                 task.invalidate(task.following([job.id]))
+            job.stale = ""
             on_failure(task, job)
-            move.tidy()
         else:
             self._done(move, job, use)
 
@@ -153,16 +156,19 @@ class Performer:
         if job.stale:
             again = [] if digest == before else task.invalidate(task.following([job.id]))
             outcome = "is the same" if digest == before else "has changed"
-            task.note("stale", f"Step {job.id} was read again, since {job.stale}. Its result {outcome}.", again)
+            acted = ", ".join(each.id for each in task.following([job.id]) if each.has_acted and digest != before)
+            late = f" These had acted on the earlier one, and are not repeated: {acted}." * bool(acted)
+            task.note("stale", f"Step {job.id} was read again, since {job.stale}. Its result {outcome}.{late}", again)
             job.stale = ""
-            move.tidy()
 
 
 def seen_by_model(move: Move, jobs: Sequence[Job], notes: Sequence[str] = ()) -> Work:
     """The work as if a model had made these steps' calls."""
     task = move.task
     changes = [render("change", "\n".join(task.wishes))] * bool(task.wishes)
-    parameters = [render("plan", json.dumps(task.parameters, ensure_ascii=False))] * bool(task.parameters)
+    # A step is not redone for a parameter that neither it nor its sources mention, and so must not go by one.
+    own = {name: value for name, value in task.parameters.items() if any(name in mentions(job.step) for job in jobs)}
+    parameters = [render("plan", json.dumps(own, ensure_ascii=False))] * bool(own)
     rounds = [[job.use] for job in jobs if job.use and job.use.reply is not None]
     return replace(move.work, rounds=rounds, notes=[*move.work.notes, *changes, *parameters, *notes], needs_tool=False)
 
@@ -171,6 +177,7 @@ def _earlier(move: Move, job: Job) -> Use | None:
     """The very same effect, from before the step was invalidated or planned again."""
     assert job.use
     wanted = (job.use.call.name, json.loads(job.use.call.arguments))
+    own = (each.use for each in move.task.effects if each.step == job.id or not move.task.job(each.step))
     return next(
-        (e.use for e in move.task.effects if (e.use.call.name, json.loads(e.use.call.arguments)) == wanted), None
+        (use for use in own if not job.undoes and (use.call.name, json.loads(use.call.arguments)) == wanted), None
     )

@@ -48,6 +48,8 @@ class SendReport(Builtin):
     def intent(self, arguments: _Arguments, call: Call) -> Intent:
         destination = self._destination(arguments.destination, call)
         found, content = self._reports.opened(call.principal, arguments.report_id)
+        for caution in self._reports.cautions(found):
+            raise StateConflict(caution, "Make the report again.", "lesson_quarantined")
         self._require_shared(found.sources, destination, call)
         with self._catalog.read() as tx:
             sends = tx.operations.sends_of(call.principal.tenant, found.report.id)
@@ -58,7 +60,7 @@ class SendReport(Builtin):
             )
         self._courier.require_way_to(destination)
         text = "It has been sent there before.\n\n" * ("done" in before) + "\n\n".join(
-            [content.title, *(section.text for section in content.sections), *self._reports.cautions(found)]
+            [content.title, *(section.text for section in content.sections)]
         )
         return Intent(
             preview=f"To {destination.shown} for {destination.audience}, as {arguments.format}:\n\n{text}",
