@@ -1,12 +1,13 @@
 """The FastAPI application."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from functools import cached_property
+from importlib import import_module
 from importlib.metadata import version
 from itertools import chain
 from types import ModuleType
 
-from fastapi import Depends, FastAPI
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.security import HTTPBearer
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -15,11 +16,13 @@ from citewell.api import (
     actions,
     audit,
     chat_models,
+    connections,
     contents,
     conversations,
     documents,
     feedback,
     glossary,
+    handoffs,
     health,
     keys,
     lessons,
@@ -41,7 +44,7 @@ from citewell.api import (
     users,
 )
 from citewell.api.describing import DESCRIPTION, describe
-from citewell.api.guard import Guard
+from citewell.api.guard import AGENT_CARD, Guard
 from citewell.api.observing import Observing
 from citewell.api.pages import add_pages
 from citewell.api.problems import add_handlers
@@ -51,13 +54,15 @@ from citewell.parts import Parts
 _ROUTES = (
     (sessions, sign_on, users, keys, usage, uploads, documents, contents, questions, runs, pictures, feedback),
     (chat_models, conversations, glossary, oversight, sql, actions, audit, reports, upkeep, openai, health),
-    (tasks, playbooks, lessons, preferences),
+    (tasks, playbooks, lessons, preferences, connections, handoffs),
 )
 
 
 def create_app(parts: Parts, phase: Callable[[], health.Phase] = lambda: "ready") -> FastAPI:
     app = _app(parts, phase, chain(*_ROUTES))
     app.router.add_route("/mcp", _Mcp(app), include_in_schema=False)  # type: ignore[arg-type]
+    app.router.add_route(AGENT_CARD, _a2a("card"), ["GET"], include_in_schema=False)
+    app.router.add_route("/a2a", _a2a("call"), ["POST"], include_in_schema=False)
     add_pages(app)
     describe(app)
     return app
@@ -87,6 +92,17 @@ def _app(parts: Parts, phase: Callable[[], health.Phase], modules: Iterable[Modu
         described = [Depends(HTTPBearer(auto_error=False))]
         app.include_router(routes.router, dependencies=described, responses={"4XX": {"model": Problem}})
     return app
+
+
+def _a2a(name: str) -> Callable[[Request], Awaitable[Response]]:
+    """The SDK is slow to import, and few servers need it."""
+
+    async def endpoint(request: Request) -> Response:
+        serving = await run_in_threadpool(import_module, "citewell.api.a2a.serving")
+        response: Response = await getattr(serving, name)(request)
+        return response
+
+    return endpoint
 
 
 class _Mcp:

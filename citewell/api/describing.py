@@ -51,6 +51,10 @@ _EXAMPLES: dict[str, Json] = {
     "POST /v1/lessons/{lesson_id}": {"verdict": "approve"},
     "POST /v1/lessons/{lesson_id}/correction": {"text": "Net sales leave out refunds and tax."},
     "PUT /v1/preferences/{name}": {"value": "brief"},
+    "PUT /v1/connections/{name}": {"kind": "mcp", "url": "https://crm.example.com/mcp", "readers": ["group:sales"]},
+    "PUT /v1/connections/{name}/tools/{tool}": {"digest": "9f86d0…", "reads_only": True},
+    "POST /v1/handoffs": {"run_id": "run_…", "to": "group:support", "next_steps": ["Call the customer."]},
+    "POST /v1/handoffs/{handoff_id}": {"accept": False, "reason": "Finance decides on refunds."},
     "POST /v1/chat/completions": {"model": "citewell", "messages": [{"role": "user", "content": _QUESTION}]},
 }
 

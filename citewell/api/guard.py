@@ -25,7 +25,8 @@ from citewell.store.files import too_large
 
 WITHIN_A_REQUEST = "citewell.within_a_request"
 """Set in the scope of a call that this process makes for a request that has been counted."""
-_OPEN = ("/readyz", "/openapi.json")
+AGENT_CARD = "/.well-known/agent-card.json"
+_OPEN = ("/readyz", "/openapi.json", AGENT_CARD)
 _UPLOADS = ("/v1/documents", "/v1/documents/batch")
 _ACTING = ("citewell-tenant", "citewell-user")
 _SIGNING_IN = ("POST /v1/session", "GET /v1/sign-on", "GET /v1/sign-on/start", "GET /v1/sign-on/callback")

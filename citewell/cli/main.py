@@ -9,10 +9,12 @@ from typer import Exit, Option, Typer
 from citewell.cli import (
     acting,
     asking,
+    connections,
     conversations,
     documents,
     evaluating,
     governing,
+    handoffs,
     keys,
     lessons,
     mcp,
@@ -69,6 +71,8 @@ app.command()(evaluating.trace)
 app.add_typer(conversations.commands, name="conversations")
 app.add_typer(playbooks.commands, name="playbooks")
 app.add_typer(lessons.commands, name="lessons")
+app.add_typer(connections.commands, name="connections")
+app.add_typer(handoffs.commands, name="handoffs")
 app.add_typer(sql.commands, name="databases")
 app.add_typer(operating.models, name="models")
 app.add_typer(users.commands, name="users")

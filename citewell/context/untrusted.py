@@ -16,6 +16,7 @@ Kind = Literal[
     "result",
     "tool_result",
     "tool_error",
+    "tool_description",
     "playbook",
     "plan",
     "step",
@@ -30,7 +31,7 @@ _ESCAPES = str.maketrans({"<": "&lt;", ">": "&gt;", "＜": "&lt;", "＞": "&gt;"
 def render(kind: Kind, text: str, **source: str | int | None) -> str:
     """The text in a tag that says what it is and where it is from. It can neither close the tag nor open another."""
     stated = "".join(f' {name}="{_attribute(str(value))}"' for name, value in source.items() if value)
-    return f"<{kind}{stated}>\n{_escaped(text)}\n</{kind}>"
+    return f"<{kind}{stated}>\n{escaped(text)}\n</{kind}>"
 
 
 def unmarked(text: str) -> str:
@@ -38,7 +39,7 @@ def unmarked(text: str) -> str:
     return _MARKER.sub(r"(\1)", text)
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     # Characters that a person cannot see can still spell an order to a model.
     hidden = (char for char in set(text) - set("\n\t") if unicodedata.category(char) in ("Cc", "Cf", "Cs"))
     visible = text.translate(dict.fromkeys(map(ord, hidden)))
@@ -46,4 +47,4 @@ def _escaped(text: str) -> str:
 
 
 def _attribute(value: str) -> str:
-    return " ".join(_escaped(value[:300]).split()).replace('"', "&quot;")
+    return " ".join(escaped(value[:300]).split()).replace('"', "&quot;")

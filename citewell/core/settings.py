@@ -91,7 +91,7 @@ class Settings(BaseSettings):
     tool_policy: str = Field("", description="Levels of tools, between commas: `send_report=admin, sql=forbid`.")
     own_tools: str = Field("", description="A program's own tools, as `module:name`, between commas.")
     approval_hours: float = Field(24.0, gt=0, description="How long an approval can be given and used.")
-    task_days: float = Field(7.0, gt=0, le=_AGES, description="How long a task waits while paused, or for an answer.")
+    task_days: float = Field(7.0, gt=0, le=_AGES, description="How long a task or a handoff waits for a person.")
     fresh_seconds: float = Field(
         300.0, ge=0, description="After a longer wait, a task reads again what databases and tools gave."
     )

@@ -39,6 +39,7 @@ from citewell.agent.loop.sending import SendWorkflow
 from citewell.agent.loop.thinking import Thinker
 from citewell.agent.naming import Naming
 from citewell.agent.oversight import Oversight
+from citewell.agent.peers.handing import DeliveryWorkflow
 from citewell.agent.quoting import Quoter
 from citewell.agent.replying import Replier
 from citewell.agent.reports.making import ReportWorkflow
@@ -88,6 +89,7 @@ from citewell.models.chat import ChatModels
 from citewell.models.registry import Models
 from citewell.parts.health import Health
 from citewell.parts.learning import Learning
+from citewell.parts.peers import Peers
 from citewell.parts.running import Running
 from citewell.parts.stores import Stores
 from citewell.retrieval.effort import PROFILES
@@ -147,6 +149,7 @@ class Parts:
             chores.every(OFTEN / 2, self.connector.refresh, self.files.tidy)
         if as_worker or not is_shared:
             chores.every(OFTEN, self.approvals.expire, self.steering.expire, self.runs.wake)
+            chores.every(OFTEN, partial(self.peers.envoy.sweep, chores.closed.is_set), at_once=False)
             if is_shared or self.settings.index_url or self.settings.files_url:
                 chores.every(OFTEN, self.publisher.sweep, at_once=False)
             chores.every(HOURLY, self.reports.expire, self.retention.apply, self.audit.announce_heads)
@@ -240,7 +243,8 @@ class Parts:
             Sql(self.tables),
             FindTables(self.tables),
         ]
-        actor = self._connect_tools([*reading, Calculate(), MakeChart(), PreviewReport(writer, self.reports)], budget)
+        making = [Calculate(), MakeChart(), PreviewReport(writer, self.reports)]
+        actor = self._connect_tools([*reading, *making], writer, budget)
         tooling = Tooling(catalog, self.tables, may_query=not actor.gate.forbids(Sql.name))
         briefer = Briefer(catalog, models, Interpreter(models), naming, changes, gatherer, figures, router, tooling)
         self.gate = gate = actor.gate
@@ -273,18 +277,19 @@ class Parts:
         )
         self.engine.register(self.reporting)
 
-    def _connect_tools(self, tools: Sequence[Tool], budget: Budget) -> Actor:
+    def _connect_tools(self, tools: Sequence[Tool], writer: Writer, budget: Budget) -> Actor:
         settings, catalog = self.settings, self.catalog
         self.courier = courier = Courier(settings)
         effects = Effects(catalog)
         self.destinations = Destinations(catalog)
         self.records = Records(catalog)
         self.approvals = Approvals(catalog, self.accounts, self.runs, settings.approval_hours)
-        gate = Gate(
-            catalog, [*tools, SendReport(catalog, self.reports, courier), *self._own_tools], settings.tool_policy
-        )
+        tools = [*tools, SendReport(catalog, self.reports, courier), *self._own_tools]
+        gate = Gate(catalog, tools, settings.tool_policy, lambda tenant: self.peers.offer.tools(tenant))
+        self.peers: Peers = Peers(catalog, settings, self.runs, writer, self.approvals.expire, gate.forbids)
         actor = Actor(catalog, gate, self.approvals, effects, settings.tool_timeout)
         self.sending = SendWorkflow(catalog, actor, self._ladder, self.runs, budget)
         self.engine.register(self.sending)
+        self.engine.register(DeliveryWorkflow(catalog, actor, self._ladder, self.runs, budget))
         self.engine.register(NoticeWorkflow(catalog, courier, effects, settings.tool_timeout))
         return actor

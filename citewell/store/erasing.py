@@ -22,7 +22,9 @@ _OWNED = (
     t.quotas,
     t.lessons,
     t.user_preferences,
+    t.handoffs,
 )
+_ADDRESSED = (t.destinations, t.connections, t.handoffs)
 _NOBODY = {"name": "(erased)"}
 
 
@@ -57,7 +59,9 @@ class ErasingRows(Rows):
             self._db.execute(table.delete().where(theirs[table]))
         self._db.execute(t.approvals.update().where(_decided_by(user.id)).values(decider=_NOBODY))
         self._db.execute(t.versions.update().where(_uploaded_by(tenant, label)).values(uploader=""))
-        self._db.execute(t.destinations.delete().where(_addressed_to(tenant, label)))
+        for table in _ADDRESSED:
+            self._db.execute(table.delete().where(_addressed_to(table, tenant, label)))
+        self._db.execute(t.handoffs.update().where(_taken_by(tenant, label)).values(decider=None))
         self._db.execute(t.collections.delete().where(*_their_collection(tenant, user.name)))
         for column, row_id, others in self._lists_naming(tenant, label):
             self._db.execute(column.table.update().where(column.table.c.id == row_id).values({column: others}))
@@ -79,8 +83,9 @@ class ErasingRows(Rows):
             t.collections: sa.and_(*_their_collection(tenant, name)),
             t.grants: (t.grants.c.label == label) & t.grants.c.document_id.in_(_documents_of(tenant)),
             t.versions: _uploaded_by(tenant, label),
-            t.destinations: _addressed_to(tenant, label),
         } | {table: (table.c.tenant == tenant) & (table.c.owner == label) for table in _OWNED}
+        looks |= {table: looks.get(table, sa.false()) | _addressed_to(table, tenant, label) for table in _ADDRESSED}
+        looks[t.handoffs] |= _taken_by(tenant, label)
         return sorted({*self._holding(looks), *(column.table.name for column, *_ in self._lists_naming(tenant, label))})
 
     def left_of_version(self, document_id: str, number: int) -> list[str]:
@@ -92,6 +97,7 @@ class ErasingRows(Rows):
             t.versions: version & (t.versions.c.status != "withdrawn"),
             t.builds: t.builds.c.version_id.in_(sa.select(t.versions.c.id).where(version)),
             t.runs: t.runs.c.id.in_(readers) & (t.runs.c.result.is_not(None) | t.runs.c.checkpoint.is_not(None)),
+            t.handoffs: t.handoffs.c.run_id.in_(readers) & t.handoffs.c.content.is_not(None),
             t.events: t.events.c.run_id.in_(readers) & t.events.c.type.not_in((*PLAIN_EVENTS, WITHHELD)),
         }
         if not self._db.scalar(sa.select(sa.exists().where(t.documents.c.id == document_id))):
@@ -111,6 +117,7 @@ class ErasingRows(Rows):
             (t.collections.c.writers, t.collections.c.tenant == tenant),
             (t.playbooks.c.readers, t.playbooks.c.tenant == tenant),
             (t.lessons.c.readers, t.lessons.c.tenant == tenant),
+            (t.connections.c.readers, t.connections.c.tenant == tenant),
             (t.database_tables.c.readers, t.database_tables.c.database_id.in_(of_tenant)),
         ):
             for row_id, names in self._db.execute(sa.select(column.table.c.id, column).where(where)).all():
@@ -134,8 +141,12 @@ def _uploaded_by(tenant: str, label: str) -> Any:
     return (t.versions.c.uploader == label) & t.versions.c.document_id.in_(_documents_of(tenant))
 
 
-def _addressed_to(tenant: str, label: str) -> Any:
-    return (t.destinations.c.tenant == tenant) & (t.destinations.c.audience == label)
+def _addressed_to(table: sa.Table, tenant: str, label: str) -> Any:
+    return (table.c.tenant == tenant) & (table.c.audience == label)
+
+
+def _taken_by(tenant: str, label: str) -> Any:
+    return (t.handoffs.c.tenant == tenant) & (t.handoffs.c.decider == label)
 
 
 def _decided_by(user_id: str) -> Any:

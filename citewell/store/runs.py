@@ -16,6 +16,7 @@ from citewell.store.schema import (
     conversations,
     drafts,
     events,
+    handoffs,
     lesson_sources,
     lessons,
     model_traces,
@@ -187,6 +188,7 @@ class RunRows(Rows):
         telling = events.c.run_id.in_(run_ids) & events.c.type.not_in(PLAIN_EVENTS)
         self._db.execute(events.update().where(telling).values(type=WITHHELD, data={}))
         self._db.execute(operations.update().where(operations.c.run_id.in_(run_ids)).values(arguments={}))
+        self._db.execute(handoffs.update().where(handoffs.c.run_id.in_(run_ids)).values(content=None))
         for table in (drafts, conflicts, approvals, reports, plans):
             self._db.execute(table.delete().where(table.c.run_id.in_(run_ids)))
 

@@ -590,3 +590,32 @@ user_preferences = sa.Table(
     sa.Column("name", sa.String, primary_key=True),
     _required("data", sa.Text),
 )
+
+connections = sa.Table(
+    "connections",
+    metadata,
+    # A new one at each change.
+    sa.Column("id", sa.String, primary_key=True),
+    _parent("tenant", "tenants.id"),
+    *(_required(name, sa.String) for name in ("name", "audience", "secret")),
+    _required("readers", _Json),
+    _required("data", _Json),
+    sa.UniqueConstraint("tenant", "name"),
+)
+
+handoffs = sa.Table(
+    "handoffs",
+    metadata,
+    sa.Column("sequence", _Serial, primary_key=True),
+    _required("id", sa.String, unique=True),
+    _parent("tenant", "tenants.id", index=True),
+    _parent("run_id", "runs.id", index=True),
+    *(_required(name, sa.String) for name in ("owner", "receiver", "audience")),
+    _required("status", sa.String, index=True),
+    # Null once a source of its run is deleted.
+    sa.Column("content", _Json),
+    sa.Column("decider", sa.String),
+    sa.Column("delivery_id", sa.String, index=True),
+    sa.Column("task_id", sa.String),
+    _created(),
+)

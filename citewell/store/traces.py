@@ -24,6 +24,9 @@ class TraceRows(Rows):
         data = self._db.scalar(sa.select(traces.c.data).where(traces.c.id == trace_id, _shown_to(principal)))
         return unpack(Trace, data) if data else None
 
+    def id_of_run(self, run_id: str) -> str | None:
+        return next(iter(self._db.scalars(sa.select(traces.c.id).where(traces.c.run_id == run_id)).all()), None)
+
     def latest(self, principal: Principal, before: str, limit: int) -> list[str]:
         """Ids, newest first, from the one after `before`."""
         query = sa.select(traces.c.id).where(_shown_to(principal))

@@ -12,11 +12,13 @@ from citewell.store.audit import AuditRows
 from citewell.store.backlog import BacklogRows
 from citewell.store.budgets import BudgetRows
 from citewell.store.builds import BuildRows
+from citewell.store.connections import ConnectionRows
 from citewell.store.conversations import ConversationRows
 from citewell.store.databases import DatabaseRows
 from citewell.store.documents import DocumentRows
 from citewell.store.erasing import ErasingRows
 from citewell.store.feedback import CaseRows, FeedbackRows
+from citewell.store.handoffs import HandoffRows
 from citewell.store.keys import KeyRows
 from citewell.store.leases import LeaseRows
 from citewell.store.lessons import LessonRows
@@ -81,6 +83,8 @@ class Transaction:
         self.playbooks = PlaybookRows(connection)
         self.lessons = LessonRows(connection)
         self.user_preferences = UserPreferenceRows(connection)
+        self.connections = ConnectionRows(connection)
+        self.handoffs = HandoffRows(connection)
 
     def may_prompt(self, scope: Scope, sources: Collection[tuple[str, int]]) -> bool:
         """Whether what was made from these may be put before a model."""

@@ -30,6 +30,8 @@ SEEN_BY_ADMIN = (
     "glossary",
     "lessons",
     "playbooks/reader",
+    "connections",
+    "handoffs",
 )
 
 
@@ -79,6 +81,8 @@ def world(site):
     boss.post(f"/v1/lessons/{ids['lesson_id']}", json={"verdict": "approve"}).raise_for_status()
     playbook = {"SKILL.md": f"---\nname: reader\ndescription: {SECRET}\n---\n{SECRET}"}
     boss.post("/v1/playbooks", json={"files": playbook, "readers": ["group:board"]}).raise_for_status()
+    boss.put("/v1/connections/reader", json={"kind": "desk", "audience": "group:board", "readers": ["group:board"]})
+    ids["handoff_id"] = reader.post("/v1/handoffs", json={"run_id": run["id"], "to": "reader"}).json()["id"]
     assert SECRET in run["result"]["text"]
     return SimpleNamespace(boss=boss, reader=reader, ids=ids, upload=upload)
 
@@ -86,6 +90,7 @@ def world(site):
 def walk(site, caller, ids):
     """Sends each route its own example, with these ids. It reads before it changes, and deletes last."""
     names = ids | {"number": 1, "page": 1, "table": 1, "chunk": 0, "name": "reader", "model": "citewell:shared"}
+    names["tool"] = "reader__look"
     routes = [(m.upper(), path, about) for path, each in site.document["paths"].items() for m, about in each.items()]
     for method, path, about in sorted(routes, key=lambda route: ORDER.index(route[0])):
         if f"{method} {path}" in OPEN:
@@ -125,7 +130,7 @@ def test_an_outsider_reads_nothing_and_changes_nothing(site, world, outsider):
         boss.patch("/v1/users/reader", json={"groups": []}).raise_for_status()
     caller = world.reader if is_revoked else boss.new_user("ana") if outsider == "another user" else site.new_tenant()
     # These stay the revoked reader's own, with their content withheld.
-    own = {"conversation_id", "trace_id", "key_id"} if is_revoked else set()
+    own = {"conversation_id", "trace_id", "key_id", "handoff_id"} if is_revoked else set()
     watched = ("documents", "collections", "cases", "destinations") if is_revoked else SEEN_BY_ADMIN
 
     def seen():
@@ -163,9 +168,11 @@ def test_no_scope_but_admin_opens_what_is_for_admins(site, world):
     assert {re.match(r"\w+ (?:/v1)?/([\w-]+)", route)[1] for route in opened} == {
         *("session", "search", "sql", "documents", "collections", "tables", "suggestions", "traces", "readers"),
         *("answers", "runs", "chat", "conversations", "models", "reports", "templates", "metrics"),
-        *("approvals", "operations", "destinations"),
+        *("approvals", "operations", "destinations", "playbooks", "lessons", "preferences", "connections", "handoffs"),
     }
     changing = [
-        route for route in opened if re.match(r"(?!GET)\w+ /v1/(collections|templates|operations|destinations)", route)
+        route
+        for route in opened
+        if re.match(r"(?!GET)\w+ /v1/(collections|templates|operations|destinations|connections)", route)
     ]
     assert changing == [] and "GET /v1/runs/{run_id}/model-traces" not in opened

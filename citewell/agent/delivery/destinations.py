@@ -15,7 +15,7 @@ from citewell.core.query import Scope, scope_of
 from citewell.store.catalog import Catalog, Transaction
 
 _MAILBOX = re.compile(r"[\w.+'=-]{1,64}@[a-zA-Z\d.-]{1,255}", re.ASCII)
-_URL = re.compile(r"https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?(?:[/?][!-~]{0,2000})?", re.ASCII)
+URL = re.compile(r"https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?(?:[/?][!-~]{0,2000})?", re.ASCII)
 
 
 class Destinations:
@@ -35,8 +35,8 @@ class Destinations:
         )
         is_webhook = "://" in address
         (require_host_admin if is_webhook else require_admin)(principal, "allow such a destination")
-        if not (_URL if is_webhook else _MAILBOX).fullmatch(address) or (
-            wanted.status_url and not (is_webhook and _URL.fullmatch(wanted.status_url))
+        if not (URL if is_webhook else _MAILBOX).fullmatch(address) or (
+            wanted.status_url and not (is_webhook and URL.fullmatch(wanted.status_url))
         ):
             raise InvalidInput(
                 "That is not one e-mail address or URL.", "Write ana@example.com or https://host/path.", "bad_address"

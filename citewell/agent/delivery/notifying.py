@@ -1,5 +1,6 @@
 """Telling someone that something waits for them or has ended. A notice holds ids alone, and is a run of its own."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from citewell.agent.delivery.parcel import Parcel
 from citewell.agent.loop.effects import Effects, give_up_on
 from citewell.core.actions import Destination
 from citewell.core.errors import Forbidden, NotFound
-from citewell.core.principal import ADMIN, Principal, own_label
+from citewell.core.principal import ADMIN, Principal, labels, own_label
 from citewell.core.records import dump
 from citewell.core.tools import Outcome, Tool, ToolCall
 from citewell.runs.service import new_run
@@ -22,6 +23,8 @@ from citewell.store.runs import RunRow
 _SUBJECTS = {
     "approval.requested": "An action in Citewell waits for your approval",
     "operation.unknown": "Citewell cannot tell whether an action happened",
+    "handoff.offered": "Work in Citewell has been handed to you",
+    "handoff.moved": "There is news of work that you handed over in Citewell",
     "report.ended": "A report in Citewell has ended",
 }
 
@@ -95,10 +98,23 @@ def notify(tx: Transaction, principal: Principal, destination: str, event: str, 
 
 def notify_people(tx: Transaction, asker: Principal, event: str, *, admins: bool, **data: str | None) -> None:
     """The tenant's admins, or else the asker, wherever they take notices."""
-    for destination in (each for each in tx.destinations.of(asker.tenant).values() if each.notices):
+    for destination, person in _listeners(tx, asker.tenant):
+        if person.is_admin if admins else destination.audience == own_label(asker):
+            notify(tx, asker, destination.name, event, **data)
+
+
+def notify_audience(tx: Transaction, tenant: str, audience: str, event: str, **data: str | None) -> None:
+    """A user, or each member of a group."""
+    for destination, person in _listeners(tx, tenant):
+        if audience in labels(person):
+            notify(tx, person, destination.name, event, **data)
+
+
+def _listeners(tx: Transaction, tenant: str) -> Iterator[tuple[Destination, Principal]]:
+    for destination in (each for each in tx.destinations.of(tenant).values() if each.notices):
         try:
-            person = person_behind(tx, asker.tenant, destination)
+            person = person_behind(tx, tenant, destination)
         except Forbidden:
             continue
-        if person and (person.is_admin if admins else destination.audience == own_label(asker)):
-            notify(tx, asker, destination.name, event, **data)
+        if person:
+            yield destination, person

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from citewell.agent.tools.base import Builtin, Call, Intent, Origin
 from citewell.core.actions import Level
+from citewell.core.connections import JOINT
 from citewell.core.errors import InvalidInput, NotFound
 from citewell.core.principal import EVERYONE, fold, labels
 from citewell.core.query import Scope
@@ -67,7 +68,7 @@ class Gate:
         rules = (fold(rule).replace(" ", "").partition("=") for rule in policy.split(",") if rule.strip())
         self._policy: dict[str, Any] = {name: level for name, _, level in rules}
         for name, level in self._policy.items():
-            if name not in self.tools or level not in LEVELS:
+            if (name not in self.tools and JOINT not in name) or level not in LEVELS:
                 hint = f"Write rules like `send_report=admin`, with a level of: {', '.join(LEVELS)}."
                 raise InvalidInput(f"CITEWELL_TOOL_POLICY cannot have `{name}={level}`.", hint, "bad_setting")
 
@@ -79,7 +80,7 @@ class Gate:
         return {name: tool for name, tool in self.known(call.principal.tenant).items() if self._permits(tool, call)}
 
     def forbids(self, name: str) -> bool:
-        return self._base(self.tools[name]) == "forbid"
+        return self._policy.get(name) == "forbid"
 
     def offered(self, call: Call) -> list[Tool]:
         return [tool for tool in self.permitted(call).values() if not isinstance(tool, Builtin) or tool.offered(call)]

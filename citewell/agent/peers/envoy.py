@@ -1,0 +1,88 @@
+"""Taking a handoff to another agent, and following what becomes of it."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta
+
+from citewell.agent.loop.running import pause
+from citewell.agent.peers.handoffs import moved
+from citewell.core import limits
+from citewell.core.errors import CitewellError, Outage
+from citewell.core.handoffs import HandoffStatus, Package, Word
+from citewell.core.runs import ENDED
+from citewell.store.catalog import Catalog
+from citewell.store.connections import Peer
+from citewell.store.handoffs import HandoffRow
+from citewell.store.rows import now
+
+_FIRST_WAIT, _LONGEST_WAIT = 0.1, 2.0
+_LOOK_SECONDS = 5.0
+
+
+class Envoy:
+    def __init__(self, catalog: Catalog, seconds: float, days: float, wake: Callable[[], None]) -> None:
+        self._catalog = catalog
+        self._seconds = seconds
+        self._lifetime = timedelta(days=days)
+        self._wake = wake
+
+    def deliver(self, row: HandoffRow, peer: Peer, package: Package, check: Callable[[], None]) -> Word:
+        """Waits for the agent's answer while the call's time allows."""
+        from citewell.agent.peers import a2a_client
+
+        deadline, wait = time.monotonic() + self._seconds * 0.8, _FIRST_WAIT
+        try:
+            word = a2a_client.send(peer, row.id, package, self._seconds, check)
+        except Exception as error:
+            is_sure = isinstance(error, CitewellError)
+            self._note(row.id, Word("failed", reason=str(error)) if is_sure else Word("unknown"))
+            raise
+        self._note(row.id, word)
+        while word.status == "accepted" and not word.reason and time.monotonic() + wait < deadline:
+            pause(wait, check)
+            word, wait = self.follow(row.id) or word, min(wait * 2, _LONGEST_WAIT)
+        return word
+
+    def follow(self, handoff_id: str) -> Word | None:
+        """None if there is nobody to ask, or they do not answer now."""
+        with self._catalog.read() as tx:
+            row = tx.handoffs.get(handoff_id)
+            peer = tx.connections.get(row.tenant, row.receiver) if row and row.task_id else None
+        if not (row and row.task_id and peer and peer.connection.kind == "a2a"):
+            return None
+        from citewell.agent.peers import a2a_client
+
+        try:
+            word = a2a_client.look_up(peer, row.task_id, min(self._seconds, _LOOK_SECONDS))
+        except CitewellError:
+            return None
+        self._note(handoff_id, word)
+        return word
+
+    def sweep(self, closed: Callable[[], bool] = lambda: False) -> None:
+        """Asks agents how they are getting on, and ends what nobody will take further."""
+        with self._catalog.read() as tx:
+            rows = [row for each in tx.handoffs.under_way() if (row := tx.handoffs.get(each))]
+            runs = {row.id: tx.runs.get(row.delivery_id or "") for row in rows if row.status == "waiting"}
+        for row in (each for each in rows if not closed()):
+            if row.id in runs:
+                if (run := runs[row.id]) is None or run.status in ENDED:
+                    self._note(row.id, Word("unknown"), only_if=("waiting",))
+            elif row.created_at + self._lifetime < now():
+                self._note(row.id, Word("expired"), only_if=(row.status,))
+            elif row.task_id:
+                self.follow(row.id)
+
+    def _note(
+        self, handoff_id: str, word: Word, only_if: tuple[HandoffStatus, ...] = ("waiting", "unknown", "accepted")
+    ) -> None:
+        reason, reply = word.reason[: limits.MAX_COMMENT_CHARS], word.reply[: limits.MAX_HANDOFF_CHARS]
+        with self._catalog.write() as tx:
+            if (row := tx.handoffs.get(handoff_id)) is None or row.status not in only_if:
+                return
+            actor = row.receiver if word.task_id or word.reply else "citewell"
+            moved(tx, replace(row, task_id=word.task_id or row.task_id), word.status, actor, reason, reply)
+        with suppress(Outage):
+            self._wake()

@@ -1,0 +1,170 @@
+"""The tool that hands a run over to one agent or desk, and the run that calls it for a person."""
+
+from dataclasses import replace
+
+from pydantic import Field
+
+from citewell.agent.composing import Composition, Said
+from citewell.agent.loop.acting import Acted
+from citewell.agent.loop.looping import commit
+from citewell.agent.loop.sending import SendWorkflow
+from citewell.agent.loop.work import Use, Work
+from citewell.agent.peers.envoy import Envoy
+from citewell.agent.peers.handoffs import DELIVERY, moved, opened, scope_at
+from citewell.agent.peers.packing import Found, Notes, filtered, packed
+from citewell.agent.peers.reaching import quoted
+from citewell.agent.tools.base import Arguments, Builtin, Call, Intent, Observation
+from citewell.agent.writing import Writer
+from citewell.core.errors import StateConflict
+from citewell.core.handoffs import Answerer
+from citewell.core.query import scope_of
+from citewell.core.records import load
+from citewell.core.tools import Outcome, ToolCall
+from citewell.models.chat import ToolCall as Asked
+from citewell.rendering.handoffs import in_words
+from citewell.runs.step import Step
+from citewell.store.catalog import Catalog, Transaction
+from citewell.store.connections import Peer
+from citewell.store.handoffs import HandoffRow, Parcelled
+from citewell.store.runs import RunRow
+
+_OUTCOMES: dict[str, Outcome] = {"accepted": "done", "answered": "done", "declined": "failed", "failed": "failed"}
+
+
+class _Arguments(Arguments):
+    findings: str = Field("", description="What was found: sentences that each end in their evidence's [id]")
+    guesses: list[str] = Field([], max_length=10)
+    risks: list[str] = Field([], max_length=10)
+    next_steps: list[str] = Field([], max_length=10)
+    answered_by: Answerer = Field("receiver", description="Who answers the user")
+
+
+class HandOver(Builtin):
+    Arguments = _Arguments
+    idempotent = False
+    retries = 0
+    takes_evidence = only_for_agents = True
+    cannot_be_undone = "Once it is handed over, it cannot be recalled."
+
+    def __init__(self, catalog: Catalog, writer: Writer, envoy: Envoy, peer: Peer) -> None:
+        self._catalog = catalog
+        self._writer = writer
+        self._envoy = envoy
+        self._peer = peer
+        self._to = to = peer.connection
+        self._is_agent = to.kind == "a2a"
+        whom = f"the agent {to.name}" if self._is_agent else f"the people of {to.name}"
+        vars(self).update(
+            name=to.hand_over,
+            description=f"Hands the request over to {whom}, if you cannot finish it. {to.description}".strip(),
+            risk="send" if self._is_agent else "write",
+            readers=to.readers,
+        )
+
+    def intent(self, arguments: _Arguments, call: Call) -> Intent:
+        content = self._content(arguments, call)
+        with self._catalog.read() as tx:
+            package, sources = filtered(tx, content, scope_at(tx, call.principal.tenant, self._to.audience))
+        preview = f"To {self._to.name}, for {self._to.audience}:\n\n{in_words(package)}"
+        # Members of a group who may read more than the group will be shown more.
+        return Intent(preview=preview, binding=self._to.url, sources=sources if self._is_agent else None)
+
+    def observe(self, arguments: _Arguments, call: Call) -> object:
+        content = self._content(arguments, call)
+        call.check()
+        with self._catalog.write() as tx:
+            run = tx.runs.get(call.run_id)
+            if run is None or not tx.versions.all_readable(scope_of(call.principal), content.sources):
+                raise _lost()
+            row = _prepared(tx, call) or opened(tx, run, self._to, content, run.id if self._is_agent else None)
+            package, _ = filtered(tx, content, scope_at(tx, run.tenant, self._to.audience))
+        if not self._is_agent:
+            return Observation(text="They may still decline it.", output=row.id)
+        word = self._envoy.deliver(row, self._peer, package, call.check)
+        if word.status in ("declined", "failed"):
+            what = "declined it" if word.status == "declined" else "could not finish it"
+            raise StateConflict(f"{self._to.name} {what}.{quoted(word.reason)}", "", f"handoff_{word.status}")
+        return word.reply
+
+    def look_up(self, arguments: _Arguments, call: ToolCall) -> Outcome:
+        with self._catalog.read() as tx:
+            own = tx.handoffs.listed(call.principal, None, call.run_id, 0, 100)
+            rows = tx.handoffs.delivered_by(call.run_id) if self._is_agent else own
+        row = next((each for each in rows if each.receiver == self._to.name), None)
+        if row is None or not self._is_agent:
+            return "done" if row else "failed"
+        return _OUTCOMES.get(row.status, "unknown")
+
+    def business_key(self, arguments: _Arguments, call: ToolCall) -> str:
+        """Once in a run, however it is worded."""
+        return call.run_id
+
+    def _content(self, arguments: _Arguments, call: Call) -> Parcelled:
+        with self._catalog.read() as tx:
+            row, run = _prepared(tx, call), tx.runs.get(call.run_id)
+            if row:
+                is_whole = row.content and tx.versions.all_readable(scope_of(call.principal), row.content.sources)
+                if not (row.content and is_whole and row.audience == self._to.audience):
+                    raise _lost()
+                return row.content
+        assert run
+        found, unsupported = self._checked(arguments.findings, call)
+        notes = Notes(**arguments.model_dump(exclude={"findings"}))
+        with self._catalog.read() as tx:
+            notes = replace(notes, guesses=[*unsupported, *notes.guesses])
+            return packed(tx, run, found, notes, by_model=True, but=self.name)
+
+    def _checked(self, text: str, call: Call) -> tuple[Found, list[str]]:
+        """As an answer's sentences are. Those that fail are guesses."""
+        shelf, composition, unsupported = call.shelf, Composition(), []
+        question = call.request.query.text
+        for written, verdict in self._writer.verdicts(text, question, shelf.evidence, shelf.bars, call.calls):
+            if verdict.supported:
+                composition.add(Said(written.text, verdict.excerpts))
+            elif verdict.reason != "filler":
+                unsupported.append(written.text)
+        is_disputed = any(finding.rulings for finding in shelf.findings)
+        found = Found(
+            text=composition.text,
+            citations=composition.citations,
+            risks=["Sources that the run read disagree."] * is_disputed,
+            trace_id=call.calls.trace.id,
+            sources=frozenset(shelf.sources),
+        )
+        return found, unsupported
+
+
+class DeliveryWorkflow(SendWorkflow):
+    kind = DELIVERY
+    follows_others = True
+
+    def advance(self, step: Step) -> None:
+        if step.run.checkpoint is None:
+            work = Work(rounds=[[Use(Asked("1", step.run.input["tool"], "{}"))]])
+            with step.write() as tx:
+                tx.budgets.open(step.run.id, vars(self._budget))
+            return commit(step, work, work, Acted(), self._runs.wake)
+        [[use]] = load(Work, step.run.checkpoint).rounds
+        if use.reply is not None:
+            with step.write() as tx:
+                _give_up(tx, step.run, use.detail)
+        return super().advance(step)
+
+    def stopped(self, tx: Transaction, run: RunRow) -> None:
+        super().stopped(tx, run)
+        _give_up(tx, run, f"The status of the run that was to send it is {run.status}.")
+
+
+def _give_up(tx: Transaction, run: RunRow, why: str) -> None:
+    may_have_arrived = bool(tx.operations.of_run(run.id, ("unknown",)))
+    for row in (each for each in tx.handoffs.delivered_by(run.id) if each.status == "waiting"):
+        moved(tx, row, "unknown" if may_have_arrived else "failed", "citewell", why)
+
+
+def _prepared(tx: Transaction, call: Call) -> HandoffRow | None:
+    """The handoff that a person made, if this run is only to send it."""
+    return next((row for row in tx.handoffs.delivered_by(call.run_id) if row.run_id != call.run_id), None)
+
+
+def _lost() -> StateConflict:
+    return StateConflict("Its sources or its audience have changed.", "Hand it over again.", "handoff_stale")

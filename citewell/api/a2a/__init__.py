@@ -1,0 +1,1 @@
+"""Citewell as an A2A agent. A task is a run."""

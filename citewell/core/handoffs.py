@@ -1,0 +1,73 @@
+"""Handing a run's work to a person or another agent."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from citewell.core.results import Action, Citation
+
+HandoffStatus = Literal["waiting", "offered", "accepted", "answered", "declined", "failed", "unknown", "expired"]
+"""One to an agent is `waiting` until it has been approved and sent, and `unknown` if it may have arrived."""
+Answerer = Literal["sender", "receiver"]
+IN_A_MESSAGE = "citewell_handoff"
+"""The key of the package in an A2A message's data."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fact:
+    """A sentence that passed its check, or a source's own words."""
+
+    text: str
+    evidence_ids: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Package:
+    goal: str
+    """The user's request, in their words."""
+    facts: list[Fact] = field(default_factory=list)
+    guesses: list[str] = field(default_factory=list)
+    """All that nothing has checked."""
+    evidence: list[Citation] = field(default_factory=list)
+    actions: list[Action] = field(default_factory=list)
+    """What was done, or may have been."""
+    failures: list[str] = field(default_factory=list)
+    risks: list[str] = field(default_factory=list)
+    next_steps: list[str] = field(default_factory=list)
+    answered_by: Answerer = "receiver"
+    """Who answers the user."""
+    trace_id: str | None = None
+    filtered: bool = False
+    """Whether parts are left out, since the receiver or the reader may not read all that the run did."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Handoff:
+    id: str
+    run_id: str
+    sender: str
+    to: str
+    """`user:NAME`, `group:NAME`, or a connection's name."""
+    audience: str
+    status: HandoffStatus
+    package: Package | None
+    """None once a source of it has been deleted."""
+    decided_by: str | None = None
+    reason: str = ""
+    reply: str = ""
+    """The receiver's answer. Nothing has checked it."""
+    may_decide: bool = False
+    """Whether the reader may now accept, answer or decline it."""
+    delivery_id: str | None = None
+    """For one to an agent: the run that sends it, which may wait for an approval."""
+    created_at: datetime
+
+
+@dataclass(frozen=True)
+class Word:
+    """How a handoff stands with an agent."""
+
+    status: HandoffStatus
+    task_id: str | None = None
+    reason: str = ""
+    reply: str = ""
