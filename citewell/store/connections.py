@@ -25,7 +25,7 @@ class Peer:
 class ConnectionRows(Rows):
     def stamp(self, tenant: str) -> str:
         """Changes whenever any of the tenant's does, and is empty if it has none."""
-        return "".join(map(repr, self._db.execute(_STAMPS, {"tenant": tenant}).tuples()))
+        return "".join(map(repr, self._db.execute(_STAMPS, {"tenant": tenant})))
 
     def of(self, tenant: str) -> list[Peer]:
         return self._all(connections.c.tenant == tenant)

@@ -58,7 +58,8 @@ class Envoy:
             word = a2a_client.look_up(peer, row.task_id, min(self._seconds, _LOOK_SECONDS))
         except CitewellError:
             return None
-        self._note(handoff_id, word)
+        if word.status != row.status or (row.content and row.content.reason != word.reason):
+            self._note(handoff_id, word)
         return word
 
     def sweep(self, closed: Callable[[], bool] = lambda: False) -> None:

@@ -107,7 +107,8 @@ def filtered(tx: Transaction, content: Parcelled, *scopes: Scope) -> tuple[Packa
     """What all of these may read of it, and the sources of that."""
     readable = content.sources.intersection(*(tx.versions.readable(scope, content.sources) for scope in scopes))
     if readable == content.sources:
-        return content.whole, content.sources
+        doubts = ["The run used a lesson that is now quarantined."] * bool(tx.lessons.quarantined(content.sources))
+        return replace(content.whole, risks=[*doubts, *content.whole.risks]), content.sources
     evidence = [each for each in content.bare.evidence if _origin(each) in readable]
     facts = [Fact(text=f"{each.headings}\n{each.quote}".strip(), evidence_ids=[each.id]) for each in evidence]
     return replace(content.bare, facts=facts, evidence=evidence), frozenset(map(_origin, evidence))

@@ -1,0 +1,160 @@
+import json
+from datetime import timedelta
+
+import pytest
+
+from citewell.agent.peers import envoy
+from citewell.store.rows import now
+from tests.chat_server import Call
+from tests.support import offered, problem, until
+from tests.tasks.plans import plan, step
+
+WINDOW, MARGIN = "The refund window is 30 days.", "The refund margin is 17 percent."
+QUESTION = "Tell me about the refund window and margin."
+
+
+def evidence_id(request, text):
+    before = json.dumps(request["messages"]).partition(text)[0]
+    return before.rpartition(' id=\\"')[2].partition("\\")[0]
+
+
+def both(request):
+    return " ".join(f"{each} [{evidence_id(request, each)}]" for each in (WINDOW, MARGIN))
+
+
+@pytest.fixture
+def desk(firm):
+    """Ana may read both documents, and Sam only the first."""
+    firm.sam = firm.boss.new_user("sam", groups=["support"])
+    firm.boss.add("window.md", WINDOW, readers=["everyone"])
+    firm.secret = firm.boss.add("margin.md", MARGIN, readers=["group:sales"])["document_id"]
+    return firm
+
+
+def hand(firm, run, to="group:support", caller=None, **fields):
+    return (caller or firm.ana).post("/v1/handoffs", json={"run_id": run["id"], "to": to, **fields})
+
+
+def test_a_package_is_filtered_whenever_it_is_read_and_goes_with_its_source(desk):
+    run = desk.run(QUESTION, both)
+    made = hand(desk, run, guesses=["It may be a gift."], answered_by="sender").json()
+    path = f"/v1/handoffs/{made['id']}"
+    seen = desk.sam.get(path).json()
+    assert seen["may_decide"] and seen["package"] == made["package"] and "17 percent" not in json.dumps(seen)
+    assert seen["package"]["filtered"] and [each["text"] for each in seen["package"]["facts"]] == [WINDOW]
+    assert (seen["package"]["goal"], seen["package"]["trace_id"]) == (QUESTION, run["result"]["trace_id"])
+    assert (seen["package"]["guesses"], seen["package"]["answered_by"]) == (["It may be a gift."], "sender")
+    desk.boss.patch("/v1/users/sam", json={"groups": ["support", "sales"]})
+    whole = desk.sam.get(path).json()["package"]
+    assert [each["text"] for each in whole["facts"]] == [WINDOW, MARGIN] and not whole["filtered"]
+    assert [each["evidence_ids"] for each in whole["facts"]] == [[each["id"]] for each in whole["evidence"]]
+    desk.sam.post(path, json={"accept": True, "reply": MARGIN}).raise_for_status()
+    assert desk.ana.get(path).json()["reply"] == MARGIN
+    assert "17 percent" not in desk.boss.new_user("tim", groups=["support"]).get("/v1/handoffs").text
+    desk.boss.delete(f"/v1/documents/{desk.secret}").raise_for_status()
+    erased = desk.boss.get(path).json()
+    assert (erased["status"], erased["package"], erased["reply"]) == ("answered", None, "")
+    with desk.site.parts.catalog.read() as tx:
+        assert tx.handoffs.get(made["id"]).content is None
+
+
+def test_it_can_be_declined_with_a_reason_and_both_sides_are_told(desk):
+    for name in ("ana", "sam"):
+        desk.boss.put(
+            f"/v1/destinations/{name}",
+            json={"address": f"{name}@example.com", "audience": f"user:{name}", "notices": True},
+        )
+    run = desk.run(QUESTION, kind="answer", mode="quote")
+    problem(hand(desk, run, caller=desk.sam), 404, "not_found")
+    problem(hand(desk, run, caller=desk.boss), 403, "forbidden")
+    for nobody in ("user:zed", "everyone", "nowhere"):
+        problem(hand(desk, run, nobody), 404, "not_found")
+    problem(hand(desk, run, risks=["x" * 20_001]), 422, "invalid_input")
+    path = f"/v1/handoffs/{hand(desk, run, 'User: Sam').json()['id']}"
+    problem(hand(desk, run, "user:sam"), 409, "already_done")
+    until(lambda: desk.site.mail.received, 10)
+    problem(desk.ana.post(path, json={"accept": True}), 403, "forbidden")
+    problem(desk.boss.new_user("bo").get(path), 404, "not_found")
+    assert desk.sam.post(path, json={"accept": True}).json()["status"] == "accepted"
+    problem(desk.sam.post(path, json={"accept": False}), 422, "invalid_input")
+    desk.sam.post(path, json={"accept": False, "reason": "Finance decides."})
+    problem(desk.sam.post(path, json={"accept": True}), 409, "handoff_settled")
+    [seen] = desk.ana.get("/v1/handoffs", params={"run_id": run["id"]}).json()["handoffs"]
+    assert (seen["status"], seen["decided_by"], seen["reason"]) == ("declined", "sam", "Finance decides.")
+    assert desk.audited("handoff") == [
+        (actor, "user:sam", status) for actor, status in (("ana", "offered"), ("sam", "accepted"), ("sam", "declined"))
+    ]
+    until(lambda: len(desk.site.mail.received) == 3, 10)
+    assert [each["To"] for each in desk.site.mail.received] == ["sam@example.com", "ana@example.com", "ana@example.com"]
+    assert not any("refund" in each.as_string() for each in desk.site.mail.received)
+
+
+def test_the_agent_hands_over_only_to_a_desk_and_its_claims_are_checked(desk):
+    desk.run(QUESTION, both)
+    assert not any("hand_over" in name for name in offered(desk.model.requests[-1]))
+    desk.boss.put("/v1/connections/help-desk", json={"kind": "desk", "audience": "group:support"}).raise_for_status()
+
+    def handing(request):
+        claim = f"The refund window is 90 days. [{evidence_id(request, WINDOW)}]"
+        return Call("help_desk__hand_over", {"findings": f"{both(request)} {claim}", "risks": [MARGIN]})
+
+    desk.run(QUESTION, handing, both)
+    assert desk.sam.get("/v1/handoffs").json()["handoffs"] == []
+    approval, run = desk.decide()
+    assert WINDOW in approval["preview"] and [each["status"] for each in run["result"]["actions"]] == ["done"]
+    [seen] = desk.sam.get("/v1/handoffs").json()["handoffs"]
+    assert seen["to"] == "help-desk" and seen["package"]["trace_id"] == run["result"]["trace_id"]
+    assert "17 percent" not in json.dumps(seen) and seen["package"]["guesses"] == []
+    desk.boss.patch("/v1/users/sam", json={"groups": ["support", "sales"]})
+    whole = desk.sam.get(f"/v1/handoffs/{seen['id']}").json()["package"]
+    assert [each["text"] for each in whole["facts"]] == [WINDOW, MARGIN]
+    assert (whole["guesses"], whole["risks"]) == (["The refund window is 90 days."], [MARGIN])
+
+
+def test_a_stuck_task_hands_over_what_it_did_what_failed_and_what_is_left(firm, shop):
+    tool = firm.connect("shop", kind="mcp", url=shop.url)["tools"][0]
+    firm.boss.put(f"/v1/connections/shop/tools/{tool['name']}", json={"digest": tool["definition"]["digest"]})
+    firm.connect("help", kind="desk", audience="user:boss")
+    steps = [
+        step("one", tool["name"], item="pump") | {"effect": "write"},
+        step("two", "read", ["one"], "ask", document="missing.md"),
+        step("three", "help__hand_over", ["two"], next_steps=["Find the file."]) | {"effect": "write"},
+    ]
+    firm.run("Order a pump.", plan(*steps), "NO_ANSWER", kind="task")
+    _, run = firm.decide()
+    package = hand(firm, run, "user:boss").json()["package"]
+    assert run["status"] == "waiting" and package["trace_id"].startswith("trc_")
+    assert [(each["arguments"], each["status"]) for each in package["actions"]] == [({"item": "pump"}, "done")]
+    assert package["failures"][0].startswith("Step two failed.") and "help__hand_over" in package["next_steps"][0]
+
+
+def test_a_task_can_end_in_a_handoff(desk):
+    desk.connect("help", kind="desk", audience="group:sales")
+    steps = step("find", "search", query="refund"), step("give", "help__hand_over", ["find"], findings="?")
+    writing = lambda request: Call("help__hand_over", {"findings": both(request)})  # noqa: E731
+    desk.run(QUESTION, plan(steps[0], steps[1] | {"effect": "write"}), writing, both, kind="task")
+    assert [desk.decide()[0]["tool"] for _ in range(2)] == ["plan", "help__hand_over"]
+    [seen] = desk.ana.get("/v1/handoffs").json()["handoffs"]
+    assert len(seen["package"]["facts"]) == 2 and seen["package"]["next_steps"] == []
+
+
+def test_one_that_nobody_takes_up_expires(firm, monkeypatch):
+    made = hand(firm, firm.run(QUESTION, kind="answer")).json()
+    for days, status in ((6, "offered"), (8, "expired")):
+        monkeypatch.setattr(envoy, "now", lambda days=days: now() + timedelta(days=days))
+        firm.site.parts.peers.envoy.sweep()
+        assert firm.ana.get(f"/v1/handoffs/{made['id']}").json()["status"] == status
+
+
+def test_an_erased_user_leaves_no_handoff_or_desk(firm):
+    sam = firm.boss.new_user("sam", groups=["support"])
+    firm.connect("sams", kind="desk", audience="user:sam")
+    firm.connect("help", kind="desk", audience="group:support", readers=["user:sam", "user:ana"])
+    run = firm.run(QUESTION, kind="answer")
+    hand(firm, run, "sams").raise_for_status()
+    sam.post(f"/v1/handoffs/{hand(firm, run, 'help').json()['id']}", json={"accept": True}).raise_for_status()
+    hand(firm, firm.run(QUESTION, kind="answer", caller=sam), "user:ana", sam).raise_for_status()
+    firm.boss.delete("/v1/users/sam").raise_for_status()
+    [left] = firm.boss.get("/v1/handoffs").json()["handoffs"]
+    assert (left["to"], left["decided_by"]) == ("help", None)
+    assert [each["readers"] for each in firm.boss.get("/v1/connections").json()["connections"]] == [["user:ana"]]
