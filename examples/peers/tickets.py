@@ -1,4 +1,6 @@
-"""A small MCP server to connect to: `python examples/peers/tickets.py`."""
+"""A small MCP server to connect to: `python examples/peers/tickets.py PORT`."""
+
+import sys
 
 from mcp.server.mcpserver import MCPServer
 
@@ -20,4 +22,4 @@ def open_ticket(text: str) -> str:
 
 
 if __name__ == "__main__":
-    server.run("streamable-http", port=8100)
+    server.run("streamable-http", port=int(sys.argv[1]))

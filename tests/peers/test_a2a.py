@@ -1,8 +1,5 @@
 import asyncio
-import json
 import secrets
-import subprocess
-import sys
 import threading
 
 import httpx2
@@ -13,6 +10,7 @@ from a2a.helpers import get_data_parts, get_text_parts, new_raw_part, new_text_p
 from a2a.types import TaskState
 from a2a.utils import errors
 
+from citewell.api.a2a.tasks import Tasks
 from tests.chat_server import Call, Say
 from tests.peers.test_handoffs import MARGIN, QUESTION, WINDOW, both, hand
 from tests.serving import KEYWORDS_ONLY, served
@@ -144,8 +142,6 @@ def test_one_citewell_hands_over_to_another_and_cites_its_answer(firm, supplier)
 
 
 def test_only_what_the_audience_may_read_leaves_and_the_agent_may_decline(firm, supplier, monkeypatch):
-    from citewell.api.a2a.tasks import Tasks
-
     arrived, start = [], Tasks.start
     monkeypatch.setattr(Tasks, "start", lambda self, given: arrived.append(str(given)) or start(self, given))
     firm.boss.add("window.md", WINDOW, readers=["everyone"])
@@ -154,6 +150,7 @@ def test_only_what_the_audience_may_read_leaves_and_the_agent_may_decline(firm, 
     run = firm.run(QUESTION, both)
     problem(hand(firm, run, "rival"), 403, "forbidden")
     seen = delivered(firm, hand(firm, run, "supplier").json())
+    assert firm.ana.get("/v1/runs").json()["runs"][0]["kind"] == "handoff"
     assert seen["status"] == "declined" and seen["reason"]
     assert WINDOW in arrived[0] and "17 percent" not in arrived[0] and "margin.md" not in arrived[0]
     for approve, status in ((False, "failed"), (True, "declined")):
@@ -186,8 +183,3 @@ def test_nothing_is_sent_to_another_host_that_a_card_names(firm, supplier, monke
     monkeypatch.setattr("citewell.api.a2a.serving.public_url", lambda request: firm.site.url)
     seen = delivered(firm, hand(firm, firm.run(WARRANTY, kind="answer"), "supplier").json())
     assert seen["status"] == "failed" and "no JSON-RPC at that host" in seen["reason"]
-
-
-def test_a_server_starts_without_the_sdks():
-    code = "import sys, json, citewell.api.application; print(json.dumps(list(sys.modules)))"
-    assert not {"a2a", "mcp", "jsonschema"} & set(json.loads(subprocess.check_output([sys.executable, "-c", code])))

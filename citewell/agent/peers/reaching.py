@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from functools import cache
 from typing import Any, TypeVar
 
 import httpx2
@@ -19,6 +20,8 @@ from citewell.store.connections import Peer
 T = TypeVar("T")
 
 _LONGEST_QUOTE = 300
+_tls = cache(httpx2.create_ssl_context)
+"""Reading the certificates costs more than the rest of a call."""
 
 
 class Exchange:
@@ -42,6 +45,7 @@ class Exchange:
         return httpx2.AsyncClient(
             headers=headers | key | telemetry.carrier() | {"Accept-Encoding": "identity"},
             timeout=self._seconds,
+            verify=_tls(),
             trust_env=not is_loopback(httpx2.URL(self.peer.connection.url).host),
             event_hooks={"response": [heard]},
         )
