@@ -16,14 +16,14 @@ from tests.peers.test_handoffs import MARGIN, QUESTION, WINDOW, both, hand
 from tests.serving import KEYWORDS_ONLY, served
 from tests.support import ROOT, Caller, problem
 
-WARRANTY = "How long is the warranty on a pump?"
+IMPELLER = "How often is the impeller of a pump replaced?"
 
 
 @pytest.fixture(scope="module")
 def supplier(tmp_path_factory):
     """A second Citewell, with no chat model."""
     with served(tmp_path_factory.mktemp("supplier"), **KEYWORDS_ONLY) as site:
-        site.admin.add("warranty.md", (ROOT / "examples/peers/warranty.md").read_text(), readers=["everyone"])
+        site.admin.add("pumps.md", (ROOT / "examples/peers/pumps.md").read_text(), readers=["everyone"])
         site.admin.add("costs.md", "A gasket costs us 3 euros.", readers=["group:board"])
         site.guest = Caller(
             site.url,
@@ -64,11 +64,11 @@ def test_the_card_is_open_and_the_rest_needs_a_key_that_may_ask(supplier):
 
 
 def test_a_task_is_a_run_of_the_keys_user(supplier):
-    guest, task = supplier.guest, sent(supplier.guest, WARRANTY, message_id="one")
+    guest, task = supplier.guest, sent(supplier.guest, IMPELLER, message_id="one")
     run, parts = guest.get(f"/v1/runs/{task.id}").json(), task.artifacts[0].parts
     assert task.status.state == TaskState.TASK_STATE_COMPLETED and task.context_id == run["conversation_id"]
-    assert "24 months" in get_text_parts(parts)[0] and get_data_parts(parts) == [run["result"]]
-    assert sent(guest, WARRANTY, message_id="one") == task == sdk(guest, "get_task", types.GetTaskRequest(id=task.id))
+    assert "18 months" in get_text_parts(parts)[0] and get_data_parts(parts) == [run["result"]]
+    assert sent(guest, IMPELLER, message_id="one") == task == sdk(guest, "get_task", types.GetTaskRequest(id=task.id))
     refused = sent(guest, "What does a gasket cost us?", context_id=task.context_id)
     assert refused.status.state == TaskState.TASK_STATE_REJECTED and "3 euros" not in str(refused)
     first = sdk(guest, "list_tasks", types.ListTasksRequest(context_id=task.context_id, page_size=1))
@@ -95,7 +95,7 @@ def test_a_task_is_a_run_of_the_keys_user(supplier):
 )
 def test_a_bad_message_gets_the_protocols_error(supplier, fields, error):
     with pytest.raises(error):
-        sent(supplier.guest, WARRANTY, **fields)
+        sent(supplier.guest, IMPELLER, **fields)
 
 
 def test_a_stream_ends_in_the_answer_or_where_a_person_is_needed(firm):
@@ -129,12 +129,12 @@ def test_one_citewell_hands_over_to_another_and_cites_its_answer(firm, supplier)
     wrong = {"kind": "a2a", "url": supplier.url, "key": "cw_wrong", "audience": "everyone"}
     problem(firm.host.put("/v1/connections/supplier", json=wrong), 503, "peer_refused")
     link(firm, supplier)
-    said = "The warranty on a pump lasts 24 months from delivery. [1]"
-    firm.run(WARRANTY, Call("supplier__hand_over", {"answered_by": "sender"}), said)
+    said = "The impeller of a pump is replaced every 18 months. [1]"
+    firm.run(IMPELLER, Call("supplier__hand_over", {"answered_by": "sender"}), said)
     answer = firm.decide()[1]["result"]
     assert answer["text"].startswith(said) and answer["citations"][0]["kind"] == "tool"
     [seen] = firm.ana.get("/v1/handoffs").json()["handoffs"]
-    assert seen["status"] == "answered" and "24 months" in seen["reply"]
+    assert seen["status"] == "answered" and "18 months" in seen["reply"]
     [entry] = supplier.admin.get("/v1/audit", params={"action": "handoff", "search": answer["trace_id"]}).json()[
         "entries"
     ]
@@ -181,5 +181,5 @@ def test_a_late_answer_is_fetched_afterwards(firm, site, monkeypatch):
 def test_nothing_is_sent_to_another_host_that_a_card_names(firm, supplier, monkeypatch):
     link(firm, supplier)
     monkeypatch.setattr("citewell.api.a2a.serving.public_url", lambda request: firm.site.url)
-    seen = delivered(firm, hand(firm, firm.run(WARRANTY, kind="answer"), "supplier").json())
+    seen = delivered(firm, hand(firm, firm.run(IMPELLER, kind="answer"), "supplier").json())
     assert seen["status"] == "failed" and "no JSON-RPC at that host" in seen["reason"]
