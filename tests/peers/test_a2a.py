@@ -6,12 +6,18 @@ import httpx2
 import pytest
 from a2a import types
 from a2a.client import ClientConfig, create_client
-from a2a.helpers import get_data_parts, get_text_parts, new_raw_part, new_text_part
+from a2a.helpers import get_data_parts, get_text_parts, new_raw_part, new_text_message, new_text_part
+from a2a.server.agent_execution import AgentExecutor
+from a2a.server.request_handlers import DefaultRequestHandler
+from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes
+from a2a.server.tasks import InMemoryTaskStore
 from a2a.types import TaskState
 from a2a.utils import errors
+from starlette.applications import Starlette
 
 from citewell.api.a2a.tasks import Tasks
 from tests.chat_server import Call, Say
+from tests.peers.conftest import hosted
 from tests.peers.test_handoffs import MARGIN, QUESTION, WINDOW, both, hand
 from tests.serving import KEYWORDS_ONLY, served
 from tests.support import ROOT, Caller, problem
@@ -183,3 +189,22 @@ def test_nothing_is_sent_to_another_host_that_a_card_names(firm, supplier, monke
     monkeypatch.setattr("citewell.api.a2a.serving.public_url", lambda request: firm.site.url)
     seen = delivered(firm, hand(firm, firm.run(IMPELLER, kind="answer"), "supplier").json())
     assert seen["status"] == "failed" and "no JSON-RPC at that host" in seen["reason"]
+
+
+class Echo(AgentExecutor):
+    async def execute(self, context, event_queue):
+        await event_queue.enqueue_event(new_text_message(f"{len(context.message.parts)}: {context.get_user_input()}"))
+
+    cancel = execute
+
+
+def test_an_agent_that_the_sdk_serves_gets_the_package_as_text(firm):
+    app = Starlette()
+    with hosted(app) as url:
+        interface = types.AgentInterface(url=f"{url}/rpc", protocol_binding="JSONRPC", protocol_version="1.0")
+        card = types.AgentCard(name="Echo", supported_interfaces=[interface], default_input_modes=["text/plain"])
+        handler = DefaultRequestHandler(Echo(), InMemoryTaskStore(), card)
+        app.router.routes += [*create_agent_card_routes(card), *create_jsonrpc_routes(handler, "/rpc")]
+        firm.connect("echo", kind="a2a", url=f"{url}/.well-known/agent-card.json", audience="everyone")
+        seen = delivered(firm, hand(firm, firm.run(IMPELLER, kind="answer"), "echo").json())
+    assert seen["status"] == "answered" and seen["reply"].startswith(f"1: Goal: {IMPELLER}")

@@ -13,7 +13,7 @@ from tests.support import ADMIN_KEY
 @pytest.fixture
 def command(site, monkeypatch):
     """Against the running server, which spares each command a process."""
-    client = lambda user=None, **_: closing(Client(f"{site.url}/v1/", ADMIN_KEY, user))  # noqa: E731
+    client = lambda user=None, **_: closing(Client(site.url, ADMIN_KEY, user))  # noqa: E731
     monkeypatch.setattr("citewell.cli.connection.connect", client)
     return lambda *arguments: CliRunner().invoke(app, arguments, catch_exceptions=False).output
 
