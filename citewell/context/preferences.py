@@ -12,7 +12,8 @@ _LASTING = re.compile(
     r"|앞으로|항상|언제나"
 )
 _WORDS = re.compile(
-    r"(?i)\b(?:and|also|please|always|from now on|in|the future|future|going forward|by default|remember|that|to|I|['’]?d"
+    r"(?i)\b(?:and|also|please|always|from now on|in|the future|future|going forward|by default|remember|that|to"
+    r"|I|['’]?d"
     r"|would|generally|prefer|want|like|keep|be|make|give|send|use|draw|export|me|my|your|all|a|an|as|with|more|very"
     r"|answers?|repl(?:y|ies)|respond|responses?|write|explanations?|speak|english|korean|brief(?:ly)?|short(?:er)?"
     r"|concise(?:ly)?|detail(?:ed)?|reports?|pdfs?|docx|word|xlsx|excel|markdown|html|files?|format"

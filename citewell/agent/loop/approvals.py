@@ -68,6 +68,8 @@ class Approvals:
             asked = tx.approvals.get(approval_id)
             stale = asked is not None and tx.versions.in_force(decision.sources) != asked.in_force
             run = tx.runs.get(asked.approval.run_id) if asked else None
+        if asked and asked.approval.status == "void":
+            raise StateConflict("The approval was withdrawn before it could be used.", "Say so.", "approval_void")
         if asked is None or run is None or asked.approval.status != "approved" or asked.decider is None:
             raise Forbidden("The person who was asked said no.", _AGAIN, "denied")
         approval = asked.approval
