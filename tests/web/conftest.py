@@ -1,3 +1,4 @@
+import os
 import shutil
 from contextlib import ExitStack
 
@@ -5,7 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.chat_server import ChatServer
-from tests.support import Server
+from tests.support import ROOT, Server
 from tests.web.browsing import CHROMIUM_FLAGS, signed_in
 
 PROGRAMS = "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"
@@ -39,7 +40,13 @@ def model():
 
 @pytest.fixture(scope="package")
 def writing_server(tmp_path_factory, model):
-    with Server(tmp_path_factory.mktemp("web"), CITEWELL_LLM_URL=model.url, CITEWELL_LLM_MODEL="big") as running:
+    settings = {
+        "CITEWELL_LLM_URL": model.url,
+        "CITEWELL_LLM_MODEL": "big",
+        "CITEWELL_OWN_TOOLS": "bookings:BookRoom,bookings:CancelRoom,bookings:OrderLunch",
+        "PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "examples" / "tasks")]),
+    }
+    with Server(tmp_path_factory.mktemp("web"), **settings) as running:
         yield running
 
 

@@ -2,6 +2,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { endpoint, get, post, waitOut, willPass } from "./api.js";
 import { t } from "./i18n.js";
+import { store } from "./store.js";
 
 const RECONNECT_MS = 1500;
 
@@ -20,15 +21,27 @@ export async function start(path, body) {
   return run;
 }
 
+const woken = store(null);
+
+/** Tells whoever follows a run that its wait is over, ahead of their next look. */
+export const wake = (id) => woken.set(id);
+
+/** Gives a task an order, which it takes before its next step. */
+export const steer = (id, order) => post(`runs/${id}/orders`, order).finally(() => wake(id));
+
 const EVENTS = {
-  status: (_, { status }) => (hasEnded(status) ? {} : { status }),
+  status: (_, { status }) => (hasEnded(status) ? {} : { status, approvalId: undefined }),
+  plan: ({ plans = 0 }) => ({ plans: plans + 1 }),
   progress: (_, progress) => ({ progress }),
   sentence: ({ pieces }, piece) => ({ pieces: [...pieces.slice(0, piece.index), piece] }),
   reset: ({ pieces }, { keep }) => ({ pieces: pieces.slice(0, keep) }),
   outline: (_, outline) => ({ outline }),
 };
 
-/** A run as it goes: `{status, progress, pieces, outline, approvalId}`, and at its end `result` or `error`. */
+/**
+ * A run as it goes: `{status, progress, pieces, outline, approvalId}`, and at its end `result` or `error`.
+ * `plans` goes up when a task's plan has changed. A task can wait with no approval.
+ */
 export function useRun(id, status = "queued") {
   const [run, setRun] = useState({ status, pieces: [] });
   useEffect(() => (id ? follow(id, (update) => setRun((now) => ({ ...now, ...update(now) }))) : undefined), [id]);
@@ -42,6 +55,8 @@ function follow(id, change) {
   let seen = 0;
 
   const open = () => {
+    source?.close();
+    clearTimeout(timer);
     source = new EventSource(endpoint(`runs/${id}/events`));
     for (const [type, apply] of Object.entries(EVENTS)) {
       source.addEventListener(type, (event) => {
@@ -75,7 +90,7 @@ function follow(id, change) {
       else {
         // It may have gone on since the last look, and be waiting for another.
         const pending = (await get("approvals")).approvals.find((each) => each.run_id === id);
-        if (pending && wanted) change(() => ({ approvalId: pending.id }));
+        if (wanted) change(() => ({ approvalId: pending?.id }));
         later();
       }
     } catch (error) {
@@ -86,8 +101,10 @@ function follow(id, change) {
   };
 
   open();
+  const stopListening = woken.listen((which) => which === id && open());
   return () => {
     wanted = false;
+    stopListening();
     source.close();
     clearTimeout(timer);
   };
@@ -97,6 +114,9 @@ const STAGES = {
   searched: () => t("Writing the answer and checking it"),
   summarising: (counts) => t("Summarised {done} of {total} parts", counts),
   thinking: (counts) => t("Choosing the next step, after {done} tool calls", counts),
+  planning: () => t("Making a plan"),
+  working: (counts) => t("Finished {done} of {total} steps", counts),
+  replaying: (counts) => t("Asked {done} of {total} questions again", counts),
   calling: (counts) => t("Finished {done} of {total} tool calls", counts),
   writing: (counts) => t("Written {done} of {total} sections", counts),
   reading: (counts) => t("Read {done} of {total} pages", counts),

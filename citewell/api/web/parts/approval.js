@@ -4,24 +4,33 @@ import { moment } from "../lib/format.js";
 import { useAction, useLoad } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
+import { wake } from "../lib/runs.js";
 import { store } from "../lib/store.js";
 import { Icon } from "./icon.js";
-import { SourceLink } from "./source-link.js";
+import { sourceLinks } from "./source-link.js";
 import { Badge, Failure, Loaded, Notice } from "./states.js";
 
 /** Goes up when an approval appears or is decided, for the count in the navigation. */
 export const approvalsChanged = store(0);
-const announce = () => approvalsChanged.set(approvalsChanged.get() + 1);
+export const recount = () => approvalsChanged.set(approvalsChanged.get() + 1);
 
 const OUTCOMES = { approved: t("Approved"), denied: t("Denied"), expired: t("Expired"), void: t("No longer needed") };
 
-export function ApprovalCard({ approval: given }) {
-  const decide = useAction((approve) => post(`approvals/${given.id}`, { approve }).finally(announce));
+const TITLES = new Map(Object.entries({ send_report: t("Send a report"), plan: t("Approve the plan") }));
+
+/** `underPlan` says that its task's plan is shown above it. */
+export function ApprovalCard({ approval: given, underPlan }) {
+  const decide = useAction((approve) =>
+    post(`approvals/${given.id}`, { approve }).finally(() => (recount(), wake(given.run_id))),
+  );
   const approval = decide.result ?? given;
   const me = session.get();
   const mayApprove = approval.level === "admin" ? me.role === "admin" : approval.requested_by === me.name;
-  const title =
-    approval.tool === "send_report" ? t("Send a report") : t("Run the tool {name}", { name: approval.tool });
+  const isPlan = approval.tool === "plan";
+  const title = TITLES.get(approval.tool) ?? t("Run the tool {name}", { name: approval.tool });
+  const preview =
+    approval.preview &&
+    html`<pre class="preview" tabindex="0" role="group" aria-label=${t("What will happen")}>${approval.preview}</pre>`;
   const shown = (value) => (typeof value === "string" ? value : JSON.stringify(value));
   return html`<section class="card approval" aria-label=${title}>
     <header class="row">
@@ -31,20 +40,27 @@ export function ApprovalCard({ approval: given }) {
         ${OUTCOMES[approval.status] ?? (approval.level === "admin" ? t("Needs an admin") : t("Needs approval"))}
       <//>
     </header>
-    ${approval.preview && html`<pre class="preview" tabindex="0" role="group" aria-label=${t("What will happen")}>${approval.preview}</pre>`}
+    ${
+      isPlan && underPlan
+        ? html`<details>
+            <summary>${t("The plan as text")}</summary>
+            ${preview}
+          </details>`
+        : preview
+    }
     <dl>
       <dt>${t("Asked by")}</dt>
       <dd>${approval.requested_by}</dd>
       <dt>${t("Why it asks")}</dt>
       <dd>${approval.why}</dd>
-      <dt>${t("Arguments")}</dt>
+      <dt>${isPlan ? t("Goal") : t("Arguments")}</dt>
       <dd>
-        ${Object.entries(approval.arguments).map(([name, value]) => html`<div><code>${name}: ${shown(value)}</code></div>`)}
+        ${isPlan ? approval.arguments.goal : Object.entries(approval.arguments).map(([name, value]) => html`<div><code>${name}: ${shown(value)}</code></div>`)}
       </dd>
       ${
         approval.sources.length > 0 &&
         html`<dt>${t("Sources")}</dt>
-          <dd>${approval.sources.map((source) => html`<div><${SourceLink} source=${source} /></div>`)}</dd>`
+          <dd>${sourceLinks(approval.sources)}</dd>`
       }
       ${
         approval.decided_by
@@ -54,19 +70,21 @@ export function ApprovalCard({ approval: given }) {
               <dd>${moment(approval.expires_at)}</dd>`
       }
     </dl>
-    ${approval.cannot_be_undone && html`<${Notice} tone="warn"><strong>${t("This cannot be undone.")}</strong> ${approval.cannot_be_undone}<//>`}
+    ${approval.cannot_be_undone && html`<${Notice} tone="warn">${!isPlan && html`<strong>${t("This cannot be undone.")}</strong> `}${approval.cannot_be_undone}<//>`}
     <${Failure} error=${decide.error} />
     ${
       approval.status === "pending" &&
       html`<footer class="row">
-        ${mayApprove && html`<button class="primary" aria-busy=${decide.busy} onClick=${() => decide.run(true)}>${t("Approve")}</button>`}
+        ${mayApprove && html`<button class="primary" aria-busy=${decide.busy} onClick=${() => decide.run(true)}>${isPlan ? title : t("Approve")}</button>`}
         <button onClick=${() => decide.run(false)}>${mayApprove ? t("Deny") : t("Withdraw the request")}</button>
       </footer>`
     }
   </section>`;
 }
 
-export function Approval({ id }) {
-  const load = useLoad(() => get(`approvals/${id}`).finally(announce), [id]);
-  return html`<${Loaded} load=${load}>${(approval) => html`<${ApprovalCard} key=${id} approval=${approval} />`}<//>`;
+export function Approval({ id, underPlan }) {
+  const load = useLoad(() => get(`approvals/${id}`).finally(recount), [id]);
+  return html`<${Loaded} load=${load}
+    >${(approval) => html`<${ApprovalCard} key=${id} approval=${approval} underPlan=${underPlan} />`}<//
+  >`;
 }

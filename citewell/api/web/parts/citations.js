@@ -7,12 +7,13 @@ import { changed, usePlace } from "../lib/router.js";
 import { isDocument, versionUrl } from "./source-link.js";
 import { Badge } from "./states.js";
 
-const KINDS = { query: t("SQL query"), calculation: t("Calculation"), tool: t("Tool result") };
+const KINDS = { query: t("SQL query"), calculation: t("Calculation"), tool: t("Tool result"), lesson: t("Lesson") };
+const UNTITLED = ["calculation", "lesson"];
 
 export const citeUrl = (cite) => changed({ cite, page: null, view: null });
 
-export const titleOf = ({ kind, source }) => (kind === "calculation" ? KINDS[kind] : source.title);
-export const whereOf = ({ kind, source }) => (kind === "calculation" ? "" : (KINDS[kind] ?? placeOf(source)));
+export const titleOf = ({ kind, source }) => (UNTITLED.includes(kind) ? KINDS[kind] : source.title);
+export const whereOf = ({ kind, source }) => (UNTITLED.includes(kind) ? "" : (KINDS[kind] ?? placeOf(source)));
 export const nameOf = (citation) => [titleOf(citation), whereOf(citation)].filter(Boolean).join(", ");
 
 /** Without `cite`, it opens the viewer by itself. */

@@ -32,6 +32,23 @@ export const Section = ({ title, lead, actions, children }) =>
     ${children}
   </section>`;
 
+/** Links to sibling pages, each as `[address, name]`. */
+export const Tabs = ({ label, tabs, current }) =>
+  html`<nav class="tabs" aria-label=${label}>
+    ${tabs.map(([href, name]) => html`<a href=${href} aria-current=${href === current ? "page" : undefined}>${name}</a>`)}
+  </nav>`;
+
+/** Names and values, each as `[name, value]`. One with no value is left out. */
+export const Facts = ({ facts }) =>
+  html`<dl class="facts">
+    ${facts.map(([name, value]) =>
+      value && value.length !== 0
+        ? html`<dt>${name}</dt>
+            <dd>${value}</dd>`
+        : null,
+    )}
+  </dl>`;
+
 /** For a table that may be wider than the page. It can be scrolled by keyboard. */
 export const Wide = ({ label, children }) =>
   html`<div class="wide" role="group" aria-label=${label} tabindex="0">${children}</div>`;

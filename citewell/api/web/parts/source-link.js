@@ -1,16 +1,28 @@
+import { named } from "../lib/api.js";
 import { placeOf } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
 import { url } from "../lib/router.js";
 
-/** A database's table and a tool are sources too, and have no page to open. */
+/** A database's table, a tool, a playbook and a lesson are sources too, and have no pages to view. */
 export const isDocument = (source) => source.document_id.startsWith("doc_");
 
 export const versionUrl = ({ document_id, version, page, locator }, more) =>
   url(`/documents/${document_id}/versions/${version}`, { page, at: page ? null : locator, ...more });
 
+export const playbookUrl = (name, version) => url(`/library/playbooks/${named(name)}`, { version });
+export const lessonUrl = (id) => `/library/lessons/${id}`;
+
 export function SourceLink({ source }) {
+  if (source.document_id.startsWith("les_")) return html`<a href=${lessonUrl(source.document_id)}>${t("Lesson")}</a>`;
+  if (source.document_id.startsWith("pbk_")) {
+    const name = source.key.replace(/^playbook:/, "");
+    return html`<a href=${playbookUrl(name, source.version)}>${name}</a>
+      <span class="quiet">${t("playbook, version {number}", { number: source.version })}</span>`;
+  }
   if (!isDocument(source)) return source.key;
   const where = [t("version {number}", { number: source.version }), placeOf(source)].filter(Boolean).join(", ");
   return html`<a href=${versionUrl(source)}>${source.key}</a> <span class="quiet">${where}</span>`;
 }
+
+export const sourceLinks = (sources) => sources.map((source) => html`<div><${SourceLink} source=${source} /></div>`);

@@ -26,7 +26,8 @@ const BY_STATUS = {
 };
 
 /** A hint names commands and fields between backticks. */
-const withCode = (hint) => hint.split(/`([^`]+)`/).map((piece, at) => (at % 2 ? html`<code>${piece}</code>` : piece));
+export const withCode = (hint) =>
+  hint.split(/`([^`]+)`/).map((piece, at) => (at % 2 ? html`<code>${piece}</code>` : piece));
 
 export function problemText(error) {
   const said = [error.detail ?? error.message, error.hint ? withCode(` ${error.hint}`) : ""];

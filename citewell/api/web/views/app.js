@@ -7,10 +7,9 @@ import { t } from "../lib/i18n.js";
 import { usePlace } from "../lib/router.js";
 import { useStore } from "../lib/store.js";
 import { IconButton } from "../parts/icon.js";
+import { lazy } from "../parts/lazy.js";
 import { Page } from "../parts/page.js";
 import { Empty, Failure, Loaded, Notice, problemText } from "../parts/states.js";
-import { AccountPage } from "./account.js";
-import { Admin } from "./admin/admin.js";
 import { Approvals } from "./approvals.js";
 import { Chat } from "./chat/chat.js";
 import { Document } from "./library/document.js";
@@ -21,21 +20,24 @@ import { Reports } from "./reports/reports.js";
 import { Search } from "./search.js";
 import { SignIn, SignInAgain, SwitchUser } from "./sign-in.js";
 import { findSignOn, signOnFailure } from "./sign-on.js";
-import { Trace } from "./trace/trace.js";
 import { VersionPage } from "./viewer/version-page.js";
 
 const ROUTES = [
   [/^(?:\/chat(?:\/(?<id>\w+))?)?$/, Chat],
   [/^\/search$/, Search],
   [/^\/library$/, Library],
+  [/^\/library\/playbooks$/, lazy(() => import("./playbooks/playbooks.js"), "Playbooks")],
+  [/^\/library\/playbooks\/(?<name>[^/]+)$/, lazy(() => import("./playbooks/playbook.js"), "Playbook")],
+  [/^\/library\/lessons$/, lazy(() => import("./lessons/lessons.js"), "Lessons")],
+  [/^\/library\/lessons\/(?<id>\w+)$/, lazy(() => import("./lessons/lesson.js"), "Lesson")],
   [/^\/documents\/(?<id>\w+)$/, Document],
   [/^\/documents\/(?<id>\w+)\/versions\/(?<number>\d+)$/, VersionPage],
   [/^\/reports$/, Reports],
   [/^\/reports\/(?<id>\w+)$/, Report],
   [/^\/approvals(?:\/(?<id>\w+))?$/, Approvals],
-  [/^\/traces\/(?<id>\w+)$/, Trace],
-  [/^\/admin(?:\/(?<section>\w+))?$/, Admin],
-  [/^\/account$/, AccountPage],
+  [/^\/traces\/(?<id>\w+)$/, lazy(() => import("./trace/trace.js"), "Trace")],
+  [/^\/admin(?:\/(?<section>\w+))?$/, lazy(() => import("./admin/admin.js"), "Admin")],
+  [/^\/account$/, lazy(() => import("./account/account.js"), "Account")],
 ];
 
 const clearFragment = () => history.replaceState(null, "", location.pathname + location.search);

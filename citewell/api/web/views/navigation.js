@@ -7,7 +7,7 @@ import { usePlace } from "../lib/router.js";
 import { approvalsChanged } from "../parts/approval.js";
 import { Icon } from "../parts/icon.js";
 import { Loaded, More } from "../parts/states.js";
-import { Account } from "./account.js";
+import { AccountMenu } from "./account/menu.js";
 import { conversationsChanged } from "./chat/conversation.js";
 
 const APPROVALS_POLL_MS = 20_000;
@@ -34,7 +34,7 @@ export function Navigation() {
       ${session.get().role === "admin" && item("/admin", /^\/admin/, "admin", t("Admin"))}
     </ul>
     <${Conversations} path=${path} />
-    <${Account} />
+    <${AccountMenu} />
   </nav>`;
 }
 

@@ -7,7 +7,7 @@ import { useStore } from "../lib/store.js";
 import { FormDialog } from "../parts/dialog.js";
 import { Field } from "../parts/fields.js";
 import { Failure } from "../parts/states.js";
-import { LanguageField } from "./account.js";
+import { LanguageField } from "./account/menu.js";
 import { SignOnLink, signOn } from "./sign-on.js";
 
 export function SignIn({ refusal, again }) {

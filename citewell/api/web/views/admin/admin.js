@@ -1,7 +1,7 @@
 import { session } from "../../lib/api.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Page } from "../../parts/page.js";
+import { Page, Tabs } from "../../parts/page.js";
 import { Empty } from "../../parts/states.js";
 import { TenantUsage } from "../usage/usage.js";
 import { Audit } from "./audit.js";
@@ -41,9 +41,11 @@ export function Admin({ section = "people" }) {
     /><//>`;
   }
   return html`<${Page} title=${t("Admin")}>
-    <nav class="tabs" aria-label=${t("Admin")}>
-      ${SECTIONS.map(([name, label]) => html`<a href="/admin/${name}" aria-current=${name === section ? "page" : undefined}>${label}</a>`)}
-    </nav>
+    <${Tabs}
+      label=${t("Admin")}
+      tabs=${SECTIONS.map(([name, label]) => [`/admin/${name}`, label])}
+      current="/admin/${section}"
+    />
     ${Shown ? html`<${Shown} />` : html`<${Empty} icon="question" title=${t("There is no such page")} />`}
   <//>`;
 }

@@ -10,6 +10,8 @@ import { Badge, LoadedList, More, problemText } from "../../parts/states.js";
 const KINDS = {
   answer: t("Question"),
   agent: t("Agent"),
+  task: t("Task"),
+  replay: t("Replay"),
   report: t("Report"),
   ingest: t("Upload"),
   send: t("Sending"),

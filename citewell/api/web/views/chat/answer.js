@@ -1,12 +1,14 @@
 // A finished answer, which looks like what it is: an answer, none, a conflict or a question back.
+import { session } from "../../lib/api.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { Sides, Sources, nameOf } from "../../parts/citations.js";
 import { Copy } from "../../parts/copy.js";
-import { Fallbacks } from "../../parts/fallbacks.js";
+import { Fallbacks, WrongLessons } from "../../parts/fallbacks.js";
 import { Icon, IconButton } from "../../parts/icon.js";
 import { Prose } from "../../parts/prose.js";
 import { Chart } from "../../parts/results.js";
+import { Propose } from "../lessons/proposing.js";
 import { Feedback } from "./feedback.js";
 
 const LOOKS = {
@@ -23,6 +25,7 @@ export function Answer({ turn, keyOf, update, ask, retry }) {
   const copied = [answer.text, citations.map((each) => `[${each.id}] ${nameOf(each)}`).join("\n")].join("\n\n").trim();
   return html`
     ${answer.understood && html`<small>${t("Understood as: {question}", { question: answer.understood })}</small>`}
+    <${WrongLessons} degraded=${answer.degraded} />
     <div class="answer ${status}">
       ${label && html`<h2><${Icon} name=${icon} />${label}</h2>`}
       <${Prose} text=${withoutSides(answer)} citations=${citations} keyOf=${keyOf} />
@@ -45,6 +48,7 @@ export function Answer({ turn, keyOf, update, ask, retry }) {
       <${Copy} text=${copied} />
       <${IconButton} icon="retry" label=${t("Ask again")} onClick=${retry} />
       <${Feedback} turn=${turn} update=${update} />
+      ${session.get().has_chat_model && html`<${Propose} runId=${turn.id} answer=${answer} />`}
       <a class="button bare" href="/traces/${answer.trace_id}?chat=${answer.conversation_id}&run=${turn.id}"
         ><${Icon} name="trace" />${t("Why this answer")}</a
       >

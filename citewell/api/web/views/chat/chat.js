@@ -4,7 +4,7 @@ import { saveDraft, useAction, useDraft, useLoad, useTitle } from "../../lib/hoo
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { go, usePlace } from "../../lib/router.js";
-import { hasEnded } from "../../lib/runs.js";
+import { hasEnded, steer } from "../../lib/runs.js";
 import { Confirmed, FormDialog } from "../../parts/dialog.js";
 import { Field } from "../../parts/fields.js";
 import { IconButton } from "../../parts/icon.js";
@@ -27,8 +27,12 @@ function Conversation({ id, title, turns, change }) {
   const { query } = usePlace();
   const place = `chat/${id ?? "new"}`;
   const [text, setText] = useDraft(`${place}/text`, "");
-  const about = { ...NO_OPTIONS, documents: query.getAll("document") };
-  const [options, setOptions] = useDraft(`${place}/options/${about.documents}`, turns.at(-1)?.options ?? about);
+  const playbook = query.get("playbook") ?? "";
+  const about = { ...NO_OPTIONS, documents: query.getAll("document"), ...(playbook && { kind: "task", playbook }) };
+  const [options, setOptions] = useDraft(
+    `${place}/options/${about.documents}${playbook}`,
+    turns.at(-1)?.options ?? about,
+  );
   const changeTurns = (update) => change((now) => ({ ...now, turns: update(now.turns) }));
   const updateTurn = (turnId, changes) =>
     changeTurns((now) => now.map((each) => (each.id === turnId ? { ...each, ...changes } : each)));
@@ -48,7 +52,7 @@ function Conversation({ id, title, turns, change }) {
     go(`/chat/${conversationId}`);
   });
   const running = turns.find((turn) => !hasEnded(turn.status) && turn.status !== "waiting");
-  const stop = useAction(() => post(`runs/${running.id}/cancel`));
+  const stop = useStopping(running);
 
   const [turnId, citationId] = query.get("cite")?.split(".") ?? [];
   const cited = turns.find((turn) => turn.id === turnId);
@@ -88,6 +92,17 @@ function Conversation({ id, title, turns, change }) {
       </div>
     </div>
   <//>`;
+}
+
+/** A task is first told to stop, so that it can offer to take back what it did. A second press cancels it. */
+function useStopping(turn) {
+  const told = useRef();
+  return useAction(() => {
+    const cancel = () => post(`runs/${turn.id}/cancel`);
+    if (turn.options.kind !== "task" || told.current === turn.id) return cancel();
+    told.current = turn.id;
+    return steer(turn.id, { action: "stop" }).catch(cancel);
+  });
 }
 
 /** Keeps the thread's end in view as it grows, unless the reader has scrolled away from it. */

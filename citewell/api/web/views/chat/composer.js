@@ -7,6 +7,12 @@ import { FileButton, isEnter } from "../../parts/fields.js";
 import { CollectionFilter, DayFilter } from "../../parts/filters.js";
 import { Icon, IconButton } from "../../parts/icon.js";
 import { Attachments, useAttachments } from "./attachments.js";
+import { TaskOptions } from "./task-options.js";
+
+const MODES = [
+  ["agent", "tools", t("Agent"), t("Lets Citewell take several steps, and write and send reports with your approval.")],
+  ["task", "plan", t("Task"), t("For longer work: Citewell makes a plan first, which you can follow and steer.")],
+];
 
 export function Composer({ place, text, setText, options, setOptions, send, stop }) {
   const box = useRef();
@@ -30,7 +36,17 @@ export function Composer({ place, text, setText, options, setOptions, send, stop
     box.current.style.height = "auto";
     box.current.style.height = `${box.current.scrollHeight}px`;
   }, [text]);
-  const acts = options.kind === "agent";
+  const acts = options.kind !== "answer";
+  const mode = ([kind, icon, name, title]) =>
+    html`<button
+      type="button"
+      class="pill"
+      aria-pressed=${options.kind === kind}
+      title=${title}
+      onClick=${() => option("kind").set(options.kind === kind ? "answer" : kind)}
+    >
+      <${Icon} name=${icon} />${name}
+    </button>`;
   return html`<form class="composer ${over ? "over" : ""}" onSubmit=${submit} ...${dropHandlers}>
     <${Attachments} ...${attachments} />
     <textarea
@@ -42,6 +58,7 @@ export function Composer({ place, text, setText, options, setOptions, send, stop
       onInput=${(event) => setText(event.currentTarget.value)}
       onKeyDown=${(event) => isEnter(event) && !event.shiftKey && submit(event)}
     />
+    ${options.kind === "task" && html`<${TaskOptions} playbook=${option("playbook")} review=${option("review")} />`}
     <div class="controls">
       <${FileButton}
         class="bare"
@@ -53,18 +70,7 @@ export function Composer({ place, text, setText, options, setOptions, send, stop
       <div class="row">
         ${!options.documents.length && html`<${CollectionFilter} ...${option("collection")} />`}
         <${DayFilter} ...${option("as_of")} />
-        ${
-          (session.get().has_chat_model || acts) &&
-          html`<button
-            type="button"
-            class="pill"
-            aria-pressed=${acts}
-            title=${t("Lets Citewell take several steps, and write and send reports with your approval.")}
-            onClick=${() => option("kind").set(acts ? "answer" : "agent")}
-          >
-            <${Icon} name="tools" />${t("Agent")}
-          </button>`
-        }
+        ${(session.get().has_chat_model || acts) && MODES.map(mode)}
       </div>
       ${
         stop

@@ -6,7 +6,7 @@ import { store } from "../../lib/store.js";
 export const conversationsChanged = store(0);
 export const announce = () => conversationsChanged.set(conversationsChanged.get() + 1);
 
-export const NO_OPTIONS = { kind: "answer", as_of: "", collection: [], documents: [] };
+export const NO_OPTIONS = { kind: "answer", as_of: "", collection: [], documents: [], playbook: "", review: false };
 
 export async function loadConversation(id) {
   if (!id) return { title: "", turns: [] };
@@ -17,7 +17,13 @@ export async function loadConversation(id) {
   const turns = messages.flatMap((asked, at) => {
     if (asked.role !== "user") return [];
     const { kind, as_of, collection, documents } = asked.options;
-    const options = { kind, as_of: as_of ?? "", collection: [collection ?? []].flat(), documents: documents ?? [] };
+    const options = {
+      ...NO_OPTIONS,
+      kind,
+      as_of: as_of ?? "",
+      collection: [collection ?? []].flat(),
+      documents: documents ?? [],
+    };
     const { status, answer, error, withheld, feedback } = messages[at + 1];
     return [{ id: asked.run_id, question: asked.text, options, status, answer, error, withheld, feedback }];
   });
@@ -26,13 +32,14 @@ export async function loadConversation(id) {
 
 /** Gives the new turn, and the conversation that it is in. */
 export async function ask(conversationId, question, options) {
-  const { kind, as_of, collection, documents } = options;
+  const { kind, as_of, collection, documents, playbook, review } = options;
   const run = await start("runs", {
     kind,
     question,
     conversation_id: conversationId,
     as_of: as_of || null,
     ...(documents.length ? { documents } : { collection }),
+    ...(kind === "task" && { playbook: playbook || null, review }),
   });
   announce();
   return [{ id: run.id, question, options, status: "queued" }, run.conversation_id];

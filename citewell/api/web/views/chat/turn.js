@@ -10,6 +10,7 @@ import { hasEnded, progressText, useRun } from "../../lib/runs.js";
 import { Approval } from "../../parts/approval.js";
 import { Prose } from "../../parts/prose.js";
 import { Failure, Notice, Working } from "../../parts/states.js";
+import { Plan } from "../tasks/plan.js";
 import { Answer } from "./answer.js";
 
 export function Turn({ turn, update, ask }) {
@@ -33,6 +34,7 @@ export function Turn({ turn, update, ask }) {
   const { kind, as_of, collection, documents } = turn.options;
   const how = [
     kind === "agent" && t("Agent"),
+    kind === "task" && t("Task"),
     as_of && t("As of {day}", { day: day(as_of) }),
     documents.length ? t("In the chosen documents") : collection.map(collectionName).join(", "),
   ].filter(Boolean);
@@ -41,6 +43,7 @@ export function Turn({ turn, update, ask }) {
       <p>${turn.question}</p>
       ${how.length > 0 && html`<small>${how.join(" · ")}</small>`}
     </div>
+    ${kind === "task" && html`<${Plan} turn=${turn} run=${run} update=${update} />`}
     <div class="reply" aria-live="polite" aria-busy=${!hasEnded(turn.status) && turn.status !== "waiting"}>
       ${
         turn.answer
@@ -66,6 +69,9 @@ function Unanswered({ turn, run, retry }) {
       >${t("This reply is withheld, because you can no longer read all the documents that it drew on.")} ${again}<//
     >`;
   }
+  // Its plan says what a task waits for, and has the means to stop it.
+  if (turn.options.kind === "task" && run.status === "waiting")
+    return run.approvalId && html`<${Approval} id=${run.approvalId} underPlan />`;
   if (run.status !== "waiting" || !run.approvalId)
     return html`<${Working}>${progressText(run, t("Searching your documents"))}<//>`;
   return html`<${Approval} id=${run.approvalId} />

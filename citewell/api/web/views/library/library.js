@@ -14,6 +14,7 @@ import { Icon } from "../../parts/icon.js";
 import { Page } from "../../parts/page.js";
 import { Empty, Loaded } from "../../parts/states.js";
 import { Adding } from "./adding.js";
+import { Shelves } from "./shelves.js";
 import { Building, Status, isBuilding } from "./status.js";
 import { Tray } from "./tray.js";
 
@@ -80,6 +81,7 @@ export function Library() {
     data-over=${over}
     ...${dropHandlers}
   >
+    <${Shelves} current="/library" />
     <${Tray} items=${items} />
     <div class="filters">
       <${TypedFilter} name="search" resets="skip" label=${t("Name or title")} />

@@ -9,7 +9,7 @@ import { go, usePlace } from "../../lib/router.js";
 import { hasEnded, progressText, useRun } from "../../lib/runs.js";
 import { Marker, Sources } from "../../parts/citations.js";
 import { Confirmed } from "../../parts/dialog.js";
-import { Fallbacks } from "../../parts/fallbacks.js";
+import { Fallbacks, WrongLessons } from "../../parts/fallbacks.js";
 import { Icon } from "../../parts/icon.js";
 import { Page } from "../../parts/page.js";
 import { Prose } from "../../parts/prose.js";
@@ -88,13 +88,15 @@ function Written({ id }) {
 
 function Preview({ id, sections, citations, notes }) {
   const keyOf = (citation) => citation.id;
+  const degraded = notes.map((message) => ({ code: "", message }));
   const charts = sections.flatMap((section) => section.charts);
   const table = ({ result, citation_id }) =>
     html`<${Rows} result=${result} /><small
         >${t("SQL query")} <${Marker} citation=${citations.find((each) => each.id === citation_id)} cite=${citation_id}
       /></small>`;
   return html`
-    <${Fallbacks} degraded=${notes.map((message) => ({ code: "", message }))} />
+    <${WrongLessons} degraded=${degraded} />
+    <${Fallbacks} degraded=${degraded} />
     <article class="card report">
       ${sections.map(
         (section) =>

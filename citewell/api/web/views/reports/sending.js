@@ -40,7 +40,7 @@ export function Sending({ id, onClose }) {
 function Outcome({ id }) {
   const run = useRun(id);
   if (run.error) return html`<${Failure} error=${run.error} />`;
-  if (run.status === "waiting") return html`<${Approval} id=${run.approvalId} />`;
+  if (run.status === "waiting" && run.approvalId) return html`<${Approval} id=${run.approvalId} />`;
   if (!hasEnded(run.status)) return html`<${Working}>${t("Sending")}<//>`;
   const [tone, said] = OUTCOMES[run.result?.status] ?? ["bad", t("It was not sent.")];
   return html`<${Notice} tone=${tone} role="status">${said} ${run.result?.detail}<//>`;

@@ -23,6 +23,8 @@ const STAGES = {
   cache: t("Look in the cache"),
   prompt: t("Build the prompt"),
   written: t("Write and check"),
+  playbook: t("Choose a playbook"),
+  vetted: t("Check the plan"),
   tools: t("Use tools"),
   answered: t("Cite"),
 };

@@ -1,13 +1,14 @@
-// Evidence that is on no page: a query with its rows, a calculation with its inputs, or what a tool returned.
+// Evidence that is on no page: a query with its rows, a calculation with its inputs, a lesson, or a tool's result.
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { Copy } from "../../parts/copy.js";
 import { Rows } from "../../parts/results.js";
 import { SourceLink } from "../../parts/source-link.js";
+import { CitedLesson } from "../lessons/cited.js";
 
-export const Computed = ({ citation: { query, calculation, quote } }) =>
+export const Computed = ({ citation: { query, calculation, lesson, quote } }) =>
   html`<div class="computed stack" tabindex="0">
-    ${query ? html`<${Query} query=${query} />` : calculation ? html`<${Calculation} ...${calculation} />` : html`<pre>${quote}</pre>`}
+    ${query ? html`<${Query} query=${query} />` : calculation ? html`<${Calculation} ...${calculation} />` : lesson ? html`<${CitedLesson} lesson=${lesson} quote=${quote} />` : html`<pre>${quote}</pre>`}
   </div>`;
 
 const Query = ({ query }) => html`

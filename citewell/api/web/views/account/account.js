@@ -1,0 +1,23 @@
+import { session } from "../../lib/api.js";
+import { html } from "../../lib/html.js";
+import { t } from "../../lib/i18n.js";
+import { url } from "../../lib/router.js";
+import { Page, Section } from "../../parts/page.js";
+import { Keys } from "../keys.js";
+import { OwnUsage } from "../usage/usage.js";
+import { Preferences } from "./preferences.js";
+
+export function Account() {
+  const me = session.get();
+  return html`<${Page} title=${t("Your account")} lead=${me.name}>
+    <${Preferences} />
+    <${Keys} user=${me} />
+    ${
+      me.role === "admin"
+        ? html`<${Section} title=${t("Usage")}
+            ><p><a href=${url("/admin/usage", { search: me.name })}>${t("Yours is listed with everyone's.")}</a></p><//
+          >`
+        : html`<${OwnUsage} />`
+    }
+  <//>`;
+}

@@ -1,0 +1,68 @@
+import { get, session } from "../../lib/api.js";
+import { moment, readerName } from "../../lib/format.js";
+import { useLoad } from "../../lib/hooks.js";
+import { html } from "../../lib/html.js";
+import { t } from "../../lib/i18n.js";
+import { Facts, Page } from "../../parts/page.js";
+import { RunLink } from "../../parts/run-link.js";
+import { lessonUrl, sourceLinks } from "../../parts/source-link.js";
+import { Loaded, Notice } from "../../parts/states.js";
+import { KINDS, Status, weightOf } from "./labels.js";
+import { Replay } from "./replay.js";
+import { Review } from "./review.js";
+
+export function Lesson({ id }) {
+  const load = useLoad(() => get(`lessons/${id}`), [id]);
+  const isAdmin = session.get().role === "admin";
+  const body = (lesson) => html`
+    <div class="card stack">
+      <div class="row"><${Status} lesson=${lesson} /><small>${KINDS[lesson.kind]}</small></div>
+      <blockquote class="taught">${lesson.text}</blockquote>
+      ${lesson.status === "quarantined" && html`<${Notice} tone="bad"><strong>${t("No model is shown it, and all that used it is marked.")}</strong> ${lesson.reason}<//>`}
+      ${lesson.fading.length > 0 && html`<${Notice} tone="warn"><strong>${t("Why it is fading")}</strong>${lesson.fading.map((cause) => html`<p>${cause}</p>`)}<//>`}
+      ${isAdmin && html`<${Review} lesson=${lesson} reload=${load.reload} />`}
+    </div>
+    ${isAdmin && lesson.replay_id && html`<${Replay} id=${lesson.replay_id} onEnd=${load.reload} />`}
+    <${Facts} facts=${factsOf(lesson)} />
+  `;
+  return html`<${Page} title=${t("Lesson")} back=${["/library/lessons", t("Lessons")]} narrow
+    ><${Loaded} load=${load}>${body}<//><//
+  >`;
+}
+
+const folded = (summary, content) =>
+  html`<details>
+    <summary>${summary}</summary>
+    ${content}
+  </details>`;
+
+const factsOf = (lesson) => [
+  [
+    t("Weight"),
+    lesson.status === "live" &&
+      html`<div class="meter"><progress value=${lesson.weight} aria-label=${t("Weight")} /></div>
+        <small>${weightOf(lesson)}</small>`,
+  ],
+  [t("Corrects"), lesson.corrects && html`<a href=${lessonUrl(lesson.corrects)}>${t("The earlier lesson")}</a>`],
+  [t("Question"), lesson.question],
+  [t("Source run"), html`<${RunLink} id=${lesson.run_id} />`],
+  [t("Sources"), sourceLinks(lesson.sources)],
+  [t("Readers"), lesson.readers.map(readerName).join(", ") || t("Only admins")],
+  [t("Proposed"), `${lesson.proposed_by} · ${moment(lesson.created_at)}`],
+  [t("Last confirmed"), lesson.confirmed_at && moment(lesson.confirmed_at)],
+  [
+    t("Used by"),
+    lesson.used_by.length > 0 &&
+      folded(
+        t("Runs: {count}", { count: lesson.used_by.length }),
+        lesson.used_by.map((id) => html`<div><${RunLink} id=${id} /></div>`),
+      ),
+  ],
+  [
+    t("Made with"),
+    folded(
+      t("Versions"),
+      Object.entries(lesson.versions).map(([name, value]) => html`<div><code>${name}: ${value}</code></div>`),
+    ),
+  ],
+];

@@ -1,0 +1,90 @@
+// What an admin can do with a lesson, as it stands.
+import { useState } from "preact/hooks";
+import { post } from "../../lib/api.js";
+import { useDraft } from "../../lib/hooks.js";
+import { html } from "../../lib/html.js";
+import { t } from "../../lib/i18n.js";
+import { go } from "../../lib/router.js";
+import { Confirmed, FormDialog } from "../../parts/dialog.js";
+import { Field, Readers } from "../../parts/fields.js";
+import { lessonUrl } from "../../parts/source-link.js";
+
+export function Review({ lesson, reload }) {
+  const [Open, open] = useState(null);
+  const { status } = lesson;
+  const review = (verdict, more) => post(`lessons/${lesson.id}`, { verdict, ...more }).finally(reload);
+  const opener = (Dialog, name, kind) =>
+    html`<button type="button" class=${kind} onClick=${() => open(() => Dialog)}>${name}</button>`;
+  if (status === "rejected") return null;
+  return html`<div class="row">
+    ${status === "proposed" && opener(Approving, t("Approve"), "primary")}
+    ${status === "live" && opener(Approving, t("Confirm"), "primary")}
+    ${status === "live" && opener(Quarantining, t("Quarantine"))}
+    ${
+      ["live", "quarantined"].includes(status)
+        ? opener(Correcting, t("Correct"))
+        : html`<${Confirmed} label=${t("Reject")} act=${() => review("reject")}>${t("It will never be used.")}<//>`
+    }
+    ${Open && html`<${Open} lesson=${lesson} review=${review} onClose=${() => open(null)} />`}
+  </div>`;
+}
+
+function Approving({ lesson, review, onClose }) {
+  const [readers, setReaders] = useState(lesson.readers);
+  const [isLive] = useState(lesson.status === "live");
+  return html`<${FormDialog}
+    title=${isLive ? t("Confirm the lesson") : t("Approve the lesson")}
+    verb=${isLive ? t("Confirm") : t("Approve")}
+    act=${() => review(isLive ? "confirm" : "approve", { readers })}
+    onClose=${onClose}
+  >
+    ${isLive && html`<p>${t("It still holds, and gets its full weight back.")}</p>`}
+    <${Readers}
+      label=${t("Who may use it")}
+      hint=${t("They must also be able to read all its sources.")}
+      value=${readers}
+      set=${setReaders}
+    />
+  <//>`;
+}
+
+function Quarantining({ review, onClose }) {
+  const [reason, setReason] = useState("");
+  return html`<${FormDialog}
+    title=${t("Quarantine the lesson")}
+    verb=${t("Quarantine")}
+    danger
+    act=${() => review("quarantine", { reason })}
+    onClose=${onClose}
+  >
+    <p>${t("It is kept as evidence and never used again. Each answer and report that used it is marked.")}</p>
+    <${Field}
+      label=${t("What is wrong with it?")}
+      rows="3"
+      required
+      maxlength="2000"
+      value=${reason}
+      set=${setReason}
+    />
+  <//>`;
+}
+
+function Correcting({ lesson, onClose }) {
+  const [text, setText] = useDraft(`correction/${lesson.id}`, lesson.text);
+  const act = async () => {
+    const made = await post(`lessons/${lesson.id}/correction`, { text });
+    setText(undefined);
+    go(lessonUrl(made.id));
+  };
+  return html`<${FormDialog}
+    title=${t("Correct the lesson")}
+    verb=${t("Correct and replay")}
+    act=${act}
+    onClose=${onClose}
+  >
+    <${Field} label=${t("The corrected lesson")} rows="4" required maxlength="2000" value=${text} set=${setText} />
+    <small
+      >${t("The old lesson is quarantined. The questions that used it are asked again with this one, with no side effects, and you approve it after that.")}</small
+    >
+  <//>`;
+}

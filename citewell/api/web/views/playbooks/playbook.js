@@ -1,0 +1,88 @@
+import { useState } from "preact/hooks";
+import { get, named, patch, remove, session } from "../../lib/api.js";
+import { moment, readerName } from "../../lib/format.js";
+import { useLoad } from "../../lib/hooks.js";
+import { html } from "../../lib/html.js";
+import { t } from "../../lib/i18n.js";
+import { changed, go, url, usePlace } from "../../lib/router.js";
+import { Confirmed, FormDialog } from "../../parts/dialog.js";
+import { Field, Readers } from "../../parts/fields.js";
+import { Icon } from "../../parts/icon.js";
+import { Facts, Page, Section } from "../../parts/page.js";
+import { Loaded, Notice, withCode } from "../../parts/states.js";
+
+const BACK = ["/library/playbooks", t("Playbooks")];
+
+export function Playbook({ name: given }) {
+  const name = decodeURIComponent(given);
+  const path = `playbooks/${named(name)}`;
+  const version = usePlace().query.get("version");
+  const load = useLoad(
+    async () => {
+      const [newest, asked] = await Promise.all([get(path), version && get(path, { version })]);
+      return { ...(asked || newest), readers: newest.readers, newest: newest.version };
+    },
+    [path, version],
+    { keep: true },
+  );
+  const [readers, setReaders] = useState(null);
+  const { role, has_chat_model } = session.get();
+  const erase = async () => (await remove(path), go(BACK[0], { replace: true }));
+  const actions = html`
+    ${has_chat_model && html`<a class="button primary" href=${url("/", { playbook: name })}><${Icon} name="plan" />${t("Start a task with it")}</a>`}
+    ${
+      role === "admin" &&
+      html`<button type="button" onClick=${() => setReaders(load.data.readers)}>${t("Share")}</button>
+        <${Confirmed} icon="trash" label=${t("Delete the playbook")} verb=${t("Delete")} act=${erase}>
+          ${t("All its versions are deleted for good, with the answers and reports that were made with it.")}
+        <//>`
+    }
+  `;
+  return html`<${Page} title=${name} back=${BACK} actions=${load.data && actions} narrow>
+    <${Loaded} load=${load}>${(playbook) => html`<${Version} ...${playbook} />`}<//>
+    ${
+      readers &&
+      html`<${FormDialog}
+        title=${t("Share")}
+        act=${() => patch(path, { readers }).then(load.reload)}
+        onClose=${() => setReaders(null)}
+      >
+        <${Readers} label=${t("Who may use it")} value=${readers} set=${setReaders} />
+      <//>`
+    }
+  <//>`;
+}
+
+function Version({ description, version, newest, readers, manual, tools, resources, files, warnings, created_at }) {
+  const versions = Array.from({ length: newest }, (_, at) => [
+    newest - at,
+    t("Version {number}", { number: newest - at }),
+  ]);
+  const chooser = html`<${Field}
+    label=${t("Versions")}
+    options=${versions}
+    value=${version}
+    set=${(next) => go(changed({ version: next }), { replace: true })}
+  />`;
+  const facts = [
+    [t("Used"), manual ? t("Only when chosen") : t("Whenever it fits a task")],
+    [t("Tools"), tools ? tools.join(", ") || t("None") : t("All that the user may use")],
+    [t("Readers"), readers.map(readerName).join(", ") || t("Only admins")],
+    [t("Added"), moment(created_at)],
+  ];
+  return html`
+    <p>${description}</p>
+    ${version < newest && html`<${Notice}>${t("This is an earlier version. New tasks follow version {number}.", { number: newest })}<//>`}
+    ${warnings.length > 0 && html`<${Notice} tone="warn">${warnings.map((each) => html`<p>${withCode(each)}</p>`)}<//>`}
+    <${Facts} facts=${facts} />
+    <${Section} title=${t("Files")} actions=${newest > 1 && chooser}>
+      ${["SKILL.md", ...resources].map(
+        (name, at) =>
+          html`<details key=${name} open=${!at}>
+            <summary>${name}</summary>
+            <pre>${files[name]}</pre>
+          </details>`,
+      )}
+    <//>
+  `;
+}

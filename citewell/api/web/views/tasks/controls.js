@@ -1,0 +1,56 @@
+// The orders that are for a whole task.
+import { useState } from "preact/hooks";
+import { useAction, useDraft } from "../../lib/hooks.js";
+import { html } from "../../lib/html.js";
+import { t } from "../../lib/i18n.js";
+import { Confirmed, FormDialog } from "../../parts/dialog.js";
+import { Field, useForm } from "../../parts/fields.js";
+import { Icon } from "../../parts/icon.js";
+import { Failure } from "../../parts/states.js";
+
+export function Controls({ plan, order }) {
+  const [Open, open] = useState(null);
+  const direct = useAction((action) => order({ action }));
+  const isHeld = plan.paused || plan.question || plan.steps.some((step) => step.paused && step.status === "pending");
+  const takesChanges = !plan.steps.some((step) => step.undoes);
+  const opener = (Dialog, name) => html`<button type="button" onClick=${() => open(() => Dialog)}>${name}</button>`;
+  return html`<${Failure} error=${direct.error} />
+    <div class="row">
+      <button type="button" aria-busy=${direct.busy} onClick=${() => direct.run(isHeld ? "resume" : "pause")}>
+        <${Icon} name=${isHeld ? "play" : "pause"} />${isHeld ? t("Resume") : t("Pause")}
+      </button>
+      ${takesChanges && opener(InWords, t("Change the goal"))}
+      ${takesChanges && Object.keys(plan.parameters).length > 0 && opener(Parameters, t("Change a parameter"))}
+      <${Confirmed} label=${t("Stop this task")} verb=${t("Stop")} act=${() => order({ action: "stop" })}>
+        ${takesChanges ? t("The steps that are left are dropped. If something that it did can be taken back, you are asked whether to.") : t("Nothing more is taken back.")}
+      <//>
+    </div>
+    ${Open && html`<${Open} plan=${plan} order=${order} onClose=${() => open(null)} />`}`;
+}
+
+const REDONE = t("Only the steps that depend on the change are done again.");
+
+function InWords({ plan, order, onClose }) {
+  const [text, setText] = useDraft(`task/${plan.run_id}`, "");
+  const act = async () => (await order({ action: "change", text }), setText(undefined));
+  return html`<${FormDialog} title=${t("Change the goal")} verb=${t("Change")} act=${act} onClose=${onClose}>
+    <${Field}
+      label=${t("What should be different?")}
+      placeholder=${t("Weekly, not daily")}
+      hint=${REDONE}
+      required
+      value=${text}
+      set=${setText}
+    />
+  <//>`;
+}
+
+function Parameters({ plan, order, onClose }) {
+  const [values, bind] = useForm(plan.parameters);
+  const changed = Object.entries(values).filter(([name, value]) => value.trim() !== plan.parameters[name]);
+  const act = () => changed.length && order({ action: "change", parameters: Object.fromEntries(changed) });
+  return html`<${FormDialog} title=${t("Change a parameter")} verb=${t("Change")} act=${act} onClose=${onClose}>
+    ${Object.keys(values).map((name) => html`<${Field} key=${name} label=${name} required=${plan.parameters[name] !== ""} ...${bind(name)} />`)}
+    <small>${REDONE}</small>
+  <//>`;
+}

@@ -1,0 +1,87 @@
+from playwright.sync_api import expect
+
+from tests.web.browsing import ask, button, link
+from tests.web.scripts import NET_SALES, RIGHT, SALES, SKILL, WRONG, following_the_lesson
+
+
+def test_a_folder_of_playbooks_is_added_with_its_warnings_and_one_gets_a_version_readers_and_is_deleted(
+    visit, studio, write, tmp_path
+):
+    studio.post("/v1/playbooks", json={"files": {"SKILL.md": SKILL.format("환불", "Old words.", "")}})
+    write("all/refunds/skill.md", SKILL.format("환불", "Checks a refund.", "allowed-tools: fax\n").encode("utf-16"))
+    write("all/refunds/notes/limits.md", "At most <b>30</b> days.")
+    write("all/refunds/logo.png", b"\x89PNG\0")
+    write("all/broken/SKILL.md", "No heading.")
+    page = visit(studio, "/library/playbooks")
+    dialog = page.get_by_role("dialog")
+    page.locator("input[type=file]").set_input_files(tmp_path / "all")
+    button(dialog, "Add").click()
+    expect(dialog.locator(".notice.bad")).to_contain_text("no front matter")
+    expect(dialog.locator(".notice.warn p")).to_contain_text(["logo.png is not UTF-8 text", "names fax"])
+    link(dialog, "환불").click()
+    expect(page.locator("details pre")).to_contain_text(["Checks a refund.", "At most <b>30</b> days."])
+    page.get_by_label("Versions").select_option("1")
+    expect(page.locator("details pre")).to_contain_text("Old words.")
+    button(page, "Share").click()
+    dialog.get_by_label("Everyone").uncheck()
+    button(dialog, "Save").click()
+    expect(page.locator(".facts")).to_contain_text("Only admins")
+    button(page, "Delete the playbook").click()
+    button(dialog, "Delete").click()
+    expect(page.get_by_text("No playbooks yet")).to_be_visible()
+
+
+def test_a_lesson_is_proposed_approved_cited_quarantined_and_corrected(visit, studio, model):
+    studio.add("orders.csv", SALES)
+    model.script(following_the_lesson)
+    page = visit(studio)
+    dialog, status = page.get_by_role("dialog"), page.locator(".card .badge").first
+    button(page, "Agent").click()
+    button(ask(page, NET_SALES), "Propose a lesson").click()
+    dialog.get_by_role("textbox").fill(WRONG)
+    button(dialog, "Propose").click()
+    link(page, "See the lesson").click()
+    button(page, "Approve").click()
+    button(dialog, "Approve").click()
+    expect(page.locator(".facts")).to_contain_text("Weight 100%")
+
+    template = {"title": "Net", "sections": [{"heading": "All", "question": NET_SALES}]}
+    report = studio.ended(studio.post("/v1/runs", json={"kind": "report", "template": template}).json()["id"])
+    link(page, "New chat").click()
+    button(page, "Agent").click()
+    ask(page, NET_SALES).locator(".sources a", has_text="Lesson").click()
+    evidence = page.locator(".evidence")
+    expect(evidence).to_contain_text(WRONG)
+    expect(link(evidence, "orders.csv")).to_be_visible()
+    evidence.locator("dd button").click()
+    expect(dialog).to_contain_text("The total is 300")
+    button(dialog, "Close").click()
+    link(evidence, "See the lesson").click()
+    button(page, "Quarantine").click()
+    dialog.get_by_role("textbox").fill("It forgets refunds.")
+    button(dialog, "Quarantine").click()
+    expect(status).to_have_text("Quarantined")
+    page.go_back()
+    expect(page.locator(".turn .notice.bad")).to_contain_text("found wrong")
+    page.goto(f"/reports/{report['result']['report_id']}")
+    link(page.locator(".notice.bad"), "See the lesson").click()
+
+    button(page, "Correct").click()
+    dialog.get_by_role("textbox").fill(RIGHT)
+    button(dialog, "Correct and replay").click()
+    expect(page.locator(".pair").first.locator("blockquote")).to_contain_text(["300", "260"])
+    expect(status).to_have_text("Awaits review")
+    button(page, "Reject").click()
+    button(dialog, "Reject").click()
+    expect(status).to_have_text("Rejected")
+
+
+def test_a_preference_is_seen_set_and_forgotten(visit, studio):
+    studio.put("/v1/preferences/detail", json={"value": "brief"})
+    page = visit(studio, "/account")
+    expect(page.get_by_label("Length of answers", exact=True)).to_have_value("brief")
+    button(page, "Forget: Length of answers").click()
+    page.get_by_label("Kind of chart", exact=True).select_option(label="Line chart")
+    expect(page.locator(".preferences > div").last).to_contain_text("Saved")
+    kept = studio.get("/v1/preferences").json()["preferences"]
+    assert [(each["name"], each["value"]) for each in kept] == [("chart", "line")]
