@@ -23,4 +23,4 @@ def following_the_lesson(request):
     said = str(request)
     if total := re.findall(r'<result id="(\d+)" of="query"[^>]*>\\ntotal\\n(\d+)', said):
         return f"The total is {total[-1][1]} [{total[-1][0]}]."
-    return Call("sql", {"query": f"SELECT sum(amount{' - refund' * (RIGHT in said)}) AS total FROM orders"})
+    return Call("sql", {"query": f"SELECT sum(amount{' - refund' * (RIGHT in said)}) AS total FROM net_sales"})

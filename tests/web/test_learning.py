@@ -21,7 +21,7 @@ def test_a_folder_of_playbooks_is_added_with_its_warnings_and_one_gets_a_version
     link(dialog, "환불").click()
     expect(page.locator("details pre")).to_contain_text(["Checks a refund.", "At most <b>30</b> days."])
     page.get_by_label("Versions").select_option("1")
-    expect(page.locator("details pre")).to_contain_text("Old words.")
+    expect(page.locator("details pre")).to_contain_text(["Old words."])
     button(page, "Share").click()
     dialog.get_by_label("Everyone").uncheck()
     button(dialog, "Save").click()
@@ -32,7 +32,7 @@ def test_a_folder_of_playbooks_is_added_with_its_warnings_and_one_gets_a_version
 
 
 def test_a_lesson_is_proposed_approved_cited_quarantined_and_corrected(visit, studio, model):
-    studio.add("orders.csv", SALES)
+    studio.add("net_sales.csv", SALES)
     model.script(following_the_lesson)
     page = visit(studio)
     dialog, status = page.get_by_role("dialog"), page.locator(".card .badge").first
@@ -52,7 +52,7 @@ def test_a_lesson_is_proposed_approved_cited_quarantined_and_corrected(visit, st
     ask(page, NET_SALES).locator(".sources a", has_text="Lesson").click()
     evidence = page.locator(".evidence")
     expect(evidence).to_contain_text(WRONG)
-    expect(link(evidence, "orders.csv")).to_be_visible()
+    expect(link(evidence, "net_sales.csv")).to_be_visible()
     evidence.locator("dd button").click()
     expect(dialog).to_contain_text("The total is 300")
     button(dialog, "Close").click()

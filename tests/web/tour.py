@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.chat_server import Call
 from tests.support import EXAMPLES, sales_csv, sending
+from tests.web.scripts import MEETING, NET_SALES, RIGHT, SALES, SKILL, VETOED, WRONG, following_the_lesson
 
 LEAVE = "Full-time employees receive 25 days of paid annual leave each year."
 ADMIN = "people collections databases glossary model destinations failures unanswered feedback cases conflicts"
@@ -43,6 +44,12 @@ def furnish(boss, model, hook, folder):
     def answered(*arguments, **fields):
         started, path = run(*arguments, **fields)
         return boss.ended(started["id"]), path
+
+    def waiting(*arguments, **fields):
+        started, path = run(*arguments, **fields)
+        with boss.stream("GET", f"/v1/runs/{started['id']}/events") as events:
+            assert any("approval_id" in line for line in events.iter_lines())
+        return path
 
     handbook = add("employee-handbook.pdf")
     refunds = add("refund-policy-2024.md", key="refund-policy", effective_from="2024-01-01")
@@ -94,10 +101,26 @@ def furnish(boss, model, hook, folder):
         "not-found": "/library/nothing",
         "error": "/documents/doc_0",
     }
+    add("net_sales.csv", SALES)
+    source, _ = answered(NET_SALES, following_the_lesson, kind="agent")
+    lesson = boss.post("/v1/lessons", json={"run_id": source["id"], "text": WRONG}).json()["id"]
+    boss.post(f"/v1/lessons/{lesson}", json={"verdict": "approve"})
+    taught, taught_chat = answered(NET_SALES, following_the_lesson, kind="agent")
+    [cited] = [each["id"] for each in taught["result"]["citations"] if each["kind"] == "lesson"]
+    correction = boss.post(f"/v1/lessons/{lesson}/correction", json={"text": RIGHT}).json()
+    boss.ended(correction["replay_id"])
+    skill = SKILL.format("meetings", "Arranges a meeting.", "")
+    boss.post("/v1/playbooks", json={"files": {"SKILL.md": skill, "rooms.md": "The hall."}}).raise_for_status()
+    pages |= {
+        "cited-lesson": f"{taught_chat}?cite={taught['id']}.{cited}",
+        "lessons": "/library/lessons",
+        "lesson": f"/library/lessons/{correction['id']}",
+        "playbooks": "/library/playbooks",
+        "playbook": "/library/playbooks/meetings",
+        "task": waiting("Arrange a meeting with lunch.", '{"playbook": "meetings"}', VETOED, MEETING, kind="task"),
+    }
     preview = Call("preview_report", {"title": "Annual leave", "text": f"{LEAVE} [1]"})
-    waiting, pages["agent"] = run("Send the portal our rule on annual leave.", preview, sending("portal"), kind="agent")
-    with boss.stream("GET", f"/v1/runs/{waiting['id']}/events") as events:
-        assert any("approval_id" in line for line in events.iter_lines())
+    pages["agent"] = waiting("Send the portal our rule on annual leave.", preview, sending("portal"), kind="agent")
     return pages | {f"admin-{section}": f"/admin/{section}" for section in ADMIN.split()}
 
 

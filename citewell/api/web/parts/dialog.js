@@ -5,14 +5,14 @@ import { t } from "../lib/i18n.js";
 import { IconButton } from "./icon.js";
 import { Failure } from "./states.js";
 
-/** Open for as long as it is rendered. */
-export function Dialog({ title, onClose, children }) {
+/** Open for as long as it is rendered. One that is to be read `fromTop` does not begin at its first field. */
+export function Dialog({ title, onClose, fromTop, children }) {
   const dialog = useRef();
   const id = useId();
   useLayoutEffect(() => {
     const element = dialog.current;
     element.showModal();
-    element.querySelector("input, textarea, select, footer button")?.focus();
+    if (!fromTop) element.querySelector("input, textarea, select, footer button")?.focus();
     return () => element.close();
   }, []);
   return html`<dialog ref=${dialog} aria-labelledby=${id} onClose=${onClose}>
@@ -25,9 +25,9 @@ export function Dialog({ title, onClose, children }) {
 }
 
 /** Closes once `act` has succeeded. If it fails, all that was typed stays. */
-export function FormDialog({ title, verb = t("Save"), danger, act, onClose, children }) {
+export function FormDialog({ title, verb = t("Save"), danger, act, onClose, fromTop, children }) {
   const action = useAction(async () => (await act(), onClose()));
-  return html`<${Dialog} title=${title} onClose=${onClose}>
+  return html`<${Dialog} title=${title} onClose=${onClose} fromTop=${fromTop}>
     <form class="stack" onSubmit=${action.submit}>
       ${children}
       <${Failure} error=${action.error} />

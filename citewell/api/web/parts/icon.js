@@ -20,6 +20,7 @@ const PATHS = {
   file: SHEET,
   folder: "M3 5h7l2 3h9v11H3z",
   good: "M8 10v10H4V10zM8 10l3-7c2 0 3 1 3 3v3h5l1 2-2 9H8",
+  handoff: "M9 4a3.5 3.5 0 1 0 0 7 3.5 3.5 0 0 0 0-7M3 20a6 6 0 0 1 12 0M16 12h6M19 9l3 3-3 3",
   info: `${RING}M12 11v5M12 8v.1`,
   left: "M15 5l-7 7 7 7",
   lesson: "M9 17v-2a6 6 0 1 1 6 0v2zM10 20.5h4",

@@ -17,7 +17,7 @@ export function SourceLink({ source }) {
   if (source.document_id.startsWith("les_")) return html`<a href=${lessonUrl(source.document_id)}>${t("Lesson")}</a>`;
   if (source.document_id.startsWith("pbk_")) {
     const name = source.key.replace(/^playbook:/, "");
-    return html`<a href=${playbookUrl(name, source.version)}>${name}</a>
+    return html`<a href=${playbookUrl(name, source.version)}>${name}</a>${" "}
       <span class="quiet">${t("playbook, version {number}", { number: source.version })}</span>`;
   }
   if (!isDocument(source)) return source.key;

@@ -35,6 +35,8 @@ const ROUTES = [
   [/^\/reports$/, Reports],
   [/^\/reports\/(?<id>\w+)$/, Report],
   [/^\/approvals(?:\/(?<id>\w+))?$/, Approvals],
+  [/^\/handoffs$/, lazy(() => import("./handoffs/handoffs.js"), "Handoffs")],
+  [/^\/handoffs\/(?<id>\w+)$/, lazy(() => import("./handoffs/handoff.js"), "Handoff")],
   [/^\/traces\/(?<id>\w+)$/, lazy(() => import("./trace/trace.js"), "Trace")],
   [/^\/admin(?:\/(?<section>\w+))?$/, lazy(() => import("./admin/admin.js"), "Admin")],
   [/^\/account$/, lazy(() => import("./account/account.js"), "Account")],

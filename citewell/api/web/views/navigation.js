@@ -9,15 +9,18 @@ import { Icon } from "../parts/icon.js";
 import { Loaded, More } from "../parts/states.js";
 import { AccountMenu } from "./account/menu.js";
 import { conversationsChanged } from "./chat/conversation.js";
+import { handoffsChanged } from "./handoffs/handing.js";
 
-const APPROVALS_POLL_MS = 20_000;
+const POLL_MS = 20_000;
 
 export const Brand = () => html`<a class="brand" href="/"><img src="/static/icon.svg" alt="" />Citewell</a>`;
 
 export function Navigation() {
   const { path } = usePlace();
-  const approvals = useLoad(() => get("approvals"), [], { poll: () => APPROVALS_POLL_MS });
+  const approvals = useLoad(() => get("approvals"), [], { poll: () => POLL_MS });
+  const offered = useLoad(() => get("handoffs", { status: "offered" }), [], { poll: () => POLL_MS });
   useEffect(() => approvalsChanged.listen(approvals.reload), []);
+  useEffect(() => handoffsChanged.listen(offered.reload), []);
   const item = (href, pattern, icon, name, count) =>
     html`<li>
       <a href=${href} aria-current=${pattern.test(path) ? "page" : undefined}>
@@ -31,6 +34,7 @@ export function Navigation() {
       ${item("/library", /^\/(library|documents)/, "library", t("Library"))}
       ${item("/reports", /^\/reports/, "reports", t("Reports"))}
       ${item("/approvals", /^\/approvals/, "approvals", t("Approvals"), approvals.data?.approvals.length)}
+      ${item("/handoffs", /^\/handoffs/, "handoff", t("Handoffs"), offered.data?.handoffs.filter((each) => each.may_decide).length)}
       ${session.get().role === "admin" && item("/admin", /^\/admin/, "admin", t("Admin"))}
     </ul>
     <${Conversations} path=${path} />

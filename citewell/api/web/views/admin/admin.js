@@ -3,6 +3,7 @@ import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { Page, Tabs } from "../../parts/page.js";
 import { Empty } from "../../parts/states.js";
+import { Connections } from "../connections/connections.js";
 import { TenantUsage } from "../usage/usage.js";
 import { Audit } from "./audit.js";
 import { Cases } from "./cases.js";
@@ -26,6 +27,7 @@ const SECTIONS = [
   ["glossary", t("Glossary"), Glossary],
   ["model", t("Model"), Model],
   ["destinations", t("Destinations"), Destinations],
+  ["connections", t("Connections"), Connections],
   ["failures", t("Failures"), Failures],
   ["unanswered", t("Unanswered"), Unanswered],
   ["feedback", t("Feedback"), Feedback],

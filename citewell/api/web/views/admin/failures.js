@@ -11,6 +11,7 @@ const KINDS = {
   answer: t("Question"),
   agent: t("Agent"),
   task: t("Task"),
+  handoff: t("Handoff"),
   replay: t("Replay"),
   report: t("Report"),
   ingest: t("Upload"),

@@ -8,6 +8,7 @@ import { Fallbacks, WrongLessons } from "../../parts/fallbacks.js";
 import { Icon, IconButton } from "../../parts/icon.js";
 import { Prose } from "../../parts/prose.js";
 import { Chart } from "../../parts/results.js";
+import { HandOver } from "../handoffs/handing.js";
 import { Propose } from "../lessons/proposing.js";
 import { Feedback } from "./feedback.js";
 
@@ -39,6 +40,7 @@ export function Answer({ turn, keyOf, update, ask, retry }) {
     </div>
     ${answer.charts.map((chart, at) => html`<${Chart} chart=${chart} path="runs/${turn.id}/charts/${at + 1}.png" />`)}
     ${answer.reports.map((id) => html`<a class="button" href="/reports/${id}"><${Icon} name="reports" />${t("Open the report")}</a>`)}
+    ${answer.actions.some(({ tool, status }) => tool.endsWith("__hand_over") && status === "done") && html`<a class="button" href="/handoffs?run=${turn.id}"><${Icon} name="handoff" />${t("See the handoff")}</a>`}
     <${Fallbacks} degraded=${answer.degraded} />
     <${Sources}
       citations=${citations.filter(({ id }) => !conflicts.some((each) => each.citation_ids.includes(id)))}
@@ -49,6 +51,7 @@ export function Answer({ turn, keyOf, update, ask, retry }) {
       <${IconButton} icon="retry" label=${t("Ask again")} onClick=${retry} />
       <${Feedback} turn=${turn} update=${update} />
       ${session.get().has_chat_model && html`<${Propose} runId=${turn.id} answer=${answer} />`}
+      <${HandOver} runId=${turn.id} />
       <a class="button bare" href="/traces/${answer.trace_id}?chat=${answer.conversation_id}&run=${turn.id}"
         ><${Icon} name="trace" />${t("Why this answer")}</a
       >

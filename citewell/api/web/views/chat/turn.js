@@ -10,6 +10,7 @@ import { hasEnded, progressText, useRun } from "../../lib/runs.js";
 import { Approval } from "../../parts/approval.js";
 import { Prose } from "../../parts/prose.js";
 import { Failure, Notice, Working } from "../../parts/states.js";
+import { HandOver } from "../handoffs/handing.js";
 import { Plan } from "../tasks/plan.js";
 import { Answer } from "./answer.js";
 
@@ -55,6 +56,7 @@ export function Turn({ turn, update, ask }) {
               />
               <${Unanswered} turn=${turn} run=${run} retry=${retry} />`
       }
+      ${(turn.error || turn.status === "waiting") && html`<div class="actions"><${HandOver} runId=${turn.id} worded /></div>`}
     </div>
   </article>`;
 }

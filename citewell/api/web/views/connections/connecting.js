@@ -1,0 +1,75 @@
+import { named, put } from "../../lib/api.js";
+import { html } from "../../lib/html.js";
+import { t } from "../../lib/i18n.js";
+import { FormDialog } from "../../parts/dialog.js";
+import { Field, Readers, useForm } from "../../parts/fields.js";
+import { requireNew } from "../admin/collections.js";
+
+export const KINDS = { mcp: t("MCP server"), a2a: t("Another agent (A2A)"), desk: t("A desk of people") };
+const AUDIENCES = Object.entries({ group: t("A group"), user: t("One person"), everyone: t("Everyone") });
+const BLANK = { name: "", kind: "mcp", url: "", readers: ["everyone"], audience: "", description: "" };
+
+/** Makes a connection, or changes the one that it is given. */
+export function Connecting({ connection, known, reload, onClose }) {
+  const [, label, member] = /^(\w*):?(.*)$/.exec(connection?.audience ?? "");
+  const [values, bind] = useForm({ ...(connection ?? BLANK), key: "", label: label || "group", member });
+  const { name, kind, url, key, readers, description } = values;
+  const audiences = AUDIENCES.filter(([each]) => kind !== "desk" || each !== "everyone");
+  const chosen = audiences.some(([each]) => each === values.label) ? values.label : "group";
+  const act = async () => {
+    if (!connection) requireNew(name, known);
+    await put(`connections/${named(name.trim())}`, {
+      kind,
+      readers,
+      ...(kind !== "desk" && { url, key: key || null }),
+      ...(kind !== "mcp" && { description, audience: chosen === "everyone" ? chosen : `${chosen}:${values.member}` }),
+    });
+    reload();
+  };
+  return html`<${FormDialog}
+    title=${connection ? name : t("Add a connection")}
+    verb=${connection ? t("Save") : t("Connect")}
+    act=${act}
+    onClose=${onClose}
+  >
+    ${
+      !connection &&
+      html`<div class="pair">
+        <${Field}
+          label=${t("Name")}
+          hint=${t("Letters, digits and hyphens")}
+          required
+          maxlength="24"
+          pattern="[^\\/]*"
+          ...${bind("name")}
+        />
+        <${Field} label=${t("Kind")} options=${Object.entries(KINDS)} ...${bind("kind")} />
+      </div>`
+    }
+    ${
+      kind !== "desk" &&
+      html`<${Field} label=${t("Address")} type="url" placeholder="https://" required ...${bind("url")} />
+        <${Field}
+          label=${t("Key")}
+          type="password"
+          autocomplete="new-password"
+          hint=${connection?.has_key ? t("Left empty, the saved key stays, unless the address changes.") : t("Optional. It is sent for all users alike, and never shown again.")}
+          ...${bind("key")}
+        />`
+    }
+    ${
+      kind !== "mcp" &&
+      html`<${Field}
+          label=${t("What it is for")}
+          hint=${t("The model decides by this when to hand over.")}
+          maxlength="1024"
+          ...${bind("description")}
+        />
+        <div class="pair">
+          <${Field} label=${t("Who reads it there")} options=${audiences} ...${bind("label")} value=${chosen} />
+          ${chosen !== "everyone" && html`<${Field} label=${t("Their name")} required ...${bind("member")} />`}
+        </div>`
+    }
+    <${Readers} label=${t("Who may use it")} ...${bind("readers")} />
+  <//>`;
+}

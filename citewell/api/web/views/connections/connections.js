@@ -1,0 +1,81 @@
+// The MCP servers, other agents and desks that the agent can turn to.
+import { useState } from "preact/hooks";
+import { get, named, post, remove } from "../../lib/api.js";
+import { moment, readerName } from "../../lib/format.js";
+import { useAction, useLoad } from "../../lib/hooks.js";
+import { html } from "../../lib/html.js";
+import { t } from "../../lib/i18n.js";
+import { Confirmed } from "../../parts/dialog.js";
+import { Icon, IconButton } from "../../parts/icon.js";
+import { Facts, Section } from "../../parts/page.js";
+import { Badge, Empty, Failure, Loaded } from "../../parts/states.js";
+import { Connecting, KINDS } from "./connecting.js";
+import { Tool } from "./tool.js";
+
+export function Connections() {
+  const load = useLoad(async () => (await get("connections")).connections, []);
+  const [adding, setAdding] = useState(false);
+  const add = html`<button type="button" class="primary" onClick=${() => setAdding(true)}>
+    <${Icon} name="plus" />${t("Add a connection")}
+  </button>`;
+  return html`<${Section}
+    title=${t("Connections")}
+    lead=${t("Tools and others that agents and tasks can turn to. A server's tool is not offered until you approve it.")}
+    actions=${add}
+  >
+    <${Loaded} load=${load}>
+      ${(connections) =>
+        connections.length
+          ? connections.map((each) => html`<${Connection} key=${each.name} connection=${each} reload=${load.reload} />`)
+          : html`<${Empty} icon="tools" title=${t("Nothing is connected")}
+              >${t("Connect an MCP server, another agent, or a desk of people.")}<//
+            >`}
+    <//>
+    ${adding && html`<${Connecting} known=${load.data} reload=${load.reload} onClose=${() => setAdding(false)} />`}
+  <//>`;
+}
+
+function Connection({ connection, reload }) {
+  const { name, kind, url, has_key, readers, audience, description, tools, checked_at } = connection;
+  const path = `connections/${named(name)}`;
+  const [editing, setEditing] = useState(false);
+  const refresh = useAction(() => post(`${path}/refresh`).then(reload));
+  const facts = [
+    [t("Address"), url],
+    [t("Key"), has_key && t("Saved")],
+    [t("What it is for"), description],
+    [t("Who may use it"), readers.map(readerName).join(", ") || t("Only admins")],
+    [t("Who reads it there"), audience && readerName(audience)],
+    [t("Last reached"), url && checked_at && moment(checked_at)],
+  ];
+  return html`<div class="card stack">
+    <div class="heading">
+      <div class="row">
+        <h3>${name}</h3>
+        <${Badge}>${KINDS[kind]}<//>
+      </div>
+      <div class="row">
+        ${url && html`<button type="button" aria-busy=${refresh.busy} onClick=${refresh.run}>${kind === "mcp" ? t("List its tools again") : t("Test the connection")}</button>`}
+        <${IconButton} icon="edit" label=${t("Edit {name}", { name })} onClick=${() => setEditing(true)} />
+        <${Confirmed}
+          icon="trash"
+          label=${t("Remove {name}", { name })}
+          verb=${t("Remove")}
+          act=${() => remove(path).then(reload)}
+        >
+          ${t("It is no longer offered, and approvals that wait for it become void.")}
+        <//>
+      </div>
+    </div>
+    <${Failure} error=${refresh.error} />
+    <${Facts} facts=${facts} />
+    ${
+      tools.length > 0 &&
+      html`<ul class="list">
+        ${tools.map((tool) => html`<${Tool} key=${tool.name} path="${path}/tools/${named(tool.name)}" tool=${tool} reload=${reload} />`)}
+      </ul>`
+    }
+    ${kind === "mcp" && !tools.length && html`<small>${t("The server offers no tools.")}</small>`}
+    ${editing && html`<${Connecting} connection=${connection} reload=${reload} onClose=${() => setEditing(false)} />`}
+  </div>`;
+}
