@@ -16,7 +16,9 @@ DESKTOP, PHONE = {"width": 1360, "height": 850}, {"width": 375, "height": 740}
 @contextmanager
 def signed_in(browser, caller, path="/", *, sign_in=True, **options):
     origin, faults = str(caller.base_url).rstrip("/"), []
-    context = browser.new_context(**{"base_url": origin, "viewport": DESKTOP, "locale": "en-GB"} | options)
+    # With no graphics card, a turning spinner takes the processor from the server that it waits for.
+    usual = {"base_url": origin, "viewport": DESKTOP, "locale": "en-GB", "reduced_motion": "reduce"}
+    context = browser.new_context(**usual | options)
     context.set_default_timeout(60_000)
     context.on("weberror", lambda error: faults.append(str(error.error)))
     context.on("request", lambda sent: origin in sent.url or faults.append(f"asked for {sent.url}"))

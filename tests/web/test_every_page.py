@@ -4,8 +4,26 @@ from tests.receivers import Hook
 from tests.web.browsing import PHONE
 from tests.web.tour import furnish, walk
 
-SPILLING = """() => [...document.querySelectorAll('html, .page, .thread, .dock, dialog')]
-    .filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.className || each.tagName)"""
+FAULTS = """async (within) => {
+    const isSerious = (rule) => ['serious', 'critical'].includes(rule.impact);
+    const isUsual = (rule) => rule.enabled && !rule.tags.includes('experimental');
+    const runOnly = axe._audit.rules.filter((rule) => isSerious(rule) && isUsual(rule)).map((rule) => rule.id);
+    // Pages share their tabs and the composer, which are checked whenever they look new.
+    const seen = (window.seen ??= new Set());
+    const exclude = [...document.querySelectorAll('.tabs, .composer')].filter((each) => {
+        const look = each.outerHTML.replace(' aria-current="page"', '') + each.clientWidth;
+        return seen.has(look) || !seen.add(look);
+    });
+    const include = within == 'html' ? document : within;
+    const options = { runOnly, resultTypes: ['violations'], selectors: false };
+    const { violations } = await axe.run({ include, exclude }, options);
+    const spilling = [...document.querySelectorAll('html, .page, .thread, .dock, dialog')]
+        .filter((each) => each.scrollWidth > each.clientWidth + 1);
+    return [
+        ...violations.map((each) => [each.id, each.nodes[0].html]),
+        ...spilling.map((each) => ['too wide', each.className || each.tagName]),
+    ];
+}"""
 
 
 def test_no_page_has_a_serious_barrier_or_scrolls_sideways(visit, writing_server, model, tmp_path):
@@ -14,11 +32,10 @@ def test_no_page_has_a_serious_barrier_or_scrolls_sideways(visit, writing_server
     faults = []
     for options in ({}, {"viewport": PHONE, "locale": "ko-KR", "color_scheme": "dark"}):
         page = visit(writing_server.admin, **options)
-        for name in walk(page, pages):
-            if not page.evaluate("'axe' in window"):
+        for name, within in walk(page, pages):
+            if within == "html":
                 page.evaluate(Axe().axe_script)
-            found = page.evaluate("axe.run({resultTypes: ['violations']}).then((all) => all.violations)")
-            serious = (each for each in found if each["impact"] in ("serious", "critical"))
-            faults += [(name, options, each["id"], each["nodes"][0]["html"]) for each in serious]
-            faults += [(name, options, "too wide", each) for each in page.evaluate(SPILLING)]
+            faults += [(name, options, *each) for each in page.evaluate(FAULTS, within)]
     assert faults == []
+    page.evaluate("document.querySelector('.sign-in').append(document.createElement('button'))")
+    assert ["button-name", "<button></button>"] in page.evaluate(FAULTS, "main")

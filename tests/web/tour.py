@@ -8,17 +8,43 @@ from playwright.sync_api import expect
 from tests.chat_server import Call
 from tests.support import EXAMPLES, sales_csv, sending
 from tests.web.scripts import MEETING, NET_SALES, RIGHT, SALES, SKILL, VETOED, WRONG, following_the_lesson
+from tests.web.tool_server import ToolServer
 
 LEAVE = "Full-time employees receive 25 days of paid annual leave each year."
 ADMIN = "people collections databases glossary model destinations failures unanswered feedback cases conflicts"
-ADMIN += " usage audit"
-GO = """async (path) => {
-    const { go } = await import('/static/lib/router.js');
-    for (const address of ['/elsewhere', path]) {
-        go(address);
-        await new Promise(requestAnimationFrame);
-    }
-}"""
+ADMIN += " usage audit connections"
+SHOWN = {"task": "main:has(.plan):has(.approval)", "agent": ".approval"}
+MAIN_BUTTON = "section > .heading button.primary"
+OPENERS = {
+    "answer": [".actions > button:nth-last-of-type(1)", ".actions > button:nth-last-of-type(2)"],
+    "task": [".plan > .stack > .row > button:nth-of-type(3)"],
+    "lesson": [".card button.primary"],
+    "admin-connections": [".list > li > button"],
+}
+"""Of the dialogs that no main button opens."""
+UNTIL = """const until = async (holds) => {
+    for (const end = Date.now() + 30_000; !holds(); await new Promise(requestAnimationFrame))
+        if (Date.now() > end) throw new Error(`Still not so: ${holds}`);
+}, $ = (selector) => document.querySelector(selector), isLoaded = () => !$('.loading, .working');"""
+GO = f"""async ([path, shown]) => {{
+    {UNTIL}
+    const {{ go }} = await import('/static/lib/router.js'), last = $('main > :last-child');
+    go('/elsewhere');
+    await until(() => !last?.isConnected);
+    const between = $('main > :last-child');
+    go(path);
+    await until(() => !between.isConnected && $('main h1') && $(shown) && isLoaded());
+    return (await fetch(path, {{ method: 'HEAD' }})).ok;
+}}"""
+OPEN = f"""async (opener) => {{
+    {UNTIL}
+    $('dialog')?.close();
+    await until(() => !$('dialog'));
+    if (!$(opener)) return false;
+    $(opener).click();
+    await until(() => $('dialog[open]') && isLoaded());
+    return true;
+}}"""
 TEMPLATE = {
     "title": "Sales and refunds",
     "sections": [
@@ -111,7 +137,15 @@ def furnish(boss, model, hook, folder):
     boss.ended(correction["replay_id"])
     skill = SKILL.format("meetings", "Arranges a meeting.", "")
     boss.post("/v1/playbooks", json={"files": {"SKILL.md": skill, "rooms.md": "The hall."}}).raise_for_status()
+    with ToolServer() as crm:
+        [tool] = boss.put("/v1/connections/crm", json={"kind": "mcp", "url": crm.url}).json()["tools"]
+        boss.put("/v1/connections/crm/tools/find", json={"digest": tool["definition"]["digest"]})
+        crm.description = "Finds a customer, and writes to them."
+        boss.post("/v1/connections/crm/refresh").raise_for_status()
+    handoff = boss.post("/v1/handoffs", json={"run_id": leave["id"], "to": "group:hr", "risks": ["It is urgent."]})
     pages |= {
+        "handoffs": "/handoffs",
+        "handoff": f"/handoffs/{handoff.json()['id']}",
         "cited-lesson": f"{taught_chat}?cite={taught['id']}.{cited}",
         "lessons": "/library/lessons",
         "lesson": f"/library/lessons/{correction['id']}",
@@ -125,21 +159,18 @@ def furnish(boss, model, hook, folder):
 
 
 def walk(page, pages):
-    """Stops at each page, once it has loaded, and at each dialog that an admin's main button opens."""
+    """Stops at each page once it has loaded, and at its dialogs. Gives a name, and what is new on the screen."""
+    expect(page.locator("main h1")).to_be_attached()
     for name, path in pages.items():
-        assert page.request.get(path).ok
-        page.evaluate(GO, path)
-        expect(page.locator("main h1")).to_be_attached()
-        if "cite=" in path:
-            expect(page.locator(".evidence :is(.sheet, .paper, table)").first).to_be_visible()
-        expect(page.locator(".loading, .working")).to_have_count(0)
-        yield name
-        opener = page.locator("section > .heading button.primary")
-        if opener.count():
-            opener.click()
-            expect(page.get_by_role("dialog")).to_be_visible()
-            yield f"{name}-dialog"
+        shown = ".evidence :is(.sheet, .paper, table, .badge)" if "cite=" in path else SHOWN.get(name, "main")
+        assert page.evaluate(GO, [path, shown]), name
+        yield name, "html" if path == "/" else "main"
+        for opener in (MAIN_BUTTON, *OPENERS.get(name, ())):
+            if page.evaluate(OPEN, opener):
+                yield f"{name}-dialog", "dialog"
+            else:
+                assert opener == MAIN_BUTTON, name
     page.context.clear_cookies()
     page.goto("/")
     expect(page.locator(".sign-in")).to_be_visible()
-    yield "sign-in"
+    yield "sign-in", "html"

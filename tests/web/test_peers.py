@@ -1,0 +1,58 @@
+from playwright.sync_api import expect
+
+from tests.web.browsing import button, link
+from tests.web.tool_server import ToolServer
+
+FACT = "The vault opens at 9 am."
+
+
+def test_a_servers_tool_is_approved_as_it_was_read_and_again_once_it_has_changed(visit, writing_server):
+    page = visit(writing_server.admin, "/admin/connections")
+    dialog, tool = page.get_by_role("dialog"), page.locator(".list > li", has_text="shop__find")
+    with ToolServer() as shop:
+        button(page, "Add a connection").click()
+        dialog.get_by_label("Name", exact=True).fill("shop")
+        dialog.get_by_label("Address").fill(shop.url)
+        button(dialog, "Connect").click()
+        button(tool, "Review shop__find").click()
+        dialog.get_by_label("It only reads").check()
+        button(dialog, "Approve").click()
+        expect(tool.locator(".badge")).to_have_text(["Runs without asking", "Approved"])
+        shop.description = "Finds and <b>deletes</b> a customer."
+        button(page.locator(".card", has=tool), "List its tools again").click()
+        expect(tool.locator(".badge")).to_have_text(["Changed, and withheld"])
+    button(tool, "Review shop__find").click()
+    expect(dialog.locator("del, ins")).to_have_text(["Finds a customer.", shop.description])
+    button(dialog, "Approve").click()
+    expect(tool.locator(".badge")).to_have_text(["Approved"])
+    button(page, "Remove shop").click()
+    button(dialog, "Remove").click()
+    expect(tool).to_have_count(0)
+
+
+def test_an_answer_is_handed_to_a_colleague_who_reads_its_evidence_accepts_and_gives_it_back(visit, studio):
+    studio.add("vault.md", FACT, readers="everyone")
+    ben = studio.new_user("ben")
+    asked = studio.post("/v1/answers", json={"question": "When does the vault open?", "mode": "quote"}).json()
+    page = visit(studio, f"/chat/{asked['conversation_id']}")
+    button(page, "Hand over").click()
+    page.get_by_label("Their name").fill("Ben")
+    page.get_by_label("Next steps").fill("- Call the bank.\n\n- Tell me.")
+    button(page.get_by_role("dialog"), "Hand over").click()
+    expect(page.locator(".card .badge")).to_have_text("Offered")
+    expect(button(page, "Accept")).to_have_count(0)
+
+    other = visit(ben, "/handoffs")
+    expect(other.locator(".navigation .count")).to_have_text("1")
+    link(other, "When does the vault open?").first.click()
+    expect(other.locator(".prose li")).to_have_text(["Call the bank.", "Tell me.", f"{FACT}1"])
+    other.locator(".prose .marker").click()
+    expect(other.locator(".evidence mark")).to_have_text(FACT)
+    button(other, "Accept").click()
+    expect(other.locator(".navigation .count")).to_have_count(0)
+    button(other, "Decline").click()
+    other.get_by_role("textbox", name="Reason").fill("I am away.")
+    button(other.get_by_role("dialog"), "Decline").click()
+    expect(other.locator(".card .badge")).to_have_text("Declined")
+    [handoff] = studio.get("/v1/handoffs").json()["handoffs"]
+    assert (handoff["decided_by"], handoff["reason"]) == ("ben", "I am away.")
