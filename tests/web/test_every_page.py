@@ -8,15 +8,18 @@ FAULTS = """async (within) => {
     const isSerious = (rule) => ['serious', 'critical'].includes(rule.impact);
     const isUsual = (rule) => rule.enabled && !rule.tags.includes('experimental');
     const runOnly = axe._audit.rules.filter((rule) => isSerious(rule) && isUsual(rule)).map((rule) => rule.id);
-    // Pages share their tabs and the composer, which are checked whenever they look new.
+    // A row, or a part that pages share, is passed over if one that differs only in its words has been checked.
     const seen = (window.seen ??= new Set());
-    const exclude = [...document.querySelectorAll('.tabs, .composer')].filter((each) => {
-        const look = each.outerHTML.replace(' aria-current="page"', '') + each.clientWidth;
+    const parts = [...document.querySelectorAll(`${within} :is(tbody tr, .list > li, .waterfall li, .composer)`)];
+    const isRepeat = (each) => {
+        const markup = each.outerHTML.replace(/ (?!class|role|tabindex)([\\w-]+)="[^"]+"/g, ' $1')
+            .replace(/>[^<]+</g, '>.<');
+        const look = [each.parentNode.closest('[class]').className, each.clientWidth, markup].join();
         return seen.has(look) || !seen.add(look);
-    });
+    };
     const include = within == 'html' ? document : within;
     const options = { runOnly, resultTypes: ['violations'], selectors: false };
-    const { violations } = await axe.run({ include, exclude }, options);
+    const { violations } = await axe.run({ include, exclude: parts.filter(isRepeat) }, options);
     const spilling = [...document.querySelectorAll('html, .page, .thread, .dock, dialog')]
         .filter((each) => each.scrollWidth > each.clientWidth + 1);
     return [
@@ -31,11 +34,11 @@ def test_no_page_has_a_serious_barrier_or_scrolls_sideways(visit, writing_server
         pages = furnish(writing_server.admin, model, hook, tmp_path)
     faults = []
     for options in ({}, {"viewport": PHONE, "locale": "ko-KR", "color_scheme": "dark"}):
-        page = visit(writing_server.admin, **options)
-        for name, within in walk(page, pages):
-            if within == "html":
-                page.evaluate(Axe().axe_script)
+        page = visit(writing_server.admin, sign_in=False, **options)
+        page.evaluate(Axe().axe_script)
+        for name, within in walk(page, pages, writing_server.admin.key):
             faults += [(name, options, *each) for each in page.evaluate(FAULTS, within)]
     assert faults == []
-    page.evaluate("document.querySelector('.sign-in').append(document.createElement('button'))")
+    page.evaluate("document.querySelector('dialog')?.close()")
+    page.evaluate("document.querySelector('.page').append(document.createElement('button'))")
     assert ["button-name", "<button></button>"] in page.evaluate(FAULTS, "main")
