@@ -314,6 +314,7 @@ export default {
   "Instructions in documents": "문서 속 지시문",
   "It also shows that the log up to then was not rewritten as a whole.":
     "그때까지의 로그가 통째로 다시 쓰이지 않았는지도 확인합니다.",
+  "It answered.": "응답했습니다.",
   "It did not happen": "실행되지 않았음",
   "It happened": "실행되었음",
   "It is kept as evidence and never used again. Each answer and report that used it is marked.":

@@ -8,7 +8,7 @@ import { t } from "../../lib/i18n.js";
 import { Confirmed } from "../../parts/dialog.js";
 import { Icon, IconButton } from "../../parts/icon.js";
 import { Facts, Section } from "../../parts/page.js";
-import { Badge, Empty, Failure, Loaded } from "../../parts/states.js";
+import { Badge, Empty, Failure, Loaded, Notice } from "../../parts/states.js";
 import { Connecting, KINDS } from "./connecting.js";
 import { Tool } from "./tool.js";
 
@@ -68,6 +68,7 @@ function Connection({ connection, reload }) {
       </div>
     </div>
     <${Failure} error=${refresh.error} />
+    ${refresh.done && html`<${Notice} tone="good" role="status">${t("It answered.")}<//>`}
     <${Facts} facts=${facts} />
     ${
       tools.length > 0 &&

@@ -12,11 +12,20 @@ export function Controls({ plan, order }) {
   const [Open, open] = useState(null);
   const direct = useAction((action) => order({ action }));
   const isHeld = plan.paused || plan.question || plan.steps.some((step) => step.paused && step.status === "pending");
+  // A step that failed and asks has to be done again or skipped.
+  const asksOfStep =
+    !plan.paused &&
+    plan.steps.some((step) => step.status === "failed" && plan.question?.startsWith(`Step ${step.id} `));
   const takesChanges = !plan.steps.some((step) => step.undoes);
   const opener = (Dialog, name) => html`<button type="button" onClick=${() => open(() => Dialog)}>${name}</button>`;
   return html`<${Failure} error=${direct.error} />
     <div class="row">
-      <button type="button" aria-busy=${direct.busy} onClick=${() => direct.run(isHeld ? "resume" : "pause")}>
+      <button
+        type="button"
+        hidden=${asksOfStep}
+        aria-busy=${direct.busy}
+        onClick=${() => direct.run(isHeld ? "resume" : "pause")}
+      >
         <${Icon} name=${isHeld ? "play" : "pause"} />${isHeld ? t("Resume") : t("Pause")}
       </button>
       ${takesChanges && opener(InWords, t("Change the goal"))}

@@ -5,7 +5,7 @@ import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { usePlace } from "../../lib/router.js";
-import { Fallbacks } from "../../parts/fallbacks.js";
+import { Fallbacks, WrongLessons } from "../../parts/fallbacks.js";
 import { Page, Section } from "../../parts/page.js";
 import { Badge, Failure, Loaded } from "../../parts/states.js";
 import { WithEvidence } from "../viewer/evidence.js";
@@ -24,6 +24,7 @@ export function Trace({ id }) {
   const back = /^\w+$/.test(query.get("chat") ?? "") && [`/chat/${query.get("chat")}`, t("Back to the conversation")];
   const runId = session.get().role === "admin" && /^\w+$/.exec(query.get("run") ?? "")?.[0];
   const body = ({ spans, degraded, drafts }) => html`
+    <${WrongLessons} degraded=${degraded} />
     <${Fallbacks} degraded=${degraded} />
     ${drafts.searched.length > 0 && html`<p>${t("Searched for: {question}", { question: drafts.searched.join(" · ") })}</p>`}
     <${Section} title=${t("The passages")} lead=${t("Each one's rank at each stage, and where it was dropped.")}>
