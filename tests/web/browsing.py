@@ -11,6 +11,14 @@ CHROMIUM_FLAGS = [
     "--no-proxy-server",
 ]
 DESKTOP, PHONE = {"width": 1360, "height": 850}, {"width": 375, "height": 740}
+GO = "async (path) => (await import('/static/lib/router.js')).go(path)"
+REOPEN = """async () => {
+    const { go } = await import('/static/lib/router.js'), path = location.pathname;
+    go('/elsewhere');
+    await new Promise(requestAnimationFrame);
+    go(path);
+}"""
+"""A view keeps nothing through this, as through a reload, which costs far more."""
 
 
 @contextmanager

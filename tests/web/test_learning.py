@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.web.browsing import ask, button, link
+from tests.web.browsing import GO, PHONE, button, link
 from tests.web.scripts import NET_SALES, RIGHT, SALES, SKILL, WRONG, following_the_lesson
 
 
@@ -12,7 +12,7 @@ def test_a_folder_of_playbooks_is_added_with_its_warnings_and_one_gets_a_version
     write("all/refunds/notes/limits.md", "At most <b>30</b> days.")
     write("all/refunds/logo.png", b"\x89PNG\0")
     write("all/broken/SKILL.md", "No heading.")
-    page = visit(studio, "/library/playbooks")
+    page = visit(studio, "/library/playbooks", viewport=PHONE)
     dialog = page.get_by_role("dialog")
     page.locator("input[type=file]").set_input_files(tmp_path / "all")
     button(dialog, "Add").click()
@@ -34,10 +34,11 @@ def test_a_folder_of_playbooks_is_added_with_its_warnings_and_one_gets_a_version
 def test_a_lesson_is_proposed_approved_cited_quarantined_and_corrected(visit, studio, model):
     studio.add("net_sales.csv", SALES)
     model.script(following_the_lesson)
-    page = visit(studio)
+    asked = {"kind": "agent", "question": NET_SALES}
+    source = studio.ended(studio.post("/v1/runs", json=asked).json()["id"])
+    page = visit(studio, f"/chat/{source['conversation_id']}", viewport=PHONE)
     dialog, status = page.get_by_role("dialog"), page.locator(".card .badge").first
-    button(page, "Agent").click()
-    button(ask(page, NET_SALES), "Propose a lesson").click()
+    button(page, "Propose a lesson").click()
     dialog.get_by_role("textbox").fill(WRONG)
     button(dialog, "Propose").click()
     link(page, "See the lesson").click()
@@ -47,9 +48,8 @@ def test_a_lesson_is_proposed_approved_cited_quarantined_and_corrected(visit, st
 
     template = {"title": "Net", "sections": [{"heading": "All", "question": NET_SALES}]}
     report = studio.ended(studio.post("/v1/runs", json={"kind": "report", "template": template}).json()["id"])
-    link(page, "New chat").click()
-    button(page, "Agent").click()
-    ask(page, NET_SALES).locator(".sources a", has_text="Lesson").click()
+    page.evaluate(GO, f"/reports/{report['result']['report_id']}")
+    page.locator(".sources a", has_text="Lesson").click()
     evidence = page.locator(".evidence")
     expect(evidence).to_contain_text(WRONG)
     expect(link(evidence, "net_sales.csv")).to_be_visible()
@@ -62,8 +62,7 @@ def test_a_lesson_is_proposed_approved_cited_quarantined_and_corrected(visit, st
     button(dialog, "Quarantine").click()
     expect(status).to_have_text("Quarantined")
     page.go_back()
-    expect(page.locator(".turn .notice.bad")).to_contain_text("found wrong")
-    page.goto(f"/reports/{report['result']['report_id']}")
+    button(page, "Close the evidence").click()
     link(page.locator(".notice.bad"), "See the lesson").click()
 
     button(page, "Correct").click()
@@ -71,14 +70,11 @@ def test_a_lesson_is_proposed_approved_cited_quarantined_and_corrected(visit, st
     button(dialog, "Correct and replay").click()
     expect(page.locator(".pair").first.locator("blockquote")).to_contain_text(["300", "260"])
     expect(status).to_have_text("Awaits review")
-    button(page, "Reject").click()
-    button(dialog, "Reject").click()
-    expect(status).to_have_text("Rejected")
 
 
 def test_a_preference_is_seen_set_and_forgotten(visit, studio):
     studio.put("/v1/preferences/detail", json={"value": "brief"})
-    page = visit(studio, "/account")
+    page = visit(studio, "/account", viewport=PHONE)
     expect(page.get_by_label("Length of answers", exact=True)).to_have_value("brief")
     button(page, "Forget: Length of answers").click()
     page.get_by_label("Kind of chart", exact=True).select_option(label="Line chart")

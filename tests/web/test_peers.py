@@ -1,13 +1,13 @@
 from playwright.sync_api import expect
 
-from tests.web.browsing import button, link
+from tests.web.browsing import PHONE, button
 from tests.web.tool_server import ToolServer
 
 FACT = "The vault opens at 9 am."
 
 
 def test_a_servers_tool_is_approved_as_it_was_read_and_again_once_it_has_changed(visit, writing_server):
-    page = visit(writing_server.admin, "/admin/connections")
+    page = visit(writing_server.admin, "/admin/connections", viewport=PHONE)
     dialog, tool = page.get_by_role("dialog"), page.locator(".list > li", has_text="shop__find")
     with ToolServer() as shop:
         button(page, "Add a connection").click()
@@ -30,29 +30,25 @@ def test_a_servers_tool_is_approved_as_it_was_read_and_again_once_it_has_changed
     expect(tool).to_have_count(0)
 
 
-def test_an_answer_is_handed_to_a_colleague_who_reads_its_evidence_accepts_and_gives_it_back(visit, studio):
+def test_an_answer_is_handed_to_a_group_whose_member_reads_its_evidence_accepts_and_gives_it_back(visit, studio):
     studio.add("vault.md", FACT, readers="everyone")
-    ben = studio.new_user("ben")
-    asked = studio.post("/v1/answers", json={"question": "When does the vault open?", "mode": "quote"}).json()
-    page = visit(studio, f"/chat/{asked['conversation_id']}")
+    ana = studio.new_user("ana", groups=["desk"])
+    asked = ana.post("/v1/answers", json={"question": "When does the vault open?", "mode": "quote"}).json()
+    page = visit(ana, f"/chat/{asked['conversation_id']}")
+    dialog, count = page.get_by_role("dialog"), page.locator(".navigation .count")
     button(page, "Hand over").click()
-    page.get_by_label("Their name").fill("Ben")
-    page.get_by_label("Next steps").fill("- Call the bank.\n\n- Tell me.")
-    button(page.get_by_role("dialog"), "Hand over").click()
-    expect(page.locator(".card .badge")).to_have_text("Offered")
-    expect(button(page, "Accept")).to_have_count(0)
-
-    other = visit(ben, "/handoffs")
-    expect(other.locator(".navigation .count")).to_have_text("1")
-    link(other, "When does the vault open?").first.click()
-    expect(other.locator(".prose li")).to_have_text(["Call the bank.", "Tell me.", f"{FACT}1"])
-    other.locator(".prose .marker").click()
-    expect(other.locator(".evidence mark")).to_have_text(FACT)
-    button(other, "Accept").click()
-    expect(other.locator(".navigation .count")).to_have_count(0)
-    button(other, "Decline").click()
-    other.get_by_role("textbox", name="Reason").fill("I am away.")
-    button(other.get_by_role("dialog"), "Decline").click()
-    expect(other.locator(".card .badge")).to_have_text("Declined")
-    [handoff] = studio.get("/v1/handoffs").json()["handoffs"]
-    assert (handoff["decided_by"], handoff["reason"]) == ("ben", "I am away.")
+    dialog.get_by_role("combobox", name="Receiver").select_option(label="A group")
+    dialog.get_by_label("Their name").fill("Desk")
+    dialog.get_by_label("Next steps").fill("- Call the bank.\n\n- Tell me.")
+    button(dialog, "Hand over").click()
+    expect(count).to_have_text("1")
+    expect(page.locator(".prose li")).to_have_text(["Call the bank.", "Tell me.", f"{FACT}1"])
+    page.locator(".prose .marker").click()
+    expect(page.locator(".evidence mark")).to_have_text(FACT)
+    button(page, "Accept").click()
+    expect(count).to_have_count(0)
+    button(page, "Decline").click()
+    dialog.get_by_role("textbox").fill("I am away.")
+    button(dialog, "Decline").click()
+    expect(page.locator(".card .notice")).to_contain_text("I am away.")
+    assert [each["status"] for each in studio.get("/v1/handoffs").json()["handoffs"]] == ["declined"]

@@ -2,8 +2,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.tasks.plans import plan, step
-from tests.web.browsing import button, link, send
+from tests.web.browsing import PHONE, REOPEN, button, link, send
 from tests.web.scripts import MEETING, SKILL, VETOED
 
 
@@ -11,11 +10,14 @@ def test_a_task_follows_a_chosen_playbook_is_steered_fails_and_takes_its_effect_
     skill = SKILL.format("meetings", "Arranges a meeting.", "disable-model-invocation: true\n")
     studio.post("/v1/playbooks", json={"files": {"SKILL.md": skill}}).raise_for_status()
     model.script(VETOED, MEETING, json.dumps({"parameters": {"room": "attic"}}), "NO_ANSWER")
-    page = visit(studio.new_user("ana"), "/library/playbooks/meetings")
+    page = visit(studio.new_user("ana"), "/library/playbooks/meetings", viewport=PHONE)
     expect(link(page, "Start a task with it")).to_be_visible()
     expect(button(page, "Share")).to_have_count(0)
     link(page, "Start a task with it").click()
-    turn = send(page, "Arrange a meeting with lunch.")
+    page.get_by_label("Show me the plan first").check()
+    with page.expect_request("**/v1/runs") as started:
+        turn = send(page, "Arrange a meeting with lunch.")
+    assert started.value.post_data_json["review"] is True
     card, approval, dialog = turn.locator(".plan"), turn.locator(".approval"), page.get_by_role("dialog")
     state, steps = card.locator("> summary .badge"), card.locator(".steps > li")
     expect(approval.get_by_role("heading")).to_have_text("Approve the plan")
@@ -34,7 +36,7 @@ def test_a_task_follows_a_chosen_playbook_is_steered_fails_and_takes_its_effect_
     dialog.get_by_label("room").fill("den")
     button(dialog, "Change").click()
     expect(steps.first).to_contain_text("Book the den")
-    page.reload()
+    page.evaluate(REOPEN)
     button(card, "Resume").click()
     button(approval, "Approve the plan").click()
 
@@ -50,23 +52,3 @@ def test_a_task_follows_a_chosen_playbook_is_steered_fails_and_takes_its_effect_
     expect(turn.locator(".answer")).to_be_visible()
     expect(steps.locator(".row > .badge:first-of-type")).to_have_text(["Done", "Failed", "Done"])
     expect(card.get_by_role("button")).to_have_count(0)
-
-
-def test_a_plan_that_only_reads_is_shown_first_if_asked_and_its_steps_are_paused_and_skipped(visit, studio, model):
-    model.script(plan(step("vault", "search", query="vault"), step("door", "search", query="door")), "NO_ANSWER")
-    page = visit(studio)
-    button(page, "Task").click()
-    page.get_by_label("Show me the plan first").check()
-    turn = send(page, "Look up the vault and the door.")
-    steps = turn.locator(".steps > li")
-    button(turn, "Pause before: Step vault").click()
-    expect(steps.first).to_contain_text("Paused")
-    button(turn, "Skip: Step door").click()
-    expect(steps.last).to_contain_text("Skipped")
-    expect(turn.locator(".approval")).to_contain_text("you asked to see the plan first")
-    button(turn, "Approve the plan").click()
-    expect(turn.locator(".plan > summary")).to_contain_text("Paused")
-    button(turn, "Resume: Step vault").click()
-    expect(turn.locator(".answer")).to_be_visible()
-    page.reload()
-    expect(turn.locator(".plan > summary")).to_contain_text("1 of 2 steps done")

@@ -15,7 +15,7 @@ SHOWN = {
     "evidence": ".evidence .sheet",
     "older-version": ".evidence .paper",
     "query": ".evidence table",
-    "cited-lesson": ".evidence .badge",
+    "cited-lesson": ".split:has(.turn .notice.bad) .evidence .badge",
     "sheet": ".evidence table",
     "abstained": ".answer.abstained",
     "conflict": ".answer.conflict",

@@ -16,7 +16,11 @@ export const recount = () => approvalsChanged.set(approvalsChanged.get() + 1);
 
 const OUTCOMES = { approved: t("Approved"), denied: t("Denied"), expired: t("Expired"), void: t("No longer needed") };
 
-const TITLES = new Map(Object.entries({ send_report: t("Send a report"), plan: t("Approve the plan") }));
+function titleOf(tool) {
+  if (tool === "send_report") return t("Send a report");
+  if (tool === "plan") return t("Approve the plan");
+  return tool.endsWith("__hand_over") ? t("Hand over") : t("Run the tool {name}", { name: tool });
+}
 
 /** `underPlan` says that its task's plan is shown above it. */
 export function ApprovalCard({ approval: given, underPlan }) {
@@ -27,7 +31,7 @@ export function ApprovalCard({ approval: given, underPlan }) {
   const me = session.get();
   const mayApprove = approval.level === "admin" ? me.role === "admin" : approval.requested_by === me.name;
   const isPlan = approval.tool === "plan";
-  const title = TITLES.get(approval.tool) ?? t("Run the tool {name}", { name: approval.tool });
+  const title = titleOf(approval.tool);
   const preview =
     approval.preview &&
     html`<pre class="preview" tabindex="0" role="group" aria-label=${t("What will happen")}>${approval.preview}</pre>`;
@@ -53,10 +57,19 @@ export function ApprovalCard({ approval: given, underPlan }) {
       <dd>${approval.requested_by}</dd>
       <dt>${t("Why it asks")}</dt>
       <dd>${approval.why}</dd>
-      <dt>${isPlan ? t("Goal") : t("Arguments")}</dt>
-      <dd>
-        ${isPlan ? approval.arguments.goal : Object.entries(approval.arguments).map(([name, value]) => html`<div><code>${name}: ${shown(value)}</code></div>`)}
-      </dd>
+      ${
+        isPlan &&
+        !underPlan &&
+        html`<dt>${t("Goal")}</dt>
+          <dd>${approval.arguments.goal}</dd>`
+      }
+      ${
+        !isPlan &&
+        html`<dt>${t("Arguments")}</dt>
+          <dd>
+            ${Object.entries(approval.arguments).map(([name, value]) => html`<div><code>${name}: ${shown(value)}</code></div>`)}
+          </dd>`
+      }
       ${
         approval.sources.length > 0 &&
         html`<dt>${t("Sources")}</dt>

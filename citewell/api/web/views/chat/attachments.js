@@ -11,6 +11,7 @@ import { Failure } from "../../parts/states.js";
 import { UploadRow } from "../library/tray.js";
 
 const isBeingRead = (document) => document.versions.at(-1).status === "processing";
+const hasFailed = (document) => document.versions.at(-1).status === "failed";
 
 /** Under its bare name, a file would become a version of any namesake, and take on that one's readers. */
 const apart = ({ file }) => ({ file, key: `attached/${crypto.getRandomValues(new Uint32Array(1))}/${file.name}` });
@@ -39,7 +40,12 @@ export function useAttachments(place, { value: ids, set }) {
     pending:
       sending.some((each) => each.state !== "failed") ||
       (ids.length > 0 && load.loading) ||
-      documents.some(isBeingRead),
+      documents.some(isBeingRead) ||
+      // Just after its password is given, the document is still listed as it was without.
+      documents.some(
+        (each) =>
+          hasFailed(each) && mine.some(({ documentId, state }) => documentId === each.id && state === "building"),
+      ),
     add: (files) => upload(files.map(apart), { collection: session.get().personal_collection }, place),
     drop: (id) => {
       dismiss((each) => each.documentId === id && each.place === place);
