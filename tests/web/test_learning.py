@@ -1,19 +1,33 @@
+import pytest
 from playwright.sync_api import expect
 
-from tests.web.browsing import GO, PHONE, button, link
+from tests.web.browsing import GO, PHONE, button, link, signed_in
 from tests.web.scripts import NET_SALES, RIGHT, SALES, SKILL, WRONG, following_the_lesson
 
 
+@pytest.fixture(scope="module")
+def studio(writing_server):
+    return writing_server.new_tenant()
+
+
+@pytest.fixture(scope="module")
+def page(browser, studio):
+    """One for all these tests, since loading the app costs as much as one of them."""
+    with signed_in(browser, studio, "/library/nothing", viewport=PHONE) as opened:
+        yield opened
+
+
 def test_a_folder_of_playbooks_is_added_with_its_warnings_and_one_gets_a_version_readers_and_is_deleted(
-    visit, studio, write, tmp_path
+    page, studio, write, tmp_path
 ):
     studio.post("/v1/playbooks", json={"files": {"SKILL.md": SKILL.format("환불", "Old words.", "")}})
     write("all/refunds/skill.md", SKILL.format("환불", "Checks a refund.", "allowed-tools: fax\n").encode("utf-16"))
     write("all/refunds/notes/limits.md", "At most <b>30</b> days.")
     write("all/refunds/logo.png", b"\x89PNG\0")
     write("all/broken/SKILL.md", "No heading.")
-    page = visit(studio, "/library/playbooks", viewport=PHONE)
+    page.evaluate(GO, "/library/playbooks")
     dialog = page.get_by_role("dialog")
+    expect(link(page, "환불")).to_be_visible()
     page.locator("input[type=file]").set_input_files(tmp_path / "all")
     button(dialog, "Add").click()
     expect(dialog.locator(".notice.bad")).to_contain_text("no front matter")
@@ -31,12 +45,12 @@ def test_a_folder_of_playbooks_is_added_with_its_warnings_and_one_gets_a_version
     expect(page.get_by_text("No playbooks yet")).to_be_visible()
 
 
-def test_a_lesson_is_proposed_approved_cited_quarantined_and_corrected(visit, studio, model):
+def test_a_lesson_is_proposed_approved_cited_quarantined_and_corrected(page, studio, model):
     studio.add("net_sales.csv", SALES)
     model.script(following_the_lesson)
     asked = {"kind": "agent", "question": NET_SALES}
     source = studio.ended(studio.post("/v1/runs", json=asked).json()["id"])
-    page = visit(studio, f"/chat/{source['conversation_id']}", viewport=PHONE)
+    page.evaluate(GO, f"/chat/{source['conversation_id']}")
     dialog, status = page.get_by_role("dialog"), page.locator(".card .badge").first
     button(page, "Propose a lesson").click()
     dialog.get_by_role("textbox").fill(WRONG)
@@ -72,9 +86,9 @@ def test_a_lesson_is_proposed_approved_cited_quarantined_and_corrected(visit, st
     expect(status).to_have_text("Awaits review")
 
 
-def test_a_preference_is_seen_set_and_forgotten(visit, studio):
+def test_a_preference_is_seen_set_and_forgotten(page, studio):
     studio.put("/v1/preferences/detail", json={"value": "brief"})
-    page = visit(studio, "/account", viewport=PHONE)
+    page.evaluate(GO, "/account")
     expect(page.get_by_label("Length of answers", exact=True)).to_have_value("brief")
     button(page, "Forget: Length of answers").click()
     page.get_by_label("Kind of chart", exact=True).select_option(label="Line chart")

@@ -755,6 +755,8 @@ export default {
   "The stages": "처리 단계",
   "The steps that are left are dropped. If something that it did can be taken back, you are asked whether to.":
     "남은 단계는 실행하지 않습니다. 이미 한 일 가운데 되돌릴 수 있는 것은 되돌릴지 묻습니다.",
+  "The task stops before its next step. Press Stop again to cancel it at once.":
+    "작업은 다음 단계 전에 중지됩니다. 바로 취소하려면 중지를 한 번 더 누르세요.",
   "Their account, keys, conversations and personal documents.": "계정, 키, 대화, 개인 문서.",
   "Their documents in other collections, which pass to the user “admin”, and the audit entries that name them.":
     "다른 컬렉션에 올린 문서(소유자는 “admin”으로 바뀝니다)와 이름이 기록된 감사 로그 항목.",

@@ -8,7 +8,7 @@ import { hasEnded, steer } from "../../lib/runs.js";
 import { Confirmed, FormDialog } from "../../parts/dialog.js";
 import { Field } from "../../parts/fields.js";
 import { IconButton } from "../../parts/icon.js";
-import { Failure, Loaded } from "../../parts/states.js";
+import { Failure, Loaded, Notice } from "../../parts/states.js";
 import { WithEvidence } from "../viewer/evidence.js";
 import { Composer } from "./composer.js";
 import { NO_OPTIONS, announce, ask, loadConversation } from "./conversation.js";
@@ -80,6 +80,7 @@ function Conversation({ id, title, turns, change }) {
       </div>
       <div class="dock">
         <${Failure} error=${send.error ?? stop.error} />
+        ${running && stop.result?.told === running.id && html`<${Notice} role="status">${t("The task stops before its next step. Press Stop again to cancel it at once.")}<//>`}
         <${Composer}
           place=${place}
           text=${text}
@@ -101,7 +102,7 @@ function useStopping(turn) {
     const cancel = () => post(`runs/${turn.id}/cancel`);
     if (turn.options.kind !== "task" || told.current === turn.id) return cancel();
     told.current = turn.id;
-    return steer(turn.id, { action: "stop" }).catch(cancel);
+    return steer(turn.id, { action: "stop" }).then(() => ({ told: turn.id }), cancel);
   });
 }
 

@@ -70,7 +70,7 @@ export function Composer({ place, text, setText, options, setOptions, send, stop
       <div class="row">
         ${!options.documents.length && html`<${CollectionFilter} ...${option("collection")} />`}
         <${DayFilter} ...${option("as_of")} />
-        ${(session.get().has_chat_model || acts) && MODES.map(mode)}
+        ${(session.get().has_chat_model || acts) && html`<div class="modes">${MODES.map(mode)}</div>`}
       </div>
       ${
         stop
