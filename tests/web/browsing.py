@@ -11,12 +11,22 @@ CHROMIUM_FLAGS = [
     "--no-proxy-server",
 ]
 DESKTOP, PHONE = {"width": 1360, "height": 850}, {"width": 375, "height": 740}
+GO = "async (path) => (await import('/static/lib/router.js')).go(path)"
+REOPEN = """async () => {
+    const { go } = await import('/static/lib/router.js'), path = location.pathname;
+    go('/elsewhere');
+    await new Promise(requestAnimationFrame);
+    go(path);
+}"""
+"""A view keeps nothing through this, as through a reload, which costs far more."""
 
 
 @contextmanager
 def signed_in(browser, caller, path="/", *, sign_in=True, **options):
     origin, faults = str(caller.base_url).rstrip("/"), []
-    context = browser.new_context(**{"base_url": origin, "viewport": DESKTOP, "locale": "en-GB"} | options)
+    # With no graphics card, a turning spinner takes the processor from the server that it waits for.
+    usual = {"base_url": origin, "viewport": DESKTOP, "locale": "en-GB", "reduced_motion": "reduce"}
+    context = browser.new_context(**usual | options)
     context.set_default_timeout(60_000)
     context.on("weberror", lambda error: faults.append(str(error.error)))
     context.on("request", lambda sent: origin in sent.url or faults.append(f"asked for {sent.url}"))

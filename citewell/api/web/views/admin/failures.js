@@ -10,6 +10,9 @@ import { Badge, LoadedList, More, problemText } from "../../parts/states.js";
 const KINDS = {
   answer: t("Question"),
   agent: t("Agent"),
+  task: t("Task"),
+  handoff: t("Handoff"),
+  replay: t("Replay"),
   report: t("Report"),
   ingest: t("Upload"),
   send: t("Sending"),
