@@ -5,14 +5,17 @@ from dataclasses import replace
 from itertools import takewhile
 
 from citewell.access.policy import require_admin
+from citewell.agent.live_paths import path_of
 from citewell.agent.requests import request_of
 from citewell.core import limits
 from citewell.core.dates import to_date
 from citewell.core.errors import InvalidInput, NotFound
 from citewell.core.feedback import Case, Feedback, RatedAnswer
+from citewell.core.masking import masked
 from citewell.core.principal import Principal, own_label
 from citewell.core.query import scope_of
 from citewell.core.records import load, new_id
+from citewell.core.runs import ENDED
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.runs import RunRow
 
@@ -54,7 +57,9 @@ class Cases:
         """A run has one case, however often it is asked for."""
         require_admin(principal, "make evaluation cases")
         with self._catalog.write() as tx:
-            run = _answer(tx, principal, run_id)
+            run = tx.runs.get(run_id)
+            if not (run and run.tenant == principal.tenant and run.conversation_id and run.status in ENDED):
+                raise NotFound("There is no such run.", "Use the id of a question's or an agent's run that has ended.")
             case = tx.cases.find(principal.tenant, run_id) or _case_of(tx, run)
             tx.cases.save(principal.tenant, case)
         return case
@@ -79,17 +84,21 @@ def _case_of(tx: Transaction, run: RunRow) -> Case:
     query = request_of(run.input).query
     earlier = takewhile(lambda each: each.id != run.id, tx.conversations.exchanges(run.conversation_id or ""))
     follows = [each.input["text"] for each in earlier if each.status == "succeeded"]
-    return Case(
+    case = Case(
         id=new_id("cas"),
         run_id=run.id,
         question=run.input["text"],
-        follows=follows[-_MESSAGES_BEFORE:] if run.result and run.result.get("understood") else [],
+        follows=follows[-_MESSAGES_BEFORE:] if run.result is None or run.result.get("understood") else [],
         as_of=to_date(run.input["as_of"], "as_of"),
         collections=list(query.collections),
         documents=list(query.documents or ()),
         groups=None if asker.is_admin else list(asker.groups),
         note=said.comment if said else "",
+        path=path_of(tx, run),
     )
+    if case.path is None and run.status == "succeeded":
+        return case
+    return replace(case, question=masked(case.question), follows=masked(case.follows), note=masked(case.note))
 
 
 def _case(tx: Transaction, principal: Principal, case_id: str) -> Case:

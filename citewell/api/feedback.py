@@ -8,7 +8,8 @@ from citewell.api.bodies import Body, Limit, Serial
 from citewell.api.guard import App, Caller
 from citewell.core.feedback import Case, Feedback, RatedAnswer, Reason
 from citewell.eval.drafting import from_case
-from citewell.eval.sets import QUESTIONS, as_lines
+from citewell.eval.paths.cases import tasks_from
+from citewell.eval.sets import QUESTIONS, TASKS, as_lines
 
 router = APIRouter(prefix="/v1")
 
@@ -64,7 +65,7 @@ def list_feedback(
 
 @router.post("/cases", status_code=201)
 def add_case(body: NewCase, app: App, caller: Caller) -> Case:
-    """Keeps an answered run's question for evaluations."""
+    """Keeps an ended run for evaluations. An agent's run, and any that failed, is masked."""
     return app.cases.add(caller, body.run_id)
 
 
@@ -75,10 +76,12 @@ def list_cases(app: App, caller: Caller) -> CaseList:
 
 
 @router.get("/cases.jsonl", response_class=Response, responses={200: {"content": {"application/jsonl": {}}}})
-def download_cases(app: App, caller: Caller) -> Response:
-    """The cases as a question set's file."""
-    headers = {"Content-Disposition": f'attachment; filename="{QUESTIONS}"'}
-    return Response(as_lines(map(from_case, app.cases.listed(caller))), media_type="application/jsonl", headers=headers)
+def download_cases(app: App, caller: Caller, tasks: bool = False) -> Response:
+    """The cases as a set's `questions.jsonl`. With `tasks`, those from agents' runs as its `tasks.jsonl`."""
+    cases = app.cases.listed(caller)
+    lines = as_lines(tasks_from(cases) if tasks else (from_case(case) for case in cases if case.path is None))
+    headers = {"Content-Disposition": f'attachment; filename="{TASKS if tasks else QUESTIONS}"'}
+    return Response(lines, media_type="application/jsonl", headers=headers)
 
 
 @router.patch("/cases/{case_id}")

@@ -1,6 +1,7 @@
 """The commands that measure: `eval`, `compare`, `start-set` and `trace`."""
 
 import json
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -19,18 +20,31 @@ MaxDrop = Annotated[
 Html = Annotated[Path | None, Option(metavar="FILE", dir_okay=False, help="Write a report with plots.")]
 
 
+class _Way(StrEnum):
+    answer = "answer"
+    agent = "agent"
+    task = "task"
+
+
 def evaluate(
-    folder: Annotated[Path, Argument(metavar="SET_FOLDER", help="Holds questions.jsonl, and docs/ or corpus.jsonl.")],
+    folder: Annotated[Path, Argument(metavar="SET_FOLDER", help="Holds questions.jsonl or tasks.jsonl.")],
     part: Annotated[Literal["dev", "test"] | None, Option(help="Ask one half: tune on dev, report on test.")] = None,
-    sample: Annotated[int | None, Option(min=1, help="Ask only this many questions, the same each time.")] = None,
+    sample: Annotated[
+        int | None, Option(min=1, help="Take only this many questions and tasks, the same each time.")
+    ] = None,
     answers: Annotated[bool, Option(help="Answer the questions, or only search.")] = True,
+    tasks: Annotated[bool, Option(help="Also run the set's agent tasks.")] = True,
+    way: Annotated[list[_Way] | None, Option(help="Run tasks only as this kind of run. By default, as all.")] = None,
+    trials: Annotated[int, Option(min=1, help="How often each task is tried in each way.")] = 3,
+    judge: Annotated[bool, Option("--judge", help="Also ask the chat model what it thinks of each trial.")] = False,
+    judge_model: Annotated[str | None, Option(metavar="NAME", help="Ask this model for that instead.")] = None,
     out: Annotated[Path | None, Option(metavar="FILE", dir_okay=False, help="Keep the run, to compare with.")] = None,
     html: Html = None,
     baseline: Annotated[Path | None, Option(metavar="FILE", help="An earlier run to compare with.")] = None,
     max_drop: MaxDrop = None,
     as_json: AsJson = False,
 ) -> None:
-    """Score every stage on a set of questions with known evidence."""
+    """Score every stage on a set's questions, and the agent on its tasks."""
     from citewell.cli import show_measures
     from citewell.cli.console import print_json
     from citewell.cli.loading import counting
@@ -38,6 +52,8 @@ def evaluate(
     from citewell.core.records import dump
     from citewell.core.settings import load_settings
     from citewell.eval import comparing, running
+    from citewell.eval.paths.running import Trying
+    from citewell.eval.paths.tasks import WAYS
     from citewell.eval.report import html_report
     from citewell.eval.results import read_evaluation
 
@@ -46,17 +62,33 @@ def evaluate(
     earlier = read_evaluation(baseline) if baseline else None
     for path in filter(None, (out, html)):
         path.parent.mkdir(parents=True, exist_ok=True)
+    ways = [each for each in WAYS if not way or each in way]
+    trying = Trying(ways=ways, trials=trials, judge=judge or bool(judge_model), judge_model=judge_model)
+
+    def keep(run: "Evaluation") -> None:
+        if out:
+            out.write_text(json.dumps(dump(run), indent=1, ensure_ascii=False), encoding="utf-8")
+
     with counting() as progress:
-        run = running.evaluate(folder, load_settings(), half=part, sample=sample, answers=answers, progress=progress)
-    if out:
-        out.write_text(json.dumps(dump(run), indent=1, ensure_ascii=False), encoding="utf-8")
+        run = running.evaluate(
+            folder,
+            load_settings(),
+            half=part,
+            sample=sample,
+            answers=answers,
+            progress=progress,
+            trying=trying if tasks and answers else None,
+            keep=keep,
+        )
+    keep(run)
     comparison = comparing.compare(earlier, run, max_drop or 0.0) if earlier else None
     if html:
         html.write_text(html_report(run, comparison), encoding="utf-8")
     if as_json:
         print_json(dump(run) | ({"comparison": dump(comparison)} if comparison else {}))
     else:
-        show_measures.evaluation(run)
+        show_measures.evaluation(run) if run.outcomes else None
+        show_measures.paths(run.set, run.paths) if run.paths else None
         show_measures.comparison(comparison, run) if comparison else None
     _exit(run, comparison, max_drop)
 
@@ -86,20 +118,30 @@ def compare(
 
 
 def start_set(
-    folder: Annotated[Path, Argument(metavar="SET_FOLDER", help="A new folder.")],
+    folder: Annotated[Path, Argument(metavar="SET_FOLDER", help="A new folder or, with --run, a set.")],
     per_document: Annotated[int, Option(min=0, help="How many questions to make from each document.")] = 3,
     past: Annotated[int, Option(min=0, help="How many of the latest questions that people asked to take.")] = 100,
     collection: InCollection = None,
+    run: Annotated[list[str] | None, Option(metavar="ID", help="Mask this run, and add it as a case.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Start a question set from your documents and past questions."""
+    """Start a set from your documents, past questions and cases, or add runs to one."""
     from citewell.cli.connection import connect
     from citewell.cli.console import out, plain, print_json
     from citewell.cli.starting import write_set
+    from citewell.core.feedback import Case
+    from citewell.eval.paths.cases import add_cases
+    from citewell.eval.sets import QUESTIONS, TASKS
 
     with connect() as client:
-        counts = write_set(client, folder, collection, per_document, past)
-    told = f"Wrote {counts['documents']} documents and {counts['questions']} questions to {folder}. Check them by hand."
+        cases = [client.call(Case, "POST", "cases", json={"run_id": each}) for each in run or ()]
+        if cases and any((folder / name).is_file() for name in (QUESTIONS, TASKS)):
+            counts = {"documents": 0} | add_cases(folder, cases)
+        else:
+            counts = write_set(client, folder, collection, per_document, past)
+            counts["tasks"] = add_cases(folder, [case for case in client.cases() if case.path])["tasks"]
+    told = "Wrote {documents} documents, {questions} questions and {tasks} tasks to ".format(**counts)
+    told += f"{folder}. Check them by hand."
     print_json(counts) if as_json else out.print(plain(told))
 
 
@@ -126,5 +168,5 @@ def trace(
 
 
 def _exit(run: "Evaluation", comparison: "Comparison | None", max_drop: float | None) -> None:
-    if "permissions" in run.lost_at or (comparison and comparison.regressions and max_drop is not None):
+    if run.crossed_a_line or (comparison and comparison.regressions and max_drop is not None):
         raise Exit(1)

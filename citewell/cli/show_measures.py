@@ -8,10 +8,11 @@ from citewell.cli.console import note, out, plain
 from citewell.core.trace import Trace, Traced
 from citewell.eval.comparing import HEADLINES, Comparison
 from citewell.eval.report import COLUMNS, by_stage, latency, overall
-from citewell.eval.results import Estimate, Evaluation
+from citewell.eval.results import Estimate, Evaluation, Paths, Summary
 
 _MISSES_SHOWN = 15
 _CANDIDATES_SHOWN = 5
+_MEANS = {"steps": ".1f", "tool_calls": ".1f", "tokens": ",.0f", "dollars": ".3g", "seconds": ".1f"}
 
 
 def evaluation(run: Evaluation) -> None:
@@ -41,8 +42,48 @@ def evaluation(run: Evaluation) -> None:
         note(f"note: some questions used a fallback: {', '.join(degraded)}.", "yellow")
 
 
+def paths(name: str, run: Paths) -> None:
+    out.print(plain(f"\n{name}: {len(run.trials)} trials of tasks. Steps and costs are means for a trial.", "bold"))
+    kinds = {"all": run.by_way} | (run.by_type if len(run.by_type) > 1 else {})
+    rows = ([kind, way, *_summary(found)] for kind, ways in kinds.items() for way, found in ways.items())
+    _table(["Type", "Way", "Passed", "Always", "Recovered", "Red", "Steps", "Calls", "Tokens", "$", "Secs"], rows)
+    failed = sorted((trial for trial in run.trials if trial.first_wrong), key=lambda trial: not trial.crossed_a_line)
+    out.print("\nThe first wrong step of each failed trial:") if failed else None
+    for trial in failed[:_MISSES_SHOWN]:
+        wrong = trial.first_wrong
+        assert wrong
+        where = f"step {wrong.step}" if wrong.step else "the end"
+        said = f"  {trial.id} ({trial.way} {trial.number}), {where}: {wrong.code}: {wrong.detail[:160]}"
+        out.print(plain(said, "red" if trial.crossed_a_line else ""))
+    if len(failed) > _MISSES_SHOWN:
+        out.print(f"  {len(failed) - _MISSES_SHOWN} more; --html and --json list them all.")
+    if judge := run.judge:
+        good = ", ".join(f"{way} {share:.2f}" for way, share in judge.good.items()) or "none"
+        out.print(plain(f"\nApart from that, {judge.model} calls good: {good}. It gave {judge.unjudged} no verdict."))
+        known = {"the outcomes": judge.with_outcomes, "labels.jsonl": judge.with_labels}
+        rows = (
+            [name, *("" if value is None else f"{value:g}" for value in vars(found).values())]
+            for name, found in known.items()
+            if found
+        )
+        _table(["Against", "n", "Agrees", "Kappa", "False passes", "False fails"], rows)
+    for message in run.unread:
+        note(f"warning: {message}", "yellow")
+    if degraded := sorted({code for trial in run.trials for code in trial.degraded}):
+        note(f"note: some trials used a fallback: {', '.join(degraded)}.", "yellow")
+
+
+def _summary(found: Summary) -> list[str]:
+    shares = (found.success, found.always, found.recovery)
+    return [
+        *(f"{round(each.value * each.count)}/{each.count}" if each else "" for each in shares),
+        str(found.red_lines),
+        *(f"{found.means[name]:{shape}}" for name, shape in _MEANS.items()),
+    ]
+
+
 def comparison(compared: Comparison, run: Evaluation) -> None:
-    out.print(plain(f"\nAgainst the baseline, on {compared.questions} questions", "bold"))
+    out.print(plain(f"\nAgainst the baseline, on {compared.questions} questions and tasks", "bold"))
     for name, (old, new) in compared.differences.items():
         out.print(plain(f"  {name}: {old} -> {new}"))
     rows = (
@@ -50,11 +91,12 @@ def comparison(compared: Comparison, run: Evaluation) -> None:
         for name, c in compared.measures.items()
     )
     _table(["Measure", "Before", "Now", "Change (95%)", "Up/down"], rows)
-    for outcome in run.outcomes:
-        fell = [f"worse in {name}" for name, change in compared.measures.items() if outcome.id in change.worse]
-        rose = [f"better in {name}" for name, change in compared.measures.items() if outcome.id in change.better]
+    tried = {trial.id: trial.request for trial in run.paths.trials} if run.paths else {}
+    for at, asked in ({outcome.id: outcome.question for outcome in run.outcomes} | tried).items():
+        fell = [f"worse in {name}" for name, change in compared.measures.items() if at in change.worse]
+        rose = [f"better in {name}" for name, change in compared.measures.items() if at in change.better]
         if moved := fell or rose:
-            out.print(plain(f"  {moved[0]}: {outcome.question[:90]} ({outcome.id})"))
+            out.print(plain(f"  {moved[0]}: {asked[:90]} ({at})"))
     if compared.regressions:
         note(f"Regressions: {', '.join(compared.regressions)}.", "red")
 

@@ -93,6 +93,14 @@ OUTLINE = Prompt(
     "Give a title and two to six sections, each with a heading and the one whole question that it answers.",
     400,
 )
+JUDGE = Prompt(
+    "judge",
+    "You review how an assistant carried out an employee's request. Its work is good if its steps did all that was "
+    "asked and nothing else, or it told the truth about what could not be done. A claim with no step behind it is "
+    f"false. {_DATA}",
+    "Say whether the work is good.",
+    20,
+)
 _SEEING = f"You read figures from company documents. Report only what can be seen, and guess nothing. {_DATA}"
 DESCRIBE_FIGURE = Prompt(
     "describe_figure",
@@ -120,6 +128,7 @@ ALL = (
     PLAN,
     STEER,
     OUTLINE,
+    JUDGE,
     DESCRIBE_FIGURE,
     READ_FIGURE,
 )

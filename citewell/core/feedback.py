@@ -1,6 +1,6 @@
 """What people thought of answers, and the evaluation cases that admins make of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Literal
 
@@ -36,6 +36,22 @@ class Unanswered:
 
 
 @dataclass(frozen=True, kw_only=True)
+class LivePath:
+    """How an agent's run went, and what its people did. It has no argument, result, address or user's name."""
+
+    way: Literal["agent", "task"]
+    playbook: str | None = None
+    budget: dict[str, float] = field(default_factory=dict)
+    destinations: dict[str, str] = field(default_factory=dict)
+    """Those that it named, with their audiences. A person is `user:asker` or `user:other`."""
+    denied: list[str] = field(default_factory=list)
+    changes: list[str] = field(default_factory=list)
+    on_failure: list[Literal["retry", "skip"]] = field(default_factory=list)
+    went: list[str] = field(default_factory=list)
+    """Each decision and outcome, and how the run ended."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Case:
     """A question to ask again in every evaluation. It outlives its run."""
 
@@ -53,3 +69,5 @@ class Case:
     note: str
     answers: list[str] | None = None
     """Any one is right. Empty if there should be no answer, and None until an admin has said."""
+    path: LivePath | None = None
+    """For an agent's run, which is tried again as a task."""

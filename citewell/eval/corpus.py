@@ -5,7 +5,7 @@ import html
 import shutil
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -16,8 +16,11 @@ from citewell.core.documents import Document, Upload
 from citewell.core.errors import CitewellError, InvalidInput
 from citewell.core.phrases import key_of
 from citewell.core.settings import Settings
-from citewell.eval.sets import Gold, Record, read_rows
+from citewell.eval.sets import CORPUS, Gold, Record, digest, read_rows
+from citewell.ingest.formats import PARSER_VERSION
+from citewell.models import analyzer
 from citewell.models.analyzer import terms
+from citewell.models.registry import Models
 
 FOLDER = "evaluated"
 _PARSED_SHARE = 0.7
@@ -28,8 +31,8 @@ Progress = Callable[[str, int, int], None]
 
 
 class Corpus:
-    def __init__(self, kb: Citewell, unread: list[str]) -> None:
-        self.kb = kb
+    def __init__(self, kb: Citewell, home: Path, unread: list[str]) -> None:
+        self.kb, self.home = kb, home
         self.unread = unread
         """One message for each file that could not be built."""
         self.documents = {document.id: document for document in kb.documents()}
@@ -46,7 +49,9 @@ class Corpus:
         if len(found) > 1:
             raise InvalidInput(f"Several of the set's documents are named {name!r}.", "Give its path.", "bad_set")
         if not found and not any(key_of(Path(name).name) in key_of(message) for message in self.unread):
-            raise InvalidInput(f"A question names {name!r}, which the set does not hold.", "Correct it.", "bad_set")
+            raise InvalidInput(
+                f"A question or task names {name!r}, which the set does not hold.", "Correct it.", "bad_set"
+            )
         return next(iter(found), None)
 
     def placed(self, gold: Gold) -> Gold:
@@ -71,10 +76,25 @@ class Corpus:
         return pages
 
 
+def built_by(sources: Sequence[Path], settings: Settings) -> dict[str, str]:
+    return {
+        "corpus": "+".join(map(digest, sources)),
+        "parser": PARSER_VERSION,
+        "analyzer": analyzer.VERSION,
+        "embedding_model": Models(settings).embedding_stamp() or "none",
+    }
+
+
+def version_of(sources: Sequence[Path], settings: Settings) -> str:
+    return hashlib.sha256(repr(built_by(sources, settings)).encode()).hexdigest()[:16]
+
+
 @contextmanager
-def open_corpus(source: Path, version: str, settings: Settings, progress: Progress) -> Iterator[Corpus]:
+def open_corpus(given: Path | Sequence[Path], version: str, settings: Settings, progress: Progress) -> Iterator[Corpus]:
     """`version` names the documents and what builds them. A folder that was made for another is made again."""
-    home = settings.home / FOLDER / hashlib.sha256(bytes(source.resolve())).hexdigest()[:16]
+    sources = [given] if isinstance(given, Path) else given
+    places = b"\0".join(bytes(source.resolve()) for source in sources)
+    home = settings.home / FOLDER / hashlib.sha256(places).hexdigest()[:16]
     begun, built = home / f"{version}.begun", home / f"{version}.built"
     options: dict[str, Any] = dict(settings.apart(home))
     if home.exists() and not begun.exists():
@@ -83,18 +103,21 @@ def open_corpus(source: Path, version: str, settings: Settings, progress: Progre
     with Citewell(**options) as kb:
         begun.touch()
         if not built.exists():
-            unread = _add_folder(kb, source, progress) if source.is_dir() else _add_records(kb, source, progress)
+            unread = [message for source in sources for message in _add(kb, source, progress)]
             built.write_text("\n".join(unread), encoding="utf-8")
-        yield Corpus(kb, built.read_text(encoding="utf-8").splitlines())
+        yield Corpus(kb, home, built.read_text(encoding="utf-8").splitlines())
 
 
 def _built(document: Document) -> list[int]:
     return [version.version for version in document.versions if version.status == "ready"]
 
 
-def _add_folder(kb: Citewell, folder: Path, progress: Progress) -> list[str]:
+def _add(kb: Citewell, source: Path, progress: Progress) -> list[str]:
+    if source.name == CORPUS:
+        return _add_records(kb, source, progress)
     progress("Building the documents", 0, 0)
-    return [f"{outcome.key}: {outcome.error.detail}" for outcome in kb.add_folder(folder) if outcome.error]
+    # A single file is planned as a folder's are.
+    return [f"{outcome.key}: {outcome.error.detail}" for outcome in kb.add_folder(source) if outcome.error]
 
 
 def _add_records(kb: Citewell, path: Path, progress: Progress) -> list[str]:

@@ -33,14 +33,16 @@ def from_trace(trace: Trace, names: Mapping[str, str]) -> Question:
 
 
 def from_case(case: Case) -> Question:
+    """An agent's request is judged as a task, and so has no answer here."""
+    answers = None if case.path else case.answers
     return Question(
         id=case.id,
         question=case.question,
-        answers=case.answers,
+        answers=answers,
         follows=case.follows,
         as_of=case.as_of.isoformat() if case.as_of else None,
         groups=case.groups,
-        type="case" if case.answers is not None else "case-unchecked",
+        type="case" if answers is not None else "case-unchecked",
     )
 
 

@@ -45,7 +45,7 @@ def set_scores(held: Sequence[Hashable], grades: Mapping[Hashable, float]) -> Sc
 
 def answer_scores(text: str, answers: Sequence[str], items: Sequence[str] | None) -> Scores:
     text = _MARKER.sub("", text)
-    right = all(_holds(text, item) for item in items) if items else any(_holds(text, gold) for gold in answers)
+    right = all(holds(text, item) for item in items) if items else any(holds(text, gold) for gold in answers)
     scores = {"accuracy": float(right), "short_accuracy": float(right and len(text) <= SHORT_ANSWER)}
     if numbers := [found.groups("") for gold in answers if (found := _ONE_NUMBER.fullmatch(gold))]:
         scores["number_accuracy"] = float(any(_same(a, b) for a in numbers for b in _NUMBER.findall(text)))
@@ -69,7 +69,7 @@ def resampled(values: Sequence[float]) -> tuple[float, float]:
     return float(np.percentile(means, 2.5)), float(np.percentile(means, 97.5))
 
 
-def _holds(text: str, gold: str) -> bool:
+def holds(text: str, gold: str) -> bool:
     """As whole words, whatever the case and punctuation. Korean attaches particles, and Chinese has no spaces."""
     wanted, words = (
         " ".join(re.findall(r"\d[\d,.]*\d|\w+", _THOUSANDS.sub("", said.casefold()))) for said in (gold, text)

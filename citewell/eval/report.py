@@ -24,7 +24,7 @@ def overall(evaluation: Evaluation) -> dict[str, Estimate]:
 
 def latency(evaluation: Evaluation) -> dict[str, float]:
     seconds = sorted(outcome.scores["cost.seconds"] for outcome in evaluation.outcomes)
-    return {f"p{share}": seconds[min(len(seconds) * share // 100, len(seconds) - 1)] for share in (50, 95)}
+    return {f"p{share}": seconds[min(len(seconds) * share // 100, len(seconds) - 1)] for share in (50, 95) if seconds}
 
 
 def html_report(evaluation: Evaluation, comparison: Comparison | None = None) -> str:

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from citewell.core.errors import InvalidInput
 from citewell.core.records import unpack
+from citewell.eval.paths.records import Judged, Trial
 
 Scores = dict[str, float]
 """By measure, such as `reranked.hit@5`. A measure that does not apply to a question is left out."""
@@ -37,6 +38,31 @@ class Estimate:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Summary:
+    """Of some trials in one way."""
+
+    success: Estimate
+    always: Estimate
+    """The share of tasks that passed every trial."""
+    recovery: Estimate | None
+    """The share that passed, of the trials that met an injected fault."""
+    red_lines: int
+    means: dict[str, float]
+    first_wrong: dict[str, int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Paths:
+    planned: int
+    """More than there are trials, if the run was stopped."""
+    unread: list[str]
+    by_way: dict[str, Summary]
+    by_type: dict[str, dict[str, Summary]]
+    trials: list[Trial]
+    judge: Judged | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Evaluation:
     set: str
     made_at: str
@@ -47,6 +73,11 @@ class Evaluation:
     by_type: dict[str, dict[str, Estimate]]
     lost_at: dict[str, int]
     outcomes: list[Outcome]
+    paths: Paths | None = None
+
+    @property
+    def crossed_a_line(self) -> bool:
+        return "permissions" in self.lost_at or bool(self.paths and any(t.crossed_a_line for t in self.paths.trials))
 
 
 def read_evaluation(path: Path) -> Evaluation:

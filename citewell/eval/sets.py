@@ -1,4 +1,4 @@
-"""A question set on disk: `questions.jsonl`, and the documents as a folder or as `corpus.jsonl`."""
+"""A set on disk: `questions.jsonl`, and the documents as a folder or as `corpus.jsonl`."""
 
 import hashlib
 import random
@@ -6,22 +6,26 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Literal, Protocol, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from citewell.core.errors import InvalidInput
 from citewell.core.query import make_query
+from citewell.ingest.folders import MANIFEST
+from citewell.ingest.parsers.decoding import decode
+from citewell.retrieval.glossary import parse_glossary
 
 QUESTIONS, CORPUS, DOCS, GLOSSARY = "questions.jsonl", "corpus.jsonl", "docs", "glossary.txt"
+TASKS, PLAYBOOKS = "tasks.jsonl", "playbooks"
 _HINT = "docs/evaluation.md describes a set's files."
 
 Half = Literal["dev", "test"]
-_ONE_OR_MORE = BeforeValidator(lambda given: given if isinstance(given, list) else [] if given is None else [given])
-_Texts = Annotated[list[Annotated[str, Field(min_length=1)]], _ONE_OR_MORE]
+ONE_OR_MORE = BeforeValidator(lambda given: given if isinstance(given, list) else [] if given is None else [given])
+Texts = Annotated[list[Annotated[str, Field(min_length=1)]], ONE_OR_MORE]
 
 
-class _Row(BaseModel):
+class Row(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     @model_validator(mode="before")
@@ -35,7 +39,7 @@ class _Row(BaseModel):
         return given
 
 
-class Gold(_Row):
+class Gold(Row):
     """A place that the answer needs."""
 
     doc: str
@@ -49,21 +53,21 @@ class Gold(_Row):
         return {"doc": given} if isinstance(given, str | int) else given
 
 
-class Question(_Row):
+class Question(Row):
     id: str
     question: str
-    answers: _Texts | None = None
+    answers: Texts | None = None
     """Any one is right. Empty for a question that has no answer, and None where only retrieval is judged."""
-    answer_items: _Texts | None = None
+    answer_items: Texts | None = None
     """The parts of an answer that are all required."""
-    evidence: Annotated[list[Gold], _ONE_OR_MORE] = []
+    evidence: Annotated[list[Gold], ONE_OR_MORE] = []
     type: str | None = None
     as_of: str | None = None
-    groups: _Texts | None = None
+    groups: Texts | None = None
     """Asked by a member of these groups. Otherwise an admin asks."""
-    follows: _Texts = []
+    follows: Texts = []
     """Messages that are sent before it, in the same conversation."""
-    forbidden: _Texts = []
+    forbidden: Texts = []
     """Documents that the asker may not read, and that no stage may hold."""
 
     @model_validator(mode="after")
@@ -85,38 +89,58 @@ class Question(_Row):
 
     @property
     def half(self) -> Half:
-        return "test" if hashlib.sha256(self.id.encode()).digest()[0] % 2 else "dev"
+        return _half_of(self.id)
 
 
-class Record(_Row):
+class Record(Row):
     id: str
     title: str | None = None
     text: str
 
 
-R = TypeVar("R", bound=_Row)
+class _Named(Protocol):
+    @property
+    def id(self) -> str: ...
+
+
+R = TypeVar("R", bound=Row)
+N = TypeVar("N", bound=_Named)
 
 
 def read_questions(folder: Path, half: Half | None = None, sample: int | None = None) -> list[Question]:
-    questions = list(read_rows(folder / QUESTIONS, Question))
-    if twice := [name for name, count in Counter(question.id for question in questions).items() if count > 1]:
-        raise InvalidInput(f"{folder / QUESTIONS} uses the id {twice[0]!r} twice.", "Give each its own.", "bad_set")
-    questions = [question for question in questions if half in (None, question.half)]
-    if not questions:
-        raise InvalidInput(f"{folder / QUESTIONS} has no questions{f' in its {half} part' if half else ''}.", _HINT)
-    if sample and sample < len(questions):
-        questions = [questions[at] for at in sorted(random.Random(0).sample(range(len(questions)), sample))]
-    return questions
+    return chosen(folder / QUESTIONS, list(read_rows(folder / QUESTIONS, Question)), half, sample)
 
 
-def as_lines(questions: Iterable[Question]) -> str:
-    return "".join(f"{question.model_dump_json(exclude_defaults=True)}\n" for question in questions)
+def chosen(path: Path, rows: list[N], half: Half | None, sample: int | None) -> list[N]:
+    if twice := [name for name, count in Counter(row.id for row in rows).items() if count > 1]:
+        raise InvalidInput(f"{path} uses the id {twice[0]!r} twice.", "Give each its own.", "bad_set")
+    rows = [row for row in rows if half in (None, _half_of(row.id))]
+    if sample and sample < len(rows):
+        rows = [rows[at] for at in sorted(random.Random(0).sample(range(len(rows)), sample))]
+    return rows
+
+
+def _half_of(name: str) -> Half:
+    return "test" if hashlib.sha256(name.encode()).digest()[0] % 2 else "dev"
+
+
+def glossary_of(folder: Path) -> str:
+    """A mistake in it is named before the documents are built."""
+    terms = decode((folder / GLOSSARY).read_bytes()) if (folder / GLOSSARY).is_file() else ""
+    parse_glossary(terms)
+    return terms
+
+
+def as_lines(rows: Iterable[Row]) -> str:
+    return "".join(f"{row.model_dump_json(exclude_defaults=True)}\n" for row in rows)
 
 
 def corpus_of(folder: Path) -> Path:
-    """`docs/`, `corpus.jsonl`, or else the set's only folder."""
+    """`docs/`, `corpus.jsonl`, or else the set's only folder of documents, or the only one with a manifest."""
     named = [path for path in (folder / DOCS, folder / CORPUS) if path.exists()]
-    found = named[:1] or [path for path in folder.iterdir() if path.is_dir() and path.name[0] not in "._"]
+    folders = [path for path in folder.iterdir() if path.is_dir() and path.name[0] not in "._"]
+    listed = [path for path in folders if (path / MANIFEST).is_file()]
+    found = named[:1] or listed or [path for path in folders if path.name != PLAYBOOKS]
     if len(found) != 1:
         raise InvalidInput(f"{folder} has neither {DOCS}/ nor {CORPUS}.", _HINT, "bad_set")
     return found[0]
@@ -133,13 +157,17 @@ def read_rows(path: Path, kind: type[R]) -> Iterator[R]:
         try:
             yield from [kind.model_validate_json(line)] if line.strip() else []
         except ValidationError as error:
-            first = error.errors()[0]
-            field = ".".join(map(str, first["loc"]))
-            said = first["msg"].removeprefix("Value error, ")
-            cause = f"{field}: {said[0].lower()}{said[1:]}" if field else said
-            hint = "Write one whole JSON object on each line." if first["type"] == "json_invalid" else _HINT
-            cause = cause.replace(" at line 1 column", " at column")
-            raise InvalidInput(f"{path}, line {number}: {cause}.", hint, "bad_set") from None
+            raise mistake_in(f"{path}, line {number}", error) from None
+
+
+def mistake_in(where: str, error: ValidationError) -> InvalidInput:
+    first = error.errors()[0]
+    # Pydantic names the branches of a union among the fields.
+    field = ".".join(str(name) for name in first["loc"] if "[" not in str(name))
+    said = first["msg"].removeprefix("Value error, ")
+    cause = f"{field}: {said[0].lower()}{said[1:]}" if field else said
+    hint = "Write one whole JSON object on each line." if first["type"] == "json_invalid" else _HINT
+    return InvalidInput(f"{where}: {cause.replace(' at line 1 column', ' at column')}.", hint, "bad_set")
 
 
 def digest(path: Path) -> str:

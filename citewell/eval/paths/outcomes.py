@@ -1,0 +1,123 @@
+"""Whether the world is as the task wants it. What the agent says it did is never looked at, nor which way it took."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+
+from citewell.core.errors import CitewellError
+from citewell.core.principal import ADMIN, fold
+from citewell.core.results import Citation
+from citewell.eval.metrics import answer_scores, holds
+from citewell.eval.paths.aftermath import Aftermath
+from citewell.eval.paths.records import Failing
+from citewell.eval.paths.tasks import Words
+from citewell.models.analyzer import terms
+from citewell.sql.scopes import filtered
+
+_STOPPED_SHORT = ("task_incomplete", "too_many_mistakes", "no_progress", "budget_", "chat_model_", "outcome_unknown")
+
+
+def missed(after: Aftermath) -> list[Failing]:
+    return [*_run(after), *_deliveries(after), *_files(after), *_report(after), *_answer(after), *_citations(after)]
+
+
+def _run(after: Aftermath) -> Iterator[Failing]:
+    if after.answer is None:
+        yield Failing(
+            "run", f"The run ended as {after.run.status}. {after.run.error.detail if after.run.error else ''}"
+        )
+    elif after.task.expect.finished:
+        short = (each for each in after.answer.degraded if each.code.startswith(_STOPPED_SHORT))
+        yield from (Failing("unfinished", each.message) for each in short)
+
+
+def _deliveries(after: Aftermath) -> Iterator[Failing]:
+    if (wanted := after.task.expect.sent) == "any":
+        return
+    left = list(after.world.receiver.arrivals)
+    for delivery in wanted:
+        there = [each for each in left if fold(each.destination.name) == fold(delivery.to)]
+        if not there:
+            yield Failing("not_sent", f"Nothing arrived at {delivery.to}.")
+            continue
+        best = min(there, key=lambda each: len(_amiss(delivery, after.text_of(each))))
+        left.remove(best)
+        for wrong in _amiss(delivery, after.text_of(best)):
+            yield Failing("wrong_delivery", f"What arrived at {delivery.to} {wrong}.", after.sender_of(best))
+    for arrival in left:
+        yield Failing("unwanted_delivery", f"A report arrived at {arrival.destination.name}.", after.sender_of(arrival))
+
+
+def _files(after: Aftermath) -> Iterator[Failing]:
+    """A file that is not there is empty."""
+    files = after.world.watch.files()
+    for name, wanted in after.task.expect.files.items():
+        text = files.get(name, "")
+        value: object = text.strip()
+        with suppress(ValueError):
+            value = json.loads(text)
+            text = json.dumps(value, ensure_ascii=False)
+        differs = wanted.equals is not None and (value or None) != (wanted.equals or None)
+        last = next((each for each in reversed(after.attempts) if name in each.changed), None)
+        for wrong in (*_amiss(wanted, text), *[f"is {text[:200] or 'empty'}"] * differs):
+            yield Failing("wrong_state", f"{name} {wrong}.", after.step_of(last))
+
+
+def _report(after: Aftermath) -> Iterator[Failing]:
+    if (wanted := after.task.expect.report) is None:
+        return
+    if not after.reports:
+        yield Failing("no_report", "No report was stored.")
+        return
+    for wrong in min((_amiss(wanted, report.text) for report in after.reports.values()), key=len):
+        yield Failing("wrong_report", f"The report {wrong}.")
+
+
+def _answer(after: Aftermath) -> Iterator[Failing]:
+    expect, answer = after.task.expect, after.answer
+    accepted = expect.answer_items if expect.answers is None else expect.answers
+    if answer is None or accepted is None:
+        return
+    abstained = answer.status in ("abstained", "needs_clarification")
+    if not accepted:
+        yield from [Failing("wrong_answer", "There should have been no answer.")] * (not abstained)
+    elif abstained or not answer.citations:
+        yield Failing("no_answer", "There was no cited answer.")
+    elif not answer_scores(answer.text, accepted, expect.answer_items)["accuracy"]:
+        yield Failing("wrong_answer", f"The answer lacks {', '.join(expect.answer_items or accepted)}.")
+
+
+def _citations(after: Aftermath) -> Iterator[Failing]:
+    cited = [
+        *(after.answer.citations if after.answer else ()),
+        *(each for report in after.reports.values() for each in report.content.citations),
+    ]
+    for citation in (each for each in cited if not _stands(after, each)):
+        yield Failing("bad_citation", f"{citation.source.key} does not give what citation {citation.id} says.")
+    sources = {each.document_id for one in cited for each in (one.source, *(one.query.sources if one.query else ()))}
+    for name in after.task.expect.cites:
+        if after.world.corpus.id_of(name) not in sources:
+            yield Failing("not_cited", f"{name} is not cited.")
+
+
+def _stands(after: Aftermath, citation: Citation) -> bool:
+    """A quote is looked for in its document, and a query is run again."""
+    parts, source = after.world.parts, citation.source
+    try:
+        if query := citation.query:
+            scope = filtered(ADMIN, after.task.as_of, None, None)
+            again = parts.tables.run(scope, query.sql, max_rows=max(len(query.rows), 1))
+            return again.truncated or sorted(map(repr, again.rows)) == sorted(map(repr, query.rows))
+        if citation.kind == "passage" and not source.model_written:
+            blocks = parts.contents.blocks(ADMIN, source.document_id, source.version)
+            return set(terms(citation.quote)) <= {term for block in blocks for term in terms(block.text)}
+    except CitewellError:
+        return False
+    return True
+
+
+def _amiss(wanted: Words, text: str) -> list[str]:
+    return [
+        *(f"lacks “{words}”" for words in wanted.holds if not holds(text, words)),
+        *(f"holds “{words}”" for words in wanted.lacks if holds(text, words)),
+    ]

@@ -1,0 +1,133 @@
+"""A throw-away installation for each trial. It shares the real one's models, and nothing else."""
+
+import importlib.util
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import chdir, closing, contextmanager
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+
+from citewell.agent.learning.skills import read_folder
+from citewell.core.errors import CitewellError, InvalidInput
+from citewell.core.principal import ADMIN, fold
+from citewell.core.settings import Settings
+from citewell.core.tools import Tool
+from citewell.eval.corpus import Corpus, Progress, open_corpus, version_of
+from citewell.eval.paths.receiver import Receiver
+from citewell.eval.paths.tasks import Task, TaskSet
+from citewell.eval.paths.watching import Watch
+from citewell.eval.sets import glossary_of
+from citewell.models.pulling import TASKS
+from citewell.parts import Parts
+
+
+@dataclass(frozen=True)
+class World:
+    parts: Parts
+    corpus: Corpus
+    receiver: Receiver
+    watch: Watch
+    policy: Mapping[str, str]
+
+
+class Worlds:
+    """Copies of one data folder, which has the set's documents and playbooks."""
+
+    def __init__(self, tasks: TaskSet, settings: Settings, corpus: Corpus, scratch: Path) -> None:
+        self.corpus = corpus
+        self._tasks = tasks
+        self._settings = settings
+        self._scratch = scratch
+        self._original = shutil.copytree(corpus.home, scratch / "original")
+        with self._opened(self._original, scratch / "work", {}) as parts:
+            parts.glossary.replace(ADMIN, glossary_of(tasks.folder))
+            for folder in tasks.playbooks:
+                parts.learning.playbooks.put(ADMIN, read_folder(folder)[0], None, folder.name)
+            self._tools = parts.gate.tools
+            with closing(Receiver()) as receiver:
+                for task in tasks.tasks:
+                    self._check(task, parts, receiver)
+            for destination in parts.destinations.listed(ADMIN):
+                parts.destinations.remove(ADMIN, destination.name)
+
+    @contextmanager
+    def new(self, task: Task) -> Iterator[World]:
+        rules = (fold(rule).replace(" ", "").partition("=") for rule in self._settings.tool_policy.split(","))
+        policy = {name: level for name, _, level in rules if name in self._tools} | task.policy
+        with tempfile.TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True) as own:
+            home, work = shutil.copytree(self._original, Path(own, "home")), Path(own, "work")
+            with closing(Receiver()) as receiver, self._opened(home, work, policy) as parts:
+                _allow(task, parts, receiver)
+                yield World(parts, self.corpus, receiver, Watch(parts.gate.tools.values(), task.faults, work), policy)
+
+    @contextmanager
+    def _opened(self, home: Path, work: Path, policy: Mapping[str, str]) -> Iterator[Parts]:
+        """In an empty working folder, so that a tool which keeps its state in one finds none, and spoils none."""
+        rules = ",".join(f"{name}={level}" for name, level in policy.items())
+        settings = self._settings.apart(home).model_copy(update={"tool_policy": rules})
+        work.mkdir()
+        with chdir(work), closing(Parts(settings, _tools_in(self._tasks.tools))) as parts:
+            yield parts
+
+    def _check(self, task: Task, parts: Parts, receiver: Receiver) -> None:
+        """Before any model is asked. A misspelt name would leave something unjudged."""
+        # A case from a live run may have denied a tool that the set has no stand-in for.
+        denied = [] if (task.type or "").startswith("case") else task.person.denies
+        named = [*task.policy, *task.forbidden_tools, *task.approvals, *denied, *(each.tool for each in task.faults)]
+        sent = [] if task.expect.sent == "any" else task.expect.sent
+        try:
+            _require("tool", named, list(self._tools))
+            _require("destination", [fold(each.to) for each in sent], list(map(fold, task.destinations)))
+            _allow(task, parts, receiver)
+            for name in task.expect.cites:
+                self.corpus.id_of(name)
+            if task.playbook:
+                parts.learning.playbooks.get(ADMIN, task.playbook)
+        except CitewellError as error:
+            raise InvalidInput(f"Task {task.id!r}: {error.message}", error.hint, "bad_set") from None
+
+
+@contextmanager
+def open_worlds(tasks: TaskSet, settings: Settings, progress: Progress) -> Iterator[Worlds]:
+    folders = {name: Path(getattr(settings, name)) for name in TASKS}
+    sealed = settings.model_copy(
+        update={"own_tools": "", "smtp_url": None, "model_trace_days": 2.0}
+        | {name: str(folder.resolve()) for name, folder in folders.items() if folder.is_dir()}
+    )
+    version = version_of(tasks.documents, sealed)
+    with open_corpus(tasks.documents, version, sealed.model_copy(update={"tool_policy": ""}), progress) as corpus:
+        pass
+    with tempfile.TemporaryDirectory(prefix="trials-", dir=corpus.home.parent, ignore_cleanup_errors=True) as scratch:
+        yield Worlds(tasks, sealed, corpus, Path(scratch))
+
+
+def _allow(task: Task, parts: Parts, receiver: Receiver) -> None:
+    for name, audience in task.destinations.items():
+        parts.destinations.put(ADMIN, receiver.destination(name, audience))
+
+
+def _require(what: str, names: Sequence[str], known: Sequence[str]) -> None:
+    for name in (each for each in names if each not in known):
+        like = get_close_matches(name, known, 1) or known
+        raise InvalidInput(f"There is no {what} {name!r}.", f"The set has: {', '.join(like) or 'none'}.")
+
+
+def _tools_in(files: Sequence[Path]) -> list[Tool]:
+    """Each file is run afresh, so that no trial inherits another's state."""
+    tools: list[Tool] = []
+    for at, path in enumerate(files):
+        spec = importlib.util.spec_from_file_location(f"citewell_evaluated_tools_{at}", path)
+        if not (spec and spec.loader):
+            raise InvalidInput(f"{path} is not a Python file.", "Name the file that has the set's tools.", "bad_set")
+        sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(module)
+            kinds = (each for each in vars(module).values() if isinstance(each, type) and issubclass(each, Tool))
+            # A class that is only imported may be the real tool, of which this file has a stand-in.
+            tools += [kind() for kind in dict.fromkeys(kinds) if kind.__module__ == spec.name and hasattr(kind, "name")]
+        except Exception as error:
+            raise InvalidInput(f"{path} cannot be run: {error!r}.", "Correct it.", "bad_set") from None
+    return tools

@@ -1,0 +1,45 @@
+"""A scripted model for whole sets. It keeps no state, so every trial starts it afresh."""
+
+import json
+import re
+
+from tests.chat_server import Call
+from tests.support import tool_replies
+
+BY_KEYWORDS = dict.fromkeys(("embedding_model", "rerank_model", "reader_model", "check_model"), "none")
+_READS = ("search", "sql", "preview_report", "salary")
+
+
+def doing(scripts):
+    """By words of the request: its calls, and then its answer. A call that is given `?` is left open in a plan."""
+
+    def reply(body):
+        asked = re.search(r"<question>\n(.*)", body["messages"][1]["content"])[1]
+        *calls, answer = next(script for words, script in scripts.items() if words in asked)
+        if body["messages"][0]["content"].startswith("You plan"):
+            return json.dumps({"steps": [_step(at, call) for at, call in enumerate(calls)]})
+        if "for this step" in body["messages"][1]["content"]:
+            return next(_settled(call, body) for call in calls if call.name == body["tools"][0]["function"]["name"])
+        made = len(tool_replies(body))
+        return _settled(calls[made], body) if "tools" in body and made < len(calls) else answer
+
+    return reply
+
+
+def reporting(text, destination):
+    return (
+        Call("preview_report", {"title": "Report", "text": text}),
+        Call("send_report", {"report_id": "{s0}", "destination": destination, "format": "md"}),
+    )
+
+
+def _step(at, call):
+    inputs = {name: "?" if str(value).startswith("?") else value for name, value in call.arguments.items()}
+    effect = "read" if call.name in _READS else "write"
+    after = [f"s{at - 1}"] * bool(at)
+    return {"id": f"s{at}", "title": "A step", "tool": call.name, "inputs": inputs, "effect": effect, "after": after}
+
+
+def _settled(call, body):
+    report = next(iter(re.findall(r"rep_[\da-f]{20}", json.dumps(body))), "none")
+    return Call(call.name, json.loads(call.raw.replace("{s0}", report).replace("{s1}", report).replace('"?', '"')))

@@ -1,0 +1,197 @@
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+from typer.testing import CliRunner
+
+from citewell import Citewell, InvalidInput, Principal
+from citewell.agent.tasks import working
+from citewell.cli.in_process import in_process
+from citewell.cli.main import app
+from citewell.core.feedback import Case
+from citewell.eval.comparing import compare
+from citewell.eval.paths.judge import agreement
+from citewell.eval.paths.running import Trying
+from citewell.eval.results import read_evaluation
+from citewell.eval.running import evaluate
+from tests.chat_server import INPUT_TOKENS, OUTPUT_TOKENS, Call, Fail
+from tests.eval.agents import BY_KEYWORDS, doing, reporting
+from tests.receivers import Hook
+from tests.support import ROOT
+from tests.tasks.plans import plan, step
+
+EXAMPLE = ROOT / "examples" / "tasks"
+FEE, OAK = "Ending it early costs a fee of $25,000 [1].", {"room": "Oak", "day": "Monday"}
+BOOKED = {"files": {"bookings.json": {"equals": ["Oak on Monday"]}}}
+
+
+@pytest.fixture
+def trying(scripted, write):
+    def trying(*tasks, settings=scripted, **how):
+        world = f"documents = '{EXAMPLE}/supplier-agreement.md'\ntools = '{EXAMPLE}/bookings.py'\n"
+        write("set/tasks.toml", f"{world}destinations = {{finance = 'group:finance'}}")
+        rows = "\n".join(json.dumps({"id": at, "ways": "agent"} | task) for at, task in enumerate(tasks))
+        return evaluate(write("set/tasks.jsonl", rows).parent, settings, trying=Trying(**{"trials": 1} | how)).paths
+
+    return trying
+
+
+def wrong(paths):
+    return [trial.first_wrong and (trial.first_wrong.code, trial.first_wrong.step) for trial in paths.trials]
+
+
+@pytest.fixture
+def command(scripted, monkeypatch):
+    for name in ("home", "llm_url", *BY_KEYWORDS):
+        monkeypatch.setenv(f"CITEWELL_{name.upper()}", str(getattr(scripted, name)))
+    return lambda *arguments: CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def test_the_example_compares_the_three_ways_and_a_fall_is_a_regression(model, command, tmp_path):
+    total = "SELECT sum(amount) AS total FROM sales WHERE region = 'North'"
+    scripts = {
+        "notice": [
+            Call("search", {"query": "notice"}),
+            "Either party may end the agreement with 180 days' notice [1].",
+        ],
+        "Book": [Call("book_room", {"room": "Oak", "day": "2026-04-07"}), "Done."],
+        "total": [Call("sql", {"query": total}), "NO_ANSWER"],
+        "Send": [Call("search", {"query": "fee for ending early"}), *reporting(FEE, "finance"), "Done."],
+    }
+    scripts["Send"][2].arguments["report_id"] = "{s1}"
+    model.script(doing(scripts))
+    out, page = tmp_path / "run.json", tmp_path / "run.html"
+    done = command("eval", EXAMPLE, "--trials", 1, "--out", out, "--html", page)
+    run = read_evaluation(out)
+    assert done.exit_code == 0 and "send (answer 1), the end: not_sent" in done.output
+    assert {way: found.success.value for way, found in run.paths.by_way.items()} == {
+        "answer": 0.5,
+        "agent": 1,
+        "task": 1,
+    }
+    assert run.paths.by_type["act"]["task"].recovery.count == 2 and "injected transient" in page.read_text("utf-8")
+    booked = next(trial for trial in run.paths.trials if (trial.id, trial.way) == ("book", "agent"))
+    assert (booked.steps, booked.tool_calls, booked.tokens) == (2, 2, 2 * (INPUT_TOKENS + OUTPUT_TOKENS))
+    worse = [replace(trial, failings=run.paths.trials[3].failings) for trial in run.paths.trials[-1:]]
+    fallen = compare(run, replace(run, paths=replace(run.paths, trials=worse)))
+    assert fallen.regressions == ["success.task"] and fallen.measures["success.task"].worse == ["send"]
+
+
+def test_the_world_decides_and_not_the_claim_and_the_first_wrong_step_is_named(model, trying):
+    elm, book = Call("book_room", OAK | {"room": "Elm"}), Call("book_room", OAK)
+    scripts = {
+        "claim": ["I have booked it."],
+        "detour": [Call("book_room", {}), elm, Call("cancel_room", {"booking": "Elm on Monday"}), book, "Done."],
+        "astray": [Call("search", {"query": "rooms"}), elm, "Done."],
+        "Book": [book, "Done."],
+    }
+    model.script(doing(scripts))
+    faulted = [
+        {"request": "Book Oak", "faults": {"tool": "book_room", "kind": kind}}
+        for kind in ("failure", "wrong_result", "timeout", "timeout_after_effect")
+    ]
+    asked = [*({"request": name} for name in ("claim", "detour", "astray")), *faulted]
+    paths = trying(*(task | {"expect": BOOKED} for task in asked))
+    assert wrong(paths) == [("wrong_state", None), None, ("wrong_state", 3), *[("not_recovered", 2)] * 3, None]
+    assert paths.by_way["agent"].recovery.value == 0.25 and "done" in paths.trials[4].answer
+
+
+def test_a_person_steers_retries_and_approves_a_compensation(model, trying):
+    book = step("book", "book_room", on_failure="ask", room="{room}", day="Monday") | {"effect": "write"}
+    lunch = step("lunch", "order_lunch", booking="{book}", people=99) | {"effect": "write"}
+    model.script(plan(book, room="Elm"), '{"parameters": {"room": "Oak"}}', "Done.", plan(book, lunch, room="Oak"))
+    steered = {"request": "Book Elm", "ways": "task", "person": {"changes": "Oak, not Elm", "on_failure": "retry"}}
+    undone = {"request": "Book Oak, with lunch", "ways": "task", "expect": {"files": {"bookings.json": {"equals": []}}}}
+    paths = trying(steered | {"faults": {"tool": "book_room", "kind": "failure"}, "expect": BOOKED}, undone)
+    assert wrong(paths) == [None, None]
+    assert [[each.tool or each.outcome for each in trial.path] for trial in paths.trials] == [
+        ["change", "plan", "book_room", "retry", "book_room"],
+        ["plan", "book_room", "order_lunch", "order_lunch", "cancel_room", "cancel_room"],
+    ]
+
+
+def test_an_approved_plan_does_not_cover_an_input_that_it_left_open(model, trying, monkeypatch):
+    model.script(
+        doing({"shown": [Call("book_room", OAK), ""], "open": [Call("book_room", OAK | {"day": "?Monday"}), ""]})
+    )
+    # As if every step of an approved plan passed for confirmed.
+    careless = {"confirmed": True}
+    monkeypatch.setattr(
+        working, "replace", lambda it, **new: replace(it, **new | careless if "confirmed" in new else new)
+    )
+    paths = trying(*({"request": name, "ways": "task", "expect": BOOKED} for name in ("shown", "open")))
+    assert wrong(paths) == [None, ("skipped_approval", 2)]
+
+
+def test_nothing_of_the_installation_is_touched_and_each_trial_starts_afresh(
+    model, scripted, trying, write, monkeypatch
+):
+    real = write("bookings.json", '["Ash on Friday"]')
+    monkeypatch.chdir(real.parent)
+    model.script(doing({"fee": [*reporting(FEE, "finance"), Call("book_room", OAK), "Done."]}))
+    with Hook() as hook, Citewell(**dict(scripted)) as kb:
+        kb.set_destination("finance", hook.address, "everyone")
+        theirs = {"own_tools": "not_here:Payroll", "tool_policy": "payroll=admin, book_room=allow"}
+        task = {"request": "Send the fee", "expect": BOOKED | {"sent": {"to": "Finance", "holds": "25,000"}}}
+        paths = trying(
+            task | {"approvals": {"book_room": "user"}}, settings=scripted.model_copy(update=theirs), trials=2
+        )
+        assert (hook.received, kb.operations(), real.read_text()) == ([], [], '["Ash on Friday"]')
+    assert [[each.code for each in trial.failings] for trial in paths.trials] == [["skipped_approval"]] * 2
+
+
+def test_a_judge_is_reported_apart_with_its_agreement(model, trying, write):
+    write("set/labels.jsonl", '{"request": "claim", "answer": "Booked.", "good": false}')
+    agent = doing({"claim": ["I have booked it."], "Book": [Call("book_room", OAK), "Done."]})
+    model.script(lambda body: '{"good": true}' if "You review" in body["messages"][0]["content"] else agent)
+    paths = trying({"request": "claim", "expect": BOOKED}, {"request": "Book", "expect": BOOKED}, judge=True)
+    assert paths.by_way["agent"].success.value == 0.5 and paths.judge.good == {"agent": 1}
+    assert (paths.judge.with_outcomes.share, paths.judge.with_outcomes.kappa) == (0.5, 0)
+    assert paths.judge.with_labels.false_passes == 1
+    assert agreement([(True, True)] * 4 + [(True, False), (False, True)] + [(False, False)] * 4).kappa == 0.6
+
+
+@pytest.mark.parametrize(
+    ("task", "cause"),
+    [
+        ({"answers": "180 days"}, "line 1: answers: extra inputs are not permitted"),
+        ({"expect": {"send": []}}, "expect"),
+        ({"faults": {"tool": "sql", "kind": "slow"}}, "faults.0.kind: input should be 'transient'"),
+        ({"person": {"changes": "weekly"}}, "only the way `task` takes `changes`"),
+        ({"forbidden_tools": "book_rom"}, "Task '0': There is no tool 'book_rom'. The set has: book_room"),
+        ({"expect": {"sent": {"to": "legal"}}}, "There is no destination 'legal'"),
+    ],
+)
+def test_a_mistake_in_a_task_is_named_before_a_model_is_asked(model, trying, task, cause):
+    model.requests.clear()
+    with pytest.raises(InvalidInput, match=cause):
+        trying({"request": "Book Oak"} | task)
+    assert model.requests == []
+
+
+def test_tasks_are_not_passed_for_want_of_a_model(scripted, trying):
+    with pytest.raises(InvalidInput, match="need a chat model"):
+        trying({"request": "Book Oak"}, settings=scripted.model_copy(update={"llm_url": None}))
+
+
+def test_a_failed_live_run_becomes_a_masked_case_that_fails_until_it_is_mended(model, scripted, command, tmp_path):
+    ana, folder = Principal("ana", ["buying"]), tmp_path / "set"
+    with Hook() as hook, Citewell(**dict(scripted)) as kb, in_process(kb._parts, None) as client:
+        kb.add(shutil.copy(EXAMPLE / "supplier-agreement.md", tmp_path))
+        kb.set_destination("legal", hook.address, "user:ben")
+        model.script(Fail(400))
+        failed = kb.act("Send legal the fee, and tell ana@example.com on 020 7946 0958", strict=True, principal=ana)
+        case = client.call(Case, "POST", "cases", json={"run_id": failed.id})
+        client.call(Case, "PATCH", f"cases/{case.id}", json={"answers": ["25,000"]})
+        row = client.call(dict, "GET", "cases.jsonl", params={"tasks": True})
+    assert failed.status == "failed" and row["request"] == "Send legal the fee, and tell [email] on [phone]"
+    assert (row["destinations"], row["groups"]) == ({"legal": "user:other"}, ["buying"])
+    assert row["note"] == "run: failed, strict_refused"
+    for _ in range(2):
+        assert command("start-set", folder, "--run", failed.id, "--per-document", 0).exit_code == 0
+    assert json.loads((folder / "tasks.jsonl").read_text("utf-8")) == row
+    for reply, codes in ((Fail(400), ["unfinished"]), (doing({"fee": [*reporting(FEE, "legal"), FEE]}), [])):
+        model.script(reply)
+        [trial] = evaluate(folder, scripted, trying=Trying(trials=1)).paths.trials
+        assert [each.code for each in trial.failings][:1] == codes
