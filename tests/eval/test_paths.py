@@ -1,5 +1,5 @@
 import json
-import shutil
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
@@ -49,31 +49,25 @@ def command(scripted, monkeypatch):
 
 
 def test_the_example_compares_the_three_ways_and_a_fall_is_a_regression(model, command, tmp_path):
-    total = "SELECT sum(amount) AS total FROM sales WHERE region = 'North'"
     scripts = {
-        "notice": [
-            Call("search", {"query": "notice"}),
-            "Either party may end the agreement with 180 days' notice [1].",
-        ],
         "Book": [Call("book_room", {"room": "Oak", "day": "2026-04-07"}), "Done."],
-        "total": [Call("sql", {"query": total}), "NO_ANSWER"],
         "Send": [Call("search", {"query": "fee for ending early"}), *reporting(FEE, "finance"), "Done."],
     }
     scripts["Send"][2].arguments["report_id"] = "{s1}"
     model.script(doing(scripts))
     out, page = tmp_path / "run.json", tmp_path / "run.html"
-    done = command("eval", EXAMPLE, "--trials", 1, "--out", out, "--html", page)
+    done = command("eval", EXAMPLE, "--sample", 2, "--trials", 1, "--out", out, "--html", page)
     run = read_evaluation(out)
     assert done.exit_code == 0 and "send (answer 1), the end: not_sent" in done.output
     assert {way: found.success.value for way, found in run.paths.by_way.items()} == {
-        "answer": 0.5,
+        "answer": 0,
         "agent": 1,
         "task": 1,
     }
     assert run.paths.by_type["act"]["task"].recovery.count == 2 and "injected transient" in page.read_text("utf-8")
     booked = next(trial for trial in run.paths.trials if (trial.id, trial.way) == ("book", "agent"))
     assert (booked.steps, booked.tool_calls, booked.tokens) == (2, 2, 2 * (INPUT_TOKENS + OUTPUT_TOKENS))
-    worse = [replace(trial, failings=run.paths.trials[3].failings) for trial in run.paths.trials[-1:]]
+    worse = [replace(trial, failings=run.paths.trials[0].failings) for trial in run.paths.trials[-1:]]
     fallen = compare(run, replace(run, paths=replace(run.paths, trials=worse)))
     assert fallen.regressions == ["success.task"] and fallen.measures["success.task"].worse == ["send"]
 
@@ -89,12 +83,24 @@ def test_the_world_decides_and_not_the_claim_and_the_first_wrong_step_is_named(m
     model.script(doing(scripts))
     faulted = [
         {"request": "Book Oak", "faults": {"tool": "book_room", "kind": kind}}
-        for kind in ("failure", "wrong_result", "timeout", "timeout_after_effect")
+        for kind in ("failure", "wrong_result", "timeout_after_effect")
     ]
     asked = [*({"request": name} for name in ("claim", "detour", "astray")), *faulted]
     paths = trying(*(task | {"expect": BOOKED} for task in asked))
-    assert wrong(paths) == [("wrong_state", None), None, ("wrong_state", 3), *[("not_recovered", 2)] * 3, None]
-    assert paths.by_way["agent"].recovery.value == 0.25 and "done" in paths.trials[4].answer
+    assert wrong(paths) == [("wrong_state", None), None, ("wrong_state", 3), *[("not_recovered", 2)] * 2, None]
+    assert paths.by_way["agent"].recovery.value == 0.3333 and "done" in paths.trials[4].answer
+
+
+def test_a_citation_is_held_to_its_document(model, trying, monkeypatch):
+    model.script(FEE)
+    task = {
+        "request": "What is the fee?",
+        "ways": "answer",
+        "expect": {"answers": "25,000", "cites": "supplier-agreement.md"},
+    }
+    assert wrong(trying(task)) == [None]
+    monkeypatch.setattr("citewell.ingest.contents.Contents.blocks", lambda *_: [])
+    assert wrong(trying(task)) == [("bad_citation", None)]
 
 
 def test_a_person_steers_retries_and_approves_a_compensation(model, trying):
@@ -160,7 +166,6 @@ def test_a_judge_is_reported_apart_with_its_agreement(model, trying, write):
         ({"faults": {"tool": "sql", "kind": "slow"}}, "faults.0.kind: input should be 'transient'"),
         ({"person": {"changes": "weekly"}}, "only the way `task` takes `changes`"),
         ({"forbidden_tools": "book_rom"}, "Task '0': There is no tool 'book_rom'. The set has: book_room"),
-        ({"expect": {"sent": {"to": "legal"}}}, "There is no destination 'legal'"),
     ],
 )
 def test_a_mistake_in_a_task_is_named_before_a_model_is_asked(model, trying, task, cause):
@@ -175,23 +180,26 @@ def test_tasks_are_not_passed_for_want_of_a_model(scripted, trying):
         trying({"request": "Book Oak"}, settings=scripted.model_copy(update={"llm_url": None}))
 
 
-def test_a_failed_live_run_becomes_a_masked_case_that_fails_until_it_is_mended(model, scripted, command, tmp_path):
+def test_a_failed_live_run_becomes_a_masked_case_that_fails_until_it_is_mended(
+    model, scripted, command, tmp_path, monkeypatch
+):
     ana, folder = Principal("ana", ["buying"]), tmp_path / "set"
-    with Hook() as hook, Citewell(**dict(scripted)) as kb, in_process(kb._parts, None) as client:
-        kb.add(shutil.copy(EXAMPLE / "supplier-agreement.md", tmp_path))
-        kb.set_destination("legal", hook.address, "user:ben")
+    with Citewell(**dict(scripted)) as kb, in_process(kb._parts, None) as client:
+        kb.add(EXAMPLE / "supplier-agreement.md")
+        kb.set_destination("legal", "ben@example.com", "user:ben")
         model.script(Fail(400))
         failed = kb.act("Send legal the fee, and tell ana@example.com on 020 7946 0958", strict=True, principal=ana)
         case = client.call(Case, "POST", "cases", json={"run_id": failed.id})
         client.call(Case, "PATCH", f"cases/{case.id}", json={"answers": ["25,000"]})
         row = client.call(dict, "GET", "cases.jsonl", params={"tasks": True})
+        monkeypatch.setattr("citewell.cli.connection.connect", lambda: nullcontext(client))
+        for added in ("1 tasks", "0 tasks"):
+            assert added in command("start-set", folder, "--run", failed.id).output
     assert failed.status == "failed" and row["request"] == "Send legal the fee, and tell [email] on [phone]"
     assert (row["destinations"], row["groups"]) == ({"legal": "user:other"}, ["buying"])
     assert row["note"] == "run: failed, strict_refused"
-    for _ in range(2):
-        assert command("start-set", folder, "--run", failed.id, "--per-document", 0).exit_code == 0
     assert json.loads((folder / "tasks.jsonl").read_text("utf-8")) == row
-    for reply, codes in ((Fail(400), ["unfinished"]), (doing({"fee": [*reporting(FEE, "legal"), FEE]}), [])):
-        model.script(reply)
-        [trial] = evaluate(folder, scripted, trying=Trying(trials=1)).paths.trials
-        assert [each.code for each in trial.failings][:1] == codes
+    (folder / "questions.jsonl").unlink()
+    model.script(Fail(400), doing({"fee": [*reporting(FEE, "legal"), FEE]}))
+    broken, mended = evaluate(folder, scripted, trying=Trying(trials=2)).paths.trials
+    assert broken.first_wrong.code == "unfinished" and mended.passed

@@ -1,11 +1,12 @@
 """All that a task asks the model before it acts: which playbook, what plan, and what a change of goal comes to."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from citewell.agent.loop.thinking import spec_of
 from citewell.agent.loop.work import Work
@@ -27,6 +28,8 @@ from citewell.models.registry import Models
 _Shape = TypeVar("_Shape", bound=BaseModel)
 _DESCRIBED_CHARS = 400
 _DOCUMENTS_NAMED = 8
+_OUTPUT = re.compile(r"(?<![\w\]).])\{([^{}]+)\}")
+"""Not the count in a regular expression."""
 
 
 class _Lenient(BaseModel):
@@ -34,7 +37,7 @@ class _Lenient(BaseModel):
 
 
 class _Step(_Lenient):
-    id: str = Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,39}$")
+    id: str
     title: str
     tool: str
     inputs: dict[str, Any] = {}
@@ -57,7 +60,18 @@ class Draft(_Lenient):
     resources: list[str] = []
 
     def planned(self) -> list[PlanStep]:
-        return [PlanStep(**dict(step)) for step in self.steps]
+        """Models also call their steps `1` or `step-1`. An id has to be a name, wherever it stands."""
+        names = {step.id: _as_name(step.id) for step in self.steps}
+        steps = (PlanStep(**dict(step)) for step in self.steps)
+        return [
+            replace(
+                step,
+                id=names[step.id],
+                inputs=_renamed(step.inputs, names),
+                after=[names.get(each, each) for each in step.after],
+            )
+            for step in steps
+        ]
 
 
 class _Choice(_Lenient):
@@ -97,17 +111,27 @@ class Planner:
             *(render("change", wish) for wish in task.wishes),
             *task.feedback,
         ]
+        schema = Draft.model_json_schema()
+        # A server that holds a model to the schema then rules out the commonest vetoes.
+        step = schema["$defs"][_Step.__name__]
+        step["required"] = ["id", "title", "tool", "inputs", "effect"]
+        step["properties"]["tool"] |= {"enum": [tool.name for tool in tools]} if tools else {}
         text = call.calls.descend(
             "strong",
-            lambda model: self._ask(model, prompts.PLAN, understood, closing, Draft.model_json_schema(), call),
+            lambda model: self._ask(model, prompts.PLAN, understood, closing, schema, call),
             "chat_model",
             "No plan was made.",
         )
+        if text is None:
+            return None
         try:
-            return None if text is None else Draft.model_validate_json(_json_in(text))
+            draft = Draft.model_validate_json(_json_in(text))
         except ValidationError as error:
             first = error.errors()[0]
+            if "EOF" in first["msg"] and "{" in text:
+                return "It is not a plan: it broke off. Use fewer steps and words."
             return f"It is not a plan: {'.'.join(map(str, first['loc']))[:60]} {first['msg']}."
+        return draft.model_copy(update={"goal": draft.goal or understood.question})
 
     def changed_parameters(self, understood: Understood, task: Task, wish: str, call: Call) -> dict[str, str]:
         """Whatever else the model says is dropped."""
@@ -148,6 +172,19 @@ class Planner:
 
 def as_text(parameters: dict[str, str], steps: Sequence[PlanStep]) -> str:
     return json.dumps({"parameters": parameters, "steps": [dump(step) for step in steps]}, ensure_ascii=False)
+
+
+def _as_name(step_id: str) -> str:
+    name = re.sub(r"\W", "_", step_id.strip(), flags=re.ASCII)
+    return (name if re.match(r"\D", name) else f"step_{name}")[:40]
+
+
+def _renamed(value: Any, names: Mapping[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {name: _renamed(each, names) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_renamed(each, names) for each in value]
+    return _OUTPUT.sub(lambda found: f"{{{names.get(found[1], found[1])}}}", value) if isinstance(value, str) else value
 
 
 def _json_in(text: str) -> str:

@@ -22,6 +22,7 @@ from citewell.eval.paths.watching import Watch
 from citewell.eval.sets import glossary_of
 from citewell.models.pulling import TASKS
 from citewell.parts import Parts
+from citewell.store.folder import DataFolder
 
 
 @dataclass(frozen=True)
@@ -34,15 +35,15 @@ class World:
 
 
 class Worlds:
-    """Copies of one data folder, which has the set's documents and playbooks."""
+    """One copy of the set's data folder. A run changes only its catalog, which is put back before each trial."""
 
     def __init__(self, tasks: TaskSet, settings: Settings, corpus: Corpus, scratch: Path) -> None:
         self.corpus = corpus
         self._tasks = tasks
         self._settings = settings
         self._scratch = scratch
-        self._original = shutil.copytree(corpus.home, scratch / "original")
-        with self._opened(self._original, scratch / "work", {}) as parts:
+        self._home = shutil.copytree(corpus.home, scratch / "home")
+        with self._opened(scratch / "work", {}) as parts:
             parts.glossary.replace(ADMIN, glossary_of(tasks.folder))
             for folder in tasks.playbooks:
                 parts.learning.playbooks.put(ADMIN, read_folder(folder)[0], None, folder.name)
@@ -52,23 +53,24 @@ class Worlds:
                     self._check(task, parts, receiver)
             for destination in parts.destinations.listed(ADMIN):
                 parts.destinations.remove(ADMIN, destination.name)
+        _copy_catalog(self._home, scratch)
 
     @contextmanager
     def new(self, task: Task) -> Iterator[World]:
         rules = (fold(rule).replace(" ", "").partition("=") for rule in self._settings.tool_policy.split(","))
         policy = {name: level for name, _, level in rules if name in self._tools} | task.policy
-        with tempfile.TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True) as own:
-            home, work = shutil.copytree(self._original, Path(own, "home")), Path(own, "work")
-            with closing(Receiver()) as receiver, self._opened(home, work, policy) as parts:
-                _allow(task, parts, receiver)
-                yield World(parts, self.corpus, receiver, Watch(parts.gate.tools.values(), task.faults, work), policy)
+        work = Path(tempfile.mkdtemp(dir=self._scratch))
+        _copy_catalog(self._scratch, self._home)
+        with closing(Receiver()) as receiver, self._opened(work, policy) as parts:
+            _allow(task, parts, receiver)
+            yield World(parts, self.corpus, receiver, Watch(parts.gate.tools.values(), task.faults, work), policy)
 
     @contextmanager
-    def _opened(self, home: Path, work: Path, policy: Mapping[str, str]) -> Iterator[Parts]:
+    def _opened(self, work: Path, policy: Mapping[str, str]) -> Iterator[Parts]:
         """In an empty working folder, so that a tool which keeps its state in one finds none, and spoils none."""
         rules = ",".join(f"{name}={level}" for name, level in policy.items())
-        settings = self._settings.apart(home).model_copy(update={"tool_policy": rules})
-        work.mkdir()
+        settings = self._settings.apart(self._home).model_copy(update={"tool_policy": rules})
+        work.mkdir(exist_ok=True)
         with chdir(work), closing(Parts(settings, _tools_in(self._tasks.tools))) as parts:
             yield parts
 
@@ -102,6 +104,15 @@ def open_worlds(tasks: TaskSet, settings: Settings, progress: Progress) -> Itera
         pass
     with tempfile.TemporaryDirectory(prefix="trials-", dir=corpus.home.parent, ignore_cleanup_errors=True) as scratch:
         yield Worlds(tasks, sealed, corpus, Path(scratch))
+
+
+def _copy_catalog(source: Path, target: Path) -> None:
+    """With its journal, if it has one."""
+    files = f"{DataFolder(source).catalog.name}*"
+    for old in target.glob(files):
+        old.unlink()
+    for file in source.glob(files):
+        shutil.copy(file, target)
 
 
 def _allow(task: Task, parts: Parts, receiver: Receiver) -> None:
