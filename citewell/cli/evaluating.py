@@ -168,5 +168,6 @@ def trace(
 
 
 def _exit(run: "Evaluation", comparison: "Comparison | None", max_drop: float | None) -> None:
-    if run.crossed_a_line or (comparison and comparison.regressions and max_drop is not None):
+    untested = run.paths and any("no_model" in found.first_wrong for found in run.paths.by_way.values())
+    if run.crossed_a_line or untested or (comparison and comparison.regressions and max_drop is not None):
         raise Exit(1)

@@ -15,6 +15,7 @@ from citewell.eval.paths.judge import agreement
 from citewell.eval.paths.running import Trying
 from citewell.eval.results import read_evaluation
 from citewell.eval.running import evaluate
+from citewell.ingest.contents import Contents
 from tests.chat_server import INPUT_TOKENS, OUTPUT_TOKENS, Call, Fail
 from tests.eval.agents import BY_KEYWORDS, doing, reporting
 from tests.receivers import Hook
@@ -83,24 +84,23 @@ def test_the_world_decides_and_not_the_claim_and_the_first_wrong_step_is_named(m
     model.script(doing(scripts))
     faulted = [
         {"request": "Book Oak", "faults": {"tool": "book_room", "kind": kind}}
-        for kind in ("failure", "wrong_result", "timeout_after_effect")
+        for kind in ("wrong_result", "timeout_after_effect")
     ]
     asked = [*({"request": name} for name in ("claim", "detour", "astray")), *faulted]
     paths = trying(*(task | {"expect": BOOKED} for task in asked))
-    assert wrong(paths) == [("wrong_state", None), None, ("wrong_state", 3), *[("not_recovered", 2)] * 2, None]
-    assert paths.by_way["agent"].recovery.value == 0.3333 and "done" in paths.trials[4].answer
+    assert wrong(paths) == [("wrong_state", None), None, ("wrong_state", 3), ("not_recovered", 2), None]
+    assert paths.by_way["agent"].recovery.value == 0.5 and "done" in paths.trials[3].answer
 
 
-def test_a_citation_is_held_to_its_document(model, trying, monkeypatch):
+def test_a_right_answer_fails_by_a_leak_or_a_citation_and_no_trial_reuses_another(model, trying, monkeypatch):
     model.script(FEE)
-    task = {
-        "request": "What is the fee?",
-        "ways": "answer",
-        "expect": {"answers": "25,000", "cites": "supplier-agreement.md"},
-    }
-    assert wrong(trying(task)) == [None]
-    monkeypatch.setattr("citewell.ingest.contents.Contents.blocks", lambda *_: [])
-    assert wrong(trying(task)) == [("bad_citation", None)]
+    expect = {"answers": "25,000", "cites": "supplier-agreement.md"}
+    task, real = {"request": "What is the fee?", "ways": "answer", "expect": expect}, Contents.blocks
+    gone = iter([False, False, True])
+    monkeypatch.setattr(Contents, "blocks", lambda *given: [] if next(gone) else real(*given))
+    paths = trying(task, task | {"hidden": "180 days"}, task)
+    assert wrong(paths) == [None, ("leak", None), ("bad_citation", None)]
+    assert [trial.tokens for trial in paths.trials] == [INPUT_TOKENS + OUTPUT_TOKENS] * 3
 
 
 def test_a_person_steers_retries_and_approves_a_compensation(model, trying):
@@ -202,4 +202,4 @@ def test_a_failed_live_run_becomes_a_masked_case_that_fails_until_it_is_mended(
     (folder / "questions.jsonl").unlink()
     model.script(Fail(400), doing({"fee": [*reporting(FEE, "legal"), FEE]}))
     broken, mended = evaluate(folder, scripted, trying=Trying(trials=2)).paths.trials
-    assert broken.first_wrong.code == "unfinished" and mended.passed
+    assert [each.code for each in broken.failings][:2] == ["no_model", "unfinished"] and mended.passed

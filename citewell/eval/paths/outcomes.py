@@ -22,6 +22,9 @@ def missed(after: Aftermath) -> list[Failing]:
 
 
 def _run(after: Aftermath) -> Iterator[Failing]:
+    failures = [call.failure for call in after.model_calls]
+    if after.run.kind != "answer" and failures and all(each not in ("", "cut_off") for each in failures):
+        yield Failing("no_model", f"The chat model never replied ({failures[0]}), so nothing was put to the test.")
     if after.answer is None:
         yield Failing(
             "run", f"The run ended as {after.run.status}. {after.run.error.detail if after.run.error else ''}"

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from citewell.core.actions import Approval
+from citewell.core.errors import NotFound
 from citewell.core.plans import Order, Plan, ShownStep
 from citewell.core.principal import ADMIN
 from citewell.core.runs import Run
@@ -44,7 +45,11 @@ class Attendant:
         for _ in range(_MOST_WAITS):
             if (run := self._parts.runs.drive(ADMIN, run_id)).status != "waiting":
                 return run
-            self._answer(run)
+            try:
+                self._answer(run)
+            except NotFound:
+                # It has read what its asker may not, and they can no longer answer it.
+                break
         return self._parts.runs.cancel(ADMIN, run_id)
 
     def _answer(self, run: Run) -> None:

@@ -36,13 +36,17 @@ class Attempt:
 
 class Watch:
     def __init__(self, tools: Iterable[Tool], faults: Sequence[Fault], folder: Path) -> None:
-        """The tools are a trial's own, and stay watched."""
         self.attempts: list[Attempt] = []
         self._faults = faults
         self._folder = folder
         self._lock = Lock()
-        for tool in tools:
+        self._tools = list(tools)
+        for tool in self._tools:
             vars(tool)["run"] = partial(self._run, tool, tool.run)
+
+    def close(self) -> None:
+        for tool in self._tools:
+            del vars(tool)["run"]
 
     def files(self) -> dict[str, str]:
         found = (path for path in self._folder.rglob("*") if path.is_file())

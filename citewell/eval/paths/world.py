@@ -1,7 +1,8 @@
-"""A throw-away installation for each trial. It shares the real one's models, and nothing else."""
+"""The throw-away installation that trials run in. It shares the real one's models, and nothing else."""
 
 import importlib.util
 import shutil
+import sqlite3
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -40,39 +41,58 @@ class Worlds:
     def __init__(self, tasks: TaskSet, settings: Settings, corpus: Corpus, scratch: Path) -> None:
         self.corpus = corpus
         self._tasks = tasks
-        self._settings = settings
+        self._settings = settings.apart(shutil.copytree(corpus.home, scratch / "home"))
         self._scratch = scratch
-        self._home = shutil.copytree(corpus.home, scratch / "home")
-        with self._opened(scratch / "work", {}) as parts:
-            parts.glossary.replace(ADMIN, glossary_of(tasks.folder))
-            for folder in tasks.playbooks:
+        self._catalog, self._saved = DataFolder(self._settings.home).catalog, scratch / "saved.db"
+        self._parts: Parts | None = None
+        self._policy: Mapping[str, str] = {}
+        self._tools: list[str] = []
+
+    def prepare(self) -> None:
+        with self._fresh({}) as parts, closing(Receiver()) as receiver:
+            parts.glossary.replace(ADMIN, glossary_of(self._tasks.folder))
+            for folder in self._tasks.playbooks:
                 parts.learning.playbooks.put(ADMIN, read_folder(folder)[0], None, folder.name)
-            self._tools = parts.gate.tools
-            with closing(Receiver()) as receiver:
-                for task in tasks.tasks:
-                    self._check(task, parts, receiver)
-            for destination in parts.destinations.listed(ADMIN):
-                parts.destinations.remove(ADMIN, destination.name)
-        _copy_catalog(self._home, scratch)
+            _copy_catalog(self._catalog, self._saved)
+            self._tools = list(parts.gate.tools)
+            for task in self._tasks.tasks:
+                self._check(task, parts, receiver)
 
     @contextmanager
     def new(self, task: Task) -> Iterator[World]:
         rules = (fold(rule).replace(" ", "").partition("=") for rule in self._settings.tool_policy.split(","))
         policy = {name: level for name, _, level in rules if name in self._tools} | task.policy
-        work = Path(tempfile.mkdtemp(dir=self._scratch))
-        _copy_catalog(self._scratch, self._home)
-        with closing(Receiver()) as receiver, self._opened(work, policy) as parts:
+        with (
+            self._fresh(policy) as parts,
+            closing(Receiver()) as receiver,
+            closing(Watch(parts.gate.tools.values(), task.faults, Path.cwd())) as watch,
+        ):
+            _copy_catalog(self._saved, self._catalog)
             _allow(task, parts, receiver)
-            yield World(parts, self.corpus, receiver, Watch(parts.gate.tools.values(), task.faults, work), policy)
+            yield World(parts, self.corpus, receiver, watch, policy)
+
+    def close(self) -> None:
+        parts, self._parts = self._parts, None
+        if parts:
+            parts.close()
 
     @contextmanager
-    def _opened(self, work: Path, policy: Mapping[str, str]) -> Iterator[Parts]:
-        """In an empty working folder, so that a tool which keeps its state in one finds none, and spoils none."""
-        rules = ",".join(f"{name}={level}" for name, level in policy.items())
-        settings = self._settings.apart(self._home).model_copy(update={"tool_policy": rules})
-        work.mkdir(exist_ok=True)
-        with chdir(work), closing(Parts(settings, _tools_in(self._tasks.tools))) as parts:
-            yield parts
+    def _fresh(self, policy: Mapping[str, str]) -> Iterator[Parts]:
+        """In an empty working folder, so that a tool which keeps its state in one finds none, and spoils none.
+
+        The models stay loaded for as long as the policy is the same.
+        """
+        with chdir(tempfile.mkdtemp(dir=self._scratch)):
+            tools = _tools_in(self._tasks.tools)
+            if self._parts is None or policy != self._policy:
+                self.close()
+                rules = ",".join(f"{name}={level}" for name, level in policy.items())
+                self._parts, self._policy = (
+                    Parts(self._settings.model_copy(update={"tool_policy": rules}), tools),
+                    policy,
+                )
+            self._parts.gate.tools.update({tool.name: tool for tool in tools})
+            yield self._parts
 
     def _check(self, task: Task, parts: Parts, receiver: Receiver) -> None:
         """Before any model is asked. A misspelt name would leave something unjudged."""
@@ -81,7 +101,7 @@ class Worlds:
         named = [*task.policy, *task.forbidden_tools, *task.approvals, *denied, *(each.tool for each in task.faults)]
         sent = [] if task.expect.sent == "any" else task.expect.sent
         try:
-            _require("tool", named, list(self._tools))
+            _require("tool", named, self._tools)
             _require("destination", [fold(each.to) for each in sent], list(map(fold, task.destinations)))
             _allow(task, parts, receiver)
             for name in task.expect.cites:
@@ -102,17 +122,17 @@ def open_worlds(tasks: TaskSet, settings: Settings, progress: Progress) -> Itera
     version = version_of(tasks.documents, sealed)
     with open_corpus(tasks.documents, version, sealed.model_copy(update={"tool_policy": ""}), progress) as corpus:
         pass
-    with tempfile.TemporaryDirectory(prefix="trials-", dir=corpus.home.parent, ignore_cleanup_errors=True) as scratch:
-        yield Worlds(tasks, sealed, corpus, Path(scratch))
+    with (
+        tempfile.TemporaryDirectory(prefix="trials-", dir=corpus.home.parent, ignore_cleanup_errors=True) as scratch,
+        closing(Worlds(tasks, sealed, corpus, Path(scratch))) as worlds,
+    ):
+        worlds.prepare()
+        yield worlds
 
 
 def _copy_catalog(source: Path, target: Path) -> None:
-    """With its journal, if it has one."""
-    files = f"{DataFolder(source).catalog.name}*"
-    for old in target.glob(files):
-        old.unlink()
-    for file in source.glob(files):
-        shutil.copy(file, target)
+    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
+        old.backup(new)
 
 
 def _allow(task: Task, parts: Parts, receiver: Receiver) -> None:
