@@ -11,6 +11,7 @@ from citewell.cli.in_process import in_process
 from citewell.cli.main import app
 from citewell.core.feedback import Case
 from citewell.eval.comparing import compare
+from citewell.eval.paths.cases import tasks_from
 from citewell.eval.paths.judge import agreement
 from citewell.eval.paths.running import Trying
 from citewell.eval.results import read_evaluation
@@ -184,7 +185,7 @@ def test_a_failed_live_run_becomes_a_masked_case_that_fails_until_it_is_mended(
     model, scripted, command, tmp_path, monkeypatch
 ):
     ana, folder = Principal("ana", ["buying"]), tmp_path / "set"
-    with Citewell(**dict(scripted)) as kb, in_process(kb._parts, None) as client:
+    with Hook() as hook, Citewell(**dict(scripted)) as kb, in_process(kb._parts, None) as client:
         kb.add(EXAMPLE / "supplier-agreement.md")
         kb.set_destination("legal", "ben@example.com", "user:ben")
         model.script(Fail(400))
@@ -195,6 +196,15 @@ def test_a_failed_live_run_becomes_a_masked_case_that_fails_until_it_is_mended(
         monkeypatch.setattr("citewell.cli.connection.connect", lambda: nullcontext(client))
         for added in ("1 tasks", "0 tasks"):
             assert added in command("start-set", folder, "--run", failed.id).output
+        kb.set_destination("legal", hook.address, "group:legal")
+        model.script(plan(step("send", "send_report", report_id="?", destination="legal")), '{"parameters": {}}')
+        denied = kb.task("Send the fee")
+        kb.steer(denied.id, "change", text="Ask ben@example.com first")
+        kb.steer(denied.id, "resume")
+        kb.decide(kb.approvals()[0].id, approve=False)
+        [task] = tasks_from([client.call(Case, "POST", "cases", json={"run_id": denied.id})])
+    assert (task.ways, task.person.changes, task.person.denies) == (["task"], ["Ask [email] first"], ["send_report"])
+    assert task.destinations == {"legal": "group:legal"} and "approval plan: denied" in task.note
     assert failed.status == "failed" and row["request"] == "Send legal the fee, and tell [email] on [phone]"
     assert (row["destinations"], row["groups"]) == ({"legal": "user:other"}, ["buying"])
     assert row["note"] == "run: failed, strict_refused"
