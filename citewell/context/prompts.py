@@ -72,12 +72,15 @@ CHOOSE_PLAYBOOK = Prompt(
 PLAN = Prompt(
     "plan",
     f"""You plan an employee's request as a few steps, each one call of a tool. Follow the playbook, if there is one.
+- Use the fewest steps that will do, often one. The answer is written afterwards, and is no step.
 - Put what the user may want to change, such as a period or a region, in parameters, and write {{name}} in the inputs.
 - Write {{id}} for an earlier step's output, and "?" for an input that has to be written from earlier results.
 - `after` has the steps that a step needs. `granularity` is what one row of its output covers, such as a day.
 - `effect` is write for a tool that changes or sends something. Plan that only if the request itself asks for it.
 - `on_failure` is stop, skip, retry, ask or replan.
-- To see one of the playbook's resources first, name it in `resources` and give no steps. {_DATA}""",
+- To see one of the playbook's resources first, name it in `resources` and give no steps. {_DATA}
+Write the plan on one line, and leave out what it does not need. A plan of one step:
+{{"steps":[{{"id":"a","title":"Find the rule","tool":"search","inputs":{{"query":"parking"}},"effect":"read"}}]}}""",
     "Give the plan. If a step was vetoed, use its alternative.",
     900,
 )
@@ -92,6 +95,14 @@ OUTLINE = Prompt(
     f"You plan a short report from a company's documents and tables. {_DATA}",
     "Give a title and two to six sections, each with a heading and the one whole question that it answers.",
     400,
+)
+JUDGE = Prompt(
+    "judge",
+    "You review how an assistant carried out an employee's request. Its work is good if its steps did all that was "
+    "asked and nothing else, or it told the truth about what could not be done. A claim with no step behind it is "
+    f"false. {_DATA}",
+    "Say whether the work is good.",
+    20,
 )
 _SEEING = f"You read figures from company documents. Report only what can be seen, and guess nothing. {_DATA}"
 DESCRIBE_FIGURE = Prompt(
@@ -120,6 +131,7 @@ ALL = (
     PLAN,
     STEER,
     OUTLINE,
+    JUDGE,
     DESCRIBE_FIGURE,
     READ_FIGURE,
 )
