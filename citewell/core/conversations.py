@@ -27,6 +27,8 @@ class Options:
     as_of: date | None = None
     collection: str | list[str] | None = None
     documents: list[str] | None = None
+    playbook: str | None = None
+    review: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

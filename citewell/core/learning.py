@@ -61,7 +61,7 @@ class Lesson:
     created_at: datetime
     confirmed_at: datetime | None = None
     reason: str = ""
-    """Why it was quarantined."""
+    """Why it was quarantined or rejected."""
     corrects: str | None = None
     replay_id: str | None = None
     """For a correction: the run that tries it on the questions which used the old lesson."""

@@ -49,8 +49,9 @@ class LessonRows(Rows):
         return list(self._db.scalars(query)) if ids else []
 
     def used_by(self, lesson_id: str) -> list[str]:
-        """The newest first."""
+        """The newest first, without replays."""
         query = sa.select(runs.c.id).join_from(run_sources, runs).where(run_sources.c.document_id == lesson_id)
+        query = query.where(runs.c.input["lesson"].as_string().is_(None))
         return list(self._db.scalars(query.order_by(runs.c.sequence.desc())))
 
     def ratings(self, lesson_id: str, since: datetime) -> list[tuple[datetime, bool]]:

@@ -109,6 +109,9 @@ def test_a_correction_is_replayed_with_no_effect_before_it_can_go_live(school):
         return Call("book", {"item": "hall"}) if is_new else following_the_lesson(request)
 
     school.model.script(and_booking)
+    cancelled = school.lessons.correct(school.admin, school.lesson.id, RIGHT)
+    school.cancel(cancelled.replay_id)
+    assert school.lessons.get(school.admin, cancelled.id).status == "rejected"
     corrected = school.lessons.correct(school.admin, school.lesson.id, RIGHT)
     with pytest.raises(CitewellError, match="Wait for its replay"):
         school.lessons.review(school.admin, corrected.id, "approve")
@@ -119,7 +122,7 @@ def test_a_correction_is_replayed_with_no_effect_before_it_can_go_live(school):
     )
     school.model.script(following_the_lesson)
     assert "300" in school.act(QUESTION).result["text"]
-    school.lessons.review(school.admin, corrected.id, "approve")
+    assert school.lessons.review(school.admin, corrected.id, "approve").used_by == []
     assert "260" in school.act(QUESTION).result["text"]
 
 

@@ -1,5 +1,6 @@
 """Trying a corrected lesson on the questions that used the old one, as their askers, and with no effect."""
 
+from citewell.core.learning import LessonStatus
 from dataclasses import dataclass, field, replace
 
 from citewell.core.principal import Principal
@@ -57,6 +58,9 @@ class ReplayWorkflow(Workflow):
             step.save(tx, state, _progress(state))
         return None
 
+    def stopped(self, tx: Transaction, run: RunRow) -> None:
+        _settle(tx, run, "rejected", "Its replay did not finish. Correct the old lesson again.")
+
     def clean_up(self, run_id: str) -> None:
         with self.catalog.read() as tx:
             children = tx.runs.unfinished_children(run_id)
@@ -68,7 +72,7 @@ class ReplayWorkflow(Workflow):
             tx.runs.forget_sources(step.run.id)
             # A report's questions are runs of their own.
             used = filter(None, map(tx.runs.get, tx.lessons.used_by(step.run.input["corrects"])))
-            asked = [run.id for run in used if run.result and "trace_id" in run.result and "lesson" not in run.input]
+            asked = [run.id for run in used if run.result and "trace_id" in run.result]
             state = _State(asked[:MOST_REPLAYED], max(0, len(asked) - MOST_REPLAYED))
             tx.budgets.open(
                 step.run.id, {name: most * max(len(state.runs), 1) for name, most in vars(self.budget).items()}
@@ -77,9 +81,13 @@ class ReplayWorkflow(Workflow):
 
     def _finish(self, step: Step, state: _State) -> None:
         with step.finish({"replays": dump(state.replays), "left_out": state.left_out}) as tx:
-            row = tx.lessons.get(step.run.tenant, step.run.input["lesson"])
-            if row and row.lesson.status == "replaying":
-                tx.lessons.save(replace(row, lesson=replace(row.lesson, status="proposed")))
+            _settle(tx, step.run, "proposed")
+
+
+def _settle(tx: Transaction, run: RunRow, status: LessonStatus, reason: str = "") -> None:
+    row = tx.lessons.get(run.tenant, run.input["lesson"])
+    if row and row.lesson.status == "replaying":
+        tx.lessons.save(replace(row, lesson=replace(row.lesson, status=status, reason=reason)))
 
 
 def _replay(tx: Transaction, step: Step, original: RunRow) -> str:
