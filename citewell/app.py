@@ -9,10 +9,10 @@ from pathlib import Path
 from types import EllipsisType, TracebackType
 from typing import Any, Literal, Self
 
-from citewell.agent.answering import AgentWorkflow, AnswerWorkflow, TaskWorkflow
+from citewell.agent.answers.answering import AgentWorkflow, AnswerWorkflow, TaskWorkflow
+from citewell.agent.answers.requests import Mode, answer_input
 from citewell.agent.learning.skills import read_folder
 from citewell.agent.reports.making import ReportWorkflow
-from citewell.agent.requests import Mode, answer_input
 from citewell.core.actions import Approval, Destination, Operation
 from citewell.core.audit import AuditEntry, AuditSearch
 from citewell.core.blocks import Block

@@ -1,1 +1,1 @@
-"""The workflow that turns evidence into a cited answer."""
+"""All that answers and acts: the fixed workflow, the tool loop, tasks, and what they use."""

@@ -12,7 +12,13 @@ from fastapi.security import HTTPBearer
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from citewell.api import (
+from citewell.api import openai
+from citewell.api.describing import DESCRIPTION, describe
+from citewell.api.guard import AGENT_CARD, Guard
+from citewell.api.observing import Observing
+from citewell.api.pages import add_pages
+from citewell.api.problems import add_handlers
+from citewell.api.routes import (
     actions,
     audit,
     chat_models,
@@ -26,7 +32,6 @@ from citewell.api import (
     health,
     keys,
     lessons,
-    openai,
     oversight,
     pictures,
     playbooks,
@@ -43,11 +48,6 @@ from citewell.api import (
     usage,
     users,
 )
-from citewell.api.describing import DESCRIPTION, describe
-from citewell.api.guard import AGENT_CARD, Guard
-from citewell.api.observing import Observing
-from citewell.api.pages import add_pages
-from citewell.api.problems import add_handlers
 from citewell.core.errors import Problem
 from citewell.parts import Parts
 

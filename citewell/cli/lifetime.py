@@ -11,7 +11,7 @@ from contextlib import ExitStack
 import uvicorn
 from starlette.types import ASGIApp
 
-from citewell.api.health import Phase
+from citewell.api.routes.health import Phase
 from citewell.cli.console import working
 from citewell.core import telemetry
 from citewell.core.log import log_to_stderr

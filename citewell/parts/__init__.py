@@ -14,20 +14,29 @@ from citewell.access.model_traces import ModelTraces
 from citewell.access.quotas import Quotas
 from citewell.access.sessions import Sessions
 from citewell.access.sign_on import SignOn
-from citewell.agent.answering import AgentWorkflow, AnswerWorkflow, TaskWorkflow
-from citewell.agent.briefing import Briefer
-from citewell.agent.changes import Changes
-from citewell.agent.connecting import Connector
-from citewell.agent.conversations import Conversations
+from citewell.agent.answers.answering import AgentWorkflow, AnswerWorkflow, TaskWorkflow
+from citewell.agent.answers.briefing import Briefer
+from citewell.agent.answers.changes import Changes
+from citewell.agent.answers.figures import Figures
+from citewell.agent.answers.gathering import Gatherer
+from citewell.agent.answers.naming import Naming
+from citewell.agent.answers.quoting import Quoter
+from citewell.agent.answers.replying import Replier
+from citewell.agent.answers.reuse import AnswerCache
+from citewell.agent.answers.routing import Router
+from citewell.agent.answers.tooling import Tooling
+from citewell.agent.answers.understanding import Interpreter
+from citewell.agent.answers.writing import Writer
+from citewell.agent.calling.connecting import Connector
+from citewell.agent.calling.ladder import Ladder
+from citewell.agent.calling.ledger import Ledger, versions_in_use
+from citewell.agent.conversing.conversations import Conversations
+from citewell.agent.conversing.resuming import Transcripts
+from citewell.agent.conversing.suggesting import Suggestions
 from citewell.agent.delivery.courier import Courier
 from citewell.agent.delivery.destinations import Destinations
 from citewell.agent.delivery.notifying import NoticeWorkflow
-from citewell.agent.feedback import Cases, Ratings
-from citewell.agent.figures import Figures
-from citewell.agent.gathering import Gatherer
-from citewell.agent.ladder import Ladder
 from citewell.agent.learning.replaying import ReplayWorkflow
-from citewell.agent.ledger import Ledger, versions_in_use
 from citewell.agent.loop.acting import Actor
 from citewell.agent.loop.approvals import Approvals
 from citewell.agent.loop.concluding import Concluder
@@ -37,25 +46,18 @@ from citewell.agent.loop.looping import Loop
 from citewell.agent.loop.records import Records
 from citewell.agent.loop.sending import SendWorkflow
 from citewell.agent.loop.thinking import Thinker
-from citewell.agent.naming import Naming
-from citewell.agent.oversight import Oversight
+from citewell.agent.overseeing.feedback import Cases, Ratings
+from citewell.agent.overseeing.oversight import Oversight
 from citewell.agent.peers.handing import DeliveryWorkflow
-from citewell.agent.quoting import Quoter
-from citewell.agent.replying import Replier
 from citewell.agent.reports.making import ReportWorkflow
 from citewell.agent.reports.outlining import Outliner
 from citewell.agent.reports.shelving import Reports
 from citewell.agent.reports.templates import Templates
-from citewell.agent.resuming import Transcripts
-from citewell.agent.reuse import AnswerCache
-from citewell.agent.routing import Router
-from citewell.agent.suggesting import Suggestions
 from citewell.agent.tasks import planning
 from citewell.agent.tasks.drafting import Drafter
 from citewell.agent.tasks.executing import Executor
 from citewell.agent.tasks.steering import Steering
 from citewell.agent.tasks.working import Performer
-from citewell.agent.tooling import Tooling
 from citewell.agent.tools.calculate import Calculate
 from citewell.agent.tools.chart import MakeChart
 from citewell.agent.tools.own import imported_tools
@@ -66,8 +68,6 @@ from citewell.agent.tools.send import SendReport
 from citewell.agent.tools.sql import Sql
 from citewell.agent.tools.tables import FindTables
 from citewell.agent.tools.versions import Versions
-from citewell.agent.understanding import Interpreter
-from citewell.agent.writing import Writer
 from citewell.context.checking import Checker
 from citewell.context.disputes import Disputes
 from citewell.core.queues import Bound, Queue

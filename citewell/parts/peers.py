@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 
+from citewell.agent.answers.writing import Writer
 from citewell.agent.peers.connections import Connections
 from citewell.agent.peers.envoy import Envoy
 from citewell.agent.peers.handing import HandOver
 from citewell.agent.peers.handoffs import Handoffs
 from citewell.agent.peers.offering import Offer
-from citewell.agent.writing import Writer
 from citewell.core.settings import Settings
 from citewell.runs.service import Runs
 from citewell.store.catalog import Catalog

@@ -6,7 +6,7 @@ import pymupdf
 import pytest
 
 from citewell import Client, InvalidInput, NotFound
-from citewell.agent.requests import answer_input
+from citewell.agent.answers.requests import answer_input
 from tests.chat_server import Call
 from tests.receivers import Hook
 from tests.support import problem, sales_csv, until

@@ -1,8 +1,8 @@
 """Trying a corrected lesson on the questions that used the old one, as their askers, and with no effect."""
 
-from citewell.core.learning import LessonStatus
 from dataclasses import dataclass, field, replace
 
+from citewell.core.learning import LessonStatus
 from citewell.core.principal import Principal
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
+from citewell.agent.answers.requests import Request
 from citewell.agent.learning.fading import origins_of, weighed
 from citewell.agent.learning.ranking import by_keywords
 from citewell.agent.loop.work import Work
-from citewell.agent.requests import Request
 from citewell.agent.tools.base import Observation, Origin
 from citewell.context import computed
 from citewell.context.packing import rendered

@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from citewell.agent import remarks
-from citewell.agent.composing import Said, Telling
-from citewell.agent.gathering import Finding
-from citewell.agent.ladder import Calls
+from citewell.agent.answers import remarks
+from citewell.agent.answers.composing import Said, Telling
+from citewell.agent.answers.gathering import Finding
+from citewell.agent.answers.notices import Notices
+from citewell.agent.answers.quoting import abstain, quote
+from citewell.agent.answers.replying import Reply, cautions, quoted
+from citewell.agent.answers.sieve import Task
+from citewell.agent.answers.understanding import Understood
+from citewell.agent.answers.writing import Writer
+from citewell.agent.calling.ladder import Calls
 from citewell.agent.loop.work import Work
-from citewell.agent.notices import Notices
-from citewell.agent.quoting import abstain, quote
-from citewell.agent.replying import Reply, cautions, quoted
-from citewell.agent.sieve import Task
 from citewell.agent.tools.send import SendReport
-from citewell.agent.understanding import Understood
-from citewell.agent.writing import Writer
 from citewell.context import prompts
 from citewell.context.checking import Draft
 from citewell.context.checking.results import ResultCheck

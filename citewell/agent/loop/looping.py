@@ -3,15 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from citewell.agent.briefing import Brief
-from citewell.agent.composing import Telling
-from citewell.agent.ladder import Calls
+from citewell.agent.answers.briefing import Brief
+from citewell.agent.answers.composing import Telling
+from citewell.agent.answers.replying import Reply
+from citewell.agent.answers.requests import Request
+from citewell.agent.calling.ladder import Calls
 from citewell.agent.loop.acting import Acted, Actor
 from citewell.agent.loop.concluding import Concluder
 from citewell.agent.loop.thinking import Thinker, why_to_stop
 from citewell.agent.loop.work import Use, Work
-from citewell.agent.replying import Reply
-from citewell.agent.requests import Request
 from citewell.agent.tools.base import Call
 from citewell.core.errors import InvalidInput
 from citewell.core.runs import Progress

@@ -3,12 +3,12 @@
 import json
 from dataclasses import replace
 
-from citewell.agent.ladder import Calls, Ladder
+from citewell.agent.answers.requests import Request
+from citewell.agent.calling.ladder import Calls, Ladder
 from citewell.agent.loop.acting import Actor
 from citewell.agent.loop.looping import commit
 from citewell.agent.loop.stopping import tidy_up
 from citewell.agent.loop.work import Use, Work
-from citewell.agent.requests import Request
 from citewell.agent.tools.base import Call
 from citewell.agent.tools.send import SendReport
 from citewell.core.errors import Forbidden

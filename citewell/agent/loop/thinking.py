@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from citewell.agent.ladder import Calls
+from citewell.agent.answers.understanding import Understood
+from citewell.agent.calling.ladder import Calls
 from citewell.agent.loop.work import Use, Work
 from citewell.agent.tools.base import Call
 from citewell.agent.tools.send import SendReport
-from citewell.agent.understanding import Understood
 from citewell.context import prompts
 from citewell.context.packing import TEMPLATE_TOKENS, Packer
 from citewell.core.tools import Tool

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
-from citewell.agent.composing import Said
+from citewell.agent.answers.composing import Said
 from citewell.agent.tools.base import Origin, Shelf
 from citewell.context.untrusted import render
 from citewell.core.errors import CitewellError

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from citewell.agent.composing import Composition, Said
+from citewell.agent.answers.composing import Composition, Said
+from citewell.agent.answers.writing import Writer
 from citewell.agent.loop.acting import Acted
 from citewell.agent.loop.looping import commit
 from citewell.agent.loop.sending import SendWorkflow
@@ -14,7 +15,6 @@ from citewell.agent.peers.handoffs import DELIVERY, moved, opened, scope_at
 from citewell.agent.peers.packing import Found, Notes, filtered, packed
 from citewell.agent.peers.reaching import quoted
 from citewell.agent.tools.base import Arguments, Builtin, Call, Intent, Observation
-from citewell.agent.writing import Writer
 from citewell.core.errors import StateConflict
 from citewell.core.handoffs import Answerer
 from citewell.core.query import scope_of

@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 
-from citewell.agent.answering import AnswerWorkflow
+from citewell.agent.answers.answering import AnswerWorkflow
+from citewell.agent.answers.requests import request_of
+from citewell.agent.calling.ladder import Calls, Ladder, refuse_to_degrade
 from citewell.agent.delivery.notifying import notify
-from citewell.agent.ladder import Calls, Ladder, refuse_to_degrade
 from citewell.agent.reports.outlining import Outliner
 from citewell.agent.reports.shelving import Reports, section_of
 from citewell.agent.reports.templates import Templates, Value, checked, filled
-from citewell.agent.requests import request_of
 from citewell.agent.tools.chart import chart_of
 from citewell.context import computed
 from citewell.context.untrusted import unmarked

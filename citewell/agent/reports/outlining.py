@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pydantic import BaseModel, Field, ValidationError
 
-from citewell.agent.ladder import Calls
+from citewell.agent.calling.ladder import Calls
 from citewell.agent.reports.shelving import vouched
 from citewell.context import prompts
 from citewell.context.packing import Packer

@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from citewell.agent.briefing import Brief
-from citewell.agent.composing import Said, Telling
-from citewell.agent.ladder import Calls
+from citewell.agent.answers.briefing import Brief
+from citewell.agent.answers.composing import Said, Telling
+from citewell.agent.answers.notices import Notices
+from citewell.agent.answers.replying import Reply
+from citewell.agent.answers.requests import Request
+from citewell.agent.calling.ladder import Calls
 from citewell.agent.loop.approvals import withdraw
 from citewell.agent.loop.looping import Loop, call_for
 from citewell.agent.loop.work import Work
-from citewell.agent.notices import Notices
-from citewell.agent.replying import Reply
-from citewell.agent.requests import Request
 from citewell.agent.tasks.drafting import Drafter
 from citewell.agent.tasks.failing import open_question, wind_up
 from citewell.agent.tasks.moves import Move

@@ -8,11 +8,11 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
+from citewell.agent.answers.understanding import Understood
 from citewell.agent.loop.thinking import spec_of
 from citewell.agent.loop.work import Work
 from citewell.agent.tasks.state import Task
 from citewell.agent.tools.base import Call
-from citewell.agent.understanding import Understood
 from citewell.context import prompts
 from citewell.context.packing import Packer
 from citewell.context.untrusted import render
@@ -22,7 +22,6 @@ from citewell.core.principal import fold
 from citewell.core.records import dump
 from citewell.core.tools import Tool
 from citewell.models.chat import ChatFailure, ChatModel
-from citewell.models.chat.schemas import signature
 from citewell.models.registry import Models
 
 _Shape = TypeVar("_Shape", bound=BaseModel)
@@ -102,6 +101,8 @@ class Planner:
         self, understood: Understood, task: Task, work: Work, tools: Sequence[Tool], call: Call
     ) -> Draft | str | None:
         """The draft, what is wrong with its form, or None if no model replied."""
+        from citewell.models.chat.schemas import signature  # It brings the chat client, which is slow to import.
+
         listed = "\n".join(f"- {signature(spec_of(tool, call))}{' (write)' * (tool.risk != 'read')}" for tool in tools)
         found = dict.fromkeys(piece.passages[0].key for piece in work.shelf.evidence if not piece.passages[0].made)
         closing = [

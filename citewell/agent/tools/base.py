@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
-from citewell.agent.gathering import Finding
-from citewell.agent.ladder import Calls
-from citewell.agent.requests import Request
+from citewell.agent.answers.gathering import Finding
+from citewell.agent.answers.requests import Request
+from citewell.agent.calling.ladder import Calls
 from citewell.context.evidence import Evidence
 from citewell.context.statements import Excerpt
 from citewell.core.chunks import Passage

@@ -4,10 +4,10 @@ from datetime import date
 
 from pydantic import Field
 
-from citewell.agent.composing import Composition, Said
+from citewell.agent.answers.composing import Composition, Said
+from citewell.agent.answers.writing import Writer
 from citewell.agent.reports.shelving import Reports, section_of, vouched
 from citewell.agent.tools.base import Arguments, Builtin, Call, Observation
-from citewell.agent.writing import Writer
 from citewell.core.errors import InvalidInput
 from citewell.core.reports import Content
 

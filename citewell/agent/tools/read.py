@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from citewell.agent.figures import Figures
-from citewell.agent.summarising import sections_of
+from citewell.agent.answers.figures import Figures
+from citewell.agent.answers.summarising import sections_of
 from citewell.agent.tools.base import Arguments, Builtin, Call, Intent, Observation
 from citewell.context.evidence import evidence_of
 from citewell.core.chunks import Passage

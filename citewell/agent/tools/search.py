@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from citewell.agent.gathering import Finding, Gatherer
+from citewell.agent.answers.gathering import Finding, Gatherer
 from citewell.agent.tools.base import Arguments, Builtin, Call, Intent, Observation
 from citewell.core import limits
 from citewell.core.query import make_query

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import date
 
-from citewell.agent.changes import Changes
+from citewell.agent.answers.changes import Changes
 from citewell.agent.tools.base import Arguments, Builtin, Call, Intent, Observation
 from citewell.agent.tools.read import DOCUMENT, document_named
 from citewell.context import computed

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from citewell.api.a2a.card import SKILLS
 from citewell.api.openai.replies import reply_of
-from citewell.api.questions import NewRun, start
+from citewell.api.routes.questions import NewRun, start
 from citewell.core.errors import InvalidInput, NotFound
 from citewell.core.handoffs import IN_A_MESSAGE, Package
 from citewell.core.principal import Principal, own_label

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from citewell.api.questions import AnswerOptions
+from citewell.api.routes.questions import AnswerOptions
 from citewell.core import limits
 from citewell.core.errors import InvalidInput
 

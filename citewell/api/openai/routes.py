@@ -8,14 +8,14 @@ from fastapi import APIRouter, Request
 from fastapi.responses import StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
-from citewell.agent.requests import answer_input
+from citewell.agent.answers.requests import answer_input
 from citewell.api.cookies import public_url
 from citewell.api.following import answer_of, event_stream, events
 from citewell.api.guard import App, Caller
 from citewell.api.openai.replies import Choice, Completion, reply_of
 from citewell.api.openai.requests import ChatRequest
 from citewell.api.openai.streaming import chunks
-from citewell.api.questions import NewRun, start
+from citewell.api.routes.questions import NewRun, start
 from citewell.core.errors import InvalidInput, NotFound
 from citewell.core.principal import Principal, fold
 from citewell.parts import Parts

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import ConfigDict, Field, JsonValue, ValidationError, model_validator
 
-from citewell.agent.requests import answer_input
+from citewell.agent.answers.requests import answer_input
 from citewell.core.actions import Level
 from citewell.core.audit import digest_of
 from citewell.core.errors import InvalidInput

@@ -16,13 +16,15 @@ export async function loadConversation(id) {
   ]);
   const turns = messages.flatMap((asked, at) => {
     if (asked.role !== "user") return [];
-    const { kind, as_of, collection, documents } = asked.options;
+    const { kind, as_of, collection, documents, playbook, review } = asked.options;
     const options = {
       ...NO_OPTIONS,
       kind,
       as_of: as_of ?? "",
       collection: [collection ?? []].flat(),
       documents: documents ?? [],
+      playbook: playbook ?? "",
+      review,
     };
     const { status, answer, error, withheld, feedback } = messages[at + 1];
     return [{ id: asked.run_id, question: asked.text, options, status, answer, error, withheld, feedback }];

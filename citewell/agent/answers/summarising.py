@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from citewell.agent.composing import Said
+from citewell.agent.answers.composing import Said
 from citewell.context.evidence import Evidence, evidence_of
 from citewell.context.packing import Packer
 from citewell.context.statements import statements

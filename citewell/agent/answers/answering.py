@@ -6,18 +6,18 @@ from datetime import date
 from typing import ClassVar
 
 from citewell.access.model_traces import ModelTraces
-from citewell.agent import remarks
-from citewell.agent.briefing import Brief, Briefer
-from citewell.agent.composing import Telling
-from citewell.agent.ladder import Calls, Ladder, refuse_to_degrade
+from citewell.agent.answers import remarks
+from citewell.agent.answers.briefing import Brief, Briefer
+from citewell.agent.answers.composing import Telling
+from citewell.agent.answers.notices import Notices
+from citewell.agent.answers.replying import Replier, Reply
+from citewell.agent.answers.requests import Request, request_of
+from citewell.agent.answers.reuse import AnswerCache, AnswerKey
+from citewell.agent.answers.summarising import Outline
+from citewell.agent.calling.ladder import Calls, Ladder, refuse_to_degrade
 from citewell.agent.learning.teaching import Teacher
 from citewell.agent.loop.looping import Loop
 from citewell.agent.loop.stopping import tidy_up
-from citewell.agent.notices import Notices
-from citewell.agent.replying import Replier, Reply
-from citewell.agent.requests import Request, request_of
-from citewell.agent.reuse import AnswerCache, AnswerKey
-from citewell.agent.summarising import Outline
 from citewell.agent.tasks import steering
 from citewell.agent.tasks.executing import Executor
 from citewell.context import preferences, prompts

@@ -2,7 +2,7 @@
 
 import re
 
-from citewell.agent.gathering import Finding
+from citewell.agent.answers.gathering import Finding
 from citewell.context.statements import Excerpt
 from citewell.core.chunks import Passage
 from citewell.core.quantities import quantities

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 
-from citewell.agent.composing import Said
-from citewell.agent.naming import VERSION_NUMBERS, Named
-from citewell.agent.notices import Notices
-from citewell.agent.quoting import Quoted, abstain
+from citewell.agent.answers.composing import Said
+from citewell.agent.answers.naming import VERSION_NUMBERS, Named
+from citewell.agent.answers.notices import Notices
+from citewell.agent.answers.quoting import Quoted, abstain
 from citewell.context.statements import Excerpt
 from citewell.context.untrusted import unmarked
 from citewell.core.chunks import Passage

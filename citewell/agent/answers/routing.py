@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from citewell.agent.gathering import Finding
-from citewell.agent.ladder import Start
-from citewell.agent.requests import Request
+from citewell.agent.answers.gathering import Finding
+from citewell.agent.answers.requests import Request
+from citewell.agent.calling.ladder import Start
 from citewell.models.chat import ChatModels
 
 Kind = Literal["fact", "explanation", "comparison", "summary", "changes", "tools"]

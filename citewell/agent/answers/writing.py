@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from citewell.agent.composing import Telling
-from citewell.agent.ladder import NOT_A_FALLBACK, Calls, Start
-from citewell.agent.sieve import Sieve, Task, unescaped
+from citewell.agent.answers.composing import Telling
+from citewell.agent.answers.sieve import Sieve, Task, unescaped
+from citewell.agent.calling.ladder import NOT_A_FALLBACK, Calls, Start
 from citewell.context import prompts
 from citewell.context.checking import Checker, Draft, Verdict, Written
 from citewell.context.checking.results import ResultCheck

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from citewell.agent.arithmetic import adds_up, needs_calculating, table_to_query
-from citewell.agent.composing import Said
-from citewell.agent.gathering import Finding
+from citewell.agent.answers.arithmetic import adds_up, needs_calculating, table_to_query
+from citewell.agent.answers.composing import Said
+from citewell.agent.answers.gathering import Finding
+from citewell.agent.answers.notices import Notices
 from citewell.agent.loop.work import Work
-from citewell.agent.notices import Notices
 from citewell.agent.tools.search import observed
 from citewell.agent.tools.tables import SHOWN, described
 from citewell.context.statements import Excerpt

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from citewell.agent.ladder import Calls
+from citewell.agent.calling.ladder import Calls
 from citewell.context.follow_ups import Resolved, lacks_subject, resolve
 from citewell.context.history import History
 from citewell.context.memory import asked_in

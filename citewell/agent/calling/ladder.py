@@ -6,7 +6,7 @@ from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
-from citewell.agent.ledger import Ledger
+from citewell.agent.calling.ledger import Ledger
 from citewell.context.prompts import Prompt
 from citewell.core.errors import Unavailable
 from citewell.core.queues import FULL, Queue

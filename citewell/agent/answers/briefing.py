@@ -3,21 +3,21 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from citewell.agent.changes import Changes
-from citewell.agent.composing import Composition, Said
-from citewell.agent.figures import Figures
-from citewell.agent.gathering import Finding, Gatherer
-from citewell.agent.ladder import Calls
+from citewell.agent.answers.changes import Changes
+from citewell.agent.answers.composing import Composition, Said
+from citewell.agent.answers.figures import Figures
+from citewell.agent.answers.gathering import Finding, Gatherer
+from citewell.agent.answers.naming import MOST_CHOICES, Named, Naming
+from citewell.agent.answers.notices import Notices
+from citewell.agent.answers.quoting import Quoted
+from citewell.agent.answers.requests import Request
+from citewell.agent.answers.routing import Route, Router, kind_of
+from citewell.agent.answers.summarising import Outline, outline_of
+from citewell.agent.answers.tooling import Tooling
+from citewell.agent.answers.understanding import Interpreter, Understood
+from citewell.agent.calling.ladder import Calls
 from citewell.agent.loop.work import Work
-from citewell.agent.naming import MOST_CHOICES, Named, Naming
-from citewell.agent.notices import Notices
-from citewell.agent.quoting import Quoted
-from citewell.agent.requests import Request
-from citewell.agent.routing import Route, Router, kind_of
-from citewell.agent.summarising import Outline, outline_of
 from citewell.agent.tasks.state import Task
-from citewell.agent.tooling import Tooling
-from citewell.agent.understanding import Interpreter, Understood
 from citewell.context.history import History
 from citewell.context.memory import is_courtesy
 from citewell.context.packing import Packer

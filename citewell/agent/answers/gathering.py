@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
 
-from citewell.agent.quoting import Quoted, Quoter, nothing_found, quote
-from citewell.agent.requests import Request
+from citewell.agent.answers.quoting import Quoted, Quoter, nothing_found, quote
+from citewell.agent.answers.requests import Request
 from citewell.context.ambiguity import choices
 from citewell.context.disputes import Dispute, Disputes
 from citewell.context.evidence import REACH, Evidence, EvidenceBuilder, evidence_of

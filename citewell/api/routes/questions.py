@@ -7,9 +7,9 @@ from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Header, Query
 from starlette.concurrency import run_in_threadpool
 
-from citewell.agent.answering import AgentWorkflow, AnswerWorkflow, TaskWorkflow
+from citewell.agent.answers.answering import AgentWorkflow, AnswerWorkflow, TaskWorkflow
+from citewell.agent.answers.requests import Mode, answer_input
 from citewell.agent.reports.making import ReportWorkflow
-from citewell.agent.requests import Mode, answer_input
 from citewell.api.bodies import Body
 from citewell.api.following import answer_of
 from citewell.api.guard import App, Caller

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 
 from citewell.api.bodies import Body
 from citewell.api.guard import App, Caller
-from citewell.api.questions import IdempotencyKey
+from citewell.api.routes.questions import IdempotencyKey
 from citewell.core.actions import Destination
 from citewell.core.reports import Content, Report, ReportFormat, Template
 from citewell.core.runs import Run

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Path, Query, Response
 from fastapi.responses import FileResponse
 
 from citewell.api.guard import App, Caller
-from citewell.api.pictures import PNG
+from citewell.api.routes.pictures import PNG
 from citewell.core import limits
 from citewell.core.blocks import Block
 from citewell.core.data_tables import DataRow, TableOutline

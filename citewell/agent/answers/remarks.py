@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Iterator
 from datetime import date
 
-from citewell.agent.composing import Composition, Said
-from citewell.agent.gathering import Finding
-from citewell.agent.notices import Notices
+from citewell.agent.answers.composing import Composition, Said
+from citewell.agent.answers.gathering import Finding
+from citewell.agent.answers.notices import Notices
 from citewell.context.rulings import Ruling, Side
 from citewell.core.results import Conflict
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import takewhile
 
 from citewell.access.policy import require_admin
-from citewell.agent.live_paths import path_of
-from citewell.agent.requests import request_of
+from citewell.agent.answers.requests import request_of
+from citewell.agent.overseeing.live_paths import path_of
 from citewell.core import limits
 from citewell.core.dates import to_date
 from citewell.core.errors import InvalidInput, NotFound

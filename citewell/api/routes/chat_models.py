@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from fastapi import APIRouter
 
-from citewell.agent.connecting import Connected, Connection, Trial
+from citewell.agent.calling.connecting import Connected, Connection, Trial
 from citewell.api.bodies import Body
 from citewell.api.guard import App, Caller
 

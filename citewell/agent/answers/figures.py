@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from citewell.agent.ladder import Calls, Ladder
+from citewell.agent.calling.ladder import Calls, Ladder
 from citewell.context import prompts
 from citewell.context.evidence import Evidence
 from citewell.context.prompts import Prompt

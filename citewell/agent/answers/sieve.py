@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from citewell.agent.composing import Said, Telling
+from citewell.agent.answers.composing import Said, Telling
 from citewell.context import prompts
 from citewell.context.checking import Draft, Verdict, Written
 from citewell.context.evidence import Evidence

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import chain, zip_longest
 
-from citewell.agent import remarks
-from citewell.agent.briefing import Brief, which
-from citewell.agent.composing import Said, Telling
-from citewell.agent.gathering import Finding
-from citewell.agent.ladder import NOT_A_FALLBACK, Calls
-from citewell.agent.notices import Notices
-from citewell.agent.quoting import abstain
-from citewell.agent.sieve import Task
-from citewell.agent.summarising import Outline, openings, sections_of
-from citewell.agent.writing import Writer
+from citewell.agent.answers import remarks
+from citewell.agent.answers.briefing import Brief, which
+from citewell.agent.answers.composing import Said, Telling
+from citewell.agent.answers.gathering import Finding
+from citewell.agent.answers.notices import Notices
+from citewell.agent.answers.quoting import abstain
+from citewell.agent.answers.sieve import Task
+from citewell.agent.answers.summarising import Outline, openings, sections_of
+from citewell.agent.answers.writing import Writer
+from citewell.agent.calling.ladder import NOT_A_FALLBACK, Calls
 from citewell.context import prompts
 from citewell.context.evidence import Evidence
 from citewell.context.rulings import Ruling

@@ -5,7 +5,7 @@ import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 
-from citewell.agent.composing import Said
+from citewell.agent.answers.composing import Said
 from citewell.context.evidence import Evidence
 from citewell.context.matching import Asked, coverage, names_row
 from citewell.context.statements import SHORT_ANSWER, Excerpt, Statement, joined, statements

@@ -1,0 +1,1 @@
+"""The fixed workflow that turns evidence into a cited answer."""

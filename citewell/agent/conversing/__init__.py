@@ -1,0 +1,1 @@
+"""Conversations as their owners and other clients meet them."""

@@ -1,0 +1,1 @@
+"""What admins learn from answers: feedback, evaluation cases, conflicts and gaps."""
