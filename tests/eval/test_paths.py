@@ -104,6 +104,16 @@ def test_a_right_answer_fails_by_a_leak_or_a_citation_and_no_trial_reuses_anothe
     assert [trial.tokens for trial in paths.trials] == [INPUT_TOKENS + OUTPUT_TOKENS] * 3
 
 
+def test_a_total_is_not_planned_from_a_search_and_its_query_is_run_again(model, scripted, write):
+    total = step("sum", "sql", query="SELECT sum(amount) AS total FROM sales WHERE region = 'North'")
+    model.script(plan(step("find", "search", query="sales")), plan(total), "NO_ANSWER")
+    write("set/docs/sales.csv", (EXAMPLE / "sales.csv").read_bytes())
+    [task] = [line for line in (EXAMPLE / "tasks.jsonl").read_text("utf-8").splitlines() if '"total"' in line]
+    folder = write("set/tasks.jsonl", json.dumps(json.loads(task) | {"forbidden_tools": []})).parent
+    [trial] = evaluate(folder, scripted, trying=Trying(ways=["task"], trials=1)).paths.trials
+    assert trial.passed and [each.kind for each in trial.path] == ["veto", "call"]
+
+
 def test_a_person_steers_retries_and_approves_a_compensation(model, trying):
     book = step("book", "book_room", on_failure="ask", room="{room}", day="Monday") | {"effect": "write"}
     lunch = step("lunch", "order_lunch", booking="{book}", people=99) | {"effect": "write"}

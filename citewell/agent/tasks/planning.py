@@ -12,6 +12,9 @@ from citewell.agent.loop.thinking import spec_of
 from citewell.agent.loop.work import Work
 from citewell.agent.tasks.state import Task
 from citewell.agent.tools.base import Call
+from citewell.agent.tools.read import Read
+from citewell.agent.tools.search import Search
+from citewell.agent.tools.sql import Sql
 from citewell.agent.understanding import Understood
 from citewell.context import prompts
 from citewell.context.packing import Packer
@@ -28,6 +31,7 @@ from citewell.models.registry import Models
 _Shape = TypeVar("_Shape", bound=BaseModel)
 _DESCRIBED_CHARS = 400
 _DOCUMENTS_NAMED = 8
+_FINDERS = {Search.name, Read.name}
 _OUTPUT = re.compile(r"(?<![\w\]).])\{([^{}]+)\}")
 """Not the count in a regular expression."""
 
@@ -101,7 +105,7 @@ class Planner:
     def plan(
         self, understood: Understood, task: Task, work: Work, tools: Sequence[Tool], call: Call
     ) -> Draft | str | None:
-        """The draft, what is wrong with its form, or None if no model replied."""
+        """The draft, what is wrong with it, or None if no model replied."""
         listed = "\n".join(f"- {signature(spec_of(tool, call))}{' (write)' * (tool.risk != 'read')}" for tool in tools)
         found = dict.fromkeys(piece.passages[0].key for piece in work.shelf.evidence if not piece.passages[0].made)
         closing = [
@@ -131,6 +135,9 @@ class Planner:
             if "EOF" in first["msg"] and "{" in text:
                 return "It is not a plan: it broke off. Use fewer steps and words."
             return f"It is not a plan: {'.'.join(map(str, first['loc']))[:60]} {first['msg']}."
+        used = {step.tool for step in draft.steps}
+        if work.needs_tool and any(tool.name == Sql.name for tool in tools) and used and used <= _FINDERS:
+            return f"The request takes a whole table, and a search finds only some rows. Plan a step of {Sql.name}."
         return draft.model_copy(update={"goal": draft.goal or understood.question})
 
     def changed_parameters(self, understood: Understood, task: Task, wish: str, call: Call) -> dict[str, str]:
