@@ -35,7 +35,7 @@ def write_set(client: Client, folder: Path, collection: str | None, per_document
     questions += (
         from_case(case)
         for case in client.cases()
-        if copied.issuperset(case.collections) and names.keys() >= set(case.documents)
+        if not case.path and copied.issuperset(case.collections) and names.keys() >= set(case.documents)
     )
     for name, text in ((QUESTIONS, as_lines(questions)), (GLOSSARY, client.call(Json, "GET", "glossary")["text"])):
         (folder / name).touch(mode=0o600)

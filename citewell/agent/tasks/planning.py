@@ -104,10 +104,9 @@ class Planner:
     def plan(
         self, understood: Understood, task: Task, work: Work, tools: Sequence[Tool], call: Call
     ) -> Draft | str | None:
-        """The draft, what is wrong with its form, or None if no model replied."""
+        """The draft, what is wrong with it, or None if no model replied."""
         from citewell.models.chat.schemas import signature  # It brings the chat client, which is slow to import.
 
-        """The draft, what is wrong with it, or None if no model replied."""
         listed = "\n".join(f"- {signature(spec_of(tool, call))}{' (write)' * (tool.risk != 'read')}" for tool in tools)
         found = dict.fromkeys(piece.passages[0].key for piece in work.shelf.evidence if not piece.passages[0].made)
         closing = [

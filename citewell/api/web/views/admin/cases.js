@@ -43,9 +43,12 @@ export function Cases() {
         >${each.question}<//
       >
     </li>`;
-  const download =
-    load.data?.cases.length > 0 &&
-    html`<a class="button" href=${endpoint("cases.jsonl")} download><${Icon} name="download" />questions.jsonl</a>`;
+  const file = (name, tasks) =>
+    load.data?.cases.some((each) => Boolean(each.path) === tasks) &&
+    html`<a class="button" href=${endpoint("cases.jsonl", tasks ? { tasks } : {})} download=${name}
+      ><${Icon} name="download" />${name}</a
+    >`;
+  const download = [file("questions.jsonl", false), file("tasks.jsonl", true)];
   return html`<${Section}
     title=${t("Evaluation cases")}
     lead=${t("“citewell start-set” puts these in a question set, and “citewell eval” asks them again.")}

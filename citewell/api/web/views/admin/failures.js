@@ -6,6 +6,7 @@ import { t } from "../../lib/i18n.js";
 import { Confirmed } from "../../parts/dialog.js";
 import { Section } from "../../parts/page.js";
 import { Badge, LoadedList, More, problemText } from "../../parts/states.js";
+import { MakeCase } from "./cases.js";
 
 const KINDS = {
   answer: t("Question"),
@@ -41,6 +42,7 @@ export function Failures() {
         ${error && html`<p>${problemText(error)}</p>`}
         <small>${[owner, moment(created_at), id].join(" · ")}</small>
       </div>
+      ${["agent", "task"].includes(kind) && html`<${MakeCase} runId=${id} />`}
       <${Badge}>${KINDS[kind] ?? kind}<//>
     </li>`;
   const listOf = (list, row, none) => html`
