@@ -7,7 +7,8 @@ from tests.support import EXAMPLES, ROOT, Server, citewell, sending
 
 def test_a_report_an_approval_and_a_conversation_from_the_terminal(tmp_path):
     home, fact = tmp_path / "home", "Delivery costs €12 an order."
-    with ChatServer() as model, Hook() as hook, Server(home, CITEWELL_LLM_URL=model.url) as server:
+    light = {f"CITEWELL_{name}_MODEL": "none" for name in ("EMBEDDING", "READER", "CHECK")}
+    with ChatServer() as model, Hook() as hook, Server(home, CITEWELL_LLM_URL=model.url, **light) as server:
         server.admin.add("price-list.md", (EXAMPLES / "price-list.md").read_bytes(), readers="everyone")
         server.admin.put("/v1/destinations/portal", json={"address": hook.address, "audience": "everyone"})
         model.script("NO_ANSWER")

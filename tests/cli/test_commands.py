@@ -38,7 +38,8 @@ def test_the_first_start_answers_and_shows_the_admin_key_once(home):
         assert [caller.get("/v1/documents").status_code for caller in (admin, replaced)] == [401, 200]
 
 
-def test_commands_go_through_a_running_server_and_work_again_once_it_is_killed(home, write):
+def test_commands_go_through_a_running_server_and_work_again_once_it_is_killed(home, write, monkeypatch):
+    monkeypatch.setenv("CITEWELL_EMBEDDING_MODEL", "none"), monkeypatch.setenv("CITEWELL_READER_MODEL", "none")
     with Server(home) as server:
         assert stat.S_IMODE((home / "server.json").stat().st_mode) == 0o600
         added = citewell(home, "add", write("refunds.pdf", pdf(RULE)), "--reader", "group:support")
@@ -52,7 +53,8 @@ def test_commands_go_through_a_running_server_and_work_again_once_it_is_killed(h
     )
 
 
-def test_ask_docs_sees_only_those_files_keeps_them_apart_and_parses_them_once(home, write):
+def test_ask_docs_sees_only_those_files_keeps_them_apart_and_parses_them_once(home, write, monkeypatch):
+    monkeypatch.setenv("CITEWELL_EMBEDDING_MODEL", "none"), monkeypatch.setenv("CITEWELL_READER_MODEL", "none")
     citewell(home, "add", write("shared.md", "Refunds are paid within 99 days."))
     files = [write("refunds.md", RULE), write("other.md", "Shipping is free.")]
 
