@@ -17,7 +17,7 @@ from measuring import read_jsonl
 from citewell.context.evidence import Evidence
 from citewell.context.statements import statements
 from citewell.core.chunks import Passage
-from citewell.ingest.chunking import Chunker
+from citewell.ingest.building.chunking import Chunker
 from citewell.ingest.formats import parse_whole
 from citewell.ingest.parsers import pdf
 from citewell.models.tokens import TokenCounter

@@ -25,10 +25,10 @@ from citewell.core.settings import load_settings
 from citewell.core.trace import Trace
 from citewell.models import analyzer
 from citewell.parts import Parts
-from citewell.store.builds import BuildRow
 from citewell.store.index import Point
+from citewell.store.queries.builds import BuildRow
+from citewell.store.queries.versions import VersionRow
 from citewell.store.shards import placements
-from citewell.store.versions import VersionRow
 
 CHUNKS_A_DOCUMENT, WORDS, WIDTH, QUERIES = 100, 50_000, 384, 100
 # The commonest words of a language are stop words, which are not indexed.

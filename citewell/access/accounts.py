@@ -15,9 +15,9 @@ from citewell.core.errors import Forbidden, InvalidInput, NotFound, StateConflic
 from citewell.core.keys import Key, KeyScope
 from citewell.core.principal import ADMIN, DEFAULT_TENANT, EVERYONE, Principal, Role, fold
 from citewell.core.records import new_id
-from citewell.store.accounts import User
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.rows import now
+from citewell.store.queries.accounts import User
+from citewell.store.queries.rows import now
 
 
 class Accounts:

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 from citewell.access.policy import require_admin
 from citewell.core.audit import AuditEntry
 from citewell.core.errors import NotFound
-from citewell.core.masking import masked
 from citewell.core.origin import origin
 from citewell.core.principal import ADMIN, Principal, own_label
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load
+from citewell.core.text.masking import masked
 from citewell.core.trace import Drafts, ModelTrace
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.rows import now
+from citewell.store.queries.rows import now
 
 if TYPE_CHECKING:
     from cryptography.fernet import Fernet

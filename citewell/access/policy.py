@@ -6,7 +6,7 @@ from citewell.core.errors import Forbidden, NotFound
 from citewell.core.principal import ADMIN, DEFAULT_TENANT, Principal, fold, labels
 from citewell.core.query import scope_of
 from citewell.store.catalog import Transaction
-from citewell.store.documents import DocumentRow
+from citewell.store.queries.documents import DocumentRow
 
 SHARED = "shared"
 PERSONAL = "personal:"

@@ -16,7 +16,7 @@ from citewell.core.principal import Principal, own_label
 from citewell.core.settings import Settings
 from citewell.core.usage import Counts, Limits
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.usage import TENANT
+from citewell.store.queries.usage import TENANT
 
 if TYPE_CHECKING:
     from citewell.store.rates import Rates

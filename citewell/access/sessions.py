@@ -9,8 +9,8 @@ from citewell.access.accounts import Accounts
 from citewell.core.errors import StateConflict, Unauthenticated
 from citewell.core.principal import Principal
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.rows import now
-from citewell.store.sessions import Kind
+from citewell.store.queries.rows import now
+from citewell.store.queries.sessions import Kind
 
 _LINK_LIFETIME = timedelta(hours=24)
 

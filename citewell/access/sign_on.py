@@ -11,8 +11,8 @@ from citewell.core.errors import Forbidden
 from citewell.core.principal import ADMIN, DEFAULT_TENANT, Principal, fold
 from citewell.core.runs import Json
 from citewell.core.settings import Settings
-from citewell.store.accounts import User
 from citewell.store.catalog import Catalog, Transaction
+from citewell.store.queries.accounts import User
 
 _PROVIDER = "sign-on"
 

@@ -15,7 +15,7 @@ from citewell.api.routes.health import Phase
 from citewell.cli.console import working
 from citewell.core import telemetry
 from citewell.core.log import log_to_stderr
-from citewell.ingest.jobs import warm_up
+from citewell.ingest.building.jobs import warm_up
 from citewell.parts import Parts
 from citewell.runs.wakeups import EVERY_RUN
 

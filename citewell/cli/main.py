@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from citewell.cli import (
+from citewell.cli.commands import (
     acting,
     asking,
     connections,

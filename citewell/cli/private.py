@@ -13,8 +13,8 @@ from citewell.cli.loading import follow
 from citewell.core.documents import UploadFields
 from citewell.core.errors import InvalidInput
 from citewell.core.settings import load_settings
-from citewell.ingest.adding import Adder, sha256
-from citewell.ingest.folders import Planned, plan
+from citewell.ingest.bulk.adding import Adder, sha256
+from citewell.ingest.bulk.folders import Planned, plan
 from citewell.ingest.formats import PARSER_VERSION
 from citewell.models.analyzer import VERSION as ANALYZER_VERSION
 

@@ -18,8 +18,8 @@ from citewell.core.documents import FileOutcome
 from citewell.core.hosts import is_loopback
 from citewell.core.principal import ADMIN
 from citewell.core.records import dump, new_id
-from citewell.ingest.adding import Adder
-from citewell.ingest.folders import Planned
+from citewell.ingest.bulk.adding import Adder
+from citewell.ingest.bulk.folders import Planned
 from citewell.parts import Parts
 from citewell.store.folder import ServerAddress
 

@@ -9,7 +9,7 @@ from citewell.core.records import load
 from citewell.core.results import Answer
 from citewell.models.analyzer import terms
 from citewell.store.catalog import Transaction
-from citewell.store.conversations import Exchange
+from citewell.store.queries.conversations import Exchange
 
 RECENT = 4
 """How many turns stay whole. Those before them are compacted."""

@@ -7,9 +7,9 @@ from typing import TypeVar
 
 from citewell.context.follow_ups import needs_history
 from citewell.context.preferences import stated_in
-from citewell.core.quantities import CODE
 from citewell.core.results import Answer
-from citewell.core.sentences import sentences
+from citewell.core.text.quantities import CODE
+from citewell.core.text.sentences import sentences
 from citewell.models.analyzer import terms
 
 T = TypeVar("T")

@@ -12,8 +12,8 @@ from citewell.context.prompts import Prompt
 from citewell.context.statements import Excerpt
 from citewell.context.untrusted import render
 from citewell.core.chunks import Passage
-from citewell.core.instructions import is_instruction
-from citewell.core.language import is_korean
+from citewell.core.text.instructions import is_instruction
+from citewell.core.text.language import is_korean
 from citewell.models.chat import ChatFailure, ChatRequest
 from citewell.models.chat import Turn as ChatTurn
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import date
 from itertools import pairwise
 
-from citewell.core.language import is_korean
-from citewell.core.periods import periods_in, without
+from citewell.core.text.language import is_korean
+from citewell.core.text.periods import periods_in, without
 from citewell.models.analyzer import terms
 
 _MOST_PARTS = 4

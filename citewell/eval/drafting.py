@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from citewell.core.blocks import Block
 from citewell.core.feedback import Case
-from citewell.core.sentences import sentences
 from citewell.core.tables import column_names, grid
+from citewell.core.text.sentences import sentences
 from citewell.core.trace import Trace
 from citewell.eval.sets import Gold, Question
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from citewell.core.errors import InvalidInput
 from citewell.core.query import make_query
-from citewell.ingest.folders import MANIFEST
+from citewell.ingest.bulk.folders import MANIFEST
 from citewell.ingest.parsers.decoding import decode
 from citewell.retrieval.glossary import parse_glossary
 

@@ -7,14 +7,14 @@ from citewell.access.accounts import Accounts, named_user
 from citewell.access.policy import require_admin
 from citewell.core.errors import Forbidden, NotFound
 from citewell.core.principal import ADMIN, Principal, fold, own_label
-from citewell.ingest.erasures import Erasure, await_compaction
-from citewell.ingest.library import Library
-from citewell.ingest.publishing import Publisher
-from citewell.ingest.upkeep import Upkeep
+from citewell.ingest.indexing.erasures import Erasure, await_compaction
+from citewell.ingest.indexing.publishing import Publisher
+from citewell.ingest.indexing.upkeep import Upkeep
+from citewell.ingest.keeping.library import Library
 from citewell.runs.service import Runs
 from citewell.runs.wakeups import EVERY_RUN
-from citewell.store.accounts import User
 from citewell.store.catalog import Catalog
+from citewell.store.queries.accounts import User
 
 
 @dataclass(frozen=True, kw_only=True)

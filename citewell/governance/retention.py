@@ -9,10 +9,10 @@ from citewell.core.errors import NotFound
 from citewell.core.principal import ADMIN
 from citewell.core.records import new_id
 from citewell.core.settings import Settings
-from citewell.ingest.library import Library
+from citewell.ingest.keeping.library import Library
 from citewell.store.catalog import Catalog
-from citewell.store.retention import RetentionRows
-from citewell.store.rows import now
+from citewell.store.queries.retention import RetentionRows
+from citewell.store.queries.rows import now
 
 _KEEPER = replace(ADMIN, name="citewell")
 

@@ -6,7 +6,7 @@ from citewell.access.quotas import Quotas
 from citewell.core.principal import Principal, fold, own_label
 from citewell.core.usage import Account, Counts, DayUsage, Limits, Usage
 from citewell.store.catalog import Catalog
-from citewell.store.usage import TENANT
+from citewell.store.queries.usage import TENANT
 
 
 class UsageReports:

@@ -21,18 +21,18 @@ from citewell.core.query import scope_of
 from citewell.core.queues import Bound
 from citewell.core.records import dump
 from citewell.core.runs import ACTIVE
-from citewell.ingest import jobs
-from citewell.ingest.auditing import audit_changes, audit_dates, audit_upload
+from citewell.ingest.building import jobs
+from citewell.ingest.building.workflow import IngestWorkflow, Target
 from citewell.ingest.formats import Format, detect, naming
-from citewell.ingest.publishing import Publisher
+from citewell.ingest.indexing.publishing import Publisher
+from citewell.ingest.keeping.auditing import audit_changes, audit_dates, audit_upload
 from citewell.ingest.workers import Workers
-from citewell.ingest.workflow import IngestWorkflow, Target
 from citewell.runs.admission import require_room
 from citewell.runs.service import new_run
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.documents import DocumentRow
 from citewell.store.files import FileStore, Incoming
-from citewell.store.versions import VersionRow
+from citewell.store.queries.documents import DocumentRow
+from citewell.store.queries.versions import VersionRow
 
 _MAX_AUTHORITY = 1_000_000
 _STOPPED = ("failed", "cancelled")

@@ -20,7 +20,7 @@ from citewell.parts.stores import catalog_of, files_of
 from citewell.store.catalog import Catalog
 from citewell.store.files import FileStore, digest_of_file
 from citewell.store.folder import DataFolder
-from citewell.store.rows import now
+from citewell.store.queries.rows import now
 from citewell.store.sqlite_catalog import SqliteCatalog
 
 FORMAT = 1

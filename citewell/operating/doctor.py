@@ -9,7 +9,7 @@ from citewell.core.findings import Finding
 from citewell.core.principal import Principal
 from citewell.governance.audit_log import verified
 from citewell.ingest.formats import PARSER_VERSION
-from citewell.ingest.upkeep import made_as_now
+from citewell.ingest.indexing.upkeep import made_as_now
 from citewell.models import analyzer
 from citewell.models.pulling import in_cache
 from citewell.operating.moving import left_behind

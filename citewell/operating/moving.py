@@ -14,7 +14,7 @@ from citewell.store.catalog import Transaction
 from citewell.store.copying import copy_rows, require_empty
 from citewell.store.files import FileStore
 from citewell.store.folder import DataFolder
-from citewell.store.preferences import INSTALLATION
+from citewell.store.queries.preferences import INSTALLATION
 from citewell.store.sqlite_catalog import SqliteCatalog
 
 

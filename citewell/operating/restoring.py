@@ -12,15 +12,15 @@ from zipfile import BadZipFile, ZipFile
 from citewell.core.errors import InvalidInput, StateConflict, Unavailable, UnreadableFile
 from citewell.core.records import load
 from citewell.core.settings import Settings
-from citewell.ingest.upkeep import CompactWorkflow, ReindexWorkflow
-from citewell.ingest.workflow import IngestWorkflow
+from citewell.ingest.building.workflow import IngestWorkflow
+from citewell.ingest.indexing.upkeep import CompactWorkflow, ReindexWorkflow
 from citewell.operating.backups import CATALOG, FILES, FORMAT, MANIFEST, Backup
 from citewell.operating.moving import copy_files, copy_out
 from citewell.parts import Parts
 from citewell.parts.installation import Notes
 from citewell.store.files import FileStore
 from citewell.store.folder import DataFolder
-from citewell.store.preferences import INSTALLATION
+from citewell.store.queries.preferences import INSTALLATION
 from citewell.store.sqlite_catalog import SqliteCatalog
 
 _SAFE_TO_REPEAT = (IngestWorkflow.kind, ReindexWorkflow.kind, CompactWorkflow.kind)

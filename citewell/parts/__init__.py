@@ -78,13 +78,13 @@ from citewell.governance.audit_log import AuditLog
 from citewell.governance.leavers import Leavers
 from citewell.governance.retention import Retention
 from citewell.governance.usage import UsageReports
-from citewell.ingest.compaction import Compactor
-from citewell.ingest.contents import Contents
-from citewell.ingest.library import Library
-from citewell.ingest.upkeep import CompactWorkflow, ReindexWorkflow, Upkeep
+from citewell.ingest.building.workflow import IngestWorkflow
+from citewell.ingest.indexing.compaction import Compactor
+from citewell.ingest.indexing.upkeep import CompactWorkflow, ReindexWorkflow, Upkeep
+from citewell.ingest.keeping.contents import Contents
+from citewell.ingest.keeping.library import Library
 from citewell.ingest.uploads import Uploads
 from citewell.ingest.workers import Workers
-from citewell.ingest.workflow import IngestWorkflow
 from citewell.models.chat import ChatModels
 from citewell.models.registry import Models
 from citewell.parts.health import Health

@@ -9,7 +9,7 @@ from citewell.core.errors import Unavailable
 from citewell.core.settings import Settings
 from citewell.store.catalog import Catalog
 from citewell.store.files import FileStore
-from citewell.store.preferences import INSTALLATION
+from citewell.store.queries.preferences import INSTALLATION
 
 OWNER = "owner"
 """Beside the files, it names the catalog that they belong to. Compaction removes those that the catalog lacks."""

@@ -8,16 +8,16 @@ from pydantic import SecretStr
 
 from citewell.core.errors import Unavailable
 from citewell.core.settings import Settings
-from citewell.ingest.points import open_shard
-from citewell.ingest.publishing import Publisher
-from citewell.ingest.renewal import InPlace, NewShard, Renewal
+from citewell.ingest.indexing.points import open_shard
+from citewell.ingest.indexing.publishing import Publisher
+from citewell.ingest.indexing.renewal import InPlace, NewShard, Renewal
 from citewell.parts.installation import Notes, claim_files, index_place
 from citewell.store.catalog import Catalog
 from citewell.store.files import FileStore
 from citewell.store.folder import DataFolder
 from citewell.store.index import Index, SharedIndex
 from citewell.store.index.connecting import shared_index
-from citewell.store.preferences import INSTALLATION
+from citewell.store.queries.preferences import INSTALLATION
 from citewell.store.shards import Shards
 from citewell.store.sqlite_catalog import SqliteCatalog
 

@@ -14,9 +14,9 @@ from functools import cache
 from citewell.core.cards import YEARS_RESTATED, Card, years_in, years_reported
 from citewell.core.chunks import Passage
 from citewell.core.dates import Standing
-from citewell.core.language import is_korean
-from citewell.core.periods import Period, without
-from citewell.core.quantities import dates
+from citewell.core.text.language import is_korean
+from citewell.core.text.periods import Period, without
+from citewell.core.text.quantities import dates
 from citewell.models.analyzer import terms
 
 _OF_ANOTHER_EDITION = re.compile(r"(?i)\b(?:replac|supersed|repeal)|대체|폐지")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from importlib import resources
 
 from citewell.core.errors import InvalidInput
-from citewell.core.phrases import Phrase, key_of, phrases
 from citewell.core.settings import OFF
+from citewell.core.text.phrases import Phrase, key_of, phrases
 from citewell.models.analyzer import terms
 
 _LONGEST = 8

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from citewell.core.cards import LONG_WORDS, ORGANISATION_WORDS
-from citewell.core.phrases import WORD, key_of, phrases, replaced
 from citewell.core.query import Scope
-from citewell.core.sentences import sentences
+from citewell.core.text.phrases import WORD, key_of, phrases, replaced
+from citewell.core.text.sentences import sentences
 from citewell.models.analyzer import terms
 from citewell.retrieval.focus import Clues, Focus
 from citewell.retrieval.glossary import Entry, Expansion, Glossary, parse_glossary

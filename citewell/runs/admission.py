@@ -8,7 +8,7 @@ from citewell.core.queues import Bound, Queue
 from citewell.core.runs import Json, RunStatus
 from citewell.runs.step import Workflow
 from citewell.store.catalog import Transaction
-from citewell.store.rows import now
+from citewell.store.queries.rows import now
 
 
 class Admission:

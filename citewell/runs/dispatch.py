@@ -7,7 +7,7 @@ from citewell.core.errors import Outage
 from citewell.core.log import log
 from citewell.core.runs import ACTIVE
 from citewell.runs.engine import Engine
-from citewell.store.runs import RunRow
+from citewell.store.queries.runs import RunRow
 
 _PAUSE_AFTER_ERROR = 2.0
 

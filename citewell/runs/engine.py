@@ -15,7 +15,7 @@ from citewell.runs.leases import Leases
 from citewell.runs.step import Interrupted, Step, Workflow
 from citewell.runs.wakeups import Wakeups
 from citewell.store.catalog import Catalog
-from citewell.store.runs import RunRow
+from citewell.store.queries.runs import RunRow
 
 _PAUSE_IF_UNMOVED = 0.1
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from citewell.core.errors import Outage
 from citewell.core.log import log
 from citewell.store.catalog import Transaction
-from citewell.store.runs import RunRow
+from citewell.store.queries.runs import RunRow
 
 if TYPE_CHECKING:
     from citewell.store.postgres_catalog import PostgresCatalog

@@ -6,7 +6,7 @@ from citewell.core.errors import Outage
 from citewell.runs.dispatch import Dispatcher
 from citewell.runs.engine import Engine
 from citewell.store.jobs import Jobs
-from citewell.store.runs import RunRow
+from citewell.store.queries.runs import RunRow
 
 
 class ToWorkers(Dispatcher):

@@ -21,8 +21,8 @@ from citewell.runs.admission import Admission
 from citewell.runs.dispatch import Dispatcher
 from citewell.runs.engine import Engine
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.rows import now
-from citewell.store.runs import RunRow
+from citewell.store.queries.rows import now
+from citewell.store.queries.runs import RunRow
 
 _EVENTS_A_READ = 500
 _PAUSE_IF_HELD = 0.05

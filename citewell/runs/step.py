@@ -14,7 +14,7 @@ from citewell.core.records import dump, load
 from citewell.core.runs import Json, Progress
 from citewell.runs.wakeups import Wakeups
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.runs import RunRow
+from citewell.store.queries.runs import RunRow
 
 
 class Interrupted(Exception):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from citewell.runs.dispatch import Dispatcher
 from citewell.runs.engine import Engine
-from citewell.store.runs import RunRow
+from citewell.store.queries.runs import RunRow
 
 _TURN_SECONDS = 1.0
 """Long enough for a small file to finish in one turn, so that a thousand of them do not all finish last."""

@@ -8,8 +8,8 @@ from citewell.core import metrics, telemetry
 from citewell.core.log import log
 from citewell.core.origin import origin, working_for
 from citewell.core.runs import Json
-from citewell.store.rows import now
-from citewell.store.runs import RunRow
+from citewell.store.queries.rows import now
+from citewell.store.queries.runs import RunRow
 
 
 def cause() -> Json:

@@ -12,7 +12,7 @@ from citewell.sql.info import ColumnInfo, TableInfo
 from citewell.sql.jobs import Held, Remote, RemoteOutline
 from citewell.sql.names import folded, written
 from citewell.store.catalog import Transaction
-from citewell.store.databases import DatabaseRow, DatabaseTableRow
+from citewell.store.queries.databases import DatabaseRow, DatabaseTableRow
 
 
 @dataclass(eq=False, repr=False)

@@ -18,8 +18,8 @@ from citewell.sql.info import Database, DatabaseTable
 from citewell.sql.jobs import RemoteOutline
 from citewell.sql.names import distinct, folded, written
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.databases import DatabaseRow, DatabaseTableRow
-from citewell.store.versions import TABLE_PREFIX
+from citewell.store.queries.databases import DatabaseRow, DatabaseTableRow
+from citewell.store.queries.versions import TABLE_PREFIX
 
 ByTable = Mapping[str, Sequence[str]]
 Readers = Sequence[str] | ByTable

@@ -15,7 +15,7 @@ from citewell.sql.entries import Entry, Memo
 from citewell.sql.names import Name, distinct, folded, slug, written
 from citewell.sql.sheet_tables import SheetTable, sheet_tables
 from citewell.store.catalog import Transaction
-from citewell.store.tables import Holder
+from citewell.store.queries.tables import Holder
 
 _EXTENSION = re.compile(r"\.[A-Za-z]\w{1,4}$")
 _NUMBERED = re.compile(r"(?P<stem>.+)_table_(?P<number>[1-9]\d{0,5})")

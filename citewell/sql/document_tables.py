@@ -15,7 +15,7 @@ from citewell.sql.info import ColumnInfo, TableInfo
 from citewell.sql.jobs import Held
 from citewell.sql.names import Name
 from citewell.store.catalog import Transaction
-from citewell.store.tables import Holder
+from citewell.store.queries.tables import Holder
 
 _BLOCKS_BETWEEN = 2
 """A footnote or a "continued" line may stand between the pages of one table."""

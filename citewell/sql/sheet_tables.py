@@ -13,7 +13,7 @@ from citewell.sql.info import ColumnInfo, TableInfo
 from citewell.sql.jobs import Held
 from citewell.sql.names import Name
 from citewell.store.catalog import Transaction
-from citewell.store.tables import Holder
+from citewell.store.queries.tables import Holder
 
 _SAMPLED_ROWS = 200
 _DOUBTS = ("ambiguous_column", "mixed_column", "ambiguous_total", "ragged_rows")

@@ -3,9 +3,12 @@
 import sqlalchemy as sa
 
 from citewell.core.errors import StateConflict
-from citewell.store.preferences import INSTALLATION
-from citewell.store.rows import in_utc
-from citewell.store.schema import metadata, preferences, runs, tenants
+from citewell.store.queries.preferences import INSTALLATION
+from citewell.store.queries.rows import in_utc
+from citewell.store.schema import metadata
+from citewell.store.schema.accounts import tenants
+from citewell.store.schema.installation import preferences
+from citewell.store.schema.runs import runs
 
 _ROWS_AT_ONCE = 1_000
 

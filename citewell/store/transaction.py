@@ -5,41 +5,41 @@ from collections.abc import Collection
 import sqlalchemy as sa
 
 from citewell.core.query import Scope
-from citewell.store.accounts import AccountRows
-from citewell.store.actions import ApprovalRows, OperationRows
-from citewell.store.activity import ActivityRows
-from citewell.store.audit import AuditRows
-from citewell.store.backlog import BacklogRows
-from citewell.store.budgets import BudgetRows
-from citewell.store.builds import BuildRows
-from citewell.store.connections import ConnectionRows
-from citewell.store.conversations import ConversationRows
-from citewell.store.databases import DatabaseRows
-from citewell.store.documents import DocumentRows
-from citewell.store.erasing import ErasingRows
-from citewell.store.feedback import CaseRows, FeedbackRows
-from citewell.store.handoffs import HandoffRows
-from citewell.store.keys import KeyRows
-from citewell.store.leases import LeaseRows
-from citewell.store.lessons import LessonRows
-from citewell.store.marks import MarkRows
-from citewell.store.model_traces import ModelTraceRows
-from citewell.store.oversight import OversightRows
-from citewell.store.passages import PassageRows
-from citewell.store.plans import PlanRows
-from citewell.store.playbooks import PlaybookRows
-from citewell.store.preferences import PreferenceRows
-from citewell.store.reports import DestinationRows, ReportRows, TemplateRows
-from citewell.store.retention import RetentionRows
-from citewell.store.runs import RunRows
-from citewell.store.sessions import SessionRows
-from citewell.store.spending import SpendingRows
-from citewell.store.tables import TableRows
-from citewell.store.traces import TraceRows
-from citewell.store.usage import UsageRows
-from citewell.store.user_preferences import UserPreferenceRows
-from citewell.store.versions import VersionRows
-from citewell.store.vocabulary import VocabularyRows
+from citewell.store.queries.accounts import AccountRows
+from citewell.store.queries.actions import ApprovalRows, OperationRows
+from citewell.store.queries.activity import ActivityRows
+from citewell.store.queries.audit import AuditRows
+from citewell.store.queries.backlog import BacklogRows
+from citewell.store.queries.budgets import BudgetRows
+from citewell.store.queries.builds import BuildRows
+from citewell.store.queries.connections import ConnectionRows
+from citewell.store.queries.conversations import ConversationRows
+from citewell.store.queries.databases import DatabaseRows
+from citewell.store.queries.documents import DocumentRows
+from citewell.store.queries.erasing import ErasingRows
+from citewell.store.queries.feedback import CaseRows, FeedbackRows
+from citewell.store.queries.handoffs import HandoffRows
+from citewell.store.queries.keys import KeyRows
+from citewell.store.queries.leases import LeaseRows
+from citewell.store.queries.lessons import LessonRows
+from citewell.store.queries.marks import MarkRows
+from citewell.store.queries.model_traces import ModelTraceRows
+from citewell.store.queries.oversight import OversightRows
+from citewell.store.queries.passages import PassageRows
+from citewell.store.queries.plans import PlanRows
+from citewell.store.queries.playbooks import PlaybookRows
+from citewell.store.queries.preferences import PreferenceRows
+from citewell.store.queries.reports import DestinationRows, ReportRows, TemplateRows
+from citewell.store.queries.retention import RetentionRows
+from citewell.store.queries.runs import RunRows
+from citewell.store.queries.sessions import SessionRows
+from citewell.store.queries.spending import SpendingRows
+from citewell.store.queries.tables import TableRows
+from citewell.store.queries.traces import TraceRows
+from citewell.store.queries.usage import UsageRows
+from citewell.store.queries.user_preferences import UserPreferenceRows
+from citewell.store.queries.versions import VersionRows
+from citewell.store.queries.vocabulary import VocabularyRows
 
 
 class Transaction:

@@ -13,8 +13,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from citewell import NotFound
-from citewell.store.rows import now
-from citewell.store.schema import audit, metadata
+from citewell.store.queries.rows import now
+from citewell.store.schema import metadata
+from citewell.store.schema.installation import audit
 from tests.chat_server import ChatServer
 from tests.receivers import Mailbox
 from tests.services import Redis

@@ -7,7 +7,7 @@ from citewell.context.checking import Checker, Draft
 from citewell.context.evidence import Evidence
 from citewell.core.chunks import Passage
 from citewell.core.trace import Trace
-from citewell.ingest.chunking import Chunker
+from citewell.ingest.building.chunking import Chunker
 from citewell.ingest.formats import parse_whole
 from citewell.models.tokens import TokenCounter
 

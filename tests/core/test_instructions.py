@@ -1,6 +1,6 @@
 import pytest
 
-from citewell.core.instructions import is_instruction
+from citewell.core.text.instructions import is_instruction
 
 
 @pytest.mark.parametrize(

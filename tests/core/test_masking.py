@@ -1,7 +1,7 @@
 import pytest
 
 from citewell.core.log import log
-from citewell.core.masking import masked
+from citewell.core.text.masking import masked
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from citewell.core.periods import periods_in, without
+from citewell.core.text.periods import periods_in, without
 
 TODAY = date(2026, 8, 20)
 

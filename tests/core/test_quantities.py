@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from citewell.core.quantities import dates, measure, quantities
+from citewell.core.text.quantities import dates, measure, quantities
 
 AMOUNTS = {
     "$1.6 billion": [(1_600_000_000, "USD")],

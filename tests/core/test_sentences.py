@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from citewell.core.sentences import sentences, states_exception
+from citewell.core.text.sentences import sentences, states_exception
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from citewell.eval.paths.judge import agreement
 from citewell.eval.paths.running import Trying
 from citewell.eval.results import read_evaluation
 from citewell.eval.running import evaluate
-from citewell.ingest.contents import Contents
+from citewell.ingest.keeping.contents import Contents
 from tests.chat_server import INPUT_TOKENS, OUTPUT_TOKENS, Call, Fail
 from tests.eval.agents import BY_KEYWORDS, doing, reporting
 from tests.receivers import Hook

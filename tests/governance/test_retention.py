@@ -7,7 +7,7 @@ import pytest
 from citewell import Citewell, Forbidden, NotFound, UnreadableFile
 from citewell.core.principal import ADMIN
 from citewell.governance import retention
-from citewell.store.rows import now
+from citewell.store.queries.rows import now
 from tests.chat_server import ChatServer
 from tests.serving import KEYWORDS_ONLY
 from tests.support import files_holding, until
@@ -35,7 +35,7 @@ def run_of(kb, answer, principal=ADMIN):
 
 def later(monkeypatch, days):
     moment = now() + timedelta(days=days)
-    for module in (retention.__name__, "citewell.store.model_traces"):
+    for module in (retention.__name__, "citewell.store.queries.model_traces"):
         monkeypatch.setattr(f"{module}.now", lambda: moment)
 
 
@@ -125,12 +125,12 @@ def test_an_erasure_is_verified_only_if_nothing_is_left(opened, write, tmp_path,
             kb._parts.model_traces.calls(ADMIN, run_id)
         kb.ask("What colour is the gate?", mode="quote")
         monkeypatch.setattr(kb._parts.files, "remove", lambda sha256: None)
-        monkeypatch.setattr("citewell.store.runs.RunRows.erase_derived", lambda *_: None)
+        monkeypatch.setattr("citewell.store.queries.runs.RunRows.erase_derived", lambda *_: None)
         kb.delete(other.document_id)
         kb.compact()
         latest = kb.audit(action="erasure")[0]
         assert (latest.decision, latest.why) == ("incomplete", "Something is left in: runs, events, files.")
         kb.search("gate", principal=kb._parts.accounts.add_user(ADMIN, "ana")[0].principal())
-        monkeypatch.setattr("citewell.store.usage.UsageRows.disown", lambda *_: None)
+        monkeypatch.setattr("citewell.store.queries.usage.UsageRows.disown", lambda *_: None)
         user_id = kb._parts.leavers.erase(ADMIN, "ana").id
         assert until(lambda: kb.audit(action="erasure", search=user_id))[0].why == "Something is left in: usage."

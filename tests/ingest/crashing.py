@@ -8,7 +8,7 @@ from pathlib import Path
 
 from citewell import Citewell
 from citewell.core.settings import load_settings
-from citewell.ingest.jobs import warm_up
+from citewell.ingest.building.jobs import warm_up
 from citewell.ingest.workers import Workers
 from citewell.models.registry import Models
 from citewell.store.catalog import Catalog

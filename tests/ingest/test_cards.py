@@ -2,8 +2,8 @@ import pytest
 
 from citewell.core.blocks import Block
 from citewell.core.cards import Card, years_in
-from citewell.ingest.abbreviations import abbreviations_in
-from citewell.ingest.cards import card_of
+from citewell.ingest.building.abbreviations import abbreviations_in
+from citewell.ingest.building.cards import card_of
 
 FILLER = "The best results came from steady work in the depots. " * 120
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from citewell.core.blocks import Block, Box
 from citewell.core.tables import cells_of, table_block
-from citewell.ingest.chunking import Chunker
+from citewell.ingest.building.chunking import Chunker
 from citewell.ingest.parsers.outline import with_sections
 
 FILLER = "The warehouse team checks each parcel against its order before it leaves."

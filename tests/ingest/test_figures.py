@@ -16,9 +16,9 @@ from citewell.core.documents import UploadFields
 from citewell.core.principal import ADMIN
 from citewell.core.query import scope_of
 from citewell.core.settings import load_settings
-from citewell.ingest.figures import MAX_FIGURES
-from citewell.ingest.upkeep import ReindexWorkflow
-from citewell.ingest.workflow import IngestWorkflow
+from citewell.ingest.building.figures import MAX_FIGURES
+from citewell.ingest.building.workflow import IngestWorkflow
+from citewell.ingest.indexing.upkeep import ReindexWorkflow
 from citewell.models.chat import ChatFailure
 from tests.support import pdf
 

@@ -2,7 +2,7 @@ import pytest
 
 from citewell import InvalidInput
 from citewell.core.documents import UploadFields
-from citewell.ingest.folders import MANIFEST, plan
+from citewell.ingest.bulk.folders import MANIFEST, plan
 from tests.support import EXAMPLES, texts
 
 

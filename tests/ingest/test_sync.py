@@ -4,7 +4,7 @@ import fsspec
 import pytest
 
 from citewell import CitewellError, Principal
-from citewell.ingest.folders import MANIFEST
+from citewell.ingest.bulk.folders import MANIFEST
 from tests.support import texts
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from citewell import Citewell
 from citewell.core.principal import ADMIN
-from citewell.ingest import renewal
+from citewell.ingest.indexing import renewal
 from tests.support import files_holding, long_text, texts, until
 
 REFUNDS = "Refunds are paid within 14 days."

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from citewell.agent.peers import envoy
-from citewell.store.rows import now
+from citewell.store.queries.rows import now
 from tests.chat_server import Call
 from tests.support import offered, problem, until
 from tests.tasks.plans import plan, step

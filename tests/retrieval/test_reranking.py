@@ -2,7 +2,7 @@ import pytest
 
 from citewell import Citewell
 from citewell.core.blocks import Block
-from citewell.ingest.chunking import Chunker
+from citewell.ingest.building.chunking import Chunker
 from citewell.models.analyzer import terms
 from citewell.models.tokens import TokenCounter
 from citewell.retrieval.duplicates import Seen

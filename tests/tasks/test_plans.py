@@ -9,7 +9,7 @@ from citewell.agent.tasks.executing import Executor
 from citewell.agent.tasks.inputs import filled
 from citewell.core.plans import Order, PlanStep
 from citewell.runs.step import Interrupted
-from citewell.store.rows import now
+from citewell.store.queries.rows import now
 from tests.chat_server import Call
 from tests.support import ROOT, offered
 from tests.tasks.plans import plan, states, step

@@ -33,8 +33,8 @@ from citewell.core.trace import Trace
 from citewell.runs.budgets import Meter
 from citewell.runs.step import Interrupted, Step, Workflow
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.rows import now
-from citewell.store.runs import RunRow
+from citewell.store.queries.rows import now
+from citewell.store.queries.runs import RunRow
 
 
 @dataclass(frozen=True)

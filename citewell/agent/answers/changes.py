@@ -14,11 +14,11 @@ from citewell.context.untrusted import unmarked
 from citewell.core.chunks import Passage
 from citewell.core.dates import Standing
 from citewell.core.documents import SectionChange, Wording
-from citewell.core.instructions import is_instruction
-from citewell.core.periods import periods_in
 from citewell.core.principal import Principal
 from citewell.core.query import Query, scope_of
-from citewell.ingest.contents import Contents
+from citewell.core.text.instructions import is_instruction
+from citewell.core.text.periods import periods_in
+from citewell.ingest.keeping.contents import Contents
 from citewell.models.analyzer import terms
 from citewell.store.catalog import Catalog
 

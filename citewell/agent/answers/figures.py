@@ -12,8 +12,8 @@ from citewell.context.untrusted import render
 from citewell.core.chunks import Passage
 from citewell.core.errors import CitewellError
 from citewell.core.principal import Principal
-from citewell.core.sentences import sentences
-from citewell.ingest.contents import Contents
+from citewell.core.text.sentences import sentences
+from citewell.ingest.keeping.contents import Contents
 from citewell.models.chat import ChatModel, ChatRequest, Reply, Turn
 
 _LEADING = 3

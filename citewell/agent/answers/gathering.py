@@ -18,11 +18,11 @@ from citewell.context.subjects import Subjects
 from citewell.core.cards import years_reported
 from citewell.core.chunks import Passage
 from citewell.core.dates import Standing
-from citewell.core.instructions import is_instruction
-from citewell.core.periods import periods_in
 from citewell.core.principal import Principal
 from citewell.core.query import scope_of
 from citewell.core.queues import Few
+from citewell.core.text.instructions import is_instruction
+from citewell.core.text.periods import periods_in
 from citewell.core.trace import Trace, traced
 from citewell.models.registry import Models
 from citewell.retrieval.dating import When

@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 from citewell.context.history import History
 from citewell.core.chunks import Passage
 from citewell.core.principal import Principal
-from citewell.core.quantities import dates
 from citewell.core.query import Query, scope_of
+from citewell.core.text.quantities import dates
 from citewell.core.trace import Trace
 from citewell.models.analyzer import terms
 from citewell.retrieval.retriever import Retriever

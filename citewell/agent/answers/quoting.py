@@ -9,8 +9,8 @@ from citewell.agent.answers.composing import Said
 from citewell.context.evidence import Evidence
 from citewell.context.matching import Asked, coverage, names_row
 from citewell.context.statements import SHORT_ANSWER, Excerpt, Statement, joined, statements
-from citewell.core.instructions import is_instruction
-from citewell.core.phrases import codes_in
+from citewell.core.text.instructions import is_instruction
+from citewell.core.text.phrases import codes_in
 from citewell.core.trace import Trace
 from citewell.models.analyzer import terms
 from citewell.retrieval.glossary import glossed, in_words_of

@@ -18,10 +18,10 @@ from citewell.agent.calling.ladder import NOT_A_FALLBACK, Calls
 from citewell.context import prompts
 from citewell.context.evidence import Evidence
 from citewell.context.rulings import Ruling
-from citewell.core.instructions import is_instruction
 from citewell.core.principal import Principal
 from citewell.core.query import scope_of
 from citewell.core.results import Action, AnswerStatus, Chart
+from citewell.core.text.instructions import is_instruction
 from citewell.core.trace import Trace
 from citewell.models.analyzer import terms
 from citewell.store.catalog import Catalog

@@ -14,7 +14,7 @@ from citewell.core.results import Answer
 from citewell.core.runs import ENDED
 from citewell.runs.service import Runs, owned_conversation
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.conversations import Exchange
+from citewell.store.queries.conversations import Exchange
 
 _WITHHELD = "This reply is withheld, because you can no longer read all the documents that it drew on."
 

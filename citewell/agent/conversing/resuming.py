@@ -11,7 +11,7 @@ from citewell.core.principal import Principal
 from citewell.core.query import tidied
 from citewell.core.records import dump
 from citewell.store.catalog import Catalog
-from citewell.store.conversations import Exchange
+from citewell.store.queries.conversations import Exchange
 
 _CONVERSATIONS_TRIED, _QUESTIONS_HEARD = 20, 50
 

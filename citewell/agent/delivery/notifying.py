@@ -18,7 +18,7 @@ from citewell.core.tools import Outcome, Tool, ToolCall
 from citewell.runs.service import new_run
 from citewell.runs.step import Step, Workflow
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.runs import RunRow
+from citewell.store.queries.runs import RunRow
 
 _SUBJECTS = {
     "approval.requested": "An action in Citewell waits for your approval",

@@ -6,8 +6,8 @@ from datetime import timedelta
 
 from citewell.core.learning import Lesson
 from citewell.store.catalog import Transaction
-from citewell.store.lessons import LessonRow
-from citewell.store.rows import now
+from citewell.store.queries.lessons import LessonRow
+from citewell.store.queries.rows import now
 
 LEAST_WEIGHT = 0.3
 _AFTER_BAD_FEEDBACK, _AFTER_A_CHANGE = 0.5, 0.25

@@ -11,16 +11,16 @@ from citewell.agent.learning.replaying import ReplayWorkflow
 from citewell.agent.learning.teaching import Teacher, worked_query
 from citewell.core import limits
 from citewell.core.errors import InvalidInput, NotFound, StateConflict
-from citewell.core.instructions import is_instruction
 from citewell.core.learning import Lesson, LessonKind, LessonStatus, quarantine_mark
 from citewell.core.principal import Principal, own_label
 from citewell.core.query import scope_of, tidied
 from citewell.core.records import load, new_id
 from citewell.core.results import Answer
+from citewell.core.text.instructions import is_instruction
 from citewell.runs.service import Runs, new_run
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.lessons import LESSON_PREFIX, LessonRow
-from citewell.store.rows import now
+from citewell.store.queries.lessons import LESSON_PREFIX, LessonRow
+from citewell.store.queries.rows import now
 
 Verdict = Literal["approve", "reject", "confirm", "quarantine"]
 _MOVES: dict[Verdict, tuple[tuple[LessonStatus, ...], LessonStatus]] = {

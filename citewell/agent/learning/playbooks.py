@@ -16,8 +16,8 @@ from citewell.core.query import scope_of
 from citewell.core.records import new_id
 from citewell.models.analyzer import terms
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.playbooks import PLAYBOOK_PREFIX
-from citewell.store.rows import now
+from citewell.store.queries.playbooks import PLAYBOOK_PREFIX
+from citewell.store.queries.rows import now
 
 ALL_SHOWN, BEST_SHOWN = 24, 16
 """The router sees all of so many playbooks, and of any more only the best."""

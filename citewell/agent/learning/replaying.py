@@ -10,7 +10,7 @@ from citewell.core.runs import Budget, Json, Progress
 from citewell.runs.service import Runs, new_run
 from citewell.runs.step import Step, Workflow
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.runs import RunRow
+from citewell.store.queries.runs import RunRow
 
 MOST_REPLAYED = 100
 

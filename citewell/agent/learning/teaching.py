@@ -18,9 +18,9 @@ from citewell.core.records import new_id
 from citewell.core.results import Answer
 from citewell.models.analyzer import terms
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.lessons import LESSON_PREFIX, LessonRow
-from citewell.store.rows import now
-from citewell.store.runs import RunRow
+from citewell.store.queries.lessons import LESSON_PREFIX, LessonRow
+from citewell.store.queries.rows import now
+from citewell.store.queries.runs import RunRow
 
 _MOST_SHOWN = 3
 _SHARED_WORDS = 0.4

@@ -26,7 +26,7 @@ from citewell.core.trace import Trace
 from citewell.runs.budgets import Meter, OutOfBudget
 from citewell.runs.step import Interrupted, Step
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.versions import tool_as_source
+from citewell.store.queries.versions import tool_as_source
 
 _AT_ONCE = 6
 _LONGEST_RESULT = 4_000

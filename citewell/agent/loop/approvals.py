@@ -16,10 +16,10 @@ from citewell.core.records import load, new_id
 from citewell.runs import watching
 from citewell.runs.service import Runs
 from citewell.runs.step import Step
-from citewell.store.actions import Asked
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.rows import now
-from citewell.store.runs import RunRow
+from citewell.store.queries.actions import Asked
+from citewell.store.queries.rows import now
+from citewell.store.queries.runs import RunRow
 
 _AGAIN = "Do not ask for the same again. Say what happened."
 

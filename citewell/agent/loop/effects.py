@@ -14,8 +14,8 @@ from citewell.core.records import new_id
 from citewell.core.tools import Accepted, Outcome, Tool, ToolCall
 from citewell.runs.step import Interrupted, Step
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.rows import now
-from citewell.store.runs import RunRow
+from citewell.store.queries.rows import now
+from citewell.store.queries.runs import RunRow
 
 LOOKUPS = 5
 _FIRST_WAIT = 0.5

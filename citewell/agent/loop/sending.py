@@ -21,7 +21,7 @@ from citewell.models.chat import ToolCall
 from citewell.runs.service import Runs
 from citewell.runs.step import Step, Workflow
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.runs import RunRow
+from citewell.store.queries.runs import RunRow
 
 
 class SendWorkflow(Workflow):

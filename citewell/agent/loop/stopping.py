@@ -6,7 +6,7 @@ from citewell.agent.loop.effects import give_up_on
 from citewell.core.principal import Principal
 from citewell.core.records import load
 from citewell.store.catalog import Transaction
-from citewell.store.runs import RunRow
+from citewell.store.queries.runs import RunRow
 
 
 def tidy_up(tx: Transaction, run: RunRow) -> None:

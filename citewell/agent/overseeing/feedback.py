@@ -11,13 +11,13 @@ from citewell.core import limits
 from citewell.core.dates import to_date
 from citewell.core.errors import InvalidInput, NotFound
 from citewell.core.feedback import Case, Feedback, RatedAnswer
-from citewell.core.masking import masked
 from citewell.core.principal import Principal, own_label
 from citewell.core.query import scope_of
 from citewell.core.records import load, new_id
 from citewell.core.runs import ENDED
+from citewell.core.text.masking import masked
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.runs import RunRow
+from citewell.store.queries.runs import RunRow
 
 _MESSAGES_BEFORE = 5
 

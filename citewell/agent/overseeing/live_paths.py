@@ -4,10 +4,10 @@ import json
 
 from citewell.core.audit import AuditSearch
 from citewell.core.feedback import LivePath
-from citewell.core.masking import masked
 from citewell.core.plans import Plan
+from citewell.core.text.masking import masked
 from citewell.store.catalog import Transaction
-from citewell.store.runs import RunRow
+from citewell.store.queries.runs import RunRow
 
 ASKER, OTHER = "user:asker", "user:other"
 _MOST_ENTRIES = 100

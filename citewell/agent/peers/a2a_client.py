@@ -16,7 +16,7 @@ from citewell.core.errors import InvalidInput
 from citewell.core.handoffs import IN_A_MESSAGE, HandoffStatus, Package, Word
 from citewell.core.records import dump
 from citewell.rendering.handoffs import in_words
-from citewell.store.connections import Peer
+from citewell.store.queries.connections import Peer
 
 _JSON = "application/json"
 _ENDS: dict[int, HandoffStatus] = {

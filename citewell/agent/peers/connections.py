@@ -15,12 +15,12 @@ from citewell.core import limits
 from citewell.core.audit import AuditEntry, digest_of
 from citewell.core.connections import Connection, Definition, ServerTool
 from citewell.core.errors import InvalidInput, NotFound, StateConflict
-from citewell.core.instructions import is_instruction
 from citewell.core.principal import EVERYONE, Principal, fold
 from citewell.core.query import scope_of
+from citewell.core.text.instructions import is_instruction
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.connections import Peer
-from citewell.store.rows import is_reader, now
+from citewell.store.queries.connections import Peer
+from citewell.store.queries.rows import is_reader, now
 
 _NAME = re.compile(r"(?=.{1,24}$)[a-z][a-z\d]*(?:-[a-z\d]+)*", re.ASCII)
 _LONGEST_TOOL = 38

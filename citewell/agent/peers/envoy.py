@@ -13,9 +13,9 @@ from citewell.core.errors import CitewellError, Outage
 from citewell.core.handoffs import HandoffStatus, Package, Word
 from citewell.core.runs import ENDED
 from citewell.store.catalog import Catalog
-from citewell.store.connections import Peer
-from citewell.store.handoffs import HandoffRow
-from citewell.store.rows import now
+from citewell.store.queries.connections import Peer
+from citewell.store.queries.handoffs import HandoffRow
+from citewell.store.queries.rows import now
 
 _FIRST_WAIT, _LONGEST_WAIT = 0.1, 2.0
 _LOOK_SECONDS = 5.0

@@ -24,9 +24,9 @@ from citewell.models.chat import ToolCall as Asked
 from citewell.rendering.handoffs import in_words
 from citewell.runs.step import Step
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.connections import Peer
-from citewell.store.handoffs import HandoffRow, Parcelled
-from citewell.store.runs import RunRow
+from citewell.store.queries.connections import Peer
+from citewell.store.queries.handoffs import HandoffRow, Parcelled
+from citewell.store.queries.runs import RunRow
 
 _OUTCOMES: dict[str, Outcome] = {"accepted": "done", "answered": "done", "declined": "failed", "failed": "failed"}
 

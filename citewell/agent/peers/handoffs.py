@@ -23,9 +23,9 @@ from citewell.core.records import new_id
 from citewell.core.runs import ACTIVE
 from citewell.runs.service import Runs, new_run
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.handoffs import HandoffRow, Parcelled
-from citewell.store.rows import now
-from citewell.store.runs import RunRow
+from citewell.store.queries.handoffs import HandoffRow, Parcelled
+from citewell.store.queries.rows import now
+from citewell.store.queries.runs import RunRow
 
 DELIVERY = "handoff"
 """The kind of run that sends a person's handoff to an agent."""

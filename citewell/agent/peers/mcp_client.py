@@ -15,7 +15,7 @@ from citewell.core.audit import digest_of
 from citewell.core.connections import Definition
 from citewell.core.errors import InvalidInput, TooLarge
 from citewell.core.runs import Json
-from citewell.store.connections import Peer
+from citewell.store.queries.connections import Peer
 
 _DEFINING = {"name", "title", "description", "input_schema", "output_schema", "annotations"}
 

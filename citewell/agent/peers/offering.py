@@ -13,7 +13,7 @@ from citewell.core.connections import ServerTool
 from citewell.core.errors import StateConflict
 from citewell.core.tools import Tool
 from citewell.store.catalog import Catalog
-from citewell.store.connections import Peer
+from citewell.store.queries.connections import Peer
 
 
 class RemoteTool(Builtin):

@@ -9,8 +9,8 @@ from citewell.core.query import Scope
 from citewell.core.records import load
 from citewell.core.results import Action, Answer, Citation, Degradation
 from citewell.store.catalog import Transaction
-from citewell.store.handoffs import Parcelled
-from citewell.store.runs import RunRow
+from citewell.store.queries.handoffs import Parcelled
+from citewell.store.queries.runs import RunRow
 
 Origin = tuple[str, int]
 _CITED = re.compile(r"(\S.*?) ((?:\[\d+\])+)")

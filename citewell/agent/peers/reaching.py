@@ -13,9 +13,9 @@ from citewell.context.untrusted import escaped
 from citewell.core import limits, telemetry
 from citewell.core.errors import CitewellError, Unavailable
 from citewell.core.hosts import is_loopback
-from citewell.core.instructions import is_instruction
+from citewell.core.text.instructions import is_instruction
 from citewell.core.tools import TransientError
-from citewell.store.connections import Peer
+from citewell.store.queries.connections import Peer
 
 T = TypeVar("T")
 

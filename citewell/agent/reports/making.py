@@ -29,7 +29,7 @@ from citewell.runs.service import Runs, new_run
 from citewell.runs.step import Step, Workflow
 from citewell.sql import Tables
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.runs import RunRow
+from citewell.store.queries.runs import RunRow
 
 _TIMES_AN_AGENTS_BUDGET = 5
 _CHARTED_ROWS = range(2, 25)

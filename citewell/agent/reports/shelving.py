@@ -6,19 +6,19 @@ from dataclasses import replace
 from datetime import timedelta
 
 from citewell.core.errors import InvalidInput, NotFound
-from citewell.core.instructions import is_instruction
 from citewell.core.learning import quarantine_mark
 from citewell.core.principal import Principal
-from citewell.core.quantities import CODE
 from citewell.core.query import scope_of
 from citewell.core.records import new_id
 from citewell.core.reports import Content, Report, ReportFormat, Section, Table
 from citewell.core.results import Chart, Citation
+from citewell.core.text.instructions import is_instruction
+from citewell.core.text.quantities import CODE
 from citewell.models.analyzer import terms
 from citewell.rendering import MEDIA_TYPES, render
 from citewell.store.catalog import Catalog
-from citewell.store.reports import ReportRow
-from citewell.store.rows import now
+from citewell.store.queries.reports import ReportRow
+from citewell.store.queries.rows import now
 
 _LISTED = 1_000
 

@@ -24,7 +24,7 @@ from citewell.core.runs import Progress
 from citewell.runs.budgets import OutOfBudget
 from citewell.runs.step import Step
 from citewell.store.catalog import Catalog
-from citewell.store.rows import now
+from citewell.store.queries.rows import now
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from citewell.agent.loop.work import Use
 from citewell.agent.tasks.inputs import filled, mentions
 from citewell.core.plans import Cause, PlanChange, PlanStep, StepStatus, Veto
 from citewell.core.runs import Json
-from citewell.store.rows import now
+from citewell.store.queries.rows import now
 
 
 @dataclass

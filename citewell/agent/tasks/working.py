@@ -21,8 +21,8 @@ from citewell.core.runs import Json
 from citewell.core.tools import Tool
 from citewell.models.chat import ToolCall
 from citewell.models.chat.messages import new_call_id
-from citewell.store.rows import now
-from citewell.store.versions import TABLE_PREFIX
+from citewell.store.queries.rows import now
+from citewell.store.queries.versions import TABLE_PREFIX
 
 _MOST_VOIDED = 3
 

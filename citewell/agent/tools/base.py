@@ -14,11 +14,11 @@ from citewell.context.evidence import Evidence
 from citewell.context.statements import Excerpt
 from citewell.core.chunks import Passage
 from citewell.core.errors import NotFound
-from citewell.core.instructions import is_instruction
 from citewell.core.query import Scope, scope_of
 from citewell.core.reports import Content, Report
 from citewell.core.results import Chart
 from citewell.core.runs import Json
+from citewell.core.text.instructions import is_instruction
 from citewell.core.tools import Risk, Tool, ToolCall
 
 Origin = tuple[str, int]

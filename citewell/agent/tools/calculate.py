@@ -14,8 +14,8 @@ from citewell.agent.tools.base import Arguments, Builtin, Call, Intent, Observat
 from citewell.context import computed
 from citewell.context.statements import Excerpt
 from citewell.core.errors import InvalidInput
-from citewell.core.quantities import Measure, Quantity, measure, quantities
 from citewell.core.results import Calculation, Operand
+from citewell.core.text.quantities import Measure, Quantity, measure, quantities
 
 _OPERATORS: dict[type[ast.operator], Callable[[Decimal, Decimal], Decimal]] = {
     ast.Add: operator.add,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from citewell.agent.tools.base import Arguments, Builtin, Call, Observation
-from citewell.core.instructions import is_instruction
+from citewell.core.text.instructions import is_instruction
 from citewell.sql import TableInfo, Tables
 
 SHOWN = 4

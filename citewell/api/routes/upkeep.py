@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from citewell.api.guard import App, Caller
 from citewell.core.findings import Finding
 from citewell.core.runs import Run
-from citewell.ingest.upkeep import CompactWorkflow, ReindexWorkflow
+from citewell.ingest.indexing.upkeep import CompactWorkflow, ReindexWorkflow
 from citewell.operating.doctor import examine
 
 router = APIRouter(prefix="/v1")

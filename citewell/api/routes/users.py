@@ -12,7 +12,7 @@ from citewell.api.guard import App, Caller
 from citewell.core.documents import Collection
 from citewell.core.principal import Role, fold
 from citewell.governance.leavers import Erased
-from citewell.store.accounts import User
+from citewell.store.queries.accounts import User
 
 router = APIRouter(prefix="/v1")
 

@@ -10,7 +10,7 @@ from citewell.core.principal import ADMIN
 from citewell.core.runs import Run
 from citewell.eval.paths.tasks import Task
 from citewell.parts import Parts
-from citewell.store.rows import now
+from citewell.store.queries.rows import now
 
 PLAN = "plan"
 _MOST_WAITS = 50

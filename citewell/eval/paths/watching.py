@@ -14,7 +14,7 @@ from citewell.core.errors import CitewellError, Unavailable
 from citewell.core.runs import Json
 from citewell.core.tools import Tool, ToolCall, TransientError
 from citewell.eval.paths.tasks import Fault
-from citewell.store.rows import now
+from citewell.store.queries.rows import now
 
 
 @dataclass(kw_only=True)

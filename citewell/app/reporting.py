@@ -1,0 +1,66 @@
+"""Making and sending reports."""
+
+from collections.abc import Mapping, Sequence
+
+from citewell.agent.answers.requests import answer_input
+from citewell.agent.reports.making import ReportWorkflow
+from citewell.app.opened import Day, Opened
+from citewell.core.actions import Destination
+from citewell.core.principal import ADMIN, Principal
+from citewell.core.reports import Report, ReportFormat
+from citewell.core.runs import Json, Run, result_of
+
+
+class Reporting(Opened):
+    def report(
+        self,
+        request: str | None = None,
+        *,
+        template: str | Json | None = None,
+        parameters: Mapping[str, str | int | float] | None = None,
+        as_of: Day = None,
+        collection: str | Sequence[str] | None = None,
+        principal: Principal | None = None,
+    ) -> Report:
+        """Makes a report from a request in words, or from a template or a saved one's name."""
+        parts, principal = self._parts, principal or ADMIN
+        asked = answer_input(request or ("report" if template else ""), as_of, collection, None)
+        given = parts.reporting.input_of(principal, asked, template, parameters or {}, None)
+        run = parts.runs.drive(principal, parts.runs.create(principal, ReportWorkflow.kind, given, converses=False))
+        return parts.reports.opened(principal, result_of(run)["report_id"])[0].report
+
+    def download(self, report_id: str, format: ReportFormat = "pdf", *, principal: Principal | None = None) -> bytes:
+        return self._parts.reports.download(principal or ADMIN, report_id, format)
+
+    def send(
+        self,
+        report_id: str,
+        destination: str,
+        *,
+        format: ReportFormat = "pdf",
+        dry_run: bool = False,
+        principal: Principal | None = None,
+    ) -> Run:
+        """Sends a report. The run waits if an admin has to approve, and its `result` says what happened."""
+        arguments, principal = (
+            {"report_id": report_id, "destination": destination, "format": format},
+            principal or ADMIN,
+        )
+        return self._parts.runs.drive(principal, self._parts.sending.start(principal, arguments, dry_run=dry_run))
+
+    def save_template(self, name: str, template: Json, *, principal: Principal | None = None) -> None:
+        self._parts.templates.put(principal or ADMIN, name, template)
+
+    def set_destination(
+        self,
+        name: str,
+        address: str,
+        audience: str,
+        *,
+        status_url: str | None = None,
+        notices: bool = False,
+        principal: Principal | None = None,
+    ) -> Destination:
+        """Allows sending to an e-mail address or a webhook's URL, which stands for `audience`."""
+        wanted = Destination(name=name, address=address, audience=audience, status_url=status_url, notices=notices)
+        return self._parts.destinations.put(principal or ADMIN, wanted)

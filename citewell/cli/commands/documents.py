@@ -1,0 +1,152 @@
+"""The commands that add, list, share and delete documents."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from citewell.cli.options import AsJson, AsUser, InCollection, Password, Readers
+from citewell.core.dates import to_date
+from citewell.core.documents import Diff, Document, FileOutcome, UploadFields
+from citewell.core.errors import InvalidInput, NotFound
+
+if TYPE_CHECKING:
+    from citewell.cli.client import Client
+
+Named = Annotated[str, Argument(metavar="DOCUMENT", help="A document's key or id.")]
+
+
+def add(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Files and folders.", readable=False)],
+    key: Annotated[str | None, Option(help="The document's name. The same key makes a new version.")] = None,
+    readers: Readers = None,
+    collection: InCollection = None,
+    effective_from: Annotated[str | None, Option(metavar="DATE", help="The first day in force.")] = None,
+    effective_to: Annotated[str | None, Option(metavar="DATE", help="The first day no longer in force.")] = None,
+    authority: Annotated[int | None, Option(help="The document's rank among sources; higher wins.")] = None,
+    password: Password = None,
+    user: AsUser = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add files. A new document is for everyone unless --reader says otherwise."""
+    from citewell.access.names import checked_readers
+    from citewell.cli.connection import connect
+    from citewell.cli.loading import follow
+    from citewell.ingest.bulk.adding import Adder
+    from citewell.ingest.bulk.folders import plan
+
+    fields = UploadFields(
+        key=key,
+        collection=collection,
+        readers=checked_readers(readers) if readers else None,
+        effective_from=to_date(effective_from, "--effective-from"),
+        effective_to=to_date(effective_to, "--effective-to"),
+        authority=authority,
+    )
+    files = plan(paths, fields)
+    if not files:
+        raise InvalidInput("There are no files to add.", "Give a file, or a folder that holds some.")
+    with connect(user, models=True) as client:
+        outcomes = follow(client, Adder(client, password).add(files), len(files))
+    report(outcomes, as_json)
+
+
+def report(outcomes: list[FileOutcome], as_json: bool) -> None:
+    """Prints what was added, and ends with status 1 if any file was not."""
+    from citewell.cli import show
+    from citewell.cli.console import print_json
+    from citewell.core.records import dump
+
+    if as_json:
+        print_json({"files": [dump(outcome) for outcome in outcomes]})
+    else:
+        show.added(outcomes)
+    if any(outcome.error for outcome in outcomes):
+        raise Exit(1)
+
+
+def list_documents(collection: InCollection = None, user: AsUser = None, as_json: AsJson = False) -> None:
+    """List the documents."""
+    from citewell.cli.connection import connect
+
+    with connect(user) as client:
+        _print(list(client.documents(collection)), as_json)
+
+
+def share(
+    document: Named,
+    readers: Annotated[
+        list[str] | None, Argument(metavar="[WHO]...", help="user:NAME, group:NAME or everyone.")
+    ] = None,
+    collection: InCollection = None,
+    user: AsUser = None,
+    as_json: AsJson = False,
+) -> None:
+    """Replace a document's readers. With none, only its owner and the admins read it."""
+    from citewell.cli.connection import connect
+
+    with connect(user) as client:
+        _print([client.share(find(client, document, collection).id, readers or [])], as_json)
+
+
+def delete(
+    document: Named,
+    version: Annotated[int | None, Option(help="Withdraw this version only.")] = None,
+    collection: InCollection = None,
+    user: AsUser = None,
+    as_json: AsJson = False,
+) -> None:
+    """Delete a document with all its versions, or withdraw one version."""
+    from citewell.cli.connection import connect
+    from citewell.cli.console import out, plain, print_json
+    from citewell.core.runs import Json
+
+    with connect(user) as client:
+        found = find(client, document, collection)
+        gone = client.call(
+            Json, "DELETE", f"documents/{found.id}" + ("" if version is None else f"/versions/{version}")
+        )
+    done = f"Deleted {found.key}." if version is None else f"Withdrew version {version} of {found.key}."
+    print_json(gone) if as_json else out.print(plain(done))
+
+
+def diff(
+    document: Named,
+    old: Annotated[int | None, Argument(help="By default, the version before the new one.")] = None,
+    new: Annotated[int | None, Argument(help="By default, the newest version.")] = None,
+    collection: InCollection = None,
+    user: AsUser = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what changed between two versions of a document."""
+    from citewell.cli import show
+    from citewell.cli.connection import connect
+    from citewell.cli.console import print_json
+    from citewell.core.records import dump
+
+    with connect(user) as client:
+        found = find(client, document, collection)
+        built = [version.version for version in found.versions if version.status in ("searchable", "ready")]
+        if old is None and len(built) < 2:
+            raise InvalidInput(f"{found.key} does not have two versions.", "Add another file under the same key.")
+        between = {"old": built[-2] if old is None else old, "new": max(built, default=1) if new is None else new}
+        changed = client.call(Diff, "GET", f"documents/{found.id}/diff", params=between)
+    print_json(dump(changed)) if as_json else show.diff(changed)
+
+
+def find(client: "Client", name: str, collection: str | None) -> Document:
+    found = list(client.documents(collection, name)) if name else []
+    if len(found) > 1:
+        places = ", ".join(sorted(document.collection for document in found))
+        raise InvalidInput(f"Several collections have a document {name!r}: {places}.", "Choose one with --collection.")
+    if not found and not name.startswith("doc_"):
+        raise NotFound(f"There is no document {name!r}.", "`citewell list` shows the keys.")
+    return found[0] if found else client.document(name)
+
+
+def _print(documents: list[Document], as_json: bool) -> None:
+    from citewell.cli import show
+    from citewell.cli.console import print_json
+    from citewell.core.records import dump
+
+    print_json({"documents": [dump(document) for document in documents]}) if as_json else show.documents(documents)

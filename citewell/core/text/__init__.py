@@ -1,0 +1,1 @@
+"""Reading text with rules: its sentences, language, quantities, periods and secrets."""

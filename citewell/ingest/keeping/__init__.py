@@ -1,0 +1,1 @@
+"""Stored documents: what they hold, who may read them, and their dates."""

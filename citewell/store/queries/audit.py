@@ -1,0 +1,78 @@
+"""The audit log: a chain of entries for each tenant, which is only added to."""
+
+from collections.abc import Iterator
+from dataclasses import fields, replace
+from datetime import UTC, datetime, time
+from typing import Any
+
+import sqlalchemy as sa
+
+from citewell.core.audit import TRIMMED, AuditEntry, AuditSearch, chained, digest_of
+from citewell.core.origin import origin
+from citewell.core.principal import Principal
+from citewell.store.queries.rows import Rows, in_utc, now
+from citewell.store.schema.accounts import tenants
+from citewell.store.schema.installation import audit
+
+_ENTRIES = sa.select(*(audit.c[field.name] for field in fields(AuditEntry)))
+_HEAD = sa.select(tenants.c.audit_head).where(tenants.c.id == sa.bindparam("tenant"))
+_HELD_HEAD = _HEAD.with_for_update(key_share=True)
+_NEW_HEAD = tenants.update().where(tenants.c.id == sa.bindparam("tenant"))
+
+
+class AuditRows(Rows):
+    def add(self, tenant: str, entry: AuditEntry) -> None:
+        if means := origin().means:
+            entry = replace(entry, why=f"{entry.why} ({means})".strip())
+        # As PostgreSQL would store them, so that the hash holds in any catalog.
+        texts = {name: value.replace("\0", "\ufffd") for name, value in vars(entry).items() if isinstance(value, str)}
+        entry = replace(entry, **texts, created_at=now(), request_id=origin().request_id)  # type: ignore[arg-type]
+        entry = replace(entry, hash=chained(self._db.execute(_HELD_HEAD, {"tenant": tenant}).scalar_one(), entry))
+        self._insert(audit, tenant=tenant, **{name: value for name, value in vars(entry).items() if name != "id"})
+        self._db.execute(_NEW_HEAD, {"tenant": tenant, "audit_head": entry.hash})
+
+    def note(self, by: Principal, action: str, subject: str, decision: str, why: str = "", digest: str = "") -> None:
+        entry = AuditEntry(actor=by.name, action=action, subject=subject, decision=decision, why=why, digest=digest)
+        self.add(by.tenant, entry)
+
+    def head(self, tenant: str) -> str:
+        return self._db.scalar(_HEAD, {"tenant": tenant}) or ""
+
+    def latest(self, tenant: str, wanted: AuditSearch, before: int, limit: int) -> list[AuditEntry]:
+        query = _ENTRIES.where(*_conditions(tenant, wanted), audit.c.id < before if before else sa.true())
+        return list(map(_entry, self._db.execute(query.order_by(audit.c.id.desc()).limit(limit))))
+
+    def following(self, tenant: str, wanted: AuditSearch, after: int, limit: int) -> list[AuditEntry]:
+        query = _ENTRIES.where(*_conditions(tenant, wanted), audit.c.id > after)
+        return list(map(_entry, self._db.execute(query.order_by(audit.c.id).limit(limit))))
+
+    def trim(self, tenant: str, before: datetime) -> None:
+        """The entry that says so holds the last removed hash, from which the rest of the chain is checked."""
+        old = sa.select(sa.func.max(audit.c.id)).where(audit.c.tenant == tenant, audit.c.created_at < before)
+        last = self._db.execute(_ENTRIES.where(audit.c.id == old.scalar_subquery())).first()
+        if last:
+            action, decision = TRIMMED
+            said = {"subject": str(last.id), "why": f"before {before:%Y-%m-%d %H:%M} UTC", "digest": last.hash}
+            self.add(tenant, AuditEntry(actor="citewell", action=action, decision=decision, **said))
+            self._db.execute(audit.delete().where(audit.c.tenant == tenant, audit.c.id <= last.id))
+
+
+def _conditions(tenant: str, wanted: AuditSearch) -> Iterator[sa.ColumnElement[bool]]:
+    yield audit.c.tenant == tenant
+    if wanted.run_id:
+        yield audit.c.run_id == wanted.run_id
+    if wanted.action:
+        yield audit.c.action == wanted.action.strip().lower()
+    if wanted.actor:
+        yield sa.func.lower(audit.c.actor) == sa.func.lower(wanted.actor.strip())
+    if wanted.since:
+        yield audit.c.created_at >= datetime.combine(wanted.since, time.min, UTC)
+    if wanted.until:
+        yield audit.c.created_at <= datetime.combine(wanted.until, time.max, UTC)
+    if words := wanted.search.strip():
+        within = (column.icontains(words, autoescape=True) for column in audit.c["subject", "decision", "why"])
+        yield sa.or_(*within, audit.c.request_id == words, audit.c.digest == digest_of(words))
+
+
+def _entry(row: sa.Row[Any]) -> AuditEntry:
+    return AuditEntry(**in_utc(row))

@@ -1,0 +1,77 @@
+"""Registered databases, and who may read each of their tables."""
+
+from dataclasses import dataclass, fields
+
+import sqlalchemy as sa
+
+from citewell.core.principal import fold
+from citewell.core.query import Scope
+from citewell.core.runs import Json
+from citewell.store.queries.rows import Rows
+from citewell.store.schema.acting import database_tables, databases
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class DatabaseRow:
+    id: int = 0
+    tenant: str
+    name: str
+    url: str
+    authority: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class DatabaseTableRow:
+    id: str
+    database_id: int
+    name: str
+    readers: list[str]
+    hidden_columns: list[str]
+    outline: Json
+    revision: int = 1
+
+
+_DATABASES = sa.select(*(databases.c[field.name] for field in fields(DatabaseRow))).order_by(databases.c.name)
+
+
+class DatabaseRows(Rows):
+    def of(self, tenant: str) -> list[DatabaseRow]:
+        return [
+            DatabaseRow(**row._asdict()) for row in self._db.execute(_DATABASES.where(databases.c.tenant == tenant))
+        ]
+
+    def everyones(self) -> list[DatabaseRow]:
+        return [DatabaseRow(**row._asdict()) for row in self._db.execute(_DATABASES)]
+
+    def named(self, tenant: str, name: str) -> DatabaseRow | None:
+        return next((database for database in self.of(tenant) if fold(database.name) == fold(name)), None)
+
+    def tables(self, database: DatabaseRow) -> list[DatabaseTableRow]:
+        query = sa.select(database_tables).where(database_tables.c.database_id == database.id)
+        return [DatabaseTableRow(**row._asdict()) for row in self._db.execute(query.order_by(database_tables.c.name))]
+
+    def readable(self, scope: Scope) -> list[tuple[DatabaseRow, DatabaseTableRow]]:
+        """A database is in no collection, so a filter by one leaves it out. A filter by documents may name a table."""
+        return [
+            (database, table)
+            for database in ([] if scope.collections else self.of(scope.tenant))
+            for table in self.tables(database)
+            if scope.readers is None or not set(scope.readers).isdisjoint(map(fold, table.readers))
+            if scope.documents is None or table.id in scope.documents
+        ]
+
+    def add(self, tenant: str, name: str, url: str) -> DatabaseRow:
+        made = self._insert(databases, tenant=tenant, name=name, url=url, authority=0)
+        return DatabaseRow(id=made, tenant=tenant, name=name, url=url)
+
+    def save(self, database: DatabaseRow, tables: list[DatabaseTableRow]) -> None:
+        """Stores the database's authority, and these tables in place of those that it had."""
+        self._db.execute(databases.update().where(databases.c.id == database.id).values(authority=database.authority))
+        self._db.execute(database_tables.delete().where(database_tables.c.database_id == database.id))
+        if tables:
+            self._db.execute(database_tables.insert(), [vars(table) for table in tables])
+        self._corpus_changed(database.tenant)
+
+    def delete(self, database: DatabaseRow) -> None:
+        self._db.execute(databases.delete().where(databases.c.id == database.id))
+        self._corpus_changed(database.tenant)

@@ -1,0 +1,169 @@
+"""Collections, documents and who may read them."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from citewell.core.documents import Collection, Listing
+from citewell.core.principal import fold
+from citewell.core.query import Scope
+from citewell.core.records import new_id
+from citewell.store.queries.rows import Rows, may_read, tenant_of
+from citewell.store.schema.accounts import tenants
+from citewell.store.schema.documents import builds, collections, documents, grants, versions
+
+
+@dataclass(frozen=True, kw_only=True)
+class DocumentRow:
+    id: str
+    tenant: str
+    key: str
+    owner: str
+    readers: list[str]
+    authority: int
+    origin: str | None = None
+    collection: str
+    writers: list[str]
+    """The collection's."""
+
+    def labels(self) -> set[str]:
+        """Everyone who may read it, admins apart, in the form that the index and the check compare."""
+        return {fold(reader) for reader in (*self.readers, f"user:{self.owner}")}
+
+
+_DOCUMENTS = sa.select(
+    *documents.c["id", "tenant", "key", "owner", "readers", "authority", "origin"],
+    collections.c.name.label("collection"),
+    collections.c.writers,
+).join_from(documents, collections)
+_DOCUMENT = _DOCUMENTS.where(documents.c.id == sa.bindparam("document"))
+_ITS_OWN = versions.c.document_id == documents.c.id
+_ORDERS: dict[str, list[Any]] = {
+    "id": [],
+    "key": [sa.func.lower(documents.c.key)],
+    "newest": [sa.select(sa.func.max(versions.c.id)).where(_ITS_OWN).scalar_subquery().desc()],
+}
+
+
+class DocumentRows(Rows):
+    def collection(self, tenant: str, name: str) -> Collection | None:
+        found = self._collections(_collection_is(tenant, name))
+        return found[0] if found else None
+
+    def collections(self, tenant: str) -> list[Collection]:
+        return self._collections(collections.c.tenant == tenant)
+
+    def collections_read(self, scope: Scope) -> set[str]:
+        """The collections that hold something the scope may read."""
+        query = sa.select(collections.c.name).join_from(documents, collections).where(may_read(scope)).distinct()
+        return set(self._db.scalars(query))
+
+    def save_collection(self, tenant: str, collection: Collection) -> None:
+        update = collections.update().where(_collection_is(tenant, collection.name))
+        if not self._db.execute(update.values(writers=collection.writers, strict=collection.strict)).rowcount:
+            self._insert(collections, tenant=tenant, **vars(collection))
+
+    def get(self, document_id: str) -> DocumentRow | None:
+        """A document, with no permission check: for the work that follows one."""
+        row = self._db.execute(_DOCUMENT, {"document": document_id}).first()
+        return DocumentRow(**row._asdict()) if row else None
+
+    def keys(self, document_ids: Iterable[str]) -> dict[str, str]:
+        rows = self._db.execute(sa.select(documents.c.id, documents.c.key).where(documents.c.id.in_(document_ids)))
+        return {row.id: row.key for row in rows}
+
+    def readable(self, scope: Scope, document_id: str) -> DocumentRow | None:
+        return self._first((documents.c.id == document_id) & may_read(scope))
+
+    def keyed(self, tenant: str, collection: str, key: str) -> DocumentRow | None:
+        return self._first(_collection_is(tenant, collection) & (documents.c.key == key))
+
+    def listed(self, scope: Scope, listing: Listing, *, after: str, skip: int, limit: int) -> list[DocumentRow]:
+        query = _DOCUMENTS.where(documents.c.id > after, *_conditions(scope, listing))
+        query = query.order_by(*_ORDERS[listing.sort], documents.c.id).offset(skip).limit(limit)
+        return [DocumentRow(**row._asdict()) for row in self._db.execute(query)]
+
+    def count(self, scope: Scope, listing: Listing) -> int:
+        query = sa.select(sa.func.count()).select_from(documents.join(collections))
+        return self._db.execute(query.where(*_conditions(scope, listing))).scalar_one()
+
+    def add(self, tenant: str, collection: Collection, key: str, owner: str, readers: Sequence[str]) -> DocumentRow:
+        document = DocumentRow(
+            id=new_id("doc"),
+            tenant=tenant,
+            key=key,
+            owner=owner,
+            readers=list(readers),
+            authority=0,
+            collection=collection.name,
+            writers=collection.writers,
+        )
+        parent = sa.select(collections.c.id).where(_collection_is(tenant, collection.name))
+        self._insert(
+            documents,
+            id=document.id,
+            tenant=tenant,
+            collection_id=self._db.scalar(parent),
+            key=key,
+            owner=owner,
+            readers=[],
+            authority=0,
+        )
+        self.save(document)
+        return document
+
+    def save(self, document: DocumentRow) -> None:
+        changes = {"readers": document.readers, "authority": document.authority, "origin": document.origin}
+        self._db.execute(documents.update().where(documents.c.id == document.id).values(changes))
+        self._db.execute(grants.delete().where(grants.c.document_id == document.id))
+        self._db.execute(grants.insert(), [{"document_id": document.id, "label": label} for label in document.labels()])
+        self._corpus_changed(document.tenant)
+
+    def corpus_version(self, tenant: str) -> int:
+        return self._db.scalar(sa.select(tenants.c.corpus_version).where(tenants.c.id == tenant)) or 0
+
+    def delete(self, document_id: str) -> None:
+        self._corpus_changed(tenant_of(document_id))
+        self._db.execute(documents.delete().where(documents.c.id == document_id))
+
+    def _first(self, condition: Any) -> DocumentRow | None:
+        row = self._db.execute(_DOCUMENTS.where(condition)).first()
+        return DocumentRow(**row._asdict()) if row else None
+
+    def _collections(self, condition: Any) -> list[Collection]:
+        query = (
+            sa.select(*collections.c["name", "writers", "owner", "strict"])
+            .where(condition)
+            .order_by(collections.c.name)
+        )
+        return [Collection(**row._asdict()) for row in self._db.execute(query)]
+
+
+def _collection_is(tenant: str, name: str) -> sa.ColumnElement[bool]:
+    return (collections.c.tenant == tenant) & (collections.c.name == name)
+
+
+def _conditions(scope: Scope, listing: Listing) -> Iterator[sa.ColumnElement[bool]]:
+    yield may_read(scope)
+    if listing.collection:
+        yield collections.c.name == fold(listing.collection)
+    if listing.key is not None:
+        yield documents.c.key == listing.key
+    if listing.ids:
+        yield documents.c.id.in_(listing.ids)
+    if listing.status:
+        newest = sa.select(versions.c.status).where(_ITS_OWN).order_by(versions.c.number.desc()).limit(1)
+        yield newest.scalar_subquery().in_(listing.status)
+    for word in unicodedata.normalize("NFC", listing.search).split():
+        # SQLite knows the cases of ASCII letters alone.
+        spellings = dict.fromkeys(
+            (word, word.lower(), word.capitalize(), word.upper()) if not word.isascii() else [word]
+        )
+        keyed, titled = (
+            sa.or_(*(column.icontains(each, autoescape=True) for each in spellings))
+            for column in (documents.c.key, builds.c.title)
+        )
+        yield keyed | sa.exists().where(_ITS_OWN, builds.c.version_id == versions.c.id, titled)

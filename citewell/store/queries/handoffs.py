@@ -1,0 +1,91 @@
+"""Handoffs, whole. What a reader is shown of one is decided when it is read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from citewell.core.handoffs import HandoffStatus, Package
+from citewell.core.principal import Principal, labels, own_label
+from citewell.core.records import dump, load
+from citewell.store.queries.rows import Rows, in_utc
+from citewell.store.schema.acting import handoffs
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parcelled:
+    """All of a handoff that may hold a source's words."""
+
+    whole: Package
+    bare: Package
+    """For whoever cannot read all the sources: what no model wrote. Its evidence is still to be filtered."""
+    sources: frozenset[tuple[str, int]] = field(default_factory=frozenset)
+    reason: str = ""
+    reply: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class HandoffRow:
+    sequence: int = 0
+    id: str
+    tenant: str
+    run_id: str
+    owner: str
+    receiver: str
+    audience: str
+    status: HandoffStatus
+    content: Parcelled | None
+    decider: str | None = None
+    delivery_id: str | None = None
+    """Set for one to an agent."""
+    task_id: str | None = None
+    """What that agent calls it."""
+    created_at: datetime
+
+
+_ROWS = sa.select(*(handoffs.c[each.name] for each in fields(HandoffRow))).order_by(handoffs.c.sequence.desc())
+
+
+class HandoffRows(Rows):
+    def add(self, row: HandoffRow) -> None:
+        given = {name: value for name, value in vars(row).items() if name != "sequence"}
+        self._insert(handoffs, **given | {"content": dump(row.content)})
+
+    def save(self, row: HandoffRow) -> None:
+        changes = {name: getattr(row, name) for name in ("status", "decider", "task_id")}
+        changes["content"] = dump(row.content) if row.content else None
+        self._db.execute(handoffs.update().where(handoffs.c.id == row.id).values(changes))
+
+    def get(self, handoff_id: str) -> HandoffRow | None:
+        return next(iter(self._all(handoffs.c.id == handoff_id)), None)
+
+    def delivered_by(self, run_id: str) -> list[HandoffRow]:
+        """The newest first."""
+        return self._all(handoffs.c.delivery_id == run_id)
+
+    def shown(self, principal: Principal, handoff_id: str) -> HandoffRow | None:
+        return next(iter(self._all(_shown_to(principal) & (handoffs.c.id == handoff_id))), None)
+
+    def listed(
+        self, principal: Principal, status: HandoffStatus | None, run_id: str | None, before: int, limit: int
+    ) -> list[HandoffRow]:
+        wanted = _shown_to(principal) & (handoffs.c.sequence < before if before else sa.true())
+        wanted &= handoffs.c.status == status if status else sa.true()
+        return self._all(wanted & (handoffs.c.run_id == run_id if run_id else sa.true()), limit)
+
+    def under_way(self) -> Sequence[str]:
+        """Those that nobody has taken up, and those that an agent is working on."""
+        with_agent = (handoffs.c.status == "accepted") & handoffs.c.task_id.is_not(None)
+        query = sa.select(handoffs.c.id).where(handoffs.c.status.in_(("waiting", "offered")) | with_agent)
+        return self._db.scalars(query).all()
+
+    def _all(self, condition: sa.ColumnElement[bool], limit: int | None = None) -> list[HandoffRow]:
+        return [load(HandoffRow, in_utc(row)) for row in self._db.execute(_ROWS.where(condition).limit(limit))]
+
+
+def _shown_to(principal: Principal) -> sa.ColumnElement[bool]:
+    """Its sender, the people whom it is for, and admins."""
+    is_for = handoffs.c.delivery_id.is_(None) & handoffs.c.audience.in_(labels(principal))
+    is_party = sa.true() if principal.is_admin else (handoffs.c.owner == own_label(principal)) | is_for
+    return (handoffs.c.tenant == principal.tenant) & is_party

@@ -1,0 +1,102 @@
+"""Chunks as a question may see them. This is the second permission check, and the only way to their text."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import sqlalchemy as sa
+
+from citewell.core.chunks import Chunk, Passage
+from citewell.core.query import Scope
+from citewell.core.records import unpack
+from citewell.store.queries.rows import SCOPED_BUILDS, Rows, in_scope
+from citewell.store.schema.documents import builds, chunks, documents, versions
+
+
+class PassageRows(Rows):
+    def confirmed(self, scope: Scope, chunk_ids: Iterable[int]) -> dict[int, Passage]:
+        """Those of the chunks that are live, in force, and readable in this scope."""
+        return {passage.id: passage for passage in self._passages(scope, chunks.c.id.in_(chunk_ids))}
+
+    def around(self, scope: Scope, passage: Passage, reach: int) -> dict[int, Passage]:
+        """The chunks up to `reach` places before and after this one, by position."""
+        near = chunks.c.position.between(passage.position - reach, passage.position + reach)
+        return {
+            found.position: found for found in self._passages(scope, near & (chunks.c.build_id == passage.build_id))
+        }
+
+    def summarised(self, scope: Scope, summary: Passage) -> list[Passage]:
+        """The groups of rows that a table's summary stands for."""
+        rows = chunks.c.position.between(summary.position + 1, summary.position + summary.chunk.summarises)
+        found = self._passages(scope, rows & (chunks.c.build_id == summary.build_id))
+        return sorted(found, key=lambda passage: passage.position)
+
+    def of_version(
+        self, scope: Scope, document_id: str, number: int | None = None, positions: range | None = None
+    ) -> list[Passage]:
+        """A version's chunks in order, if it is in scope. By default, those of the version in force."""
+        its_own = versions.c.document_id == document_id
+        if number is not None:
+            its_own &= versions.c.number == number
+        if positions is not None:
+            its_own &= chunks.c.position.between(positions.start, positions.stop - 1)
+        return sorted(self._passages(scope, its_own), key=lambda passage: passage.position)
+
+    def documents_in(self, scope: Scope, limit: int, *, revised: bool = False) -> dict[str, str]:
+        """The ids and titles of documents in scope, or only of those that have several versions."""
+        query = sa.select(documents.c.id, builds.c.title).select_from(SCOPED_BUILDS).where(in_scope(scope))
+        if revised:
+            other = versions.alias()
+            earlier = (other.c.document_id == documents.c.id) & (other.c.in_force_from < versions.c.in_force_from)
+            same_day = (other.c.document_id == documents.c.id) & (other.c.number < versions.c.number)
+            query = query.where(sa.exists().where(earlier | same_day, other.c.in_force_from.is_not(None)))
+        return {row.id: row.title for row in self._db.execute(query.order_by(builds.c.id.desc()).limit(limit))}
+
+    def document_named(self, scope: Scope, name: str) -> str | None:
+        """The id of a document in scope with this id, key, file name or title."""
+        names = (documents.c.id, documents.c.key, versions.c.filename, builds.c.title)
+        query = sa.select(documents.c.id).select_from(SCOPED_BUILDS).where(in_scope(scope))
+        found: str | None = self._db.scalar(
+            query.where(sa.or_(*(sa.func.lower(each) == name.lower() for each in names))).limit(1)
+        )
+        return found
+
+    def any_later(self, scope: Scope) -> bool:
+        """Whether a version in scope came into force after the scope's first day."""
+        query = sa.select(builds.c.id).select_from(SCOPED_BUILDS).where(versions.c.in_force_from > scope.day)
+        return self._db.scalar(query.where(in_scope(scope)).limit(1)) is not None
+
+    def any_in(self, scope: Scope) -> bool:
+        return (
+            self._db.scalar(sa.select(builds.c.id).select_from(SCOPED_BUILDS).where(in_scope(scope)).limit(1))
+            is not None
+        )
+
+    def unfinished(self, scope: Scope, embedding: str, analyzer: str) -> tuple[int, int]:
+        """How many builds in scope are still quick, and how many full ones come from other models."""
+        any_build = builds.alias()
+        other = (any_build.c.analyzer != analyzer) | ((any_build.c.embedding != embedding) if embedding else sa.false())
+        behind = sa.select(any_build.c.id).where(any_build.c.quick | other)
+        query = sa.select(builds.c.quick, sa.func.count()).select_from(SCOPED_BUILDS).group_by(builds.c.quick)
+        counts = {row[0]: row[1] for row in self._db.execute(query.where(builds.c.id.in_(behind), in_scope(scope)))}
+        return counts.get(True, 0), counts.get(False, 0)
+
+    def _passages(self, scope: Scope, condition: Any) -> list[Passage]:
+        query = sa.select(
+            *chunks.c["id", "build_id", "position", "data"],
+            *versions.c["document_id", "number"],
+            documents.c.key,
+            builds.c.title,
+        ).select_from(chunks.join(SCOPED_BUILDS))
+        return [
+            Passage(
+                id=row.id,
+                build_id=row.build_id,
+                position=row.position,
+                chunk=unpack(Chunk, row.data),
+                document_id=row.document_id,
+                key=row.key,
+                title=row.title,
+                version=row.number,
+            )
+            for row in self._db.execute(query.where(condition, in_scope(scope)))
+        ]

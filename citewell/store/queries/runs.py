@@ -1,0 +1,187 @@
+"""Runs, their events and their sources."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from citewell.core.principal import Principal, own_label
+from citewell.core.runs import ACTIVE, ENDED, PLAIN_EVENTS, WITHHELD, Event, Json, RunStatus
+from citewell.store.queries.rows import Rows, in_utc, now
+from citewell.store.schema.acting import approvals, handoffs, operations, plans, reports
+from citewell.store.schema.learning import conflicts, lesson_sources, lessons
+from citewell.store.schema.runs import conversations, drafts, events, model_traces, run_sources, runs, traces
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRow:
+    id: str
+    tenant: str
+    owner: str
+    principal: Json
+    kind: str
+    input: Json
+    status: RunStatus = "queued"
+    revision: int = 0
+    checkpoint: Json | None = None
+    progress: Json | None = None
+    result: Json | None = None
+    error: Json | None = None
+    conversation_id: str | None = None
+    idempotency_key: str | None = None
+    request_hash: str | None = None
+    parent_id: str | None = None
+    created_at: datetime
+    since: datetime
+    """When its status last changed."""
+    origin: Json | None = None
+    holder: str | None = None
+
+    @property
+    def subject(self) -> str:
+        """What a write is about if it touches only this run, its conversation and its budget."""
+        return self.conversation_id or self.parent_id or self.id
+
+
+_RUNS = sa.select(*(runs.c[field.name] for field in fields(RunRow))).order_by(runs.c.sequence)
+_RUN = _RUNS.where(runs.c.id == sa.bindparam("run"))
+_REVISION = sa.select(runs.c.revision).where(runs.c.id == sa.bindparam("run"))
+_SOURCES = sa.select(run_sources).where(run_sources.c.run_id == sa.bindparam("run"))
+_LAST_OF_KINDS = (
+    sa.select(*events.c["id", "type", "data"])
+    .where(events.c.run_id == sa.bindparam("run"), events.c.type.in_(sa.bindparam("kinds", expanding=True)))
+    .order_by(events.c.id.desc())
+    .limit(1)
+)
+_UPDATE = runs.update().where(runs.c.id == sa.bindparam("run"), runs.c.revision == sa.bindparam("seen"))
+_LAST_EVENT = sa.select(sa.func.coalesce(sa.func.max(events.c.id), 0)).where(events.c.run_id == sa.bindparam("run"))
+
+
+class RunRows(Rows):
+    def add(self, run: RunRow) -> None:
+        self._insert(runs, **vars(run))
+
+    def get(self, run_id: str) -> RunRow | None:
+        row = self._db.execute(_RUN, {"run": run_id}).first()
+        return _run(row) if row else None
+
+    def marks(self, run_ids: Iterable[str]) -> dict[str, tuple[int, int]]:
+        """The revision and the last event of each. If a run has moved in any way, one of them has changed."""
+        last = sa.select(sa.func.max(events.c.id)).where(events.c.run_id == runs.c.id).scalar_subquery()
+        rows = self._db.execute(sa.select(runs.c.id, runs.c.revision, last).where(runs.c.id.in_(run_ids)))
+        return {run_id: (revision, event) for run_id, revision, event in rows}
+
+    def revision(self, run_id: str) -> int | None:
+        revision: int | None = self._db.scalar(_REVISION, {"run": run_id})
+        return revision
+
+    def with_key(self, principal: Principal, idempotency_key: str) -> RunRow | None:
+        theirs = (runs.c.tenant == principal.tenant) & (runs.c.owner == own_label(principal))
+        return self._first(theirs & (runs.c.idempotency_key == idempotency_key))
+
+    def active(self) -> list[tuple[str, str]]:
+        """The id and kind of each run that has steps to take, oldest first."""
+        query = sa.select(runs.c.id, runs.c.kind).where(runs.c.status.in_(ACTIVE)).order_by(runs.c.sequence)
+        return [(row.id, row.kind) for row in self._db.execute(query)]
+
+    def unfinished(self) -> list[tuple[str, str]]:
+        """As `active`, with those that wait for a person."""
+        query = sa.select(runs.c.id, runs.c.kind).where(runs.c.status.not_in(ENDED)).order_by(runs.c.sequence)
+        return [(row.id, row.kind) for row in self._db.execute(query)]
+
+    def queued(self, kinds: Iterable[str]) -> list[tuple[str, str]]:
+        query = sa.select(runs.c.id, runs.c.kind).where(runs.c.status == "queued", runs.c.kind.in_(kinds))
+        return [(row.id, row.kind) for row in self._db.execute(query)]
+
+    def unfinished_children(self, run_id: str) -> list[str]:
+        return list(self._db.scalars(sa.select(runs.c.id).where(runs.c.parent_id == run_id, runs.c.status.in_(ACTIVE))))
+
+    def drop_report(self, run_id: str) -> None:
+        """Empties a run whose only result was a report that is gone, and removes the runs of its sections."""
+        children = sa.select(runs.c.id).where(runs.c.parent_id == run_id)
+        self._db.execute(traces.delete().where(traces.c.run_id.in_(children)))
+        self._db.execute(runs.delete().where(runs.c.parent_id == run_id))
+        alone = (runs.c.id == run_id) & runs.c.conversation_id.is_(None)
+        self._db.execute(runs.update().where(alone).values(status="expired", result=None))
+
+    def forget_events(self, before: datetime) -> None:
+        """Of the runs that began before then and have ended, all but `end`."""
+        old = sa.select(runs.c.id).where(runs.c.status.in_(ENDED), runs.c.created_at < before)
+        self._db.execute(events.delete().where(events.c.run_id.in_(old), events.c.type != "end"))
+
+    def whose_turn(self, conversation_id: str) -> RunRow | None:
+        """The one run of the conversation that may advance."""
+        mine = runs.c.conversation_id == conversation_id
+        return self._first(mine & (runs.c.status == "running")) or self._first(mine & (runs.c.status == "queued"))
+
+    def update(self, run: RunRow, /, **changes: Any) -> bool:
+        """The compare-and-set: false if the run's revision has moved since it was read."""
+        given = {"run": run.id, "seen": run.revision, "revision": run.revision + 1, **changes}
+        if "status" in changes:
+            given |= {"since": now()} | ({} if changes["status"] == "running" else {"holder": None, "held_until": None})
+        return self._db.execute(_UPDATE, given).rowcount == 1
+
+    def add_event(self, run_id: str, kind: str, data: Json) -> None:
+        self._insert(events, run_id=run_id, id=self.last_event_id(run_id) + 1, type=kind, data=data)
+
+    def last_event_id(self, run_id: str) -> int:
+        return int(self._db.execute(_LAST_EVENT, {"run": run_id}).scalar_one())
+
+    def events(self, run_id: str, after: int, limit: int) -> list[Event]:
+        query = sa.select(*events.c["id", "type", "data"]).where(events.c.run_id == run_id, events.c.id > after)
+        return [Event(*row) for row in self._db.execute(query.order_by(events.c.id).limit(limit))]
+
+    def last_event(self, run_id: str, kinds: Iterable[str]) -> Event | None:
+        row = self._db.execute(_LAST_OF_KINDS, {"run": run_id, "kinds": list(kinds)}).first()
+        return Event(*row) if row else None
+
+    def sources(self, run_id: str) -> set[tuple[str, int]]:
+        rows = self._db.execute(_SOURCES, {"run": run_id})
+        return {(row.document_id, row.version) for row in rows}
+
+    def add_sources(self, run_id: str, sources: Iterable[tuple[str, int]]) -> None:
+        for document_id, version in set(sources) - self.sources(run_id):
+            self._insert(run_sources, run_id=run_id, document_id=document_id, version=version)
+
+    def erase_derived(self, document_id: str, version: int | None = None) -> None:
+        """Empties the runs that read this document or version, and removes its lessons.
+
+        One that is under way starts again without it.
+        """
+        readers = sa.select(run_sources.c.run_id).where(run_sources.c.document_id == document_id)
+        learnt = sa.select(lesson_sources.c.lesson_id).where(lesson_sources.c.document_id == document_id)
+        if version is not None:
+            readers = readers.where(run_sources.c.version == version)
+            learnt = learnt.where(lesson_sources.c.version == version)
+        self._db.execute(lessons.delete().where(lessons.c.id.in_(learnt)))
+        emptied = {"checkpoint": None, "result": None, "revision": runs.c.revision + 1}
+        self._db.execute(runs.update().where(runs.c.id.in_(readers)).values(emptied))
+        self._erase(readers)
+        self._db.execute(model_traces.delete().where(model_traces.c.run_id.in_(readers)))
+        affected = sa.select(runs.c.conversation_id).where(runs.c.id.in_(readers))
+        self._db.execute(conversations.update().where(conversations.c.id.in_(affected)).values(memory=None))
+
+    def forget_sources(self, run_id: str) -> None:
+        """For a run that starts again."""
+        self._erase([run_id])
+        if self._db.execute(run_sources.delete().where(run_sources.c.run_id == run_id)).rowcount:
+            self._db.execute(model_traces.delete().where(model_traces.c.run_id == run_id))
+
+    def _erase(self, run_ids: Any) -> None:
+        """Takes out of what these runs left behind all that came from a source."""
+        telling = events.c.run_id.in_(run_ids) & events.c.type.not_in(PLAIN_EVENTS)
+        self._db.execute(events.update().where(telling).values(type=WITHHELD, data={}))
+        self._db.execute(operations.update().where(operations.c.run_id.in_(run_ids)).values(arguments={}))
+        self._db.execute(handoffs.update().where(handoffs.c.run_id.in_(run_ids)).values(content=None))
+        for table in (drafts, conflicts, approvals, reports, plans):
+            self._db.execute(table.delete().where(table.c.run_id.in_(run_ids)))
+
+    def _first(self, condition: Any) -> RunRow | None:
+        row = self._db.execute(_RUNS.where(condition).limit(1)).first()
+        return _run(row) if row else None
+
+
+def _run(row: sa.Row[Any]) -> RunRow:
+    return RunRow(**in_utc(row))

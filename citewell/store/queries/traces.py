@@ -1,0 +1,43 @@
+"""Stored traces."""
+
+from dataclasses import replace
+from typing import Any
+
+import sqlalchemy as sa
+
+from citewell.core.origin import origin
+from citewell.core.principal import Principal, own_label
+from citewell.core.records import pack, unpack
+from citewell.core.trace import Drafts, Trace
+from citewell.store.queries.rows import Rows
+from citewell.store.schema.runs import traces
+
+
+class TraceRows(Rows):
+    def add(self, principal: Principal, trace: Trace, run_id: str | None = None) -> None:
+        """Without its drafts, which are kept with the model traces."""
+        owner = {"tenant": principal.tenant, "owner": own_label(principal)}
+        stored = replace(trace, drafts=Drafts(), request_id=origin().request_id)
+        self._insert(traces, id=trace.id, run_id=run_id, data=pack(stored), **owner)
+
+    def get(self, principal: Principal, trace_id: str) -> Trace | None:
+        data = self._db.scalar(sa.select(traces.c.data).where(traces.c.id == trace_id, _shown_to(principal)))
+        return unpack(Trace, data) if data else None
+
+    def id_of_run(self, run_id: str) -> str | None:
+        return next(iter(self._db.scalars(sa.select(traces.c.id).where(traces.c.run_id == run_id)).all()), None)
+
+    def latest(self, principal: Principal, before: str, limit: int) -> list[str]:
+        """Ids, newest first, from the one after `before`."""
+        query = sa.select(traces.c.id).where(_shown_to(principal))
+        if before:
+            last = traces.alias()
+            place = sa.select(last.c.created_at).where(last.c.id == before).scalar_subquery()
+            query = query.where(sa.tuple_(traces.c.created_at, traces.c.id) < sa.tuple_(place, sa.literal(before)))
+        return list(self._db.scalars(query.order_by(traces.c.created_at.desc(), traces.c.id.desc()).limit(limit)))
+
+
+def _shown_to(principal: Principal) -> Any:
+    """A trace is for the one who asked and for the tenant's admins."""
+    in_tenant = traces.c.tenant == principal.tenant
+    return in_tenant if principal.is_admin else in_tenant & (traces.c.owner == own_label(principal))

@@ -1,0 +1,208 @@
+"""Versions, and the days on which each is in force."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from datetime import date, datetime
+from functools import lru_cache
+from typing import Any
+
+import sqlalchemy as sa
+
+from citewell.core.dates import Dated, Standing, Window, windows
+from citewell.core.documents import VersionStatus
+from citewell.core.principal import fold
+from citewell.core.query import Scope
+from citewell.core.results import Source
+from citewell.core.runs import Json
+from citewell.store.queries.lessons import LESSON_PREFIX
+from citewell.store.queries.playbooks import PLAYBOOK_PREFIX
+from citewell.store.queries.rows import Rows, is_reader, may_read, tenant_of, utc
+from citewell.store.schema.acting import database_tables, databases
+from citewell.store.schema.documents import builds, collections, documents, versions
+from citewell.store.schema.learning import lessons, playbooks
+
+TABLE_PREFIX = "tbl"
+"""Of the id of a database's table, which is a source as a document is."""
+
+_TOOL = "tool:"
+
+
+def tool_as_source(name: str, readers: Iterable[str]) -> tuple[str, int]:
+    """What a tool returns is for its readers, whom the source's id carries."""
+    return "\n".join([_TOOL + name, *sorted(map(fold, readers))]), 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class VersionRow:
+    id: int = 0
+    document_id: str
+    number: int
+    sha256: str
+    working_sha256: str
+    filename: str
+    format: str
+    size: int
+    effective_from: date | None
+    date_stated: bool
+    effective_to: date | None
+    status: VersionStatus
+    run_id: str
+    error: Json | None = None
+    uploader: str = ""
+
+    @property
+    def days(self) -> tuple[date | None, date | None]:
+        return self.effective_from, self.effective_to
+
+
+_VERSIONS = sa.select(*(versions.c[field.name] for field in fields(VersionRow))).order_by(versions.c.number)
+_STANDING = versions.c.status != "withdrawn"
+_VERSION = _VERSIONS.where(
+    versions.c.document_id == sa.bindparam("document"), versions.c.number == sa.bindparam("number"), _STANDING
+)
+
+
+@lru_cache(maxsize=256)
+def _readable(scope: Scope) -> sa.Select[Any]:
+    query = sa.select(versions.c.document_id, versions.c.number).join_from(versions, documents)
+    return query.where(documents.c.id.in_(sa.bindparam("ids", expanding=True)), _STANDING, may_read(scope))
+
+
+class VersionRows(Rows):
+    def of(self, document_id: str) -> list[VersionRow]:
+        return self._all(versions.c.document_id == document_id)
+
+    def get(self, document_id: str, number: int) -> VersionRow | None:
+        """The version, unless it was withdrawn."""
+        row = self._db.execute(_VERSION, {"document": document_id, "number": number}).first()
+        return VersionRow(**row._asdict()) if row else None
+
+    def readable(self, scope: Scope, sources: Iterable[tuple[str, int]]) -> set[tuple[str, int]]:
+        """Those of these documents' versions that still stand and that the scope may read."""
+        wanted = set(sources)
+        rows = self._db.execute(_readable(scope), {"ids": list({document_id for document_id, _ in wanted})})
+        found = {(row.document_id, row.number) for row in rows}
+        for table in self._database_tables(document_id for document_id, _ in wanted):
+            if table.tenant == scope.tenant and is_reader(scope, table.readers):
+                found.add((table.id, table.revision))
+        found |= {each for each in wanted if each[0].startswith(_TOOL) and is_reader(scope, each[0].split("\n")[1:])}
+        for prefix, kept in ((PLAYBOOK_PREFIX, playbooks), (LESSON_PREFIX, lessons)):
+            if ids := [each for each, _ in wanted if each.startswith(f"{prefix}_")]:
+                query = sa.select(*kept.c["id", "readers"]).where(kept.c.id.in_(ids), kept.c.tenant == scope.tenant)
+                open_to = {row.id for row in self._db.execute(query) if is_reader(scope, row.readers)}
+                found |= {each for each in wanted if each[0] in open_to}
+        return wanted & found
+
+    def all_readable(self, scope: Scope, sources: Iterable[tuple[str, int]]) -> bool:
+        """Whether something that was made from these may be shown."""
+        wanted = set(sources)
+        return not wanted or self.readable(scope, wanted) == wanted
+
+    def in_force(self, sources: Iterable[tuple[str, int]]) -> list[str]:
+        """Today's version of each source's document. If these change, the evidence is no longer fresh."""
+        standings = self.standings(document_id for document_id, _ in sources)
+        return sorted(f"{origin[0]} {origin[1]}" for origin, each in standings.items() if each.holds_on(date.today()))
+
+    def standings(self, document_ids: Iterable[str]) -> dict[tuple[str, int], Standing]:
+        """Of every version that these documents have built, with no permission check: for sources that had one."""
+        document_ids = set(document_ids)
+        query = sa.select(versions, documents.c.authority, collections.c.owner, collections.c.strict)
+        query = query.select_from(versions.join(documents).join(collections))
+        rows = self._db.execute(
+            query.where(documents.c.id.in_(document_ids), versions.c.in_force_from.is_not(None))
+        ).all()
+        counts = Counter(row.document_id for row in rows)
+        return {
+            (row.document_id, row.number): Standing(
+                authority=row.authority,
+                personal=row.owner is not None,
+                strict=row.strict,
+                stated_from=row.effective_from if row.date_stated else None,
+                in_force=Window(row.in_force_from, row.in_force_until),
+                versions=counts[row.document_id],
+            )
+            for row in rows
+        } | {
+            (table.id, table.revision): Standing(
+                authority=table.authority, personal=False, strict=False, stated_from=None, in_force=Window(), versions=1
+            )
+            for table in self._database_tables(document_ids)
+        }
+
+    def times(self, version_id: int) -> tuple[datetime, Window | None]:
+        """When it was uploaded, and when it is in force if it has been built."""
+        query = sa.select(*versions.c["created_at", "in_force_from", "in_force_until"])
+        uploaded, start, end = self._db.execute(query.where(versions.c.id == version_id)).one()
+        return utc(uploaded), Window(start, end) if start else None
+
+    def named(self, origins: Iterable[tuple[str, int]]) -> list[Source]:
+        """As whole documents or tables, with no permission check."""
+        wanted = set(origins)
+        ids = {document_id for document_id, _ in wanted}
+        keyed = sa.select(documents.c.id, documents.c.key).where(documents.c.id.in_(ids))
+        tables = sa.select(database_tables.c.id, databases.c.name + "." + database_tables.c.name).join_from(
+            database_tables, databases
+        )
+        keys = {at: key for at, key in self._db.execute(keyed.union_all(tables.where(database_tables.c.id.in_(ids))))}  # noqa: C416
+        if any(at.startswith(PLAYBOOK_PREFIX) for at in ids):
+            named = self._db.execute(sa.select(*playbooks.c["id", "name"]).where(playbooks.c.id.in_(ids)))
+            keys |= {at: f"playbook:{name}" for at, name in named}
+        keys |= {at: f"lesson:{at}" for at in ids if at.startswith(LESSON_PREFIX)}
+        keys |= {at: at.partition("\n")[0] for at in ids if at.startswith(_TOOL)}
+        return [
+            Source(
+                document_id=at,
+                key=keys[at],
+                title=keys[at],
+                version=number,
+                section=(),
+                page=None,
+                boxes=(),
+                locator=None,
+            )
+            for at, number in sorted(wanted)
+            if at in keys
+        ]
+
+    def uses_file(self, sha256: str) -> bool:
+        uses = (versions.c.sha256 == sha256) | (versions.c.working_sha256 == sha256)
+        return bool(self._db.scalar(sa.select(sa.exists().where(uses, _STANDING))))
+
+    def files(self) -> set[str]:
+        """The hash of every file that is in use."""
+        rows = self._db.execute(sa.select(versions.c.sha256, versions.c.working_sha256).where(_STANDING))
+        return {sha256 for row in rows for sha256 in row}
+
+    def keys_using(self, hashes: Iterable[str]) -> list[str]:
+        """Of the documents, in any tenant, that have one of these files."""
+        wanted = set(hashes)
+        query = sa.select(documents.c.key, *versions.c["sha256", "working_sha256"]).join_from(versions, documents)
+        return sorted({key for key, *used in self._db.execute(query.where(_STANDING)) if wanted.intersection(used)})
+
+    def add(self, version: VersionRow) -> None:
+        self._insert(versions, **{name: value for name, value in vars(version).items() if name != "id"})
+
+    def save(self, version: VersionRow) -> None:
+        """Stores the version's fields, and works out again when each of its document's versions is in force."""
+        self._db.execute(versions.update().where(versions.c.id == version.id).values(vars(version)))
+        siblings = versions.c.document_id == version.document_id
+        is_live = sa.exists().where(builds.c.version_id == versions.c.id, builds.c.live)
+        live = [Dated(row.number, row.effective_from, row.effective_to) for row in self._all(siblings & is_live)]
+        self._db.execute(versions.update().where(siblings).values(in_force_from=None, in_force_until=None))
+        for number, window in windows(live).items():
+            update = versions.update().where(siblings, versions.c.number == number)
+            self._db.execute(update.values(in_force_from=window.start, in_force_until=window.end))
+        self._corpus_changed(tenant_of(version.document_id))
+
+    def _database_tables(self, ids: Iterable[str]) -> Sequence[sa.Row[Any]]:
+        wanted = {each for each in ids if each.startswith(f"{TABLE_PREFIX}_")}
+        if not wanted:
+            return []
+        query = sa.select(*database_tables.c["id", "revision", "readers"], *databases.c["tenant", "authority"])
+        return self._db.execute(
+            query.join_from(database_tables, databases).where(database_tables.c.id.in_(wanted))
+        ).all()
+
+    def _all(self, condition: Any) -> list[VersionRow]:
+        return [VersionRow(**row._asdict()) for row in self._db.execute(_VERSIONS.where(condition))]

@@ -1,0 +1,54 @@
+"""What a question's words may refer to: documents by their cards, learned abbreviations, and a tenant's glossary."""
+
+from collections.abc import Collection, Iterable
+
+import sqlalchemy as sa
+
+from citewell.core.cards import Abbreviation, Card
+from citewell.core.query import Scope
+from citewell.core.records import load
+from citewell.core.text.phrases import key_of
+from citewell.store.queries.rows import SCOPED_BUILDS, Rows, in_scope
+from citewell.store.schema.documents import builds, documents, glossaries, phrases
+
+_MOST_CARDS = 300
+
+
+class VocabularyRows(Rows):
+    def add(self, build_id: int, card: Card, abbreviations: Iterable[Abbreviation]) -> None:
+        pairs = {(key, "") for key in card.lookups()}
+        for defined in abbreviations:
+            # A short form keeps its capitals, which is all that tells `IT` from "it".
+            pairs |= {(f"={defined.short}", defined.long), (key_of(defined.long), defined.short)}
+        if pairs:
+            self._db.execute(phrases.insert(), [{"build_id": build_id, "key": k, "meaning": m} for k, m in pairs])
+
+    def abbreviations(self, build_id: int) -> list[Abbreviation]:
+        query = sa.select(phrases).where(phrases.c.build_id == build_id, phrases.c.key.startswith("="))
+        return [Abbreviation(row.key[1:], row.meaning) for row in self._db.execute(query)]
+
+    def card(self, build_id: int) -> Card:
+        return load(Card, self._db.scalar(sa.select(builds.c.card).where(builds.c.id == build_id)) or {})
+
+    def cards(self, scope: Scope, keys: Collection[str]) -> dict[str, Card]:
+        """By document id. Empty if the keys fit too many documents to tell any apart."""
+        named = sa.select(phrases.c.build_id).where(phrases.c.key.in_(keys), phrases.c.meaning == "")
+        query = sa.select(documents.c.id, builds.c.card).select_from(SCOPED_BUILDS).order_by(builds.c.id)
+        rows = self._db.execute(query.where(builds.c.id.in_(named), in_scope(scope)).limit(_MOST_CARDS + 1)).all()
+        return {row.id: load(Card, row.card) for row in rows} if len(rows) <= _MOST_CARDS else {}
+
+    def meanings(self, scope: Scope, shorts: Collection[str], longs: Collection[str]) -> list[tuple[str, str, int]]:
+        """Each short form or long form's key, what readable documents give as its other form, and how many do."""
+        keys = [*(f"={short}" for short in shorts), *longs]
+        query = sa.select(phrases.c.key, phrases.c.meaning, sa.func.count()).select_from(phrases.join(SCOPED_BUILDS))
+        query = query.where(phrases.c.key.in_(keys), phrases.c.meaning != "", in_scope(scope))
+        rows = self._db.execute(query.group_by(phrases.c.key, phrases.c.meaning))
+        return [(key.removeprefix("="), meaning, count) for key, meaning, count in rows]
+
+    def glossary(self, tenant: str) -> str:
+        return self._db.scalar(sa.select(glossaries.c.text).where(glossaries.c.tenant == tenant)) or ""
+
+    def set_glossary(self, tenant: str, text: str) -> None:
+        self._db.execute(glossaries.delete().where(glossaries.c.tenant == tenant))
+        self._insert(glossaries, tenant=tenant, text=text)
+        self._corpus_changed(tenant)

@@ -1,0 +1,142 @@
+"""Documents, their versions, and what each build holds."""
+
+import sqlalchemy as sa
+
+from citewell.store.schema.columns import Json, Serial, created, metadata, parent, required
+
+collections = sa.Table(
+    "collections",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    parent("tenant", "tenants.id"),
+    required("name", sa.String),
+    required("writers", Json),
+    sa.Column("owner", sa.String),
+    required("strict", sa.Boolean, server_default=sa.false()),
+    sa.UniqueConstraint("tenant", "name"),
+)
+
+documents = sa.Table(
+    "documents",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),
+    parent("tenant", "tenants.id", index=True),
+    parent("collection_id", "collections.id"),
+    required("key", sa.String),
+    required("owner", sa.String),
+    required("readers", Json),
+    required("authority", sa.Integer),
+    sa.Column("origin", sa.String),
+    created(),
+    sa.UniqueConstraint("collection_id", "key"),
+)
+
+# A document's readers and its owner in folded form: what the permission check joins on.
+grants = sa.Table(
+    "grants",
+    metadata,
+    parent("document_id", "documents.id", primary_key=True),
+    sa.Column("label", sa.String, primary_key=True),
+)
+
+versions = sa.Table(
+    "versions",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    parent("document_id", "documents.id"),
+    required("number", sa.Integer),
+    required("sha256", sa.String, index=True),
+    # The file that is parsed and shown: the original, or its unlocked copy.
+    required("working_sha256", sa.String, index=True),
+    required("filename", sa.String),
+    required("format", sa.String),
+    required("size", sa.BigInteger),
+    sa.Column("effective_from", sa.Date),
+    # False where the upload's day stands in for a date that nobody gave.
+    required("date_stated", sa.Boolean),
+    sa.Column("effective_to", sa.Date),
+    # Derived from the dates of all the document's live versions. Null without a live build.
+    sa.Column("in_force_from", sa.Date),
+    sa.Column("in_force_until", sa.Date),
+    required("status", sa.String),
+    required("run_id", sa.String),
+    sa.Column("error", Json),
+    created(),
+    # Whose storage it counts towards.
+    required("uploader", sa.String, server_default=""),
+    sa.UniqueConstraint("document_id", "number"),
+    sqlite_autoincrement=True,
+)
+
+# Ids of builds and chunks are never used twice, so a stale point in the index can never name a new chunk.
+builds = sa.Table(
+    "builds",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    parent("version_id", "versions.id"),
+    required("live", sa.Boolean),
+    required("quick", sa.Boolean),
+    required("parser", sa.String),
+    required("analyzer", sa.String),
+    required("embedding", sa.String),
+    required("title", sa.String),
+    sa.Column("pages", sa.Integer),
+    required("warnings", Json),
+    required("tables", Json),
+    required("card", Json),
+    created(),
+    # One live build a version, and one being made.
+    sa.UniqueConstraint("version_id", "live"),
+    sa.Index(None, "live", "quick", "analyzer", "embedding"),
+    sqlite_autoincrement=True,
+)
+
+blocks = sa.Table(
+    "blocks",
+    metadata,
+    parent("build_id", "builds.id", primary_key=True),
+    sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
+    required("data", sa.Text),
+)
+
+# Spelled out, since a partial index serves only a query with the very same condition.
+IS_TABLE_BLOCK = sa.text("""substr(data, 1, 15) = '{"kind":"table"'""")
+sa.Index(
+    "ix_blocks_tables", *blocks.c["build_id", "position"], sqlite_where=IS_TABLE_BLOCK, postgresql_where=IS_TABLE_BLOCK
+)
+
+# The rows of a build's typed tables, one table after another.
+data_rows = sa.Table(
+    "data_rows",
+    metadata,
+    parent("build_id", "builds.id", primary_key=True),
+    sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
+    required("data", sa.Text),
+)
+
+# What a build can be looked up by: its card's keys, which have no meaning, and each side of its abbreviations.
+phrases = sa.Table(
+    "phrases",
+    metadata,
+    parent("build_id", "builds.id", primary_key=True),
+    sa.Column("key", sa.String, primary_key=True, index=True),
+    sa.Column("meaning", sa.String, primary_key=True),
+)
+
+glossaries = sa.Table(
+    "glossaries", metadata, parent("tenant", "tenants.id", primary_key=True), required("text", sa.Text)
+)
+
+chunks = sa.Table(
+    "chunks",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    parent("build_id", "builds.id"),
+    required("position", sa.Integer),
+    # A hash of the tenant, the embedder and the embedded text: equal digests share a vector.
+    sa.Column("digest", sa.String, index=True),
+    sa.Column("vector", sa.LargeBinary),
+    required("data", sa.Text),
+    sa.UniqueConstraint("build_id", "position"),
+    sqlite_autoincrement=True,
+)
