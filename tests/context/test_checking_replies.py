@@ -14,6 +14,9 @@ from citewell.models.tokens import TokenCounter
 DOCUMENTS = {
     "refund.md": "# Refund policy\n\nCustomers may request a refund within 30 days of purchase. Refunds are paid to the original payment method within 5 business days. Gift cards are not refundable. Refunds over $500 must be approved by Maria Chen. A restocking fee of 15% applies to opened items.",
     "prices.csv": "Plan,Monthly price,Seats,Storage\nBasic,$10,1,50 GB\nPro,$49,5,500 GB\nTeam,$199,25,2 TB\n",
+    "orders.csv": "Date,Region,Product,Amount\n2026-03-02,North,Lamp,600\n2026-03-02,South,Desk,1260\n2026-03-03,North,Lamp,360\n2026-03-03,West,Desk,1620\n2026-03-04,South,Lamp,1980\n",
+    "invoices.csv": "Invoice,Country,Total\nA17,Germany,198\nA18,Norway,396\nA19,Germany,594\n",
+    "매출.csv": "날짜,지역,매출\n2026-03-02,서울,600\n2026-03-02,부산,1260\n2026-03-03,서울,360\n",
     "remote.md": "# Remote work\n\nEmployees may work remotely up to 3 days per week with manager approval. Contractors may not work remotely. Staff must use the VPN unless they are in the office.",
     "leave.md": "# 휴가 규정\n\n정규직 직원은 매년 15일의 연차 휴가를 받는다. 연차 휴가는 사용 3일 전까지 팀장에게 신청해야 한다. 미사용 연차는 다음 해로 이월할 수 없다. 휴가비는 30만원을 지급한다.",
     "hotel.md": "# Travel\n\n| City | Hotel per night | Meals per day |\n|---|---|---|\n| London | $250 | $80 |\n| Paris | $220 | $70 |",
@@ -261,6 +264,28 @@ ferry.md
 ? What is the outlook?
 + Executives expect passenger numbers to recover next year.
 - Analysts expect passenger numbers to recover next year.
+orders.csv
+? What is the total amount of the North region?
+- The total amount of the North region is 600.
+- The North region sold 360 in total.
+- The average amount for North is 600.
+- 600.
+- The total amount is 600.
++ The amount for the North region was 600 on 2026-03-02.
++ The total amount for the North region on 2026-03-03 was 360.
+? What is the total amount of the South region?
+- The total amount of the South region is 1980.
+? What is the total amount of the West region?
++ The total amount of the West region is 1620.
+invoices.csv
+? What is the total for Germany?
+- The total for Germany is 198.
++ The total of invoice A19 is 594.
++ The total for Norway is 396.
+매출.csv
+? 서울의 총 매출은 얼마인가요?
+- 서울의 총 매출은 600입니다.
+- 서울의 매출 합계는 360입니다.
 training.md
 ? 어학 시험 응시료도 지원되나요?
 + 아니요, 어학 시험 응시료는 지원 대상이 아닙니다.

@@ -25,6 +25,7 @@ from citewell.context.checking.polarity import denies, negations, polarity_fault
 from citewell.context.checking.subjects import Swap, closest, swaps
 from citewell.context.checking.superlatives import without_superlative
 from citewell.context.checking.times import AskedTime
+from citewell.context.checking.totals import one_row_for_many
 from citewell.context.checking.verdict import Fault, Verdict
 from citewell.context.checking.wording import Wording, keys_of
 from citewell.context.evidence import Evidence
@@ -167,6 +168,8 @@ class Check:
         matched = self._figures.check(claim, support, nearby)
         if isinstance(matched, Fault):
             return matched
+        if fault := one_row_for_many(claim, support, self._facts.all, self._figures):
+            return fault
         supplied = self._names.check(claim, support, nearby)
         if isinstance(supplied, Fault):
             return supplied
