@@ -106,12 +106,27 @@ class Few:
         """After the `longest_wait`, a thread goes in anyway: those inside may be stuck on a server."""
         self._seconds = longest_wait
         self._places = threading.Semaphore(places or max(3, (os.cpu_count() or 1) // 2))
+        self._thread = threading.local()
 
     @contextmanager
     def inside(self) -> Iterator[None]:
-        is_held = self._places.acquire(timeout=self._seconds)
+        self._enter()
         try:
             yield
         finally:
-            if is_held:
-                self._places.release()
+            self._leave()
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """For a thread that is inside, and has to wait on a server."""
+        self._leave()
+        yield
+        self._enter()
+
+    def _enter(self) -> None:
+        self._thread.has_place = self._places.acquire(timeout=self._seconds)
+
+    def _leave(self) -> None:
+        if self._thread.has_place:
+            self._thread.has_place = False
+            self._places.release()

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from citewell import Unavailable
-from citewell.core.queues import Bound, Queue
+from citewell.core.queues import Bound, Few, Queue
 from tests.support import until
 
 BOUND = Bound("rerank", "searches", places=6, seconds=60)
@@ -45,3 +45,21 @@ def test_places_are_shared_equally_among_those_who_hold_any(held, has_room):
         assert not has_room and error.retry_after == 10
     else:
         assert has_room
+
+
+def test_a_thread_that_steps_aside_frees_its_place_once_even_if_it_then_fails():
+    few, entered = Few(longest_wait=60, places=1), threading.Event()
+
+    def enter():
+        with few.inside():
+            entered.set()
+
+    with pytest.raises(KeyError), few.inside(), few.aside():
+        threading.Thread(target=enter, daemon=True).start()
+        assert entered.wait(30)
+        raise KeyError
+    entered.clear()
+    with few.inside():
+        threading.Thread(target=enter, daemon=True).start()
+        assert not entered.wait(0.1)
+    assert entered.wait(30)

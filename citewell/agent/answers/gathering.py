@@ -117,7 +117,10 @@ class Gatherer:
             standings = tx.versions.standings(passage.document_id for passage in ranked)
             has_documents = bool(evidence) or tx.passages.any_in(ranking.scope)
         # A version may have been withdrawn since it was ranked.
-        evidence = look(query.text, [piece for piece in evidence if piece.passages[0].origin in standings])
+        evidence = [piece for piece in evidence if piece.passages[0].origin in standings]
+        if any(passage.chunk.model_written for piece in evidence for passage in piece.passages):
+            with self._few.aside():
+                evidence = look(query.text, evidence)
         with trace.span("quoted") as span:
             quoted = (
                 self._quoter.answer(asked, evidence, ranking.reranked, trace)
