@@ -43,6 +43,8 @@ class Report:
     run_id: str
     created_at: datetime
     expires_at: datetime
+    lesson_quarantined: bool = False
+    """Whether it used a lesson that has since been found wrong."""
 
 
 @with_config(ConfigDict(extra="forbid"))

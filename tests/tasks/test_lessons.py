@@ -88,7 +88,9 @@ def test_quarantine_marks_what_used_it_and_keeps_it_from_every_prompt(school):
     school.shown()
     used = school.last
     report = school.report(template={"title": "Net", "sections": [{"heading": "All", "question": QUESTION}]})
+    assert not report.lesson_quarantined
     kept = school.review("quarantine", "It forgets refunds.")
+    assert [each.lesson_quarantined for each in school.parts.reports.listed(school.admin)] == [True]
     assert (kept.text, kept.reason) == (WRONG, "It forgets refunds.") and used.id in kept.used_by
     assert "lesson_quarantined" in codes(school.messages(used.conversation_id, principal=school.ana)[-1].answer)
     assert school.run(school.source.id).result["degraded"] == []

@@ -16,7 +16,7 @@ from citewell.core.text.instructions import is_instruction
 from citewell.core.text.quantities import CODE
 from citewell.models.analyzer import terms
 from citewell.rendering import MEDIA_TYPES, render
-from citewell.store.catalog import Catalog
+from citewell.store.catalog import Catalog, Transaction
 from citewell.store.queries.reports import ReportRow
 from citewell.store.queries.rows import now
 
@@ -36,7 +36,9 @@ class Reports:
         """The principal's own, the newest first."""
         with self._catalog.read() as tx:
             rows = tx.reports.owned(principal, _LISTED)
-            return [row.report for row in rows if tx.versions.all_readable(scope_of(principal), row.sources)]
+            return [
+                _marked(tx, row).report for row in rows if tx.versions.all_readable(scope_of(principal), row.sources)
+            ]
 
     def opened(self, principal: Principal, report_id: str) -> tuple[ReportRow, Content]:
         with self._catalog.read() as tx:
@@ -44,7 +46,7 @@ class Reports:
             if row is None or not tx.versions.all_readable(scope_of(principal), row.sources):
                 hint = "Check its id. A report expires, and is withheld once you cannot read all its sources."
                 raise NotFound("There is no such report.", hint, "not_found")
-            content = tx.reports.content(report_id)
+            row, content = _marked(tx, row), tx.reports.content(report_id)
         return row, replace(content, notes=list(dict.fromkeys([*self.cautions(row), *content.notes])))
 
     def cautions(self, row: ReportRow) -> list[str]:
@@ -72,6 +74,10 @@ class Reports:
             with self._catalog.write() as tx:
                 tx.reports.delete(report_id)
                 tx.runs.drop_report(run_id)
+
+
+def _marked(tx: Transaction, row: ReportRow) -> ReportRow:
+    return replace(row, report=replace(row.report, lesson_quarantined=bool(tx.lessons.quarantined(row.sources))))
 
 
 def section_of(heading: str, text: str, cited: Sequence[Citation], charts: Sequence[Chart]) -> Section:

@@ -30,7 +30,8 @@ class ReportRow:
 class ReportRows(Rows):
     def add(self, principal: Principal, report: Report, content: Content, sources: Iterable[tuple[str, int]]) -> None:
         owner = {"tenant": principal.tenant, "owner": own_label(principal)}
-        self._insert(reports, content=pack(content), sources=sorted(sources), **owner, **vars(report))
+        stored = {name: value for name, value in vars(report).items() if name in reports.c}
+        self._insert(reports, content=pack(content), sources=sorted(sources), **owner, **stored)
 
     def get(self, principal: Principal, report_id: str) -> ReportRow | None:
         """For its owner and the tenant's admins, until it expires. Its sources are still to be checked."""
