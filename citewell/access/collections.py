@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from citewell.access.names import checked_name, checked_readers
-from citewell.access.policy import PERSONAL, is_writer, require_admin
+from citewell.access.policy import PERSONAL, require_admin
 from citewell.core.documents import Collection
 from citewell.core.errors import Forbidden
-from citewell.core.principal import Principal, fold
+from citewell.core.principal import Principal, fold, is_among
 from citewell.core.query import scope_of
 from citewell.store.catalog import Catalog, Transaction
 
@@ -22,9 +22,9 @@ class Collections:
             read = tx.documents.collections_read(scope_of(principal))
             every = tx.documents.collections(principal.tenant)
         return [
-            collection if is_writer(principal, collection.writers) else replace(collection, writers=[])
+            collection if is_among(principal, collection.writers) else replace(collection, writers=[])
             for collection in every
-            if collection.name in read or is_writer(principal, collection.writers)
+            if collection.name in read or is_among(principal, collection.writers)
         ]
 
     def change(
@@ -55,7 +55,7 @@ def writable_collection(tx: Transaction, principal: Principal, name: str) -> Col
     owner = name.removeprefix(PERSONAL) if name.startswith(PERSONAL) else None
     known = tx.documents.collection(principal.tenant, name)
     collection = known or Collection(name=name, writers=[f"user:{owner}"] if owner else [], owner=owner)
-    if not is_writer(principal, collection.writers):
+    if not is_among(principal, collection.writers):
         raise Forbidden(
             f"You may not add to the collection {name!r}.",
             "Leave `collection` out to use your own, or ask an admin to make you a writer.",

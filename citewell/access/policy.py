@@ -1,9 +1,7 @@
 """Who may change what. Who may read what is a query: see `store.rows.may_read`."""
 
-from collections.abc import Sequence
-
 from citewell.core.errors import Forbidden, NotFound
-from citewell.core.principal import ADMIN, DEFAULT_TENANT, Principal, fold, labels
+from citewell.core.principal import ADMIN, DEFAULT_TENANT, Principal, fold, is_among
 from citewell.core.query import scope_of
 from citewell.store.catalog import Transaction
 from citewell.store.queries.documents import DocumentRow
@@ -25,13 +23,9 @@ def default_collection(principal: Principal) -> str:
     return SHARED if principal.is_admin else personal_collection(principal)
 
 
-def is_writer(principal: Principal, writers: Sequence[str]) -> bool:
-    return principal.is_admin or not set(labels(principal)).isdisjoint(map(fold, writers))
-
-
 def may_change(principal: Principal, document: DocumentRow) -> bool:
     owns = fold(document.owner) == fold(principal.name)
-    return document.tenant == principal.tenant and (owns or is_writer(principal, document.writers))
+    return document.tenant == principal.tenant and (owns or is_among(principal, document.writers))
 
 
 def require_admin(principal: Principal, action: str) -> None:

@@ -1,7 +1,8 @@
 """A task's plan in a terminal."""
 
-from citewell.cli.client import Client, escaped
+from citewell.cli.client import Client
 from citewell.cli.console import out, plain
+from citewell.client.calls import escaped
 from citewell.core.plans import Plan
 
 _STYLES = {"done": "green", "failed": "red", "skipped": "dim", "pending": "", "paused": "yellow"}

@@ -6,21 +6,18 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from pathlib import Path
-from typing import Any, Self, TypeVar
-from urllib.parse import quote
+from typing import Any, Self
 
 import httpx2
 
+from citewell.client.calls import Calls, escaped
 from citewell.core.documents import Upload
-from citewell.core.errors import OverLimit, Problem, TimedOut, Unavailable, error_from
+from citewell.core.errors import OverLimit, Unavailable
 from citewell.core.hosts import is_loopback
-from citewell.core.patience import patiently
-from citewell.core.records import load, new_id
+from citewell.core.records import new_id
 from citewell.core.reports import Report, ReportFormat
 from citewell.core.results import Answer
 from citewell.core.runs import ENDED, Event, Json, Run, result_of
-
-T = TypeVar("T")
 
 _RECONNECTS = 5
 _SILENCE = httpx2.Timeout(None, connect=10, read=60)
@@ -31,12 +28,13 @@ class Client:
     """Errors are the library's own. When a queue is full or requests come too fast, it waits and tries again."""
 
     def __init__(self, url: str, key: str) -> None:
-        self._http = httpx2.Client(
+        http = httpx2.Client(
             base_url=f"{url.rstrip('/')}/v1/",
             headers={"Authorization": f"Bearer {key}"},
             timeout=httpx2.Timeout(None, connect=10),
             trust_env=not is_loopback(httpx2.URL(url).host),
         )
+        self._calls = Calls(http, ("The server could not be reached.", "Check its URL, and that it is running."))
 
     def __enter__(self) -> Self:
         return self
@@ -45,7 +43,7 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        self._http.close()
+        self._calls.close()
 
     def upload(
         self,
@@ -66,24 +64,21 @@ class Client:
         }
         with Path(path).open("rb") as file:
             data = {name: value for name, value in given.items() if value}
-            upload = self._call(Upload, "POST", "documents", data=data, files={"file": (Path(path).name, file)})
+            upload = self._calls.call(Upload, "POST", "documents", data=data, files={"file": (Path(path).name, file)})
         if wait:
             result_of(self.wait(upload.run_id))
         return upload
 
     def ask(self, question: str, **fields: Any) -> Answer:
         """`fields` are those of POST /v1/answers. It waits for as long as the answer takes."""
-        headers = {"Idempotency-Key": new_id("key")}
-        while True:
-            try:
-                return self._call(Answer, "POST", "answers", json=_body(question=question, **fields), headers=headers)
-            except TimedOut:
-                continue
+        return self._calls.ask(_body(question=question, **fields), new_id("key"))
 
     def start(self, kind: str, question: str = "", *, idempotency_key: str | None = None, **fields: Any) -> Run:
-        """Starts a run of the kind `answer`, `agent` or `report`. `fields` are those of POST /v1/runs."""
+        """Starts a run of the kind `answer`, `agent`, `task` or `report`. `fields` are those of POST /v1/runs."""
         headers = {"Idempotency-Key": idempotency_key} if idempotency_key else {}
-        return self._call(Run, "POST", "runs", json=_body(kind=kind, question=question, **fields), headers=headers)
+        return self._calls.call(
+            Run, "POST", "runs", json=_body(kind=kind, question=question, **fields), headers=headers
+        )
 
     def events(self, run_id: str, after: int = 0) -> Iterator[Event]:
         """A run's events until `end`, each once. A lost connection is taken up where it broke."""
@@ -101,11 +96,11 @@ class Client:
                 time.sleep(error.retry_after or 1)
             except (httpx2.TransportError, Unavailable):
                 if (failures := failures + 1) > _RECONNECTS:
-                    raise _gone() from None
+                    raise self._calls.gone() from None
                 time.sleep(0.25 * 2**failures)
 
     def run(self, run_id: str) -> Run:
-        return self._call(Run, "GET", f"runs/{quote(run_id, safe='')}")
+        return self._calls.run(run_id)
 
     def wait(self, run_id: str) -> Run:
         """Until the run ends, or waits for an approval."""
@@ -124,46 +119,23 @@ class Client:
     ) -> Report:
         """Makes a report, from a request in words or from a template, and waits for it."""
         run = self.wait(self.start("report", request, template=template, parameters=parameters, **fields).id)
-        return self._call(Report, "GET", f"reports/{result_of(run)['report_id']}")
+        return self._calls.call(Report, "GET", f"reports/{result_of(run)['report_id']}")
 
     def download(self, report_id: str, format: ReportFormat = "pdf") -> bytes:
-        return self._send("GET", f"reports/{quote(report_id, safe='')}/file", params={"format": format}).content
+        return self._calls.report_file(report_id, format)
 
     def _stream(self, run_id: str, after: int) -> Iterator[Event]:
-        path, headers = f"runs/{quote(run_id, safe='')}/events", {"Last-Event-ID": str(after)}
-        with self._http.stream("GET", path, headers=headers, timeout=_SILENCE) as response:
+        path, headers = f"runs/{escaped(run_id)}/events", {"Last-Event-ID": str(after)}
+        with self._calls.stream(path, headers=headers, timeout=_SILENCE) as response:
             frame: dict[str, str] = {}
-            for line in _checked(response).iter_lines():
+            for line in response.iter_lines():
                 name, _, value = line.partition(": ")
                 frame[name] = value
                 if not line and "data" in frame:
                     yield Event(int(frame["id"]), frame["event"], json.loads(frame.pop("data")))
-
-    def _call(self, kind: type[T], method: str, path: str, **options: Any) -> T:
-        return load(kind, self._send(method, path, **options).json())
-
-    def _send(self, method: str, path: str, **options: Any) -> httpx2.Response:
-        try:
-            return patiently(lambda: _checked(self._http.request(method, path, **options)))
-        except httpx2.TransportError:
-            raise _gone() from None
-
-
-def _checked(response: httpx2.Response) -> httpx2.Response:
-    if response.is_success:
-        return response
-    if "problem+json" not in response.headers.get("content-type", ""):
-        raise Unavailable(
-            f"The server gave HTTP {response.status_code}, and no problem document.", "Check its URL.", "server_gone"
-        )
-    raise error_from(load(Problem, json.loads(response.read())))
 
 
 def _body(**fields: Any) -> Json:
     return {
         name: str(value) if isinstance(value, date) else value for name, value in fields.items() if value is not None
     }
-
-
-def _gone() -> Unavailable:
-    return Unavailable("The server could not be reached.", "Check its URL, and that it is running.", "server_gone")

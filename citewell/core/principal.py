@@ -1,7 +1,7 @@
 """Who is asking."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
@@ -54,3 +54,8 @@ def own_label(principal: Principal) -> str:
 def labels(principal: Principal) -> tuple[str, ...]:
     """Every reader that this principal counts as."""
     return (EVERYONE, own_label(principal), *(f"group:{fold(group)}" for group in principal.groups))
+
+
+def is_among(principal: Principal, readers: Iterable[str]) -> bool:
+    """An admin always is."""
+    return principal.is_admin or not set(labels(principal)).isdisjoint(map(fold, readers))

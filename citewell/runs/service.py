@@ -218,6 +218,12 @@ class Runs:
         if run := self._engine.row(run_id):
             self._dispatcher.pass_turn(run)
 
+    def stop_children(self, run_id: str) -> None:
+        with self._catalog.read() as tx:
+            children = tx.runs.unfinished_children(run_id)
+        for child in children:
+            self.stop(child)
+
     def close(self) -> None:
         self._dispatcher.close()
 

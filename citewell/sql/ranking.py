@@ -3,9 +3,8 @@
 from collections import deque
 from collections.abc import Sequence
 
-from rank_bm25 import BM25Plus
-
 from citewell.core.chunks import Passage
+from citewell.models.shortlists import bm25
 from citewell.sql.database_tables import RemoteTable
 from citewell.sql.directory import Directory
 from citewell.sql.entries import Entry, words
@@ -25,7 +24,7 @@ def relevant(
     named = sorted(directory.named, key=lambda entry: -len(asked.intersection(entry.terms)))
     read = [*named[:_TABLES_READ], *_in_documents(tx, directory, passages)]
     texts = [(entry, entry.terms + entry.value_terms(tx)) for entry in read]
-    ranked = _ranked(sorted(asked), [(entry, terms) for entry, terms in texts if not asked.isdisjoint(terms)])
+    ranked = _ranked(asked, [(entry, terms) for entry, terms in texts if not asked.isdisjoint(terms)])
     chosen = list({entry.name: entry for entry in (*holders, *ranked)}.values())[: max(limit, 0)]
     return [*chosen, *_links(chosen)]
 
@@ -41,11 +40,8 @@ def _in_documents(tx: Transaction, directory: Directory, passages: Sequence[Pass
     return tables
 
 
-def _ranked(asked: Sequence[str], texts: Sequence[tuple[Entry, list[str]]]) -> list[Entry]:
-    if not texts:
-        return []
-    # Okapi's weight is zero or less for a word that half the tables have, and there may be only two.
-    scores = BM25Plus([terms for _, terms in texts], b=0.3, delta=0).get_scores(asked)
+def _ranked(asked: set[str], texts: Sequence[tuple[Entry, list[str]]]) -> list[Entry]:
+    scores = bm25(asked, [terms for _, terms in texts], length_weight=0.3)
     order = sorted(range(len(texts)), key=lambda at: -scores[at])
     return [texts[at][0] for at in order if scores[at] >= _WEAKEST_SHARE * scores[order[0]]]
 

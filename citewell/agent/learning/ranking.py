@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 from cachetools import LRUCache
-from rank_bm25 import BM25Plus
 
 from citewell.models.analyzer import terms
 from citewell.models.registry import Models
 from citewell.models.runtime import Matrix
+from citewell.models.shortlists import bm25
 
 _KEYWORDS_WEIGHT = 0.05
 """In standard deviations of likeness. Fusing by rank would let one stray word put a short text first."""
@@ -42,5 +42,4 @@ class Ranker:
 
 
 def by_keywords(request: str, texts: Sequence[str]) -> list[float]:
-    # Okapi's weight is zero or less for a word that half the texts have, and there may be only two.
-    return list(BM25Plus([terms(text) or [""] for text in texts], delta=0).get_scores(sorted(set(terms(request)))))
+    return bm25(terms(request), [terms(text) for text in texts])

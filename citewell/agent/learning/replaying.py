@@ -62,10 +62,7 @@ class ReplayWorkflow(Workflow):
         _settle(tx, run, "rejected", "Its replay did not finish. Correct the old lesson again.")
 
     def clean_up(self, run_id: str) -> None:
-        with self.catalog.read() as tx:
-            children = tx.runs.unfinished_children(run_id)
-        for child in children:
-            self.runs.stop(child)
+        self.runs.stop_children(run_id)
 
     def _begin(self, step: Step) -> None:
         with self.catalog.write() as tx:

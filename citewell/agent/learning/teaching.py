@@ -8,6 +8,7 @@ from citewell.agent.learning.fading import origins_of, weighed
 from citewell.agent.learning.ranking import by_keywords
 from citewell.agent.loop.work import Work
 from citewell.agent.tools.base import Observation, Origin
+from citewell.agent.tools.sql import Sql
 from citewell.context import computed
 from citewell.context.packing import rendered
 from citewell.core import limits
@@ -38,7 +39,7 @@ class Teacher:
         with self.catalog.read() as tx:
             rows = [row for row in tx.lessons.of(principal.tenant, "live") if _bears_on(question, row.lesson)]
             usable = [each for row in rows if (each := weighed(tx, row, self.half_life_days)).in_use]
-            scores = by_keywords(question, [f"{each.question} {each.text}" for each in usable]) if usable else []
+            scores = by_keywords(question, [f"{each.question} {each.text}" for each in usable])
             ranked = [each for _, each in sorted(zip(scores, usable, strict=True), key=lambda s: -s[0] * s[1].weight)]
             on_trial = tx.lessons.get(principal.tenant, request.lesson) if request.lesson else None
             wanted = [*([on_trial.lesson] if on_trial else []), *ranked]
@@ -50,8 +51,8 @@ class Teacher:
 
     def learn(self, tx: Transaction, run: RunRow, answer: Answer, failed_tools: Iterable[str]) -> None:
         """A query that worked after one that did not is worth proposing."""
-        text = worked_query(run, answer)
-        if text and "sql" in failed_tools and all(row.lesson.text != text for row in tx.lessons.of(run.tenant)):
+        text = worked_query(run, answer) if Sql.name in failed_tools else ""
+        if text and all(row.lesson.text != text for row in tx.lessons.of(run.tenant)):
             self.propose(tx, run, answer, "query", text, "citewell")
 
     def propose(self, tx: Transaction, run: RunRow, answer: Answer, kind: LessonKind, text: str, by: str) -> Lesson:

@@ -115,7 +115,7 @@ class Actor:
 
     def _resumed(self, step: Step, use: Use, work: Work, call: Call, acted: Acted) -> bool:
         """Follows up an operation that this call started before a crash. It may have happened."""
-        tool = self.gate.known(step.run.tenant).get(use.call.name)
+        tool = self.gate.named(step.run.tenant, use.call.name)
         if tool is None or tool.risk == "read":
             return False
         arguments = typed(tool, use.call.arguments)
@@ -192,7 +192,7 @@ class Actor:
 
     def _refuse(self, step: Step, use: Use, work: Work, error: CitewellError, acted: Acted) -> None:
         use.refuse(error)
-        tool = self.gate.known(step.run.tenant).get(use.call.name)
+        tool = self.gate.named(step.run.tenant, use.call.name)
         if tool and (tool.risk != "read" or use.approval_id) and error.code != "already_done":
             status = "denied" if isinstance(error, Forbidden) and error.code == "denied" else "refused"
             work.actions.append(_action(use, status, "" if error.code == "bad_arguments" else error.message))

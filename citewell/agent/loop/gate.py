@@ -14,7 +14,7 @@ from citewell.agent.tools.base import Builtin, Call, Intent, Origin
 from citewell.core.actions import Level
 from citewell.core.connections import JOINT
 from citewell.core.errors import InvalidInput, NotFound
-from citewell.core.principal import EVERYONE, fold, labels
+from citewell.core.principal import EVERYONE, fold, is_among
 from citewell.core.query import Scope
 from citewell.core.tools import Tool
 from citewell.store.catalog import Catalog
@@ -76,6 +76,10 @@ class Gate:
         """With no permission check."""
         return self.tools | {tool.name: tool for tool in self._more(tenant) if tool.name not in self.tools}
 
+    def named(self, tenant: str, name: str) -> Tool | None:
+        """With no permission check, and no query for one of the installation's own."""
+        return self.tools.get(name) or self.known(tenant).get(name)
+
     def permitted(self, call: Call) -> dict[str, Tool]:
         return {name: tool for name, tool in self.known(call.principal.tenant).items() if self._permits(tool, call)}
 
@@ -87,7 +91,8 @@ class Gate:
 
     def decide(self, name: str, given: str, call: Call, read_so_far: int) -> Decision:
         """Checks the arguments' types, then the permission, then the tool's rules, and raises at the first mistake."""
-        if (tool := self.permitted(call).get(name)) is None:
+        tool = self.named(call.principal.tenant, name)
+        if tool is None or not self._permits(tool, call):
             hint = f"The tools are: {', '.join(each.name for each in self.offered(call))}."
             raise NotFound("There is no such tool.", hint, "no_such_tool")
         arguments = typed(tool, given)
@@ -114,11 +119,10 @@ class Gate:
 
     def _permits(self, tool: Tool, call: Call) -> bool:
         """A plain question has nobody waiting to approve, and so gets only tools that read without asking."""
-        principal, base = call.principal, self._base(tool)
-        is_reader = principal.is_admin or not set(labels(principal)).isdisjoint(map(fold, tool.readers))
+        base = self._base(tool)
         plain = base == "allow" and tool.risk == "read" and isinstance(tool, Builtin) and not tool.only_for_agents
         is_left = call.request.tools is None or tool.name in call.request.tools
-        return is_reader and is_left and base != "forbid" and (call.request.acts or plain)
+        return is_among(call.principal, tool.readers) and is_left and base != "forbid" and (call.request.acts or plain)
 
     def _restricted(self, call: Call, sources: Iterable[Origin]) -> bool:
         with self._catalog.read() as tx:

@@ -138,10 +138,7 @@ class ReportWorkflow(Workflow):
         _notify(tx, run, run.status, None)
 
     def clean_up(self, run_id: str) -> None:
-        with self.catalog.read() as tx:
-            children = tx.runs.unfinished_children(run_id)
-        for child in children:
-            self.runs.stop(child)
+        self.runs.stop_children(run_id)
         self.runs.wake()
 
     def _outline(self, step: Step) -> None:

@@ -46,7 +46,7 @@ class Outliner:
         packed = Packer(self._models.tokens().ceiling, model.window).pack(prompts.OUTLINE, request)
         reply = calls.ask(model, prompts.OUTLINE, replace(packed.request, schema=_Outline.model_json_schema()))
         try:
-            outline = _Outline.model_validate_json(reply.text[reply.text.find("{") : reply.text.rfind("}") + 1])
+            outline = _Outline.model_validate_json(reply.json)
         except ValidationError:
             raise ChatFailure(
                 "nonsense", "The chat model gave no outline.", "Use a template, or another model."

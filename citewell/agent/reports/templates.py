@@ -7,10 +7,10 @@ from dataclasses import replace
 from pydantic import ValidationError
 
 from citewell.access.names import checked_name, checked_readers
-from citewell.access.policy import is_writer, require_admin
+from citewell.access.policy import require_admin
 from citewell.core import limits
 from citewell.core.errors import InvalidInput, NotFound
-from citewell.core.principal import Principal, fold
+from citewell.core.principal import Principal, fold, is_among
 from citewell.core.query import make_query
 from citewell.core.records import load
 from citewell.core.reports import Template
@@ -29,7 +29,7 @@ class Templates:
             return {
                 name: each
                 for name, each in tx.templates.of(principal.tenant).items()
-                if is_writer(principal, each.readers)
+                if is_among(principal, each.readers)
             }
 
     def get(self, principal: Principal, name: str) -> Template:

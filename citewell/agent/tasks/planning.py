@@ -24,7 +24,7 @@ from citewell.core.plans import OnFailure, PlanStep
 from citewell.core.principal import fold
 from citewell.core.records import dump
 from citewell.core.tools import Tool
-from citewell.models.chat import ChatFailure, ChatModel
+from citewell.models.chat import ChatFailure, ChatModel, Reply
 from citewell.models.registry import Models
 
 _Shape = TypeVar("_Shape", bound=BaseModel)
@@ -95,8 +95,8 @@ class Planner:
         schema["properties"]["playbook"]["enum"] = [*(each.name for each in candidates), "none"]
 
         def attempt(model: ChatModel) -> _Choice:
-            text = self._ask(model, prompts.CHOOSE_PLAYBOOK, understood, [render("playbook", lines)], schema, call)
-            return _understood(_Choice, text)
+            reply = self._ask(model, prompts.CHOOSE_PLAYBOOK, understood, [render("playbook", lines)], schema, call)
+            return _understood(_Choice, reply)
 
         choice = call.calls.descend("light", attempt, "playbook", "No playbook is followed.")
         return next((each for each in candidates if choice and each.name == fold(choice.playbook)), None)
@@ -121,19 +121,19 @@ class Planner:
         step = schema["$defs"][_Step.__name__]
         step["required"] = ["id", "title", "tool", "inputs", "effect"]
         step["properties"]["tool"] |= {"enum": [tool.name for tool in tools]} if tools else {}
-        text = call.calls.descend(
+        reply = call.calls.descend(
             "strong",
             lambda model: self._ask(model, prompts.PLAN, understood, closing, schema, call),
             "chat_model",
             "No plan was made.",
         )
-        if text is None:
+        if reply is None:
             return None
         try:
-            draft = Draft.model_validate_json(_json_in(text))
+            draft = Draft.model_validate_json(reply.json)
         except ValidationError as error:
             first = error.errors()[0]
-            if "EOF" in first["msg"] and "{" in text:
+            if "EOF" in first["msg"] and "{" in reply.text:
                 return "It is not a plan: it broke off. Use fewer steps and words."
             return f"It is not a plan: {'.'.join(map(str, first['loc']))[:60]} {first['msg']}."
         used = {step.tool for step in draft.steps}
@@ -166,7 +166,7 @@ class Planner:
         closing: Sequence[str],
         schema: dict[str, Any],
         call: Call,
-    ) -> str:
+    ) -> Reply:
         count = self.models.tokens().ceiling
         packed = Packer(count, model.window).pack(
             prompt,
@@ -175,7 +175,7 @@ class Planner:
             closing=closing,
             reserved=count(json.dumps(schema)) // 2,
         )
-        return call.calls.ask(model, prompt, replace(packed.request, schema=schema), steps=1).text
+        return call.calls.ask(model, prompt, replace(packed.request, schema=schema), steps=1)
 
 
 def as_text(parameters: dict[str, str], steps: Sequence[PlanStep]) -> str:
@@ -195,12 +195,8 @@ def _renamed(value: Any, names: Mapping[str, str]) -> Any:
     return _OUTPUT.sub(lambda found: f"{{{names.get(found[1], found[1])}}}", value) if isinstance(value, str) else value
 
 
-def _json_in(text: str) -> str:
-    return text[text.find("{") : text.rfind("}") + 1]
-
-
-def _understood(shape: type[_Shape], text: str) -> _Shape:
+def _understood(shape: type[_Shape], reply: Reply) -> _Shape:
     try:
-        return shape.model_validate_json(_json_in(text))
+        return shape.model_validate_json(reply.json)
     except ValidationError:
         raise ChatFailure("nonsense", "The chat model's reply was not what was asked for.") from None

@@ -66,15 +66,14 @@ class Performer:
                 assert job.use and job.read_at
                 if tx.versions.in_force(job.use.sources) != job.in_force:
                     job.stale = "a source has another version in force"
-                elif job.read_at <= old and not is_reading and self._is_live(move, job):
+                elif job.read_at <= old and not is_reading and self._is_live(job):
                     job.stale = "its source may have changed during the wait"
                 if job.stale:
                     job.status, job.use = "pending", replace(job.use, reply=None, approval_id=None)
 
-    def _is_live(self, move: Move, job: Job) -> bool:
-        tool = self.actor.gate.known(move.step.run.tenant).get(job.step.tool)
+    def _is_live(self, job: Job) -> bool:
         is_outside = job.use is not None and any(each.startswith(f"{TABLE_PREFIX}_") for each, _ in job.use.sources)
-        return is_outside or not (isinstance(tool, Builtin) and tool.name in self.actor.gate.tools)
+        return is_outside or not isinstance(self.actor.gate.tools.get(job.step.tool), Builtin)
 
     def _settle_arguments(self, move: Move, job: Job) -> bool:
         """Says whether that took the model, and so the step."""

@@ -42,9 +42,9 @@ def approvals(
 ) -> None:
     """List the calls that wait for approval, or decide on one."""
     from citewell.cli import show
-    from citewell.cli.client import escaped
     from citewell.cli.connection import connect
     from citewell.cli.console import print_json
+    from citewell.client.calls import escaped
     from citewell.core.actions import Approval
     from citewell.core.errors import InvalidInput
     from citewell.core.records import dump

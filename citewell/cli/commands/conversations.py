@@ -88,9 +88,9 @@ def delete(conversation_id: _Id, user: AsUser = None, as_json: AsJson = False) -
 
 
 def _change(method: str, conversation_id: str, body: dict[str, str] | None, user: str | None, as_json: bool) -> None:
-    from citewell.cli.client import escaped
     from citewell.cli.connection import connect
     from citewell.cli.console import out, plain, print_json
+    from citewell.client.calls import escaped
     from citewell.core.runs import Json
 
     with connect(user) as client:

@@ -86,8 +86,8 @@ def decline(handoff_id: _Id, reason: str, user: AsUser = None, as_json: AsJson =
 
 
 def _call(user: str | None, method: str, handoff_id: str, body: object = None) -> "Handoff":
-    from citewell.cli.client import escaped
     from citewell.cli.connection import connect
+    from citewell.client.calls import escaped
     from citewell.core.handoffs import Handoff
 
     with connect(user) as client:

@@ -58,9 +58,9 @@ def list_keys(user: _User = None, as_json: AsJson = False) -> None:
 @commands.command()
 def revoke(key_id: Annotated[str, Argument(metavar="ID")], as_json: AsJson = False) -> None:
     """Revoke a key, by the id that `list` shows."""
-    from citewell.cli.client import escaped
     from citewell.cli.connection import connect
     from citewell.cli.console import out, plain, print_json
+    from citewell.client.calls import escaped
 
     with connect() as client:
         key = client.call(Json, "DELETE", f"keys/{escaped(key_id)}")

@@ -72,9 +72,9 @@ def show(
     name: str, version: Annotated[int | None, Option(min=1)] = None, user: AsUser = None, as_json: AsJson = False
 ) -> None:
     """Print a playbook's files."""
-    from citewell.cli.client import escaped
     from citewell.cli.connection import connect
     from citewell.cli.console import out, plain, print_json
+    from citewell.client.calls import escaped
     from citewell.core.runs import Json
 
     with connect(user) as client:
@@ -99,9 +99,9 @@ def delete(name: str, as_json: AsJson = False) -> None:
 
 
 def _change(method: str, name: str, body: object, outcome: str, as_json: bool) -> None:
-    from citewell.cli.client import escaped
     from citewell.cli.connection import connect
     from citewell.cli.console import out, plain, print_json
+    from citewell.client.calls import escaped
     from citewell.core.runs import Json
 
     with connect() as client:

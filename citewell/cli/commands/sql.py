@@ -113,8 +113,8 @@ def hide(
     as_json: AsJson = False,
 ) -> None:
     """Hide columns from everyone."""
-    from citewell.cli.client import escaped
     from citewell.cli.connection import connect
+    from citewell.client.calls import escaped
     from citewell.sql.info import Database
     from citewell.sql.names import folded
 
@@ -158,9 +158,9 @@ def _query(client: "Client", query: str | None, statement: Json, filters: Json, 
 
 def _manage(method: str, name: str, body: Json | None, as_json: bool, action: str = "") -> None:
     from citewell.cli import show_tables
-    from citewell.cli.client import escaped
     from citewell.cli.connection import connect
     from citewell.cli.console import out, plain, print_json
+    from citewell.client.calls import escaped
     from citewell.core.records import dump
     from citewell.sql.info import Database
 

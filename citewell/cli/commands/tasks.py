@@ -53,8 +53,8 @@ def steer(
     as_json: AsJson = False,
 ) -> None:
     """Change a task's goal, or pause, resume, retry or skip a step."""
-    from citewell.cli.client import escaped
     from citewell.cli.connection import connect
+    from citewell.client.calls import escaped
     from citewell.core.errors import InvalidInput
     from citewell.core.runs import Json, Run
 

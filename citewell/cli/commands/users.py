@@ -24,7 +24,7 @@ def add(
 @commands.command()
 def key(name: str, as_json: AsJson = False) -> None:
     """Replace all a user's keys with one. The name `admin` replaces a lost admin key."""
-    from citewell.cli.client import escaped
+    from citewell.client.calls import escaped
 
     _show_key(f"users/{escaped(name)}/key", None, as_json)
 
@@ -69,9 +69,9 @@ def erase(
     """Remove a user with their conversations and personal documents, and verify that nothing is left."""
     import time
 
-    from citewell.cli.client import escaped
     from citewell.cli.connection import connect
     from citewell.cli.console import out, plain, print_json, working
+    from citewell.client.calls import escaped
 
     if not yes:
         confirm(f"Erase {name}, with their conversations and personal documents? It cannot be undone.", abort=True)
@@ -89,9 +89,9 @@ def erase(
 
 
 def _set_disabled(name: str, as_json: bool, *, disabled: bool) -> None:
-    from citewell.cli.client import escaped
     from citewell.cli.connection import connect
     from citewell.cli.console import out, plain, print_json
+    from citewell.client.calls import escaped
 
     with connect() as client:
         user = client.call(Json, "PATCH", f"users/{escaped(name)}", json={"disabled": disabled})

@@ -94,6 +94,11 @@ class Reply:
     calls: tuple[ToolCall, ...] = ()
     """With calls the text may be empty. A reply that was cut off has none."""
 
+    @property
+    def json(self) -> str:
+        """Without the words or the code fence that a model may put around an object."""
+        return self.text[self.text.find("{") : self.text.rfind("}") + 1]
+
 
 class ChatFailure(Exception):
     """A model gave no reply. `message` and `hint` hold none of the server's own words, so anyone may see them.

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from citewell.core.principal import fold
 from citewell.core.query import Scope
 from citewell.core.runs import Json
-from citewell.store.queries.rows import Rows
+from citewell.store.queries.rows import Rows, is_reader
 from citewell.store.schema.acting import database_tables, databases
 
 
@@ -56,7 +56,7 @@ class DatabaseRows(Rows):
             (database, table)
             for database in ([] if scope.collections else self.of(scope.tenant))
             for table in self.tables(database)
-            if scope.readers is None or not set(scope.readers).isdisjoint(map(fold, table.readers))
+            if is_reader(scope, table.readers)
             if scope.documents is None or table.id in scope.documents
         ]
 
