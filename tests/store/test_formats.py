@@ -63,3 +63,21 @@ def test_the_fifth_formats_session_key_drafts_and_cases_are_whole_and_its_audit_
         assert parts.audit.verify(ADMIN).intact and parts.audit.verify(ADMIN).entries == 3
         used = parts.usage.of(ADMIN, 36_500, "", 10)
         assert used.total.tokens == 150 and {each.name: each.storage_bytes for each in used.users}["admin"] == 48
+
+
+def test_the_eighth_formats_playbook_lesson_and_handoff_are_whole_and_its_paused_task_can_be_steered(tmp_path, llm):
+    settings = dict.fromkeys(("embedding_model", "reader_model", "check_model"), "none") | {"task_days": 36_500}
+    with Citewell(stored_folder("0008", tmp_path / "home"), llm_url=llm.url, **settings) as kb:
+        learning, seller = kb._parts.learning, Principal("ana", groups=["sales"])
+        assert learning.playbooks.opened(seller, "totals", None)[1]["notes.md"] == "Amounts are euros."
+        assert [(each.text, each.status) for each in learning.lessons.listed(ADMIN)] == [
+            ("An amount is before tax.", "live")
+        ]
+        [(_, handoff)] = kb._parts.peers.handoffs.listed(seller, None, None, 0, 10)
+        assert handoff.may_decide and handoff.package.facts[0].text == "The total is 350."
+        run_id = kb.messages(kb.conversations()[0].id)[0].run_id
+        llm.script("NO_ANSWER")
+        kb.steer(run_id, "change", parameters={"region": "South"})
+        assert kb.steer(run_id, "resume").status == "succeeded"
+        assert {each.id: each.attempts for each in kb.plan(run_id).steps} == {"all": 1, "one": 2, "last": 1}
+        assert all(said in str(llm.requests[-1]) for said in ("200", "350", "Query the table.", "brief"))
