@@ -1,8 +1,53 @@
-"""BM25 over a few short texts, such as tables, playbooks or lessons. It reads them all, so it is never the index."""
+"""Which of a few short texts a request is about: tables, playbooks or lessons. All are read, so this is no index."""
 
+import threading
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+from cachetools import LRUCache
 from rank_bm25 import BM25Plus
+
+from citewell.models.analyzer import terms
+from citewell.models.registry import Models
+from citewell.models.runtime import Matrix
+
+_KEYWORDS_WEIGHT = 0.05
+"""In standard deviations of likeness. Fusing by rank would let one stray word put a short text first."""
+
+
+class Ranker:
+    def __init__(self, models: Models) -> None:
+        self._models = models
+        self._vectors: LRUCache[str, Matrix] = LRUCache(10_000)
+        self._lock = threading.Lock()
+
+    def reads(self, request: str) -> bool:
+        """Whether it can rank by meaning."""
+        embedder = self._models.embedder()
+        return embedder is not None and embedder.files.reads(request)
+
+    def ranked(self, request: str, texts: Sequence[str]) -> list[int]:
+        """Their places, the best first, by keywords and vectors together."""
+        scores, embedder = _KEYWORDS_WEIGHT * np.array(by_keywords(request, texts)), self._models.embedder()
+        if embedder and self.reads(request) and (vectors := self.vectors(texts)) is not None:
+            likeness = vectors @ embedder.query(request)
+            scores += (likeness - likeness.mean()) / (likeness.std() or 1)
+        return [int(at) for at in np.argsort(-scores, kind="stable")]
+
+    def vectors(self, texts: Sequence[str]) -> Matrix | None:
+        if (embedder := self._models.embedder()) is None:
+            return None
+        with self._lock:
+            known = {text: self._vectors[text] for text in texts if text in self._vectors}
+        # One at a time, since a batch would wait behind an upload's.
+        known |= {text: embedder.passages([text])[0] for text in texts if text not in known}
+        with self._lock:
+            self._vectors.update(known)
+        return np.stack([known[text] for text in texts])
+
+
+def by_keywords(request: str, texts: Sequence[str]) -> list[float]:
+    return bm25(terms(request), [terms(text) for text in texts])
 
 
 def bm25(asked: Iterable[str], texts: Sequence[list[str]], length_weight: float = 0.75) -> list[float]:

@@ -87,6 +87,7 @@ from citewell.ingest.uploads import Uploads
 from citewell.ingest.workers import Workers
 from citewell.models.chat import ChatModels
 from citewell.models.registry import Models
+from citewell.models.shortlists import Ranker
 from citewell.parts.health import Health
 from citewell.parts.learning import Learning
 from citewell.parts.peers import Peers
@@ -241,7 +242,7 @@ class Parts:
             Read(catalog, figures),
             Versions(catalog, changes),
             Sql(self.tables),
-            FindTables(self.tables),
+            FindTables(self.tables, Ranker(models)),
         ]
         making = [Calculate(), MakeChart(), PreviewReport(writer, self.reports)]
         actor = self._connect_tools([*reading, *making], writer, budget)

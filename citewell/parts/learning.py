@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping
 from citewell.agent.learning.lessons import Lessons
 from citewell.agent.learning.playbooks import Playbooks
 from citewell.agent.learning.preferences import Preferences
-from citewell.agent.learning.ranking import Ranker
 from citewell.agent.learning.teaching import Teacher
 from citewell.agent.loop.gate import Gate
 from citewell.context import prompts
 from citewell.models.registry import Models
+from citewell.models.shortlists import Ranker
 from citewell.runs.service import Runs
 from citewell.store.catalog import Catalog
 

@@ -74,8 +74,12 @@ class Memo:
 
 
 def words(texts: Iterable[str]) -> list[str]:
+    return terms(spaced(" ".join(texts)))
+
+
+def spaced(name: str) -> str:
     """`InvoiceLine` and `invoice_line` are two words each."""
-    return terms(_JOINT.sub(" ", " ".join(texts)))
+    return _JOINT.sub(" ", name)
 
 
 def described(columns: Sequence[DataColumn], rows: Sequence[DataRow]) -> list[ColumnInfo]:

@@ -4,16 +4,17 @@ from collections import deque
 from collections.abc import Sequence
 
 from citewell.core.chunks import Passage
-from citewell.models.shortlists import bm25
+from citewell.models.shortlists import Ranker, bm25
 from citewell.sql.database_tables import RemoteTable
 from citewell.sql.directory import Directory
-from citewell.sql.entries import Entry, words
+from citewell.sql.entries import Entry, spaced, words
 from citewell.store.catalog import Transaction
 
 _TABLES_READ = 200
 """How many tables have their values ranked. Beyond those, names, titles and headings decide, and search's passages."""
 _WEAKEST_SHARE = 0.3
 _LONGEST_JOIN = 4
+_BY_MEANING = 2
 
 
 def relevant(
@@ -27,6 +28,14 @@ def relevant(
     ranked = _ranked(asked, [(entry, terms) for entry, terms in texts if not asked.isdisjoint(terms)])
     chosen = list({entry.name: entry for entry in (*holders, *ranked)}.values())[: max(limit, 0)]
     return [*chosen, *_links(chosen)]
+
+
+def by_meaning(directory: Directory, question: str, ranker: Ranker) -> list[Entry]:
+    """The sheets and databases' tables whose names mean most nearly the same, if none is named: Invoice for sales."""
+    tables, asked = directory.named[:_TABLES_READ], set(words([question]))
+    if not tables or not ranker.reads(question) or any(asked.intersection(words(t.name[-1:])) for t in directory.named):
+        return []
+    return [tables[at] for at in ranker.ranked(question, [spaced(each.name[-1]) for each in tables])[:_BY_MEANING]]
 
 
 def _in_documents(tx: Transaction, directory: Directory, passages: Sequence[Passage]) -> list[Entry]:

@@ -16,6 +16,7 @@ from citewell.core.errors import InvalidInput, TooLarge
 from citewell.core.query import Scope
 from citewell.core.results import QueryResult
 from citewell.ingest.workers import Workers
+from citewell.models.shortlists import Ranker
 from citewell.sql import jobs, ranking
 from citewell.sql.directory import Directory
 from citewell.sql.entries import Entry, Memo
@@ -68,6 +69,14 @@ class Tables:
         """Up to `limit` tables, first those that hold the passages, and after them any that joining them needs."""
         with self._catalog.read() as tx:
             entries = ranking.relevant(tx, self._directory(tx, scope), question, limit, passages)
+            return [entry.info(tx) for entry in entries]
+
+    def akin(self, scope: Scope, subject: str, ranker: Ranker) -> list[TableInfo]:
+        """For a subject that is called something else in the tables' names."""
+        with self._catalog.read() as tx:
+            directory = self._directory(tx, scope)
+        entries = ranking.by_meaning(directory, subject, ranker)
+        with self._catalog.read() as tx:
             return [entry.info(tx) for entry in entries]
 
     def holding(self, scope: Scope, passage: Passage) -> TableInfo | None:

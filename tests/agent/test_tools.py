@@ -16,6 +16,16 @@ def shop(writer):
     return writer
 
 
+def test_a_table_is_found_by_what_its_name_means(writer, llm):
+    for name in ("playlists", "invoices", "employees", "genres"):
+        writer.add(f"{name}.csv", "Id,Figure\n1,5\n2,7\n")
+    llm.script(Call("find_tables", {"about": "sales revenue"}), Call("find_tables", {"about": "genres"}), "NO_ANSWER")
+    writer.act("Make a report of sales.")
+    by_meaning, by_name = tool_replies(llm.requests[-1])
+    assert by_meaning.count("TABLE") == 2 and "TABLE invoices" in by_meaning
+    assert by_name.count("TABLE") == 1 and "TABLE genres" in by_name
+
+
 def test_a_question_that_adds_up_a_table_is_routed_to_sql_and_cites_the_query(shop, llm):
     llm.script(SUM, "The total amount of sales is 125,250 [1].")
     answer = shop.ask(TOTAL)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from citewell.access.names import checked_readers
 from citewell.access.policy import require_admin
-from citewell.agent.learning.ranking import Ranker
 from citewell.agent.learning.skills import MAIN, body_of, name_of, skill_of
 from citewell.context.untrusted import render
 from citewell.core import limits
@@ -15,6 +14,7 @@ from citewell.core.principal import EVERYONE, Principal
 from citewell.core.query import scope_of
 from citewell.core.records import new_id
 from citewell.models.analyzer import terms
+from citewell.models.shortlists import Ranker
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.queries.playbooks import PLAYBOOK_PREFIX
 from citewell.store.queries.rows import now

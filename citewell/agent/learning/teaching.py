@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from citewell.agent.answers.requests import Request
 from citewell.agent.learning.fading import origins_of, weighed
-from citewell.agent.learning.ranking import by_keywords
 from citewell.agent.loop.work import Work
 from citewell.agent.tools.base import Observation, Origin
 from citewell.agent.tools.sql import Sql
@@ -18,6 +17,7 @@ from citewell.core.query import scope_of
 from citewell.core.records import new_id
 from citewell.core.results import Answer
 from citewell.models.analyzer import terms
+from citewell.models.shortlists import by_keywords
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.queries.lessons import LESSON_PREFIX, LessonRow
 from citewell.store.queries.rows import now

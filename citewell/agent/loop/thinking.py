@@ -125,7 +125,7 @@ def _asked(calls: Calls, model: ChatModel, request: ChatRequest) -> Reply:
 
 
 def spec_of(tool: Tool, call: Call) -> ToolSpec:
-    names = f" The destinations are: {', '.join(tool.names(call))}." if isinstance(tool, SendReport) else ""
+    names = f" Destinations: {', '.join(tool.names(call)) or 'none'}." if isinstance(tool, SendReport) else ""
     return ToolSpec(tool.name, tool.description + names, _schema(tool.Arguments))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from citewell.agent.tools.base import Arguments, Builtin, Call, Observation
 from citewell.core.text.instructions import is_instruction
+from citewell.models.shortlists import Ranker
 from citewell.sql import TableInfo, Tables
 
 SHOWN = 4
@@ -18,14 +19,17 @@ class FindTables(Builtin):
     description = "Gives the columns of more tables, by subject."
     Arguments = _Arguments
 
-    def __init__(self, tables: Tables) -> None:
+    def __init__(self, tables: Tables, ranker: Ranker) -> None:
         self._tables = tables
+        self._ranker = ranker
 
     def offered(self, call: Call) -> bool:
         return call.shelf.has_tables
 
     def observe(self, arguments: _Arguments, call: Call) -> Observation:
-        return described(self._tables.relevant(call.scope, arguments.about, SHOWN))
+        akin = self._tables.akin(call.scope, arguments.about, self._ranker)
+        found = [*akin, *self._tables.relevant(call.scope, arguments.about, SHOWN - len(akin))]
+        return described(list({table.name: table for table in found}.values()))
 
 
 def described(tables: Sequence[TableInfo]) -> Observation:
