@@ -8,7 +8,7 @@ from decimal import Decimal
 from citewell.context.evidence import Evidence, evidence_of
 from citewell.core.chunks import Chunk, Made, Part, Passage
 from citewell.core.learning import Lesson
-from citewell.core.results import Calculation, Learned, QueryColumn, QueryResult, Source
+from citewell.core.results import Calculation, Learned, QueryColumn, QueryResult, Source, in_days
 from citewell.core.tables import SEPARATOR
 from citewell.core.text.sentences import sentences
 
@@ -24,7 +24,7 @@ def of_query(result: QueryResult, shown: int, columns: str = "") -> Evidence:
         else column.name[:_LONGEST_NAME]
         for column in result.columns
     )
-    rows = [tuple(map(spelled, row, result.columns)) for row in result.rows[:shown]]
+    rows = [tuple(map(spelled, row, result.columns)) for row in in_days(result).rows[:shown]]
     text, parts = "", list[Part]()
     for cells in (names, *rows):
         line = SEPARATOR.join(cells)

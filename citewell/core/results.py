@@ -1,6 +1,6 @@
 """What searches and answers give back. Later releases may add fields, kinds and statuses."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, Literal
 
@@ -74,6 +74,22 @@ class QueryResult:
     """Each table that it read. A database's table has its own id as `document_id`."""
     notes: list[str] = field(default_factory=list)
     """What a reader should know, such as that empty cells were left out of a sum."""
+
+
+def in_days(result: QueryResult) -> QueryResult:
+    """As it is shown: a column whose times are all midnight, as those of `date_trunc` are, holds days."""
+    days = {
+        at
+        for at, column in enumerate(result.columns)
+        if column.type == "datetime" and all(str(row[at]).endswith("T00:00:00") for row in result.rows if row[at])
+    }
+    if not days:
+        return result
+    return replace(
+        result,
+        columns=[replace(column, type="date") if at in days else column for at, column in enumerate(result.columns)],
+        rows=[[str(cell)[:10] if cell and at in days else cell for at, cell in enumerate(row)] for row in result.rows],
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

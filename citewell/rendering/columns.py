@@ -2,7 +2,7 @@
 
 import re
 
-from citewell.core.results import QueryColumn, QueryResult
+from citewell.core.results import QueryColumn, QueryResult, in_days
 from citewell.rendering.cleaning import one_line
 from citewell.rendering.elements import Column
 from citewell.rendering.words import Words
@@ -34,6 +34,7 @@ def with_unit(number: str, unit: str) -> str:
 
 
 def columns_of(result: QueryResult, words: Words) -> list[Column]:
+    result = in_days(result)
     return [_column(column, [row[n] for row in result.rows], words) for n, column in enumerate(result.columns)]
 
 

@@ -86,6 +86,37 @@ def test_a_sentence_stands_only_with_the_results_own_number_row_and_unit(writer,
         assert stands or answer.text.startswith("The query gave: [1]\n- region: North; total: 110")
 
 
+BY_PERIOD = {
+    "date_trunc('month', day)": {
+        "August 2024 was the highest month, with 470.": True,
+        "September 2024 followed with 200, and February 2025 with 50.": True,
+        "The total in August was 470.": True,
+        "2024년 8월 합계는 470입니다.": True,
+        "The total in September 2024 was 470.": False,
+        "The total in September was 200.": False,
+        "The total on 1 August 2024 was 470.": False,
+        "The total in 2024 was 470.": False,
+        "September 2024 was the highest month, with 200.": False,
+    },
+    "strftime(day, '%Y-%m')": {"The total in Aug 2024 was 470.": True, "The total in 2024-08 was 470.": True},
+    "date_trunc('quarter', day)": {"The total in Q3 2024 was 670.": True, "The total in July 2024 was 670.": False},
+    "date_trunc('year', day)": {"The total in 2025 was 80.": True, "The total in 2024 was 80.": False},
+    "date_trunc('week', day)": {"The total in the week of July 29, 2024 was 400.": True},
+    "day": {"The total on 1 August 2024 was 400.": True, "The total in August 2024 was 400.": False},
+}
+
+
+def test_a_results_period_may_be_named_as_people_do_and_no_wider_or_narrower(writer, llm):
+    days = {"2024-08-01": 400, "2024-08-20": 70, "2024-09-03": 200, "2025-02-10": 50, "2025-09-01": 30}
+    writer.add("takings.csv", "day,amount\n" + "".join(f"{day},{amount}\n" for day, amount in days.items()))
+    for period, drafts in BY_PERIOD.items():
+        query = Call("sql", {"query": f"SELECT {period} AS start, sum(amount) AS total FROM takings GROUP BY 1"})
+        for draft, stands in drafts.items():
+            llm.script(query, draft)
+            answer = writer.ask("What is the total amount of takings in each period?")
+            assert (answer.model is not None) == stands and "T00" not in answer.text, draft
+
+
 @pytest.mark.parametrize(
     ("query", "draft", "stands"),
     [

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from citewell.agent.tools.base import Arguments, Builtin, Call, Intent, Observation
 from citewell.core.errors import InvalidInput
-from citewell.core.results import Chart, QueryResult, Series
+from citewell.core.results import Chart, QueryResult, Series, in_days
 
 ChartKind = Literal["bar", "line", "pie"]
 MOST_LABELS = 100
@@ -54,7 +54,7 @@ def chart_of(result: QueryResult, kind: ChartKind, citation_id: str) -> Chart:
     return Chart(
         kind=kind,
         title=f"{', '.join(column.name[:40] for _, column in drawn)} / {result.columns[0].name[:40]}",
-        labels=["" if row[0] is None else str(row[0]) for row in result.rows],
+        labels=["" if row[0] is None else str(row[0]) for row in in_days(result).rows],
         series=[
             Series(name=c.name, values=[None if row[at] is None else str(row[at]) for row in result.rows])
             for at, c in drawn

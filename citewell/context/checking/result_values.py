@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from citewell.context.statements import Excerpt
 from citewell.core.chunks import Passage
+from citewell.core.results import in_days
 from citewell.core.text.quantities import Measure, measure
 
 CLAUSE = re.compile(r"(?i)[;,](?!\d) | and | while | whereas | but | followed by |이고 |이며 ")
@@ -32,7 +33,7 @@ def values_of(passage: Passage, barred: Callable[[Excerpt], bool]) -> Iterator[V
         yield from (
             Value(passage, 0, "", each.value, Decimal(each.value), measure(f"({each.unit})")) for each in inputs
         )
-    query = made.query if made else None
+    query = in_days(made.query) if made and made.query else None
     for at, (row, part) in enumerate(zip(query.rows, passage.chunk.parts[1:], strict=False) if query else ()):
         if query is None or barred(Excerpt(passage, (part,))):
             continue

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from citewell.context.checking.draft import Written
 from citewell.context.checking.result_claims import DENIES, sense_fault, wording_fault
+from citewell.context.checking.result_periods import in_its_labels
 from citewell.context.checking.result_values import Value, clause_at, is_year, says, sql_of, values_of
 from citewell.context.checking.verdict import Fault, Verdict
 from citewell.context.evidence import Evidence
@@ -36,6 +37,7 @@ class ResultCheck:
 
     def _support(self, text: str, among: list[Passage]) -> list[Passage] | Fault:
         values = [value for value in self._values if value.passage in among]
+        text = in_its_labels(text, values)
         named = [value for value in values if value.number is None and says(text, value.text)]
         bare = text
         for label in sorted({value.text for value in named}, key=len, reverse=True):
