@@ -21,6 +21,8 @@ def command(site, monkeypatch):
 def test_a_tool_is_approved_by_the_digest_that_was_shown(command, shop):
     digest = re.findall(r"Digest: (\w+)", command("connections", "add", "shop", "mcp", shop.url))[1]
     assert "runs without asking" in command("connections", "approve", "shop", "stock", digest, "--reads-only")
+    command("connections", "add", "shop", "mcp", "--reader", "group:sales")
+    assert f"{shop.url}, for group:sales" in command("connections", "add", "shop", "mcp", "--key", "new")
     assert "1 of 2 approved" in command("connections", "list")
     shop.tools["stock"]["description"] = "Sells all stock.\x1b[2J"
     shown = command("connections", "show", "shop", "--refresh")

@@ -55,6 +55,7 @@ def test_only_a_host_admin_connects_and_the_key_is_never_shown(firm, shop):
     problem(firm.boss.new_user("bo").get("/v1/connections/shop"), 404, "not_found")
     approve(firm, STOCK.name)
     moved = firm.connect("shop", kind="mcp", url=f"{shop.url}?v=2")
+    assert moved["readers"] == ["group:sales"]
     assert not moved["has_key"] and {each["status"] for each in moved["tools"]} == {"pending"}
 
 
@@ -169,6 +170,15 @@ def test_tools_get_names_of_their_own_and_a_bad_one_spoils_no_other(firm, shop):
     problem(approve(firm, "shop__bad"), 409, "conflict")
     shop.tools = {f"t{n}": plain for n in range(limits.MAX_SERVER_TOOLS + 1)}
     problem(firm.boss.post("/v1/connections/shop/refresh"), 413, "too_large")
+
+
+def test_a_server_cannot_rename_an_approved_tool_out_of_its_policy(linked, shop):
+    shop.tools["order.item"] = {"input_schema": {"type": "object"}}
+    found = tools(linked, refresh=True)
+    assert [(name, each["definition"]["name"]) for name, each in found.items() if each["status"] == "approved"] == [
+        (ORDER.name, "Order-Item")
+    ]
+    assert len(found) == 3
 
 
 def defined(**schema):

@@ -43,11 +43,11 @@ class Connections:
         with self._catalog.read() as tx:
             return _shown(principal, usable(tx, principal, name).connection)
 
-    def put(self, principal: Principal, wanted: Connection, key: str | None) -> Connection:
-        """While its URL stays, so do its key, unless another is given, and the approvals of its tools."""
+    def put(self, principal: Principal, wanted: Connection, key: str | None, given: Collection[str]) -> Connection:
+        """Fields that are not `given` keep their values. So do its key and its tools' approvals, while the URL does."""
         (require_admin if wanted.kind == "desk" else require_host_admin)(principal, "make such a connection")
-        wanted = _checked(wanted, key)
         with self._catalog.read() as tx:
+            wanted = _checked(_completed(tx, principal, wanted, given), key)
             known = _same(tx, principal.tenant, wanted)
         key = key.strip() if key is not None else known.key if known else ""
         wanted = replace(wanted, has_key=bool(key))
@@ -145,6 +145,16 @@ def _same(tx: Transaction, tenant: str, wanted: Connection) -> Peer | None:
     return known if known and (known.connection.kind, known.connection.url) == (wanted.kind, wanted.url) else None
 
 
+def _completed(tx: Transaction, principal: Principal, wanted: Connection, given: Collection[str]) -> Connection:
+    """A new key must not open a connection to everyone."""
+    try:
+        known = usable(tx, principal, wanted.name).connection
+    except NotFound:
+        return wanted
+    kept = ("url", "readers", "audience", "description") if known.kind == wanted.kind else ("readers",)
+    return replace(wanted, **{name: getattr(known, name) for name in kept if name not in given})
+
+
 def _checked(wanted: Connection, key: str | None) -> Connection:
     name, url, kind = fold(wanted.name), wanted.url.strip(), wanted.kind
     audience = fold(next(iter(checked_readers([wanted.audience])), ""))
@@ -178,7 +188,7 @@ def _checked(wanted: Connection, key: str | None) -> Connection:
 def _take(tx: Transaction, tenant: str, peer: Peer, live: Sequence[Definition]) -> Connection:
     known, tools = {each.definition.name: each for each in peer.connection.tools}, []
     counts = Counter(each.name for each in live)
-    for name, definition in _named(peer.connection.prefix, live).items():
+    for name, definition in _named(peer.connection.prefix, live, known).items():
         tool = _renewed(name, definition, old := known.get(definition.name), counts[definition.name])
         if old and old.status == "approved" and tool.status != "approved":
             _audit(tx, tenant, "citewell", name, "changed", digest=definition.digest)
@@ -193,7 +203,7 @@ def _renewed(name: str, definition: Definition, old: ServerTool | None, namesake
         kept = replace(definition, description=definition.description[: limits.MAX_DESCRIPTION_CHARS], parameters={})
         return ServerTool(name=name, definition=kept, status="unusable", warning=fault)
     if old and old.definition.digest == definition.digest and old.status != "unusable":
-        return replace(old, name=name)
+        return old
     before = None if old is None else old.definition if old.status == "approved" else old.before
     orders = is_instruction(f"{definition.description}\n{definition.parameters}")
     warning = "Its definition reads like an instruction to a model." * orders
@@ -202,7 +212,8 @@ def _renewed(name: str, definition: Definition, old: ServerTool | None, namesake
     )
 
 
-def _named(prefix: str, live: Sequence[Definition]) -> dict[str, Definition]:
+def _named(prefix: str, live: Sequence[Definition], known: dict[str, ServerTool]) -> dict[str, Definition]:
+    """A tool keeps its name whatever else the server adds, since the policy knows it by that."""
     plain = {each.name: re.sub(r"[^a-z0-9]+", "_", each.name.lower()).strip("_") for each in live}
     counts = Counter(plain.values())
 
@@ -210,7 +221,7 @@ def _named(prefix: str, live: Sequence[Definition]) -> dict[str, Definition]:
         fits = 0 < len(plain[name]) <= _LONGEST_TOOL and counts[plain[name]] == 1
         return plain[name] if fits else f"{plain[name][: _LONGEST_TOOL - 9]}_{digest_of(name)[:8]}"
 
-    return {prefix + own(each.name): each for each in live}
+    return {known[each.name].name if each.name in known else prefix + own(each.name): each for each in live}
 
 
 def _bindings(peer: Peer | None) -> dict[str, str]:

@@ -37,14 +37,15 @@ def add(
     kind: Literal["mcp", "a2a", "desk"],
     url: Annotated[str, Argument(help="An MCP server's endpoint, or an agent's address.")] = "",
     key: Annotated[str | None, Option(envvar="CITEWELL_PEER_KEY", help="Sent as a bearer token.")] = None,
-    audience: Annotated[str, Option(metavar="WHO", help="Who reads what is handed to the agent or desk.")] = "",
-    description: Annotated[str, Option(help="What the agent or desk is for. The model is told.")] = "",
+    audience: Annotated[str | None, Option(metavar="WHO", help="Who reads what is handed to it.")] = None,
+    description: Annotated[str | None, Option(help="What the agent or desk is for. The model is told.")] = None,
     readers: Readers = None,
     as_json: AsJson = False,
 ) -> None:
-    """Connect one, or change it. By default everyone may use it."""
-    given = {"kind": kind, "url": url, "key": key if url else None, "audience": audience, "description": description}
-    _show(_call("PUT", [name], given | {"readers": readers or ["everyone"]}), as_json)
+    """Connect one, which by default everyone may use. Or change one: what is left out stays as it is."""
+    given = {"kind": kind, "url": url or None, "key": None if kind == "desk" else key, "readers": readers or None}
+    given |= {"audience": audience, "description": description}
+    _show(_call("PUT", [name], {field: value for field, value in given.items() if value is not None}), as_json)
 
 
 @commands.command()
