@@ -10,7 +10,9 @@ from citewell.api.listening import listen, local_url
 from tests.chat_server import ChatServer
 from tests.receivers import Mailbox
 from tests.serving import KEYWORDS_ONLY, served
-from tests.support import ADMIN_KEY, Caller, until
+from tests.support import ADMIN_KEY, ROOT, Caller, until
+
+PRICES = "| Product | Price |\n|---|---|\n| Humidity sensor | €64 |\n| Smoke sensor | €49 |"
 
 
 @contextmanager
@@ -94,6 +96,18 @@ def site(tmp_path_factory):
         with served(tmp_path_factory.mktemp("peers"), **settings) as site:
             site.model, site.mail = model, mail
             yield site
+
+
+@pytest.fixture(scope="session")
+def supplier(tmp_path_factory):
+    """A second Citewell, with no chat model."""
+    with served(tmp_path_factory.mktemp("supplier"), **KEYWORDS_ONLY) as site:
+        site.admin.add("pumps.md", (ROOT / "examples/peers/pumps.md").read_text(), readers=["everyone"])
+        site.admin.add("costs.md", "A gasket costs us 3 euros.", readers=["group:board"])
+        site.admin.add("prices.md", PRICES, readers=["everyone"])
+        key = site.admin.new_user("guest").post("/v1/keys", json={"name": "a2a", "scopes": ["ask"]}).json()["api_key"]
+        site.guest = Caller(site.url, key)
+        yield site
 
 
 class Firm:

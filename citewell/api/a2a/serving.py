@@ -13,6 +13,7 @@ from a2a.server.request_handlers.response_helpers import agent_card_to_dict
 from a2a.server.routes.jsonrpc_dispatcher import JsonRpcDispatcher
 from a2a.utils import errors
 from a2a.utils.constants import INTERRUPTED_TASK_STATES, TERMINAL_TASK_STATES
+from a2a.utils.task import apply_history_length
 from fastapi import Request
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -56,7 +57,7 @@ class _Handler(RequestHandler):
                 async with asyncio.timeout(wait), aclosing(self._changes(task)) as changes:
                     async for changed in changes:
                         task = changed
-        return task
+        return apply_history_length(task, params.configuration)
 
     @validate_request_params
     async def on_message_send_stream(
@@ -75,7 +76,7 @@ class _Handler(RequestHandler):
             yield event
 
     async def on_get_task(self, params: types.GetTaskRequest, context: ServerCallContext) -> types.Task:
-        return await _done(self._tasks.get, params.id)
+        return apply_history_length(await _done(self._tasks.get, params.id), params)
 
     async def on_list_tasks(
         self, params: types.ListTasksRequest, context: ServerCallContext
@@ -107,7 +108,7 @@ class _Handler(RequestHandler):
         """Until it has ended or waits."""
         if task.status.state in _AT_REST:
             return
-        async with aclosing(events(self._tasks.app, self._tasks.caller, task.id, 0)) as found:
+        async with aclosing(events(self._tasks.app, self._tasks.caller, str(task.metadata["run_id"]), 0)) as found:
             async for event in found:
                 if event and event.type in ("status", "end", "snapshot"):
                     before, task = task.status.state, await _done(self._tasks.get, task.id)
