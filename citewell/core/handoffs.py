@@ -24,7 +24,7 @@ class Fact:
 @dataclass(frozen=True, kw_only=True)
 class Package:
     goal: str
-    """The user's request, in their words."""
+    """The user's request, with what it follows on and how they changed it."""
     facts: list[Fact] = field(default_factory=list)
     guesses: list[str] = field(default_factory=list)
     """All that nothing has checked."""
@@ -71,3 +71,5 @@ class Word:
     task_id: str | None = None
     reason: str = ""
     reply: str = ""
+    asks: bool = False
+    """Whether it gave the handoff back with a question, which is the `reason`."""

@@ -1,18 +1,17 @@
 """A handoff's package as plain text."""
 
 from citewell.core.handoffs import Package
-from citewell.core.runs import Json
-from citewell.rendering.sources import place
+from citewell.core.results import Citation
+from citewell.rendering.sources import entry
 from citewell.rendering.words import words_for
 
 
 def in_words(package: Package) -> str:
     """For an approver, a terminal, and an agent that reads only text."""
-    words = words_for(package.goal)
-    lists: Json = {
+    lists = {
         "Confirmed": [f"{each.text} {''.join(f'[{at}]' for at in each.evidence_ids)}" for each in package.facts],
         "Not checked": package.guesses,
-        "Evidence": [f"[{each.id}] {place(each.source, words)}: {each.quote}" for each in package.evidence],
+        "Evidence": [_evidence(each, package) for each in package.evidence],
         "Actions": [f"{each.tool} {each.arguments or ''}: {each.status}. {each.detail}" for each in package.actions],
         "Failures": package.failures,
         "Risks": package.risks,
@@ -20,14 +19,23 @@ def in_words(package: Package) -> str:
     }
     return "\n\n".join(
         [
-            f"Goal: {_line(package.goal)}",
-            *("\n- ".join([f"{title}:", *map(_line, lines)]) for title, lines in lists.items() if lines),
-            *["Parts are left out, which are not for this reader."] * package.filtered,
+            f"Goal: {_indented(package.goal)}",
+            *("\n- ".join([f"{title}:", *map(_indented, items)]) for title, items in lists.items() if items),
+            *["Parts are left out, because the receiver, or you, may not read all that the run read."]
+            * package.filtered,
             f"The {package.answered_by} answers the user.",
         ]
     )
 
 
-def _line(text: str) -> str:
-    """A guess must not be able to start a list of facts."""
-    return " ".join(text.split())
+def _evidence(citation: Citation, package: Package) -> str:
+    """Without the words that a fact has already given."""
+    head, *details = (each.text for each in entry(citation, "", words_for(package.goal)))
+    details += [citation.quote] * bool(citation.query)
+    given = "\n".join(each.text for each in package.facts if citation.id in each.evidence_ids)
+    return "\n".join([head, *(each for each in details if each not in given)])
+
+
+def _indented(text: str) -> str:
+    """Rows and lists keep their lines, and a guess cannot start a list of facts."""
+    return "\n    ".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))

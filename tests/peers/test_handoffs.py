@@ -4,6 +4,11 @@ from datetime import timedelta
 import pytest
 
 from citewell.agent.peers import envoy
+from citewell.agent.peers.finding import Found, facts_of
+from citewell.context.computed import of_words
+from citewell.context.untrusted import unmarked
+from citewell.core.handoffs import Fact
+from citewell.core.results import Citation
 from citewell.store.queries.rows import now
 from tests.chat_server import Call
 from tests.support import offered, problem, until
@@ -67,7 +72,7 @@ def test_it_can_be_declined_with_a_reason_and_both_sides_are_told(desk):
     run = desk.run(QUESTION, kind="answer", mode="quote")
     problem(hand(desk, run, caller=desk.sam), 404, "not_found")
     problem(hand(desk, run, caller=desk.boss), 403, "forbidden")
-    for nobody in ("user:zed", "everyone", "nowhere"):
+    for nobody in ("user:zed", "group:suport", "everyone", "nowhere"):
         problem(hand(desk, run, nobody), 404, "not_found")
     problem(hand(desk, run, risks=["x" * 20_001]), 422, "invalid_input")
     path = f"/v1/handoffs/{hand(desk, run, 'User: Sam').json()['id']}"
@@ -126,6 +131,51 @@ def test_a_stuck_task_hands_over_what_it_did_what_failed_and_what_is_left(firm, 
     assert run["status"] == "waiting" and package["trace_id"].startswith("trc_")
     assert [(each["arguments"], each["status"]) for each in package["actions"]] == [({"item": "pump"}, "done")]
     assert package["failures"][0].startswith("Step two failed.") and "help__hand_over" in package["next_steps"][0]
+    assert "Retry it, skip it" in package["failures"][1] and "It may still go on." in package["risks"][0]
+
+
+def test_a_goal_has_what_a_follow_up_follows_and_a_filtered_one_only_the_users_words(desk):
+    first = desk.run(QUESTION, kind="answer", mode="quote")
+    asked = desk.run(
+        "How long is the refund window?", kind="answer", mode="quote", conversation_id=first["conversation_id"]
+    )
+    run = desk.run("And the margin?", kind="answer", mode="quote", conversation_id=asked["conversation_id"])
+    goals = [hand(desk, run, to).json()["package"]["goal"] for to in ("user:boss", "user:sam")]
+    assert goals == [run["result"]["understood"], "How long is the refund window?\nAnd the margin?"]
+
+
+def test_a_goal_has_the_changes_that_the_user_made(desk):
+    run = desk.run(QUESTION, plan(step("find", "search", query="{topic}"), topic="refund"), kind="task", review=True)
+    change = {"action": "change", "parameters": {"topic": "margin"}}
+    desk.ana.post(f"/v1/runs/{run['id']}/orders", json=change).raise_for_status()
+    assert hand(desk, desk.rested(run["id"])).json()["package"]["goal"] == f"{QUESTION}\ntopic = margin"
+
+
+@pytest.mark.parametrize("question", ["How long is the refund window?", "환불 기간은 며칠인가요?"])
+@pytest.mark.parametrize("authority", [0, 5])
+def test_a_side_that_has_not_won_its_conflict_is_no_fact(desk, question, authority):
+    said = (
+        "The refund window is {} days from delivery." if question.isascii() else "환불 기간은 배송일로부터 {}일입니다."
+    )
+    sides = [
+        desk.boss.add("board.md", f"# Board\n\n{said.format(30)}", readers=["group:sales"], authority=authority),
+        desk.boss.add("faq.md", f"# FAQ\n\n{said.format(14)}", readers=["everyone"]),
+    ]
+    run = desk.run(question, kind="answer", mode="quote", documents=[each["document_id"] for each in sides])
+    whole, bare = (hand(desk, run, to).json()["package"] for to in ("user:boss", "user:sam"))
+    assert [each["text"] for each in whole["facts"]] == [said.format(30)] * bool(authority)
+    assert "14" in whole["risks"][0] and len(whole["evidence"]) == 2
+    assert (bare["facts"], bare["risks"], len(bare["evidence"])) == ([], ["The sources disagree."], 1)
+
+
+def test_a_fact_has_all_the_lines_of_its_quotation_and_none_before_it():
+    listed, source = "Refunds exclude [3]:\n• software;\n• gift cards.", of_words("", "").passages[0].made.source
+    quotes = [Citation(id=at, quote=quote, source=source) for at, quote in (("1", listed), ("2", WINDOW))]
+    text = f"These are the openings:\n- {unmarked(listed)} [1]\n\nAnd then:\n- {WINDOW} [2]\n\nmail: done."
+    assert facts_of(Found(text=text, citations=quotes))[0] == [
+        Fact(text=unmarked(listed), evidence_ids=["1"]),
+        Fact(text=WINDOW, evidence_ids=["2"]),
+    ]
 
 
 def test_a_task_can_end_in_a_handoff(desk):
@@ -139,7 +189,8 @@ def test_a_task_can_end_in_a_handoff(desk):
 
 
 def test_one_that_nobody_takes_up_expires(firm, monkeypatch):
-    made = hand(firm, firm.run(QUESTION, kind="answer")).json()
+    made = hand(firm, firm.run(QUESTION, kind="answer"), "user:admin").json()
+    assert made["package"]["failures"] == ["The run found no answer."]
     for days, status in ((6, "offered"), (8, "expired")):
         monkeypatch.setattr(envoy, "now", lambda days=days: now() + timedelta(days=days))
         firm.site.parts.peers.envoy.sweep()

@@ -2,23 +2,37 @@
 
 import json
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 
 import httpx2
 from a2a.client import A2ACardResolver, Client, ClientConfig, ClientFactory
 from a2a.helpers import get_data_parts, get_text_parts, new_data_part, new_text_part
-from a2a.types import AgentCard, GetTaskRequest, Message, Part, Role, SendMessageRequest, Task, TaskState
+from a2a.types import (
+    AgentCard,
+    CancelTaskRequest,
+    GetTaskRequest,
+    ListTasksRequest,
+    Message,
+    Part,
+    Role,
+    SendMessageRequest,
+    Task,
+    TaskState,
+)
 from a2a.utils import errors
-from a2a.utils.constants import AGENT_CARD_WELL_KNOWN_PATH, INTERRUPTED_TASK_STATES, TransportProtocol
+from a2a.utils.constants import AGENT_CARD_WELL_KNOWN_PATH, TransportProtocol
 
 from citewell.agent.peers.reaching import Exchange, quoted
 from citewell.core.errors import InvalidInput
 from citewell.core.handoffs import IN_A_MESSAGE, HandoffStatus, Package, Word
 from citewell.core.records import dump
+from citewell.core.results import Citation
 from citewell.rendering.handoffs import in_words
 from citewell.store.queries.connections import Peer
 
 _JSON = "application/json"
+_NEWEST = 50
 _ENDS: dict[int, HandoffStatus] = {
     TaskState.TASK_STATE_COMPLETED: "answered",
     TaskState.TASK_STATE_REJECTED: "declined",
@@ -51,33 +65,40 @@ def try_out(peer: Peer, seconds: float) -> None:
     exchange.hold(talk)
 
 
-def send(peer: Peer, handoff_id: str, package: Package, seconds: float, check: Callable[[], None]) -> Word:
+def send(peer: Peer, handoff_id: str, package: Package, seconds: float, leaving: Callable[[], None]) -> Word:
+    """`leaving` is called at the last moment at which nothing has been sent, and may stop it."""
     exchange = Exchange(peer, seconds)
 
     async def talk() -> Word:
         async with _connected(exchange, package.trace_id) as (client, card):
             parts = [new_text_part(in_words(package))]
             if _JSON in card.default_input_modes:
-                parts.append(new_data_part({IN_A_MESSAGE: dump(package)}, _JSON))
+                shown = replace(package, evidence=list(map(_as_quoted, package.evidence)))
+                parts.append(new_data_part({IN_A_MESSAGE: dump(shown)}, _JSON))
             request = SendMessageRequest(message=Message(message_id=handoff_id, role=Role.ROLE_USER, parts=parts))
-            check()
+            leaving()
             exchange.ask()
             try:
                 [reply] = [each async for each in client.send_message(request)]
             except _REFUSALS as error:
                 name = peer.connection.name
                 raise InvalidInput(f"{name} did not take it.{quoted(str(error.message))}", "", "peer_refused") from None
-        return _word(reply.task) if reply.HasField("task") else Word("answered", reply=_words(reply.message.parts))
+            if reply.HasField("task"):
+                return await _word(client, reply.task)
+        return Word("answered", reply=_words(reply.message.parts))
 
     return exchange.hold(talk)
 
 
-def look_up(peer: Peer, task_id: str, seconds: float) -> Word:
+def look_up(peer: Peer, handoff_id: str, task_id: str | None, seconds: float) -> Word:
+    """If its reply was lost, the task is looked for among the newest, by the id of the message that started it."""
     exchange = Exchange(peer, seconds)
 
     async def talk() -> Word:
         async with _connected(exchange) as (client, _):
-            return _word(await client.get_task(GetTaskRequest(id=task_id, history_length=0)))
+            if found := task_id or await _started_by(client, handoff_id):
+                return await _word(client, await client.get_task(GetTaskRequest(id=found, history_length=0)))
+        return Word("unknown")
 
     return exchange.hold(talk)
 
@@ -104,13 +125,34 @@ def _origin(url: str) -> tuple[str, bytes]:
     return httpx2.URL(url).scheme, httpx2.URL(url).netloc
 
 
-def _word(task: Task) -> Word:
+def _as_quoted(citation: Citation) -> Citation:
+    """No more of a query's rows leave than an approver is shown."""
+    if (query := citation.query) is None:
+        return citation
+    rows = query.rows[: citation.quote.count("\n")]
+    return replace(citation, query=replace(query, rows=rows, truncated=query.truncated or rows != query.rows))
+
+
+async def _started_by(client: Client, message_id: str) -> str | None:
+    try:
+        newest = await client.list_tasks(ListTasksRequest(page_size=_NEWEST))
+    except (*_REFUSALS, NotImplementedError):
+        return None
+    return next((task.id for task in newest.tasks if any(each.message_id == message_id for each in task.history)), None)
+
+
+async def _word(client: Client, task: Task) -> Word:
     status, said = _ENDS.get(task.status.state, "accepted"), _words(task.status.message.parts)
     if status == "answered":
         made = "\n\n".join(_words(artifact.parts) for artifact in task.artifacts)
         return Word(status, task.id, reply=made.strip() or said)
-    if task.status.state in INTERRUPTED_TASK_STATES:
-        return Word(status, task.id, reason=said or "It waits for a person.")
+    if task.status.state == TaskState.TASK_STATE_INPUT_REQUIRED:
+        # An answer would be more for it to read, so it has to be a handoff of its own.
+        with suppress(errors.A2AError):
+            await client.cancel_task(CancelTaskRequest(id=task.id))
+        return Word("declined", task.id, reason=said, asks=True)
+    if task.status.state == TaskState.TASK_STATE_AUTH_REQUIRED:
+        return Word(status, task.id, reason=f"It waits for someone to authorise it there. {said}".strip())
     return Word(status, task.id, reason="" if status == "accepted" else said)
 
 

@@ -11,8 +11,9 @@ from citewell.agent.loop.looping import commit
 from citewell.agent.loop.sending import SendWorkflow
 from citewell.agent.loop.work import Use, Work
 from citewell.agent.peers.envoy import Envoy
+from citewell.agent.peers.finding import Found, found_by
 from citewell.agent.peers.handoffs import DELIVERY, moved, opened, scope_at
-from citewell.agent.peers.packing import Found, Notes, filtered, packed
+from citewell.agent.peers.packing import Notes, filtered, packed
 from citewell.agent.peers.reaching import quoted
 from citewell.agent.tools.base import Arguments, Builtin, Call, Intent, Observation
 from citewell.core.errors import StateConflict
@@ -27,8 +28,6 @@ from citewell.store.catalog import Catalog, Transaction
 from citewell.store.queries.connections import Peer
 from citewell.store.queries.handoffs import HandoffRow, Parcelled
 from citewell.store.queries.runs import RunRow
-
-_OUTCOMES: dict[str, Outcome] = {"accepted": "done", "answered": "done", "declined": "failed", "failed": "failed"}
 
 
 class _Arguments(Arguments):
@@ -77,13 +76,20 @@ class HandOver(Builtin):
             if run is None or not tx.versions.all_readable(scope_of(call.principal), content.sources):
                 raise _lost()
             row = _prepared(tx, call) or opened(tx, run, self._to, content, run.id if self._is_agent else None)
-            package, _ = filtered(tx, content, scope_at(tx, run.tenant, self._to.audience))
+            package, sources = filtered(tx, content, scope_at(tx, run.tenant, self._to.audience))
+            # What the agent says may repeat them.
+            tx.runs.add_sources(run.id, sources)
         if not self._is_agent:
             return Observation(text="They may still decline it.", output=row.id)
         word = self._envoy.deliver(row, self._peer, package, call.check)
         if word.status in ("declined", "failed"):
-            what = "declined it" if word.status == "declined" else "could not finish it"
+            what = "could not finish it" if word.status == "failed" else "declined it"
+            what = "needs to know more" if word.asks else what
             raise StateConflict(f"{self._to.name} {what}.{quoted(word.reason)}", "", f"handoff_{word.status}")
+        if word.status == "accepted":
+            note = f"{self._to.name} has not answered yet. Its answer will be in the handoff {row.id}."
+            if not call.calls.strict:
+                call.calls.trace.degrade("handoff_unanswered", note)
         return word.reply
 
     def look_up(self, arguments: _Arguments, call: ToolCall) -> Outcome:
@@ -93,7 +99,7 @@ class HandOver(Builtin):
         row = next((each for each in rows if each.receiver == self._to.name), None)
         if row is None or not self._is_agent:
             return "done" if row else "failed"
-        return _OUTCOMES.get(row.status, "unknown")
+        return self._envoy.outcome(row)
 
     def business_key(self, arguments: _Arguments, call: ToolCall) -> str:
         """Once in a run, however it is worded."""
@@ -112,6 +118,7 @@ class HandOver(Builtin):
         notes = Notes(**arguments.model_dump(exclude={"findings"}))
         with self._catalog.read() as tx:
             notes = replace(notes, guesses=[*unsupported, *notes.guesses])
+            found = replace(found, understood=found_by(tx, run).understood)
             return packed(tx, run, found, notes, by_model=True, but=self.name)
 
     def _checked(self, text: str, call: Call) -> tuple[Found, list[str]]:
@@ -123,11 +130,10 @@ class HandOver(Builtin):
                 composition.add(Said(written.text, verdict.excerpts))
             elif verdict.reason != "filler":
                 unsupported.append(written.text)
-        is_disputed = any(finding.rulings for finding in shelf.findings)
         found = Found(
             text=composition.text,
             citations=composition.citations,
-            risks=["Sources that the run read disagree."] * is_disputed,
+            is_disputed=any(finding.rulings for finding in shelf.findings),
             trace_id=call.calls.trace.id,
             sources=frozenset(shelf.sources),
         )
@@ -140,15 +146,23 @@ class DeliveryWorkflow(SendWorkflow):
 
     def advance(self, step: Step) -> None:
         if step.run.checkpoint is None:
-            work = Work(rounds=[[Use(Asked("1", step.run.input["tool"], "{}"))]])
             with step.write() as tx:
                 tx.budgets.open(step.run.id, vars(self._budget))
-            return commit(step, work, work, Acted(), self._runs.wake)
+            return self._begin(step, None)
         [[use]] = load(Work, step.run.checkpoint).rounds
+        with self._catalog.read() as tx:
+            is_unsent = any(row.is_unsent for row in tx.handoffs.delivered_by(step.run.id))
+        if use.code == "failed" and is_unsent:
+            # It was cut off before anything left, so it goes through the gate again.
+            return self._begin(step, use.approval_id)
         if use.reply is not None:
             with step.write() as tx:
                 _give_up(tx, step.run, use.detail)
         return super().advance(step)
+
+    def _begin(self, step: Step, approval_id: str | None) -> None:
+        work = Work(rounds=[[Use(Asked("1", step.run.input["tool"], "{}"), approval_id=approval_id)]])
+        commit(step, work, work, Acted(), self._runs.wake)
 
     def stopped(self, tx: Transaction, run: RunRow) -> None:
         super().stopped(tx, run)
@@ -156,8 +170,9 @@ class DeliveryWorkflow(SendWorkflow):
 
 
 def _give_up(tx: Transaction, run: RunRow, why: str) -> None:
-    may_have_arrived = bool(tx.operations.of_run(run.id, ("unknown",)))
+    is_in_doubt = bool(tx.operations.of_run(run.id, ("unknown",)))
     for row in (each for each in tx.handoffs.delivered_by(run.id) if each.status == "waiting"):
+        may_have_arrived = not row.is_unsent and (is_in_doubt or (row.content and row.content.has_left))
         moved(tx, row, "unknown" if may_have_arrived else "failed", "citewell", why)
 
 

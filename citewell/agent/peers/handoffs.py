@@ -10,21 +10,22 @@ from citewell.access.names import checked_readers
 from citewell.agent.delivery.destinations import audience_of
 from citewell.agent.delivery.notifying import notify_audience
 from citewell.agent.peers.connections import usable
-from citewell.agent.peers.packing import Notes, filtered, found_by, packed
+from citewell.agent.peers.finding import found_by
+from citewell.agent.peers.packing import Notes, filtered, packed
 from citewell.core import limits
 from citewell.core.actions import Destination
 from citewell.core.audit import AuditEntry
 from citewell.core.connections import Connection
 from citewell.core.errors import Forbidden, InvalidInput, NotFound, StateConflict
 from citewell.core.handoffs import Handoff, HandoffStatus, Package
-from citewell.core.principal import EVERYONE, Principal, fold, labels, own_label
+from citewell.core.principal import ADMIN, EVERYONE, Principal, fold, labels, own_label
 from citewell.core.query import Scope, scope_of
 from citewell.core.records import new_id
 from citewell.core.runs import ACTIVE
 from citewell.runs.service import Runs, new_run
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.queries.handoffs import HandoffRow, Parcelled
-from citewell.store.queries.rows import now
+from citewell.store.queries.rows import is_reader, now
 from citewell.store.queries.runs import RunRow
 
 DELIVERY = "handoff"
@@ -111,7 +112,7 @@ def opened(tx: Transaction, run: RunRow, receiver: Connection, content: Parcelle
         receiver=receiver.name,
         audience=receiver.audience,
         status="waiting" if delivery else "offered",
-        content=content,
+        content=replace(content, has_left=False),
         delivery_id=delivery,
         created_at=now(),
     )
@@ -147,7 +148,10 @@ def _receiver(tx: Transaction, principal: Principal, to: str) -> Connection:
                 return connection
         raise NotFound("There is no such agent or desk.", "Give a connection's name, user:NAME or group:NAME.")
     label = fold(checked_readers([to])[0])
-    if label.startswith("user:") and tx.accounts.user_named(principal.tenant, _name(label)) is None:
+    kind, _, name = label.partition(":")
+    if kind == "group" and name not in map(fold, tx.accounts.memberships(principal.tenant)):
+        raise NotFound("Nobody is in that group.", "Check its name.")
+    if kind == "user" and name != ADMIN.name and tx.accounts.user_named(principal.tenant, name) is None:
         raise NotFound("There is no such user.", "Check the name.")
     return Connection(name=label, kind="desk", audience=label)
 
@@ -195,6 +199,8 @@ def _shown(tx: Transaction, principal: Principal, row: HandoffRow) -> Handoff:
             scopes.append(Scope(tenant=row.tenant, readers=(EVERYONE,), day=date.today()))
     # A receiver's words may repeat anything that they were shown.
     is_told = content and (row.decider == own_label(principal) or tx.versions.all_readable(scopes[0], content.sources))
+    if row.delivery_id and (agent := tx.connections.get(row.tenant, row.receiver)):
+        is_told = is_told and is_reader(scopes[0], agent.connection.readers)
     return Handoff(
         id=row.id,
         run_id=row.run_id,

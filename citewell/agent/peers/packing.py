@@ -1,20 +1,17 @@
 """A handoff's package: made by code from what a run checked and did, and cut down to what a receiver may read."""
 
-import re
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
+from citewell.agent.peers.finding import Found, Origin, facts_of
 from citewell.core.handoffs import Answerer, Fact, Package
 from citewell.core.query import Scope
-from citewell.core.records import load
-from citewell.core.results import Action, Answer, Citation, Degradation
+from citewell.core.results import Action, Citation
 from citewell.store.catalog import Transaction
 from citewell.store.queries.handoffs import Parcelled
 from citewell.store.queries.runs import RunRow
 
-Origin = tuple[str, int]
-_CITED = re.compile(r"(\S.*?) ((?:\[\d+\])+)")
-"""Only Citewell's own markers look like this: a source's are rewritten."""
+_GOES_ON = "When it was handed over, the run was waiting. It may still go on."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,35 +22,6 @@ class Notes:
     risks: list[str] = field(default_factory=list)
     next_steps: list[str] = field(default_factory=list)
     answered_by: Answerer = "receiver"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Found:
-    """What a run has established."""
-
-    text: str = ""
-    """Sentences with their markers, as in an answer."""
-    citations: Sequence[Citation] = ()
-    risks: Sequence[str] = ()
-    degraded: Sequence[Degradation] = ()
-    refused: Sequence[Action] = ()
-    trace_id: str | None = None
-    sources: frozenset[Origin] = frozenset()
-
-
-def found_by(tx: Transaction, run: RunRow) -> Found:
-    """For one that has ended or waits."""
-    if run.result is None:
-        return Found(trace_id=(run.checkpoint or {}).get("trace", {}).get("id") or tx.traces.id_of_run(run.id))
-    answer = load(Answer, run.result)
-    return Found(
-        text=answer.text,
-        citations=answer.citations,
-        risks=[f"{each.summary} {each.reason}" for each in answer.conflicts],
-        degraded=answer.degraded,
-        refused=[each for each in answer.actions if each.status == "refused"],
-        trace_id=answer.trace_id,
-    )
 
 
 def packed(tx: Transaction, run: RunRow, found: Found, notes: Notes, *, by_model: bool, but: str = "") -> Parcelled:
@@ -70,11 +38,17 @@ def packed(tx: Transaction, run: RunRow, found: Found, notes: Notes, *, by_model
     actions = [each for each in made if each.status != "failed"]
     missed = [*(each for each in made if each.status == "failed"), *denied, *found.refused]
     doubts = [f"Nobody knows whether {each.tool} happened." for each in actions if each.status == "unknown"]
+    doubts += [_GOES_ON] * (run.status == "waiting")
     ended = [f"The run's status is {run.status}."] * (run.status in ("failed", "cancelled", "expired"))
-    facts, pictured = _facts(found)
-    common = Package(goal=run.input["text"], answered_by=notes.answered_by, trace_id=found.trace_id)
+    ended += filter(None, [found.unanswered])
+    disagree = ["The sources disagree."] * found.is_disputed
+    facts, pictured = facts_of(found)
+    changes = [order.said for _, order in tx.plans.orders(run.id, taken=True) if order.action == "change"]
+    goal = "\n".join([*_request(tx, run, bool(found.understood)), *changes])
+    common = Package(goal=goal, answered_by=notes.answered_by, trace_id=found.trace_id)
     whole = replace(
         common,
+        goal="\n".join([found.understood, *changes]) if found.understood else goal,
         facts=facts,
         guesses=[*pictured, *notes.guesses],
         evidence=list(found.citations),
@@ -83,9 +57,16 @@ def packed(tx: Transaction, run: RunRow, found: Found, notes: Notes, *, by_model
             *(f"{each.tool}: {each.status}. {each.detail}".strip() for each in missed),
             *(f"Step {each.id} failed. {each.detail}" for each in steps if each.status == "failed"),
             *ended,
+            *([plan.question] if plan and plan.question and run.status == "waiting" else []),
             *([run.error["detail"]] if run.error else []),
         ],
-        risks=[*doubts, *found.risks, *(each.message for each in found.degraded), *notes.risks],
+        risks=[
+            *doubts,
+            *([f"{each.summary} {each.reason}" for each in found.conflicts] or disagree),
+            *dict.fromkeys(note for each in found.citations if each.query for note in each.query.notes),
+            *(each.message for each in found.degraded),
+            *notes.risks,
+        ],
         next_steps=[*notes.next_steps, *(each.words for each in steps if each.status in ("pending", "skipped"))],
     )
     # Whatever a model wrote may give away anything that it was shown, cited or not.
@@ -96,11 +77,11 @@ def packed(tx: Transaction, run: RunRow, found: Found, notes: Notes, *, by_model
         evidence=[each for each in found.citations if each.kind == "passage"],
         actions=[replace(each, arguments={}, detail="") for each in actions],
         failures=[*(f"{each.tool}: {each.status}." for each in missed), *ended],
-        risks=[*doubts, *["The sources disagree."] * bool(found.risks), *own.risks],
+        risks=[*doubts, *disagree, *own.risks],
         next_steps=own.next_steps,
         filtered=True,
     )
-    return Parcelled(whole=whole, bare=bare, sources=found.sources | tx.runs.sources(run.id))
+    return Parcelled(whole=whole, bare=bare, sources=found.sources | tx.runs.sources(run.id), disputed=found.disputed)
 
 
 def filtered(tx: Transaction, content: Parcelled, *scopes: Scope) -> tuple[Package, frozenset[Origin]]:
@@ -110,26 +91,20 @@ def filtered(tx: Transaction, content: Parcelled, *scopes: Scope) -> tuple[Packa
         doubts = ["The run used a lesson that is now quarantined."] * bool(tx.lessons.quarantined(content.sources))
         return replace(content.whole, risks=[*doubts, *content.whole.risks]), content.sources
     evidence = [each for each in content.bare.evidence if _origin(each) in readable]
-    facts = [Fact(text=f"{each.headings}\n{each.quote}".strip(), evidence_ids=[each.id]) for each in evidence]
+    standing = (each for each in evidence if each.id not in content.disputed)
+    facts = [Fact(text=f"{each.headings}\n{each.quote}".strip(), evidence_ids=[each.id]) for each in standing]
     return replace(content.bare, facts=facts, evidence=evidence), frozenset(map(_origin, evidence))
 
 
-def _facts(found: Found) -> tuple[list[Fact], list[str]]:
-    """And what is only a model's reading of a figure."""
-    facts, pictured = [], []
-    for text, cited in _sentences(found):
-        if any(each.kind == "figure" for each in cited):
-            pictured.append(text)
-        elif any(each.kind != "lesson" for each in cited):
-            rows = f"\n{cited[0].quote}" if cited[0].query and text.endswith(":") else ""
-            facts.append(Fact(text=text + rows, evidence_ids=[each.id for each in cited]))
-    return facts, pictured
-
-
-def _sentences(found: Found) -> Iterator[tuple[str, list[Citation]]]:
-    known = {each.id: each for each in found.citations}
-    for text, markers in _CITED.findall(found.text):
-        yield text.removeprefix("- "), [known[at] for at in re.findall(r"\d+", markers) if at in known]
+def _request(tx: Transaction, run: RunRow, is_follow_up: bool) -> list[str]:
+    """In the user's own words: a follow-up comes after the messages that it follows."""
+    said = [run.input["text"]]
+    exchanges = tx.conversations.exchanges(run.conversation_id or "") if is_follow_up else []
+    for earlier in reversed(list(takewhile(lambda each: each.id != run.id, exchanges))):
+        said.insert(0, earlier.input["text"])
+        if not (earlier.result or {}).get("understood"):
+            break
+    return said
 
 
 def _origin(citation: Citation) -> Origin:

@@ -15,11 +15,13 @@ from citewell.core.errors import CitewellError, Unavailable
 from citewell.core.hosts import is_loopback
 from citewell.core.text.instructions import is_instruction
 from citewell.core.tools import TransientError
+from citewell.runs.step import Interrupted
 from citewell.store.queries.connections import Peer
 
 T = TypeVar("T")
 
 _LONGEST_QUOTE = 300
+_URLS = {"mcp": "which often ends in /mcp", "a2a": "which is what comes before /.well-known"}
 _tls = cache(httpx2.create_ssl_context)
 """Reading the certificates costs more than the rest of a call."""
 
@@ -70,16 +72,18 @@ class Exchange:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
         name = self.peer.connection.name
-        if isinstance(error, CitewellError):
+        if isinstance(error, CitewellError | Interrupted):
             return error
         if self.status in (401, 403):
-            hint = "Ask an admin to connect it again with a key that it takes."
-            return Unavailable(f"{name} refused the key (HTTP {self.status}).", hint, "peer_refused")
+            hint = "Ask an admin to connect it again with a key that it takes. OAuth is not supported."
+            what = "refused the key" if self.peer.key else "needs a key"
+            return Unavailable(f"{name} {what} (HTTP {self.status}).", hint, "peer_refused")
         if self._has_asked and not 400 <= self.status < 500:
             return error
         how = f" (HTTP {self.status})" if self.status >= 300 else ""
         said = f"did not answer as {self.peer.connection.kind.upper()} asks" if self.status else "could not be reached"
-        return TransientError(f"{name} {said}{how}.", "Check that it runs, and its URL.", "peer_unavailable")
+        hint = f"Check that it runs, and its URL, {_URLS[self.peer.connection.kind]}."
+        return TransientError(f"{name} {said}{how}.", hint, "peer_unavailable")
 
 
 class _Bounded(httpx2.AsyncByteStream):

@@ -60,9 +60,9 @@ def hand_over(body: NewHandoff, app: App, caller: Caller) -> Handoff:
 
 @router.get("/{handoff_id}")
 def get_handoff(handoff_id: str, app: App, caller: Caller) -> Handoff:
-    """As far as the caller may read it now. An agent that is working on it is asked how it stands."""
+    """As far as the caller may read it now. An agent that has it, or may have, is asked how it stands."""
     found = app.peers.handoffs.get(caller, handoff_id)
-    if found.delivery_id and found.status == "accepted":
+    if found.delivery_id and found.status in ("accepted", "unknown"):
         app.peers.envoy.follow(found.id)
         return app.peers.handoffs.get(caller, handoff_id)
     return found

@@ -45,6 +45,7 @@ def send(
     """Hand over a run of yours that has ended or waits."""
     from citewell.cli import show as showing
     from citewell.cli.connection import connect
+    from citewell.core.errors import NotFound
     from citewell.core.handoffs import Handoff
     from citewell.core.runs import Json
 
@@ -52,7 +53,9 @@ def send(
     with connect(user) as client:
         if run_id == "last":
             runs = client.call(Json, "GET", "runs", params={"kind": ["answer", "agent", "task"], "limit": 1})["runs"]
-            run_id = runs[0]["id"] if runs else run_id
+            if not runs:
+                raise NotFound("You have asked nothing that could be handed over.", "Run `citewell ask` first.")
+            run_id = runs[0]["id"]
         made = client.call(
             Handoff, "POST", "handoffs", json=given | {"run_id": run_id, "to": to, "answered_by": answered_by}
         )
@@ -103,7 +106,7 @@ def _show(handoff: "Handoff", as_json: bool) -> None:
         return print_json(dump(handoff))
     by = f" by {handoff.decided_by}" * bool(handoff.decided_by)
     out.print(plain(f"{handoff.id}, from {handoff.sender} to {handoff.to}: {handoff.status}{by}\n", "bold"))
-    out.print(plain(in_words(handoff.package) if handoff.package else "Its package went with a deleted source."))
+    out.print(plain(in_words(handoff.package) if handoff.package else "Its package went with one of its sources."))
     for label, said in (("Reason", handoff.reason), ("Reply, not checked", handoff.reply)):
         if said:
             out.print(plain(f"\n{label}: {said}"))

@@ -21,8 +21,12 @@ class Parcelled:
     bare: Package
     """For whoever cannot read all the sources: what no model wrote. Its evidence is still to be filtered."""
     sources: frozenset[tuple[str, int]] = field(default_factory=frozenset)
+    disputed: frozenset[str] = field(default_factory=frozenset)
+    """The ids of the evidence that a conflict left overruled or undecided, which is no fact."""
     reason: str = ""
     reply: str = ""
+    has_left: bool | None = None
+    """Set just before it goes to an agent. None if that was not recorded."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +46,11 @@ class HandoffRow:
     task_id: str | None = None
     """What that agent calls it."""
     created_at: datetime
+
+    @property
+    def is_unsent(self) -> bool:
+        """Whether it waits to be sent, and surely has not been."""
+        return self.status == "waiting" and self.content is not None and self.content.has_left is False
 
 
 _ROWS = sa.select(*(handoffs.c[each.name] for each in fields(HandoffRow))).order_by(handoffs.c.sequence.desc())
