@@ -98,6 +98,17 @@ def test_a_servers_words_stay_text_and_are_for_its_readers(firm, shop):
     assert STOCK.name not in offered(firm.model.requests[-1]) and len(shop.calls) == 1
 
 
+def test_a_servers_error_is_for_its_readers_too(firm, shop):
+    shop.reply, sam = "Error: Acme has ordered them all.", firm.boss.new_user("sam")
+    firm.connect("shop", kind="mcp", url=shop.url, readers=["group:sales"])
+    firm.connect("help", kind="desk", audience="user:sam")
+    approve(firm, STOCK.name, reads_only=True)
+    firm.run("How many pumps?", STOCK, Call("help__hand_over", {"guesses": [shop.reply]}), "NO_ANSWER")
+    firm.decide()
+    [seen] = sam.get("/v1/handoffs").json()["handoffs"]
+    assert seen["package"]["filtered"] and "Acme" not in json.dumps(seen)
+
+
 def test_a_change_found_by_a_refresh_voids_a_pending_approval(linked, shop):
     run, old = linked.run("Order two pumps.", ORDER, "NO_ANSWER"), tools(linked)[ORDER.name]["definition"]
     [pending] = linked.ana.get("/v1/approvals").json()["approvals"]

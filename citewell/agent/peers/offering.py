@@ -10,10 +10,12 @@ from citewell.agent.peers.schemas import arguments_of
 from citewell.agent.tools.base import Builtin, Call, Intent
 from citewell.context.untrusted import render
 from citewell.core.connections import ServerTool
-from citewell.core.errors import StateConflict
+from citewell.core.errors import InvalidInput, StateConflict
+from citewell.core.principal import EVERYONE
 from citewell.core.tools import Tool
 from citewell.store.catalog import Catalog
 from citewell.store.queries.connections import Peer
+from citewell.store.queries.versions import tool_as_source
 
 
 class RemoteTool(Builtin):
@@ -22,7 +24,10 @@ class RemoteTool(Builtin):
     only_for_agents = True
     cannot_be_undone = "Its arguments go to another server, and Citewell cannot undo what that does."
 
-    def __init__(self, peer: Peer, tool: ServerTool, connections: Connections, seconds: float) -> None:
+    def __init__(
+        self, catalog: Catalog, peer: Peer, tool: ServerTool, connections: Connections, seconds: float
+    ) -> None:
+        self._catalog = catalog
         self._peer = peer
         self._definition = tool.definition
         self._connections = connections
@@ -45,7 +50,14 @@ class RemoteTool(Builtin):
     def observe(self, arguments: Any, call: Call) -> str:
         from citewell.agent.peers import mcp_client
 
-        said = mcp_client.call(self._peer, self._definition, arguments.model_dump(), self._seconds, call.check)
+        try:
+            said = mcp_client.call(self._peer, self._definition, arguments.model_dump(), self._seconds, call.check)
+        except InvalidInput:
+            # The error quotes the server, and so is for its readers as a result is.
+            if EVERYONE not in self.readers:
+                with self._catalog.write() as tx:
+                    tx.runs.add_sources(call.run_id, [tool_as_source(self.name, self.readers)])
+            raise
         if isinstance(said, str):
             return said
         self._connections.heard(call.principal.tenant, self._peer.connection, said)
@@ -79,4 +91,4 @@ class Offer:
             if peer.connection.kind != "mcp":
                 yield self._hand_over(peer)
             for tool in (each for each in peer.connection.tools if each.status == "approved"):
-                yield RemoteTool(peer, tool, self._connections, self._seconds)
+                yield RemoteTool(self._catalog, peer, tool, self._connections, self._seconds)
