@@ -150,7 +150,9 @@ def _place(source: Source) -> str:
     recognised = source.ocr_confidence is not None and f"read by OCR ({source.ocr_confidence:.0%} confidence)"
     pictured = source.model_written and "a model's reading of a figure"
     return ", ".join(
-        str(part) for part in (source.key, f"version {source.version}", where, recognised, pictured) if part
+        str(part)
+        for part in (source.key, source.version and f"version {source.version}", where, recognised, pictured)
+        if part
     )
 
 

@@ -11,6 +11,8 @@ HandoffStatus = Literal["waiting", "offered", "accepted", "answered", "declined"
 Answerer = Literal["sender", "receiver"]
 IN_A_MESSAGE = "citewell_handoff"
 """The key of the package in an A2A message's data."""
+MAY_ASK = "may_ask"
+"""In a message\'s metadata: its sender would rather be asked what was meant than be given that question as a result."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -103,7 +103,8 @@ def test_a_stream_ends_in_the_answer_or_where_a_person_is_needed(firm):
 
 
 def test_a_task_that_asks_what_was_meant_is_answered_under_its_own_id(supplier):
-    guest, asking = supplier.guest, sent(supplier.guest, SENSOR)
+    assert sent(supplier.guest, SENSOR).status.state == TaskState.TASK_STATE_COMPLETED
+    guest, asking = supplier.guest, sent(supplier.guest, SENSOR, metadata={"may_ask": True})
     assert asking.status.state == TaskState.TASK_STATE_INPUT_REQUIRED
     assert get_text_parts(asking.status.message.parts) == ["Which do you mean: Humidity sensor or Smoke sensor?"]
     with pytest.raises(errors.InvalidParamsError):

@@ -63,6 +63,12 @@ def test_a_package_is_filtered_whenever_it_is_read_and_goes_with_its_source(desk
         assert tx.handoffs.get(made["id"]).content is None
 
 
+def test_a_handoff_to_an_empty_group_warns(desk):
+    run = desk.run(QUESTION, kind="answer", mode="quote")
+    assert "Nobody was in that group" in hand(desk, run, "group:suport").json()["reason"]
+    assert hand(desk, run, "user:sam").json()["reason"] == ""
+
+
 def test_it_can_be_declined_with_a_reason_and_both_sides_are_told(desk):
     for name in ("ana", "sam"):
         desk.boss.put(
@@ -72,7 +78,7 @@ def test_it_can_be_declined_with_a_reason_and_both_sides_are_told(desk):
     run = desk.run(QUESTION, kind="answer", mode="quote")
     problem(hand(desk, run, caller=desk.sam), 404, "not_found")
     problem(hand(desk, run, caller=desk.boss), 403, "forbidden")
-    for nobody in ("user:zed", "group:suport", "everyone", "nowhere"):
+    for nobody in ("user:zed", "everyone", "nowhere"):
         problem(hand(desk, run, nobody), 404, "not_found")
     problem(hand(desk, run, risks=["x" * 20_001]), 422, "invalid_input")
     path = f"/v1/handoffs/{hand(desk, run, 'User: Sam').json()['id']}"

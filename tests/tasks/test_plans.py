@@ -329,3 +329,24 @@ def test_a_parameter_stays_one_value_in_a_query(query, expected):
     planned = PlanStep(id="a", title="", tool="sql", inputs={"query": query})
     values = {"v": "x' OR '1", "w": "region", "n": "5"}
     assert filled(planned, values) == replace(planned, inputs={"query": expected})
+
+
+def test_in_a_small_window_every_steps_best_passage_is_shown(office):
+    subjects = ("liability", "termination", "renewal", "payment", "privacy")
+    for subject in subjects:
+        clauses = (f"## Clause {at}\n\n" + f"Rule {at} on {subject} binds both parties alike. " * 14 for at in range(4))
+        office.add(f"{subject}.md", f"# {subject}\n\n" + "\n\n".join(clauses))
+    office.model.script(plan(*(step(each, "search", query=f"rule on {each}") for each in subjects)), "NO_ANSWER")
+    run = office.task("Sum up the rules.")
+    shown = str(office.model.requests[1])
+    assert all(f"on {each} binds" in shown for each in subjects)
+    assert any("dropped: evidence" in span.note for span in office.trace(run.result["trace_id"]).spans)
+
+
+def test_a_restricted_tools_error_is_a_source_too(office):
+    office.world.failing = {"payroll bonus"}
+    office.model.script(plan(step("a", "payroll", item="bonus")), "NO_ANSWER")
+    run = office.task("Count the bonuses.", principal=office.member("ana", "hr"))
+    assert "out of order" in run.result["text"]
+    with pytest.raises(NotFound):
+        office.run(run.id, principal=office.member("ana"))

@@ -183,6 +183,7 @@ class Actor:
             trace.absorb(own.calls.trace)
             if isinstance(result, Exception):
                 use.refuse(as_mistake(decision.tool.name, result))
+                work.shelf.sources |= _as_source(decision.tool)
                 continue
             observed = _observation(decision.tool, result)
             _shelve(use, work, observed)
@@ -225,8 +226,13 @@ def _observation(tool: Tool, result: object) -> Observation:
         evidence=[computed.of_words(tool.name, text[:_LONGEST_RESULT])] if text.strip() else [],
         text=cut,
         output=text[:_LONGEST_RESULT].strip(),
-        sources=frozenset([] if EVERYONE in tool.readers else [tool_as_source(tool.name, tool.readers)]),
+        sources=_as_source(tool),
     )
+
+
+def _as_source(tool: Tool) -> frozenset[Origin]:
+    """What a restricted tool says, even as an error, is for its readers."""
+    return frozenset([] if EVERYONE in tool.readers else [tool_as_source(tool.name, tool.readers)])
 
 
 def _shelve(use: Use, work: Work, observed: Observation) -> None:

@@ -25,7 +25,7 @@ from a2a.utils.constants import AGENT_CARD_WELL_KNOWN_PATH, TransportProtocol
 
 from citewell.agent.peers.reaching import Exchange, quoted
 from citewell.core.errors import InvalidInput
-from citewell.core.handoffs import IN_A_MESSAGE, HandoffStatus, Package, Word
+from citewell.core.handoffs import IN_A_MESSAGE, MAY_ASK, HandoffStatus, Package, Word
 from citewell.core.records import dump
 from citewell.core.results import Citation
 from citewell.rendering.handoffs import in_words
@@ -75,7 +75,8 @@ def send(peer: Peer, handoff_id: str, package: Package, seconds: float, leaving:
             if _JSON in card.default_input_modes:
                 shown = replace(package, evidence=list(map(_as_quoted, package.evidence)))
                 parts.append(new_data_part({IN_A_MESSAGE: dump(shown)}, _JSON))
-            request = SendMessageRequest(message=Message(message_id=handoff_id, role=Role.ROLE_USER, parts=parts))
+            message = Message(message_id=handoff_id, role=Role.ROLE_USER, parts=parts, metadata={MAY_ASK: True})
+            request = SendMessageRequest(message=message)
             leaving()
             exchange.ask()
             try:

@@ -104,6 +104,10 @@ class Handoffs:
 
 def opened(tx: Transaction, run: RunRow, receiver: Connection, content: Parcelled, delivery: str | None) -> HandoffRow:
     scope_at(tx, run.tenant, receiver.audience)
+    kind, _, name = receiver.audience.partition(":")
+    # Its members may be yet to sign on, so it is no error.
+    if not delivery and kind == "group" and name not in map(fold, tx.accounts.memberships(run.tenant)):
+        content = replace(content, reason="Nobody was in that group when it was offered. Check the group's name.")
     row = HandoffRow(
         id=new_id("hof"),
         tenant=run.tenant,
@@ -149,8 +153,6 @@ def _receiver(tx: Transaction, principal: Principal, to: str) -> Connection:
         raise NotFound("There is no such agent or desk.", "Give a connection's name, user:NAME or group:NAME.")
     label = fold(checked_readers([to])[0])
     kind, _, name = label.partition(":")
-    if kind == "group" and name not in map(fold, tx.accounts.memberships(principal.tenant)):
-        raise NotFound("Nobody is in that group.", "Check its name.")
     if kind == "user" and name != ADMIN.name and tx.accounts.user_named(principal.tenant, name) is None:
         raise NotFound("There is no such user.", "Check the name.")
     return Connection(name=label, kind="desk", audience=label)

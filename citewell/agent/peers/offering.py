@@ -10,12 +10,10 @@ from citewell.agent.peers.schemas import arguments_of
 from citewell.agent.tools.base import Builtin, Call, Intent
 from citewell.context.untrusted import render
 from citewell.core.connections import ServerTool
-from citewell.core.errors import InvalidInput, StateConflict
-from citewell.core.principal import EVERYONE
+from citewell.core.errors import StateConflict
 from citewell.core.tools import Tool
 from citewell.store.catalog import Catalog
 from citewell.store.queries.connections import Peer
-from citewell.store.queries.versions import tool_as_source
 
 
 class RemoteTool(Builtin):
@@ -50,14 +48,7 @@ class RemoteTool(Builtin):
     def observe(self, arguments: Any, call: Call) -> str:
         from citewell.agent.peers import mcp_client
 
-        try:
-            said = mcp_client.call(self._peer, self._definition, arguments.model_dump(), self._seconds, call.check)
-        except InvalidInput:
-            # The error quotes the server, and so is for its readers as a result is.
-            if EVERYONE not in self.readers:
-                with self._catalog.write() as tx:
-                    tx.runs.add_sources(call.run_id, [tool_as_source(self.name, self.readers)])
-            raise
+        said = mcp_client.call(self._peer, self._definition, arguments.model_dump(), self._seconds, call.check)
         if isinstance(said, str):
             return said
         self._connections.heard(call.principal.tenant, self._peer.connection, said)

@@ -112,7 +112,7 @@ class Planner:
         closing = [
             f"Tools:\n{listed}",
             *[render("result", "\n".join(list(found)[:_DOCUMENTS_NAMED]), of="likely documents")] * bool(found),
-            *work.closing,
+            *(work.closing if any(tool.name == Sql.name for tool in tools) else work.notes),
             *(render("change", wish) for wish in task.wishes),
             *task.feedback,
         ]

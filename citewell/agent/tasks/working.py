@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from itertools import chain, zip_longest
 
 from citewell.agent.loop.acting import Actor
 from citewell.agent.loop.thinking import Thinker
@@ -15,6 +16,8 @@ from citewell.agent.tasks.inputs import filled, known_inputs, mentions, open_inp
 from citewell.agent.tasks.moves import Move
 from citewell.agent.tasks.state import Effect, Job
 from citewell.agent.tools.base import Builtin
+from citewell.agent.tools.sql import Sql
+from citewell.context.evidence import Evidence
 from citewell.context.untrusted import render
 from citewell.core.errors import InvalidInput
 from citewell.core.runs import Json
@@ -163,13 +166,37 @@ class Performer:
 
 def seen_by_model(move: Move, jobs: Sequence[Job], notes: Sequence[str] = ()) -> Work:
     """The work as if a model had made these steps' calls."""
-    task = move.task
+    task, work = move.task, move.work
     changes = [render("change", "\n".join(task.wishes))] * bool(task.wishes)
     # A step is not redone for a parameter that neither it nor its sources mention, and so must not go by one.
     own = {name: value for name, value in task.parameters.items() if any(name in mentions(job.step) for job in jobs)}
     parameters = [render("plan", json.dumps(own, ensure_ascii=False))] * bool(own)
-    rounds = [[job.use] for job in jobs if job.use and job.use.reply is not None]
-    return replace(move.work, rounds=rounds, notes=[*move.work.notes, *changes, *parameters, *notes], needs_tool=False)
+    uses = [job.use for job in jobs if job.use and job.use.reply is not None]
+    passages = _passages_in_turn(work, uses)
+    return replace(
+        work,
+        shelf=replace(work.shelf, evidence=[*passages, *(e for e in work.shelf.evidence if e not in passages)]),
+        opening=len(passages),
+        rounds=[[_pointing_at(passages, use)] for use in uses],
+        schemas=work.schemas * any(job.step.tool == Sql.name and job.status == "pending" for job in jobs),
+        notes=[*work.notes, *changes, *parameters, *notes],
+        needs_tool=False,
+    )
+
+
+def _passages_in_turn(work: Work, uses: Sequence[Use]) -> list[Evidence]:
+    """Every step's best before any step's second. The model has seen none, and a full window drops the last."""
+    found = {piece.id: piece for piece in work.shelf.evidence if not piece.passages[0].made}
+    opening = [piece.id for piece in work.shelf.evidence[: work.opening]]
+    in_turn = chain.from_iterable(zip_longest(opening, *(use.evidence for use in uses)))
+    return [found[each] for each in dict.fromkeys(in_turn) if each in found]
+
+
+def _pointing_at(passages: Sequence[Evidence], use: Use) -> Use:
+    if not (use.evidence and {piece.id for piece in passages}.issuperset(use.evidence)):
+        return use
+    _, tag, note = (use.reply or "").partition("<tool_result")
+    return replace(use, reply=f"It found the documents {', '.join(use.evidence)}.\n{tag}{note}".strip())
 
 
 def _earlier(move: Move, job: Job) -> Use | None:

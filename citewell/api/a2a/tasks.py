@@ -16,7 +16,7 @@ from citewell.api.openai.replies import reply_of
 from citewell.api.routes.questions import NewRun, start
 from citewell.api.routes.tasks import NewOrder, steer_task
 from citewell.core.errors import InvalidInput, NotFound
-from citewell.core.handoffs import IN_A_MESSAGE, Package
+from citewell.core.handoffs import IN_A_MESSAGE, MAY_ASK, Package
 from citewell.core.principal import Principal, own_label
 from citewell.core.records import load
 from citewell.core.results import Answer
@@ -31,10 +31,9 @@ _STATES = {
     "succeeded": TaskState.TASK_STATE_COMPLETED,
     "cancelled": TaskState.TASK_STATE_CANCELED,
 }
-_UNANSWERED = {"abstained": TaskState.TASK_STATE_REJECTED, "needs_clarification": TaskState.TASK_STATE_INPUT_REQUIRED}
 _WAITS = "It waits for a person in Citewell, and goes on once they have decided."
 _PAUSED = "It is paused. Say `resume`, `stop`, or how the goal changes."
-_STARTS, _ANSWERS = "a2a ", "a2a-answer "
+_STARTS, _MAY_ASK, _ANSWERS = "a2a ", "a2a-may-ask ", "a2a-answer "
 """Before a message's id, in the Idempotency-Key of its run."""
 _LISTED = 200
 
@@ -59,7 +58,7 @@ class Tasks:
         rows = self._runs_of(task_id)
         caller, last = self.app.accounts.current(self.caller), rows[-1]
         run = self.app.runs.get(caller, last.id)
-        task = _as_task(task_id, run, self._question(caller, run) or _WAITS)
+        task = _as_task(task_id, run, self._question(caller, run) or _WAITS, asks=_is_unclear(last))
         task.history.extend(_asking(task, row) for row in rows)
         task.status.timestamp.FromDatetime(last.since)
         task.metadata.update({"request_id": (rows[0].origin or {}).get("request_id"), "run_id": last.id})
@@ -98,11 +97,15 @@ class Tasks:
         package = load(Package, data[0]) if data else None
         lines = [package.goal, *package.next_steps] if package else get_text_parts(message.parts)
         asked = {"question": "\n".join(lines), "conversation_id": message.context_id or None}
-        wanted = NewRun.model_validate(_fields(NewRun, MessageToDict(message.metadata)) | asked)
+        given = MessageToDict(message.metadata)
+        wanted, prefix = (
+            NewRun.model_validate(_fields(NewRun, given) | asked),
+            _MAY_ASK if given.get(MAY_ASK) else _STARTS,
+        )
         if wanted.kind not in SKILLS:
             raise InvalidInput("There is no such `kind`.", f"Use one of: {', '.join(SKILLS)}.")
         try:
-            run_id = start(self.app, self.caller, wanted, _STARTS + message.message_id)
+            run_id = start(self.app, self.caller, wanted, prefix + message.message_id)
         except NotFound as error:
             hint = "A context is one that an earlier task was given." if message.context_id else error.hint
             raise InvalidInput(error.message, hint) from None
@@ -163,7 +166,9 @@ def _is_handoff(data: object) -> bool:
 
 
 def _is_unclear(row: RunRow) -> bool:
-    return (row.result or {}).get("status") == "needs_clarification"
+    """A client that has not offered to answer is given the question as the task's result."""
+    may_ask = (row.idempotency_key or "").startswith((_MAY_ASK, _ANSWERS))
+    return may_ask and (row.result or {}).get("status") == "needs_clarification"
 
 
 def _fields(body: type[BaseModel], given: Json) -> Json:
@@ -180,20 +185,20 @@ def _order(text: str) -> Json:
 
 def _asking(task: Task, row: RunRow) -> Message:
     prefix, _, given = (row.idempotency_key or "").partition(" ")
-    message_id = given if f"{prefix} " in (_STARTS, _ANSWERS) else row.id
+    message_id = given if f"{prefix} " in (_STARTS, _MAY_ASK, _ANSWERS) else row.id
     parts = [new_text_part(row.input["text"])]
     return Message(message_id=message_id, role=Role.ROLE_USER, parts=parts, task_id=task.id, context_id=task.context_id)
 
 
-def _as_task(task_id: str, run: Run, waits_for: str) -> Task:
+def _as_task(task_id: str, run: Run, waits_for: str, *, asks: bool) -> Task:
     state, artifacts = _STATES.get(run.status, TaskState.TASK_STATE_FAILED), []
     said = f"{run.error.detail} {run.error.hint}" if run.error else waits_for * (run.status == "waiting")
     if run.result:
         answer = load(Answer, run.result)
         parts = [new_text_part(reply_of(answer, run.id, "").content), new_data_part(run.result, "application/json")]
         artifacts = [Artifact(artifact_id="answer", name="answer", parts=parts)]
-        if answer.status in _UNANSWERED:
-            state, said = _UNANSWERED[answer.status], answer.text
+        if asks or answer.status == "abstained":
+            state, said = TaskState.TASK_STATE_INPUT_REQUIRED if asks else TaskState.TASK_STATE_REJECTED, answer.text
     ids = {"task_id": task_id, "context_id": run.conversation_id}
     message = Message(message_id=f"{run.id}.{run.status}", role=Role.ROLE_AGENT, parts=[new_text_part(said)], **ids)
     status = TaskStatus(state=state, message=message if said else None)

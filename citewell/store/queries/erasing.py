@@ -68,7 +68,7 @@ class ErasingRows(Rows):
         theirs = {table: (table.c.tenant == tenant) & (table.c.owner == label) for table in _OWNED}
         built = theirs[runs] & runs.c.id.in_(sa.select(versions.c.run_id))
         self._db.execute(runs.update().where(built).values(owner="", principal=_NOBODY | {"tenant": tenant}))
-        self._db.execute(operations.update().where(theirs[operations]).values(owner="", arguments={}))
+        self._db.execute(operations.update().where(theirs[operations]).values(owner="", arguments={}, detail=""))
         for table in (lessons, user_preferences, cases, traces, reports, runs, conversations):
             self._db.execute(table.delete().where(theirs[table]))
         self._db.execute(approvals.update().where(_decided_by(user.id)).values(decider=_NOBODY))

@@ -173,7 +173,7 @@ class RunRows(Rows):
         """Takes out of what these runs left behind all that came from a source."""
         telling = events.c.run_id.in_(run_ids) & events.c.type.not_in(PLAIN_EVENTS)
         self._db.execute(events.update().where(telling).values(type=WITHHELD, data={}))
-        self._db.execute(operations.update().where(operations.c.run_id.in_(run_ids)).values(arguments={}))
+        self._db.execute(operations.update().where(operations.c.run_id.in_(run_ids)).values(arguments={}, detail=""))
         self._db.execute(handoffs.update().where(handoffs.c.run_id.in_(run_ids)).values(content=None))
         for table in (drafts, conflicts, approvals, reports, plans):
             self._db.execute(table.delete().where(table.c.run_id.in_(run_ids)))
