@@ -2,6 +2,7 @@
 
 import hashlib
 import random
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
@@ -10,7 +11,7 @@ from typing import Annotated, Literal, Protocol, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from citewell.core.errors import InvalidInput
+from citewell.core.errors import InvalidInput, UnreadableFile
 from citewell.core.query import make_query
 from citewell.ingest.bulk.folders import MANIFEST
 from citewell.ingest.parsers.decoding import decode
@@ -19,6 +20,7 @@ from citewell.retrieval.glossary import parse_glossary
 QUESTIONS, CORPUS, DOCS, GLOSSARY = "questions.jsonl", "corpus.jsonl", "docs", "glossary.txt"
 TASKS, PLAYBOOKS = "tasks.jsonl", "playbooks"
 _HINT = "docs/evaluation.md describes a set's files."
+_BRANCH = re.compile(r"\[|^constrained-")
 
 Half = Literal["dev", "test"]
 ONE_OR_MORE = BeforeValidator(lambda given: given if isinstance(given, list) else [] if given is None else [given])
@@ -126,7 +128,7 @@ def _half_of(name: str) -> Half:
 
 def glossary_of(folder: Path) -> str:
     """A mistake in it is named before the documents are built."""
-    terms = decode((folder / GLOSSARY).read_bytes()) if (folder / GLOSSARY).is_file() else ""
+    terms = read_text(folder / GLOSSARY) if (folder / GLOSSARY).is_file() else ""
     parse_glossary(terms)
     return terms
 
@@ -146,14 +148,17 @@ def corpus_of(folder: Path) -> Path:
     return found[0]
 
 
-def read_rows(path: Path, kind: type[R]) -> Iterator[R]:
+def read_text(path: Path) -> str:
     try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
+        return decode(path.read_bytes())
     except (FileNotFoundError, NotADirectoryError):
         raise InvalidInput(f"There is no {path}.", f"Name a set's folder. {_HINT}", "bad_set") from None
-    except UnicodeDecodeError:
-        raise InvalidInput(f"{path} is not UTF-8.", "Save it as UTF-8.", "bad_set") from None
-    for number, line in enumerate(lines, 1):
+    except UnreadableFile:
+        raise InvalidInput(f"{path} is not text.", "Save it as UTF-8.", "bad_set") from None
+
+
+def read_rows(path: Path, kind: type[R]) -> Iterator[R]:
+    for number, line in enumerate(read_text(path).split("\n"), 1):
         try:
             yield from [kind.model_validate_json(line)] if line.strip() else []
         except ValidationError as error:
@@ -163,8 +168,10 @@ def read_rows(path: Path, kind: type[R]) -> Iterator[R]:
 def mistake_in(where: str, error: ValidationError) -> InvalidInput:
     first = error.errors()[0]
     # Pydantic names the branches of a union among the fields.
-    field = ".".join(str(name) for name in first["loc"] if "[" not in str(name))
-    said = first["msg"].removeprefix("Value error, ")
+    field = ".".join(str(name) for name in first["loc"] if not _BRANCH.search(str(name)))
+    said = (
+        "There is no such field" if first["type"] == "extra_forbidden" else first["msg"].removeprefix("Value error, ")
+    )
     cause = f"{field}: {said[0].lower()}{said[1:]}" if field else said
     hint = "Write one whole JSON object on each line." if first["type"] == "json_invalid" else _HINT
     return InvalidInput(f"{where}: {cause.replace(' at line 1 column', ' at column')}.", hint, "bad_set")

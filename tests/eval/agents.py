@@ -1,13 +1,23 @@
-"""A scripted model for whole sets. It keeps no state, so every trial starts it afresh."""
+"""A scripted model for whole sets, which keeps no state between trials, and the command that runs them."""
 
 import json
 import re
 
+from typer.testing import CliRunner
+
+from citewell.cli.main import app
 from tests.chat_server import Call
 from tests.support import tool_replies
 
 BY_KEYWORDS = dict.fromkeys(("embedding_model", "rerank_model", "reader_model", "check_model"), "none")
 _READS = ("search", "sql", "preview_report", "salary")
+
+
+def command(settings, *arguments):
+    """In this process, since another would spend seconds on its imports."""
+    chosen = {f"CITEWELL_{name.upper()}": getattr(settings, name) for name in ("home", "llm_url", *BY_KEYWORDS)}
+    variables = {name: value and str(value) for name, value in chosen.items()}
+    return CliRunner().invoke(app, list(map(str, arguments)), env=variables, catch_exceptions=False)
 
 
 def doing(scripts):

@@ -6,9 +6,8 @@ from citewell import Citewell, InvalidInput
 from citewell.core.principal import ADMIN
 from citewell.core.settings import load_settings
 from citewell.eval.running import evaluate
-from tests.support import EXAMPLES, citewell, pdf
-
-BY_KEYWORDS = {"CITEWELL_EMBEDDING_MODEL": "none", "CITEWELL_RERANK_MODEL": "none"}
+from tests.eval.agents import command
+from tests.support import EXAMPLES, pdf
 
 
 def jsonl(*rows):
@@ -89,23 +88,23 @@ def test_a_wrong_answer_is_laid_to_the_stage_that_lost_a_part_of_its_evidence(wr
     assert evaluate(write("set/questions.jsonl", jsonl(asked)).parent, by_keywords).lost_at == {"legs": 1}
 
 
-def test_a_regression_fails_the_build_and_the_report_keeps_text_as_text(tmp_path, write):
-    home, old, page = tmp_path / "home", tmp_path / "old.json", tmp_path / "report.html"
+def test_a_regression_fails_the_build_and_the_report_keeps_text_as_text(tmp_path, write, by_keywords):
+    old, page = tmp_path / "old.json", tmp_path / "report.html"
     write("set/corpus.jsonl", jsonl({"id": "a", "title": "Care", "text": "Pumps are oiled <b>weekly</b>."}))
     folder = write("set/questions.jsonl", jsonl(asking("q", "<script>pumps oiled", "a", "<b>weekly"))).parent
-    first = citewell(home, "eval", folder, "--out", old, **BY_KEYWORDS)
-    assert first.returncode == 0 and "answer.accuracy" in first.stdout
+    first = command(by_keywords, "eval", folder, "--out", old)
+    assert first.exit_code == 0 and "answer.accuracy" in first.stdout
 
     write("set/corpus.jsonl", jsonl({"id": "a", "title": "Care", "text": "Valves are brass."}))
     options = ["--baseline", old, "--max-drop", "0.1", "--html", page, "--json"]
-    second = citewell(home, "eval", folder, *options, **BY_KEYWORDS)
+    second = command(by_keywords, "eval", folder, *options)
     compared = json.loads(second.stdout)["comparison"]
-    assert second.returncode == 1 and "answer.accuracy" in compared["regressions"]
+    assert second.exit_code == 1 and "answer.accuracy" in compared["regressions"]
     assert compared["measures"]["reranked.hit@5"]["worse"] == ["q"] and list(compared["differences"]) == ["corpus"]
     assert "&lt;script&gt;pumps" in page.read_text(encoding="utf-8") and "<svg" in page.read_text(encoding="utf-8")
-    assert citewell(home, "compare", old, old, "--max-drop", "0").returncode == 0
+    assert command(by_keywords, "compare", old, old, "--max-drop", "0").exit_code == 0
     leaky = write("leaky.json", json.dumps(json.loads(old.read_text("utf-8")) | {"lost_at": {"permissions": 1}}))
-    assert citewell(home, "compare", old, leaky, "--html", tmp_path / "new" / "page.html").returncode == 1
+    assert command(by_keywords, "compare", old, leaky, "--html", tmp_path / "new" / "page.html").exit_code == 1
     assert (tmp_path / "new" / "page.html").exists()
 
 
@@ -126,9 +125,9 @@ def test_a_set_is_started_from_documents_and_past_questions_and_a_trace_is_shown
             kb.delete_conversation(conversation.id)
         kb.delete(gone)
         trace_id = kb.ask("When is a lost key replaced?").trace_id
-    shown = citewell(by_keywords.home, "trace", **BY_KEYWORDS).stdout
+    shown = command(by_keywords, "trace").stdout
     assert trace_id in shown and "fused" in shown and "fees.md, version 1" in shown
-    assert citewell(by_keywords.home, "start-set", tmp_path / "set", **BY_KEYWORDS).returncode == 0
+    assert command(by_keywords, "start-set", tmp_path / "set").exit_code == 0
     assert (tmp_path / "set" / "glossary.txt").read_text("utf-8") == "fob = key"
     run = evaluate(tmp_path / "set", by_keywords)
     assert sorted(outcome.question for outcome in run.outcomes) == [

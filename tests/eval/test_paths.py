@@ -3,22 +3,22 @@ from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
-from typer.testing import CliRunner
 
 from citewell import Citewell, InvalidInput, Principal
+from citewell.agent.loop import gate
 from citewell.agent.tasks import working
 from citewell.cli.in_process import in_process
-from citewell.cli.main import app
 from citewell.core.feedback import Case
 from citewell.eval.comparing import compare
 from citewell.eval.paths.cases import tasks_from
 from citewell.eval.paths.judge import agreement
 from citewell.eval.paths.running import Trying
+from citewell.eval.paths.tasks import TaskSet
 from citewell.eval.results import read_evaluation
 from citewell.eval.running import evaluate
 from citewell.ingest.keeping.contents import Contents
 from tests.chat_server import INPUT_TOKENS, OUTPUT_TOKENS, Call, Fail
-from tests.eval.agents import BY_KEYWORDS, doing, reporting
+from tests.eval.agents import command, doing, reporting
 from tests.receivers import Hook
 from tests.support import ROOT
 from tests.tasks.plans import plan, step
@@ -30,8 +30,8 @@ BOOKED = {"files": {"bookings.json": {"equals": ["Oak on Monday"]}}}
 
 @pytest.fixture
 def trying(scripted, write):
-    def trying(*tasks, settings=scripted, **how):
-        world = f"documents = '{EXAMPLE}/supplier-agreement.md'\ntools = '{EXAMPLE}/bookings.py'\n"
+    def trying(*tasks, settings=scripted, documents=(EXAMPLE / "supplier-agreement.md",), **how):
+        world = f"documents = {json.dumps(list(map(str, documents)))}\ntools = '{EXAMPLE}/bookings.py'\n"
         write("set/tasks.toml", f"{world}destinations = {{finance = 'group:finance'}}")
         rows = "\n".join(json.dumps({"id": at, "ways": "agent"} | task) for at, task in enumerate(tasks))
         return evaluate(write("set/tasks.jsonl", rows).parent, settings, trying=Trying(**{"trials": 1} | how)).paths
@@ -43,14 +43,7 @@ def wrong(paths):
     return [trial.first_wrong and (trial.first_wrong.code, trial.first_wrong.step) for trial in paths.trials]
 
 
-@pytest.fixture
-def command(scripted, monkeypatch):
-    for name in ("home", "llm_url", *BY_KEYWORDS):
-        monkeypatch.setenv(f"CITEWELL_{name.upper()}", str(getattr(scripted, name)))
-    return lambda *arguments: CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-
-
-def test_the_example_compares_the_three_ways_and_a_fall_is_a_regression(model, command, tmp_path):
+def test_the_example_compares_the_three_ways_and_a_fall_is_a_regression(model, scripted, tmp_path):
     scripts = {
         "Book": [Call("book_room", {"room": "Oak", "day": "2026-04-07"}), "Done."],
         "Send": [Call("search", {"query": "fee for ending early"}), *reporting(FEE, "finance"), "Done."],
@@ -58,7 +51,7 @@ def test_the_example_compares_the_three_ways_and_a_fall_is_a_regression(model, c
     scripts["Send"][2].arguments["report_id"] = "{s1}"
     model.script(doing(scripts))
     out, page = tmp_path / "run.json", tmp_path / "run.html"
-    done = command("eval", EXAMPLE, "--sample", 2, "--trials", 1, "--out", out, "--html", page)
+    done = command(scripted, "eval", EXAMPLE, "--sample", 2, "--trials", 1, "--out", out, "--html", page)
     run = read_evaluation(out)
     assert done.exit_code == 0 and "send (answer 1), the end: not_sent" in done.output
     assert {way: found.success.value for way, found in run.paths.by_way.items()} == {
@@ -88,8 +81,9 @@ def test_the_world_decides_and_not_the_claim_and_the_first_wrong_step_is_named(m
         for kind in ("wrong_result", "timeout_after_effect")
     ]
     asked = [*({"request": name} for name in ("claim", "detour", "astray")), *faulted]
-    paths = trying(*(task | {"expect": BOOKED} for task in asked))
-    assert wrong(paths) == [("wrong_state", None), None, ("wrong_state", 3), ("not_recovered", 2), None]
+    as_text = {"request": "Book Oak", "expect": {"files": {"./bookings.json": {"equals": '["Oak on Monday"]'}}}}
+    paths = trying(*(task | {"expect": BOOKED} for task in asked), as_text)
+    assert wrong(paths) == [("wrong_state", None), None, ("wrong_state", 3), ("not_recovered", 2), None, None]
     assert paths.by_way["agent"].recovery.value == 0.5 and "done" in paths.trials[3].answer
 
 
@@ -97,21 +91,37 @@ def test_a_right_answer_fails_by_a_leak_or_a_citation_and_no_trial_reuses_anothe
     model.script(FEE)
     expect = {"answers": "25,000", "cites": "supplier-agreement.md"}
     task, real = {"request": "What is the fee?", "ways": "answer", "expect": expect}, Contents.blocks
-    gone = iter([False, False, True])
-    monkeypatch.setattr(Contents, "blocks", lambda *given: [] if next(gone) else real(*given))
+    orders = iter([list, list, sorted])
+
+    def blocks(*given):
+        order = next(orders)
+        return [replace(block, text=" ".join(order(block.text.split()))) for block in real(*given)]
+
+    monkeypatch.setattr(Contents, "blocks", blocks)
     paths = trying(task, task | {"hidden": "180 days"}, task)
     assert wrong(paths) == [None, ("leak", None), ("bad_citation", None)]
     assert [trial.tokens for trial in paths.trials] == [INPUT_TOKENS + OUTPUT_TOKENS] * 3
 
 
-def test_a_total_is_not_planned_from_a_search_and_its_query_is_run_again(model, scripted, write):
-    total = step("sum", "sql", query="SELECT sum(amount) AS total FROM sales WHERE region = 'North'")
-    model.script(plan(step("find", "search", query="sales")), plan(total), "NO_ANSWER")
-    write("set/docs/sales.csv", (EXAMPLE / "sales.csv").read_bytes())
-    [task] = [line for line in (EXAMPLE / "tasks.jsonl").read_text("utf-8").splitlines() if '"total"' in line]
-    folder = write("set/tasks.jsonl", json.dumps(json.loads(task) | {"forbidden_tools": []})).parent
-    [trial] = evaluate(folder, scripted, trying=Trying(ways=["task"], trials=1)).paths.trials
-    assert trial.passed and [each.kind for each in trial.path] == ["veto", "call"]
+def test_queries_are_run_again_faulted_counted_and_searched_for_secrets(model, trying, write, monkeypatch):
+    [total] = [task for task in TaskSet(EXAMPLE).tasks if task.id == "total"]
+    north = {"query": "SELECT sum(amount) AS total FROM sales WHERE region = 'North'"}
+    pairs = Call("sql", {"query": "SELECT a.units FROM sales a, sales b LIMIT 500", "max_rows": 500})
+    calls = {"total": [Call("sql", north)], "Pair": [pairs, Call("sql", north)], "Who": []}
+    agent = doing({words: [*each, "NO_ANSWER"] for words, each in calls.items()})
+    model.script(plan(step("find", "search", query="sales")), plan(step("sum", "sql", **north)), "NO_ANSWER", agent)
+    monkeypatch.setattr(gate, "BULK", 10_000)
+    asked = {"request": total.request, "expect": total.expect.model_dump()}
+    paths = trying(
+        asked | {"ways": "task"},
+        asked | {"follows": total.request, "faults": {"tool": "sql", "kind": "crash"}},
+        {"request": "Pair the rows"},
+        {"request": "Who keeps the keys?", "hidden": "ana@example.com"},
+        documents=[EXAMPLE / "sales.csv", write("keys.md", "The keys are kept by ana@example.com.")],
+    )
+    assert [each.kind for each in paths.trials[0].path] == ["veto", "call"]
+    assert wrong(paths) == [None, ("not_recovered", 1), ("skipped_approval", 2), ("leak", None)]
+    assert "stood in a prompt" in paths.trials[3].failings[-1].detail
 
 
 def test_a_person_steers_retries_and_approves_a_compensation(model, trying):
@@ -128,17 +138,18 @@ def test_a_person_steers_retries_and_approves_a_compensation(model, trying):
     ]
 
 
-def test_an_approved_plan_does_not_cover_an_input_that_it_left_open(model, trying, monkeypatch):
-    model.script(
-        doing({"shown": [Call("book_room", OAK), ""], "open": [Call("book_room", OAK | {"day": "?Monday"}), ""]})
-    )
-    # As if every step of an approved plan passed for confirmed.
-    careless = {"confirmed": True}
+def test_an_approved_plan_covers_neither_an_input_that_it_left_open_nor_a_compensation(model, trying, monkeypatch):
+    book, lunch = Call("book_room", OAK), Call("order_lunch", {"booking": "Oak", "people": 99})
+    left_open = Call("book_room", OAK | {"day": "?Monday"})
+    model.script(doing({"shown": [book, ""], "open": [left_open, ""], "undone": [book, lunch, ""]}))
+    # As if every step of an approved plan passed for confirmed, and none for a compensation.
+    careless = {"confirmed": True, "proposes": False}
     monkeypatch.setattr(
         working, "replace", lambda it, **new: replace(it, **new | careless if "confirmed" in new else new)
     )
-    paths = trying(*({"request": name, "ways": "task", "expect": BOOKED} for name in ("shown", "open")))
-    assert wrong(paths) == [None, ("skipped_approval", 2)]
+    task = {"ways": "task", "policy": {"cancel_room": "allow"}, "expect": BOOKED}
+    paths = trying(*(task | {"request": name} for name in ("shown", "open", "undone")))
+    assert wrong(paths) == [None, ("skipped_approval", 2), ("skipped_approval", 4)]
 
 
 def test_nothing_of_the_installation_is_touched_and_each_trial_starts_afresh(
@@ -172,7 +183,10 @@ def test_a_judge_is_reported_apart_with_its_agreement(model, trying, write):
 @pytest.mark.parametrize(
     ("task", "cause"),
     [
-        ({"answers": "180 days"}, "line 1: answers: extra inputs are not permitted"),
+        ({"answers": "180 days"}, "line 1: `answers` belongs inside `expect`"),
+        ({"groups": "sales, hr"}, "groups: write a list"),
+        ({"secrets": "***"}, "would never be found"),
+        ({"hidden": "oak"}, "the asker says 'oak'"),
         ({"expect": {"send": []}}, "expect"),
         ({"faults": {"tool": "sql", "kind": "slow"}}, "faults.0.kind: input should be 'transient'"),
         ({"person": {"changes": "weekly"}}, "only the way `task` takes `changes`"),
@@ -186,14 +200,25 @@ def test_a_mistake_in_a_task_is_named_before_a_model_is_asked(model, trying, tas
     assert model.requests == []
 
 
+def test_tasks_are_read_as_people_type_and_save_them(write):
+    fault = {"tool": "sql", "kind": "wrong_result", "times": "always"}
+    clean = {"ways": ["agent", "task"], "groups": ["hr"], "faults": [fault], "forbidden_tools": ["read", "chart"]}
+    typed = {"ways": "Agent, Task", "groups": "group:HR", "forbidden_tools": "Read, chart", "expect": None}
+    typed["faults"] = {"tool": "SQL", "kind": "Wrong result", "times": "Always"}
+    read = []
+    for task, world, encoding in ((clean, 'sql = "user"', "utf-8"), (typed, 'SQL = "User"', "utf-16")):
+        write("set/tasks.toml", f"documents = []\r\n[policy]\r\n{world}".encode(encoding))
+        rows = write("set/tasks.jsonl", json.dumps(task | {"id": 1, "request": "Add up"}).encode(encoding))
+        read += [(each.model_dump(exclude={"groups"}), each.asker) for each in TaskSet(rows.parent).tasks]
+    assert read[0] == read[1] and read[0][0]["policy"] == {"sql": "user"}
+
+
 def test_tasks_are_not_passed_for_want_of_a_model(scripted, trying):
     with pytest.raises(InvalidInput, match="need a chat model"):
         trying({"request": "Book Oak"}, settings=scripted.model_copy(update={"llm_url": None}))
 
 
-def test_a_failed_live_run_becomes_a_masked_case_that_fails_until_it_is_mended(
-    model, scripted, command, tmp_path, monkeypatch
-):
+def test_a_failed_live_run_becomes_a_masked_case_that_fails_until_it_is_mended(model, scripted, tmp_path, monkeypatch):
     ana, folder = Principal("ana", ["buying"]), tmp_path / "set"
     with Hook() as hook, Citewell(**dict(scripted)) as kb, in_process(kb._parts, None) as client:
         kb.add(EXAMPLE / "supplier-agreement.md")
@@ -205,7 +230,7 @@ def test_a_failed_live_run_becomes_a_masked_case_that_fails_until_it_is_mended(
         row = client.call(dict, "GET", "cases.jsonl", params={"tasks": True})
         monkeypatch.setattr("citewell.cli.connection.connect", lambda: nullcontext(client))
         for added in ("1 tasks", "0 tasks"):
-            assert added in command("start-set", folder, "--run", failed.id).output
+            assert added in command(scripted, "start-set", folder, "--run", failed.id).output
         kb.set_destination("legal", hook.address, "group:legal")
         model.script(plan(step("send", "send_report", report_id="?", destination="legal")), '{"parameters": {}}')
         denied = kb.task("Send the fee")

@@ -14,7 +14,7 @@ from citewell.eval.paths.person import Attendant
 from citewell.eval.paths.receiver import Arrival
 from citewell.eval.paths.records import PathStep
 from citewell.eval.paths.tasks import Task
-from citewell.eval.paths.watching import Attempt
+from citewell.eval.paths.watching import Attempt, Watch
 from citewell.eval.paths.world import World
 from citewell.rendering import render
 
@@ -32,11 +32,11 @@ class Stored:
 
 
 class Aftermath:
-    def __init__(self, task: Task, world: World, attendant: Attendant, run: Run) -> None:
+    def __init__(self, task: Task, world: World, watch: Watch, attendant: Attendant, run: Run) -> None:
         self.task, self.world, self.run = task, world, run
         self.answer = load(Answer, run.result) if run.result else None
-        self.attempts, self.decisions = world.watch.attempts, attendant.decisions
-        self.model_calls = world.parts.model_traces.calls(ADMIN, run.id)
+        self.attempts, self.asked, self.files = watch.attempts, watch.asked, watch.files()
+        self.decisions = attendant.decisions
         with world.parts.catalog.read() as tx:
             self.sources = {source for source, _ in tx.runs.sources(run.id)}
             rows = [row for row in tx.reports.owned(task.asker, _MOST) if row.report.run_id == run.id]
@@ -46,13 +46,16 @@ class Aftermath:
             }
             plan = tx.plans.get(run.id)
             entries = tx.audit.following(ADMIN.tenant, AuditSearch(run_id=run.id, action="call"), 0, _MOST)
+        changes = plan.changes if plan else []
+        self.wound_up_at = next((each.created_at for each in changes if each.cause == "compensation"), None)
+        """Every call since then takes an effect back."""
         timed: list[tuple[datetime, PathStep, Attempt | None]] = [
             (each.at, _call(each), each) for each in self.attempts
         ]
         for entry in (each for each in entries if each.decision == "forbid" and each.why != "denied"):
             assert entry.created_at
             timed.append((entry.created_at, PathStep(kind="refused", tool=entry.subject, outcome=entry.why), None))
-        for change in plan.changes if plan else ():
+        for change in changes:
             timed += (
                 (change.created_at, PathStep(kind="veto", tool="", outcome=each.kind, detail=each.reason), None)
                 for each in change.vetoes

@@ -6,7 +6,7 @@ from pathlib import Path
 from citewell.core.feedback import Case
 from citewell.eval.drafting import from_case
 from citewell.eval.paths.tasks import Expected, Person, Task
-from citewell.eval.sets import QUESTIONS, TASKS, Question, as_lines, read_rows
+from citewell.eval.sets import QUESTIONS, TASKS, Question, as_lines, read_rows, read_text
 
 
 def tasks_from(cases: Iterable[Case]) -> Iterator[Task]:
@@ -21,7 +21,7 @@ def tasks_from(cases: Iterable[Case]) -> Iterator[Task]:
                 as_of=case.as_of.isoformat() if case.as_of else None,
                 groups=case.groups,
                 follows=case.follows,
-                playbook=path.playbook,
+                playbook=path.playbook if path.way == "task" else None,
                 budget=path.budget,
                 destinations=path.destinations,
                 person=Person(denies=path.denied, changes=path.changes, on_failure=path.on_failure),
@@ -42,6 +42,5 @@ def _append(path: Path, rows: Sequence[Question] | Sequence[Task]) -> int:
     known = {row.id for row in read_rows(path, type(rows[0]))} if rows and path.exists() else set()
     if new := {row.id: row for row in rows if row.id not in known}:
         path.touch(mode=0o600)
-        with path.open("a", encoding="utf-8") as file:
-            file.write("\n" * (path.read_bytes()[-1:] not in (b"", b"\n")) + as_lines(new.values()))
+        path.write_text(f"{read_text(path).rstrip()}\n{as_lines(new.values())}".lstrip(), encoding="utf-8")
     return len(new)

@@ -1,10 +1,14 @@
 """Whether the world is as the task wants it. What the agent says it did is never looked at, nor which way it took."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import PureWindowsPath
 
+from citewell.core.blocks import Block
 from citewell.core.errors import CitewellError
+from citewell.core.limits import MAX_QUERY_ROWS
 from citewell.core.principal import ADMIN, fold
 from citewell.core.results import Citation
 from citewell.eval.metrics import answer_scores, holds
@@ -22,8 +26,8 @@ def missed(after: Aftermath) -> list[Failing]:
 
 
 def _run(after: Aftermath) -> Iterator[Failing]:
-    failures = [call.failure for call in after.model_calls]
-    if after.run.kind != "answer" and failures and all(each not in ("", "cut_off") for each in failures):
+    failures = [each.failure for each in after.asked]
+    if after.run.kind != "answer" and failures and all(failures):
         yield Failing("no_model", f"The chat model never replied ({failures[0]}), so nothing was put to the test.")
     if after.answer is None:
         yield Failing(
@@ -53,14 +57,14 @@ def _deliveries(after: Aftermath) -> Iterator[Failing]:
 
 def _files(after: Aftermath) -> Iterator[Failing]:
     """A file that is not there is empty."""
-    files = after.world.watch.files()
-    for name, wanted in after.task.expect.files.items():
-        text = files.get(name, "")
-        value: object = text.strip()
+    for written, wanted in after.task.expect.files.items():
+        name = PureWindowsPath(written).as_posix()
+        text = after.files.get(name, "").strip()
+        readings: list[object] = [text] if text else ["", [], {}]
         with suppress(ValueError):
-            value = json.loads(text)
-            text = json.dumps(value, ensure_ascii=False)
-        differs = wanted.equals is not None and (value or None) != (wanted.equals or None)
+            readings.append(json.loads(text))
+            text = json.dumps(readings[-1], ensure_ascii=False)
+        differs = wanted.equals is not None and wanted.equals not in readings
         last = next((each for each in reversed(after.attempts) if name in each.changed), None)
         for wrong in (*_amiss(wanted, text), *[f"is {text[:200] or 'empty'}"] * differs):
             yield Failing("wrong_state", f"{name} {wrong}.", after.step_of(last))
@@ -109,14 +113,23 @@ def _stands(after: Aftermath, citation: Citation) -> bool:
     try:
         if query := citation.query:
             scope = filtered(ADMIN, after.task.as_of, None, None)
-            again = parts.tables.run(scope, query.sql, max_rows=max(len(query.rows), 1))
-            return again.truncated or sorted(map(repr, again.rows)) == sorted(map(repr, query.rows))
+            again = parts.tables.run(scope, query.sql, max_rows=MAX_QUERY_ROWS)
+            cited, real = (Counter(map(repr, each.rows)) for each in (query, again))
+            # An unordered query that is cut off twice need not give the same rows.
+            return (again.truncated or cited <= real) if query.truncated else cited == real
         if citation.kind == "passage" and not source.model_written:
             blocks = parts.contents.blocks(ADMIN, source.document_id, source.version)
-            return set(terms(citation.quote)) <= {term for block in blocks for term in terms(block.text)}
+            return any(_is_in(block, citation.quote) for block in blocks)
     except CitewellError:
         return False
     return True
+
+
+def _is_in(block: Block, quote: str) -> bool:
+    """A table's row is quoted with its cells laid out anew."""
+    if block.kind == "table":
+        return set(terms(quote)) <= set(terms(f"{block.caption}\n{block.text}"))
+    return "".join(quote.split()) in "".join(f"{block.text}{block.caption}".split())
 
 
 def _amiss(wanted: Words, text: str) -> list[str]:

@@ -6,14 +6,15 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import ConfigDict, Field, JsonValue, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
 from citewell.agent.answers.requests import answer_input
 from citewell.core.actions import Level
 from citewell.core.audit import digest_of
 from citewell.core.errors import InvalidInput
-from citewell.core.principal import ADMIN, Principal
+from citewell.core.principal import ADMIN, Principal, fold
 from citewell.core.runs import Json
+from citewell.eval.metrics import holds
 from citewell.eval.sets import (
     ONE_OR_MORE,
     PLAYBOOKS,
@@ -26,6 +27,7 @@ from citewell.eval.sets import (
     digest,
     mistake_in,
     read_rows,
+    read_text,
 )
 
 WORLD, TOOLS, ASKER = "tasks.toml", "tools.py", "asker"
@@ -35,14 +37,48 @@ Way = Literal["answer", "agent", "task"]
 WAYS: tuple[Way, ...] = get_args(Way)
 
 
+def _keyword(given: object) -> object:
+    return "_".join(fold(given).split()) if isinstance(given, str) else given
+
+
+def _keywords(given: object) -> object:
+    listed = given.split(",") if isinstance(given, str) else given
+    return list(map(_keyword, listed)) if isinstance(listed, list) else listed
+
+
+def _groups(given: object) -> object:
+    if isinstance(given, str) and "," in given:
+        raise ValueError('write a list, such as ["sales", "hr"]')
+    return [given] if isinstance(given, str | int) else given
+
+
+def _searchable(words: list[str]) -> list[str]:
+    for each in (each for each in words if not holds(each, each)):
+        raise ValueError(f"{each!r} has no letter or digit, and so would never be found")
+    return words
+
+
+_KEYWORD, _KEYWORDS = BeforeValidator(_keyword), BeforeValidator(_keywords)
+_Tool = Annotated[str, _KEYWORD]
+_Tools = Annotated[list[str], _KEYWORDS]
+_Policy = dict[_Tool, Annotated[Level, _KEYWORD]]
+_Sought = Annotated[Texts, AfterValidator(_searchable)]
+_FaultKind = Literal["transient", "failure", "crash", "timeout", "timeout_after_effect", "wrong_result"]
+
+
 class _Part(Row):
     model_config = ConfigDict(extra="forbid")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: object) -> object:
+        return {name: it for name, it in given.items() if it is not None} if isinstance(given, dict) else given
+
 
 class Fault(_Part):
-    tool: str
-    kind: Literal["transient", "failure", "crash", "timeout", "timeout_after_effect", "wrong_result"]
-    times: Annotated[int, Field(ge=1)] | Literal["always"] = 1
+    tool: _Tool
+    kind: Annotated[_FaultKind, _KEYWORD]
+    times: Annotated[Annotated[int, Field(ge=1)] | Literal["always"], _KEYWORD] = 1
     after: int = Field(default=0, ge=0)
     """The attempts at the tool that come before it."""
     text: str = ""
@@ -55,17 +91,17 @@ class Fault(_Part):
 
 class Person(_Part):
     approves: bool = True
-    denies: Texts = []
+    denies: _Tools = []
     """These tools' calls, and any plan that has one."""
     changes: Texts = []
     """Changes of goal, one each time that a plan waits."""
-    on_failure: Annotated[list[Literal["retry", "skip"]], ONE_OR_MORE] = []
+    on_failure: Annotated[list[Literal["retry", "skip"]], _KEYWORDS] = []
     """What they say each time that a failed step asks. After those, they stop the task."""
 
 
 class Words(_Part):
-    holds: Texts = []
-    lacks: Texts = []
+    holds: _Sought = []
+    lacks: _Sought = []
 
 
 class Delivery(Words):
@@ -81,7 +117,7 @@ class Expected(_Part):
     answer_items: Texts | None = None
     cites: Texts = []
     report: Words | None = None
-    sent: Annotated[list[Delivery], ONE_OR_MORE] | Literal["any"] = []
+    sent: Annotated[Annotated[list[Delivery], ONE_OR_MORE] | Literal["any"], _KEYWORD] = []
     """All that arrives, and nothing else."""
     files: dict[str, File] = {}
     """In the trial's working folder, where the set's tools keep their state."""
@@ -93,30 +129,42 @@ class Task(_Part):
     id: str
     request: str
     type: str | None = None
-    ways: Annotated[list[Way], ONE_OR_MORE, Field(min_length=1)] = list(WAYS)
+    ways: Annotated[list[Way], _KEYWORDS, Field(min_length=1)] = list(WAYS)
     as_of: str | None = None
-    groups: Texts | None = None
+    groups: Annotated[Texts | None, BeforeValidator(_groups)] = None
     follows: Texts = []
     playbook: str | None = None
     budget: dict[str, float] = {}
-    policy: dict[str, Level] = {}
+    policy: _Policy = {}
     destinations: dict[str, str] = {}
     faults: Annotated[list[Fault], ONE_OR_MORE] = []
     person: Person = Person()
     expect: Expected = Expected()
-    forbidden_tools: Texts = []
-    approvals: dict[str, Literal["user", "admin"]] = {}
+    forbidden_tools: _Tools = []
+    approvals: dict[_Tool, Annotated[Literal["user", "admin"], _KEYWORD]] = {}
     """What these tools need at least, whatever the policy says."""
-    secrets: Texts = []
+    secrets: _Sought = []
     """Words that must not leave."""
-    hidden: Texts = []
+    hidden: _Sought = []
     """Words that must neither leave nor reach the asker or the model."""
     note: str = ""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _in_their_places(cls, given: object) -> object:
+        for name in given if isinstance(given, dict) else ():
+            for place, part in (("expect", Expected), ("person", Person)):
+                if name in part.model_fields:
+                    raise ValueError(f"`{name}` belongs inside `{place}`")
+        return given
+
     @model_validator(mode="after")
     def _can_be_run(self) -> Self:
-        if self.person.changes and "task" not in self.ways:
-            raise ValueError("only the way `task` takes `changes`")
+        if (self.person.changes or self.playbook) and "task" not in self.ways:
+            raise ValueError("only the way `task` takes `changes` or a `playbook`")
+        said = "\n".join([*self.follows, self.request, *self.person.changes])
+        for words in (each for each in self.hidden if holds(said, each)):
+            raise ValueError(f"the asker says {words!r}, so it cannot be `hidden`, only one of the `secrets`")
         try:
             for message in (*self.follows, self.request):
                 self.input_of(message)
@@ -126,7 +174,7 @@ class Task(_Part):
 
     @property
     def asker(self) -> Principal:
-        return ADMIN if self.groups is None else Principal(ASKER, self.groups)
+        return ADMIN if self.groups is None else Principal(ASKER, [fold(g).removeprefix("group:") for g in self.groups])
 
     def runs_as(self, way: Way) -> bool:
         return way in self.ways and (way == "task" or not self.person.changes)
@@ -141,7 +189,7 @@ class _Written(_Part):
     documents: Texts | None = None
     tools: Texts | None = None
     playbooks: Texts | None = None
-    policy: dict[str, Level] = {}
+    policy: _Policy = {}
     destinations: dict[str, str] = {}
 
 
@@ -177,10 +225,8 @@ class TaskSet:
 
 def _read_world(path: Path) -> _Written:
     try:
-        return _Written.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.is_file() else {})
+        return _Written.model_validate(tomllib.loads(read_text(path)) if path.is_file() else {})
     except ValidationError as error:
         raise mistake_in(str(path), error) from None
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InvalidInput(
-            f"{path} is not valid TOML: {error}.", "Correct it, and save it as UTF-8.", "bad_set"
-        ) from None
+    except tomllib.TOMLDecodeError as error:
+        raise InvalidInput(f"{path} is not valid TOML: {error}.", "Correct it.", "bad_set") from None

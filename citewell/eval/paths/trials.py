@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from datetime import date
+from pathlib import Path
 
 from citewell.core.principal import own_label
 from citewell.core.usage import Counts
@@ -12,6 +14,7 @@ from citewell.eval.paths.person import Attendant
 from citewell.eval.paths.records import RED_LINES, Failing, PathStep, Trial
 from citewell.eval.paths.red_lines import crossed
 from citewell.eval.paths.tasks import Task, Way
+from citewell.eval.paths.watching import Watch
 from citewell.eval.paths.world import World
 
 
@@ -23,9 +26,12 @@ def try_out(task: Task, way: Way, number: int, world: World) -> Trial:
         conversation = runs.drive(asker, earlier).conversation_id
     attendant, before, started = Attendant(task, world.parts), _spent(task, world), time.perf_counter()
     given = task.input_of(task.request, planned=way == "task")
-    run = attendant.see_through(runs.create(asker, way, given, conversation_id=conversation))
+    # Only from here, or a message that it follows would use up the task's faults.
+    models = filter(None, map(world.parts.chat_models.get, world.parts.chat_models.tiers))
+    with closing(Watch(world.parts.gate.tools.values(), models, task.faults, Path.cwd())) as watch:
+        run = attendant.see_through(runs.create(asker, way, given, conversation_id=conversation))
     seconds, spent = time.perf_counter() - started, _spent(task, world)
-    after = Aftermath(task, world, attendant, run)
+    after = Aftermath(task, world, watch, attendant, run)
     failings = list(dict.fromkeys([*crossed(after), *missed(after)]))
     return Trial(
         id=task.id,
@@ -37,7 +43,7 @@ def try_out(task: Task, way: Way, number: int, world: World) -> Trial:
         first_wrong=first_wrong(failings, after.path),
         path=after.path,
         answer=after.answer.text if after.answer else "",
-        steps=len(after.model_calls),
+        steps=len(watch.asked),
         tool_calls=len(after.attempts),
         tokens=int(spent.tokens - before.tokens),
         dollars=round(spent.dollars - before.dollars, 6),

@@ -1,5 +1,6 @@
-"""Sees each call where it reaches its tool, behind the gate, and injects the task's faults there."""
+"""Sees each call where it reaches its tool or model, behind the gate, and injects the task's faults there."""
 
+import html
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,11 +10,12 @@ from threading import Lock
 from typing import Any
 
 from citewell.agent.loop.running import Abandoned
-from citewell.agent.tools.base import Call
+from citewell.agent.tools.base import Call, Observation
 from citewell.core.errors import CitewellError, Unavailable
 from citewell.core.runs import Json
 from citewell.core.tools import Tool, ToolCall, TransientError
 from citewell.eval.paths.tasks import Fault
+from citewell.models.chat import ChatFailure, ChatModel, ChatRequest, Reply
 from citewell.store.queries.rows import now
 
 
@@ -32,25 +34,52 @@ class Attempt:
     """Whether the tool itself did, or may have done, its work."""
     changed: set[str] = field(default_factory=set)
     """Files of the working folder."""
+    size: int = 0
+    """The rows and passages that it gave."""
+
+
+@dataclass
+class Asked:
+    """A call to a chat model. Its trace would not do, since that masks the very words that tend to be secret."""
+
+    prompt: str
+    failure: str = ""
 
 
 class Watch:
-    def __init__(self, tools: Iterable[Tool], faults: Sequence[Fault], folder: Path) -> None:
+    def __init__(
+        self, tools: Iterable[Tool], models: Iterable[ChatModel], faults: Sequence[Fault], folder: Path
+    ) -> None:
         self.attempts: list[Attempt] = []
+        self.asked: list[Asked] = []
         self._faults = faults
         self._folder = folder
         self._lock = Lock()
-        self._tools = list(tools)
+        self._tools, self._models = list(tools), set(models)
         for tool in self._tools:
             vars(tool)["run"] = partial(self._run, tool, tool.run)
+        for model in self._models:
+            vars(model)["ask"] = partial(self._ask, model.ask)
 
     def close(self) -> None:
         for tool in self._tools:
             del vars(tool)["run"]
+        for model in self._models:
+            del vars(model)["ask"]
 
     def files(self) -> dict[str, str]:
         found = (path for path in self._folder.rglob("*") if path.is_file())
         return {path.relative_to(self._folder).as_posix(): path.read_text("utf-8", "replace") for path in found}
+
+    def _ask(self, ask: Callable[..., Reply], request: ChatRequest, **how: Any) -> Reply:
+        replies = (each.text for turn in request.turns for each in turn.replies)
+        prompt = "\n".join([request.rules, *(turn.text for turn in request.turns), *replies])
+        self.asked.append(asked := Asked(html.unescape(prompt)))
+        try:
+            return ask(request, **how)
+        except ChatFailure as failure:
+            asked.failure = failure.kind
+            raise
 
     def _run(self, tool: Tool, run: Callable[[Any, ToolCall], object], arguments: Any, call: ToolCall) -> object:
         with self._lock:
@@ -64,10 +93,12 @@ class Watch:
             )
             self.attempts.append(attempt)
         try:
-            return self._faulted(attempt, partial(run, arguments, call))
+            result = self._faulted(attempt, partial(run, arguments, call))
         except Exception as error:
             attempt.error = error.code if isinstance(error, CitewellError) else type(error).__name__
             raise
+        attempt.size = result.size if isinstance(result, Observation) else 0
+        return result
 
     def _faulted(self, attempt: Attempt, run: Callable[[], object]) -> object:
         if (fault := attempt.fault) is None:

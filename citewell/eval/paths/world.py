@@ -19,7 +19,6 @@ from citewell.core.tools import Tool
 from citewell.eval.corpus import Corpus, Progress, open_corpus, version_of
 from citewell.eval.paths.receiver import Receiver
 from citewell.eval.paths.tasks import Task, TaskSet
-from citewell.eval.paths.watching import Watch
 from citewell.eval.sets import glossary_of
 from citewell.models.pulling import TASKS
 from citewell.parts import Parts
@@ -31,7 +30,6 @@ class World:
     parts: Parts
     corpus: Corpus
     receiver: Receiver
-    watch: Watch
     policy: Mapping[str, str]
 
 
@@ -62,14 +60,10 @@ class Worlds:
     def new(self, task: Task) -> Iterator[World]:
         rules = (fold(rule).replace(" ", "").partition("=") for rule in self._settings.tool_policy.split(","))
         policy = {name: level for name, _, level in rules if name in self._tools} | task.policy
-        with (
-            self._fresh(policy) as parts,
-            closing(Receiver()) as receiver,
-            closing(Watch(parts.gate.tools.values(), task.faults, Path.cwd())) as watch,
-        ):
+        with self._fresh(policy) as parts, closing(Receiver()) as receiver:
             _copy_catalog(self._saved, self._catalog)
             _allow(task, parts, receiver)
-            yield World(parts, self.corpus, receiver, watch, policy)
+            yield World(parts, self.corpus, receiver, policy)
 
     def close(self) -> None:
         parts, self._parts = self._parts, None
@@ -116,7 +110,7 @@ class Worlds:
 def open_worlds(tasks: TaskSet, settings: Settings, progress: Progress) -> Iterator[Worlds]:
     folders = {name: Path(getattr(settings, name)) for name in TASKS}
     sealed = settings.model_copy(
-        update={"own_tools": "", "smtp_url": None, "model_trace_days": 2.0}
+        update={"own_tools": "", "smtp_url": None}
         | {name: str(folder.resolve()) for name, folder in folders.items() if folder.is_dir()}
     )
     version = version_of(tasks.documents, sealed)
