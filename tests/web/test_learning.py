@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -45,7 +47,7 @@ def test_a_folder_of_playbooks_is_added_with_its_warnings_and_one_gets_a_version
     expect(page.get_by_text("No playbooks yet")).to_be_visible()
 
 
-def test_a_lesson_is_proposed_approved_cited_quarantined_and_corrected(page, studio, model):
+def test_a_lesson_is_proposed_approved_cited_fades_and_is_confirmed_quarantined_and_corrected(page, studio, model):
     studio.add("net_sales.csv", SALES)
     model.script(following_the_lesson)
     asked = {"kind": "agent", "question": NET_SALES}
@@ -55,6 +57,7 @@ def test_a_lesson_is_proposed_approved_cited_quarantined_and_corrected(page, stu
     button(page, "Propose a lesson").click()
     dialog.get_by_role("textbox").fill(WRONG)
     button(dialog, "Propose").click()
+    expect(page.locator(".navigation .count")).to_have_text("1")
     link(page, "See the lesson").click()
     button(page, "Approve").click()
     button(dialog, "Approve").click()
@@ -70,7 +73,12 @@ def test_a_lesson_is_proposed_approved_cited_quarantined_and_corrected(page, stu
     evidence.locator("dd button").click()
     expect(dialog).to_contain_text("The total is 300")
     button(dialog, "Close").click()
+    studio.add("net_sales.csv", f"{SALES}West,0,0\n")
     link(evidence, "See the lesson").click()
+    expect(status).to_have_text("Faded, not in use")
+    button(page, "Confirm").click()
+    button(dialog, "Confirm").click()
+    expect(status).to_have_text("Approved")
     button(page, "Quarantine").click()
     dialog.get_by_role("textbox").fill("It forgets refunds.")
     button(dialog, "Quarantine").click()
@@ -84,6 +92,10 @@ def test_a_lesson_is_proposed_approved_cited_quarantined_and_corrected(page, stu
     button(dialog, "Correct and replay").click()
     expect(page.locator(".pair").first.locator("blockquote")).to_contain_text(["300", "260"])
     expect(status).to_have_text("Awaits review")
+    button(page, "Reject").click()
+    dialog.get_by_role("textbox").fill("Tax is missing.")
+    button(dialog, "Reject").click()
+    expect(page.locator(".card").first).to_contain_text(re.compile("Rejected.*Tax is missing"))
 
 
 def test_a_preference_is_seen_set_and_forgotten(page, studio):

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.web.browsing import PHONE, button
+from tests.web.browsing import PHONE, button, link
 from tests.web.tool_server import ToolServer
 
 FACT = "The vault opens at 9 am."
@@ -29,10 +29,20 @@ def test_a_servers_tool_is_approved_as_it_was_read_and_again_once_it_has_changed
     button(dialog, "Remove").click()
     expect(tool).to_have_count(0)
 
+    button(page, "Add a connection").click()
+    dialog.get_by_label("Name", exact=True).fill("help")
+    dialog.get_by_label("Kind").select_option("desk")
+    dialog.get_by_label("Their name").fill("suport")
+    expect(dialog.get_by_role("status")).to_contain_text("Nobody goes by this yet: suport (group)")
+    button(dialog, "Connect").click()
+    expect(page.locator(".card", has=button(page, "Edit help"))).to_contain_text("Check the spelling")
+    writing_server.admin.delete("/v1/connections/help").raise_for_status()
 
-def test_an_answer_is_handed_to_a_group_whose_member_reads_its_evidence_accepts_and_gives_it_back(visit, studio):
+
+def test_an_answer_is_handed_to_a_group_that_gives_it_back_and_a_desks_reply_is_shown_in_the_chat(visit, studio):
     studio.add("vault.md", FACT, readers="everyone")
     ana = studio.new_user("ana", groups=["desk"])
+    studio.put("/v1/connections/help", json={"kind": "desk", "audience": "group:desk"}).raise_for_status()
     asked = ana.post("/v1/answers", json={"question": "When does the vault open?", "mode": "quote"}).json()
     page = visit(ana, f"/chat/{asked['conversation_id']}")
     dialog, count = page.get_by_role("dialog"), page.locator(".navigation .count")
@@ -52,3 +62,15 @@ def test_an_answer_is_handed_to_a_group_whose_member_reads_its_evidence_accepts_
     button(dialog, "Decline").click()
     expect(page.locator(".card .notice")).to_contain_text("I am away.")
     assert [each["status"] for each in studio.get("/v1/handoffs").json()["handoffs"]] == ["declined"]
+
+    link(page, "Open the conversation").click()
+    button(page, "Hand over").click()
+    dialog.get_by_role("combobox", name="Receiver").select_option(label="help (desk)")
+    button(dialog, "Hand over").click()
+    button(page, "Reply").click()
+    dialog.get_by_role("textbox").fill("At <b>ten</b> on Sundays [1].")
+    button(dialog, "Reply").click()
+    expect(dialog).to_have_count(0)
+    link(page, "Open the conversation").click()
+    expect(page.locator(".handed .badge")).to_have_text(["Declined", "Answered"])
+    expect(page.locator(".handed .lines")).to_have_text(["I am away.", "At <b>ten</b> on Sundays [1]."])

@@ -2,14 +2,15 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.web.browsing import PHONE, REOPEN, button, link, send
+from tests.web.browsing import PHONE, REOPEN, button, composer, link, send
 from tests.web.scripts import MEETING, SKILL, VETOED
 
 
 def test_a_task_follows_a_chosen_playbook_is_steered_fails_and_takes_its_effect_back(visit, studio, model):
     skill = SKILL.format("meetings", "Arranges a meeting.", "disable-model-invocation: true\n")
     studio.post("/v1/playbooks", json={"files": {"SKILL.md": skill}}).raise_for_status()
-    model.script(VETOED, MEETING, json.dumps({"parameters": {"room": "attic"}}), "NO_ANSWER")
+    changes = (json.dumps({"parameters": {"room": room}}) for room in ("attic", "loft"))
+    model.script(VETOED, MEETING, *changes, "NO_ANSWER")
     page = visit(studio.new_user("ana"), "/library/playbooks/meetings", viewport=PHONE)
     expect(link(page, "Start a task with it")).to_be_visible()
     expect(button(page, "Share")).to_have_count(0)
@@ -32,11 +33,16 @@ def test_a_task_follows_a_chosen_playbook_is_steered_fails_and_takes_its_effect_
     dialog.get_by_role("textbox").fill("The attic, not the hall.")
     button(dialog, "Change").click()
     expect(card).to_contain_text("changes room from hall to attic")
+    composer(page).fill("No, the loft.")
+    button(page, "Change the goal of the task above instead").click()
+    expect(card).to_contain_text("changes room from attic to loft")
+    expect(composer(page)).to_have_value("")
     button(card, "Change a parameter").click()
     dialog.get_by_label("room").fill("den")
     button(dialog, "Change").click()
     expect(steps.first).to_contain_text("Book the den")
     page.evaluate(REOPEN)
+    expect(page.get_by_role("combobox", name="Playbook")).to_have_value("meetings")
     button(card, "Resume").click()
     button(approval, "Approve the plan").click()
 

@@ -12,6 +12,7 @@ LEAVE = "Full-time employees receive 25 days of paid annual leave each year."
 ADMIN = "people collections databases glossary model destinations failures unanswered feedback cases conflicts"
 ADMIN += " usage audit connections"
 SHOWN = {
+    "answer": ".handed",
     "evidence": ".evidence .sheet",
     "older-version": ".evidence .paper",
     "query": ".evidence table",

@@ -45,5 +45,7 @@ export function readerName(reader) {
   return reader.startsWith("group:") ? t("{name} (group)", { name: reader.slice(6) }) : reader.slice(5);
 }
 
+export const readerNames = (readers) => readers.map(readerName).join(", ") || t("Only admins");
+
 export const collectionName = (name) =>
   name.startsWith("personal:") ? t("Personal ({name})", { name: name.slice(9) }) : name;

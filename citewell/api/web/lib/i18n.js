@@ -1,7 +1,20 @@
-// The English wording is the key. A test holds korean.js to every key that the views use.
+// The English wording is the key. A test holds korean/ to every key that the views use.
 import { language } from "./preferences.js";
 
-const translations = language === "ko" ? (await import("./korean.js")).default : {};
+const FIRST = ["common", "chat", "library"];
+const LATER = ["account", "admin", "documents", "learning", "peers", "reports", "traces"];
+const translations = {};
+
+async function load(subjects) {
+  if (language !== "ko") return;
+  const loaded = await Promise.all(subjects.map((subject) => import(`./korean/${subject}.js`)));
+  Object.assign(translations, ...loaded.map((each) => each.default));
+}
+
+await load(FIRST);
+
+/** Those that only lazy views use. A view may translate as its module is run, so these come before it. */
+export const loadOtherPhrases = () => load(LATER);
 
 export function t(text, values = {}) {
   return (translations[text] ?? text).replace(/\{(\w+)\}/g, (_, name) =>

@@ -2,7 +2,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { endpoint, get, post, waitOut, willPass } from "./api.js";
 import { t } from "./i18n.js";
-import { store } from "./store.js";
+import { recount, store } from "./store.js";
 
 const RECONNECT_MS = 1500;
 
@@ -26,8 +26,10 @@ const woken = store(null);
 /** Tells whoever follows a run that its wait is over, ahead of their next look. */
 export const wake = (id) => woken.set(id);
 
-/** Gives a task an order, which it takes before its next step. */
-export const steer = (id, order) => post(`runs/${id}/orders`, order).finally(() => wake(id));
+/** Gives a task an order, which it takes before its next step. That withdraws the approval which it waits for. */
+export const steer = (id, order) => post(`runs/${id}/orders`, order).finally(() => (recount(), wake(id)));
+
+export const cancel = (id) => post(`runs/${id}/cancel`).finally(() => (recount(), wake(id)));
 
 const EVENTS = {
   status: (_, { status }) => (hasEnded(status) ? {} : { status, approvalId: undefined }),

@@ -16,6 +16,10 @@ export function store(value) {
   };
 }
 
+/** Set when an approval, a handoff or a lesson appears or is decided, for the counts in the navigation. */
+export const countsChanged = store();
+export const recount = () => countsChanged.set();
+
 export function useStore(shared) {
   const [, show] = useState(shared.get());
   useLayoutEffect(() => {

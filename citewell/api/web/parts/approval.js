@@ -4,17 +4,17 @@ import { moment } from "../lib/format.js";
 import { useAction, useLoad } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
+import { language } from "../lib/preferences.js";
 import { wake } from "../lib/runs.js";
-import { store } from "../lib/store.js";
+import { recount } from "../lib/store.js";
 import { Icon } from "./icon.js";
+import { Facts } from "./page.js";
 import { sourceLinks } from "./source-link.js";
 import { Badge, Failure, Loaded, Notice } from "./states.js";
 
-/** Goes up when an approval appears or is decided, for the count in the navigation. */
-export const approvalsChanged = store(0);
-export const recount = () => approvalsChanged.set(approvalsChanged.get() + 1);
-
 const OUTCOMES = { approved: t("Approved"), denied: t("Denied"), expired: t("Expired"), void: t("No longer needed") };
+
+const PLAN_WARNING = t("A step whose inputs are all shown here is not asked about again, unless it needs an admin.");
 
 function titleOf(tool) {
   if (tool === "send_report") return t("Send a report");
@@ -36,6 +36,21 @@ export function ApprovalCard({ approval: given, underPlan }) {
     approval.preview &&
     html`<pre class="preview" tabindex="0" role="group" aria-label=${t("What will happen")}>${approval.preview}</pre>`;
   const shown = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+  const warning = isPlan && language !== "en" ? PLAN_WARNING : approval.cannot_be_undone;
+  const facts = [
+    [t("Asked by"), approval.requested_by],
+    [t("Why it asks"), approval.why],
+    [t("Goal"), isPlan && !underPlan && approval.arguments.goal],
+    [
+      t("Arguments"),
+      !isPlan &&
+        Object.entries(approval.arguments).map(
+          ([name, value]) => html`<div><code>${name}: ${shown(value)}</code></div>`,
+        ),
+    ],
+    [t("Sources"), sourceLinks(approval.sources)],
+    approval.decided_by ? [t("Decided by"), approval.decided_by] : [t("Expires"), moment(approval.expires_at)],
+  ];
   return html`<section class="card approval" aria-label=${title}>
     <header class="row">
       <${Icon} name="approvals" />
@@ -52,38 +67,8 @@ export function ApprovalCard({ approval: given, underPlan }) {
           </details>`
         : preview
     }
-    <dl>
-      <dt>${t("Asked by")}</dt>
-      <dd>${approval.requested_by}</dd>
-      <dt>${t("Why it asks")}</dt>
-      <dd>${approval.why}</dd>
-      ${
-        isPlan &&
-        !underPlan &&
-        html`<dt>${t("Goal")}</dt>
-          <dd>${approval.arguments.goal}</dd>`
-      }
-      ${
-        !isPlan &&
-        html`<dt>${t("Arguments")}</dt>
-          <dd>
-            ${Object.entries(approval.arguments).map(([name, value]) => html`<div><code>${name}: ${shown(value)}</code></div>`)}
-          </dd>`
-      }
-      ${
-        approval.sources.length > 0 &&
-        html`<dt>${t("Sources")}</dt>
-          <dd>${sourceLinks(approval.sources)}</dd>`
-      }
-      ${
-        approval.decided_by
-          ? html`<dt>${t("Decided by")}</dt>
-              <dd>${approval.decided_by}</dd>`
-          : html`<dt>${t("Expires")}</dt>
-              <dd>${moment(approval.expires_at)}</dd>`
-      }
-    </dl>
-    ${approval.cannot_be_undone && html`<${Notice} tone="warn">${!isPlan && html`<strong>${t("This cannot be undone.")}</strong> `}${approval.cannot_be_undone}<//>`}
+    <${Facts} facts=${facts} />
+    ${warning && html`<${Notice} tone="warn">${!isPlan && html`<strong>${t("This cannot be undone.")}</strong> `}${warning}<//>`}
     <${Failure} error=${decide.error} />
     ${
       approval.status === "pending" &&

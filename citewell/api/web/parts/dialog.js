@@ -2,7 +2,7 @@ import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAction } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
-import { IconButton } from "./icon.js";
+import { Icon, IconButton } from "./icon.js";
 import { Failure } from "./states.js";
 
 /** Open for as long as it is rendered. One that is to be read `fromTop` does not begin at its first field. */
@@ -39,21 +39,26 @@ export function FormDialog({ title, verb = t("Save"), danger, act, onClose, from
   <//>`;
 }
 
-/** A button for what cannot be undone. `children` say what will be lost. */
-export function Confirmed({ icon, label, verb = label, act, children }) {
-  const [asking, setAsking] = useState(false);
-  const ask = () => setAsking(true);
+/** A button, and the `dialog` that it opens with the other props. With an icon and no `look`, its label is not shown. */
+export function Opener({ icon, label, look, dialog: Shown, ...props }) {
+  const [isOpen, setOpen] = useState(false);
+  const open = () => setOpen(true);
   return html`
     ${
-      icon
-        ? html`<${IconButton} icon=${icon} label=${label} onClick=${ask} />`
-        : html`<button type="button" onClick=${ask}>${label}</button>`
+      icon && !look
+        ? html`<${IconButton} icon=${icon} label=${label} onClick=${open} />`
+        : html`<button type="button" class=${look} onClick=${open}>
+            ${icon && html`<${Icon} name=${icon} />`}${label}
+          </button>`
     }
-    ${
-      asking &&
-      html`<${FormDialog} title=${label} verb=${verb} danger act=${act} onClose=${() => setAsking(false)}>
-        <p>${children}</p>
-      <//>`
-    }
+    ${isOpen && html`<${Shown} ...${props} onClose=${() => setOpen(false)} />`}
   `;
 }
+
+export const Adder = (props) => html`<${Opener} icon="plus" look="primary" ...${props} />`;
+
+/** A button for what cannot be undone. `children` say what will be lost. */
+export const Confirmed = ({ label, verb = label, children, ...rest }) =>
+  html`<${Opener} label=${label} dialog=${FormDialog} title=${label} verb=${verb} danger ...${rest}
+    ><p>${children}</p><//
+  >`;

@@ -1,7 +1,7 @@
 import { useEffect, useId, useRef, useState } from "preact/hooks";
-import { get } from "../lib/api.js";
+import { Problem, get } from "../lib/api.js";
 import { picked } from "../lib/files.js";
-import { readerName } from "../lib/format.js";
+import { readerNames } from "../lib/format.js";
 import { useLoad } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
@@ -15,11 +15,12 @@ const TYPING_MS = 200;
 export const isEnter = (event) => event.key === "Enter" && !event.isComposing && event.keyCode !== 229;
 
 /** A form's values, and a function that gives the props which bind a field to one of them. */
-export function useForm(initial) {
-  const [values, setValues] = useState(initial);
-  const bind = (name) => ({ value: values[name], set: (value) => setValues((now) => ({ ...now, [name]: value })) });
-  return [values, bind];
-}
+export const useForm = (initial) => bound(...useState(initial));
+
+export const bound = (values, setValues) => [
+  values,
+  (name) => ({ value: values[name], set: (value) => setValues((now) => ({ ...now, [name]: value })) }),
+];
 
 export function Field({ label, hint, value, set, options, rows, ...rest }) {
   const id = useId();
@@ -104,7 +105,6 @@ export function Readers({ label, hint, value, set }) {
     set: (names) => set([...others(prefix), ...names.map((name) => prefix + name)]),
   });
   const everyone = value.includes("everyone");
-  const unknown = useLoad(() => get("readers", { reader: value }), [value]).data?.unknown ?? [];
   return html`<fieldset>
     <legend>${label}</legend>
     <${Check}
@@ -116,14 +116,52 @@ export function Readers({ label, hint, value, set }) {
       !everyone &&
       html`<${Names} label=${t("Groups")} ...${bind("group:")} /><${Names} label=${t("People")} ...${bind("user:")} />`
     }
-    ${
-      unknown.length > 0 &&
-      html`<${Notice} tone="warn" role="status"
-        >${t("Nobody goes by this yet: {names}. Check the spelling.", { names: unknown.map(readerName).join(", ") })}<//
-      >`
-    }
+    <${Unknown} readers=${value} />
     ${hint && html`<small>${hint}</small>`}
   </fieldset>`;
+}
+
+/** Warns of readers who stand for nobody, as a mistyped one does. */
+export function Unknown({ readers }) {
+  const unknown = useLoad(() => get("readers", { reader: readers }), [readers]).data?.unknown ?? [];
+  return (
+    unknown.length > 0 &&
+    html`<${Notice} tone="warn" role="status"
+      >${t("Nobody goes by this yet: {names}. Check the spelling.", { names: readerNames(unknown) })}<//
+    >`
+  );
+}
+
+export const AUDIENCES = [
+  ["group:", t("A group")],
+  ["user:", t("One person")],
+  ["everyone", t("Everyone")],
+];
+
+/** One reader, or another of the `choices`. One that ends in a colon is followed by a name. */
+export function Audience({ choices = AUDIENCES, value, set, ...rest }) {
+  const [, start, name] = /^(\w+:)(.*)/s.exec(value) ?? [value, value];
+  const [paused, setPaused] = useState(null);
+  useEffect(() => {
+    const timer = setTimeout(setPaused, 3 * TYPING_MS, value);
+    return () => clearTimeout(timer);
+  }, [value]);
+  return html`<div class="pair">
+      <${Field}
+        options=${choices}
+        value=${start}
+        set=${(next) => set(next.endsWith(":") ? next + (name ?? "") : next)}
+        ...${rest}
+      />
+      ${name !== undefined && html`<${Field} label=${t("Their name")} required value=${name} set=${(next) => set(start + next)} />`}
+    </div>
+    ${name?.trim() && paused === value && html`<${Unknown} readers=${[value]} />`}`;
+}
+
+/** The API's PUT makes or replaces, and adding must not replace. */
+export function requireNew(name, known) {
+  if (known?.some((each) => each.name === name.trim().toLowerCase()))
+    throw new Problem({ code: "taken", detail: t("That name is taken.") });
 }
 
 export function FileButton({ take, folder, multiple = true, children, ...rest }) {

@@ -1,18 +1,16 @@
 // A run's id, which opens what the run answered. Its conversation is for its owner alone.
-import { useState } from "preact/hooks";
 import { get } from "../lib/api.js";
 import { useLoad } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
-import { Dialog } from "./dialog.js";
+import { Dialog, Opener } from "./dialog.js";
 import { WrongLessons } from "./fallbacks.js";
 import { Loaded, Notice } from "./states.js";
 
-export function RunLink({ id }) {
-  const [isOpen, setOpen] = useState(false);
-  return html`<button type="button" class="link" onClick=${() => setOpen(true)}><code>${id}</code></button>
-    ${isOpen && html`<${Dialog} title=${t("What the run answered")} onClose=${() => setOpen(false)}><${Result} id=${id} /><//>`}`;
-}
+export const RunLink = ({ id }) =>
+  html`<${Opener} look="link" label=${html`<code>${id}</code>`} dialog=${Dialog} title=${t("What the run answered")}
+    ><${Result} id=${id}
+  /><//>`;
 
 function Result({ id }) {
   const load = useLoad(() => get(`runs/${id}`), [id]);

@@ -12,11 +12,8 @@ import { Page } from "../parts/page.js";
 import { Empty, Failure, Loaded, Notice, problemText } from "../parts/states.js";
 import { Approvals } from "./approvals.js";
 import { Chat } from "./chat/chat.js";
-import { Document } from "./library/document.js";
 import { Library } from "./library/library.js";
 import { Brand, Navigation } from "./navigation.js";
-import { Report } from "./reports/report.js";
-import { Reports } from "./reports/reports.js";
 import { Search } from "./search.js";
 import { SignIn, SignInAgain, SwitchUser } from "./sign-in.js";
 import { findSignOn, signOnFailure } from "./sign-on.js";
@@ -30,10 +27,10 @@ const ROUTES = [
   [/^\/library\/playbooks\/(?<name>[^/]+)$/, lazy(() => import("./playbooks/playbook.js"), "Playbook")],
   [/^\/library\/lessons$/, lazy(() => import("./lessons/lessons.js"), "Lessons")],
   [/^\/library\/lessons\/(?<id>\w+)$/, lazy(() => import("./lessons/lesson.js"), "Lesson")],
-  [/^\/documents\/(?<id>\w+)$/, Document],
+  [/^\/documents\/(?<id>\w+)$/, lazy(() => import("./library/document.js"), "Document")],
   [/^\/documents\/(?<id>\w+)\/versions\/(?<number>\d+)$/, VersionPage],
-  [/^\/reports$/, Reports],
-  [/^\/reports\/(?<id>\w+)$/, Report],
+  [/^\/reports$/, lazy(() => import("./reports/reports.js"), "Reports")],
+  [/^\/reports\/(?<id>\w+)$/, lazy(() => import("./reports/report.js"), "Report")],
   [/^\/approvals(?:\/(?<id>\w+))?$/, Approvals],
   [/^\/handoffs$/, lazy(() => import("./handoffs/handoffs.js"), "Handoffs")],
   [/^\/handoffs\/(?<id>\w+)$/, lazy(() => import("./handoffs/handoff.js"), "Handoff")],

@@ -6,9 +6,8 @@ import { useLoad } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
 import { Secret } from "../parts/copy.js";
-import { Confirmed, Dialog, FormDialog } from "../parts/dialog.js";
+import { Adder, Confirmed, Dialog, FormDialog } from "../parts/dialog.js";
 import { Check, Field, useForm } from "../parts/fields.js";
-import { Icon } from "../parts/icon.js";
 import { Section } from "../parts/page.js";
 import { Badge, LoadedList } from "../parts/states.js";
 
@@ -27,7 +26,6 @@ const LIFETIMES = [...[7, 30, 90, 365].map((count) => [count, t("After {count} d
 /** `children` are further actions. */
 export function Keys({ user, children }) {
   const load = useLoad(() => get("keys", { user: user.name }), [user.name]);
-  const [making, setMaking] = useState(false);
   const [made, setMade] = useState(null);
   // Without the admin key, nobody could run the server from here again.
   const isOperator = session.get().operator && user.name === session.get().name;
@@ -59,10 +57,9 @@ export function Keys({ user, children }) {
   return html`<${Section}
     title=${t("Keys")}
     lead=${t("A key lets a program act as its user, within the scopes that it was given.")}
-    actions=${!user.disabled && html`<button type="button" class="primary" onClick=${() => setMaking(true)}><${Icon} name="plus" />${t("Make a key")}</button>${children}`}
+    actions=${!user.disabled && html`<${Adder} label=${t("Make a key")} dialog=${Making} user=${user} done=${(key) => (setMade(key), load.reload())} />${children}`}
   >
     <${LoadedList} load=${load} field="keys" row=${row} icon="nothing" title=${t("No keys")} />
-    ${making && html`<${Making} user=${user} done=${(key) => (setMade(key), load.reload())} onClose=${() => setMaking(false)} />`}
     ${
       made &&
       html`<${Dialog} title=${made.name} onClose=${() => setMade(null)}>

@@ -4,23 +4,28 @@ import { useLoad, usePages } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
 import { usePlace } from "../lib/router.js";
-import { approvalsChanged } from "../parts/approval.js";
+import { countsChanged } from "../lib/store.js";
 import { Icon } from "../parts/icon.js";
 import { Loaded, More } from "../parts/states.js";
 import { AccountMenu } from "./account/menu.js";
 import { conversationsChanged } from "./chat/conversation.js";
-import { handoffsChanged } from "./handoffs/handing.js";
 
 const POLL_MS = 20_000;
 
 export const Brand = () => html`<a class="brand" href="/"><img src="/static/icon.svg" alt="" />Citewell</a>`;
 
+function useWaiting(list, query) {
+  const load = useLoad(async () => (list ? (await get(list, query))[list] : []), [list], { poll: () => POLL_MS });
+  useEffect(() => countsChanged.listen(load.reload), []);
+  return load.data ?? [];
+}
+
 export function Navigation() {
   const { path } = usePlace();
-  const approvals = useLoad(() => get("approvals"), [], { poll: () => POLL_MS });
-  const offered = useLoad(() => get("handoffs", { status: "offered" }), [], { poll: () => POLL_MS });
-  useEffect(() => approvalsChanged.listen(approvals.reload), []);
-  useEffect(() => handoffsChanged.listen(offered.reload), []);
+  const isAdmin = session.get().role === "admin";
+  const approvals = useWaiting("approvals");
+  const handoffs = useWaiting("handoffs", { status: "offered" }).filter((each) => each.may_decide);
+  const lessons = useWaiting(isAdmin && "lessons", { status: "proposed" });
   const item = (href, pattern, icon, name, count) =>
     html`<li>
       <a href=${href} aria-current=${pattern.test(path) ? "page" : undefined}>
@@ -32,10 +37,11 @@ export function Navigation() {
     <ul>
       ${item("/", /^\/(chat\/?)?$/, "plus", t("New chat"))} ${item("/search", /^\/search/, "search", t("Search"))}
       ${item("/library", /^\/(library|documents)/, "library", t("Library"))}
+      ${lessons.length > 0 && item("/library/lessons?status=proposed", /^$/, "lesson", t("Lessons to review"), lessons.length)}
       ${item("/reports", /^\/reports/, "reports", t("Reports"))}
-      ${item("/approvals", /^\/approvals/, "approvals", t("Approvals"), approvals.data?.approvals.length)}
-      ${item("/handoffs", /^\/handoffs/, "handoff", t("Handoffs"), offered.data?.handoffs.filter((each) => each.may_decide).length)}
-      ${session.get().role === "admin" && item("/admin", /^\/admin/, "admin", t("Admin"))}
+      ${item("/approvals", /^\/approvals/, "approvals", t("Approvals"), approvals.length)}
+      ${item("/handoffs", /^\/handoffs/, "handoff", t("Handoffs"), handoffs.length)}
+      ${isAdmin && item("/admin", /^\/admin/, "admin", t("Admin"))}
     </ul>
     <${Conversations} path=${path} />
     <${AccountMenu} />

@@ -7,7 +7,7 @@ import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { changed, go, url, usePlace } from "../../lib/router.js";
 import { Secret } from "../../parts/copy.js";
-import { Dialog } from "../../parts/dialog.js";
+import { Dialog, Opener } from "../../parts/dialog.js";
 import { Field, TypedFilter } from "../../parts/fields.js";
 import { Icon, IconButton } from "../../parts/icon.js";
 import { Section } from "../../parts/page.js";
@@ -52,13 +52,10 @@ export function Audit() {
   const list = usePages("audit", "entries", wanted, {
     poll: ({ items }) => awaitsErasure && !items.length && ERASURE_POLL_MS,
   });
-  const [verifying, setVerifying] = useState(false);
   const choose = (name, value) => go(changed({ [name]: value }), { replace: true });
   const actions = html`
     ${FORMATS.map(([format, name]) => html`<a class="button" download href=${endpoint("audit/export", { ...wanted, format })} aria-label=${t("Export as {name}", { name })}><${Icon} name="download" />${name}</a>`)}
-    <button type="button" class="primary" onClick=${() => setVerifying(true)}>
-      <${Icon} name="approvals" />${t("Verify")}
-    </button>
+    <${Opener} icon="approvals" look="primary" label=${t("Verify")} dialog=${Verifying} />
   `;
   return html`<${Section}
     title=${t("Audit log")}
@@ -101,7 +98,6 @@ export function Audit() {
       <//>
     </div>
     <${More} list=${list} />
-    ${verifying && html`<${Verifying} onClose=${() => setVerifying(false)} />`}
   <//>`;
 }
 

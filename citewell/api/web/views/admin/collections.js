@@ -1,47 +1,40 @@
-import { useState } from "preact/hooks";
-import { Problem, named, put } from "../../lib/api.js";
-import { collectionName, readerName } from "../../lib/format.js";
+import { named, put } from "../../lib/api.js";
+import { collectionName, readerNames } from "../../lib/format.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { url } from "../../lib/router.js";
-import { FormDialog } from "../../parts/dialog.js";
-import { Check, Field, Readers, useForm } from "../../parts/fields.js";
+import { Adder, FormDialog, Opener } from "../../parts/dialog.js";
+import { Check, Field, Readers, requireNew, useForm } from "../../parts/fields.js";
 import { useCollections } from "../../parts/filters.js";
-import { Icon, IconButton } from "../../parts/icon.js";
 import { Section } from "../../parts/page.js";
 import { Badge, LoadedList } from "../../parts/states.js";
 
 export function Collections() {
   const load = useCollections();
-  const [editing, setEditing] = useState(null);
   const row = (collection) => {
     const { name, writers, strict } = collection;
     return html`<li key=${name}>
       <div class="grow">
         <a href=${url("/library", { collection: name })}>${collectionName(name)}</a>
-        <small>${t("Writers")}: ${writers.map(readerName).join(", ") || t("Only admins")}</small>
+        <small>${t("Writers")}: ${readerNames(writers)}</small>
       </div>
       ${strict && html`<${Badge} tone="info">${t("Strict")}<//>`}
-      <${IconButton} icon="edit" label=${t("Edit {name}", { name })} onClick=${() => setEditing(collection)} />
+      <${Opener}
+        icon="edit"
+        label=${t("Edit {name}", { name })}
+        dialog=${Editing}
+        collection=${collection}
+        load=${load}
+      />
     </li>`;
   };
-  const add = html`<button type="button" class="primary" onClick=${() => setEditing({})}>
-    <${Icon} name="plus" />${t("Add a collection")}
-  </button>`;
   return html`<${Section}
     title=${t("Collections")}
     lead=${t("Writers add, share and delete a collection's documents. Each document has its own readers.")}
-    actions=${add}
+    actions=${html`<${Adder} label=${t("Add a collection")} dialog=${Editing} collection=${{}} load=${load} />`}
   >
     <${LoadedList} load=${load} row=${row} icon="folder" title=${t("There are no collections yet.")} />
-    ${editing && html`<${Editing} collection=${editing} load=${load} onClose=${() => setEditing(null)} />`}
   <//>`;
-}
-
-/** The API's PUT makes or replaces, and adding must not replace. */
-export function requireNew(name, known) {
-  if (known?.some((each) => each.name === name.trim().toLowerCase()))
-    throw new Problem({ code: "taken", detail: t("That name is taken.") });
 }
 
 function Editing({ collection, load, onClose }) {

@@ -1,26 +1,22 @@
 import { useState } from "preact/hooks";
 import { get, named, patch, post, remove } from "../../lib/api.js";
-import { readerName } from "../../lib/format.js";
+import { readerNames } from "../../lib/format.js";
 import { useAction, useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Confirmed, FormDialog } from "../../parts/dialog.js";
+import { Adder, Confirmed, FormDialog } from "../../parts/dialog.js";
 import { Check, Field, Readers, useForm } from "../../parts/fields.js";
-import { Icon, IconButton } from "../../parts/icon.js";
+import { IconButton } from "../../parts/icon.js";
 import { Section } from "../../parts/page.js";
 import { Badge, Empty, Failure, Loaded } from "../../parts/states.js";
 import { AuthorityField } from "../library/adding.js";
 
 export function Databases() {
   const load = useLoad(() => get("databases"), []);
-  const [adding, setAdding] = useState(false);
-  const add = html`<button type="button" class="primary" onClick=${() => setAdding(true)}>
-    <${Icon} name="plus" />${t("Add a database")}
-  </button>`;
   return html`<${Section}
     title=${t("Databases")}
     lead=${t("Citewell only reads them. A table is for admins until you give it readers.")}
-    actions=${add}
+    actions=${html`<${Adder} label=${t("Add a database")} dialog=${Adding} reload=${load.reload} />`}
   >
     <${Loaded} load=${load}>
       ${({ databases }) =>
@@ -30,7 +26,6 @@ export function Databases() {
               >${t("Connect PostgreSQL or SQLite to answer from its tables.")}<//
             >`}
     <//>
-    ${adding && html`<${Adding} reload=${load.reload} onClose=${() => setAdding(false)} />`}
   <//>`;
 }
 
@@ -62,7 +57,7 @@ function Database({ database: { name, url, tables }, reload }) {
     html`<li key=${table.id}>
       <div class="grow">
         <strong>${table.name}</strong>
-        <small>${t("Readers")}: ${table.readers.map(readerName).join(", ") || t("Only admins")}</small>
+        <small>${t("Readers")}: ${readerNames(table.readers)}</small>
       </div>
       ${table.hidden_columns.length > 0 && html`<${Badge}>${t("{count} hidden", { count: table.hidden_columns.length })}<//>`}
       <${IconButton} icon="edit" label=${t("Edit {name}", table)} onClick=${() => setEditing(table)} />

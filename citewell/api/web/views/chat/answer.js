@@ -40,7 +40,6 @@ export function Answer({ turn, keyOf, update, ask, retry }) {
     </div>
     ${answer.charts.map((chart, at) => html`<${Chart} chart=${chart} path="runs/${turn.id}/charts/${at + 1}.png" />`)}
     ${answer.reports.map((id) => html`<a class="button" href="/reports/${id}"><${Icon} name="reports" />${t("Open the report")}</a>`)}
-    ${answer.actions.some(({ tool, status }) => tool.endsWith("__hand_over") && status === "done") && html`<a class="button" href="/handoffs?run=${turn.id}"><${Icon} name="handoff" />${t("See the handoff")}</a>`}
     <${Fallbacks} degraded=${answer.degraded} />
     <${Sources}
       citations=${citations.filter(({ id }) => !conflicts.some((each) => each.citation_ids.includes(id)))}

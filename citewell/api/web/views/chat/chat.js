@@ -1,14 +1,15 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { patch, post, remove } from "../../lib/api.js";
+import { patch, remove } from "../../lib/api.js";
 import { saveDraft, useAction, useDraft, useLoad, useTitle } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { go, usePlace } from "../../lib/router.js";
-import { hasEnded, steer } from "../../lib/runs.js";
+import { cancel, hasEnded, steer } from "../../lib/runs.js";
 import { Confirmed, FormDialog } from "../../parts/dialog.js";
 import { Field } from "../../parts/fields.js";
 import { IconButton } from "../../parts/icon.js";
 import { Failure, Loaded, Notice } from "../../parts/states.js";
+import { useHandoffs } from "../handoffs/handed.js";
 import { WithEvidence } from "../viewer/evidence.js";
 import { Composer } from "./composer.js";
 import { NO_OPTIONS, announce, ask, loadConversation } from "./conversation.js";
@@ -23,7 +24,7 @@ export function Chat({ id }) {
   >`;
 }
 
-function Conversation({ id, title, turns, change }) {
+function Conversation({ id, title, created_at, turns, change }) {
   const { query } = usePlace();
   const place = `chat/${id ?? "new"}`;
   const [text, setText] = useDraft(`${place}/text`, "");
@@ -53,6 +54,10 @@ function Conversation({ id, title, turns, change }) {
   });
   const running = turns.find((turn) => !hasEnded(turn.status) && turn.status !== "waiting");
   const stop = useStopping(running);
+  const handoffs = useHandoffs(created_at, turns);
+  const last = turns.at(-1);
+  const maySteer = last?.options.kind === "task" && !hasEnded(last.status) && text.trim() !== "";
+  const redirect = useAction(async () => (await steer(last.id, { action: "change", text }), setText("")));
 
   const [turnId, citationId] = query.get("cite")?.split(".") ?? [];
   const cited = turns.find((turn) => turn.id === turnId);
@@ -70,6 +75,7 @@ function Conversation({ id, title, turns, change }) {
                     html`<${Turn}
                       key=${turn.id}
                       turn=${turn}
+                      handoffs=${handoffs.filter((each) => each.run_id === turn.id)}
                       update=${(changes) => updateTurn(turn.id, changes)}
                       ask=${send.run}
                     />`,
@@ -79,7 +85,8 @@ function Conversation({ id, title, turns, change }) {
         </div>
       </div>
       <div class="dock">
-        <${Failure} error=${send.error ?? stop.error} />
+        <${Failure} error=${send.error ?? stop.error ?? (maySteer && redirect.error)} />
+        ${maySteer && html`<${Notice} tone="plain" icon="plan">${t("This would be a new request.")}${" "}<button type="button" class="link" onClick=${redirect.run}>${t("Change the goal of the task above instead")}</button><//>`}
         ${running && stop.result?.told === running.id && html`<${Notice} role="status">${t("The task stops before its next step. Press Stop again to cancel it at once.")}<//>`}
         <${Composer}
           place=${place}
@@ -99,10 +106,12 @@ function Conversation({ id, title, turns, change }) {
 function useStopping(turn) {
   const told = useRef();
   return useAction(() => {
-    const cancel = () => post(`runs/${turn.id}/cancel`);
-    if (turn.options.kind !== "task" || told.current === turn.id) return cancel();
+    if (turn.options.kind !== "task" || told.current === turn.id) return cancel(turn.id);
     told.current = turn.id;
-    return steer(turn.id, { action: "stop" }).then(() => ({ told: turn.id }), cancel);
+    return steer(turn.id, { action: "stop" }).then(
+      () => ({ told: turn.id }),
+      () => cancel(turn.id),
+    );
   });
 }
 

@@ -3,14 +3,14 @@ import { all, get } from "../../lib/api.js";
 import { start } from "../../lib/runs.js";
 import { store } from "../../lib/store.js";
 
-export const conversationsChanged = store(0);
-export const announce = () => conversationsChanged.set(conversationsChanged.get() + 1);
+export const conversationsChanged = store();
+export const announce = () => conversationsChanged.set();
 
 export const NO_OPTIONS = { kind: "answer", as_of: "", collection: [], documents: [], playbook: "", review: false };
 
 export async function loadConversation(id) {
   if (!id) return { title: "", turns: [] };
-  const [{ title }, messages] = await Promise.all([
+  const [{ title, created_at }, messages] = await Promise.all([
     get(`conversations/${id}`),
     all(`conversations/${id}/messages`, "messages"),
   ]);
@@ -29,7 +29,7 @@ export async function loadConversation(id) {
     const { status, answer, error, withheld, feedback } = messages[at + 1];
     return [{ id: asked.run_id, question: asked.text, options, status, answer, error, withheld, feedback }];
   });
-  return { title, turns };
+  return { title, created_at, turns };
 }
 
 /** Gives the new turn, and the conversation that it is in. */

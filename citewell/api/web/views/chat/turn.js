@@ -1,20 +1,20 @@
 // A question and its reply, which is followed for as long as it is being made.
 import { useEffect } from "preact/hooks";
-import { post } from "../../lib/api.js";
 import { collectionName, day } from "../../lib/format.js";
 import { useAction } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { preloadPage } from "../../lib/pictures.js";
-import { hasEnded, progressText, useRun } from "../../lib/runs.js";
+import { cancel, hasEnded, progressText, useRun } from "../../lib/runs.js";
 import { Approval } from "../../parts/approval.js";
 import { Prose } from "../../parts/prose.js";
 import { Failure, Notice, Working } from "../../parts/states.js";
+import { Handed } from "../handoffs/handed.js";
 import { HandOver } from "../handoffs/handing.js";
 import { Plan } from "../tasks/plan.js";
 import { Answer } from "./answer.js";
 
-export function Turn({ turn, update, ask }) {
+export function Turn({ turn, handoffs, update, ask }) {
   // A stopped answer has no result, but its events hold the sentences that it got to.
   const followed = !hasEnded(turn.status) || turn.status === "cancelled";
   const run = useRun(followed ? turn.id : null, turn.status);
@@ -44,7 +44,7 @@ export function Turn({ turn, update, ask }) {
       <p>${turn.question}</p>
       ${how.length > 0 && html`<small>${how.join(" · ")}</small>`}
     </div>
-    ${kind === "task" && html`<${Plan} turn=${turn} run=${run} update=${update} />`}
+    ${kind === "task" && html`<${Plan} turn=${turn} run=${run} />`}
     <div class="reply" aria-live="polite" aria-busy=${!hasEnded(turn.status) && turn.status !== "waiting"}>
       ${
         turn.answer
@@ -57,12 +57,13 @@ export function Turn({ turn, update, ask }) {
               <${Unanswered} turn=${turn} run=${run} retry=${retry} />`
       }
       ${(turn.error || turn.status === "waiting") && html`<div class="actions"><${HandOver} runId=${turn.id} worded /></div>`}
+      ${handoffs.map((each) => html`<${Handed} key=${each.id} handoff=${each} />`)}
     </div>
   </article>`;
 }
 
 function Unanswered({ turn, run, retry }) {
-  const cancel = useAction(() => post(`runs/${turn.id}/cancel`));
+  const stop = useAction(() => cancel(turn.id));
   const again = html`<button type="button" class="link" onClick=${retry}>${t("Ask again")}</button>`;
   if (turn.error) return html`<${Failure} error=${turn.error} retry=${retry} />`;
   if (turn.status === "cancelled") return html`<${Notice} tone="plain" icon="stop">${t("Stopped.")} ${again}<//>`;
@@ -77,6 +78,6 @@ function Unanswered({ turn, run, retry }) {
   if (run.status !== "waiting" || !run.approvalId)
     return html`<${Working}>${progressText(run, t("Searching your documents"))}<//>`;
   return html`<${Approval} id=${run.approvalId} />
-    <${Failure} error=${cancel.error} />
-    <button type="button" class="link" onClick=${cancel.run}>${t("Stop this task")}</button>`;
+    <${Failure} error=${stop.error} />
+    <button type="button" class="link" onClick=${stop.run}>${t("Stop this task")}</button>`;
 }

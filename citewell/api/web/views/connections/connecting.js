@@ -2,27 +2,24 @@ import { named, put } from "../../lib/api.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { FormDialog } from "../../parts/dialog.js";
-import { Field, Readers, useForm } from "../../parts/fields.js";
-import { requireNew } from "../admin/collections.js";
+import { AUDIENCES, Audience, Field, Readers, requireNew, useForm } from "../../parts/fields.js";
 
 export const KINDS = { mcp: t("MCP server"), a2a: t("Another agent (A2A)"), desk: t("A desk of people") };
-const AUDIENCES = Object.entries({ group: t("A group"), user: t("One person"), everyone: t("Everyone") });
-const BLANK = { name: "", kind: "mcp", url: "", readers: ["everyone"], audience: "", description: "" };
+const BLANK = { name: "", kind: "mcp", url: "", readers: ["everyone"], audience: "group:", description: "" };
 
 /** Makes a connection, or changes the one that it is given. */
 export function Connecting({ connection, known, reload, onClose }) {
-  const [, label, member] = /^(\w*):?(.*)$/.exec(connection?.audience ?? "");
-  const [values, bind] = useForm({ ...(connection ?? BLANK), key: "", label: label || "group", member });
+  const [values, bind] = useForm({ ...(connection ?? BLANK), key: "" });
   const { name, kind, url, key, readers, description } = values;
-  const audiences = AUDIENCES.filter(([each]) => kind !== "desk" || each !== "everyone");
-  const chosen = audiences.some(([each]) => each === values.label) ? values.label : "group";
+  const choices = AUDIENCES.filter(([each]) => kind !== "desk" || each !== "everyone");
+  const audience = kind === "desk" && values.audience === "everyone" ? BLANK.audience : values.audience;
   const act = async () => {
     if (!connection) requireNew(name, known);
     await put(`connections/${named(name.trim())}`, {
       kind,
       readers,
       ...(kind !== "desk" && { url, key: key || null }),
-      ...(kind !== "mcp" && { description, audience: chosen === "everyone" ? chosen : `${chosen}:${values.member}` }),
+      ...(kind !== "mcp" && { description, audience }),
     });
     reload();
   };
@@ -65,10 +62,7 @@ export function Connecting({ connection, known, reload, onClose }) {
           maxlength="1024"
           ...${bind("description")}
         />
-        <div class="pair">
-          <${Field} label=${t("Who reads it there")} options=${audiences} ...${bind("label")} value=${chosen} />
-          ${chosen !== "everyone" && html`<${Field} label=${t("Their name")} required ...${bind("member")} />`}
-        </div>`
+        <${Audience} label=${t("Who reads it there")} choices=${choices} ...${bind("audience")} value=${audience} />`
     }
     <${Readers} label=${t("Who may use it")} ...${bind("readers")} />
   <//>`;

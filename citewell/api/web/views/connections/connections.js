@@ -1,12 +1,11 @@
 // The MCP servers, other agents and desks that the agent can turn to.
-import { useState } from "preact/hooks";
 import { get, named, post, remove } from "../../lib/api.js";
-import { moment, readerName } from "../../lib/format.js";
+import { moment, readerName, readerNames } from "../../lib/format.js";
 import { useAction, useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Confirmed } from "../../parts/dialog.js";
-import { Icon, IconButton } from "../../parts/icon.js";
+import { Adder, Confirmed, Opener } from "../../parts/dialog.js";
+import { Unknown } from "../../parts/fields.js";
 import { Facts, Section } from "../../parts/page.js";
 import { Badge, Empty, Failure, Loaded, Notice } from "../../parts/states.js";
 import { Connecting, KINDS } from "./connecting.js";
@@ -14,14 +13,10 @@ import { Tool } from "./tool.js";
 
 export function Connections() {
   const load = useLoad(async () => (await get("connections")).connections, []);
-  const [adding, setAdding] = useState(false);
-  const add = html`<button type="button" class="primary" onClick=${() => setAdding(true)}>
-    <${Icon} name="plus" />${t("Add a connection")}
-  </button>`;
   return html`<${Section}
     title=${t("Connections")}
     lead=${t("Tools and others that agents and tasks can turn to. A server's tool is not offered until you approve it.")}
-    actions=${add}
+    actions=${html`<${Adder} label=${t("Add a connection")} dialog=${Connecting} known=${load.data} reload=${load.reload} />`}
   >
     <${Loaded} load=${load}>
       ${(connections) =>
@@ -31,20 +26,18 @@ export function Connections() {
               >${t("Connect an MCP server, another agent, or a desk of people.")}<//
             >`}
     <//>
-    ${adding && html`<${Connecting} known=${load.data} reload=${load.reload} onClose=${() => setAdding(false)} />`}
   <//>`;
 }
 
 function Connection({ connection, reload }) {
   const { name, kind, url, has_key, readers, audience, description, tools, checked_at } = connection;
   const path = `connections/${named(name)}`;
-  const [editing, setEditing] = useState(false);
   const refresh = useAction(() => post(`${path}/refresh`).then(reload));
   const facts = [
     [t("Address"), url],
     [t("Key"), has_key && t("Saved")],
     [t("What it is for"), description],
-    [t("Who may use it"), readers.map(readerName).join(", ") || t("Only admins")],
+    [t("Who may use it"), readerNames(readers)],
     [t("Who reads it there"), audience && readerName(audience)],
     [t("Last reached"), url && checked_at && moment(checked_at)],
   ];
@@ -56,7 +49,13 @@ function Connection({ connection, reload }) {
       </div>
       <div class="row">
         ${url && html`<button type="button" aria-busy=${refresh.busy} onClick=${refresh.run}>${kind === "mcp" ? t("List its tools again") : t("Test the connection")}</button>`}
-        <${IconButton} icon="edit" label=${t("Edit {name}", { name })} onClick=${() => setEditing(true)} />
+        <${Opener}
+          icon="edit"
+          label=${t("Edit {name}", { name })}
+          dialog=${Connecting}
+          connection=${connection}
+          reload=${reload}
+        />
         <${Confirmed}
           icon="trash"
           label=${t("Remove {name}", { name })}
@@ -70,6 +69,7 @@ function Connection({ connection, reload }) {
     <${Failure} error=${refresh.error} />
     ${refresh.done && html`<${Notice} tone="good" role="status">${t("It answered.")}<//>`}
     <${Facts} facts=${facts} />
+    ${kind === "desk" && html`<${Unknown} readers=${[audience]} />`}
     ${
       tools.length > 0 &&
       html`<ul class="list">
@@ -77,6 +77,5 @@ function Connection({ connection, reload }) {
       </ul>`
     }
     ${kind === "mcp" && !tools.length && html`<small>${t("The server offers no tools.")}</small>`}
-    ${editing && html`<${Connecting} connection=${connection} reload=${reload} onClose=${() => setEditing(false)} />`}
   </div>`;
 }

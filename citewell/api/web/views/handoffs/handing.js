@@ -1,31 +1,19 @@
 // Handing a run over, from its place in a conversation.
-import { useState } from "preact/hooks";
 import { get, post } from "../../lib/api.js";
 import { useDraft, useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { go } from "../../lib/router.js";
-import { store } from "../../lib/store.js";
-import { FormDialog } from "../../parts/dialog.js";
-import { Field } from "../../parts/fields.js";
-import { Icon, IconButton } from "../../parts/icon.js";
-
-/** Goes up when a handoff is made or decided, for the count in the navigation. */
-export const handoffsChanged = store(0);
-export const recount = () => handoffsChanged.set(handoffsChanged.get() + 1);
+import { recount } from "../../lib/store.js";
+import { FormDialog, Opener } from "../../parts/dialog.js";
+import { Audience, Field, bound } from "../../parts/fields.js";
 
 export const ANSWERERS = { receiver: t("The receiver"), sender: t("The sender") };
-const BLANK = { to: "user:", who: "", next_steps: "", guesses: "", risks: "", answered_by: "receiver" };
+const BLANK = { to: "user:", next_steps: "", guesses: "", risks: "", answered_by: "receiver" };
 
 /** With `worded`, the button shows its name. */
-export function HandOver({ runId, worded }) {
-  const [asking, setAsking] = useState(false);
-  const ask = () => setAsking(true);
-  return html`
-    ${worded ? html`<button type="button" class="bare" onClick=${ask}><${Icon} name="handoff" />${t("Hand over")}</button>` : html`<${IconButton} icon="handoff" label=${t("Hand over")} onClick=${ask} />`}
-    ${asking && html`<${Handing} runId=${runId} onClose=${() => setAsking(false)} />`}
-  `;
-}
+export const HandOver = ({ runId, worded }) =>
+  html`<${Opener} icon="handoff" look=${worded && "bare"} label=${t("Hand over")} dialog=${Handing} runId=${runId} />`;
 
 const linesOf = (text) =>
   text
@@ -34,8 +22,8 @@ const linesOf = (text) =>
     .filter(Boolean);
 
 function Handing({ runId, onClose }) {
-  const [values, setValues] = useDraft(`handoff/${runId}`, BLANK);
-  const bind = (name) => ({ value: values[name], set: (value) => setValues((now) => ({ ...now, [name]: value })) });
+  const [draft, setDraft] = useDraft(`handoff/${runId}`, BLANK);
+  const [values, bind] = bound(draft, setDraft);
   const peers = (useLoad(() => get("connections"), []).data?.connections ?? []).filter(({ kind }) => kind !== "mcp");
   const receivers = [
     ["user:", t("One person")],
@@ -45,15 +33,14 @@ function Handing({ runId, onClose }) {
       kind === "desk" ? t("{name} (desk)", { name }) : t("{name} (agent)", { name }),
     ]),
   ];
-  const isNamed = values.to.endsWith(":");
   const act = async () => {
     const made = await post("handoffs", {
       run_id: runId,
-      to: isNamed ? values.to + values.who.trim() : values.to,
+      to: values.to,
       answered_by: values.answered_by,
       ...Object.fromEntries(["next_steps", "guesses", "risks"].map((name) => [name, linesOf(values[name])])),
     });
-    setValues(undefined);
+    setDraft(undefined);
     recount();
     go(`/handoffs/${made.id}`);
   };
@@ -61,15 +48,12 @@ function Handing({ runId, onClose }) {
     <p class="quiet">
       ${t("They get your request, what you add here, and as much of what was found and done as they may read.")}
     </p>
-    <div class="pair">
-      <${Field}
-        label=${t("Receiver")}
-        hint=${peers.find(({ name }) => name === values.to)?.description}
-        options=${receivers}
-        ...${bind("to")}
-      />
-      ${isNamed && html`<${Field} label=${t("Their name")} required ...${bind("who")} />`}
-    </div>
+    <${Audience}
+      label=${t("Receiver")}
+      hint=${peers.find(({ name }) => name === values.to)?.description}
+      choices=${receivers}
+      ...${bind("to")}
+    />
     <${Field} label=${t("Next steps")} hint=${t("Optional, one a line")} rows="2" ...${bind("next_steps")} />
     <div class="pair">
       <${Field} label=${t("Guesses")} rows="2" ...${bind("guesses")} />

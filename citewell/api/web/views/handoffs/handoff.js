@@ -6,24 +6,25 @@ import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { usePlace } from "../../lib/router.js";
 import { hasEnded, useRun } from "../../lib/runs.js";
+import { recount } from "../../lib/store.js";
 import { Approval } from "../../parts/approval.js";
 import { FormDialog } from "../../parts/dialog.js";
-import { Field } from "../../parts/fields.js";
+import { Field, Unknown } from "../../parts/fields.js";
+import { Icon } from "../../parts/icon.js";
 import { Page } from "../../parts/page.js";
 import { Failure, Loaded, Notice, Working } from "../../parts/states.js";
 import { WithEvidence } from "../viewer/evidence.js";
-import { recount } from "./handing.js";
-import { Status, partiesOf } from "./labels.js";
+import { Status, Words, isOpen, partiesOf } from "./labels.js";
 import { Package } from "./package.js";
 
-const OPEN = ["waiting", "offered", "accepted"];
-
 export function Handoff({ id }) {
-  const load = useLoad(() => get(`handoffs/${id}`), [id], { poll: ({ status }) => OPEN.includes(status) && 5000 });
+  const load = useLoad(() => get(`handoffs/${id}`), [id], { poll: (now) => isOpen(now) && 5000 });
   const cite = usePlace().query.get("cite");
   const me = session.get();
+  const ownRun = load.data?.sender === me.name && load.data.run_id;
+  const chat = useLoad(() => ownRun && get(`runs/${ownRun}`), [ownRun]).data?.conversation_id;
   const body = (handoff) => {
-    const { status, decided_by, reason, reply, delivery_id } = handoff;
+    const { status, decided_by, delivery_id } = handoff;
     const isOwn = handoff.sender === me.name || me.role === "admin";
     return html`
       <div class="card stack">
@@ -31,20 +32,8 @@ export function Handoff({ id }) {
           <${Status} status=${status} />${decided_by && html`<small>${t("Decided by")}: ${decided_by}</small>`}
         </div>
         ${handoff.package && html`<blockquote class="taught">${handoff.package.goal}</blockquote>`}
-        ${
-          reason &&
-          html`<${Notice} tone="warn"
-            ><strong>${t("Reason")}</strong>
-            <p class="lines">${reason}</p><//
-          >`
-        }
-        ${
-          reply &&
-          html`<${Notice} tone="plain" icon="chat"
-            ><strong>${t("The receiver's reply, unchecked")}</strong>
-            <p class="lines">${reply}</p><//
-          >`
-        }
+        <${Words} ...${handoff} />
+        ${status === "offered" && isOwn && html`<${Unknown} readers=${[handoff.audience]} />`}
         ${handoff.may_decide && html`<${Deciding} handoff=${handoff} reload=${load.reload} />`}
       </div>
       ${status === "waiting" && isOwn && html`<${Delivery} id=${delivery_id} onEnd=${load.reload} />`}
@@ -56,6 +45,7 @@ export function Handoff({ id }) {
       title=${t("Handoff")}
       lead=${load.data && `${partiesOf(load.data)} · ${moment(load.data.created_at)}`}
       back=${["/handoffs", t("Handoffs")]}
+      actions=${chat && html`<a class="button" href="/chat/${chat}"><${Icon} name="chat" />${t("Open the conversation")}</a>`}
       narrow
     >
       <${Loaded} load=${load}>${body}<//>

@@ -3,7 +3,6 @@ import { moment } from "../../lib/format.js";
 import { useLoad, usePages } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { usePlace } from "../../lib/router.js";
 import { Page, Section } from "../../parts/page.js";
 import { LoadedList, More } from "../../parts/states.js";
 import { Status, partiesOf } from "./labels.js";
@@ -25,16 +24,17 @@ async function loadInbox() {
 }
 
 export function Handoffs() {
-  const runId = usePlace().query.get("run");
   const inbox = useLoad(loadInbox, [], { poll });
-  const list = usePages("handoffs", "handoffs", { run_id: runId }, { poll });
+  const list = usePages("handoffs", "handoffs", {}, { poll });
   return html`<${Page}
     title=${t("Handoffs")}
     lead=${t("Work that was passed on, with what is known of it so far.")}
     narrow
   >
-    ${!runId && html`<${Section} title=${t("For you")}><${LoadedList} load=${inbox} row=${row} icon="check" title=${t("Nothing is waiting for you")} /><//>`}
-    <${Section} title=${runId ? t("Of this run") : t("All handoffs")}>
+    <${Section} title=${t("For you")}
+      ><${LoadedList} load=${inbox} row=${row} icon="check" title=${t("Nothing is waiting for you")}
+    /><//>
+    <${Section} title=${t("All handoffs")}>
       <${LoadedList} load=${list} field="items" row=${row} icon="handoff" title=${t("No handoffs yet")}>
         ${t("Hand a question or a task over with the button under its answer.")}
       <//>

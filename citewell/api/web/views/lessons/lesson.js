@@ -1,5 +1,5 @@
 import { get, session } from "../../lib/api.js";
-import { moment, readerName } from "../../lib/format.js";
+import { moment, readerNames } from "../../lib/format.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
@@ -19,6 +19,14 @@ export function Lesson({ id }) {
       <div class="row"><${Status} lesson=${lesson} /><small>${KINDS[lesson.kind]}</small></div>
       <blockquote class="taught">${lesson.text}</blockquote>
       ${lesson.status === "quarantined" && html`<${Notice} tone="bad"><strong>${t("No model is shown it, and all that used it is marked.")}</strong> ${lesson.reason}<//>`}
+      ${
+        lesson.status === "rejected" &&
+        lesson.reason &&
+        html`<${Notice} tone="plain"
+          ><strong>${t("Reason")}</strong>
+          <p>${lesson.reason}</p><//
+        >`
+      }
       ${lesson.fading.length > 0 && html`<${Notice} tone="warn"><strong>${t("Why it is fading")}</strong>${lesson.fading.map((cause) => html`<p>${cause}</p>`)}<//>`}
       ${isAdmin && html`<${Review} lesson=${lesson} reload=${load.reload} />`}
     </div>
@@ -47,7 +55,7 @@ const factsOf = (lesson) => [
   [t("Question"), lesson.question],
   [t("Source run"), html`<${RunLink} id=${lesson.run_id} />`],
   [t("Sources"), sourceLinks(lesson.sources)],
-  [t("Readers"), lesson.readers.map(readerName).join(", ") || t("Only admins")],
+  [t("Readers"), readerNames(lesson.readers)],
   [t("Proposed"), `${lesson.proposed_by} · ${moment(lesson.created_at)}`],
   [t("Last confirmed"), lesson.confirmed_at && moment(lesson.confirmed_at)],
   [

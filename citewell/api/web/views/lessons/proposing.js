@@ -3,20 +3,25 @@ import { post } from "../../lib/api.js";
 import { useDraft } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { FormDialog } from "../../parts/dialog.js";
+import { recount } from "../../lib/store.js";
+import { FormDialog, Opener } from "../../parts/dialog.js";
 import { Field } from "../../parts/fields.js";
-import { IconButton } from "../../parts/icon.js";
 import { lessonUrl } from "../../parts/source-link.js";
 import { Notice } from "../../parts/states.js";
 import { KINDS } from "./labels.js";
 
 export function Propose({ runId, answer }) {
-  const [asking, setAsking] = useState(false);
   const [made, setMade] = useState(null);
   return html`
-    <${IconButton} icon="lesson" label=${t("Propose a lesson")} onClick=${() => setAsking(true)} />
+    <${Opener}
+      icon="lesson"
+      label=${t("Propose a lesson")}
+      dialog=${Proposal}
+      runId=${runId}
+      answer=${answer}
+      done=${setMade}
+    />
     ${made && html`<${Notice} tone="good" role="status">${t("The lesson awaits an admin's review.")} <a href=${lessonUrl(made.id)}>${t("See the lesson")}</a><//>`}
-    ${asking && html`<${Proposal} runId=${runId} answer=${answer} done=${setMade} onClose=${() => setAsking(false)} />`}
   `;
 }
 
@@ -27,6 +32,7 @@ function Proposal({ runId, answer, done, onClose }) {
   const act = async () => {
     done(await post("lessons", { run_id: runId, kind, text: kind === "query" ? "" : text }));
     setText(undefined);
+    recount();
   };
   return html`<${FormDialog} title=${t("Propose a lesson")} verb=${t("Propose")} act=${act} onClose=${onClose}>
     <${Field}

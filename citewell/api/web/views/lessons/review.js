@@ -5,14 +5,16 @@ import { useDraft } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { go } from "../../lib/router.js";
-import { Confirmed, FormDialog } from "../../parts/dialog.js";
+import { recount } from "../../lib/store.js";
+import { FormDialog } from "../../parts/dialog.js";
 import { Field, Readers } from "../../parts/fields.js";
 import { lessonUrl } from "../../parts/source-link.js";
 
 export function Review({ lesson, reload }) {
   const [Open, open] = useState(null);
   const { status } = lesson;
-  const review = (verdict, more) => post(`lessons/${lesson.id}`, { verdict, ...more }).finally(reload);
+  const review = (verdict, more) =>
+    post(`lessons/${lesson.id}`, { verdict, ...more }).finally(() => (reload(), recount()));
   const opener = (Dialog, name, kind) =>
     html`<button type="button" class=${kind} onClick=${() => open(() => Dialog)}>${name}</button>`;
   if (status === "rejected") return null;
@@ -20,11 +22,7 @@ export function Review({ lesson, reload }) {
     ${status === "proposed" && opener(Approving, t("Approve"), "primary")}
     ${status === "live" && opener(Approving, t("Confirm"), "primary")}
     ${status === "live" && opener(Quarantining, t("Quarantine"))}
-    ${
-      ["live", "quarantined"].includes(status)
-        ? opener(Correcting, t("Correct"))
-        : html`<${Confirmed} label=${t("Reject")} act=${() => review("reject")}>${t("It will never be used.")}<//>`
-    }
+    ${["live", "quarantined"].includes(status) ? opener(Correcting, t("Correct")) : opener(Rejecting, t("Reject"))}
     ${Open && html`<${Open} lesson=${lesson} review=${review} onClose=${() => open(null)} />`}
   </div>`;
 }
@@ -48,20 +46,24 @@ function Approving({ lesson, review, onClose }) {
   <//>`;
 }
 
-function Quarantining({ review, onClose }) {
+const Rejecting = (props) =>
+  html`<${WithReason} verdict="reject" title=${t("Reject the lesson")} verb=${t("Reject")} ...${props}>
+    ${t("It will never be used. Whoever proposed it is shown your reason.")}
+  <//>`;
+
+const Quarantining = (props) =>
+  html`<${WithReason} verdict="quarantine" title=${t("Quarantine the lesson")} verb=${t("Quarantine")} ...${props}>
+    ${t("It is kept as evidence and never used again. Each answer and report that used it is marked.")}
+  <//>`;
+
+function WithReason({ verdict, review, children, ...dialog }) {
   const [reason, setReason] = useState("");
-  return html`<${FormDialog}
-    title=${t("Quarantine the lesson")}
-    verb=${t("Quarantine")}
-    danger
-    act=${() => review("quarantine", { reason })}
-    onClose=${onClose}
-  >
-    <p>${t("It is kept as evidence and never used again. Each answer and report that used it is marked.")}</p>
+  return html`<${FormDialog} danger act=${() => review(verdict, { reason })} ...${dialog}>
+    <p>${children}</p>
     <${Field}
       label=${t("What is wrong with it?")}
       rows="3"
-      required
+      required=${verdict === "quarantine"}
       maxlength="2000"
       value=${reason}
       set=${setReason}

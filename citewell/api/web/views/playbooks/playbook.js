@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { get, named, patch, remove, session } from "../../lib/api.js";
-import { moment, readerName } from "../../lib/format.js";
+import { moment, readerNames } from "../../lib/format.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
@@ -67,7 +67,7 @@ function Version({ description, version, newest, readers, manual, tools, resourc
   const facts = [
     [t("Used"), manual ? t("Only when chosen") : t("Whenever it fits a task")],
     [t("Tools"), tools ? tools.join(", ") || t("None") : t("All that the user may use")],
-    [t("Readers"), readers.map(readerName).join(", ") || t("Only admins")],
+    [t("Readers"), readerNames(readers)],
     [t("Added"), moment(created_at)],
   ];
   return html`

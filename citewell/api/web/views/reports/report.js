@@ -1,14 +1,14 @@
 // A report by its own id, or by its run's while it is being written.
-import { useEffect, useState } from "preact/hooks";
-import { endpoint, get, post, remove } from "../../lib/api.js";
+import { useEffect } from "preact/hooks";
+import { endpoint, get, remove } from "../../lib/api.js";
 import { moment } from "../../lib/format.js";
 import { useAction, useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { go, usePlace } from "../../lib/router.js";
-import { hasEnded, progressText, useRun } from "../../lib/runs.js";
+import { cancel, hasEnded, progressText, useRun } from "../../lib/runs.js";
 import { Marker, Sources } from "../../parts/citations.js";
-import { Confirmed } from "../../parts/dialog.js";
+import { Confirmed, Opener } from "../../parts/dialog.js";
 import { Fallbacks, WrongLessons } from "../../parts/fallbacks.js";
 import { Icon } from "../../parts/icon.js";
 import { Page } from "../../parts/page.js";
@@ -25,7 +25,7 @@ export const Report = ({ id }) => html`<${id.startsWith("run_") ? Writing : Writ
 
 function Writing({ id }) {
   const run = useRun(id);
-  const stop = useAction(() => post(`runs/${id}/cancel`));
+  const stop = useAction(() => cancel(id));
   useEffect(
     () => void (run.result?.report_id && go(`/reports/${run.result.report_id}`, { replace: true })),
     [run.result],
@@ -59,11 +59,10 @@ function Writing({ id }) {
 
 function Written({ id }) {
   const load = useLoad(() => get(`reports/${id}`), [id]);
-  const [sending, setSending] = useState(false);
   const report = load.data;
   const cite = usePlace().query.get("cite");
   const erase = async () => (await remove(`reports/${id}`), go("/reports", { replace: true }));
-  const actions = html`<button type="button" onClick=${() => setSending(true)}>${t("Send")}</button>
+  const actions = html`<${Opener} label=${t("Send")} dialog=${Sending} id=${id} />
     <${Confirmed} icon="trash" label=${t("Delete the report")} verb=${t("Delete")} act=${erase}
       >${t("The report is deleted for good.")}<//
     >`;
@@ -81,7 +80,6 @@ function Written({ id }) {
           html`<div class="row" role="group" aria-label=${t("Download")}>${FORMATS.map(download)}</div>
             <${Preview} id=${id} ...${content} />`}
       <//>
-      ${sending && html`<${Sending} id=${id} onClose=${() => setSending(false)} />`}
     <//>
   <//>`;
 }

@@ -29,6 +29,7 @@ export function Reports() {
       : ["good", t("Ready")];
     return html`<li key=${item.id}>
       <div class="grow"><a href="/reports/${item.id}">${item.title}</a><small>${moment(item.created_at)}</small></div>
+      ${item.lesson_quarantined && html`<${Badge} tone="bad">${t("Used a quarantined lesson")}<//>`}
       <${Badge} tone=${tone}>${state}<//>
     </li>`;
   };

@@ -1,15 +1,13 @@
 // The orders that are for a whole task.
-import { useState } from "preact/hooks";
 import { useAction, useDraft } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Confirmed, FormDialog } from "../../parts/dialog.js";
+import { Confirmed, FormDialog, Opener } from "../../parts/dialog.js";
 import { Field, useForm } from "../../parts/fields.js";
 import { Icon } from "../../parts/icon.js";
 import { Failure } from "../../parts/states.js";
 
 export function Controls({ plan, order }) {
-  const [Open, open] = useState(null);
   const direct = useAction((action) => order({ action }));
   const isHeld = plan.paused || plan.question || plan.steps.some((step) => step.paused && step.status === "pending");
   // A step that failed and asks has to be done again or skipped.
@@ -17,7 +15,7 @@ export function Controls({ plan, order }) {
     !plan.paused &&
     plan.steps.some((step) => step.status === "failed" && plan.question?.startsWith(`Step ${step.id} `));
   const takesChanges = !plan.steps.some((step) => step.undoes);
-  const opener = (Dialog, name) => html`<button type="button" onClick=${() => open(() => Dialog)}>${name}</button>`;
+  const opener = (dialog, label) => html`<${Opener} label=${label} dialog=${dialog} plan=${plan} order=${order} />`;
   return html`<${Failure} error=${direct.error} />
     <div class="row">
       <button
@@ -26,15 +24,16 @@ export function Controls({ plan, order }) {
         aria-busy=${direct.busy}
         onClick=${() => direct.run(isHeld ? "resume" : "pause")}
       >
-        <${Icon} name=${isHeld ? "play" : "pause"} />${isHeld ? t("Resume") : t("Pause")}
+        <${Icon}
+          name=${isHeld ? "play" : "pause"}
+        />${!isHeld ? t("Pause") : plan.steps.length || plan.paused ? t("Resume") : t("Plan again")}
       </button>
       ${takesChanges && opener(InWords, t("Change the goal"))}
       ${takesChanges && Object.keys(plan.parameters).length > 0 && opener(Parameters, t("Change a parameter"))}
       <${Confirmed} label=${t("Stop this task")} verb=${t("Stop")} act=${() => order({ action: "stop" })}>
         ${takesChanges ? t("The steps that are left are dropped. If something that it did can be taken back, you are asked whether to.") : t("Nothing more is taken back.")}
       <//>
-    </div>
-    ${Open && html`<${Open} plan=${plan} order=${order} onClose=${() => open(null)} />`}`;
+    </div>`;
 }
 
 const REDONE = t("Only the steps that depend on the change are done again.");

@@ -1,11 +1,10 @@
 // A task's plan as it stands, and the means to steer it.
-import { useEffect, useState } from "preact/hooks";
-import { get, post } from "../../lib/api.js";
+import { useState } from "preact/hooks";
+import { get } from "../../lib/api.js";
 import { useAction, useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { hasEnded, steer, wake } from "../../lib/runs.js";
-import { recount } from "../../parts/approval.js";
+import { cancel, hasEnded, steer } from "../../lib/runs.js";
 import { Icon } from "../../parts/icon.js";
 import { Facts } from "../../parts/page.js";
 import { playbookUrl } from "../../parts/source-link.js";
@@ -17,31 +16,26 @@ import { Steps } from "./steps.js";
 // No events are read during a wait, in which it may be steered from elsewhere.
 const WAITING_POLL_MS = 5000;
 
-export function Plan({ turn, run, update }) {
+export function Plan({ turn, run }) {
   const { id, status } = turn;
   const load = useLoad(() => get(`runs/${id}/plan`), [id, status, run.plans, run.approvalId], {
     keep: true,
     poll: () => status === "waiting" && WAITING_POLL_MS,
   });
   const [wasOver] = useState(hasEnded(status));
-  const cancel = useAction(() => post(`runs/${id}/cancel`).then(() => (recount(), wake(id))));
+  const stop = useAction(() => cancel(id));
   const plan = load.data;
-  useEffect(() => {
-    // A message does not say which playbook it named, and asking again has to name the same.
-    if (plan?.playbook && !plan.candidates.length) update({ options: { ...turn.options, playbook: plan.playbook } });
-  }, [plan?.playbook]);
 
   if (load.error) {
     if (hasEnded(status) && load.error.status === 404) return null;
     return html`<div class="plan">
-      <${Failure} error=${cancel.error ?? load.error} retry=${load.reload} />
-      ${status === "waiting" && html`<button type="button" class="link" onClick=${cancel.run}>${t("Stop this task")}</button>`}
+      <${Failure} error=${stop.error ?? load.error} retry=${load.reload} />
+      ${status === "waiting" && html`<button type="button" class="link" onClick=${stop.run}>${t("Stop this task")}</button>`}
     </div>`;
   }
   if (!plan || !(plan.steps.length || plan.changes.length || status === "waiting")) return null;
 
-  // An order withdraws the approval that the task waits for.
-  const order = !plan.closed && !hasEnded(status) && ((given) => steer(id, given).then(recount));
+  const order = !plan.closed && !hasEnded(status) && ((given) => steer(id, given));
   const done = plan.steps.filter((step) => step.status === "done").length;
   const isWhole = done > 0 && done === plan.steps.length && !plan.steps.some((step) => step.undoes);
   const [tone, state] = stateOf(plan, status, run, isWhole);

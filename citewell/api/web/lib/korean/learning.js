@@ -1,0 +1,72 @@
+export default {
+  "Add a folder that has a SKILL.md, or a folder of such folders.":
+    "SKILL.md가 있는 폴더나 그런 폴더를 모은 폴더를 추가하세요.",
+  "Add playbooks": "플레이북 추가",
+  After: "수정 후",
+  "All its versions are deleted for good, with the answers and reports that were made with it.":
+    "모든 버전과 이 플레이북으로 만든 답변, 보고서가 영구히 삭제됩니다.",
+  "All that the user may use": "사용자에게 허용된 모든 도구",
+  "An admin can add them.": "관리자가 추가할 수 있습니다.",
+  "Approve the lesson": "교훈 승인",
+  Before: "수정 전",
+  Confirm: "재확인",
+  "Confirm the lesson": "교훈 재확인",
+  Correct: "수정",
+  "Correct and replay": "수정 후 재실행",
+  "Correct the lesson": "교훈 수정",
+  Corrects: "수정 대상",
+  "Delete the playbook": "플레이북 삭제",
+  Files: "파일",
+  "How your company does a kind of work. A task follows the one that fits, or the one that you choose.":
+    "회사가 업무를 처리하는 방식입니다. 작업은 알맞은 플레이북이나 직접 고른 플레이북을 따릅니다.",
+  "It is kept as evidence and never used again. Each answer and report that used it is marked.":
+    "증거로 보관되며 다시는 사용되지 않습니다. 이 교훈을 쓴 모든 답변과 보고서에 표시가 붙습니다.",
+  "It still holds, and gets its full weight back.": "여전히 유효한 것으로 보고 가중치를 원래대로 되돌립니다.",
+  "It will never be used. Whoever proposed it is shown your reason.":
+    "앞으로 사용되지 않습니다. 사유는 제안한 사람에게 표시됩니다.",
+  "Last confirmed": "마지막 확인",
+  "Made with": "작성 환경",
+  "No answer had used the old lesson.": "이전 교훈을 사용한 답변이 없습니다.",
+  "No lesson matches": "일치하는 교훈이 없습니다",
+  "No lessons yet": "아직 교훈이 없습니다",
+  "No model is shown it, and all that used it is marked.":
+    "모델에 전달되지 않으며, 이를 사용한 결과에는 모두 표시가 붙습니다.",
+  "No playbooks yet": "아직 플레이북이 없습니다",
+  None: "없음",
+  "Older questions that were left out: {count}": "제외된 오래된 질문: {count}개",
+  "One whose name is known already becomes a new version. It keeps its readers, unless you change them here.":
+    "같은 이름이 있으면 새 버전이 되며, 여기서 바꾸지 않으면 열람자는 그대로 유지됩니다.",
+  "Only when chosen": "직접 고를 때만",
+  "Propose one with the light bulb under an answer.": "답변 아래의 전구 버튼으로 제안할 수 있습니다.",
+  Proposed: "제안",
+  Quarantine: "격리",
+  "Quarantine the lesson": "교훈 격리",
+  Reject: "반려",
+  "Reject the lesson": "교훈 반려",
+  "Runs: {count}": "실행 {count}건",
+  Share: "공유",
+  "Start a task with it": "이 플레이북으로 작업 시작",
+  "The corrected lesson": "수정한 교훈",
+  "The earlier lesson": "이전 교훈",
+  "The old lesson is quarantined. The questions that used it are asked again with this one, with no side effects, and you approve it after that.":
+    "이전 교훈은 격리됩니다. 이를 사용한 질문을 새 교훈으로 부수 효과 없이 다시 실행한 뒤에 승인할 수 있습니다.",
+  "The questions that used the old lesson, asked again with this one. Nothing was sent or changed.":
+    "이전 교훈을 사용한 질문을 새 교훈으로 다시 실행한 결과입니다. 전송되거나 변경된 것은 없습니다.",
+  "The replay was stopped, or erased with one of its sources.": "재실행이 중지되었거나 출처와 함께 삭제되었습니다.",
+  "The same": "같음",
+  "There is no SKILL.md in that folder, or in any folder within it.": "이 폴더와 하위 폴더에 SKILL.md가 없습니다.",
+  "They must also be able to read all its sources.": "모든 출처를 열람할 수 있는 사람이어야 합니다.",
+  "This is an earlier version. New tasks follow version {number}.":
+    "이전 버전입니다. 새 작업은 버전 {number}을(를) 따릅니다.",
+  Tools: "도구",
+  Used: "사용 시점",
+  "Used by": "사용한 실행",
+  Weight: "가중치",
+  "What is wrong with it?": "무엇이 잘못되었나요?",
+  "What was learnt from earlier runs. None is used until an admin approves it.":
+    "이전 실행에서 배운 내용입니다. 관리자가 승인하기 전에는 사용되지 않습니다.",
+  "Whenever it fits a task": "작업에 알맞을 때마다",
+  "Why it is fading": "가중치가 낮아진 이유",
+  "{name} is not UTF-8 text, and was left out.": "{name} 파일은 UTF-8 텍스트가 아니어서 제외했습니다.",
+  "{name} is not UTF-8 text. Save it as that.": "{name} 파일은 UTF-8 텍스트가 아닙니다. UTF-8로 저장해 주세요.",
+};

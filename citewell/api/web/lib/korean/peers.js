@@ -1,0 +1,61 @@
+export default {
+  "A desk of people": "담당 창구",
+  Accept: "수락",
+  "Add a connection": "연결 추가",
+  "All handoffs": "모든 인계",
+  "Another agent (A2A)": "다른 에이전트(A2A)",
+  "Anything that a run has read can then be sent to this server, and nobody is asked.":
+    "실행 중에 읽은 어떤 내용이든 승인 없이 이 서버로 전송될 수 있습니다.",
+  "As approved": "승인 당시",
+  "Changed, and withheld": "변경되어 보류됨",
+  "Confirmed facts": "확인된 사실",
+  Connect: "연결",
+  "Connect an MCP server, another agent, or a desk of people.": "MCP 서버, 다른 에이전트, 담당 창구를 연결하세요.",
+  Decline: "거절",
+  Description: "설명",
+  "For you": "내가 받은 인계",
+  "Guesses, which nothing has checked": "확인되지 않은 추측",
+  "Hand a question or a task over with the button under its answer.":
+    "답변 아래의 버튼으로 질문이나 작업을 인계할 수 있습니다.",
+  "It answered.": "응답했습니다.",
+  "It is no longer offered, and approvals that wait for it become void.":
+    "더 이상 제공되지 않으며, 대기 중인 승인 요청은 무효가 됩니다.",
+  "It only reads: run it without asking": "읽기만 하는 도구이므로 묻지 않고 실행",
+  "Last reached": "마지막 접속",
+  "Left empty, the saved key stays, unless the address changes.":
+    "비워 두면 주소가 바뀌지 않는 한 저장된 키가 유지됩니다.",
+  "Letters, digits and hyphens": "영문자, 숫자, 하이픈",
+  "List its tools again": "도구 목록 새로 고침",
+  "MCP server": "MCP 서버",
+  "No handoffs yet": "아직 인계가 없습니다",
+  "Nothing is connected": "연결된 것이 없습니다",
+  Now: "현재",
+  "Open the conversation": "대화 열기",
+  "Optional. It is sent for all users alike, and never shown again.":
+    "선택 사항입니다. 모든 사용자에게 같은 키가 쓰이며 다시 표시되지 않습니다.",
+  "Outcome unknown": "결과 불명",
+  "Parts are left out, because the receiver, or you, may not read all that the run read.":
+    "받는 쪽이나 본인에게 열람 권한이 없는 내용이 있어 일부를 제외했습니다.",
+  Reply: "답변하기",
+  Review: "검토",
+  "Review {name}": "{name} 검토",
+  "Runs without asking": "묻지 않고 실행",
+  "Something that is not shown here has changed, such as its title or what it returns.":
+    "제목이나 반환 형식처럼 여기에 표시되지 않는 부분이 바뀌었습니다.",
+  "The model decides by this when to hand over.": "모델은 이 설명을 보고 언제 인계할지 정합니다.",
+  "The sender is shown this.": "보낸 사람에게 표시됩니다.",
+  "The server has changed it since it was approved.": "승인한 뒤에 서버가 정의를 바꿨습니다.",
+  "The server offers no tools.": "이 서버는 도구를 제공하지 않습니다.",
+  "These are the server's own words, and the model is shown them.":
+    "서버가 직접 작성한 내용이며 모델에 그대로 전달됩니다.",
+  "Tools and others that agents and tasks can turn to. A server's tool is not offered until you approve it.":
+    "에이전트와 작업이 이용할 수 있는 도구와 인계 대상입니다. 서버의 도구는 승인하기 전에는 제공되지 않습니다.",
+  Trace: "추적 ID",
+  Unusable: "사용 불가",
+  "What it is for": "용도",
+  "What was done": "한 일",
+  "What was handed over was erased with one of its sources.": "인계된 내용이 출처와 함께 삭제되었습니다.",
+  "Withdraw {name}": "{name} 승인 철회",
+  "Work that was passed on, with what is known of it so far.": "지금까지 알아낸 내용과 함께 넘겨진 일입니다.",
+  "Your answer": "답변",
+};

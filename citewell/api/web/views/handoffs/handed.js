@@ -1,0 +1,45 @@
+// A conversation's handoffs, each under the turn that it came from.
+import { get } from "../../lib/api.js";
+import { useLoad } from "../../lib/hooks.js";
+import { html } from "../../lib/html.js";
+import { t } from "../../lib/i18n.js";
+import { Icon } from "../../parts/icon.js";
+import { Status, Words, isOpen, receiverOf } from "./labels.js";
+
+const POLL_MS = 10_000;
+
+/** The list has the newest first, so it is read as far back as the conversation goes. */
+async function madeSince(start) {
+  const isSince = (each) => Date.parse(each.created_at) >= Date.parse(start);
+  const found = [];
+  for (let cursor = start && ""; cursor != null && found.every(isSince);) {
+    const page = await get("handoffs", { cursor });
+    found.push(...page.handoffs);
+    cursor = page.next_cursor;
+  }
+  return found.reverse();
+}
+
+export function useHandoffs(start, turns) {
+  // An agent or a task can hand over by itself.
+  const paused = turns.filter(
+    ({ options, status }) => options.kind !== "answer" && !["queued", "running"].includes(status),
+  );
+  return useLoad(() => madeSince(start), [start, paused.map((turn) => turn.status)], { keep: true }).data ?? [];
+}
+
+export function Handed({ handoff: listed }) {
+  const load = useLoad(() => (isOpen(listed) ? get(`handoffs/${listed.id}`) : listed), [listed.status], {
+    poll: (now) => isOpen(now) && POLL_MS,
+  });
+  const handoff = load.data ?? listed;
+  return html`<div class="card stack handed">
+    <div class="row">
+      <${Icon} name="handoff" />
+      <a href="/handoffs/${handoff.id}">${t("Handed to {receiver}", { receiver: receiverOf(handoff) })}</a>
+      <${Status} status=${handoff.status} />
+      <small>${handoff.decided_by}</small>
+    </div>
+    <${Words} ...${handoff} />
+  </div>`;
+}
