@@ -26,10 +26,11 @@ export function Reports() {
   const row = (item) => {
     const [tone, state] = item.status
       ? (ENDINGS[item.status] ?? ["info", progressText(item, t("Planning"))])
-      : ["good", t("Ready")];
+      : item.lesson_quarantined
+        ? ["bad", t("Used a quarantined lesson")]
+        : ["good", t("Ready")];
     return html`<li key=${item.id}>
       <div class="grow"><a href="/reports/${item.id}">${item.title}</a><small>${moment(item.created_at)}</small></div>
-      ${item.lesson_quarantined && html`<${Badge} tone="bad">${t("Used a quarantined lesson")}<//>`}
       <${Badge} tone=${tone}>${state}<//>
     </li>`;
   };
