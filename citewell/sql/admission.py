@@ -19,6 +19,7 @@ from citewell.sql.refusals import CLOSED_FUNCTION, bad_syntax, not_allowed
 DIALECT = "duckdb"
 _OPENINGS = (TokenType.SELECT, TokenType.WITH, TokenType.FROM, TokenType.L_PAREN)
 _NOT_READING = (exp.DML, exp.DDL, exp.Drop, exp.Command, exp.Into, exp.Lock, exp.Describe, exp.Summarize, exp.Show)
+_MULTIPLYING = (exp.Join, exp.SetOperation, exp.Lateral, exp.Explode, exp.Pivot, exp.Cube, exp.Rollup, exp.GroupingSets)
 _PARAMETER = re.compile(r"""(?<![\w'"\[\]):]):[^\W\d]""")
 
 
@@ -46,6 +47,7 @@ def admit(sql: str) -> Reading:
         tables=list(dict.fromkeys(tables)),
         columns=None if _reads_whole_rows(tree) else frozenset(folded(i.name) for i in tree.find_all(exp.Identifier)),
         parameters=frozenset(node.name for node in tree.find_all(exp.Placeholder)),
+        multiplies=tree.find(*_MULTIPLYING) is not None,
     )
 
 

@@ -21,6 +21,8 @@ class Reading:
     columns: frozenset[str] | None
     """Every other name in it, folded. None if it may read columns without naming them."""
     parameters: frozenset[str]
+    multiplies: bool
+    """Whether it may give more rows than a table of its has."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -85,11 +85,12 @@ class Tables:
             entry = self._directory(tx, scope).holding(tx, passage)
             return entry.info(tx) if entry else None
 
-    def admit(self, scope: Scope, sql: str) -> list[TableInfo]:
-        """The tables that the query would read. Raises if it may not run."""
+    def admit(self, scope: Scope, sql: str) -> tuple[list[TableInfo], int | None]:
+        """The tables that the query would read, and the most rows it can give, if known. Raises if it may not run."""
         reading = self._read(sql, _carry_on)
         with self._catalog.read() as tx:
-            return [entry.info(tx) for entry, _ in self._entries(tx, scope, reading)]
+            read = [entry.info(tx) for entry, _ in self._entries(tx, scope, reading)]
+        return read, None if reading.multiplies or len(read) != 1 else read[0].rows
 
     def run(
         self,

@@ -149,6 +149,21 @@ def test_an_approval_that_its_asker_can_no_longer_see_waits_for_nobody(office):
     assert until(lambda: office.run(approval.run_id).result)["status"] == "abstained" and not office.mail.received
 
 
+@pytest.mark.parametrize(
+    ("query", "asks"),
+    [
+        ("SELECT * FROM few", False),
+        ("SELECT a.amount, b.amount FROM few a, few b", True),
+        ("WITH t AS (FROM few) FROM t UNION ALL FROM t", True),
+        ("SELECT unnest(string_split(region, '')) FROM few", True),
+    ],
+)
+def test_a_small_table_is_read_without_asking_unless_the_query_multiplies_its_rows(office, query, asks):
+    office.add("few.csv", sales_csv(30))
+    office.model.script(Call("sql", {"query": query, "max_rows": 900}), "NO_ANSWER")
+    assert (office.act("List the rows.").status == "waiting") == asks
+
+
 def test_a_bulk_read_asks_first(office):
     office.add("sales.csv", sales_csv(520))
     office.model.script(Call("sql", {"query": "SELECT * FROM sales", "max_rows": 10_000}), "NO_ANSWER")

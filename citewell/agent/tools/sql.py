@@ -30,10 +30,9 @@ class Sql(Builtin):
         return call.shelf.has_tables
 
     def intent(self, arguments: _Arguments, call: Call) -> Intent:
-        read = self._tables.admit(call.scope, arguments.query)
-        sizes = [arguments.max_rows if table.rows is None else table.rows for table in read]
+        read, most = self._tables.admit(call.scope, arguments.query)
         return Intent(
-            size=min(arguments.max_rows, max(sizes) if len(sizes) == 1 else arguments.max_rows),
+            size=arguments.max_rows if most is None else min(arguments.max_rows, most),
             preview=f"Reads up to {arguments.max_rows:,} rows of {', '.join(table.name for table in read)}.",
             sources=frozenset((table.source.document_id, table.source.version) for table in read),
         )
@@ -52,7 +51,8 @@ class Sql(Builtin):
             *[f"Only {shown} of its {len(result.rows)} rows are shown."] * (shown < len(result.rows)),
             *result.notes,
         ]
-        names = (column.name for table in self._tables.admit(call.scope, arguments.query) for column in table.columns)
+        read, _ = self._tables.admit(call.scope, arguments.query)
+        names = (column.name for table in read for column in table.columns)
         used = " ".join(
             re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name) for name in names if name.casefold() in arguments.query.casefold()
         )
