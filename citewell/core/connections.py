@@ -10,6 +10,7 @@ ConnectionKind = Literal["mcp", "a2a", "desk"]
 ToolStatus = Literal["pending", "approved", "changed", "unusable"]
 JOINT = "__"
 """In a tool's name, it stands between its connection's and its own."""
+HAND_OVER = f"{JOINT}hand_over"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,4 +61,4 @@ class Connection:
     @property
     def hand_over(self) -> str:
         """The name of an agent's or a desk's one tool."""
-        return f"{self.prefix}hand_over"
+        return self.prefix.removesuffix(JOINT) + HAND_OVER

@@ -350,3 +350,12 @@ def test_a_restricted_tools_error_is_a_source_too(office):
     assert "out of order" in run.result["text"]
     with pytest.raises(NotFound):
         office.run(run.id, principal=office.member("ana"))
+
+
+def test_an_effect_that_was_taken_back_is_not_cited(office):
+    office.world.failing = {"stock chairs"}
+    steps = step("a", "book", item="hall"), step("b", "stock", ["a"], item="chairs")
+    office.model.script(plan(*steps), "NO_ANSWER")
+    office.task("Book the hall.")
+    office.settle()
+    assert office.settle()[1].result["citations"] == [] and office.world.rooms == set()

@@ -74,6 +74,7 @@ _NOTICES = {
     "more_rows": ("Its citation has the other rows.", "나머지 행은 인용에서 볼 수 있습니다."),
     "report_made": ("A report was made: {id}.", "보고서를 만들었습니다: {id}."),
     "sending": ("Sending the report", "보고서 전송"),
+    "handing": ("Handing over to {name}", "{name}에 인계"),
     "action_done": ("{tool}: done.", "{tool}: 완료했습니다."),
     "action_failed": ("{tool}: failed.", "{tool}: 실패했습니다."),
     "action_unknown": ("{tool}: it is not known whether this happened.", "{tool}: 실행 여부를 확인할 수 없습니다."),

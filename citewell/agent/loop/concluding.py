@@ -23,6 +23,7 @@ from citewell.context.disputes import Disputes
 from citewell.context.rulings import Ruling, settle
 from citewell.context.statements import Excerpt
 from citewell.core.chunks import Part, Passage
+from citewell.core.connections import HAND_OVER
 from citewell.core.query import Query
 from citewell.core.results import Action
 from citewell.models.chat import ChatModel
@@ -212,4 +213,6 @@ def _lessons(work: Work, telling: Telling, notices: Notices) -> list[Said]:
 def _of_action(action: Action, notices: Notices) -> Said:
     """In our own words alone: its arguments are the model's."""
     deed = notices("sending") if action.tool == SendReport.name else action.tool
+    if action.tool.endswith(HAND_OVER):
+        deed = notices("handing", name=action.tool.removesuffix(HAND_OVER))
     return Said(f"{notices(f'action_{action.status}', tool=deed)} {action.detail}".strip(), lead="\n\n")

@@ -71,11 +71,11 @@ class Handoffs:
             tx.audit.add(principal.tenant, entry)
 
     def listed(
-        self, principal: Principal, status: HandoffStatus | None, run_id: str | None, before: int, limit: int
+        self, principal: Principal, status: HandoffStatus | None, of: str | None, before: int, limit: int
     ) -> list[tuple[int, Handoff]]:
-        """The newest first, each with its place in that order."""
+        """Those `of` a run or a conversation, or all. The newest first, each with its place in that order."""
         with self._catalog.read() as tx:
-            rows = tx.handoffs.listed(principal, status, run_id, before, limit)
+            rows = tx.handoffs.listed(principal, status, of, before, limit)
             return [(row.sequence, _shown(tx, principal, row)) for row in rows]
 
     def get(self, principal: Principal, handoff_id: str) -> Handoff:

@@ -34,10 +34,9 @@ class Move:
 
     def tidy(self) -> None:
         """Takes away what steps that no longer stand had found or made, so that no answer or report draws on it."""
-        shelf, uses = (
-            self.work.shelf,
-            [job.use for job in self.task.jobs if job.use and (job.status == "done" or job.stale)],
-        )
+        shelf, undone = self.work.shelf, {job.undoes for job in self.task.jobs if job.status == "done"}
+        standing = (job for job in self.task.jobs if (job.status == "done" or job.stale) and job.id not in undone)
+        uses = [job.use for job in standing if job.use]
         shelf.keep_only({each for use in uses for each in use.evidence})
         drawn = {use.output for use in uses if use.call.name == MakeChart.name}
         shelf.charts = [chart for chart in shelf.charts if f"{chart.kind} {chart.citation_id}" in drawn]

@@ -43,11 +43,12 @@ def list_handoffs(
     caller: Caller,
     status: HandoffStatus | None = None,
     run_id: str | None = None,
+    conversation_id: str | None = None,
     cursor: Serial = 0,
     limit: Limit = 50,
 ) -> HandoffList:
     """Those from or for the caller, and for an admin the tenant's. The newest first."""
-    found = app.peers.handoffs.listed(caller, status, run_id, cursor, limit + 1)
+    found = app.peers.handoffs.listed(caller, status, run_id or conversation_id, cursor, limit + 1)
     return HandoffList([each for _, each in found[:limit]], str(found[limit - 1][0]) if len(found) > limit else None)
 
 

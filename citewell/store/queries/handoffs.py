@@ -11,6 +11,7 @@ from citewell.core.principal import Principal, labels, own_label
 from citewell.core.records import dump, load
 from citewell.store.queries.rows import Rows, in_utc
 from citewell.store.schema.acting import handoffs
+from citewell.store.schema.runs import runs
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,11 +78,13 @@ class HandoffRows(Rows):
         return next(iter(self._all(_shown_to(principal) & (handoffs.c.id == handoff_id))), None)
 
     def listed(
-        self, principal: Principal, status: HandoffStatus | None, run_id: str | None, before: int, limit: int
+        self, principal: Principal, status: HandoffStatus | None, of: str | None, before: int, limit: int
     ) -> list[HandoffRow]:
+        """`of` is the id of a run, or of a conversation."""
         wanted = _shown_to(principal) & (handoffs.c.sequence < before if before else sa.true())
         wanted &= handoffs.c.status == status if status else sa.true()
-        return self._all(wanted & (handoffs.c.run_id == run_id if run_id else sa.true()), limit)
+        its_runs = sa.select(runs.c.id).where((runs.c.id == of) | (runs.c.conversation_id == of))
+        return self._all(wanted & (handoffs.c.run_id.in_(its_runs) if of else sa.true()), limit)
 
     def under_way(self) -> Sequence[str]:
         """Those that nobody has taken up, and those that an agent is working on."""

@@ -12,6 +12,7 @@ const TRANSLATED = [
   [/^embedder_language/, t("This language was searched by keywords alone.")],
   [/^sentences_removed/, t("Sentences that the documents do not support were removed.")],
   [/^draft_unsupported/, t("The documents did not support the written answer, so it is quoted.")],
+  [/^handoff_unanswered/, t("The other agent has not answered yet. Its answer will be in the handoff.")],
   [/^task_incomplete/, t("Not every step of the task was done. Its plan says why.")],
   [/chat_model/, t("The chat model could not be used as usual.")],
 ];

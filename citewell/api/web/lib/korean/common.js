@@ -89,6 +89,8 @@ export default {
   "Nobody goes by this yet: {names}. Check the spelling.":
     "해당하는 사용자가 아직 없습니다: {names}. 철자를 확인하세요.",
   "Nobody matches": "일치하는 사용자가 없습니다",
+  "The other agent has not answered yet. Its answer will be in the handoff.":
+    "다른 에이전트가 아직 답하지 않았습니다. 답변은 인계 항목에 표시됩니다.",
   "Not every step of the task was done. Its plan says why.":
     "작업의 일부 단계를 마치지 못했습니다. 이유는 계획에 나와 있습니다.",
   "Not found": "찾을 수 없음",

@@ -24,7 +24,7 @@ export function Chat({ id }) {
   >`;
 }
 
-function Conversation({ id, title, created_at, turns, change }) {
+function Conversation({ id, title, turns, change }) {
   const { query } = usePlace();
   const place = `chat/${id ?? "new"}`;
   const [text, setText] = useDraft(`${place}/text`, "");
@@ -54,7 +54,7 @@ function Conversation({ id, title, created_at, turns, change }) {
   });
   const running = turns.find((turn) => !hasEnded(turn.status) && turn.status !== "waiting");
   const stop = useStopping(running);
-  const handoffs = useHandoffs(created_at, turns);
+  const handoffs = useHandoffs(id, turns);
   const last = turns.at(-1);
   const maySteer = last?.options.kind === "task" && !hasEnded(last.status) && text.trim() !== "";
   const redirect = useAction(async () => (await steer(last.id, { action: "change", text }), setText("")));

@@ -10,7 +10,7 @@ export const NO_OPTIONS = { kind: "answer", as_of: "", collection: [], documents
 
 export async function loadConversation(id) {
   if (!id) return { title: "", turns: [] };
-  const [{ title, created_at }, messages] = await Promise.all([
+  const [{ title }, messages] = await Promise.all([
     get(`conversations/${id}`),
     all(`conversations/${id}/messages`, "messages"),
   ]);
@@ -29,7 +29,7 @@ export async function loadConversation(id) {
     const { status, answer, error, withheld, feedback } = messages[at + 1];
     return [{ id: asked.run_id, question: asked.text, options, status, answer, error, withheld, feedback }];
   });
-  return { title, created_at, turns };
+  return { title, turns };
 }
 
 /** Gives the new turn, and the conversation that it is in. */

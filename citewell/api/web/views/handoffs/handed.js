@@ -1,5 +1,5 @@
 // A conversation's handoffs, each under the turn that it came from.
-import { get } from "../../lib/api.js";
+import { all, get } from "../../lib/api.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
@@ -8,24 +8,14 @@ import { Status, Words, isOpen, receiverOf } from "./labels.js";
 
 const POLL_MS = 10_000;
 
-/** The list has the newest first, so it is read as far back as the conversation goes. */
-async function madeSince(start) {
-  const isSince = (each) => Date.parse(each.created_at) >= Date.parse(start);
-  const found = [];
-  for (let cursor = start && ""; cursor != null && found.every(isSince);) {
-    const page = await get("handoffs", { cursor });
-    found.push(...page.handoffs);
-    cursor = page.next_cursor;
-  }
-  return found.reverse();
-}
+const ofConversation = async (id) => (id ? (await all("handoffs", "handoffs", { conversation_id: id })).reverse() : []);
 
-export function useHandoffs(start, turns) {
+export function useHandoffs(id, turns) {
   // An agent or a task can hand over by itself.
   const paused = turns.filter(
     ({ options, status }) => options.kind !== "answer" && !["queued", "running"].includes(status),
   );
-  return useLoad(() => madeSince(start), [start, paused.map((turn) => turn.status)], { keep: true }).data ?? [];
+  return useLoad(() => ofConversation(id), [id, paused.map((turn) => turn.status)], { keep: true }).data ?? [];
 }
 
 export function Handed({ handoff: listed }) {
