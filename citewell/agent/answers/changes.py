@@ -20,9 +20,11 @@ from citewell.core.text.instructions import is_instruction
 from citewell.core.text.periods import periods_in
 from citewell.ingest.keeping.contents import Contents
 from citewell.models.analyzer import terms
+from citewell.models.shortlists import bm25
 from citewell.store.catalog import Catalog
 
 _MOST_WORDINGS = 40
+_SHORT_SECTION = 8
 _TELLS_OF_CHANGE = re.compile(
     r"(?i)\b(?:chang|new\b|now\b|previous|no longer|increas|decreas|replac|updat)|변경|개정|신설"
 )
@@ -55,10 +57,24 @@ class Changes:
             return abstain("that document does not have both of those versions")
         if old == new:
             return abstain(f"nothing changed in that time; version {new} was in force throughout")
-        return self._compared(principal, query, document_id, (old, new), named.topic, standings[new].in_force.start)
+        sections = [
+            section
+            for section in self._changed(principal, document_id, (old, new))
+            if not named.topic or not named.topic.isdisjoint(_terms_of(section))
+        ]
+        began = standings[new].in_force.start
+        return self._compared(principal, query, document_id, (old, new), sections, bool(named.topic), began)
 
-    def between(self, principal: Principal, query: Query, document_id: str, pair: tuple[int, int]) -> Quoted:
-        return self._compared(principal, query, document_id, pair, frozenset(), date.min) or Quoted()
+    def between(
+        self, principal: Principal, query: Query, document_id: str, pair: tuple[int, int], about: str
+    ) -> Quoted:
+        """Every change, with those that bear on `about` first, since only so many are given."""
+        sections = _leading_with(frozenset(terms(about)), self._changed(principal, document_id, pair))
+        return self._compared(principal, query, document_id, pair, sections) or Quoted()
+
+    def _changed(self, principal: Principal, document_id: str, pair: tuple[int, int]) -> list[SectionChange]:
+        sections = self._contents.diff(principal, document_id, *pair).sections
+        return [section for section in sections if section.removed or section.added]
 
     def _compared(
         self,
@@ -66,26 +82,22 @@ class Changes:
         query: Query,
         document_id: str,
         pair: tuple[int, int],
-        topic: frozenset[str],
-        began: date,
+        sections: Sequence[SectionChange],
+        has_topic: bool = False,
+        began: date = date.min,
     ) -> Quoted | None:
         notices, (old, new) = Notices(query.text), pair
-        sections = [
-            section
-            for section in self._contents.diff(principal, document_id, old, new).sections
-            if (section.removed or section.added) and (not topic or not topic.isdisjoint(_terms_of(section)))
-        ]
         with self._catalog.read() as tx:
             ever = replace(scope_of(principal), day=date.min, last_day=date.max)
             before, after = (tx.passages.of_version(ever, document_id, number) for number in pair)
         places = _Places(before), _Places(after)
         said = [line for section in sections for line in _lines(section, *places, notices)]
         compared = frozenset((document_id, number) for number in pair)
-        if not said and topic and not re.search(r"(?i)\bchanged?\b|바뀌|바뀐", query.text):
+        if not said and has_topic and not re.search(r"(?i)\bchanged?\b|바뀌|바뀐", query.text):
             return None
         if not said:
             return replace(
-                abstain(f"versions {old} and {new} say the same{' about that' * bool(topic)}"), compared=compared
+                abstain(f"versions {old} and {new} say the same{' about that' * has_topic}"), compared=compared
             )
         opening = Said(notices("changes", old=old, new=new, name=(after or before)[0].title))
         dated = [Said(notices("version_began_as", version=new, day=began), lead="\n\n")] * (began > date.min)
@@ -123,6 +135,27 @@ def _versions(question: str, today: date, standings: dict[int, Standing]) -> tup
 
 def _terms_of(section: SectionChange) -> list[str]:
     return terms(" ".join([*section.section[-1:], *(wording.text for wording in (*section.removed, *section.added))]))
+
+
+def _leading_with(topic: frozenset[str], sections: list[SectionChange]) -> list[SectionChange]:
+    if not topic:
+        return sections
+    parts = [part for section in sections for part in _parted(section, topic)]
+    scores = bm25(topic, [_terms_of(part) for part in parts])
+    return [parts[at] for at in sorted(range(len(parts)), key=lambda at: -scores[at])]
+
+
+def _parted(section: SectionChange, topic: frozenset[str]) -> list[SectionChange]:
+    """A long section's wordings on the topic, and its others. A short one stays whole, so that its pairs do."""
+    if len(section.removed) + len(section.added) <= _SHORT_SECTION:
+        return [section]
+
+    def those(wordings: list[Wording], are_off: bool) -> list[Wording]:
+        return [wording for wording in wordings if topic.isdisjoint(terms(wording.text)) == are_off]
+
+    return [
+        replace(section, removed=those(section.removed, off), added=those(section.added, off)) for off in (False, True)
+    ]
 
 
 class _Places:

@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 from datetime import date
+from itertools import takewhile
+
+from pydantic import Field
 
 from citewell.agent.answers.changes import Changes
 from citewell.agent.tools.base import Arguments, Builtin, Call, Intent, Observation
@@ -19,11 +22,12 @@ class _Arguments(Arguments):
     document: str = DOCUMENT
     old: int | None = None
     new: int | None = None
+    about: str = Field("", max_length=500)
 
 
 class Versions(Builtin):
     name = "versions"
-    description = "Lists a document's versions. With old and new, gives the passages that differ."
+    description = "Lists a document's versions. With old and new, gives what differs, on `about` first."
     Arguments = _Arguments
     takes_evidence = True
     only_for_agents = True
@@ -54,11 +58,13 @@ class Versions(Builtin):
             raise NotFound(
                 "The document does not have both versions.", "Leave out old and new to list them.", "no_such_version"
             )
-        changed = self._changes.between(call.principal, call.request.query, document_id, (old, new))
+        changed = self._changes.between(call.principal, call.request.query, document_id, (old, new), arguments.about)
         passages = list({excerpt.passage.id: excerpt.passage for excerpt in changed.excerpts}.values())[:_MOST_PASSAGES]
+        citable = list(takewhile(lambda said: all(each.passage in passages for each in said.excerpts), changed.said))
+        more = "\nMore differs. Give `about` to see another subject first." * (len(citable) < len(changed.said))
         return Observation(
             evidence=[evidence_of([passage]) for passage in passages],
-            text="".join(said.lead + said.text for said in changed.said).strip() or changed.reason,
+            text="".join(said.lead + said.text for said in citable).strip() + more or changed.reason,
             sources=changed.compared,
             size=len(passages),
         )
