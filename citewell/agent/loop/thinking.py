@@ -1,7 +1,8 @@
 """Asking the model for the next step, and noticing when there should be no more."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -22,6 +23,7 @@ STALE_ROUNDS = 2
 _TRANSCRIPT_SHARE = 0.6
 """Of what the rules, the tools and the reply leave."""
 _DROPPED = "(This result was dropped to fit. Its evidence can still be cited.)"
+_CUT = "(The rest was dropped to fit.)"
 
 
 class Thinker:
@@ -44,7 +46,7 @@ class Thinker:
             f"{spec.name} {spec.description} {json.dumps(spec.parameters, separators=(',', ':'))}" for spec in specs
         )
         room = model.window - count(described) - count(prompts.AGENT.rules) - 2 * prompts.AGENT.reply_tokens
-        room -= sum(map(count, work.notes))
+        room -= sum(map(count, [*work.notes, call.dated]))
         turns, used, dropped = self._transcript(work, int(room * _TRANSCRIPT_SHARE))
         last = [Turn("user", prompts.AGENT_STOP.task)] if not specs and turns else []
         with calls.trace.span("prompt") as span:
@@ -54,7 +56,7 @@ class Thinker:
                 history=understood.history,
                 evidence=work.shelf.evidence[: work.opening],
                 barred=work.shelf.bars,
-                closing=work.closing,
+                closing=[*work.closing, call.dated],
                 reserved=count(described) + used + sum(count(turn.text) + TEMPLATE_TOKENS for turn in last),
                 needs_evidence=False,
             )
@@ -71,7 +73,7 @@ class Thinker:
         return _asked(calls, model, request)
 
     def _transcript(self, work: Work, room: int) -> tuple[list[Turn], int, list[str]]:
-        """The rounds so far, their cost, and the names of what was dropped: the oldest results first, each whole."""
+        """The rounds so far, their cost, and the names of what was dropped: the oldest results first."""
         count, used = self._models.tokens().ceiling, 0
         turns: list[Turn] = []
         dropped: list[str] = []
@@ -83,15 +85,25 @@ class Thinker:
                 return turns, used, [*dropped, f"rounds 1 to {number}"]
             used, replies = used + bare, []
             for use in uses:
-                fits = used + (cost := count(use.reply or "")) <= room
-                used += cost * fits
-                dropped += [f"result of round {number}"] * (not fits)
-                replies.append(ToolReply(use.call, use.reply or "" if fits else _DROPPED))
+                whole = use.reply or ""
+                # The model has not seen the last round's yet, so its best passages are better than none.
+                forms = _shortened(whole) if uses is work.rounds[-1] else [whole]
+                shown = next((form for form in forms if used + count(form) <= room), None)
+                used += count(shown or "")
+                dropped += [f"{'some of the ' * bool(shown)}result of round {number}"] * (shown != whole)
+                replies.append(ToolReply(use.call, _DROPPED if shown is None else shown))
             turns[:0] = [
                 Turn("assistant", "", calls=tuple(use.call for use in uses)),
                 Turn("user", "", replies=tuple(replies)),
             ]
         return turns, used, dropped
+
+
+def _shortened(reply: str) -> Iterator[str]:
+    """All of it, and then ever fewer of its passages, each whole."""
+    yield reply
+    for passage in reversed(list(re.finditer(r"</document>\n\n", reply))):
+        yield reply[: passage.end()] + _CUT
 
 
 def why_to_stop(work: Work, tools: dict[str, Tool], left: dict[str, float]) -> str:

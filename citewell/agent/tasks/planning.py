@@ -113,6 +113,7 @@ class Planner:
             f"Tools:\n{listed}",
             *[render("result", "\n".join(list(found)[:_DOCUMENTS_NAMED]), of="likely documents")] * bool(found),
             *(work.closing if any(tool.name == Sql.name for tool in tools) else work.notes),
+            call.dated,
             *(render("change", wish) for wish in task.wishes),
             *task.feedback,
         ]
@@ -143,7 +144,8 @@ class Planner:
 
     def changed_parameters(self, understood: Understood, task: Task, wish: str, call: Call) -> dict[str, str]:
         """Whatever else the model says is dropped."""
-        closing = [render("plan", as_text(task.parameters, [job.step for job in task.jobs])), render("change", wish)]
+        plan = as_text(task.parameters, [job.step for job in task.jobs])
+        closing = [render("plan", plan), call.dated, render("change", wish)]
         schema = _Change.model_json_schema()
         schema["properties"]["parameters"] = {
             "type": "object",
