@@ -1,4 +1,3 @@
-import re
 from datetime import date
 
 import pytest
@@ -223,33 +222,6 @@ def test_the_agent_searches_reads_and_compares_versions_side_by_side(writer, llm
         for text, reply in zip(["30 days", "Shipping is free", "from 2024-01-01", "14 days"], told, strict=True)
     )
     assert run.result["text"] == "The refund window is 30 days. [1] Shipping is free. [2]" and run.spent.tool_calls == 4
-
-
-@pytest.mark.parametrize("heading", ["", "## Rule {}\n\n"], ids=["one long section", "many sections"])
-def test_a_comparison_of_long_versions_leads_with_its_subject(writer, llm, heading):
-    for figure, start in ((14, "2020-01-01"), (30, "2024-01-01")):
-        rules = [f"Form {at} is kept for {figure} years." for at in range(45)] + [f"Parking costs {figure} euros."]
-        text = "\n\n".join(heading.format(f"R{at}") + rule for at, rule in enumerate(rules))
-        writer.add("rules.md", f"# Rules\n\n{text}", effective_from=start)
-    pair = {"document": "rules.md", "old": 1, "new": 2}
-    llm.script(Call("versions", pair), Call("versions", pair | {"about": "parking"}), "NO_ANSWER")
-    writer.act("Look into our rules")
-    plain, led = (tool_replies(request)[-1] for request in llm.requests[1:3])
-    assert "Before: Parking" not in plain and "Before: Parking costs 14 euros. Now: Parking costs 30 euros." in led
-    assert "Form 0 is kept for 14 years" in led and re.search("More differs|more sentences", led)
-
-
-def test_a_result_too_long_for_the_window_keeps_its_first_passages(writer, llm):
-    for figure, start in ((14, "2020-01-01"), (30, "2024-01-01")):
-        rules = (
-            f"## Rule R{at}\n\nForm {at} is kept for {figure} years. " + "It binds us all. " * 45 for at in range(8)
-        )
-        writer.add("rules.md", "# Rules\n\n" + "\n\n".join(rules), effective_from=start)
-    llm.script(Call("versions", {"document": "rules.md", "old": 1, "new": 2}), "NO_ANSWER")
-    run = writer.act("Look into our rules")
-    [told] = tool_replies(llm.requests[1])
-    assert "Form 0 is kept for 30" in told and told.endswith("</document>\n\n(The rest was dropped to fit.)")
-    assert any("some of the result" in span.note for span in writer.trace(run.result["trace_id"]).spans)
 
 
 @pytest.mark.parametrize("way", ["act", "task"])

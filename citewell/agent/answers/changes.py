@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 
+from citewell.agent.answers.change_topics import leading_with, terms_of
 from citewell.agent.answers.composing import Said
 from citewell.agent.answers.naming import VERSION_NUMBERS, Named
 from citewell.agent.answers.notices import Notices
@@ -20,11 +21,9 @@ from citewell.core.text.instructions import is_instruction
 from citewell.core.text.periods import periods_in
 from citewell.ingest.keeping.contents import Contents
 from citewell.models.analyzer import terms
-from citewell.models.shortlists import bm25
 from citewell.store.catalog import Catalog
 
 _MOST_WORDINGS = 40
-_SHORT_SECTION = 8
 _TELLS_OF_CHANGE = re.compile(
     r"(?i)\b(?:chang|new\b|now\b|previous|no longer|increas|decreas|replac|updat)|변경|개정|신설"
 )
@@ -60,7 +59,7 @@ class Changes:
         sections = [
             section
             for section in self._changed(principal, document_id, (old, new))
-            if not named.topic or not named.topic.isdisjoint(_terms_of(section))
+            if not named.topic or not named.topic.isdisjoint(terms_of(section))
         ]
         began = standings[new].in_force.start
         return self._compared(principal, query, document_id, (old, new), sections, bool(named.topic), began)
@@ -69,7 +68,7 @@ class Changes:
         self, principal: Principal, query: Query, document_id: str, pair: tuple[int, int], about: str
     ) -> Quoted:
         """Every change, with those that bear on `about` first, since only so many are given."""
-        sections = _leading_with(frozenset(terms(about)), self._changed(principal, document_id, pair))
+        sections = leading_with(frozenset(terms(about)), self._changed(principal, document_id, pair))
         return self._compared(principal, query, document_id, pair, sections) or Quoted()
 
     def _changed(self, principal: Principal, document_id: str, pair: tuple[int, int]) -> list[SectionChange]:
@@ -131,31 +130,6 @@ def _versions(question: str, today: date, standings: dict[int, Standing]) -> tup
         return on(times[0].first - timedelta(1)), on(times[0].last)
     new = numbers[0] if numbers else on(today)
     return (new, order[1]) if new == order[0] else (before(new), new)
-
-
-def _terms_of(section: SectionChange) -> list[str]:
-    return terms(" ".join([*section.section[-1:], *(wording.text for wording in (*section.removed, *section.added))]))
-
-
-def _leading_with(topic: frozenset[str], sections: list[SectionChange]) -> list[SectionChange]:
-    if not topic:
-        return sections
-    parts = [part for section in sections for part in _parted(section, topic)]
-    scores = bm25(topic, [_terms_of(part) for part in parts])
-    return [parts[at] for at in sorted(range(len(parts)), key=lambda at: -scores[at])]
-
-
-def _parted(section: SectionChange, topic: frozenset[str]) -> list[SectionChange]:
-    """A long section's wordings on the topic, and its others. A short one stays whole, so that its pairs do."""
-    if len(section.removed) + len(section.added) <= _SHORT_SECTION:
-        return [section]
-
-    def those(wordings: list[Wording], are_off: bool) -> list[Wording]:
-        return [wording for wording in wordings if topic.isdisjoint(terms(wording.text)) == are_off]
-
-    return [
-        replace(section, removed=those(section.removed, off), added=those(section.added, off)) for off in (False, True)
-    ]
 
 
 class _Places:

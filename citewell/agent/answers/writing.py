@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from citewell.agent.answers.composing import Telling
 from citewell.agent.answers.sieve import Sieve, Task, unescaped
 from citewell.agent.calling.ladder import NOT_A_FALLBACK, Calls, Start
 from citewell.context import prompts
 from citewell.context.checking import Checker, Draft, Verdict, Written
+from citewell.context.checking.editions import Editions
 from citewell.context.checking.results import ResultCheck
 from citewell.context.evidence import Evidence
 from citewell.context.packing import Barred, Packed, Packer
@@ -141,14 +143,17 @@ class Writer:
             glossary = self._planner.glossary(tx, calls.tenant)
         computed = [piece for piece in evidence if piece.is_result]
         results = ResultCheck(computed, question, barred) if computed else None
-        passages = self._checker.against(
-            [e for e in evidence if not e.is_result], question, calls.trace, barred, glossary
+        read = [piece for piece in evidence if not piece.is_result]
+        check_of = partial(
+            self._checker.against, question=question, trace=calls.trace, barred=barred, glossary=glossary
         )
+        passages, editions = check_of(read), Editions(read, check_of)
 
         def judge(written: Written) -> Verdict:
             verdict = results.verdict(written) if results else None
             if not (verdict and verdict.supported):
                 other = passages.verdict(written)
+                other = other if other.supported else editions.verdict(written) or other
                 verdict = verdict if verdict and not other.supported and other.reason != "filler" else other
             checked = Checked(
                 sentence=written.text,
