@@ -1,6 +1,7 @@
 """How often the right playbook is among the best, and what the router's prompt costs, with 20 and with 100.
 
-playbooks.tsv has a name, a description and two requests on each line. A model wrote them all.
+playbooks.tsv has a name, a description and three requests on each line. A large model wrote all but the last, and
+the ranking was chosen on those. The last is SmolLM2-1.7B's first try, from the description alone, and is held out.
 """
 
 import csv
@@ -15,6 +16,7 @@ from measuring import report
 from citewell import Citewell
 from citewell.agent.learning.playbooks import BEST_SHOWN
 from citewell.core.principal import ADMIN
+from citewell.core.trace import Trace
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
@@ -45,14 +47,15 @@ def main():
             warned += [f"{name}: {each}" for each in playbooks.put(ADMIN, {"SKILL.md": text}, None).warnings]
             if count in (20, len(rows)):
                 figures[f"largest prompt with {count}"] = prompt_tokens(kb, model, [row[2] for row in rows[:20]])
-        places, seconds = [], []
+        places, seconds = {"tuned on": [], "held out": []}, []
         for name, _, *requests in rows:
-            for request in requests:
+            for group, request in zip(("tuned on", "tuned on", "held out"), requests, strict=True):
                 started = time.perf_counter()
-                found = [each.name for each in playbooks.candidates(ADMIN, request)]
+                found = [each.name for each in playbooks.candidates(ADMIN, request, Trace(id="", question=request))]
                 seconds.append(time.perf_counter() - started)
-                places.append(found.index(name) if name in found else len(rows))
-    figures |= {f"in the top {top}": f"{sum(at < top for at in places)} of {len(places)}" for top in (1, 3, BEST_SHOWN)}
+                places[group].append(found.index(name) if name in found else len(rows))
+    for group, own in places.items():
+        figures[group] = {f"top {top}": f"{sum(at < top for at in own)} of {len(own)}" for top in (1, 3, BEST_SHOWN)}
     report(figures | {"ranking_ms": round(statistics.median(seconds) * 1000), "overlap warnings": warned})
 
 

@@ -13,6 +13,8 @@ from citewell.models.runtime import Matrix
 
 _KEYWORDS_WEIGHT = 0.05
 """In standard deviations of likeness. Fusing by rank would let one stray word put a short text first."""
+_REREAD, _REREAD_CHARS, _ENTAILMENT_WEIGHT = 24, 400, 0.4
+"""So many of the best are read again beside the request's opening, by the entailment model."""
 
 
 class Ranker:
@@ -26,13 +28,25 @@ class Ranker:
         embedder = self._models.embedder()
         return embedder is not None and embedder.files.reads(request)
 
-    def ranked(self, request: str, texts: Sequence[str]) -> list[int]:
-        """Their places, the best first, by keywords and vectors together."""
+    def ranked(self, request: str, texts: Sequence[str], subjects: Sequence[str] = ()) -> list[int]:
+        """Their places, the best first, by keywords and vectors together. `subjects` name each in a few words."""
         scores, embedder = _KEYWORDS_WEIGHT * np.array(by_keywords(request, texts)), self._models.embedder()
         if embedder and self.reads(request) and (vectors := self.vectors(texts)) is not None:
             likeness = vectors @ embedder.query(request)
             scores += (likeness - likeness.mean()) / (likeness.std() or 1)
-        return [int(at) for at in np.argsort(-scores, kind="stable")]
+        order = [int(at) for at in np.argsort(-scores, kind="stable")]
+        if subjects and (about := self._about(request, [subjects[at] for at in order[:_REREAD]])):
+            scores[order[:_REREAD]] += _ENTAILMENT_WEIGHT * np.array(about)
+            order[:_REREAD] = sorted(order[:_REREAD], key=lambda at: -scores[at])
+        return order
+
+    def _about(self, request: str, subjects: Sequence[str]) -> list[float]:
+        """The log odds that the request is about each. There are none for a script that the model cannot read."""
+        claims = [f"This request is about {subject}." for subject in subjects]
+        entailer = self._models.entailer_for(request, *claims)
+        if entailer is None or not all(map(entailer.files.reads, (request, *claims))):
+            return []
+        return [entailer.score(request[:_REREAD_CHARS], claim).entailed for claim in claims]
 
     def vectors(self, texts: Sequence[str]) -> Matrix | None:
         if (embedder := self._models.embedder()) is None:

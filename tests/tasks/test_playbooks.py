@@ -2,9 +2,11 @@ import json
 
 import pytest
 
-from citewell import CitewellError, Forbidden, NotFound
+from citewell import Citewell, CitewellError, Forbidden, NotFound
 from citewell.agent.learning.playbooks import ALL_SHOWN, BEST_SHOWN
 from citewell.agent.learning.skills import read_folder, skill_of
+from citewell.core.principal import ADMIN
+from citewell.core.trace import Trace
 from tests.support import ROOT, citewell
 from tests.tasks.plans import plan, step
 
@@ -70,13 +72,24 @@ def test_versions_readers_overlaps_and_deletion(office):
 
 
 def test_past_a_few_dozen_only_the_best_are_shown(firm):
-    playbooks = firm.kb._parts.learning.playbooks
+    playbooks, trace = firm.kb._parts.learning.playbooks, Trace(id="t", question="")
     for number in range(ALL_SHOWN):
         playbooks.put(firm.admin, skill(f"form-{number}", f"Fills in tax form number {number}."), None)
-    assert len(playbooks.candidates(firm.admin, "anything")) == ALL_SHOWN
+    assert len(playbooks.candidates(firm.admin, "anything", trace)) == ALL_SHOWN
     playbooks.put(firm.admin, skill("zoo", "Books flights and hotels for a business trip."), None)
-    best = playbooks.candidates(firm.admin, "I must travel to Paris")
-    assert (len(best), best[0].name) == (BEST_SHOWN, "zoo")
+    best = playbooks.candidates(firm.admin, "I must travel to Paris", trace)
+    assert (len(best), best[0].name) == (BEST_SHOWN, "zoo") and trace.degraded == []
+    ranked = playbooks.ranker.ranked("My dog is ill", ["Helps with it."] * 3, ["tax", "pets", "cars"])
+    assert ranked[0] == 1
+
+
+def test_playbooks_are_still_ranked_when_the_entailment_model_is_missing(tmp_path):
+    with Citewell(tmp_path / "home", embedding_model="none", check_model=str(tmp_path)) as kb:
+        playbooks, trace = kb._parts.learning.playbooks, Trace(id="t", question="")
+        for number in range(ALL_SHOWN + 1):
+            playbooks.put(ADMIN, skill(f"form-{number}", f"Fills in form F{number}."), None)
+        assert playbooks.candidates(ADMIN, "Fill in F17", trace)[0].name == "form-17"
+    assert [each.code for each in trace.degraded] == ["playbook_ranking"]
 
 
 def test_the_shipped_playbooks_load_without_a_warning(firm):

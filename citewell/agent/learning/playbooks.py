@@ -8,11 +8,12 @@ from citewell.access.policy import require_admin
 from citewell.agent.learning.skills import MAIN, body_of, name_of, skill_of
 from citewell.context.untrusted import render
 from citewell.core import limits
-from citewell.core.errors import NotFound, StateConflict
+from citewell.core.errors import NotFound, StateConflict, Unavailable
 from citewell.core.learning import Playbook
 from citewell.core.principal import EVERYONE, Principal
 from citewell.core.query import scope_of
 from citewell.core.records import new_id
+from citewell.core.trace import Trace
 from citewell.models.analyzer import terms
 from citewell.models.shortlists import Ranker
 from citewell.store.catalog import Catalog, Transaction
@@ -91,11 +92,17 @@ class Playbooks:
             playbook, warnings=self._warnings(principal, playbook, every) if principal.is_admin else []
         ), files
 
-    def candidates(self, principal: Principal, request: str) -> list[Playbook]:
+    def candidates(self, principal: Principal, request: str, trace: Trace) -> list[Playbook]:
         offered = [each for each in self.listed(principal) if not each.manual]
         if len(offered) <= ALL_SHOWN:
             return offered
-        return [offered[at] for at in self.ranker.ranked(request, list(map(_heading, offered)))[:BEST_SHOWN]]
+        headings = list(map(_heading, offered))
+        try:
+            order = self.ranker.ranked(request, headings, list(map(_subject, offered)))
+        except Unavailable as error:
+            trace.degrade("playbook_ranking", f"{error} Playbooks were ranked by keywords and vectors alone.")
+            order = self.ranker.ranked(request, headings)
+        return [offered[at] for at in order[:BEST_SHOWN]]
 
     def rendered(self, playbook_id: str, version: int, resource: str = MAIN) -> str:
         """For a prompt: its instructions with the names of its resources, or one of those."""
@@ -120,8 +127,12 @@ class Playbooks:
         return found
 
 
+def _subject(playbook: Playbook) -> str:
+    return playbook.name.replace("-", " ")
+
+
 def _heading(playbook: Playbook) -> str:
-    return f"{playbook.name.replace('-', ' ')}: {playbook.description}"
+    return f"{_subject(playbook)}: {playbook.description}"
 
 
 def _named(tx: Transaction, principal: Principal, name: str, version: int | None = None) -> Playbook:

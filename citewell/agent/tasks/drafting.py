@@ -49,7 +49,7 @@ class Drafter:
             if named:
                 chosen = self.playbooks.get(call.principal, named)
             else:
-                candidates = self.playbooks.candidates(call.principal, call.request.query.text)
+                candidates = self.playbooks.candidates(call.principal, call.request.query.text, call.calls.trace)
                 task.candidates = [each.name for each in candidates]
                 chosen = self.planner.choose(move.understood, candidates, call) if candidates else None
             span.note = f"{chosen.name if chosen else 'none'}, of: {', '.join(task.candidates) or named or 'none'}"
