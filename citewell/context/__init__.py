@@ -1,1 +1,1 @@
-"""From ranked passages to evidence within a token budget."""
+"""From ranked passages to evidence, and from evidence to what a chat model is shown."""

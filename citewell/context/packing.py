@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from citewell.context.conversation.history import History
+from citewell.context.conversation.memory import Memory, Turn
 from citewell.context.evidence import Evidence
-from citewell.context.history import History
-from citewell.context.memory import Memory, Turn
 from citewell.context.prompts import Prompt
 from citewell.context.statements import Excerpt
 from citewell.context.untrusted import render

@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from citewell import Citewell, InvalidInput, NotFound
-from citewell.context.history import RECENT
+from citewell.context.conversation.history import RECENT
 from tests.support import Company, files_holding, prompt_of
 
 LEAVE = """# Leave

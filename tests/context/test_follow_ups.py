@@ -2,8 +2,8 @@ from datetime import date
 
 import pytest
 
-from citewell.context.follow_ups import resolve
-from citewell.context.splitting import questions_in
+from citewell.context.conversation.follow_ups import resolve
+from citewell.context.conversation.splitting import questions_in
 
 WINDOW = "How long is the refund window?"
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
 from citewell.context import prompts
+from citewell.context.conversation.history import History
+from citewell.context.conversation.memory import Memory, Turn
 from citewell.context.evidence import Evidence
-from citewell.context.history import History
-from citewell.context.memory import Memory, Turn
 from citewell.context.packing import TEMPLATE_TOKENS, Packer
 from citewell.context.untrusted import render
 from citewell.core.chunks import Chunk, Part, Passage

@@ -20,8 +20,9 @@ from citewell.agent.loop.looping import Loop
 from citewell.agent.loop.stopping import tidy_up
 from citewell.agent.tasks import steering
 from citewell.agent.tasks.executing import Executor
-from citewell.context import preferences, prompts
-from citewell.context.history import history_before
+from citewell.context import prompts
+from citewell.context.conversation import preferences
+from citewell.context.conversation.history import history_before
 from citewell.core import metrics
 from citewell.core.errors import Unavailable
 from citewell.core.learning import Preference

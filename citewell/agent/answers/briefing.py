@@ -18,10 +18,10 @@ from citewell.agent.answers.understanding import Interpreter, Understood
 from citewell.agent.calling.ladder import Calls
 from citewell.agent.loop.work import Work
 from citewell.agent.tasks.state import Task
-from citewell.context.history import History
-from citewell.context.memory import is_courtesy
+from citewell.context.conversation.history import History
+from citewell.context.conversation.memory import is_courtesy
+from citewell.context.conversation.preferences import stated_in
 from citewell.context.packing import Packer
-from citewell.context.preferences import stated_in
 from citewell.core.principal import Principal
 from citewell.core.query import scope_of
 from citewell.core.trace import Trace

@@ -8,11 +8,11 @@ from functools import cache
 from citewell.agent.answers.quoting import Quoted, Quoter, nothing_found, quote
 from citewell.agent.answers.requests import Request
 from citewell.context.ambiguity import choices
+from citewell.context.conversation.splitting import one_for_each_time, questions_in
 from citewell.context.disputes import Dispute, Disputes
+from citewell.context.disputes.rulings import Ruling, settle
 from citewell.context.evidence import REACH, Evidence, EvidenceBuilder, evidence_of
 from citewell.context.matching import Asked
-from citewell.context.rulings import Ruling, settle
-from citewell.context.splitting import one_for_each_time, questions_in
 from citewell.context.statements import Excerpt, with_exceptions
 from citewell.context.subjects import Subjects
 from citewell.core.cards import years_reported

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
-from citewell.context.history import History
+from citewell.context.conversation.history import History
 from citewell.core.chunks import Passage
 from citewell.core.principal import Principal
 from citewell.core.query import Query, scope_of

@@ -7,7 +7,7 @@ from datetime import date
 from citewell.agent.answers.composing import Composition, Said
 from citewell.agent.answers.gathering import Finding
 from citewell.agent.answers.notices import Notices
-from citewell.context.rulings import Ruling, Side
+from citewell.context.disputes.rulings import Ruling, Side
 from citewell.core.results import Conflict
 
 

@@ -16,8 +16,8 @@ from citewell.agent.answers.summarising import Outline, openings, sections_of
 from citewell.agent.answers.writing import Writer
 from citewell.agent.calling.ladder import NOT_A_FALLBACK, Calls
 from citewell.context import prompts
+from citewell.context.disputes.rulings import Ruling
 from citewell.context.evidence import Evidence
-from citewell.context.rulings import Ruling
 from citewell.core.principal import Principal
 from citewell.core.query import scope_of
 from citewell.core.results import Action, AnswerStatus, Chart

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from citewell.agent.answers.composing import Said, Telling
 from citewell.context import prompts
 from citewell.context.checking import Draft, Verdict, Written
+from citewell.context.conversation.history import History
 from citewell.context.evidence import Evidence
-from citewell.context.history import History
 from citewell.context.packing import Barred
 from citewell.context.prompts import Prompt
 from citewell.models.analyzer import terms

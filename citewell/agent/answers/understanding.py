@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import date
 
 from citewell.agent.calling.ladder import Calls
-from citewell.context.follow_ups import Resolved, lacks_subject, resolve
-from citewell.context.history import History
-from citewell.context.memory import asked_in
+from citewell.context.conversation.follow_ups import Resolved, lacks_subject, resolve
+from citewell.context.conversation.history import History
+from citewell.context.conversation.memory import asked_in
 from citewell.context.packing import Packer
 from citewell.context.prompts import FOLLOW_UP
 from citewell.core import limits

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 
-from citewell.context.follow_ups import needs_history
-from citewell.context.memory import Memory, asked_in
+from citewell.context.conversation.follow_ups import needs_history
+from citewell.context.conversation.memory import Memory, asked_in
 from citewell.core import limits
 from citewell.core.principal import Principal
 from citewell.core.query import tidied

@@ -20,7 +20,7 @@ from citewell.context import prompts
 from citewell.context.checking import Draft
 from citewell.context.checking.results import ResultCheck
 from citewell.context.disputes import Disputes
-from citewell.context.rulings import Ruling, settle
+from citewell.context.disputes.rulings import Ruling, settle
 from citewell.context.statements import Excerpt
 from citewell.core.chunks import Part, Passage
 from citewell.core.connections import HAND_OVER

@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field, ValidationError
 from citewell.agent.calling.ladder import Calls
 from citewell.agent.reports.shelving import vouched
 from citewell.context import prompts
+from citewell.context.conversation.splitting import questions_in
 from citewell.context.packing import Packer
-from citewell.context.splitting import questions_in
 from citewell.core.reports import SectionPlan, Template
 from citewell.models.chat import ChatFailure, ChatModel
 from citewell.models.registry import Models

@@ -1,4 +1,4 @@
-"""Finding that documents give different values for the thing that a question asks. Who is right is not decided here."""
+"""Finding that documents give different values for the thing that a question asks. `rulings` decides who is right."""
 
 from citewell.context.disputes.finding import Claim, Dispute, Disputes
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from citewell.context.disputes import Claim, Dispute
+from citewell.context.disputes.finding import Claim, Dispute
 from citewell.context.statements import Excerpt
 from citewell.core.dates import Standing
 

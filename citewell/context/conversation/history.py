@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
-from citewell.context.memory import Memory, Turn, asked_in
+from citewell.context.conversation.memory import Memory, Turn, asked_in
 from citewell.core.query import Scope
 from citewell.core.records import load
 from citewell.core.results import Answer

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from citewell.context.follow_ups import needs_history
-from citewell.context.preferences import stated_in
+from citewell.context.conversation.follow_ups import needs_history
+from citewell.context.conversation.preferences import stated_in
 from citewell.core.results import Answer
 from citewell.core.text.quantities import CODE
 from citewell.core.text.sentences import sentences
