@@ -7,8 +7,8 @@ from hypothesis import settings
 
 from citewell import Citewell
 from citewell.core.settings import load_settings
-from citewell.ingest.workers import Workers
 from citewell.models.registry import Models
+from citewell.processes.workers import Workers
 from tests.chat_server import ChatServer
 from tests.services import Postgres
 from tests.support import EXAMPLES, Company, Server
@@ -44,7 +44,7 @@ def _parsers_outlast_a_test(_apart_from_the_developers_own_data):
     """Idle parsers are shared by data folders, and end when the last of their users closes. This is that user."""
     settings = load_settings()
     with pytest.MonkeyPatch.context() as patch, closing(Workers(settings.parse_timeout, settings.parse_memory_mb)):
-        patch.setattr("citewell.ingest.workers._LARGE_IDLE_SECONDS", 30)
+        patch.setattr("citewell.processes.workers._LARGE_IDLE_SECONDS", 30)
         yield
 
 

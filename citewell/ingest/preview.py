@@ -13,7 +13,7 @@ from citewell.core.settings import Settings
 from citewell.ingest.building import jobs
 from citewell.ingest.bulk.adding import unopened
 from citewell.ingest.formats import Format, detect, naming, no_text
-from citewell.ingest.workers import Workers
+from citewell.processes.workers import Workers
 from citewell.store.files import too_large
 
 _SCALE = 1.5

@@ -83,8 +83,7 @@ from citewell.ingest.indexing.compaction import Compactor
 from citewell.ingest.indexing.upkeep import CompactWorkflow, ReindexWorkflow, Upkeep
 from citewell.ingest.keeping.contents import Contents
 from citewell.ingest.keeping.library import Library
-from citewell.ingest.uploads import Uploads
-from citewell.ingest.workers import Workers
+from citewell.ingest.keeping.uploads import Uploads
 from citewell.models.chat import ChatModels
 from citewell.models.registry import Models
 from citewell.models.shortlists import Ranker
@@ -93,6 +92,7 @@ from citewell.parts.learning import Learning
 from citewell.parts.peers import Peers
 from citewell.parts.running import Running
 from citewell.parts.stores import Stores
+from citewell.processes.workers import Workers
 from citewell.retrieval.effort import PROFILES
 from citewell.retrieval.glossary import built_in
 from citewell.retrieval.judge import Judge

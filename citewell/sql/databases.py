@@ -11,7 +11,7 @@ from citewell.access.policy import require_host_admin
 from citewell.core.errors import CitewellError, InvalidInput, NotFound, StateConflict, Unavailable
 from citewell.core.principal import Principal
 from citewell.core.records import dump, new_id
-from citewell.ingest.workers import Failures, Workers
+from citewell.processes.workers import Failures, Workers
 from citewell.sql import jobs
 from citewell.sql.addresses import checked_url, shown
 from citewell.sql.info import Database, DatabaseTable

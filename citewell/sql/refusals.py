@@ -3,7 +3,7 @@
 import re
 
 from citewell.core.errors import CitewellError, InvalidInput, TooLarge
-from citewell.ingest.workers import Failures
+from citewell.processes.workers import Failures
 
 QUOTING = """Put a name with spaces or signs in double quotes ("Unit price"), and text in single quotes ('Seoul')."""
 CLOSED_FUNCTION = re.compile(

@@ -15,8 +15,8 @@ from citewell.core.chunks import Passage
 from citewell.core.errors import InvalidInput, TooLarge
 from citewell.core.query import Scope
 from citewell.core.results import QueryResult
-from citewell.ingest.workers import Workers
 from citewell.models.shortlists import Ranker
+from citewell.processes.workers import Workers
 from citewell.sql import jobs, ranking
 from citewell.sql.directory import Directory
 from citewell.sql.entries import Entry, Memo

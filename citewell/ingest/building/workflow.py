@@ -19,9 +19,9 @@ from citewell.ingest.building import describing, figures, jobs
 from citewell.ingest.building.describing import Describe, Tally
 from citewell.ingest.formats import FORMATS, PARSER_VERSION, naming, no_text, parsed_as_now, parser_stamp
 from citewell.ingest.indexing.publishing import Publisher
-from citewell.ingest.workers import AT_ONCE, Workers
 from citewell.models import analyzer
 from citewell.models.registry import Models
+from citewell.processes.workers import AT_ONCE, Workers
 from citewell.runs.step import Step, Workflow
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.files import FileStore

@@ -8,7 +8,7 @@ from citewell.access.policy import default_collection
 from citewell.core.documents import Document, Listing, Upload, UploadFields, Version
 from citewell.core.principal import EVERYONE, Principal
 from citewell.ingest.keeping.library import Library
-from citewell.ingest.uploads import Uploads
+from citewell.ingest.keeping.uploads import Uploads
 
 _PAGE = 200
 

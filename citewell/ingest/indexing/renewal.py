@@ -10,7 +10,7 @@ from typing import Protocol
 from citewell.core.errors import CitewellError, UnreadableFile
 from citewell.ingest.indexing.points import copy_document, make_shard
 from citewell.ingest.indexing.publishing import Publisher
-from citewell.ingest.workers import Workers
+from citewell.processes.workers import Workers
 from citewell.store.catalog import Catalog
 from citewell.store.index import SharedIndex
 from citewell.store.index.edge import EdgeIndex

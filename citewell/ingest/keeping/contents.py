@@ -20,7 +20,7 @@ from citewell.ingest.formats import FORMATS, naming
 from citewell.ingest.keeping import stretches
 from citewell.ingest.keeping.auditing import audit
 from citewell.ingest.keeping.diff import changes
-from citewell.ingest.workers import Workers
+from citewell.processes.workers import Workers
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.files import FileStore
 from citewell.store.queries.builds import BuildRow

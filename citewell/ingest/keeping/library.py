@@ -21,7 +21,7 @@ from citewell.ingest.indexing.erasures import Erasure, await_compaction
 from citewell.ingest.indexing.publishing import Publisher
 from citewell.ingest.keeping.auditing import audit, audit_changes, audit_dates
 from citewell.ingest.keeping.contents import standing_version
-from citewell.ingest.uploads import check_authority, check_dates, queue_build, with_fields
+from citewell.ingest.keeping.uploads import check_authority, check_dates, queue_build, with_fields
 from citewell.runs.service import Runs
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.queries.documents import DocumentRow

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import psutil
 
-from citewell.ingest.workers import Workers
+from citewell.processes.workers import Workers
 from citewell.sql.refusals import QUERYING
 
 LIMITS = 123, 1_234

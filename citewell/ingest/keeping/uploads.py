@@ -26,7 +26,7 @@ from citewell.ingest.building.workflow import IngestWorkflow, Target
 from citewell.ingest.formats import Format, detect, naming
 from citewell.ingest.indexing.publishing import Publisher
 from citewell.ingest.keeping.auditing import audit_changes, audit_dates, audit_upload
-from citewell.ingest.workers import Workers
+from citewell.processes.workers import Workers
 from citewell.runs.admission import require_room
 from citewell.runs.service import new_run
 from citewell.store.catalog import Catalog, Transaction

@@ -60,7 +60,7 @@ class _Child:
     # Not `multiprocessing`: that would run the main module of the program that embeds Citewell again in each child.
     def __init__(self) -> None:
         self.process = psutil.Popen(
-            [sys.executable, "-P", "-m", "citewell.ingest.child", str(os.getpid())],
+            [sys.executable, "-P", "-m", "citewell.processes.child", str(os.getpid())],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

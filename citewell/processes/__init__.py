@@ -1,0 +1,1 @@
+"""Child processes under limits, for parsers, queries and compaction."""
