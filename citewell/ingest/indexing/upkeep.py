@@ -8,7 +8,8 @@ from citewell.access.policy import require_operator
 from citewell.core.principal import ADMIN, Principal
 from citewell.core.records import dump, load
 from citewell.core.runs import ACTIVE, Json, Progress
-from citewell.ingest.building.workflow import IngestWorkflow, Target
+from citewell.ingest.building.state import Target
+from citewell.ingest.building.workflow import IngestWorkflow
 from citewell.ingest.formats import parsed_as_now, parser_stamp
 from citewell.ingest.indexing.compaction import Compactor
 from citewell.models import analyzer

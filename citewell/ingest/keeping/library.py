@@ -16,7 +16,7 @@ from citewell.core.principal import Principal
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load
 from citewell.core.runs import Progress
-from citewell.ingest.building.workflow import deleted_meanwhile
+from citewell.ingest.building.state import deleted_meanwhile
 from citewell.ingest.indexing.erasures import Erasure, await_compaction
 from citewell.ingest.indexing.publishing import Publisher
 from citewell.ingest.keeping.auditing import audit, audit_changes, audit_dates

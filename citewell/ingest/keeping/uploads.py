@@ -22,7 +22,8 @@ from citewell.core.queues import Bound
 from citewell.core.records import dump
 from citewell.core.runs import ACTIVE
 from citewell.ingest.building import jobs
-from citewell.ingest.building.workflow import IngestWorkflow, Target
+from citewell.ingest.building.state import Target
+from citewell.ingest.building.workflow import IngestWorkflow
 from citewell.ingest.formats import Format, detect, naming
 from citewell.ingest.indexing.publishing import Publisher
 from citewell.ingest.keeping.auditing import audit_changes, audit_dates, audit_upload
