@@ -29,6 +29,10 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2, ensure_ascii=not readable), flush=True)
 
 
+def print_outcome(result: object, words: str, as_json: bool) -> None:
+    print_json(result) if as_json else out.print(plain(words))
+
+
 @contextmanager
 def working(what: str) -> Iterator[None]:
     with err.status(plain(what)):

@@ -6,6 +6,7 @@ from rich.cells import cell_len
 
 from citewell.cli.console import note, out, plain
 from citewell.core.results import QueryResult
+from citewell.core.text.lines import one_line
 from citewell.sql.info import Database, TableInfo
 
 _WIDEST = 60
@@ -50,7 +51,7 @@ def databases(listed: Sequence[Database]) -> None:
 
 def _grid(headings: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[bool]) -> None:
     """Not a Rich table, which would cut or fold numbers to fit the terminal."""
-    lines = [[" ".join(cell.split()) for cell in row] for row in (headings, *rows)]
+    lines = [[one_line(cell) for cell in row] for row in (headings, *rows)]
     widths = [min(max(map(cell_len, column)), _WIDEST) for column in zip(*lines, strict=True)]
     for at, line in enumerate(lines):
         gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]

@@ -8,6 +8,7 @@ from citewell.core import limits
 from citewell.core.dates import to_date
 from citewell.core.errors import InvalidInput
 from citewell.core.principal import Principal, fold, labels
+from citewell.core.text.lines import one_line
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +35,7 @@ class Scope:
 
 
 def tidied(question: str) -> str:
-    return "".join(char for char in " ".join(question.split()) if char.isprintable()).strip()
+    return "".join(char for char in one_line(question) if char.isprintable()).strip()
 
 
 def make_query(

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from citewell.core.blocks import Block, Box, Cell, Line
+from citewell.core.text.lines import one_line
 
 SEPARATOR = " | "
 
@@ -12,7 +13,7 @@ def grid(cells: Sequence[Cell], *, spread: bool = False) -> list[list[str]]:
     width = max((cell.col + cell.col_span for cell in cells), default=0)
     rows = [[""] * width for _ in range(max((cell.row + cell.row_span for cell in cells), default=0))]
     for cell in cells:
-        text = " ".join(cell.text.split())
+        text = one_line(cell.text)
         for row in rows[cell.row : cell.row + cell.row_span]:
             for col in range(cell.col, cell.col + (cell.col_span if spread else 1)):
                 row[col] = text or row[col]

@@ -14,7 +14,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from citewell.core.results import Chart
-from citewell.rendering.cleaning import one_line
+from citewell.core.text.lines import one_line
 from citewell.rendering.columns import grouped
 from citewell.rendering.elements import INK, MUTED, RULE
 from citewell.rendering.measuring import ems, wrapped

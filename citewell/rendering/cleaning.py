@@ -18,7 +18,3 @@ def cleaned(value: Any) -> Any:
     if is_dataclass(value) and not isinstance(value, type):
         return replace(value, **{field.name: cleaned(getattr(value, field.name)) for field in fields(value)})
     return value
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())

@@ -3,7 +3,7 @@
 import re
 
 from citewell.core.results import QueryColumn, QueryResult, in_days
-from citewell.rendering.cleaning import one_line
+from citewell.core.text.lines import one_line
 from citewell.rendering.elements import Column
 from citewell.rendering.words import Words
 

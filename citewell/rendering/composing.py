@@ -5,7 +5,7 @@ from itertools import count
 
 from citewell.core.reports import Content, Section, Table
 from citewell.core.results import Chart
-from citewell.rendering.cleaning import one_line
+from citewell.core.text.lines import one_line
 from citewell.rendering.columns import columns_of
 from citewell.rendering.elements import Element, Grid, Layout, Listing, Paragraph, Part, Picture, Span, plain
 from citewell.rendering.sources import entry

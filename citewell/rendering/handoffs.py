@@ -2,6 +2,7 @@
 
 from citewell.core.handoffs import Package
 from citewell.core.results import Citation
+from citewell.core.text.lines import one_line
 from citewell.rendering.sources import entry
 from citewell.rendering.words import words_for
 
@@ -38,4 +39,4 @@ def _evidence(citation: Citation, package: Package) -> str:
 
 def _indented(text: str) -> str:
     """Rows and lists keep their lines, and a guess cannot start a list of facts."""
-    return "\n    ".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
+    return "\n    ".join(filter(None, (one_line(line) for line in text.splitlines())))

@@ -8,6 +8,7 @@ from importlib import resources
 
 from citewell.core.errors import InvalidInput
 from citewell.core.settings import OFF
+from citewell.core.text.lines import one_line
 from citewell.core.text.phrases import Phrase, key_of, phrases
 from citewell.models.analyzer import terms
 
@@ -121,7 +122,7 @@ def built_in(names: str) -> list[Entry]:
 
 
 def _listed(text: str, separator: str) -> tuple[str, ...]:
-    return tuple(" ".join(name.split()) for name in text.split(separator) if key_of(name))
+    return tuple(one_line(name) for name in text.split(separator) if key_of(name))
 
 
 def _singular(key: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from citewell.core.results import Answer, Citation
-from citewell.rendering.cleaning import one_line
+from citewell.core.text.lines import one_line
 from citewell.rendering.sources import place
 from citewell.rendering.words import Words, words_for
 

@@ -89,10 +89,10 @@ def delete(conversation_id: _Id, user: AsUser = None, as_json: AsJson = False) -
 
 def _change(method: str, conversation_id: str, body: dict[str, str] | None, user: str | None, as_json: bool) -> None:
     from citewell.cli.connection import connect
-    from citewell.cli.console import out, plain, print_json
+    from citewell.cli.console import print_outcome
     from citewell.client.calls import escaped
     from citewell.core.runs import Json
 
     with connect(user) as client:
         changed = client.call(Json, method, f"conversations/{escaped(conversation_id)}", json=body)
-    print_json(changed) if as_json else out.print(plain(f"{'Renamed' if body else 'Deleted'}: {changed['title']}"))
+    print_outcome(changed, f"{'Renamed' if body else 'Deleted'}: {changed['title']}", as_json)

@@ -98,7 +98,7 @@ def delete(
 ) -> None:
     """Delete a document with all its versions, or withdraw one version."""
     from citewell.cli.connection import connect
-    from citewell.cli.console import out, plain, print_json
+    from citewell.cli.console import print_outcome
     from citewell.core.runs import Json
 
     with connect(user) as client:
@@ -107,7 +107,7 @@ def delete(
             Json, "DELETE", f"documents/{found.id}" + ("" if version is None else f"/versions/{version}")
         )
     done = f"Deleted {found.key}." if version is None else f"Withdrew version {version} of {found.key}."
-    print_json(gone) if as_json else out.print(plain(done))
+    print_outcome(gone, done, as_json)
 
 
 def diff(

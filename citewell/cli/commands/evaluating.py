@@ -127,7 +127,7 @@ def start_set(
 ) -> None:
     """Start a set from your documents, past questions and cases, or add runs to one."""
     from citewell.cli.connection import connect
-    from citewell.cli.console import out, plain, print_json
+    from citewell.cli.console import print_outcome
     from citewell.cli.starting import write_set
     from citewell.core.feedback import Case
     from citewell.eval.paths.cases import add_cases
@@ -142,7 +142,7 @@ def start_set(
             counts["tasks"] = add_cases(folder, [case for case in client.cases() if case.path])["tasks"]
     told = "Wrote {documents} documents, {questions} questions and {tasks} tasks to ".format(**counts)
     told += f"{folder}. Check them by hand."
-    print_json(counts) if as_json else out.print(plain(told))
+    print_outcome(counts, told, as_json)
 
 
 def trace(

@@ -44,7 +44,7 @@ def audit(
 ) -> None:
     """Show the latest entries of the audit log, export it, or verify it."""
     from citewell.cli.connection import connect
-    from citewell.cli.console import out, plain, print_json, print_rows
+    from citewell.cli.console import print_json, print_outcome, print_rows
 
     given = {"search": search, "actor": actor, "action": action, "since": since, "until": until}
     filters = {name: value for name, value in given.items() if value}
@@ -55,7 +55,7 @@ def audit(
                 found["fault"]
                 or f"All {found['entries']:,} entries are intact. The head is {found['head'] or 'empty'}."
             )
-            print_json(found) if as_json else out.print(plain(f"{said} {found['trimmed'] or ''}".strip()))
+            print_outcome(found, f"{said} {found['trimmed'] or ''}".strip(), as_json)
             raise Exit(int(not found["intact"]))
         if export:
             sys.stdout.buffer.writelines(client.export_audit(filters | {"format": export}))

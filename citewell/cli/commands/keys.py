@@ -24,7 +24,7 @@ def add(
     from datetime import UTC, datetime, timedelta
 
     from citewell.cli.connection import connect
-    from citewell.cli.console import out, print_json
+    from citewell.cli.console import print_outcome
 
     until = None if days is None else (datetime.now(UTC) + timedelta(days=days)).isoformat()
     scopes = " ".join(scopes).lower().replace(",", " ").split()
@@ -32,7 +32,7 @@ def add(
         made = client.call(
             Json, "POST", "keys", json={"name": name, "scopes": scopes, "user": user, "expires_at": until}
         )
-    print_json(made) if as_json else out.print(made["api_key"])
+    print_outcome(made, made["api_key"], as_json)
 
 
 @commands.command("list")
@@ -59,9 +59,9 @@ def list_keys(user: _User = None, as_json: AsJson = False) -> None:
 def revoke(key_id: Annotated[str, Argument(metavar="ID")], as_json: AsJson = False) -> None:
     """Revoke a key, by the id that `list` shows."""
     from citewell.cli.connection import connect
-    from citewell.cli.console import out, plain, print_json
+    from citewell.cli.console import print_outcome
     from citewell.client.calls import escaped
 
     with connect() as client:
         key = client.call(Json, "DELETE", f"keys/{escaped(key_id)}")
-    print_json(key) if as_json else out.print(plain(f"{key['id']} of {key['user']} is revoked."))
+    print_outcome(key, f"{key['id']} of {key['user']} is revoked.", as_json)

@@ -102,9 +102,9 @@ def _call(user: str | None, method: str, path: str, body: object = None) -> dict
 
 
 def _show(lesson: dict[str, Any], as_json: bool) -> None:
-    from citewell.cli.console import out, plain, print_json
+    from citewell.cli.console import print_outcome
 
-    print_json(lesson) if as_json else out.print(plain(f"{lesson['id']} is {_state(lesson)}: {lesson['text']}"))
+    print_outcome(lesson, f"{lesson['id']} is {_state(lesson)}: {lesson['text']}", as_json)
 
 
 def _state(lesson: dict[str, Any]) -> str:

@@ -28,7 +28,7 @@ _STYLES = {"ok": "green", "warning": "yellow", "fault": "red"}
 
 def backup(file: Annotated[Path, Argument(help="The ZIP file to make.")], as_json: AsJson = False) -> None:
     """Copy the installation into one file, as of one moment. A server goes on serving."""
-    from citewell.cli.console import out, plain, print_json, working
+    from citewell.cli.console import print_outcome, working
     from citewell.core.records import dump
     from citewell.core.settings import load_settings
     from citewell.operating.backups import back_up
@@ -36,13 +36,13 @@ def backup(file: Annotated[Path, Argument(help="The ZIP file to make.")], as_jso
     _tidy_up_if_terminated()
     with working("Backing up"):
         made = back_up(load_settings(), file.expanduser())
-    print_json(dump(made)) if as_json else out.print(plain(f"{file} has the catalog. Originals in it: {made.files:,}."))
+    print_outcome(dump(made), f"{file} has the catalog. Originals in it: {made.files:,}.", as_json)
     _fail_if_lost(made.missing)
 
 
 def restore(file: Annotated[Path, Argument(help="A file that `backup` made.")], as_json: AsJson = False) -> None:
     """Make an installation from a backup. The data folder, and any database, must be new or empty."""
-    from citewell.cli.console import out, plain, print_json, working
+    from citewell.cli.console import print_outcome, working
     from citewell.core.records import dump
     from citewell.core.settings import load_settings
     from citewell.operating import restoring
@@ -53,13 +53,13 @@ def restore(file: Annotated[Path, Argument(help="A file that `backup` made.")], 
         done = restoring.restore(settings, file.expanduser())
     restored = "The database" if settings.database_url else settings.home
     said = f"{restored} is restored as of {done.made_at:%Y-%m-%d %H:%M} UTC."
-    print_json(dump(done)) if as_json else out.print(plain(f"{said} Unfinished runs cancelled: {done.cancelled_runs}."))
+    print_outcome(dump(done), f"{said} Unfinished runs cancelled: {done.cancelled_runs}.", as_json)
     _fail_if_lost(done.missing)
 
 
 def move(as_json: AsJson = False) -> None:
     """Move the installation to DATABASE_URL, FILES_URL and INDEX_URL, or just its index. Stop its processes first."""
-    from citewell.cli.console import out, plain, print_json, working
+    from citewell.cli.console import print_outcome, working
     from citewell.core.records import dump
     from citewell.core.settings import load_settings
     from citewell.operating import moving
@@ -68,7 +68,7 @@ def move(as_json: AsJson = False) -> None:
     with working("Moving"):
         done = moving.move(load_settings())
     said = f"Moved {done.rows:,} rows, and indexed {done.passages:,} passages. Start `citewell serve` and a worker."
-    print_json(dump(done)) if as_json else out.print(plain(f"{said} Once all is well, delete {done.left}."))
+    print_outcome(dump(done), f"{said} Once all is well, delete {done.left}.", as_json)
 
 
 def doctor(as_json: AsJson = False) -> None:

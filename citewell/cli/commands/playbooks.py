@@ -100,10 +100,10 @@ def delete(name: str, as_json: AsJson = False) -> None:
 
 def _change(method: str, name: str, body: object, outcome: str, as_json: bool) -> None:
     from citewell.cli.connection import connect
-    from citewell.cli.console import out, plain, print_json
+    from citewell.cli.console import print_outcome
     from citewell.client.calls import escaped
     from citewell.core.runs import Json
 
     with connect() as client:
         found = client.call(Json, method, f"playbooks/{escaped(name)}", json=body)
-    print_json(found) if as_json else out.print(plain(f"{found['name']} {outcome}."))
+    print_outcome(found, f"{found['name']} {outcome}.", as_json)

@@ -55,4 +55,4 @@ def report(
         out.write_bytes(client.report_file(result["report_id"], kind))
     for fallback in result["degraded"]:
         console.note(f"note: {fallback['message']}", "yellow")
-    console.print_json(result) if as_json else console.out.print(console.plain(f"Wrote {out} ({result['report_id']})."))
+    console.print_outcome(result, f"Wrote {out} ({result['report_id']}).", as_json)

@@ -70,10 +70,10 @@ def sync(
 
 def reindex(as_json: AsJson = False) -> None:
     """Rebuild the index from the catalog, with the current models, while the old one serves."""
-    from citewell.cli.console import note, out, print_json
+    from citewell.cli.console import note, print_outcome
 
     result = _run_to_end("reindex", models=True)
-    print_json(result) if as_json else out.print(f"The index is rebuilt. Versions built again: {result['rebuilt']}.")
+    print_outcome(result, f"The index is rebuilt. Versions built again: {result['rebuilt']}.", as_json)
     for failure in result["failed"]:
         note(f"error: {failure}", "red")
     raise Exit(int(bool(result["failed"])))
@@ -81,10 +81,10 @@ def reindex(as_json: AsJson = False) -> None:
 
 def compact(as_json: AsJson = False) -> None:
     """Remove the bytes of deleted documents from the data folder now."""
-    from citewell.cli.console import out, print_json
+    from citewell.cli.console import print_outcome
 
     result = _run_to_end("compact", models=False)
-    print_json(result) if as_json else out.print("The data folder is compacted.")
+    print_outcome(result, "The data folder is compacted.", as_json)
 
 
 def glossary(
@@ -93,13 +93,13 @@ def glossary(
 ) -> None:
     """Show the glossary that questions are read with, or replace it with a file."""
     from citewell.cli.connection import connect
-    from citewell.cli.console import out, plain, print_json
+    from citewell.cli.console import print_outcome
     from citewell.ingest.parsers.decoding import decode
 
     body = {"text": decode(file.read_bytes())} if file else None
     with connect() as client:
         kept = client.call(Json, "PUT" if body else "GET", "glossary", json=body)
-    print_json(kept) if as_json else out.print(plain("The glossary is replaced." if file else kept["text"].rstrip()))
+    print_outcome(kept, "The glossary is replaced." if file else kept["text"].rstrip(), as_json)
 
 
 def _run_to_end(path: str, *, models: bool) -> Json:

@@ -70,7 +70,7 @@ def erase(
     import time
 
     from citewell.cli.connection import connect
-    from citewell.cli.console import out, plain, print_json, working
+    from citewell.cli.console import print_outcome, working
     from citewell.client.calls import escaped
 
     if not yes:
@@ -84,24 +84,24 @@ def erase(
             time.sleep(0.2)
     outcome, why = found[0]["decision"], found[0]["why"]
     said = f"{erased['name']} is erased, with {erased['documents_deleted']:,} documents: {outcome}. {why}"
-    print_json(erased | {"outcome": outcome}) if as_json else out.print(plain(said.strip()))
+    print_outcome(erased | {"outcome": outcome}, said.strip(), as_json)
     raise Exit(int(outcome != "verified"))
 
 
 def _set_disabled(name: str, as_json: bool, *, disabled: bool) -> None:
     from citewell.cli.connection import connect
-    from citewell.cli.console import out, plain, print_json
+    from citewell.cli.console import print_outcome
     from citewell.client.calls import escaped
 
     with connect() as client:
         user = client.call(Json, "PATCH", f"users/{escaped(name)}", json={"disabled": disabled})
-    print_json(user) if as_json else out.print(plain(f"{user['name']} is {'disabled' if disabled else 'enabled'}."))
+    print_outcome(user, f"{user['name']} is {'disabled' if disabled else 'enabled'}.", as_json)
 
 
 def _show_key(path: str, body: Json | None, as_json: bool) -> None:
     from citewell.cli.connection import connect
-    from citewell.cli.console import out, print_json
+    from citewell.cli.console import print_outcome
 
     with connect() as client:
         made = client.call(Json, "POST", path, json=body)
-    print_json(made) if as_json else out.print(made["api_key"])
+    print_outcome(made, made["api_key"], as_json)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from citewell.core.blocks import ParseWarning
+from citewell.core.text.lines import one_line
 from citewell.ingest.building import figures, jobs
 from citewell.models.chat import ChatFailure
 from citewell.store.catalog import Transaction
@@ -71,7 +72,7 @@ def describe_next(describe: Describe, tally: Tally, scratch: Path, tenant: str, 
 
 
 def _tidied(text: str) -> str:
-    text = "".join(char for char in " ".join(text.split()) if char.isprintable())
+    text = "".join(char for char in one_line(text) if char.isprintable())
     if not any(char.isalnum() for char in text):
         raise ChatFailure("nonsense", "The vision model gave an empty description.")
     return text if len(text) <= _LONGEST else text[: text.rfind(". ", 0, _LONGEST) + 1] or text[:_LONGEST]

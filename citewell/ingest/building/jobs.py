@@ -13,6 +13,7 @@ from citewell.core.blocks import Block, Box, Parsed, ParseWarning
 from citewell.core.cards import Abbreviation, Card
 from citewell.core.data_tables import TableOutline
 from citewell.core.records import pack, unpack
+from citewell.core.text.lines import one_line
 from citewell.ingest.building.abbreviations import abbreviations_in
 from citewell.ingest.building.cards import card_of
 from citewell.ingest.building.chunking import Chunker
@@ -74,7 +75,7 @@ def parse(kind: Format, path: Path, scratch: Path) -> Parsed:
 
 def prepare(kind: Format, path: Path, scratch: Path, filename: str, embedder: ModelFiles | None) -> Prepared:
     parsed = parse(kind, path, scratch)
-    title = " ".join(parsed.title.split())[:300] or PurePath(filename).stem.replace("_", " ")
+    title = one_line(parsed.title)[:300] or PurePath(filename).stem.replace("_", " ")
     write_lines(scratch / "blocks", parsed.blocks)
     write_lines(scratch / "rows", (row for table in parsed.tables for row in table.rows))
     tables = tuple(

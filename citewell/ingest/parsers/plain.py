@@ -8,6 +8,7 @@ from pathlib import Path
 from unicodedata import east_asian_width
 
 from citewell.core.blocks import Block, Parsed
+from citewell.core.text.lines import one_line
 from citewell.ingest.parsers.decoding import undecoded
 from citewell.ingest.parsers.outline import with_sections
 from citewell.ingest.parsers.source_lines import SourceLine, block_of, numbered, read_source
@@ -157,7 +158,7 @@ def _depth(number: re.Match[str]) -> int:
 
 
 def _heading(line: SourceLine, level: int) -> Block:
-    return block_of("heading", [replace(line, text=" ".join(line.text.split()))], level)
+    return block_of("heading", [replace(line, text=one_line(line.text))], level)
 
 
 def _body(passage: Passage) -> Iterator[tuple[bool, Passage]]:

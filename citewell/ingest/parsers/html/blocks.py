@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from citewell.core.blocks import Block, BlockKind
 from citewell.core.locators import counted
 from citewell.core.tables import table_block
+from citewell.core.text.lines import one_line
 from citewell.ingest.parsers.html.content import Element, Paragraph
 from citewell.ingest.parsers.html.rendering import HEADINGS
 from citewell.ingest.parsers.html.tables import BULLET, data_table, rows_of
@@ -203,7 +204,7 @@ class BlockWriter:
         titles = [b.kind == "paragraph" and len(b.text) < _LONGEST_TITLE and _TABLE_TITLE.search(b.text) for b in above]
         if not titles or not titles[-1]:
             return ""
-        return " ".join(" ".join(block.text.split()) for block, title in zip(above, titles, strict=True) if title)
+        return " ".join(one_line(block.text) for block, title in zip(above, titles, strict=True) if title)
 
     def _layout_row(self, cells: Sequence[Element], indent: str | None) -> None:
         """Short cells side by side, such as a number and its clause, read as one line."""

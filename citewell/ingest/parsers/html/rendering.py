@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from citewell.core.text.lines import one_line
 from citewell.ingest.parsers.html.content import LINE_MARK, Element, Hidden, Paragraph
 from citewell.ingest.parsers.html.furniture import is_furniture
 from citewell.ingest.parsers.html.looks import Look, look_of, presentation
@@ -201,7 +202,7 @@ class Rendering:
     def _hide(self, text: str) -> None:
         if re.search(r"\w", text):
             near = self._paragraph if self._span or not self._previous else self._previous
-            self.hidden.append(Hidden(len(" ".join(text.split())), self._line, near))
+            self.hidden.append(Hidden(len(one_line(text)), self._line, near))
         elif text and not self._open[-1].look.absent and text.isspace():
             self._words.append(" ")
 
@@ -222,7 +223,7 @@ class Rendering:
             if self._span or lines:
                 lines.append(SourceLine(text.replace("\xa0", " ").rstrip(), *self._span or (self._line, self._line)))
         elif self._span:
-            lines.append(SourceLine(" ".join(text.split()), *self._span, self._joint))
+            lines.append(SourceLine(one_line(text), *self._span, self._joint))
             self._joint = joint
         elif joint == "\n":
             self._joint = joint

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from citewell.core.blocks import Block, Parsed, ParseWarning
 from citewell.core.errors import UnreadableFile
+from citewell.core.text.lines import one_line
 from citewell.ingest.parsers.decoding import decode, undecoded
 from citewell.ingest.parsers.jsonl.records import Number, Record, read_records, spelled
 from citewell.ingest.parsers.jsonl.tables import table_of
@@ -58,13 +59,13 @@ def _section(record: Record, number: int) -> Iterator[Block]:
     short = {name.lower(): name for name, text in fields.items() if len(text) <= 2 * _LONGEST_CELL}
     title = next((fields.pop(short[name]) for name in _TITLES if name in short), "")
     title = title or next((fields[short[name]] for name in _IDS if name in short), f"Record {number}")
-    yield Block(kind="heading", text=" ".join(title.split()), level=1, locator=record.locator)
+    yield Block(kind="heading", text=one_line(title), level=1, locator=record.locator)
     prose = [name for name in fields if _is_prose(record, name)]
     for name in prose:
         # A name is worth keeping where it tells one text from another, or says more than "text".
         label = f"{name}: " if name and (len(prose) > 1 or name.lower() not in _TEXTS) else ""
         for paragraph in re.split(r"\n\s*\n", label + fields.pop(name)):
-            lines = (" ".join(line.split()) for line in paragraph.splitlines())
+            lines = (one_line(line) for line in paragraph.splitlines())
             yield Block(kind="paragraph", text="\n".join(filter(None, lines)), locator=record.locator)
     rest = (" ".join((f"{name}: {text}" if name else text).split()) for name, text in fields.items())
     yield Block(kind="paragraph", text="\n".join(rest), locator=record.locator)

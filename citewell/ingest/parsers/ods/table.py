@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from citewell.core.text.lines import one_line
 from citewell.ingest.parsers.ods.styles import Styles
 from citewell.ingest.parsers.ods.values import entry_of, has_value, is_figure
-from citewell.ingest.parsers.sheets.grid import Area, CellCount, Drawing, Entry, Sheet, one_line, tidy
+from citewell.ingest.parsers.sheets.grid import Area, CellCount, Drawing, Entry, Sheet, tidy
 from citewell.ingest.parsers.sheets.omissions import Cause, Omissions
 from citewell.ingest.parsers.sheets.parts import Element, name_of
 from citewell.ingest.parsers.sheets.totals import sums_own_column

@@ -17,6 +17,7 @@ from lxml import etree
 
 from citewell.core.errors import TooLarge, UnreadableFile
 from citewell.core.limits import MAX_NESTING
+from citewell.core.text.lines import one_line
 
 Element: TypeAlias = etree._Element
 
@@ -105,7 +106,7 @@ def opened(source: Path | IO[bytes]) -> Iterator[Archive]:
 
 def own_title(stated: str) -> str:
     """The title in a file's properties, unless it is the one that its program gives every file."""
-    title = " ".join(stated.split())
+    title = one_line(stated)
     return "" if _DEFAULT_TITLE.fullmatch(title) else title
 
 

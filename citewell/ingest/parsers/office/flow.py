@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Literal
 
+from citewell.core.text.lines import one_line
+
 Role = Literal["text", "title", "item", "caption", "code"]
 
 # What programs put into a picture's description by themselves: its file's name, or a disclaimer.
@@ -92,7 +94,7 @@ Item = Paragraph | Figure | Note | Omitted | Table
 
 
 def picture(description: str, caption: str = "", stored_at: str = "") -> list[Item]:
-    description = _NOT_A_DESCRIPTION.sub("", " ".join(description.split()))
+    description = _NOT_A_DESCRIPTION.sub("", one_line(description))
     return [Figure(description, caption, stored_at), Omitted(Reason.PICTURE)]
 
 

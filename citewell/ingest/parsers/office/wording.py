@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import groupby
 
+from citewell.core.text.lines import one_line
 from citewell.ingest.parsers.office.flow import Item, Omitted, Paragraph, Reason
 
 Colour = tuple[int, int, int]
@@ -73,7 +74,7 @@ class Wording:
             parts.append(text.replace(text.strip(), f"~~{text.strip()}~~") if struck and text.strip() else text)
         text = "".join(parts).translate(_UNPRINTED)
         if PAGE_NUMBER in text:
-            text = _PAGE_NUMBERING.sub(" ", " ".join(text.split()))
+            text = _PAGE_NUMBERING.sub(" ", one_line(text))
         looks = [look for words, look in self._runs if any(map(str.isalpha, words))]
         bold = bool(looks) and all(look.bold for look in looks)
         return Paragraph(text.rstrip(), bold=bold, size=min((look.size for look in looks), default=0))

@@ -11,6 +11,7 @@ from typing import Any
 import pymupdf
 from pymupdf import mupdf
 
+from citewell.core.text.lines import one_line
 from citewell.ingest.parsers.pdf.geometry import Frame, Rect, around
 from citewell.ingest.parsers.pdf.rules import THICKEST
 from citewell.ingest.parsers.pdf.text import Span
@@ -170,7 +171,7 @@ def _spans(ink: Ink, stored: Frame, held: int, slanted: bool) -> Iterator[Span]:
     for start, text, left, right in pieces:
         if not text.isascii() or not text.isprintable():
             text = text.translate(_DINGBATS) if "Dingbats" in span["font"] else text
-            text = " ".join(text.split()).translate(_PLAIN).strip()
+            text = one_line(text).translate(_PLAIN).strip()
         if text:
             yield Span(text, Rect(left, top, right, bottom), size, bold, italic, mono, start > 0 or ink.spaced)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from citewell.core.blocks import Parsed
+from citewell.core.text.lines import one_line
 from citewell.ingest.parsers.outline import with_sections
 from citewell.ingest.parsers.pdf.captions import with_table_captions
 from citewell.ingest.parsers.pdf.continued import with_continued_tables
@@ -21,7 +22,7 @@ def assemble(path: Path, drafts: Sequence[PageDraft]) -> Parsed:
         pages = document.page_count
         stated_title = (document.metadata or {}).get("title") or ""
         try:
-            bookmarks = {(page, " ".join(title.split()).casefold()) for _, title, page in document.get_toc()}
+            bookmarks = {(page, one_line(title).casefold()) for _, title, page in document.get_toc()}
         except FAILURES:
             bookmarks = set()
     return replace(document_of(drafts, stated_title, bookmarks), pages=pages)

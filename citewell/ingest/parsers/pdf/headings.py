@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from citewell.core.blocks import Block
+from citewell.core.text.lines import one_line
 from citewell.ingest.parsers.pdf.captions import FIGURE_TITLE, TABLE_TITLE, UNITS
 from citewell.ingest.parsers.pdf.drafts import PageDraft, Part
 
@@ -62,7 +63,7 @@ def with_roles(drafts: Sequence[PageDraft], size: float, bookmarks: set[tuple[in
 
 def title_of(drafts: Sequence[PageDraft], size: float, stated: str) -> str:
     """`stated` is the title in the file's properties, which is often a file name or left from a template."""
-    stated = " ".join(stated.split())
+    stated = one_line(stated)
     stated = "" if _MACHINE_TITLE.search(stated) or not any(map(str.isalpha, stated)) else stated
     draft = next((draft for draft in drafts[:3] if any(part.block.text for part in draft.parts)), None)
     parts = [part for part in draft.parts if part.block.text] if draft else []

@@ -13,8 +13,6 @@ from citewell.ingest.parsers.pdf.drafts import PageDraft
 from citewell.ingest.parsers.pdf.files import open_pdf
 from citewell.ingest.parsers.pdf.layout import Region, find_regions
 
-_PICTURE = "The page is a picture, and no text was read in it."
-
 
 def read_pages(path: Path, first: int, *, thorough: bool) -> Iterator[PageDraft]:
     """A draft of each page from `first` on. Only a `thorough` reading loads the layout model and OCR."""

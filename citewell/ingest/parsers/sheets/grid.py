@@ -13,6 +13,7 @@ from citewell.core import limits
 from citewell.core.blocks import BlockKind
 from citewell.core.errors import TooLarge, UnreadableFile
 from citewell.core.locators import counted
+from citewell.core.text.lines import one_line
 
 Kind = Literal["written", "code", "number", "boolean", "date", "datetime", "time", "error"]
 """What the file says that a cell is. The type of a `written` one has to be read from its text."""
@@ -128,8 +129,4 @@ def tidy(text: str) -> str:
     if text.isascii() and text.isprintable():
         return text.strip()
     lines = unicodedata.normalize("NFC", _UNPRINTED.sub("", text)).splitlines()
-    return "\n".join(filter(None, (" ".join(line.split()) for line in lines)))
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())
+    return "\n".join(filter(None, (one_line(line) for line in lines)))

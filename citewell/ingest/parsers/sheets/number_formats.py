@@ -10,7 +10,8 @@ from functools import lru_cache
 
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 
-from citewell.ingest.parsers.sheets.grid import Entry, one_line
+from citewell.core.text.lines import one_line
+from citewell.ingest.parsers.sheets.grid import Entry
 from citewell.ingest.parsers.sheets.numbers import standard, stored
 from citewell.ingest.parsers.sheets.serial_dates import dated
 from citewell.ingest.parsers.sheets.units import bare_unit
