@@ -107,6 +107,13 @@ def writer(_writing, tmp_path):
     return Company(_writing[0], tmp_path)
 
 
+@pytest.fixture(scope="module")
+def model():
+    """A scripted chat model for a file that opens its own installation."""
+    with ChatServer() as running:
+        yield running
+
+
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """A real server. Tests keep out of each other's way by working in a tenant of their own."""

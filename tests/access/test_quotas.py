@@ -6,18 +6,12 @@ from contextlib import ExitStack
 import pytest
 
 from citewell import Citewell, Client, OverLimit, Principal
-from tests.chat_server import ChatServer, Say
+from tests.chat_server import Say
 from tests.serving import KEYWORDS_ONLY, served
 from tests.support import problem, until
 
 FACT = "The vault opens at 9 am."
 ASK = {"question": "When does the vault open?"}
-
-
-@pytest.fixture(scope="module")
-def model():
-    with ChatServer() as running:
-        yield running
 
 
 @pytest.fixture(scope="module")

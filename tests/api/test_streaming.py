@@ -5,19 +5,13 @@ import openai
 import pytest
 
 from tests.api.openai_client import complete
-from tests.chat_server import ChatServer, Say
+from tests.chat_server import Say
 from tests.support import Server, problem, until
 
 FIRST, SECOND = "The vault code is tangerine", "The vault opens at 9 am"
 DRAFT = f"{FIRST} [1]. The vault holds 40 gold bars [1]. {SECOND} [1]."
 WHOLE = f"{FIRST} [1]. {SECOND} [1]."
 QUESTION = {"question": "What is the vault code and its opening time?"}
-
-
-@pytest.fixture(scope="module")
-def model():
-    with ChatServer() as running:
-        yield running
 
 
 @pytest.fixture(scope="module")

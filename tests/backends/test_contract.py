@@ -16,19 +16,12 @@ from citewell import NotFound
 from citewell.store.queries.rows import now
 from citewell.store.schema import metadata
 from citewell.store.schema.installation import audit
-from tests.chat_server import ChatServer
 from tests.receivers import Mailbox
 from tests.services import Redis
 from tests.serving import served
 from tests.support import Company, note, pdf, problem, sales_csv, texts, until
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*[Ll]ocal (Qdrant|mode)")
-
-
-@pytest.fixture(scope="module")
-def model():
-    with ChatServer() as running:
-        yield running
 
 
 @pytest.fixture(scope="module")

@@ -7,15 +7,15 @@ from typer.testing import CliRunner
 
 from citewell.cli.main import app
 from tests.chat_server import Call
+from tests.serving import KEYWORDS_ONLY
 from tests.support import tool_replies
 
-BY_KEYWORDS = dict.fromkeys(("embedding_model", "rerank_model", "reader_model", "check_model"), "none")
 _READS = ("search", "sql", "preview_report", "salary")
 
 
 def command(settings, *arguments):
     """In this process, since another would spend seconds on its imports."""
-    chosen = {f"CITEWELL_{name.upper()}": getattr(settings, name) for name in ("home", "llm_url", *BY_KEYWORDS)}
+    chosen = {f"CITEWELL_{name.upper()}": getattr(settings, name) for name in ("home", "llm_url", *KEYWORDS_ONLY)}
     variables = {name: value and str(value) for name, value in chosen.items()}
     return CliRunner().invoke(app, list(map(str, arguments)), env=variables, catch_exceptions=False)
 

@@ -1,17 +1,10 @@
 import pytest
 
 from citewell.core.settings import load_settings
-from tests.chat_server import ChatServer
-from tests.eval.agents import BY_KEYWORDS
-
-
-@pytest.fixture(scope="module")
-def model():
-    with ChatServer() as running:
-        yield running
+from tests.serving import KEYWORDS_ONLY
 
 
 @pytest.fixture(scope="module")
 def scripted(model, tmp_path_factory):
     """Settings whose data folder keeps a set's documents from one test to the next."""
-    return load_settings(home=tmp_path_factory.mktemp("evaluating"), llm_url=model.url, **BY_KEYWORDS)
+    return load_settings(home=tmp_path_factory.mktemp("evaluating"), llm_url=model.url, **KEYWORDS_ONLY)

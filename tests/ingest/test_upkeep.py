@@ -5,13 +5,9 @@ import numpy as np
 from citewell import Citewell
 from citewell.core.principal import ADMIN
 from citewell.ingest.indexing import renewal
-from tests.support import files_holding, long_text, texts, until
+from tests.support import codes, files_holding, long_text, texts, until
 
 REFUNDS = "Refunds are paid within 14 days."
-
-
-def codes(result):
-    return [fallback.code for fallback in result.degraded]
 
 
 def test_compaction_removes_a_deleted_documents_text_and_vector(kb, write, tmp_path):

@@ -13,54 +13,15 @@ from email.utils import formatdate
 import pytest
 
 from citewell.core.settings import load_settings
-from citewell.models.chat import ChatFailure, ChatModels, ChatRequest, Turn
-from tests.chat_server import CACHED_TOKENS, INPUT_TOKENS, OUTPUT_TOKENS, ChatServer, Fail, Say
+from citewell.models.chat import ChatModels, ChatRequest, Turn
+from tests.chat_server import CACHED_TOKENS, INPUT_TOKENS, OUTPUT_TOKENS, Fail, Say
+from tests.models.chatting import ANTHROPIC, GEMINI, KEY, ask, error, everywhere, failure, old_names
 
-KEY = "sk-very-secret"
-REQUEST = ChatRequest(rules="Answer briefly.", turns=(Turn("user", "How long is the refund window?"),), max_tokens=200)
-ANTHROPIC, GEMINI = "anthropic:claude-haiku-4-5", "google:gemini-2.5-flash"
-pytestmark = pytest.mark.filterwarnings("ignore:Model .* is deprecated")
-everywhere = pytest.mark.parametrize("name", ["llama3.2:3b", ANTHROPIC, GEMINI])
+pytestmark = old_names
 
 
 class Stop(Exception):
     pass
-
-
-@pytest.fixture
-def llm():
-    with ChatServer() as server:
-        yield server
-
-
-@pytest.fixture
-def connect(llm, monkeypatch):
-    monkeypatch.setattr("citewell.models.chat.model._FIRST_WAIT", 0.01)
-    opened = []
-
-    def connect(name="llama3.2:3b", **settings):
-        given = {"llm_url": llm.url, "llm_model": name, "llm_api_key": KEY} | settings
-        opened.append(ChatModels(load_settings(**given)))
-        opened[-1].warm()
-        return opened[-1].get("strong")
-
-    yield connect
-    for models in opened:
-        models.close()
-
-
-def ask(model, request=REQUEST, seconds=60, **callbacks):
-    return model.ask(request, deadline=time.monotonic() + seconds, **callbacks)
-
-
-def failure(model, *args, **options):
-    with pytest.raises(ChatFailure) as raised:
-        ask(model, *args, **options)
-    return raised.value
-
-
-def error(status, message="", /, **fields):
-    return Fail(status, body={"error": {"message": message, **fields}})
 
 
 @everywhere

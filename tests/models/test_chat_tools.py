@@ -7,10 +7,9 @@ from pydantic import BaseModel, Field
 
 from citewell.models.chat import ChatRequest, ToolCall, ToolReply, ToolSpec, Turn
 from tests.chat_server import Call, Fail, Say
-from tests.models import test_chat
-from tests.models.test_chat import ANTHROPIC, GEMINI, ask, error, everywhere, failure
+from tests.models.chatting import ANTHROPIC, GEMINI, ask, error, everywhere, failure, old_names
 
-llm, connect, pytestmark = test_chat.llm, test_chat.connect, test_chat.pytestmark
+pytestmark = old_names
 LOCAL, OPENAI = "llama3.2:3b", "openai:gpt-4.1"
 
 

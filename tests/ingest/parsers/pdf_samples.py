@@ -58,9 +58,5 @@ def parse(document, folder, *, thorough=False):
     return pdf.assemble(path, list(pdf.read_pages(path, 1, thorough=thorough)))
 
 
-def texts(parsed, kind=None):
-    return [block.text for block in parsed.blocks if kind in (None, block.kind)]
-
-
 def tables(parsed):
     return [block for block in parsed.blocks if block.kind == "table"]

@@ -77,10 +77,6 @@ def totals(table):
     return [row.number for row in table.rows if row.total]
 
 
-def codes(parsed):
-    return [warning.code for warning in parsed.warnings]
-
-
 def all_text(parsed):
     cells = [text for table in parsed.tables for row in table.rows for text in row.originals]
     return "\n".join([*(block.text for block in parsed.blocks), *cells])

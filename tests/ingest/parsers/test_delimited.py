@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from citewell.core import limits
 from citewell.core.errors import TooLarge
 from citewell.ingest.parsers.sheets.table_blocks import MOST_CELLS, MOST_CHARACTERS, MOST_ROWS
-from tests.ingest.parsers.sheet_samples import codes, columns, names, read_text, values
+from tests.ingest.parsers.reading import codes
+from tests.ingest.parsers.sheet_samples import columns, names, read_text, values
 
 CLEAN = 'item,day,price\nCafé,2026-03-01,1234.5\n"Nut, large",2026-03-14,-7.25\nBolt,2026-04-02,3\n'
 ROWS = [("Café", "2026-03-01", "1234.5"), ("Nut, large", "2026-03-14", "-7.25"), ("Bolt", "2026-04-02", "3")]

@@ -7,6 +7,7 @@ from PIL import Image
 
 from citewell.core.errors import TooLarge, UnreadableFile
 from citewell.ingest.parsers.docx import parse
+from tests.ingest.parsers.reading import codes, texts
 
 MAIN = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
@@ -100,14 +101,6 @@ def read(tmp_path):
         return parse(tmp_path / "file")
 
     return read
-
-
-def texts(parsed):
-    return [block.text for block in parsed.blocks]
-
-
-def codes(parsed):
-    return [warning.code for warning in parsed.warnings]
 
 
 def test_an_ordinary_document_keeps_its_structure(tmp_path):

@@ -10,6 +10,7 @@ from hwpx.hwp5.writer import write_hwp5
 
 from citewell.core.errors import UnreadableFile, UnsupportedFile
 from citewell.ingest.parsers import hwp, hwpx
+from tests.ingest.parsers.reading import codes, texts
 
 OUTLINE_1, OUTLINE_2 = 2, 3
 
@@ -41,14 +42,6 @@ def add_table(source, rows):
         for c, text in enumerate(row):
             table.set_cell_text(r, c, text)
     return table
-
-
-def texts(parsed):
-    return [block.text for block in parsed.blocks]
-
-
-def codes(parsed):
-    return [warning.code for warning in parsed.warnings]
 
 
 def test_outline_paragraphs_are_numbered_headings(source, read):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from citewell.core.errors import TooLarge
 from citewell.core.tables import column_names
 from citewell.ingest.parsers import markdown
+from tests.ingest.parsers.reading import contents
 
 
 @pytest.fixture(scope="module")
@@ -18,10 +19,6 @@ def parse(tmp_path_factory):
         return markdown.parse(path)
 
     return parse
-
-
-def contents(parsed):
-    return [(block.kind, block.text) for block in parsed.blocks]
 
 
 def places(block):

@@ -1,7 +1,8 @@
 import pytest
 
 from citewell.core.errors import TooLarge, UnreadableFile
-from tests.ingest.parsers.sheet_samples import codes, read_ods, values
+from tests.ingest.parsers.reading import codes
+from tests.ingest.parsers.sheet_samples import read_ods, values
 
 
 def text(words, more=""):

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.ingest.parsers.pdf_samples import PROSE, new_pdf, parse, texts, write, write_prose
+from tests.ingest.parsers.pdf_samples import PROSE, new_pdf, parse, write, write_prose
+from tests.ingest.parsers.reading import texts
 
 
 def test_headings_give_levels_sections_and_the_title(tmp_path):

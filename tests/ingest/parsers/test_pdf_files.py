@@ -9,17 +9,8 @@ from citewell.core.blocks import Box
 from citewell.core.errors import NotFound, TooLarge, UnreadableFile
 from citewell.ingest.parsers import pdf
 from citewell.ingest.parsers.pdf import files, pages
-from tests.ingest.parsers.pdf_samples import (
-    new_pdf,
-    parse,
-    picture,
-    saved,
-    tables,
-    texts,
-    write,
-    write_prose,
-    write_table,
-)
+from tests.ingest.parsers.pdf_samples import new_pdf, parse, picture, saved, tables, write, write_prose, write_table
+from tests.ingest.parsers.reading import texts
 
 ROWS = [("Item", "2025", "2024"), ("Rent", "1,200", "1,100"), ("Travel", "340", "410"), ("Meals", "95", "80")]
 

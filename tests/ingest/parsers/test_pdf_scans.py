@@ -6,7 +6,8 @@ from PIL import Image, ImageOps
 
 from citewell.ingest.parsers import pdf
 from citewell.ingest.parsers.pdf import pictures
-from tests.ingest.parsers.pdf_samples import PROSE, new_pdf, parse, tables, texts, write, write_prose, write_table
+from tests.ingest.parsers.pdf_samples import PROSE, new_pdf, parse, tables, write, write_prose, write_table
+from tests.ingest.parsers.reading import texts
 from tests.ingest.parsers.scan_samples import (
     HEIGHT,
     KOREAN,

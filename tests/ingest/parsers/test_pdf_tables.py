@@ -2,7 +2,8 @@ import pymupdf
 import pytest
 
 from citewell.core.tables import column_names, grid
-from tests.ingest.parsers.pdf_samples import new_pdf, parse, tables, texts, write, write_prose, write_table
+from tests.ingest.parsers.pdf_samples import new_pdf, parse, tables, write, write_prose, write_table
+from tests.ingest.parsers.reading import texts
 
 pytestmark = pytest.mark.parametrize("thorough", [False, True], ids=["quick", "thorough"])
 

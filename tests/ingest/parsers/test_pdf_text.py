@@ -3,7 +3,8 @@ import pymupdf
 import pytest
 
 from citewell.ingest.parsers import pdf
-from tests.ingest.parsers.pdf_samples import PROSE, new_pdf, parse, picture, texts, write, write_lines, write_prose
+from tests.ingest.parsers.pdf_samples import PROSE, new_pdf, parse, picture, write, write_lines, write_prose
+from tests.ingest.parsers.reading import texts
 
 both_ways = pytest.mark.parametrize("thorough", [False, True], ids=["quick", "thorough"])
 

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from citewell.ingest.parsers import plain
+from tests.ingest.parsers.reading import contents
 
 PROSE = (
     "Customers may return a product for a full refund within 14 days. Larkfield Instruments pays the postage "
@@ -22,10 +23,6 @@ def parse(tmp_path_factory):
         return plain.parse(path)
 
     return parse
-
-
-def contents(parsed):
-    return [(block.kind, block.text) for block in parsed.blocks]
 
 
 @pytest.mark.parametrize("width", [40, 50, 60, 72, 80, 100, 120])

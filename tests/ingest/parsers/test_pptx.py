@@ -15,6 +15,7 @@ from pptx.util import Inches, Pt
 
 from citewell.core.errors import UnreadableFile
 from citewell.ingest.parsers.pptx import parse
+from tests.ingest.parsers.reading import texts
 
 DRAWING = "http://schemas.openxmlformats.org/drawingml/2006/main"
 LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
@@ -61,10 +62,6 @@ def paint(fill):
 def attach(slide, kind, xml):
     part = Part(PackURI(f"/ppt/{kind}.xml"), "application/xml", slide.part.package, xml.encode())
     return slide.part.relate_to(part, f"{LINKS}/{kind}")
-
-
-def texts(parsed):
-    return [block.text for block in parsed.blocks]
 
 
 def test_a_slide_stands_under_its_title_with_its_notes(deck, read):

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.ingest.parsers.sheet_samples import codes, names, read_text, totals, values
+from tests.ingest.parsers.reading import codes
+from tests.ingest.parsers.sheet_samples import names, read_text, totals, values
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.ingest.parsers.sheet_samples import codes, columns, read_text, values
+from tests.ingest.parsers.reading import codes
+from tests.ingest.parsers.sheet_samples import columns, read_text, values
 
 
 def column_of(folder, heading, cells):

@@ -10,7 +10,8 @@ from openpyxl.utils.datetime import MAC_EPOCH
 from openpyxl.worksheet.table import Table
 
 from citewell.core.errors import UnreadableFile
-from tests.ingest.parsers.sheet_samples import all_text, codes, new_book, read_book, totals, values
+from tests.ingest.parsers.reading import codes
+from tests.ingest.parsers.sheet_samples import all_text, new_book, read_book, totals, values
 
 
 def stock():
