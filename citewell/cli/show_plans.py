@@ -9,14 +9,12 @@ _STYLES = {"done": "green", "failed": "red", "skipped": "dim", "pending": "", "p
 
 
 def plan_of(client: Client, run_id: str) -> Plan:
-
     return client.call(Plan, "GET", f"runs/{escaped(run_id)}/plan")
 
 
 def show_plan(shown: Plan) -> None:
-
     playbook = f" Playbook: {shown.playbook}." * bool(shown.playbook)
-    out.print(plain(f"Task {shown.run_id}: {shown.goal}{playbook}", "bold"))
+    out.print(plain(f"Task {shown.run_id}: {shown.goal or 'It has no plan.'}{playbook}", "bold"))
     for name, value in shown.parameters.items():
         out.print(plain(f"  {name} = {value}"))
     for step in shown.steps:

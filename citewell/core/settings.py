@@ -250,7 +250,7 @@ def load_settings(**given: Any) -> Settings:
 
 def unknown_variables() -> dict[str, str | None]:
     """The `CITEWELL_*` variables that nothing reads, each with the setting that it is most like."""
-    known = {*map(str.upper, Settings.model_fields), "PDF_PASSWORD", "NEW_DATABASE"}
+    known = {*map(str.upper, Settings.model_fields), "PDF_PASSWORD", "NEW_DATABASE", "PEER_KEY"}
     given = {
         name: name.upper().removeprefix("CITEWELL_") for name in os.environ if name.upper().startswith("CITEWELL_")
     }

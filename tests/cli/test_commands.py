@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 
+from tests.serving import KEYWORDS_ONLY
 from tests.support import EXAMPLES, Caller, Server, citewell, environment, files_holding, pdf, until
 
 RULE, QUESTION = "Refunds are paid within 14 days.", "How soon are refunds paid?"
@@ -134,3 +135,9 @@ def test_watching_follows_a_folder(server, write):
             assert until(lambda: server.admin.found("watchword") == "The watchword is otter.")
         finally:
             watcher.terminate()
+
+
+def test_a_missing_glossary_or_plan_is_said_in_words(home):
+    with Server(home, **{f"CITEWELL_{name.upper()}": value for name, value in KEYWORDS_ONLY.items()}):
+        assert citewell(home, "glossary").stdout.startswith("You have no glossary")
+        assert citewell(home, "task", QUESTION).stdout.splitlines()[0].endswith(": It has no plan.")

@@ -1,7 +1,9 @@
 import pytest
+from typer.main import get_command
 
 from citewell import InvalidInput
-from citewell.core.settings import load_settings
+from citewell.cli.main import app
+from citewell.core.settings import load_settings, unknown_variables
 
 
 @pytest.fixture
@@ -29,3 +31,15 @@ def test_a_wrong_setting_is_named(settings_file, text, message):
     settings_file(text)
     with pytest.raises(InvalidInput, match=message):
         load_settings()
+
+
+def test_no_variable_that_a_command_reads_is_taken_for_a_misspelt_setting(monkeypatch):
+    def variables(command):
+        yield from (option.envvar for option in command.params if option.envvar)
+        for inner in getattr(command, "commands", {}).values():
+            yield from variables(inner)
+
+    read = set(variables(get_command(app)))
+    for name in (*read, "CITEWELL_LLM_MODLE"):
+        monkeypatch.setenv(name, "x")
+    assert "CITEWELL_PEER_KEY" in read and list(unknown_variables()) == ["CITEWELL_LLM_MODLE"]

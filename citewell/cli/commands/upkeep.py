@@ -99,7 +99,8 @@ def glossary(
     body = {"text": decode(file.read_bytes())} if file else None
     with connect() as client:
         kept = client.call(Json, "PUT" if body else "GET", "glossary", json=body)
-    print_outcome(kept, "The glossary is replaced." if file else kept["text"].rstrip(), as_json)
+    shown = kept["text"].rstrip() or "You have no glossary of your own. Set one with `citewell glossary FILE`."
+    print_outcome(kept, "The glossary is replaced." if file else shown, as_json)
 
 
 def _run_to_end(path: str, *, models: bool) -> Json:
