@@ -148,6 +148,8 @@ class Check:
         for support in self._facts.supports(claim, ranked, cited):
             if support not in faults:
                 fault = self._fault(_in_terms_of(claim, support, expansions), support, nearby)
+                # As it was written, since the glossary takes "total revenue" for "revenue".
+                fault = fault or one_row_for_many(claim, support, self._facts.all, self._figures)
                 if fault is None:
                     return support
                 faults[support] = fault
@@ -168,8 +170,6 @@ class Check:
         matched = self._figures.check(claim, support, nearby)
         if isinstance(matched, Fault):
             return matched
-        if fault := one_row_for_many(claim, support, self._facts.all, self._figures):
-            return fault
         supplied = self._names.check(claim, support, nearby)
         if isinstance(supplied, Fault):
             return supplied

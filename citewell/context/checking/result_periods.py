@@ -7,7 +7,10 @@ from dataclasses import replace
 from citewell.context.checking.result_values import Value, sql_of
 from citewell.core.text.quantities import Date, dates
 
-_TRUNCATED = re.compile(r"(?:date_?trunc ?\( ?'|time_bucket ?\( ?interval '?1 )(month|quarter|year)")
+_TRUNCATED = re.compile(
+    r"(?:select|distinct|,|\bcast ?\() ?(?:date_?trunc ?\( ?'|time_bucket ?\( ?interval '?1 )(month|quarter|year)"
+)
+"""As a column. One that only chooses or sorts the rows leaves their days as they are."""
 _MONTH = re.compile(r"(\d{4})[-/.](0[1-9]|1[0-2])")
 
 
@@ -28,13 +31,21 @@ def _period(value: Value) -> Date | None:
     found = dates(value.text.replace("-Q", " Q"))
     if len(found) != 1 or found[0].end - found[0].start < len(value.text):
         return None
-    day, grains = found[0], set(_TRUNCATED.findall(sql_of(value.passage).lower()))
-    if day.day != 1 or not day.month or len(grains) != 1:
+    day, grains = found[0], set(_TRUNCATED.findall(" ".join(sql_of(value.passage).lower().split())))
+    if day.day != 1 or not day.month or len(grains) != 1 or not _has_only_firsts(value):
         return day
     month, quarter = day.month, (day.month + 2) // 3
     return replace(
         day, day=None, month=month if "month" in grains else None, quarter=quarter if "quarter" in grains else None
     )
+
+
+def _has_only_firsts(value: Value) -> bool:
+    """Whether its column can be the truncated one."""
+    result = value.passage.made and value.passage.made.query
+    assert result
+    at = [column.name for column in result.columns].index(value.column)
+    return all(row[at] is None or str(row[at])[8:10] == "01" for row in result.rows)
 
 
 def _grain(day: Date) -> str:

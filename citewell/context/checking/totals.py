@@ -28,10 +28,11 @@ def one_row_for_many(claim: Claim, support: Support, facts: Sequence[Fact], figu
 
 
 def _named(row: Row, claim: Claim) -> set[str]:
-    """The labels that the claim says in full. A figure that looks like a year names a row only in its first cell."""
-    labels = [label for at, label in enumerate(row.labels) if not (at and label.text.isdigit())]
+    """The labels that the claim says in full. What looks like a year is its figure if it has no other."""
     said, days = claim.wording.keys | claim.backdrop.keys, _days(claim.wording) | _days(claim.backdrop)
-    return {label.text for label in labels if label.keys and label.keys <= said and _days(label) <= days}
+    named = {label.text for label in row.labels if label.keys and label.keys <= said and _days(label) <= days}
+    years = named.intersection(label.text for label in row.labels[1:] if label.text.isdigit())
+    return named if claim.wording.amounts or len(years) > 1 else named - years
 
 
 def _days(wording: Wording) -> set[object]:
