@@ -55,7 +55,6 @@ def test_only_a_host_admin_connects_and_the_key_is_never_shown(firm, shop):
     problem(firm.boss.new_user("bo").get("/v1/connections/shop"), 404, "not_found")
     approve(firm, STOCK.name)
     moved = firm.connect("shop", kind="mcp", url=f"{shop.url}?v=2")
-    assert moved["readers"] == ["group:sales"]
     assert not moved["has_key"] and {each["status"] for each in moved["tools"]} == {"pending"}
 
 
@@ -222,3 +221,12 @@ def test_an_older_schema_with_references_is_shown_and_enforced():
     for wrong in ('{"to": "tue"}', '{"from": 1}', "[]", "{", '{"any": NaN}', '{"any": 1e999}'):
         with pytest.raises(InvalidInput):
             typed(tool, wrong)
+
+
+def test_a_whole_connection_replaces_the_old_one_and_a_part_changes_only_itself(firm, shop):
+    for whole in ({"kind": "mcp", "url": shop.url}, {"kind": "desk", "audience": "user:ana"}):
+        firm.connect("it", **whole, readers=["group:sales"], description="Old.")
+        changed = firm.connect("it", kind=whole["kind"], description="New.")
+        assert (changed["readers"], changed["description"]) == (["group:sales"], "New.")
+        replaced = firm.connect("it", **whole)
+        assert (replaced["readers"], replaced["description"]) == (["everyone"], "")

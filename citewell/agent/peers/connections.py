@@ -44,7 +44,7 @@ class Connections:
             return _shown(principal, usable(tx, principal, name).connection)
 
     def put(self, principal: Principal, wanted: Connection, key: str | None, given: Collection[str]) -> Connection:
-        """Fields that are not `given` keep their values. So do its key and its tools' approvals, while the URL does."""
+        """While its URL stays, so do its key, unless another is given, and the approvals of its tools."""
         (require_admin if wanted.kind == "desk" else require_host_admin)(principal, "make such a connection")
         with self._catalog.read() as tx:
             wanted = _checked(_completed(tx, principal, wanted, given), key)
@@ -146,12 +146,14 @@ def _same(tx: Transaction, tenant: str, wanted: Connection) -> Peer | None:
 
 
 def _completed(tx: Transaction, principal: Principal, wanted: Connection, given: Collection[str]) -> Connection:
-    """A new key must not open a connection to everyone."""
+    """A whole connection replaces the old one. What cannot stand alone, such as a new key, changes only itself."""
+    if ("audience" if wanted.kind == "desk" else "url") in given:
+        return wanted
     try:
         known = usable(tx, principal, wanted.name).connection
     except NotFound:
         return wanted
-    kept = ("url", "readers", "audience", "description") if known.kind == wanted.kind else ("readers",)
+    kept = ("url", "readers", "audience", "description") if known.kind == wanted.kind else ()
     return replace(wanted, **{name: getattr(known, name) for name in kept if name not in given})
 
 

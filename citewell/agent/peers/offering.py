@@ -22,10 +22,7 @@ class RemoteTool(Builtin):
     only_for_agents = True
     cannot_be_undone = "Its arguments go to another server, and Citewell cannot undo what that does."
 
-    def __init__(
-        self, catalog: Catalog, peer: Peer, tool: ServerTool, connections: Connections, seconds: float
-    ) -> None:
-        self._catalog = catalog
+    def __init__(self, peer: Peer, tool: ServerTool, connections: Connections, seconds: float) -> None:
         self._peer = peer
         self._definition = tool.definition
         self._connections = connections
@@ -82,4 +79,4 @@ class Offer:
             if peer.connection.kind != "mcp":
                 yield self._hand_over(peer)
             for tool in (each for each in peer.connection.tools if each.status == "approved"):
-                yield RemoteTool(self._catalog, peer, tool, self._connections, self._seconds)
+                yield RemoteTool(peer, tool, self._connections, self._seconds)

@@ -48,7 +48,10 @@ def get_connection(name: str, app: App, caller: Caller) -> Connection:
 
 @router.put("/{name}")
 def connect(name: str, body: NewConnection, app: App, caller: Caller) -> Connection:
-    """For admins. It has to answer. What is left out keeps its value, though a key and approvals go with the URL."""
+    """For admins. It has to answer. While its URL stays, so do its tools' approvals and a key that is left out.
+
+    With a `url`, or for a desk an `audience`, it is replaced whole. Without, only what is given changes.
+    """
     wanted = Connection(name=name, **body.model_dump(exclude={"key"}))
     return app.peers.connections.put(caller, wanted, body.key, body.model_fields_set)
 
