@@ -215,3 +215,15 @@ def test_an_erased_user_leaves_no_handoff_or_desk(firm):
     [left] = firm.boss.get("/v1/handoffs").json()["handoffs"]
     assert (left["to"], left["decided_by"]) == ("help", None)
     assert [each["readers"] for each in firm.boss.get("/v1/connections").json()["connections"]] == [["user:ana"]]
+
+
+def test_a_package_that_a_new_release_words_otherwise_is_asked_about_again(desk, monkeypatch):
+    desk.connect("help", kind="desk", audience="group:support")
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr("citewell.agent.peers.handing.in_words", lambda package: package.goal)
+        desk.run(QUESTION, Call("help__hand_over", {}), "NO_ANSWER")
+    first, run = desk.decide()
+    assert run["status"] == "waiting" and desk.sam.get("/v1/handoffs").json()["handoffs"] == []
+    second, run = desk.decide()
+    assert "Goal:" not in first["preview"] and "Goal:" in second["preview"]
+    assert [each["status"] for each in run["result"]["actions"]] == ["done"]

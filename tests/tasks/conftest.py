@@ -56,6 +56,9 @@ class Cancel(Stock):
     def do(self, item):
         WORLD.rooms.remove(item)
 
+    def compensation(self, arguments, result):
+        return ("book", {"item": "loft"}) if arguments.item == "loft" else None
+
 
 class Payroll(Stock):
     name, readers = "payroll", ("group:hr",)

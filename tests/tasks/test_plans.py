@@ -359,3 +359,31 @@ def test_an_effect_that_was_taken_back_is_not_cited(office):
     office.task("Book the hall.")
     office.settle()
     assert office.settle()[1].result["citations"] == [] and office.world.rooms == set()
+
+
+@pytest.mark.parametrize(
+    ("room", "calls"), [("loft", ["book", "cancel", "book", "cancel"]), ("hall", ["book", "cancel"])]
+)
+def test_a_compensation_repeats_an_earlier_call_unless_that_has_taken_the_effect_back(office, room, calls):
+    """Only the cancelling of the loft can itself be taken back."""
+    office.world.failing = {"stock chairs"}
+    steps = step("a", "book", item=room), step("b", "cancel", ["a"], item=room)
+    office.model.script(plan(*steps, step("c", "stock", ["b"], item="chairs")), "NO_ANSWER")
+    run = office.task("Book a room, and cancel it.")
+    while office.approvals():
+        office.settle()
+    assert [each.split()[0] for each in office.world.calls if room in each] == calls
+    assert [each["status"] for each in office.run(run.id).result["actions"]] == ["done"] * len(calls)
+    assert states(office.plan(run.id))["undo_a"] == "done" and office.world.rooms == set()
+
+
+def test_a_retry_of_an_unknown_or_denied_step_is_noted_and_does_nothing(office):
+    steps = [step("a", "book", on_failure="skip", item="attic"), step("b", "book", on_failure="skip", item="?")]
+    office.model.script(plan(*steps, step("c", "stock", item="nuts")), Call("book", {"item": "hall"}), "NO_ANSWER")
+    run = office.task("Book the attic and another room.")
+    office.steer(run.id, "pause", step="c")
+    office.settle(), office.settle(approve=False)
+    for name in "ab":
+        office.steer(run.id, "retry", step=name)
+        assert f"retry step {name}. That cannot be" in office.plan(run.id).changes[-1].reason
+    assert office.world.calls == ["book attic"] and office.approvals() == []

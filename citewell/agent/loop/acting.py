@@ -82,7 +82,7 @@ class Actor:
 
     def _alone(self, step: Step, use: Use, decision: Decision, work: Work, call: Call, acted: Acted) -> None:
         has_effect = decision.tool.risk != "read"
-        if has_effect and (earlier := self._effects.earlier(decision.tool, decision.arguments, call)):
+        if has_effect and (earlier := self._effects.earlier(decision.tool, decision.arguments, call, use.occasion)):
             raise InvalidInput(
                 f"That was asked for before, and its outcome is: {earlier.state}.", "Do not ask again.", "already_done"
             )
@@ -96,9 +96,11 @@ class Actor:
             work.actions.append(_action(use, "dry_run", f"It would be done{needs}."))
             acted.writes.append(lambda tx: _audit(tx, step, decision, f"dry run: {decision.level}"))
             return
-        if use.approval_id:
+        voiding = self._approvals.void_if_reworded(use.approval_id, decision) if use.approval_id else None
+        if use.approval_id and not voiding:
             self._approvals.hold_to(use.approval_id, decision)
-        elif decision.level == "admin" or (decision.level == "user" and not call.request.confirmed):
+        elif voiding or decision.level == "admin" or (decision.level == "user" and not call.request.confirmed):
+            acted.writes += filter(None, [voiding])
             use.approval_id = approval_id = self._approvals.new_id(step.run.id, decision)
             acted.writes.append(lambda tx: _audit(tx, step, decision, f"ask {decision.level}"))
             acted.writes.append(lambda tx: self._approvals.request(tx, step, decision, approval_id))
@@ -110,7 +112,9 @@ class Actor:
         with Meter(self._catalog, step).reserve(
             {"tool_calls": 1}, self.seconds, lambda tx: _audit(tx, step, decision)
         ) as held:
-            operation, result = self._effects.perform(step, decision.tool, decision.arguments, call, held.seconds)
+            operation, result = self._effects.perform(
+                step, decision.tool, decision.arguments, call, held.seconds, occasion=use.occasion
+            )
         self._settled(step, use, work, operation, _observation(decision.tool, result), acted)
 
     def _resumed(self, step: Step, use: Use, work: Work, call: Call, acted: Acted) -> bool:
@@ -119,7 +123,7 @@ class Actor:
         if tool is None or tool.risk == "read":
             return False
         arguments = typed(tool, use.call.arguments)
-        earlier = self._effects.earlier(tool, arguments, call)
+        earlier = self._effects.earlier(tool, arguments, call, use.occasion)
         if (
             earlier is None
             or earlier.run_id != step.run.id
@@ -127,7 +131,9 @@ class Actor:
         ):
             return False
         repeats = tool.idempotent and earlier.state == "started" and self._still_allowed(use, work, call)
-        operation, result = self._effects.perform(step, tool, arguments, call, self.seconds, repeats=repeats)
+        operation, result = self._effects.perform(
+            step, tool, arguments, call, self.seconds, occasion=use.occasion, repeats=repeats
+        )
         self._settled(step, use, work, operation, _observation(tool, result), acted)
         return True
 

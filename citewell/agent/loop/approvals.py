@@ -1,5 +1,6 @@
 """Asking a person, and holding a call to exactly what they agreed to."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -61,6 +62,18 @@ class Approvals:
             ):
                 raise Forbidden("That was refused before.", _AGAIN, "denied")
         return new_id("apr")
+
+    def void_if_reworded(self, approval_id: str, decision: Decision) -> Callable[[Transaction], None] | None:
+        """The write that voids it, if only its preview has changed, as a new release's may. It can be asked again."""
+        with self._catalog.read() as tx:
+            asked = tx.approvals.get(approval_id)
+            run = tx.runs.get(asked.approval.run_id) if asked and asked.approval.status == "approved" else None
+            if not (asked and run) or tx.versions.in_force(decision.sources) != asked.in_force:
+                return None
+        as_shown = replace(decision, intent=replace(decision.intent, preview=asked.approval.preview))
+        if as_shown.digest != asked.digest or decision.digest == asked.digest:
+            return None
+        return lambda tx: _settle(tx, run, asked, "void", None, "its preview has changed")
 
     def hold_to(self, approval_id: str, decision: Decision) -> None:
         """Raises unless the approval still covers this call."""

@@ -22,27 +22,39 @@ _FIRST_WAIT = 0.5
 _UNSETTLED: tuple[OperationState, ...] = ("started", "accepted")
 
 
-def key_of(tool: Tool, arguments: Any, call: ToolCall) -> str:
-    return hashlib.sha256(f"{tool.name}\0{tool.business_key(arguments, call)}".encode()).hexdigest()
+def key_of(tool: Tool, arguments: Any, call: ToolCall, occasion: str = "") -> str:
+    """A tool that says itself what makes two calls one effect is believed on any occasion."""
+    key = tool.business_key(arguments, call)
+    if occasion and key == Tool.business_key(tool, arguments, call):
+        key += f"\0{occasion}"
+    return hashlib.sha256(f"{tool.name}\0{key}".encode()).hexdigest()
 
 
 class Effects:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
 
-    def earlier(self, tool: Tool, arguments: Any, call: ToolCall) -> Operation | None:
+    def earlier(self, tool: Tool, arguments: Any, call: ToolCall, occasion: str) -> Operation | None:
         """The operation that has this effect already, or may have."""
         with self._catalog.read() as tx:
-            return tx.operations.with_key(call.principal.tenant, key_of(tool, arguments, call))
+            return tx.operations.with_key(call.principal.tenant, key_of(tool, arguments, call, occasion))
 
     def perform(
-        self, step: Step, tool: Tool, arguments: Any, call: ToolCall, seconds: float, *, repeats: bool = False
+        self,
+        step: Step,
+        tool: Tool,
+        arguments: Any,
+        call: ToolCall,
+        seconds: float,
+        *,
+        occasion: str = "",
+        repeats: bool = False,
     ) -> tuple[Operation, object]:
         """The operation once it is done, failed or unknown, and what the tool returned.
 
         Called again, it only follows the operation up, unless it is told that the attempt `repeats` safely.
         """
-        key, result = key_of(tool, arguments, call), None
+        key, result = key_of(tool, arguments, call, occasion), None
         with step.write() as tx:
             known = tx.operations.with_key(call.principal.tenant, key)
             given = arguments.model_dump(mode="json")

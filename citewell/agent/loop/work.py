@@ -27,6 +27,8 @@ class Use:
     """What another call can take from it: the id of its report or evidence, or an own tool's words."""
     evidence: list[str] = field(default_factory=list)
     sources: set[Origin] = field(default_factory=set)
+    occasion: str = ""
+    """Makes it an effect of its own, although the run has made the same call before."""
 
     def refuse(self, error: CitewellError) -> None:
         mistake = json.dumps({"code": error.code, "message": error.message, "hint": error.hint}, ensure_ascii=False)

@@ -4,9 +4,11 @@ import json
 from collections.abc import Mapping
 
 from citewell.agent.loop.gate import typed
+from citewell.agent.loop.work import Use
 from citewell.agent.tasks.planning import as_text
 from citewell.agent.tasks.state import Effect, Job, Task
 from citewell.context.untrusted import render
+from citewell.core.errors import InvalidInput
 from citewell.core.log import log
 from citewell.core.plans import PlanStep
 from citewell.core.runs import Json
@@ -51,7 +53,7 @@ def wind_up(task: Task, tools: Mapping[str, Tool]) -> int:
         name = f"undo_{effect.step}" + f"_{at}" * any(each.undoes == effect.step for each in added)
         title = f"Take back {effect.step}"
         step = PlanStep(id=name, title=title, tool=declared[0], inputs=declared[1], effect="write", on_failure="skip")
-        added.append(Job(step, undoes=effect.step))
+        added.append(Job(step, undoes=effect.step, undoes_effect=at - 1))
     done = ", ".join(f"{each.step} ({each.use.call.name})" for each in task.effects)
     reason = task.gave_up + f" What had already happened: {done}." * bool(done)
     reason += f" These declare no way to take them back: {', '.join(kept)}." * bool(kept)
@@ -69,6 +71,28 @@ def _compensation(effect: Effect, tools: Mapping[str, Tool]) -> tuple[str, Json]
     except Exception as error:
         log.error("A tool's compensation could not be worked out", error=type(error).__name__)
         return None
+
+
+def settle_compensation(task: Task, job: Job, tool: Tool) -> None:
+    """The same call, made since the effect, has taken it back already. Made at any other time, it has not."""
+    assert job.use
+    if job.undoes_effect is None or not (same := _places_of(job.use, task, tool)):
+        return
+    undone = [each for each in task.jobs if each.undoes and each.status == "done"]
+    for at in (each for each in same if each > job.undoes_effect):
+        use = task.effects[at].use
+        if not any(each.undoes_effect == at or (each.use and each.use.call == use.call) for each in undone):
+            job.use, job.status, job.detail = use, "done", f"Step {task.effects[at].step} had taken it back already."
+            return
+    job.use.occasion = job.id
+
+
+def _places_of(use: Use, task: Task, tool: Tool) -> list[int]:
+    calls = {at: each.use.call for at, each in enumerate(task.effects) if each.use.call.name == tool.name}
+    try:
+        return [at for at, call in calls.items() if typed(tool, call.arguments) == typed(tool, use.call.arguments)]
+    except InvalidInput:
+        return []
 
 
 def open_question(task: Task) -> str | None:

@@ -29,6 +29,8 @@ class Job:
     mistake: str = ""
     """What the model was told of its last attempt, for the next."""
     undoes: str | None = None
+    undoes_effect: int | None = None
+    """Its place among the task's effects, since a step can have had several."""
     read_at: datetime | None = None
     in_force: list[str] = field(default_factory=list)
     digest: str = ""

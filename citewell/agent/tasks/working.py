@@ -11,7 +11,7 @@ from itertools import chain, zip_longest
 from citewell.agent.loop.acting import Actor
 from citewell.agent.loop.thinking import Thinker
 from citewell.agent.loop.work import Use, Work
-from citewell.agent.tasks.failing import on_failure
+from citewell.agent.tasks.failing import on_failure, settle_compensation
 from citewell.agent.tasks.inputs import filled, known_inputs, mentions, open_inputs
 from citewell.agent.tasks.moves import Move
 from citewell.agent.tasks.state import Effect, Job
@@ -89,6 +89,9 @@ class Performer:
             job.use.refuse(InvalidInput("The model did not write its inputs.", f"Call {job.step.tool}.", "no_inputs"))
             self._ended(move, job)
             move.tidy()
+        elif job.undoes and tool:
+            settle_compensation(move.task, job, tool)
+            move.tidy()
         elif same := _earlier(move, job):
             job.use, job.status, job.detail = same, "done", "It had been done already, and was not repeated."
         return bool(wanted)
@@ -133,7 +136,7 @@ class Performer:
         job.attempts += 1
         if use.code == "approval_void" and job.attempts <= _MOST_VOIDED:
             move.work.actions.pop()
-            job.use = Use(use.call)
+            job.use = Use(use.call, occasion=use.occasion)
         elif use.code:
             job.status, job.detail, job.mistake = "failed", use.detail or f"Its outcome is {use.code}.", use.reply or ""
             if job.stale:
