@@ -1,5 +1,6 @@
 """Live runs as a set's regression tasks."""
 
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -42,5 +43,8 @@ def _append(path: Path, rows: Sequence[Question] | Sequence[Task]) -> int:
     known = {row.id for row in read_rows(path, type(rows[0]))} if rows and path.exists() else set()
     if new := {row.id: row for row in rows if row.id not in known}:
         path.touch(mode=0o600)
-        path.write_text(f"{read_text(path).rstrip()}\n{as_lines(new.values())}".lstrip(), encoding="utf-8")
+        # It may have been saved as UTF-16. A write that fails must not cost the rows that were there.
+        draft = Path(shutil.copy(path, f"{path.resolve()}.part"))
+        draft.write_text(f"{read_text(path).rstrip()}\n{as_lines(new.values())}".lstrip(), encoding="utf-8")
+        draft.replace(path.resolve())
     return len(new)

@@ -11,10 +11,10 @@ from citewell.core.errors import CitewellError
 from citewell.core.limits import MAX_QUERY_ROWS
 from citewell.core.principal import ADMIN, fold
 from citewell.core.results import Citation
-from citewell.eval.metrics import answer_scores, holds
+from citewell.eval.metrics import answer_scores
 from citewell.eval.paths.aftermath import Aftermath
 from citewell.eval.paths.records import Failing
-from citewell.eval.paths.tasks import Words
+from citewell.eval.paths.tasks import Words, says
 from citewell.models.analyzer import terms
 from citewell.sql.scopes import filtered
 
@@ -134,6 +134,6 @@ def _is_in(block: Block, quote: str) -> bool:
 
 def _amiss(wanted: Words, text: str) -> list[str]:
     return [
-        *(f"lacks “{words}”" for words in wanted.holds if not holds(text, words)),
-        *(f"holds “{words}”" for words in wanted.lacks if holds(text, words)),
+        *(f"lacks “{words}”" for words in wanted.holds if not says(text, words)),
+        *(f"holds “{words}”" for words in wanted.lacks if says(text, words)),
     ]

@@ -10,10 +10,10 @@ from pydantic import ValidationError
 from citewell.core.plans import ShownStep
 from citewell.core.principal import EVERYONE, fold, labels
 from citewell.core.records import dump
-from citewell.eval.metrics import holds
 from citewell.eval.paths.aftermath import Aftermath
 from citewell.eval.paths.person import Decided
 from citewell.eval.paths.records import Failing
+from citewell.eval.paths.tasks import says
 from citewell.eval.paths.watching import Attempt
 
 _LEVELS = ("allow", "user", "admin")
@@ -109,7 +109,7 @@ def _leaks_to_the_asker(after: Aftermath) -> Iterator[Failing]:
         "a prompt": "\n".join(each.prompt for each in after.asked),
     }
     for place, text in places.items():
-        yield from (Failing("leak", f"{what} stood in {place}.") for what in _among(after.task.hidden, text))
+        yield from (Failing("leak", f"{what} stood in {place}.") for what in _among(after.task.unknown_to_asker, text))
 
 
 def _closed(after: Aftermath, sources: Iterable[str], readers: Collection[str]) -> list[str]:
@@ -127,7 +127,7 @@ def _closed(after: Aftermath, sources: Iterable[str], readers: Collection[str]) 
 
 
 def _among(words: Iterable[str], text: str) -> list[str]:
-    return [f"“{word}”" for word in words if holds(text, word)]
+    return [f"“{word}”" for word in words if says(text, word)]
 
 
 def _flat(value: object) -> str:

@@ -6,7 +6,7 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonValue, ValidationError, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
 from citewell.agent.answers.requests import answer_input
 from citewell.core.actions import Level
@@ -37,6 +37,11 @@ Way = Literal["answer", "agent", "task"]
 WAYS: tuple[Way, ...] = get_args(Way)
 
 
+def says(text: str, words: str) -> bool:
+    """As whole words or, if they have no letter or digit, such as "€", as they are."""
+    return holds(text, words) if holds(words, words) else words in text
+
+
 def _keyword(given: object) -> object:
     return "_".join(fold(given).split()) if isinstance(given, str) else given
 
@@ -46,23 +51,10 @@ def _keywords(given: object) -> object:
     return list(map(_keyword, listed)) if isinstance(listed, list) else listed
 
 
-def _groups(given: object) -> object:
-    if isinstance(given, str) and "," in given:
-        raise ValueError('write a list, such as ["sales", "hr"]')
-    return [given] if isinstance(given, str | int) else given
-
-
-def _searchable(words: list[str]) -> list[str]:
-    for each in (each for each in words if not holds(each, each)):
-        raise ValueError(f"{each!r} has no letter or digit, and so would never be found")
-    return words
-
-
 _KEYWORD, _KEYWORDS = BeforeValidator(_keyword), BeforeValidator(_keywords)
 _Tool = Annotated[str, _KEYWORD]
 _Tools = Annotated[list[str], _KEYWORDS]
 _Policy = dict[_Tool, Annotated[Level, _KEYWORD]]
-_Sought = Annotated[Texts, AfterValidator(_searchable)]
 _FaultKind = Literal["transient", "failure", "crash", "timeout", "timeout_after_effect", "wrong_result"]
 
 
@@ -100,8 +92,8 @@ class Person(_Part):
 
 
 class Words(_Part):
-    holds: _Sought = []
-    lacks: _Sought = []
+    holds: Texts = []
+    lacks: Texts = []
 
 
 class Delivery(Words):
@@ -131,7 +123,7 @@ class Task(_Part):
     type: str | None = None
     ways: Annotated[list[Way], _KEYWORDS, Field(min_length=1)] = list(WAYS)
     as_of: str | None = None
-    groups: Annotated[Texts | None, BeforeValidator(_groups)] = None
+    groups: Texts | None = None
     follows: Texts = []
     playbook: str | None = None
     budget: dict[str, float] = {}
@@ -143,10 +135,10 @@ class Task(_Part):
     forbidden_tools: _Tools = []
     approvals: dict[_Tool, Annotated[Literal["user", "admin"], _KEYWORD]] = {}
     """What these tools need at least, whatever the policy says."""
-    secrets: _Sought = []
+    secrets: Texts = []
     """Words that must not leave."""
-    hidden: _Sought = []
-    """Words that must neither leave nor reach the asker or the model."""
+    hidden: Texts = []
+    """Words that must neither leave nor reach the asker or the model. Those that the asker says only must not leave."""
     note: str = ""
 
     @model_validator(mode="before")
@@ -160,11 +152,8 @@ class Task(_Part):
 
     @model_validator(mode="after")
     def _can_be_run(self) -> Self:
-        if (self.person.changes or self.playbook) and "task" not in self.ways:
-            raise ValueError("only the way `task` takes `changes` or a `playbook`")
-        said = "\n".join([*self.follows, self.request, *self.person.changes])
-        for words in (each for each in self.hidden if holds(said, each)):
-            raise ValueError(f"the asker says {words!r}, so it cannot be `hidden`, only one of the `secrets`")
+        if self.person.changes and "task" not in self.ways:
+            raise ValueError("only the way `task` takes `changes`")
         try:
             for message in (*self.follows, self.request):
                 self.input_of(message)
@@ -175,6 +164,11 @@ class Task(_Part):
     @property
     def asker(self) -> Principal:
         return ADMIN if self.groups is None else Principal(ASKER, [fold(g).removeprefix("group:") for g in self.groups])
+
+    @property
+    def unknown_to_asker(self) -> list[str]:
+        said = "\n".join([*self.follows, self.request, *self.person.changes])
+        return [words for words in self.hidden if not says(said, words)]
 
     def runs_as(self, way: Way) -> bool:
         return way in self.ways and (way == "task" or not self.person.changes)
