@@ -197,6 +197,19 @@ def test_the_user_is_told_why_an_agent_has_not_answered(firm, stranger, ending, 
     assert (seen["status"], len(stranger.cancelled)) == (status, cancelled) and "Model 7, or 9?" in seen["reason"]
 
 
+def test_an_agents_question_is_stored_before_its_task_is_cancelled(firm, stranger, monkeypatch):
+    seen, cancel = [], stranger.cancel
+
+    async def watched(*given):
+        seen.extend(firm.ana.get("/v1/handoffs").json()["handoffs"])
+        await cancel(*given)
+
+    stranger.ending = "requires_input"
+    monkeypatch.setattr(stranger, "cancel", watched)
+    delivered(firm, hand(firm, firm.run(IMPELLER, kind="answer"), "stranger").json())
+    assert [(each["status"], "Model 7, or 9?" in each["reason"]) for each in seen] == [("declined", True)]
+
+
 @pytest.mark.parametrize(("ending", "status"), [("complete", "answered"), (None, "unknown")])
 def test_a_lost_reply_is_looked_for_and_nothing_is_sent_again(firm, stranger, ending, status):
     stranger.ending, stranger.loses_reply = ending, True

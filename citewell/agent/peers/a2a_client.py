@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import replace
 
 import httpx2
@@ -84,9 +84,7 @@ def send(peer: Peer, handoff_id: str, package: Package, seconds: float, leaving:
             except _REFUSALS as error:
                 name = peer.connection.name
                 raise InvalidInput(f"{name} did not take it.{quoted(str(error.message))}", "", "peer_refused") from None
-            if reply.HasField("task"):
-                return await _word(client, reply.task)
-        return Word("answered", reply=_words(reply.message.parts))
+        return _word(reply.task) if reply.HasField("task") else Word("answered", reply=_words(reply.message.parts))
 
     return exchange.hold(talk)
 
@@ -98,10 +96,20 @@ def look_up(peer: Peer, handoff_id: str, task_id: str | None, seconds: float) ->
     async def talk() -> Word:
         async with _connected(exchange) as (client, _):
             if found := task_id or await _started_by(client, handoff_id):
-                return await _word(client, await client.get_task(GetTaskRequest(id=found, history_length=0)))
+                return _word(await client.get_task(GetTaskRequest(id=found, history_length=0)))
         return Word("unknown")
 
     return exchange.hold(talk)
+
+
+def cancel(peer: Peer, task_id: str, seconds: float) -> None:
+    exchange = Exchange(peer, seconds)
+
+    async def talk() -> None:
+        async with _connected(exchange) as (client, _):
+            await client.cancel_task(CancelTaskRequest(id=task_id))
+
+    exchange.hold(talk)
 
 
 @asynccontextmanager
@@ -142,15 +150,13 @@ async def _started_by(client: Client, message_id: str) -> str | None:
     return next((task.id for task in newest.tasks if any(each.message_id == message_id for each in task.history)), None)
 
 
-async def _word(client: Client, task: Task) -> Word:
+def _word(task: Task) -> Word:
     status, said = _ENDS.get(task.status.state, "accepted"), _words(task.status.message.parts)
     if status == "answered":
         made = "\n\n".join(_words(artifact.parts) for artifact in task.artifacts)
         return Word(status, task.id, reply=made.strip() or said)
     if task.status.state == TaskState.TASK_STATE_INPUT_REQUIRED:
         # An answer would be more for it to read, so it has to be a handoff of its own.
-        with suppress(errors.A2AError):
-            await client.cancel_task(CancelTaskRequest(id=task.id))
         return Word("declined", task.id, reason=said, asks=True)
     if task.status.state == TaskState.TASK_STATE_AUTH_REQUIRED:
         return Word(status, task.id, reason=f"It waits for someone to authorise it there. {said}".strip())

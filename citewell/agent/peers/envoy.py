@@ -49,7 +49,7 @@ class Envoy:
             is_sure = isinstance(error, CitewellError)
             self._note(row.id, Word("failed", reason=str(error)) if is_sure else Word("unknown"))
             raise
-        self._note(row.id, word)
+        self._heard(row.id, peer, word)
         while word.status == "accepted" and not word.reason and time.monotonic() + wait < deadline:
             pause(wait, check)
             word, wait = self.follow(row.id) or word, min(wait * 2, _LONGEST_WAIT)
@@ -76,7 +76,7 @@ class Envoy:
         except CitewellError:
             return None
         if word.task_id and (word.status != row.status or (row.content and row.content.reason != word.reason)):
-            self._note(handoff_id, word)
+            self._heard(handoff_id, peer, word)
         return word
 
     def sweep(self, closed: Callable[[], bool] = lambda: False) -> None:
@@ -104,6 +104,15 @@ class Envoy:
             if row.content.has_left:
                 raise Interrupted
             tx.handoffs.save(replace(row, content=replace(row.content, has_left=True)))
+
+    def _heard(self, handoff_id: str, peer: Peer, word: Word) -> None:
+        """A task that asks is cancelled only once its question is stored, since it then no longer gives it."""
+        from citewell.agent.peers import a2a_client
+
+        self._note(handoff_id, word)
+        if word.asks and word.task_id:
+            with suppress(CitewellError):
+                a2a_client.cancel(peer, word.task_id, min(self._seconds * 0.1, _LOOK_SECONDS))
 
     def _note(
         self, handoff_id: str, word: Word, only_if: tuple[HandoffStatus, ...] = ("waiting", "unknown", "accepted")
