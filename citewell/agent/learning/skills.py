@@ -16,6 +16,9 @@ from citewell.ingest.parsers.decoding import decode, printable
 
 MAIN = "SKILL.md"
 _FRONT = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)(.*)", re.DOTALL)
+_FIELDS = ("name", "description", "disable-model-invocation", "allowed-tools")
+_PROSE = re.compile(r"""(?im)^(description: +)([^\s"'|>#[{].*(?:\n +\S.*)*)""")
+"""Without quotes, YAML would silently cut "order #12" short."""
 _FORM = "Start it with `---`, the lines `name: …` and `description: …`, and `---` again."
 
 
@@ -103,21 +106,27 @@ def _heading(text: str) -> dict[str, Any]:
     if not (found := _FRONT.match(text)):
         raise _bad(f"{MAIN} has no front matter.", _FORM)
     try:
-        heading = yaml.load(found[1].replace("\xa0", " "), yaml.BaseLoader)
+        heading = yaml.load(_PROSE.sub(_quoted, found[1].replace("\xa0", " ").expandtabs(2)), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f" on line {mark.line + 2}" if mark else ""
         raise _bad(f"{MAIN}'s front matter is not YAML{where}.", "Put a value with a colon in quotes.") from None
     if not isinstance(heading, dict):
         raise _bad(f"{MAIN}'s front matter has no fields.", _FORM)
-    heading = {name_of(key): value for key, value in heading.items()}
-    for key in ("name", "description", "disable-model-invocation", "allowed-tools"):
+    spellings = {key.replace("-", ""): key for key in _FIELDS}
+    heading = {spellings.get(name_of(key).replace("-", ""), key): value for key, value in heading.items()}
+    for key in _FIELDS:
         value = heading.get(key, "")
         if not all(
             isinstance(each, str) for each in (value if key == "allowed-tools" and isinstance(value, list) else [value])
         ):
             raise _bad(f"{MAIN}'s `{key}` is not text.", "Put it in quotes.")
     return heading
+
+
+def _quoted(field: re.Match[str]) -> str:
+    text = re.sub(r" #(?: .*|$)", "", field[2], flags=re.MULTILINE).replace("'", "''")
+    return f"{field[1]}'{text}'" if " #" in text else field[0]
 
 
 def _is_main(name: str) -> bool:

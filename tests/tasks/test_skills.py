@@ -1,0 +1,26 @@
+"""`SKILL.md` as people type it."""
+
+import pytest
+
+from citewell.agent.learning.skills import skill_of
+
+
+def read(front):
+    return skill_of({"SKILL.md": f"---\nname: refunds\n{front}\n---\nSearch first."})
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("Checks order #12\n  and a buyer's refund. # Reword this", "Checks order #12 and a buyer's refund."),
+        ('"Checks: refunds"', "Checks: refunds"),
+        (">\n  Checks\n  refunds", "Checks refunds"),
+    ],
+)
+def test_a_description_is_kept_whole(typed, meant):
+    assert read(f"description: {typed}").description == meant
+
+
+def test_tabs_and_another_spelling_of_a_field_still_narrow_it():
+    skill = read("description:\tChecks.\nallowedTools:\n\t- sql\ndisableModelInvocation: true")
+    assert (skill.description, skill.tools, skill.manual) == ("Checks.", ["sql"], True)
