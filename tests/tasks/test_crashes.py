@@ -1,6 +1,8 @@
 """`kill -9` in the middle of a task. The next start of the server takes it up."""
 
+from tests.chat_server import ChatServer
 from tests.receivers import Hook
+from tests.serving import KEYWORDS_ONLY, served
 from tests.support import Server, until
 from tests.tasks.plans import plan, step
 
@@ -13,11 +15,7 @@ SENDING = plan(
 )
 
 
-def test_a_task_that_is_killed_keeps_its_steps_and_orders_and_repeats_no_effect(tmp_path, llm):
-    llm.script(lambda request: SENDING if "You plan" in str(request) else "NO_ANSWER")
-    settings = {f"CITEWELL_{name}_MODEL": "none" for name in ("EMBEDDING", "RERANK", "CHECK", "READER")}
-    settings["CITEWELL_LLM_URL"] = llm.url
-
+def test_a_task_that_is_killed_keeps_its_steps_and_orders_and_repeats_no_effect(tmp_path):
     def approve(admin, run, tool):
         def asked():
             listed = admin.get("/v1/approvals").json()["approvals"]
@@ -29,8 +27,10 @@ def test_a_task_that_is_killed_keeps_its_steps_and_orders_and_repeats_no_effect(
     def steps(admin, run):
         return [(each["status"], each["attempts"]) for each in admin.get(f"/v1/runs/{run}/plan").json()["steps"]]
 
-    with Hook() as first, Hook() as second:
-        with Server(tmp_path / "home", **settings) as server:
+    with ChatServer() as llm, Hook() as first, Hook() as second:
+        llm.script(lambda request: SENDING if "You plan" in str(request) else "NO_ANSWER")
+        settings = KEYWORDS_ONLY | {"llm_url": llm.url}
+        with Server(tmp_path / "home", **{f"CITEWELL_{name.upper()}": it for name, it in settings.items()}) as server:
             admin = server.admin
             admin.add("vault.md", FACT, readers="everyone")
             for name, hook in {"first": first, "second": second}.items():
@@ -48,7 +48,9 @@ def test_a_task_that_is_killed_keeps_its_steps_and_orders_and_repeats_no_effect(
             server.process.kill()
             server.process.wait()
         first.released.set()
-        with Server(tmp_path / "home", **settings) as server:
+        # In this process, since another would spend most of the test's time on its imports.
+        with served(tmp_path / "home", **settings) as server:
+            server.parts.runs.resume()
             admin = server.admin
             approve(admin, steered, "plan"), approve(admin, steered, "send_report")
             outcomes = [admin.ended(run)["result"]["actions"] for run in (sending, steered)]
