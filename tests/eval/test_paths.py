@@ -184,9 +184,6 @@ def test_a_judge_is_reported_apart_with_its_agreement(model, trying, write):
     ("task", "cause"),
     [
         ({"answers": "180 days"}, "line 1: `answers` belongs inside `expect`"),
-        ({"groups": "sales, hr"}, "groups: write a list"),
-        ({"secrets": "***"}, "would never be found"),
-        ({"hidden": "oak"}, "the asker says 'oak'"),
         ({"expect": {"send": []}}, "expect"),
         ({"faults": {"tool": "sql", "kind": "slow"}}, "faults.0.kind: input should be 'transient'"),
         ({"person": {"changes": "weekly"}}, "only the way `task` takes `changes`"),

@@ -42,7 +42,7 @@ def add(
     readers: Readers = None,
     as_json: AsJson = False,
 ) -> None:
-    """Connect one, which by default everyone may use. Or change one: what is left out stays as it is."""
+    """Connect or replace one, by default for everyone. With no URL, or desk's audience, change only what is given."""
     given = {"kind": kind, "url": url or None, "key": None if kind == "desk" else key, "readers": readers or None}
     given |= {"audience": audience, "description": description}
     _show(_call("PUT", [name], {field: value for field, value in given.items() if value is not None}), as_json)

@@ -71,7 +71,7 @@ class ConversationRows(Rows):
         """With its runs, their events and their traces. What they did stays on record, without its arguments."""
         its_runs = sa.select(runs.c.id).where(runs.c.conversation_id == conversation_id)
         self._db.execute(traces.delete().where(traces.c.run_id.in_(its_runs)))
-        self._db.execute(operations.update().where(operations.c.run_id.in_(its_runs)).values(arguments={}))
+        self._db.execute(operations.update().where(operations.c.run_id.in_(its_runs)).values(arguments={}, detail=""))
         self._db.execute(conversations.delete().where(conversations.c.id == conversation_id))
 
     def _update(self, conversation_id: str, **values: Any) -> None:
