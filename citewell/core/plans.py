@@ -80,6 +80,8 @@ class Order:
     step: str | None = None
     text: str = ""
     parameters: dict[str, str] = field(default_factory=dict)
+    key: str = ""
+    """The sender's name for it, if it may send it twice. A task takes only one order under each."""
 
     @property
     def said(self) -> str:

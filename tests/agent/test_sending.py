@@ -139,7 +139,8 @@ def test_a_run_that_loses_a_source_after_sending_still_tells_of_it_and_sends_no_
     run = office.decide(approval.id, approve=True, principal=office.ana)
     assert [action["status"] for action in run.result["actions"]] == ["done"] and "9 am" not in str(run)
     office.delete_conversation(run.result["conversation_id"], principal=office.ana)
-    assert [each.arguments for each in office.operations()] == [{}] and len(office.mail.received) == 1
+    assert [(each.arguments, each.detail) for each in office.operations()] == [({}, "")]
+    assert len(office.mail.received) == 1
 
 
 def test_an_approval_that_its_asker_can_no_longer_see_waits_for_nobody(office):

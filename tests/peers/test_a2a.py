@@ -132,5 +132,9 @@ def test_a_plan_that_waits_to_be_told_takes_an_order_and_no_message_approves_one
     assert get_text_parts(asking.status.message.parts)[0].startswith("Step open failed")
     with pytest.raises(errors.InvalidParamsError, match="The steps are: find, open"):
         sent(firm.ana, "Skip it.", task_id=task.id)
-    ended = sent(firm.ana, "Skip open.", task_id=task.id)
+    for _ in range(2):
+        sent(firm.ana, "Retry open.", task_id=task.id, message_id="again")
+    assert firm.ana.get(f"/v1/runs/{task.id}/plan").json()["steps"][1]["attempts"] == 2
+    ended = sent(firm.ana, "Skip open.", task_id=task.id, message_id="last")
+    assert sent(firm.ana, "Skip open.", task_id=task.id, message_id="last") == ended
     assert ended.status.state == TaskState.TASK_STATE_COMPLETED and WINDOW in ended.artifacts[0].parts[0].text

@@ -1,4 +1,3 @@
-import re
 from dataclasses import replace
 from datetime import timedelta
 
@@ -9,28 +8,18 @@ from citewell.context.conversation.preferences import stated_in
 from citewell.core.feedback import Feedback
 from tests.chat_server import Call
 from tests.support import codes, offered
-
-SALES = "Region,Amount,Refund\nNorth,100,10\nSouth,200,30\n"
-QUESTION = "What is the total of net sales?"
-WRONG, RIGHT = "Net sales are the sum of amount.", "Net sales are the sum of amount less refund."
-
-
-def following_the_lesson(request):
-    said = str(request)
-    if total := re.findall(r'<result id="(\d+)" of="query"[^>]*>\\ntotal\\n(\d+)', said):
-        return f"The total is {total[-1][1]} [{total[-1][0]}]."
-    return Call("sql", {"query": f"SELECT sum(amount{' - refund' * (RIGHT in said)}) AS total FROM sales"})
+from tests.tasks.lessons import NET_SALES, RIGHT, SALES, WRONG, following_the_lesson
 
 
 @pytest.fixture
 def school(office):
-    office.add("sales.csv", SALES, readers=["group:sales"])
+    office.add("net_sales.csv", SALES, readers=["group:sales"])
     office.model.script(following_the_lesson)
     office.ana, office.lessons = office.member("ana", "sales"), office.parts.learning.lessons
-    office.source = office.act(QUESTION, principal=office.ana)
+    office.source = office.act(NET_SALES, principal=office.ana)
     office.lesson = office.lessons.propose(office.ana, office.source.id, WRONG, "definition")
 
-    def shown(question=QUESTION, who=office.ana, **options):
+    def shown(question=NET_SALES, who=office.ana, **options):
         office.model.requests.clear()
         office.last = office.act(question, principal=who, **options)
         return WRONG in str(office.model.requests)
@@ -44,7 +33,7 @@ def school(office):
 
 def test_a_lesson_is_used_only_once_approved_by_those_who_may_read_it_and_is_cited(school):
     assert not school.shown() and school.lessons.listed(school.member("cy", "sales")) == []
-    assert school.lesson.versions["prompts"] and [source.key for source in school.lesson.sources] == ["sales.csv"]
+    assert school.lesson.versions["prompts"] and [source.key for source in school.lesson.sources] == ["net_sales.csv"]
     with pytest.raises(Forbidden):
         school.lessons.review(school.ana, school.lesson.id, "approve")
     school.review("approve")
@@ -60,8 +49,8 @@ def test_a_lesson_is_used_only_once_approved_by_those_who_may_read_it_and_is_cit
 
 def test_a_query_that_worked_after_one_that_failed_is_proposed_once(school):
     for _ in range(2):
-        school.model.script(Call("sql", {"query": "SELECT sum(net) FROM sales"}), following_the_lesson)
-        school.act(QUESTION, principal=school.ana)
+        school.model.script(Call("sql", {"query": "SELECT sum(net) FROM net_sales"}), following_the_lesson)
+        school.act(NET_SALES, principal=school.ana)
     [learnt] = [each for each in school.lessons.listed(school.admin) if each.kind == "query"]
     assert (learnt.status, learnt.proposed_by) == ("proposed", "citewell") and "sum(amount)" in learnt.text
 
@@ -78,7 +67,7 @@ def test_a_lesson_fades_until_it_is_confirmed(school, cause):
         assert school.shown()
         school.parts.ratings.put(school.ana, school.last.id, Feedback(helpful=False))
     if cause == "another version":
-        school.add("sales.csv", SALES + "East,1,0\n")
+        school.add("net_sales.csv", SALES + "East,1,0\n")
     assert not school.shown() and cause in school.lessons.get(school.admin, school.lesson.id).fading[0]
     assert school.review("confirm").in_use and school.shown()
 
@@ -87,7 +76,7 @@ def test_quarantine_marks_what_used_it_and_keeps_it_from_every_prompt(school):
     school.review("approve")
     school.shown()
     used = school.last
-    report = school.report(template={"title": "Net", "sections": [{"heading": "All", "question": QUESTION}]})
+    report = school.report(template={"title": "Net", "sections": [{"heading": "All", "question": NET_SALES}]})
     assert not report.lesson_quarantined
     kept = school.review("quarantine", "It forgets refunds.")
     assert [each.lesson_quarantined for each in school.parts.reports.listed(school.admin)] == [True]
@@ -123,9 +112,9 @@ def test_a_correction_is_replayed_with_no_effect_before_it_can_go_live(school):
         school.world.calls == [] and school.approvals() == [] and len(school.conversations(principal=school.ana)) == 2
     )
     school.model.script(following_the_lesson)
-    assert "300" in school.act(QUESTION).result["text"]
+    assert "300" in school.act(NET_SALES).result["text"]
     assert school.lessons.review(school.admin, corrected.id, "approve").used_by == []
-    assert "260" in school.act(QUESTION).result["text"]
+    assert "260" in school.act(NET_SALES).result["text"]
 
 
 def test_erasing_its_asker_erases_a_lesson_from_the_answers_that_used_it(school):

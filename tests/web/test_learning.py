@@ -3,8 +3,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.tasks.lessons import NET_SALES, RIGHT, SALES, WRONG, following_the_lesson
 from tests.web.browsing import GO, PHONE, button, link, signed_in
-from tests.web.scripts import NET_SALES, RIGHT, SALES, SKILL, WRONG, following_the_lesson
+from tests.web.scripts import SKILL
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,8 @@ from contextlib import closing
 
 from tests.chat_server import Call
 from tests.support import EXAMPLES, sales_csv, sending
-from tests.web.scripts import MEETING, NET_SALES, RIGHT, SALES, SKILL, VETOED, WRONG, following_the_lesson
+from tests.tasks.lessons import NET_SALES, RIGHT, SALES, WRONG, following_the_lesson
+from tests.web.scripts import MEETING, SKILL, VETOED
 from tests.web.tool_server import ToolServer
 
 LEAVE = "Full-time employees receive 25 days of paid annual leave each year."

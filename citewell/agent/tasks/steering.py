@@ -36,6 +36,8 @@ class Steering:
         order = replace(order, text=tidied(order.text), parameters={k: tidied(v) for k, v in order.parameters.items()})
         self.plan(principal, run_id)
         with self._catalog.write() as tx:
+            if order.key and tx.plans.has_order(run_id, order.key):
+                return
             run, plan = tx.runs.get(run_id), _readable_plan(tx, principal, run_id)
             if run is None or run.status in ENDED or plan.closed:
                 raise StateConflict("The task has ended.", "Start another.", "task_ended")

@@ -14,9 +14,10 @@ from citewell.agent.tasks import steering
 from citewell.api.a2a.card import SKILLS
 from citewell.api.openai.replies import reply_of
 from citewell.api.routes.questions import NewRun, start
-from citewell.api.routes.tasks import NewOrder, steer_task
+from citewell.api.routes.tasks import NewOrder
 from citewell.core.errors import InvalidInput, NotFound
 from citewell.core.handoffs import IN_A_MESSAGE, MAY_ASK, Package
+from citewell.core.plans import Order
 from citewell.core.principal import Principal, own_label
 from citewell.core.records import load
 from citewell.core.results import Answer
@@ -34,7 +35,7 @@ _STATES = {
 _WAITS = "It waits for a person in Citewell, and goes on once they have decided."
 _PAUSED = "It is paused. Say `resume`, `stop`, or how the goal changes."
 _STARTS, _MAY_ASK, _ANSWERS = "a2a ", "a2a-may-ask ", "a2a-answer "
-"""Before a message's id, in the Idempotency-Key of its run."""
+"""Before a message's id, in the Idempotency-Key of its run or the key of its order."""
 _LISTED = 200
 
 
@@ -119,7 +120,9 @@ class Tasks:
         last = self._runs_of(task.id)[-1]
         if message.context_id not in ("", task.context_id):
             raise InvalidInput("The task is in another context.", "Leave the context out.")
-        if any(each.message_id == message.message_id for each in task.history):
+        with self.app.catalog.read() as tx:
+            is_repeated = tx.plans.has_order(last.id, _STARTS + message.message_id)
+        if is_repeated or any(each.message_id == message.message_id for each in task.history):
             return task
         if _is_unclear(last):
             asked = {"question": text, "conversation_id": last.conversation_id, "kind": last.kind}
@@ -128,9 +131,10 @@ class Tasks:
         elif self._question(self.caller, self.app.runs.get(self.caller, last.id)):
             order = NewOrder.model_validate(_order(text) | _fields(NewOrder, MessageToDict(message.metadata)))
             try:
-                steer_task(last.id, order, self.app, self.caller)
+                self.app.steering.order(self.caller, last.id, Order(**dict(order), key=_STARTS + message.message_id))
             except NotFound as error:
                 raise InvalidInput(error.message, error.hint) from None
+            self.app.runs.dispatch(last.id)
         else:
             is_waiting = last.status == "waiting"
             raise errors.UnsupportedOperationError(

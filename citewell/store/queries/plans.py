@@ -31,5 +31,9 @@ class PlanRows(Rows):
         query = sa.select(orders).where(orders.c.run_id == run_id, orders.c.taken == taken).order_by(orders.c.id)
         return [(row.id, load(Order, row.data)) for row in self._db.execute(query)]
 
+    def has_order(self, run_id: str, key: str) -> bool:
+        given = self._db.scalars(sa.select(orders.c.data).where(orders.c.run_id == run_id))
+        return any(data.get("key") == key for data in given)
+
     def take_order(self, order_id: int) -> None:
         self._db.execute(orders.update().where(orders.c.id == order_id).values(taken=True))
