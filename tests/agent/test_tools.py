@@ -2,6 +2,9 @@ from datetime import date
 
 import pytest
 
+from citewell.agent.answers.requests import Request
+from citewell.agent.loop.dating import today_for
+from citewell.core.query import make_query
 from tests.chat_server import Call
 from tests.support import codes, offered, prompt_of, sales_csv, tool_replies
 
@@ -286,3 +289,30 @@ def test_every_undecided_conflict_in_an_agents_answer_shows_both_sides(writer, l
     run = writer.act("How long is the refund window?")
     assert run.error is None and run.result["status"] == "conflict" and len(run.result["conflicts"]) == 2
     assert all(value in run.result["text"] for value in ("30 days", "14 days", "40 euros", "55 euros"))
+
+
+@pytest.mark.parametrize(
+    ("request_", "is_told"),
+    {
+        "Book room 4 for Friday": True,
+        "Sum up the past 30 days": True,
+        "Report on March": True,
+        "Which invoices are overdue?": True,
+        "지난달 매출을 보고해 줘": True,
+        "3월 매출을 보고해 줘": True,
+        "Report on March 2026": False,
+        "Book a room for April 7, 2026": False,
+        "May I have the daily sales of Q3 2025?": False,
+        "2025년 11월 매출을 보고해 줘": False,
+    }.items(),
+)
+def test_only_a_request_that_counts_from_today_is_told_the_date(request_, is_told):
+    assert bool(today_for(Request(query=make_query(request_)))) == is_told
+
+
+def test_a_sentence_has_to_name_the_code_that_its_rows_were_chosen_by(writer, llm):
+    writer.add("sales.csv", "product,amount\nLF-T100,70\nLF-T100,45\nLF-T200,5\n")
+    query = Call("sql", {"query": "SELECT sum(amount) AS total FROM sales WHERE product = 'LF-T100'"})
+    for sentence, stands in {"The total amount is 115.": False, "The total amount of LF-T100 is 115.": True}.items():
+        llm.script(query, sentence, "NO_ANSWER")
+        assert (sentence in writer.act("What is the total amount of sales?").result["text"]) == stands

@@ -8,6 +8,7 @@ from typing import Any
 
 from citewell.agent.answers.understanding import Understood
 from citewell.agent.calling.ladder import Calls
+from citewell.agent.loop.dating import today_for
 from citewell.agent.loop.work import Use, Work
 from citewell.agent.tools.base import Call
 from citewell.agent.tools.send import SendReport
@@ -46,7 +47,8 @@ class Thinker:
             f"{spec.name} {spec.description} {json.dumps(spec.parameters, separators=(',', ':'))}" for spec in specs
         )
         room = model.window - count(described) - count(prompts.AGENT.rules) - 2 * prompts.AGENT.reply_tokens
-        room -= sum(map(count, [*work.notes, call.dated]))
+        today = today_for(call.request, *work.notes)
+        room -= sum(map(count, [*work.notes, *today]))
         turns, used, dropped = self._transcript(work, int(room * _TRANSCRIPT_SHARE))
         last = [Turn("user", prompts.AGENT_STOP.task)] if not specs and turns else []
         with calls.trace.span("prompt") as span:
@@ -56,7 +58,7 @@ class Thinker:
                 history=understood.history,
                 evidence=work.shelf.evidence[: work.opening],
                 barred=work.shelf.bars,
-                closing=[*work.closing, call.dated],
+                closing=[*work.closing, *today],
                 reserved=count(described) + used + sum(count(turn.text) + TEMPLATE_TOKENS for turn in last),
                 needs_evidence=False,
             )

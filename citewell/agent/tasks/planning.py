@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from citewell.agent.answers.understanding import Understood
+from citewell.agent.loop.dating import today_for
 from citewell.agent.loop.thinking import spec_of
 from citewell.agent.loop.work import Work
 from citewell.agent.tasks.state import Task
@@ -113,7 +114,7 @@ class Planner:
             f"Tools:\n{listed}",
             *[render("result", "\n".join(list(found)[:_DOCUMENTS_NAMED]), of="likely documents")] * bool(found),
             *(work.closing if any(tool.name == Sql.name for tool in tools) else work.notes),
-            call.dated,
+            *today_for(call.request, *work.notes, *task.wishes),
             *(render("change", wish) for wish in task.wishes),
             *task.feedback,
         ]
@@ -145,7 +146,7 @@ class Planner:
     def changed_parameters(self, understood: Understood, task: Task, wish: str, call: Call) -> dict[str, str]:
         """Whatever else the model says is dropped."""
         plan = as_text(task.parameters, [job.step for job in task.jobs])
-        closing = [render("plan", plan), call.dated, render("change", wish)]
+        closing = [render("plan", plan), *today_for(call.request, wish), render("change", wish)]
         schema = _Change.model_json_schema()
         schema["properties"]["parameters"] = {
             "type": "object",

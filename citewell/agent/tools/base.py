@@ -94,12 +94,6 @@ class Call(ToolCall):
         return scope_of(self.principal, self.request.query)
 
     @property
-    def dated(self) -> str:
-        """For a prompt, so that "last month" means something."""
-        asked_of = f" The request is about how things stood on {self.request.query.as_of}." * self.request.dated
-        return f"Today is {date.today():%A, %Y-%m-%d}.{asked_of}"
-
-    @property
     def any_day(self) -> Scope:
         return replace(self.scope, day=date.min, last_day=date.max)
 

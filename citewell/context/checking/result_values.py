@@ -55,8 +55,8 @@ def about_of(passage: Passage) -> str:
 
 
 def filters_of(passage: Passage) -> list[str]:
-    """The names that its rows were chosen by."""
-    return re.findall(r"(?<![!<>])= ?'([^\W\d]+(?: [^\W\d]+){0,2})'", sql_of(passage))
+    """The names and codes that its rows were chosen by."""
+    return re.findall(r"(?<![!<>])= ?'([^\W\d][\w-]*(?: [\w-]+){0,2})'", sql_of(passage))
 
 
 def sql_of(passage: Passage) -> str:
