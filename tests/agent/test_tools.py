@@ -316,3 +316,15 @@ def test_a_sentence_has_to_name_the_code_that_its_rows_were_chosen_by(writer, ll
     for sentence, stands in {"The total amount is 115.": False, "The total amount of LF-T100 is 115.": True}.items():
         llm.script(query, sentence, "NO_ANSWER")
         assert (sentence in writer.act("What is the total amount of sales?").result["text"]) == stands
+
+
+@pytest.mark.parametrize("way", ["act", "task"])
+def test_schemas_that_overrun_the_window_are_dropped_the_least_likely_first(writer, llm, way):
+    for name in ("freight", "wages", "rents", "grants"):
+        columns = [f"{name}_zq{at}_xv{at}" for at in range(40)]
+        rows = (",".join(f"k{row}{at}-Q7x9Z-{name}" for at in range(40)) for row in range(3))
+        writer.add(f"{name}.csv", "\n".join([",".join(columns), *rows]))
+    llm.script('{"steps": []}', "NO_ANSWER")
+    run = getattr(writer, way)("Look into freight, freight costs, and then wages, rents and grants")
+    assert 0 < str(llm.requests[0]).count("TABLE ") < 4
+    assert any("schema 4" in span.note for span in writer.trace(run.result["trace_id"]).spans)

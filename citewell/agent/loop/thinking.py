@@ -52,15 +52,17 @@ class Thinker:
         turns, used, dropped = self._transcript(work, int(room * _TRANSCRIPT_SHARE))
         last = [Turn("user", prompts.AGENT_STOP.task)] if not specs and turns else []
         with calls.trace.span("prompt") as span:
-            packed = Packer(count, model.window).pack(
-                prompts.AGENT,
-                understood.question,
-                history=understood.history,
-                evidence=work.shelf.evidence[: work.opening],
-                barred=work.shelf.bars,
-                closing=[*work.closing, *today],
-                reserved=count(described) + used + sum(count(turn.text) + TEMPLATE_TOKENS for turn in last),
-                needs_evidence=False,
+            packed = work.packed(
+                lambda closing: Packer(count, model.window).pack(
+                    prompts.AGENT,
+                    understood.question,
+                    history=understood.history,
+                    evidence=work.shelf.evidence[: work.opening],
+                    barred=work.shelf.bars,
+                    closing=[*closing, *today],
+                    reserved=count(described) + used + sum(count(turn.text) + TEMPLATE_TOKENS for turn in last),
+                    needs_evidence=False,
+                )
             )
             names = ", ".join([*packed.dropped, *dropped])
             span.note = f"{prompts.AGENT.version}; at most {packed.tokens:,} of {model.window:,} tokens"

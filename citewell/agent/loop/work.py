@@ -1,14 +1,17 @@
 """The loop's state, which is in its run's checkpoint."""
 
 import json
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 from citewell.agent.answers.composing import Said
 from citewell.agent.tools.base import Origin, Shelf
+from citewell.context.packing import Packed
 from citewell.context.untrusted import render
 from citewell.core.errors import CitewellError
 from citewell.core.results import Action
-from citewell.models.chat import ToolCall
+from citewell.models.chat import ChatFailure, ToolCall
 
 
 @dataclass
@@ -58,9 +61,17 @@ class Work:
     def pending(self) -> list[Use]:
         return [use for uses in self.rounds[-1:] for use in uses if use.reply is None]
 
-    @property
-    def closing(self) -> list[str]:
-        return [*([render("tables", self.schemas)] if self.schemas else []), *self.notes]
+    def packed(self, pack: Callable[[list[str]], Packed]) -> Packed:
+        """Gives `pack` the notes, and as many of the likeliest tables' schemas as the window then holds."""
+        tables = re.split(r"\n+(?=TABLE )", self.schemas) if self.schemas else []
+        for count in range(len(tables), -1, -1):
+            try:
+                found = pack([*[render("tables", "\n\n".join(tables[:count]))] * bool(count), *self.notes])
+                break
+            except ChatFailure:
+                if not count:
+                    raise
+        return replace(found, dropped=[*found.dropped, *(f"schema {at + 1}" for at in range(count, len(tables)))])
 
     @property
     def mistakes(self) -> int:

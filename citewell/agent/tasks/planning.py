@@ -18,7 +18,7 @@ from citewell.agent.tools.read import Read
 from citewell.agent.tools.search import Search
 from citewell.agent.tools.sql import Sql
 from citewell.context import prompts
-from citewell.context.packing import Packer
+from citewell.context.packing import Packed, Packer
 from citewell.context.untrusted import render
 from citewell.core.learning import Playbook
 from citewell.core.plans import OnFailure, PlanStep
@@ -110,10 +110,12 @@ class Planner:
 
         listed = "\n".join(f"- {signature(spec_of(tool, call))}{' (write)' * (tool.risk != 'read')}" for tool in tools)
         found = dict.fromkeys(piece.passages[0].key for piece in work.shelf.evidence if not piece.passages[0].made)
-        closing = [
+        before = [
             f"Tools:\n{listed}",
             *[render("result", "\n".join(list(found)[:_DOCUMENTS_NAMED]), of="likely documents")] * bool(found),
-            *(work.closing if any(tool.name == Sql.name for tool in tools) else work.notes),
+        ]
+        shown = work if any(tool.name == Sql.name for tool in tools) else replace(work, schemas="")
+        after = [
             *today_for(call.request, *work.notes, *task.wishes),
             *(render("change", wish) for wish in task.wishes),
             *task.feedback,
@@ -123,12 +125,17 @@ class Planner:
         step = schema["$defs"][_Step.__name__]
         step["required"] = ["id", "title", "tool", "inputs", "effect"]
         step["properties"]["tool"] |= {"enum": [tool.name for tool in tools]} if tools else {}
-        reply = call.calls.descend(
-            "strong",
-            lambda model: self._ask(model, prompts.PLAN, understood, closing, schema, call),
-            "chat_model",
-            "No plan was made.",
-        )
+
+        def attempt(model: ChatModel) -> Reply:
+            packed = shown.packed(
+                lambda notes: self._pack(model, prompts.PLAN, understood, [*before, *notes, *after], schema)
+            )
+            with call.calls.trace.span("prompt") as span:
+                span.note = f"{prompts.PLAN.version}; at most {packed.tokens:,} of {model.window:,} tokens"
+                span.note += f"; dropped: {', '.join(packed.dropped)}" * bool(packed.dropped)
+            return call.calls.ask(model, prompts.PLAN, packed.request, steps=1)
+
+        reply = call.calls.descend("strong", attempt, "chat_model", "No plan was made.")
         if reply is None:
             return None
         try:
@@ -170,6 +177,16 @@ class Planner:
         schema: dict[str, Any],
         call: Call,
     ) -> Reply:
+        return call.calls.ask(model, prompt, self._pack(model, prompt, understood, closing, schema).request, steps=1)
+
+    def _pack(
+        self,
+        model: ChatModel,
+        prompt: prompts.Prompt,
+        understood: Understood,
+        closing: Sequence[str],
+        schema: dict[str, Any],
+    ) -> Packed:
         count = self.models.tokens().ceiling
         packed = Packer(count, model.window).pack(
             prompt,
@@ -178,7 +195,7 @@ class Planner:
             closing=closing,
             reserved=count(json.dumps(schema)) // 2,
         )
-        return call.calls.ask(model, prompt, replace(packed.request, schema=schema), steps=1)
+        return replace(packed, request=replace(packed.request, schema=schema))
 
 
 def as_text(parameters: dict[str, str], steps: Sequence[PlanStep]) -> str:
