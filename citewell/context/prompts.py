@@ -75,12 +75,13 @@ PLAN = Prompt(
 - Use the fewest steps that will do, often one. The answer is written afterwards, and is no step.
 - Put what the user may want to change, such as a period or a region, in parameters, and write {{name}} in the inputs.
 - Write {{id}} for an earlier step's output, and "?" for an input that has to be written from earlier results.
-- `after` has the steps that a step needs. `granularity` is what one row of its output covers, such as a day.
+- `needs` has the earlier steps that a step needs. `granularity` is what one row of its output covers, such as a day.
 - `effect` is write for a tool that changes or sends something. Plan that only if the request itself asks for it.
 - `on_failure` is stop, skip, retry, ask or replan.
 - To see one of the playbook's resources first, name it in `resources` and give no steps. {_DATA}
 Write the plan on one line, and leave out what it does not need. A plan of one step:
-{{"steps":[{{"id":"a","title":"Find the rule","tool":"search","inputs":{{"query":"parking"}},"effect":"read"}}]}}""",
+{{"parameters":{{"city":"Oslo"}},"steps":[{{"id":"a","title":"Find the rule",\
+"tool":"search","inputs":{{"query":"{{city}} parking"}},"effect":"read"}}]}}""",
     "Give the plan. If a step was vetoed, use its alternative.",
     900,
 )

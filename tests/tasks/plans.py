@@ -5,7 +5,7 @@ import json
 
 def step(id, tool, after=(), on_failure="stop", granularity="", **inputs):
     effect = "write" if tool in ("send_report", "book", "cancel") else "read"
-    fields = {"after": list(after), "on_failure": on_failure, "granularity": granularity, "effect": effect}
+    fields = {"needs": list(after), "on_failure": on_failure, "granularity": granularity, "effect": effect}
     return {"id": id, "title": f"Step {id}", "tool": tool, "inputs": inputs, **fields}
 
 

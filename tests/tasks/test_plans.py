@@ -118,6 +118,7 @@ def test_the_model_cannot_leave_the_plan_or_move_a_fixed_input(office):
         ([step("a", "book", item="x") | {"effect": "read"}], "unsafe", "has an effect"),
         ([step("a", "stock", thing="x")], "infeasible", "takes no thing"),
         ([step("a", "stock", item="{nope}")], "infeasible", "no step or parameter nope"),
+        ([step("a", "stock", ["gone"], item="x")], "infeasible", "needs gone, and there is no such step"),
         ([step("a", "stock", ["b"], item="x"), step("b", "stock", item="{a}")], "infeasible", "waits for itself"),
         ([step("a", "sql", query="SELECT profit FROM sales")], "infeasible", "profit"),
         ([step("a", "sql", query="SELECT * FROM salaries")], "infeasible", "salaries"),
@@ -147,6 +148,15 @@ def test_a_veto_names_the_step_the_reason_and_an_alternative(office, steps, kind
     veto = shown.changes[0].vetoes[0]
     assert (veto.kind, bool(veto.step), bool(veto.alternative)) == (kind, True, True) and reason in veto.reason
     assert "<veto>" in str(office.model.requests[1]) and office.world.calls == ["stock nuts"]
+
+
+def test_a_parameter_with_no_value_is_sent_back_to_be_given_one(office):
+    steps = step("a", "stock", item="{size} {part}"), step("b", "stock", ["a"], item="bolts")
+    office.model.script(plan(*steps), plan(*steps, size="small", part="nuts"), "NO_ANSWER")
+    [veto] = office.plan(office.task("Count the small nuts.").id).changes[0].vetoes
+    assert "part, size" in veto.reason and "Give a value in the plan's parameters" in veto.alternative
+    assert '"needs": ["a"]' in office.model.requests[1]["messages"][-1]["content"]
+    assert office.world.calls == ["stock small nuts", "stock bolts"]
 
 
 def test_after_three_rounds_a_person_is_asked_and_only_the_owner_may_answer(office):

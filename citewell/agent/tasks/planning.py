@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from citewell.agent.answers.understanding import Understood
 from citewell.agent.loop.dating import today_for
@@ -32,8 +32,8 @@ _Shape = TypeVar("_Shape", bound=BaseModel)
 _DESCRIBED_CHARS = 400
 _DOCUMENTS_NAMED = 8
 _FINDERS = {Search.name, Read.name}
-_OUTPUT = re.compile(r"(?<![\w\]).])\{([^{}]+)\}")
-"""Not the count in a regular expression."""
+_OUTPUT = re.compile(r"(?<![\w\]).])\{([^{}]+?)(?:\.output)?\}|^([\w-]+)\.output$")
+"""`{a}`, which models also write as `{a.output}` or `a.output`. Not the count in a regular expression."""
 
 
 class _Lenient(BaseModel):
@@ -48,7 +48,8 @@ class _Step(_Lenient):
     output: str = ""
     granularity: str = ""
     effect: Literal["read", "write"] = "read"
-    after: list[str] = []
+    after: list[str] = Field([], validation_alias=AliasChoices("needs", "after"))
+    """A model is asked for `needs`, since it may take `after` for the steps that come afterwards."""
     on_failure: OnFailure = "stop"
 
     @field_validator("title", "output", "granularity")
@@ -122,6 +123,7 @@ class Planner:
         ]
         schema = Draft.model_json_schema()
         # A server that holds a model to the schema then rules out the commonest vetoes.
+        schema["required"] = ["parameters", "steps"]
         step = schema["$defs"][_Step.__name__]
         step["required"] = ["id", "title", "tool", "inputs", "effect"]
         step["properties"]["tool"] |= {"enum": [tool.name for tool in tools]} if tools else {}
@@ -199,7 +201,12 @@ class Planner:
 
 
 def as_text(parameters: dict[str, str], steps: Sequence[PlanStep]) -> str:
-    return json.dumps({"parameters": parameters, "steps": [dump(step) for step in steps]}, ensure_ascii=False)
+    """As a model writes a plan."""
+    written = [
+        {"needs" if name == "after" else name: value for name, value in dump(step).items() if value not in ("", [])}
+        for step in steps
+    ]
+    return json.dumps({"parameters": parameters, "steps": written}, ensure_ascii=False)
 
 
 def _as_name(step_id: str) -> str:
@@ -212,7 +219,12 @@ def _renamed(value: Any, names: Mapping[str, str]) -> Any:
         return {name: _renamed(each, names) for name, each in value.items()}
     if isinstance(value, list):
         return [_renamed(each, names) for each in value]
-    return _OUTPUT.sub(lambda found: f"{{{names.get(found[1], found[1])}}}", value) if isinstance(value, str) else value
+
+    def output(found: re.Match[str]) -> str:
+        name = names.get(found[1] or found[2])
+        return f"{{{name}}}" if name else found[0]
+
+    return _OUTPUT.sub(output, value) if isinstance(value, str) else value
 
 
 def _understood(shape: type[_Shape], reply: Reply) -> _Shape:

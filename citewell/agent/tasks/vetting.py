@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from citewell.agent.loop.gate import Gate
 from citewell.agent.loop.running import as_mistake
-from citewell.agent.tasks.inputs import filled, known_inputs, names_in, open_inputs
+from citewell.agent.tasks.inputs import OPEN, filled, known_inputs, names_in, open_inputs
 from citewell.agent.tools.base import Builtin, Call, Origin
 from citewell.core.errors import Forbidden
 from citewell.core.limits import MAX_PLAN_STEPS
@@ -36,9 +36,13 @@ def ordered(steps: Sequence[PlanStep], parameters: Mapping[str, str]) -> tuple[l
     for step in steps:
         if ids.count(step.id) > 1 or step.id in parameters:
             vetoes.append(_veto(step, "Its id is also another step's, or a parameter's name.", "Give it its own."))
-        if unknown := sorted({*step.after} - {*ids} | names_in(step.inputs) - {*ids, *parameters}):
-            there = ", ".join([*ids, *parameters])
-            vetoes.append(_veto(step, f"There is no step or parameter {unknown[0]}.", f"Use one of: {there}."))
+        if unknown := sorted({*step.after} - {*ids}):
+            earlier = ", ".join(ids[: ids.index(step.id)]) or "there are none"
+            reason = f"It needs {', '.join(unknown)}, and there is no such step."
+            vetoes.append(_veto(step, reason, f"Name only earlier steps: {earlier}."))
+        if unknown := sorted(names_in(step.inputs) - {*ids, *parameters}):
+            instead = f'Give a value in the plan\'s parameters, or write "{OPEN}" for an input that takes a result.'
+            vetoes.append(_veto(step, f"There is no step or parameter {', '.join(unknown)}.", instead))
     if vetoes:
         return [], vetoes
     try:
