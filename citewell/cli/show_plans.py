@@ -13,8 +13,9 @@ def plan_of(client: Client, run_id: str) -> Plan:
 
 
 def show_plan(shown: Plan) -> None:
-    playbook = f" Playbook: {shown.playbook}." * bool(shown.playbook)
-    out.print(plain(f"Task {shown.run_id}: {shown.goal or 'It has no plan.'}{playbook}", "bold"))
+    out.print(plain(f"Task {shown.run_id}: {shown.goal or 'It has no plan.'}", "bold"))
+    if shown.playbook:
+        out.print(plain(f"  Playbook: {shown.playbook}"))
     for name, value in shown.parameters.items():
         out.print(plain(f"  {name} = {value}"))
     for step in shown.steps:

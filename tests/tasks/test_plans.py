@@ -175,6 +175,13 @@ def test_after_three_rounds_a_person_is_asked_and_only_the_owner_may_answer(offi
         office.steer(run.id, "pause", principal=ana)
 
 
+def test_a_task_that_is_stopped_with_no_plan_gives_no_advice_on_quoting(office):
+    office.add("sales.csv", SALES)
+    office.model.script("No plan.")
+    run = office.steer(office.task("What is the total amount of all sales?").id, "stop")
+    assert run.result["text"] == "The task found nothing to answer from.\n\nThe user stopped it."
+
+
 def test_an_approved_plan_covers_its_exact_calls_and_a_riskier_one_asks_again(office):
     office.model.script(plan(step("a", "book", item="{room}"), room="hall"), "NO_ANSWER")
     run = office.task("Book the hall.")
@@ -183,6 +190,7 @@ def test_an_approved_plan_covers_its_exact_calls_and_a_riskier_one_asks_again(of
     assert office.plan(run.id).steps[0].paused and office.world.calls == []
     office.steer(run.id, "change", parameters={"room": "vault"})
     [again] = office.approvals()
+    assert again.arguments["goal"] == office.plan(run.id).goal == "The goal — changed: “room = vault”"
     assert "more than was approved" in again.why and "room from hall to vault" in again.preview
     office.settle()
     assert office.steer(run.id, "resume", step="a").status == "succeeded" and office.world.calls == ["book vault"]

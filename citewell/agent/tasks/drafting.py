@@ -23,6 +23,7 @@ from citewell.core.records import new_id
 from citewell.core.tools import Tool
 
 ROUNDS = 3
+NO_PLAN = "No plan could be made."
 
 
 class _WholePlan(Tool):
@@ -74,7 +75,7 @@ class Drafter:
         task, tools = move.task, list(self.gate.permitted(move.call).values())
         draft = self.planner.plan(move.understood, task, move.work, tools, move.call)
         if draft is None:
-            task.gave_up, task.to_plan = "No plan could be made.", ""
+            task.gave_up, task.to_plan = NO_PLAN, ""
             return
         if isinstance(draft, str):
             self._vetoed(move, "", [Veto(step="", kind="infeasible", reason=draft, alternative="Follow the schema.")])
@@ -149,7 +150,7 @@ class Drafter:
         why = "the plan now does more than was approved" if is_again else "the plan changes or sends something"
         decision = Decision(
             tool=_WholePlan(),
-            arguments=_WholePlan.Arguments(goal=task.goal),
+            arguments=_WholePlan.Arguments(goal=task.goal_now),
             intent=Intent(preview=in_words(task)),
             sources=frozenset(move.work.shelf.sources),
             level="user",

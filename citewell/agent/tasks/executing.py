@@ -13,7 +13,7 @@ from citewell.agent.calling.ladder import Calls
 from citewell.agent.loop.approvals import withdraw
 from citewell.agent.loop.looping import Loop, call_for
 from citewell.agent.loop.work import Work
-from citewell.agent.tasks.drafting import Drafter
+from citewell.agent.tasks.drafting import NO_PLAN, Drafter
 from citewell.agent.tasks.failing import open_question, wind_up
 from citewell.agent.tasks.moves import Move
 from citewell.agent.tasks.showing import shown
@@ -143,7 +143,10 @@ class Executor:
     def _conclude(self, move: Move, brief: Brief, telling: Telling) -> Reply:
         task, notices = move.task, Notices(brief.understood.question)
         work = seen_by_model(move, task.jobs)
-        work.pointer = work.pointer or [Said(notices("nothing_found"))] * (not work.shelf.findings)
+        # Advice on doing without a model is out of place where one replied.
+        is_misplaced = work.pointer and task.gave_up not in ("", NO_PLAN)
+        if is_misplaced or not (work.pointer or work.shelf.findings):
+            work.pointer = [Said(notices("nothing_found"))]
         final = None
         try:
             final = self.loop.think(brief, work, [], move.call) if work.shelf.evidence else None

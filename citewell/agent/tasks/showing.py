@@ -29,7 +29,7 @@ _IF_IT_FAILS: dict[OnFailure, str] = {
 def shown(task: Task, run_id: str) -> Plan:
     return Plan(
         run_id=run_id,
-        goal=task.goal,
+        goal=task.goal_now,
         parameters=task.parameters,
         steps=[_shown(task, job) for job in task.jobs],
         changes=task.changes,

@@ -100,6 +100,11 @@ class Task:
     is_wound_up: bool = False
     closed: bool = False
 
+    @property
+    def goal_now(self) -> str:
+        """A change of goal leaves the planner's words as they were."""
+        return " — changed: ".join([self.goal, *(f"“{wish}”" for wish in self.wishes)]) if self.goal else ""
+
     def job(self, step_id: str | None) -> Job | None:
         return next((job for job in self.jobs if job.id == step_id), None)
 
