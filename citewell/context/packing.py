@@ -60,16 +60,18 @@ class Packer:
         history: History | None = None,
         evidence: Sequence[Evidence] = (),
         barred: Barred = lambda _: False,
+        opening: Sequence[str] = (),
         closing: Sequence[str] = (),
         reserved: int = 0,
         needs_evidence: bool = True,
         in_order: bool = False,
     ) -> Packed:
-        """`evidence` is best first, or else `in_order`. `closing` is rendered text that has to be there.
+        """`evidence` is best first, or else `in_order`.
 
+        `opening` and `closing` are rendered texts that have to be there, before the question and after it.
         `reserved` are the tokens of what else the request will hold, such as tools and their results.
         """
-        rules, ending = prompt.rules, [render("question", question), *closing, prompt.task]
+        rules, ending = prompt.rules, [*opening, render("question", question), *closing, prompt.task]
         reply = min(prompt.reply_tokens * (_KOREAN_REPLY if is_korean(question) else 1), self.window // 4)
         used = TEMPLATE_TOKENS + reserved + reply + sum(map(self._cost, [rules, *ending]))
         pieces = [

@@ -155,7 +155,8 @@ def test_a_parameter_with_no_value_is_sent_back_to_be_given_one(office):
     office.model.script(plan(*steps), plan(*steps, size="small", part="nuts"), "NO_ANSWER")
     [veto] = office.plan(office.task("Count the small nuts.").id).changes[0].vetoes
     assert "part, size" in veto.reason and "Give a value in the plan's parameters" in veto.alternative
-    assert '"needs": ["a"]' in office.model.requests[1]["messages"][-1]["content"]
+    prompt = office.model.requests[1]["messages"][-1]["content"]
+    assert prompt.index("Tools:") < prompt.index("Count the small nuts.") < prompt.index('"needs": ["a"]')
     assert office.world.calls == ["stock small nuts", "stock bolts"]
 
 

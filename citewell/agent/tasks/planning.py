@@ -93,7 +93,7 @@ class Planner:
 
     def choose(self, understood: Understood, candidates: Sequence[Playbook], call: Call) -> Playbook | None:
         lines = "\n".join(f"{each.name}: {each.description[:_DESCRIBED_CHARS]}" for each in candidates)
-        schema = _Choice.model_json_schema()
+        schema = _schema(_Choice)
         schema["properties"]["playbook"]["enum"] = [*(each.name for each in candidates), "none"]
 
         def attempt(model: ChatModel) -> _Choice:
@@ -121,7 +121,7 @@ class Planner:
             *(render("change", wish) for wish in task.wishes),
             *task.feedback,
         ]
-        schema = Draft.model_json_schema()
+        schema = _schema(Draft)
         # A server that holds a model to the schema then rules out the commonest vetoes.
         schema["required"] = ["parameters", "steps"]
         step = schema["$defs"][_Step.__name__]
@@ -129,8 +129,9 @@ class Planner:
         step["properties"]["tool"] |= {"enum": [tool.name for tool in tools]} if tools else {}
 
         def attempt(model: ChatModel) -> Reply:
+            # The request follows the tools and tables, or a small model plans for those instead.
             packed = shown.packed(
-                lambda notes: self._pack(model, prompts.PLAN, understood, [*before, *notes, *after], schema)
+                lambda notes: self._pack(model, prompts.PLAN, understood, after, schema, [*before, *notes])
             )
             with call.calls.trace.span("prompt") as span:
                 span.note = f"{prompts.PLAN.version}; at most {packed.tokens:,} of {model.window:,} tokens"
@@ -156,7 +157,7 @@ class Planner:
         """Whatever else the model says is dropped."""
         plan = as_text(task.parameters, [job.step for job in task.jobs])
         closing = [render("plan", plan), *today_for(call.request, wish), render("change", wish)]
-        schema = _Change.model_json_schema()
+        schema = _schema(_Change)
         schema["properties"]["parameters"] = {
             "type": "object",
             "properties": {name: {"type": "string"} for name in task.parameters},
@@ -188,12 +189,14 @@ class Planner:
         understood: Understood,
         closing: Sequence[str],
         schema: dict[str, Any],
+        opening: Sequence[str] = (),
     ) -> Packed:
         count = self.models.tokens().ceiling
         packed = Packer(count, model.window).pack(
             prompt,
             understood.question,
             history=understood.history,
+            opening=opening,
             closing=closing,
             reserved=count(json.dumps(schema)) // 2,
         )
@@ -207,6 +210,17 @@ def as_text(parameters: dict[str, str], steps: Sequence[PlanStep]) -> str:
         for step in steps
     ]
     return json.dumps({"parameters": parameters, "steps": written}, ensure_ascii=False)
+
+
+def _schema(shape: type[BaseModel]) -> dict[str, Any]:
+    """Without the limits that only the reader needs, since a schema is also part of the prompt."""
+    unsaid = ("maxLength", "propertyNames", "default")
+    return dict(
+        json.loads(
+            json.dumps(shape.model_json_schema()),
+            object_hook=lambda part: {name: value for name, value in part.items() if name not in unsaid},
+        )
+    )
 
 
 def _as_name(step_id: str) -> str:
