@@ -84,7 +84,8 @@ class Vetter:
         if tool.risk != "read" and step.effect == "read":
             yield _veto(step, f"{tool.name} has an effect.", "Mark the step as a write, or leave it out.", "unsafe")
         if extra := sorted(step.inputs.keys() - tool.Arguments.model_fields.keys()):
-            yield _veto(step, f"{tool.name} takes no {extra[0]}.", f"Give: {', '.join(tool.Arguments.model_fields)}.")
+            instead = f"Remove that. Its only inputs are: {', '.join(tool.Arguments.model_fields) or 'none'}."
+            yield _veto(step, f"{tool.name} takes no {', '.join(extra)}.", instead)
         for earlier in map(self._steps.__getitem__, step.after):
             fine, coarse = (filled(each, self._parameters).granularity for each in (step, earlier))
             if 0 <= _grain(fine) < _grain(coarse):
