@@ -25,7 +25,7 @@ def show_plan(shown: Plan) -> None:
     for change in shown.changes[shown.changes[0].cause == "planned" :] if shown.changes else ():
         out.print(plain(f"- {change.reason}" + f" Steps: {', '.join(change.steps)}." * bool(change.steps)))
         for veto in change.vetoes:
-            out.print(plain(f"    {veto.step}: {veto.reason} {veto.alternative}", "dim"))
+            out.print(plain(f"    {veto.step}{': ' * bool(veto.step)}{veto.reason} {veto.alternative}", "dim"))
     if shown.question or (shown.paused and not shown.closed):
         out.print(plain(f"{shown.question or 'It is paused.'} Use `citewell steer {shown.run_id}`.", "yellow"))
     out.print()

@@ -77,8 +77,8 @@ class Drafter:
         if draft is None:
             task.gave_up, task.to_plan = NO_PLAN, ""
             return
-        if isinstance(draft, str):
-            self._vetoed(move, "", [Veto(step="", kind="infeasible", reason=draft, alternative="Follow the schema.")])
+        if isinstance(draft, Veto):
+            self._vetoed(move, "", [draft])
             return
         if self._load_resources(move, draft):
             return

@@ -21,7 +21,7 @@ from citewell.context import prompts
 from citewell.context.packing import Packed, Packer
 from citewell.context.untrusted import render
 from citewell.core.learning import Playbook
-from citewell.core.plans import OnFailure, PlanStep
+from citewell.core.plans import OnFailure, PlanStep, Veto
 from citewell.core.principal import fold
 from citewell.core.records import dump
 from citewell.core.tools import Tool
@@ -105,7 +105,7 @@ class Planner:
 
     def plan(
         self, understood: Understood, task: Task, work: Work, tools: Sequence[Tool], call: Call
-    ) -> Draft | str | None:
+    ) -> Draft | Veto | None:
         """The draft, what is wrong with it, or None if no model replied."""
         from citewell.models.chat.schemas import signature  # It brings the chat client, which is slow to import.
 
@@ -146,11 +146,13 @@ class Planner:
         except ValidationError as error:
             first = error.errors()[0]
             if "EOF" in first["msg"] and "{" in reply.text:
-                return "It is not a plan: it broke off. Use fewer steps and words."
-            return f"It is not a plan: {'.'.join(map(str, first['loc']))[:60]} {first['msg']}."
+                return _no_plan("It is not a plan: it broke off.", "Use fewer steps and words.")
+            place = ".".join(map(str, first["loc"]))[:60]
+            return _no_plan(f"It is not a plan: {place}{' ' * bool(place)}{first['msg']}.", "Follow the schema.")
         used = {step.tool for step in draft.steps}
         if work.needs_tool and any(tool.name == Sql.name for tool in tools) and used and used <= _FINDERS:
-            return f"The request takes a whole table, and a search finds only some rows. Plan a step of {Sql.name}."
+            reason = "The request takes a whole table, and a search finds only some rows."
+            return _no_plan(reason, f"Plan a step of {Sql.name}.")
         return draft.model_copy(update={"goal": draft.goal or understood.question})
 
     def changed_parameters(self, understood: Understood, task: Task, wish: str, call: Call) -> dict[str, str]:
@@ -210,6 +212,10 @@ def as_text(parameters: dict[str, str], steps: Sequence[PlanStep]) -> str:
         for step in steps
     ]
     return json.dumps({"parameters": parameters, "steps": written}, ensure_ascii=False)
+
+
+def _no_plan(reason: str, alternative: str) -> Veto:
+    return Veto(step="", kind="infeasible", reason=reason, alternative=alternative)
 
 
 def _schema(shape: type[BaseModel]) -> dict[str, Any]:
