@@ -162,7 +162,7 @@ def test_a_task_is_held_to_the_schema_and_fills_in_what_is_open(linked, shop):
 
 
 def test_withdrawing_a_tool_voids_the_approval_of_a_plan_that_has_it(linked, shop):
-    run = linked.run("Order pumps.", plan(ordering(item="pump") | {"after": []}), kind="task")
+    run = linked.run("Order pumps.", plan(ordering(item="pump") | {"needs": []}), kind="task")
     [pending] = linked.ana.get("/v1/approvals").json()["approvals"]
     linked.boss.delete(f"/v1/connections/shop/tools/{ORDER.name}").raise_for_status()
     assert linked.ana.get(f"/v1/approvals/{pending['id']}").json()["status"] == "void"
