@@ -93,7 +93,7 @@ class Planner:
 
     def choose(self, understood: Understood, candidates: Sequence[Playbook], call: Call) -> Playbook | None:
         lines = "\n".join(f"{each.name}: {each.description[:_DESCRIBED_CHARS]}" for each in candidates)
-        schema = _schema(_Choice)
+        schema = _Choice.model_json_schema()
         schema["properties"]["playbook"]["enum"] = [*(each.name for each in candidates), "none"]
 
         def attempt(model: ChatModel) -> _Choice:
@@ -121,7 +121,7 @@ class Planner:
             *(render("change", wish) for wish in task.wishes),
             *task.feedback,
         ]
-        schema = _schema(Draft)
+        schema = Draft.model_json_schema()
         # A server that holds a model to the schema then rules out the commonest vetoes.
         schema["required"] = ["parameters", "steps"]
         step = schema["$defs"][_Step.__name__]
@@ -159,7 +159,7 @@ class Planner:
         """Whatever else the model says is dropped."""
         plan = as_text(task.parameters, [job.step for job in task.jobs])
         closing = [render("plan", plan), *today_for(call.request, wish), render("change", wish)]
-        schema = _schema(_Change)
+        schema = _Change.model_json_schema()
         schema["properties"]["parameters"] = {
             "type": "object",
             "properties": {name: {"type": "string"} for name in task.parameters},
@@ -193,7 +193,9 @@ class Planner:
         schema: dict[str, Any],
         opening: Sequence[str] = (),
     ) -> Packed:
-        count = self.models.tokens().ceiling
+        from citewell.models.chat.schemas import terse
+
+        schema, count = terse(schema), self.models.tokens().ceiling
         packed = Packer(count, model.window).pack(
             prompt,
             understood.question,
@@ -216,17 +218,6 @@ def as_text(parameters: dict[str, str], steps: Sequence[PlanStep]) -> str:
 
 def _no_plan(reason: str, alternative: str) -> Veto:
     return Veto(step="", kind="infeasible", reason=reason, alternative=alternative)
-
-
-def _schema(shape: type[BaseModel]) -> dict[str, Any]:
-    """Without the limits that only the reader needs, since a schema is also part of the prompt."""
-    unsaid = ("maxLength", "propertyNames", "default")
-    return dict(
-        json.loads(
-            json.dumps(shape.model_json_schema()),
-            object_hook=lambda part: {name: value for name, value in part.items() if name not in unsaid},
-        )
-    )
 
 
 def _as_name(step_id: str) -> str:

@@ -22,6 +22,10 @@ class _Bare(_Short):
     dropped = ("title", "description", "default", "examples", "maxLength", "maxItems", "pattern")
 
 
+class _Terse(_Short):
+    dropped = ("maxLength", "propertyNames", "default")
+
+
 def short(schema: Schema) -> Schema:
     return _Short(schema, prefer_inlined_defs=True).walk()
 
@@ -29,6 +33,11 @@ def short(schema: Schema) -> Schema:
 def bare(schema: Schema) -> Schema:
     """The shape alone, for a server to hold a reply to."""
     return _Bare(schema, prefer_inlined_defs=True).walk()
+
+
+def terse(schema: Schema) -> Schema:
+    """Without the limits that only a reply's reader needs, since its schema is also part of the prompt."""
+    return _Terse(schema).walk()
 
 
 def compact(value: object) -> str:
