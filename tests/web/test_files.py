@@ -3,7 +3,7 @@ import re
 
 from tests.support import ROOT
 
-WEB = ROOT / "citewell" / "api" / "web"
+WEB = ROOT / "citewell" / "web"
 STRING = r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
 
 
