@@ -3,7 +3,7 @@
 import pytest
 
 DRAW = """async ([text, options]) => {
-    const [{ render, h }, { Prose }] = await Promise.all([import('preact'), import('/static/parts/prose.js')]);
+    const [{ render, h }, { Prose }] = await Promise.all([import('preact'), import('/static/components/prose.js')]);
     const cited = ([kind, quote], at) => ({ id: `${at + 1}`, kind, quote, source: { title: 'Rules', page: 1 } });
     const place = document.createElement('div');
     render(h(Prose, { text, keyOf: ({ id }) => id, ...options, citations: options.quotes.map(cited) }), place);

@@ -10,10 +10,10 @@ from tests.support import ROOT
 from tests.web.browsing import composer
 
 SHOW = """async ([problems, degraded]) => {
-    const paths = ['preact', '/static/parts/states.js', '/static/parts/fallbacks.js'];
-    const [{ render, h }, { Failure }, { Fallbacks }] = await Promise.all(paths.map((path) => import(path)));
+    const paths = ['preact', '/static/components/states.js', '/static/components/fallbacks.js'];
+    const [{ render, h }, { ErrorNotice }, { Fallbacks }] = await Promise.all(paths.map((path) => import(path)));
     const shown = (part, props, place = document.createElement('div')) => (render(h(part, props), place), place);
-    const notices = problems.map((error) => shown(Failure, { error }));
+    const notices = problems.map((error) => shown(ErrorNotice, { error }));
     notices.push(...degraded.map((each) => shown(Fallbacks, { degraded: [each] })));
     return notices.map((each) => each.textContent + (each.querySelector('code') ? ' <code>' : ''));
 }"""

@@ -10,7 +10,7 @@ export const online = store(true);
 /** The refusals that are being waited out. */
 export const delays = store([]);
 
-const PASSING = ["queue_full", "too_many_requests", "outage"];
+const TRANSIENT = ["queue_full", "too_many_requests", "outage"];
 
 export class Problem extends Error {
   constructor({ status = 0, code, detail, hint = "", retry_after }) {
@@ -28,7 +28,7 @@ export const post = (path, body, headers) => call("POST", endpoint(path), body, 
 export const put = (path, body) => call("PUT", endpoint(path), body);
 export const patch = (path, body) => call("PATCH", endpoint(path), body);
 export const remove = (path) => call("DELETE", endpoint(path));
-export const blob = (path, query) => recovering(async () => (await once("GET", endpoint(path, query))).blob());
+export const blob = (path, query) => withSession(async () => (await once("GET", endpoint(path, query))).blob());
 
 /** Every page of a list. */
 export async function all(path, field, query = {}) {
@@ -41,7 +41,7 @@ export async function all(path, field, query = {}) {
   return found;
 }
 
-export async function recovering(attempt) {
+export async function withSession(attempt) {
   for (let refreshed = false; ;) {
     try {
       return await attempt();
@@ -55,10 +55,10 @@ export async function recovering(attempt) {
 }
 
 /** Whether the server refused only for now, so that the same request can be sent again unasked. */
-export const willPass = (problem) => PASSING.includes(problem.code);
+export const isTransient = (problem) => TRANSIENT.includes(problem.code);
 
 /** Waits as long as the server asked, and a little more, or all whom it refused would come back together. */
-export async function waitOut(problem) {
+export async function backOff(problem) {
   delays.set([...delays.get(), problem]);
   await new Promise((resolve) => setTimeout(resolve, ((problem.retry_after ?? 1) + Math.random()) * 1000));
   delays.set(delays.get().filter((each) => each !== problem));
@@ -109,7 +109,7 @@ function connectionLost() {
 }
 
 function call(method, address, body, headers) {
-  return recovering(async () => {
+  return withSession(async () => {
     const response = await once(method, address, body, headers);
     return response.status === 204 ? null : response.json();
   });

@@ -1,6 +1,6 @@
 // Loading, acting and keeping drafts, the same way in every view.
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import { get, online, session, waitOut, willPass } from "./api.js";
+import { backOff, get, isTransient, online, session } from "./api.js";
 
 /**
  * Loads whenever `keys` change. `poll` gives the milliseconds until the next load, or nothing.
@@ -27,8 +27,8 @@ export function useLoad(load, keys, { poll, keep = false } = {}) {
         if (!wanted) return;
         const offline = error.code === "offline";
         if (offline) stopWaiting = online.listen((back) => back && reload());
-        if (willPass(error)) waitOut(error).then(() => wanted && reload());
-        const again = offline || willPass(error);
+        if (isTransient(error)) backOff(error).then(() => wanted && reload());
+        const again = offline || isTransient(error);
         setState((before) => (again && before.key === key && !before.error ? before : { key, error }));
       },
     );

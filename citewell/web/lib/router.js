@@ -4,7 +4,7 @@ import { store, useStore } from "./store.js";
 const here = () => ({ path: location.pathname, query: new URLSearchParams(location.search) });
 const place = store(here());
 
-export const usePlace = () => useStore(place);
+export const useLocation = () => useStore(place);
 
 export function go(url, { replace = false } = {}) {
   history[replace ? "replaceState" : "pushState"](null, "", url);

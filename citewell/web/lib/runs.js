@@ -1,6 +1,6 @@
 // Starting runs and following their events.
 import { useEffect, useState } from "preact/hooks";
-import { endpoint, get, post, waitOut, willPass } from "./api.js";
+import { backOff, endpoint, get, isTransient, post } from "./api.js";
 import { t } from "./i18n.js";
 import { recount, store } from "./store.js";
 
@@ -98,7 +98,7 @@ function follow(id, change) {
       }
     } catch (error) {
       if (error.status === 404) change(() => ({ status: "failed", error, pieces: [] }));
-      else if (willPass(error)) waitOut(error).then(() => wanted && look());
+      else if (isTransient(error)) backOff(error).then(() => wanted && look());
       else later();
     }
   };

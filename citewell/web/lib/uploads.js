@@ -1,16 +1,16 @@
 // The files on their way in. They go on while the user moves between views.
 import {
   Problem,
+  backOff,
   csrfHeader,
   endpoint,
   get,
+  isTransient,
   online,
   post,
   problemOf,
-  recovering,
   session,
-  waitOut,
-  willPass,
+  withSession,
 } from "./api.js";
 import { size } from "./format.js";
 import { t } from "./i18n.js";
@@ -52,7 +52,7 @@ function advance() {
   if (!online.get() || refusals) return;
   for (const next of inState("waiting").slice(0, AT_ONCE - inState("sending").length)) {
     change(next.id, { state: "sending", sent: 0 });
-    recovering(() => send(next))
+    withSession(() => send(next))
       .then(
         (accepted) =>
           change(next.id, {
@@ -63,7 +63,7 @@ function advance() {
             limited: accepted.readers_limited,
           }),
         (error) =>
-          willPass(error)
+          isTransient(error)
             ? holdBack(next, error)
             : change(next.id, error.code === "offline" ? lost(next, error) : { state: "failed", error }),
       )
@@ -75,7 +75,7 @@ function advance() {
 async function holdBack({ id }, refusal) {
   refusals++;
   change(id, { state: "waiting" });
-  await waitOut(refusal);
+  await backOff(refusal);
   refusals--;
 }
 
@@ -113,7 +113,7 @@ async function watch() {
   while (inState("building").length) {
     const watched = inState("building").slice(0, WATCHED_AT_ONCE);
     const found = await get("documents", { ids: watched.map((each) => each.documentId) }).catch((error) =>
-      willPass(error) ? waitOut(error) : null,
+      isTransient(error) ? backOff(error) : null,
     );
     for (const { id, documentId, number } of found ? watched : []) {
       const version = found.documents.find((each) => each.id === documentId)?.versions[number - 1];

@@ -4,20 +4,19 @@ import { checkSession, delays, expired, online, session, signIn } from "../lib/a
 import { useLoad } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
-import { usePlace } from "../lib/router.js";
+import { useLocation } from "../lib/router.js";
 import { useStore } from "../lib/store.js";
-import { IconButton } from "../parts/icon.js";
-import { lazy } from "../parts/lazy.js";
-import { Page } from "../parts/page.js";
-import { Empty, Failure, Loaded, Notice, problemText } from "../parts/states.js";
+import { IconButton } from "../components/icon.js";
+import { lazy } from "../components/lazy.js";
+import { Page } from "../components/page.js";
+import { Empty, ErrorNotice, Loaded, Notice, problemText } from "../components/states.js";
 import { Approvals } from "./approvals.js";
 import { Chat } from "./chat/chat.js";
 import { Library } from "./library/library.js";
 import { Brand, Navigation } from "./navigation.js";
 import { Search } from "./search.js";
-import { SignIn, SignInAgain, SwitchUser } from "./sign-in.js";
-import { findSignOn, signOnFailure } from "./sign-on.js";
-import { VersionPage } from "./viewer/version-page.js";
+import { SignIn, SignInAgain, SwitchUser, findSignOn, signOnFailure } from "./sign-in.js";
+import { VersionPage } from "./viewer/viewer.js";
 
 const ROUTES = [
   [/^(?:\/chat(?:\/(?<id>\w+))?)?$/, Chat],
@@ -73,7 +72,7 @@ export function App() {
 }
 
 function Shell() {
-  const { path } = usePlace();
+  const { path } = useLocation();
   const [menuOpen, setMenuOpen] = useState(false);
   const main = useRef();
   const isOnline = useStore(online);
@@ -123,7 +122,8 @@ function Delay() {
 
 function View({ path }) {
   const [error, reset] = useErrorBoundary(console.error);
-  if (error) return html`<${Page} title=${t("Something went wrong.")}><${Failure} error=${error} retry=${reset} /><//>`;
+  if (error)
+    return html`<${Page} title=${t("Something went wrong.")}><${ErrorNotice} error=${error} retry=${reset} /><//>`;
   const [pattern, Shown] = ROUTES.find(([each]) => each.test(path)) ?? [];
   if (Shown) return html`<${Shown} ...${pattern.exec(path).groups} />`;
   return html`<${Page} title=${t("Not found")}>

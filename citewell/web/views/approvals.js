@@ -3,9 +3,9 @@ import { get } from "../lib/api.js";
 import { useLoad } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
-import { Approval, ApprovalCard } from "../parts/approval.js";
-import { Page } from "../parts/page.js";
-import { Empty, Loaded } from "../parts/states.js";
+import { Approval, ApprovalCard } from "../components/approval.js";
+import { Page } from "../components/page.js";
+import { Empty, Loaded } from "../components/states.js";
 
 export const Approvals = ({ id }) =>
   html`<${Page} title=${t("Approvals")} lead=${t("Nothing here happens until a person agrees to it.")} narrow>

@@ -3,9 +3,9 @@ import { get, session } from "../lib/api.js";
 import { useLoad } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
-import { usePlace } from "../lib/router.js";
+import { useLocation } from "../lib/router.js";
 import { countsChanged } from "../lib/store.js";
-import { Icon } from "../parts/icon.js";
+import { Icon } from "../components/icon.js";
 import { AccountMenu } from "./account/menu.js";
 import { History } from "./chat/history.js";
 
@@ -13,18 +13,18 @@ const POLL_MS = 20_000;
 
 export const Brand = () => html`<a class="brand" href="/"><img src="/static/icon.svg" alt="" />Citewell</a>`;
 
-function useWaiting(list, query) {
+function usePendingItems(list, query) {
   const load = useLoad(async () => (list ? (await get(list, query))[list] : []), [list], { poll: () => POLL_MS });
   useEffect(() => countsChanged.listen(load.reload), []);
   return load.data ?? [];
 }
 
 export function Navigation() {
-  const { path } = usePlace();
+  const { path } = useLocation();
   const isAdmin = session.get().role === "admin";
-  const approvals = useWaiting("approvals");
-  const handoffs = useWaiting("handoffs", { status: "offered" }).filter((each) => each.may_decide);
-  const lessons = useWaiting(isAdmin && "lessons", { status: "proposed" });
+  const approvals = usePendingItems("approvals");
+  const handoffs = usePendingItems("handoffs", { status: "offered" }).filter((each) => each.may_decide);
+  const lessons = usePendingItems(isAdmin && "lessons", { status: "proposed" });
   const item = (href, pattern, icon, name, count) =>
     html`<li>
       <a href=${href} aria-current=${pattern.test(path) ? "page" : undefined}>

@@ -3,20 +3,20 @@ import { post } from "../lib/api.js";
 import { useDraft, useLoad } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
-import { changed, go, usePlace } from "../lib/router.js";
-import { Fallbacks } from "../parts/fallbacks.js";
-import { CollectionFilter, DayFilter } from "../parts/filters.js";
-import { Hits } from "../parts/hits.js";
-import { Icon } from "../parts/icon.js";
-import { Page } from "../parts/page.js";
-import { Empty, Loaded, Notice } from "../parts/states.js";
+import { changed, go, useLocation } from "../lib/router.js";
+import { Fallbacks } from "../components/fallbacks.js";
+import { CollectionFilter, DayFilter } from "../components/filters.js";
+import { Icon } from "../components/icon.js";
+import { Page } from "../components/page.js";
+import { Hits } from "../components/search-hits.js";
+import { Empty, Loaded, Notice } from "../components/states.js";
 import { WithEvidence } from "./viewer/evidence.js";
 
 const HITS = 10;
 const MOST_HITS = 50;
 
 export function Search() {
-  const { query } = usePlace();
+  const { query } = useLocation();
   const asked = query.get("q") ?? "";
   const [typed, setTyped] = useDraft(`search/${asked}`, asked);
   const request = {

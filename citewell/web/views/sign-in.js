@@ -1,14 +1,15 @@
+// Signing in with a key, with a link, or through the company's provider.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { session, signIn } from "../lib/api.js";
+import { Problem, endpoint, get, session, signIn } from "../lib/api.js";
 import { useAction } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
-import { useStore } from "../lib/store.js";
-import { FormDialog } from "../parts/dialog.js";
-import { Field } from "../parts/fields.js";
-import { Failure } from "../parts/states.js";
+import { url, useLocation } from "../lib/router.js";
+import { store, useStore } from "../lib/store.js";
+import { FormDialog } from "../components/dialog.js";
+import { Field } from "../components/fields.js";
+import { ErrorNotice } from "../components/states.js";
 import { LanguageField } from "./account/menu.js";
-import { SignOnLink, signOn } from "./sign-on.js";
 
 export function SignIn({ refusal, again }) {
   const [key, setKey] = useState("");
@@ -21,7 +22,7 @@ export function SignIn({ refusal, again }) {
     <p class="quiet">
       ${again ? t("Sign in again to go on. What you typed is kept.") : t("Answers from your documents, with the place on the page.")}
     </p>
-    ${!action.error && html`<${Failure} error=${refusal} />`}
+    ${!action.error && html`<${ErrorNotice} error=${refusal} />`}
     ${hasProvider && html`<${SignOnLink} apart=${again} /><small class="or">${t("or")}</small>`}
     <${Field}
       label=${t("Your key or sign-in link")}
@@ -33,7 +34,7 @@ export function SignIn({ refusal, again }) {
       value=${key}
       set=${setKey}
     />
-    <${Failure} error=${action.error} />
+    <${ErrorNotice} error=${action.error} />
     <button class=${hasProvider ? "" : "primary"} aria-busy=${action.busy}>${t("Sign in")}</button>
     ${!again && html`<${LanguageField} />`}
   </form>`;
@@ -63,3 +64,40 @@ export const SwitchUser = ({ code, onClose }) =>
   >
     <p>${t("You are signed in as {name}. Using the link signs you out, and uses it up.", session.get())}</p>
   <//>`;
+
+/** Whether a provider is set up. */
+const signOn = store(false);
+export const findSignOn = async () => signOn.set((await get("sign-on")).enabled);
+
+const FAILURES = new Map(
+  Object.entries({
+    stale_sign_on: t("The sign-on took too long, or was started in another browser. Try again."),
+    sign_on_denied: t("Your company's provider did not sign you in."),
+    provider_unavailable: t("Your company's provider cannot be reached. Try again shortly."),
+    expired_token: t("The provider's reply had expired. Try again, and tell an admin if it lasts."),
+    invalid_token: t("The provider's reply was not valid here. Ask an admin to check the sign-on settings."),
+    user_disabled: t("Your account is disabled. Ask an admin."),
+    name_taken: t("Your name belongs to another account here. Ask an admin."),
+    not_admitted: t("Your account is not one of those that may use this server. Ask an admin."),
+    no_name: t("The provider did not give your name. Ask an admin."),
+    bad_name: t("Your name, or that of one of your groups, cannot be used here. Ask an admin."),
+    unverified_email: t("The provider has not verified your e-mail address. Verify it there, and try again."),
+    no_tenant: t("Your organisation is not set up here. Ask an admin."),
+    too_many_groups: t("You are in more groups than the provider can pass on. Ask an admin."),
+    outage: t("Citewell cannot reach its database. Try again shortly."),
+  }),
+);
+
+/** Anyone can write an address, so `code` only chooses among our own sentences. */
+export const signOnFailure = (code) =>
+  new Problem({ code: "sign_on", detail: FAILURES.get(code) ?? t("The sign-on failed. Try again, or ask an admin.") });
+
+/** `apart` opens another tab, so that this one keeps its forms and uploads. */
+function SignOnLink({ apart }) {
+  const { path, query } = useLocation();
+  const start = endpoint("sign-on/start", { next: url(path, {}, query) });
+  return html`<a class="button primary" href=${start} target=${apart ? "_blank" : undefined} autofocus
+      >${t("Sign in with your company account")}</a
+    >
+    ${apart && html`<small>${t("It opens another tab. Come back to this one afterwards.")}</small>`}`;
+}

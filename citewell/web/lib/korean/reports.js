@@ -10,8 +10,7 @@ export default {
   "An admin has to allow a destination first.": "관리자가 먼저 수신처를 허용해야 합니다.",
   "Delete the report": "보고서 삭제",
   Format: "형식",
-  "It can be made again, from the sources that you can read now.":
-    "지금 읽을 수 있는 자료로 다시 만들 수 있습니다.",
+  "It can be made again, from the sources that you can read now.": "지금 읽을 수 있는 자료로 다시 만들 수 있습니다.",
   "It is not known whether it arrived. An admin has to find out.":
     "도착 여부를 알 수 없습니다. 관리자가 확인해야 합니다.",
   "It was denied, and nothing was sent.": "거절되어 보내지 않았습니다.",

@@ -2,9 +2,9 @@ import { session } from "../../lib/api.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { url } from "../../lib/router.js";
-import { Page, Section } from "../../parts/page.js";
-import { Keys } from "../keys.js";
+import { Page, Section } from "../../components/page.js";
 import { OwnUsage } from "../usage/usage.js";
+import { Keys } from "./keys.js";
 import { Preferences } from "./preferences.js";
 import { OwnProfile } from "./profile.js";
 

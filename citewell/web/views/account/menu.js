@@ -4,9 +4,9 @@ import { useAction } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { language, setLanguage, setTheme, theme } from "../../lib/preferences.js";
-import { Field } from "../../parts/fields.js";
-import { Popover } from "../../parts/popover.js";
-import { Failure } from "../../parts/states.js";
+import { Field } from "../../components/fields.js";
+import { Popover } from "../../components/popover.js";
+import { ErrorNotice } from "../../components/states.js";
 
 const LANGUAGES = Object.entries({ en: "English", ko: "한국어" });
 const THEMES = Object.entries({ system: t("As the system"), light: t("Light"), dark: t("Dark") });
@@ -25,7 +25,7 @@ export function AccountMenu() {
     <a class="button" href="/account">${t("Your account")}</a>
     <${LanguageField} />
     <${Field} label=${t("Theme")} options=${THEMES} value=${chosen} set=${(next) => (setTheme(next), choose(next))} />
-    <${Failure} error=${leave.error} />
+    <${ErrorNotice} error=${leave.error} />
     <button type="button" onClick=${leave.run}>${t("Sign out")}</button>
   <//>`;
 }

@@ -5,9 +5,9 @@ import { moment } from "../../lib/format.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Field } from "../../parts/fields.js";
-import { Section } from "../../parts/page.js";
-import { Failure, Loaded } from "../../parts/states.js";
+import { Field } from "../../components/fields.js";
+import { Section } from "../../components/page.js";
+import { ErrorNotice, Loaded } from "../../components/states.js";
 import { FORMATS } from "../reports/report.js";
 
 const NAMES = {
@@ -62,7 +62,7 @@ export function Preferences() {
     <${Loaded} load=${load}>
       ${({ choices, preferences, error }) =>
         html`<div class="card pair preferences">${Object.entries(choices).map((each) => field(each, preferences))}</div>
-          <${Failure} error=${error} retry=${load.reload} />`}
+          <${ErrorNotice} error=${error} retry=${load.reload} />`}
     <//>
   <//>`;
 }

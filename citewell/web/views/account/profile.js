@@ -4,11 +4,11 @@ import { Problem, get, named, put } from "../../lib/api.js";
 import { useAction, useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Dialog } from "../../parts/dialog.js";
-import { Field } from "../../parts/fields.js";
-import { Icon, IconButton } from "../../parts/icon.js";
-import { Section } from "../../parts/page.js";
-import { Failure, Loaded } from "../../parts/states.js";
+import { Dialog } from "../../components/dialog.js";
+import { Field } from "../../components/fields.js";
+import { Icon, IconButton } from "../../components/icon.js";
+import { Section } from "../../components/page.js";
+import { ErrorNotice, Loaded } from "../../components/states.js";
 
 const USUAL = new Map(
   Object.entries({
@@ -101,7 +101,7 @@ function Form({ path, load, fields, from_sign_on }) {
   return html`<form class="stack" onSubmit=${save.submit}>
     <div class="pair">${rows.filter((row) => row.label).map(labelled)}</div>
     ${rows.filter((row) => !row.label).map(free)}
-    <${Failure} error=${save.error} />
+    <${ErrorNotice} error=${save.error} />
     <div class="row">
       <button class="primary" aria-busy=${save.busy}>${t("Save")}</button>
       <button type="button" onClick=${() => setRows([...rows, { name: "", value: "" }])}>

@@ -1,8 +1,8 @@
 import { session } from "../../lib/api.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Page, Tabs } from "../../parts/page.js";
-import { Empty } from "../../parts/states.js";
+import { Page, Tabs } from "../../components/page.js";
+import { Empty } from "../../components/states.js";
 import { Connections } from "../connections/connections.js";
 import { TenantUsage } from "../usage/usage.js";
 import { Audit } from "./audit.js";

@@ -5,13 +5,13 @@ import { moment } from "../../lib/format.js";
 import { useAction, usePages } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { changed, go, url, usePlace } from "../../lib/router.js";
-import { Secret } from "../../parts/copy.js";
-import { Dialog, Opener } from "../../parts/dialog.js";
-import { Field, TypedFilter } from "../../parts/fields.js";
-import { Icon, IconButton } from "../../parts/icon.js";
-import { Section } from "../../parts/page.js";
-import { Badge, Failure, LoadedList, More, Notice } from "../../parts/states.js";
+import { changed, go, url, useLocation } from "../../lib/router.js";
+import { Secret } from "../../components/copy.js";
+import { Dialog, DialogButton } from "../../components/dialog.js";
+import { Field, TypedFilter } from "../../components/fields.js";
+import { Icon, IconButton } from "../../components/icon.js";
+import { Section } from "../../components/page.js";
+import { Badge, ErrorNotice, LoadedList, Notice, ShowMore } from "../../components/states.js";
 
 const FILTERS = ["search", "actor", "action", "since", "until", "run_id"];
 const FORMATS = Object.entries({ csv: "CSV", jsonl: "JSONL" });
@@ -48,7 +48,7 @@ const ACTIONS = new Map(
 const TONES = { verified: "good", incomplete: "bad", forbid: "bad", failed: "bad", unknown: "warn" };
 
 export function Audit() {
-  const { query } = usePlace();
+  const { query } = useLocation();
   const wanted = Object.fromEntries(FILTERS.map((name) => [name, query.get(name)]));
   const awaitsErasure = wanted.action === "erasure" && wanted.search;
   const list = usePages("audit", "entries", wanted, {
@@ -57,7 +57,7 @@ export function Audit() {
   const choose = (name, value) => go(changed({ [name]: value }), { replace: true });
   const actions = html`
     ${FORMATS.map(([format, name]) => html`<a class="button" download href=${endpoint("audit/export", { ...wanted, format })} aria-label=${t("Export as {name}", { name })}><${Icon} name="download" />${name}</a>`)}
-    <${Opener} icon="approvals" look="primary" label=${t("Verify")} dialog=${Verifying} />
+    <${DialogButton} icon="approvals" look="primary" label=${t("Verify")} dialog=${VerifyDialog} />
   `;
   return html`<${Section}
     title=${t("Audit log")}
@@ -99,7 +99,7 @@ export function Audit() {
         ${awaitsErasure ? t("An erasure is recorded after the next clean-up. This page keeps looking.") : html`<a href="/admin/audit">${t("Clear the filters")}</a>`}
       <//>
     </div>
-    <${More} list=${list} />
+    <${ShowMore} list=${list} />
   <//>`;
 }
 
@@ -136,7 +136,7 @@ function Entry({ id, created_at, actor, action, subject, decision, why, run_id, 
   </li>`;
 }
 
-function Verifying({ onClose }) {
+function VerifyDialog({ onClose }) {
   const [head, setHead] = useState("");
   const check = useAction(() => get("audit/verify", { head: head.trim() }));
   const { intact, entries, fault, head: newest } = check.result ?? {};
@@ -151,7 +151,7 @@ function Verifying({ onClose }) {
         value=${head}
         set=${(value) => (setHead(value), check.reset())}
       />
-      <${Failure} error=${check.error} />
+      <${ErrorNotice} error=${check.error} />
       ${fault && html`<${Notice} tone="bad" role="alert"><strong>${t("The check failed.")}</strong> ${fault}<//>`}
       ${intact && html`<${Notice} tone="good" role="status">${t("The log is intact. Entries checked: {entries}.", { entries })}<//>`}
       ${intact && newest && html`<${Secret} label=${t("Head hash")} value=${newest} /><small>${t("Keep it somewhere else, and give it at the next check.")}</small>`}

@@ -3,17 +3,17 @@ import { endpoint, get, patch, post, remove } from "../../lib/api.js";
 import { useAction, useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Confirmed, FormDialog } from "../../parts/dialog.js";
-import { Check, Field, useForm } from "../../parts/fields.js";
-import { Icon } from "../../parts/icon.js";
-import { Section } from "../../parts/page.js";
-import { Failure, LoadedList } from "../../parts/states.js";
+import { ConfirmButton, FormDialog } from "../../components/dialog.js";
+import { Checkbox, Field, useForm } from "../../components/fields.js";
+import { Icon } from "../../components/icon.js";
+import { Section } from "../../components/page.js";
+import { ErrorNotice, LoadedList } from "../../components/states.js";
 
 export function MakeCase({ runId, made }) {
   const make = useAction(() => post("cases", { run_id: runId }));
   if (made || make.done)
     return html`<a class="button bare" href="/admin/cases"><${Icon} name="check" />${t("In the evaluation cases")}</a>`;
-  return html`<${Failure} error=${make.error} /><button type="button" aria-busy=${make.busy} onClick=${make.run}>
+  return html`<${ErrorNotice} error=${make.error} /><button type="button" aria-busy=${make.busy} onClick=${make.run}>
       ${t("Make an evaluation case")}
     </button>`;
 }
@@ -35,7 +35,7 @@ export function Cases() {
         <small>${each.note}</small>
       </div>
       <button type="button" onClick=${() => setEditing(each)}>${t("Set the answer")}</button>
-      <${Confirmed}
+      <${ConfirmButton}
         icon="trash"
         label=${t("Delete the case")}
         verb=${t("Delete")}
@@ -57,11 +57,11 @@ export function Cases() {
     <${LoadedList} load=${load} field="cases" row=${row} icon="check" title=${t("No cases yet")}
       >${t("Make one from feedback, or from an unanswered question.")}<//
     >
-    ${editing && html`<${Expecting} known=${editing} reload=${load.reload} onClose=${() => setEditing(null)} />`}
+    ${editing && html`<${ExpectedAnswerDialog} known=${editing} reload=${load.reload} onClose=${() => setEditing(null)} />`}
   <//>`;
 }
 
-function Expecting({ known, reload, onClose }) {
+function ExpectedAnswerDialog({ known, reload, onClose }) {
   const [{ text, none }, bind] = useForm({ text: known.answers?.join("\n") ?? "", none: known.answers?.length === 0 });
   const answers = none ? [] : text.trim() ? text.split("\n") : null;
   return html`<${FormDialog}
@@ -76,6 +76,6 @@ function Expecting({ known, reload, onClose }) {
       disabled=${none}
       ...${bind("text")}
     />
-    <${Check} label=${t("It should get no answer")} ...${bind("none")} />
+    <${Checkbox} label=${t("It should get no answer")} ...${bind("none")} />
   <//>`;
 }

@@ -3,11 +3,11 @@ import { collectionName, readerNames } from "../../lib/format.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { url } from "../../lib/router.js";
-import { Adder, FormDialog, Opener } from "../../parts/dialog.js";
-import { Check, Field, Readers, requireNew, useEdits } from "../../parts/fields.js";
-import { useCollections } from "../../parts/filters.js";
-import { Section } from "../../parts/page.js";
-import { Badge, LoadedList } from "../../parts/states.js";
+import { AddButton, DialogButton, FormDialog } from "../../components/dialog.js";
+import { Checkbox, Field, Readers, requireNew, useEdits } from "../../components/fields.js";
+import { useCollections } from "../../components/filters.js";
+import { Section } from "../../components/page.js";
+import { Badge, LoadedList } from "../../components/states.js";
 
 export function Collections() {
   const load = useCollections();
@@ -19,10 +19,10 @@ export function Collections() {
         <small>${t("Writers")}: ${readerNames(writers)}</small>
       </div>
       ${strict && html`<${Badge} tone="info">${t("Strict")}<//>`}
-      <${Opener}
+      <${DialogButton}
         icon="edit"
         label=${t("Edit {name}", { name })}
-        dialog=${Editing}
+        dialog=${CollectionDialog}
         collection=${collection}
         load=${load}
       />
@@ -31,13 +31,13 @@ export function Collections() {
   return html`<${Section}
     title=${t("Collections")}
     lead=${t("Writers add, share and delete a collection's documents. Each document has its own readers.")}
-    actions=${html`<${Adder} label=${t("Add a collection")} dialog=${Editing} collection=${{}} load=${load} />`}
+    actions=${html`<${AddButton} label=${t("Add a collection")} dialog=${CollectionDialog} collection=${{}} load=${load} />`}
   >
     <${LoadedList} load=${load} row=${row} icon="folder" title=${t("There are no collections yet.")} />
   <//>`;
 }
 
-function Editing({ collection, load, onClose }) {
+function CollectionDialog({ collection, load, onClose }) {
   const [{ name }, bind, save] = useEdits({ name: "", writers: [], strict: false, ...collection }, load.reload);
   const settings = ({ writers, strict }) => ({ writers, strict });
   const act = () =>
@@ -48,6 +48,6 @@ function Editing({ collection, load, onClose }) {
   return html`<${FormDialog} title=${collection.name ?? t("Add a collection")} act=${act} onClose=${onClose}>
     ${!collection.name && html`<${Field} label=${t("Name")} required pattern="[^\\/]*" ...${bind("name")} />`}
     <${Readers} label=${t("Writers")} ...${bind("writers")} />
-    <${Check} label=${t("Strict: an answer from it fails rather than use a fallback")} ...${bind("strict")} />
+    <${Checkbox} label=${t("Strict: an answer from it fails rather than use a fallback")} ...${bind("strict")} />
   <//>`;
 }

@@ -3,10 +3,10 @@ import { moment } from "../../lib/format.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Sides } from "../../parts/citations.js";
-import { Section } from "../../parts/page.js";
-import { SourceLink } from "../../parts/source-link.js";
-import { Badge, Empty, Loaded, LoadedList } from "../../parts/states.js";
+import { ConflictSides } from "../../components/citations.js";
+import { Section } from "../../components/page.js";
+import { SourceLink } from "../../components/source-link.js";
+import { Badge, Empty, Loaded, LoadedList } from "../../components/states.js";
 
 export function Conflicts() {
   const conflicts = useLoad(async () => (await get("conflicts")).conflicts, []);
@@ -18,7 +18,7 @@ export function Conflicts() {
         ${!winner && html`<${Badge} tone="warn">${t("Undecided")}<//>`}
         ${count > 1 && html`<${Badge}>${t("{count} times", { count })}<//>`}
       </div>
-      <${Sides} citations=${citations} winner=${winner} />
+      <${ConflictSides} citations=${citations} winner=${winner} />
       <small>${reason} · ${moment(last_seen)}</small>
     </div>`;
   const flag = (each) =>

@@ -4,20 +4,20 @@ import { readerNames } from "../../lib/format.js";
 import { useAction, useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { ConfirmedErasure } from "../../parts/dependents.js";
-import { Adder, FormDialog } from "../../parts/dialog.js";
-import { Check, Field, Readers, useEdits, useForm } from "../../parts/fields.js";
-import { IconButton } from "../../parts/icon.js";
-import { Section } from "../../parts/page.js";
-import { Badge, Empty, Failure, Loaded } from "../../parts/states.js";
-import { AuthorityField } from "../library/adding.js";
+import { DeleteSourceButton } from "../../components/dependents.js";
+import { AddButton, FormDialog } from "../../components/dialog.js";
+import { Checkbox, Field, Readers, useEdits, useForm } from "../../components/fields.js";
+import { IconButton } from "../../components/icon.js";
+import { Section } from "../../components/page.js";
+import { Badge, Empty, ErrorNotice, Loaded } from "../../components/states.js";
+import { AuthorityField } from "../library/upload-dialog.js";
 
 export function Databases() {
   const load = useLoad(() => get("databases"), []);
   return html`<${Section}
     title=${t("Databases")}
     lead=${t("Citewell only reads them. A table is for admins until you give it readers.")}
-    actions=${html`<${Adder} label=${t("Add a database")} dialog=${Adding} reload=${load.reload} />`}
+    actions=${html`<${AddButton} label=${t("Add a database")} dialog=${DatabaseDialog} reload=${load.reload} />`}
   >
     <${Loaded} load=${load}>
       ${({ databases }) =>
@@ -30,7 +30,7 @@ export function Databases() {
   <//>`;
 }
 
-function Adding({ reload, onClose }) {
+function DatabaseDialog({ reload, onClose }) {
   const [{ name, url, authority }, bind] = useForm({ name: "", url: "", authority: 0 });
   return html`<${FormDialog}
     title=${t("Add a database")}
@@ -72,7 +72,7 @@ function Database({ database: { name, url, tables }, reload }) {
       </div>
       <div class="row">
         <button type="button" aria-busy=${refresh.busy} onClick=${refresh.run}>${t("List its tables again")}</button>
-        <${ConfirmedErasure}
+        <${DeleteSourceButton}
           path=${path}
           icon="trash"
           label=${t("Remove {name}", { name })}
@@ -83,7 +83,7 @@ function Database({ database: { name, url, tables }, reload }) {
         <//>
       </div>
     </div>
-    <${Failure} error=${refresh.error} />
+    <${ErrorNotice} error=${refresh.error} />
     <ul class="list">
       ${tables.map(row)}
     </ul>
@@ -102,7 +102,7 @@ function Table({ path, table, reload, onClose }) {
     <${Readers} label=${t("Who may read")} ...${bind("readers")} />
     <fieldset>
       <legend>${t("Columns to hide from everyone")}</legend>
-      ${[...new Set([...table.columns, ...table.hidden_columns])].map((column) => html`<${Check} label=${column} value=${hidden.includes(column)} set=${hide(column)} />`)}
+      ${[...new Set([...table.columns, ...table.hidden_columns])].map((column) => html`<${Checkbox} label=${column} value=${hidden.includes(column)} set=${hide(column)} />`)}
     </fieldset>
   <//>`;
 }

@@ -4,11 +4,11 @@ import { readerName } from "../../lib/format.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Secret } from "../../parts/copy.js";
-import { Adder, Confirmed, Dialog, FormDialog } from "../../parts/dialog.js";
-import { Audience, Check, Field, requireNew, useForm } from "../../parts/fields.js";
-import { Section } from "../../parts/page.js";
-import { LoadedList } from "../../parts/states.js";
+import { Secret } from "../../components/copy.js";
+import { AddButton, ConfirmButton, Dialog, FormDialog } from "../../components/dialog.js";
+import { Audience, Checkbox, Field, requireNew, useForm } from "../../components/fields.js";
+import { Section } from "../../components/page.js";
+import { LoadedList } from "../../components/states.js";
 
 export function Destinations() {
   const load = useLoad(async () => (await get("destinations")).destinations, []);
@@ -16,7 +16,7 @@ export function Destinations() {
   const row = ({ name, address, audience }) =>
     html`<li key=${name}>
       <div class="grow"><strong>${name}</strong><small>${address} · ${readerName(audience)}</small></div>
-      <${Confirmed}
+      <${ConfirmButton}
         icon="trash"
         label=${t("Remove {name}", { name })}
         verb=${t("Remove")}
@@ -28,14 +28,14 @@ export function Destinations() {
   return html`<${Section}
     title=${t("Destinations")}
     lead=${t("Reports can be sent only to these, and only if the people behind one may read every source.")}
-    actions=${html`<${Adder} label=${t("Add a destination")} dialog=${Adding} known=${load.data} done=${(made) => (setAdded(made), load.reload())} />`}
+    actions=${html`<${AddButton} label=${t("Add a destination")} dialog=${DestinationDialog} known=${load.data} done=${(made) => (setAdded(made), load.reload())} />`}
   >
     <${LoadedList} load=${load} row=${row} icon="send" title=${t("No destination is allowed yet")} />
     ${added?.secret && html`<${Dialog} title=${added.name} onClose=${() => setAdded(null)}><${Secret} label=${t("Signing secret")} value=${added.secret} /><//>`}
   <//>`;
 }
 
-function Adding({ known, done, onClose }) {
+function DestinationDialog({ known, done, onClose }) {
   const [{ name, address, audience, notices }, bind] = useForm({
     name: "",
     address: "",
@@ -51,6 +51,6 @@ function Adding({ known, done, onClose }) {
     <${Field} label=${t("Name")} required pattern="[^\\/]*" ...${bind("name")} />
     <${Field} label=${t("E-mail address or webhook URL")} required ...${bind("address")} />
     <${Audience} label=${t("Who reads it there")} ...${bind("audience")} />
-    ${isPerson && html`<${Check} label=${t("Tell them there when an approval waits")} ...${bind("notices")} />`}
+    ${isPerson && html`<${Checkbox} label=${t("Tell them there when an approval waits")} ...${bind("notices")} />`}
   <//>`;
 }

@@ -3,9 +3,9 @@ import { moment } from "../../lib/format.js";
 import { usePages } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Confirmed } from "../../parts/dialog.js";
-import { Section } from "../../parts/page.js";
-import { Badge, LoadedList, More, problemText } from "../../parts/states.js";
+import { ConfirmButton } from "../../components/dialog.js";
+import { Section } from "../../components/page.js";
+import { Badge, LoadedList, ShowMore, problemText } from "../../components/states.js";
 import { MakeCase } from "./cases.js";
 
 const KINDS = {
@@ -30,8 +30,8 @@ export function Failures() {
         <strong>${tool}</strong> <code>${JSON.stringify(given)}</code>
         <small>${[moment(created_at), id, detail].filter(Boolean).join(" · ")}</small>
       </div>
-      <${Confirmed} label=${t("It happened")} act=${settle("done")}>${t("It is recorded as done.")}<//>
-      <${Confirmed} label=${t("It did not happen")} act=${settle("failed")}
+      <${ConfirmButton} label=${t("It happened")} act=${settle("done")}>${t("It is recorded as done.")}<//>
+      <${ConfirmButton} label=${t("It did not happen")} act=${settle("failed")}
         >${t("It is recorded as failed, and can then be asked for again.")}<//
       >
     </li>`;
@@ -56,7 +56,7 @@ export function Failures() {
     </li>`;
   const listOf = (list, row, none) => html`
     <${LoadedList} load=${list} field="items" row=${row} icon="check" title=${none} />
-    <${More} list=${list} />
+    <${ShowMore} list=${list} />
   `;
   return html`
     <${Section}

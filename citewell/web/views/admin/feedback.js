@@ -2,8 +2,8 @@ import { moment } from "../../lib/format.js";
 import { usePages } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Section } from "../../parts/page.js";
-import { Badge, Empty, Loaded, More } from "../../parts/states.js";
+import { Section } from "../../components/page.js";
+import { Badge, Empty, Loaded, ShowMore } from "../../components/states.js";
 import { REASONS } from "../chat/feedback.js";
 import { MakeCase } from "./cases.js";
 
@@ -29,6 +29,6 @@ export function Feedback() {
     <${Loaded} load=${list}
       >${({ items }) => (items.length ? items.map(card) : html`<${Empty} icon="good" title=${t("Nobody has complained")} />`)}<//
     >
-    <${More} list=${list} />
+    <${ShowMore} list=${list} />
   <//>`;
 }

@@ -2,8 +2,8 @@ import { get, put } from "../../lib/api.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Section } from "../../parts/page.js";
-import { Loaded } from "../../parts/states.js";
+import { Section } from "../../components/page.js";
+import { Loaded } from "../../components/states.js";
 import { TextForm } from "./text-form.js";
 
 const EXAMPLE = "PTO = paid time off = annual leave\ngross margin -> net sales; cost of sales";

@@ -4,16 +4,16 @@ import { collectionName } from "../../lib/format.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { changed, go, usePlace } from "../../lib/router.js";
-import { Field } from "../../parts/fields.js";
-import { Section } from "../../parts/page.js";
-import { Loaded, Notice } from "../../parts/states.js";
+import { changed, go, useLocation } from "../../lib/router.js";
+import { Field } from "../../components/fields.js";
+import { Section } from "../../components/page.js";
+import { Loaded, Notice } from "../../components/states.js";
 import { TextForm } from "./text-form.js";
 
 const textAmong = (instructions, name) => instructions.find((each) => (each.collection ?? "") === name)?.text ?? "";
 
 export function Instructions() {
-  const chosen = usePlace().query.get("collection") ?? "";
+  const chosen = useLocation().query.get("collection") ?? "";
   const load = useLoad(
     async () => Object.assign(...(await Promise.all([get("collections"), get("instructions")]))),
     [],

@@ -3,10 +3,10 @@ import { duration } from "../../lib/format.js";
 import { useAction, useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Confirmed } from "../../parts/dialog.js";
-import { Field, useForm } from "../../parts/fields.js";
-import { Section } from "../../parts/page.js";
-import { Badge, Failure, Loaded, Notice, Working } from "../../parts/states.js";
+import { ConfirmButton } from "../../components/dialog.js";
+import { Field, useForm } from "../../components/fields.js";
+import { Section } from "../../components/page.js";
+import { Badge, ErrorNotice, Loaded, Notice, Spinner } from "../../components/states.js";
 
 const TIERS = { strong: t("Writes answers"), light: t("Stands in"), vision: t("Reads figures") };
 const SMALL_WINDOW = 8192;
@@ -38,11 +38,11 @@ export function Model() {
     ${
       session.get().operator
         ? html`<${Connection}
-            current=${models.find((each) => each.tier === "strong")}
-            fixed=${from_settings}
-            reload=${() => (load.reload(), checkSession())}
-          />
-          ${!from_settings && html`<${Examples} open=${!models.length} />`}`
+              current=${models.find((each) => each.tier === "strong")}
+              fixed=${from_settings}
+              reload=${() => (load.reload(), checkSession())}
+            />
+            ${!from_settings && html`<${Examples} open=${!models.length} />`}`
         : html`<small>${t("Only the holder of the admin key can change or test it.")}</small>`
     }
   `;
@@ -84,15 +84,15 @@ function Connection({ current, fixed, reload }) {
               />`
       }
     </form>
-    <${Failure} error=${test.error ?? save.error} />
-    ${(test.busy || save.busy) && html`<${Working}>${t("Asking the model to call a tool")}<//>`}
+    <${ErrorNotice} error=${test.error ?? save.error} />
+    ${(test.busy || save.busy) && html`<${Spinner}>${t("Asking the model to call a tool")}<//>`}
     ${trials.map((trial) => html`<${Trial} ...${trial} />`)}
     <div class="row">
       ${!fixed && html`<button class="primary" form="connection" aria-busy=${save.busy} onClick=${test.reset}>${t("Save")}</button>`}
       <button type="button" aria-busy=${test.busy} onClick=${() => (save.reset(), test.run())}>
         ${t("Test the connection")}
       </button>
-      ${!fixed && current && html`<${Confirmed} label=${t("Disconnect")} act=${() => remove("chat-model").then(save.reset).then(test.reset).then(reload)}>${t("Answers will be quoted from the documents, and the stored key is deleted.")}<//>`}
+      ${!fixed && current && html`<${ConfirmButton} label=${t("Disconnect")} act=${() => remove("chat-model").then(save.reset).then(test.reset).then(reload)}>${t("Answers will be quoted from the documents, and the stored key is deleted.")}<//>`}
       <small role="status">${save.done && t("Saved")}</small>
     </div>
   </div>`;
@@ -110,7 +110,8 @@ function Trial({ tier, model, failure, milliseconds, called_tool, window: tokens
 }
 
 function Examples({ open }) {
-  const cell = (text) => html`<td>${text ? html`<code>${text}</code>` : html`<span class="quiet">${t("Leave it empty")}</span>`}</td>`;
+  const cell = (text) =>
+    html`<td>${text ? html`<code>${text}</code>` : html`<span class="quiet">${t("Leave it empty")}</span>`}</td>`;
   return html`<details open=${open}>
     <summary>${t("What to enter")}</summary>
     <div class="wide" tabindex="0">
@@ -123,7 +124,13 @@ function Examples({ open }) {
           </tr>
         </thead>
         <tbody>
-          ${EXAMPLES.map(([name, url, model]) => html`<tr><td>${name}</td>${cell(url)}${cell(model)}</tr>`)}
+          ${EXAMPLES.map(
+            ([name, url, model]) =>
+              html`<tr>
+                <td>${name}</td>
+                ${cell(url)}${cell(model)}
+              </tr>`,
+          )}
         </tbody>
       </table>
     </div>

@@ -4,23 +4,23 @@ import { get, named, patch, post, session } from "../../lib/api.js";
 import { useAction, useLoad, usePages } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { changed, go, usePlace } from "../../lib/router.js";
-import { Secret } from "../../parts/copy.js";
-import { Confirmed, Dialog, FormDialog, Opener } from "../../parts/dialog.js";
-import { Check, Field, Names, useEdits } from "../../parts/fields.js";
-import { Icon, IconButton } from "../../parts/icon.js";
-import { Section } from "../../parts/page.js";
-import { Badge, Failure, Loaded, LoadedList, More } from "../../parts/states.js";
+import { changed, go, useLocation } from "../../lib/router.js";
+import { Secret } from "../../components/copy.js";
+import { ConfirmButton, Dialog, DialogButton, FormDialog } from "../../components/dialog.js";
+import { Checkbox, Field, TagInput, useEdits } from "../../components/fields.js";
+import { Icon, IconButton } from "../../components/icon.js";
+import { Section } from "../../components/page.js";
+import { Badge, ErrorNotice, Loaded, LoadedList, ShowMore } from "../../components/states.js";
+import { Keys } from "../account/keys.js";
 import { ProfileDialog } from "../account/profile.js";
-import { Keys } from "../keys.js";
-import { Erasing } from "./erasing.js";
+import { EraseUserDialog } from "./erase-user.js";
 
 const ROLES = Object.entries({ member: t("Member"), admin: t("Admin") });
 
 const linkFor = async (name) => location.origin + (await post(`users/${named(name)}/link`)).path;
 
 export function People() {
-  const search = usePlace().query.get("search") ?? "";
+  const search = useLocation().query.get("search") ?? "";
   const list = usePages("users", "users", { search });
   const groups = useLoad(() => get("groups"), []);
   const [editing, setEditing] = useState(null);
@@ -52,7 +52,7 @@ export function People() {
           html`${!user.disabled && html`<button type="button" onClick=${() => invite.run(name)}>${t("Sign-in link")}</button>`}
             <button type="button" onClick=${() => setHolder(user)}>${t("Keys")}</button>`
         }
-        <${Opener} label=${t("Profile")} dialog=${ProfileDialog} name=${name} />
+        <${DialogButton} label=${t("Profile")} dialog=${ProfileDialog} name=${name} />
         <${IconButton}
           icon="edit"
           label=${t("Edit {name}", { name })}
@@ -81,9 +81,9 @@ export function People() {
         value=${search}
         set=${(value) => go(changed({ search: value }), { replace: true })}
       />
-      <${Failure} error=${invite.error} />
+      <${ErrorNotice} error=${invite.error} />
       <${LoadedList} load=${list} field="items" row=${row} icon="search" title=${t("Nobody matches")} />
-      <${More} list=${list} />
+      <${ShowMore} list=${list} />
     <//>
     <${Section}
       title=${t("Groups")}
@@ -91,13 +91,13 @@ export function People() {
     >
       <${Loaded} load=${groups}>${(found) => html`<div class="row">${found.groups.map(group)}</div>`}<//>
     <//>
-    ${editing && html`<${Editing} user=${list.data?.items.find(({ id }) => id === editing.id) ?? editing} reload=${reload} setMade=${setMade} onClose=${() => setEditing(null)} />`}
-    ${leaver && html`<${Erasing} user=${leaver} reload=${reload} onClose=${() => setLeaver(null)} />`}
+    ${editing && html`<${UserDialog} user=${list.data?.items.find(({ id }) => id === editing.id) ?? editing} reload=${reload} setMade=${setMade} onClose=${() => setEditing(null)} />`}
+    ${leaver && html`<${EraseUserDialog} user=${leaver} reload=${reload} onClose=${() => setLeaver(null)} />`}
     ${
       holder &&
       html`<${Dialog} title=${holder.name} onClose=${() => setHolder(null)}>
         <${Keys} user=${holder}>
-          <${Confirmed} label=${t("Replace all keys")} act=${() => replaceKey(holder)}
+          <${ConfirmButton} label=${t("Replace all keys")} act=${() => replaceKey(holder)}
             >${t("Every key of {name} is revoked, those of their programs too, and they are signed out everywhere. They get one new key.", holder)}<//
           >
         <//>
@@ -116,7 +116,7 @@ export function People() {
   `;
 }
 
-function Editing({ user, reload, setMade, onClose }) {
+function UserDialog({ user, reload, setMade, onClose }) {
   const [{ name, groups, role }, bind, save] = useEdits({ name: "", groups: [], role: "member", ...user }, reload);
   const add = async () => {
     const added = await post("users", { name, groups, role });
@@ -130,8 +130,8 @@ function Editing({ user, reload, setMade, onClose }) {
     onClose=${onClose}
   >
     ${!user.id && html`<${Field} label=${t("Name")} required autocomplete="off" ...${bind("name")} />`}
-    <${Names} label=${t("Groups")} hint=${t("Press Enter after each.")} ...${bind("groups")} />
+    <${TagInput} label=${t("Groups")} hint=${t("Press Enter after each.")} ...${bind("groups")} />
     <${Field} label=${t("Role")} hint=${t("An admin reads every document.")} options=${ROLES} ...${bind("role")} />
-    ${user.id && html`<${Check} label=${t("Disabled")} ...${bind("disabled")} />`}
+    ${user.id && html`<${Checkbox} label=${t("Disabled")} ...${bind("disabled")} />`}
   <//>`;
 }

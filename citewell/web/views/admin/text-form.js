@@ -2,8 +2,8 @@
 import { useAction, useDraft } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Field } from "../../parts/fields.js";
-import { Failure } from "../../parts/states.js";
+import { Field } from "../../components/fields.js";
+import { ErrorNotice } from "../../components/states.js";
 
 /** `send(text, expected)` saves, and gives the text as it was stored. `hint` is a function of the draft. */
 export function TextForm({ draft, saved, send, reload, hint, ...field }) {
@@ -20,7 +20,7 @@ export function TextForm({ draft, saved, send, reload, hint, ...field }) {
       set=${(typed) => setDraft((now) => ({ ...now, text: typed }))}
       ...${field}
     />
-    <${Failure} error=${save.error} />
+    <${ErrorNotice} error=${save.error} />
     ${
       was !== saved &&
       html`<${Field}

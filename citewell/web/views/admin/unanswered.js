@@ -3,8 +3,8 @@ import { moment } from "../../lib/format.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Section } from "../../parts/page.js";
-import { Badge, LoadedList } from "../../parts/states.js";
+import { Section } from "../../components/page.js";
+import { Badge, LoadedList } from "../../components/states.js";
 import { MakeCase } from "./cases.js";
 
 export function Unanswered() {

@@ -1,7 +1,7 @@
 // What the model has searched and read so far.
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Icon } from "../../parts/icon.js";
+import { Icon } from "../../components/icon.js";
 
 const SHOWN = 6;
 const TOOLS = new Map(

@@ -3,15 +3,15 @@ import { useRef } from "preact/hooks";
 import { session } from "../../lib/api.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Sides, Sources, nameOf } from "../../parts/citations.js";
-import { Copy } from "../../parts/copy.js";
-import { Fallbacks, WrongLessons } from "../../parts/fallbacks.js";
-import { Hits } from "../../parts/hits.js";
-import { Icon, IconButton } from "../../parts/icon.js";
-import { Prose, markupOf } from "../../parts/prose.js";
-import { Chart } from "../../parts/results.js";
-import { HandOver } from "../handoffs/handing.js";
-import { Propose } from "../lessons/proposing.js";
+import { ConflictSides, Sources, nameOf } from "../../components/citations.js";
+import { Copy } from "../../components/copy.js";
+import { Fallbacks, WrongLessons } from "../../components/fallbacks.js";
+import { Icon, IconButton } from "../../components/icon.js";
+import { Prose, markupOf } from "../../components/prose.js";
+import { Hits } from "../../components/search-hits.js";
+import { Chart } from "../../components/tool-results.js";
+import { HandOver } from "../handoffs/handoff-dialog.js";
+import { Propose } from "../lessons/proposal-dialog.js";
 import { Feedback } from "./feedback.js";
 
 const LOOKS = {
@@ -46,7 +46,7 @@ export function Answer({ turn, keyOf, update, ask, retry }) {
         unverified=${unverified}
         quoted=${!model}
       />
-      ${conflicts.map((each) => html`<${Sides} citations=${cited(each.citation_ids)} winner=${each.winner} keyOf=${keyOf} />`)}
+      ${conflicts.map((each) => html`<${ConflictSides} citations=${cited(each.citation_ids)} winner=${each.winner} keyOf=${keyOf} />`)}
       ${
         answer.choices.length > 0 &&
         html`<div class="row">

@@ -6,11 +6,11 @@ import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { useStore } from "../../lib/store.js";
 import { dismiss, upload, uploads } from "../../lib/uploads.js";
-import { Dependents } from "../../parts/dependents.js";
-import { FormDialog } from "../../parts/dialog.js";
-import { Icon, IconButton } from "../../parts/icon.js";
-import { Failure, Loaded } from "../../parts/states.js";
-import { UploadRow } from "../library/tray.js";
+import { Dependents } from "../../components/dependents.js";
+import { FormDialog } from "../../components/dialog.js";
+import { Icon, IconButton } from "../../components/icon.js";
+import { ErrorNotice, Loaded } from "../../components/states.js";
+import { UploadRow } from "../library/upload-list.js";
 
 const isBeingRead = (document) => document.versions.at(-1).status === "processing";
 const hasFailed = (document) => document.versions.at(-1).status === "failed";
@@ -72,7 +72,7 @@ export function Attachments({ ids, documents, loading, sending, drop }) {
   };
   return html`
     ${ids.length > 0 && html`<div class="row attached"><small>${t("Looking only in")}</small>${ids.map(chip)}</div>`}
-    ${documents.filter(({ id }) => !sending.some((each) => each.documentId === id)).map((document) => html`<${Failure} key=${document.id} error=${document.versions.at(-1).error} />`)}
+    ${documents.filter(({ id }) => !sending.some((each) => each.documentId === id)).map((document) => html`<${ErrorNotice} key=${document.id} error=${document.versions.at(-1).error} />`)}
     ${
       sending.length > 0 &&
       html`<ul class="tray">

@@ -3,13 +3,13 @@ import { patch, remove } from "../../lib/api.js";
 import { saveDraft, useAction, useDraft, useLoad, useTitle } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { go, usePlace } from "../../lib/router.js";
+import { go, useLocation } from "../../lib/router.js";
 import { cancel, hasEnded, steer } from "../../lib/runs.js";
-import { FormDialog, Opener } from "../../parts/dialog.js";
-import { Field } from "../../parts/fields.js";
-import { IconButton } from "../../parts/icon.js";
-import { Failure, Loaded, Notice } from "../../parts/states.js";
-import { useHandoffs } from "../handoffs/handed.js";
+import { DialogButton, FormDialog } from "../../components/dialog.js";
+import { Field } from "../../components/fields.js";
+import { IconButton } from "../../components/icon.js";
+import { ErrorNotice, Loaded, Notice } from "../../components/states.js";
+import { useHandoffs } from "../handoffs/handoff-card.js";
 import { WithEvidence } from "../viewer/evidence.js";
 import { DeleteConversation } from "./attachments.js";
 import { Composer } from "./composer.js";
@@ -26,7 +26,7 @@ export function Chat({ id }) {
 }
 
 function Conversation({ id, title, turns, change }) {
-  const { query } = usePlace();
+  const { query } = useLocation();
   const place = `chat/${id ?? "new"}`;
   const [text, setText] = useDraft(`${place}/text`, "");
   const playbook = query.get("playbook") ?? "";
@@ -38,7 +38,7 @@ function Conversation({ id, title, turns, change }) {
   const changeTurns = (update) => change((now) => ({ ...now, turns: update(now.turns) }));
   const updateTurn = (turnId, changes) =>
     changeTurns((now) => now.map((each) => (each.id === turnId ? { ...each, ...changes } : each)));
-  const [thread, toEnd] = useFollowing(Boolean(id) && !query.has("cite") && !query.has("turn"));
+  const [thread, toEnd] = useAutoScroll(Boolean(id) && !query.has("cite") && !query.has("turn"));
   useLayoutEffect(() => document.getElementById(query.get("turn"))?.scrollIntoView(), [query.get("turn")]);
 
   const send = useAction(async (question, how = options) => {
@@ -61,7 +61,7 @@ function Conversation({ id, title, turns, change }) {
     if (title === present.question) change((now) => ({ ...now, title: question }));
   };
   const running = turns.find((turn) => !hasEnded(turn.status) && turn.status !== "waiting");
-  const stop = useStopping(running);
+  const stop = useStop(running);
   const handoffs = useHandoffs(id, turns);
   const last = turns.at(-1);
   const maySteer = last?.options.kind === "task" && !hasEnded(last.status) && text.trim() !== "";
@@ -95,7 +95,7 @@ function Conversation({ id, title, turns, change }) {
         </div>
       </div>
       <div class="dock">
-        <${Failure} error=${send.error ?? stop.error ?? (maySteer && redirect.error)} />
+        <${ErrorNotice} error=${send.error ?? stop.error ?? (maySteer && redirect.error)} />
         ${maySteer && html`<${Notice} tone="plain" icon="plan">${t("This would be a new request.")}${" "}<button type="button" class="link" onClick=${redirect.run}>${t("Change the goal of the task above instead")}</button><//>`}
         ${running && stop.result?.told === running.id && html`<${Notice} role="status">${t("The task stops before its next step. Press Stop again to cancel it at once.")}<//>`}
         <${Composer}
@@ -113,7 +113,7 @@ function Conversation({ id, title, turns, change }) {
 }
 
 /** A task is first told to stop, so that it can offer to take back what it did. A second press cancels it. */
-function useStopping(turn) {
+function useStop(turn) {
   const told = useRef();
   return useAction(() => {
     if (turn.options.kind !== "task" || told.current === turn.id) return cancel(turn.id);
@@ -126,7 +126,7 @@ function useStopping(turn) {
 }
 
 /** Keeps the thread's end in view as it grows, unless the reader has scrolled away from it. */
-function useFollowing(atFirst) {
+function useAutoScroll(atFirst) {
   const thread = useRef();
   const following = useRef(atFirst);
   const toEnd = () => {
@@ -163,7 +163,13 @@ function Heading({ id, title, change }) {
   return html`<header class="bar">
     <h1>${title}</h1>
     <${IconButton} icon="edit" label=${t("Rename the conversation")} onClick=${() => setTyped(title)} />
-    <${Opener} icon="trash" label=${t("Delete the conversation")} dialog=${DeleteConversation} id=${id} act=${erase} />
+    <${DialogButton}
+      icon="trash"
+      label=${t("Delete the conversation")}
+      dialog=${DeleteConversation}
+      id=${id}
+      act=${erase}
+    />
     ${
       typed !== null &&
       html`<${FormDialog} title=${t("Rename the conversation")} act=${rename} onClose=${() => setTyped(null)}>

@@ -1,13 +1,13 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { session } from "../../lib/api.js";
+import { get, session } from "../../lib/api.js";
 import { useDrop } from "../../lib/files.js";
+import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { FileButton, isEnter } from "../../parts/fields.js";
-import { CollectionFilter, DayFilter } from "../../parts/filters.js";
-import { Icon, IconButton } from "../../parts/icon.js";
+import { Checkbox, Field, FileButton, isEnter } from "../../components/fields.js";
+import { CollectionFilter, DayFilter } from "../../components/filters.js";
+import { Icon, IconButton } from "../../components/icon.js";
 import { Attachments, useAttachments } from "./attachments.js";
-import { TaskOptions } from "./task-options.js";
 
 const MODES = [
   ["agent", "tools", t("Agent"), t("Lets Citewell take several steps, and write and send reports with your approval.")],
@@ -86,4 +86,14 @@ export function Composer({ place, text, setText, options, setOptions, send, stop
       }
     </div>
   </form>`;
+}
+
+function TaskOptions({ playbook, review }) {
+  const known = useLoad(() => get("playbooks"), []).data?.playbooks ?? [];
+  const names = [...new Set([...known.map((each) => each.name), playbook.value])].filter(Boolean);
+  const choices = [["", t("Chosen by Citewell")], ...names.map((name) => [name, name])];
+  return html`<div class="task-options row">
+    ${names.length > 0 && html`<${Field} label=${t("Playbook")} options=${choices} ...${playbook} />`}
+    <${Checkbox} label=${t("Show me the plan first")} ...${review} />
+  </div>`;
 }

@@ -3,10 +3,10 @@ import { put, remove } from "../../lib/api.js";
 import { useAction, useDraft } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { FormDialog } from "../../parts/dialog.js";
-import { Check, Field } from "../../parts/fields.js";
-import { IconButton } from "../../parts/icon.js";
-import { Failure } from "../../parts/states.js";
+import { FormDialog } from "../../components/dialog.js";
+import { Checkbox, Field } from "../../components/fields.js";
+import { IconButton } from "../../components/icon.js";
+import { ErrorNotice } from "../../components/states.js";
 
 export const REASONS = {
   wrong: t("It is wrong"),
@@ -34,18 +34,18 @@ export function Feedback({ turn: { id, feedback }, update }) {
       aria-pressed=${disliked}
       onClick=${() => (disliked ? rate.run(null) : setAsking(true))}
     />
-    <${Failure} error=${rate.error} />
-    ${asking && html`<${Complaint} id=${id} save=${save} onClose=${() => setAsking(false)} />`}
+    <${ErrorNotice} error=${rate.error} />
+    ${asking && html`<${FeedbackDialog} id=${id} save=${save} onClose=${() => setAsking(false)} />`}
   `;
 }
 
-function Complaint({ id, save, onClose }) {
+function FeedbackDialog({ id, save, onClose }) {
   const [reason, setReason] = useState("wrong");
   const [comment, setComment] = useDraft(`feedback/${id}`, "");
   const act = async () => (await save({ helpful: false, reason, comment }), setComment(undefined));
   return html`<${FormDialog} title=${t("What was wrong?")} verb=${t("Send feedback")} act=${act} onClose=${onClose}>
     <fieldset class="plain" aria-label=${t("What was wrong?")}>
-      ${Object.entries(REASONS).map(([name, label]) => html`<${Check} type="radio" name="reason" label=${label} value=${reason === name} set=${() => setReason(name)} />`)}
+      ${Object.entries(REASONS).map(([name, label]) => html`<${Checkbox} type="radio" name="reason" label=${label} value=${reason === name} set=${() => setReason(name)} />`)}
     </fieldset>
     <${Field}
       label=${t("Comment")}

@@ -4,7 +4,7 @@ import { usePages } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { url } from "../../lib/router.js";
-import { Loaded, More } from "../../parts/states.js";
+import { Loaded, ShowMore } from "../../components/states.js";
 import { conversationsChanged } from "./conversation.js";
 
 const TYPING_MS = 200;
@@ -46,6 +46,6 @@ export function History({ path }) {
             </ul>`
           : html`<small>${none}</small>`}
     <//>
-    <${More} list=${list} />
+    <${ShowMore} list=${list} />
   </div>`;
 }

@@ -3,8 +3,8 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { collectionName, day } from "../../lib/format.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { isEnter } from "../../parts/fields.js";
-import { IconButton } from "../../parts/icon.js";
+import { isEnter } from "../../components/fields.js";
+import { IconButton } from "../../components/icon.js";
 
 /** `attempts` is `{at, count, show}`. Neither it nor `edit` can be used while the turn is `busy`. */
 export function Question({ turn, attempts: { at, count, show }, edit, busy }) {

@@ -4,13 +4,13 @@ import { session } from "../../lib/api.js";
 import { useAction, useDraft } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { preloadPage } from "../../lib/pictures.js";
+import { preloadPage } from "../../lib/page-images.js";
 import { cancel, hasEnded, progressText, useRun } from "../../lib/runs.js";
-import { Approval } from "../../parts/approval.js";
-import { Prose } from "../../parts/prose.js";
-import { Failure, Notice, Working } from "../../parts/states.js";
-import { Handed } from "../handoffs/handed.js";
-import { HandOver } from "../handoffs/handing.js";
+import { Approval } from "../../components/approval.js";
+import { Prose } from "../../components/prose.js";
+import { ErrorNotice, Notice, Spinner } from "../../components/states.js";
+import { HandoffCard } from "../handoffs/handoff-card.js";
+import { HandOver } from "../handoffs/handoff-dialog.js";
 import { Plan } from "../tasks/plan.js";
 import { Activity } from "./activity.js";
 import { Answer } from "./answer.js";
@@ -63,7 +63,7 @@ export function Turn({ attempts, handoffs, isLast, update, ask, replace }) {
             ${t("This turn changed or sent something, so it stays in the conversation.")}${" "}
             <button type="button" class="link" onClick=${askAnew}>${t("Send it as a new message")}</button>
           <//>`
-        : html`<${Failure} error=${again.error} />`
+        : html`<${ErrorNotice} error=${again.error} />`
     }
   </article>`;
 }
@@ -101,14 +101,14 @@ function Reply({ turn, handoffs, update, ask, retry }) {
               <${Unanswered} turn=${turn} run=${run} retry=${retry} />`
       }
       ${(turn.error || turn.status === "waiting") && html`<div class="actions"><${HandOver} runId=${turn.id} worded /></div>`}
-      ${handoffs.map((each) => html`<${Handed} key=${each.id} handoff=${each} />`)}
+      ${handoffs.map((each) => html`<${HandoffCard} key=${each.id} handoff=${each} />`)}
     </div>`;
 }
 
 function Unanswered({ turn, run, retry }) {
   const stop = useAction(() => cancel(turn.id));
   const again = html`<button type="button" class="link" onClick=${retry}>${t("Ask again")}</button>`;
-  if (turn.error) return html`<${Failure} error=${turn.error} retry=${retry} />`;
+  if (turn.error) return html`<${ErrorNotice} error=${turn.error} retry=${retry} />`;
   if (turn.status === "cancelled") return html`<${Notice} tone="plain" icon="stop">${t("Stopped.")} ${again}<//>`;
   if (hasEnded(turn.status)) {
     return html`<${Notice} tone="plain" icon="nothing"
@@ -119,8 +119,8 @@ function Unanswered({ turn, run, retry }) {
   if (turn.options.kind === "task" && run.status === "waiting")
     return run.approvalId && html`<${Approval} id=${run.approvalId} underPlan />`;
   if (run.status !== "waiting" || !run.approvalId)
-    return html`<${Working}>${progressText(run, t("Searching your documents"))}<//>`;
+    return html`<${Spinner}>${progressText(run, t("Searching your documents"))}<//>`;
   return html`<${Approval} id=${run.approvalId} />
-    <${Failure} error=${stop.error} />
+    <${ErrorNotice} error=${stop.error} />
     <button type="button" class="link" onClick=${stop.run}>${t("Stop this task")}</button>`;
 }

@@ -4,11 +4,11 @@ import { moment, readerName, readerNames } from "../../lib/format.js";
 import { useAction, useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Adder, Confirmed, Opener } from "../../parts/dialog.js";
-import { Unknown } from "../../parts/fields.js";
-import { Facts, Section } from "../../parts/page.js";
-import { Badge, Empty, Failure, Loaded, Notice } from "../../parts/states.js";
-import { Connecting, KINDS } from "./connecting.js";
+import { AddButton, ConfirmButton, DialogButton } from "../../components/dialog.js";
+import { UnknownReaders } from "../../components/fields.js";
+import { Facts, Section } from "../../components/page.js";
+import { Badge, Empty, ErrorNotice, Loaded, Notice } from "../../components/states.js";
+import { ConnectionDialog, KINDS } from "./connection-dialog.js";
 import { Tool } from "./tool.js";
 
 export function Connections() {
@@ -16,7 +16,7 @@ export function Connections() {
   return html`<${Section}
     title=${t("Connections")}
     lead=${t("Tools and others that agents and tasks can turn to. A server's tool is not offered until you approve it.")}
-    actions=${html`<${Adder} label=${t("Add a connection")} dialog=${Connecting} known=${load.data} reload=${load.reload} />`}
+    actions=${html`<${AddButton} label=${t("Add a connection")} dialog=${ConnectionDialog} known=${load.data} reload=${load.reload} />`}
   >
     <${Loaded} load=${load}>
       ${(connections) =>
@@ -49,14 +49,14 @@ function Connection({ connection, reload }) {
       </div>
       <div class="row">
         ${url && html`<button type="button" aria-busy=${refresh.busy} onClick=${refresh.run}>${kind === "mcp" ? t("List its tools again") : t("Test the connection")}</button>`}
-        <${Opener}
+        <${DialogButton}
           icon="edit"
           label=${t("Edit {name}", { name })}
-          dialog=${Connecting}
+          dialog=${ConnectionDialog}
           connection=${connection}
           reload=${reload}
         />
-        <${Confirmed}
+        <${ConfirmButton}
           icon="trash"
           label=${t("Remove {name}", { name })}
           verb=${t("Remove")}
@@ -66,10 +66,10 @@ function Connection({ connection, reload }) {
         <//>
       </div>
     </div>
-    <${Failure} error=${refresh.error} />
+    <${ErrorNotice} error=${refresh.error} />
     ${refresh.done && html`<${Notice} tone="good" role="status">${t("It answered.")}<//>`}
     <${Facts} facts=${facts} />
-    ${kind === "desk" && html`<${Unknown} readers=${[audience]} />`}
+    ${kind === "desk" && html`<${UnknownReaders} readers=${[audience]} />`}
     ${
       tools.length > 0 &&
       html`<ul class="list">

@@ -3,9 +3,9 @@ import { useState } from "preact/hooks";
 import { put, remove } from "../../lib/api.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Confirmed, FormDialog } from "../../parts/dialog.js";
-import { Check } from "../../parts/fields.js";
-import { Badge, Notice } from "../../parts/states.js";
+import { ConfirmButton, FormDialog } from "../../components/dialog.js";
+import { Checkbox } from "../../components/fields.js";
+import { Badge, Notice } from "../../components/states.js";
 
 const STATUSES = {
   pending: ["warn", t("Needs approval")],
@@ -30,7 +30,7 @@ export function Tool({ path, tool, reload }) {
     ${status !== "unusable" && html`<button type="button" aria-label=${t("Review {name}", { name })} onClick=${() => setRead(tool)}>${t("Review")}</button>`}
     ${
       status === "approved" &&
-      html`<${Confirmed}
+      html`<${ConfirmButton}
         icon="close"
         label=${t("Withdraw {name}", { name })}
         verb=${t("Withdraw")}
@@ -39,13 +39,13 @@ export function Tool({ path, tool, reload }) {
         ${t("It is no longer offered, and approvals that wait for it become void.")}
       <//>`
     }
-    ${read && html`<${Reviewing} path=${path} tool=${read} reload=${reload} onClose=${() => setRead(null)} />`}
+    ${read && html`<${ReviewDialog} path=${path} tool=${read} reload=${reload} onClose=${() => setRead(null)} />`}
   </li>`;
 }
 
 const wordsOf = ({ description, parameters }) => [description, JSON.stringify(parameters, null, 2)];
 
-function Reviewing({ path, tool: { name, status, definition, before, reads_only, warning }, reload, onClose }) {
+function ReviewDialog({ path, tool: { name, status, definition, before, reads_only, warning }, reload, onClose }) {
   const [readsOnly, setReadsOnly] = useState(status === "approved" && reads_only);
   const act = () => put(path, { digest: definition.digest, reads_only: readsOnly }).finally(reload);
   const [now, then] = [wordsOf(definition), wordsOf(before ?? definition)];
@@ -75,7 +75,7 @@ function Reviewing({ path, tool: { name, status, definition, before, reads_only,
     <small>${t("These are the server's own words, and the model is shown them.")}</small>
     ${[t("Description"), t("Arguments")].map(part)}
     <small>${t("Digest")}: <code>${definition.digest}</code></small>
-    <${Check} label=${t("It only reads: run it without asking")} value=${readsOnly} set=${setReadsOnly} />
+    <${Checkbox} label=${t("It only reads: run it without asking")} value=${readsOnly} set=${setReadsOnly} />
     ${readsOnly && html`<${Notice} tone="warn">${t("Anything that a run has read can then be sent to this server, and nobody is asked.")}<//>`}
   <//>`;
 }

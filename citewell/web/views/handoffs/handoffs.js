@@ -3,8 +3,8 @@ import { moment } from "../../lib/format.js";
 import { useLoad, usePages } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Page, Section } from "../../parts/page.js";
-import { LoadedList, More } from "../../parts/states.js";
+import { Page, Section } from "../../components/page.js";
+import { LoadedList, ShowMore } from "../../components/states.js";
 import { Status, partiesOf } from "./labels.js";
 
 const poll = () => 10_000;
@@ -38,7 +38,7 @@ export function Handoffs() {
       <${LoadedList} load=${list} field="items" row=${row} icon="handoff" title=${t("No handoffs yet")}>
         ${t("Hand a question or a task over with the button under its answer.")}
       <//>
-      <${More} list=${list} />
+      <${ShowMore} list=${list} />
     <//>
   <//>`;
 }

@@ -2,7 +2,7 @@
 import { readerName } from "../../lib/format.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Badge, Notice } from "../../parts/states.js";
+import { Badge, Notice } from "../../components/states.js";
 
 export const isOpen = ({ status }) => ["waiting", "offered", "accepted"].includes(status);
 
@@ -23,7 +23,7 @@ export const receiverOf = ({ to }) => (to.includes(":") ? readerName(to) : to);
 
 export const partiesOf = (handoff) => t("From {sender} to {receiver}", { ...handoff, receiver: receiverOf(handoff) });
 
-export const Words = ({ reason, reply }) => html`
+export const ReceiverReply = ({ reason, reply }) => html`
   ${
     reason &&
     html`<${Notice} tone="warn"

@@ -1,7 +1,7 @@
 // What a lesson's kind and state are called.
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Badge } from "../../parts/states.js";
+import { Badge } from "../../components/states.js";
 
 export const KINDS = { definition: t("Definition"), note: t("Note"), query: t("A query that worked") };
 export const STATUSES = {

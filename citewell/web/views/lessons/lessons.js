@@ -3,19 +3,19 @@ import { moment } from "../../lib/format.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { changed, go, usePlace } from "../../lib/router.js";
-import { Field } from "../../parts/fields.js";
-import { Page } from "../../parts/page.js";
-import { lessonUrl } from "../../parts/source-link.js";
-import { LoadedList } from "../../parts/states.js";
-import { Shelves } from "../library/shelves.js";
+import { changed, go, useLocation } from "../../lib/router.js";
+import { Field } from "../../components/fields.js";
+import { Page } from "../../components/page.js";
+import { lessonUrl } from "../../components/source-link.js";
+import { LoadedList } from "../../components/states.js";
+import { LibraryTabs } from "../library/tabs.js";
 import { KINDS, STATUSES, Status, weightOf } from "./labels.js";
 
 const CHOICES = [["", t("Any")], ...Object.entries(STATUSES).map(([status, [, name]]) => [status, name])];
 const awaitingFirst = (a, b) => (b.status === "proposed") - (a.status === "proposed");
 
 export function Lessons() {
-  const status = usePlace().query.get("status");
+  const status = useLocation().query.get("status");
   const load = useLoad(async () => (await get("lessons", { status })).lessons.sort(awaitingFirst), [status], {
     poll: (lessons) => lessons.some((each) => each.status === "replaying") && 3000,
   });
@@ -40,7 +40,7 @@ export function Lessons() {
     title=${t("Lessons")}
     lead=${t("What was learnt from earlier runs. None is used until an admin approves it.")}
   >
-    <${Shelves} current="/library/lessons" />
+    <${LibraryTabs} current="/library/lessons" />
     <div class="row">${filter}</div>
     <${LoadedList} load=${load} row=${row} icon="lesson" title=${status ? t("No lesson matches") : t("No lessons yet")}>
       ${t("Propose one with the light bulb under an answer.")}

@@ -6,9 +6,9 @@ import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { go } from "../../lib/router.js";
 import { recount } from "../../lib/store.js";
-import { FormDialog } from "../../parts/dialog.js";
-import { Field, Readers, useEdits } from "../../parts/fields.js";
-import { lessonUrl } from "../../parts/source-link.js";
+import { FormDialog } from "../../components/dialog.js";
+import { Field, Readers, useEdits } from "../../components/fields.js";
+import { lessonUrl } from "../../components/source-link.js";
 
 export function Review({ lesson, reload }) {
   const [Open, open] = useState(null);
@@ -19,15 +19,15 @@ export function Review({ lesson, reload }) {
     html`<button type="button" class=${kind} onClick=${() => open(() => Dialog)}>${name}</button>`;
   if (status === "rejected") return null;
   return html`<div class="row">
-    ${status === "proposed" && opener(Approving, t("Approve"), "primary")}
-    ${status === "live" && opener(Approving, t("Confirm"), "primary")}
-    ${status === "live" && opener(Quarantining, t("Quarantine"))}
-    ${["live", "quarantined"].includes(status) ? opener(Correcting, t("Correct")) : opener(Rejecting, t("Reject"))}
+    ${status === "proposed" && opener(ApproveDialog, t("Approve"), "primary")}
+    ${status === "live" && opener(ApproveDialog, t("Confirm"), "primary")}
+    ${status === "live" && opener(QuarantineDialog, t("Quarantine"))}
+    ${["live", "quarantined"].includes(status) ? opener(CorrectDialog, t("Correct")) : opener(RejectDialog, t("Reject"))}
     ${Open && html`<${Open} lesson=${lesson} review=${review} onClose=${() => open(null)} />`}
   </div>`;
 }
 
-function Approving({ lesson, review, onClose }) {
+function ApproveDialog({ lesson, review, onClose }) {
   // A review reloads the lesson by itself.
   const [, bind, save] = useEdits(lesson, () => {});
   const [isLive] = useState(lesson.status === "live");
@@ -46,12 +46,12 @@ function Approving({ lesson, review, onClose }) {
   <//>`;
 }
 
-const Rejecting = (props) =>
+const RejectDialog = (props) =>
   html`<${WithReason} verdict="reject" title=${t("Reject the lesson")} verb=${t("Reject")} ...${props}>
     ${t("It will never be used. Whoever proposed it is shown your reason.")}
   <//>`;
 
-const Quarantining = (props) =>
+const QuarantineDialog = (props) =>
   html`<${WithReason} verdict="quarantine" title=${t("Quarantine the lesson")} verb=${t("Quarantine")} ...${props}>
     ${t("It is kept as evidence and never used again. Each answer and report that used it is marked.")}
   <//>`;
@@ -71,7 +71,7 @@ function WithReason({ verdict, review, children, ...dialog }) {
   <//>`;
 }
 
-function Correcting({ lesson, onClose }) {
+function CorrectDialog({ lesson, onClose }) {
   const [text, setText] = useDraft(`correction/${lesson.id}`, lesson.text);
   const act = async () => {
     const made = await post(`lessons/${lesson.id}/correction`, { text });

@@ -3,17 +3,17 @@ import { get } from "../../lib/api.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { changed, go, usePlace } from "../../lib/router.js";
-import { Field } from "../../parts/fields.js";
-import { Section } from "../../parts/page.js";
-import { Badge, Empty, Loaded } from "../../parts/states.js";
+import { changed, go, useLocation } from "../../lib/router.js";
+import { Field } from "../../components/fields.js";
+import { Section } from "../../components/page.js";
+import { Badge, Empty, Loaded } from "../../components/states.js";
 import { inOrder } from "./timeline.js";
 
 const MOST_SHOWN = 200;
 const CHANGES = { added: t("Added"), removed: t("Removed"), changed: t("Changed"), reordered: t("Reordered") };
 
 export function Diff({ document }) {
-  const { query } = usePlace();
+  const { query } = useLocation();
   const numbers = inOrder(document.versions)
     .filter((each) => ["searchable", "ready"].includes(each.status))
     .map((each) => String(each.version));

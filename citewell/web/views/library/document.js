@@ -8,18 +8,17 @@ import { t } from "../../lib/i18n.js";
 import { go } from "../../lib/router.js";
 import { useStore } from "../../lib/store.js";
 import { dismiss, upload, uploads } from "../../lib/uploads.js";
-import { ConfirmedErasure } from "../../parts/dependents.js";
-import { FormDialog } from "../../parts/dialog.js";
-import { Field, FileButton, Readers, useEdits, useForm } from "../../parts/fields.js";
-import { Icon } from "../../parts/icon.js";
-import { Page, Section } from "../../parts/page.js";
-import { Loaded } from "../../parts/states.js";
-import { AuthorityField } from "./adding.js";
+import { DeleteSourceButton } from "../../components/dependents.js";
+import { FormDialog } from "../../components/dialog.js";
+import { Field, FileButton, Readers, useEdits, useForm } from "../../components/fields.js";
+import { Icon } from "../../components/icon.js";
+import { Page, Section } from "../../components/page.js";
+import { Loaded } from "../../components/states.js";
 import { Diff } from "./diff.js";
-import { PasswordField, isLocked } from "./locks.js";
-import { isBuilding } from "./status.js";
 import { Timeline } from "./timeline.js";
-import { UploadRow } from "./tray.js";
+import { AuthorityField } from "./upload-dialog.js";
+import { UploadRow } from "./upload-list.js";
+import { PasswordField, isBuilding, isLocked } from "./version-status.js";
 
 export function Document({ id }) {
   const mine = useStore(uploads).filter((each) => each.place === id);
@@ -39,7 +38,7 @@ export function Document({ id }) {
   };
   const actions = html`<a class="button" href="/chat?document=${id}"><${Icon} name="chat" />${t("Ask about it")}</a> ${
       document?.may_change &&
-      html`<${ConfirmedErasure} path="documents/${id}" label=${t("Delete")} act=${erase}
+      html`<${DeleteSourceButton} path="documents/${id}" label=${t("Delete")} act=${erase}
         >${t("{name} is deleted for good, with all its versions and the answers that were made from it.", { name: document.key })}<//
       >`
     }`;
@@ -70,7 +69,7 @@ export function Document({ id }) {
       <${Timeline} document=${document} reload=${load.reload} />
     <//>
     <${Diff} document=${document} />
-    ${sharing && html`<${Sharing} document=${document} reload=${load.reload} onClose=${() => setSharing(false)} />`}
+    ${sharing && html`<${ShareDialog} document=${document} reload=${load.reload} onClose=${() => setSharing(false)} />`}
     ${file && html`<${NewVersion} document=${document} file=${file.file} onClose=${() => setFile(null)} />`}
   `;
   return html`<${Page}
@@ -84,7 +83,7 @@ export function Document({ id }) {
   <//>`;
 }
 
-function Sharing({ document, reload, onClose }) {
+function ShareDialog({ document, reload, onClose }) {
   const [, bind, save] = useEdits(document, reload);
   const send = (changes, expected) =>
     patch(`documents/${document.id}`, {

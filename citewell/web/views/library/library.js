@@ -5,18 +5,18 @@ import { collectionName, moment, readersOf } from "../../lib/format.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { changed, go, usePlace } from "../../lib/router.js";
+import { changed, go, useLocation } from "../../lib/router.js";
 import { useStore } from "../../lib/store.js";
 import { uploads } from "../../lib/uploads.js";
-import { Field, FileButton, TypedFilter } from "../../parts/fields.js";
-import { useCollections } from "../../parts/filters.js";
-import { Icon } from "../../parts/icon.js";
-import { Page } from "../../parts/page.js";
-import { Badge, Empty, Loaded } from "../../parts/states.js";
-import { Adding } from "./adding.js";
-import { Shelves } from "./shelves.js";
-import { Building, Status, isBuilding } from "./status.js";
-import { Tray } from "./tray.js";
+import { Field, FileButton, TypedFilter } from "../../components/fields.js";
+import { useCollections } from "../../components/filters.js";
+import { Icon } from "../../components/icon.js";
+import { Page } from "../../components/page.js";
+import { Badge, Empty, Loaded } from "../../components/states.js";
+import { LibraryTabs } from "./tabs.js";
+import { UploadDialog } from "./upload-dialog.js";
+import { UploadList } from "./upload-list.js";
+import { IngestProgress, Status, isBuilding } from "./version-status.js";
 
 const PAGE = 50;
 const STATUSES = [
@@ -31,7 +31,7 @@ const ORDERS = [
 ];
 
 export function Library() {
-  const { query } = usePlace();
+  const { query } = useLocation();
   const filters = {
     search: query.get("search"),
     collection: query.get("collection"),
@@ -81,8 +81,8 @@ export function Library() {
     data-over=${over}
     ...${dropHandlers}
   >
-    <${Shelves} current="/library" />
-    <${Tray} items=${items} />
+    <${LibraryTabs} current="/library" />
+    <${UploadList} items=${items} />
     <div class="filters">
       <${TypedFilter} name="search" resets="skip" label=${t("Name or title")} />
       <${Field} label=${t("Collection")} options=${[["", t("All collections")], ...names]} ...${bind("collection")} />
@@ -90,7 +90,7 @@ export function Library() {
       <${Field} label=${t("Order")} options=${ORDERS} ...${bind("sort")} value=${request.sort} />
     </div>
     <${Loaded} load=${load}>${list}<//>
-    ${files.length > 0 && html`<${Adding} key=${files} files=${files} collections=${collections.data ?? []} onClose=${() => setFiles([])} />`}
+    ${files.length > 0 && html`<${UploadDialog} key=${files} files=${files} collections=${collections.data ?? []} onClose=${() => setFiles([])} />`}
   <//>`;
 }
 
@@ -124,7 +124,7 @@ const Documents = ({ documents }) =>
             <div class="row">
               <${Status} version=${newest} />${isIdle && html`<${Badge} tone="warn">${t("Not in force")}<//>`}
             </div>
-            <${Building} version=${newest} />
+            <${IngestProgress} version=${newest} />
           </td>
         </tr>`;
       })}

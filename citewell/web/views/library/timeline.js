@@ -4,14 +4,13 @@ import { inForce, moment, shifted, size } from "../../lib/format.js";
 import { useAction } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { ConfirmedErasure } from "../../parts/dependents.js";
-import { FormDialog, STAY_OPEN } from "../../parts/dialog.js";
-import { Field, useEdits } from "../../parts/fields.js";
-import { Icon, IconButton } from "../../parts/icon.js";
-import { versionUrl } from "../../parts/source-link.js";
-import { Badge, Failure, Notice } from "../../parts/states.js";
-import { isLocked } from "./locks.js";
-import { Building, Status, Warnings, isBuilding } from "./status.js";
+import { DeleteSourceButton } from "../../components/dependents.js";
+import { FormDialog, STAY_OPEN } from "../../components/dialog.js";
+import { Field, useEdits } from "../../components/fields.js";
+import { Icon, IconButton } from "../../components/icon.js";
+import { versionUrl } from "../../components/source-link.js";
+import { Badge, ErrorNotice, Notice } from "../../components/states.js";
+import { IngestProgress, Status, Warnings, isBuilding, isLocked } from "./version-status.js";
 
 /** In the order in which they take effect. */
 export const inOrder = (versions) =>
@@ -44,7 +43,7 @@ function Version({ document, version, reload }) {
     ${["failed", "cancelled"].includes(status) && !locked && html`<button type="button" onClick=${() => act.run(`${path}/retry`)}>${t("Retry")}</button>`}
     ${isBuilding(version) && html`<button type="button" onClick=${() => act.run(`runs/${version.run_id}/cancel`)}>${t("Stop")}</button>`}
     <${IconButton} icon="calendar" label=${t("Set the dates")} onClick=${() => setDating(true)} />
-    <${ConfirmedErasure}
+    <${DeleteSourceButton}
       path="documents/${document.id}"
       version=${number}
       icon="trash"
@@ -63,9 +62,9 @@ function Version({ document, version, reload }) {
     </div>
     <p>${inForce(version)}</p>
     <small>${facts.filter(Boolean).join(" · ")}</small>
-    <${Building} version=${version} />
+    <${IngestProgress} version=${version} />
     <${Warnings} version=${version} />
-    <${Failure} error=${act.error ?? version.error} />
+    <${ErrorNotice} error=${act.error ?? version.error} />
     ${locked && document.may_change && html`<small>${t("To enter its password, choose the file again with “Add a version”.")}</small>`}
     ${
       status !== "withdrawn" &&

@@ -4,20 +4,20 @@ import { moment, readerNames } from "../../lib/format.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { changed, go, url, usePlace } from "../../lib/router.js";
-import { ConfirmedErasure } from "../../parts/dependents.js";
-import { FormDialog } from "../../parts/dialog.js";
-import { Field, Readers, useEdits } from "../../parts/fields.js";
-import { Icon } from "../../parts/icon.js";
-import { Facts, Page, Section } from "../../parts/page.js";
-import { Loaded, Notice, withCode } from "../../parts/states.js";
+import { changed, go, url, useLocation } from "../../lib/router.js";
+import { DeleteSourceButton } from "../../components/dependents.js";
+import { FormDialog } from "../../components/dialog.js";
+import { Field, Readers, useEdits } from "../../components/fields.js";
+import { Icon } from "../../components/icon.js";
+import { Facts, Page, Section } from "../../components/page.js";
+import { Loaded, Notice, withCode } from "../../components/states.js";
 
 const BACK = ["/library/playbooks", t("Playbooks")];
 
 export function Playbook({ name: given }) {
   const name = decodeURIComponent(given);
   const path = `playbooks/${named(name)}`;
-  const version = usePlace().query.get("version");
+  const version = useLocation().query.get("version");
   const load = useLoad(
     async () => {
       const [newest, asked] = await Promise.all([get(path), version && get(path, { version })]);
@@ -34,18 +34,24 @@ export function Playbook({ name: given }) {
     ${
       role === "admin" &&
       html`<button type="button" onClick=${() => setSharing(true)}>${t("Share")}</button>
-        <${ConfirmedErasure} path=${path} icon="trash" label=${t("Delete the playbook")} verb=${t("Delete")} act=${erase}>
+        <${DeleteSourceButton}
+          path=${path}
+          icon="trash"
+          label=${t("Delete the playbook")}
+          verb=${t("Delete")}
+          act=${erase}
+        >
           ${t("All its versions are deleted for good, with the answers and reports that were made with it.")}
         <//>`
     }
   `;
   return html`<${Page} title=${name} back=${BACK} actions=${load.data && actions} narrow>
     <${Loaded} load=${load}>${(playbook) => html`<${Version} ...${playbook} />`}<//>
-    ${sharing && load.data && html`<${Sharing} path=${path} load=${load} onClose=${() => setSharing(false)} />`}
+    ${sharing && load.data && html`<${ShareDialog} path=${path} load=${load} onClose=${() => setSharing(false)} />`}
   <//>`;
 }
 
-function Sharing({ path, load, onClose }) {
+function ShareDialog({ path, load, onClose }) {
   const [, bind, save] = useEdits(load.data, load.reload);
   const send = ({ readers }, expected) => readers && patch(path, { readers, expected });
   return html`<${FormDialog} title=${t("Share")} act=${() => save(send)} onClose=${onClose}>

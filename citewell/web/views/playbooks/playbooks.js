@@ -2,11 +2,11 @@ import { get, session } from "../../lib/api.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Page } from "../../parts/page.js";
-import { playbookUrl } from "../../parts/source-link.js";
-import { Badge, LoadedList } from "../../parts/states.js";
-import { Shelves } from "../library/shelves.js";
-import { AddFolder } from "./adding.js";
+import { Page } from "../../components/page.js";
+import { playbookUrl } from "../../components/source-link.js";
+import { Badge, LoadedList } from "../../components/states.js";
+import { LibraryTabs } from "../library/tabs.js";
+import { AddFolder } from "./upload-dialog.js";
 
 export function Playbooks() {
   const load = useLoad(() => get("playbooks"), []);
@@ -22,7 +22,7 @@ export function Playbooks() {
     lead=${t("How your company does a kind of work. A task follows the one that fits, or the one that you choose.")}
     actions=${isAdmin && html`<${AddFolder} reload=${load.reload} />`}
   >
-    <${Shelves} current="/library/playbooks" />
+    <${LibraryTabs} current="/library/playbooks" />
     <${LoadedList} load=${load} field="playbooks" row=${row} icon="plan" title=${t("No playbooks yet")}>
       ${isAdmin ? t("Add a folder that has a SKILL.md, or a folder of such folders.") : t("An admin can add them.")}
     <//>

@@ -4,9 +4,9 @@ import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { go } from "../../lib/router.js";
 import { start } from "../../lib/runs.js";
-import { Field } from "../../parts/fields.js";
-import { CollectionFilter, DayFilter } from "../../parts/filters.js";
-import { Failure } from "../../parts/states.js";
+import { Field } from "../../components/fields.js";
+import { CollectionFilter, DayFilter } from "../../components/filters.js";
+import { ErrorNotice } from "../../components/states.js";
 
 const BLANK = { template: "", parameters: {}, title: "", request: "", collection: [], as_of: "" };
 const QUESTIONS = " questions";
@@ -66,7 +66,7 @@ export function NewReport() {
         />`
     }
     ${defaults.map(parameter)}
-    <${Failure} error=${action.error ?? load.error} />
+    <${ErrorNotice} error=${action.error ?? load.error} />
     <div class="heading">
       <div class="row"><${CollectionFilter} ...${bind("collection")} /><${DayFilter} ...${bind("as_of")} /></div>
       <button class="primary" aria-busy=${action.busy}>${t("Start the report")}</button>

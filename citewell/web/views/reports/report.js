@@ -5,19 +5,19 @@ import { day, moment } from "../../lib/format.js";
 import { useAction, useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { detailOf } from "../../lib/wording.js";
-import { go, usePlace } from "../../lib/router.js";
+import { detailOf } from "../../lib/messages.js";
+import { go, useLocation } from "../../lib/router.js";
 import { cancel, hasEnded, progressText, useRun } from "../../lib/runs.js";
-import { Marker, Sources } from "../../parts/citations.js";
-import { Confirmed, Opener } from "../../parts/dialog.js";
-import { Fallbacks, WrongLessons } from "../../parts/fallbacks.js";
-import { Icon } from "../../parts/icon.js";
-import { Page, Section } from "../../parts/page.js";
-import { Prose } from "../../parts/prose.js";
-import { Chart, Rows } from "../../parts/results.js";
-import { Badge, Failure, Loaded, Notice, Working } from "../../parts/states.js";
+import { Marker, Sources } from "../../components/citations.js";
+import { ConfirmButton, DialogButton } from "../../components/dialog.js";
+import { Fallbacks, WrongLessons } from "../../components/fallbacks.js";
+import { Icon } from "../../components/icon.js";
+import { Page, Section } from "../../components/page.js";
+import { Prose } from "../../components/prose.js";
+import { Badge, ErrorNotice, Loaded, Notice, Spinner } from "../../components/states.js";
+import { Chart, Rows } from "../../components/tool-results.js";
 import { WithEvidence } from "../viewer/evidence.js";
-import { Sending } from "./sending.js";
+import { SendDialog } from "./send-dialog.js";
 import { Unavailable } from "./unavailable.js";
 
 export const FORMATS = Object.entries({ pdf: "PDF", docx: "Word", xlsx: "Excel", html: "HTML", md: "Markdown" });
@@ -28,9 +28,9 @@ const SEND_STATES = {
   unknown: ["warn", t("May have arrived")],
 };
 
-export const Report = ({ id }) => html`<${id.startsWith("run_") ? Writing : Written} id=${id} />`;
+export const Report = ({ id }) => html`<${id.startsWith("run_") ? RunningReport : FinishedReport} id=${id} />`;
 
-function Writing({ id }) {
+function RunningReport({ id }) {
   const run = useRun(id);
   const stop = useAction(() => cancel(id));
   useEffect(
@@ -51,8 +51,8 @@ function Writing({ id }) {
     actions=${!ended && html`<button type="button" onClick=${stop.run}>${t("Stop")}</button>`}
     narrow
   >
-    ${!ended && html`<${Working}>${progressText(run, t("Planning"))}<//>`}
-    <${Failure} error=${run.error ?? stop.error} />
+    ${!ended && html`<${Spinner}>${progressText(run, t("Planning"))}<//>`}
+    <${ErrorNotice} error=${run.error ?? stop.error} />
     ${ended && !run.error && !run.result && html`<${Notice} tone="plain" icon="stop">${run.status === "cancelled" ? t("Stopped.") : t("This report has expired, or was deleted.")}<//>`}
     ${
       run.outline &&
@@ -72,15 +72,15 @@ const loadReport = (id) =>
     return record;
   });
 
-function Written({ id }) {
+function FinishedReport({ id }) {
   const load = useLoad(() => loadReport(id), [id]);
   const report = load.data;
-  const cite = usePlace().query.get("cite");
+  const cite = useLocation().query.get("cite");
   if (report?.reason)
     return html`<${Page} title=${report.request} back=${BACK} narrow><${Unavailable} ...${report} /><//>`;
   const erase = async () => (await remove(`reports/${id}`), go("/reports", { replace: true }));
-  const actions = html`<${Opener} label=${t("Send")} dialog=${Sending} id=${id} reload=${load.reload} />
-    <${Confirmed} icon="trash" label=${t("Delete the report")} verb=${t("Delete")} act=${erase}
+  const actions = html`<${DialogButton} label=${t("Send")} dialog=${SendDialog} id=${id} reload=${load.reload} />
+    <${ConfirmButton} icon="trash" label=${t("Delete the report")} verb=${t("Delete")} act=${erase}
       >${t("The report is deleted for good.")}<//
     >`;
   const lead = report && [

@@ -4,8 +4,8 @@ import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { hasEnded, progressText } from "../../lib/runs.js";
-import { Page, Section } from "../../parts/page.js";
-import { Badge, LoadedList } from "../../parts/states.js";
+import { Page, Section } from "../../components/page.js";
+import { Badge, LoadedList } from "../../components/states.js";
 import { NewReport } from "./new-report.js";
 
 const UNFINISHED = ["queued", "running", "waiting", "failed", "cancelled"];
@@ -35,7 +35,8 @@ export function Reports() {
     const facts = [moment(item.created_at), item.as_of && t("As of {day}", { day: day(item.as_of) })];
     return html`<li key=${item.id}>
       <div class="grow">
-        <a href="/reports/${item.id}">${item.title ?? item.request}</a><small>${facts.filter(Boolean).join(" · ")}</small>
+        <a href="/reports/${item.id}">${item.title ?? item.request}</a
+        ><small>${facts.filter(Boolean).join(" · ")}</small>
       </div>
       <${Badge} tone=${tone}>${state}<//>
     </li>`;

@@ -6,14 +6,14 @@ import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { go } from "../../lib/router.js";
 import { start } from "../../lib/runs.js";
-import { Confirmed } from "../../parts/dialog.js";
-import { Failure, Notice } from "../../parts/states.js";
+import { ConfirmButton } from "../../components/dialog.js";
+import { ErrorNotice, Notice } from "../../components/states.js";
 
 /** For a `destination`, it is made only from what may be read there. */
 export function Remake({ id, destination, children = t("Make it again") }) {
   const action = useAction(async () => go(`/reports/${(await start(`reports/${id}/remake`, { destination })).id}`));
   return html`<button type="button" class="primary" aria-busy=${action.busy} onClick=${action.run}>${children}</button>
-    <${Failure} error=${action.error} />`;
+    <${ErrorNotice} error=${action.error} />`;
 }
 
 export function Unavailable({ id, lost_at }) {
@@ -26,7 +26,7 @@ export function Unavailable({ id, lost_at }) {
   return html`<${Notice} tone="warn">${said} ${t("It can be made again, from the sources that you can read now.")}<//>
     <div class="row">
       <${Remake} id=${id} />
-      <${Confirmed} label=${t("Delete the report")} verb=${t("Delete")} act=${erase}
+      <${ConfirmButton} label=${t("Delete the report")} verb=${t("Delete")} act=${erase}
         >${t("The report is deleted for good.")}<//
       >
     </div>`;

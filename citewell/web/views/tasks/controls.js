@@ -2,10 +2,10 @@
 import { useAction, useDraft } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Confirmed, FormDialog, Opener } from "../../parts/dialog.js";
-import { Field, useForm } from "../../parts/fields.js";
-import { Icon } from "../../parts/icon.js";
-import { Failure } from "../../parts/states.js";
+import { ConfirmButton, DialogButton, FormDialog } from "../../components/dialog.js";
+import { Field, useForm } from "../../components/fields.js";
+import { Icon } from "../../components/icon.js";
+import { ErrorNotice } from "../../components/states.js";
 
 export function Controls({ plan, order }) {
   const direct = useAction((action) => order({ action }));
@@ -15,8 +15,9 @@ export function Controls({ plan, order }) {
     !plan.paused &&
     plan.steps.some((step) => step.status === "failed" && plan.question?.startsWith(`Step ${step.id} `));
   const takesChanges = !plan.steps.some((step) => step.undoes);
-  const opener = (dialog, label) => html`<${Opener} label=${label} dialog=${dialog} plan=${plan} order=${order} />`;
-  return html`<${Failure} error=${direct.error} />
+  const opener = (dialog, label) =>
+    html`<${DialogButton} label=${label} dialog=${dialog} plan=${plan} order=${order} />`;
+  return html`<${ErrorNotice} error=${direct.error} />
     <div class="row">
       <button
         type="button"
@@ -28,9 +29,9 @@ export function Controls({ plan, order }) {
           name=${isHeld ? "play" : "pause"}
         />${!isHeld ? t("Pause") : plan.steps.length || plan.paused ? t("Resume") : t("Plan again")}
       </button>
-      ${takesChanges && opener(InWords, t("Change the goal"))}
+      ${takesChanges && opener(GoalDialog, t("Change the goal"))}
       ${takesChanges && Object.keys(plan.parameters).length > 0 && opener(Parameters, t("Change a parameter"))}
-      <${Confirmed} label=${t("Stop this task")} verb=${t("Stop")} act=${() => order({ action: "stop" })}>
+      <${ConfirmButton} label=${t("Stop this task")} verb=${t("Stop")} act=${() => order({ action: "stop" })}>
         ${takesChanges ? t("The steps that are left are dropped. If something that it did can be taken back, you are asked whether to.") : t("Nothing more is taken back.")}
       <//>
     </div>`;
@@ -38,7 +39,7 @@ export function Controls({ plan, order }) {
 
 const REDONE = t("Only the steps that depend on the change are done again.");
 
-function InWords({ plan, order, onClose }) {
+function GoalDialog({ plan, order, onClose }) {
   const [text, setText] = useDraft(`task/${plan.run_id}`, "");
   const act = async () => (await order({ action: "change", text }), setText(undefined));
   return html`<${FormDialog} title=${t("Change the goal")} verb=${t("Change")} act=${act} onClose=${onClose}>

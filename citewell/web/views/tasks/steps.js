@@ -2,11 +2,11 @@
 import { useAction } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { detailOf } from "../../lib/wording.js";
-import { Icon, IconButton } from "../../parts/icon.js";
-import { Badge, Failure } from "../../parts/states.js";
+import { detailOf } from "../../lib/messages.js";
+import { Icon, IconButton } from "../../components/icon.js";
+import { Badge, ErrorNotice } from "../../components/states.js";
 
-const DEEDS = new Map(
+const TOOL_DESCRIPTIONS = new Map(
   Object.entries({
     search: t("Searches the documents"),
     read: t("Reads a document"),
@@ -58,7 +58,7 @@ export function Steps({ plan: { steps }, order, isActive }) {
           <${Badge} tone=${tone}>${name}<//>
           ${step.effect === "write" && html`<${Badge} tone="warn">${step.undoes ? t("Takes back {name}", { name: step.undoes }) : t("Changes or sends")}<//>`}
         </div>
-        <${Particulars} step=${step} steps=${steps} />
+        <${StepDetails} step=${step} steps=${steps} />
         ${step.detail && html`<p class=${step.status === "failed" ? "error" : "quiet"}>${detailOf(step.status, step.detail)}</p>`}
       </div>
       ${order && html`<div class="orders">${ordersFor(step, state, steps).map(button)}</div>`}
@@ -69,7 +69,7 @@ export function Steps({ plan: { steps }, order, isActive }) {
       html`<ol class="steps" aria-label=${t("Steps")}>
         ${steps.map(row)}
       </ol>`
-    } <${Failure} error=${direct.error} />`;
+    } <${ErrorNotice} error=${direct.error} />`;
 }
 
 function ordersFor({ title: name, effect, undoes }, state, steps) {
@@ -86,7 +86,7 @@ function ordersFor({ title: name, effect, undoes }, state, steps) {
   }[state];
 }
 
-function Particulars({ step: { id, tool, inputs, output, granularity, effect, after, on_failure, attempts }, steps }) {
+function StepDetails({ step: { id, tool, inputs, output, granularity, effect, after, on_failure, attempts }, steps }) {
   const said = (value) => {
     if (value === "?") return html`<i>${t("what the model writes then")}</i>`;
     const earlier = steps.find((each) => value === `{${each.id}}`);
@@ -94,7 +94,7 @@ function Particulars({ step: { id, tool, inputs, output, granularity, effect, af
     return html`<code>${typeof value === "string" ? value : JSON.stringify(value)}</code>`;
   };
   const brief = [
-    DEEDS.get(tool) ?? t("Uses {name}", { name: tool }),
+    TOOL_DESCRIPTIONS.get(tool) ?? t("Uses {name}", { name: tool }),
     effect === "read" && t("only reads"),
     after.length > 0 && t("after {names}", { names: after.join(", ") }),
     attempts > 1 && t("{count} times", { count: attempts }),

@@ -4,8 +4,8 @@ import { moment } from "../../lib/format.js";
 import { useAction } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Section } from "../../parts/page.js";
-import { Badge, Failure, Notice } from "../../parts/states.js";
+import { Section } from "../../components/page.js";
+import { Badge, ErrorNotice, Notice } from "../../components/states.js";
 
 export function ModelTraces({ runId }) {
   const open = useAction(() => get(`runs/${runId}/model-traces`));
@@ -15,7 +15,7 @@ export function ModelTraces({ runId }) {
     lead=${t("All that the model was sent and said, masked. Opening them is recorded in the audit log under your name.")}
     actions=${!calls && html`<button type="button" aria-busy=${open.busy} onClick=${open.run}>${t("Open the model traces")}</button>`}
   >
-    <${Failure} error=${open.error} />
+    <${ErrorNotice} error=${open.error} />
     ${calls?.length === 0 && html`<${Notice} tone="plain" icon="nothing" role="status">${t("There are none: no model was called, or they are no longer kept.")}<//>`}
     ${calls?.map((call) => html`<${Call} ...${call} />`)}
   <//>`;

@@ -1,9 +1,9 @@
 // A trace in plain words: what was found, what was used, and what was doubted.
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { forReader } from "../../lib/wording.js";
-import { Facts } from "../../parts/page.js";
-import { OVERRULED, pathsOf } from "./paths.js";
+import { forReader } from "../../lib/messages.js";
+import { Facts } from "../../components/page.js";
+import { OVERRULED, pathsOf } from "./passages.js";
 
 const NAMED = 5;
 

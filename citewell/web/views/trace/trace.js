@@ -4,14 +4,14 @@ import { duration } from "../../lib/format.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { usePlace } from "../../lib/router.js";
-import { forReader, isAdmin } from "../../lib/wording.js";
-import { Fallbacks, WrongLessons } from "../../parts/fallbacks.js";
-import { Page, Section } from "../../parts/page.js";
-import { Badge, Failure, Loaded } from "../../parts/states.js";
+import { forReader, isAdmin } from "../../lib/messages.js";
+import { useLocation } from "../../lib/router.js";
+import { Fallbacks, WrongLessons } from "../../components/fallbacks.js";
+import { Page, Section } from "../../components/page.js";
+import { Badge, ErrorNotice, Loaded } from "../../components/states.js";
 import { WithEvidence } from "../viewer/evidence.js";
 import { ModelTraces } from "./model-traces.js";
-import { Paths } from "./paths.js";
+import { Passages } from "./passages.js";
 import { Summary, verdictOf } from "./summary.js";
 import { Waterfall } from "./waterfall.js";
 
@@ -24,7 +24,7 @@ const VERDICTS = {
 };
 
 export function Trace({ id }) {
-  const { query } = usePlace();
+  const { query } = useLocation();
   const load = useLoad(() => get(`traces/${id}`), [id]);
   const [, document, version, chunk] = /^(\w+)\.(\d+)\.(\d+)$/.exec(query.get("cite") ?? "") ?? [];
   const passage = useLoad(
@@ -38,8 +38,8 @@ export function Trace({ id }) {
     <${Summary} question=${question} spans=${spans} drafts=${drafts} />
     <${Fallbacks} degraded=${degraded} />
     <${Section} title=${t("The passages")} lead=${t("Each one's rank at each stage, and where it was dropped.")}>
-      <${Failure} error=${passage.error} />
-      <${Paths} spans=${spans} />
+      <${ErrorNotice} error=${passage.error} />
+      <${Passages} spans=${spans} />
     <//>
     <${Section} title=${t("The stages")}><${Waterfall} spans=${spans} /><//>
     ${drafts.calls.length > 0 && html`<${Section} title=${t("What the model wrote")}>${drafts.calls.map((call) => html`<${Call} ...${call} />`)}<//>`}

@@ -1,7 +1,7 @@
 import { duration } from "../../lib/format.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { forReader } from "../../lib/wording.js";
+import { forReader } from "../../lib/messages.js";
 
 const STAGES = {
   understood: t("Understand the question"),

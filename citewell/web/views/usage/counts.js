@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { day, dollars, number } from "../../lib/format.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Wide } from "../../parts/page.js";
+import { ScrollArea } from "../../components/page.js";
 
 const COUNTS = [
   { field: "questions", label: t("Questions"), shown: number },
@@ -51,7 +51,7 @@ export function ByDay({ days }) {
     </div>
     <details>
       <summary>${t("Show as a table")}</summary>
-      <${Wide} label=${t("By day")}>
+      <${ScrollArea} label=${t("By day")}>
         <table class="usage">
           <thead>
             <tr>

@@ -3,9 +3,9 @@ import { put } from "../../lib/api.js";
 import { dollars, number, size } from "../../lib/format.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { FormDialog } from "../../parts/dialog.js";
-import { Field, useEdits } from "../../parts/fields.js";
-import { Badge } from "../../parts/states.js";
+import { FormDialog } from "../../components/dialog.js";
+import { Field, useEdits } from "../../components/fields.js";
+import { Badge } from "../../components/states.js";
 
 const LIMITS = [
   { field: "storage_mb", label: t("Storage"), asked: t("Storage, in MB"), shown: (mb) => size(mb * 1e6), step: "any" },
@@ -34,7 +34,7 @@ export function Limits({ account: { limits, storage_bytes }, today }) {
 
 export const hasOwnLimits = (account) => Object.values(account.own_limits).some((most) => most != null);
 
-export function SettingLimits({ title, path, account: { limits, own_limits }, reload, onClose }) {
+export function LimitsDialog({ title, path, account: { limits, own_limits }, reload, onClose }) {
   const [form, bind, save] = useEdits(own_limits, reload);
   const given = ({ field }) => [field, (form[field] ?? "") === "" ? null : Number(form[field])];
   // The limits are sent whole, so all of them have to be as they were read.

@@ -5,18 +5,18 @@ import { size } from "../../lib/format.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { changed, go, usePlace } from "../../lib/router.js";
-import { Field, TypedFilter } from "../../parts/fields.js";
-import { Section, Wide } from "../../parts/page.js";
-import { Empty, Loaded } from "../../parts/states.js";
+import { changed, go, useLocation } from "../../lib/router.js";
+import { Field, TypedFilter } from "../../components/fields.js";
+import { ScrollArea, Section } from "../../components/page.js";
+import { Empty, Loaded } from "../../components/states.js";
 import { ByDay, Totals, countCells, countHeads } from "./counts.js";
-import { Limits, SettingLimits, hasOwnLimits } from "./limits.js";
+import { Limits, LimitsDialog, hasOwnLimits } from "./limits.js";
 
 const USERS = 100;
 const PERIODS = [7, 30, 90, 365].map((count) => [String(count), t("The last {count} days", { count })]);
 
 function useUsage() {
-  const { query } = usePlace();
+  const { query } = useLocation();
   const days = new Map(PERIODS).has(query.get("days")) ? query.get("days") : "30";
   const request = { days, search: query.get("search"), limit: USERS };
   return { ...useLoad(() => get("usage", request), [request], { keep: true }), period: days };
@@ -52,7 +52,7 @@ export function TenantUsage() {
     <//>
   `;
   return html`<${Loaded} load=${load}>${body}<//>
-    ${setting && html`<${SettingLimits} ...${setting} account=${account ?? setting.account} reload=${load.reload} onClose=${() => setSetting(null)} />`}`;
+    ${setting && html`<${LimitsDialog} ...${setting} account=${account ?? setting.account} reload=${load.reload} onClose=${() => setSetting(null)} />`}`;
 }
 
 const Overview = ({ total, days, period, lead, actions }) => html`
@@ -69,7 +69,7 @@ const Overview = ({ total, days, period, lead, actions }) => html`
 `;
 
 const Users = ({ users, edit }) =>
-  html`<${Wide} label=${t("Users")}>
+  html`<${ScrollArea} label=${t("Users")}>
     <table class="usage">
       <thead>
         <tr>

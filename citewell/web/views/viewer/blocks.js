@@ -5,9 +5,9 @@ import { placeOf } from "../../lib/format.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Wide } from "../../parts/page.js";
-import { Empty, Loaded } from "../../parts/states.js";
-import { reveal } from "./reveal.js";
+import { reveal } from "../../lib/scroll.js";
+import { ScrollArea } from "../../components/page.js";
+import { Empty, Loaded } from "../../components/states.js";
 
 const KINDS = { figure: t("Figure"), footnote: t("Footnote") };
 
@@ -105,7 +105,7 @@ function Table({ block: { cells, lines, header_rows, locator }, marked }) {
     </tr>`;
   return html`
     ${locator?.includes("!") && html`<small>${locator}</small>`}
-    <${Wide} label=${t("table")}
+    <${ScrollArea} label=${t("table")}
       ><table class="grid">
         <tbody>
           ${Array.from(rows, row)}

@@ -1,10 +1,14 @@
 // Evidence that is on no page: a query with its rows, a calculation with its inputs, a lesson, or a tool's result.
+import { get } from "../../lib/api.js";
+import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { Copy } from "../../parts/copy.js";
-import { Rows } from "../../parts/results.js";
-import { SourceLink } from "../../parts/source-link.js";
-import { CitedLesson } from "../lessons/cited.js";
+import { Copy } from "../../components/copy.js";
+import { Facts } from "../../components/page.js";
+import { RunLink } from "../../components/run-link.js";
+import { SourceLink, lessonUrl, sourceLinks } from "../../components/source-link.js";
+import { Rows } from "../../components/tool-results.js";
+import { Status } from "../lessons/labels.js";
 
 export const Computed = ({ citation: { query, calculation, lesson, quote } }) =>
   html`<div class="computed stack" tabindex="0">
@@ -46,3 +50,19 @@ const Calculation = ({ expression, quote, inputs }) => html`
     )}
   </ul>
 `;
+
+/** What a lesson said, where it is from, and whether it still stands. */
+function CitedLesson({ lesson: { id, run_id, sources }, quote }) {
+  const now = useLoad(() => get(`lessons/${id}`), [id]).data;
+  const facts = [
+    [t("Status"), now && html`<${Status} lesson=${now} /> ${now.reason}`],
+    [t("Source run"), html`<${RunLink} id=${run_id} />`],
+    [t("Sources"), sourceLinks(sources)],
+  ];
+  return html`<blockquote class="taught">${now?.text ?? quote}</blockquote>
+    <small
+      >${t("These are not a document's words. They were learnt from an earlier run, and approved by an admin.")}</small
+    >
+    <${Facts} facts=${facts} />
+    <a href=${lessonUrl(id)}>${t("See the lesson")}</a>`;
+}

@@ -2,15 +2,15 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { go, usePlace } from "../../lib/router.js";
-import { citeUrl, titleOf } from "../../parts/citations.js";
-import { IconButton } from "../../parts/icon.js";
-import { isDocument } from "../../parts/source-link.js";
+import { go, useLocation } from "../../lib/router.js";
+import { citeUrl, titleOf } from "../../components/citations.js";
+import { IconButton } from "../../components/icon.js";
+import { isDocument } from "../../components/source-link.js";
 import { Computed } from "./computed.js";
 import { Viewer } from "./viewer.js";
 
 export function WithEvidence({ citation, children }) {
-  const cite = usePlace().query.get("cite");
+  const cite = useLocation().query.get("cite");
   return html`<div class="split ${citation ? "open" : ""}">
     <div class="primary-pane">${children}</div>
     ${citation && html`<${Evidence} key=${cite} citation=${citation} />`}

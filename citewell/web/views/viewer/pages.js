@@ -3,19 +3,19 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { FIRST_SCALE, pagePicture } from "../../lib/pictures.js";
-import { changed, go, usePlace } from "../../lib/router.js";
-import { IconButton } from "../../parts/icon.js";
-import { Loaded } from "../../parts/states.js";
+import { FIRST_SCALE, pageImage } from "../../lib/page-images.js";
+import { changed, go, useLocation } from "../../lib/router.js";
+import { reveal } from "../../lib/scroll.js";
+import { IconButton } from "../../components/icon.js";
+import { Loaded } from "../../components/states.js";
 import { Blocks } from "./blocks.js";
-import { reveal } from "./reveal.js";
 
 const ZOOMS = [0.5, 0.75, 1, 1.25, 1.5, 2, 3, 4];
 const SCALES = [FIRST_SCALE, 2, 3, 4];
 const SETTLE_MS = 120;
 
 export function Pages({ source, quote, count }) {
-  const { query } = usePlace();
+  const { query } = useLocation();
   const within = (page) => Math.min(Math.max(page, 1), count);
   const page = within(parseInt(query.get("page")) || source.page || 1);
   const asText = query.get("view") === "text";
@@ -87,16 +87,16 @@ export function Pages({ source, quote, count }) {
     ${
       asText
         ? html`<${Blocks} source=${source} quote=${page === source.page ? quote : ""} page=${page} />`
-        : html`<${Sheet} source=${source} quote=${quote} page=${page} count=${count} zoom=${zoom} turns=${turns} />`
+        : html`<${PageImage} source=${source} quote=${quote} page=${page} count=${count} zoom=${zoom} turns=${turns} />`
     }
     ${quote && !asText && page === source.page && html`<blockquote class="quote">${quote}</blockquote>`}
   `;
 }
 
-function Sheet({ source, quote, page, count, zoom, turns }) {
+function PageImage({ source, quote, page, count, zoom, turns }) {
   const desk = useRef();
-  const wanted = useSettled(page);
-  const load = useLoad(async () => ({ page: wanted, ...(await pagePicture(source, wanted)) }), [wanted], {
+  const wanted = useDebounced(page);
+  const load = useLoad(async () => ({ page: wanted, ...(await pageImage(source, wanted)) }), [wanted], {
     keep: true,
   });
   const shown = load.data;
@@ -110,10 +110,10 @@ function Sheet({ source, quote, page, count, zoom, turns }) {
     const timer = setTimeout(async () => {
       const needed = (desk.current.querySelector("img")?.offsetWidth * devicePixelRatio * FIRST_SCALE) / shown.width;
       const scale = SCALES.find((each) => each >= needed) ?? SCALES.at(-1);
-      const picture = await pagePicture(source, shown.page, scale).catch(() => null);
+      const picture = await pageImage(source, shown.page, scale).catch(() => null);
       if (!current) return;
       setSharper({ page: shown.page, address: picture?.address });
-      if (shown.page < count) pagePicture(source, shown.page + 1);
+      if (shown.page < count) pageImage(source, shown.page + 1);
     }, SETTLE_MS);
     return () => ((current = false), clearTimeout(timer));
   }, [shown, zoom, turns]);
@@ -149,7 +149,7 @@ function Sheet({ source, quote, page, count, zoom, turns }) {
 }
 
 /** Follows a value at once, unless it is changing fast, as under a key that is held down. */
-function useSettled(value) {
+function useDebounced(value) {
   const [settled, setSettled] = useState(value);
   const changedAt = useRef(0);
   useLayoutEffect(() => {

@@ -1,14 +1,15 @@
 // One version of a document, opened at a source's place, with what a reader must know about that version.
-import { useEffect } from "preact/hooks";
+import { useEffect, useMemo } from "preact/hooks";
 import { endpoint, get } from "../../lib/api.js";
 import { day, inForce } from "../../lib/format.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { preloadPage } from "../../lib/pictures.js";
-import { Icon } from "../../parts/icon.js";
-import { versionUrl } from "../../parts/source-link.js";
-import { Badge, Empty, Loaded, Notice } from "../../parts/states.js";
+import { preloadPage } from "../../lib/page-images.js";
+import { useLocation } from "../../lib/router.js";
+import { Icon } from "../../components/icon.js";
+import { versionUrl } from "../../components/source-link.js";
+import { Badge, Empty, Loaded, Notice } from "../../components/states.js";
 import { Blocks } from "./blocks.js";
 import { Pages } from "./pages.js";
 
@@ -74,4 +75,22 @@ function Cautions({ source, version, versions }) {
     ${source.model_written && html`<${Notice}>${t("This is a model's reading of a figure, and not the document's own words.")}<//>`}
     ${source.ocr_confidence != null && html`<${Notice}>${t("This text was recognised in a picture, so check it against the page.")}<//>`}
   `;
+}
+
+/** The viewer by itself, for a version that is opened from the library or by a link to a place in it. */
+export function VersionPage({ id, number }) {
+  const { query } = useLocation();
+  // The page is the viewer's to turn, so the marks stay on the one that the link opened.
+  const boxes = useMemo(
+    () =>
+      query.getAll("box").map((edges) => {
+        const [x0, y0, x1, y1] = edges.split(",").map(Number);
+        return { page: Number(query.get("page")), x0, y0, x1, y1 };
+      }),
+    [id, number],
+  );
+  return html`<${Viewer}
+    alone
+    source=${{ document_id: id, version: Number(number), page: boxes[0]?.page ?? null, boxes, locator: query.get("at") }}
+  />`;
 }

@@ -1,0 +1,39 @@
+// What tools make: a query's rows, and charts.
+import { endpoint } from "../lib/api.js";
+import { html } from "../lib/html.js";
+import { t } from "../lib/i18n.js";
+import { ScrollArea } from "./page.js";
+
+export function Rows({ result }) {
+  const kinds = result.columns.map(({ type }) => (["integer", "decimal"].includes(type) ? "number" : undefined));
+  const cell = (value, at) =>
+    html`<td class=${kinds[at]}>${value === null ? html`<i class="quiet">${t("missing")}</i>` : String(value)}</td>`;
+  return html`
+    <${ScrollArea} label=${t("Rows")}>
+      <table>
+        <thead>
+          <tr>
+            ${result.columns.map(({ name, unit }, at) => html`<th scope="col" class=${kinds[at]}>${name}${unit && ` (${unit})`}</th>`)}
+          </tr>
+        </thead>
+        <tbody>
+          ${result.rows.map(
+            (row) =>
+              html`<tr>
+                ${row.map(cell)}
+              </tr>`,
+          )}
+        </tbody>
+      </table>
+    <//>
+    ${!result.rows.length && html`<small>${t("The query gave no rows.")}</small>`}
+    ${result.notes.map((note) => html`<small>${note}</small>`)}
+  `;
+}
+
+export function Chart({ chart, path }) {
+  const values = chart.labels
+    .slice(0, 12)
+    .map((label, at) => `${label}: ${chart.series.map((each) => each.values[at] ?? t("missing")).join(", ")}`);
+  return html`<img class="chart" src=${endpoint(path)} alt="${chart.title}. ${values.join("; ")}" />`;
+}
