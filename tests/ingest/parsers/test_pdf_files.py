@@ -8,7 +8,8 @@ import pytest
 from citewell.core.blocks import Box
 from citewell.core.errors import NotFound, TooLarge, UnreadableFile
 from citewell.ingest.parsers import pdf
-from citewell.ingest.parsers.pdf import files, pages
+from citewell.ingest.parsers.pdf import document as reader
+from citewell.ingest.parsers.pdf import files
 from tests.ingest.parsers.pdf_samples import new_pdf, parse, picture, saved, tables, write, write_prose, write_table
 from tests.ingest.parsers.reading import texts
 
@@ -109,7 +110,7 @@ def test_layout_model_is_spent_only_on_pages_that_need_it(tmp_path):
 
 
 def test_failing_layout_model_loses_nothing_and_is_reported(tmp_path, monkeypatch):
-    monkeypatch.setattr(pages, "find_regions", lambda *_: 1 / 0)
+    monkeypatch.setattr(reader, "find_regions", lambda *_: 1 / 0)
     document, page = new_pdf()
     write_table(page, 100, ROWS)
     parsed = parse(document, tmp_path, thorough=True)

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from citewell.ingest.parsers import pdf
-from citewell.ingest.parsers.pdf import pictures
+from citewell.ingest.parsers.pdf import scans
 from tests.ingest.parsers.pdf_samples import PROSE, new_pdf, parse, tables, write, write_prose, write_table
 from tests.ingest.parsers.reading import texts
 from tests.ingest.parsers.scan_samples import (
@@ -47,7 +47,7 @@ def report_with(image, place=FIGURE):
 
 @pytest.fixture
 def no_ocr(monkeypatch):
-    monkeypatch.setattr(pictures, "read_scan", lambda *_: pytest.fail("OCR was run"))
+    monkeypatch.setattr(scans, "read_scan", lambda *_: pytest.fail("OCR was run"))
 
 
 @pytest.mark.parametrize(("turn", "rotation"), [(0, 0), (90, 0), (180, 0), (0, 90), (90, 90), (3, 0)])
@@ -173,7 +173,7 @@ def test_logos_photos_and_backdrops_cost_no_ocr(tmp_path, no_ocr, place):
 
 
 def test_failing_ocr_keeps_the_pages_own_text_and_is_reported(tmp_path, monkeypatch):
-    monkeypatch.setattr(pictures, "read_scan", lambda *_: 1 / 0)
+    monkeypatch.setattr(scans, "read_scan", lambda *_: 1 / 0)
     parsed = parse(report_with(photographed(sheet()))[0], tmp_path, thorough=True)
     assert (said(parsed), codes(parsed)) == (PROSE, [("unread_text", 1)])
 

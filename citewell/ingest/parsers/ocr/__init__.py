@@ -1,7 +1,7 @@
 """Reading the text in a picture. The methods, and the measurements behind them, are in docs/ocr.md."""
 
-from citewell.ingest.parsers.ocr.lettering import count_letters
-from citewell.ingest.parsers.ocr.picture import DOTS_AN_INCH, MOST_PIXELS, Reading, Word, read_picture
+from citewell.ingest.parsers.ocr.picture import DOTS_AN_INCH, MOST_PIXELS, OcrResult, OcrWord, read_picture
+from citewell.ingest.parsers.ocr.segmentation import count_letters
 from citewell.ingest.parsers.ocr.tesseract import can_read_korean
 
-__all__ = ["DOTS_AN_INCH", "MOST_PIXELS", "Reading", "Word", "can_read_korean", "count_letters", "read_picture"]
+__all__ = ["DOTS_AN_INCH", "MOST_PIXELS", "OcrResult", "OcrWord", "can_read_korean", "count_letters", "read_picture"]

@@ -24,7 +24,7 @@ _FAINTEST = 16
 _MOST_LINES = 20_000
 
 
-class Letter(NamedTuple):
+class OcrLetter(NamedTuple):
     text: str
     x: float
     confidence: float
@@ -49,14 +49,14 @@ def find_lines(pixels: np.ndarray) -> list[np.ndarray]:
     return [corners.astype(float) for corners in outlines(likelihood, (height, width))[0]]
 
 
-def read_letters(line: np.ndarray) -> list[Letter]:
+def read_letters(line: np.ndarray) -> list[OcrLetter]:
     """The letters and spaces of a line that is `LINE_HEIGHT` high. Hangul comes out as nothing, or as other signs."""
     steps = _run(_READER, line)[0]
     best, alphabet = steps.argmax(axis=1), _alphabet()
     starts = np.flatnonzero(np.diff(best, prepend=-1))
     stride = line.shape[1] / len(steps)
     return [
-        Letter(alphabet[best[start]], stride * (start + end) / 2, float(steps[start:end, best[start]].max()))
+        OcrLetter(alphabet[best[start]], stride * (start + end) / 2, float(steps[start:end, best[start]].max()))
         for start, end in zip(starts, [*starts[1:], len(steps)], strict=True)
         if best[start]
     ]

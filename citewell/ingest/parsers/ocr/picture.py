@@ -9,11 +9,9 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from citewell.ingest.parsers.ocr.korean import HANGUL
 from citewell.ingest.parsers.ocr.networks import LINE_HEIGHT, find_lines
-from citewell.ingest.parsers.ocr.phrases import Phrase, read_phrases
-from citewell.ingest.parsers.ocr.ruling import Edges, find_rules
-from citewell.ingest.parsers.ocr.strips import INK_HEIGHT, Strip, cut_strip, sides
+from citewell.ingest.parsers.ocr.recognition import HANGUL, OcrPhrase, read_phrases
+from citewell.ingest.parsers.ocr.segmentation import INK_HEIGHT, Edges, LineImage, cut_strip, find_rules, sides
 
 DOTS_AN_INCH = 250
 MOST_PIXELS = 30_000_000
@@ -25,7 +23,7 @@ _DEEP = re.compile(r"[gjpqyQ()\[\]@]")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Word:
+class OcrWord:
     """Places and sizes are in pixels of the upright picture."""
 
     text: str
@@ -40,18 +38,18 @@ class Word:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Reading:
+class OcrResult:
     upright: np.ndarray
     placing: np.ndarray
     """The affine map from `upright` to the picture as it was given."""
-    words: Sequence[Word] = ()
+    words: Sequence[OcrWord] = ()
     """Line by line, but with the lines in no order."""
     rules: Sequence[Edges] = ()
     unread: int = 0
     """How many lines were found but could not be read."""
 
 
-def read_picture(pixels: np.ndarray) -> Reading:
+def read_picture(pixels: np.ndarray) -> OcrResult:
     """The text in a grey picture of about `DOTS_AN_INCH`."""
     # Letters that touch the edge would pass for rules.
     paper = np.median(np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]))
@@ -59,10 +57,10 @@ def read_picture(pixels: np.ndarray) -> Reading:
     return replace(reading, placing=reading.placing - [0, 0, _MARGIN])
 
 
-def _read(pixels: np.ndarray) -> Reading:
+def _read(pixels: np.ndarray) -> OcrResult:
     found = find_lines(pixels)
     if not found:
-        return Reading(upright=pixels, placing=np.eye(2, 3))
+        return OcrResult(upright=pixels, placing=np.eye(2, 3))
     upright, placing, lines = _turned(pixels, found, _direction(found))
     if _is_upside_down(upright, lines):
         upright, placing, lines = _turned(pixels, found, _direction(found) + 180)
@@ -71,7 +69,7 @@ def _read(pixels: np.ndarray) -> Reading:
     level = read_phrases(_strips(upright, ruled, _joined([line for line in lines if not _stands(line)]), 0))
     ways = {quarters: read_phrases(_strips(upright, ruled, standing, quarters)) for quarters in (1, 3, 0)}
     quarters = max(ways, key=lambda way: _legibility(ways[way]))
-    return Reading(
+    return OcrResult(
         upright=upright,
         placing=placing,
         words=[*_words(level, 0), *_words(ways[quarters], quarters)],
@@ -149,16 +147,16 @@ def _stands(corners: np.ndarray) -> bool:
     return bool(height > 2 * width)
 
 
-def _strips(pixels: np.ndarray, ruled: np.ndarray, lines: Sequence[np.ndarray], quarters: int) -> list[Strip]:
+def _strips(pixels: np.ndarray, ruled: np.ndarray, lines: Sequence[np.ndarray], quarters: int) -> list[LineImage]:
     return [strip for line in lines if (strip := cut_strip(pixels, ruled, line, quarters))]
 
 
-def _legibility(phrases: Sequence[Phrase]) -> float:
+def _legibility(phrases: Sequence[OcrPhrase]) -> float:
     total = sum(phrase.length for phrase in phrases)
     return sum(phrase.confidence * phrase.length for phrase in phrases) / total if total else 0
 
 
-def _words(phrases: Sequence[Phrase], quarters: int) -> list[Word]:
+def _words(phrases: Sequence[OcrPhrase], quarters: int) -> list[OcrWord]:
     """Measured sizes scatter, so those near the usual one are taken to be it."""
     by_strip = defaultdict(list)
     for phrase in phrases:
@@ -176,7 +174,7 @@ def _words(phrases: Sequence[Phrase], quarters: int) -> list[Word]:
     return [replace(word, size=sizes[at], bold=bool(bold[at])) for at, line in enumerate(lines) for word in line]
 
 
-def _line_words(phrases: Sequence[Phrase], quarters: int) -> Iterator[Word]:
+def _line_words(phrases: Sequence[OcrPhrase], quarters: int) -> Iterator[OcrWord]:
     """Each word is as high as a line of type, whichever letters it has."""
     strip, text = phrases[0].strip, "".join(phrase.text for phrase in phrases)
     above = 0.8 if HANGUL.search(text) else 0.74 if _TALL.search(text) else 0.53
@@ -187,7 +185,7 @@ def _line_words(phrases: Sequence[Phrase], quarters: int) -> Iterator[Word]:
         start, end = piece.stretch
         corners = strip.placing @ [[start, end], [baseline - 0.88 * size, baseline + 0.22 * size], [1, 1]]
         (x0, x1), (y0, y1) = np.sort(corners).tolist()
-        yield Word(
+        yield OcrWord(
             text=piece.text,
             edges=(x0, y0, x1, y1),
             size=size * strip.scale,

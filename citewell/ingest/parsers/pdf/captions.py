@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from citewell.ingest.parsers.pdf.drafts import PageDraft, Part
-from citewell.ingest.parsers.pdf.prose import followed
+from citewell.ingest.parsers.pdf.drafts import DraftBlock, PageDraft
+from citewell.ingest.parsers.pdf.paragraphs import followed
 
 UNITS = re.compile(
     r"\b(?:in|of) (?:\S+ )?(?:thousands|millions|billions|percent)\b|\((?:thousands|millions|billions)\b|단위", re.I
@@ -15,7 +15,7 @@ FIGURE_TITLE = re.compile(r"[\[<]?(?:figure|fig\.|chart|diagram|graph|그림)\s*
 _LONGEST = 400
 
 
-def with_figure_captions(parts: Sequence[Part]) -> list[Part]:
+def with_figure_captions(parts: Sequence[DraftBlock]) -> list[DraftBlock]:
     """A figure's caption becomes the start of its text."""
     captioned = list(parts)
     taken = set()
@@ -45,7 +45,7 @@ def with_table_captions(draft: PageDraft) -> PageDraft:
     return replace(draft, parts=tuple(parts))
 
 
-def _table_caption(parts: Sequence[Part], at: int, taken: str) -> str:
+def _table_caption(parts: Sequence[DraftBlock], at: int, taken: str) -> str:
     """`taken` is the caption of the table before, whose title may stand between the two."""
     table = below = parts[at]
     lines: list[str] = []
@@ -81,16 +81,16 @@ def _table_caption(parts: Sequence[Part], at: int, taken: str) -> str:
     return " ".join(lines)
 
 
-def _is_text(part: Part) -> bool:
+def _is_text(part: DraftBlock) -> bool:
     return part.block.kind in ("paragraph", "list") and part.label != "aside" and "\n" not in part.block.text
 
 
-def _names(part: Part, figure: Part) -> bool:
+def _names(part: DraftBlock, figure: DraftBlock) -> bool:
     titled = FIGURE_TITLE.match(part.block.text) or (part.label == "caption" and not TABLE_TITLE.match(part.block.text))
     return bool(titled) and _is_text(part) and part.rect.shared_height(figure.rect) > -4 * part.size
 
 
-def _figure_with(caption: Part, figure: Part) -> Part:
+def _figure_with(caption: DraftBlock, figure: DraftBlock) -> DraftBlock:
     title, block = caption.block, figure.block
     whole = followed(title, "\n" if block.text else "", block)
     return replace(figure, block=replace(whole, kind="figure", boxes=block.boxes + title.boxes, caption=title.text))

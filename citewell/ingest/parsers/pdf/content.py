@@ -1,4 +1,4 @@
-"""What a page shows: its visible text, its drawn shapes and its pictures."""
+"""Extracts what a page shows: its visible text, its drawn shapes and its pictures."""
 
 import math
 import re
@@ -12,10 +12,9 @@ import pymupdf
 from pymupdf import mupdf
 
 from citewell.core.lines import one_line
-from citewell.ingest.parsers.pdf.geometry import Frame, Rect, around
-from citewell.ingest.parsers.pdf.rules import THICKEST
-from citewell.ingest.parsers.pdf.text import Span
-from citewell.ingest.parsers.pdf.visibility import Ink, Shape, hidden_inks
+from citewell.ingest.parsers.pdf.geometry import THICKEST_RULE, PageFrame, Rect, around
+from citewell.ingest.parsers.pdf.text import TextSpan
+from citewell.ingest.parsers.pdf.visibility import DrawnShape, RawSpan, hidden_inks
 
 _FLAGS = pymupdf.TEXT_COLLECT_VECTORS
 # A wide gap ends a phrase. So may one space before a currency sign, or between two long numbers.
@@ -35,19 +34,19 @@ _BOLD_FONT = re.compile(r"bold|black|heavy|demi|cmbx|-medi$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
-class Layer:
+class TextLayer:
     """The text that runs in one direction, in the file's order."""
 
-    frame: Frame
-    spans: list[Span]
+    frame: PageFrame
+    spans: list[TextSpan]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Content:
+class PageContent:
     """Shapes and pictures are placed in the frame of `main`."""
 
-    main: Layer
-    asides: list[Layer]
+    main: TextLayer
+    asides: list[TextLayer]
     shapes: list[Rect]
     pictures: list[Rect]
     hidden: bool
@@ -72,10 +71,10 @@ class Content:
         return not self.main.spans and (self.pictured > 0.02 or len(self.shapes) > 50)
 
 
-def read_content(page: pymupdf.Page, number: int, *, thorough: bool, by_word: bool = False) -> Content:
+def read_content(page: pymupdf.Page, number: int, *, thorough: bool, by_word: bool = False) -> PageContent:
     """`by_word` places each word exactly, which takes three times as long."""
     shown = page.rotation // 90
-    stored = Frame(number, page.rect.width, page.rect.height, shown, shown).turned_to(0)
+    stored = PageFrame(number, page.rect.width, page.rect.height, shown, shown).turned_to(0)
     textpage = page.get_textpage(clip=pymupdf.INFINITE_RECT(), flags=_FLAGS)
     blocks = (textpage.extractRAWDICT() if by_word else textpage.extractDICT())["blocks"]
     inks, shapes = _marks(blocks)
@@ -85,8 +84,8 @@ def read_content(page: pymupdf.Page, number: int, *, thorough: bool, by_word: bo
     layers = _layers(kept, stored)
     stroked = any(block.get("stroked") for block in blocks)
     drawn = [*_without_slivers(shapes), *(_strokes(page) if stroked else ())]
-    main, *asides = layers or [Layer(stored.turned_to(shown), [])]
-    return Content(
+    main, *asides = layers or [TextLayer(stored.turned_to(shown), [])]
+    return PageContent(
         main=main,
         asides=asides,
         shapes=[stored.moved(rect, main.frame.held) for rect in drawn],
@@ -96,25 +95,25 @@ def read_content(page: pymupdf.Page, number: int, *, thorough: bool, by_word: bo
     )
 
 
-def _marks(blocks: list[dict[str, Any]]) -> tuple[list[Ink], list[Shape]]:
+def _marks(blocks: list[dict[str, Any]]) -> tuple[list[RawSpan], list[DrawnShape]]:
     inks, shapes, spaced = [], [], False
     for order, block in enumerate(blocks):
         if block["type"] == mupdf.FZ_STEXT_BLOCK_VECTOR:
             solid = block["isrect"] and not block["stroked"] and block["alpha"] == 255
-            shapes.append(Shape(Rect(*block["bbox"]), block["color"], solid, order))
+            shapes.append(DrawnShape(Rect(*block["bbox"]), block["color"], solid, order))
         for line in block.get("lines", ()):
             for span in line["spans"]:
                 if "chars" in span:
                     span["text"] = "".join([char["c"] for char in span["chars"]])
                 if span["text"].strip():
-                    inks.append(Ink(span, line["dir"], spaced, order))
+                    inks.append(RawSpan(span, line["dir"], spaced, order))
                 spaced = span["text"][-1:].isspace()
     return inks, shapes
 
 
-def _without_slivers(shapes: list[Shape]) -> list[Rect]:
+def _without_slivers(shapes: list[DrawnShape]) -> list[Rect]:
     """Pale shading is often laid in strips, and the thin ones would pass for rules."""
-    thick = [min(x1 - x0, y1 - y0) > THICKEST for (x0, y0, x1, y1), *_ in shapes]
+    thick = [min(x1 - x0, y1 - y0) > THICKEST_RULE for (x0, y0, x1, y1), *_ in shapes]
     shades = {shape.colour for shape in compress(shapes, thick) if shape.colour & 0x808080 == 0x808080 and shape.solid}
     return [shape.rect for shape, fill in zip(shapes, thick, strict=True) if fill or shape.colour not in shades]
 
@@ -129,15 +128,15 @@ def _strokes(page: pymupdf.Page) -> Iterator[Rect]:
                 yield from Rect(*pymupdf.Rect(points[0]).normalize()).sides()
 
 
-def _pictures(page: pymupdf.Page, stored: Frame) -> list[Rect]:
+def _pictures(page: pymupdf.Page, stored: PageFrame) -> list[Rect]:
     whole = pymupdf.Rect(0, 0, stored.width, stored.height)
     placed = (whole & image["bbox"] for image in page.get_image_info())
     return list(dict.fromkeys(Rect(*rect) for rect in placed if not rect.is_empty))
 
 
-def _layers(inks: list[Ink], stored: Frame) -> list[Layer]:
+def _layers(inks: list[RawSpan], stored: PageFrame) -> list[TextLayer]:
     """One layer a direction, the fullest first. Slanted text, such as a watermark, is kept apart."""
-    layers: dict[tuple[int, bool], Layer] = {}
+    layers: dict[tuple[int, bool], TextLayer] = {}
     seen = set()
     for ink in inks:
         # Some writers make bold by printing twice.
@@ -148,13 +147,13 @@ def _layers(inks: list[Ink], stored: Frame) -> list[Layer]:
         quarters = -math.atan2(ink.direction[1], ink.direction[0]) / (math.pi / 2)
         held, slanted = round(quarters) % 4, abs(quarters - round(quarters)) > 0.1
         if (held, slanted) not in layers:
-            layers[held, slanted] = Layer(stored.turned_to(held), [])
+            layers[held, slanted] = TextLayer(stored.turned_to(held), [])
         layers[held, slanted].spans.extend(_spans(ink, stored, held, slanted))
     filled = [layer for layer in layers.values() if layer.spans]
     return sorted(filled, key=lambda layer: -sum(len(span.text) for span in layer.spans))
 
 
-def _spans(ink: Ink, stored: Frame, held: int, slanted: bool) -> Iterator[Span]:
+def _spans(ink: RawSpan, stored: PageFrame, held: int, slanted: bool) -> Iterator[TextSpan]:
     span = ink.span
     x0, top, x1, bottom = stored.moved(Rect(*span["bbox"]), held) if held else span["bbox"]
     size = span["size"]
@@ -173,10 +172,10 @@ def _spans(ink: Ink, stored: Frame, held: int, slanted: bool) -> Iterator[Span]:
             text = text.translate(_DINGBATS) if "Dingbats" in span["font"] else text
             text = one_line(text).translate(_PLAIN).strip()
         if text:
-            yield Span(text, Rect(left, top, right, bottom), size, bold, italic, mono, start > 0 or ink.spaced)
+            yield TextSpan(text, Rect(left, top, right, bottom), size, bold, italic, mono, start > 0 or ink.spaced)
 
 
-def _words(span: dict[str, Any], stored: Frame, held: int) -> Iterator[tuple[int, str, float, float]]:
+def _words(span: dict[str, Any], stored: PageFrame, held: int) -> Iterator[tuple[int, str, float, float]]:
     for word in _WORD.finditer(span["text"]):
         first, last = (stored.moved(Rect(*span["chars"][at]["bbox"]), held) for at in (word.start(), word.end() - 1))
         yield word.start(), word[0], min(first.x0, last.x0), max(first.x1, last.x1)

@@ -7,7 +7,7 @@ from citewell.ingest.parsers.pdf.geometry import Rect
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Part:
+class DraftBlock:
     """A block, with the looks that decide whether it is a heading, a footnote or a running header."""
 
     block: Block
@@ -28,7 +28,7 @@ class Part:
 class PageDraft:
     number: int
     height: float = 0
-    parts: tuple[Part, ...] = ()
+    parts: tuple[DraftBlock, ...] = ()
     warnings: tuple[ParseWarning, ...] = ()
     modelled: bool = False
     """Whether the layout model read the page."""

@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from citewell.core.blocks import Box
 
+THICKEST_RULE = 3.0
+"""In points. A thicker shape is a bar or shading, and not a line."""
+
 Affine = tuple[float, float, float]
 """One coordinate as so much of x, so much of y, and an offset."""
 
@@ -75,7 +78,7 @@ def around(rects: Iterable[Rect]) -> Rect:
 
 
 @dataclass(frozen=True, slots=True)
-class Frame:
+class PageFrame:
     """A page held so that some of its text runs from left to right."""
 
     page: int
@@ -88,9 +91,9 @@ class Frame:
     placing: tuple[Affine, Affine] | None = None
     """If this is a straightened picture, the map from shares of its sides to shares of its page's."""
 
-    def turned_to(self, held: int) -> "Frame":
+    def turned_to(self, held: int) -> "PageFrame":
         width, height = (self.height, self.width) if (held - self.held) % 2 else (self.width, self.height)
-        return Frame(self.page, width, height, held, self.shown, self.placing)
+        return PageFrame(self.page, width, height, held, self.shown, self.placing)
 
     def moved(self, rect: Rect, held: int) -> Rect:
         """Where `rect` stands in the frame that is turned to `held`."""

@@ -9,7 +9,7 @@ from itertools import takewhile
 from citewell.core.blocks import Block
 from citewell.core.lines import one_line
 from citewell.ingest.parsers.pdf.captions import FIGURE_TITLE, TABLE_TITLE, UNITS
-from citewell.ingest.parsers.pdf.drafts import PageDraft, Part
+from citewell.ingest.parsers.pdf.drafts import DraftBlock, PageDraft
 
 _SHORT = 10
 """A document of more pages than this is taken to have a cover."""
@@ -82,7 +82,7 @@ def title_of(drafts: Sequence[PageDraft], size: float, stated: str) -> str:
     return stated or (parts[0].block.text if parts[0] is headings[0] and len(drafts) <= _SHORT else "")
 
 
-def _may_head(part: Part) -> bool:
+def _may_head(part: DraftBlock) -> bool:
     text = part.block.text
     if part.block.kind not in ("paragraph", "list") or part.label == "aside" or "\n" in text:
         return False
@@ -91,7 +91,7 @@ def _may_head(part: Part) -> bool:
     return worded and len(text) <= 200 and len(part.block.lines) <= 4 and not captions and text[0] not in "•·●▪"
 
 
-def _is_heading(part: Part, size: float) -> bool:
+def _is_heading(part: DraftBlock, size: float) -> bool:
     text = part.block.text
     words = len(text.split())
     sentence = text.endswith((".", ",", ";")) and words > 6 and not _DIVISIONS[1].match(text)
@@ -105,7 +105,7 @@ def _is_heading(part: Part, size: float) -> bool:
     return lone_line and ((part.italic and text[0] != "(") or (text.isupper() and words > 1))
 
 
-def _rank(part: Part, size: float) -> Rank:
+def _rank(part: DraftBlock, size: float) -> Rank:
     """Greater for an outer heading."""
     text = part.block.text
     division = next((len(_DIVISIONS) - at for at, pattern in enumerate(_DIVISIONS) if pattern.match(text)), 0)
@@ -114,7 +114,7 @@ def _rank(part: Part, size: float) -> Rank:
     return round(max(part.size, size)), division, part.bold, -depth, text.isupper(), not part.italic
 
 
-def _is_footnote(part: Part, draft: PageDraft, size: float, before: Block | None) -> bool:
+def _is_footnote(part: DraftBlock, draft: PageDraft, size: float, before: Block | None) -> bool:
     if part.block.kind not in ("paragraph", "list"):
         return False
     if part.label == "footnote":

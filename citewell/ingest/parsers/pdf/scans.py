@@ -1,25 +1,46 @@
-"""A picture read by OCR, and arranged as if it were a page of text."""
+"""Decides which of a page's pictures to read by OCR, and places the recognised text among the page's own."""
 
+import math
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import reduce
 from statistics import fmean
 
 import numpy as np
+import pymupdf
+from pymupdf import mupdf
 
 from citewell.core.blocks import Block, Box, ParseWarning
-from citewell.ingest.parsers.ocr import Reading, can_read_korean, read_picture
-from citewell.ingest.parsers.pdf.arrangement import arranged
-from citewell.ingest.parsers.pdf.content import Content, Layer
-from citewell.ingest.parsers.pdf.drafts import PageDraft
-from citewell.ingest.parsers.pdf.geometry import Frame, Rect
-from citewell.ingest.parsers.pdf.replica import scan_regions
-from citewell.ingest.parsers.pdf.text import Span
+from citewell.ingest.parsers.ocr import (
+    DOTS_AN_INCH,
+    MOST_PIXELS,
+    OcrResult,
+    can_read_korean,
+    count_letters,
+    read_picture,
+)
+from citewell.ingest.parsers.pdf.content import PageContent, TextLayer
+from citewell.ingest.parsers.pdf.drafts import DraftBlock, PageDraft
+from citewell.ingest.parsers.pdf.geometry import PageFrame, Rect
+from citewell.ingest.parsers.pdf.layout_model import scan_regions
+from citewell.ingest.parsers.pdf.paragraphs import followed, lined_block
+from citewell.ingest.parsers.pdf.reading_order import arranged
+from citewell.ingest.parsers.pdf.text import TextSpan, joined, rows_of, runs_of
+
+_SMALLEST = 15_000
+"""In square points, about 3% of a page. Logos and signatures are smaller."""
+_FEWEST_LETTERS = 20
+_GLANCE = 150
+"""The dots an inch at which a picture is checked for print."""
+_FEWEST_OUTLINES, _STAMP = 300, 200
+"""So many shapes, beside only so many letters of text, may be letters that were saved as drawings."""
 
 
 @dataclass(frozen=True, slots=True)
-class Scan:
-    reading: Reading
-    content: Content
+class ScannedPicture:
+    reading: OcrResult
+    content: PageContent
     """In points, with the picture straightened."""
 
     def draft(self, *, modelled: bool = True) -> PageDraft:
@@ -52,21 +73,135 @@ class Scan:
             yield ParseWarning("unread_text", message, self.content.main.frame.page)
 
 
-def read_scan(pixels: np.ndarray, place: Box, dots_an_inch: float) -> Scan:
+def with_pictured_text(draft: PageDraft, page: pymupdf.Page, content: PageContent) -> PageDraft:
+    whole = Box(draft.number, 0, 0, 1, 1)
+    if content.garbled or content.wordless:
+        read = _read(page, whole).draft()
+        return read if read.parts else replace(draft, warnings=read.warnings)
+    own = _letters(draft)
+    covered = content.pictured > 0.6 or (own < _STAMP and len(content.shapes) > _FEWEST_OUTLINES)
+    figures = [part for part in draft.parts if _may_hold_print(part, content)]
+    if not covered and not figures:
+        return draft
+    with _without_text(page) as bare:
+        # A backdrop often has a logo or a motto, which is little beside the page's own text.
+        if covered and _printed(bare, whole) >= max(_FEWEST_LETTERS, own / 2):
+            return _with_scan(draft, _read(bare, whole), content)
+        for figure in figures:
+            if _printed(bare, place := figure.block.boxes[0]) >= _FEWEST_LETTERS:
+                draft = _with_figure(draft, figure, _read(bare, place))
+    return draft
+
+
+def _may_hold_print(part: DraftBlock, content: PageContent) -> bool:
+    """A drawn chart whose labels are the file's own text has nothing more to give."""
+    if part.block.kind != "figure" or part.rect.area < _SMALLEST:
+        return False
+    return part.block.text == part.block.caption or any(map(part.rect.holds, content.pictures))
+
+
+def _with_scan(draft: PageDraft, scan: ScannedPicture, content: PageContent) -> PageDraft:
+    """A scan with a stamp or a page number on it or, if the file's own text says far more, a backdrop."""
+    read = scan.draft()
+    if _letters(read) < _letters(draft) / 2 or not read.parts:
+        frame = content.main.frame
+        rect = Rect(0, 0, frame.width, frame.height)
+        backdrop = DraftBlock(block=lined_block("figure", [], frame, rect), rect=rect)
+        draft = replace(draft, parts=(*draft.parts, backdrop)) if read.parts else draft
+        return _with_figure(draft, backdrop, scan)
+    own = [part for part in draft.parts if part.block.text]
+    above = [part for part in own if part.rect.y1 < 0.2 * draft.height]
+    parts = (*above, *read.parts, *(part for part in own if part not in above))
+    return replace(read, parts=parts, warnings=(*draft.warnings, *read.warnings))
+
+
+def _with_figure(draft: PageDraft, figure: DraftBlock, scan: ScannedPicture) -> PageDraft:
+    """A pictured table becomes a table, and all other text becomes the figure's."""
+    read = scan.draft(modelled=False)
+    tables = [part for part in read.parts if part.block.kind == "table"]
+    texts = [part.block for part in read.parts if part.block.kind != "table"]
+    minor = 2 * sum(len(table.block.text) for table in tables) < _letters(read)
+    if tables and (minor or not all(_is_full(table.block) for table in tables)):
+        tables, texts = [], list(_rows(scan))
+    block = reduce(lambda start, rest: followed(start, "\n" if start.text else "", rest), texts, figure.block)
+    if texts:
+        confidence = scan.scored(replace(block, boxes=figure.block.boxes)).ocr_confidence
+        block = replace(block, boxes=figure.block.boxes, ocr_confidence=confidence)
+    left = figure.rect.x0
+    found = [replace(figure, block=block)] if block.text or not tables else []
+    found += [
+        replace(table, rect=figure.rect, columns=tuple((left + x0, left + x1) for x0, x1 in table.columns))
+        for table in tables
+    ]
+    parts = tuple(new for part in draft.parts for new in (found if part is figure else [part]))
+    return replace(draft, parts=parts, warnings=(*draft.warnings, *read.warnings))
+
+
+def _is_full(table: Block) -> bool:
+    """A chart's labels also line up, but leave most of their grid empty."""
+    filled = [cell for cell in table.cells if cell.text]
+    rows, columns = len({cell.row for cell in filled}), len({cell.col for cell in filled})
+    return rows > 2 and len(filled) > 0.7 * rows * columns
+
+
+def _rows(scan: ScannedPicture) -> Iterator[Block]:
+    for layer in (scan.content.main, *scan.content.asides):
+        for line in map(joined, rows_of(runs_of(layer.spans))):
+            # Icons and a chart's markers are read as single letters.
+            if max(map(len, line.text.split())) > 1:
+                yield lined_block("figure", [[line]], layer.frame, line.rect)
+
+
+def _letters(draft: PageDraft) -> int:
+    return sum(len(part.block.text) for part in draft.parts)
+
+
+@contextmanager
+def _without_text(page: pymupdf.Page) -> Iterator[pymupdf.Page]:
+    """A copy that shows only pictures and drawings, so that no text is read twice."""
+    with pymupdf.open() as scratch:
+        at = page.number
+        scratch.insert_pdf(page.parent, from_page=at, to_page=at, links=False, annots=False, widgets=False)
+        bare = scratch[0]
+        bare.add_redact_annot(bare.rect * bare.derotation_matrix, fill=False, cross_out=False)
+        bare.apply_redactions(images=mupdf.PDF_REDACT_IMAGE_NONE, graphics=mupdf.PDF_REDACT_LINE_ART_NONE)
+        yield bare
+
+
+def _printed(page: pymupdf.Page, place: Box) -> int:
+    return count_letters(_pixels(page, place, _GLANCE)[0])
+
+
+def _read(page: pymupdf.Page, place: Box) -> ScannedPicture:
+    pixels, dots_an_inch = _pixels(page, place, DOTS_AN_INCH)
+    return read_scan(pixels, place, dots_an_inch)
+
+
+def _pixels(page: pymupdf.Page, place: Box, dots_an_inch: float) -> tuple[np.ndarray, float]:
+    """A grey picture of the place, and the dots an inch that it has."""
+    clip = pymupdf.Rect(place.x0, place.y0, place.x1, place.y1) * pymupdf.Matrix(page.rect.width, page.rect.height)
+    scale = dots_an_inch / 72 * min(1, 72 / DOTS_AN_INCH * math.sqrt(MOST_PIXELS / clip.get_area()))
+    picture = page.get_pixmap(matrix=pymupdf.Matrix(scale, scale), colorspace=pymupdf.csGRAY, clip=clip)
+    return np.frombuffer(picture.samples, np.uint8).reshape(picture.height, picture.width), 72 * scale
+
+
+def read_scan(pixels: np.ndarray, place: Box, dots_an_inch: float) -> ScannedPicture:
     """`pixels` are grey, and show `place` as it is displayed."""
     reading, scale = read_picture(pixels), 72 / dots_an_inch
     (height, width), (given_height, given_width) = reading.upright.shape, pixels.shape
     shares = np.array([[(place.x1 - place.x0) / given_width], [(place.y1 - place.y0) / given_height]])
     across, down = (reading.placing * (width, height, 1) * shares + [[0, 0, place.x0], [0, 0, place.y0]]).tolist()
-    frame = Frame(place.page, width * scale, height * scale, 0, 0, (tuple(across), tuple(down)))
-    layers = {0: Layer(frame, [])}
+    frame = PageFrame(place.page, width * scale, height * scale, 0, 0, (tuple(across), tuple(down)))
+    layers = {0: TextLayer(frame, [])}
     for word in reading.words:
         rect = frame.moved(_in_points(word.edges, scale), word.quarters)
-        layer = layers.setdefault(word.quarters, Layer(frame.turned_to(word.quarters), []))
-        layer.spans.append(Span(word.text, rect, float(word.size * scale), word.bold, spaced=word.spaced))
+        layer = layers.setdefault(word.quarters, TextLayer(frame.turned_to(word.quarters), []))
+        layer.spans.append(TextSpan(word.text, rect, float(word.size * scale), word.bold, spaced=word.spaced))
     main, *asides = layers.values()
     rules = [_in_points(rule, scale) for rule in reading.rules]
-    return Scan(reading, Content(main=main, asides=asides, shapes=rules, pictures=[], hidden=False, scanned=True))
+    return ScannedPicture(
+        reading, PageContent(main=main, asides=asides, shapes=rules, pictures=[], hidden=False, scanned=True)
+    )
 
 
 def _in_points(edges: Sequence[float], scale: float) -> Rect:

@@ -1,22 +1,35 @@
-"""Rows of text become table blocks."""
+"""Finds tables by the alignment of their text, makes table blocks, and joins tables that go on over a page break."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 from citewell.core.blocks import Cell
-from citewell.core.tables import table_block
+from citewell.core.tables import column_names, table_block
 from citewell.ingest.parsers.pdf.captions import TABLE_TITLE, UNITS
-from citewell.ingest.parsers.pdf.drafts import Part
-from citewell.ingest.parsers.pdf.geometry import Frame, Rect, around
-from citewell.ingest.parsers.pdf.grid import Grid, grid_of
-from citewell.ingest.parsers.pdf.headers import header_rows, later_headers, spread_headings
-from citewell.ingest.parsers.pdf.layout import Region
-from citewell.ingest.parsers.pdf.prose import prose_parts
-from citewell.ingest.parsers.pdf.rules import Rules, rules_among
-from citewell.ingest.parsers.pdf.spans import span_boxes, stack_headings
-from citewell.ingest.parsers.pdf.text import Row, joined
+from citewell.ingest.parsers.pdf.drafts import DraftBlock, PageDraft
+from citewell.ingest.parsers.pdf.geometry import PageFrame, Rect, around
+from citewell.ingest.parsers.pdf.layout_model import LayoutRegion
+from citewell.ingest.parsers.pdf.paragraphs import MARKER, prose_parts
+from citewell.ingest.parsers.pdf.table_grid import RulingLines, TableGrid, grid_of, is_number, rules_among
+from citewell.ingest.parsers.pdf.table_headers import (
+    header_rows,
+    later_headers,
+    span_boxes,
+    spread_headings,
+    stack_headings,
+)
+from citewell.ingest.parsers.pdf.text import TextRow, joined
+
+_MOST_LONE_ROWS = 6
+"""How many rows of one cell, such as section labels and wrapped text, may follow one another in a table."""
+_CONTINUED = re.compile(r"\bcontinued\b|\bcont(?:'d|’d|\.)|계속", re.IGNORECASE)
 
 
-def table_parts(rows: Sequence[Row], frame: Frame, shapes: Sequence[Rect], region: Region | None = None) -> list[Part]:
+def table_parts(
+    rows: Sequence[TextRow], frame: PageFrame, shapes: Sequence[Rect], region: LayoutRegion | None = None
+) -> list[DraftBlock]:
     """A table for each set of column headings, after any title or units among them. Nothing for a single column."""
     if len(rows) < 2:
         return []
@@ -25,7 +38,7 @@ def table_parts(rows: Sequence[Row], frame: Frame, shapes: Sequence[Rect], regio
     if len(grid.columns) < 2:
         return []
     tops = [min(slot.rect.y0 for slot in grid.rows[at]) for at in later_headers(grid.rows)]
-    pieces: list[list[Row]] = [[] for _ in range(len(tops) + 1)]
+    pieces: list[list[TextRow]] = [[] for _ in range(len(tops) + 1)]
     for row in rows:
         pieces[sum(top < row[0].rect.mid_y for top in tops)].append(row)
     parts = []
@@ -38,7 +51,7 @@ def table_parts(rows: Sequence[Row], frame: Frame, shapes: Sequence[Rect], regio
     return parts
 
 
-def _loose_rows(rows: Sequence[Row], grid: Grid) -> list[Row]:
+def _loose_rows(rows: Sequence[TextRow], grid: TableGrid) -> list[TextRow]:
     """The table's title, and a line of units that stands over some columns but holds for all."""
     loose = [rows[0]] if len(rows[0]) == 1 and TABLE_TITLE.match(rows[0][0].text) and len(rows) > 2 else []
     for run, *others in rows[: min(5, len(rows) - 2)]:
@@ -48,7 +61,7 @@ def _loose_rows(rows: Sequence[Row], grid: Grid) -> list[Row]:
     return loose
 
 
-def _table(grid: Grid, rules: Rules, frame: Frame, units: str) -> Part:
+def _table(grid: TableGrid, rules: RulingLines, frame: PageFrame, units: str) -> DraftBlock:
     count, guessed = header_rows(grid.rows, rules)
     spread_headings(grid, count, rules)
     count = stack_headings(grid, count, rules)
@@ -62,10 +75,134 @@ def _table(grid: Grid, rules: Rules, frame: Frame, units: str) -> Part:
     rect = around(slot.rect for row in grid.rows for slot in row)
     extents = [around(slot.rect for slot in [slot for slot in row if slot.rows == 1] or row) for row in grid.rows]
     places = [frame.box(Rect(rect.x0, extent.y0, rect.x1, extent.y1)) for extent in extents]
-    return Part(
+    return DraftBlock(
         block=table_block(cells, header_rows=count, caption=units, box=frame.box(rect), row_places=places),
         rect=rect,
         size=grid.rows[-1][0].runs[0].size,
         columns=tuple((column.x0, column.x1) for column in grid.columns),
         header_guessed=guessed,
     )
+
+
+def table_ranges(rows: Sequence[TextRow], *, figures_only: bool) -> Iterator[range]:
+    """`figures_only` leaves out the tables that hold only words."""
+    gapped = [index for index, row in enumerate(rows) if is_gapped(row)]
+    groups: list[list[int]] = []
+    for index in gapped:
+        if groups and _leads_to(rows[groups[-1][-1] : index + 1]):
+            groups[-1].append(index)
+        else:
+            groups.append([index])
+    floor = 0
+    for group in groups:
+        figures = sum(any(is_number(run.text) for run in rows[index][1:]) for index in group)
+        worded = not figures_only and len(group) > 2
+        if (worded or 2 * figures >= len(group)) and _lines_up([rows[index] for index in group]):
+            start, stop = group[0], group[-1] + 1
+            stub = min(rows[index][0].rect.x1 for index in group[len(group) // 2 :])
+            while start > floor and rows[start - 1][0].rect.x0 > stub and _heads(rows[start - 1], rows[start]):
+                start -= 1
+            while stop < len(rows) and len(rows[stop]) == 1 and _trails(rows[stop], rows[stop - 1], stub):
+                stop += 1
+            yield range(start, stop)
+            floor = stop
+
+
+def is_gapped(row: TextRow) -> bool:
+    """Whether the row has a gap wider than justified text, or a list's marker, would leave."""
+    if len(row) < 2:
+        return False
+    marked = len(row) == 2 and MARKER.fullmatch(row[0].text) and not is_number(row[1].text)
+    return not marked and any(
+        right.rect.x0 - left.rect.x1 > 1.4 * left.size or (is_number(left.text) and is_number(right.text))
+        for left, right in pairwise(row)
+    )
+
+
+def _leads_to(rows: Sequence[TextRow]) -> bool:
+    """Whether the first and the last of `rows` belong to one table."""
+    if len(rows) > _MOST_LONE_ROWS + 2 or any(_gap(above, below) > 2.6 for above, below in pairwise(rows)):
+        return False
+    stub = min(rows[0][0].rect.x1, rows[-1][0].rect.x1)
+    values = min(rows[0][-1].rect.x0, rows[-1][-1].rect.x0)
+    return all(row[-1].rect.x1 < values or row[0].rect.x0 > stub for row in rows[1:-1])
+
+
+def _lines_up(rows: Sequence[TextRow]) -> bool:
+    """Whether a gap runs through two rows in succession, as it does in most of a table."""
+    gaps = [[(left.rect.x1, right.rect.x0) for left, right in pairwise(row)] for row in rows]
+    shared = sum(
+        any(min(a1, b1) - max(a0, b0) > 3 for a0, a1 in above for b0, b1 in below) for above, below in pairwise(gaps)
+    )
+    return shared > 0 and 2 * shared >= len(rows) - 1
+
+
+def _heads(row: TextRow, below: TextRow) -> bool:
+    return _gap(row, below) < (0.9 if len(below) > 1 else 0.2) and row[0].size < 1.15 * below[0].size
+
+
+def _trails(row: TextRow, above: TextRow, stub: float) -> bool:
+    return _gap(above, row) < 0.4 and row[0].rect.x0 > stub
+
+
+def _gap(above: TextRow, below: TextRow) -> float:
+    """In ems."""
+    return (below[0].rect.y0 - around(run.rect for run in above).y1) / below[0].size
+
+
+def with_continued_tables(drafts: Sequence[PageDraft], body_size: float) -> list[PageDraft]:
+    """Give a table that opens a page the headings and the caption of the table that closed the page before."""
+    joined = list(drafts[:1])
+    for draft in drafts[1:]:
+        before = [part for part in joined[-1].parts if not _is_incidental(part, body_size)]
+        at = next((at for at, part in enumerate(draft.parts) if not _is_incidental(part, None)), None)
+        if before and at is not None and (places := _matching_columns(before[-1], draft.parts[at])):
+            table = _continuing(before[-1], draft.parts[at], places)
+            draft = replace(draft, parts=(*draft.parts[:at], table, *draft.parts[at + 1 :]))
+        joined.append(draft)
+    return joined
+
+
+def _is_incidental(part: DraftBlock, body_size: float | None) -> bool:
+    """A "continued" line, or small print, between the two halves of a table."""
+    if part.block.kind == "table":
+        return False
+    small = body_size is not None and 0 < part.size < 0.93 * body_size
+    return small or part.label in ("aside", "footnote") or bool(_CONTINUED.search(part.block.text[-120:]))
+
+
+def _matching_columns(earlier: DraftBlock, later: DraftBlock) -> list[int]:
+    """The earlier table's column for each of the later one's, which may leave some empty. None if they differ."""
+    if not earlier.columns or not later.columns:
+        return []
+    # Facing pages have different margins.
+    for shift in (0, later.columns[0][0] - earlier.columns[0][0]):
+        shared = [
+            [min(x1 - shift, right) - max(x0 - shift, left) for left, right in earlier.columns]
+            for x0, x1 in later.columns
+        ]
+        places = [widths.index(max(widths)) for widths in shared]
+        aligned = all(max(widths) > -later.size for widths in shared) and len(set(places)) == len(places)
+        if aligned and len(places) > 0.7 * len(earlier.columns):
+            return places
+    return []
+
+
+def _continuing(earlier: DraftBlock, later: DraftBlock, places: Sequence[int]) -> DraftBlock:
+    first, block = earlier.block, later.block
+    names = column_names(block.cells, block.header_rows)
+    if names and names == column_names(first.cells, first.header_rows):
+        return replace(later, block=replace(block, caption=first.caption or block.caption))
+    if block.header_rows and not later.header_guessed:
+        return later
+    count = first.header_rows
+    cells = [cell for cell in first.cells if cell.row < count]
+    cells += [_moved(cell, count, places) for cell in block.cells]
+    rows = [None] * count + [line.box for line in block.lines]
+    whole = table_block(cells, header_rows=count, caption=first.caption, box=block.boxes[0], row_places=rows)
+    return replace(later, block=whole, columns=earlier.columns)
+
+
+def _moved(cell: Cell, down: int, places: Sequence[int]) -> Cell:
+    col, last = places[cell.col], places[cell.col + cell.col_span - 1]
+    return replace(cell, row=cell.row + down, col=col, col_span=last - col + 1)

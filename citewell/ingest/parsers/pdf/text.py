@@ -7,7 +7,7 @@ from typing import NamedTuple
 from citewell.ingest.parsers.pdf.geometry import Rect, around
 
 
-class Span(NamedTuple):
+class TextSpan(NamedTuple):
     """A word or more in one style. Everything that is read from a page is made of these."""
 
     text: str
@@ -21,10 +21,10 @@ class Span(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Run:
+class TextRun:
     """Spans that follow one another on a line: a line of a column, or of a cell."""
 
-    spans: Sequence[Span]
+    spans: Sequence[TextSpan]
     text: str
     rect: Rect
     size: float
@@ -33,14 +33,14 @@ class Run:
     mono: bool
 
 
-Row = list[Run]
+TextRow = list[TextRun]
 """The runs at one height, from left to right."""
 
 
-def run_of(spans: Sequence[Span]) -> Run:
+def run_of(spans: Sequence[TextSpan]) -> TextRun:
     first = spans[0]
     if len(spans) == 1:
-        return Run(spans, first.text, first.rect, first.size, first.bold, first.italic, first.mono)
+        return TextRun(spans, first.text, first.rect, first.size, first.bold, first.italic, first.mono)
     text, last, main = first.text, first, first
     for span in spans[1:]:
         text += " " + span.text if _parted(last, span) else span.text
@@ -49,7 +49,7 @@ def run_of(spans: Sequence[Span]) -> Run:
             main = span
     worded = [span for span in spans if span.size > 0.8 * main.size and any(map(str.isalnum, span.text))] or spans
     x0, _, x1, _ = around(span.rect for span in spans)
-    return Run(
+    return TextRun(
         spans,
         text,
         Rect(x0, main.rect.y0, x1, main.rect.y1),
@@ -60,13 +60,13 @@ def run_of(spans: Sequence[Span]) -> Run:
     )
 
 
-def joined(runs: Sequence[Run]) -> Run:
+def joined(runs: Sequence[TextRun]) -> TextRun:
     return runs[0] if len(runs) == 1 else run_of([span for run in runs for span in run.spans])
 
 
-def runs_of(spans: Iterable[Span]) -> list[Run]:
+def runs_of(spans: Iterable[TextSpan]) -> list[TextRun]:
     """Gather spans, given in the file's order, until a wide gap or another line begins."""
-    groups: list[list[Span]] = []
+    groups: list[list[TextSpan]] = []
     for span in spans:
         if groups and _follows(groups[-1][-1], span):
             groups[-1].append(span)
@@ -75,8 +75,8 @@ def runs_of(spans: Iterable[Span]) -> list[Run]:
     return [run_of(group) for group in groups]
 
 
-def rows_of(runs: Iterable[Run]) -> list[Row]:
-    rows: list[Row] = []
+def rows_of(runs: Iterable[TextRun]) -> list[TextRow]:
+    rows: list[TextRow] = []
     middle = size = 0.0
     for run in sorted(runs, key=lambda run: run.rect.y0 + run.rect.y1):
         if rows and run.rect.mid_y - middle < 0.5 * min(max(size, run.size), 1.5 * min(size, run.size)):
@@ -89,9 +89,9 @@ def rows_of(runs: Iterable[Run]) -> list[Row]:
     return [_closed_up(row) if len(row) > 1 else row for row in rows]
 
 
-def _closed_up(runs: Row) -> Row:
+def _closed_up(runs: TextRow) -> TextRow:
     """Join the runs that touch although the file holds them apart."""
-    row: Row = []
+    row: TextRow = []
     for run in sorted(runs, key=lambda run: run.rect.x0):
         if row and run.rect.x0 - row[-1].rect.x1 < 0.3 * run.size:
             row[-1] = joined([row[-1], run])
@@ -100,14 +100,14 @@ def _closed_up(runs: Row) -> Row:
     return row
 
 
-def _follows(left: Span, right: Span) -> bool:
+def _follows(left: TextSpan, right: TextSpan) -> bool:
     size = max(left.size, right.size)
     gap = right.rect.x0 - left.rect.x1
     widest = 1.3 if left.mono and right.mono else 0.75
     return -0.5 * size < gap < widest * size and abs(left.rect.y1 - right.rect.y1) < 0.6 * size
 
 
-def _parted(left: Span, right: Span) -> bool:
+def _parted(left: TextSpan, right: TextSpan) -> bool:
     gap = (right.rect.x0 - left.rect.x1) / max(left.size, right.size)
     if right.spaced or not -0.5 < gap < 0.15:
         return True
@@ -115,5 +115,5 @@ def _parted(left: Span, right: Span) -> bool:
     return (_raised(right, left) and right.text[0].isdigit()) or (_raised(left, right) and right.text[0].isalnum())
 
 
-def _raised(span: Span, beside: Span) -> bool:
+def _raised(span: TextSpan, beside: TextSpan) -> bool:
     return span.size < 0.85 * beside.size and span.rect.y1 < beside.rect.y1 - 0.2 * beside.size

@@ -8,7 +8,7 @@ import pymupdf
 from pymupdf import mupdf
 
 from citewell.ingest.parsers.pdf.files import picture_of
-from citewell.ingest.parsers.pdf.geometry import Frame, Rect
+from citewell.ingest.parsers.pdf.geometry import PageFrame, Rect
 
 _SMALLEST = 2.0
 """The height, in points, below which print cannot be read."""
@@ -17,7 +17,7 @@ _ALIKE = 16
 _PAINTED = mupdf.FZ_STEXT_FILLED | mupdf.FZ_STEXT_STROKED
 
 
-class Ink(NamedTuple):
+class RawSpan(NamedTuple):
     """A span as PyMuPDF gives it. `order` is its place in the order of painting."""
 
     span: dict[str, Any]
@@ -30,7 +30,7 @@ class Ink(NamedTuple):
         return bool(self.span["alpha"] >= 8 and self.span["char_flags"] & _PAINTED)
 
 
-class Shape(NamedTuple):
+class DrawnShape(NamedTuple):
     rect: Rect
     colour: int
     solid: bool
@@ -39,9 +39,9 @@ class Shape(NamedTuple):
 
 def hidden_inks(
     page: pymupdf.Page,
-    stored: Frame,
-    inks: Sequence[Ink],
-    shapes: Sequence[Shape],
+    stored: PageFrame,
+    inks: Sequence[RawSpan],
+    shapes: Sequence[DrawnShape],
     pictures: Sequence[Rect],
     *,
     thorough: bool,
@@ -72,7 +72,7 @@ def hidden_inks(
     return hidden
 
 
-def _suspects(inks: Sequence[Ink], painted: Sequence[int], shapes: Sequence[Shape]) -> list[int]:
+def _suspects(inks: Sequence[RawSpan], painted: Sequence[int], shapes: Sequence[DrawnShape]) -> list[int]:
     """Text that is nearly white, stands on a shape of its own colour, or has a shape painted over it."""
     colours = {inks[index].span["color"] for index in painted}
     pale = {colour for colour in colours if _alike(colour, 0xFFFFFF)}
@@ -92,7 +92,7 @@ def _suspects(inks: Sequence[Ink], painted: Sequence[int], shapes: Sequence[Shap
     return sorted(suspects)
 
 
-def _vanishes(ink: Ink, rect: Rect, stored: Frame, pixels: np.ndarray) -> bool:
+def _vanishes(ink: RawSpan, rect: Rect, stored: PageFrame, pixels: np.ndarray) -> bool:
     box, (height, width, _) = stored.box(rect), pixels.shape
     rows = slice(int(box.y0 * height), int(box.y1 * height) + 1)
     patch = pixels[rows, int(box.x0 * width) : int(box.x1 * width) + 1].reshape(-1, 3).astype(np.int16)

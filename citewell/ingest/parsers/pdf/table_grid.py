@@ -1,33 +1,40 @@
-"""A table's columns and rows, from where its text stands, the lines drawn in it and the layout model's edges."""
+"""Works out a table's rows and columns from where its text stands, its ruling lines and the layout model's edges."""
 
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import pairwise
 from statistics import median_high
 
-from citewell.ingest.parsers.pdf.geometry import Rect, around
-from citewell.ingest.parsers.pdf.layout import Region
-from citewell.ingest.parsers.pdf.prose import MARKER, wrapped
-from citewell.ingest.parsers.pdf.rules import Rules
-from citewell.ingest.parsers.pdf.text import Row, Run, joined, run_of
-from citewell.ingest.parsers.pdf.values import is_amount, is_number, is_year, tidied, with_signs
+from citewell.ingest.parsers.pdf.geometry import THICKEST_RULE, Rect, around
+from citewell.ingest.parsers.pdf.layout_model import LayoutRegion
+from citewell.ingest.parsers.pdf.paragraphs import MARKER, wrapped
+from citewell.ingest.parsers.pdf.text import TextRow, TextRun, joined, run_of
 
 _NOTE_MARK = re.compile(r"\(\w\)|[*†‡]+|[a-z]")
 _GROUPED = re.compile(r"\d[,.]\d")
 _OPEN_ENDED = re.compile(r"(?:[,&/-]|\b(?:and|or|of|to|for|in|on|from|by|the|with))$")
+_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₩₹])"
+_AMOUNT = re.compile(
+    rf"[-−–+±<>~*(\[ ]*{_CURRENCY}?[-−–( ]*[.,]?\d[\d.,' ]*[)\]%‰*†€£ ]*(?:[kKmMbBx]|bn|pts?|bps|원)?(?: ?\(\w\))?"
+)
+_NIL = re.compile(rf"{_CURRENCY}? ?(?:[-–—−]+|n/?a|n\.a\.|nm) ?%?", re.IGNORECASE)
+_YEAR = re.compile(r"(?:19|20)\d\d(?: ?\(\w\)| \d|\*+)*")
+_OPENING = re.compile(rf"\(?{_CURRENCY}\(?")
+_CLOSING = re.compile(r"[)%]+")
+_LEADER = re.compile(r"(?: ?[.…·]){4,} ?")
 
 
 @dataclass(slots=True, eq=False)
-class Slot:
+class GridCell:
     """A cell in the making. `last` is its last column."""
 
     first: int
     last: int
-    runs: list[Run]
+    runs: list[TextRun]
     rows: int = 1
 
     @property
@@ -38,26 +45,46 @@ class Slot:
     def rect(self) -> Rect:
         return self.runs[0].rect if len(self.runs) == 1 else around(run.rect for run in self.runs)
 
-    def meets(self, other: "Slot") -> bool:
+    def meets(self, other: "GridCell") -> bool:
         return self.first <= other.last and other.first <= self.last
 
 
 @dataclass(slots=True)
-class Column:
+class TableColumn:
     x0: float
     x1: float
     lines: set[int] = field(default_factory=set)
 
 
 @dataclass(frozen=True, slots=True)
-class Grid:
-    columns: list[Column]
-    rows: list[list[Slot]]
+class TableGrid:
+    columns: list[TableColumn]
+    rows: list[list[GridCell]]
     boxed: bool
     """Whether lines are drawn between all its columns."""
 
 
-def grid_of(rows: Sequence[Row], rules: Rules, region: Region | None) -> Grid:
+@dataclass(frozen=True, slots=True)
+class RulingLines:
+    across: Sequence[Rect]
+    down: Sequence[Rect]
+
+    def between(self, above: Rect, below: Rect, x: float) -> Rect | None:
+        """The first rule that parts two lines of text at `x`."""
+        top, bottom = above.mid_y, below.mid_y
+        return next((rule for rule in self.across if top < rule.y0 < bottom and rule.x0 <= x <= rule.x1), None)
+
+    def walls(self, area: Rect, y: float) -> int:
+        """How many rules part the inside of `area` at this height."""
+        return len(
+            {round(rule.x0 / 4) for rule in self.down if area.x0 < rule.x0 < area.x1 and rule.y0 <= y <= rule.y1}
+        )
+
+    def beside(self, left: float, right: float, y: float) -> bool:
+        return any(left <= rule.x0 <= right and rule.y0 <= y <= rule.y1 for rule in self.down)
+
+
+def grid_of(rows: Sequence[TextRow], rules: RulingLines, region: LayoutRegion | None) -> TableGrid:
     area = around(run.rect for row in rows for run in row)
     cut = [with_signs([piece for run in row for piece in _cut(run, rules, region)]) for row in rows]
     walls = max(rules.walls(area, row[0].rect.mid_y) for row in rows)
@@ -67,7 +94,7 @@ def grid_of(rows: Sequence[Row], rules: Rules, region: Region | None) -> Grid:
     lines = [_whole_cells(line, rules, region, boxed and rules.walls(area, line[0].rect.mid_y) > 0) for line in cut]
     columns = _without_strays(_columns(lines), rules)
     placed = [_placed(line, columns) for line in lines]
-    grid: list[list[Slot]] = []
+    grid: list[list[GridCell]] = []
     bands = _bands(placed, rules)
     for band in bands:
         if boxed and len(bands) > 2 and _is_one_row(band, len(placed)):
@@ -79,10 +106,10 @@ def grid_of(rows: Sequence[Row], rules: Rules, region: Region | None) -> Grid:
                 grid[-1] = _merged(grid[-1], line)
             else:
                 grid.append(line)
-    return Grid(columns, grid, boxed)
+    return TableGrid(columns, grid, boxed)
 
 
-def sets_beneath(row: list[Slot], below: list[Slot]) -> dict[Slot, list[Slot]]:
+def sets_beneath(row: list[GridCell], below: list[GridCell]) -> dict[GridCell, list[GridCell]]:
     """Where a set of column names repeats once for each heading above it, each heading's own set."""
     counts = Counter(slot.text for slot in below if not is_amount(slot.text))
     names = [slot for slot in below if counts[slot.text] > 1]
@@ -99,7 +126,7 @@ def sets_beneath(row: list[Slot], below: list[Slot]) -> dict[Slot, list[Slot]]:
     return found if clear and all(any(map(slot.meets, one)) for slot, one in found.items()) else {}
 
 
-def _bands(lines: Sequence[list[Slot]], rules: Rules) -> list[list[list[Slot]]]:
+def _bands(lines: Sequence[list[GridCell]], rules: RulingLines) -> list[list[list[GridCell]]]:
     """The lines from one rule to the next."""
     bands = [[lines[0]]]
     for above, line in pairwise(lines):
@@ -114,7 +141,7 @@ def _bands(lines: Sequence[list[Slot]], rules: Rules) -> list[list[list[Slot]]]:
     return bands
 
 
-def _is_one_row(band: Sequence[list[Slot]], lines: int) -> bool:
+def _is_one_row(band: Sequence[list[GridCell]], lines: int) -> bool:
     """Whether the lines between two rules are wrapped cells, and not rows that are left without rules."""
     amounts = Counter(slot.first for line in band for slot in line if is_amount(slot.text))
     labelled = sum(line[0].first == 0 and any(is_amount(slot.text) for slot in line[1:]) for line in band)
@@ -123,7 +150,7 @@ def _is_one_row(band: Sequence[list[Slot]], lines: int) -> bool:
     return labelled < 2 and max(amounts.values(), default=0) < 2 and not nested and len(band) < 0.7 * lines
 
 
-def _cut(run: Run, rules: Rules, region: Region | None) -> list[Run]:
+def _cut(run: TextRun, rules: RulingLines, region: LayoutRegion | None) -> list[TextRun]:
     """Part the cells that stand so close that they were taken for one."""
     if len(run.spans) == 1:
         return [run]
@@ -140,7 +167,7 @@ def _cut(run: Run, rules: Rules, region: Region | None) -> list[Run]:
     return [run_of(piece) for piece in pieces] if len(pieces) > 1 else [run]
 
 
-def _whole_cells(row: Row, rules: Rules, region: Region | None, boxed: bool) -> Row:
+def _whole_cells(row: TextRow, rules: RulingLines, region: LayoutRegion | None, boxed: bool) -> TextRow:
     """Join what only looks like two cells: justified words, a bullet and its text, a number and its note's mark."""
     line = row[:1]
     for run in row[1:]:
@@ -159,9 +186,9 @@ def _whole_cells(row: Row, rules: Rules, region: Region | None, boxed: bool) -> 
     return line
 
 
-def _columns(lines: Sequence[Row]) -> list[Column]:
+def _columns(lines: Sequence[TextRow]) -> list[TableColumn]:
     """Narrow text founds the columns. Wider text joins those it overlaps, unless some line shows them to be two."""
-    columns: list[Column] = []
+    columns: list[TableColumn] = []
     runs = [(len(line) == 1, run.rect.width, number, run.rect) for number, line in enumerate(lines) for run in line]
     for alone, _, number, (x0, _, x1, _) in sorted(runs):
         met = [column for column in columns if column.x0 < x1 and x0 < column.x1]
@@ -169,14 +196,14 @@ def _columns(lines: Sequence[Row]) -> list[Column]:
             met[0].x0, met[0].x1 = min(x0, met[0].x0), max(x1, met[0].x1)
             met[0].lines.add(number)
         elif not alone and len(numbers := {number}.union(*(c.lines for c in met))) > sum(len(c.lines) for c in met):
-            whole = Column(min([x0, *(c.x0 for c in met)]), max([x1, *(c.x1 for c in met)]), numbers)
+            whole = TableColumn(min([x0, *(c.x0 for c in met)]), max([x1, *(c.x1 for c in met)]), numbers)
             columns = sorted([whole, *(c for c in columns if c not in met)], key=lambda column: column.x0)
         elif not columns or x1 < columns[0].x0:
-            columns.insert(0, Column(x0, x1, {number}))
+            columns.insert(0, TableColumn(x0, x1, {number}))
     return columns
 
 
-def _without_strays(columns: list[Column], rules: Rules) -> list[Column]:
+def _without_strays(columns: list[TableColumn], rules: RulingLines) -> list[TableColumn]:
     """Join neighbours that never share a line, such as a centred heading and the short numbers to its right."""
     while True:
         pairs = [
@@ -188,11 +215,11 @@ def _without_strays(columns: list[Column], rules: Rules) -> list[Column]:
             return columns
         at = min(pairs)[1]
         left, right = columns[at : at + 2]
-        columns[at : at + 2] = [Column(left.x0, right.x1, left.lines | right.lines)]
+        columns[at : at + 2] = [TableColumn(left.x0, right.x1, left.lines | right.lines)]
 
 
-def _placed(line: Row, columns: Sequence[Column]) -> list[Slot]:
-    slots: list[Slot] = []
+def _placed(line: TextRow, columns: Sequence[TableColumn]) -> list[GridCell]:
+    slots: list[GridCell] = []
     for run in line:
         x0, _, x1, _ = run.rect
         met = [at for at, column in enumerate(columns) if column.x0 < x1 - 1 and x0 + 1 < column.x1]
@@ -206,11 +233,11 @@ def _placed(line: Row, columns: Sequence[Column]) -> list[Slot]:
             else:
                 slots[-1].runs = [joined([*slots[-1].runs, run])]
                 continue
-        slots.append(Slot(first, last, [run]))
+        slots.append(GridCell(first, last, [run]))
     return slots
 
 
-def _same_row(row: list[Slot], above: list[Slot], line: list[Slot], region: Region | None) -> bool:
+def _same_row(row: list[GridCell], above: list[GridCell], line: list[GridCell], region: LayoutRegion | None) -> bool:
     stacked = [(upper, lower) for lower in line for upper in row if upper.meets(lower)]
     if any(is_amount(upper.runs[-1].text) and is_amount(lower.text) for upper, lower in stacked):
         return False
@@ -229,7 +256,7 @@ def _same_row(row: list[Slot], above: list[Slot], line: list[Slot], region: Regi
     return bottom.y0 - top.y1 <= 0.6 * top.height and _wraps(row, line, stacked)
 
 
-def _wraps(row: list[Slot], line: list[Slot], stacked: list[tuple[Slot, Slot]]) -> bool:
+def _wraps(row: list[GridCell], line: list[GridCell], stacked: list[tuple[GridCell, GridCell]]) -> bool:
     """Whether the wording shows that `line` goes on with the text of `row`."""
     if len(stacked) < len(line) and len(stacked) < len(row):
         return False
@@ -241,10 +268,100 @@ def _wraps(row: list[Slot], line: list[Slot], stacked: list[tuple[Slot, Slot]]) 
     )
 
 
-def _merged(row: list[Slot], line: list[Slot]) -> list[Slot]:
+def _merged(row: list[GridCell], line: list[GridCell]) -> list[GridCell]:
     for slot in line:
         met = [other for other in row if other.meets(slot)]
         runs = [*(run for other in met for run in other.runs), *slot.runs]
-        whole = Slot(min(other.first for other in [slot, *met]), max(other.last for other in [slot, *met]), runs)
+        whole = GridCell(min(other.first for other in [slot, *met]), max(other.last for other in [slot, *met]), runs)
         row = [*(other for other in row if other not in met), whole]
     return sorted(row, key=lambda slot: slot.first)
+
+
+def rules_among(texts: Sequence[Rect], shapes: Iterable[Rect]) -> RulingLines:
+    """Thin shapes as lines, with those that continue one another joined, and without the text's own underlines."""
+    left, top, right, bottom = around(texts).grown(12)
+    across, down = [], []
+    for x0, y0, x1, y1 in shapes:
+        if y1 < top or y0 > bottom or x1 < left or x0 > right:
+            continue
+        if y1 - y0 <= THICKEST_RULE and x1 - x0 > y1 - y0:
+            across.append(((y0 + y1) / 2, x0, x1))
+        elif x1 - x0 <= THICKEST_RULE:
+            down.append(((x0 + x1) / 2, y0, y1))
+    long = [text for text in texts if text.width > 6 * text.height]
+    lines = [Rect(start, at, end, at) for at, start, end in _joined(across)]
+    return RulingLines(
+        [line for line in lines if not any(_underlines(line, text) for text in long)],
+        [Rect(at, start, at, end) for at, start, end in _joined(down)],
+    )
+
+
+def _underlines(line: Rect, text: Rect) -> bool:
+    return text.y0 < line.y0 < text.y1 + 1 and abs(line.x0 - text.x0) < 1 and abs(line.x1 - text.x1) < 3
+
+
+def _joined(pieces: list[tuple[float, float, float]]) -> list[tuple[float, float, float]]:
+    levels: list[list[tuple[float, float, float]]] = []
+    for piece in sorted(pieces):
+        if levels and piece[0] - levels[-1][0][0] < 1.2:
+            levels[-1].append(piece)
+        else:
+            levels.append([piece])
+    lines = []
+    for level in levels:
+        (at, start, end), *others = sorted(level, key=lambda piece: piece[1])
+        for _, next_start, next_end in others:
+            if next_start > end + 1.6:
+                lines.append((at, start, end))
+                start = next_start
+            end = max(end, next_end)
+        lines.append((at, start, end))
+    return [line for line in lines if line[2] - line[1] > 4]
+
+
+def is_year(text: str) -> bool:
+    return bool(_YEAR.fullmatch(text))
+
+
+@lru_cache(maxsize=4096)
+def is_number(text: str) -> bool:
+    return len(text) < 40 and bool(_AMOUNT.fullmatch(text) or _NIL.fullmatch(text))
+
+
+def is_amount(text: str) -> bool:
+    """A number, or a dash in its place, that is not a year."""
+    return is_number(text) and not is_year(text)
+
+
+@lru_cache(maxsize=4096)
+def tidied(text: str) -> str:
+    """Without the dots that lead the eye to a number, or the gap between a number and its sign."""
+    text = _LEADER.sub(" ", text).strip()
+    return re.sub(r"(?<=[$€£¥₩₹(]) | (?=[)%])", "", text) if " " in text and is_number(text) else text
+
+
+def with_signs(row: TextRow) -> TextRow:
+    """Give each lone currency sign to its number, and each lone `%` or `)` to the number before it."""
+    if _OPENING.fullmatch(row[-1].spans[-1].text):
+        return _attached(row, signs_follow=True)
+    pieces: TextRow = []
+    for run in row:
+        start = 0
+        for at in range(1, len(run.spans)):
+            if _OPENING.match(run.spans[at].text) and is_number(run_of(run.spans[start:at]).text):
+                pieces.append(run_of(run.spans[start:at]))
+                start = at
+        pieces.append(run_of(run.spans[start:]) if start else run)
+    return _attached(pieces, signs_follow=False)
+
+
+def _attached(row: TextRow, *, signs_follow: bool) -> TextRow:
+    signed: TextRow = []
+    for run in row:
+        before = signed[-1].text if signed else ""
+        closes = _CLOSING.fullmatch(run.text) or (signs_follow and _OPENING.fullmatch(run.text))
+        if (closes and is_amount(before)) or (_OPENING.fullmatch(before) and is_number(run.text)):
+            signed[-1] = joined([signed[-1], run])
+        else:
+            signed.append(run)
+    return signed

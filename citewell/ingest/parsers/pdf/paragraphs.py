@@ -1,4 +1,4 @@
-"""Printed lines become paragraphs, lists and code."""
+"""Joins printed lines into paragraphs, lists and code."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -7,9 +7,9 @@ from itertools import pairwise
 from statistics import median
 
 from citewell.core.blocks import Block, BlockKind, Line
-from citewell.ingest.parsers.pdf.drafts import Part
-from citewell.ingest.parsers.pdf.geometry import Frame, Rect, around
-from citewell.ingest.parsers.pdf.text import Run
+from citewell.ingest.parsers.pdf.drafts import DraftBlock
+from citewell.ingest.parsers.pdf.geometry import PageFrame, Rect, around
+from citewell.ingest.parsers.pdf.text import TextRun
 
 MARKER = re.compile(
     r"[•·●○◦▪■□◆◇►▶➢✓※∙‣⁃☐☑☒\uf021-\uf0ff]|(?:[-–—*o]|\(?(?:\d{1,2}|[a-zA-Z]|[ivx]{2,4}|[가-하])[.)]|[①-⑳])(?=\s|$)"
@@ -21,7 +21,7 @@ _BROKEN = re.compile(r"\w[-‐–\u00ad]$|\S—$|[a-z/]/$")
 _CODE = re.compile(r"[{}=<>_;]|\w\(|^[$#>] | --?\w")
 
 
-def prose_parts(lines: Sequence[Run], frame: Frame, labels: Mapping[Rect, str]) -> list[Part]:
+def prose_parts(lines: Sequence[TextRun], frame: PageFrame, labels: Mapping[Rect, str]) -> list[DraftBlock]:
     """`lines` are those of one column, from the top. `labels` are the layout model's names for areas."""
     if not lines:
         return []
@@ -49,7 +49,7 @@ def prose_parts(lines: Sequence[Run], frame: Frame, labels: Mapping[Rect, str]) 
     return [_part(group, frame, labels, spaces_kept) for group in groups]
 
 
-def rejoined(before: Sequence[Part], column: Sequence[Part]) -> list[Part]:
+def rejoined(before: Sequence[DraftBlock], column: Sequence[DraftBlock]) -> list[DraftBlock]:
     """Both in order, with a paragraph that runs over from the foot of one column to the head of the next made whole."""
     parts = [*before, *column]
     if not column or column[0].block.kind != "paragraph":
@@ -74,7 +74,7 @@ def followed(block: Block, joint: str, rest: Block) -> Block:
 
 
 def lined_block(
-    kind: BlockKind, items: Sequence[Sequence[Run]], frame: Frame, rect: Rect, spaces_kept: bool = False
+    kind: BlockKind, items: Sequence[Sequence[TextRun]], frame: PageFrame, rect: Rect, spaces_kept: bool = False
 ) -> Block:
     """A block in which a line break parts the items, and each item's printed lines are joined."""
     text, lines = "", []
@@ -103,7 +103,7 @@ def _joint(before: str, after: str) -> str:
     return "" if _UNSPACED.match(before[-1]) and _UNSPACED.match(after) else " "
 
 
-def _continues(paragraph: Sequence[Run], line: Run, right: float, leading: float) -> bool:
+def _continues(paragraph: Sequence[TextRun], line: TextRun, right: float, leading: float) -> bool:
     last = paragraph[-1]
     size = max(last.size, line.size)
     gap = line.rect.y0 - last.rect.y1
@@ -131,32 +131,34 @@ def _continues(paragraph: Sequence[Run], line: Run, right: float, leading: float
     return not (ended and (shift < -size / 2 and len(paragraph) > 1 if marked else shift > 0.7 * size))
 
 
-def _share_a_size(one: Run, other: Run) -> bool:
+def _share_a_size(one: TextRun, other: TextRun) -> bool:
     if abs(one.size - other.size) <= 0.1 * one.size:
         return True
     sizes = [{round(span.size) for span in run.spans if len(span.text) > 3} for run in (one, other)]
     return not sizes[0].isdisjoint(sizes[1])
 
 
-def _is_item(paragraph: Sequence[Run]) -> bool:
+def _is_item(paragraph: Sequence[TextRun]) -> bool:
     return bool(MARKER.match(paragraph[0].text))
 
 
-def _same_list(above: Sequence[Run], below: Sequence[Run]) -> bool:
+def _same_list(above: Sequence[TextRun], below: Sequence[TextRun]) -> bool:
     if not (_is_item(above) and _is_item(below)):
         return False
     alike = abs(above[0].size - below[0].size) < 0.1 * above[0].size and above[-1].bold == below[-1].bold
     return alike and below[0].rect.y0 - above[-1].rect.y1 < 2 * above[0].size
 
 
-def _part(paragraphs: Sequence[Sequence[Run]], frame: Frame, labels: Mapping[Rect, str], spaces_kept: bool) -> Part:
+def _part(
+    paragraphs: Sequence[Sequence[TextRun]], frame: PageFrame, labels: Mapping[Rect, str], spaces_kept: bool
+) -> DraftBlock:
     lines = [line for paragraph in paragraphs for line in paragraph]
     rect = around(line.rect for line in lines)
     if all(line.mono for line in lines) and 2 * sum(bool(_CODE.search(line.text)) for line in lines) >= len(lines):
         block = lined_block("code", [[line] for line in lines], frame, rect)
     else:
         block = lined_block("list" if _is_item(paragraphs[0]) else "paragraph", paragraphs, frame, rect, spaces_kept)
-    return Part(
+    return DraftBlock(
         block=block,
         rect=rect,
         size=max(lines, key=lambda line: len(line.text)).size,

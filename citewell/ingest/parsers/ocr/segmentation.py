@@ -1,5 +1,6 @@
-"""A line of text cut out of its picture, and what its ink shows without being read."""
+"""Image analysis without a network: cuts out lines of text, finds ruling lines, and tells print from a photo."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -14,10 +15,20 @@ _CELL_GAP = 0.9 * INK_HEIGHT
 
 Stretch = tuple[int, int]
 """A first column of pixels, and the one after the last."""
+Edges = tuple[float, float, float, float]
+"""Left, top, right and bottom, in pixels."""
+
+_FAINTEST = 25
+"""Out of 255, how much darker than the paper beside it a rule is."""
+_CONTRAST = 50
+"""Out of 255, how much darker or lighter than its ground a letter is."""
+_LOWEST, _HIGHEST = 6, 70
+"""A letter's height in pixels."""
+_WORD = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Strip:
+class LineImage:
     """Dark on light, level, and scaled to `LINE_HEIGHT`."""
 
     pixels: np.ndarray
@@ -73,7 +84,7 @@ class Strip:
         return float(np.hypot(*self.placing[:, 0]))
 
 
-def cut_strip(pixels: np.ndarray, ruled: np.ndarray, corners: np.ndarray, quarters: int = 0) -> Strip | None:
+def cut_strip(pixels: np.ndarray, ruled: np.ndarray, corners: np.ndarray, quarters: int = 0) -> LineImage | None:
     """The line at `corners`, which must be turned clockwise by `quarters` to be read. None if it holds no ink."""
     along = np.array([(1.0, 0.0), (0.0, -1.0), (-1.0, 0.0), (0.0, 1.0)][quarters % 4])
     long, short = sides(corners)
@@ -104,7 +115,7 @@ def cut_strip(pixels: np.ndarray, ruled: np.ndarray, corners: np.ndarray, quarte
         _warped(layer, zoom[:2], max(round(width / scale), 1), LINE_HEIGHT)
         for layer in (cut, ink.astype(np.uint8) * 255, rules.astype(np.uint8))
     )
-    return Strip(grey, own > 100, walls.mean(axis=0) > 0.7, placing @ zoom)
+    return LineImage(grey, own > 100, walls.mean(axis=0) > 0.7, placing @ zoom)
 
 
 def sides(corners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -129,3 +140,70 @@ def _own_ink(dark: np.ndarray) -> np.ndarray:
 def _warped(pixels: np.ndarray, placing: np.ndarray, width: int, height: int) -> np.ndarray:
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(pixels, placing, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def find_rules(pixels: np.ndarray, lines: Sequence[np.ndarray], height: float) -> tuple[list[Edges], np.ndarray]:
+    """The rules, and a mask of their ink. `lines` are the corners of the lines of text, most of them `height` high."""
+    texts = np.array([[*corners.min(axis=0), *corners.max(axis=0)] for corners in lines])
+    thickest, shortest = int(height / 4) | 1, int(1.2 * height) | 1
+    smooth = cv2.blur(pixels, (3, 3))
+    rules: list[Edges] = []
+    mask = np.zeros_like(pixels)
+    for across in (True, False):
+        thin, long = np.ones((thickest, 1), np.uint8), np.ones((1, shortest), np.uint8)
+        dark = cv2.morphologyEx(smooth, cv2.MORPH_BLACKHAT, thin if across else thin.T) > _FAINTEST
+        # The rules across, found first, may cut those that run down into pieces no longer than a letter.
+        whole = np.maximum(dark, cv2.dilate(mask, np.ones((5, 1), np.uint8)))
+        straight = cv2.morphologyEx(whole, cv2.MORPH_OPEN, long if across else long.T)
+        # Where two rules cross, neither is thin.
+        straight = cv2.morphologyEx(straight, cv2.MORPH_CLOSE, thin.T if across else thin)
+        for outline in cv2.findContours(straight, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+            x, y, wide, high = cv2.boundingRect(outline)
+            rule = (x, y + high / 2, x + wide, y + high / 2) if across else (x + wide / 2, y, x + wide / 2, y + high)
+            if not _is_lettering(rule, texts):
+                rules.append(rule)
+                cv2.drawContours(mask, [outline], 0, 1, cv2.FILLED)
+    return rules, cv2.dilate(mask, np.ones((3, 3), np.uint8))
+
+
+def _is_lettering(rule: Edges, texts: np.ndarray) -> bool:
+    """Large letters have long strokes, and serifs run together."""
+    x0, y0, x1, y1 = rule
+    left, top, right, bottom = texts.T
+    inside = (left <= x0) & (x1 <= right) & (top < y0) & (y1 < bottom)
+    return bool(inside.any())
+
+
+def count_letters(pixels: np.ndarray) -> int:
+    """About how many marks of a letter's size stand in rows on a plain ground, at about 150 dots an inch."""
+    stroke = np.ones((13, 13), np.uint8)
+    return sum(_in_rows(side, cv2.morphologyEx(side, cv2.MORPH_BLACKHAT, stroke)) for side in (pixels, 255 - pixels))
+
+
+def _in_rows(pixels: np.ndarray, depth: np.ndarray) -> int:
+    ink = (depth > _CONTRAST).astype(np.uint8)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(ink)
+    count = 0
+    for length, height, joint in ((2, 3, (1, 9)), (3, 2, (9, 1))):
+        sized = (stats[:, height] >= _LOWEST) & (stats[:, height] <= _HIGHEST)
+        sized &= stats[:, length] <= 8 * stats[:, height]
+        sized[0] = False
+        rows = cv2.morphologyEx(
+            sized.astype(np.uint8)[np.asarray(labels, np.int32)], cv2.MORPH_CLOSE, np.ones(joint, np.uint8)
+        )
+        found = cv2.connectedComponentsWithStats(rows)[2][1:]
+        for row in found[(found[:, length] >= 0.6 * _WORD * found[:, height]) & (found[:, height] <= _HIGHEST)]:
+            x, y, wide, high, _ = row
+            place = np.s_[max(y - 3, 0) : y + high + 3, max(x - 3, 0) : x + wide + 3]
+            if _is_print(pixels[place], ink[place] > 0):
+                count += round(row[length] / (0.6 * row[height]))
+    return count
+
+
+def _is_print(pixels: np.ndarray, ink: np.ndarray) -> bool:
+    """Leaves, windows and waves also stand in rows, but on a ground that varies as much as they do."""
+    ground = pixels[cv2.dilate(ink.astype(np.uint8), np.ones((3, 3), np.uint8)) == 0]
+    if not ground.size:
+        return False
+    low, middle, high = np.percentile(ground, (10, 50, 90))
+    return bool(high - low < 0.25 * (middle - np.percentile(pixels[ink], 25)))

@@ -1,4 +1,4 @@
-"""Running headers, running footers and page numbers."""
+"""Removes running headers, running footers and page numbers."""
 
 import re
 from collections import defaultdict
@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from citewell.ingest.parsers.pdf.captions import UNITS
-from citewell.ingest.parsers.pdf.drafts import PageDraft, Part
+from citewell.ingest.parsers.pdf.drafts import DraftBlock, PageDraft
 
 _MARGIN = 0.085
 """The share of a page's height, at its top and at its bottom, in which body text seldom stands."""
@@ -33,7 +33,7 @@ def without_furniture(drafts: Sequence[PageDraft], body_size: float) -> list[Pag
     return cleared
 
 
-def _outermost(draft: PageDraft, body_size: float) -> Iterator[tuple[str, Part]]:
+def _outermost(draft: PageDraft, body_size: float) -> Iterator[tuple[str, DraftBlock]]:
     """The short blocks at the top and at the bottom of a page that white space parts from the rest."""
     upright = [part for part in draft.parts if part.label != "aside" and part.block.kind != "figure"]
     yield from (("side", part) for part in draft.parts if part.label == "aside" and _is_short(part))
@@ -50,19 +50,19 @@ def _outermost(draft: PageDraft, body_size: float) -> Iterator[tuple[str, Part]]
                 waiting = []
 
 
-def _is_short(part: Part) -> bool:
+def _is_short(part: DraftBlock) -> bool:
     return len(part.block.lines) <= (2 if part.block.kind == "table" else 3) and len(part.block.text) < 250
 
 
-def _is_page_number(part: Part) -> bool:
+def _is_page_number(part: DraftBlock) -> bool:
     return bool(_BARE.fullmatch(part.block.text) or _PAGE_NUMBER.fullmatch(part.block.text))
 
 
-def _in_margin(part: Part, draft: PageDraft, share: float = _MARGIN) -> bool:
+def _in_margin(part: DraftBlock, draft: PageDraft, share: float = _MARGIN) -> bool:
     return part.rect.y1 < share * draft.height or part.rect.mid_y > (1 - share) * draft.height
 
 
-def _keys(edge: str, part: Part, draft: PageDraft) -> Iterator[Key]:
+def _keys(edge: str, part: DraftBlock, draft: PageDraft) -> Iterator[Key]:
     """The text as it stands, then with each of its numbers taken as the page's."""
     text = part.block.text
     yield edge, text, _in_margin(part, draft)
@@ -70,7 +70,7 @@ def _keys(edge: str, part: Part, draft: PageDraft) -> Iterator[Key]:
         yield edge, f"{text[: number.start()]}\0{text[number.end() :]}", int(number[0]) - draft.number
 
 
-def _is_furniture(edge: str, part: Part, draft: PageDraft, pages: dict[Key, set[int]], total: int) -> bool:
+def _is_furniture(edge: str, part: DraftBlock, draft: PageDraft, pages: dict[Key, set[int]], total: int) -> bool:
     text = part.block.text
     same, *counting = (pages[key] for key in _keys(edge, part, draft))
     counted = max(map(len, counting), default=0)

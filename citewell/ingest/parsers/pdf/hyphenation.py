@@ -1,4 +1,4 @@
-"""Words that print has broken. The rest of the document shows how each is really spelled."""
+"""Mends words that a line break has split. The rest of the document shows how each is really spelled."""
 
 import re
 from bisect import bisect_left
@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from citewell.core.blocks import Block, Line
-from citewell.ingest.parsers.pdf.drafts import PageDraft, Part
+from citewell.ingest.parsers.pdf.drafts import DraftBlock, PageDraft
 
 _WORD = re.compile(r"[^\W\d_]+(?:[-’][^\W\d_]+)*")
 _HEAD = re.compile(r"[\w-]+(?=[-‐]$)")
@@ -18,7 +18,7 @@ _SPLIT_NUMERAL = re.compile(r"(?i:part|chapter|article|section) [IVX]{1,3}(?= [I
 _COMPOUNDING = {"self", "non", "well", "half", "cross", "full", "long", "short", "high", "low", "third", "one", "two"}
 
 
-class _Break(NamedTuple):
+class _WordBreak(NamedTuple):
     at: int
     """Where the hyphen or the space stands."""
     head: str
@@ -35,7 +35,7 @@ def with_whole_words(drafts: Sequence[PageDraft]) -> list[PageDraft]:
     return [replace(draft, parts=tuple(_mended(part, words, hyphenates) for part in draft.parts)) for draft in drafts]
 
 
-def _mended(part: Part, words: Counter[str], hyphenates: bool) -> Part:
+def _mended(part: DraftBlock, words: Counter[str], hyphenates: bool) -> DraftBlock:
     block = part.block
     if block.kind in ("table", "code"):
         return part
@@ -46,17 +46,17 @@ def _mended(part: Part, words: Counter[str], hyphenates: bool) -> Part:
     return replace(part, block=_without(block, sorted(gone))) if gone else part
 
 
-def _line_breaks(block: Block) -> Iterator[_Break]:
+def _line_breaks(block: Block) -> Iterator[_WordBreak]:
     """Only lower-case letters on both sides of the hyphen count, which leaves codes and names alone."""
     for line, following in pairwise(block.lines):
         if line.end == following.start:
             head = _HEAD.search(block.text[max(line.end - 40, 0) : line.end])
             tail = _WORD.match(block.text, line.end)
             if head and tail and head[0].isalpha() and head[0][-1].islower() and tail[0][0].islower():
-                yield _Break(line.end - 1, head[0].lower(), tail[0].lower())
+                yield _WordBreak(line.end - 1, head[0].lower(), tail[0].lower())
 
 
-def _is_one_word(found: _Break, words: Counter[str], hyphenates: bool) -> bool:
+def _is_one_word(found: _WordBreak, words: Counter[str], hyphenates: bool) -> bool:
     _, head, tail = found
     if words[head + tail] > 0:
         return True

@@ -1,18 +1,24 @@
-"""Which of a table's rows are column headings, and which columns each heading stands over."""
+"""Finds a table's header rows, and the cells that span several rows or columns."""
 
 import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from citewell.ingest.parsers.pdf.grid import Column, Grid, Slot, sets_beneath
-from citewell.ingest.parsers.pdf.rules import Rules
-from citewell.ingest.parsers.pdf.values import is_amount, is_year
+from citewell.ingest.parsers.pdf.table_grid import (
+    GridCell,
+    RulingLines,
+    TableColumn,
+    TableGrid,
+    is_amount,
+    is_year,
+    sets_beneath,
+)
 
 _MOST_ROWS = 8
 _DATED = re.compile(r"\b(?:19|20)\d\d\b")
 
 
-def header_rows(rows: Sequence[list[Slot]], rules: Rules) -> tuple[int, bool]:
+def header_rows(rows: Sequence[list[GridCell]], rules: RulingLines) -> tuple[int, bool]:
     """Their number, and whether it is only a guess."""
     if len(rows) < 2:
         return 0, False
@@ -37,7 +43,7 @@ def header_rows(rows: Sequence[list[Slot]], rules: Rules) -> tuple[int, bool]:
     return (count, True) if plausible else (0, False)
 
 
-def later_headers(rows: Sequence[list[Slot]]) -> list[int]:
+def later_headers(rows: Sequence[list[GridCell]]) -> list[int]:
     """Where new column headings begin among rows of amounts, as when one period is printed under another."""
     data = [at for at, row in enumerate(rows) if _has_amounts(row)]
     names = {slot.text for row in rows[: data[0] if data else 0] for slot in row}
@@ -53,7 +59,7 @@ def later_headers(rows: Sequence[list[Slot]]) -> list[int]:
     return starts
 
 
-def spread_headings(grid: Grid, count: int, rules: Rules) -> None:
+def spread_headings(grid: TableGrid, count: int, rules: RulingLines) -> None:
     """Widen each heading that has others beneath it over all the columns that it speaks for."""
     for at in reversed(range(count - 1)):
         row, below = grid.rows[at], grid.rows[at + 1 : count]
@@ -72,26 +78,26 @@ def spread_headings(grid: Grid, count: int, rules: Rules) -> None:
             slot.first, slot.last = covered[0], covered[-1]
 
 
-def _first_amounts(rows: Sequence[list[Slot]]) -> int | None:
+def _first_amounts(rows: Sequence[list[GridCell]]) -> int | None:
     """The first row of amounts. A stray number among the words of a heading does not make one."""
     amounts = [sum(slot.first > 0 and is_amount(slot.text) for slot in row) for row in rows]
     enough = (at for at, row in enumerate(rows) if 2 * amounts[at] >= max(1, min(max(amounts), len(row) - 1)))
     return next(enough, None)
 
 
-def _is_ruled_off(row: list[Slot], below: list[Slot], rules: Rules) -> bool:
+def _is_ruled_off(row: list[GridCell], below: list[GridCell], rules: RulingLines) -> bool:
     return all(rules.between(row[-1].runs[-1].rect, below[0].runs[0].rect, slot.rect.mid_x) for slot in row)
 
 
-def _has_amounts(row: list[Slot]) -> bool:
+def _has_amounts(row: list[GridCell]) -> bool:
     return any(slot.first > 0 and is_amount(slot.text) for slot in row)
 
 
-def _has_digits(slot: Slot) -> bool:
+def _has_digits(slot: GridCell) -> bool:
     return any(map(str.isdigit, slot.text))
 
 
-def _begins_body(rows: Sequence[list[Slot]], at: int) -> bool:
+def _begins_body(rows: Sequence[list[GridCell]], at: int) -> bool:
     """Whether a row without amounts is data even so: the headings above it are complete, and it has its own label."""
     above, row = rows[at - 1], rows[at]
     width = max(len(other) for other in rows)
@@ -100,13 +106,13 @@ def _begins_body(rows: Sequence[list[Slot]], at: int) -> bool:
     return complete and row[0].first == 0 and not same_looks and not any(is_year(slot.text) for slot in row[1:])
 
 
-def _has_subheadings(row: list[Slot], below: list[Slot]) -> bool:
+def _has_subheadings(row: list[GridCell], below: list[GridCell]) -> bool:
     return any(sum(slot.meets(other) for other in below) > 1 for slot in row) or (
         len(below) > 1 and below[0].first > row[0].first
     )
 
 
-def _stands_out(row: list[Slot], body: Sequence[list[Slot]]) -> bool:
+def _stands_out(row: list[GridCell], body: Sequence[list[GridCell]]) -> bool:
     cells = [slot for other in body[:5] for slot in other if slot.first > 0]
     if all(slot.runs[0].bold for slot in row) and not all(slot.runs[0].bold for slot in cells):
         return True
@@ -118,7 +124,12 @@ def _stands_out(row: list[Slot], body: Sequence[list[Slot]]) -> bool:
 
 
 def _ruled(
-    slot: Slot, free: range, row: list[Slot], below: Sequence[list[Slot]], columns: Sequence[Column], rules: Rules
+    slot: GridCell,
+    free: range,
+    row: list[GridCell],
+    below: Sequence[list[GridCell]],
+    columns: Sequence[TableColumn],
+    rules: RulingLines,
 ) -> list[int]:
     """The columns between the lines on both sides of the heading, or over the line beneath it."""
     rect = slot.rect
@@ -132,7 +143,7 @@ def _ruled(
 
 
 def _centred(
-    slot: Slot, free: range, row: list[Slot], below: Sequence[list[Slot]], columns: Sequence[Column]
+    slot: GridCell, free: range, row: list[GridCell], below: Sequence[list[GridCell]], columns: Sequence[TableColumn]
 ) -> list[int]:
     """The widest group of columns that the heading is centred over, if it is not just the first line of one's name."""
     rect, size = slot.rect, slot.runs[0].size
@@ -162,6 +173,85 @@ def _centred(
     return periods if unbroken and " " in slot.text else own
 
 
-def _flush(one: Slot, other: Slot) -> bool:
+def _flush(one: GridCell, other: GridCell) -> bool:
     a, b = one.rect, other.rect
     return min(abs(a.x0 - b.x0), abs(a.x1 - b.x1), abs(a.mid_x - b.mid_x)) < 2.5
+
+
+def stack_headings(grid: TableGrid, count: int, rules: RulingLines) -> int:
+    """Make one cell of the lines of each column's heading. Gives the number of heading rows that remain."""
+    for at in reversed(range(count - 1)):
+        for slot in grid.rows[at]:
+            level = next((n for n in range(at + 1, count) if any(map(slot.meets, grid.rows[n]))), count)
+            slot.rows = level - at
+            lower = _under(slot, grid.rows[level]) if level < count else None
+            if lower and not rules.between(slot.runs[-1].rect, lower.runs[0].rect, slot.rect.mid_x):
+                _absorb(slot, lower, grid.rows[level])
+    for at in range(1, count):
+        for slot in [slot for slot in grid.rows[at] if not _is_covered(grid, at - 1, slot)]:
+            top = next((n + 1 for n in reversed(range(at)) if _is_covered(grid, n, slot)), 0)
+            _raise(grid, slot, at, top)
+    return count - _drop_empty_rows(grid)
+
+
+def span_boxes(grid: TableGrid, count: int, rules: RulingLines) -> None:
+    """In the body of a table that is drawn as boxes, let each cell fill its box."""
+    middles = [(column.x0 + column.x1) / 2 for column in grid.columns]
+    for row in grid.rows[count:]:
+        if len(row) == 1 and not rules.beside(middles[0], middles[-1], row[0].rect.mid_y):
+            row[0].first, row[0].last = 0, len(middles) - 1
+    rects = [max(row, key=lambda slot: slot.first).rect for row in grid.rows]
+    ruled = [[bool(rules.between(above, below, x)) for x in middles] for above, below in pairwise(rects)]
+    for col in range(len(middles)):
+        top = count
+        for at in range(count, len(grid.rows)):
+            if at == len(ruled) or ruled[at][col] or not any(ruled[at]):
+                _fill(grid, col, range(top, at + 1))
+                top = at + 1
+    _drop_empty_rows(grid)
+
+
+def _fill(grid: TableGrid, col: int, rows: range) -> None:
+    found = [(at, slot) for at in rows for slot in grid.rows[at] if slot.first <= col <= slot.last]
+    if len(rows) < 2 or not found or any(slot.first != slot.last for _, slot in found):
+        return
+    (at, slot), *others = found
+    if others and any(is_amount(other.text) for _, other in found):
+        return
+    # Labels are often left without rules beside figures that have them.
+    if len(found) > max(3, 0.75 * len(rows)) and not any(other.text[:1].islower() for _, other in found):
+        return
+    for level, other in others:
+        _absorb(slot, other, grid.rows[level])
+    _raise(grid, slot, at, rows.start)
+    slot.rows = len(rows)
+
+
+def _under(slot: GridCell, row: list[GridCell]) -> GridCell | None:
+    return next((other for other in row if (other.first, other.last) == (slot.first, slot.last)), None)
+
+
+def _is_covered(grid: TableGrid, at: int, slot: GridCell) -> bool:
+    return any(other.meets(slot) and n + other.rows > at for n in range(at + 1) for other in grid.rows[n])
+
+
+def _absorb(slot: GridCell, lower: GridCell, row: list[GridCell]) -> None:
+    slot.runs += lower.runs
+    slot.rows += lower.rows
+    row.remove(lower)
+
+
+def _raise(grid: TableGrid, slot: GridCell, at: int, top: int) -> None:
+    grid.rows[at].remove(slot)
+    grid.rows[top] = sorted([*grid.rows[top], slot], key=lambda other: other.first)
+    slot.rows += at - top
+
+
+def _drop_empty_rows(grid: TableGrid) -> int:
+    empty = [at for at, row in enumerate(grid.rows) if not row]
+    for gone in reversed(empty):
+        del grid.rows[gone]
+        for at, row in enumerate(grid.rows[:gone]):
+            for slot in row:
+                slot.rows -= at + slot.rows > gone
+    return len(empty)

@@ -1,0 +1,101 @@
+"""PyMuPDF's layout model, which finds a page's tables and figures and names its other areas."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from statistics import median
+from typing import Any
+from unittest.mock import patch
+
+import pymupdf
+
+from citewell.ingest.parsers.pdf.content import PageContent
+from citewell.ingest.parsers.pdf.geometry import PageFrame, Rect, around
+
+_SIZE, _MARGIN, _WIDTH, _HEIGHT = 10, 60, 595, 842
+"""An ordinary page, in points. The model takes a closely cropped table in large print for a picture."""
+
+
+@dataclass(frozen=True, slots=True)
+class LayoutRegion:
+    label: str
+    """`table`, `picture`, `text`, `title`, `section-header`, `caption`, `footnote`, `page-header` and so on."""
+    rect: Rect
+    row_edges: tuple[float, ...] = ()
+    column_edges: tuple[float, ...] = ()
+
+
+def find_regions(page: pymupdf.Page, frame: PageFrame) -> list[LayoutRegion]:
+    if not frame.held and not frame.shown:
+        return [_region(found) for found in _model()(page, return_raw=True)]
+    # The model reads only upright text on an unrotated page.
+    page.set_rotation(0)
+    try:
+        with pymupdf.open() as scratch:
+            upright = scratch.new_page(width=frame.width, height=frame.height)
+            upright.show_pdf_page(upright.rect, page.parent, page.number, rotate=-90 * frame.held)
+            return [_region(found) for found in _model()(upright, return_raw=True)]
+    finally:
+        page.set_rotation(90 * frame.shown)
+
+
+def _region(found: dict[str, Any]) -> LayoutRegion:
+    rect = Rect(*map(float, found["group_bbox"][:4]))
+    grid = found.get("table_grid")
+    if grid is None:
+        return LayoutRegion(found["class_name"], rect)
+    rows, columns = (rect.y0 + float(y) for y in grid.h_lines), (rect.x0 + float(x) for x in grid.v_lines)
+    return LayoutRegion(found["class_name"], rect, tuple(rows), tuple(columns))
+
+
+@cache
+def _model() -> Callable[..., list[dict[str, Any]]]:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession
+    # The package makes its sessions as it is imported, and offers no settings. Left alone they spin on every core,
+    # and ask the system for all their memory anew on each page.
+    with patch.object(onnxruntime, "InferenceSession", lambda path, providers, **_: session(path, options, providers)):
+        import_module("pymupdf.layout")
+    return pymupdf._get_layout  # type: ignore[return-value]
+
+
+def scan_regions(content: PageContent) -> list[LayoutRegion]:
+    spans = content.main.spans
+    scale = _SIZE / median(span.size for span in spans)
+    area = around(span.rect for span in spans)
+    there = pymupdf.Matrix(scale, 0, 0, scale, _MARGIN - scale * area.x0, _MARGIN - scale * area.y0)
+    width, height = max(scale * area.width + 2 * _MARGIN, _WIDTH), max(scale * area.height + 2 * _MARGIN, _HEIGHT)
+    with pymupdf.open() as scratch:
+        page = scratch.new_page(width=width, height=height)
+        _set(page, content, there)
+        regions = find_regions(page, PageFrame(1, width, height, 0, 0))
+    return [
+        LayoutRegion(
+            region.label,
+            Rect(*pymupdf.Rect(region.rect) * ~there),
+            tuple((y - there.f) / scale for y in region.row_edges),
+            tuple((x - there.e) / scale for x in region.column_edges),
+        )
+        for region in regions
+        # The replica has no pictures, so what looks like one is sparse text, such as a form's.
+        if region.label != "picture"
+    ]
+
+
+def _set(page: pymupdf.Page, content: PageContent, there: pymupdf.Matrix) -> None:
+    fonts, writer = {False: pymupdf.Font("helv"), True: pymupdf.Font("hebo")}, pymupdf.TextWriter(page.rect)
+    for span in content.main.spans:
+        text = "".join(letter if letter.isascii() else "on" if letter.isalpha() else "-" for letter in span.text)
+        size = min(span.size, span.rect.width / fonts[span.bold].text_length(text, 1))
+        origin = pymupdf.Point(span.rect.x0, span.rect.y1 - 0.22 * span.size) * there
+        writer.append(origin, text, fonts[span.bold], max(size * there.a, 1))
+    writer.write_text(page)
+    rules = page.new_shape()
+    for rule in content.shapes:
+        rules.draw_line(pymupdf.Point(rule[:2]) * there, pymupdf.Point(rule[2:]) * there)
+    rules.finish(width=0.5, closePath=False)
+    rules.commit()
