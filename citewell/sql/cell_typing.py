@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from citewell.core.blocks import Block, ParseWarning
 from citewell.core.data_tables import DataTable
-from citewell.ingest.parsers.sheets.grid import Area, Entry, Merges, Row, Sheet, tidy
-from citewell.ingest.parsers.sheets.layout import Table
-from citewell.ingest.parsers.sheets.typed_tables import typed_table
+from citewell.ingest.parsers.sheets.extraction import typed_table
+from citewell.ingest.parsers.sheets.grid import CellRange, Merges, Sheet, SheetCell, SheetRow, tidy
+from citewell.ingest.parsers.sheets.table_detection import SheetTable
 
 _CELL = re.compile(r" \(Table![A-Z]+\d+\)")
 _THOUSANDS = re.compile(r"(?<![\d.])[1-9]\d{0,2},\d{3}(?!\d)")
@@ -26,12 +26,12 @@ def typed(blocks: Sequence[Block]) -> tuple[DataTable, list[ParseWarning]]:
         for cell in block.cells:
             if cell.row >= skipped and (text := tidy(cell.text)):
                 row, col = above + cell.row - skipped + 1, cell.col + 1
-                sheet.rows.setdefault(row, {})[col] = Entry(text)
+                sheet.rows.setdefault(row, {})[col] = SheetCell(text)
                 if cell.row_span > 1 or cell.col_span > 1:
-                    merges[row, col] = Area(row, col, row + cell.row_span - 1, col + cell.col_span - 1)
+                    merges[row, col] = CellRange(row, col, row + cell.row_span - 1, col + cell.col_span - 1)
         above += max(cell.row + cell.row_span for cell in block.cells) - skipped
-    rows = [Row(number, cells) for number, cells in sorted(sheet.rows.items())]
-    table = Table(
+    rows = [SheetRow(number, cells) for number, cells in sorted(sheet.rows.items())]
+    table = SheetTable(
         header=[row for row in rows if row.number <= first.header_rows],
         body=[row for row in rows if row.number > first.header_rows],
         titles=[first.caption] if first.caption else [],

@@ -10,11 +10,9 @@ from pathlib import Path
 
 from citewell.core.blocks import Parsed
 from citewell.ingest.parsers.decoding import decode, undecoded
-from citewell.ingest.parsers.sheets.assembly import assemble
-from citewell.ingest.parsers.sheets.grid import CellCount, Entry, Sheet, tidy
-from citewell.ingest.parsers.sheets.numbers import read_number
-from citewell.ingest.parsers.sheets.omissions import Cause, Omissions
-from citewell.ingest.parsers.sheets.shapes import ERROR
+from citewell.ingest.parsers.sheets.cell_values import ERROR, read_number
+from citewell.ingest.parsers.sheets.extraction import assemble
+from citewell.ingest.parsers.sheets.grid import CellCount, OmissionCause, Omissions, Sheet, SheetCell, tidy
 
 # The first wins a tie, since commas are the likeliest to stand inside values.
 _SEPARATORS = "\t;|,"
@@ -43,7 +41,7 @@ def parse(path: Path) -> Parsed:
         count.add(len(fields) - fields.count(""))
         records.append(fields)
         if not closed:
-            omissions.note(Cause.OPEN_QUOTE, sheet.place(number, 1))
+            omissions.note(OmissionCause.OPEN_QUOTE, sheet.place(number, 1))
     for number, fields in enumerate(records, 1):
         if cells := {col: _entry(text) for col, text in enumerate(map(tidy, fields), 1) if text}:
             sheet.rows[number] = cells
@@ -59,13 +57,13 @@ def _quote_titles(lines: list[str]) -> None:
         lines[:top] = [f'"{line.strip()}"\n' for line in lines[:top]]
 
 
-def _entry(text: str) -> Entry:
+def _entry(text: str) -> SheetCell:
     if text[0] in "#E" and ERROR.fullmatch(text):
-        return Entry(text, "error")
+        return SheetCell(text, "error")
     # Exports write ="007" so that Excel keeps the zeros.
     if text[0] == "=" and (kept := _KEPT_AS_TEXT.fullmatch(text)) and kept[1]:
-        return Entry(kept[1], "code", kept[1])
-    return Entry(text)
+        return SheetCell(kept[1], "code", kept[1])
+    return SheetCell(text)
 
 
 def _records(lines: Sequence[str], separator: str) -> Iterator[tuple[list[str], bool]]:

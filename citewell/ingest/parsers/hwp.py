@@ -10,7 +10,7 @@ from hwpx.hwp5.package import convert, to_hwpx_bytes
 from citewell.core.blocks import Parsed, ParseWarning
 from citewell.core.errors import InvalidInput, TooLarge, UnreadableFile, UnsupportedFile
 from citewell.ingest.parsers import hwpx
-from citewell.ingest.parsers.office.archive import damaged
+from citewell.ingest.parsers.office.package import damaged
 
 _LOCKS = {
     "hwp5-password": ("is locked with a password", "Save a copy without one."),

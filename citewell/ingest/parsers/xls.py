@@ -15,11 +15,22 @@ from xlrd.compdoc import CompDocError
 from xlrd.formula import FMLA_TYPE_CELL, FormulaError, decompile_formula
 
 from citewell.core.blocks import Parsed
-from citewell.ingest.parsers.sheets.assembly import assemble
-from citewell.ingest.parsers.sheets.grid import Area, CellCount, Entry, Sheet, damaged, locked, tidy
-from citewell.ingest.parsers.sheets.looks import WHITE, Colour, Look
+from citewell.ingest.parsers.sheets.extraction import assemble
+from citewell.ingest.parsers.sheets.grid import (
+    WHITE,
+    CellCount,
+    CellRange,
+    CellStyle,
+    Colour,
+    OmissionCause,
+    Omissions,
+    Sheet,
+    SheetCell,
+    damaged,
+    locked,
+    tidy,
+)
 from citewell.ingest.parsers.sheets.number_formats import built_in, hides_text, shown
-from citewell.ingest.parsers.sheets.omissions import Cause, Omissions
 from citewell.ingest.parsers.sheets.totals import sums_own_column
 
 # xlrd meets most damage with whatever error its next step happens to raise.
@@ -56,7 +67,7 @@ def parse(path: Path) -> Parsed:
             records: Records = next(skipped, defaultdict(list))
             source = book.sheet_by_index(index)
             if source.visibility:
-                omissions.note(Cause.HIDDEN_SHEET, source.name)
+                omissions.note(OmissionCause.HIDDEN_SHEET, source.name)
             else:
                 sheets.append(_sheet(book, source, records, styles, omissions))
                 count.add(sum(map(len, sheets[-1].rows.values())))
@@ -94,13 +105,13 @@ def _sums(book: Book, formulas: list[bytes]) -> Iterator[tuple[int, int]]:
                 yield row + 1, col + 1
 
 
-def _style(book: Book, index: int) -> tuple[str, Look]:
+def _style(book: Book, index: int) -> tuple[str, CellStyle]:
     style = book.xf_list[index]
     font, fill = book.font_list[style.font_index], style.background
     paper: Colour | None = WHITE
     if fill and fill.fill_pattern:
         paper = book.colour_map.get(fill.pattern_colour_index) if fill.fill_pattern == _SOLID else None
-    look = Look(
+    look = CellStyle(
         ink=book.colour_map.get(font.colour_index),
         paper=paper,
         points=font.height / _TWIPS_A_POINT,
@@ -111,12 +122,12 @@ def _style(book: Book, index: int) -> tuple[str, Look]:
 
 
 def _sheet(
-    book: Book, source: xlrd.sheet.Sheet, records: Records, styles: list[tuple[str, Look]], omissions: Omissions
+    book: Book, source: xlrd.sheet.Sheet, records: Records, styles: list[tuple[str, CellStyle]], omissions: Omissions
 ) -> Sheet:
     sheet = Sheet(source.name, sums=set(_sums(book, records[_FORMULA])))
     # A rule may colour these cells, so that white text shows.
     ruled = [struct.unpack_from("<4x4H", record) for record in records[_RULE]]
-    painted = [Area(top, left, bottom, right) for top, bottom, left, right in ruled]
+    painted = [CellRange(top, left, bottom, right) for top, bottom, left, right in ruled]
     for row in range(source.nrows):
         cells = sheet.rows[row + 1] = {}
         for col, (kind, value) in enumerate(zip(source.row_types(row), source.row_values(row), strict=True)):
@@ -127,13 +138,13 @@ def _sheet(
             if entry.text and (look.visible or any(area.holds(row, col) for area in painted)):
                 cells[col + 1] = entry
             else:
-                omissions.note(Cause.INVISIBLE, sheet.place(row + 1, col + 1))
+                omissions.note(OmissionCause.INVISIBLE, sheet.place(row + 1, col + 1))
     for top, bottom, left, right in source.merged_cells:
-        sheet.merges[top + 1, left + 1] = Area(top + 1, left + 1, bottom, right)
+        sheet.merges[top + 1, left + 1] = CellRange(top + 1, left + 1, bottom, right)
     for row, col in source.cell_note_map:
-        omissions.note(Cause.COMMENT, sheet.place(row + 1, col + 1))
+        omissions.note(OmissionCause.COMMENT, sheet.place(row + 1, col + 1))
     if shapes := sum(struct.unpack_from("<4xH", record)[0] not in _BLANK_SHAPES for record in records[_SHAPE]):
-        omissions.note(Cause.DRAWING, sheet.name, shapes)
+        omissions.note(OmissionCause.DRAWING, sheet.name, shapes)
     filtered = bool(records[_FILTERING])
     rows = [n + 1 for n, row in source.rowinfo_map.items() if row.hidden and not row.outline_level and not filtered]
     columns = {n + 1 for n, column in source.colinfo_map.items() if column.hidden and not column.outline_level}
@@ -141,11 +152,11 @@ def _sheet(
     return sheet
 
 
-def _entry(kind: int, value: str | float, code: str, bold: bool, from_1904: bool) -> Entry:
+def _entry(kind: int, value: str | float, code: str, bold: bool, from_1904: bool) -> SheetCell:
     if isinstance(value, str):
-        return Entry("" if hides_text(code) else tidy(value), bold=bold)
+        return SheetCell("" if hides_text(code) else tidy(value), bold=bold)
     if kind == xlrd.XL_CELL_BOOLEAN:
-        return Entry("TRUE" if value else "FALSE", "boolean")
+        return SheetCell("TRUE" if value else "FALSE", "boolean")
     if kind == xlrd.XL_CELL_ERROR:
-        return Entry(xlrd.error_text_from_code.get(int(value), "#N/A"), "error")
+        return SheetCell(xlrd.error_text_from_code.get(int(value), "#N/A"), "error")
     return shown(float(value), code, from_1904=from_1904, bold=bold)

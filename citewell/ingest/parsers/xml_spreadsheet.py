@@ -9,13 +9,23 @@ from lxml import etree
 from openpyxl.utils.datetime import WINDOWS_EPOCH
 
 from citewell.core.blocks import Parsed
-from citewell.ingest.parsers.office.archive import own_title
-from citewell.ingest.parsers.sheets.assembly import assemble
-from citewell.ingest.parsers.sheets.grid import Area, CellCount, Entry, Sheet, damaged, tidy
-from citewell.ingest.parsers.sheets.looks import WHITE, Look, colour
+from citewell.ingest.parsers.office.package import own_title
+from citewell.ingest.parsers.sheets.extraction import assemble
+from citewell.ingest.parsers.sheets.grid import (
+    WHITE,
+    CellCount,
+    CellRange,
+    CellStyle,
+    OmissionCause,
+    Omissions,
+    Sheet,
+    SheetCell,
+    colour,
+    damaged,
+    tidy,
+)
 from citewell.ingest.parsers.sheets.number_formats import hides_text, shown
-from citewell.ingest.parsers.sheets.omissions import Cause, Omissions
-from citewell.ingest.parsers.sheets.parts import Element, name_of, streamed
+from citewell.ingest.parsers.sheets.xml_parts import Element, name_of, streamed
 
 _DAY, _MOMENT = "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"
 _NAMED_FORMATS = {
@@ -55,19 +65,19 @@ def parse(path: Path) -> Parsed:
                 styles[given["ID"]] = styles.get(given.get("Parent", "Default"), {}) | own
             elif name == "Worksheet":
                 if reader and element.findtext("{*}WorksheetOptions/{*}Visible", "").endswith("Hidden"):
-                    omissions.note(Cause.HIDDEN_SHEET, reader.sheet.name)
+                    omissions.note(OmissionCause.HIDDEN_SHEET, reader.sheet.name)
                 elif reader:
                     sheets.append(reader.finish(filtered=element.find("{*}WorksheetOptions/{*}FilterOn") is not None))
                 reader = None
             elif (table := element.getparent()) is not None and name_of(table) == "Table":
-                reader = reader or _Reader(table, styles, omissions, count)
+                reader = reader or _XmlSheetReader(table, styles, omissions, count)
                 reader.add_column(given) if name == "Column" else reader.add_row(element, given)
     except (etree.XMLSyntaxError, LookupError, ValueError) as fault:
         raise damaged() from fault
     return assemble(sheets, omissions, own_title(title))
 
 
-class _Reader:
+class _XmlSheetReader:
     def __init__(self, table: Element, styles: dict[str, Style], omissions: Omissions, count: CellCount) -> None:
         self.sheet = Sheet(_attributes(next(table.iterancestors(), table)).get("Name") or "Sheet")
         self._styles = styles
@@ -95,7 +105,7 @@ class _Reader:
             col = int(own.get("Index", col + 1))
             style = own.get("StyleID") or given.get("StyleID") or self._column_styles.get(col, "Default")
             self._add_cell(cell, row, col, self._styles.get(style, {}), own.get("Formula", ""))
-            area = Area(row, col, row + int(own.get("MergeDown", 0)), col + int(own.get("MergeAcross", 0)))
+            area = CellRange(row, col, row + int(own.get("MergeDown", 0)), col + int(own.get("MergeAcross", 0)))
             if (area.bottom, area.right) != (row, col):
                 self.sheet.merges[row, col] = area
             col = area.right
@@ -114,9 +124,9 @@ class _Reader:
         data, place = cell.find("{*}Data"), self.sheet.place(row, col)
         text = "" if data is None else tidy("".join(map(str, data.itertext())))
         if cell.find("{*}Comment") is not None:
-            self._omissions.note(Cause.COMMENT, place)
+            self._omissions.note(OmissionCause.COMMENT, place)
         if data is None and formula:
-            self._omissions.note(Cause.UNCALCULATED, place)
+            self._omissions.note(OmissionCause.UNCALCULATED, place)
         if data is None or not text:
             return
         self._count.add(1)
@@ -125,7 +135,7 @@ class _Reader:
         if entry.text and look.visible:
             self.sheet.rows.setdefault(row, {})[col] = entry
         else:
-            self._omissions.note(Cause.INVISIBLE, place)
+            self._omissions.note(OmissionCause.INVISIBLE, place)
         if _SUMS_OWN_COLUMN.match(formula):
             self.sheet.sums.add((row, col))
 
@@ -134,8 +144,8 @@ def _attributes(element: Element) -> dict[str, str]:
     return {name.rpartition("}")[2]: value for name, value in element.items()}
 
 
-def _look(style: Style) -> Look:
-    return Look(
+def _look(style: Style) -> CellStyle:
+    return CellStyle(
         ink=colour(style.get("Font.Color", "")),
         paper=colour(style["Interior.Color"]) if "Interior.Color" in style else WHITE,
         points=float(style.get("Font.Size", 10)),
@@ -143,11 +153,11 @@ def _look(style: Style) -> Look:
     )
 
 
-def _entry(kind: str, text: str, code: str, bold: bool) -> Entry:
+def _entry(kind: str, text: str, code: str, bold: bool) -> SheetCell:
     if kind == "Boolean":
-        return Entry("TRUE" if text.lower() in ("1", "true") else "FALSE", "boolean")
+        return SheetCell("TRUE" if text.lower() in ("1", "true") else "FALSE", "boolean")
     if kind == "Error":
-        return Entry(text, "error")
+        return SheetCell(text, "error")
     try:
         if kind == "Number":
             return shown(float(text), code, bold=bold)
@@ -158,4 +168,4 @@ def _entry(kind: str, text: str, code: str, bold: bool) -> Entry:
             return shown(days, code if code != "General" else _MOMENT if days % 1 else _DAY, bold=bold)
     except ValueError:
         pass  # An exporter gave the whole column one type, and this cell says "n/a".
-    return Entry("" if hides_text(code) else text, bold=bold)
+    return SheetCell("" if hides_text(code) else text, bold=bold)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from citewell.core import limits
 from citewell.core.errors import TooLarge
-from citewell.ingest.parsers.sheets.table_blocks import MOST_CELLS, MOST_CHARACTERS, MOST_ROWS
+from citewell.ingest.parsers.sheets.extraction import MOST_CELLS, MOST_CHARACTERS, MOST_ROWS
 from tests.ingest.parsers.reading import codes
 from tests.ingest.parsers.sheet_samples import columns, names, read_text, values
 

@@ -9,10 +9,8 @@ from selectolax.lexbor import LexborHTMLParser
 from citewell.core.blocks import Parsed, ParseWarning
 from citewell.core.locators import counted
 from citewell.ingest.parsers.decoding import decode, undecoded
-from citewell.ingest.parsers.html.blocks import BlockWriter
-from citewell.ingest.parsers.html.content import Hidden
-from citewell.ingest.parsers.html.nesting import require_shallow
-from citewell.ingest.parsers.html.rendering import Rendering
+from citewell.ingest.parsers.html.block_writer import HtmlBlockWriter
+from citewell.ingest.parsers.html.renderer import HiddenText, PageRenderer, require_shallow
 from citewell.ingest.parsers.outline import with_sections
 
 _CHARSET = re.compile(
@@ -41,8 +39,8 @@ def read_html(
     """With `by_line`, blocks are located by the `line_mark`s in the text."""
     require_shallow(html)
     page = LexborHTMLParser(_EMPTY_TAG.sub(r"<\1\2></\1>", html))
-    rendering = Rendering(page, linked_css, by_line=by_line)
-    blocks = with_sections(BlockWriter(rendering.root, by_line=by_line).blocks(bold_headings=bold_headings))
+    rendering = PageRenderer(page, linked_css, by_line=by_line)
+    blocks = with_sections(HtmlBlockWriter(rendering.root, by_line=by_line).blocks(bold_headings=bold_headings))
     stated = None if by_line else page.css_first("title:not(svg title)")
     title = " ".join(stated.text().split()) if stated else ""
     leading = next((block for block in blocks if block.kind != "figure"), None)
@@ -52,7 +50,7 @@ def read_html(
     return Parsed(title=title, blocks=blocks, warnings=tuple(warnings))
 
 
-def _warnings(rendering: Rendering, *, by_line: bool) -> Iterator[ParseWarning]:
+def _warnings(rendering: PageRenderer, *, by_line: bool) -> Iterator[ParseWarning]:
     if hidden := rendering.hidden:
         places = _line_runs(hidden) if by_line else _near(hidden)
         more = f" and {len(places) - _PLACES_IN_WARNING} more places" if len(places) > _PLACES_IN_WARNING else ""
@@ -66,11 +64,11 @@ def _warnings(rendering: Rendering, *, by_line: bool) -> Iterator[ParseWarning]:
         yield ParseWarning("unread_content", f"{frames} not read. Add what they show as files of their own.")
 
 
-def _near(hidden: Sequence[Hidden]) -> list[str]:
+def _near(hidden: Sequence[HiddenText]) -> list[str]:
     return list(dict.fromkeys(piece.near.place for piece in hidden if piece.near and piece.near.place))
 
 
-def _line_runs(hidden: Sequence[Hidden]) -> list[str]:
+def _line_runs(hidden: Sequence[HiddenText]) -> list[str]:
     lines = {piece.line for piece in hidden}
     firsts = sorted(line for line in lines if line - 1 not in lines)
     lasts = sorted(line for line in lines if line + 1 not in lines)

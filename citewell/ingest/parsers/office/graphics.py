@@ -5,21 +5,28 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from citewell.ingest.parsers.office.archive import Archive, Element, child, has, true, value, whole
-from citewell.ingest.parsers.office.flow import Item, Omitted, Paragraph, Reason, Table, TableCell
+from citewell.ingest.parsers.office.content import (
+    Item,
+    OfficeParagraph,
+    OfficeTable,
+    OmissionReason,
+    Omitted,
+    TableCell,
+)
+from citewell.ingest.parsers.office.package import Element, OfficePackage, child, has, true, value, whole
 
 _LITERALS_IN_FORMAT = re.compile(r'"[^"]*"|\[[^]]*]|\\.')
 _EQUATION_SIGNS = {"sub": "_", "sup": "^", "den": "/", "lim": "_"}
 
 
-def graphic(data: Element, archive: Archive, part: str) -> list[Item]:
+def graphic(data: Element, archive: OfficePackage, part: str) -> list[Item]:
     """What a `graphicData` element of `part` shows, if it is neither a picture nor a table."""
     links = archive.links(part)
     if link := links.get(value(data, "chart", "r-id")):
         return chart(archive.xml(link.part))
     if link := links.get(value(data, "relIds", "r-dm")):
         return list(_diagram(archive.xml(link.part)))
-    return [Omitted(Reason.OBJECT)]
+    return [Omitted(OmissionReason.OBJECT)]
 
 
 def chart(space: Element) -> list[Item]:
@@ -37,10 +44,10 @@ def chart(space: Element) -> list[Item]:
     titles = [child(space, "chart/title"), *space.iterfind(".//valAx/title")]
     caption = ", ".join(filter(None, map(_words, titles)))
     if not rows:
-        return [*([Paragraph(caption)] if caption else []), Omitted(Reason.OBJECT)]
+        return [*([OfficeParagraph(caption)] if caption else []), Omitted(OmissionReason.OBJECT)]
     texts = [dict(enumerate(names)), *({0: label} | amounts for (_, label), amounts in sorted(rows.items()))]
-    cells = [TableCell(r, c, [Paragraph(text)]) for r, row in enumerate(texts) for c, text in row.items()]
-    return [Table(cells, header_rows=1, caption=caption, chart=True)]
+    cells = [TableCell(r, c, [OfficeParagraph(text)]) for r, row in enumerate(texts) for c, text in row.items()]
+    return [OfficeTable(cells, header_rows=1, caption=caption, chart=True)]
 
 
 def equation(element: Element) -> str:
@@ -105,7 +112,7 @@ def _shown(text: str, shape: str, epoch: datetime) -> str:
     return text
 
 
-def _diagram(model: Element) -> Iterator[Paragraph]:
+def _diagram(model: Element) -> Iterator[OfficeParagraph]:
     """SmartArt as the nested list that its text pane shows."""
     texts = {point.get("modelId"): _words(child(point, "t")) for point in model.iterfind("ptLst/pt")}
     below: dict[str | None, list[str | None]] = {}
@@ -117,5 +124,5 @@ def _diagram(model: Element) -> Iterator[Paragraph]:
     while due:
         name, depth = due.pop()
         if text := texts.pop(name, ""):
-            yield Paragraph(text, "item", marker="-", depth=min(max(depth, 0), 8))
+            yield OfficeParagraph(text, "item", marker="-", depth=min(max(depth, 0), 8))
         due += [(inner, depth + 1) for inner in reversed(below.pop(name, []))]

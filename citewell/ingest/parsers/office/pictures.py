@@ -6,14 +6,14 @@ import zlib
 from pathlib import Path
 
 from citewell.core.blocks import Box
-from citewell.ingest.parsers.office.archive import Archive, Element, child, damaged, opened, value, whole
+from citewell.ingest.parsers.office.package import Element, OfficePackage, child, damaged, opened, value, whole
 
 _SMALLEST = 10_000 * 12_700**2
 """10,000 square points, in DrawingML's units. Logos, icons and signatures are shown smaller."""
 _WHOLE = 100_000
 
 
-def stored_at(pic: Element, archive: Archive, part: str) -> str:
+def stored_at(pic: Element, archive: OfficePackage, part: str) -> str:
     """The part that a `pic` element shows and, after a `#`, how much is cropped off each side. Empty if it is small."""
     link = archive.links(part).get(value(pic, "blipFill/blip", "r-embed") or pic.get("r-id", ""))
     size, crop = child(pic, "spPr/xfrm/ext"), child(pic, "blipFill/srcRect")

@@ -1,1 +1,1 @@
-"""What the spreadsheet formats share: cells -> regions -> tables and notes -> blocks and typed tables."""
+"""What the spreadsheet readers share: a `grid` of cells goes through `table_detection` and then `extraction`."""

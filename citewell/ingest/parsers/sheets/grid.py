@@ -1,16 +1,21 @@
-"""A sheet's filled cells, whatever the format. Rows and columns count from 1, as a spreadsheet shows them."""
+"""A sheet's filled cells, whatever the format, and a record of those that were left out.
+
+Rows and columns count from 1, as a spreadsheet shows them.
+"""
 
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Literal, NamedTuple
 
 from openpyxl.utils import get_column_letter
 
 from citewell.core import limits
-from citewell.core.blocks import BlockKind
+from citewell.core.blocks import BlockKind, ParseWarning
 from citewell.core.errors import TooLarge, UnreadableFile
 from citewell.core.lines import one_line
 from citewell.core.locators import counted
@@ -22,7 +27,7 @@ _UNPRINTED = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 _LAST_LETTERED_COLUMN = 18_278
 
 
-class Entry(NamedTuple):
+class SheetCell(NamedTuple):
     text: str
     """As a person sees it."""
     kind: Kind = "written"
@@ -32,12 +37,12 @@ class Entry(NamedTuple):
     bold: bool = False
 
 
-class Row(NamedTuple):
+class SheetRow(NamedTuple):
     number: int
-    cells: dict[int, Entry]
+    cells: dict[int, SheetCell]
 
 
-class Area(NamedTuple):
+class CellRange(NamedTuple):
     """Both ends are included."""
 
     top: int
@@ -49,7 +54,7 @@ class Area(NamedTuple):
         return self.top <= row <= self.bottom and self.left <= col <= self.right
 
 
-Merges = dict[tuple[int, int], Area]
+Merges = dict[tuple[int, int], CellRange]
 """Merged areas, by their first cell."""
 
 
@@ -66,7 +71,7 @@ class Drawing(NamedTuple):
 class Sheet:
     name: str
     """Empty for delimited text."""
-    rows: dict[int, dict[int, Entry]] = field(default_factory=dict)
+    rows: dict[int, dict[int, SheetCell]] = field(default_factory=dict)
     merges: Merges = field(default_factory=dict)
     sums: set[tuple[int, int]] = field(default_factory=set)
     """The cells whose formula adds up other cells of their column."""
@@ -130,3 +135,91 @@ def tidy(text: str) -> str:
         return text.strip()
     lines = unicodedata.normalize("NFC", _UNPRINTED.sub("", text)).splitlines()
     return "\n".join(filter(None, (one_line(line) for line in lines)))
+
+
+Colour = tuple[int, int, int]
+WHITE: Colour = (255, 255, 255)
+
+_FAINTEST_CONTRAST = 10
+_SMALLEST_POINTS = 2
+
+
+@dataclass(frozen=True, slots=True)
+class CellStyle:
+    ink: Colour | None = None
+    """None if the program chooses it, which it does so that the text shows."""
+    paper: Colour | None = WHITE
+    """None if it is not one plain colour."""
+    points: float = 10
+    bold: bool = False
+
+    @property
+    def visible(self) -> bool:
+        if self.points < _SMALLEST_POINTS:
+            return False
+        if self.ink is None or self.paper is None:
+            return True
+        return any(abs(a - b) >= _FAINTEST_CONTRAST for a, b in zip(self.ink, self.paper, strict=True))
+
+
+def colour(digits: str) -> Colour | None:
+    """From `RRGGBB`, after any `#` or alpha."""
+    try:
+        red, green, blue = bytes.fromhex(digits[-6:])
+    except ValueError:
+        return None
+    return red, green, blue
+
+
+_PLACES_NAMED = 3
+
+
+class OmissionCause(Enum):
+    HIDDEN_SHEET = "hidden_text", "Hidden sheets were left out", "Unhide them to have them read."
+    HIDDEN_ROW = "hidden_text", "Hidden rows were left out, of sums too", "Unhide them to have them read."
+    HIDDEN_COLUMN = "hidden_text", "Cells in hidden columns were left out", "Unhide them to have them read."
+    INVISIBLE = "hidden_text", "Text that cannot be seen in its cell was left out", "Make it visible to have it read."
+    COMMENT = "hidden_text", "Comments were left out", "Put their text in cells to have it read."
+    UNCALCULATED = (
+        "unread_content",
+        "Formulas with no saved result were read as empty",
+        "Open the file in a spreadsheet program, recalculate and save it.",
+    )
+    ERROR = "unread_content", "Cells that show an error have no value", "Mend their formulas."
+    OBJECT = "unread_content", "Embedded objects were not read", "Add them as files of their own."
+    DRAWING = "unread_content", "Text boxes, charts and pictures were not read", "Save the file as XLSX."
+    OPEN_QUOTE = "unread_content", "Quotation marks that are never closed were read as text", "Close or double them."
+
+
+class Omissions:
+    def __init__(self) -> None:
+        self._counts: Counter[OmissionCause] = Counter()
+        self._places: dict[OmissionCause, list[str]] = {}
+
+    def note(self, cause: OmissionCause, place: str, count: int = 1) -> None:
+        self._counts[cause] += count
+        places = self._places.setdefault(cause, [])
+        if len(places) <= _PLACES_NAMED and place not in places:
+            places.append(place)
+
+    def remove_cells(self, sheet: Sheet, cause: OmissionCause, cells: Iterable[tuple[int, int]]) -> None:
+        for row, col in list(cells):
+            if sheet.rows.get(row, {}).pop(col, None):
+                self.note(cause, sheet.place(row, col))
+
+    def remove_hidden(self, sheet: Sheet, rows: Iterable[int], columns: set[int]) -> None:
+        """Takes out the rows and columns that were hidden by hand, and what merged cells cover."""
+        for row in rows:
+            if cells := sheet.rows.pop(row, None):
+                self.note(OmissionCause.HIDDEN_ROW, sheet.locator(row, min(cells), row, max(cells)))
+        if columns:
+            hidden = ((row, col) for row, cells in sheet.rows.items() for col in cells if col in columns)
+            self.remove_cells(sheet, OmissionCause.HIDDEN_COLUMN, hidden)
+        self.remove_cells(sheet, OmissionCause.INVISIBLE, sheet.covered())
+
+    def warnings(self) -> Iterator[ParseWarning]:
+        for cause in filter(self._places.__contains__, OmissionCause):
+            places = self._places[cause]
+            code, what, fix = cause.value
+            named = ", ".join(places[:_PLACES_NAMED]) + (" and more" if places[_PLACES_NAMED:] else "")
+            yield ParseWarning(code, f"{what} ({self._counts[cause]:,}: {named}). {fix}")

@@ -30,7 +30,7 @@ _TELLING_DIGITS = 6
 _MOST_LEVELS = 4
 
 
-class Record(NamedTuple):
+class TotalCandidate(NamedTuple):
     """What matters of a row here."""
 
     labels: Sequence[str]
@@ -57,7 +57,7 @@ def sums_own_column(formula: str, row: int, col: int) -> bool:
     return several and bool(_ADDING.fullmatch(_RANGE.sub("", formula)))
 
 
-def total_rows(records: Sequence[Record]) -> set[int]:
+def total_rows(records: Sequence[TotalCandidate]) -> set[int]:
     """The positions of the totals and subtotals."""
     if not records or not records[0].amounts:
         return set()
@@ -88,7 +88,7 @@ def total_rows(records: Sequence[Record]) -> set[int]:
     return totals | _group_rows(records, totals)
 
 
-def unproven_total(records: Sequence[Record], totals: set[int]) -> tuple[int, str] | None:
+def unproven_total(records: Sequence[TotalCandidate], totals: set[int]) -> tuple[int, str] | None:
     """The position and label of a last row that calls itself a total, but was not found to be one."""
     claims = [label for label in records[-1].labels[:3] if _CLAIMED.search(label)] if len(records) > 2 else []
     last = len(records) - 1
@@ -97,7 +97,7 @@ def unproven_total(records: Sequence[Record], totals: set[int]) -> tuple[int, st
     return None
 
 
-def _group_rows(records: Sequence[Record], totals: set[int]) -> set[int]:
+def _group_rows(records: Sequence[TotalCandidate], totals: set[int]) -> set[int]:
     """Sums that bear only a name: "World" over its countries, or a pivot table's groups under its grand total."""
     col = next((i for i, amount in enumerate(records[-1].amounts) if amount and float(amount)), 0)
     rows = [(i, float(r.amounts[col] or 0)) for i, r in enumerate(records) if i not in totals and any(r.amounts)]
@@ -141,16 +141,18 @@ def _are_telling(amounts: Sequence[str]) -> bool:
     return sum(len(amount.replace(".", "").strip("-0")) for amount in set(amounts)) >= _TELLING_DIGITS
 
 
-def _added(sums: Sequence[float], record: Record) -> list[float]:
+def _added(sums: Sequence[float], record: TotalCandidate) -> list[float]:
     return [total + float(amount) if amount else total for total, amount in zip(sums, record.amounts, strict=True)]
 
 
-def _is_full(record: Record, usual: int) -> bool:
+def _is_full(record: TotalCandidate, usual: int) -> bool:
     """Whether the row is described as fully as the others, as a company named Total would be."""
     return usual > 1 and len(record.labels) >= usual
 
 
-def _is_total(record: Record, label: str, usual: int, sums: Sequence[Sequence[float]], starts: Sequence[int]) -> bool:
+def _is_total(
+    record: TotalCandidate, label: str, usual: int, sums: Sequence[Sequence[float]], starts: Sequence[int]
+) -> bool:
     full = _is_full(record, usual)
     if label and _SURE.fullmatch(label):
         return True
@@ -177,7 +179,9 @@ def _is_total(record: Record, label: str, usual: int, sums: Sequence[Sequence[fl
     return False
 
 
-def _matched(record: Record, first: Sequence[float], last: Sequence[float], rows: int, *, rounded: bool) -> list[str]:
+def _matched(
+    record: TotalCandidate, first: Sequence[float], last: Sequence[float], rows: int, *, rounded: bool
+) -> list[str]:
     """The row's amounts that equal the sums between two points."""
     matched = []
     for amount, before, after in zip(record.amounts, first, last, strict=True):
@@ -191,7 +195,10 @@ def _matched(record: Record, first: Sequence[float], last: Sequence[float], rows
 
 
 def _by_place(
-    records: Sequence[Record], unsettled: Sequence[tuple[int, int]], sums: Sequence[Sequence[float]], totals: set[int]
+    records: Sequence[TotalCandidate],
+    unsettled: Sequence[tuple[int, int]],
+    sums: Sequence[Sequence[float]],
+    totals: set[int],
 ) -> set[int]:
     """Rows labelled as totals that do not sum the rows above: they sum those below, or close the table."""
     found: set[int] = set()
