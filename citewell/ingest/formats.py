@@ -104,7 +104,7 @@ def detect(path: Path, filename: str) -> Format:
 
 
 def parse_whole(path: Path, filename: str) -> Parsed:
-    """Any file, in this process and in one go: for a file inside another, such as an attachment."""
+    """Any file, in this process and in one go."""
     kind = detect(path, filename)
     parser = kind.parser()
     if not kind.paged:

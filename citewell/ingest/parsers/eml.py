@@ -6,8 +6,7 @@ Outlook sends under that name, and takes every unencoded header for UTF-8.
 
 import re
 from base64 import b64decode
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from email import message_from_bytes
 from email.errors import CloseBoundaryNotFoundDefect, HeaderParseError
@@ -16,15 +15,15 @@ from email.message import Message
 from email.policy import Compat32
 from io import BytesIO
 from pathlib import Path, PurePath
-from tempfile import TemporaryDirectory
 
 from PIL import Image
 
-from citewell.core.blocks import Block, Box, Parsed, ParseWarning
-from citewell.core.errors import CitewellError, TooLarge, UnreadableFile
-from citewell.ingest.formats import FORMATS, by_name, detect, parse_whole
+from citewell.core.blocks import Block, Parsed, ParseWarning
+from citewell.core.errors import TooLarge, UnreadableFile
+from citewell.ingest.formats import FORMATS, by_name
 from citewell.ingest.parsers.decoding import decode, printable, undecoded
 from citewell.ingest.parsers.html import page_text, read_html
+from citewell.ingest.parsers.nested import NestedFiles, joined, located_in
 from citewell.ingest.parsers.outline import with_sections
 from citewell.ingest.parsers.plain import read_lines
 from citewell.ingest.parsers.source_lines import SourceLine
@@ -49,7 +48,7 @@ class _MailReader:
         self._bodies: list[Parsed] = []
         self._attached: list[Parsed] = []
         self._warnings: list[ParseWarning] = []
-        self._names: Counter[str] = Counter()
+        self._files = NestedFiles("attachment")
         self._pictures = 0
         sheets = [part for part in parts(message) if self._saved_page and part.get_content_type() == "text/css"]
         self._css = [content(part).decode(errors="replace") for part in sheets]
@@ -66,14 +65,10 @@ class _MailReader:
             self._unread("The message was cut short, so its end may be missing.")
         if self._pictures:
             self._unread(f"Pictures in the page ({self._pictures}) were not searched for text.")
-        bodies = [inside(f"part {number}", body) if number > 1 else body for number, body in enumerate(self._bodies, 1)]
-        pieces = [*bodies, *self._attached]
-        return Parsed(
-            title=header(self._message, "subject") or (bodies[0].title if bodies and self._saved_page else ""),
-            blocks=(*self._headers(), *(block for piece in pieces for block in piece.blocks)),
-            warnings=(*(warning for piece in pieces for warning in piece.warnings), *self._warnings),
-            tables=tuple(table for piece in pieces for table in piece.tables),
-        )
+        bodies = [located_in(f"part {n}", body) if n > 1 else body for n, body in enumerate(self._bodies, 1)]
+        title = header(self._message, "subject") or (bodies[0].title if bodies and self._saved_page else "")
+        head = Parsed(title=title, blocks=tuple(self._headers()))
+        return joined(head, *bodies, *self._attached, Parsed(blocks=(), warnings=tuple(self._warnings)))
 
     def _headers(self) -> Iterator[Block]:
         lines = [f"{name}: {value}" for name in _HEADERS if (value := header(self._message, name))]
@@ -136,19 +131,11 @@ class _MailReader:
         if not name and enclosed:
             name = f"Forwarded: {header(enclosed[0], 'subject')}".removesuffix(": ")
         name = name or f"attachment ({readable(part.get_content_type())})"
-        self._names[name] += 1
-        shown = name if self._names[name] == 1 else f"{name} ({self._names[name]})"
-        try:
-            if enclosed:
-                parsed = _enclosed(part, depth)
-            else:
-                parsed = read_file(part, name, lambda data: _MailReader(message_of(data), depth).read())
-        except CitewellError as error:
-            self._unread(f"The attachment {shown} was not read. {error}")
-        except Exception:  # Whatever one attachment does to its parser, the message is still worth having.
-            self._unread(f"The attachment {shown} was not read. It may be damaged.")
+        if enclosed:
+            self._attached.append(self._files.section(name, lambda: _enclosed(part, depth)))
         else:
-            self._attached.append(under_heading(shown, parsed))
+            extension, charset = _implied_extension(part, name), part.get_content_charset()
+            self._attached.append(self._files.read(name, content(part), extension=extension, charset=charset))
 
     def _unread(self, message: str) -> None:
         self._warnings.append(ParseWarning("unread_content", message))
@@ -205,8 +192,6 @@ def _lines(text: str, *, flowed: bool, joint: str) -> Iterator[SourceLine]:
 
 _LARGEST_LOGO = 50_000
 """In pixels: 500 by 100, or a square of 220."""
-# Mail programs put these on any text file without looking at it, so the file's bytes decide.
-_GUESSED_CHARSET = re.compile(r"utf|ascii|8859-1$|1252")
 
 
 def is_logo(part: Message) -> bool:
@@ -219,64 +204,15 @@ def is_logo(part: Message) -> bool:
         return part.get_content_subtype() == "svg+xml"
 
 
-def read_file(part: Message, name: str, read_mail: Callable[[bytes], Parsed]) -> Parsed:
-    """A message goes to `read_mail`, which knows how deep it lies."""
+def _implied_extension(part: Message, name: str) -> str:
+    """For an attachment whose media type tells its format, and whose name does not."""
     if not PurePath(name).suffix:
-        name += next((kind.extensions[0] for kind in FORMATS.values() if _is_of(part, kind.media_type)), "")
-    if not by_name(name) and part.get_content_type() in ("text/plain", "text/calendar"):
-        name += ".txt"
-    data, charset = content(part), part.get_content_charset()
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "attachment")
-        path.write_bytes(data)
-        kind = detect(path, name)
-        if kind.name == "eml":
-            return read_mail(data)
-        if charset and not (kind.signed or kind.paged or _GUESSED_CHARSET.search(charset)):
-            path.write_bytes(decode(data, charset).encode("utf-8-sig"))
-        return parse_whole(path, name)
+        return next((kind.extensions[0] for kind in FORMATS.values() if _is_of(part, kind.media_type)), "")
+    return ".txt" if not by_name(name) and part.get_content_type() in ("text/plain", "text/calendar") else ""
 
 
 def _is_of(part: Message, media_type: str) -> bool:
     return part.get_content_type() == media_type != "application/octet-stream"
-
-
-def inside(name: str, parsed: Parsed) -> Parsed:
-    """`parsed` with every place in it led by `name`. It has no pages, since the message has none."""
-
-    def place(locator: str | None, page: int | None = None) -> str:
-        return ", ".join(filter(None, (name, locator or (f"page {page}" if page else None))))
-
-    def page_of(box: Box | None) -> int | None:
-        return box.page if box else None
-
-    blocks = tuple(
-        replace(
-            block,
-            page=None,
-            boxes=(),
-            picture="",
-            locator=place(block.locator, block.page),
-            lines=tuple(
-                replace(
-                    line, box=None, locator=place(line.locator, page_of(line.box)) if line.locator or line.box else None
-                )
-                for line in block.lines
-            ),
-        )
-        for block in parsed.blocks
-    )
-    return Parsed(
-        blocks=blocks,
-        warnings=tuple(ParseWarning(w.code, f"{place(None, w.page)}: {w.message}") for w in parsed.warnings),
-        tables=tuple(replace(table, name=place(table.name), locator=place(table.locator)) for table in parsed.tables),
-    )
-
-
-def under_heading(name: str, parsed: Parsed) -> Parsed:
-    placed = inside(name, parsed)
-    blocks = (replace(block, level=block.level + 1) if block.kind == "heading" else block for block in placed.blocks)
-    return replace(placed, blocks=(Block(kind="heading", text=name, level=1, locator=name), *blocks))
 
 
 _WORD = r"=\?[^?\s]+\?[bq]\?[^?]*\?="
