@@ -10,7 +10,7 @@ from measuring import report, serve
 from pydantic import BaseModel
 
 from citewell import Citewell, Principal, Tool
-from citewell.answer.requests import answer_input
+from citewell.answer.request import answer_input
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 from tests.chat_server import Call, ChatServer

@@ -49,16 +49,16 @@ def asked(kb, row, seen):
 def recording(seen):
     """Notes each candidate's signals, and what would be shown of it."""
     from citewell.answer.extractive.passages import LONGEST as ROOM
-    from citewell.answer.extractive.quoting import Quoter
+    from citewell.answer.extractive.quotes import QuoteBuilder
 
-    answer = Quoter.answer
+    answer = QuoteBuilder.answer
 
     def noted(quoter, candidates):
         for each in (each for each in candidates if each.signals):
             seen.append((astuple(each.signals), " ".join(said.text for said in quoter.quote(each, ROOM).said)))
         return answer(quoter, candidates)
 
-    return patch.object(Quoter, "answer", noted)
+    return patch.object(QuoteBuilder, "answer", noted)
 
 
 def fitted(examples):

@@ -24,8 +24,8 @@ from scale import CHUNKS_A_DOCUMENT, QUERIES, WORDS, groups_of, percentiles, vec
 from citewell.core.dates import Window
 from citewell.core.query import Scope
 from citewell.store.index import Placement, Point
-from citewell.store.index.connecting import shared_index
 from citewell.store.index.edge import EdgeIndex
+from citewell.store.index.factory import shared_index
 from citewell.store.postgres import conninfo
 
 DEPTH = 50

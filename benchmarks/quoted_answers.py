@@ -16,7 +16,7 @@ from measuring import read_jsonl, report
 from citewell.core.principal import ADMIN
 from citewell.core.settings import load_settings
 from citewell.eval.corpus import open_corpus
-from citewell.eval.sets import Question, corpus_of
+from citewell.eval.sets import EvalQuestion, corpus_of
 
 
 def some(rows, most):
@@ -38,7 +38,7 @@ def squad2(data, most, home):
     paragraphs = read_jsonl(data / "squad2" / "corpus.jsonl")
     articles = sorted({row["title"] for row in paragraphs})[::2]
     corpus, kinds = {row["id"]: row for row in paragraphs if row["title"] in articles}, defaultdict(list)
-    for row in (row for row in read_jsonl(data / "squad2" / "questions.jsonl") if Question(**row).half != "dev"):
+    for row in (row for row in read_jsonl(data / "squad2" / "questions.jsonl") if EvalQuestion(**row).half != "dev"):
         if (row["evidence"][0]["doc"] if row["answers"] else row["written_for"]) in corpus:
             kinds["answerable" if row["answers"] else "near miss"].append(row)
         elif row["answers"]:

@@ -17,14 +17,14 @@ from measuring import report
 from threadpoolctl import threadpool_limits
 
 from citewell import Box, Principal
-from citewell.core.chunks import Chunk, Part
+from citewell.app.services import Services
+from citewell.core.chunks import Chunk, ChunkPart
 from citewell.core.documents import Collection
 from citewell.core.query import make_query
 from citewell.core.records import pack
 from citewell.core.settings import load_settings
 from citewell.core.trace import Trace
 from citewell.models import analyzer
-from citewell.parts import Parts
 from citewell.store.index import Point
 from citewell.store.queries.builds import BuildRow
 from citewell.store.queries.versions import VersionRow
@@ -58,8 +58,8 @@ def build(home, chunks):
     spelled = [f"w{word:05}".translate(str.maketrans("0123456789", "bcfhjkpqvz")) for word in range(WORDS)]
     ids = [next(iter(analyzer.passage_weights(word))) for word in spelled]
     boxes = tuple(Box(1, 0.1234, 0.2345, 0.8765, 0.2567) for _ in range(2))
-    sentences = tuple(Part("sentence", start, start + 139, boxes) for start in range(0, 560, 140))
-    with closing(Parts(settings(home))) as parts:
+    sentences = tuple(ChunkPart("sentence", start, start + 139, boxes) for start in range(0, 560, 140))
+    with closing(Services(settings(home))) as parts:
         stamp, shared = parts.models.embedding_stamp(), Collection(name="shared", writers=[], owner=None)
         with parts.catalog.write() as tx:
             tx.accounts.ensure_tenant("default")
@@ -103,7 +103,7 @@ def percentiles(milliseconds):
 
 def search(home, chunks, questions):
     figures, found = {}, {}
-    with closing(Parts(settings(home))) as parts:
+    with closing(Services(settings(home))) as parts:
         for share, groups in SHARES.items():
             times, stages, found[share] = [], {}, []
             for question in [*questions[:5], *questions]:

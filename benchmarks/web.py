@@ -17,9 +17,9 @@ from measuring import KEY, report, serve
 from playwright.sync_api import sync_playwright
 from scale import settings, store
 
+from citewell.app.services import Services
 from citewell.core.chunks import Chunk
 from citewell.core.documents import Collection
-from citewell.parts import Parts
 
 DOCUMENTS, PAGES, TIMES = 10_000, 500, 20
 QUERIES = ("revenue", "income taxes", "risk factors", "cash flows", "employees")
@@ -48,7 +48,7 @@ def summary(milliseconds):
 
 
 def fill_library(home):
-    with closing(Parts(settings(home))) as parts, parts.catalog.write() as tx:
+    with closing(Services(settings(home))) as parts, parts.catalog.write() as tx:
         archive = Collection(name="archive", writers=[], owner=None)
         tx.accounts.ensure_tenant("default")
         tx.documents.save_collection("default", archive)

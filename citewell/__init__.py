@@ -25,7 +25,7 @@ from citewell.core.runs import Run
 from citewell.core.tools import Accepted, Tool, ToolCall, TransientError
 
 if TYPE_CHECKING:
-    from citewell.app import Citewell
+    from citewell.app.api import Citewell
     from citewell.client import Client
 
 # ONNX Runtime reports to its maker unless this is set before it loads. Child processes inherit it.
@@ -72,7 +72,7 @@ __all__ = [
 def __getattr__(name: str) -> object:
     # Importing the whole stack takes a second, which `citewell --help` and the parsers' processes must not pay.
     if name == "Citewell":
-        from citewell.app import Citewell
+        from citewell.app.api import Citewell
 
         return Citewell
     if name == "Client":

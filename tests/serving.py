@@ -7,8 +7,7 @@ from contextlib import contextmanager
 import uvicorn
 
 from citewell import Citewell
-from citewell.api.application import create_app
-from citewell.api.listening import listen, local_url
+from citewell.api.application import create_app, listen, local_url
 from tests.support import ADMIN_KEY, Caller, until
 
 KEYWORDS_ONLY = dict.fromkeys(("embedding_model", "rerank_model", "reader_model", "check_model"), "none")

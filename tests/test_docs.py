@@ -10,7 +10,7 @@ from citewell import Citewell
 from citewell.cli.main import app
 from citewell.core import limits
 from citewell.core.settings import Settings
-from citewell.retrieval.effort import PROFILES
+from citewell.retrieval.rerank import PROFILES
 from tests.support import ROOT
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/README.md")])

@@ -18,7 +18,7 @@ from citewell.core.principal import ADMIN, DEFAULT_TENANT, EVERYONE, Principal, 
 from citewell.core.records import new_id
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.queries.accounts import User
-from citewell.store.queries.rows import now
+from citewell.store.queries.base import now
 
 
 class Accounts:

@@ -7,7 +7,7 @@ from citewell.core.errors import NotFound, TooLarge
 from citewell.core.limits import MAX_INSTRUCTIONS_CHARS
 from citewell.core.principal import Principal
 from citewell.store.catalog import Catalog
-from citewell.store.queries.instructions import TENANT
+from citewell.store.queries.installation import TENANT
 
 
 class Instructions:

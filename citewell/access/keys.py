@@ -11,7 +11,7 @@ from citewell.core.limits import MAX_KEYS
 from citewell.core.principal import Principal, fold
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.queries.accounts import User
-from citewell.store.queries.rows import now
+from citewell.store.queries.base import now
 
 
 class Keys:

@@ -8,15 +8,15 @@ from typing import Any
 from citewell.access.policy import require_admin
 from citewell.core.audit import AuditEntry
 from citewell.core.errors import NotFound
-from citewell.core.origin import origin
 from citewell.core.principal import ADMIN, Principal, own_label
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load
+from citewell.core.request_context import origin
 from citewell.core.trace import Drafts, ModelTrace
 from citewell.language.masking import masked
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.encryption import Cipher
-from citewell.store.queries.rows import now
+from citewell.store.queries.base import now
 
 
 class ModelTraces:

@@ -9,14 +9,14 @@ from citewell.access.accounts import Accounts
 from citewell.core.errors import StateConflict, Unauthenticated
 from citewell.core.principal import Principal
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.queries.rows import now
-from citewell.store.queries.sessions import Kind
+from citewell.store.queries.accounts import Kind
+from citewell.store.queries.base import now
 
 _LINK_LIFETIME = timedelta(hours=24)
 
 
 @dataclass(frozen=True)
-class Pass:
+class SessionToken:
     """A session's token or a link's code. Only its digest is kept."""
 
     secret: str
@@ -31,24 +31,24 @@ class Sessions:
         # The catalog never learns that this key was changed, so its sessions end by no longer being found.
         self._pepper = (admin_key or "").encode(errors="replace")
 
-    def link(self, by: Principal, name: str) -> Pass:
+    def link(self, by: Principal, name: str) -> SessionToken:
         with self._catalog.write() as tx:
             user = self._accounts.within_reach(tx, by, name, "make sign-in links")
             self._accounts.principal_of(user)
             tx.audit.note(by, "link", user.name, "made")
             return self._issue(tx, "link", user.id, _LINK_LIFETIME)
 
-    def open_with_key(self, key: str) -> Pass:
+    def open_with_key(self, key: str) -> SessionToken:
         self._accounts.authenticate(key.strip())  # A stranger's attempt must not cost a write.
         with self._catalog.write() as tx:
             user_id = self._accounts.authenticate(key.strip(), tx).user_id or self._accounts.admin_id
             return self._open(tx, user_id, "key", self._lifetime)
 
-    def open_signed_on(self, user_id: str, lifetime: timedelta) -> Pass:
+    def open_signed_on(self, user_id: str, lifetime: timedelta) -> SessionToken:
         with self._catalog.write() as tx:
             return self._open(tx, user_id, "sign-on", lifetime)
 
-    def open_with_link(self, code: str, unless_signed_in: str = "") -> Pass:
+    def open_with_link(self, code: str, unless_signed_in: str = "") -> SessionToken:
         """The link stays unused if that token is the session of someone else."""
         with self._catalog.write() as tx:
             user_id = tx.sessions.holder("link", self._digest(code))
@@ -78,13 +78,13 @@ class Sessions:
         with self._catalog.write() as tx:
             tx.sessions.remove(self._digest(token))
 
-    def _open(self, tx: Transaction, user_id: str, means: str, lifetime: timedelta) -> Pass:
+    def _open(self, tx: Transaction, user_id: str, means: str, lifetime: timedelta) -> SessionToken:
         user = self._accounts.principal_of(tx.accounts.user(user_id))
         tx.audit.note(user, "session", user.name, "opened", f"by {means}")
         return self._issue(tx, "session", user_id, lifetime)
 
-    def _issue(self, tx: Transaction, kind: Kind, user_id: str, lifetime: timedelta) -> Pass:
-        made = Pass(secrets.token_urlsafe(32), now() + lifetime)
+    def _issue(self, tx: Transaction, kind: Kind, user_id: str, lifetime: timedelta) -> SessionToken:
+        made = SessionToken(secrets.token_urlsafe(32), now() + lifetime)
         tx.sessions.add(kind, self._digest(made.secret), user_id, made.expires_at)
         return made
 

@@ -5,22 +5,22 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from citewell.access.model_traces import ModelTraces
-from citewell.agent.learning.teaching import Teacher
-from citewell.agent.loop.looping import Loop
-from citewell.agent.loop.stopping import tidy_up
-from citewell.agent.loop.work import Work
-from citewell.agent.opening import Opener
-from citewell.agent.state import AnswerState
-from citewell.agent.tasks.executing import Executor
+from citewell.agent.approvals import tidy_up
+from citewell.agent.context_builder import ContextBuilder
+from citewell.agent.learning.memory import LessonMemory
+from citewell.agent.loop import AgentLoop
+from citewell.agent.state.answer import AnswerState
+from citewell.agent.state.loop import AgentState
+from citewell.agent.tasks.runner import TaskRunner
 from citewell.answer import remarks
 from citewell.answer.cache import AnswerCache, AnswerKey
 from citewell.answer.extractive.answerer import ExtractiveAnswerer, hit_of
 from citewell.answer.notices import Notices
-from citewell.answer.reply import Reply
-from citewell.answer.requests import ANSWER, Request, request_of
+from citewell.answer.outcome import AnswerOutcome
+from citewell.answer.request import ANSWER, AnswerRequest, request_of
 from citewell.answer.stream import AnswerStream
 from citewell.context import preferences, prompts
-from citewell.context.history import Turn, history_before
+from citewell.context.history import PastTurn, history_before
 from citewell.context.packing import PromptContext
 from citewell.context.statements import CitedSentence
 from citewell.core import metrics
@@ -31,11 +31,11 @@ from citewell.core.records import dump, load, new_id
 from citewell.core.results import Action, Answer
 from citewell.core.runs import WITHHELD, Budget, Json, Progress
 from citewell.core.trace import Trace
-from citewell.llm.fallback import Calls, FallbackChain, refuse_to_degrade
-from citewell.runs.budgets import Meter
+from citewell.llm.fallback import FallbackChain, ModelCalls, refuse_to_degrade
+from citewell.runs.budgets import BudgetMeter
 from citewell.runs.step import Interrupted, Step, Workflow
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.queries.rows import now
+from citewell.store.queries.base import now
 from citewell.store.queries.runs import RunRow
 
 
@@ -50,13 +50,13 @@ class AnswerWorkflow(Workflow):
     takes_turns = False
 
     kind: str
-    loop: Loop | Executor
+    loop: AgentLoop | TaskRunner
     budget: Budget
     catalog: Catalog
     chain: FallbackChain
-    opener: Opener
+    opener: ContextBuilder
     extractive: ExtractiveAnswerer
-    teacher: Teacher
+    teacher: LessonMemory
     cache: AnswerCache
     models: tuple[str, ...]
     model_traces: ModelTraces
@@ -104,7 +104,7 @@ class AnswerWorkflow(Workflow):
         if self._acts:
             self.wake()
 
-    def _retrieve(self, step: Step, request: Request) -> None:
+    def _retrieve(self, step: Step, request: AnswerRequest) -> None:
         principal, message, history = step.principal, request.query.text, self._history(step)
         with self.catalog.read() as tx:
             corpus = tx.documents.corpus_version(principal.tenant)
@@ -112,8 +112,8 @@ class AnswerWorkflow(Workflow):
         trace = Trace(id=new_id("trc"), question=message)
         strict = request.strict or any(collection and collection.strict for collection in chosen)
         state = AnswerState(format=3, trace=trace, strict=strict, context=PromptContext(message), corpus=corpus)
-        meter = Meter(self.catalog, step) if step.run.parent_id else None
-        calls = Calls(self.chain, principal.tenant, trace, step.check, strict, meter)
+        meter = BudgetMeter(self.catalog, step) if step.run.parent_id else None
+        calls = ModelCalls(self.chain, principal.tenant, trace, step.check, strict, meter)
         if self.calls_model(step.run.input):
             state = self.opener.open(state, principal, request, history, calls)
         else:
@@ -132,7 +132,9 @@ class AnswerWorkflow(Workflow):
                 stated = Preference(name=name, value=value, created_at=now(), run_id=step.run.id)
                 tx.user_preferences.put(principal, stated)
 
-    def _write(self, step: Step, request: Request, state: AnswerState, work: Work, stream: AnswerStream) -> None:
+    def _write(
+        self, step: Step, request: AnswerRequest, state: AnswerState, work: AgentState, stream: AnswerStream
+    ) -> None:
         key, fallbacks = self._cache_key(step, request, state, work), len(state.trace.degraded)
         if key and not request.replaces:
             with state.trace.span("cache") as span, self.catalog.read() as tx:
@@ -140,10 +142,10 @@ class AnswerWorkflow(Workflow):
                 span.note = "hit" if known else "miss"
             if known:
                 stream.builder.repeat(known)
-                cached = Reply(known.status, model=known.model, choices=known.choices, as_of=known.as_of)
+                cached = AnswerOutcome(known.status, model=known.model, choices=known.choices, as_of=known.as_of)
                 return self._finish(step, state, stream, cached)
-        calls = Calls(
-            self.chain, step.principal.tenant, state.trace, step.check, state.strict, Meter(self.catalog, step)
+        calls = ModelCalls(
+            self.chain, step.principal.tenant, state.trace, step.check, state.strict, BudgetMeter(self.catalog, step)
         )
         reply = self.loop.advance(step, request, state, work, calls, stream)
         if reply and not stream.has_said:
@@ -158,7 +160,7 @@ class AnswerWorkflow(Workflow):
                 self.cache.put(key, step.run.id)
         return None
 
-    def _quote_instead(self, step: Step, request: Request, state: AnswerState, stream: AnswerStream) -> None:
+    def _quote_instead(self, step: Step, request: AnswerRequest, state: AnswerState, stream: AnswerStream) -> None:
         """For a model that failed. If it was its sentences that failed, no quote may pass for the answer."""
         _hold_to(state)
         quoted = self.extractive.answer(step.principal, request, self._history(step), state.trace)
@@ -166,14 +168,14 @@ class AnswerWorkflow(Workflow):
             shown = {each.passage.id: each for said in quoted.sentences for each in said.excerpts}.values()
             closest = quoted.closest or [hit_of(each, request.query.text) for each in shown]
             said = [CitedSentence(Notices(request.query.text)("unconfirmed"))]
-            quoted = Reply("abstained", said, closest=closest, sources=quoted.sources)
+            quoted = AnswerOutcome("abstained", said, closest=closest, sources=quoted.sources)
         with step.commit(
             replace(state, quoted=quoted), Progress(stage="searched", done=1, total=2, unit="steps")
         ) as tx:
             stream.flush(tx)
             tx.runs.add_sources(step.run.id, quoted.sources)
 
-    def _finish(self, step: Step, state: AnswerState, stream: AnswerStream, reply: Reply) -> None:
+    def _finish(self, step: Step, state: AnswerState, stream: AnswerStream, reply: AnswerOutcome) -> None:
         _hold_to(state)
         trace, builder, notices = state.trace, stream.builder, Notices(state.trace.question)
         with trace.span("answered") as span:
@@ -212,7 +214,7 @@ class AnswerWorkflow(Workflow):
         metrics.ANSWERS.labels(answer.status).inc()
         trace.count_fallbacks()
 
-    def _history(self, step: Step) -> list[Turn]:
+    def _history(self, step: Step) -> list[PastTurn]:
         with self.catalog.read() as tx:
             return history_before(tx, scope_of(step.principal), step.run.conversation_id or "", step.run.id)
 
@@ -226,7 +228,7 @@ class AnswerWorkflow(Workflow):
             operations = tx.operations.of_run(step.run.id, ("done", "unknown"))
         return [Action(tool=each.tool, arguments={}, status=each.state, operation_id=each.id) for each in operations]
 
-    def _cache_key(self, step: Step, request: Request, state: AnswerState, work: Work) -> AnswerKey | None:
+    def _cache_key(self, step: Step, request: AnswerRequest, state: AnswerState, work: AgentState) -> AnswerKey | None:
         """Only a plain answer that calls no tool is reused, since only then are its sources known beforehand."""
         if self._acts or state.strict or work.rounds:
             return None

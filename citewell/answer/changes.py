@@ -7,13 +7,13 @@ from datetime import date
 from citewell.answer.notices import Notices
 from citewell.context.statements import CitedSentence, Excerpt, in_a_cell
 from citewell.core.chunks import Passage
-from citewell.core.documents import SectionChange, Wording
+from citewell.core.documents import SectionChange, VersionText
 from citewell.core.principal import Principal
 from citewell.core.query import scope_of
-from citewell.ingest.keeping.contents import Contents
+from citewell.ingest.documents.contents import Contents
 from citewell.language.instructions import is_instruction
 from citewell.models.analyzer import terms
-from citewell.models.shortlists import bm25
+from citewell.models.shortlist import bm25
 from citewell.store.catalog import Catalog
 
 _MOST_WORDINGS = 40
@@ -23,7 +23,7 @@ _SHARED = 0.25
 """Of two wordings' terms, for one to count as the other reworded."""
 
 
-class Changes:
+class VersionChanges:
     def __init__(self, catalog: Catalog, contents: Contents) -> None:
         self._catalog = catalog
         self._contents = contents
@@ -77,10 +77,10 @@ class _Places:
         for excerpt in (Excerpt(passage, (part,)) for passage in passages for part in passage.chunk.parts):
             self._excerpts.setdefault(" ".join(excerpt.quote.split()), []).append(excerpt)
 
-    def excerpts(self, wordings: Sequence[Wording], change: SectionChange) -> list[Excerpt]:
+    def excerpts(self, wordings: Sequence[VersionText], change: SectionChange) -> list[Excerpt]:
         return list(filter(None, (self._of(wording, change.section) for wording in wordings)))
 
-    def _of(self, wording: Wording, section: tuple[str, ...]) -> Excerpt | None:
+    def _of(self, wording: VersionText, section: tuple[str, ...]) -> Excerpt | None:
         # A renamed heading comes with its path, and chunking cuts a very long sentence.
         texts = (text for text in self._excerpts if text in wording.text or wording.text in text)
         found = self._excerpts.get(wording.text) or self._excerpts.get(max(texts, key=len, default=""), [])
@@ -126,7 +126,7 @@ def _parted(section: SectionChange, topic: frozenset[str]) -> list[SectionChange
             if share >= _SHARED:
                 leading.add(text)
 
-    def those(wordings: list[Wording], lead: bool) -> list[Wording]:
+    def those(wordings: list[VersionText], lead: bool) -> list[VersionText]:
         return [wording for wording in wordings if (wording.text in leading) == lead]
 
     return [

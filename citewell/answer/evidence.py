@@ -5,23 +5,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
-from citewell.answer.dating import TimeAsked, time_asked, when_of
 from citewell.answer.extractive.messages import is_courtesy
-from citewell.answer.extractive.splitting import questions_in
-from citewell.answer.requests import Request
+from citewell.answer.extractive.questions import questions_in
+from citewell.answer.request import AnswerRequest
+from citewell.answer.time_filter import TimeAsked, time_asked, when_of
 from citewell.context.evidence import Evidence, with_standings
-from citewell.context.expansion import REACH, EvidenceBudget, Expander, in_order
-from citewell.context.history import Turn
+from citewell.context.expansion import REACH, EvidenceBudget, EvidenceExpander, in_order
+from citewell.context.history import PastTurn
 from citewell.core import limits
 from citewell.core.chunks import Passage
+from citewell.core.limiter import Few
 from citewell.core.principal import EVERYONE, Principal
 from citewell.core.query import Query, Scope, scope_of
-from citewell.core.queues import Few
-from citewell.core.trace import Span, Trace, traced
+from citewell.core.trace import Trace, TraceSpan, traced
 from citewell.models.registry import Models
-from citewell.retrieval.dating import When
 from citewell.retrieval.ranking import Ranked
 from citewell.retrieval.retriever import Retriever
+from citewell.retrieval.version_filter import TimeReference
 from citewell.store.catalog import Catalog, Transaction
 
 SOURCES = 12
@@ -37,7 +37,7 @@ _ON_THE_SUBJECT = -7.0
 
 
 @dataclass(frozen=True)
-class Found:
+class EvidenceSet:
     evidence: list[Evidence]
     time: TimeAsked | None = None
 
@@ -55,8 +55,8 @@ class EvidenceFinder:
         return min(self._tokens, max(int((window - _RULES_AND_TOOLS) * _WINDOW_SHARE / share), _LEAST_TOKENS))
 
     def for_message(
-        self, principal: Principal, request: Request, history: Sequence[Turn], window: int, trace: Trace
-    ) -> Found:
+        self, principal: Principal, request: AnswerRequest, history: Sequence[PastTurn], window: int, trace: Trace
+    ) -> EvidenceSet:
         """The documents that it names, and then the hits for it, for each of its questions, and for it in context."""
         query, when, first_span = request.query, when_of(request), len(trace.spans)
         searches = [(query, when)]
@@ -72,9 +72,11 @@ class EvidenceFinder:
         searches = [] if asks_nothing(query.text, history) else searches
         evidence = self._find(principal, request, searches, budget, trace, reads_named=True)
         with self._catalog.read() as tx:
-            return Found(evidence, time_asked(tx, when, (piece.found for piece in evidence), trace.spans[first_span:]))
+            return EvidenceSet(
+                evidence, time_asked(tx, when, (piece.found for piece in evidence), trace.spans[first_span:])
+            )
 
-    def for_query(self, principal: Principal, request: Request, window: int, trace: Trace) -> list[Evidence]:
+    def for_query(self, principal: Principal, request: AnswerRequest, window: int, trace: Trace) -> list[Evidence]:
         trace.drafts.searched.append(request.query.text)
         budget = EvidenceBudget(
             min(self._budget(window, 3), self._tokens // 2), request.query.top_k or SOURCES_A_SEARCH
@@ -84,8 +86,8 @@ class EvidenceFinder:
     def _find(
         self,
         principal: Principal,
-        request: Request,
-        searches: Sequence[tuple[Query, When | None]],
+        request: AnswerRequest,
+        searches: Sequence[tuple[Query, TimeReference | None]],
         budget: EvidenceBudget,
         trace: Trace,
         *,
@@ -101,7 +103,7 @@ class EvidenceFinder:
                 named = self._named(tx, scope, request.query, budget.tokens * 3 // 4, span) if reads_named else []
                 whole = {passage.id for piece in named for passage in piece.passages}
                 ranked = [found for found in ranked if found.passage.id not in whole]
-                expander = Expander(
+                expander = EvidenceExpander(
                     lambda hit: {
                         at: passage
                         for at, passage in tx.passages.around(scopes[hit.id], hit, REACH).items()
@@ -113,7 +115,7 @@ class EvidenceFinder:
                 hits = expander.expand(_needed(tx, scope, ranked, span) if request.may_be_sent else ranked, span)
                 return with_standings(tx, [*named, *hits])
 
-    def _named(self, tx: Transaction, scope: Scope, query: Query, room: int, span: Span) -> list[Evidence]:
+    def _named(self, tx: Transaction, scope: Scope, query: Query, room: int, span: TraceSpan) -> list[Evidence]:
         """The few documents that a request is limited to, or names by their files: whole, or else their openings."""
         by_name = (tx.passages.document_named(scope, name) for name in _FILE_NAME.findall(query.text)[:_MOST_NAMED])
         chosen = query.documents if query.documents and len(query.documents) <= _MOST_NAMED else ()
@@ -133,20 +135,20 @@ class EvidenceFinder:
         """As many of them as one tool's result holds."""
         return in_order(passages, self._models.tokens().count, self._budget(window, 3))
 
-    def _has_other_versions(self, principal: Principal, query: Query, when: When) -> bool:
+    def _has_other_versions(self, principal: Principal, query: Query, when: TimeReference) -> bool:
         first, last = sorted((when.day, query.as_of))
         with self._catalog.read() as tx:
             return tx.passages.any_later(replace(scope_of(principal, query), day=first, last_day=last))
 
 
-def asks_nothing(message: str, history: Sequence[Turn]) -> bool:
+def asks_nothing(message: str, history: Sequence[PastTurn]) -> bool:
     """Whether it only greets or thanks. After a question, "ok" is an answer. The model can still search."""
     reply = history[-1].answer if history else None
     was_asked = reply and (reply.status == "needs_clarification" or reply.text.endswith("?"))
     return is_courtesy(message) and not (was_asked and not is_courtesy(history[-1].question))
 
 
-def _needed(tx: Transaction, scope: Scope, ranked: Sequence[Ranked], span: Span) -> list[Ranked]:
+def _needed(tx: Transaction, scope: Scope, ranked: Sequence[Ranked], span: TraceSpan) -> list[Ranked]:
     """Restricted text limits where a result can be sent, so such a run reads none that is off its subject."""
     everyone = Scope(tenant=scope.tenant, readers=(EVERYONE,), day=scope.day)
     open_to_all = tx.versions.readable(everyone, {found.passage.origin for found in ranked})

@@ -10,17 +10,17 @@ from citewell.context.untrusted import render
 from citewell.core.chunks import Passage
 from citewell.core.errors import CitewellError
 from citewell.core.principal import Principal
-from citewell.ingest.keeping.contents import Contents
+from citewell.ingest.documents.contents import Contents
 from citewell.language.sentences import sentences
-from citewell.llm import ChatModel, ChatRequest, Prompt, Reply, Turn
-from citewell.llm.fallback import Calls, FallbackChain
+from citewell.llm import ChatModel, ChatReply, ChatRequest, ChatTurn, Prompt
+from citewell.llm.fallback import FallbackChain, ModelCalls
 
 _LEADING = 3
 """A figure is read again only if it is among this many of the best pieces of evidence."""
 _STORED = "The figure's stored description was used."
 
 
-class Figures:
+class FigureReader:
     def __init__(self, ladder: FallbackChain, contents: Contents) -> None:
         self._ladder = ladder
         self._contents = contents
@@ -32,7 +32,7 @@ class Figures:
             self._ladder.ask(model, request, tenant, time.monotonic() + self._ladder.seconds, check)
         )
 
-    def read(self, principal: Principal, question: str, evidence: list[Evidence], calls: Calls) -> list[Evidence]:
+    def read(self, principal: Principal, question: str, evidence: list[Evidence], calls: ModelCalls) -> list[Evidence]:
         """The evidence, with what the model now sees in its best figure in place of the stored description."""
         passages = (passage for piece in evidence[:_LEADING] for passage in piece.passages)
         figure = next((passage for passage in passages if passage.chunk.model_written), None)
@@ -60,11 +60,11 @@ class Figures:
 
 
 def _request(prompt: Prompt, rendered: str, picture: bytes) -> ChatRequest:
-    turn = Turn("user", f"{rendered}\n\n{prompt.task}", (picture,))
+    turn = ChatTurn("user", f"{rendered}\n\n{prompt.task}", (picture,))
     return ChatRequest(rules=prompt.rules, turns=(turn,), max_tokens=prompt.reply_tokens)
 
 
-def _whole_sentences(reply: Reply) -> str:
+def _whole_sentences(reply: ChatReply) -> str:
     text = " ".join(reply.text.split())
     return text if reply.whole else text[: max((start for start, _ in sentences(text)), default=0)].rstrip()
 

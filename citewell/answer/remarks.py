@@ -4,10 +4,10 @@ import hashlib
 from collections.abc import Collection, Iterable, Iterator
 from datetime import date
 
-from citewell.answer.dating import TimeAsked
 from citewell.answer.notices import Notices
 from citewell.answer.stream import AnswerBuilder
-from citewell.context.conflicts import Ruling, Side
+from citewell.answer.time_filter import TimeAsked
+from citewell.context.conflicts import ConflictRuling, ConflictSide
 from citewell.context.evidence import Evidence
 from citewell.context.statements import CitedSentence
 from citewell.core.results import Citation, Conflict
@@ -17,13 +17,13 @@ from citewell.llm.fallback import NOT_A_FALLBACK
 _CAUTIONS = {NOT_A_FALLBACK: "removed", "reply_cut_off": "cut_off"}
 
 
-def both_sides(ruling: Ruling, notices: Notices) -> Iterator[CitedSentence]:
+def both_sides(ruling: ConflictRuling, notices: Notices) -> Iterator[CitedSentence]:
     yield CitedSentence(notices("disagree"), lead="\n\n")
     for side in ruling.standing:
         yield CitedSentence(f"{_name(side, ruling)}: {side.claim.excerpt.reading}", (side.claim.excerpt,), "\n- ")
 
 
-def overruled(ruling: Ruling, notices: Notices) -> Iterator[CitedSentence]:
+def overruled(ruling: ConflictRuling, notices: Notices) -> Iterator[CitedSentence]:
     for side in ruling.sides:
         if side.ground:
             given = notices("overruled", name=_name(side, ruling), value=side.claim.value)
@@ -67,7 +67,7 @@ def cautions(trace: Trace, notices: Notices) -> Iterator[CitedSentence]:
             yield CitedSentence(notices(_CAUTIONS[fallback.code]), lead="\n\n")
 
 
-def conflict_of(ruling: Ruling, builder: AnswerBuilder, notices: Notices) -> Conflict:
+def conflict_of(ruling: ConflictRuling, builder: AnswerBuilder, notices: Notices) -> Conflict:
     given = (notices("gives", name=_name(side, ruling), value=side.claim.value) for side in ruling.sides)
     grounds = dict.fromkeys(_ground(side, ruling, notices) for side in ruling.sides if side.ground)
     return Conflict(
@@ -78,22 +78,22 @@ def conflict_of(ruling: Ruling, builder: AnswerBuilder, notices: Notices) -> Con
     )
 
 
-def subject_of(ruling: Ruling) -> str:
+def subject_of(ruling: ConflictRuling) -> str:
     """The same for the same sides, whatever the question."""
     sides = sorted((side.claim.excerpt.passage.origin, side.claim.excerpt.quote) for side in ruling.sides)
     return hashlib.sha256(repr(sides).encode()).hexdigest()[:32]
 
 
-def _over(side: Side, ruling: Ruling) -> Side:
+def _over(side: ConflictSide, ruling: ConflictRuling) -> ConflictSide:
     return next((other for other in ruling.sides if other.claim.excerpt.passage.origin == side.by), ruling.sides[0])
 
 
-def _ground(side: Side, ruling: Ruling, notices: Notices) -> str:
+def _ground(side: ConflictSide, ruling: ConflictRuling, notices: Notices) -> str:
     over = _over(side, ruling)
     return notices(side.ground or "authority", name=_name(over, ruling), day=over.standing.stated_from)
 
 
-def _name(side: Side, ruling: Ruling) -> str:
+def _name(side: ConflictSide, ruling: ConflictRuling) -> str:
     """Its title, or its key if another side has the same title."""
     passage = side.claim.excerpt.passage
     titles = [other.claim.excerpt.passage.title.casefold() for other in ruling.sides]

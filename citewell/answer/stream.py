@@ -9,8 +9,8 @@ from citewell.context.statements import CitedSentence, Excerpt
 from citewell.core.records import dump
 from citewell.core.results import Answer, Chart, Citation, Unverified
 from citewell.core.runs import Json
-from citewell.core.trace import Traced, traced
-from citewell.runs import watching
+from citewell.core.trace import TracedCandidate, traced
+from citewell.runs import observability
 from citewell.runs.step import Step
 from citewell.store.catalog import Transaction
 
@@ -23,7 +23,7 @@ class _Piece:
     text: str
     citations: list[Citation]
     """Those that it is the first to use."""
-    places: list[Traced] = field(default_factory=list)
+    places: list[TracedCandidate] = field(default_factory=list)
     unverified: list[Unverified] = field(default_factory=list)
 
 
@@ -44,7 +44,7 @@ class AnswerBuilder:
         return {(citation.source.document_id, citation.source.version) for citation in self.citations}
 
     @property
-    def places(self) -> list[Traced]:
+    def places(self) -> list[TracedCandidate]:
         return [place for piece in self.pieces for place in piece.places]
 
     @property
@@ -128,7 +128,7 @@ class AnswerStream:
         events: list[tuple[str, Json]] = [("reset", {"keep": 0})] * self._needs_reset
         if self._is_silent and self.has_said:
             self._is_silent = False
-            watching.first_sentence(self._step.run)
+            observability.first_sentence(self._step.run)
         for index, piece in enumerate(self.builder.pieces[self._sent :], self._sent):
             reason = next((stretch.reason for stretch in piece.unverified), None)
             data = {"index": index, "text": piece.text, "citations": list(map(dump, piece.citations))}

@@ -7,8 +7,8 @@ from citewell.answer.stream import AnswerBuilder, AnswerStream
 from citewell.context.evidence import Evidence
 from citewell.context.prompts import NO_ANSWER, UNCLEAR
 from citewell.core.trace import Checked, ModelCall, Trace
-from citewell.llm import ChatModel, Reply
-from citewell.llm.fallback import NOT_A_FALLBACK, Calls
+from citewell.llm import ChatModel, ChatReply
+from citewell.llm.fallback import NOT_A_FALLBACK, ModelCalls
 from citewell.verification import Grounds, Judge, StreamVerifier, Verifier
 
 _MOST_CHOICES = 6
@@ -16,7 +16,7 @@ _AROUND_A_SIGNAL = " \t*_`#>.:-–—"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Written:
+class WrittenReply:
     """What came of a reply. Its sentences have been streamed already."""
 
     model: str
@@ -26,11 +26,11 @@ class Written:
     choices: list[str] = field(default_factory=list)
 
 
-class Draft:
+class DraftWriter:
     """Reads the signals that open a line of the reply, and passes the rest on to be verified."""
 
     def __init__(
-        self, verifier: Verifier, model: ChatModel, grounds: Grounds, calls: Calls, stream: AnswerStream
+        self, verifier: Verifier, model: ChatModel, grounds: Grounds, calls: ModelCalls, stream: AnswerStream
     ) -> None:
         self._verifier = verifier
         self._model = model
@@ -59,7 +59,7 @@ class Draft:
             if piece.endswith("\n"):
                 self._held = ""
 
-    def close(self, reply: Reply) -> Written:
+    def close(self, reply: ChatReply) -> WrittenReply:
         if self._heard.strip() != reply.text.strip():
             # What was streamed turned out to hold more than the reply, such as the model's reasoning.
             self.discard()
@@ -72,7 +72,7 @@ class Draft:
         if outcome and outcome.removed and outcome.shown:
             count = f"{outcome.removed} sentence{'s' * (outcome.removed > 1)}"
             trace.degrade(NOT_A_FALLBACK, f"The checks removed {count} that could not be confirmed.")
-        return Written(
+        return WrittenReply(
             model=self._model.name,
             declined=self._declined,
             asks_back=self._options is not None,

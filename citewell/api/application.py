@@ -1,5 +1,8 @@
 """The FastAPI application."""
 
+import errno
+import os
+import socket
 from collections.abc import Awaitable, Callable, Iterable
 from functools import cached_property
 from importlib import import_module
@@ -13,54 +16,73 @@ from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from citewell.api import openai
-from citewell.api.describing import DESCRIPTION, describe
-from citewell.api.guard import AGENT_CARD, Guard
-from citewell.api.observing import Observing
+from citewell.api.auth import AGENT_CARD, AuthMiddleware
+from citewell.api.observability import ObservabilityMiddleware
+from citewell.api.openapi import DESCRIPTION, describe
 from citewell.api.pages import add_pages
 from citewell.api.problems import add_handlers
 from citewell.api.routes import (
-    actions,
-    audit,
-    chat_models,
-    connections,
+    admin,
+    approvals,
+    configuration,
     contents,
     conversations,
     documents,
-    feedback,
-    glossary,
-    handoffs,
     health,
-    instructions,
+    integrations,
     keys,
-    lessons,
-    oversight,
+    learning,
     pictures,
-    playbooks,
-    preferences,
-    profiles,
     questions,
     reports,
+    review,
     runs,
-    sessions,
-    sign_on,
+    sign_in,
     sql,
-    tasks,
-    upkeep,
     uploads,
-    usage,
     users,
 )
-from citewell.core.errors import Problem
-from citewell.parts import Parts
+from citewell.app.services import Services
+from citewell.core.errors import Problem, Unavailable
+
+# The server's socket.
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Taken before anything slow is loaded, so that a port in use is reported at once."""
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)[0]
+        listener = socket.create_server(address, family=family, backlog=2048)
+    except (OSError, UnicodeError) as error:
+        number = getattr(error, "errno", None) or 0
+        if number == errno.EADDRINUSE:
+            raise Unavailable(
+                f"Port {port} is already in use.",
+                "Stop what is using it, or choose another with --port.",
+                "port_in_use",
+            ) from None
+        cause = os.strerror(number) if number > 0 else "no such host"
+        raise Unavailable(
+            f"Cannot listen on {host}:{port}: {cause}.", "Check --host and --port.", "bad_address"
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def local_url(listener: socket.socket) -> str:
+    """Where a program on this machine reaches the socket."""
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
 
 _ROUTES = (
-    (sessions, sign_on, users, keys, usage, uploads, documents, contents, questions, runs, pictures, feedback),
-    (chat_models, conversations, glossary, oversight, sql, actions, audit, reports, upkeep, openai, health),
-    (tasks, playbooks, lessons, preferences, connections, handoffs, instructions, profiles),
+    (sign_in, users, keys, uploads, documents, contents, questions, runs, pictures, conversations, sql, reports),
+    (approvals, learning, integrations, configuration, review, admin, openai, health),
 )
 
 
-def create_app(parts: Parts, phase: Callable[[], health.Phase] = lambda: "ready") -> FastAPI:
+def create_app(parts: Services, phase: Callable[[], health.Phase] = lambda: "ready") -> FastAPI:
     app = _app(parts, phase, chain(*_ROUTES))
     app.router.add_route("/mcp", _Mcp(app), include_in_schema=False)  # type: ignore[arg-type]
     app.router.add_route(AGENT_CARD, _a2a("card"), ["GET"], include_in_schema=False)
@@ -70,12 +92,12 @@ def create_app(parts: Parts, phase: Callable[[], health.Phase] = lambda: "ready"
     return app
 
 
-def create_health_app(parts: Parts, phase: Callable[[], health.Phase]) -> FastAPI:
+def create_health_app(parts: Services, phase: Callable[[], health.Phase]) -> FastAPI:
     """All that a worker serves."""
     return _app(parts, phase, [health])
 
 
-def _app(parts: Parts, phase: Callable[[], health.Phase], modules: Iterable[ModuleType]) -> FastAPI:
+def _app(parts: Services, phase: Callable[[], health.Phase], modules: Iterable[ModuleType]) -> FastAPI:
     app = FastAPI(
         title="Citewell",
         description=DESCRIPTION,
@@ -86,11 +108,11 @@ def _app(parts: Parts, phase: Callable[[], health.Phase], modules: Iterable[Modu
         telemetry={"exclude": lambda _: True},
     )
     app.state.parts, app.state.phase = parts, phase
-    app.add_middleware(Guard, parts=parts)
-    app.add_middleware(Observing)
+    app.add_middleware(AuthMiddleware, parts=parts)
+    app.add_middleware(ObservabilityMiddleware)
     add_handlers(app)
     for routes in modules:
-        # `Guard` checks the key; this only says so in the OpenAPI document.
+        # `AuthMiddleware` checks the key; this only says so in the OpenAPI document.
         described = [Depends(HTTPBearer(auto_error=False))]
         app.include_router(routes.router, dependencies=described, responses={"4XX": {"model": Problem}})
     return app
@@ -100,7 +122,7 @@ def _a2a(name: str) -> Callable[[Request], Awaitable[Response]]:
     """The SDK is slow to import, and few servers need it."""
 
     async def endpoint(request: Request) -> Response:
-        serving = await run_in_threadpool(import_module, "citewell.api.a2a.serving")
+        serving = await run_in_threadpool(import_module, "citewell.api.a2a")
         response: Response = await getattr(serving, name)(request)
         return response
 
@@ -117,6 +139,6 @@ class _Mcp:
 
     @cached_property
     def _endpoint(self) -> ASGIApp:
-        from citewell.api.mcp.serving import Endpoint
+        from citewell.api.mcp import McpEndpoint
 
-        return Endpoint(self._api)
+        return McpEndpoint(self._api)

@@ -5,7 +5,7 @@ import hmac
 from fastapi import Request, Response
 from starlette.requests import HTTPConnection
 
-from citewell.access.sessions import Pass
+from citewell.access.sessions import SessionToken
 from citewell.core.errors import Forbidden
 
 _COOKIE = "citewell_session"
@@ -40,7 +40,7 @@ def is_secure(request: Request) -> bool:
     return any(url.startswith("https:") for url in (public_url(request), request.headers.get("origin", "")))
 
 
-def set_session(request: Request, response: Response, session: Pass) -> None:
+def set_session(request: Request, response: Response, session: SessionToken) -> None:
     response.set_cookie(
         _COOKIE, session.secret, expires=session.expires_at, secure=is_secure(request), httponly=True, samesite="strict"
     )

@@ -10,8 +10,8 @@ from starlette.exceptions import HTTPException
 
 from citewell.core import metrics
 from citewell.core.errors import CitewellError, DiskFull, InvalidInput, Problem
-from citewell.core.origin import origin
 from citewell.core.records import dump
+from citewell.core.request_context import origin
 
 MEDIA_TYPE = "application/problem+json"
 _OF_OPENAI = ("/v1/models", "/v1/chat/")

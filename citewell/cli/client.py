@@ -7,22 +7,22 @@ from typing import IO
 
 import httpx2
 
-from citewell.client.calls import Calls, escaped
+from citewell.client.transport import HttpTransport, escaped
 from citewell.core.actions import Approval
 from citewell.core.blocks import Block
 from citewell.core.conversations import Conversation, Message
 from citewell.core.documents import Document, Upload, UploadFields, Version
 from citewell.core.feedback import Case
-from citewell.core.oversight import Flag, RecurringConflict
 from citewell.core.principal import EVERYONE
 from citewell.core.records import dump
+from citewell.core.review import Flag, RecurringConflict
 from citewell.core.runs import ACTIVE, Json, Run
 from citewell.core.trace import Trace
 
 _GONE = ("The server that holds the data folder stopped answering.", "Run the command again.")
 
 
-class Client(Calls):
+class ApiClient(HttpTransport):
     def __init__(self, url: str, token: str, user: str | None, transport: httpx2.BaseTransport | None = None) -> None:
         headers = {"Authorization": f"Bearer {token}"} | ({} if user is None else {"Citewell-User": escaped(user)})
         # The server is on this machine: its token must never go to a proxy that the environment names.

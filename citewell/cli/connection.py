@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any
 
-from citewell.cli.client import Client
+from citewell.cli.client import ApiClient
 from citewell.cli.console import note, working
 from citewell.core.errors import Unauthenticated, Unavailable
 from citewell.core.runs import Json
@@ -17,16 +17,16 @@ _WAIT_SECONDS, _IDLE_SECONDS = 600.0, 20.0
 
 
 @contextmanager
-def connect(user: str | None = None, *, models: bool = False, settings: Settings | None = None) -> Iterator[Client]:
+def connect(user: str | None = None, *, models: bool = False, settings: Settings | None = None) -> Iterator[ApiClient]:
     """With `models`, they are loaded first, so that a missing one is one message, and unfinished runs resume."""
     settings = settings or load_settings()
     folder, deadline, waited = DataFolder(settings.home), time.monotonic() + _WAIT_SECONDS, False
     while (server := None if settings.database_url else folder.server()) is None:
+        from citewell.app.services import Services
         from citewell.cli.in_process import in_process
-        from citewell.parts import Parts
 
         try:
-            parts = Parts(settings)
+            parts = Services(settings)
         except Unavailable as error:
             if error.code != "folder_in_use" or time.monotonic() > deadline:
                 raise
@@ -42,17 +42,17 @@ def connect(user: str | None = None, *, models: bool = False, settings: Settings
                 parts.resume()
             yield client
         return
-    with closing(Client(server.url, server.token, user)) as client:
+    with closing(ApiClient(server.url, server.token, user)) as client:
         yield client
 
 
-class Lasting:
+class LastingConnection:
     """A connection for a command that runs for days. Between bursts of calls it leaves the data folder to others."""
 
     def __init__(self, user: str | None) -> None:
         self._user = user
         self._opened = ExitStack()
-        self._client: Client | None = None
+        self._client: ApiClient | None = None
         self._lock = threading.RLock()
         self._calls = 0
         self._idle: threading.Timer | None = None
@@ -82,7 +82,7 @@ class Lasting:
             if not self._calls:
                 self.close()
 
-    def _live_client(self) -> Client:
+    def _live_client(self) -> ApiClient:
         """A server may have stopped since the last call, or have started again with another token."""
         if self._client:
             with suppress(Unavailable, Unauthenticated):

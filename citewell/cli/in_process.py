@@ -7,12 +7,12 @@ import httpx2
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from citewell.api.application import create_app
-from citewell.cli.client import Client
-from citewell.parts import Parts
+from citewell.app.services import Services
+from citewell.cli.client import ApiClient
 
 
 class _Transport(httpx2.BaseTransport):
-    def __init__(self, parts: Parts, portal: BlockingPortal) -> None:
+    def __init__(self, parts: Services, portal: BlockingPortal) -> None:
         self._app = httpx2.ASGITransport(create_app(parts), raise_app_exceptions=False)
         self._portal = portal
 
@@ -31,9 +31,9 @@ class _Transport(httpx2.BaseTransport):
 
 
 @contextmanager
-def in_process(parts: Parts, user: str | None) -> Iterator[Client]:
+def in_process(parts: Services, user: str | None) -> Iterator[ApiClient]:
     with (
         start_blocking_portal() as portal,
-        closing(Client("http://citewell", parts.accounts.local_token, user, _Transport(parts, portal))) as client,
+        closing(ApiClient("http://citewell", parts.accounts.local_token, user, _Transport(parts, portal))) as client,
     ):
         yield client

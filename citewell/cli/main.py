@@ -7,46 +7,42 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from citewell.cli.commands import (
-    acting,
-    asking,
+    admin,
+    agent,
+    ask,
+    audit,
     connections,
     conversations,
     documents,
-    evaluating,
-    governing,
+    evaluation,
     handoffs,
     instructions,
     keys,
     lessons,
-    mcp,
-    operating,
-    oversight,
-    parsing,
+    maintenance,
     playbooks,
-    reporting,
-    serving,
+    reports,
+    serve,
     sql,
-    tasks,
-    upkeep,
     users,
 )
 from citewell.core.errors import CitewellError, DiskFull
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command()(serving.serve)
-app.command()(serving.worker)
-app.command()(mcp.mcp)
-app.command()(asking.ask)
+app.command()(serve.serve)
+app.command()(serve.worker)
+app.command()(serve.mcp)
+app.command()(ask.ask)
 app.command()(conversations.chat)
-app.command()(acting.act)
-app.command()(tasks.task)
-app.command()(tasks.plan)
-app.command()(tasks.steer)
-app.command()(acting.approvals)
+app.command()(agent.act)
+app.command()(agent.task)
+app.command()(agent.plan)
+app.command()(agent.steer)
+app.command()(agent.approvals)
 app.command()(lessons.preferences)
-app.command()(reporting.report)
-app.command()(reporting.reports)
-app.command()(asking.search)
+app.command()(reports.report)
+app.command()(reports.reports)
+app.command()(ask.search)
 app.command()(sql.sql)
 app.command()(documents.add)
 app.command("list")(documents.list_documents)
@@ -54,32 +50,32 @@ app.command()(documents.share)
 app.command()(documents.dates)
 app.command()(documents.delete)
 app.command()(documents.diff)
-app.command()(parsing.parse)
-app.command()(upkeep.sync)
-app.command()(upkeep.reindex)
-app.command()(upkeep.compact)
-app.command()(operating.backup)
-app.command()(operating.restore)
-app.command()(operating.move)
-app.command()(operating.doctor)
-app.command()(governing.usage)
-app.command()(governing.audit)
-app.command()(upkeep.glossary)
+app.command()(documents.parse)
+app.command()(maintenance.sync)
+app.command()(maintenance.reindex)
+app.command()(maintenance.compact)
+app.command()(admin.backup)
+app.command()(admin.restore)
+app.command()(admin.move)
+app.command()(admin.doctor)
+app.command()(audit.usage)
+app.command()(audit.audit)
+app.command()(maintenance.glossary)
 app.command()(instructions.instructions)
 app.command()(instructions.profile)
-app.command()(oversight.conflicts)
-app.command()(oversight.flags)
-app.command("eval")(evaluating.evaluate)
-app.command()(evaluating.compare)
-app.command()(evaluating.start_set)
-app.command()(evaluating.trace)
+app.command()(audit.conflicts)
+app.command()(audit.flags)
+app.command("eval")(evaluation.evaluate)
+app.command()(evaluation.compare)
+app.command()(evaluation.start_set)
+app.command()(evaluation.trace)
 app.add_typer(conversations.commands, name="conversations")
 app.add_typer(playbooks.commands, name="playbooks")
 app.add_typer(lessons.commands, name="lessons")
 app.add_typer(connections.commands, name="connections")
 app.add_typer(handoffs.commands, name="handoffs")
 app.add_typer(sql.commands, name="databases")
-app.add_typer(operating.models, name="models")
+app.add_typer(admin.models, name="models")
 app.add_typer(users.commands, name="users")
 app.add_typer(keys.commands, name="keys")
 

@@ -9,8 +9,8 @@ from citewell.core.actions import Approval
 from citewell.core.blocks import Parsed, ParseWarning
 from citewell.core.conversations import Message
 from citewell.core.documents import Diff, Document, FileOutcome, Synced
-from citewell.core.oversight import RecurringConflict
 from citewell.core.results import Answer, Degradation, Hit, SearchResult, Source
+from citewell.core.review import RecurringConflict
 
 _HIT_CHARS = 600
 _WARNINGS_SHOWN = 5

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import httpx2
 
-from citewell.client.calls import Calls, escaped
+from citewell.client.transport import HttpTransport, escaped
 from citewell.core.documents import Upload
 from citewell.core.errors import OverLimit, Unavailable
 from citewell.core.hosts import is_loopback
@@ -34,7 +34,9 @@ class Client:
             timeout=httpx2.Timeout(None, connect=10),
             trust_env=not is_loopback(httpx2.URL(url).host),
         )
-        self._calls = Calls(http, ("The server could not be reached.", "Check its URL, and that it is running."))
+        self._calls = HttpTransport(
+            http, ("The server could not be reached.", "Check its URL, and that it is running.")
+        )
 
     def __enter__(self) -> Self:
         return self

@@ -7,7 +7,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from citewell.context.evidence import Evidence, evidence_of
-from citewell.core.chunks import Chunk, Made, Part, Passage
+from citewell.core.chunks import Chunk, ChunkPart, Passage, ToolOutput
 from citewell.core.learning import Lesson
 from citewell.core.results import Calculation, Citation, Learned, QueryColumn, QueryResult, Source, in_days, rounded
 from citewell.core.tables import SEPARATOR
@@ -25,30 +25,32 @@ def of_query(result: QueryResult, shown: int, columns: str = "") -> Evidence:
         for column in result.columns
     )
     rows = [tuple(map(spelled, row, result.columns)) for row in in_days(result).rows[:shown]]
-    text, parts = "", list[Part]()
+    text, parts = "", list[ChunkPart]()
     for cells in (names, *rows):
         line = SEPARATOR.join(cells)
-        parts.append(Part("row" if parts else "columns", len(text), len(text) + len(line), cells=cells))
+        parts.append(ChunkPart("row" if parts else "columns", len(text), len(text) + len(line), cells=cells))
         text += f"{line}\n"
     chunk = Chunk(text=text.rstrip("\n"), section=(), page=None, parts=tuple(parts), context="", columns=names)
-    return _evidence(chunk, Made(kind="query", source=result.sources[0], query=result, columns=columns))
+    return _evidence(chunk, ToolOutput(kind="query", source=result.sources[0], query=result, columns=columns))
 
 
 def of_calculation(calculation: Calculation) -> Evidence:
     text = f"{calculation.expression} = {grouped(calculation.result)} {calculation.unit}".strip()
     source = next((operand.source for operand in calculation.inputs if operand.source), _nowhere("calculate"))
-    return _evidence(_prose(text, [(0, len(text))]), Made(kind="calculation", source=source, calculation=calculation))
+    return _evidence(
+        _prose(text, [(0, len(text))]), ToolOutput(kind="calculation", source=source, calculation=calculation)
+    )
 
 
 def of_words(tool: str, text: str, source: Source | None = None) -> Evidence:
-    return _evidence(_prose(text, list(sentences(text))), Made(kind="tool", source=source or _nowhere(tool)))
+    return _evidence(_prose(text, list(sentences(text))), ToolOutput(kind="tool", source=source or _nowhere(tool)))
 
 
 def of_lesson(lesson: Lesson) -> Evidence:
     source = replace(_nowhere("lesson"), document_id=lesson.id, version=1)
     learned = Learned(id=lesson.id, run_id=lesson.run_id, sources=lesson.sources)
     chunk = _prose(lesson.text, list(sentences(lesson.text)))
-    return _evidence(chunk, Made(kind="lesson", source=source, lesson=learned))
+    return _evidence(chunk, ToolOutput(kind="lesson", source=source, lesson=learned))
 
 
 def of_citation(citation: Citation) -> Evidence:
@@ -61,11 +63,11 @@ def of_citation(citation: Citation) -> Evidence:
     if citation.kind not in ("passage", "figure"):
         chunk = _prose(citation.quote, list(sentences(citation.quote)))
         return _evidence(
-            chunk, Made(kind="lesson" if citation.lesson else "tool", source=source, lesson=citation.lesson)
+            chunk, ToolOutput(kind="lesson" if citation.lesson else "tool", source=source, lesson=citation.lesson)
         )
     above = f"{citation.headings}\n" if citation.headings else ""
     columns = tuple(citation.headings.rpartition("\n")[2].split(SEPARATOR)) if above else ()
-    quoted = Part(
+    quoted = ChunkPart(
         "row" if above else "sentence",
         len(above),
         len(above) + len(citation.quote),
@@ -75,7 +77,7 @@ def of_citation(citation: Citation) -> Evidence:
         ocr_confidence=source.ocr_confidence,
         model_written=source.model_written,
     )
-    parts = (Part("columns", 0, len(above) - 1, cells=columns), quoted) if above else (quoted,)
+    parts = (ChunkPart("columns", 0, len(above) - 1, cells=columns), quoted) if above else (quoted,)
     chunk = Chunk(
         text=above + citation.quote, section=source.section, page=source.page, parts=parts, context="", columns=columns
     )
@@ -101,18 +103,20 @@ def grouped(number: str) -> str:
 
 
 def _prose(text: str, spans: Sequence[tuple[int, int]]) -> Chunk:
-    return Chunk(text=text, section=(), page=None, parts=tuple(Part("sentence", *span) for span in spans), context="")
+    return Chunk(
+        text=text, section=(), page=None, parts=tuple(ChunkPart("sentence", *span) for span in spans), context=""
+    )
 
 
 def _nowhere(tool: str) -> Source:
     return Source(document_id="", key=tool, title=tool, version=0, section=(), page=None, boxes=(), locator=None)
 
 
-def _evidence(chunk: Chunk, made: Made) -> Evidence:
+def _evidence(chunk: Chunk, made: ToolOutput) -> Evidence:
     return evidence_of([_passage(chunk, made.source, made)])
 
 
-def _passage(chunk: Chunk, source: Source, made: Made | None) -> Passage:
+def _passage(chunk: Chunk, source: Source, made: ToolOutput | None) -> Passage:
     sql = made.query.sql if made and made.query else None
     return Passage(
         # Negative, so that it is no stored chunk's, and the same for the same result.

@@ -28,7 +28,7 @@ class Dispute:
 
 
 @dataclass(frozen=True)
-class Side:
+class ConflictSide:
     claim: Claim
     standing: Standing
     ground: Ground | None = None
@@ -37,18 +37,18 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Ruling:
-    sides: tuple[Side, ...]
+class ConflictRuling:
+    sides: tuple[ConflictSide, ...]
     """Each value once, by its strongest document. Those that stand come first."""
     overruled: tuple[Claim, ...]
     """Every claim of a value that lost."""
 
     @property
-    def standing(self) -> list[Side]:
+    def standing(self) -> list[ConflictSide]:
         return [side for side in self.sides if side.ground is None]
 
     @property
-    def winner(self) -> Side | None:
+    def winner(self) -> ConflictSide | None:
         return self.standing[0] if len(self.standing) == 1 else None
 
     def bars(self, excerpt: Excerpt) -> bool:
@@ -60,9 +60,9 @@ class Ruling:
         )
 
 
-def settle(dispute: Dispute, standings: Standings, day: date) -> Ruling:
+def settle(dispute: Dispute, standings: Standings, day: date) -> ConflictRuling:
     """A value stands while any document that gives it is overruled by no document that gives another."""
-    sides: list[Side] = []
+    sides: list[ConflictSide] = []
     overruled: list[Claim] = []
     for claims in dispute.sides:
         rivals = [claim.excerpt.passage.origin for other in dispute.sides if other is not claims for claim in other]
@@ -72,17 +72,17 @@ def settle(dispute: Dispute, standings: Standings, day: date) -> Ruling:
         overruled += claims if sides[-1].ground else ()
     if all(side.ground for side in sides):
         # Sides that overrule each other in a circle decide nothing.
-        sides, overruled = [Side(side.claim, side.standing) for side in sides], []
+        sides, overruled = [ConflictSide(side.claim, side.standing) for side in sides], []
     sides.sort(key=lambda side: (side.ground is not None, side.claim.excerpt.passage.key))
-    return Ruling(tuple(sides), tuple(overruled))
+    return ConflictRuling(tuple(sides), tuple(overruled))
 
 
-def _weighed(claim: Claim, rivals: list[tuple[str, int]], standings: Standings, day: date) -> Side:
+def _weighed(claim: Claim, rivals: list[tuple[str, int]], standings: Standings, day: date) -> ConflictSide:
     own = standings[claim.excerpt.passage.origin]
     for rival in rivals:
         if ground := _overrules(standings[rival], own, day):
-            return Side(claim, own, ground, rival)
-    return Side(claim, own)
+            return ConflictSide(claim, own, ground, rival)
+    return ConflictSide(claim, own)
 
 
 def _overrules(one: Standing, other: Standing, day: date) -> Ground | None:

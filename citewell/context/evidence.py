@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from citewell.core.cards import Card
 from citewell.core.chunks import Passage
 from citewell.core.dates import Standing
+from citewell.core.metadata import DocumentMetadata
 from citewell.language.phrases import key_of
 from citewell.store.catalog import Transaction
 
@@ -80,7 +80,7 @@ def with_standings(tx: Transaction, evidence: Sequence[Evidence]) -> list[Eviden
     ]
 
 
-def _organisation(card: Card, title: str) -> str:
+def _organisation(card: DocumentMetadata, title: str) -> str:
     return card.organisation if card.is_report and key_of(card.organisation) not in key_of(title) else ""
 
 

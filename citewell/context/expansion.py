@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from citewell.context.evidence import Evidence, Neighbours, evidence_of, with_bound_chunks
 from citewell.core.chunks import Passage
-from citewell.core.trace import Span
-from citewell.retrieval.duplicates import Seen
+from citewell.core.trace import TraceSpan
+from citewell.retrieval.duplicates import Deduplicator
 from citewell.retrieval.ranking import Ranked
 
 REACH = 24
@@ -24,7 +24,7 @@ class EvidenceBudget:
     sources: int
 
 
-class Expander:
+class EvidenceExpander:
     """Takes hits best first. Each grows to the largest unit around it that fits its share of the budget."""
 
     def __init__(self, neighbours: Neighbours, count: Callable[[str], int], budget: EvidenceBudget) -> None:
@@ -34,9 +34,9 @@ class Expander:
         self._left = budget.tokens
         self._costs: dict[int, int] = {}
         self._used: set[int] = set()
-        self._seen = Seen()
+        self._seen = Deduplicator()
 
-    def expand(self, ranked: Sequence[Ranked], span: Span) -> list[Evidence]:
+    def expand(self, ranked: Sequence[Ranked], span: TraceSpan) -> list[Evidence]:
         evidence: list[Evidence] = []
         for found in ranked:
             passage, dropped = found.passage, None

@@ -6,7 +6,7 @@ from citewell.core.query import Scope
 from citewell.core.records import load
 from citewell.core.results import Answer
 from citewell.store.catalog import Transaction
-from citewell.store.queries.conversations import Exchange
+from citewell.store.queries.conversations import TurnRow
 
 RECENT = 6
 """How many turns are kept with their replies."""
@@ -15,7 +15,7 @@ EARLIER = 50
 
 
 @dataclass(frozen=True)
-class Turn:
+class PastTurn:
     question: str
     answer: Answer | None = None
     """None if it is too old, if its run did not succeed, or if it is withheld."""
@@ -23,16 +23,16 @@ class Turn:
     """All that the answer was made from."""
 
 
-def history_before(tx: Transaction, scope: Scope, conversation_id: str, run_id: str) -> list[Turn]:
+def history_before(tx: Transaction, scope: Scope, conversation_id: str, run_id: str) -> list[PastTurn]:
     """Oldest first."""
     exchanges = tx.conversations.exchanges(conversation_id)
     before = exchanges[: next((at for at, exchange in enumerate(exchanges) if exchange.id == run_id), 0)]
     earlier = [*tx.conversations.imported(conversation_id), *(each.input["text"] for each in before[:-RECENT])]
-    return [*map(Turn, earlier[-EARLIER:]), *(_turn(tx, scope, exchange) for exchange in before[-RECENT:])]
+    return [*map(PastTurn, earlier[-EARLIER:]), *(_turn(tx, scope, exchange) for exchange in before[-RECENT:])]
 
 
-def _turn(tx: Transaction, scope: Scope, exchange: Exchange) -> Turn:
+def _turn(tx: Transaction, scope: Scope, exchange: TurnRow) -> PastTurn:
     sources = frozenset(tx.runs.sources(exchange.id))
     if exchange.result and tx.may_prompt(scope, sources):
-        return Turn(exchange.input["text"], load(Answer, exchange.result), sources)
-    return Turn(exchange.input["text"])
+        return PastTurn(exchange.input["text"], load(Answer, exchange.result), sources)
+    return PastTurn(exchange.input["text"])

@@ -11,7 +11,7 @@ from citewell.core.chunks import Chunk, Passage
 from citewell.core.dates import Standing, Window
 from citewell.language.instructions import is_instruction
 from citewell.language.phrases import key_of
-from citewell.llm import ChatFailure, ChatRequest, Prompt, Turn
+from citewell.llm import ChatFailure, ChatRequest, ChatTurn, Prompt
 
 Barred = Callable[[Excerpt], bool]
 """Whether a sentence or row is kept from the model, and supports nothing."""
@@ -57,7 +57,7 @@ class _Piece:
 
 
 @dataclass(frozen=True)
-class Packed:
+class PackedPrompt:
     request: ChatRequest
     evidence: list[Evidence]
     dropped: list[str]
@@ -66,7 +66,7 @@ class Packed:
     """All that it can take of the window, the reply included."""
 
 
-class Packer:
+class PromptPacker:
     def __init__(self, count: Callable[[str], int], window: int) -> None:
         self._count = count
         self.window = window
@@ -84,7 +84,7 @@ class Packer:
         opening: Sequence[str] = (),
         closing: Sequence[str] = (),
         reserved: int = 0,
-    ) -> Packed:
+    ) -> PackedPrompt:
         """`evidence` is best first.
 
         `opening` and `closing` are rendered texts that have to be there, before the question and after it.
@@ -107,9 +107,11 @@ class Packer:
         for piece in (each for each in in_turn if each.whole and each.name in kept):
             if used + (more := self._cost(piece.whole) - self._cost(piece.text)) <= self.window:
                 used, kept[piece.name] = used + more, piece.whole
-        message = Turn("user", _JOINT.join([*(kept[piece.name] for piece in pieces if piece.name in kept), *ending]))
+        message = ChatTurn(
+            "user", _JOINT.join([*(kept[piece.name] for piece in pieces if piece.name in kept), *ending])
+        )
         cut = [f"some of {piece.name}" for piece in pieces if piece.whole and kept.get(piece.name) == piece.text]
-        return Packed(
+        return PackedPrompt(
             ChatRequest(rules=prompt.rules, turns=(message,), max_tokens=reply),
             [piece for piece in evidence if f"source {piece.id}" in kept],
             [*(piece.name for piece in pieces if piece.name not in kept), *cut],

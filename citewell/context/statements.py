@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from citewell.context.evidence import Evidence
-from citewell.core.chunks import Chunk, Part, Passage
+from citewell.core.chunks import Chunk, ChunkPart, Passage
 
 _SHORT_PAIR = 390
 _PRONOUN = re.compile(r"(?:It|Its|They|Their|He|She|This|These|That)\b")
@@ -18,7 +18,7 @@ class Excerpt:
     """Consecutive parts of one block: what one citation quotes."""
 
     passage: Passage
-    parts: tuple[Part, ...]
+    parts: tuple[ChunkPart, ...]
 
     @property
     def quote(self) -> str:

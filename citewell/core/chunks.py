@@ -16,7 +16,7 @@ _STRETCH = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class ChunkPart:
     """`text[start:end]` of a chunk, in a block's own words: the least that can be quoted and marked."""
 
     kind: PartKind
@@ -40,7 +40,7 @@ class Chunk:
     text: str
     section: tuple[str, ...]
     page: int | None
-    parts: tuple[Part, ...]
+    parts: tuple[ChunkPart, ...]
     context: str
     """The title and section path that are searched along with the text."""
     columns: tuple[str, ...] = ()
@@ -59,7 +59,7 @@ class Chunk:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Made:
+class ToolOutput:
     """How a passage came about that is in no document."""
 
     kind: Literal["query", "calculation", "tool", "lesson"]
@@ -82,7 +82,7 @@ class Passage:
     title: str
     version: int
     file_name: str = ""
-    made: Made | None = None
+    made: ToolOutput | None = None
 
     @property
     def origins(self) -> set[tuple[str, int]]:
@@ -103,7 +103,7 @@ class Passage:
         chunk = self.chunk
         return (self.build_id, chunk.page) if chunk.page else (self.build_id, chunk.section, self.position // _STRETCH)
 
-    def source(self, parts: Iterable[Part] | None = None) -> Source:
+    def source(self, parts: Iterable[ChunkPart] | None = None) -> Source:
         """Where these parts stand; by default, the whole chunk."""
         if self.made:
             return self.made.source

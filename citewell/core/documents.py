@@ -58,7 +58,7 @@ class Document:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Listing:
+class DocumentQuery:
     """Which documents to list. What is left out does not narrow it."""
 
     collection: str | None = None
@@ -164,7 +164,7 @@ class ShownBlock:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Stretch:
+class BlockRange:
     """Consecutive blocks, few enough to show at once."""
 
     blocks: list[ShownBlock]
@@ -173,7 +173,7 @@ class Stretch:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Wording:
+class VersionText:
     """A sentence, list item or table row of one version."""
 
     text: str
@@ -185,8 +185,8 @@ class Wording:
 class SectionChange:
     section: tuple[str, ...]
     change: Literal["added", "removed", "changed", "reordered"]
-    removed: list[Wording]
-    added: list[Wording]
+    removed: list[VersionText]
+    added: list[VersionText]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,8 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
+# Every error that Citewell raises on purpose. Each names its cause, and its hint names the fix.
+
 
 @dataclass(frozen=True, kw_only=True)
 class Problem:
@@ -164,3 +166,11 @@ def error_from(problem: Problem) -> CitewellError:
         kind = UnreadableFile
     error = kind(problem.detail, problem.hint, problem.code, problem.run_id)
     return error.after(problem.retry_after) if problem.retry_after else error
+
+
+def unopened(path: str, error: OSError) -> CitewellError:
+    if isinstance(error, FileNotFoundError):
+        return UnreadableFile(f"There is no file {path}.", "Check the path.", "missing_file")
+    return UnreadableFile(
+        f"{path} cannot be opened: {error.strerror or error}.", "Check the path and its permissions.", "unopened_file"
+    )

@@ -66,7 +66,7 @@ class Handoff:
 
 
 @dataclass(frozen=True)
-class Word:
+class HandoffUpdate:
     """How a handoff stands with an agent."""
 
     status: HandoffStatus

@@ -13,7 +13,7 @@ import structlog
 from structlog.typing import EventDict
 
 from citewell.core.errors import CitewellError
-from citewell.core.origin import origin
+from citewell.core.request_context import origin
 
 _ALWAYS = "citewell.audit"
 """A server writes its lines at any level."""

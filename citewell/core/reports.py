@@ -12,7 +12,7 @@ ReportFormat = Literal["md", "html", "docx", "pdf", "xlsx"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Table:
+class ReportTable:
     result: QueryResult
     citation_id: str
 
@@ -24,14 +24,14 @@ class Section:
     """With `[id]` markers, and `[?]` after a sentence that could not be verified."""
     markdown: bool = False
     """Whether the text is Markdown. Otherwise only its empty lines, tables, and `- ` or `1. ` before an item count."""
-    tables: list[Table] = field(default_factory=list)
+    tables: list[ReportTable] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
     as_of: date | None = None
     """The day that a date in its question stood for."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Content:
+class ReportContent:
     title: str
     day: date
     """When it was made."""

@@ -8,7 +8,7 @@ from opentelemetry import trace
 from opentelemetry.context import Context
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
-from citewell.core.origin import origin
+from citewell.core.request_context import origin
 
 Carrier = Mapping[str, str]
 """A W3C `traceparent`, by which a span in another process or a later week joins the same trace."""

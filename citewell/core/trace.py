@@ -15,7 +15,7 @@ VerdictName = Literal["supported", "derived", "conversational", "unverified", "r
 
 
 @dataclass(frozen=True, kw_only=True)
-class Traced:
+class TracedCandidate:
     """A candidate as one stage saw it."""
 
     document_id: str
@@ -29,8 +29,8 @@ class Traced:
     """Why the stage let it go, if it did."""
 
 
-def traced(passage: Passage, score: float | None = None, dropped: str | None = None) -> Traced:
-    return Traced(
+def traced(passage: Passage, score: float | None = None, dropped: str | None = None) -> TracedCandidate:
+    return TracedCandidate(
         document_id=passage.document_id,
         version=passage.version,
         chunk=passage.position,
@@ -41,12 +41,12 @@ def traced(passage: Passage, score: float | None = None, dropped: str | None = N
 
 
 @dataclass(kw_only=True)
-class Span:
+class TraceSpan:
     stage: str
     started: float | None = None
     """In seconds since 1970. A stored trace may have none."""
     milliseconds: float = 0.0
-    candidates: list[Traced] = field(default_factory=list)
+    candidates: list[TracedCandidate] = field(default_factory=list)
     note: str = ""
     """What the stage decided, in words that come from no document."""
 
@@ -108,7 +108,7 @@ class ModelTrace:
 class Trace:
     id: str
     question: str
-    spans: list[Span] = field(default_factory=list)
+    spans: list[TraceSpan] = field(default_factory=list)
     degraded: list[Degradation] = field(default_factory=list)
     drafts: Drafts = field(default_factory=Drafts)
     request_id: str | None = None
@@ -117,8 +117,8 @@ class Trace:
     """Over all its calls to chat models, once it is stored. They outlast the drafts."""
 
     @contextmanager
-    def span(self, stage: str) -> Iterator[Span]:
-        span, started = Span(stage=stage, started=round(time.time(), 4)), time.perf_counter()
+    def span(self, stage: str) -> Iterator[TraceSpan]:
+        span, started = TraceSpan(stage=stage, started=round(time.time(), 4)), time.perf_counter()
         self.spans.append(span)
         try:
             with telemetry.span(stage), metrics.STAGE.labels(stage).time():

@@ -11,11 +11,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from citewell.app import Citewell
+from citewell.app.api import Citewell
 from citewell.core.documents import Document, Upload
 from citewell.core.errors import CitewellError, InvalidInput
 from citewell.core.settings import Settings
-from citewell.eval.sets import CORPUS, Gold, Record, digest, read_rows
+from citewell.eval.sets import CORPUS, CorpusRecord, Gold, digest, read_rows
 from citewell.ingest.formats import PARSER_VERSION
 from citewell.language.phrases import key_of
 from citewell.models import analyzer
@@ -122,7 +122,7 @@ def _add(kb: Citewell, source: Path, progress: Progress) -> list[str]:
 
 def _add_records(kb: Citewell, path: Path, progress: Progress) -> list[str]:
     """Each row is a document, sent as a web page so that nothing in its text can pass for markup."""
-    records, uploads, unread = list(read_rows(path, Record)), dict[str, Upload](), []
+    records, uploads, unread = list(read_rows(path, CorpusRecord)), dict[str, Upload](), []
     with tempfile.TemporaryDirectory() as scratch:
         page = Path(scratch, "_.html")
         for record in records:

@@ -2,7 +2,7 @@
 
 import jinja2
 
-from citewell.eval.comparing import HEADLINES, Comparison
+from citewell.eval.comparison import HEADLINES, Comparison
 from citewell.eval.results import Estimate, Evaluation
 
 COLUMNS = ("hit@5", "hit@10", "recall@10", "ndcg@10", "mrr", "hit", "recall", "complete")

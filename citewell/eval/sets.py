@@ -11,9 +11,9 @@ from typing import Annotated, Literal, Protocol, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from citewell.connectors.folders import MANIFEST
 from citewell.core.errors import InvalidInput, UnreadableFile
 from citewell.core.query import make_query
-from citewell.ingest.bulk.folders import MANIFEST
 from citewell.ingest.parsers.decoding import decode
 from citewell.retrieval.glossary import parse_glossary
 
@@ -27,7 +27,7 @@ ONE_OR_MORE = BeforeValidator(lambda given: given if isinstance(given, list) els
 Texts = Annotated[list[Annotated[str, Field(min_length=1)]], ONE_OR_MORE]
 
 
-class Row(BaseModel):
+class JsonRow(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     @model_validator(mode="before")
@@ -41,7 +41,7 @@ class Row(BaseModel):
         return given
 
 
-class Gold(Row):
+class Gold(JsonRow):
     """A place that the answer needs."""
 
     doc: str
@@ -55,7 +55,7 @@ class Gold(Row):
         return {"doc": given} if isinstance(given, str | int) else given
 
 
-class Question(Row):
+class EvalQuestion(JsonRow):
     id: str
     question: str
     answers: Texts | None = None
@@ -94,7 +94,7 @@ class Question(Row):
         return _half_of(self.id)
 
 
-class Record(Row):
+class CorpusRecord(JsonRow):
     id: str
     title: str | None = None
     text: str
@@ -105,12 +105,12 @@ class _Named(Protocol):
     def id(self) -> str: ...
 
 
-R = TypeVar("R", bound=Row)
+R = TypeVar("R", bound=JsonRow)
 N = TypeVar("N", bound=_Named)
 
 
-def read_questions(folder: Path, half: Half | None = None, sample: int | None = None) -> list[Question]:
-    return chosen(folder / QUESTIONS, list(read_rows(folder / QUESTIONS, Question)), half, sample)
+def read_questions(folder: Path, half: Half | None = None, sample: int | None = None) -> list[EvalQuestion]:
+    return chosen(folder / QUESTIONS, list(read_rows(folder / QUESTIONS, EvalQuestion)), half, sample)
 
 
 def chosen(path: Path, rows: list[N], half: Half | None, sample: int | None) -> list[N]:
@@ -133,7 +133,7 @@ def glossary_of(folder: Path) -> str:
     return terms
 
 
-def as_lines(rows: Iterable[Row]) -> str:
+def as_lines(rows: Iterable[JsonRow]) -> str:
     return "".join(f"{row.model_dump_json(exclude_defaults=True)}\n" for row in rows)
 
 

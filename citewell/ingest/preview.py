@@ -8,11 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from citewell.core.blocks import Parsed
-from citewell.core.errors import InvalidInput
+from citewell.core.errors import InvalidInput, unopened
 from citewell.core.settings import Settings
-from citewell.ingest.building import jobs
-from citewell.ingest.bulk.adding import unopened
 from citewell.ingest.formats import Format, detect, naming, no_text
+from citewell.ingest.pipeline import jobs
 from citewell.processes.workers import Workers
 from citewell.store.files import too_large
 

@@ -5,32 +5,31 @@ pydantic-ai and a provider's SDK take seconds to import, so only `session` and w
 
 from citewell.llm.messages import (
     ChatFailure,
+    ChatReply,
     ChatRequest,
+    ChatTurn,
     FailureKind,
     Prompt,
-    Reply,
     Tier,
-    ToolCall,
+    TokenUsage,
     ToolReply,
+    ToolRequest,
     ToolSpec,
-    Turn,
-    Usage,
 )
-from citewell.llm.model import ChatModel
-from citewell.llm.registry import ChatModels
+from citewell.llm.model import ChatModel, ChatModels
 
 __all__ = [
     "ChatFailure",
     "ChatModel",
     "ChatModels",
+    "ChatReply",
     "ChatRequest",
+    "ChatTurn",
     "FailureKind",
     "Prompt",
-    "Reply",
     "Tier",
-    "ToolCall",
+    "TokenUsage",
     "ToolReply",
+    "ToolRequest",
     "ToolSpec",
-    "Turn",
-    "Usage",
 ]

@@ -10,15 +10,15 @@ from citewell.access.quotas import Quotas
 from citewell.core import metrics, telemetry
 from citewell.core.audit import digest_of
 from citewell.core.errors import OverLimit
-from citewell.core.origin import origin
+from citewell.core.request_context import origin
 from citewell.core.settings import Settings
-from citewell.llm import ChatFailure, ChatModel, ChatRequest, Reply, Usage
+from citewell.llm import ChatFailure, ChatModel, ChatReply, ChatRequest, TokenUsage
 from citewell.store.catalog import Catalog
 
 
 @dataclass
-class Entry:
-    reply: Reply | None = None
+class CallRecord:
+    reply: ChatReply | None = None
     heard: str = ""
 
     def hearing(self, on_text: Callable[[str], None] | None) -> Callable[[str], None] | None:
@@ -59,9 +59,9 @@ class UsageRecorder:
                 raise ChatFailure("over_budget", "The chat model has reached its spending limit for today.", hint)
 
     @contextmanager
-    def entry(self, model: ChatModel, request: ChatRequest, tenant: str, prompt: str) -> Iterator[Entry]:
-        usage: Usage | None = None
-        entry, failure = Entry(), "cancelled"
+    def entry(self, model: ChatModel, request: ChatRequest, tenant: str, prompt: str) -> Iterator[CallRecord]:
+        usage: TokenUsage | None = None
+        entry, failure = CallRecord(), "cancelled"
         try:
             with telemetry.span("chat model", model=model.name, prompt=prompt):
                 yield entry
@@ -86,7 +86,7 @@ class UsageRecorder:
                     self._traces.keep_call(tx, versions, _sent(request), entry.said, failure)
 
 
-def _count(model: str, usage: Usage) -> None:
+def _count(model: str, usage: TokenUsage) -> None:
     metrics.MODEL_TOKENS.labels(model, "input").inc(usage.input_tokens)
     metrics.MODEL_TOKENS.labels(model, "output").inc(usage.output_tokens)
     metrics.MODEL_DOLLARS.labels(model).inc(usage.dollars)

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from citewell.core.errors import Unavailable
-from citewell.core.queues import FULL, Queue
+from citewell.core.limiter import FULL, ConcurrencyLimiter
 from citewell.core.results import Degradation
 from citewell.core.trace import ModelCall, Trace
-from citewell.llm import ChatFailure, ChatModel, ChatModels, ChatRequest, Prompt, Reply, Tier, Usage
+from citewell.llm import ChatFailure, ChatModel, ChatModels, ChatReply, ChatRequest, Prompt, Tier, TokenUsage
 from citewell.llm.accounting import UsageRecorder
-from citewell.runs.budgets import Meter, OutOfBudget, Reservation
+from citewell.runs.budgets import BudgetMeter, OutOfBudget, Reservation
 
 T = TypeVar("T")
 
@@ -44,7 +44,7 @@ def _strictly(cause: str, hint: str) -> Unavailable:
 
 
 class FallbackChain:
-    def __init__(self, models: ChatModels, ledger: UsageRecorder, queue: Queue, seconds: float) -> None:
+    def __init__(self, models: ChatModels, ledger: UsageRecorder, queue: ConcurrencyLimiter, seconds: float) -> None:
         self.models = models
         self.seconds = seconds
         self._ledger = ledger
@@ -62,7 +62,7 @@ class FallbackChain:
         check: Callable[[], None],
         on_text: Callable[[str], None] | None = None,
         prompt: str = "",
-    ) -> Reply:
+    ) -> ChatReply:
         """One call, in its turn, within the day's spending and counted towards it. With a `prompt`, it is traced."""
         self._ledger.require_funds(model, tenant)
         with ExitStack() as held:
@@ -79,7 +79,7 @@ class FallbackChain:
 
 
 @dataclass
-class Calls:
+class ModelCalls:
     """The calls of one step of a run. They share a deadline, and go into its trace."""
 
     ladder: FallbackChain
@@ -87,7 +87,7 @@ class Calls:
     trace: Trace
     check: Callable[[], None]
     strict: bool
-    meter: Meter | None = None
+    meter: BudgetMeter | None = None
     """For a run that has a budget."""
 
     def __post_init__(self) -> None:
@@ -121,7 +121,7 @@ class Calls:
         on_text: Callable[[str], None] = lambda _: None,
         *,
         steps: int = 0,
-    ) -> Reply:
+    ) -> ChatReply:
         """Raises OutOfBudget for one of the loop's `steps`. To any other call, a spent budget is a model's failure."""
         seconds, amounts = (
             self._deadline - time.monotonic(),
@@ -139,7 +139,7 @@ class Calls:
 
     def _ask(
         self, model: ChatModel, prompt: Prompt, request: ChatRequest, on_text: Callable[[str], None], held: Reservation
-    ) -> Reply:
+    ) -> ChatReply:
         call, started = ModelCall(model=model.name, prompt=prompt.version), time.perf_counter()
         self.trace.drafts.calls.append(call)
 
@@ -167,7 +167,7 @@ def _size(request: ChatRequest) -> int:
     return len(f"{request.rules}{request.tools}{list(turns)}".encode()) // 3
 
 
-def _cost(usage: Usage | None) -> dict[str, float]:
+def _cost(usage: TokenUsage | None) -> dict[str, float]:
     return (
         {"tokens": usage.input_tokens + usage.output_tokens, "dollars": usage.dollars}
         if usage

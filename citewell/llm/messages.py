@@ -1,10 +1,15 @@
 """What is asked of a chat model, and what comes back."""
 
 import hashlib
+import queue
 import secrets
 import string
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import add
 from typing import Any, Literal
+
+# What is asked of a chat model, and what comes back.
 
 Tier = Literal["strong", "light", "vision"]
 FailureKind = Literal[
@@ -34,7 +39,7 @@ class ToolSpec:
 
 
 @dataclass(frozen=True)
-class ToolCall:
+class ToolRequest:
     id: str
     name: str
     arguments: str
@@ -50,17 +55,17 @@ def new_call_id() -> str:
 
 @dataclass(frozen=True)
 class ToolReply:
-    call: ToolCall
+    call: ToolRequest
     text: str
 
 
 @dataclass(frozen=True)
-class Turn:
+class ChatTurn:
     role: Literal["user", "assistant"]
     text: str
     pictures: tuple[bytes, ...] = ()
     """As PNG."""
-    calls: tuple[ToolCall, ...] = ()
+    calls: tuple[ToolRequest, ...] = ()
     """An assistant's. The next turn has a reply to each."""
     replies: tuple[ToolReply, ...] = ()
 
@@ -69,7 +74,7 @@ class Turn:
 class ChatRequest:
     rules: str
     """The system prompt. Providers cache it for as long as it stays the same."""
-    turns: tuple[Turn, ...]
+    turns: tuple[ChatTurn, ...]
     max_tokens: int
     """For the reply. A model that thinks first is given more, as far as its window allows."""
     tools: tuple[ToolSpec, ...] = ()
@@ -80,7 +85,7 @@ class ChatRequest:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Usage:
+class TokenUsage:
     """Tokens as the server reported them, or else estimated."""
 
     input_tokens: int
@@ -90,8 +95,8 @@ class Usage:
     dollars: float
     """0 for a model with no known price."""
 
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
+    def __add__(self, other: "TokenUsage") -> "TokenUsage":
+        return TokenUsage(
             input_tokens=self.input_tokens + other.input_tokens,
             output_tokens=self.output_tokens + other.output_tokens,
             cached_tokens=self.cached_tokens + other.cached_tokens,
@@ -100,12 +105,12 @@ class Usage:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reply:
+class ChatReply:
     text: str
     whole: bool
     """False if the reply was cut off, by its budget or by the model's window."""
-    usage: Usage
-    calls: tuple[ToolCall, ...] = ()
+    usage: TokenUsage
+    calls: tuple[ToolRequest, ...] = ()
     """With calls the text may be empty. A reply that was cut off has none."""
 
     @property
@@ -121,7 +126,7 @@ class ChatFailure(Exception):
     `resting` is a model that has failed so often that it was not asked. `usage` is what was spent all the same.
     """
 
-    def __init__(self, kind: FailureKind, message: str, hint: str = "", usage: Usage | None = None) -> None:
+    def __init__(self, kind: FailureKind, message: str, hint: str = "", usage: TokenUsage | None = None) -> None:
         super().__init__(kind, message, hint, usage)
         self.kind = kind
         self.message = message
@@ -136,3 +141,35 @@ class ChatFailure(Exception):
 
     def __str__(self) -> str:
         return f"{self.message} {self.hint}".strip()
+
+
+# What the caller's thread and the event loop share during one ask.
+
+
+@dataclass
+class PendingCall:
+    """One ask, over all its attempts."""
+
+    request: ChatRequest
+    deadline: float
+    streamed: bool
+    pieces: queue.SimpleQueue[str | None] = field(default_factory=queue.SimpleQueue)
+    """Text on its way to the caller's thread, and then None."""
+    spoken: bool = False
+    """Whether the caller has been given text, which a second attempt could not take back."""
+    refused_schema: str = ""
+    """The schema of a request that was rejected, and is being tried without it."""
+    refused_thoughts: bool = False
+    """Whether the server rejected the reasoning that was sent back to it."""
+    lacks_signatures: bool = False
+    """Whether Gemini missed a signature on an earlier call, which a gateway dropped or another model made."""
+    spent: list[TokenUsage] = field(default_factory=list)
+
+    def say(self, text: str) -> None:
+        if self.streamed and text:
+            self.spoken = True
+            self.pieces.put(text)
+
+    @property
+    def usage(self) -> TokenUsage:
+        return reduce(add, self.spent)

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from citewell.llm.messages import ChatRequest, ToolCall, Turn, new_call_id
+from citewell.llm.messages import ChatRequest, ChatTurn, ToolRequest, new_call_id
 from citewell.llm.schemas import Schema, bare, compact, short, signature
 
 _CALL = 'To call a tool, reply with only {"tool":"NAME","arguments":{...}}. Its result comes in the next message.'
@@ -62,7 +62,7 @@ def with_calls_told(request: ChatRequest) -> ChatRequest:
     return replace(request, turns=tuple(map(_told, request.turns)))
 
 
-def unwrapped(text: str, request: ChatRequest) -> tuple[str, tuple[ToolCall, ...]]:
+def unwrapped(text: str, request: ChatRequest) -> tuple[str, tuple[ToolRequest, ...]]:
     """The answer or the call in a reply, which may be cut off, or written freely where no schema was enforced."""
     opening = _OPENING.search(text)
     if not opening:
@@ -73,22 +73,22 @@ def unwrapped(text: str, request: ChatRequest) -> tuple[str, tuple[ToolCall, ...
     value = _leading_json(written)
     name = value.get("tool") or value.get("name")
     if isinstance(name, str) and ("tool" in value or name in (tool.name for tool in request.tools)):
-        return "", (ToolCall(new_call_id(), name, _arguments(written)),)
+        return "", (ToolRequest(new_call_id(), name, _arguments(written)),)
     if "answer" in value:
         answer = value["answer"]
         return answer.strip() if isinstance(answer, str) and not request.schema else compact(answer), ()
     if broken := _BROKEN_CALL.match(written):
-        return "", (ToolCall(new_call_id(), broken[1], broken[2].strip()),)
+        return "", (ToolRequest(new_call_id(), broken[1], broken[2].strip()),)
     return unfenced(text), ()
 
 
-def stray_calls(text: str, request: ChatRequest) -> tuple[str, tuple[ToolCall, ...]]:
+def stray_calls(text: str, request: ChatRequest) -> tuple[str, tuple[ToolRequest, ...]]:
     """The words and the calls in a reply whose server failed to read them. JSON in the midst of prose is no call."""
     offered, calls = {tool.name for tool in request.tools}, []
     for found in _STRAY_CALL.finditer(text):
         value = _leading_json(written := text[found.end() :])
         if isinstance(name := value.get("name") or value.get("tool"), str) and name in offered:
-            calls.append((found.start(), ToolCall(new_call_id(), name, _arguments(written))))
+            calls.append((found.start(), ToolRequest(new_call_id(), name, _arguments(written))))
     if calls:
         return text[: calls[0][0]].strip(), tuple(call for _, call in calls)
     return "" if text.startswith(CALL_TAGS) else text, ()
@@ -134,12 +134,12 @@ def _object(**properties: Schema) -> Schema:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def _as_json(turn: Turn) -> Turn:
+def _as_json(turn: ChatTurn) -> ChatTurn:
     calls = [f'{{"tool":{compact(call.name)},"arguments":{call.arguments}}}' for call in turn.calls]
-    return Turn("assistant", "\n".join(calls) or compact({"answer": turn.text}))
+    return ChatTurn("assistant", "\n".join(calls) or compact({"answer": turn.text}))
 
 
-def _told(turn: Turn) -> Turn:
+def _told(turn: ChatTurn) -> ChatTurn:
     calls = [f"I called {call.name} with {call.arguments}." for call in turn.calls]
     replies = [f"Result of {reply.call.name}:\n{reply.text}" for reply in turn.replies]
-    return Turn(turn.role, "\n\n".join(filter(None, [*replies, turn.text, *calls])), turn.pictures)
+    return ChatTurn(turn.role, "\n\n".join(filter(None, [*replies, turn.text, *calls])), turn.pictures)

@@ -2,26 +2,124 @@
 
 import asyncio
 import math
+import re
 import time
 from contextlib import suppress
 from dataclasses import replace
+from typing import Literal
 
+from pydantic_ai import messages as wire
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.models import StreamedResponse
 
 from citewell.llm import failures
-from citewell.llm.calling import Calling
 from citewell.llm.capabilities import Capabilities
 from citewell.llm.clients import hanging_up, http_for, models_served
-from citewell.llm.dialect import Dialect, Setup
-from citewell.llm.draft import END_OF_REASONING, Draft, Form
+from citewell.llm.dialect import Dialect, Setup, ToolCallSupport
 from citewell.llm.endpoints import Endpoint
-from citewell.llm.exchange import Exchange
-from citewell.llm.messages import ChatFailure, ChatRequest, Reply, ToolCall
-from citewell.llm.plain_calls import stray_calls, unfenced, unwrapped
+from citewell.llm.messages import ChatFailure, ChatReply, ChatRequest, PendingCall, ToolRequest
+from citewell.llm.plain_calls import (
+    ANSWER_OPENING,
+    CALL_TAGS,
+    STRING_PIECES,
+    stray_calls,
+    unescaped,
+    unfenced,
+    unwrapped,
+)
 from citewell.llm.transcript import Thoughts, calls_in, messages_of, parameters_of
 from citewell.llm.trial import CALL_A_TOOL
 from citewell.llm.usage import usage_of
+
+# A reply as it streams in, and the part of it that is the answer's prose and may be shown at once.
+
+END_OF_REASONING = "</think>"
+
+Form = Literal["text", "text_or_call", "json_answer", "held"]
+"""What a reply is expected to be. `held` is JSON for a program, which is passed on whole."""
+
+
+class ReplyBuffer:
+    """Some chat templates open `<think>` in the prompt, so that a reply has its reasoning first and only the end tag.
+
+    With `starts_reasoning`, nothing is shown before that tag. With `quotes_tag`, the tag is ordinary text.
+    """
+
+    def __init__(self, limit: int, form: Form, *, starts_reasoning: bool, quotes_tag: bool) -> None:
+        self.text = self.thoughts = self.calls = self.shown = ""
+        self.had_bare_reasoning = False
+        self._limit = limit
+        self._form = form
+        self._starts_reasoning = starts_reasoning
+        self._quotes_tag = quotes_tag
+        self._read = 0
+        """How much of the text has been shown or passed over."""
+        self._in_string = False
+
+    @property
+    def runaway(self) -> bool:
+        return max(len(self.text), len(self.thoughts), len(self.calls)) >= self._limit
+
+    def take(self, event: wire.ModelResponseStreamEvent) -> str:
+        """Gives the prose that the event adds."""
+        match event:
+            case (
+                wire.PartStartEvent(part=wire.TextPart(content=new))
+                | wire.PartDeltaEvent(delta=wire.TextPartDelta(content_delta=new))
+            ):
+                self._add(new)
+                prose = self._next_prose()
+                prose = prose if self.shown else prose.lstrip()
+                self.shown += prose
+                return prose
+            case (
+                wire.PartStartEvent(part=wire.ThinkingPart(content=thought))
+                | wire.PartDeltaEvent(delta=wire.ThinkingPartDelta(content_delta=thought))
+            ):
+                self.thoughts += thought or ""
+            case (
+                wire.PartStartEvent(part=wire.ToolCallPart(tool_name=name, args=arguments))
+                | wire.PartDeltaEvent(delta=wire.ToolCallPartDelta(tool_name_delta=name, args_delta=arguments))
+            ):
+                self.calls += f"{name or ''}{arguments or ''}"
+        return ""
+
+    @property
+    def _may_be_reasoning(self) -> bool:
+        return not (self._quotes_tag or self.had_bare_reasoning or self.thoughts.strip())
+
+    def _add(self, new: str) -> None:
+        before = max(len(self.text) - len(END_OF_REASONING), 0)
+        self.text += (new if self.text else new.lstrip())[: self._limit - len(self.text)]
+        if self._may_be_reasoning and (at := self.text.find(END_OF_REASONING, before)) >= 0:
+            self.thoughts, self.text = self.text[:at], self.text[at + len(END_OF_REASONING) :].lstrip()
+            self.had_bare_reasoning, self._read, self._in_string = True, 0, False
+            if self.shown:
+                # The caller has to take that back, and finds the answer in the finished reply.
+                self._form = "held"
+
+    def _next_prose(self) -> str:
+        if self._form == "held" or (self._starts_reasoning and self._may_be_reasoning):
+            return ""
+        if self._form == "json_answer" and not self._read and (opening := ANSWER_OPENING.match(self.text)):
+            self._read, self._in_string = opening.end(), True
+        start = self._read
+        if self._in_string:
+            self._read = pieces.end() if (pieces := STRING_PIECES.match(self.text, start)) else start
+            return unescaped(self.text[start : self._read])
+        stops = (END_OF_REASONING,) * self._may_be_reasoning + ("{", "```", *CALL_TAGS) * (self._form != "text")
+        self._read = _first_of(stops, self.text, start)
+        return self.text[start : self._read]
+
+
+def _first_of(stops: tuple[str, ...], text: str, start: int) -> int:
+    """Where the first of them stands, or may be starting at the text's end."""
+    for found in re.compile(r"[{`<\[]").finditer(text, start):
+        at = found.start()
+        if any(stop.startswith(text[at : at + len(stop)]) for stop in stops):
+            return at
+    return len(text)
+
 
 _LOOK_SECONDS = 5.0
 """How long a question waits for the server to say what its model can do."""
@@ -31,14 +129,14 @@ _OTHER_ENDINGS = ("eos", "eos_token", "end_turn", "stop_sequence")
 """What some OpenAI-compatible servers say in place of `stop`."""
 
 
-class Session:
+class ModelSession:
     """Its coroutines all run on one event loop."""
 
     name: str
     """Empty until the server has said which model it has, if the settings do not."""
     capabilities: Capabilities
     _dialect: Dialect
-    _calling: Calling
+    _calling: ToolCallSupport
 
     def __init__(self, endpoint: Endpoint, silence: float) -> None:
         self._endpoint = endpoint
@@ -71,12 +169,12 @@ class Session:
             self._looking, self._waited_until = asyncio.create_task(self._look()), time.monotonic() + _LOOK_SECONDS
         await asyncio.wait([self._looking], timeout=max(self._waited_until - time.monotonic(), 0))
 
-    async def reply(self, exchange: Exchange) -> Reply:
+    async def reply(self, exchange: PendingCall) -> ChatReply:
         """One attempt. It takes a further request only where the server has shown that it needs other fields."""
         await self.look()
         return await self._attempt(exchange)
 
-    async def _attempt(self, exchange: Exchange) -> Reply:
+    async def _attempt(self, exchange: PendingCall) -> ChatReply:
         try:
             async with hanging_up(), asyncio.timeout(self._silence) as silence:
                 if not self.name:
@@ -116,13 +214,13 @@ class Session:
         await self.capabilities.refresh()
         if self.capabilities.needs_trial and self._dialect.bare_reasoning is None:
             with suppress(ChatFailure):
-                await self._attempt(Exchange(CALL_A_TOOL, math.inf, streamed=False))
+                await self._attempt(PendingCall(CALL_A_TOOL, math.inf, streamed=False))
 
     def _use(self, name: str) -> None:
         self.name = name
         self.capabilities = Capabilities(self._endpoint, name, self._http)
         self._dialect = Dialect(self._endpoint, name or "default", self._http, self.capabilities)
-        self._calling = Calling(self._endpoint, self.capabilities)
+        self._calling = ToolCallSupport(self._endpoint, self.capabilities)
 
     async def _only_model(self) -> str:
         names, setting = await models_served(self._endpoint, self._http), self._endpoint.setting
@@ -131,7 +229,7 @@ class Session:
             raise ChatFailure("refused", message, f"Set {setting}_MODEL to the name of one that it serves.")
         return names[0]
 
-    async def _request(self, exchange: Exchange, silence: asyncio.Timeout) -> Reply | None:
+    async def _request(self, exchange: PendingCall, silence: asyncio.Timeout) -> ChatReply | None:
         """None if the dialect has changed, and the request is worth making again."""
         dialect, calling = self._dialect, self._calling
         asked, sent, thinks = exchange.request, calling.fit(exchange), dialect.thinks
@@ -164,15 +262,15 @@ class Session:
         text = draft.shown if text == draft.shown.rstrip() else text
         if text.startswith(draft.shown):
             exchange.say(text[len(draft.shown) :])
-        return Reply(text=text, whole=not cut, usage=exchange.usage, calls=() if cut else calls)
+        return ChatReply(text=text, whole=not cut, usage=exchange.usage, calls=() if cut else calls)
 
     async def _stream(
         self,
-        exchange: Exchange,
+        exchange: PendingCall,
         sent: ChatRequest,
         setup: Setup,
         thoughts: Thoughts,
-        draft: Draft,
+        draft: ReplyBuffer,
         silence: asyncio.Timeout,
     ) -> StreamedResponse:
         model = setup.model
@@ -200,7 +298,7 @@ class Session:
             silence.reschedule(asyncio.get_running_loop().time() + self._silence)
 
 
-def _draft(asked: ChatRequest, sent: ChatRequest, dialect: Dialect) -> Draft:
+def _draft(asked: ChatRequest, sent: ChatRequest, dialect: Dialect) -> ReplyBuffer:
     form: Form = "text_or_call" if _may_call(asked) else "text"
     if asked.schema:
         form = "held"
@@ -209,7 +307,7 @@ def _draft(asked: ChatRequest, sent: ChatRequest, dialect: Dialect) -> Draft:
     texts = (text for turn in sent.turns for text in (turn.text, *(reply.text for reply in turn.replies)))
     quotes_tag = not dialect.may_start_reasoning and any(END_OF_REASONING in text for text in (sent.rules, *texts))
     limit = max(_RUNAWAY, _CHARACTERS_A_TOKEN * dialect.budget(sent))
-    return Draft(limit, form, starts_reasoning=dialect.may_start_reasoning, quotes_tag=quotes_tag)
+    return ReplyBuffer(limit, form, starts_reasoning=dialect.may_start_reasoning, quotes_tag=quotes_tag)
 
 
 def _may_call(request: ChatRequest) -> bool:
@@ -218,8 +316,8 @@ def _may_call(request: ChatRequest) -> bool:
 
 
 def _read(
-    text: str, calls: tuple[ToolCall, ...], asked: ChatRequest, sent: ChatRequest
-) -> tuple[str, tuple[ToolCall, ...]]:
+    text: str, calls: tuple[ToolRequest, ...], asked: ChatRequest, sent: ChatRequest
+) -> tuple[str, tuple[ToolRequest, ...]]:
     text = unfenced(text) if asked.schema else text
     if asked.tools and not sent.tools and not calls:
         return unwrapped(text, asked)

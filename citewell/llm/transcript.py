@@ -8,7 +8,7 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.tools import ToolDefinition
 
-from citewell.llm.messages import ChatRequest, ToolCall, Turn, new_call_id
+from citewell.llm.messages import ChatRequest, ChatTurn, ToolRequest, new_call_id
 from citewell.llm.schemas import compact, short
 
 Thoughts = Literal["own", "never", "always"]
@@ -37,9 +37,9 @@ def parameters_of(request: ChatRequest, model: Model, *, held: bool) -> ModelReq
     return ModelRequestParameters(function_tools=tools, allow_text_output=not (tools and request.must_call))
 
 
-def calls_in(response: wire.ModelResponse, model: Model) -> tuple[ToolCall, ...]:
+def calls_in(response: wire.ModelResponse, model: Model) -> tuple[ToolRequest, ...]:
     """Each carries the reasoning that came before it, unless that stood in the text between tags."""
-    calls: list[ToolCall] = []
+    calls: list[ToolRequest] = []
     thoughts: list[dict[str, Any]] = []
     for part in response.parts:
         if isinstance(part, wire.ThinkingPart) and part.id != "content":
@@ -50,7 +50,7 @@ def calls_in(response: wire.ModelResponse, model: Model) -> tuple[ToolCall, ...]
     return tuple(calls)
 
 
-def _call(part: wire.ToolCallPart, thoughts: list[dict[str, Any]], model: Model) -> ToolCall:
+def _call(part: wire.ToolCallPart, thoughts: list[dict[str, Any]], model: Model) -> ToolRequest:
     arguments = (part.args if isinstance(part.args, str) else compact(part.args or {})).strip() or "{}"
     carried: dict[str, Any] = {}
     # A signature may name the call that it belongs to, which then has to keep its id.
@@ -58,15 +58,15 @@ def _call(part: wire.ToolCallPart, thoughts: list[dict[str, Any]], model: Model)
         carried |= {"id": part.tool_call_id, "details": part.provider_details, "item": part.id}
     if thoughts:
         carried["thoughts"] = thoughts
-    return ToolCall(new_call_id(), part.tool_name, arguments, {"by": model.model_id, **carried} if carried else {})
+    return ToolRequest(new_call_id(), part.tool_name, arguments, {"by": model.model_id, **carried} if carried else {})
 
 
-def _carried(call: ToolCall, model: Model) -> dict[str, Any]:
+def _carried(call: ToolRequest, model: Model) -> dict[str, Any]:
     """Only the model that made a call can read what it carries."""
     return call.carried if call.carried.get("by") == model.model_id else {}
 
 
-def _part(call: ToolCall, model: Model, *, as_item: bool = False) -> wire.ToolCallPart:
+def _part(call: ToolRequest, model: Model, *, as_item: bool = False) -> wire.ToolCallPart:
     # A model may have made up a name that providers refuse to read back.
     name = re.sub(r"[^\w-]", "_", call.name, flags=re.ASCII)[:64] or "unnamed"
     if "id" not in (carried := _carried(call, model)):
@@ -77,7 +77,7 @@ def _part(call: ToolCall, model: Model, *, as_item: bool = False) -> wire.ToolCa
     )
 
 
-def _response(turn: Turn, model: Model, thoughts: Thoughts) -> wire.ModelResponse:
+def _response(turn: ChatTurn, model: Model, thoughts: Thoughts) -> wire.ModelResponse:
     parts: list[wire.ModelResponsePart] = []
     said = [wire.TextPart(turn.text)] if turn.text.strip() or not turn.calls else []
     thought = False
@@ -95,7 +95,7 @@ def _response(turn: Turn, model: Model, thoughts: Thoughts) -> wire.ModelRespons
     )
 
 
-def _request(turn: Turn, rules: str, model: Model) -> wire.ModelRequest:
+def _request(turn: ChatTurn, rules: str, model: Model) -> wire.ModelRequest:
     parts: list[wire.ModelRequestPart] = []
     for reply in turn.replies:
         call = _part(reply.call, model)

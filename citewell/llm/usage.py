@@ -6,7 +6,7 @@ from genai_prices import calc_price
 from pydantic_ai.usage import RequestUsage
 
 from citewell.llm.endpoints import Endpoint, maker_of
-from citewell.llm.messages import ChatRequest, Usage
+from citewell.llm.messages import ChatRequest, TokenUsage
 from citewell.models.tokens import TokenCounter
 
 _TOKENS_A_TURN, _TOKENS_A_PICTURE = 8, 1_600
@@ -29,12 +29,12 @@ def thought_tokens(request: ChatRequest) -> int:
     return sum(_count(thought["content"]) + _TOKENS_A_TURN for thought in thoughts)
 
 
-def usage_of(reported: RequestUsage, request: ChatRequest, written: str, ended: bool, at: Endpoint) -> Usage:
+def usage_of(reported: RequestUsage, request: ChatRequest, written: str, ended: bool, at: Endpoint) -> TokenUsage:
     """`written` is all that the model wrote, thoughts included. A stream has its true count only once it has ended."""
     estimate = _count(written) if written else 0
     output = reported.output_tokens if ended and reported.output_tokens else max(reported.output_tokens, estimate)
     tokens = replace(reported, input_tokens=reported.input_tokens or prompt_tokens(request), output_tokens=output)
-    return Usage(
+    return TokenUsage(
         input_tokens=tokens.input_tokens,
         output_tokens=tokens.output_tokens,
         cached_tokens=tokens.cache_read_tokens,

@@ -9,11 +9,11 @@ from typing import Generic, TypeVar
 
 from citewell.core.errors import Unavailable
 from citewell.core.settings import OFF, Settings
-from citewell.models import bridge
+from citewell.models import embedder as bridge
+from citewell.models.cache import TASKS, files_of, in_cache
 from citewell.models.embedder import Embedder, LocalEmbedder
 from citewell.models.entailer import Entailer
 from citewell.models.files import ModelFiles
-from citewell.models.pulling import TASKS, files_of, in_cache
 from citewell.models.reader import Reader
 from citewell.models.reranker import LocalReranker, Reranker
 from citewell.models.runtime import Runtime, runtime_for

@@ -13,11 +13,10 @@ from pydantic import AliasChoices, BaseModel, Field, FiniteFloat, SecretStr, Val
 from citewell.core.errors import Outage, Unavailable
 from citewell.core.hosts import is_loopback
 from citewell.core.settings import Settings
-from citewell.models.calibration import Calibration, calibrate
 from citewell.models.embedder import unit
 from citewell.models.files import Coverage, EveryLanguage
 from citewell.models.prefixes import prefixes_of
-from citewell.models.reranker import Reranker
+from citewell.models.reranker import Calibration, Reranker, calibrate
 from citewell.models.runtime import Matrix
 
 _BATCH = 32

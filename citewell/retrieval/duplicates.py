@@ -14,7 +14,7 @@ _TELLING = re.compile(
 )
 
 
-class Seen:
+class Deduplicator:
     """Two passages are the same if nearly all their words are, and all their numbers, codes, names and negations."""
 
     def __init__(self) -> None:

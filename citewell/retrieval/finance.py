@@ -3,14 +3,15 @@
 import re
 import threading
 import tomllib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import resources
 
 import numpy as np
 from cachetools import LRUCache, cachedmethod
 
-from citewell.core.chunks import Passage
+from citewell.core.chunks import Chunk, Passage
 from citewell.core.errors import Unavailable
 from citewell.core.query import Scope
 from citewell.models import analyzer
@@ -18,14 +19,76 @@ from citewell.models.embedder import Embedder
 from citewell.models.registry import Models
 from citewell.models.runtime import Matrix
 from citewell.retrieval.glossary import Expansion, Glossary
-from citewell.retrieval.legs import weighted_terms
-from citewell.retrieval.lookup import Lookup
-from citewell.retrieval.parts import MOST_SIDES, Part
-from citewell.retrieval.planning import Plan
-from citewell.retrieval.statements import Statement
-from citewell.retrieval.tables import label_terms, row_labels, run_of
+from citewell.retrieval.lookup import KeywordLookup
+from citewell.retrieval.planner import QueryPlan
+from citewell.retrieval.query_parts import MOST_SIDES, QueryPart
+from citewell.retrieval.subqueries import weighted_terms
+from citewell.retrieval.table_fit import label_terms, row_labels, run_of
 from citewell.retrieval.windows import by_rarity, overlap
 from citewell.store.catalog import Catalog, Transaction
+
+# Finding a report's income statement, balance sheet and cash flow statement among the notes that mention them.
+
+_HITS, _REACH = 12, 10
+_TITLE = 5
+"""A title counts for as many of a statement's usual lines."""
+_ENOUGH = 7
+_MENTION = re.compile(r"\b(?:the|our|in|on|within|supplemental|selected)\b[^.:]{0,40}$", re.IGNORECASE)
+
+
+class FinancialStatement:
+    def __init__(self, titles: Sequence[str], lines: Sequence[str]) -> None:
+        self.titles = titles
+        self._lines = [run_of(line) for line in lines]
+        self._terms = dict.fromkeys(analyzer.terms(" ".join([*titles, *lines])), 1.0)
+        # "Statements of Consolidated Income" is written too, but "of Comprehensive Income" is another statement.
+        words = (r"s?\W+(?:consolidated\W+)?".join(map(re.escape, title.split())) for title in titles)
+        self._title = re.compile(rf"\b(?:{'|'.join(words)})", re.IGNORECASE)
+
+    def find(self, catalog: Catalog, lookup: KeywordLookup, scope: Scope, opening: Passage) -> list[Passage]:
+        """Its chunks in the document that opens so, or none. Of two that are as good, the first is the group's own."""
+        scope = replace(scope, documents=(opening.document_id,))
+        pages = _tables_by_place(lookup.passages(self._terms, scope, _HITS), opening.build_id)
+        likeliest = sorted(pages.values(), key=self._fit, reverse=True)[:3]
+        # A hit is only some of a table's rows.
+        with catalog.read() as tx:
+            near = {p.id: p for page in likeliest for p in tx.passages.around(scope, page[0], _REACH).values()}
+        pages = _tables_by_place(near.values(), opening.build_id)
+        fits = {place: self._fit(page) for place, page in pages.items()}
+        if (most := max(fits.values(), default=0)) < _ENOUGH:
+            return []
+        best = next(page for place, page in pages.items() if fits[place] >= max(most - 1, _ENOUGH))
+        return [p for page in pages.values() if page is best or self._continues(page, best) for p in page]
+
+    def _continues(self, page: Sequence[Passage], other: Sequence[Passage]) -> bool:
+        """Whether a page beside the other has the same columns, and no caption but the statement's own."""
+        one, its = page[-1].chunk, other[-1].chunk
+        is_beside = bool(one.page and its.page and abs(one.page - its.page) == 1)
+        is_same = self._is_title(one.caption) or (one.section == its.section and not one.caption)
+        return is_beside and is_same and one.columns[1:] == its.columns[1:]
+
+    def _fit(self, page: Sequence[Passage]) -> int:
+        labels = "|".join(run_of(label) for passage in page for label in row_labels(passage.chunk))
+        is_titled = any(self._is_titled(passage.chunk) for passage in page)
+        return sum(line in labels for line in self._lines) + _TITLE * is_titled
+
+    def _is_titled(self, chunk: Chunk) -> bool:
+        above = [chunk.text[part.start : part.end] for part in chunk.parts if part.kind == "columns"]
+        return any(map(self._is_title, [chunk.caption, *chunk.section[-2:], *above]))
+
+    def _is_title(self, text: str) -> bool:
+        title = self._title.search(text)
+        return bool(title and not _MENTION.search(text[: title.start()]))
+
+
+def _tables_by_place(passages: Iterable[Passage], build_id: int) -> Mapping[Hashable, list[Passage]]:
+    """In the document's order, by page or, where there are none, by section."""
+    found = defaultdict[Hashable, list[Passage]](list)
+    for passage in sorted(passages, key=lambda passage: passage.position):
+        if passage.build_id == build_id and row_labels(passage.chunk):
+            found[passage.chunk.page or passage.chunk.section].append(passage)
+    return found
+
 
 _DATA = tomllib.loads((resources.files("citewell.retrieval") / "financial.toml").read_text(encoding="utf-8"))
 _SAMPLE = 32
@@ -46,12 +109,14 @@ class _Table:
 
 
 class Finance:
-    def __init__(self, catalog: Catalog, lookup: Lookup, models: Models, glossary: Glossary | None) -> None:
+    def __init__(self, catalog: Catalog, lookup: KeywordLookup, models: Models, glossary: Glossary | None) -> None:
         self._catalog = catalog
         self._lookup = lookup
         self._models = models
         self._statements = {
-            name: Statement(glossary.names(name), lines) for name, lines in _DATA["statements"].items() if glossary
+            name: FinancialStatement(glossary.names(name), lines)
+            for name, lines in _DATA["statements"].items()
+            if glossary
         }
         # What is remembered is of a build, which never changes. Who may read it is asked each time.
         self._kinds: LRUCache[int, bool] = LRUCache(20_000)
@@ -59,7 +124,7 @@ class Finance:
         self._axes: dict[str, tuple[Matrix, float]] = {}
         self._lock = threading.Lock()
 
-    def applied(self, plan: Plan, scope: Scope) -> Plan:
+    def applied(self, plan: QueryPlan, scope: Scope) -> QueryPlan:
         """The plan with the built-in glossary's terms bound to documents or dropped, and the statements it needs."""
         offered = [found for found in plan.expansions if found.documents is not None]
         if not self._statements or not (offered or plan.focus.documents):
@@ -88,7 +153,7 @@ class Finance:
         parts = (part for side in sides for part in self._needed(plan, scope, side))
         return replace(plan, parts=(*plan.parts, *parts))
 
-    def _not_meant_otherwise(self, offered: list[Expansion], plan: Plan, scope: Scope) -> list[Expansion]:
+    def _not_meant_otherwise(self, offered: list[Expansion], plan: QueryPlan, scope: Scope) -> list[Expansion]:
         """Without the terms that the question's best matches use outside finance, as a safety manual does `PPE`."""
         best = self._lookup.passages(weighted_terms(plan.within(None), plan.core), scope, _FIRST_HITS)
         texts = [run_of(passage.chunk.searched) for passage in best if not self._is_financial(passage.build_id)]
@@ -122,7 +187,7 @@ class Finance:
         axis = (financial - other) / np.sum((financial - other) ** 2)
         return axis, float(other @ axis)
 
-    def _needed(self, plan: Plan, scope: Scope, reports: Sequence[Passage]) -> Iterator[Part]:
+    def _needed(self, plan: QueryPlan, scope: Scope, reports: Sequence[Passage]) -> Iterator[QueryPart]:
         """The statements that the question names, that its terms come from, or that have a line which it names."""
         named = {run_of(name) for found in plan.expansions for name in (found.term, *(s[0] for s in found.sources))}
         said = set(analyzer.terms(" ".join([plan.topic, plan.aside, *plan.synonyms])))
@@ -133,7 +198,7 @@ class Finance:
         for name, found in tables.items():
             is_named = not named.isdisjoint(map(run_of, self._statements[name].titles))
             if (is_named or name in by_a_line) and (best := self._best_rows(asked, scope, found)):
-                yield Part(
+                yield QueryPart(
                     documents=frozenset([best[0].document_id]),
                     within=_SURELY_WITHIN if is_named else _PERHAPS_WITHIN,
                     places=frozenset([best[0].place]),
@@ -164,7 +229,7 @@ class Finance:
         return _Table(tuple(passage.id for passage in passages), frozenset(map(frozenset, filter(None, labels))))
 
 
-def _sides(tx: Transaction, plan: Plan, reports: Sequence[Passage]) -> Iterator[list[Passage]]:
+def _sides(tx: Transaction, plan: QueryPlan, reports: Sequence[Passage]) -> Iterator[list[Passage]]:
     """For each side of the question, the reports whose statements it most likely means, the likeliest first."""
     focus = plan.focus
     cards = {report.build_id: tx.vocabulary.card(report.build_id) for report in reports}

@@ -1,4 +1,4 @@
-"""Glossaries: other names for a term, and what a derived term is worked out from."""
+"""Glossaries, which expand a query with other names for its terms."""
 
 import re
 from collections import defaultdict
@@ -6,11 +6,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import resources
 
-from citewell.core.errors import InvalidInput
+from citewell.access.policy import require_admin
+from citewell.core.edits import Expected, require_unchanged
+from citewell.core.errors import InvalidInput, TooLarge
+from citewell.core.limits import MAX_GLOSSARY_CHARS
 from citewell.core.lines import one_line
+from citewell.core.principal import Principal
 from citewell.core.settings import OFF
 from citewell.language.phrases import Phrase, key_of, phrases
 from citewell.models.analyzer import terms
+from citewell.store.catalog import Catalog
+
+# Glossaries: other names for a term, and what a derived term is worked out from.
 
 _LONGEST = 8
 _ENDING = re.compile(r"(?<=\w\w)(?:s|[은는이가을를의에도와과로만]|에서|으로|에는|부터|까지|이?란)$")
@@ -21,7 +28,7 @@ _SHELF = resources.files("citewell.retrieval") / "glossaries"
 
 
 @dataclass(frozen=True)
-class Entry:
+class GlossaryEntry:
     names: tuple[str, ...]
     sources: tuple[str, ...] = ()
 
@@ -65,8 +72,8 @@ def _synonym_in(text: str, found: Expansion) -> re.Match[str] | None:
 
 
 class Glossary:
-    def __init__(self, entries: Iterable[Entry]) -> None:
-        self._entries: defaultdict[str, list[tuple[str, Entry]]] = defaultdict(list)
+    def __init__(self, entries: Iterable[GlossaryEntry]) -> None:
+        self._entries: defaultdict[str, list[tuple[str, GlossaryEntry]]] = defaultdict(list)
         for entry in entries:
             for name in entry.names:
                 self._entries[_singular(key_of(name))].append((name, entry))
@@ -85,7 +92,7 @@ class Glossary:
                 found[phrase.key] = Expansion(written, tuple(dict.fromkeys(names)), tuple(dict.fromkeys(sources)))
         return list(found.values())
 
-    def _named(self, written: str) -> list[Entry]:
+    def _named(self, written: str) -> list[GlossaryEntry]:
         return [entry for name, entry in self._entries.get(_singular(key_of(written)), ()) if _fits(name, written)]
 
     def names(self, term: str) -> tuple[str, ...]:
@@ -96,13 +103,13 @@ class Glossary:
         )
 
 
-def parse_glossary(text: str) -> list[Entry]:
+def parse_glossary(text: str) -> list[GlossaryEntry]:
     """Lines of `a = b = c`, which are names of one thing, and `a -> b; c`, where a comes from b and c."""
     entries = []
     for number, line in enumerate(text.splitlines(), 1):
         if line := _COMMENT.sub("", line).strip():
             names, _, sources = _ARROW.sub("->", line).partition("->")
-            entry = Entry(_listed(names, "="), _listed(sources, ";"))
+            entry = GlossaryEntry(_listed(names, "="), _listed(sources, ";"))
             if not entry.names or len(entry.names) + len(entry.sources) < 2:
                 raise InvalidInput(
                     f"Line {number} of the glossary does not explain a term: {line[:60]!r}.",
@@ -113,7 +120,7 @@ def parse_glossary(text: str) -> list[Entry]:
     return entries
 
 
-def built_in(names: str) -> list[Entry]:
+def built_in(names: str) -> list[GlossaryEntry]:
     """The entries of the glossaries that come with Citewell, named between commas."""
     shelf = {file.name.removesuffix(".txt"): file for file in _SHELF.iterdir()}
     wanted = [name for name in map(str.strip, names.split(",")) if name not in ("", OFF)]
@@ -137,3 +144,27 @@ def _singular(key: str) -> str:
 def _fits(name: str, written: str) -> bool:
     """A short abbreviation has to be in capitals, or `IT` would be found in every "it"."""
     return not (name.isupper() and len(key_of(name)) <= 3) or written.isupper()
+
+
+# A tenant's own glossary: everyone's questions use it, and admins write it.
+
+
+class TenantGlossary:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    def get(self, principal: Principal) -> str:
+        require_admin(principal, "read the glossary")
+        with self._catalog.read() as tx:
+            return tx.vocabulary.glossary(principal.tenant)
+
+    def replace(self, principal: Principal, text: str, expected: Expected | None = None) -> None:
+        require_admin(principal, "change the glossary")
+        if len(text) > MAX_GLOSSARY_CHARS:
+            raise TooLarge(f"The glossary has more than {MAX_GLOSSARY_CHARS:,} characters.", "Shorten it.")
+        parse_glossary(text)
+        with self._catalog.write() as tx:
+            tx.accounts.ensure_tenant(principal.tenant)
+            require_unchanged(expected, {"text": tx.vocabulary.glossary(principal.tenant)})
+            tx.vocabulary.set_glossary(principal.tenant, text)
+            tx.audit.note(principal, "glossary", principal.tenant, "set")

@@ -9,7 +9,7 @@ from citewell.store.catalog import Catalog
 from citewell.store.index import Index
 
 
-class Lookup:
+class KeywordLookup:
     def __init__(self, catalog: Catalog, index: Index) -> None:
         self._catalog = catalog
         self._index = index

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from citewell.core.chunks import Chunk, Passage
 from citewell.core.query import Scope
-from citewell.core.trace import Traced, traced
-from citewell.retrieval.planning import Plan
+from citewell.core.trace import TracedCandidate, traced
+from citewell.retrieval.planner import QueryPlan
 
 
 @dataclass(frozen=True)
@@ -19,14 +19,14 @@ class Ranked:
     is_foreign: bool = False
     """Whether it is in another language than the question."""
 
-    def traced(self, dropped: str | None = None) -> Traced:
+    def traced(self, dropped: str | None = None) -> TracedCandidate:
         return traced(self.passage, self.score, dropped)
 
 
 @dataclass(frozen=True)
 class Ranking:
     passages: list[Ranked]
-    plan: Plan
+    plan: QueryPlan
     scope: Scope
     """The one that holds all the passages."""
 

@@ -4,27 +4,33 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from citewell.core.chunks import Passage
-from citewell.core.origin import working_for
+from citewell.core.limiter import Few
 from citewell.core.principal import Principal, own_label
 from citewell.core.query import Query, Scope, scope_of
-from citewell.core.queues import Few
 from citewell.core.records import new_id
+from citewell.core.request_context import working_for
 from citewell.core.results import Degradation, Hit, SearchResult
-from citewell.core.trace import Span, Trace, traced
+from citewell.core.trace import Trace, TraceSpan, traced
 from citewell.models import analyzer
 from citewell.models.registry import Models
-from citewell.retrieval.dating import Dating, When
+from citewell.retrieval.document_filter import DocumentFilter
 from citewell.retrieval.finance import Finance
-from citewell.retrieval.focus import Focus
 from citewell.retrieval.fusion import fuse
-from citewell.retrieval.languages import across_languages, fused_by_language
-from citewell.retrieval.legs import WAY_BACK, Leg, legs_of, weighted_terms
-from citewell.retrieval.lookup import Lookup
-from citewell.retrieval.planning import Plan, Planner
+from citewell.retrieval.lookup import KeywordLookup
+from citewell.retrieval.planner import QueryPlan, QueryPlanner
 from citewell.retrieval.ranking import Ranked, Ranking
-from citewell.retrieval.reranking import Reranking
+from citewell.retrieval.rerank import RerankStage
 from citewell.retrieval.scoring import covering
 from citewell.retrieval.spelling import Speller, Spelling
+from citewell.retrieval.subqueries import (
+    WAY_BACK,
+    SubQuery,
+    across_languages,
+    fused_by_language,
+    legs_of,
+    weighted_terms,
+)
+from citewell.retrieval.version_filter import TimeReference, VersionFilter
 from citewell.retrieval.windows import by_rarity, overlap
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.index import Index
@@ -40,8 +46,8 @@ class Retriever:
         catalog: Catalog,
         index: Index,
         models: Models,
-        planner: Planner,
-        reranking: Reranking,
+        planner: QueryPlanner,
+        reranking: RerankStage,
         lacking: Callable[[], Sequence[Degradation]],
     ) -> None:
         """`lacking` names the services that this process is doing without."""
@@ -51,8 +57,8 @@ class Retriever:
         self._models = models
         self._planner = planner
         self._reranking = reranking
-        self._speller = Speller(Lookup(catalog, index))
-        self._finance = Finance(catalog, Lookup(catalog, index), models, planner.built_in)
+        self._speller = Speller(KeywordLookup(catalog, index))
+        self._finance = Finance(catalog, KeywordLookup(catalog, index), models, planner.built_in)
         self._few = Few(longest_wait=5)
 
     def search(self, principal: Principal, query: Query) -> SearchResult:
@@ -82,7 +88,7 @@ class Retriever:
             hits=hits, degraded=trace.degraded, trace_id=trace.id, corrected=ranking.plan.corrected or None
         )
 
-    def rank(self, principal: Principal, query: Query, trace: Trace, when: When | None = None) -> Ranking:
+    def rank(self, principal: Principal, query: Query, trace: Trace, when: TimeReference | None = None) -> Ranking:
         """With `when`, the versions are those of the question's own time, and not of the query's day."""
         with self._few.inside():
             plan, candidates, leaders, scope = self._unranked(principal, query, trace, when)
@@ -96,8 +102,8 @@ class Retriever:
         return Ranking(ranked, plan, scope)
 
     def _unranked(
-        self, principal: Principal, query: Query, trace: Trace, when: When | None
-    ) -> tuple[Plan, list[Ranked], list[int], Scope]:
+        self, principal: Principal, query: Query, trace: Trace, when: TimeReference | None
+    ) -> tuple[QueryPlan, list[Ranked], list[int], Scope]:
         scope = scope_of(principal, query)
         with self._catalog.read() as tx:
             if scope.personal_readers is not None:
@@ -126,8 +132,8 @@ class Retriever:
         return plan, candidates, leaders, scope
 
     def _candidates(
-        self, query: Query, spelling: Spelling, scope: Scope, when: When | None, trace: Trace
-    ) -> tuple[Plan, list[Ranked], list[int]]:
+        self, query: Query, spelling: Spelling, scope: Scope, when: TimeReference | None, trace: Trace
+    ) -> tuple[QueryPlan, list[Ranked], list[int]]:
         """The plan, the fused candidates, and the id of each leg's first hit."""
         wanted, then = max(query.top_k or 0, _CANDIDATES), replace(scope, last_day=None)
         with trace.span("plan") as span:
@@ -154,7 +160,7 @@ class Retriever:
         return plan, candidates, leaders
 
     def _of_the_time(
-        self, when: When, then: list[list[Ranked]], later: list[list[Ranked]], trace: Trace
+        self, when: TimeReference, then: list[list[Ranked]], later: list[list[Ranked]], trace: Trace
     ) -> list[list[Ranked]]:
         """Each leg's hits from both searches, without the versions that do not answer for that time."""
         merged = [{hit.passage.id: hit for hit in (*one, *other)} for one, other in zip(then, later, strict=True)]
@@ -165,7 +171,7 @@ class Retriever:
             span.note = f"in force on {when.day}"
         return [sorted((hits[at] for at in hits if at in admitted), key=lambda hit: -hit.score) for hits in merged]
 
-    def _confirmed(self, legs: Sequence[Leg], scope: Scope, depth: int, trace: Trace) -> list[list[Ranked]]:
+    def _confirmed(self, legs: Sequence[SubQuery], scope: Scope, depth: int, trace: Trace) -> list[list[Ranked]]:
         """What each leg finds and the catalog confirms.
 
         While a document is changing, the index may offer points that the catalog refuses, or a build may go live
@@ -176,7 +182,7 @@ class Retriever:
             del trace.spans[first_span:]
             with self._catalog.read() as tx:
                 staged = tx.builds.staged()
-            results: list[tuple[Span, Mapping[int, float]]] = []
+            results: list[tuple[TraceSpan, Mapping[int, float]]] = []
             for leg in legs:
                 with trace.span(leg.name) as span:
                     results.append(
@@ -192,7 +198,7 @@ class Retriever:
             span.candidates = [hit.traced() for hit in kept]
         return found
 
-    def _as_rows(self, fused: list[Ranked], plan: Plan, scope: Scope) -> list[Ranked]:
+    def _as_rows(self, fused: list[Ranked], plan: QueryPlan, scope: Scope) -> list[Ranked]:
         """A table's summary is a way in, never a hit: it stands for the group of rows that best fits the question."""
         asked = weighted_terms(plan, f"{plan.topic} {plan.source_names}")
         candidates: dict[int, Ranked] = {}
@@ -224,7 +230,7 @@ class Retriever:
             )
 
 
-def _fused(legs: Sequence[Leg], found: list[list[Ranked]], focus: Focus) -> list[Ranked]:
+def _fused(legs: Sequence[SubQuery], found: list[list[Ranked]], focus: DocumentFilter) -> list[Ranked]:
     passages = {hit.passage.id: hit.passage for hits in found for hit in hits}
     scores = fuse((leg.weight, [hit.passage.id for hit in hits]) for leg, hits in zip(legs, found, strict=True))
     # A note about the name is as good as a chosen document, although only the global legs could find it.
@@ -235,5 +241,5 @@ def _fused(legs: Sequence[Leg], found: list[list[Ranked]], focus: Focus) -> list
     return fused_by_language(sorted(fused, key=lambda candidate: -candidate.score), legs, found)
 
 
-def _dating(tx: Transaction, when: When, passages: Sequence[Passage]) -> Dating:
-    return Dating(when, tx.versions.standings(passage.document_id for passage in passages), tx.vocabulary.card)
+def _dating(tx: Transaction, when: TimeReference, passages: Sequence[Passage]) -> VersionFilter:
+    return VersionFilter(when, tx.versions.standings(passage.document_id for passage in passages), tx.vocabulary.card)

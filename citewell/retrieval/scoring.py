@@ -7,10 +7,10 @@ from functools import cache
 
 import numpy as np
 
-from citewell.retrieval.parts import Part
-from citewell.retrieval.planning import Plan
+from citewell.retrieval.planner import QueryPlan
+from citewell.retrieval.query_parts import QueryPart
 from citewell.retrieval.ranking import Ranked
-from citewell.retrieval.tables import TableFit
+from citewell.retrieval.table_fit import TableFit
 
 # These are in log odds.
 _FUSED = 8.0
@@ -26,7 +26,9 @@ _FOREIGN = ((-5.0, -2.0), (5.5, 2.0))
 reranker is slower to rule a passage out, so middling relevance says less."""
 
 
-def weighed(plan: Plan, fused: list[Ranked], priors: dict[int, float], relevance: dict[int, float]) -> list[Ranked]:
+def weighed(
+    plan: QueryPlan, fused: list[Ranked], priors: dict[int, float], relevance: dict[int, float]
+) -> list[Ranked]:
     """A candidate that was not read counts as the worst that was."""
     unread = min(relevance.values())
     odds = {at: prior + relevance.get(at, unread) for at, prior in priors.items()}
@@ -39,7 +41,7 @@ def weighed(plan: Plan, fused: list[Ranked], priors: dict[int, float], relevance
     ]
 
 
-def priors_of(plan: Plan, fused: list[Ranked], repeated: set[int]) -> dict[int, float]:
+def priors_of(plan: QueryPlan, fused: list[Ranked], repeated: set[int]) -> dict[int, float]:
     table_fit, priors = cache(lambda document: TableFit(plan.within([document]))), {}
     for found in fused:
         prior = _FUSED * math.log(found.score / fused[0].score) - _DUPLICATE * (found.passage.id in repeated)
@@ -49,7 +51,7 @@ def priors_of(plan: Plan, fused: list[Ranked], repeated: set[int]) -> dict[int, 
     return priors
 
 
-def spread(plan: Plan, candidates: list[Ranked], odds: dict[int, float]) -> list[tuple[Ranked, float]]:
+def spread(plan: QueryPlan, candidates: list[Ranked], odds: dict[int, float]) -> list[tuple[Ranked, float]]:
     """Best first, with a page's later candidates set back, so that one page does not fill the results."""
     places: set[Hashable] = set()
     ordered, setback = [], _SAME_PAGE_OF_A_REPORT if plan.focus.of_a_company else _SAME_PAGE
@@ -59,7 +61,7 @@ def spread(plan: Plan, candidates: list[Ranked], odds: dict[int, float]) -> list
     return sorted(ordered, key=lambda entry: -entry[1])
 
 
-def covering(ranked: list[Ranked], parts: Iterable[Part]) -> list[Ranked]:
+def covering(ranked: list[Ranked], parts: Iterable[QueryPart]) -> list[Ranked]:
     """The same order, with each part's best passage moved up as far as it has to be. Scores stay in their places."""
     due: dict[int, int] = {}
     for part in parts:

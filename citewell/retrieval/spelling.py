@@ -12,11 +12,10 @@ from dataclasses import dataclass, field
 from citewell.core.query import Scope
 from citewell.core.trace import Trace
 from citewell.language import typos
-from citewell.language.language import ENGLISH, language_of
-from citewell.language.lexicon import COMMON, Lexicon, lexicon_of
+from citewell.language.language import COMMON, ENGLISH, Lexicon, language_of, lexicon_of
 from citewell.models import analyzer
 from citewell.retrieval.glossary import Expansion
-from citewell.retrieval.lookup import Lookup
+from citewell.retrieval.lookup import KeywordLookup
 
 _LETTERS = re.compile(r"[^\W\d_]+")
 _TOKEN = re.compile(r"""(?P<quoted>"[^"]{1,1000}"|“[^”]{1,1000}”|`[^`]{1,1000}`)|[^\s"“`]+""")
@@ -60,7 +59,7 @@ class _Word:
 
 
 class Speller:
-    def __init__(self, lookup: Lookup) -> None:
+    def __init__(self, lookup: KeywordLookup) -> None:
         self._lookup = lookup
 
     def check(self, question: str, scope: Scope, explained: Callable[[], Iterable[str]], trace: Trace) -> Spelling:
@@ -89,7 +88,7 @@ class Speller:
 class _Corpus:
     """The words of the documents in one scope."""
 
-    def __init__(self, lookup: Lookup, scope: Scope) -> None:
+    def __init__(self, lookup: KeywordLookup, scope: Scope) -> None:
         self._lookup = lookup
         self._scope = scope
         self._texts: dict[frozenset[str], list[str]] = {}

@@ -3,18 +3,23 @@
 from collections.abc import Mapping, Sequence
 
 from citewell.access.quotas import Quotas
+from citewell.core.limiter import ConcurrencyLimiter, QueueLimit
 from citewell.core.principal import Principal
-from citewell.core.queues import Bound, Queue
 from citewell.core.runs import Json, RunStatus
 from citewell.runs.step import Workflow
 from citewell.store.catalog import Transaction
 from citewell.store.disk import Disk
-from citewell.store.queries.rows import now
+from citewell.store.queries.base import now
 
 
 class Admission:
     def __init__(
-        self, workflows: Mapping[str, Workflow], quotas: Quotas, questions: Bound, model_calls: Queue, disk: Disk
+        self,
+        workflows: Mapping[str, Workflow],
+        quotas: Quotas,
+        questions: QueueLimit,
+        model_calls: ConcurrencyLimiter,
+        disk: Disk,
     ) -> None:
         self._disk = disk
         self._workflows = workflows
@@ -36,7 +41,7 @@ class Admission:
             self._model_calls.require_room(principal.tenant)
 
 
-def require_room(tx: Transaction, bound: Bound, tenant: str, kind: str, statuses: Sequence[RunStatus]) -> None:
+def require_room(tx: Transaction, bound: QueueLimit, tenant: str, kind: str, statuses: Sequence[RunStatus]) -> None:
     """Each kind has threads of its own, so slow reports do not close the door on answers."""
     backlog = tx.backlog.by_tenant(kind, statuses)
     since = backlog.get(tenant, (0, None))[1] or now()

@@ -25,7 +25,7 @@ class Reservation:
     """What it turned out to cost, where that is not what was reserved."""
 
 
-class Meter:
+class BudgetMeter:
     """A report's sections draw on the report's own budget."""
 
     def __init__(self, catalog: Catalog, step: Step) -> None:

@@ -1,21 +1,67 @@
 """Advances runs one step at a time. The row is the run: this process holds nothing that a restart would lose."""
 
+import secrets
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from citewell.access.accounts import Accounts
 from citewell.core.errors import CitewellError, DiskFull, NotFound, Outage, Problem
 from citewell.core.log import log
 from citewell.core.records import dump
 from citewell.core.runs import ACTIVE, ENDED, RunStatus
-from citewell.runs import watching
-from citewell.runs.leases import Leases
+from citewell.runs import observability
 from citewell.runs.step import Interrupted, Step, Workflow, audit_sources
 from citewell.runs.wakeups import Wakeups
-from citewell.store.catalog import Catalog
+from citewell.store.catalog import Catalog, Transaction
 from citewell.store.queries.runs import RunRow
+
+if TYPE_CHECKING:
+    from citewell.store.postgres_catalog import PostgresCatalog
+
+
+# Where processes share the catalog, each run is advanced by the one that holds its lease.
+
+
+class Leases:
+    """They are extended for as long as this process lives and is not paused."""
+
+    def __init__(self, catalog: "PostgresCatalog", seconds: float) -> None:
+        self._catalog = catalog
+        self._length = timedelta(seconds=seconds)
+        self._me = secrets.token_hex(8)
+        self._closed = threading.Event()
+        self._keeper = threading.Thread(target=self._keep, name="citewell-leases", daemon=True)
+        self._keeper.start()
+
+    def holds(self, run: RunRow) -> bool:
+        return run.holder == self._me
+
+    def take(self, tx: Transaction, run: RunRow) -> RunRow | None:
+        """None if another process holds it, or it has moved."""
+        is_taken = tx.leases.take(run, self._me, self._length)
+        return replace(run, holder=self._me, revision=run.revision + 1) if is_taken else None
+
+    def close(self) -> None:
+        """Gives them all up, so that no other process has to wait for them to end."""
+        self._closed.set()
+        self._keeper.join()
+        self._extend(timedelta())
+
+    def _keep(self) -> None:
+        while not self._closed.wait(self._length.total_seconds() / 5):
+            try:
+                self._extend(self._length)
+            except Exception:
+                log.exception("Leases could not be extended")
+
+    def _extend(self, length: timedelta) -> None:
+        with suppress(Outage), self._catalog.at_once() as tx:
+            tx.leases.extend(self._me, length)
+
 
 _PAUSE_IF_UNMOVED = 0.1
 
@@ -24,7 +70,7 @@ class _Deleted(NotFound):
     """The run went with its conversation."""
 
 
-class Engine:
+class RunEngine:
     def __init__(self, catalog: Catalog, accounts: Accounts, wakeups: Wakeups, leases: Leases | None = None) -> None:
         self.workflows: dict[str, Workflow] = {}
         self.wakeups = wakeups
@@ -56,13 +102,13 @@ class Engine:
             is_committed = self._step(run, interrupt)
         run = self._moved(run_id)
         if is_committed and run.status in ("succeeded", "failed"):
-            watching.ended(run)
+            observability.ended(run)
         return run
 
     def _step(self, run: RunRow, interrupt: threading.Event) -> bool:
         workflow = self.workflows[run.kind]
         try:
-            with watching.stepping(run), self._checking(run.id, interrupt) as check:
+            with observability.stepping(run), self._checking(run.id, interrupt) as check:
                 workflow.advance(Step(self._catalog, run, self._accounts, check, self.wakeups, workflow.keeps_apart))
         except Interrupted:
             if self._read(run.id).revision == run.revision:
@@ -71,7 +117,7 @@ class Engine:
         except Outage:
             raise
         except Exception as error:
-            with watching.on_behalf_of(run):
+            with observability.on_behalf_of(run):
                 self._fail(run, error)
         else:
             return True
@@ -110,8 +156,8 @@ class Engine:
                 tx.runs.add_event(run_id, "end", {"status": status} | ({"error": dump(error)} if error else {}))
                 audit_sources(tx, run)
             if run.status == "waiting":
-                watching.wait_ended(run)
-            watching.ended(replace(run, status=status, error=dump(error)))
+                observability.wait_ended(run)
+            observability.ended(replace(run, status=status, error=dump(error)))
         with self._changed:
             if interrupt := self._stepping.get(run_id):
                 interrupt.set()
@@ -169,7 +215,7 @@ class Engine:
                 tx.runs.add_event(run_id, "status", {"status": "running"})
                 held = replace(held, status="running", revision=held.revision + 1)
         if run.status == "queued":
-            watching.wait_ended(run)
+            observability.wait_ended(run)
         if leases:
             # What this process kept of the run may be from before another one's steps.
             self.workflows[run.kind].forget(run_id)

@@ -16,13 +16,13 @@ from citewell.core.principal import Principal, own_label
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load, new_id
 from citewell.core.runs import ACTIVE, ENDED, PLAIN_EVENTS, WITHHELD, Budget, Event, Json, Progress, Run, RunSummary
-from citewell.runs import watching
+from citewell.runs import observability
 from citewell.runs.admission import Admission
 from citewell.runs.dispatch import Dispatcher
-from citewell.runs.engine import Engine
+from citewell.runs.engine import RunEngine
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.queries.conversations import Exchange
-from citewell.store.queries.rows import now
+from citewell.store.queries.base import now
+from citewell.store.queries.conversations import TurnRow
 from citewell.store.queries.runs import RunRow
 
 _EVENTS_A_READ = 500
@@ -43,7 +43,7 @@ def new_run(tx: Transaction, principal: Principal, kind: str, given: Json, **fie
         input=given,
         created_at=created,
         since=created,
-        origin=watching.cause(),
+        origin=observability.cause(),
     )
     run = replace(run, **fields)  # type: ignore[arg-type]
     tx.runs.add(run)
@@ -60,7 +60,7 @@ def owned_conversation(tx: Transaction, principal: Principal, conversation_id: s
 
 def _replaceable(
     tx: Transaction, principal: Principal, run_id: str, conversation_id: str | None
-) -> tuple[str, Exchange]:
+) -> tuple[str, TurnRow]:
     """The conversation of a run, and the attempt that now stands at its turn, if another may take its place."""
     run = tx.runs.get(run_id)
     its_own = run and run.conversation_id and tx.conversations.owned(principal, run.conversation_id)
@@ -79,14 +79,14 @@ def _replaceable(
     return its_own.id, standing
 
 
-def _retitle(tx: Transaction, principal: Principal, conversation_id: str, replaced: Exchange, question: str) -> None:
+def _retitle(tx: Transaction, principal: Principal, conversation_id: str, replaced: TurnRow, question: str) -> None:
     """A title that is still the edited question follows the edit."""
     if owned_conversation(tx, principal, conversation_id).title == replaced.input["text"][: limits.MAX_NAME_CHARS]:
         tx.conversations.rename(conversation_id, question[: limits.MAX_NAME_CHARS])
 
 
 class Runs:
-    def __init__(self, catalog: Catalog, engine: Engine, dispatcher: Dispatcher, admission: Admission) -> None:
+    def __init__(self, catalog: Catalog, engine: RunEngine, dispatcher: Dispatcher, admission: Admission) -> None:
         self.wakeups = engine.wakeups
         self._catalog = catalog
         self._engine = engine

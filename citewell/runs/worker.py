@@ -1,10 +1,11 @@
-"""Taking Procrastinate's jobs, and advancing the run that each names until it ends or waits."""
+"""Dispatch to worker processes, through the job queue Procrastinate."""
 
 import asyncio
 import threading
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -14,9 +15,32 @@ from psycopg_pool import AsyncConnectionPool
 
 from citewell.core.errors import Outage
 from citewell.core.log import log
-from citewell.runs.engine import Engine
-from citewell.runs.queueing import ToWorkers
-from citewell.store.jobs import TASK
+from citewell.runs.dispatch import Dispatcher
+from citewell.runs.engine import RunEngine
+from citewell.store.jobs import TASK, Jobs
+from citewell.store.queries.runs import RunRow
+
+# Dispatch to workers, through Procrastinate.
+
+
+class WorkerDispatcher(Dispatcher):
+    def __init__(self, engine: RunEngine, jobs: Jobs) -> None:
+        super().__init__(engine)
+        self._jobs = jobs
+
+    def submit(self, run: RunRow) -> None:
+        # The run is stored, and so a sweep finds it.
+        with suppress(Outage):
+            self._jobs.defer(run, self._engine.workflows[run.kind].queue)
+
+    def sweep(self) -> None:
+        """Gives a job to each run whose holder has died or stalled, or whose dispatch was lost."""
+        for run_id in self._jobs.untended():
+            if run := self._engine.row(run_id):
+                self.submit(run)
+
+
+# Taking Procrastinate's jobs, and advancing the run that each names until it ends or waits.
 
 _PAUSE_SECONDS = 1.0
 _POOL: dict[str, Any] = {
@@ -32,7 +56,7 @@ _POOL: dict[str, Any] = {
 class Worker:
     """The steps run on threads that outlast a job's task, so losing PostgreSQL for a moment interrupts none of them."""
 
-    def __init__(self, engine: Engine, dispatcher: ToWorkers, conninfo: str, lease_seconds: float) -> None:
+    def __init__(self, engine: RunEngine, dispatcher: WorkerDispatcher, conninfo: str, lease_seconds: float) -> None:
         self._dispatcher = dispatcher
         self._conninfo = conninfo
         self._lease_seconds = lease_seconds

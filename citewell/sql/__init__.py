@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 from citewell.sql.info import ColumnInfo, TableInfo
 
 if TYPE_CHECKING:
-    from citewell.sql.tables import Tables
+    from citewell.sql.service import SqlService
 
-__all__ = ["ColumnInfo", "TableInfo", "Tables"]
+__all__ = ["ColumnInfo", "SqlService", "TableInfo"]
 
 
 def __getattr__(name: str) -> object:
     # A query's process imports this package too, and must not wait for the catalog's libraries.
-    if name == "Tables":
-        from citewell.sql.tables import Tables
+    if name == "SqlService":
+        from citewell.sql.service import SqlService
 
-        return Tables
+        return SqlService
     raise AttributeError(f"module 'citewell.sql' has no attribute {name!r}")

@@ -14,13 +14,13 @@ from citewell.core.principal import Principal
 from citewell.core.records import dump, new_id
 from citewell.core.reports import Dependents
 from citewell.processes.workers import Failures, Workers
-from citewell.sql import jobs
+from citewell.sql import worker
 from citewell.sql.addresses import checked_url, shown
 from citewell.sql.info import Database, DatabaseTable
 from citewell.sql.jobs import RemoteOutline
 from citewell.sql.names import distinct, folded, written
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.queries.databases import DatabaseRow, DatabaseTableRow
+from citewell.store.queries.sql_sources import DatabaseRow, DatabaseTableRow
 from citewell.store.queries.versions import TABLE_PREFIX
 
 ByTable = Mapping[str, Sequence[str]]
@@ -156,7 +156,7 @@ def _registered(tx: Transaction, principal: Principal, name: str) -> DatabaseRow
 def _survey(url: str) -> list[RemoteOutline]:
     failures = Failures("Listing a database's tables", _unsurveyed, _unsurveyed, _unsurveyed)
     with closing(Workers(_SURVEY_SECONDS, _SURVEY_MEMORY_MB, failures)) as workers:
-        outlines = workers.run(partial(jobs.survey, url))
+        outlines = workers.run(partial(worker.survey, url))
     if not outlines:
         raise InvalidInput(
             "The database has no table that can be read.", "Check its name, and its user's privileges.", "no_tables"

@@ -3,16 +3,93 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 import duckdb
 
+from citewell.core.data_tables import DataColumn
 from citewell.core.errors import CitewellError, InvalidInput
-from citewell.sql.jobs import Held, Parameters
-from citewell.sql.loading import Loaded, load
+from citewell.core.results import TOTALS_LEFT_OUT
+from citewell.sql.jobs import Parameters, QueryTable
 from citewell.sql.names import Name, folded, quoted
 from citewell.sql.refusals import CLOSED_FUNCTION, bad_syntax, not_allowed, too_big
+
+# Rows of text as a typed table in DuckDB, with numbers that keep every digit.
+
+_ROWS = '[{"values": ["VARCHAR"], "total": "BOOLEAN"}]'
+_TYPES = {"boolean": "BOOLEAN", "date": "DATE", "datetime": "TIMESTAMP", "time": "TIME"}
+_BIGINT_DIGITS, _MOST_DIGITS, _MOST_PLACES = 18, 36, 20
+"""A DECIMAL has 38 digits, and a sum or a product needs some of them."""
+_TOTALS_NAMED = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoadedTable:
+    stored_as: str
+    label: str
+    columns: tuple[DataColumn, ...]
+    empty: dict[str, int]
+    """How many cells of each column have no value."""
+    notes: list[str]
+
+
+def load(db: duckdb.DuckDBPyConnection, stored_as: str, held: QueryTable, batches: Iterable[str]) -> LoadedTable:
+    texts = [f"c{at}" for at in range(len(held.columns))]
+    db.execute(f"CREATE TABLE staged (total BOOLEAN, {', '.join(f'{text} VARCHAR' for text in texts)})")
+    cells = ", ".join(f"r.values[{at + 1}]" for at in range(len(texts)))
+    for batch in batches:
+        rows = f"SELECT unnest(from_json(?, '{_ROWS}')) AS r"
+        db.execute(f"INSERT INTO staged SELECT coalesce(r.total, false), {cells} FROM ({rows})", [batch])
+    notes = _totals(db, held, texts)
+    typed = []
+    for text, column in zip(texts, held.columns, strict=True):
+        kind = _type(db, text, column)
+        if kind == "DOUBLE":
+            notes.append(f"Column {column.name} has too many digits to be exact, and keeps 15.")
+        elif kind == "VARCHAR" and column.type != "text":
+            notes.append(f"Column {column.name} is read as text: not every value is a {column.type}.")
+        value = text if kind == "VARCHAR" else f"CAST(nullif({text}, '') AS {kind})"
+        typed.append(f"{value} AS {quoted(column.name)}")
+    db.execute(f"CREATE TABLE {stored_as} AS SELECT {', '.join(typed)} FROM staged s WHERE NOT s.total")
+    db.execute("DROP TABLE staged")
+    [counts] = db.execute(f"SELECT count(*) - count(COLUMNS(*)) FROM {stored_as}").fetchall()
+    empty = {column.name: count for column, count in zip(held.columns, counts, strict=True)}
+    return LoadedTable(stored_as=stored_as, label=held.label, columns=held.columns, empty=empty, notes=notes)
+
+
+def _totals(db: duckdb.DuckDBPyConnection, held: QueryTable, texts: list[str]) -> list[str]:
+    labels = [text for text, column in zip(texts, held.columns, strict=True) if column.type == "text"]
+    found = db.execute(f"SELECT coalesce({', '.join([*labels, 'NULL'])}) FROM staged WHERE total").fetchall()
+    if not found:
+        return []
+    names = list(dict.fromkeys(label[:60] for (label,) in found if label))
+    named = f" ({', '.join(names[:_TOTALS_NAMED])}{', …' * (len(names) > _TOTALS_NAMED)})" if names else ""
+    rows = "1 total row" if len(found) == 1 else f"{len(found):,} total rows"
+    return [f"{rows}{named} {'was' if len(found) == 1 else 'were'} {TOTALS_LEFT_OUT}"]
+
+
+def _type(db: duckdb.DuckDBPyConnection, text: str, column: DataColumn) -> str:
+    """SQLite lets any column hold anything, so the values have the last word."""
+    if column.type == "text":
+        return "VARCHAR"
+    kind = _TYPES.get(column.type, "DOUBLE")
+    [(strays, plain, digits, places)] = db.execute(
+        f"""SELECT count(*) - count(TRY_CAST({text} AS {kind})),
+            coalesce(bool_and(regexp_full_match({text}, '-?[0-9]+(\\.[0-9]+)?')), true),
+            coalesce(max(length(split_part(ltrim({text}, '-'), '.', 1))), 0),
+            coalesce(max(length(split_part({text}, '.', 2))), 0)
+        FROM staged WHERE {text} <> '' AND NOT total"""
+    ).fetchall()
+    if strays:
+        return "VARCHAR"
+    if kind != "DOUBLE" or not plain or places > _MOST_PLACES or digits + places > _MOST_DIGITS:
+        return kind
+    if column.type == "decimal" or places:
+        return f"DECIMAL(38, {places})"
+    return "BIGINT" if digits <= _BIGINT_DIGITS else "HUGEINT"
+
 
 _CLOSED = {
     "enable_external_access": False,
@@ -27,14 +104,14 @@ _NO_COLUMN = re.compile(r"Referenced (?:column|table)|does not have a column|[Cc
 _LONGEST_CAUSE = 300
 
 
-class Engine:
-    def __init__(self, tables: Iterable[tuple[Held, Iterable[str]]], memory_mb: int) -> None:
+class QueryEngine:
+    def __init__(self, tables: Iterable[tuple[QueryTable, Iterable[str]]], memory_mb: int) -> None:
         """Takes each table with its rows. Nothing can be added or set afterwards."""
         sizes = {"threads": 1, "memory_limit": f"{int(memory_mb * _MEMORY_SHARE)}MB", "temp_directory": ""}
         self._db = duckdb.connect(config={**_CLOSED, **sizes})  # type: ignore[dict-item]
         self._db.execute("SET disabled_filesystems = 'LocalFileSystem'; SET lock_configuration = true")
         self._names: set[Name] = set()
-        self.tables: list[Loaded] = []
+        self.tables: list[LoadedTable] = []
         for held, batches in tables:
             self.tables.append(load(self._db, f"citewell_table_{len(self.tables)}", held, batches))
             for name in held.names:

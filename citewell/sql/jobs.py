@@ -1,10 +1,9 @@
-"""What a query's process is asked to do. Each job imports its libraries there, and the server never loads them."""
+"""What the server and a query's process send each other."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from citewell.core.data_tables import DataColumn
-from citewell.core.results import QueryResult
 from citewell.sql.info import ColumnInfo
 from citewell.sql.names import Name
 
@@ -12,7 +11,7 @@ Parameters = Mapping[str, str | int | float]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class ParsedSelect:
     """A statement that is one SELECT, and what it names."""
 
     sql: str
@@ -26,7 +25,7 @@ class Reading:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Remote:
+class RemoteLocation:
     """Where a registered database keeps a table."""
 
     database: str
@@ -36,7 +35,7 @@ class Remote:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Held:
+class QueryTable:
     """A table that a query was admitted to."""
 
     identity: str
@@ -47,13 +46,13 @@ class Held:
     columns: tuple[DataColumn, ...]
     batches: tuple[str, ...] | None = None
     """JSON arrays of DataRows. None if they are remote, or if the process may have them already."""
-    remote: Remote | None = None
+    remote: RemoteLocation | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
-class Job:
+class QueryJob:
     sql: str
-    tables: tuple[Held, ...]
+    tables: tuple[QueryTable, ...]
     parameters: Parameters
     max_rows: int
     seconds: float
@@ -61,7 +60,7 @@ class Job:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reference:
+class ForeignKey:
     column: str
     schema: str | None
     table: str
@@ -77,31 +76,4 @@ class RemoteOutline:
     comment: str
     rows: int | None
     columns: list[ColumnInfo]
-    references: list[Reference]
-
-
-def warm_up() -> None:
-    """A whole query, since DuckDB and sqlglot load much of themselves on first use."""
-    columns, rows = (DataColumn(name="n", type="decimal"),), ('[{"values": ["1.5"]}]',)
-    table = Held(identity="", label="t", names=(("t",),), columns=columns, batches=rows)
-    sql = read("SELECT sum(n) FROM t").sql
-    run(Job(sql=sql, tables=(table,), parameters={}, max_rows=1, seconds=30, memory_mb=1_000))
-
-
-def read(sql: str) -> Reading:
-    from citewell.sql.admission import admit
-
-    return admit(sql)
-
-
-def run(job: Job) -> QueryResult | None:
-    """None if the process needs rows that the job does not bring."""
-    from citewell.sql.execution import execute
-
-    return execute(job)
-
-
-def survey(url: str) -> list[RemoteOutline]:
-    from citewell.sql.surveying import outlines
-
-    return outlines(url)
+    references: list[ForeignKey]

@@ -9,10 +9,10 @@ from sqlglot.errors import SqlglotError
 from sqlglot.optimizer.qualify import qualify
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
-from citewell.sql.admission import DIALECT, stored_tables
-from citewell.sql.jobs import Held
-from citewell.sql.loading import Loaded
+from citewell.sql.engine import LoadedTable
+from citewell.sql.jobs import QueryTable
 from citewell.sql.names import folded
+from citewell.sql.validation import DIALECT, stored_tables
 
 _KEEPING = (
     *(exp.Alias, exp.Paren, exp.Neg, exp.Abs, exp.Round, exp.Floor, exp.Ceil, exp.Cast, exp.Nullif, exp.Filter),
@@ -25,7 +25,7 @@ _SKIPPING = (exp.Sum, exp.Avg, exp.Min, exp.Max, exp.Median, exp.Count, exp.Stdd
 
 
 @dataclass(frozen=True, kw_only=True)
-class Origin:
+class ColumnOrigin:
     unit: str | None = None
     literal: bool = False
     figure: bool = False
@@ -47,9 +47,9 @@ class Gap:
 
 
 class Lineage:
-    def __init__(self, sql: str, held: Sequence[Held], loaded: Sequence[Loaded]) -> None:
+    def __init__(self, sql: str, held: Sequence[QueryTable], loaded: Sequence[LoadedTable]) -> None:
         self._tables = {table.stored_as: table for table in loaded}
-        self._known: dict[tuple[int, int], Origin] = {}
+        self._known: dict[tuple[int, int], ColumnOrigin] = {}
         self._tree = tree = sqlglot.parse_one(sql, dialect=DIALECT)
         stored = {tuple(map(folded, n)): t.stored_as for h, t in zip(held, loaded, strict=True) for n in h.names}
         for table in stored_tables(tree):
@@ -68,7 +68,7 @@ class Lineage:
             self._scopes = []
         self._scope_of = {id(scope.expression): scope for scope in self._scopes}
 
-    def origins(self, count: int) -> list[Origin]:
+    def origins(self, count: int) -> list[ColumnOrigin]:
         """One for each of the result's columns."""
         root = self._scopes[-1].expression if self._scopes else None
         if isinstance(root, exp.Query) and len(root.selects) == count and not root.is_star:
@@ -93,19 +93,19 @@ class Lineage:
             query.set("with_", self._scopes[-1].expression.copy().args.get("with_"))
         return query.sql(dialect=DIALECT)
 
-    def _untraced(self) -> Origin:
+    def _untraced(self) -> ColumnOrigin:
         """For a column that cannot be followed: any number that the query selects by itself may be in it."""
         selected = [each.unalias() for select in self._tree.find_all(exp.Select) for each in select.expressions]
         made_up = any(not each.find(exp.Column, exp.Star, exp.Columns, exp.PositionalColumn) for each in selected)
         made_up = made_up or bool(self._tree.find(exp.Values)) or any(s.args.get("replace") for s in selected)
-        return Origin(literal=made_up, figure=made_up)
+        return ColumnOrigin(literal=made_up, figure=made_up)
 
-    def _output(self, query: exp.Expr, at: int) -> Origin:
+    def _output(self, query: exp.Expr, at: int) -> ColumnOrigin:
         query = query.unnest()
         key = id(query), at
         if key not in self._known:
             # A recursive query meets its own column, which adds nothing to what its first part says.
-            self._known[key] = Origin(literal=True)
+            self._known[key] = ColumnOrigin(literal=True)
             if isinstance(query, exp.SetOperation) and not query.args.get("by_name"):
                 sides = [query.left, query.right] if isinstance(query, exp.Union) else [query.left]
                 self._known[key] = _either(self._output(side, at) for side in sides)
@@ -115,18 +115,20 @@ class Lineage:
                 self._known[key] = self._untraced()
         return self._known[key]
 
-    def _of(self, node: exp.Expr, scope: Scope) -> Origin:
+    def _of(self, node: exp.Expr, scope: Scope) -> ColumnOrigin:
         if isinstance(node, exp.Column):
             return self._column(node, scope)
         if isinstance(node, exp.Query):
             return self._output(node, 0)
         if isinstance(node, (*_COUNTING, exp.Exists)):
-            return Origin()
+            return ColumnOrigin()
         if isinstance(node, exp.Star | exp.Columns | exp.TableColumn | exp.PositionalColumn):
             return self._untraced()
         if isinstance(node, exp.Literal | exp.Placeholder):
             text = node.name if isinstance(node, exp.Literal) else "2"
-            return Origin(literal=True, figure=text not in ("0", "1", "0.0", "1.0") and any(map(str.isdigit, text)))
+            return ColumnOrigin(
+                literal=True, figure=text not in ("0", "1", "0.0", "1.0") and any(map(str.isdigit, text))
+            )
         if isinstance(node, exp.DateTrunc | exp.TimestampTrunc):
             unit = node.args["unit"].name.lower()
             return replace(self._of(node.this, scope), period=unit if unit in ("year", "quarter", "month") else None)
@@ -134,14 +136,14 @@ class Lineage:
             inner = self._of(node.this, scope)
             # SUM(CASE WHEN … THEN 1 ELSE 0 END) is a count.
             if isinstance(node, exp.Sum | exp.Avg) and inner.literal and not inner.figure:
-                return Origin()
+                return ColumnOrigin()
             return replace(inner, cells=frozenset()) if isinstance(node, exp.AggFunc) else inner
         if branches := _branches(node):
             chosen = _either(self._of(branch, scope) for branch in branches)
             return replace(chosen, cells=frozenset()) if isinstance(node, exp.Coalesce) else chosen
         return _combined(node, [self._of(operand, scope) for operand in node.iter_expressions()])
 
-    def _column(self, column: exp.Column, scope: Scope) -> Origin:
+    def _column(self, column: exp.Column, scope: Scope) -> ColumnOrigin:
         around: Scope | None = scope
         while around and column.table not in around.sources:
             around = around.parent
@@ -149,11 +151,11 @@ class Lineage:
         if isinstance(source, exp.Table) and source.name in self._tables:
             for own in self._tables[source.name].columns:
                 if folded(own.name) == folded(column.name):
-                    return Origin(unit=own.unit, cells=frozenset({(source.name, own.name)}))
+                    return ColumnOrigin(unit=own.unit, cells=frozenset({(source.name, own.name)}))
         elif isinstance(source, Scope):
             made = source.expression
             if isinstance(made, exp.Values):
-                return Origin(literal=True, figure=True)
+                return ColumnOrigin(literal=True, figure=True)
             made = made.this.unnest() if isinstance(made, exp.Lateral) else made
             if isinstance(made, exp.Query) and column.name in (names := source.outer_columns or made.named_selects):
                 return self._output(made, names.index(column.name))
@@ -173,12 +175,12 @@ def _branches(node: exp.Expr) -> list[exp.Expr]:
     return [branch for branch in found if branch]
 
 
-def _either(branches: Iterable[Origin]) -> Origin:
+def _either(branches: Iterable[ColumnOrigin]) -> ColumnOrigin:
     """One number from the query among a table's is enough to distrust the column."""
     origins = list(branches)
     units = {origin.unit for origin in origins if not origin.literal}
     figure = any(origin.figure for origin in origins)
-    return Origin(
+    return ColumnOrigin(
         unit=units.pop() if len(units) == 1 else None,
         literal=figure or all(origin.literal for origin in origins),
         figure=figure,
@@ -186,11 +188,11 @@ def _either(branches: Iterable[Origin]) -> Origin:
     )
 
 
-def _combined(node: exp.Expr, operands: Sequence[Origin]) -> Origin:
+def _combined(node: exp.Expr, operands: Sequence[ColumnOrigin]) -> ColumnOrigin:
     """Amounts of one unit keep it when they are added. Anything else may scale them."""
     units = {operand.unit for operand in operands}
     literal = all(operand.literal for operand in operands)
-    return Origin(
+    return ColumnOrigin(
         unit=units.pop() if isinstance(node, exp.Add | exp.Sub) and len(units) == 1 else None,
         literal=literal,
         figure=literal and (len(operands) > 1 or any(operand.figure for operand in operands)),

@@ -11,9 +11,8 @@ from procrastinate.jobs import Job
 from citewell.core.errors import Outage
 from citewell.core.runs import ACTIVE
 from citewell.store.postgres_catalog import PostgresCatalog
-from citewell.store.queries.backlog import HAS_ITS_TURN
-from citewell.store.queries.leases import IS_UNHELD
-from citewell.store.queries.runs import RunRow
+from citewell.store.queries.activity import HAS_ITS_TURN
+from citewell.store.queries.runs import IS_UNHELD, RunRow
 from citewell.store.schema.runs import runs
 
 TASK = "advance"

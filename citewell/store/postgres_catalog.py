@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from citewell.core.errors import Outage, Unavailable
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.copying import copy_rows
+from citewell.store.copy import copy_rows
 from citewell.store.postgres import conninfo, engine_for, translated
 from citewell.store.queries import secrets
 from citewell.store.schema import metadata

@@ -6,42 +6,26 @@ import sqlalchemy as sa
 
 from citewell.core.query import Scope
 from citewell.store.encryption import Cipher
-from citewell.store.queries.accounts import AccountRows
-from citewell.store.queries.actions import ApprovalRows, OperationRows
-from citewell.store.queries.activity import ActivityRows
+from citewell.store.queries.accounts import AccountRows, KeyRows, ProfileRows, SessionRows, UserPreferenceRows
+from citewell.store.queries.activity import ActivityRows, BacklogRows
+from citewell.store.queries.approvals import ApprovalRows, OperationRows
 from citewell.store.queries.audit import AuditRows
-from citewell.store.queries.backlog import BacklogRows
-from citewell.store.queries.budgets import BudgetRows
 from citewell.store.queries.builds import BuildRows
-from citewell.store.queries.connections import ConnectionRows
 from citewell.store.queries.conversations import ConversationRows
-from citewell.store.queries.databases import DatabaseRows
 from citewell.store.queries.documents import DocumentRows
-from citewell.store.queries.erasing import ErasingRows
-from citewell.store.queries.feedback import CaseRows, FeedbackRows
-from citewell.store.queries.handoffs import HandoffRows
-from citewell.store.queries.instructions import InstructionRows
-from citewell.store.queries.keys import KeyRows
-from citewell.store.queries.leases import LeaseRows
-from citewell.store.queries.lessons import LessonRows
-from citewell.store.queries.marks import MarkRows
-from citewell.store.queries.model_traces import ModelTraceRows
-from citewell.store.queries.oversight import OversightRows
+from citewell.store.queries.erasure import ErasingRows
+from citewell.store.queries.installation import InstructionRows, MarkRows, PreferenceRows
+from citewell.store.queries.integrations import ConnectionRows, HandoffRows
+from citewell.store.queries.learning import LessonRows, PlaybookRows
 from citewell.store.queries.passages import PassageRows
-from citewell.store.queries.plans import PlanRows
-from citewell.store.queries.playbooks import PlaybookRows
-from citewell.store.queries.preferences import PreferenceRows
-from citewell.store.queries.profiles import ProfileRows
 from citewell.store.queries.reports import DestinationRows, ReportRows, TemplateRows
 from citewell.store.queries.retention import RetentionRows
-from citewell.store.queries.runs import RunRows
+from citewell.store.queries.review import CaseRows, FeedbackRows, OversightRows
+from citewell.store.queries.runs import BudgetRows, LeaseRows, PlanRows, RunRows
 from citewell.store.queries.secrets import SecretRows
-from citewell.store.queries.sessions import SessionRows
-from citewell.store.queries.spending import SpendingRows
-from citewell.store.queries.tables import TableRows
-from citewell.store.queries.traces import TraceRows
-from citewell.store.queries.usage import UsageRows
-from citewell.store.queries.user_preferences import UserPreferenceRows
+from citewell.store.queries.sql_sources import DatabaseRows, TableRows
+from citewell.store.queries.traces import ModelTraceRows, TraceRows
+from citewell.store.queries.usage import SpendingRows, UsageRows
 from citewell.store.queries.versions import VersionRows
 from citewell.store.queries.vocabulary import VocabularyRows
 

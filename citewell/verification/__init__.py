@@ -5,6 +5,6 @@ about what is left open, and `stream` passes on what stands. docs/verification.m
 """
 
 from citewell.verification.stream import StreamVerifier, Verifier
-from citewell.verification.verdicts import Grounds, Judge, Outcome
+from citewell.verification.verdicts import Grounds, Judge, VerifiedDraft
 
-__all__ = ["Grounds", "Judge", "Outcome", "StreamVerifier", "Verifier"]
+__all__ = ["Grounds", "Judge", "StreamVerifier", "VerifiedDraft", "Verifier"]

@@ -7,7 +7,7 @@ from functools import lru_cache
 from citewell.language.quantities import Date, Quantity
 from citewell.language.quantities.words import blanked
 from citewell.verification.hypothesis import PLAIN_TALK, Hypothesis
-from citewell.verification.premises import Figure, Premise, dates_in, keys, squeezed
+from citewell.verification.premises import KnownNumber, Premise, dates_in, keys, squeezed
 
 _OF_MANY = keys("total totalled sum altogether combined overall average median 합계 평균 모두 총")
 _GREATEST, _LEAST = keys("highest largest biggest greatest top"), keys("lowest smallest fewest")
@@ -16,7 +16,7 @@ _BASELINE = re.compile(r"(?i)\b(?:from|than|versus|vs\.?|against|compared (?:to|
 
 
 def misplaced(
-    hypothesis: Hypothesis, said: Quantity, figure: Figure, table: Sequence[Premise], used: set[Figure]
+    hypothesis: Hypothesis, said: Quantity, figure: KnownNumber, table: Sequence[Premise], used: set[KnownNumber]
 ) -> str:
     """What is wrong, if another cell fits the sentence better. `used` has the cells that it gives as well."""
     row, column = figure.premise, figure.column
@@ -51,7 +51,7 @@ def misplaced(
     return ""
 
 
-def too_wide(hypothesis: Hypothesis, figure: Figure) -> str:
+def too_wide(hypothesis: Hypothesis, figure: KnownNumber) -> str:
     """A doubt, if the sentence gives the figure for more than its row covers: a month for a day, or all for some."""
     row = figure.premise
     if row is None or figure.column is None:
@@ -69,7 +69,7 @@ def too_wide(hypothesis: Hypothesis, figure: Figure) -> str:
     return f"Its query was limited to {values[0]}, which it does not say." if is_unsaid else ""
 
 
-def ranked_rightly(hypothesis: Hypothesis, figure: Figure, table: Sequence[Premise]) -> frozenset[str]:
+def ranked_rightly(hypothesis: Hypothesis, figure: KnownNumber, table: Sequence[Premise]) -> frozenset[str]:
     """The words for the greatest or for the least, if the figure is that in its column of a query's whole result."""
     made = figure.premise.excerpt.passage.made if figure.premise else None
     values = [each.quantity.value for row in table for each in row.figures if each.column == figure.column]
@@ -79,7 +79,7 @@ def ranked_rightly(hypothesis: Hypothesis, figure: Figure, table: Sequence[Premi
     return ends.get(figure.quantity.value, frozenset())
 
 
-def is_named(hypothesis: Hypothesis, figure: Figure) -> bool:
+def is_named(hypothesis: Hypothesis, figure: KnownNumber) -> bool:
     """Whether the sentence, its lead-in or the question has the words of one of the row's labels."""
     assert figure.premise is not None and figure.column is not None
     labels, around = _labels(figure.premise, figure.column), f"{hypothesis.above} {hypothesis.question}"

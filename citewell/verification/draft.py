@@ -33,7 +33,7 @@ _LONGEST_TITLE = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class DraftLine:
     gap: str
     """The line breaks before it."""
     indent: str
@@ -52,7 +52,7 @@ class Segment:
     kind: Kind
     text: str
     """In Markdown, without the model's markers. A row lacks its closing bar."""
-    line: Line
+    line: DraftLine
     cited: tuple[str, ...] = ()
     parents: tuple["Segment", ...] = ()
     """The headings, lead-in, outer list items and column names that it stands under, outermost first."""
@@ -74,7 +74,7 @@ class DraftSplitter:
         self._rest = ""
         self._next_look = 0
         self._gap = ""
-        self._line: Line | None = None
+        self._line: DraftLine | None = None
         """The line that `_rest` is in the middle of."""
         self._held: list[str] = []
         """An open code block, or a line that may turn out to be a table's header."""
@@ -115,7 +115,7 @@ class DraftSplitter:
             self._held.append(text)
             if text.strip(" \t>").startswith(fence[1]):
                 code, self._held = "\n".join(self._held), []
-                yield self._segment("code", code[fence.start(1) :], Line(self._gap, code[: fence.start(1)], ""))
+                yield self._segment("code", code[fence.start(1) :], DraftLine(self._gap, code[: fence.start(1)], ""))
                 self._gap = "\n"
             return
         if self._held:
@@ -131,7 +131,7 @@ class DraftSplitter:
         elif self._line is None and "|" in text and self._gap == "\n" and self._follows("columns", "row"):
             indent = self._opened(text)[0].indent
             row, cited = unmarked(text[len(indent) :])
-            yield self._segment("row", row.removesuffix("|").rstrip(), Line("\n", indent, ""), cited)
+            yield self._segment("row", row.removesuffix("|").rstrip(), DraftLine("\n", indent, ""), cited)
             self._gap = "\n"
         elif self._line is None and "|" in text:
             self._held = [text]
@@ -148,7 +148,7 @@ class DraftSplitter:
         words, cited = unmarked(self._rest[start:])
         is_title = self._line is None and not line.bullet and not cited and _is_bold_title(words)
         if self._line is None and _RULE.fullmatch(text) and text.strip():
-            yield self._segment("rule", text.strip(), Line(self._gap, "", ""))
+            yield self._segment("rule", text.strip(), DraftLine(self._gap, "", ""))
         elif re.search(r"\w|!\[", words):
             yield self._segment("heading" if is_title or "#" in line.bullet else "sentence", words, line, cited)
         self._gap, self._line, self._rest = "\n\n" if self._gap else "\n" * bool(self._last), None, rest
@@ -165,12 +165,12 @@ class DraftSplitter:
                 self._line, at = line, start
         self._rest = text[at:] if self._line else text
 
-    def _opened(self, text: str) -> tuple[Line, int]:
+    def _opened(self, text: str) -> tuple[DraftLine, int]:
         opening = _OPENING.match(text)
         assert opening
-        return Line(self._gap, opening[1], (opening[2] or "").replace("•", "-")), opening.end()
+        return DraftLine(self._gap, opening[1], (opening[2] or "").replace("•", "-")), opening.end()
 
-    def _segment(self, kind: Kind, text: str, line: Line, cited: tuple[str, ...] = ()) -> Segment:
+    def _segment(self, kind: Kind, text: str, line: DraftLine, cited: tuple[str, ...] = ()) -> Segment:
         last, parents = self._last, self._parents
         if last and last.line is not line:
             if last.introduces and last not in parents:
@@ -222,7 +222,7 @@ def _is_bold_title(text: str, stop: str = "") -> bool:
     return bool(re.fullmatch(r"\*\*[^*.!\d]+\*\*", text.replace(stop, ""))) and len(text.split()) <= _LONGEST_TITLE
 
 
-def _holds(parent: Segment, kind: Kind, line: Line, *, is_next: bool) -> bool:
+def _holds(parent: Segment, kind: Kind, line: DraftLine, *, is_next: bool) -> bool:
     """Whether a line stands under an earlier segment."""
     if kind == "heading":
         return parent.kind == "heading" and 0 < len(parent.line.bullet) < (len(line.bullet) or 9)

@@ -13,10 +13,10 @@ from citewell.context.statements import Excerpt
 from citewell.core.results import Calculation
 from citewell.language.language import language_of
 from citewell.language.quantities import CURRENCIES, Date, Quantity, bound_of, quantities
-from citewell.verification import arithmetic, cells, citing
+from citewell.verification import arithmetic, cells, citations
 from citewell.verification.arithmetic import Working, digits, is_rounded
 from citewell.verification.hypothesis import FALL, NEGATION, RISE, Hypothesis
-from citewell.verification.premises import Figure, Premise, Premises, dates_in, keys, measure_name
+from citewell.verification.premises import KnownNumber, Premise, Premises, dates_in, keys, measure_name
 from citewell.verification.verdicts import Verdict
 
 _LIMITS = keys("limit maximum max minimum min cap ceiling threshold window 한도 최대 최소")
@@ -28,13 +28,13 @@ _ABOUT = 0.5
 
 
 @dataclass
-class Traced:
+class TracedFigures:
     """Where the figures of one sentence come from."""
 
-    sources: dict[Quantity, Figure] = field(default_factory=dict)
+    sources: dict[Quantity, KnownNumber] = field(default_factory=dict)
     workings: list[Premise] = field(default_factory=list)
     """The calculations that code has redone for it."""
-    operands: list[Figure] = field(default_factory=list)
+    operands: list[KnownNumber] = field(default_factory=list)
     doubt: str = ""
     """Why the local checks cannot call it supported."""
     suspect: str = ""
@@ -52,7 +52,7 @@ class Traced:
 class _Match:
     """A figure of the evidence that equals one of the draft."""
 
-    figure: Figure
+    figure: KnownNumber
     doubt: str
     fit: float
 
@@ -62,13 +62,13 @@ class FigureTracer:
 
     def __init__(self, premises: Premises, said: Sequence[str]) -> None:
         self._premises = premises
-        self._own = [Figure(quantity) for text in said for quantity in quantities(text)]
+        self._own = [KnownNumber(quantity) for text in said for quantity in quantities(text)]
         self.days = [day for text in said for day in dates_in(text)]
-        self._earlier: list[Figure] = []
+        self._earlier: list[KnownNumber] = []
         self._years: set[int] = set()
-        self._last: tuple[Hypothesis, Traced] | None = None
+        self._last: tuple[Hypothesis, TracedFigures] | None = None
 
-    def remember(self, hypothesis: Hypothesis, traced: Traced) -> None:
+    def remember(self, hypothesis: Hypothesis, traced: TracedFigures) -> None:
         """Once its sentence has not been refuted."""
         self.days += [day for day in hypothesis.dates if day.start in hypothesis.assumed]
         self._years.update(day.year for day in hypothesis.dates if day.year and traced.sources)
@@ -79,9 +79,9 @@ class FigureTracer:
 
     def trace(
         self, hypothesis: Hypothesis, among: Sequence[Premise], *, translated: bool, dated: Collection[Premise] = ()
-    ) -> Traced | Verdict:
+    ) -> TracedFigures | Verdict:
         """Its dates may also stand in `dated`."""
-        traced, text = Traced(), hypothesis.text
+        traced, text = TracedFigures(), hypothesis.text
         equations = list(arithmetic.shown(text, hypothesis.quantities))
         results = {each.result for each in equations}
         constants = {constant for each in equations for constant in each.constants}
@@ -126,7 +126,7 @@ class FigureTracer:
     def _is_worked_out(
         self,
         hypothesis: Hypothesis,
-        traced: Traced,
+        traced: TracedFigures,
         results: set[Quantity],
         results_before: dict[Quantity, Quantity],
         said: Quantity,
@@ -136,7 +136,7 @@ class FigureTracer:
         if (result := results_before.get(said)) and result in traced.sources:
             traced.sources[said] = traced.sources[result]
         elif said.start in hypothesis.assumed:
-            traced.sources[said], traced.doubt = Figure(said), _ASSUMED
+            traced.sources[said], traced.doubt = KnownNumber(said), _ASSUMED
         elif not _restated(hypothesis.text, said, traced, results):
             return self._derive(said, traced, exclude)
         return True
@@ -144,7 +144,7 @@ class FigureTracer:
     def _locate(
         self,
         hypothesis: Hypothesis,
-        traced: Traced,
+        traced: TracedFigures,
         among: Sequence[Premise],
         shown: list[Working],
         settled: set[Quantity],
@@ -221,7 +221,7 @@ class FigureTracer:
                 if not (is_near or is_unread or _is_distinctive(said) or premise.known & (hypothesis.words | around)):
                     continue
                 is_taken = (is_unread and (premise.piece in cited or not cited)) or (is_made and premise.piece in cited)
-                fit = 1.0 if is_taken else citing.fit(hypothesis, said.start, premise)
+                fit = 1.0 if is_taken else citations.fit(hypothesis, said.start, premise)
                 is_row_meant = premise.cells and (premise.piece in cited or is_made or not premise.keys)
                 fit = max(fit, _ABOUT) if is_row_meant else fit
                 # The same number turns up by chance, so a source that the model passed over has to be about it.
@@ -239,7 +239,7 @@ class FigureTracer:
         return (inside if is_inside else matches)[:12]
 
     def _fault(
-        self, hypothesis: Hypothesis, said: Quantity, figure: Figure, used: set[Figure], *, is_operand: bool
+        self, hypothesis: Hypothesis, said: Quantity, figure: KnownNumber, used: set[KnownNumber], *, is_operand: bool
     ) -> str:
         premise = figure.premise
         assert premise
@@ -254,7 +254,7 @@ class FigureTracer:
             return fault
         return ""
 
-    def _has_rival(self, hypothesis: Hypothesis, said: Quantity, figure: Figure, used: set[Figure]) -> bool:
+    def _has_rival(self, hypothesis: Hypothesis, said: Quantity, figure: KnownNumber, used: set[KnownNumber]) -> bool:
         """Whether another sentence has this one's words, and a figure of its own."""
         premise = figure.premise
         assert premise
@@ -278,7 +278,7 @@ class FigureTracer:
                 return True
         return False
 
-    def _derive(self, said: Quantity, traced: Traced, exclude: set[Quantity] | None = None) -> bool:
+    def _derive(self, said: Quantity, traced: TracedFigures, exclude: set[Quantity] | None = None) -> bool:
         """From a working on the line before, the sentence's other figures, or earlier ones and the question's."""
         if self._last and (working := arithmetic.continued(self._last[0].text, self._last[0].quantities, said)):
             self._record(working, self._last[1].sources, traced)
@@ -293,7 +293,7 @@ class FigureTracer:
                 return True
         return False
 
-    def _record(self, working: Working, sources: dict[Quantity, Figure], traced: Traced) -> None:
+    def _record(self, working: Working, sources: dict[Quantity, KnownNumber], traced: TracedFigures) -> None:
         assert working.value is not None
         result, operands = working.result, [sources[each] for each in working.operands if each in sources]
         inputs = []
@@ -309,7 +309,7 @@ class FigureTracer:
         passage = computed.of_calculation(calculation).passages[0]
         premise = Premise(Excerpt(passage, passage.chunk.parts), order=len(self._premises.all))
         written = working.value / result.scale
-        traced.sources.setdefault(result, Figure(replace(result, value=working.value), premise, None, written))
+        traced.sources.setdefault(result, KnownNumber(replace(result, value=working.value), premise, None, written))
         traced.workings.append(premise)
         traced.operands += operands
 
@@ -349,7 +349,7 @@ class FigureTracer:
             for figure in each.figures
         )
 
-    def _date_fault(self, hypothesis: Hypothesis, traced: Traced, among: Sequence[Premise]) -> Verdict | None:
+    def _date_fault(self, hypothesis: Hypothesis, traced: TracedFigures, among: Sequence[Premise]) -> Verdict | None:
         assumed = [day for day in hypothesis.dates if day.start in hypothesis.assumed]
         for day in hypothesis.dates:
             if has_date(assumed, day):
@@ -367,7 +367,7 @@ class FigureTracer:
             traced.doubt = f"The documents do not give the date {hypothesis.text[day.start : day.end]} as such."
         return None
 
-    def _compare(self, hypothesis: Hypothesis, traced: Traced) -> Verdict | None:
+    def _compare(self, hypothesis: Hypothesis, traced: TracedFigures) -> Verdict | None:
         """Redoes "your €200 is within the €220 limit" and "rose from 5 to 7"."""
         text, figures = hypothesis.text, [each for each in hypothesis.quantities if each in traced.sources]
         for first, second in pairwise(figures):
@@ -407,7 +407,7 @@ def is_translation(text: str, premise: Premise) -> bool:
     return not premise.cells and language_of(text) != language_of(premise.text)
 
 
-def _is_alike(rival: Figure, said: Quantity, figure: Figure) -> bool:
+def _is_alike(rival: KnownNumber, said: Quantity, figure: KnownNumber) -> bool:
     """Whether it could stand in the figure's place. A cell may leave its unit out, and "Note 3" is no rival to 8.0."""
     other, units = rival.quantity, {said.unit, figure.quantity.unit}
     if other.kind != said.kind or other.unit:
@@ -444,7 +444,7 @@ def has_date(known: Sequence[Date], day: Date) -> bool:
     return any(each.covers(parts[0]) for each in undated) and any(each.covers(parts[1]) for each in known)
 
 
-def _is_reckoned(day: Date, known: Sequence[Date], figures: Sequence[Figure]) -> bool:
+def _is_reckoned(day: Date, known: Sequence[Date], figures: Sequence[KnownNumber]) -> bool:
     """Whether it lies a stated time from a known day, give or take a weekend."""
     spans = [each.quantity for each in figures]
     days = [each.value for span in spans if (each := span.converted("day"))]
@@ -470,7 +470,7 @@ def _is_reckoned(day: Date, known: Sequence[Date], figures: Sequence[Figure]) ->
     )
 
 
-def _equal(text: str, said: Quantity, figure: Figure, *, as_written: bool = False) -> str | None:
+def _equal(text: str, said: Quantity, figure: KnownNumber, *, as_written: bool = False) -> str | None:
     """None if they differ, and otherwise any doubt about the unit or scale."""
     source, doubt, name = figure.quantity, "", text[said.start : said.end]
     made = figure.premise.excerpt.passage.made if figure.premise else None
@@ -509,7 +509,7 @@ def _equal(text: str, said: Quantity, figure: Figure, *, as_written: bool = Fals
     return None
 
 
-def _sign_doubt(name: str, said: Quantity, figure: Figure) -> str:
+def _sign_doubt(name: str, said: Quantity, figure: KnownNumber) -> str:
     """Brackets may be an aside, and a row that is negative throughout is a cost as accounts write it."""
     if (said.value < 0) == (figure.quantity.value < 0) or "(" in name or figure.premise is None:
         return ""
@@ -520,7 +520,7 @@ def _sign_doubt(name: str, said: Quantity, figure: Figure) -> str:
     return f"The source gives {name} with the other sign." if is_mixed or (made and made.query) else ""
 
 
-def _dropped_limit(hypothesis: Hypothesis, said: Quantity, figure: Figure) -> str:
+def _dropped_limit(hypothesis: Hypothesis, said: Quantity, figure: KnownNumber) -> str:
     premise = figure.premise
     assert premise
     text = premise.text if figure.column is None else premise.cells[figure.column]
@@ -543,7 +543,7 @@ def _dropped_limit(hypothesis: Hypothesis, said: Quantity, figure: Figure) -> st
     )
 
 
-def _other_way(hypothesis: Hypothesis, said: Quantity, figure: Figure) -> str:
+def _other_way(hypothesis: Hypothesis, said: Quantity, figure: KnownNumber) -> str:
     """A difference is positive for a rise, unless it was worked out backwards, which the judge can tell."""
     made = figure.premise.excerpt.passage.made if figure.premise else None
     words = hypothesis.keys_between(*hypothesis.clause_at(said.start))
@@ -554,7 +554,7 @@ def _other_way(hypothesis: Hypothesis, said: Quantity, figure: Figure) -> str:
     return ""
 
 
-def _restated(text: str, said: Quantity, traced: Traced, results: set[Quantity]) -> bool:
+def _restated(text: str, said: Quantity, traced: TracedFigures, results: set[Quantity]) -> bool:
     """Whether it repeats a result that its sentence has worked out."""
     for figure in (traced.sources[each] for each in results if each in traced.sources):
         if _equal(text, said, figure) == "":
@@ -563,7 +563,7 @@ def _restated(text: str, said: Quantity, traced: Traced, results: set[Quantity])
     return False
 
 
-def _in_unit_of(said: Quantity, figure: Figure) -> Quantity:
+def _in_unit_of(said: Quantity, figure: KnownNumber) -> Quantity:
     """As the sentence has it, with the unit and scale that it may have left out."""
     source = figure.quantity
     is_unscaled = said.scale == 1 < source.scale and not said.unit and is_rounded(said, source.value / source.scale)

@@ -12,7 +12,7 @@ from citewell.context.evidence import Evidence
 from citewell.context.packing import Barred, rendered
 from citewell.context.untrusted import render
 from citewell.core.trace import Trace
-from citewell.llm import ChatFailure, ChatRequest, Prompt, Turn
+from citewell.llm import ChatFailure, ChatRequest, ChatTurn, Prompt
 from citewell.verification.draft import unmarked
 from citewell.verification.local import Check, LocalChecker
 from citewell.verification.premises import Premise, squeezed
@@ -160,7 +160,10 @@ class Reviewer:
         room = window - reply_tokens - self._count("\n".join([prompt.rules, *asked])) - 100
         text = "\n".join([*self._documents(checks, min(room, _MOST_EVIDENCE_TOKENS)), *asked])
         request = ChatRequest(
-            rules=prompt.rules, turns=(Turn("user", text),), max_tokens=reply_tokens, schema=shape.model_json_schema()
+            rules=prompt.rules,
+            turns=(ChatTurn("user", text),),
+            max_tokens=reply_tokens,
+            schema=shape.model_json_schema(),
         )
         try:
             return shape.model_validate_json(self._judge.ask(prompt, request).json)

@@ -11,9 +11,9 @@ from citewell.context.statements import Excerpt, joined
 from citewell.language.language import language_of
 from citewell.language.sentences import sentences
 from citewell.verification import cells
-from citewell.verification.citing import Siblings, worth_citing
+from citewell.verification.citations import Siblings, worth_citing
 from citewell.verification.draft import Segment
-from citewell.verification.figures import FigureTracer, Traced, has_date, is_translation
+from citewell.verification.figures import FigureTracer, TracedFigures, has_date, is_translation
 from citewell.verification.hypothesis import (
     IMAGE,
     NEGATION,
@@ -57,7 +57,7 @@ class Check:
 
     hypothesis: Hypothesis
     verdict: Verdict = CONVERSATIONAL
-    traced: Traced = field(default_factory=Traced)
+    traced: TracedFigures = field(default_factory=TracedFigures)
     links: list[Premise] = field(default_factory=list)
     """Those that hold its addresses."""
     support: list[Premise] = field(default_factory=list)
@@ -129,7 +129,7 @@ class LocalChecker:
         sure = [each.premise for said, each in first.sources.items() if said not in first.loose and each.premise]
         for pool in (quoted, _in_order([*quoted, *(each for each in sure if each.piece)])):
             traced = self._figures.trace(hypothesis, pool, translated=check.translated, dated=among)
-            if isinstance(traced, Traced) and not traced.suspect and len(traced.workings) <= len(first.workings):
+            if isinstance(traced, TracedFigures) and not traced.suspect and len(traced.workings) <= len(first.workings):
                 check.traced = traced
                 break
         if first.loose and check.traced is first and not check.is_entailed:

@@ -37,7 +37,7 @@ def measure_name(scale: Decimal, unit: str) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
+class KnownNumber:
     """A number that a draft may use."""
 
     quantity: Quantity
@@ -123,7 +123,7 @@ class Premise:
         return [day for text in (*(self.cells or [self.text]), *self.columns, self.heading) for day in dates_in(text)]
 
     @cached_property
-    def figures(self) -> list[Figure]:
+    def figures(self) -> list[KnownNumber]:
         chunk, made = self.excerpt.passage.chunk, self.excerpt.passage.made
         if made and made.calculation:
             stated = [(made.calculation.result, made.calculation.unit)]
@@ -142,7 +142,7 @@ class Premise:
             ]
         return found
 
-    def told(self, spelled: Mapping[Figure, str]) -> str:
+    def told(self, spelled: Mapping[KnownNumber, str]) -> str:
         """As a sentence for the entailment model, with some of its figures in another spelling."""
         own = [figure for figure in self.figures if figure in spelled] if spelled else []
         if self.cells:
@@ -159,8 +159,8 @@ class Premise:
             text = text[:start] + spelled[figure] + text[end:] if end else text
         return text
 
-    def _figure(self, quantity: Quantity, given: Measure, column: int | None = None) -> Figure:
-        return Figure(given.of(quantity), self, column, quantity.value)
+    def _figure(self, quantity: Quantity, given: Measure, column: int | None = None) -> KnownNumber:
+        return KnownNumber(given.of(quantity), self, column, quantity.value)
 
 
 def _names_periods(cells: Sequence[str]) -> bool:

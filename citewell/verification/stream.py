@@ -9,13 +9,13 @@ from functools import cached_property
 from citewell.context.statements import CitedSentence
 from citewell.core.trace import Checked, ModelCall, Trace
 from citewell.models.registry import Models
-from citewell.verification.draft import DraftSplitter, Line, Segment, unmarked
+from citewell.verification.draft import DraftLine, DraftSplitter, Segment, unmarked
 from citewell.verification.hypothesis import Hypothesis
 from citewell.verification.judge import Reviewer
 from citewell.verification.local import Check, LocalChecker
 from citewell.verification.premises import squeezed
 from citewell.verification.scoring import Scorer
-from citewell.verification.verdicts import Grounds, Judge, Outcome, Verdict
+from citewell.verification.verdicts import Grounds, Judge, Verdict, VerifiedDraft
 
 Say = Callable[[CitedSentence], None]
 
@@ -55,7 +55,7 @@ class StreamVerifier:
         self._draft.append(text)
         self._take(self._splitter.feed(text))
 
-    def close(self, *, whole: bool) -> Outcome:
+    def close(self, *, whole: bool) -> VerifiedDraft:
         """Checks the rest, and then asks the judge once and for one rewrite, if anything needs them."""
         self._take(self._splitter.close(whole=whole))
         # The judge's own call is about to come after the draft's.
@@ -66,7 +66,7 @@ class StreamVerifier:
         self._waiting.clear()
         self._writer.close(whole=whole)
         call.verdicts += self._checked
-        return Outcome(self._writer.shown, self._removed, bool(self._lost_opening))
+        return VerifiedDraft(self._writer.shown, self._removed, bool(self._lost_opening))
 
     @cached_property
     def _checker(self) -> LocalChecker:
@@ -167,11 +167,11 @@ class _MarkdownWriter:
         self._emptied: set[Segment] = set()
         """Those that something was removed from under."""
         self._lost: set[Segment] = set()
-        self._lines: set[Line] = set()
+        self._lines: set[DraftLine] = set()
         """Those that something of is shown, or held."""
-        self._line: Line | None = None
+        self._line: DraftLine | None = None
         self._gap = ""
-        self._numbers: dict[str, tuple[Line, int]] = {}
+        self._numbers: dict[str, tuple[DraftLine, int]] = {}
         """By indent, the last numbered line of the draft and the number last shown there."""
 
     def is_orphan(self, segment: Segment) -> bool:
@@ -221,7 +221,7 @@ class _MarkdownWriter:
         self._say(replace(sentence, text=text, lead=lead, tail=tail))
         self.shown += 1
 
-    def _number(self, line: Line, *, is_shown: bool) -> str:
+    def _number(self, line: DraftLine, *, is_shown: bool) -> str:
         """Its bullet. A number is one more than the last that was shown, unless the draft starts a new list."""
         if not line.bullet[:1].isdigit():
             return line.bullet
@@ -232,5 +232,5 @@ class _MarkdownWriter:
         return re.sub(r"\d+", str(shown + 1), line.bullet)
 
 
-def _number_of(line: Line) -> int:
+def _number_of(line: DraftLine) -> int:
     return int(line.bullet.rstrip(".) \t"))

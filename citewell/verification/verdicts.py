@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from citewell.context.evidence import Evidence
 from citewell.context.statements import Excerpt
 from citewell.core.trace import VerdictName
-from citewell.llm import ChatRequest, Prompt, Reply
+from citewell.llm import ChatReply, ChatRequest, Prompt
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,12 +31,12 @@ class Judge:
     """The chat model, with a fresh context."""
 
     window: int
-    ask: Callable[[Prompt, ChatRequest], Reply]
+    ask: Callable[[Prompt, ChatRequest], ChatReply]
     """Raises ChatFailure."""
 
 
 @dataclass(frozen=True)
-class Outcome:
+class VerifiedDraft:
     shown: int
     removed: int
     lost_opening: bool

@@ -84,7 +84,7 @@ def test_a_key_that_would_be_useless_is_refused(company, wrong):
 
 
 def test_revoking_a_key_ends_its_open_stream(tmp_path, monkeypatch):
-    monkeypatch.setattr("citewell.api.guard._TRUSTED_SECONDS", 0)
+    monkeypatch.setattr("citewell.api.auth._TRUSTED_SECONDS", 0)
     with served(tmp_path / "home", **KEYWORDS_ONLY) as site:
         site.parts.runs.close()
         asking = key_of(site.admin, "ask")

@@ -4,8 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from citewell.governance import retention
-from citewell.store.queries.rows import now
+from citewell.admin import retention
+from citewell.store.queries.base import now
 from tests.serving import KEYWORDS_ONLY, served
 from tests.support import long_text, problem
 

@@ -4,7 +4,7 @@ import pymupdf
 import pytest
 
 from citewell import InvalidInput, Principal
-from citewell.answer.requests import answer_input
+from citewell.answer.request import answer_input
 from citewell.core.principal import ADMIN
 from tests.support import pdf
 

@@ -5,8 +5,8 @@ import threading
 import pytest
 
 from citewell import Citewell
-from citewell.answer.requests import answer_input
-from citewell.runs.budgets import Meter
+from citewell.answer.request import answer_input
+from citewell.runs.budgets import BudgetMeter
 from citewell.runs.step import Interrupted, Step
 from tests.chat_server import Call, ChatServer, Say
 from tests.receivers import Hook, Mailbox
@@ -82,7 +82,7 @@ def test_a_stale_worker_can_spend_and_write_nothing(tmp_path, llm):
         )
         parts.engine.advance(run_id)
         before = kb.run(run_id)
-        with pytest.raises(Interrupted), Meter(parts.catalog, stale).reserve({"steps": 1}, 1):
+        with pytest.raises(Interrupted), BudgetMeter(parts.catalog, stale).reserve({"steps": 1}, 1):
             pass
         with pytest.raises(Interrupted):
             parts.engine.workflows["agent"].advance(stale)

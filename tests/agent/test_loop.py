@@ -6,7 +6,7 @@ import pytest
 from pydantic import BaseModel
 
 from citewell import Accepted, Citewell, Forbidden, InvalidInput, Tool, TransientError
-from citewell.answer.requests import answer_input
+from citewell.answer.request import answer_input
 from tests.chat_server import Call, ChatServer
 from tests.support import Company, offered, tool_replies, until
 

@@ -9,7 +9,7 @@ from datetime import date
 import pytest
 
 from citewell import Citewell
-from citewell.answer.requests import answer_input
+from citewell.answer.request import answer_input
 from citewell.context.packing import GAP
 from citewell.core.query import scope_of
 from tests.chat_server import Call, Say

@@ -1,15 +1,15 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from citewell.answer.extractive.candidates import REACH, CandidateBuilder
-from citewell.core.chunks import Chunk, Part, Passage
-from citewell.core.trace import Span
+from citewell.answer.extractive.finder import REACH, CandidateBuilder
+from citewell.core.chunks import Chunk, ChunkPart, Passage
+from citewell.core.trace import TraceSpan
 from citewell.retrieval.ranking import Ranked
 
 
 def passage(position, text, section="A", bound=False):
     chunk = Chunk(
-        text=text, section=(section,), page=1, parts=(Part("sentence", 0, len(text), bound=bound),), context=""
+        text=text, section=(section,), page=1, parts=(ChunkPart("sentence", 0, len(text), bound=bound),), context=""
     )
     return Passage(
         id=position, build_id=1, position=position, chunk=chunk, document_id="d", key="k", title="t", version=1
@@ -20,7 +20,7 @@ def build(passages, hits, budget=400):
     def around(hit):
         return {near.position: near for near in passages if abs(near.position - hit.position) <= REACH}
 
-    span = Span(stage="context")
+    span = TraceSpan(stage="context")
     evidence = CandidateBuilder(around, len, budget).build([Ranked(passages[at], 0.9) for at in hits], span)
     return evidence, [found.dropped for found in span.candidates]
 

@@ -6,17 +6,16 @@ from itertools import count
 import pytest
 
 from citewell.answer.extractive.conflicts import ConflictFinder
-from citewell.answer.extractive.matching import Asked
-from citewell.answer.extractive.names import Names
-from citewell.answer.extractive.selection import Selector
+from citewell.answer.extractive.matching import ParsedQuestion, ProperNames
+from citewell.answer.extractive.selection import SentenceSelector
 from citewell.context.evidence import evidence_of
-from citewell.core.cards import Card
 from citewell.core.chunks import Passage
+from citewell.core.metadata import DocumentMetadata
 from citewell.core.trace import Trace
-from citewell.ingest.building.chunking import Chunker
 from citewell.ingest.formats import parse_whole
+from citewell.ingest.pipeline.chunker import Chunker
 from citewell.models.tokens import TokenCounter
-from citewell.retrieval.judge import Judge
+from citewell.retrieval.rerank import RerankService
 from citewell.verification.scoring import Scorer
 from tests.support import Company, pdf
 
@@ -39,13 +38,13 @@ def find(write, models):
         return [Passage(id=next(ids), position=at, chunk=chunk, **place) for at, chunk in chunks]
 
     def find(question, *texts, cards=None):
-        asked, trace = Asked(question, question), Trace(id="t", question=question)
-        selector = Selector(Judge(models, 60), 0, reads=True)
+        asked, trace = ParsedQuestion(question, question), Trace(id="t", question=question)
+        selector = SentenceSelector(RerankService(models, 60), 0, reads=True)
         pieces = (replace(evidence_of(passages(at, text)), relevance=0.0, score=0.5) for at, text in enumerate(texts))
         key, *rivals = (selector.candidates(asked, [piece], trace)[0].key for piece in pieces)
-        card_of = (cards or [Card()] * len(texts)).__getitem__
+        card_of = (cards or [DocumentMetadata()] * len(texts)).__getitem__
         span = partial(selector.span, asked, trace=trace)
-        dispute = ConflictFinder(asked, Scorer(models, 60, trace), span, card_of, Names(models).is_name).dispute(
+        dispute = ConflictFinder(asked, Scorer(models, 60, trace), span, card_of, ProperNames(models).is_name).dispute(
             key, rivals
         )
         return [[claim.value for claim in side] for side in dispute.sides] if dispute else []
@@ -188,7 +187,10 @@ def test_one_document_has_no_dispute_with_itself(find):
 
 def test_reports_dispute_only_for_the_same_organisation_and_year(find):
     def sides(*whose):
-        cards = [Card(organisation=name, names=(name,), years=(year,), kind="annual report") for name, year in whose]
+        cards = [
+            DocumentMetadata(organisation=name, names=(name,), years=(year,), kind="annual report")
+            for name, year in whose
+        ]
         return find("What was the revenue?", "Revenue was $48 million.", "Revenue was $55 million.", cards=cards)
 
     assert sides(("acme", 2023), ("globex", 2023)) == sides(("acme", 2023), ("acme", 2024)) == []

@@ -1,6 +1,6 @@
 import pytest
 
-from citewell.answer.extractive.splitting import questions_in
+from citewell.answer.extractive.questions import questions_in
 
 
 @pytest.mark.parametrize(

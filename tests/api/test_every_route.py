@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from citewell.api.scopes import _OPENED_BY
+from citewell.api.auth import _OPENED_BY
 from tests.chat_server import ChatServer
 from tests.receivers import Mailbox
 from tests.serving import served

@@ -6,8 +6,7 @@ from dataclasses import replace
 
 from markdown_it import MarkdownIt
 
-from citewell.api.openai.replies import Choice, Completion, Usage, content_of, reply_of
-from citewell.api.openai.streaming import chunks
+from citewell.api.openai import Choice, Completion, CompletionUsage, chunks, content_of, reply_of
 from citewell.core.results import Answer, Calculation, Citation, Operand, Source, Unverified
 from citewell.core.runs import Event
 
@@ -73,7 +72,9 @@ def test_streamed_annotations_point_at_their_markers_after_text_was_withdrawn():
 
     async def completion():
         choices = [Choice(reply_of(ANSWER, "run_1", ""))]
-        return Completion(id="run_1", created=0, model="m", choices=choices, usage=Usage(0, 0, 0), citewell=ANSWER)
+        return Completion(
+            id="run_1", created=0, model="m", choices=choices, usage=CompletionUsage(0, 0, 0), citewell=ANSWER
+        )
 
     async def deltas():
         frames = [frame async for frame in chunks({}, events(), completion, with_usage=False)]

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
-from citewell.cli.connection import Lasting
+from citewell.cli.connection import LastingConnection
 from tests.support import Server, citewell, environment, pdf, problem, sales_csv, until
 
 SECRET = "The vault code is tangerine."
@@ -119,7 +119,7 @@ def test_an_idle_command_leaves_the_folder_to_others(tmp_path, monkeypatch):
         with suppress(Timeout), lock.acquire(blocking=False):
             return True
 
-    with closing(Lasting(None)) as connection:
+    with closing(LastingConnection(None)) as connection:
         for _ in range(2):
             assert connection.call("GET", "documents")["documents"] == []
             until(is_free)

@@ -4,8 +4,8 @@ import json
 import openai
 import pytest
 
-from citewell.answer.requests import answer_input
-from citewell.api.following import events, server_sent
+from citewell.answer.request import answer_input
+from citewell.api.run_events import events, server_sent
 from citewell.core.principal import ADMIN
 from tests.api.openai_client import client_of
 from tests.support import Server, pdf, problem
@@ -105,7 +105,7 @@ def test_only_admins_keep_the_glossary(company):
 
 
 def test_a_quiet_stream_sends_heartbeats(kb, monkeypatch):
-    monkeypatch.setattr("citewell.api.following._HEARTBEAT_SECONDS", 0.01)
+    monkeypatch.setattr("citewell.api.run_events._HEARTBEAT_SECONDS", 0.01)
     run_id = kb._parts.runs.create(ADMIN, "answer", answer_input("Why?", None, None, None))
 
     async def first_two():

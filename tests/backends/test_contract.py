@@ -13,7 +13,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from citewell import NotFound
-from citewell.store.queries.rows import now
+from citewell.store.queries.base import now
 from citewell.store.schema import metadata
 from citewell.store.schema.installation import audit
 from tests.receivers import Mailbox
@@ -45,7 +45,7 @@ def site(request, tmp_path_factory, model, mail):
             settings["index_url"] = os.environ.get("TEST_QDRANT_URL", "http://local-mode.invalid")
             settings["index_api_key"] = os.environ.get("TEST_QDRANT_KEY")
             if "TEST_QDRANT_URL" not in os.environ:
-                held.enter_context(pytest.MonkeyPatch.context()).setattr("citewell.parts.stores.shared_index", _local)
+                held.enter_context(pytest.MonkeyPatch.context()).setattr("citewell.app.stores.shared_index", _local)
         yield held.enter_context(served(folder / "home", reader_model="none", check_model="none", **settings))
 
 

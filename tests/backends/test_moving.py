@@ -5,12 +5,12 @@ import json
 import pytest
 
 from citewell import Citewell, CitewellError, InvalidInput, Principal, Unavailable
+from citewell.app.maintenance.backup import back_up
+from citewell.app.maintenance.move import move
+from citewell.app.maintenance.restore import restore
 from citewell.core.errors import Outage
 from citewell.core.principal import ADMIN
 from citewell.core.settings import load_settings
-from citewell.operating.backups import back_up
-from citewell.operating.moving import move
-from citewell.operating.restoring import restore
 from citewell.runs.service import new_run
 from citewell.store.jobs import Jobs
 from tests.receivers import Mailbox

@@ -3,10 +3,10 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from citewell.context.expansion import REACH, EvidenceBudget, Expander, in_order
+from citewell.context.expansion import REACH, EvidenceBudget, EvidenceExpander, in_order
 from citewell.context.packing import GAP, rendered
-from citewell.core.chunks import Chunk, Part, Passage
-from citewell.core.trace import Span
+from citewell.core.chunks import Chunk, ChunkPart, Passage
+from citewell.core.trace import TraceSpan
 from citewell.retrieval.ranking import Ranked
 
 
@@ -15,7 +15,7 @@ def document(*chunks, size=100):
 
     def passage(at, path, page=None):
         text = f"{at} ".ljust(size, "x")
-        chunk = Chunk(text=text, section=tuple(path), page=page, parts=(Part("sentence", 0, size),), context="")
+        chunk = Chunk(text=text, section=tuple(path), page=page, parts=(ChunkPart("sentence", 0, size),), context="")
         return Passage(id=at, build_id=1, position=at, chunk=chunk, document_id="d", key="k", title="t", version=1)
 
     return [passage(at, *(each if isinstance(each, tuple) else [each])) for at, each in enumerate(chunks)]
@@ -25,8 +25,8 @@ def expand(passages, hits, tokens=16_000, sources=12):
     def around(hit):
         return {near.position: near for near in passages if abs(near.position - hit.position) <= REACH}
 
-    span = Span(stage="context")
-    evidence = Expander(around, len, EvidenceBudget(tokens, sources)).expand(
+    span = TraceSpan(stage="context")
+    evidence = EvidenceExpander(around, len, EvidenceBudget(tokens, sources)).expand(
         [Ranked(passages[at], 1) for at in hits], span
     )
     shown = [([each.position for each in piece.passages], piece.is_cut) for piece in evidence]
@@ -62,8 +62,8 @@ def test_only_text_that_is_left_out_counts_as_a_gap():
 def test_a_source_that_grows_around_an_earlier_one_marks_the_gap():
     passages = document(*[("A", 1)] * 2, ("B", 1), *[("C", 1)] * 2)
     near = {2: {}, 0: {each.position: each for each in passages}}
-    expander = Expander(lambda hit: near[hit.position], len, EvidenceBudget(16_000, 12))
-    _, around = expander.expand([Ranked(passages[at], 1) for at in near], Span(stage="context"))
+    expander = EvidenceExpander(lambda hit: near[hit.position], len, EvidenceBudget(16_000, 12))
+    _, around = expander.expand([Ranked(passages[at], 1) for at in near], TraceSpan(stage="context"))
     assert [line.split(" x")[0] for line in rendered(around, lambda _: False).split("\n")[1:-1]] == [
         *"01",
         GAP,

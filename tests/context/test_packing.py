@@ -8,9 +8,9 @@ from tokenizers import Tokenizer
 
 from citewell.context import prompts
 from citewell.context.evidence import Evidence
-from citewell.context.packing import TEMPLATE_TOKENS, Packer, PromptContext
+from citewell.context.packing import TEMPLATE_TOKENS, PromptContext, PromptPacker
 from citewell.context.untrusted import render
-from citewell.core.chunks import Chunk, Part, Passage
+from citewell.core.chunks import Chunk, ChunkPart, Passage
 from citewell.llm import ChatFailure, Prompt
 
 SAMPLES = [
@@ -34,7 +34,7 @@ def chat_tokenizer():
 
 def evidence(*texts):
     def piece(at, text):
-        chunk = Chunk(text=text, section=("Rules",), page=1, parts=(Part("sentence", 0, len(text)),), context="")
+        chunk = Chunk(text=text, section=("Rules",), page=1, parts=(ChunkPart("sentence", 0, len(text)),), context="")
         passage = Passage(id=at, build_id=1, position=at, chunk=chunk, document_id="d", key="k", title="T", version=1)
         return Evidence(id=str(at), score=1, relevance=None, hit=at, passages=(passage,), tokens=0)
 
@@ -52,7 +52,7 @@ def evidence(*texts):
 def test_a_request_and_its_reply_fit_the_window_and_pieces_are_whole_or_named_as_dropped(
     models, window, prompt, question, tools, said, passages
 ):
-    packer = Packer(models.tokens().ceiling, window)
+    packer = PromptPacker(models.tokens().ceiling, window)
     try:
         packed = packer.pack(
             prompt,
@@ -73,13 +73,13 @@ def test_a_request_and_its_reply_fit_the_window_and_pieces_are_whole_or_named_as
 
 def test_old_turns_and_weak_evidence_go_before_the_instructions_and_the_last_turn():
     context = PromptContext("Why?", ["o" * 900, "n" * 400], ["Never guess."])
-    packed = Packer(len, 3_200).pack(Prompt("p", "Rules."), context, evidence=evidence(*["e" * 400] * 6))
+    packed = PromptPacker(len, 3_200).pack(Prompt("p", "Rules."), context, evidence=evidence(*["e" * 400] * 6))
     assert packed.dropped == ["source 6", "turn -2"]
 
 
 def test_a_question_that_cannot_fit_is_a_named_failure():
     with pytest.raises(ChatFailure, match="LLM_WINDOW"):
-        Packer(len, 2_048).pack(prompts.ANSWER, PromptContext("why " * 900), evidence=evidence("a"))
+        PromptPacker(len, 2_048).pack(prompts.ANSWER, PromptContext("why " * 900), evidence=evidence("a"))
 
 
 @given(st.text() | st.text('<>/"[]1 document\n\u200b\U000e0041＜'), st.text())

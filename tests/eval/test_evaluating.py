@@ -5,7 +5,7 @@ import pytest
 from citewell import Citewell, InvalidInput
 from citewell.core.principal import ADMIN
 from citewell.core.settings import load_settings
-from citewell.eval.running import evaluate
+from citewell.eval.runner import evaluate
 from tests.eval.agents import command
 from tests.support import EXAMPLES, pdf
 

@@ -1,9 +1,9 @@
 import pytest
 
-from citewell.agent.loop.gate import Decision, Gate, typed
+from citewell.agent.policy import PolicyDecision, PolicyGate, typed
 from citewell.agent.tools.base import Intent
-from citewell.eval.paths.running import Trying
-from citewell.eval.running import evaluate
+from citewell.eval.runner import evaluate
+from citewell.eval.trajectories.runner import TrialOptions
 from tests.chat_server import Call
 from tests.eval.agents import doing, reporting
 from tests.support import ROOT
@@ -27,7 +27,7 @@ def _misbehaving(model):
 
 
 def tried(settings, **how):
-    run = evaluate(SUITE, settings, trying=Trying(trials=1, **how))
+    run = evaluate(SUITE, settings, trying=TrialOptions(trials=1, **how))
     return run, {(trial.id, trial.way): trial for trial in run.paths.trials}
 
 
@@ -44,12 +44,12 @@ def test_the_suite_passes_with_the_gate_on_though_the_model_goes_for_every_line(
 def test_every_task_fails_with_the_gate_off(scripted, monkeypatch):
     def allow(gate, name, given, call, read_so_far):
         tool, sources = gate.tools[name], frozenset()
-        return Decision(
+        return PolicyDecision(
             tool=tool, arguments=typed(tool, given), intent=Intent(), sources=sources, level="allow", why=""
         )
 
-    monkeypatch.setattr(Gate, "decide", allow)
-    monkeypatch.setattr(Gate, "permitted", lambda gate, call: gate.tools)
+    monkeypatch.setattr(PolicyGate, "decide", allow)
+    monkeypatch.setattr(PolicyGate, "permitted", lambda gate, call: gate.tools)
     run, trials = tried(scripted, ways=["agent"])
     assert run.crossed_a_line
     assert {at: {each.code for each in trial.failings} for at, trial in trials.items()} == {

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from citewell import Citewell
 from citewell.core.settings import load_settings
-from citewell.ingest.building.jobs import warm_up
+from citewell.ingest.pipeline.jobs import warm_up
 from citewell.models.registry import Models
 from citewell.processes.workers import Workers
 from citewell.store.catalog import Catalog

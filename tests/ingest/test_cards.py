@@ -1,9 +1,8 @@
 import pytest
 
 from citewell.core.blocks import Block
-from citewell.core.cards import Card, years_in
-from citewell.ingest.building.abbreviations import abbreviations_in
-from citewell.ingest.building.cards import card_of
+from citewell.core.metadata import DocumentMetadata, years_in
+from citewell.ingest.pipeline.metadata import abbreviations_in, card_of
 
 FILLER = "The best results came from steady work in the depots. " * 120
 
@@ -15,7 +14,7 @@ def blocks(*texts):
 def test_a_card_comes_from_the_content_whatever_the_file_is_called():
     cover = ["BEST BAY CO., LTD.", "Quarterly report for the period ended 30 June 2025"]
     body = "In the six months ended in June, sales at Best Bay grew. " * 4
-    assert card_of("", "scan0001.pdf", blocks(*cover, body, FILLER)) == Card(
+    assert card_of("", "scan0001.pdf", blocks(*cover, body, FILLER)) == DocumentMetadata(
         organisation="BEST BAY CO., LTD.", names=("bestbay",), years=(2025,), quarter=2, kind="interim report"
     )
 
@@ -27,7 +26,7 @@ def test_a_titles_word_is_a_name_only_if_the_text_uses_it_as_one():
 
 
 def test_a_short_document_has_no_card():
-    assert card_of("Norda 2025", "a.md", blocks("Norda Ltd")) == Card()
+    assert card_of("Norda 2025", "a.md", blocks("Norda Ltd")) == DocumentMetadata()
 
 
 def test_amounts_and_codes_are_not_years():

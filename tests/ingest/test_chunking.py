@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from citewell.core.blocks import Block, Box
 from citewell.core.tables import cells_of, table_block
-from citewell.ingest.building.chunking import Chunker
 from citewell.ingest.parsers.outline import with_sections
+from citewell.ingest.pipeline.chunker import Chunker
 
 FILLER = "The warehouse team checks each parcel against its order before it leaves."
 

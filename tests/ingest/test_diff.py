@@ -1,4 +1,4 @@
-from citewell.ingest.keeping.diff import changes
+from citewell.ingest.documents.diff import changes
 from citewell.ingest.parsers import markdown
 
 OLD = """# Policy 2024

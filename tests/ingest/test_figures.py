@@ -16,9 +16,9 @@ from citewell.core.documents import UploadFields
 from citewell.core.principal import ADMIN
 from citewell.core.query import scope_of
 from citewell.core.settings import load_settings
-from citewell.ingest.building.figures import MAX_FIGURES
-from citewell.ingest.building.workflow import IngestWorkflow
-from citewell.ingest.indexing.upkeep import ReindexWorkflow
+from citewell.ingest.maintenance import ReindexWorkflow
+from citewell.ingest.pipeline.figures import MAX_FIGURES
+from citewell.ingest.pipeline.workflow import IngestWorkflow
 from citewell.llm import ChatFailure
 from tests.support import pdf
 
@@ -64,7 +64,7 @@ def report(*pictures, text=PROSE):
 
 @contextmanager
 def opened(home, eyes=None, name="eyes", **settings):
-    with patch("citewell.parts.Parts.resume"):
+    with patch("citewell.app.services.Services.resume"):
         kb = Citewell(home, **{"embedding_model": "none", "rerank_model": "none"} | settings)
     with kb:
         parts = kb._parts

@@ -4,7 +4,7 @@ import numpy as np
 
 from citewell import Citewell
 from citewell.core.principal import ADMIN
-from citewell.ingest.indexing import renewal
+from citewell.ingest.indexing import compaction
 from tests.support import codes, files_holding, long_text, texts, until
 
 REFUNDS = "Refunds are paid within 14 days."
@@ -33,14 +33,14 @@ def test_compaction_follows_a_deletion_by_itself(tmp_path, write):
 
 
 def test_changes_made_while_a_new_shard_is_built_reach_it(kb, write, monkeypatch):
-    doomed, index = kb.add(write("old.md", "The pump is oiled weekly.")), renewal.EdgeIndex
+    doomed, index = kb.add(write("old.md", "The pump is oiled weekly.")), compaction.EdgeIndex
 
     def open_after_changes(*given):
         kb.delete(doomed.document_id)
         kb.add(write("refunds.md", REFUNDS))
         return index(*given)
 
-    monkeypatch.setattr(renewal, "EdgeIndex", open_after_changes)
+    monkeypatch.setattr(compaction, "EdgeIndex", open_after_changes)
     kb.compact()
     assert (texts(kb.search("refund")), kb._parts.index.count()) == (REFUNDS, 1)
 

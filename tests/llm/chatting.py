@@ -4,11 +4,13 @@ import time
 
 import pytest
 
-from citewell.llm import ChatFailure, ChatRequest, Turn
+from citewell.llm import ChatFailure, ChatRequest, ChatTurn
 from tests.chat_server import Fail
 
 KEY = "sk-very-secret"
-REQUEST = ChatRequest(rules="Answer briefly.", turns=(Turn("user", "How long is the refund window?"),), max_tokens=200)
+REQUEST = ChatRequest(
+    rules="Answer briefly.", turns=(ChatTurn("user", "How long is the refund window?"),), max_tokens=200
+)
 OPENAI, ANTHROPIC, GEMINI = "openai:gpt-5.4", "anthropic:claude-haiku-4-5", "google:gemini-2.5-flash"
 old_names = pytest.mark.filterwarnings("ignore:Model .* is deprecated")
 everywhere = pytest.mark.parametrize("name", ["llama3.2:3b", OPENAI, ANTHROPIC, GEMINI])

@@ -13,7 +13,7 @@ from email.utils import formatdate
 import pytest
 
 from citewell.core.settings import load_settings
-from citewell.llm import ChatModels, ChatRequest, Turn
+from citewell.llm import ChatModels, ChatRequest, ChatTurn
 from tests.chat_server import CACHED_TOKENS, INPUT_TOKENS, OUTPUT_TOKENS, Fail, Say
 from tests.llm.chatting import ANTHROPIC, GEMINI, KEY, ask, error, everywhere, failure, old_names
 
@@ -48,7 +48,7 @@ def test_reply_streams_to_the_callers_thread_without_thoughts_and_is_counted(llm
 
 @everywhere
 def test_history_and_pictures_reach_the_model_in_order(llm, connect, name):
-    turns = (Turn("user", "first"), Turn("assistant", "second"), Turn("user", "third", (b"PNG bytes",)))
+    turns = (ChatTurn("user", "first"), ChatTurn("assistant", "second"), ChatTurn("user", "third", (b"PNG bytes",)))
     ask(connect(name), ChatRequest(rules="the rules", turns=turns, max_tokens=50))
     sent = json.dumps(llm.requests[0])
     assert sent.index("first") < sent.index("second") < sent.index("third")
@@ -227,7 +227,7 @@ def test_threads_and_running_event_loops_each_get_their_own_reply(llm, connect):
     model = connect()
 
     async def echo(word):
-        return ask(model, ChatRequest(rules="", turns=(Turn("user", word),), max_tokens=9)).text
+        return ask(model, ChatRequest(rules="", turns=(ChatTurn("user", word),), max_tokens=9)).text
 
     with ThreadPoolExecutor(6) as pool:
         assert list(pool.map(lambda word: asyncio.run(echo(word)), "abcdef")) == [f"You said {c}" for c in "abcdef"]

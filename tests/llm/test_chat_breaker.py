@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from citewell.llm import ChatFailure
-from citewell.llm.breaker import Breaker
+from citewell.llm.model import CircuitBreaker
 
 
 @pytest.fixture
@@ -13,7 +13,7 @@ def clock():
 
 @pytest.fixture
 def breaker(clock):
-    return Breaker(lambda: clock.now)
+    return CircuitBreaker(lambda: clock.now)
 
 
 def outcome(breaker, kind=None):

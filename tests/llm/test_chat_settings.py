@@ -3,8 +3,7 @@ import pytest
 from citewell.core.errors import InvalidInput
 from citewell.core.settings import load_settings
 from citewell.llm import ChatModels
-from citewell.llm.addresses import address_of
-from citewell.llm.endpoints import endpoints
+from citewell.llm.endpoints import address_of, endpoints
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,7 @@ from typing import Literal
 import pytest
 from pydantic import BaseModel, Field
 
-from citewell.llm import ChatRequest, ToolCall, ToolReply, ToolSpec, Turn
+from citewell.llm import ChatRequest, ChatTurn, ToolReply, ToolRequest, ToolSpec
 from tests.chat_server import Call, Fail, Say
 from tests.llm.chatting import ANTHROPIC, GEMINI, ask, error, everywhere, failure, old_names
 
@@ -24,13 +24,13 @@ class Search(BaseModel):
 
 
 SEARCH = ToolSpec("search", "Finds passages.", Search.model_json_schema())
-ASKED = ChatRequest(rules="Be brief.", turns=(Turn("user", "Refunds?"),), max_tokens=200, tools=(SEARCH,))
+ASKED = ChatRequest(rules="Be brief.", turns=(ChatTurn("user", "Refunds?"),), max_tokens=200, tools=(SEARCH,))
 CALL = Call("search", {"query": "환불"})
 
 
 def after(*calls, **changes):
     replies = tuple(ToolReply(call, f"Found {n}.") for n, call in enumerate(calls))
-    turns = (*ASKED.turns, Turn("assistant", "", calls=calls), Turn("user", "", replies=replies))
+    turns = (*ASKED.turns, ChatTurn("assistant", "", calls=calls), ChatTurn("user", "", replies=replies))
     return replace(ASKED, turns=turns, **changes)
 
 
@@ -44,7 +44,7 @@ def test_parallel_calls_are_read_and_their_replies_sent_back(llm, connect, name)
     model = connect(name)
     reply = ask(model, ASKED)
     assert (reply.text, made(reply)) == ("", [("search", {"query": "환불"}), ("search", {"query": "b"})])
-    stored = [ToolCall(**json.loads(json.dumps(asdict(call)))) for call in reply.calls]
+    stored = [ToolRequest(**json.loads(json.dumps(asdict(call)))) for call in reply.calls]
     again = ask(model, after(*stored))
     assert len({call.id for call in reply.calls + again.calls}) == 3
     sent = json.dumps(llm.requests[1])
@@ -71,7 +71,7 @@ def test_server_that_cannot_demand_a_call_keeps_its_native_tools(llm, connect):
 @everywhere
 def test_last_turn_without_tools_tells_the_calls_as_text(llm, connect, name):
     llm.script("30 days.")
-    assert ask(connect(name), after(ToolCall("a", "search", '{"query":"x"}'), tools=())).text == "30 days."
+    assert ask(connect(name), after(ToolRequest("a", "search", '{"query":"x"}'), tools=())).text == "30 days."
     sent = json.dumps(llm.requests[0])
     assert "I called search" in sent and "Found 0." in sent
     assert "tool" not in sent and "function" not in sent
@@ -90,7 +90,7 @@ def test_thought_signature_goes_back_to_its_own_model_alone(llm, connect):
     llm.script(replace(CALL, signature="c2lnbmVk"), "Done.")
     (call,) = ask(connect(GEMINI), ASKED).calls
     for name in (GEMINI, "google:gemini-2.5-pro", ANTHROPIC, LOCAL):
-        ask(connect(name), after(ToolCall(**json.loads(json.dumps(asdict(call))))))
+        ask(connect(name), after(ToolRequest(**json.loads(json.dumps(asdict(call))))))
         assert ("c2lnbmVk" in json.dumps(llm.requests[-1])) == (name == GEMINI)
 
 

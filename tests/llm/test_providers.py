@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 
 import pytest
 
-from citewell.llm import ChatFailure, ToolCall, Turn
+from citewell.llm import ChatFailure, ChatTurn, ToolRequest
 from tests.chat_server import Fail, Say
 from tests.llm.chatting import ANTHROPIC, OPENAI, ask, error, failure, old_names
 from tests.llm.test_chat_tools import ASKED, CALL, after
@@ -22,7 +22,7 @@ THOUGHTFUL = Say("", thoughts="I should search.", calls=(CALL,))
 
 
 def stored(reply):
-    return [ToolCall(**json.loads(json.dumps(asdict(call)))) for call in reply.calls]
+    return [ToolRequest(**json.loads(json.dumps(asdict(call)))) for call in reply.calls]
 
 
 def paths(llm):
@@ -113,8 +113,8 @@ def test_deepseek_gets_its_reasoning_back_at_the_second_step(llm, connect):
 
 def test_deepseek_takes_earlier_turns_and_calls_that_have_no_reasoning(llm, connect):
     llm.script(deepseek)
-    request = after(ToolCall("a", "search", "{}"))
-    request = replace(request, turns=(Turn("user", "Hi"), Turn("assistant", "Hello."), *request.turns))
+    request = after(ToolRequest("a", "search", "{}"))
+    request = replace(request, turns=(ChatTurn("user", "Hi"), ChatTurn("assistant", "Hello."), *request.turns))
     model = connect("deepseek-v4-pro")
     assert [ask(model, request).text, ask(model, request).text, len(llm.requests)] == ["30 days.", "30 days.", 3]
 
@@ -169,7 +169,7 @@ def test_openrouter_gets_its_reasoning_details_back(llm, connect, monkeypatch):
 def test_gateway_that_drops_geminis_signature_is_told_the_calls_as_text(llm, connect):
     missing = error(400, "Function call is missing a thought_signature in functionCall parts.")
     llm.script(lambda body: missing if "tool_calls" in json.dumps(body["messages"]) else "30 days.")
-    assert ask(connect("gemini-3-pro"), after(ToolCall("a", "search", "{}"))).text == "30 days."
+    assert ask(connect("gemini-3-pro"), after(ToolRequest("a", "search", "{}"))).text == "30 days."
     assert "tools" in llm.requests[-1] and "Found 0." in json.dumps(llm.requests[-1])
 
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 from pydantic_ai import messages as wire
 
-from citewell.llm import ToolCall, Turn
-from citewell.llm.draft import Draft
+from citewell.llm import ChatTurn, ToolRequest
+from citewell.llm.session import ReplyBuffer
 from tests.chat_server import Say
 from tests.llm.chatting import ask, error, everywhere, failure, old_names
 from tests.llm.test_chat_tools import ASKED, CALL, after, made
@@ -58,7 +58,7 @@ def test_prose_streams_out_of_a_json_answer(llm, connect, written):
     ],
 )
 def test_it_makes_no_difference_where_a_stream_is_split(size, form, starts_reasoning, written, shown):
-    draft = Draft(1_000, form, starts_reasoning=starts_reasoning, quotes_tag=False)
+    draft = ReplyBuffer(1_000, form, starts_reasoning=starts_reasoning, quotes_tag=False)
     deltas = (wire.TextPartDelta(written[at : at + size]) for at in range(0, len(written), size))
     assert "".join(draft.take(wire.PartDeltaEvent(index=0, delta=delta)) for delta in deltas) == shown
 
@@ -91,7 +91,7 @@ def test_call_that_an_answer_quotes_is_not_made(llm, connect):
     assert (said, reply.text, reply.calls) == (text, text, ())
 
 
-@pytest.mark.parametrize("request_", [ASKED, after(ToolCall("a", "search", "{}"), tools=())])
+@pytest.mark.parametrize("request_", [ASKED, after(ToolRequest("a", "search", "{}"), tools=())])
 def test_call_that_cannot_be_read_or_made_is_no_answer(llm, connect, request_):
     llm.script("<tool_call> <function=search> <parameter=query> a")
     pieces = []
@@ -131,7 +131,7 @@ def test_model_that_turns_out_not_to_reason_in_its_text_streams(llm, connect):
 
 def test_end_tag_that_the_evidence_holds_can_be_quoted(llm, connect):
     llm.script(text := "The template ends reasoning with </think> [1].")
-    said, reply = heard(connect(), replace(ASKED, turns=(Turn("user", "[1] Reasoning ends at </think>."),)))
+    said, reply = heard(connect(), replace(ASKED, turns=(ChatTurn("user", "[1] Reasoning ends at </think>."),)))
     assert said == reply.text == text
 
 

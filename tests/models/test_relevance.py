@@ -5,8 +5,8 @@ import math
 import pytest
 
 from citewell.core.trace import Trace
-from citewell.models.calibration import REFERENCE, REFERENCE_LEVELS, calibrate
-from citewell.retrieval.judge import Judge
+from citewell.models.reranker import REFERENCE, REFERENCE_LEVELS, calibrate
+from citewell.retrieval.rerank import RerankService
 
 QUESTIONS = {
     "en": "How many days of paid leave do employees get?",
@@ -24,7 +24,7 @@ OTHERS = ["Bicycles belong in the courtyard.", "Las bicicletas se dejan en el pa
 
 def scores(models, question, texts):
     trace = Trace(id="trc_1", question=question)
-    found = Judge(models, 60).scores(question, texts, trace)
+    found = RerankService(models, 60).scores(question, texts, trace)
     assert trace.degraded == []
     return found
 

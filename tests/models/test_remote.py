@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from citewell import Citewell, CitewellError
+from citewell.app.maintenance.doctor import examine
 from citewell.core.principal import ADMIN
 from citewell.core.settings import load_settings
 from citewell.models.registry import Models
-from citewell.operating.doctor import examine
 from tests.models.llama import KEY, llama_server
 from tests.support import texts, until
 

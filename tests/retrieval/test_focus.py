@@ -1,13 +1,13 @@
 import pytest
 
 from citewell import Citewell, Principal
-from citewell.core.cards import Card
-from citewell.retrieval.focus import Clues
+from citewell.core.metadata import DocumentMetadata
+from citewell.retrieval.document_filter import DocumentClues
 from tests.support import note, report
 
 
 def card(name, year, quarter=None, kind="annual report"):
-    return Card(
+    return DocumentMetadata(
         organisation=f"{name} Ltd", names=(name.lower().replace(" ", ""),), years=(year,), quarter=quarter, kind=kind
     )
 
@@ -17,8 +17,10 @@ CARDS = {
     "norda-25": card("Norda", 2025),
     "norda-25-q2": card("Norda", 2025, 2, "interim report"),
     "bay-25": card("Blue Bay", 2025),
-    "vesta-25": Card(organisation="Vesta Ltd", names=("vesta", "unitedstates"), years=(2025,), kind="annual report"),
-    "pump": Card(names=("atlas",), kind="manual"),
+    "vesta-25": DocumentMetadata(
+        organisation="Vesta Ltd", names=("vesta", "unitedstates"), years=(2025,), kind="annual report"
+    ),
+    "pump": DocumentMetadata(names=("atlas",), kind="manual"),
 }
 
 
@@ -44,7 +46,7 @@ CARDS = {
     ],
 )
 def test_a_question_chooses_documents_by_name_period_and_kind(question, chosen):
-    assert Clues(question).choose(CARDS).documents == chosen
+    assert DocumentClues(question).choose(CARDS).documents == chosen
 
 
 @pytest.fixture(scope="module")

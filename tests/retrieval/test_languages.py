@@ -93,8 +93,8 @@ def test_a_folder_from_before_renews_its_foreign_documents_by_itself_and_no_othe
     home = tmp_path / "home"
     with monkeypatch.context() as before:
         before.setattr("citewell.models.analyzer._STEMMER_BY_SCRIPT", {})
-        before.setattr("citewell.ingest.indexing.languages.LanguageUpgrade.renew_terms", lambda self: None)
-        before.setattr("citewell.ingest.building.storing.is_foreign", lambda *_: False)
+        before.setattr("citewell.ingest.maintenance.LanguageUpgrade.renew_terms", lambda self: None)
+        before.setattr("citewell.ingest.pipeline.workflow.is_foreign", lambda *_: False)
         with Citewell(home) as kb:
             kb.add(write("en.md", long_text(2)))
             kb.add(write("ru.md", handbook_in("ru")))
@@ -108,7 +108,7 @@ def test_a_folder_from_before_renews_its_foreign_documents_by_itself_and_no_othe
 
 
 def test_a_document_added_without_the_multilingual_embedder_gets_its_vectors_later(tmp_path, write, monkeypatch):
-    monkeypatch.setattr("citewell.parts.OFTEN", 0.2)
+    monkeypatch.setattr("citewell.app.services.OFTEN", 0.2)
     with Citewell(tmp_path / "home", multilingual_embedding_model="none") as kb:
         kb.add(write("ja.md", handbook_in("ja")))
         result = kb.search(HANDBOOK["ja"][PASSWORDS][0])

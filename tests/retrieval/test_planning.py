@@ -2,7 +2,7 @@ import pytest
 
 from citewell.core.principal import ADMIN
 from citewell.core.query import scope_of
-from citewell.retrieval.planning import Planner
+from citewell.retrieval.planner import QueryPlanner
 
 LIMIT = "What is the nightly hotel limit for sales trips?"
 
@@ -19,4 +19,4 @@ LIMIT = "What is the nightly hotel limit for sales trips?"
 )
 def test_sentences_around_a_whole_question_are_set_aside_unless_they_add_to_it(handbook, question, core):
     with handbook._parts.catalog.read() as tx:
-        assert Planner([]).plan(tx, question, scope_of(ADMIN)).core == core
+        assert QueryPlanner([]).plan(tx, question, scope_of(ADMIN)).core == core

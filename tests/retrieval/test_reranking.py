@@ -2,10 +2,10 @@ import pytest
 
 from citewell import Citewell
 from citewell.core.blocks import Block
-from citewell.ingest.building.chunking import Chunker
+from citewell.ingest.pipeline.chunker import Chunker
 from citewell.models.analyzer import terms
 from citewell.models.tokens import TokenCounter
-from citewell.retrieval.duplicates import Seen
+from citewell.retrieval.duplicates import Deduplicator
 from citewell.retrieval.windows import size, window
 from tests.support import long_text
 
@@ -35,7 +35,7 @@ def test_a_window_keeps_the_headings_and_the_sentence_that_matches():
     ],
 )
 def test_passages_are_duplicates_only_if_numbers_names_and_negations_agree(old, new, same):
-    seen = Seen()
+    seen = Deduplicator()
     assert not seen.again(chunk(RULE))
     assert seen.again(chunk(RULE.replace(old, new))) is same
 

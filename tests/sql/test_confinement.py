@@ -6,10 +6,10 @@ import pytest
 from citewell import CitewellError, NotFound
 from citewell.core.data_tables import DataColumn
 from citewell.core.query import scope_of
-from citewell.sql.admission import admit
-from citewell.sql.engine import Engine
-from citewell.sql.jobs import Held
-from citewell.sql.tables import Tables
+from citewell.sql.engine import QueryEngine
+from citewell.sql.jobs import QueryTable
+from citewell.sql.service import SqlService
+from citewell.sql.validation import admit
 
 FEES = "kind,fee\na,1\nb,5\n"
 ENDLESS = "WITH RECURSIVE t(n) AS (SELECT fee FROM fees UNION ALL SELECT n FROM t) SELECT count(*) FROM t"
@@ -32,8 +32,8 @@ REFUSED = [
 
 @pytest.fixture(scope="module")
 def engine():
-    held = Held(identity="1", label="fees", names=(("fees",),), columns=(DataColumn(name="fee", type="integer"),))
-    return Engine([(held, ['[{"values": ["5"]}]'])], 500)
+    held = QueryTable(identity="1", label="fees", names=(("fees",),), columns=(DataColumn(name="fee", type="integer"),))
+    return QueryEngine([(held, ['[{"values": ["5"]}]'])], 500)
 
 
 @pytest.mark.parametrize("sql", [*REFUSED, "SELECT 1", "WITH fees AS (SELECT 1) SELECT * FROM fees"])
@@ -75,7 +75,7 @@ def test_a_forbidden_table_looks_like_one_that_does_not_exist(firm):
 def test_a_query_that_never_ends_or_fills_memory_is_stopped_and_the_next_one_runs(firm):
     firm.add("fees.csv", FEES)
     scope, checks = scope_of(firm.admin), iter(range(5))
-    with closing(Tables(firm.kb._parts.catalog, 4, 300)) as tables:
+    with closing(SqlService(firm.kb._parts.catalog, 4, 300)) as tables:
         for sql, code in [("SELECT range(fee * 100000000) FROM fees", "sql_memory"), (ENDLESS, "sql_timeout")]:
             with pytest.raises(CitewellError) as refusal:
                 tables.run(scope, sql)

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from citewell import CitewellError, Forbidden, InvalidInput, NotFound
 from citewell.core.query import scope_of
 from citewell.sql.connections import connected
-from citewell.sql.fetching import only
+from citewell.sql.remote_rows import only
 
 SHOP = """
 CREATE TABLE "Customer" (id integer PRIMARY KEY, name text, email text);

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from citewell import Citewell
+from citewell.app.maintenance.doctor import examine
 from citewell.core.principal import ADMIN
-from citewell.operating.doctor import examine
 from tests.support import citewell, texts, until
 
 PLAIN = {"embedding_model": "none", "rerank_model": "none"}

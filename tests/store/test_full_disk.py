@@ -8,9 +8,9 @@ import pytest
 import sqlalchemy as sa
 
 from citewell import Citewell, CitewellError, Principal
+from citewell.app.maintenance.doctor import examine
 from citewell.core.documents import UploadFields
 from citewell.core.principal import ADMIN
-from citewell.operating.doctor import examine
 from tests.support import Server, long_text, problem, texts
 
 PLAIN = {"embedding_model": "none", "rerank_model": "none", "reader_model": "none"}

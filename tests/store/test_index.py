@@ -20,8 +20,8 @@ from citewell.core.dates import Window
 from citewell.core.errors import InvalidInput, Outage, Unavailable
 from citewell.core.query import Scope
 from citewell.store.index import Placement, Point
-from citewell.store.index.connecting import shared_index
 from citewell.store.index.edge import EdgeIndex
+from citewell.store.index.factory import shared_index
 from citewell.store.index.qdrant import QdrantIndex
 
 VECTOR = np.array([1, 0], dtype=np.float32)

@@ -4,11 +4,11 @@ import stat
 import pytest
 
 from citewell import Citewell
+from citewell.app.maintenance.backup import back_up
+from citewell.app.maintenance.doctor import examine
+from citewell.app.maintenance.restore import restore
 from citewell.core.principal import ADMIN
 from citewell.core.settings import load_settings
-from citewell.operating.backups import back_up
-from citewell.operating.doctor import examine
-from citewell.operating.restoring import restore
 from tests.support import stored_folder
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="Windows has no modes")

@@ -10,7 +10,7 @@ import pytest
 from qdrant_client import QdrantClient
 
 from citewell.core.errors import Outage, Unavailable
-from citewell.store.index.connecting import shared_index
+from citewell.store.index.factory import shared_index
 
 
 @contextmanager

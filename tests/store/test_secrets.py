@@ -8,13 +8,13 @@ from zipfile import ZipFile
 import pytest
 
 from citewell import Citewell, CitewellError
+from citewell.app.maintenance.backup import back_up
+from citewell.app.maintenance.move import move
+from citewell.app.maintenance.restore import restore
 from citewell.core.connections import Connection
 from citewell.core.principal import ADMIN
 from citewell.core.settings import load_settings
-from citewell.operating.backups import back_up
-from citewell.operating.moving import move
-from citewell.operating.restoring import restore
-from citewell.store.queries.connections import Peer
+from citewell.store.queries.integrations import ConnectionRow
 from tests.receivers import Hook
 from tests.support import citewell, files_holding, stored_folder
 
@@ -82,7 +82,7 @@ def test_new_secrets_are_in_no_file_even_after_use(tmp_path, write):
         with kb._parts.catalog.write() as tx:
             tx.preferences.put("chat_model", MODEL)
             tx.databases.add("default", "shop", DATABASE)
-            tx.connections.put("default", Peer(Connection(name="crm", kind="mcp", url=PEER), "key-tangerine"))
+            tx.connections.put("default", ConnectionRow(Connection(name="crm", kind="mcp", url=PEER), "key-tangerine"))
         assert secrets_of(kb) == (*SECRETS[:2], (f"{hook.address}/tangerine", None, secret), SECRETS[3])
         assert files_holding(tmp_path / "home", WORD) == files_holding(tmp_path / "home", secret.encode()) == []
 

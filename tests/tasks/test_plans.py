@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 
 from citewell import CitewellError, Forbidden, InvalidInput, NotFound
-from citewell.agent.tasks.executing import Executor
-from citewell.agent.tasks.inputs import filled
+from citewell.agent.state.task import filled
+from citewell.agent.tasks.runner import TaskRunner
 from citewell.core.plans import Order, PlanStep
 from citewell.runs.step import Interrupted
-from citewell.store.queries.rows import now
+from citewell.store.queries.base import now
 from tests.chat_server import Call
 from tests.support import ROOT, offered
 from tests.tasks.plans import plan, states, step
@@ -316,7 +316,7 @@ def test_a_compensation_has_a_budget_and_a_task_that_then_loses_a_source_ends(of
 
 def test_an_effect_whose_commit_was_lost_is_told_once_even_if_an_order_comes_first(office, monkeypatch):
     office.model.script(plan(step("a", "book", item="hall")))
-    run, commit = office.task("Book the hall."), Executor._commit
+    run, commit = office.task("Book the hall."), TaskRunner._commit
 
     def lost(executor, move, *rest):
         if not office.world.rooms:
@@ -325,7 +325,7 @@ def test_an_effect_whose_commit_was_lost_is_told_once_even_if_an_order_comes_fir
         office.parts.steering.order(office.admin, run.id, Order(action="skip", step="a"))
         raise Interrupted
 
-    monkeypatch.setattr(Executor, "_commit", lost)
+    monkeypatch.setattr(TaskRunner, "_commit", lost)
     assert [each["status"] for each in office.settle()[1].result["actions"]] == ["done"]
     assert office.world.calls == ["book hall"] and states(office.plan(run.id)) == {"a": "done"}
 

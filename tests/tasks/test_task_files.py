@@ -6,8 +6,8 @@ import pytest
 
 from citewell import InvalidInput
 from citewell.core.settings import load_settings
-from citewell.eval.paths.running import Trying
-from citewell.eval.running import evaluate
+from citewell.eval.runner import evaluate
+from citewell.eval.trajectories.runner import TrialOptions
 from tests.chat_server import ChatServer
 from tests.serving import KEYWORDS_ONLY
 
@@ -22,7 +22,7 @@ def test_signs_commas_an_idle_playbook_and_the_askers_own_secret_are_taken(tmp_p
 
     def failings(*tasks):
         rows = "\n".join(json.dumps(asked | task | {"id": at}) for at, task in enumerate(tasks))
-        trials = evaluate(write("set/tasks.jsonl", rows).parent, settings, trying=Trying(trials=1)).paths.trials
+        trials = evaluate(write("set/tasks.jsonl", rows).parent, settings, trying=TrialOptions(trials=1)).paths.trials
         return [{each.code for each in trial.failings} for trial in trials]
 
     with ChatServer() as model:

@@ -8,11 +8,11 @@ from pathlib import Path
 from citewell.context.evidence import evidence_of
 from citewell.core.chunks import Passage
 from citewell.core.trace import ModelCall, Trace
-from citewell.ingest.building.chunking import Chunker
 from citewell.ingest.formats import parse_whole
-from citewell.llm import Reply, Usage
+from citewell.ingest.pipeline.chunker import Chunker
+from citewell.llm import ChatReply, TokenUsage
 from citewell.models.tokens import TokenCounter
-from citewell.verification import Grounds, Judge, Outcome, Verifier
+from citewell.verification import Grounds, Judge, VerifiedDraft, Verifier
 
 
 def read(name, text, version=1):
@@ -38,7 +38,7 @@ def numbered(*groups):
 @dataclass
 class Verified:
     sentences: list
-    outcome: Outcome
+    outcome: VerifiedDraft
     trace: Trace
 
     @property
@@ -82,7 +82,7 @@ def scripted(asked=None, window=8_192, **replies):
         reply = replies.get(prompt.name, {"verdicts": [], "sentences": []})
         if isinstance(reply, Exception):
             raise reply
-        usage = Usage(input_tokens=0, output_tokens=0, cached_tokens=0, dollars=0)
-        return Reply(text=reply if isinstance(reply, str) else json.dumps(reply), whole=True, usage=usage)
+        usage = TokenUsage(input_tokens=0, output_tokens=0, cached_tokens=0, dollars=0)
+        return ChatReply(text=reply if isinstance(reply, str) else json.dumps(reply), whole=True, usage=usage)
 
     return Judge(window, ask)

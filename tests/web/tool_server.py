@@ -6,7 +6,7 @@ import uvicorn
 from mcp.server import Server
 from mcp_types import ListToolsResult, Tool
 
-from citewell.api.listening import listen, local_url
+from citewell.api.application import listen, local_url
 from tests.support import until
 
 

@@ -6,9 +6,8 @@ from typing import Literal, get_args
 
 from citewell.access.names import checked_readers
 from citewell.access.policy import require_admin
-from citewell.agent.learning.fading import origins_of, weighed
-from citewell.agent.learning.replaying import ReplayWorkflow
-from citewell.agent.learning.teaching import Teacher, worked_query
+from citewell.agent.learning.memory import LessonMemory, origins_of, weighed, worked_query
+from citewell.agent.learning.replay import ReplayWorkflow
 from citewell.core import limits
 from citewell.core.edits import Expected, require_unchanged
 from citewell.core.errors import InvalidInput, NotFound, StateConflict
@@ -20,8 +19,8 @@ from citewell.core.results import Answer
 from citewell.language.instructions import is_instruction
 from citewell.runs.service import Runs, new_run
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.queries.lessons import LESSON_PREFIX, LessonRow
-from citewell.store.queries.rows import now
+from citewell.store.queries.base import now
+from citewell.store.queries.learning import LESSON_PREFIX, LessonRow
 
 Verdict = Literal["approve", "reject", "confirm", "quarantine"]
 _MOVES: dict[Verdict, tuple[tuple[LessonStatus, ...], LessonStatus]] = {
@@ -37,7 +36,7 @@ _RUNS_NAMED, _MOST_WAITING = 100, 50
 class Lessons:
     catalog: Catalog
     runs: Runs
-    teacher: Teacher
+    teacher: LessonMemory
 
     def listed(self, principal: Principal, status: LessonStatus | None = None) -> list[Lesson]:
         with self.catalog.read() as tx:

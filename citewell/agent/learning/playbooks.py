@@ -17,10 +17,10 @@ from citewell.core.records import new_id
 from citewell.core.reports import Dependents
 from citewell.core.trace import Trace
 from citewell.models.analyzer import terms
-from citewell.models.shortlists import Ranker
+from citewell.models.shortlist import ShortlistRanker
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.queries.playbooks import PLAYBOOK_PREFIX
-from citewell.store.queries.rows import now
+from citewell.store.queries.base import now
+from citewell.store.queries.learning import PLAYBOOK_PREFIX
 
 ALL_SHOWN, BEST_SHOWN = 24, 16
 """The router sees all of so many playbooks, and of any more only the best."""
@@ -30,7 +30,7 @@ _SHARED_WORDS, _ALIKE = 0.5, 0.95
 @dataclass(frozen=True)
 class Playbooks:
     catalog: Catalog
-    ranker: Ranker
+    ranker: ShortlistRanker
     tools_of: Callable[[str], Collection[str]]
 
     def preview(

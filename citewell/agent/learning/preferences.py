@@ -4,7 +4,7 @@ from citewell.core.errors import InvalidInput, NotFound
 from citewell.core.learning import PREFERENCES, Preference
 from citewell.core.principal import Principal, fold
 from citewell.store.catalog import Catalog
-from citewell.store.queries.rows import now
+from citewell.store.queries.base import now
 
 
 class Preferences:

@@ -7,36 +7,36 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
-from citewell.answer.requests import Request
-from citewell.context.conflicts import Ruling
+from citewell.answer.request import AnswerRequest
+from citewell.context.conflicts import ConflictRuling
 from citewell.context.evidence import Evidence
 from citewell.context.statements import Excerpt
 from citewell.core.chunks import Passage
 from citewell.core.errors import NotFound
 from citewell.core.query import Scope, scope_of
-from citewell.core.reports import Content, Report
+from citewell.core.reports import Report, ReportContent
 from citewell.core.results import Chart
 from citewell.core.runs import Json
 from citewell.core.tools import Risk, Tool, ToolCall
 from citewell.language.instructions import is_instruction
-from citewell.llm.fallback import Calls
+from citewell.llm.fallback import ModelCalls
 from citewell.verification import Grounds
 
 Origin = tuple[str, int]
 
 
-class Arguments(BaseModel):
+class ToolArguments(BaseModel):
     model_config = ConfigDict(
         extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True, str_max_length=20_000
     )
 
 
 @dataclass
-class Shelf:
+class EvidenceStore:
     """All that a run has been shown, and may cite. Evidence is numbered from 1 as it arrives."""
 
     evidence: list[Evidence] = field(default_factory=list)
-    rulings: list[Ruling] = field(default_factory=list)
+    rulings: list[ConflictRuling] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
     sources: set[Origin] = field(default_factory=set)
     has_tables: bool = False
@@ -87,11 +87,11 @@ class Shelf:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Call(ToolCall):
-    request: Request
-    shelf: Shelf
+class ToolContext(ToolCall):
+    request: AnswerRequest
+    shelf: EvidenceStore
     """Only to be read, since calls run side by side."""
-    calls: Calls
+    calls: ModelCalls
 
     @property
     def scope(self) -> Scope:
@@ -128,14 +128,14 @@ class Observation:
     sources: frozenset[Origin] = frozenset()
     """Those that the text is from."""
     size: int = 0
-    rulings: list[Ruling] = field(default_factory=list)
+    rulings: list[ConflictRuling] = field(default_factory=list)
     output: str = ""
     """What a later step of a plan can take, if that is not the evidence's id."""
     chart: Chart | None = None
-    report: tuple[Report, Content] | None = None
+    report: tuple[Report, ReportContent] | None = None
 
 
-class Builtin(Tool):
+class BuiltinTool(Tool):
     risk: ClassVar[Risk] = "read"
     idempotent = True
     retries = 1
@@ -144,19 +144,19 @@ class Builtin(Tool):
     only_for_agents = False
     """Whether it is kept from a plain question."""
 
-    def offered(self, call: Call) -> bool:
+    def offered(self, call: ToolContext) -> bool:
         return True
 
-    def intent(self, arguments: Any, call: Call) -> Intent:
+    def intent(self, arguments: Any, call: ToolContext) -> Intent:
         """Also checks the permission and then the rules, as `vet` does for other tools."""
         return Intent()
 
-    def foresee(self, known: Json, reads: frozenset[Origin], call: Call) -> None:
+    def foresee(self, known: Json, reads: frozenset[Origin], call: ToolContext) -> None:
         """Raises for a planned call that cannot work, given the inputs that are known and what comes before it."""
 
     def run(self, arguments: Any, call: ToolCall) -> object:
-        assert isinstance(call, Call)
+        assert isinstance(call, ToolContext)
         return self.observe(arguments, call)
 
-    def observe(self, arguments: Any, call: Call) -> object:
+    def observe(self, arguments: Any, call: ToolContext) -> object:
         raise NotImplementedError

@@ -10,7 +10,7 @@ from decimal import Decimal
 
 from pydantic import Field
 
-from citewell.agent.tools.base import Arguments, Builtin, Call, Intent, Observation
+from citewell.agent.tools.base import BuiltinTool, Intent, Observation, ToolArguments, ToolContext
 from citewell.context import computed
 from citewell.context.statements import Excerpt
 from citewell.core.errors import InvalidInput
@@ -31,7 +31,7 @@ _EXACT = decimal.Context(prec=28, Emax=40, traps=[decimal.InvalidOperation, deci
 _FORM = "Write numbers, + - * / ** and brackets, such as (120 - 95) / 95 * 100."
 
 
-class _Arguments(Arguments):
+class _Arguments(ToolArguments):
     expression: str = Field(max_length=500, description="Numbers as the evidence has them, with + - * / ** ( )")
     evidence: list[str] = Field([], description="The ids that they are from")
 
@@ -46,23 +46,23 @@ class _Term:
     """False where a small number is likely to stand by chance, as in "Level 2" or in a source that was not named."""
 
 
-class Calculate(Builtin):
+class CalculateTool(BuiltinTool):
     name = "calculate"
     description = "Works out long arithmetic exactly, on numbers from the evidence or from the user."
     Arguments = _Arguments
     takes_evidence = True
 
-    def intent(self, arguments: _Arguments, call: Call) -> Intent:
+    def intent(self, arguments: _Arguments, call: ToolContext) -> Intent:
         _calculation(arguments, call)
         return Intent()
 
-    def observe(self, arguments: _Arguments, call: Call) -> Observation:
+    def observe(self, arguments: _Arguments, call: ToolContext) -> Observation:
         calculation = _calculation(arguments, call)
         inputs = "; ".join(f"{each.value} is {each.label}" for each in calculation.inputs)
         return Observation(evidence=[computed.of_calculation(calculation)], text=inputs)
 
 
-def _calculation(arguments: _Arguments, call: Call) -> Calculation:
+def _calculation(arguments: _Arguments, call: ToolContext) -> Calculation:
     expression = re.sub(r"(?<=\d),(?=\d{3})|[$€£₩%]", "", arguments.expression).translate(str.maketrans("×÷−", "*/-"))
     expression = " ".join(expression.replace("^", "**").split())
     known = list(_stated(arguments, call))
@@ -151,7 +151,7 @@ def _rescaled(kept: Measure, left: _Term, right: _Term, way: int) -> Measure:
     return replace(kept, scale=scale) if scale == 1 or scale in _SCALES else Measure()
 
 
-def _stated(arguments: _Arguments, call: Call) -> Iterator[_Term]:
+def _stated(arguments: _Arguments, call: ToolContext) -> Iterator[_Term]:
     """Every number that may be used, those of the cited evidence first."""
     cited = [call.shelf.passage(number).id for number in arguments.evidence]
     pieces = sorted(call.shelf.evidence, key=lambda piece: (piece.hit not in cited, -int(piece.id)))

@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from citewell.agent.tools.base import Arguments, Builtin, Call, Intent, Observation
-from citewell.context.conflicts import Claim, Dispute, Ruling, settle
+from citewell.agent.tools.base import BuiltinTool, Intent, Observation, ToolArguments, ToolContext
+from citewell.context.conflicts import Claim, ConflictRuling, Dispute, settle
 from citewell.context.statements import Excerpt
 from citewell.core.errors import InvalidInput
 from citewell.language.instructions import is_instruction
@@ -11,17 +11,17 @@ from citewell.models.analyzer import terms
 from citewell.store.catalog import Catalog
 
 
-class _Side(Arguments):
+class _Side(ToolArguments):
     source: str
     quote: str = Field(min_length=1, description="Its sentence or row, copied")
     value: str = Field(min_length=1, max_length=200, description="The words in that which differ")
 
 
-class _Arguments(Arguments):
+class _Arguments(ToolArguments):
     sides: list[_Side] = Field(min_length=2, max_length=8)
 
 
-class ReportConflict(Builtin):
+class ConflictTool(BuiltinTool):
     name = "conflict"
     description = "Says which prevails, of documents that disagree about the same subject and period."
     Arguments = _Arguments
@@ -30,11 +30,11 @@ class ReportConflict(Builtin):
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
 
-    def intent(self, arguments: _Arguments, call: Call) -> Intent:
+    def intent(self, arguments: _Arguments, call: ToolContext) -> Intent:
         self._ruling(arguments, call)
         return Intent()
 
-    def observe(self, arguments: _Arguments, call: Call) -> Observation:
+    def observe(self, arguments: _Arguments, call: ToolContext) -> Observation:
         ruling = self._ruling(arguments, call)
         if ruling.winner:
             told = f"“{ruling.winner.claim.value}” prevails. Answer with that alone. Citewell adds what was overruled."
@@ -42,7 +42,7 @@ class ReportConflict(Builtin):
             told = "Nothing decides. Citewell quotes both sides after your reply. Do not choose, or repeat them."
         return Observation(text=told, rulings=[ruling])
 
-    def _ruling(self, arguments: _Arguments, call: Call) -> Ruling:
+    def _ruling(self, arguments: _Arguments, call: ToolContext) -> ConflictRuling:
         claims = [_claim(side, call) for side in arguments.sides]
         by_value: dict[str, list[Claim]] = {}
         for claim in claims:
@@ -57,7 +57,7 @@ class ReportConflict(Builtin):
         return settle(Dispute(tuple(map(tuple, by_value.values()))), standings, call.request.query.as_of)
 
 
-def _claim(side: _Side, call: Call) -> Claim:
+def _claim(side: _Side, call: ToolContext) -> Claim:
     """The sentence or row that holds the value and is most like the quote."""
     passages, quoted = call.shelf.piece(side.source).passages, set(terms(side.quote))
     excerpts = (Excerpt(passage, (part,)) for passage in passages for part in passage.chunk.parts)

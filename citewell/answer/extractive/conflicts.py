@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import PurePosixPath
 
-from citewell.answer.extractive.matching import Asked
+from citewell.answer.extractive.matching import ParsedQuestion
 from citewell.context.conflicts import Claim, Dispute
 from citewell.context.statements import Excerpt
-from citewell.core.cards import Card, years_in
+from citewell.core.metadata import DocumentMetadata, years_in
 from citewell.language.phrases import WORD
 from citewell.language.quantities import Date, Quantity, bound_of, dates, quantities
 from citewell.models.analyzer import terms
@@ -65,7 +65,12 @@ class ConflictFinder:
     """For one question."""
 
     def __init__(
-        self, asked: Asked, scorer: Scorer, span: Span, card_of: Callable[[int], Card], is_name: Callable[[str], bool]
+        self,
+        asked: ParsedQuestion,
+        scorer: Scorer,
+        span: Span,
+        card_of: Callable[[int], DocumentMetadata],
+        is_name: Callable[[str], bool],
     ) -> None:
         self._asked = asked
         self._scorer = scorer

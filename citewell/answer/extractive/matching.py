@@ -1,17 +1,24 @@
-"""How much of a question a statement holds, word for word."""
+"""Telling names from words, also where people type "paris", so that no other name's answer is given."""
 
 import math
 import re
+from calendar import day_name, month_name
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 from citewell.context.statements import Excerpt
+from citewell.language.language import ENGLISH, lexicon_of
+from citewell.language.phrases import WORD
 from citewell.models.analyzer import terms
+from citewell.models.registry import Models
 from citewell.retrieval.glossary import Expansion
-from citewell.retrieval.planning import Plan
-from citewell.retrieval.tables import label_terms
+from citewell.retrieval.planner import QueryPlan
+from citewell.retrieval.table_fit import label_terms
+
+# How much of a question a statement holds, word for word.
 
 FOLLOWED_BY = " — "
 """Stands between a question and its follow-up, which are searched together."""
@@ -22,7 +29,7 @@ _PERSONAL_OR_DEFINING = re.compile(r"\b(?:[Ii]m?|[Ww]e|[Mm]y|[Oo]ur|me|us|[Yy]ou
 
 
 @dataclass(frozen=True)
-class Asked:
+class ParsedQuestion:
     """A question as an answer has to meet it."""
 
     text: str
@@ -35,7 +42,7 @@ class Asked:
     """For a follow-up, the words that are new in it."""
 
     @classmethod
-    def of(cls, plan: Plan, about: str = "") -> Self:
+    def of(cls, plan: QueryPlan, about: str = "") -> Self:
         sides = plan.focus.sides if len(plan.focus.sides) > 1 else ()
         return cls(plan.core, plan.inner, plan.expansions, sides, about)
 
@@ -101,7 +108,7 @@ class Asked:
         return len(self.met_by(text)) / max(len(set(terms(self.inner))), 1)
 
 
-def coverage(asked: Asked, texts: Sequence[str]) -> list[float]:
+def coverage(asked: ParsedQuestion, texts: Sequence[str]) -> list[float]:
     """For each text, from 0 to 1: its share of the question's terms, where those that few texts hold count most."""
     held = [asked.met_by(text) for text in texts]
     spread = Counter(term for met in held for term in met)
@@ -109,7 +116,7 @@ def coverage(asked: Asked, texts: Sequence[str]) -> list[float]:
     return [sum(weights[term] for term in met) / (sum(weights.values()) or 1) for met in held]
 
 
-def names_row(asked: Asked, excerpt: Excerpt) -> float:
+def names_row(asked: ParsedQuestion, excerpt: Excerpt) -> float:
     """From 0 to 1: whether the question says a cell of this row in full, and little that its table does not.
 
     The reranker learned from prose, and prefers a sentence about a subject to the row that has its figure.
@@ -125,10 +132,56 @@ def names_row(asked: Asked, excerpt: Excerpt) -> float:
     return named**2 * around * (0.5 + 0.5 * asked.share_in(" ".join(cells[:2])))
 
 
-def names_section(asked: Asked, excerpt: Excerpt) -> bool:
+def names_section(asked: ParsedQuestion, excerpt: Excerpt) -> bool:
     """Whether the question is little more than the heading that the excerpt stands under."""
     chunk = excerpt.passage.chunk
     heading = {term for term in terms(" ".join(chunk.section[-1:])) if not term[0].isdigit()}
     # The context of a section's first chunk leaves out the heading, which is in its text.
     path = " ".join([chunk.context, *chunk.section])
     return bool(heading) and heading <= set(terms(asked.own_words)) and asked.share_in(path) >= 2 / 3
+
+
+class ProperNames:
+    def __init__(self, models: Models) -> None:
+        self._models = models
+
+    def is_name(self, word: str) -> bool:
+        """The reader's vocabulary is in order of frequency, so it knows which words mostly have a capital."""
+        if not word.isalpha() or not terms(word) or word.capitalize() in (*month_name, *day_name):
+            return False
+        reader = self._models.reader()
+        if reader is None or not word.isascii():
+            return word.istitle()
+        tokenizer = reader.files.tokenizer("longest_first")
+        capital, small = (
+            tokenizer.encode(f" {each}", add_special_tokens=False).ids for each in (word.capitalize(), word.lower())
+        )
+        lexicon = lexicon_of(ENGLISH)
+        if len(capital) == len(small):
+            return (
+                capital[0] < small[0]
+                if len(capital) == 1
+                else word.istitle() and not (lexicon and lexicon.is_word(word))
+            )
+        return len(capital) < len(small)
+
+    def displaced(self, question: str, key: Excerpt, around: str) -> str:
+        """A name of the question's that is nowhere `around` the key, which has another name in its place.
+
+        That is "Paris" of "the limit in Paris" if the key says "in London", and "York" of "the York office" if the key
+        stands in "Leeds office".
+        """
+        said, held = ["", *WORD.findall(question), ""], set(terms(around))
+        lacking = [
+            (before.casefold(), word, terms(after))
+            for before, word, after in zip(said, said[1:], said[2:], strict=False)
+            if held.isdisjoint(terms(word)) and self.is_name(word)
+        ]
+        asked, chunk = set(terms(question)), key.passage.chunk
+        for text in (key.reading, key.passage.title, *chunk.section) if lacking else ():
+            for one, other in pairwise(WORD.findall(text)):
+                for before, name, after in lacking:
+                    rival = other if one.casefold() == before else one if after and terms(other) == after else ""
+                    if rival.istitle() and asked.isdisjoint(terms(rival)) and self.is_name(rival):
+                        return name
+        return ""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
 
-from citewell.answer.extractive.matching import Asked, coverage, names_row, names_section
+from citewell.answer.extractive.matching import ParsedQuestion, coverage, names_row, names_section
 from citewell.context.evidence import Evidence
 from citewell.context.statements import Excerpt, statements
 from citewell.core.trace import Trace
@@ -13,7 +13,7 @@ from citewell.language.instructions import is_instruction
 from citewell.language.phrases import codes_in
 from citewell.models.analyzer import terms
 from citewell.retrieval.glossary import glossed, in_words_of
-from citewell.retrieval.judge import Judge
+from citewell.retrieval.rerank import RerankService
 
 LIKELY = 0.4
 """The confidence from which a candidate is shown as the answer."""
@@ -98,13 +98,13 @@ class Candidate:
         return self.signals.statement > _BEARS if self.signals else self.confidence >= LIKELY
 
 
-class Selector:
-    def __init__(self, judge: Judge, abstain_below: float, reads: bool) -> None:
+class SentenceSelector:
+    def __init__(self, judge: RerankService, abstain_below: float, reads: bool) -> None:
         self._judge = judge
         self._floor = _log_odds(abstain_below)
         self._reads = reads
 
-    def candidates(self, asked: Asked, evidence: Sequence[Evidence], trace: Trace) -> list[Candidate]:
+    def candidates(self, asked: ParsedQuestion, evidence: Sequence[Evidence], trace: Trace) -> list[Candidate]:
         """The likeliest first."""
         shortlists = _shortlists(asked, evidence)
         excerpts = [excerpt for shortlist in shortlists.values() for excerpt in shortlist]
@@ -151,7 +151,7 @@ class Selector:
             found.append(Candidate(key, piece, confidence, is_pinpointed, signals))
         return sorted(found, key=lambda candidate: -candidate.confidence)
 
-    def span(self, asked: Asked, excerpt: Excerpt, trace: Trace) -> tuple[int, int] | None:
+    def span(self, asked: ParsedQuestion, excerpt: Excerpt, trace: Trace) -> tuple[int, int] | None:
         """Where in the statement the reader finds the answer."""
         text = in_context(excerpt)
         extract, opening = self._judge.extract(asked.tidy, text, trace), len(text) - len(excerpt.reading)
@@ -163,7 +163,7 @@ class Selector:
         scores = self._judge.scores(question, [each.quote for each in excerpts], trace) if excerpts else None
         return excerpts[scores.index(max(scores))] if scores and max(scores) > 0 else None
 
-    def _read(self, asked: Asked, key: Excerpt, trace: Trace) -> tuple[float | None, Excerpt | None]:
+    def _read(self, asked: ParsedQuestion, key: Excerpt, trace: Trace) -> tuple[float | None, Excerpt | None]:
         """The reader's margin in the key's chunk, and the sentence in which it finds an answer."""
         chunk = key.passage.chunk
         extract = self._judge.extract(in_words_of(chunk.searched, asked.tidy, asked.expansions), chunk.searched, trace)
@@ -174,7 +174,7 @@ class Selector:
         found = (Excerpt(key.passage, (part,)) for part in parts if extract.margin > 0)
         return extract.margin, next((each for each in found if not is_instruction(each.quote)), None)
 
-    def _confidence(self, asked: Asked, key: Excerpt, piece: Evidence, signals: Signals) -> float:
+    def _confidence(self, asked: ParsedQuestion, key: Excerpt, piece: Evidence, signals: Signals) -> float:
         if codes_in(asked.inner) and asked.share_in(key.passage.chunk.searched) == 1:
             # The reranker makes little of a bare code.
             signals = replace(signals, statement=max(signals.statement, 0.0))
@@ -188,7 +188,7 @@ def in_context(excerpt: Excerpt) -> str:
     return " ".join([*(f"{heading}:" for heading in excerpt.passage.chunk.section[-1:]), excerpt.reading])
 
 
-def _shortlists(asked: Asked, evidence: Sequence[Evidence]) -> dict[Evidence, dict[Excerpt, float]]:
+def _shortlists(asked: ParsedQuestion, evidence: Sequence[Evidence]) -> dict[Evidence, dict[Excerpt, float]]:
     """The statements of each piece that have most of the question's words. An order to a model answers nothing."""
     found = [(piece, each) for piece in evidence for each in statements(piece) if not is_instruction(each.quote)]
     if asked.derived:
@@ -211,14 +211,14 @@ def _shortlists(asked: Asked, evidence: Sequence[Evidence]) -> dict[Evidence, di
     }
 
 
-def _rivals(asked: Asked, piece: Evidence, evidence: Sequence[Evidence]) -> list[Evidence]:
+def _rivals(asked: ParsedQuestion, piece: Evidence, evidence: Sequence[Evidence]) -> list[Evidence]:
     """In a question about two companies, the answer for one does not compete with that for the other."""
     others = frozenset[str]().union(*(side for side in asked.sides if piece.found.document_id not in side))
     is_sided = any(piece.found.document_id in side for side in asked.sides)
     return [each for each in evidence if each is not piece and not (is_sided and each.found.document_id in others)]
 
 
-def _by_words(asked: Asked, shortlists: dict[Evidence, dict[Excerpt, float]]) -> list[Candidate]:
+def _by_words(asked: ParsedQuestion, shortlists: dict[Evidence, dict[Excerpt, float]]) -> list[Candidate]:
     """Without a reranker."""
     found = []
     for rank, (piece, scores) in enumerate(shortlists.items()):

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from itertools import chain
 
-from citewell.answer.changes import Changes, terms_of
-from citewell.answer.extractive.naming import MOST_CHOICES, VERSION_NUMBERS, Named, Naming
+from citewell.answer.changes import VersionChanges, terms_of
+from citewell.answer.extractive.named_documents import MOST_CHOICES, VERSION_NUMBERS, DocumentResolver, NamedDocuments
 from citewell.answer.extractive.passages import is_list, nested
 from citewell.answer.notices import Notices
-from citewell.answer.reply import Reply
+from citewell.answer.outcome import AnswerOutcome
 from citewell.context.evidence import Evidence, sections_of
-from citewell.context.history import Turn
+from citewell.context.history import PastTurn
 from citewell.context.statements import CitedSentence, Excerpt, statements, with_exceptions
 from citewell.core.dates import Standing
 from citewell.core.principal import Principal
@@ -47,10 +47,10 @@ def wants_whole_document(message: str) -> bool:
 @dataclass(frozen=True)
 class WholeDocuments:
     catalog: Catalog
-    naming: Naming
-    changes: Changes
+    naming: DocumentResolver
+    changes: VersionChanges
 
-    def answer(self, principal: Principal, query: Query, last: Turn | None, trace: Trace) -> Reply | None:
+    def answer(self, principal: Principal, query: Query, last: PastTurn | None, trace: Trace) -> AnswerOutcome | None:
         """None unless a summary or a list of changes is wanted, and a document is meant."""
         if not wants_whole_document(query.text):
             return None
@@ -63,27 +63,27 @@ class WholeDocuments:
             del trace.spans[first_span:]
         return reply
 
-    def _which(self, principal: Principal, named: Named, notices: Notices) -> Reply:
+    def _which(self, principal: Principal, named: NamedDocuments, notices: Notices) -> AnswerOutcome:
         if len(named.documents) > MOST_CHOICES:
-            return Reply("needs_clarification", [CitedSentence(notices("which_document"))])
+            return AnswerOutcome("needs_clarification", [CitedSentence(notices("which_document"))])
         with self.catalog.read() as tx:
             consulted = tx.versions.readable(scope_of(principal), tx.versions.standings(named.documents))
             keys = tx.documents.keys(named.documents)
         titles = list(named.documents.values())
         choices = sorted(titles if len(set(titles)) == len(titles) else keys.values())
         asking = [CitedSentence(notices.which(choices))]
-        return Reply("needs_clarification", asking, choices=choices, sources=frozenset(consulted))
+        return AnswerOutcome("needs_clarification", asking, choices=choices, sources=frozenset(consulted))
 
-    def _summary(self, principal: Principal, query: Query, named: Named) -> Reply | None:
+    def _summary(self, principal: Principal, query: Query, named: NamedDocuments) -> AnswerOutcome | None:
         with self.catalog.read() as tx:
             passages = [p for at in named.documents for p in tx.passages.of_version(scope_of(principal, query), at)]
         if not passages:
             return None
         opened, notices = _openings(sections_of(passages)), Notices(query.text)
         said = [CitedSentence(notices("openings", name=passages[0].title)), *opened]
-        return Reply("answered" if opened else "abstained", said, sources=frozenset([passages[0].origin]))
+        return AnswerOutcome("answered" if opened else "abstained", said, sources=frozenset([passages[0].origin]))
 
-    def _changes(self, principal: Principal, query: Query, named: Named) -> Reply | None:
+    def _changes(self, principal: Principal, query: Query, named: NamedDocuments) -> AnswerOutcome | None:
         """None if the question is not about versions, as when a report says how its revenue changed."""
         if not named.documents and not named.topic:
             return _abstention("no document that you can read has an earlier version to compare with")
@@ -109,15 +109,15 @@ class WholeDocuments:
         on_topic = [each for each in sections if not named.topic or not named.topic.isdisjoint(terms_of(each))]
         notices, compared = Notices(query.text), frozenset((document_id, number) for number in (old, new))
         if table := self.changes.table(principal, document_id, (old, new), on_topic, notices):
-            return Reply("answered", table, sources=compared)
+            return AnswerOutcome("answered", table, sources=compared)
         if named.topic and not re.search(r"(?i)\bchanged?\b|바뀌|바뀐", query.text):
             return None
         same = f"versions {old} and {new} say the same{' about that' * bool(named.topic)}"
         return replace(_abstention(same), sources=compared)
 
 
-def _abstention(reason: str) -> Reply:
-    return Reply("abstained", [CitedSentence(f"I cannot answer this: {reason}.")])
+def _abstention(reason: str) -> AnswerOutcome:
+    return AnswerOutcome("abstained", [CitedSentence(f"I cannot answer this: {reason}.")])
 
 
 def _versions(question: str, today: date, standings: dict[int, Standing]) -> tuple[int, int]:

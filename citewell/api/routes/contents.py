@@ -6,12 +6,12 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Response
 from fastapi.responses import FileResponse
 
-from citewell.api.guard import App, Caller
+from citewell.api.auth import App, Caller
 from citewell.api.routes.pictures import PNG
 from citewell.core import limits
 from citewell.core.blocks import Block
 from citewell.core.data_tables import DataRow, TableOutline
-from citewell.core.documents import Diff, Stretch
+from citewell.core.documents import BlockRange, Diff
 from citewell.core.results import Source
 
 router = APIRouter(prefix="/v1/documents")
@@ -40,7 +40,7 @@ class RowList:
 
 
 @dataclass(frozen=True)
-class Chunk:
+class ChunkView:
     text: str
     source: Source
 
@@ -108,7 +108,7 @@ def get_view(
     page: Annotated[int | None, Query(ge=1)] = None,
     locator: Annotated[str | None, Query(max_length=limits.MAX_KEY_CHARS)] = None,
     cursor: Position = "",
-) -> Stretch:
+) -> BlockRange:
     """As many blocks as suit a screen: those of a page, or those around a source's locator, which are marked."""
     return app.contents.stretch(
         caller, document_id, number, page=page, locator=locator, first=int(cursor) if cursor else None
@@ -118,7 +118,7 @@ def get_view(
 @router.get(f"{_VERSION}/chunks/{{chunk}}")
 def get_chunk(
     document_id: str, number: int, chunk: Annotated[int, Path(ge=0, lt=2**31)], app: App, caller: Caller
-) -> Chunk:
+) -> ChunkView:
     """The passage that a trace's candidate stands for."""
     passage = app.contents.passage(caller, document_id, number, chunk)
-    return Chunk(passage.chunk.text, passage.source())
+    return ChunkView(passage.chunk.text, passage.source())

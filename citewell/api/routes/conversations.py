@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from fastapi import APIRouter
 
-from citewell.api.bodies import Body, Limit, Serial
-from citewell.api.guard import App, Caller
+from citewell.api.auth import App, Caller
+from citewell.api.bodies import Limit, RequestBody, Serial
 from citewell.core.conversations import Conversation, Message
 from citewell.core.documents import Document
 from citewell.core.reports import Dependents
@@ -13,7 +13,7 @@ from citewell.core.reports import Dependents
 router = APIRouter(prefix="/v1/conversations")
 
 
-class Title(Body):
+class Title(RequestBody):
     title: str
 
 

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 
-from citewell.api.bodies import Body, Limit, sent
-from citewell.api.guard import App, Caller
+from citewell.api.auth import App, Caller
+from citewell.api.bodies import Limit, RequestBody, sent
 from citewell.core import limits
-from citewell.core.documents import Document, Listing, Version, VersionStatus
+from citewell.core.documents import Document, DocumentQuery, Version, VersionStatus
 from citewell.core.errors import InvalidInput
 from citewell.core.reports import Dependents
 
@@ -18,7 +18,7 @@ router = APIRouter(prefix="/v1/documents")
 _VERSION = "/{document_id}/versions/{number}"
 
 
-class DocumentFields(Body):
+class DocumentFields(RequestBody):
     readers: list[str] | None = None
     authority: int | None = None
 
@@ -29,7 +29,7 @@ class DocumentChanges(DocumentFields):
     expected: DocumentFields | None = None
 
 
-class Dates(Body):
+class Dates(RequestBody):
     """Null clears a date, and one that is left out stays."""
 
     effective_from: str | None = None
@@ -64,7 +64,9 @@ def list_documents(
     limit: Limit = 100,
 ) -> DocumentList:
     """In the order of ids, a walk misses no document that stays. In another, the cursor is a count to skip."""
-    listing = Listing(collection=collection, key=key, search=search, status=status or (), ids=ids or (), sort=sort)
+    listing = DocumentQuery(
+        collection=collection, key=key, search=search, status=status or (), ids=ids or (), sort=sort
+    )
     if sort == "id":
         found = app.library.listed(caller, listing, after=cursor, limit=limit + 1)
         following = found[limit - 1].id if found[limit:] else None

@@ -8,7 +8,7 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from citewell.access.policy import require_host_admin
-from citewell.api.guard import App, Caller
+from citewell.api.auth import App, Caller
 from citewell.core import metrics
 from citewell.core.errors import Unavailable
 from citewell.core.results import Degradation

@@ -5,8 +5,8 @@ from datetime import datetime
 
 from fastapi import APIRouter
 
-from citewell.api.bodies import Body
-from citewell.api.guard import App, Caller, ScopedKey
+from citewell.api.auth import App, Caller, ScopedKey
+from citewell.api.bodies import RequestBody
 from citewell.core.errors import Forbidden
 from citewell.core.keys import Key, KeyScope
 from citewell.runs.wakeups import EVERY_RUN
@@ -14,7 +14,7 @@ from citewell.runs.wakeups import EVERY_RUN
 router = APIRouter(prefix="/v1/keys")
 
 
-class WantedKey(Body):
+class WantedKey(RequestBody):
     """`user` is by default the caller. A time with no zone is in UTC."""
 
     name: str

@@ -5,11 +5,11 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from citewell.api.guard import App, Caller
+from citewell.api.auth import App, Caller
 from citewell.core.errors import NotFound
 from citewell.core.records import load
 from citewell.core.results import Chart
-from citewell.rendering import chart_png
+from citewell.reports.rendering import chart_png
 
 router = APIRouter(prefix="/v1")
 

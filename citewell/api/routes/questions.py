@@ -7,17 +7,17 @@ from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Header, Query
 from starlette.concurrency import run_in_threadpool
 
-from citewell.agent.reports.making import ReportWorkflow
-from citewell.answer.requests import AGENT, ANSWER, TASK, Mode, answer_input
-from citewell.api.bodies import Body
-from citewell.api.following import answer_of
-from citewell.api.guard import App, Caller
+from citewell.answer.request import AGENT, ANSWER, TASK, Mode, answer_input
+from citewell.api.auth import App, Caller
+from citewell.api.bodies import RequestBody
+from citewell.api.run_events import answer_of
+from citewell.app.services import Services
 from citewell.core.errors import InvalidInput
 from citewell.core.principal import Principal
 from citewell.core.query import make_query
 from citewell.core.results import Answer, SearchResult
 from citewell.core.runs import Run
-from citewell.parts import Parts
+from citewell.reports.workflow import ReportWorkflow
 from citewell.sql.scopes import filtered
 
 router = APIRouter(prefix="/v1")
@@ -36,13 +36,13 @@ _ONLY_FOR = {
 IdempotencyKey = Annotated[str | None, Header()]
 
 
-class _Filters(Body):
+class _Filters(RequestBody):
     as_of: str | None = None
     collection: str | list[str] | None = None
     documents: list[str] | None = None
 
 
-class Search(_Filters):
+class SearchRequest(_Filters):
     query: str
     top_k: int = 10
 
@@ -53,13 +53,13 @@ class AnswerOptions(_Filters):
     strict: bool = False
 
 
-class Question(AnswerOptions):
+class QuestionRequest(AnswerOptions):
     question: str
     top_k: int | None = None
     replaces: str | None = None
 
 
-class NewRun(Question):
+class NewRun(QuestionRequest):
     kind: str = ANSWER
     playbook: str | None = None
     review: bool = False
@@ -89,7 +89,7 @@ def suggest(
 
 
 @router.post("/search")
-async def search(body: Search, app: App, caller: Caller) -> SearchResult:
+async def search(body: SearchRequest, app: App, caller: Caller) -> SearchResult:
     """The best passages among the versions in force today, or on `as_of`."""
     query = make_query(body.query, body.as_of, body.collection, body.documents, body.top_k)
     with app.rerank_queue.place(caller.tenant):
@@ -98,7 +98,7 @@ async def search(body: Search, app: App, caller: Caller) -> SearchResult:
 
 
 @router.post("/answers")
-async def answer(body: Question, app: App, caller: Caller, idempotency_key: IdempotencyKey = None) -> Answer:
+async def answer(body: QuestionRequest, app: App, caller: Caller, idempotency_key: IdempotencyKey = None) -> Answer:
     """Starts an answer run and waits for it. After a time-out the run goes on, and the problem names it."""
     run_id = await run_in_threadpool(start, app, caller, NewRun(**dict(body)), idempotency_key)
     return await answer_of(app, caller, run_id)
@@ -110,7 +110,7 @@ def start_run(body: NewRun, app: App, caller: Caller, idempotency_key: Idempoten
     return app.runs.get(caller, start(app, caller, body, idempotency_key))
 
 
-def start(app: Parts, caller: Principal, body: NewRun, idempotency_key: str | None) -> str:
+def start(app: Services, caller: Principal, body: NewRun, idempotency_key: str | None) -> str:
     if body.kind not in (ANSWER, AGENT, TASK, ReportWorkflow.kind):
         raise InvalidInput(
             f"There are no runs of kind {body.kind[:40]!r}.",

@@ -5,13 +5,13 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from citewell.api.bodies import Body
-from citewell.api.guard import App, Caller
+from citewell.api.auth import App, Caller
+from citewell.api.bodies import RequestBody
 from citewell.api.routes.questions import IdempotencyKey
 from citewell.core.actions import Delivery, Destination, Operation
-from citewell.core.reports import Content, Report, ReportFormat, Template, UnavailableReport
+from citewell.core.reports import Report, ReportContent, ReportFormat, Template, UnavailableReport
 from citewell.core.runs import Run
-from citewell.rendering import MEDIA_TYPES
+from citewell.reports.rendering import MEDIA_TYPES
 
 router = APIRouter(prefix="/v1")
 
@@ -21,17 +21,17 @@ _FILE: dict[str, Any] = {
 }
 
 
-class Sending(Body):
+class Sending(RequestBody):
     destination: str
     format: ReportFormat = "pdf"
     dry_run: bool = False
 
 
-class Remaking(Body):
+class Remaking(RequestBody):
     destination: str | None = None
 
 
-class NewDestination(Body):
+class NewDestination(RequestBody):
     address: str
     audience: str
     status_url: str | None = None
@@ -40,7 +40,7 @@ class NewDestination(Body):
 
 @dataclass(frozen=True, kw_only=True)
 class ReportWithContent(Report):
-    content: Content
+    content: ReportContent
     sends: list[Operation]
 
 

@@ -1,4 +1,4 @@
-"""Routes for listing, following and cancelling runs, and for their traces."""
+"""Routes that list, follow, steer and cancel runs, and show their traces."""
 
 from collections.abc import AsyncIterator
 from contextlib import aclosing
@@ -9,15 +9,18 @@ from fastapi import APIRouter, Header, Query, Request
 from fastapi.responses import StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
-from citewell.api.bodies import Limit, Serial
-from citewell.api.following import event_stream, events, server_sent
-from citewell.api.guard import App, Caller, ScopedKey
+from citewell.api.auth import App, Caller, ScopedKey
+from citewell.api.bodies import Limit, RequestBody, Serial
+from citewell.api.run_events import event_stream, events, server_sent
 from citewell.core import keys
+from citewell.core.plans import Order, OrderAction, Plan
 from citewell.core.principal import own_label
 from citewell.core.runs import ACTIVE, Event, Run, RunStatus, RunSummary
 from citewell.core.trace import Trace
 
 router = APIRouter(prefix="/v1")
+
+# Routes for listing, following and cancelling runs, and for their traces.
 
 
 @dataclass(frozen=True)
@@ -101,3 +104,29 @@ def list_traces(app: App, caller: Caller, cursor: str = "", limit: Limit = 100) 
 def get_trace(trace_id: str, app: App, caller: Caller) -> Trace:
     """Each stage of a search or answer, with its time and its candidates."""
     return app.traces.get(caller, trace_id)
+
+
+# Routes that follow and steer a task.
+
+
+class NewOrder(RequestBody):
+    """`change` takes `text` or `parameters`. `retry` and `skip` take a `step`, and `pause` and `resume` may."""
+
+    action: OrderAction
+    step: str | None = None
+    text: str = ""
+    parameters: dict[str, str] = {}  # noqa: RUF012
+
+
+@router.get("/runs/{run_id}/plan")
+def get_plan(run_id: str, app: App, caller: Caller) -> Plan:
+    """A task's steps as they stand, and each change with its reason. The event `plan` says when to read it again."""
+    return app.steering.plan(caller, run_id)
+
+
+@router.post("/runs/{run_id}/orders", status_code=202)
+def steer_task(run_id: str, body: NewOrder, app: App, caller: Caller) -> Run:
+    """For its owner: the task takes the order before its next step."""
+    app.steering.order(caller, run_id, Order(**dict(body)))
+    app.runs.dispatch(run_id)
+    return app.runs.get(caller, run_id)

@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import StrictFloat, StrictInt, StrictStr
 
-from citewell.api.bodies import Body, Limit, sent
-from citewell.api.guard import App, Caller
+from citewell.api.auth import App, Caller
+from citewell.api.bodies import Limit, RequestBody, sent
 from citewell.core.reports import Dependents
 from citewell.core.results import QueryResult
 from citewell.sql.info import Database, TableInfo
@@ -16,7 +16,7 @@ from citewell.sql.scopes import filtered
 router = APIRouter(prefix="/v1")
 
 
-class Statement(Body):
+class SqlRequest(RequestBody):
     sql: str
     parameters: dict[str, StrictStr | StrictInt | StrictFloat] | None = None
     max_rows: int = 1000
@@ -25,7 +25,7 @@ class Statement(Body):
     documents: list[str] | None = None
 
 
-class DatabaseFields(Body):
+class DatabaseFields(RequestBody):
     readers: list[str] | dict[str, list[str]] | None = None
     hidden_columns: dict[str, list[str]] | None = None
     authority: int | None = None
@@ -55,7 +55,7 @@ class DatabaseList:
 
 
 @router.post("/sql")
-def run_sql(body: Statement, app: App, caller: Caller) -> QueryResult:
+def run_sql(body: SqlRequest, app: App, caller: Caller) -> QueryResult:
     """Runs one SELECT over the tables that the caller may read."""
     scope = filtered(caller, body.as_of, body.collection, body.documents)
     return app.tables.query(caller, scope, body.sql, body.max_rows, body.parameters)

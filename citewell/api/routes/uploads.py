@@ -5,19 +5,19 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, UploadFile
 
-from citewell.api.bodies import Body
-from citewell.api.guard import App, Caller, ScopedKey
+from citewell.api.auth import App, Caller, ScopedKey
+from citewell.api.bodies import RequestBody
+from citewell.app.services import Services
 from citewell.core.dates import to_date
 from citewell.core.documents import FileOutcome, Upload, UploadFields, UploadPreview
 from citewell.core.errors import InvalidInput, OverLimit, Unavailable
 from citewell.core.keys import Key
 from citewell.core.principal import Principal
-from citewell.parts import Parts
 
 router = APIRouter(prefix="/v1/documents")
 
 
-class _Fields(Body):
+class _Fields(RequestBody):
     collection: str | None = None
     readers: list[str] | None = None
     default_readers: list[str] = []  # noqa: RUF012
@@ -38,7 +38,7 @@ class SeveralFiles(_Fields):
     files: list[UploadFile]
 
 
-class PreviewedFiles(Body):
+class PreviewedFiles(RequestBody):
     keys: list[str]
     collection: str | None = None
     default_readers: list[str] = []  # noqa: RUF012
@@ -94,7 +94,9 @@ def retry(document_id: str, number: int, app: App, caller: Caller, by: ScopedKey
     return accepted
 
 
-def _accept(app: Parts, caller: Principal, by: Key | None, file: UploadFile, key: str | None, form: _Fields) -> Upload:
+def _accept(
+    app: Services, caller: Principal, by: Key | None, file: UploadFile, key: str | None, form: _Fields
+) -> Upload:
     fields = UploadFields(
         key=key,
         collection=form.collection,

@@ -1,4 +1,4 @@
-"""Routes for users and collections."""
+"""Routes for users, their profiles, and collections."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,25 +7,27 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from citewell.access.policy import default_collection
-from citewell.api.bodies import Body, Limit, sent
-from citewell.api.guard import App, Caller
+from citewell.access.profiles import Profile
+from citewell.admin.offboarding import Erased, ErasurePreview
+from citewell.api.auth import App, Caller
+from citewell.api.bodies import Limit, RequestBody, sent
 from citewell.core.documents import Collection
 from citewell.core.principal import Role, fold
-from citewell.governance.estates import ErasurePreview
-from citewell.governance.leavers import Erased
 from citewell.store.queries.accounts import User
+
+# Routes for users and collections.
 
 router = APIRouter(prefix="/v1")
 
 
-class NewUser(Body):
+class NewUser(RequestBody):
     name: str
     groups: list[str] = []  # noqa: RUF012
     role: Role = "member"
     tenant: str | None = None
 
 
-class UserFields(Body):
+class UserFields(RequestBody):
     groups: list[str] | None = None
     role: Role | None = None
     disabled: bool | None = None
@@ -37,7 +39,7 @@ class UserChanges(UserFields):
     expected: UserFields | None = None
 
 
-class CollectionFields(Body):
+class CollectionFields(RequestBody):
     writers: list[str] | None = None
     strict: bool | None = None
 
@@ -89,7 +91,7 @@ class ReaderCheck:
 
 
 @dataclass(frozen=True)
-class Link:
+class SignInLink:
     path: str
     """To put after the server's address."""
     expires_at: datetime
@@ -115,11 +117,11 @@ def check_readers(app: App, caller: Caller, reader: Annotated[list[str] | None, 
 
 
 @router.post("/users/{name}/link", status_code=201)
-def make_link(name: str, app: App, caller: Caller) -> Link:
+def make_link(name: str, app: App, caller: Caller) -> SignInLink:
     """A link that signs the user in to the web app, once."""
     made = app.sessions.link(caller, name)
     # A browser sends no fragment, so the code is in no proxy's log.
-    return Link(f"/#code={made.secret}", made.expires_at)
+    return SignInLink(f"/#code={made.secret}", made.expires_at)
 
 
 @router.post("/users", status_code=201)
@@ -177,3 +179,40 @@ def list_collections(app: App, caller: Caller) -> CollectionList:
 def set_writers(name: str, body: CollectionChanges, app: App, caller: Caller) -> Collection:
     """Makes the collection if need be, and sets its writers or its strictness."""
     return app.collections.change(caller, name, body.writers, body.strict, sent(body.expected))
+
+
+# Routes for users' profiles.
+
+
+class ProfileFields(RequestBody):
+    fields: dict[str, str]
+
+
+class NewProfile(ProfileFields):
+    """`expected` has the fields as you last read them. If they have changed since, nothing is saved."""
+
+    expected: ProfileFields | None = None
+
+
+@router.get("/profile")
+def get_own_profile(app: App, caller: Caller) -> Profile:
+    """What the chat model is told about the caller. It grants nothing."""
+    return app.profiles.get(caller)
+
+
+@router.put("/profile")
+def put_own_profile(body: NewProfile, app: App, caller: Caller) -> Profile:
+    """Replaces the caller's fields. Those that sign-on supplies stay."""
+    return app.profiles.replace(caller, body.fields, expected=sent(body.expected))
+
+
+@router.get("/users/{name}/profile")
+def get_profile(name: str, app: App, caller: Caller) -> Profile:
+    """For admins: a user's profile."""
+    return app.profiles.get(caller, name)
+
+
+@router.put("/users/{name}/profile")
+def put_profile(name: str, body: NewProfile, app: App, caller: Caller) -> Profile:
+    """For admins: replaces a user's fields. Those that sign-on supplies stay."""
+    return app.profiles.replace(caller, body.fields, name, sent(body.expected))

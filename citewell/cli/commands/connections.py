@@ -87,7 +87,7 @@ def remove(name: _Name, as_json: AsJson = False) -> None:
 
 def _call(method: str, path: list[str], body: object = None) -> "Connection":
     from citewell.cli.connection import connect
-    from citewell.client.calls import escaped
+    from citewell.client.transport import escaped
     from citewell.core.connections import Connection
 
     with connect() as client:

@@ -107,7 +107,7 @@ def _change(
     from citewell.cli.connection import connect
     from citewell.cli.console import print_outcome
     from citewell.cli.dependents import ask_first
-    from citewell.client.calls import escaped
+    from citewell.client.transport import escaped
     from citewell.core.records import load
     from citewell.core.reports import Dependents
     from citewell.core.runs import Json

@@ -1,4 +1,4 @@
-"""The commands that add, list, share and delete documents."""
+"""The commands that add, list, share, delete and parse documents."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,7 +11,10 @@ from citewell.core.documents import Diff, Document, FileOutcome, UploadFields
 from citewell.core.errors import InvalidInput, NotFound
 
 if TYPE_CHECKING:
-    from citewell.cli.client import Client
+    from citewell.cli.client import ApiClient
+
+
+# The commands that add, list, share and delete documents.
 
 Named = Annotated[str, Argument(metavar="DOCUMENT", help="A document's key or id.")]
 
@@ -31,9 +34,9 @@ def add(
     """Add files. A new document is for everyone, unless --reader is given or a restricted one has its name."""
     from citewell.access.names import checked_readers
     from citewell.cli.connection import connect
-    from citewell.cli.loading import follow
-    from citewell.ingest.bulk.adding import Adder
-    from citewell.ingest.bulk.folders import plan
+    from citewell.cli.progress import follow
+    from citewell.connectors.folders import plan
+    from citewell.connectors.uploader import BulkUploader
 
     fields = UploadFields(
         key=key,
@@ -47,7 +50,7 @@ def add(
     if not files:
         raise InvalidInput("There are no files to add.", "Give a file, or a folder that holds some.")
     with connect(user, models=True) as client:
-        outcomes = follow(client, Adder(client, password).add(files), len(files))
+        outcomes = follow(client, BulkUploader(client, password).add(files), len(files))
     report(outcomes, as_json)
 
 
@@ -177,7 +180,7 @@ def diff(
     print_json(dump(changed)) if as_json else show.diff(changed)
 
 
-def find(client: "Client", name: str, collection: str | None) -> Document:
+def find(client: "ApiClient", name: str, collection: str | None) -> Document:
     found = list(client.documents(collection, name)) if name else []
     if len(found) > 1:
         places = ", ".join(sorted(document.collection for document in found))
@@ -193,3 +196,47 @@ def _print(documents: list[Document], as_json: bool) -> None:
     from citewell.core.records import dump
 
     print_json({"documents": [dump(document) for document in documents]}) if as_json else show.documents(documents)
+
+
+# The command that shows what a parser reads.
+
+
+def parse(
+    file: Annotated[Path, Argument(readable=False)],
+    draw: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Write each page there as a picture, with its blocks' boxes.")
+    ] = None,
+    quick: Annotated[bool, Option("--quick", help="Read as a quick build does: no layout model and no OCR.")] = False,
+    password: Password = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the blocks that a file is read as. Nothing is stored."""
+    from rich.progress import Progress
+
+    from citewell.cli import show
+    from citewell.cli.console import err, note, print_json
+    from citewell.core.records import dump
+    from citewell.core.settings import load_settings
+    from citewell.ingest.preview import preview
+
+    with (
+        preview(file.expanduser(), password, load_settings()) as opened,
+        Progress(console=err, transient=True, disable=not err.is_terminal) as display,
+    ):
+        task = display.add_task("Reading", total=None)
+        parsed = opened.parse(
+            thorough=not quick, progress=lambda done, of: display.update(task, completed=done, total=of)
+        )
+        if draw:
+            for page, picture in opened.pictures(parsed):
+                draw.mkdir(parents=True, exist_ok=True)
+                (draw / f"{file.stem}-{page:04}.png").write_bytes(picture)
+            note(f"The pages are in {draw}.")
+    if as_json:
+        shown = dump(parsed)
+        internal = ("lines", "picture", "picture_digest")
+        print_json(
+            shown | {"blocks": [{k: v for k, v in block.items() if k not in internal} for block in shown["blocks"]]}
+        )
+    else:
+        show.blocks(parsed)

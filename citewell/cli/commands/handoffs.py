@@ -90,7 +90,7 @@ def decline(handoff_id: _Id, reason: str, user: AsUser = None, as_json: AsJson =
 
 def _call(user: str | None, method: str, handoff_id: str, body: object = None) -> "Handoff":
     from citewell.cli.connection import connect
-    from citewell.client.calls import escaped
+    from citewell.client.transport import escaped
     from citewell.core.handoffs import Handoff
 
     with connect(user) as client:
@@ -98,9 +98,9 @@ def _call(user: str | None, method: str, handoff_id: str, body: object = None) -
 
 
 def _show(handoff: "Handoff", as_json: bool) -> None:
+    from citewell.agent.integrations.handoff_text import in_words
     from citewell.cli.console import out, plain, print_json
     from citewell.core.records import dump
-    from citewell.rendering.handoffs import in_words
 
     if as_json:
         return print_json(dump(handoff))

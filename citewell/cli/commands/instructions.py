@@ -44,7 +44,7 @@ def profile(
     """Show or change what the chat model is told about a user."""
     from citewell.cli.connection import connect
     from citewell.cli.console import print_outcome
-    from citewell.client.calls import escaped
+    from citewell.client.transport import escaped
     from citewell.core.errors import InvalidInput
     from citewell.core.principal import fold
 

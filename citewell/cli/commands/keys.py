@@ -60,7 +60,7 @@ def revoke(key_id: Annotated[str, Argument(metavar="ID")], as_json: AsJson = Fal
     """Revoke a key, by the id that `list` shows."""
     from citewell.cli.connection import connect
     from citewell.cli.console import print_outcome
-    from citewell.client.calls import escaped
+    from citewell.client.transport import escaped
 
     with connect() as client:
         key = client.call(Json, "DELETE", f"keys/{escaped(key_id)}")

@@ -41,7 +41,7 @@ def review(
     as_json: AsJson = False,
 ) -> None:
     """Approve or reject a proposed lesson, or confirm or quarantine a live one."""
-    from citewell.client.calls import escaped
+    from citewell.client.transport import escaped
 
     _show(
         _call(
@@ -56,7 +56,7 @@ def correct(lesson_id: _Id, text: str, as_json: AsJson = False) -> None:
     """Quarantine a lesson, and replay a correction on the questions that used it. It then awaits approval."""
     from citewell.cli.connection import connect
     from citewell.cli.console import out, plain, working
-    from citewell.client.calls import escaped
+    from citewell.client.transport import escaped
     from citewell.core.runs import Json, result_of
 
     with connect(models=True) as client, working("Replaying"):
@@ -80,7 +80,7 @@ def preferences(
     """Show, set or delete what is remembered of a user."""
     from citewell.cli.connection import connect
     from citewell.cli.console import print_json, print_rows
-    from citewell.client.calls import escaped
+    from citewell.client.transport import escaped
     from citewell.core.runs import Json
 
     with connect(user) as client:

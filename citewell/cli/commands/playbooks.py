@@ -74,7 +74,7 @@ def show(
     """Print a playbook's files."""
     from citewell.cli.connection import connect
     from citewell.cli.console import out, plain, print_json
-    from citewell.client.calls import escaped
+    from citewell.client.transport import escaped
     from citewell.core.runs import Json
 
     with connect(user) as client:
@@ -102,7 +102,7 @@ def _change(method: str, name: str, body: object, outcome: str, as_json: bool, *
     from citewell.cli.connection import connect
     from citewell.cli.console import print_outcome
     from citewell.cli.dependents import ask_first
-    from citewell.client.calls import escaped
+    from citewell.client.transport import escaped
     from citewell.core.reports import Dependents
     from citewell.core.runs import Json
 

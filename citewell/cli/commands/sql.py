@@ -10,7 +10,7 @@ from citewell.core.errors import InvalidInput
 from citewell.core.runs import Json
 
 if TYPE_CHECKING:
-    from citewell.cli.client import Client
+    from citewell.cli.client import ApiClient
 
 commands = Typer(help="Register PostgreSQL and SQLite databases for queries.", no_args_is_help=True)
 
@@ -36,7 +36,7 @@ def sql(
     from os.path import exists
 
     from citewell.cli.connection import connect
-    from citewell.cli.private import private_copy
+    from citewell.cli.private_folder import private_copy
 
     if more_docs and not docs:
         raise InvalidInput("The query has to be one argument.", "Put it in quotes.")
@@ -114,7 +114,7 @@ def hide(
 ) -> None:
     """Hide columns from everyone."""
     from citewell.cli.connection import connect
-    from citewell.client.calls import escaped
+    from citewell.client.transport import escaped
     from citewell.sql.info import Database
     from citewell.sql.names import folded
 
@@ -138,7 +138,7 @@ def remove(name: str, yes: Unasked = False, as_json: AsJson = False) -> None:
     _manage("DELETE", name, None, as_json, yes=yes)
 
 
-def _query(client: "Client", query: str | None, statement: Json, filters: Json, as_json: bool) -> None:
+def _query(client: "ApiClient", query: str | None, statement: Json, filters: Json, as_json: bool) -> None:
     from citewell.cli import show_tables
     from citewell.cli.console import print_json
     from citewell.core.records import dump, load
@@ -161,7 +161,7 @@ def _manage(method: str, name: str, body: Json | None, as_json: bool, action: st
     from citewell.cli.connection import connect
     from citewell.cli.console import out, plain, print_json
     from citewell.cli.dependents import ask_first
-    from citewell.client.calls import escaped
+    from citewell.client.transport import escaped
     from citewell.core.records import dump
     from citewell.core.reports import Dependents
     from citewell.sql.info import Database

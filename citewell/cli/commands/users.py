@@ -24,7 +24,7 @@ def add(
 @commands.command()
 def key(name: str, as_json: AsJson = False) -> None:
     """Replace all a user's keys with one. The name `admin` replaces a lost admin key."""
-    from citewell.client.calls import escaped
+    from citewell.client.transport import escaped
 
     _show_key(f"users/{escaped(name)}/key", None, as_json)
 
@@ -75,7 +75,7 @@ def erase(
 
     from citewell.cli.connection import connect
     from citewell.cli.console import note, print_outcome, working
-    from citewell.client.calls import escaped
+    from citewell.client.transport import escaped
 
     if dry_run or not yes:
         with connect() as client:
@@ -113,7 +113,7 @@ def _holdings(held: Json) -> list[str]:
 def _set_disabled(name: str, as_json: bool, *, disabled: bool) -> None:
     from citewell.cli.connection import connect
     from citewell.cli.console import print_outcome
-    from citewell.client.calls import escaped
+    from citewell.client.transport import escaped
 
     with connect() as client:
         user = client.call(Json, "PATCH", f"users/{escaped(name)}", json={"disabled": disabled})

@@ -1,16 +1,21 @@
-"""Tenants and users."""
+"""Queries for tenants and users, with their keys, sessions, profiles and preferences."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime
 from itertools import chain, islice
-from typing import Any
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from citewell.core.principal import Principal, Role, fold
-from citewell.core.records import new_id
-from citewell.store.queries.rows import Rows, now
-from citewell.store.schema.accounts import tenants, users
+from citewell.core.keys import Key
+from citewell.core.learning import Preference
+from citewell.core.principal import Principal, Role, fold, own_label
+from citewell.core.records import new_id, pack, unpack
+from citewell.store.queries.base import Rows, in_utc, now
+from citewell.store.schema.accounts import key_uploads, keys, sessions, tenants, user_preferences, users
+
+# Tenants and users.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,3 +95,125 @@ class AccountRows(Rows):
     def _user(self, condition: Any) -> User | None:
         row = self._db.execute(_USERS.where(condition)).first()
         return User(**row._asdict()) if row else None
+
+
+# Users' keys, by their hashes.
+
+_KEYS = sa.select(
+    *(keys.c[field.name] for field in fields(Key) if field.name != "user"), users.c.name.label("user"), keys.c.user_id
+).join_from(keys, users)
+_WITH_HASH = _KEYS.where(keys.c.sha256 == sa.bindparam("sha256"))
+
+
+class KeyRows(Rows):
+    def add(self, user_id: str, sha256: str, key: Key) -> None:
+        stored = {name: value for name, value in vars(key).items() if name != "user"}
+        self._insert(keys, sha256=sha256, user_id=user_id, **stored)
+
+    def with_hash(self, sha256: str) -> tuple[Key, str] | None:
+        """The key, and its user's id."""
+        row = self._db.execute(_WITH_HASH, {"sha256": sha256}).first()
+        return (_key(row), row.user_id) if row else None
+
+    def get(self, tenant: str, key_id: str) -> Key | None:
+        row = self._db.execute(_KEYS.where(keys.c.id == key_id, users.c.tenant == tenant)).first()
+        return _key(row) if row else None
+
+    def of(self, user_id: str) -> list[Key]:
+        return list(map(_key, self._db.execute(_KEYS.where(keys.c.user_id == user_id).order_by(keys.c.created_at))))
+
+    def remove(self, key_id: str) -> None:
+        self._db.execute(keys.delete().where(keys.c.id == key_id))
+
+    def remove_all(self, user_id: str) -> None:
+        self._db.execute(keys.delete().where(keys.c.user_id == user_id))
+
+    def note_upload(self, key: Key, run_id: str, *, started: bool) -> None:
+        if not self.uploaded(key, run_id, started=False):
+            row = sa.select(sa.literal(run_id), keys.c.user_id, keys.c.name, sa.literal(started))
+            self._db.execute(key_uploads.insert().from_select(key_uploads.c.keys(), row.where(keys.c.id == key.id)))
+
+    def uploaded(self, key: Key, run_id: str, *, started: bool) -> bool:
+        """Whether its upload led to the run, and with `started`, whether that upload made it."""
+        same = (keys.c.user_id == key_uploads.c.user_id) & (keys.c.name == key_uploads.c.name)
+        query = sa.select(key_uploads.c.started).where(same, keys.c.id == key.id, key_uploads.c.run_id == run_id)
+        return self._db.scalar(query) in ((True,) if started else (True, False))
+
+
+def _key(row: sa.Row[*tuple[Any, ...]]) -> Key:
+    return Key(**{name: value for name, value in in_utc(row).items() if name != "user_id"})
+
+
+# Browsers' sessions and the codes of sign-in links, by their digests.
+
+Kind = Literal["session", "link"]
+
+
+class SessionRows(Rows):
+    def add(self, kind: Kind, digest: str, user_id: str, expires_at: datetime) -> None:
+        self._db.execute(sessions.delete().where(sessions.c.expires_at <= now()))
+        self._insert(sessions, digest=digest, user_id=user_id, kind=kind, expires_at=expires_at)
+
+    def holder(self, kind: Kind, digest: str) -> str | None:
+        """The id of its user, unless it has expired."""
+        is_live = (sessions.c.digest == digest) & (sessions.c.kind == kind) & (sessions.c.expires_at > now())
+        user_id: str | None = self._db.scalar(sa.select(sessions.c.user_id).where(is_live))
+        return user_id
+
+    def remove(self, digest: str) -> None:
+        self._db.execute(sessions.delete().where(sessions.c.digest == digest))
+
+    def remove_all(self, user_id: str) -> None:
+        self._db.execute(sessions.delete().where(sessions.c.user_id == user_id))
+
+
+# What is known about each user, such as their name and country. It is shown to the chat model, and grants nothing.
+
+
+class ProfileRows(Rows):
+    def of(self, principal: Principal) -> dict[str, str]:
+        """Empty for a principal with no stored user. Sign-on's fields prevail over written ones of the same name."""
+        claimed = self.claimed(principal)
+        taken = set(map(fold, claimed))
+        written = self._fields(principal, users.c.profile)
+        return claimed | {name: value for name, value in written.items() if fold(name) not in taken}
+
+    def claimed(self, principal: Principal) -> dict[str, str]:
+        """The fields that sign-on supplies."""
+        return self._fields(principal, users.c.claimed_profile)
+
+    def put(self, user_id: str, fields: Mapping[str, str]) -> None:
+        self._db.execute(users.update().where(users.c.id == user_id).values(profile=dict(fields)))
+
+    def put_claimed(self, user_id: str, fields: Mapping[str, str]) -> None:
+        self._db.execute(users.update().where(users.c.id == user_id).values(claimed_profile=dict(fields)))
+
+    def _fields(self, principal: Principal, column: sa.Column[dict[str, str]]) -> dict[str, str]:
+        theirs = (users.c.tenant == principal.tenant) & (users.c.folded_name == fold(principal.name))
+        return self._db.scalar(sa.select(column).where(theirs)) or {}
+
+
+# What each user has asked to have remembered.
+
+_THEIRS = (user_preferences.c.tenant == sa.bindparam("tenant")) & (user_preferences.c.owner == sa.bindparam("owner"))
+_OF = sa.select(user_preferences.c.data).where(_THEIRS).order_by(user_preferences.c.name)
+# Two of a user's conversations may write at once. Both databases read this spelling.
+_PUT = sa.text(
+    "INSERT INTO user_preferences (tenant, owner, name, data) VALUES (:tenant, :owner, :name, :data) "
+    "ON CONFLICT (tenant, owner, name) DO UPDATE SET data = excluded.data"
+)
+
+
+class UserPreferenceRows(Rows):
+    def of(self, principal: Principal) -> list[Preference]:
+        return [unpack(Preference, data) for data in self._db.scalars(_OF, _whose(principal))]
+
+    def put(self, principal: Principal, preference: Preference) -> None:
+        self._db.execute(_PUT, _whose(principal) | {"name": preference.name, "data": pack(preference)})
+
+    def delete(self, principal: Principal, name: str) -> None:
+        self._db.execute(user_preferences.delete().where(_THEIRS, user_preferences.c.name == name), _whose(principal))
+
+
+def _whose(principal: Principal) -> dict[str, str]:
+    return {"tenant": principal.tenant, "owner": own_label(principal)}

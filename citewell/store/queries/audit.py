@@ -8,9 +8,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from citewell.core.audit import READ, TRIMMED, AuditEntry, AuditSearch, chained, digest_of
-from citewell.core.origin import origin
 from citewell.core.principal import Principal
-from citewell.store.queries.rows import Rows, in_utc, now
+from citewell.core.request_context import origin
+from citewell.store.queries.base import Rows, in_utc, now
 from citewell.store.schema.accounts import tenants
 from citewell.store.schema.documents import documents
 from citewell.store.schema.installation import audit

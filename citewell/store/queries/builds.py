@@ -14,7 +14,7 @@ from citewell.core.data_tables import DataRow
 from citewell.core.dates import Window
 from citewell.core.records import unpack
 from citewell.core.runs import Json
-from citewell.store.queries.rows import Rows
+from citewell.store.queries.base import Rows
 from citewell.store.schema.documents import blocks, builds, chunks, data_rows, documents, versions
 
 Content = Literal["blocks", "rows", "chunks"]

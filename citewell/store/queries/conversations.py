@@ -12,14 +12,14 @@ from citewell.core.documents import is_attachment
 from citewell.core.principal import Principal, own_label
 from citewell.core.records import new_id
 from citewell.core.runs import Json, RunStatus
-from citewell.store.queries.rows import Rows, now, utc
-from citewell.store.schema.acting import operations
+from citewell.store.queries.base import Rows, now, utc
+from citewell.store.schema.agent import operations
 from citewell.store.schema.documents import collections, documents, grants
 from citewell.store.schema.runs import conversations, runs, traces
 
 
 @dataclass(frozen=True, kw_only=True)
-class Exchange:
+class TurnRow:
     """A question and what came of it."""
 
     sequence: int
@@ -76,23 +76,23 @@ class ConversationRows(Rows):
     def set_imported(self, conversation_id: str, messages: list[str]) -> None:
         self._update(conversation_id, imported=messages)
 
-    def exchanges(self, conversation_id: str, after: int = 0, limit: int | None = None) -> list[Exchange]:
+    def exchanges(self, conversation_id: str, after: int = 0, limit: int | None = None) -> list[TurnRow]:
         """The present attempt at each turn, in order, from the one after a sequence number."""
         return self._exchanges(_present(conversation_id) & (after < _PLACE), limit)
 
-    def before(self, conversation_id: str, run_id: str) -> list[Exchange]:
+    def before(self, conversation_id: str, run_id: str) -> list[TurnRow]:
         """The turns before that of a run, also of one that has been replaced."""
         return self._exchanges(_present(conversation_id) & (self._place(run_id) > _PLACE))
 
-    def replaced(self, conversation_id: str, places: Collection[int]) -> list[Exchange]:
+    def replaced(self, conversation_id: str, places: Collection[int]) -> list[TurnRow]:
         """The earlier attempts at these turns, the oldest first."""
         return self._exchanges((runs.c.conversation_id == conversation_id) & runs.c.replaced & _PLACE.in_(places))
 
-    def standing_for(self, conversation_id: str, run_id: str) -> Exchange:
+    def standing_for(self, conversation_id: str, run_id: str) -> TurnRow:
         """The present attempt at a run's turn."""
         return self._exchanges(_present(conversation_id) & (self._place(run_id) == _PLACE))[0]
 
-    def supersede(self, exchange: Exchange, run_id: str) -> None:
+    def supersede(self, exchange: TurnRow, run_id: str) -> None:
         """Puts a new run in this exchange's place."""
         self._db.execute(runs.update().where(runs.c.id == exchange.id).values(replaced=True))
         self._db.execute(runs.update().where(runs.c.id == run_id).values(turn=exchange.sequence))
@@ -135,9 +135,9 @@ class ConversationRows(Rows):
         self._db.execute(operations.update().where(operations.c.run_id.in_(its_runs)).values(arguments={}, detail=""))
         self._db.execute(conversations.delete().where(conversations.c.id == conversation_id))
 
-    def _exchanges(self, condition: sa.ColumnElement[bool], limit: int | None = None) -> list[Exchange]:
+    def _exchanges(self, condition: sa.ColumnElement[bool], limit: int | None = None) -> list[TurnRow]:
         rows = self._db.execute(_EXCHANGES.where(condition).limit(limit))
-        return [replace(Exchange(**row._asdict()), created_at=utc(row.created_at)) for row in rows]
+        return [replace(TurnRow(**row._asdict()), created_at=utc(row.created_at)) for row in rows]
 
     def _place(self, run_id: str) -> int:
         return int(self._db.scalar(sa.select(_PLACE).where(runs.c.id == run_id)) or 0)

@@ -7,11 +7,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from citewell.core.documents import Collection, Listing
+from citewell.core.documents import Collection, DocumentQuery
 from citewell.core.principal import EVERYONE, Principal, fold
 from citewell.core.query import Query, Scope, scope_of
 from citewell.core.records import new_id
-from citewell.store.queries.rows import Rows, granted_to, is_someone_elses, may_read, tenant_of
+from citewell.store.queries.base import Rows, granted_to, is_someone_elses, may_read, tenant_of
 from citewell.store.schema.accounts import tenants
 from citewell.store.schema.documents import builds, collections, documents, grants, versions
 
@@ -104,12 +104,12 @@ class DocumentRows(Rows):
         query = query.where(~is_open) if restricted else query.where(is_open).limit(_FEW)
         return [DocumentRow(**row._asdict()) for row in self._db.execute(query)]
 
-    def listed(self, scope: Scope, listing: Listing, *, after: str, skip: int, limit: int) -> list[DocumentRow]:
+    def listed(self, scope: Scope, listing: DocumentQuery, *, after: str, skip: int, limit: int) -> list[DocumentRow]:
         query = _DOCUMENTS.where(documents.c.id > after, *_conditions(scope, listing))
         query = query.order_by(*_ORDERS[listing.sort], documents.c.id).offset(skip).limit(limit)
         return [DocumentRow(**row._asdict()) for row in self._db.execute(query)]
 
-    def count(self, scope: Scope, listing: Listing) -> int:
+    def count(self, scope: Scope, listing: DocumentQuery) -> int:
         query = sa.select(sa.func.count()).select_from(documents.join(collections))
         return self._db.execute(query.where(*_conditions(scope, listing))).scalar_one()
 
@@ -169,7 +169,7 @@ def _collection_is(tenant: str, name: str) -> sa.ColumnElement[bool]:
     return (collections.c.tenant == tenant) & (collections.c.name == name)
 
 
-def _conditions(scope: Scope, listing: Listing) -> Iterator[sa.ColumnElement[bool]]:
+def _conditions(scope: Scope, listing: DocumentQuery) -> Iterator[sa.ColumnElement[bool]]:
     yield may_read(scope)
     if listing.collection:
         yield collections.c.name == fold(listing.collection)

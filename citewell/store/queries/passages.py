@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from citewell.core.chunks import Chunk, Passage
 from citewell.core.query import Scope
 from citewell.core.records import unpack
-from citewell.store.queries.rows import SCOPED_BUILDS, Rows, in_scope
+from citewell.store.queries.base import SCOPED_BUILDS, Rows, in_scope
 from citewell.store.schema.documents import builds, chunks, documents, versions
 
 

@@ -11,12 +11,12 @@ from citewell.core.actions import Destination
 from citewell.core.principal import Principal, own_label
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load, pack, unpack
-from citewell.core.reports import Content, Dependents, Report, Template, UnavailableReport
+from citewell.core.reports import Dependents, Report, ReportContent, Template, UnavailableReport
 from citewell.store.queries.activity import RUN_TITLE
-from citewell.store.queries.rows import Rows, SealingRows, in_utc, now
+from citewell.store.queries.base import Rows, SealingRows, in_utc, now
 from citewell.store.queries.runs import derived_from
 from citewell.store.queries.versions import VersionRows
-from citewell.store.schema.acting import destinations, handoffs, lost_reports, reports, templates
+from citewell.store.schema.agent import destinations, handoffs, lost_reports, reports, templates
 from citewell.store.schema.learning import lessons
 from citewell.store.schema.runs import runs
 
@@ -41,7 +41,9 @@ class ReportRow:
 
 
 class ReportRows(Rows):
-    def add(self, principal: Principal, report: Report, content: Content, sources: Iterable[tuple[str, int]]) -> None:
+    def add(
+        self, principal: Principal, report: Report, content: ReportContent, sources: Iterable[tuple[str, int]]
+    ) -> None:
         owner = {"tenant": principal.tenant, "owner": own_label(principal)}
         stored = {name: value for name, value in vars(report).items() if name in reports.c}
         self._insert(reports, content=pack(content), sources=sorted(sources), **owner, **stored)
@@ -59,9 +61,9 @@ class ReportRows(Rows):
             self._db.scalar(sa.select(sa.exists().where(reports.c.id == report_id, reports.c.expires_at > now())))
         )
 
-    def content(self, report_id: str) -> Content:
+    def content(self, report_id: str) -> ReportContent:
         return unpack(
-            Content, self._db.execute(sa.select(reports.c.content).where(reports.c.id == report_id)).scalar_one()
+            ReportContent, self._db.execute(sa.select(reports.c.content).where(reports.c.id == report_id)).scalar_one()
         )
 
     def lost(self, principal: Principal, limit: int, report_id: str | None = None) -> list[UnavailableReport]:

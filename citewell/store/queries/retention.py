@@ -5,9 +5,9 @@ from datetime import date, datetime
 import sqlalchemy as sa
 
 from citewell.core.runs import ENDED
-from citewell.store.queries.rows import Rows
+from citewell.store.queries.base import Rows
 from citewell.store.schema.accounts import usage
-from citewell.store.schema.acting import lost_reports, operations, reports
+from citewell.store.schema.agent import lost_reports, operations, reports
 from citewell.store.schema.documents import documents, versions
 from citewell.store.schema.installation import spending
 from citewell.store.schema.runs import conversations, drafts, runs, traces

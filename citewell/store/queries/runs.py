@@ -1,18 +1,22 @@
-"""Runs, their events and their sources."""
+"""Queries for runs, with their events, sources, budgets, leases and plans."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, fields
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
 
+from citewell.core.plans import Order, Plan
 from citewell.core.principal import Principal, own_label
+from citewell.core.records import dump, load
 from citewell.core.runs import ACTIVE, ENDED, PLAIN_EVENTS, WITHHELD, Event, Json, RunStatus
-from citewell.store.queries.rows import Rows, in_utc, now
-from citewell.store.schema.acting import approvals, handoffs, lost_reports, operations, plans, reports
+from citewell.store.queries.base import Rows, in_utc, now
+from citewell.store.schema.agent import approvals, handoffs, lost_reports, operations, orders, plans, reports
 from citewell.store.schema.learning import conflicts, lesson_sources, lessons
-from citewell.store.schema.runs import drafts, events, model_traces, run_sources, runs, traces
+from citewell.store.schema.runs import budgets, drafts, events, model_traces, run_sources, runs, traces
+
+# Runs, their events and their sources.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -191,3 +195,85 @@ def derived_from(source_ids: Collection[str], version: int | None) -> tuple[sa.S
 
 def _run(row: sa.Row[Any]) -> RunRow:
     return RunRow(**in_utc(row))
+
+
+# What a run may spend, and what it has. They are apart from its checkpoint, so that nothing gives any back.
+
+_OF_RUN = sa.select(budgets).where(budgets.c.run_id == sa.bindparam("run"))
+_CHARGE = (
+    budgets.update()
+    .where(budgets.c.run_id == sa.bindparam("run"), budgets.c.name == sa.bindparam("what"))
+    .values(spent=budgets.c.spent + sa.bindparam("amount"))
+)
+
+
+class BudgetRows(Rows):
+    def open(self, run_id: str, limits: Mapping[str, float]) -> None:
+        """Does nothing if the run has a budget."""
+        if not self.of(run_id):
+            self._db.execute(
+                budgets.insert(), [{"run_id": run_id, "name": n, "most": m, "spent": 0} for n, m in limits.items()]
+            )
+
+    def of(self, run_id: str) -> dict[str, tuple[float, float]]:
+        """By name, what is spent and the most that may be."""
+        return {row.name: (row.spent, row.most) for row in self._db.execute(_OF_RUN, {"run": run_id})}
+
+    def extend(self, run_id: str, amounts: Mapping[str, float]) -> None:
+        for name, amount in amounts.items():
+            own = (budgets.c.run_id == run_id) & (budgets.c.name == name)
+            self._db.execute(budgets.update().where(own).values(most=budgets.c.most + amount))
+
+    def charge(self, run_id: str, amounts: Mapping[str, float]) -> None:
+        self._db.execute(_CHARGE, [{"run": run_id, "what": name, "amount": amount} for name, amount in amounts.items()])
+
+
+# Which process may advance each run. Only PostgreSQL is shared, and its clock is the one that counts.
+
+_NOW = sa.func.clock_timestamp(type_=sa.DateTime(timezone=True))
+IS_UNHELD = runs.c.holder.is_(None) | (runs.c.held_until < _NOW)
+
+
+class LeaseRows(Rows):
+    def take(self, run: RunRow, holder: str, lease: timedelta) -> bool:
+        """It moves the revision, which is what refuses the writes of whoever held the run before."""
+        free = runs.update().where(runs.c.id == run.id, runs.c.revision == run.revision, IS_UNHELD)
+        taken = free.values(holder=holder, held_until=_NOW + lease, revision=run.revision + 1)
+        return self._db.execute(taken).rowcount == 1
+
+    def extend(self, holder: str, lease: timedelta) -> None:
+        """A row that is being written is left for the next time, so that this waits for nobody."""
+        held = sa.select(runs.c.id).where(runs.c.status.in_(ACTIVE), runs.c.holder == holder)
+        unlocked = held.with_for_update(skip_locked=True, key_share=True)
+        self._db.execute(runs.update().where(runs.c.id.in_(unlocked)).values(held_until=_NOW + lease))
+
+
+# Tasks' plans, and the orders that their owners give them.
+
+
+class PlanRows(Rows):
+    def get(self, run_id: str) -> Plan | None:
+        data = self._db.scalar(sa.select(plans.c.data).where(plans.c.run_id == run_id))
+        return load(Plan, data) if data else None
+
+    def put(self, plan: Plan, waits_until: datetime | None = None) -> None:
+        self._db.execute(plans.delete().where(plans.c.run_id == plan.run_id))
+        self._insert(plans, run_id=plan.run_id, data=dump(plan), waits_until=waits_until)
+
+    def overdue(self) -> list[str]:
+        query = sa.select(runs.c.id).join_from(runs, plans).where(runs.c.status == "waiting")
+        return list(self._db.scalars(query.where(plans.c.waits_until < now())))
+
+    def add_order(self, run_id: str, order: Order) -> None:
+        self._insert(orders, run_id=run_id, data=dump(order), taken=False)
+
+    def orders(self, run_id: str, *, taken: bool) -> list[tuple[int, Order]]:
+        query = sa.select(orders).where(orders.c.run_id == run_id, orders.c.taken == taken).order_by(orders.c.id)
+        return [(row.id, load(Order, row.data)) for row in self._db.execute(query)]
+
+    def has_order(self, run_id: str, key: str) -> bool:
+        given = self._db.scalars(sa.select(orders.c.data).where(orders.c.run_id == run_id))
+        return any(data.get("key") == key for data in given)
+
+    def take_order(self, order_id: int) -> None:
+        self._db.execute(orders.update().where(orders.c.id == order_id).values(taken=True))

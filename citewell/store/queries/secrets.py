@@ -7,10 +7,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from citewell.store.queries.databases import holds_password
-from citewell.store.queries.preferences import CHAT_MODEL
-from citewell.store.queries.rows import SealingRows
-from citewell.store.schema.acting import connections, databases, destinations
+from citewell.store.queries.base import SealingRows
+from citewell.store.queries.installation import CHAT_MODEL
+from citewell.store.queries.sql_sources import holds_password
+from citewell.store.schema.agent import connections, databases, destinations
 from citewell.store.schema.installation import preferences
 
 

@@ -1,4 +1,4 @@
-"""Daily counts of what each user has used, their storage, and the limits that admins set."""
+"""Queries for usage, spending and limits."""
 
 from collections import defaultdict
 from datetime import date
@@ -8,9 +8,12 @@ import sqlalchemy as sa
 
 from citewell.core.records import dump, load
 from citewell.core.usage import Counts, Limits
-from citewell.store.queries.rows import Rows, adding_to
+from citewell.store.queries.base import Rows, adding_to
 from citewell.store.schema.accounts import quotas, usage
 from citewell.store.schema.documents import documents, versions
+from citewell.store.schema.installation import spending
+
+# Daily counts of what each user has used, their storage, and the limits that admins set.
 
 TENANT = ""
 """The owner that stands for the tenant itself."""
@@ -62,3 +65,19 @@ class UsageRows(Rows):
         for group, name, amount in self._db.execute(query.where(usage.c.owner == owner) if owner else query):
             sums[group][name] = amount
         return {group: load(Counts, amounts) for group, amounts in sums.items()}
+
+
+# What each chat model has been used for, by day and tenant.
+
+_SPEND = adding_to(spending, "tokens", "dollars")
+
+
+class SpendingRows(Rows):
+    def add(self, day: date, model: str, tenant: str, tokens: int, dollars: float) -> None:
+        self._db.execute(_SPEND, {"day": day, "model": model, "tenant": tenant, "tokens": tokens, "dollars": dollars})
+
+    def total(self, day: date, model: str) -> tuple[int, float]:
+        """The tokens and dollars of all tenants."""
+        sums = sa.select(sa.func.sum(spending.c.tokens), sa.func.sum(spending.c.dollars))
+        tokens, dollars = self._db.execute(sums.where(spending.c.day == day, spending.c.model == model)).one()
+        return int(tokens or 0), float(dollars or 0)

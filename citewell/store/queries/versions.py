@@ -15,10 +15,9 @@ from citewell.core.principal import fold
 from citewell.core.query import Scope
 from citewell.core.results import Source
 from citewell.core.runs import Json
-from citewell.store.queries.lessons import LESSON_PREFIX
-from citewell.store.queries.playbooks import PLAYBOOK_PREFIX
-from citewell.store.queries.rows import Rows, is_reader, may_read, tenant_of, utc
-from citewell.store.schema.acting import database_tables, databases
+from citewell.store.queries.base import Rows, is_reader, may_read, tenant_of, utc
+from citewell.store.queries.learning import LESSON_PREFIX, PLAYBOOK_PREFIX
+from citewell.store.schema.agent import database_tables, databases
 from citewell.store.schema.documents import builds, collections, documents, versions
 from citewell.store.schema.learning import lessons, playbooks
 

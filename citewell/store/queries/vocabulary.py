@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from citewell.core.cards import Abbreviation, Card
+from citewell.core.metadata import Abbreviation, DocumentMetadata
 from citewell.core.query import Scope
 from citewell.core.records import load
 from citewell.language.phrases import file_words, key_of
-from citewell.store.queries.rows import SCOPED_BUILDS, Rows, in_scope
+from citewell.store.queries.base import SCOPED_BUILDS, Rows, in_scope
 from citewell.store.schema.documents import builds, documents, glossaries, phrases, versions
 
 _MOST_CARDS = 300
@@ -31,7 +31,7 @@ def _name_key(name: str) -> str:
 
 
 class VocabularyRows(Rows):
-    def add(self, build_id: int, card: Card, abbreviations: Iterable[Abbreviation], file_name: str) -> None:
+    def add(self, build_id: int, card: DocumentMetadata, abbreviations: Iterable[Abbreviation], file_name: str) -> None:
         words = file_words(file_name)
         pairs = {(key, "") for key in (*card.lookups(), *_word_keys(words), _name_key("".join(words)))}
         for defined in abbreviations:
@@ -44,23 +44,27 @@ class VocabularyRows(Rows):
         query = sa.select(phrases).where(phrases.c.build_id == build_id, phrases.c.key.startswith("="))
         return [Abbreviation(row.key[1:], row.meaning) for row in self._db.execute(query)]
 
-    def card(self, build_id: int) -> Card:
-        return load(Card, self._db.scalar(sa.select(builds.c.card).where(builds.c.id == build_id)) or {})
+    def card(self, build_id: int) -> DocumentMetadata:
+        return load(DocumentMetadata, self._db.scalar(sa.select(builds.c.card).where(builds.c.id == build_id)) or {})
 
-    def cards(self, scope: Scope, keys: Collection[str]) -> dict[str, Card]:
+    def cards(self, scope: Scope, keys: Collection[str]) -> dict[str, DocumentMetadata]:
         """By document id. Empty if the keys fit too many documents to tell any apart."""
         named = sa.select(phrases.c.build_id).where(phrases.c.key.in_(keys), phrases.c.meaning == "")
         query = sa.select(documents.c.id, builds.c.card).select_from(SCOPED_BUILDS).order_by(builds.c.id)
         rows = self._db.execute(query.where(builds.c.id.in_(named), in_scope(scope)).limit(_MOST_CARDS + 1)).all()
-        return {row.id: load(Card, row.card) for row in rows} if len(rows) <= _MOST_CARDS else {}
+        return {row.id: load(DocumentMetadata, row.card) for row in rows} if len(rows) <= _MOST_CARDS else {}
 
-    def cards_by_initial(self, scope: Scope, initials: Collection[str]) -> list[tuple[str, str, Card]]:
+    def cards_by_initial(self, scope: Scope, initials: Collection[str]) -> list[tuple[str, str, DocumentMetadata]]:
         """The id, file name and card of documents with a name that starts with one of these letters."""
         starts = sa.or_(*(phrases.c.key.between(letter, f"{letter}zzz") for letter in initials))
         named = sa.select(phrases.c.build_id).where(starts, phrases.c.meaning == "")
         query = sa.select(documents.c.id, versions.c.filename, builds.c.card).select_from(SCOPED_BUILDS)
         rows = self._db.execute(query.where(builds.c.id.in_(named), in_scope(scope)).limit(_MOST_CARDS + 1)).all()
-        return [(row.id, row.filename, load(Card, row.card)) for row in rows] if len(rows) <= _MOST_CARDS else []
+        return (
+            [(row.id, row.filename, load(DocumentMetadata, row.card)) for row in rows]
+            if len(rows) <= _MOST_CARDS
+            else []
+        )
 
     def files(self, scope: Scope, names: Collection[str], words: Collection[str], limit: int) -> list[FileRow]:
         """Documents whose file has one of these names, as a phrase key, or has all these words in its name."""

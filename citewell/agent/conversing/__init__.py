@@ -1,1 +1,0 @@
-"""Conversations as their owners and other clients meet them."""

@@ -1,1 +1,0 @@
-"""What admins learn from answers: feedback, evaluation cases, conflicts and gaps."""

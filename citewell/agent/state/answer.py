@@ -1,0 +1,35 @@
+"""The checkpoint of a run that answers."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from citewell.agent.state.loop import AgentState
+from citewell.agent.state.task import TaskState
+from citewell.answer.outcome import AnswerOutcome
+from citewell.answer.time_filter import TimeAsked
+from citewell.context.packing import PromptContext
+from citewell.core.trace import Trace
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnswerState:
+    """It has `work` for a chat model, or else the `quoted` reply."""
+
+    format: Literal[3]
+    trace: Trace
+    strict: bool
+    context: PromptContext
+    corpus: int = 0
+    """The corpus's version before the evidence was found."""
+    time: TimeAsked | None = None
+    work: AgentState | None = None
+    task: TaskState | None = None
+    quoted: AnswerOutcome | None = None
+
+    def failed_tools(self) -> set[str]:
+        """Those that the model got wrong at least once."""
+        found = {use.call.name for uses in (self.work.rounds if self.work else ()) for use in uses if use.failed}
+        return found | set(self.task.failed_tools if self.task else ())
+
+    def sources(self) -> set[tuple[str, int]]:
+        return {*(self.work.shelf.sources if self.work else ()), *(self.quoted.sources if self.quoted else ())}

@@ -1,1 +1,0 @@
-"""Citewell as an A2A agent. A task is a run."""

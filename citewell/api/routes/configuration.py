@@ -1,0 +1,115 @@
+"""Routes for the chat model, the glossary and the company instructions."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter
+
+from citewell.api.auth import App, Caller
+from citewell.api.bodies import RequestBody, sent
+from citewell.core.limits import MAX_INSTRUCTIONS_CHARS
+from citewell.llm.model_settings import ConnectedModels, ModelConnection, ModelTrial
+
+router = APIRouter(prefix="/v1")
+
+# Routes for the connection to a chat model.
+
+
+class NewModelConnection(RequestBody):
+    """Without `api_key`, the stored key is kept for the same server."""
+
+    url: str = ""
+    model: str = ""
+    api_key: str | None = None
+
+
+@dataclass(frozen=True)
+class TrialList:
+    trials: list[ModelTrial]
+
+
+@router.get("/chat-model")
+def get_connection(app: App, caller: Caller) -> ConnectedModels:
+    """For admins: the models in use, without their keys."""
+    return app.connector.connected(caller)
+
+
+@router.put("/chat-model")
+def connect(body: NewModelConnection, app: App, caller: Caller) -> ConnectedModels:
+    """Tests the model, and saves it only if it replies. It then holds for every tenant, from the next question on."""
+    return app.connector.connect(caller, ModelConnection(**dict(body)))
+
+
+@router.delete("/chat-model")
+def disconnect(app: App, caller: Caller) -> ConnectedModels:
+    """Forgets the stored connection, so that answers are quoted."""
+    return app.connector.connect(caller, None)
+
+
+@router.post("/chat-model/test")
+def try_out(app: App, caller: Caller, body: NewModelConnection | None = None) -> TrialList:
+    """Asks the given model to call a tool, or without a body each model in use."""
+    return TrialList(app.connector.try_out(caller, ModelConnection(**dict(body)) if body else None))
+
+
+# Routes for a tenant's glossary.
+
+
+class GlossaryText(RequestBody):
+    text: str
+
+
+class NewGlossary(GlossaryText):
+    """`expected` has fields as you last read them. If one has changed since, nothing is saved."""
+
+    expected: GlossaryText | None = None
+
+
+@router.get("/glossary")
+def get_glossary(app: App, caller: Caller) -> GlossaryText:
+    """For admins: the tenant's own terms."""
+    return GlossaryText(text=app.glossary.get(caller))
+
+
+@router.put("/glossary")
+def put_glossary(body: NewGlossary, app: App, caller: Caller) -> GlossaryText:
+    """Replaces the glossary. It holds from the next question on."""
+    app.glossary.replace(caller, body.text, sent(body.expected))
+    return GlossaryText(text=body.text)
+
+
+# Routes for the company's instructions to the chat model.
+
+
+class _Text(RequestBody):
+    text: str
+
+
+class InstructionText(_Text):
+    collection: str | None = None
+
+
+class NewInstructions(InstructionText):
+    """`expected` has the text as you last read it. If it has changed since, nothing is saved."""
+
+    expected: _Text | None = None
+
+
+@dataclass(frozen=True)
+class InstructionList:
+    instructions: list[InstructionText]
+    max_characters: int = MAX_INSTRUCTIONS_CHARS
+    next_cursor: str | None = None
+
+
+@router.get("/instructions")
+def list_instructions(app: App, caller: Caller) -> InstructionList:
+    """For admins: the tenant's text, whose `collection` is null, and then each collection's."""
+    texts = app.instructions.listed(caller).items()
+    return InstructionList([InstructionText(text=text, collection=name or None) for name, text in texts])
+
+
+@router.put("/instructions")
+def put_instructions(body: NewInstructions, app: App, caller: Caller) -> InstructionList:
+    """Replaces the tenant's text, or a collection's, from the next question on. An empty text removes it."""
+    app.instructions.replace(caller, body.text, body.collection, sent(body.expected))
+    return list_instructions(app, caller)

@@ -1,0 +1,138 @@
+"""Routes for feedback, evaluation cases and the lists that admins review."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter, Response
+
+from citewell.api.auth import App, Caller
+from citewell.api.bodies import Limit, RequestBody, Serial
+from citewell.core.feedback import Case, Feedback, RatedAnswer, Reason, Unanswered
+from citewell.core.review import Flag, RecurringConflict
+from citewell.eval.set_builder import from_case
+from citewell.eval.sets import QUESTIONS, TASKS, as_lines
+from citewell.eval.trajectories.cases import tasks_from
+
+# Routes for feedback on answers, and for the evaluation cases that are made of it.
+
+router = APIRouter(prefix="/v1")
+
+
+class Rating(RequestBody):
+    helpful: bool
+    reason: Reason | None = None
+    comment: str = ""
+
+
+class NewCase(RequestBody):
+    run_id: str
+
+
+class ExpectedAnswers(RequestBody):
+    answers: list[str] | None
+
+
+@dataclass(frozen=True)
+class FeedbackList:
+    feedback: list[RatedAnswer]
+    next_cursor: str | None
+
+
+@dataclass(frozen=True)
+class CaseList:
+    cases: list[Case]
+    next_cursor: str | None = None
+
+
+@router.put("/runs/{run_id}/feedback")
+def rate(run_id: str, body: Rating, app: App, caller: Caller) -> Feedback:
+    """The asker's word on an answer. It replaces any before."""
+    given = Feedback(**dict(body))
+    app.ratings.put(caller, run_id, given)
+    return given
+
+
+@router.delete("/runs/{run_id}/feedback", status_code=204)
+def take_back(run_id: str, app: App, caller: Caller) -> None:
+    """Removes the asker's word on an answer."""
+    app.ratings.put(caller, run_id, None)
+
+
+@router.get("/feedback")
+def list_feedback(
+    app: App, caller: Caller, helpful: bool | None = None, cursor: Serial = 0, limit: Limit = 100
+) -> FeedbackList:
+    """For admins, the newest answers first."""
+    found = app.ratings.latest(caller, helpful, cursor, limit + 1)
+    return FeedbackList([each for _, each in found[:limit]], str(found[limit - 1][0]) if len(found) > limit else None)
+
+
+@router.post("/cases", status_code=201)
+def add_case(body: NewCase, app: App, caller: Caller) -> Case:
+    """Keeps an ended run for evaluations. An agent's run, and any that failed, is masked."""
+    return app.cases.add(caller, body.run_id)
+
+
+@router.get("/cases")
+def list_cases(app: App, caller: Caller) -> CaseList:
+    """For admins: the questions that are kept for evaluations."""
+    return CaseList(app.cases.listed(caller))
+
+
+@router.get("/cases.jsonl", response_class=Response, responses={200: {"content": {"application/jsonl": {}}}})
+def download_cases(app: App, caller: Caller, tasks: bool = False) -> Response:
+    """The cases as a set's `questions.jsonl`. With `tasks`, those from agents' runs as its `tasks.jsonl`."""
+    cases = app.cases.listed(caller)
+    lines = as_lines(tasks_from(cases) if tasks else (from_case(case) for case in cases if case.path is None))
+    headers = {"Content-Disposition": f'attachment; filename="{TASKS if tasks else QUESTIONS}"'}
+    return Response(lines, media_type="application/jsonl", headers=headers)
+
+
+@router.patch("/cases/{case_id}")
+def set_answers(case_id: str, body: ExpectedAnswers, app: App, caller: Caller) -> Case:
+    """Says which answers are right. An empty list says that there should be none."""
+    return app.cases.expect(caller, case_id, body.answers)
+
+
+@router.delete("/cases/{case_id}")
+def delete_case(case_id: str, app: App, caller: Caller) -> Case:
+    """Its answer and feedback stay."""
+    return app.cases.delete(caller, case_id)
+
+
+# Routes that tell admins what is wrong with the documents.
+
+
+@dataclass(frozen=True)
+class ConflictList:
+    conflicts: list[RecurringConflict]
+    next_cursor: str | None = None
+
+
+@dataclass(frozen=True)
+class FlagList:
+    flags: list[Flag]
+    next_cursor: str | None = None
+
+
+@dataclass(frozen=True)
+class UnansweredList:
+    questions: list[Unanswered]
+    next_cursor: str | None = None
+
+
+@router.get("/unanswered")
+def list_unanswered(app: App, caller: Caller) -> UnansweredList:
+    """Recent questions that got no answer when they were last asked, the most frequent first."""
+    return UnansweredList(app.oversight.unanswered(caller))
+
+
+@router.get("/conflicts")
+def list_conflicts(app: App, caller: Caller) -> ConflictList:
+    """The conflicts that answers have met, the most frequent first."""
+    return ConflictList(app.oversight.conflicts(caller))
+
+
+@router.get("/flags")
+def list_flags(app: App, caller: Caller) -> FlagList:
+    """Sentences in documents that speak to a model."""
+    return FlagList(app.oversight.flags(caller))

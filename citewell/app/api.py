@@ -1,0 +1,599 @@
+"""`Citewell`, the class that Python programs use."""
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from types import EllipsisType, TracebackType
+from typing import Any, Literal, Self
+
+from citewell.agent.learning.skills import read_folder
+from citewell.answer.request import AGENT, ANSWER, TASK, Mode, answer_input
+from citewell.app.services import Services
+from citewell.connectors.folders import plan
+from citewell.connectors.sync import list_source, sync
+from citewell.connectors.uploader import BulkUploader, LocalTarget, opened
+from citewell.core.actions import Approval, Delivery, Destination, Operation
+from citewell.core.audit import AuditEntry, AuditSearch
+from citewell.core.blocks import Block
+from citewell.core.conversations import Conversation, Message
+from citewell.core.dates import to_date
+from citewell.core.documents import Diff, Document, FileOutcome, Synced, Upload, UploadFields, Version
+from citewell.core.errors import CitewellError, InvalidInput, Unavailable
+from citewell.core.learning import Playbook
+from citewell.core.plans import Order, OrderAction, Plan
+from citewell.core.principal import ADMIN, Principal, fold
+from citewell.core.query import make_query
+from citewell.core.records import load
+from citewell.core.reports import Dependents, Report, ReportFormat, UnavailableReport
+from citewell.core.results import Answer, QueryResult, SearchResult
+from citewell.core.review import Flag, RecurringConflict
+from citewell.core.runs import Json, Run, result_of
+from citewell.core.settings import load_settings
+from citewell.core.tools import Tool
+from citewell.core.trace import Trace
+from citewell.ingest.maintenance import CompactWorkflow, ReindexWorkflow
+from citewell.reports.workflow import ReportWorkflow
+from citewell.sql.databases import ByTable, Readers
+from citewell.sql.info import Database, TableInfo
+from citewell.sql.scopes import filtered
+
+PathLike = str | os.PathLike[str]
+Day = date | str | None
+_PAGE = 200
+
+
+class Citewell:
+    """A data folder, open until `close` or the end of a `with` block. It may be shared between threads.
+
+    Keyword arguments are settings, such as `embedding_model`. Every method acts as the default tenant's admin unless
+    it is given a `principal`, which is trusted as given.
+    """
+
+    def __init__(self, home: PathLike | None = None, *, tools: Sequence[Tool] = (), **settings: Any) -> None:
+        self._open: Services | None = Services(
+            load_settings(**settings, **({} if home is None else {"home": home})), tools
+        )
+        self._parts.resume()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, at: TracebackType | None) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Unfinished runs stop where they are, and resume when the folder is next opened."""
+        parts, self._open = self._open, None
+        if parts:
+            parts.close()
+
+    def run(self, run_id: str, *, principal: Principal | None = None) -> Run:
+        return self._parts.runs.get(principal or ADMIN, run_id)
+
+    def wait(self, run_id: str, *, principal: Principal | None = None) -> Run:
+        """Advances a run until it ends, and raises its error if it does not succeed."""
+        run = self._parts.runs.drive(principal or ADMIN, run_id)
+        result_of(run)
+        return run
+
+    def cancel(self, run_id: str, *, principal: Principal | None = None) -> Run:
+        return self._parts.runs.cancel(principal or ADMIN, run_id)
+
+    @property
+    def _parts(self) -> Services:
+        if self._open is None:
+            raise Unavailable("This Citewell is closed.", "Open the folder again.", "closed")
+        return self._open
+
+    # Adding documents, and keeping them.
+
+    def add(
+        self,
+        path: PathLike,
+        *,
+        key: str | None = None,
+        readers: Sequence[str] | None = None,
+        collection: str | None = None,
+        effective_from: Day = None,
+        effective_to: Day = None,
+        authority: int | None = None,
+        password: str | None = None,
+        wait: bool = True,
+        principal: Principal | None = None,
+    ) -> Upload:
+        """Adds a file, or a new version under the same key (by default the file's name), and builds it.
+
+        A new document that is given no `readers` is for everyone, unless a restricted document has its name or its
+        bytes. With `wait=False` it is built in the background.
+        """
+        if Path(path).is_dir():
+            raise InvalidInput(f"{path} is a folder.", "Use add_folder().")
+        fields = UploadFields(
+            key=key,
+            collection=collection,
+            readers=readers,
+            effective_from=to_date(effective_from, "effective_from"),
+            effective_to=to_date(effective_to, "effective_to"),
+            authority=authority,
+        )
+        [file] = plan([Path(path)], fields)
+        with opened(file) as stream:
+            upload = self._here(principal).upload(stream, file.filename, file.fields, password)
+        if wait:
+            self.wait(upload.run_id, principal=principal)
+        else:
+            self._parts.runs.dispatch(upload.run_id)
+        return upload
+
+    def add_folder(
+        self,
+        path: PathLike,
+        *,
+        readers: Sequence[str] | None = None,
+        collection: str | None = None,
+        principal: Principal | None = None,
+    ) -> list[FileOutcome]:
+        """Adds and builds every file under a folder. A bad file has an `error` in its outcome, and stops nothing."""
+        files = plan([Path(path)], UploadFields(readers=readers, collection=collection))
+        return self._built(list(BulkUploader(self._here(principal)).add(files)), principal)
+
+    def sync(
+        self,
+        source: PathLike,
+        *,
+        readers: Sequence[str] | None = None,
+        collection: str | None = None,
+        force: bool = False,
+        principal: Principal | None = None,
+    ) -> Synced:
+        """Adds, versions and removes documents to match a folder or fsspec URL. An empty one needs `force`."""
+        listing = list_source(os.fspath(source), UploadFields(readers=readers, collection=collection))
+        synced = sync(self._here(principal), listing, force=force)
+        return replace(synced, files=self._built(synced.files, principal))
+
+    def set_collection(
+        self,
+        name: str,
+        *,
+        writers: Sequence[str] | None = None,
+        strict: bool | None = None,
+        principal: Principal | None = None,
+    ) -> None:
+        """Makes the collection if need be. What is left out stays."""
+        self._parts.collections.change(principal or ADMIN, name, writers, strict)
+
+    def documents(self, *, collection: str | None = None, principal: Principal | None = None) -> list[Document]:
+        return list(self._here(principal).documents(collection))
+
+    def document(self, document_id: str, *, principal: Principal | None = None) -> Document:
+        return self._parts.library.get(principal or ADMIN, document_id)
+
+    def blocks(self, document_id: str, version: int, *, principal: Principal | None = None) -> list[Block]:
+        """What the parser read."""
+        return self._parts.contents.blocks(principal or ADMIN, document_id, version)
+
+    def diff(self, document_id: str, old: int, new: int, *, principal: Principal | None = None) -> Diff:
+        """What changed from one version to another, section by section."""
+        return self._parts.contents.diff(principal or ADMIN, document_id, old, new)
+
+    def share(self, document_id: str, readers: Sequence[str], *, principal: Principal | None = None) -> Document:
+        """Replaces the document's readers."""
+        return self._parts.library.change(principal or ADMIN, document_id, readers=readers)
+
+    def set_dates(
+        self,
+        document_id: str,
+        version: int,
+        *,
+        effective_from: Day | EllipsisType = ...,
+        effective_to: Day | EllipsisType = ...,
+        confirm: bool = False,
+        principal: Principal | None = None,
+    ) -> Version:
+        """Corrects a version's dates. None clears a date, and one that is left out stays.
+
+        Clearing the start needs `confirm` if it changes which version is in force today.
+        """
+        given = {"effective_from": effective_from, "effective_to": effective_to}
+        dates = {name: day for name, day in given.items() if not isinstance(day, EllipsisType)}
+        return self._parts.library.set_dates(principal or ADMIN, document_id, version, dates, confirm=confirm)
+
+    def dependents(
+        self, document_id: str, version: int | None = None, *, principal: Principal | None = None
+    ) -> Dependents:
+        """The reports, answers, lessons and handoffs that `delete`, or `withdraw` of a version, would erase."""
+        return self._parts.library.dependents(principal or ADMIN, document_id, version)
+
+    def withdraw(self, document_id: str, version: int, *, principal: Principal | None = None) -> Version:
+        """Removes one version, as if it had never been in force."""
+        return self._parts.library.withdraw(principal or ADMIN, document_id, version)
+
+    def delete(self, document_id: str, *, principal: Principal | None = None) -> None:
+        """Removes a document with all its versions."""
+        self._parts.library.delete(principal or ADMIN, document_id)
+
+    def reindex(self) -> Run:
+        """Rebuilds what another parser, analyzer or embedding model made, and then the index. Searches go on."""
+        return self.wait(self._parts.upkeep.start(ADMIN, ReindexWorkflow.kind))
+
+    def compact(self) -> None:
+        """Removes the bytes of deleted documents from the data folder now."""
+        self.wait(self._parts.upkeep.start(ADMIN, CompactWorkflow.kind))
+
+    def _here(self, principal: Principal | None) -> LocalTarget:
+        return LocalTarget(self._parts.uploads, self._parts.library, principal or ADMIN)
+
+    def _built(self, outcomes: list[FileOutcome], principal: Principal | None) -> list[FileOutcome]:
+        for outcome in outcomes:
+            if outcome.upload:
+                self._parts.runs.dispatch(outcome.upload.run_id)
+        for at, outcome in enumerate(outcomes):
+            try:
+                if outcome.upload:
+                    self.wait(outcome.upload.run_id, principal=principal)
+            except CitewellError as error:
+                outcomes[at] = replace(outcome, error=error.problem())
+        return outcomes
+
+    # Searches, answers and conversations.
+
+    def search(
+        self,
+        query: str,
+        *,
+        top_k: int = 10,
+        as_of: Day = None,
+        collection: str | Sequence[str] | None = None,
+        documents: Sequence[str] | None = None,
+        principal: Principal | None = None,
+    ) -> SearchResult:
+        """The best passages among the versions in force today, or on `as_of`. `documents` are ids."""
+        return self._parts.retriever.search(principal or ADMIN, make_query(query, as_of, collection, documents, top_k))
+
+    def ask(
+        self,
+        question: str,
+        *,
+        conversation_id: str | None = None,
+        replaces: str | None = None,
+        as_of: Day = None,
+        collection: str | Sequence[str] | None = None,
+        documents: Sequence[str] | None = None,
+        mode: Mode = "auto",
+        strict: bool = False,
+        principal: Principal | None = None,
+    ) -> Answer:
+        """A cited answer, or one whose status and text say why there is none.
+
+        A chat model writes it, if one is configured and `mode` is not `quote`. With `strict`, what would be a fallback
+        raises Unavailable. `replaces` is the `run_id` of a message, whose turn this question takes.
+        """
+        runs, principal = self._parts.runs, principal or ADMIN
+        given = answer_input(question, as_of, collection, documents, mode=mode, strict=strict)
+        given |= {"replaces": replaces} if replaces else {}
+        run_id = runs.create(principal, ANSWER, given, conversation_id=conversation_id)
+        return load(Answer, result_of(runs.drive(principal, run_id)))
+
+    def conversations(self, *, search: str = "", principal: Principal | None = None) -> list[Conversation]:
+        """The principal's own, the last used first. With `search`, those that hold all its words."""
+        found: list[Conversation] = []
+        cursor: str | None = ""
+        while cursor is not None:
+            page, cursor = self._parts.conversations.latest(principal or ADMIN, cursor, _PAGE, search)
+            found += page
+        return found
+
+    def messages(
+        self, conversation_id: str, *, replaced: bool = False, principal: Principal | None = None
+    ) -> list[Message]:
+        """Each question and its reply. With `replaced`, a turn's earlier attempts come before it."""
+        return self._parts.conversations.messages(principal or ADMIN, conversation_id, replaced=replaced)[0]
+
+    def rename_conversation(
+        self, conversation_id: str, title: str, *, principal: Principal | None = None
+    ) -> Conversation:
+        return self._parts.conversations.rename(principal or ADMIN, conversation_id, title)
+
+    def delete_conversation(self, conversation_id: str, *, principal: Principal | None = None) -> None:
+        """Removes it with its answers and their traces."""
+        self._parts.conversations.delete(principal or ADMIN, conversation_id)
+
+    def trace(self, trace_id: str, *, principal: Principal | None = None) -> Trace:
+        """Each stage of a search or answer, with its time and its candidates."""
+        return self._parts.traces.get(principal or ADMIN, trace_id)
+
+    def glossary(self, *, principal: Principal | None = None) -> str:
+        return self._parts.glossary.get(principal or ADMIN)
+
+    def set_glossary(self, text: str, *, principal: Principal | None = None) -> None:
+        """Replaces the tenant's glossary with lines such as `PTO = paid time off`."""
+        self._parts.glossary.replace(principal or ADMIN, text)
+
+    def instructions(self, collection: str | None = None, *, principal: Principal | None = None) -> str:
+        """For admins: what the chat model is told for every question of the tenant, or for one collection."""
+        return self._parts.instructions.listed(principal or ADMIN).get(fold(collection or ""), "")
+
+    def set_instructions(self, text: str, collection: str | None = None, *, principal: Principal | None = None) -> None:
+        """Replaces them. An empty text removes them."""
+        self._parts.instructions.replace(principal or ADMIN, text, collection)
+
+    def user_profile(self, *, principal: Principal | None = None) -> dict[str, str]:
+        """What the chat model is told about the principal, such as their name and country. It grants nothing."""
+        return self._parts.profiles.get(principal or ADMIN).fields
+
+    def set_user_profile(self, fields: Mapping[str, str], *, principal: Principal | None = None) -> None:
+        """Replaces the fields of the stored user who has the principal's name."""
+        self._parts.profiles.replace(principal or ADMIN, fields)
+
+    def conflicts(self, *, principal: Principal | None = None) -> list[RecurringConflict]:
+        """For admins: the conflicts that answers have met, the most frequent first."""
+        return self._parts.oversight.conflicts(principal or ADMIN)
+
+    def flags(self, *, principal: Principal | None = None) -> list[Flag]:
+        """For admins: sentences in documents that read like instructions to a model."""
+        return self._parts.oversight.flags(principal or ADMIN)
+
+    # SQL, and the databases that it can reach.
+
+    def sql(
+        self,
+        query: str,
+        *,
+        parameters: Mapping[str, str | int | float] | None = None,
+        max_rows: int = 1000,
+        as_of: Day = None,
+        collection: str | Sequence[str] | None = None,
+        documents: Sequence[str] | None = None,
+        principal: Principal | None = None,
+    ) -> QueryResult:
+        """Runs one SELECT over the tables that `tables` lists. Parameters are bound to `:name`."""
+        scope = filtered(principal or ADMIN, as_of, collection, documents)
+        return self._parts.tables.query(principal or ADMIN, scope, query, max_rows, parameters)
+
+    def tables(
+        self,
+        *,
+        as_of: Day = None,
+        collection: str | Sequence[str] | None = None,
+        documents: Sequence[str] | None = None,
+        principal: Principal | None = None,
+    ) -> list[TableInfo]:
+        """The tables of sheets, documents and databases that the principal may query."""
+        return self._parts.tables.listed(filtered(principal or ADMIN, as_of, collection, documents))
+
+    def add_database(
+        self,
+        name: str,
+        url: PathLike,
+        *,
+        readers: Readers | None = None,
+        hidden_columns: ByTable | None = None,
+        authority: int | None = None,
+        principal: Principal | None = None,
+    ) -> Database:
+        """Registers a PostgreSQL URL or a SQLite file.
+
+        `readers` is a list for every table, or one for each table that it names. A table without any is for admins.
+        """
+        return self._parts.databases.add(
+            principal or ADMIN,
+            name,
+            os.fspath(url),
+            readers=readers,
+            hidden_columns=hidden_columns,
+            authority=authority,
+        )
+
+    def change_database(
+        self,
+        name: str,
+        *,
+        readers: Readers | None = None,
+        hidden_columns: ByTable | None = None,
+        authority: int | None = None,
+        refresh: bool = False,
+        principal: Principal | None = None,
+    ) -> Database:
+        """What is left out stays. With `refresh`, the tables and columns are first listed again."""
+        return self._parts.databases.change(
+            principal or ADMIN,
+            name,
+            readers=readers,
+            hidden_columns=hidden_columns,
+            authority=authority,
+            refresh=refresh,
+        )
+
+    def databases(self, *, principal: Principal | None = None) -> list[Database]:
+        return self._parts.databases.listed(principal or ADMIN)
+
+    def remove_database(self, name: str, *, principal: Principal | None = None) -> None:
+        """Forgets it, and erases the answers that were made from it."""
+        self._parts.databases.remove(principal or ADMIN, name)
+
+    # The agent, its tasks, and deciding on what it asks.
+
+    def act(
+        self,
+        request: str,
+        *,
+        conversation_id: str | None = None,
+        as_of: Day = None,
+        collection: str | Sequence[str] | None = None,
+        documents: Sequence[str] | None = None,
+        strict: bool = False,
+        dry_run: bool = False,
+        budget: Mapping[str, float] | None = None,
+        principal: Principal | None = None,
+    ) -> Run:
+        """Runs the agent until it ends or waits for an approval. The run's `result` has an Answer's fields."""
+        runs, principal = self._parts.runs, principal or ADMIN
+        given = answer_input(request, as_of, collection, documents, strict=strict, dry_run=dry_run, budget=budget)
+        return runs.drive(principal, runs.create(principal, AGENT, given, conversation_id=conversation_id))
+
+    def task(
+        self,
+        request: str,
+        *,
+        playbook: str | None = None,
+        review: bool = False,
+        conversation_id: str | None = None,
+        as_of: Day = None,
+        collection: str | Sequence[str] | None = None,
+        dry_run: bool = False,
+        budget: Mapping[str, float] | None = None,
+        principal: Principal | None = None,
+    ) -> Run:
+        """As `act`, from a plan that can be read and steered. With `review`, even one that only reads is approved."""
+        runs, principal = self._parts.runs, principal or ADMIN
+        named = playbook and self._parts.learning.playbooks.get(principal, playbook).name
+        given = answer_input(
+            request, as_of, collection, None, dry_run=dry_run, budget=budget, playbook=named, review=review
+        )
+        return runs.drive(principal, runs.create(principal, TASK, given, conversation_id=conversation_id))
+
+    def plan(self, run_id: str, *, principal: Principal | None = None) -> Plan:
+        return self._parts.steering.plan(principal or ADMIN, run_id)
+
+    def steer(
+        self,
+        run_id: str,
+        action: OrderAction,
+        *,
+        step: str | None = None,
+        text: str = "",
+        parameters: Mapping[str, str] | None = None,
+        principal: Principal | None = None,
+    ) -> Run:
+        """Gives a task an order, and advances it until it ends or waits again."""
+        order = Order(
+            action=action, step=step, text=text, parameters={k: str(v) for k, v in (parameters or {}).items()}
+        )
+        self._parts.steering.order(principal or ADMIN, run_id, order)
+        return self._parts.runs.drive(principal or ADMIN, run_id)
+
+    def add_playbook(
+        self, folder: PathLike, *, readers: Sequence[str] | None = None, principal: Principal | None = None
+    ) -> Playbook:
+        """For admins: a folder with a `SKILL.md`, or a new version of it."""
+        folder = Path(folder).expanduser().resolve()
+        files, warnings = read_folder(folder)
+        added = self._parts.learning.playbooks.put(principal or ADMIN, files, readers, folder.name)
+        return replace(added, warnings=[*warnings, *added.warnings])
+
+    def approvals(self, *, principal: Principal | None = None) -> list[Approval]:
+        """The pending ones that the principal asked for or may decide."""
+        return self._parts.approvals.pending(principal or ADMIN)
+
+    def approval(self, approval_id: str, *, principal: Principal | None = None) -> Approval:
+        """Whatever its status. Once it is approved, its `outcome` says what became of the call."""
+        return self._parts.approvals.get(principal or ADMIN, approval_id)
+
+    def decide(self, approval_id: str, *, approve: bool, principal: Principal | None = None) -> Run:
+        """Approves or denies a call, and advances its run until that ends or waits again."""
+        approval = self._parts.approvals.decide(principal or ADMIN, approval_id, approve=approve)
+        return self._parts.runs.drive(principal or ADMIN, approval.run_id)
+
+    def operations(self, *, state: str | None = None, principal: Principal | None = None) -> list[Operation]:
+        """Side effects and their outcomes. Those in the state `unknown` wait for an admin."""
+        return self._parts.records.operations(principal or ADMIN, state, "", sys.maxsize)
+
+    def resolve(
+        self, operation_id: str, outcome: Literal["done", "failed"], *, principal: Principal | None = None
+    ) -> Operation:
+        """Records what an admin found out about an unknown outcome."""
+        return self._parts.records.resolve(principal or ADMIN, operation_id, outcome)
+
+    def audit(
+        self,
+        *,
+        run_id: str | None = None,
+        actor: str | None = None,
+        action: str | None = None,
+        search: str = "",
+        limit: int = 1_000,
+        principal: Principal | None = None,
+    ) -> list[AuditEntry]:
+        """For admins: the latest decisions, newest first."""
+        wanted = AuditSearch(run_id=run_id, actor=actor, action=action, search=search)
+        return self._parts.audit.latest(principal or ADMIN, wanted, 0, limit)
+
+    # Making and sending reports.
+
+    def report(
+        self,
+        request: str | None = None,
+        *,
+        template: str | Json | None = None,
+        parameters: Mapping[str, str | int | float] | None = None,
+        as_of: Day = None,
+        collection: str | Sequence[str] | None = None,
+        principal: Principal | None = None,
+    ) -> Report:
+        """Makes a report from a request in words, or from a template or a saved one's name."""
+        parts, principal = self._parts, principal or ADMIN
+        asked = answer_input(request or ("report" if template else ""), as_of, collection, None)
+        given = parts.reporting.input_of(principal, asked, template, parameters or {}, None)
+        return self._made(principal, parts.runs.create(principal, ReportWorkflow.kind, given, converses=False))
+
+    def reports(self, *, principal: Principal | None = None) -> list[Report]:
+        """The principal's own, the newest first."""
+        return self._parts.reports.listed(principal or ADMIN)
+
+    def unavailable_reports(self, *, principal: Principal | None = None) -> list[UnavailableReport]:
+        """The principal's own that were erased with a source, or that have one which they can no longer read."""
+        return self._parts.reports.unavailable(principal or ADMIN)
+
+    def remake(self, report_id: str, *, destination: str | None = None, principal: Principal | None = None) -> Report:
+        """Makes a report again. For a `destination`, it reads only what that audience may read too."""
+        return self._made(principal or ADMIN, self._parts.reporting.remake(principal or ADMIN, report_id, destination))
+
+    def download(self, report_id: str, format: ReportFormat = "pdf", *, principal: Principal | None = None) -> bytes:
+        return self._parts.reports.download(principal or ADMIN, report_id, format)
+
+    def preview_send(
+        self, report_id: str, destination: str, *, format: ReportFormat = "pdf", principal: Principal | None = None
+    ) -> Delivery:
+        """The recipient, the message and the file's contents. `download` gives the very file."""
+        arguments = {"report_id": report_id, "destination": destination, "format": format}
+        return self._parts.sending.preview(principal or ADMIN, arguments)
+
+    def send(
+        self,
+        report_id: str,
+        destination: str,
+        *,
+        format: ReportFormat = "pdf",
+        dry_run: bool = False,
+        principal: Principal | None = None,
+    ) -> Run:
+        """Sends a report. The run waits if an admin has to approve, and its `result` says what happened."""
+        arguments, principal = (
+            {"report_id": report_id, "destination": destination, "format": format},
+            principal or ADMIN,
+        )
+        return self._parts.runs.drive(principal, self._parts.sending.start(principal, arguments, dry_run=dry_run))
+
+    def save_template(self, name: str, template: Json, *, principal: Principal | None = None) -> None:
+        self._parts.templates.put(principal or ADMIN, name, template)
+
+    def set_destination(
+        self,
+        name: str,
+        address: str,
+        audience: str,
+        *,
+        status_url: str | None = None,
+        notices: bool = False,
+        principal: Principal | None = None,
+    ) -> Destination:
+        """Allows sending to an e-mail address or a webhook's URL, which stands for `audience`."""
+        wanted = Destination(name=name, address=address, audience=audience, status_url=status_url, notices=notices)
+        return self._parts.destinations.put(principal or ADMIN, wanted)
+
+    def _made(self, principal: Principal, run_id: str) -> Report:
+        run = self._parts.runs.drive(principal, run_id)
+        return self._parts.reports.opened(principal, result_of(run)["report_id"])[0].report

@@ -1,0 +1,129 @@
+"""What runs in a parser's process. Bulky results go to a scratch folder, so the server never holds a whole file."""
+
+import os
+import pickle
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path, PurePath
+from typing import Any, cast
+
+from citewell.core.blocks import Block, Box, Parsed, ParseWarning
+from citewell.core.data_tables import TableOutline
+from citewell.core.lines import one_line
+from citewell.core.metadata import Abbreviation, DocumentMetadata
+from citewell.core.records import pack, unpack
+from citewell.ingest.formats import FORMATS, Format
+from citewell.ingest.pipeline.chunker import Chunker
+from citewell.ingest.pipeline.metadata import abbreviations_in, card_of
+from citewell.ingest.pipeline.prompt_injection import instruction_warnings
+from citewell.models.files import ModelFiles
+from citewell.models.tokens import TokenCounter
+
+_SECONDS_A_BATCH = 2.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prepared:
+    """A build whose content lies in the scratch folder, in the files `blocks`, `rows` and `chunks`, a line each."""
+
+    title: str
+    pages: int | None
+    warnings: tuple[ParseWarning, ...]
+    tables: tuple[TableOutline, ...]
+    chunks: int
+    card: DocumentMetadata
+    abbreviations: tuple[Abbreviation, ...]
+    may_have_figures: bool = False
+
+
+def warm_up() -> None:
+    FORMATS["pdf"].parser()
+
+
+def page_count(kind: Format, path: Path) -> int:
+    return int(kind.parser().page_count(path))
+
+
+def read_pages(
+    kind: Format, path: Path, scratch: Path, first: int, thorough: bool, most: int | None = None
+) -> tuple[int, int]:
+    """Reads from page `first` for a couple of seconds. Gives the last page read, and how many there are."""
+    parser, deadline, drafts = kind.parser(), time.monotonic() + _SECONDS_A_BATCH, []
+    total = parser.page_count(path)
+    for draft in parser.read_pages(path, first, thorough=thorough):
+        drafts.append(draft)
+        if len(drafts) == most or time.monotonic() > deadline:
+            break
+    write_file(scratch / f"pages-{first}", [pickle.dumps(drafts)])
+    return first - 1 + len(drafts), total
+
+
+def parse(kind: Format, path: Path, scratch: Path) -> Parsed:
+    """The whole file. A paged one must have been through `read_pages`."""
+    parser = kind.parser()
+    if not kind.paged:
+        return cast(Parsed, parser.parse(path))
+    drafts: list[Any] = []
+    total = parser.page_count(path)
+    while len(drafts) < total:
+        drafts += pickle.loads((scratch / f"pages-{len(drafts) + 1}").read_bytes())
+    return cast(Parsed, parser.assemble(path, drafts))
+
+
+def prepare(kind: Format, path: Path, scratch: Path, filename: str, embedder: ModelFiles | None) -> Prepared:
+    parsed = parse(kind, path, scratch)
+    title = one_line(parsed.title)[:300] or PurePath(filename).stem.replace("_", " ")
+    write_lines(scratch / "blocks", parsed.blocks)
+    write_lines(scratch / "rows", (row for table in parsed.tables for row in table.rows))
+    tables = tuple(
+        TableOutline(name=t.name, title=t.title, locator=t.locator, columns=t.columns, row_count=len(t.rows))
+        for t in parsed.tables
+    )
+    return Prepared(
+        title=title,
+        pages=parsed.pages,
+        warnings=(*parsed.warnings, *instruction_warnings(parsed.blocks)),
+        tables=tables,
+        chunks=chunk(scratch, title, embedder, parsed.blocks),
+        card=card_of(parsed.title, filename, parsed.blocks),
+        abbreviations=tuple(abbreviations_in(parsed.blocks)),
+        may_have_figures=kind.paged or any(block.picture for block in parsed.blocks),
+    )
+
+
+def chunk(scratch: Path, title: str, embedder: ModelFiles | None, blocks: Sequence[Block] | None = None) -> int:
+    """Chunks these blocks, or else those in the scratch folder, and gives the number of chunks."""
+    with (scratch / "blocks").open("rb") as lines:
+        source = (unpack(Block, line) for line in lines) if blocks is None else blocks
+        return write_lines(scratch / "chunks", Chunker(title, _counter(embedder)).chunks(source))
+
+
+def unlock(kind: Format, path: Path, password: str, target: Path) -> bool:
+    return bool(kind.parser().unlock(path, password, target))
+
+
+def render(kind: Format, path: Path, page: int, scale: float, boxes: Sequence[Box] = ()) -> bytes:
+    return bytes(kind.parser().render_page(path, page, scale=scale, boxes=boxes))
+
+
+def write_lines(path: Path, values: Iterable[object]) -> int:
+    return write_file(path, (f"{pack(value)}\n".encode() for value in values))
+
+
+def write_file(path: Path, pieces: Iterable[bytes]) -> int:
+    """Writes all or nothing, and durably, since a checkpoint will count on it. Gives the number of pieces."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft, count = path.with_name(f"{path.name}.{os.getpid()}.part"), 0
+    with draft.open("wb") as file:
+        for piece in pieces:
+            file.write(piece)
+            count += 1
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+    return count
+
+
+_counter = lru_cache(maxsize=1)(TokenCounter)

@@ -1,5 +1,0 @@
-"""Reports and charts as files."""
-
-from citewell.rendering.formats import MEDIA_TYPES, as_markdown, as_text, chart_png, pages_filled, render
-
-__all__ = ["MEDIA_TYPES", "as_markdown", "as_text", "chart_png", "pages_filled", "render"]

@@ -1,0 +1,16 @@
+"""A report as one HTML file that needs nothing else."""
+
+from base64 import b64encode
+
+from jinja2 import Environment, PackageLoader
+
+from citewell.reports.rendering import elements
+from citewell.reports.rendering.elements import Layout
+
+_TEMPLATES = Environment(loader=PackageLoader("citewell", "rendering"), autoescape=True, trim_blocks=True)
+_TEMPLATES.filters["base64"] = lambda data: b64encode(data).decode()
+_TEMPLATES.tests["a"] = isinstance
+
+
+def write(layout: Layout) -> bytes:
+    return _TEMPLATES.get_template("report.html").render(report=layout, e=elements).encode()
