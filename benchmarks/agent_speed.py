@@ -43,7 +43,7 @@ def steps(home):
     admin, asking, calling = Principal("admin", role="admin"), [], []
     with ChatServer() as model, Citewell(home, llm_url=model.url, tools=[Echo()]) as kb:
         kb.add_folder(HANDBOOK)
-        parts, client, waited = kb._parts, kb._parts.chat_models.get("strong"), []
+        services, client, waited = kb._services, kb._services.chat_models.get("strong"), []
         ask = client.ask
 
         def timed(*given, **named):
@@ -55,12 +55,12 @@ def steps(home):
         client.ask = timed
         for _ in range(6):
             model.script(*(Call("echo", {"text": f"Item {n} is in stock. " * 8}) for n in range(10)), "NO_ANSWER")
-            run = parts.runs.create(admin, "agent", answer_input(QUESTION, None, None, None))
-            parts.engine.advance(run)
+            run = services.runs.create(admin, "agent", answer_input(QUESTION, None, None, None))
+            services.backend.engine.advance(run)
             for _ in range(20):
                 waited.clear()
                 started = time.perf_counter()
-                parts.engine.advance(run)
+                services.backend.engine.advance(run)
                 (asking if waited else calling).append(time.perf_counter() - started - sum(waited))
             kb.wait(run)
     return {"a step that asks the model": spread(asking), "a step that calls a tool": spread(calling)}

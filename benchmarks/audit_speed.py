@@ -21,7 +21,7 @@ def milliseconds(action):
 
 def main(home):
     with Citewell(home / "data", embedding_model="none") as kb:
-        catalog, sources = kb._parts.catalog, []
+        catalog, sources = kb._services.stores.catalog, []
         for n in range(SOURCES):
             (home / f"{n}.md").write_text(f"Pump {n} is serviced every {n + 3} weeks.")
             sources.append((kb.add(home / f"{n}.md").document_id, 1))

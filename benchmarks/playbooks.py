@@ -30,7 +30,7 @@ def prompt_tokens(kb, model, requests):
         model.requests.clear()
         kb.task(request, budget={"steps": 1})
         sizes.append(
-            kb._parts.models.tokens().count("".join(each["content"] for each in model.requests[0]["messages"]))
+            kb._services.models.tokens().count("".join(each["content"] for each in model.requests[0]["messages"]))
         )
     return max(sizes)
 
@@ -41,7 +41,7 @@ def main():
     figures, warned = {}, []
     with tempfile.TemporaryDirectory() as home, ChatServer() as model, Citewell(home, llm_url=model.url) as kb:
         model.script('{"playbook": "none"}')
-        playbooks = kb._parts.learning.playbooks
+        playbooks = kb._services.agent.playbooks
         for count, (name, description, *_) in enumerate(rows, 1):
             text = f"---\nname: {name}\ndescription: >\n  {description}\n---\nSearch first."
             warned += [f"{name}: {each}" for each in playbooks.put(ADMIN, {"SKILL.md": text}, None).warnings]

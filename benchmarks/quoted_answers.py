@@ -65,7 +65,9 @@ def conversations(data, most, home):
 
         def result(row):
             earlier = [turn["text"] for turn in row["history"] if turn["role"] == "user"]
-            conversation = built.kb._parts.transcripts.conversation_of(ADMIN, earlier, "") if earlier else None
+            conversation = (
+                built.kb._services.questions.transcripts.conversation_of(ADMIN, earlier, "") if earlier else None
+            )
             answer = built.kb.ask(row["question"], conversation_id=conversation)
             if answer.status not in ("answered", "conflict"):
                 return "abstains"

@@ -59,9 +59,9 @@ def build(home, chunks):
     ids = [next(iter(analyzer.passage_weights(word))) for word in spelled]
     boxes = tuple(Box(1, 0.1234, 0.2345, 0.8765, 0.2567) for _ in range(2))
     sentences = tuple(ChunkPart("sentence", start, start + 139, boxes) for start in range(0, 560, 140))
-    with closing(Services(settings(home))) as parts:
-        stamp, shared = parts.models.embedding_stamp(), Collection(name="shared", writers=[], owner=None)
-        with parts.catalog.write() as tx:
+    with closing(Services(settings(home))) as services:
+        stamp, shared = services.models.embedding_stamp(), Collection(name="shared", writers=[], owner=None)
+        with services.stores.catalog.write() as tx:
             tx.accounts.ensure_tenant("default")
             tx.documents.save_collection("default", shared)
             for number in range(chunks // CHUNKS_A_DOCUMENT):
@@ -78,8 +78,8 @@ def build(home, chunks):
                     Point(first + at, {ids[word]: 1.1 + (at + word) % 7 / 10 for word in text}, vector)
                     for at, (text, vector) in enumerate(zip(texts, vectors_of(number), strict=True))
                 ]
-                parts.index.add(placements(tx, document.id)[0], points, stamp)
-        parts.index.flush()
+                services.stores.index.add(placements(tx, document.id)[0], points, stamp)
+        services.stores.index.flush()
     return [" ".join(spelled[word] for word in question) for question in words(generator, QUERIES, 6)]
 
 
@@ -103,25 +103,25 @@ def percentiles(milliseconds):
 
 def search(home, chunks, questions):
     figures, found = {}, {}
-    with closing(Services(settings(home))) as parts:
+    with closing(Services(settings(home))) as services:
         for share, groups in SHARES.items():
             times, stages, found[share] = [], {}, []
             for question in [*questions[:5], *questions]:
                 trace, started = Trace(id="", question=question), time.perf_counter()
-                parts.retriever.rank(Principal("reader", groups), make_query(question), trace)
+                services.search.retriever.rank(Principal("reader", groups), make_query(question), trace)
                 spans = {span.stage: span for span in trace.spans}
                 apart = spans["embed"].milliseconds + spans["reranked"].milliseconds
                 times.append((time.perf_counter() - started) * 1000 - apart)
                 for name, span in spans.items():
                     stages.setdefault(name, []).append(span.milliseconds)
-                with parts.catalog.read() as tx:
+                with services.stores.catalog.read() as tx:
                     best = spans["vectors"].candidates[:10]
                     keys = tx.documents.keys(hit.document_id for hit in best)
                 found[share].append({int(keys[hit.document_id]) * CHUNKS_A_DOCUMENT + hit.chunk for hit in best})
             medians = {name: round(float(np.median(each)), 1) for name, each in stages.items()}
             figures[f"reads {share}"] = percentiles(times[5:]) | {"median_ms_by_stage": medians}
         figures["resident_mb"] = round(psutil.Process().memory_info().rss / 1e6)
-        asked = [parts.models.embedder().query(question) for question in questions]
+        asked = [services.models.embedder().query(question) for question in questions]
     return figures | against_numpy(chunks, asked, found, figures)
 
 

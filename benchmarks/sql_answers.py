@@ -65,10 +65,10 @@ def queried(kb, question, **filters):
 
 
 def read(kb, question, **filters):
-    settings, rows = kb._parts.settings, ""
+    settings, rows = kb._services.settings, ""
     for hit in kb.search(question, **filters).hits:
         more = f"{rows}{hit.source.title}\n{hit.text}\n\n"
-        if rows and kb._parts.models.tokens().ceiling(more) > settings.context_tokens:
+        if rows and kb._services.models.tokens().ceiling(more) > settings.context_tokens:
             break
         rows = more
     asked = f"{rows}Answer from the rows above in a few words, or else reply NO_ANSWER.\n\n{question}"

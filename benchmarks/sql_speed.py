@@ -34,7 +34,9 @@ def main(folder):
     with Citewell(folder / "home", embedding_model="none", rerank_model="none") as kb:
         kb.add(sales)
         kb.add(depots)
-        ranking = [seconds(lambda: kb._parts.tables.relevant(scope_of(ADMIN), "stock in depot 7", 4)) for _ in range(6)]
+        ranking = [
+            seconds(lambda: kb._services.sql.tables.relevant(scope_of(ADMIN), "stock in depot 7", 4)) for _ in range(6)
+        ]
         cold = seconds(lambda: kb.sql(QUERY))
         warm = statistics.median(seconds(lambda: kb.sql(QUERY)) for _ in range(9))
         kb.sql("SELECT sum(stock) FROM depots_table_1")

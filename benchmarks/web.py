@@ -48,7 +48,7 @@ def summary(milliseconds):
 
 
 def fill_library(home):
-    with closing(Services(settings(home))) as parts, parts.catalog.write() as tx:
+    with closing(Services(settings(home))) as services, services.stores.catalog.write() as tx:
         archive = Collection(name="archive", writers=[], owner=None)
         tx.accounts.ensure_tenant("default")
         tx.documents.save_collection("default", archive)

@@ -16,7 +16,7 @@ KEYWORDS_ONLY = dict.fromkeys(("embedding_model", "rerank_model", "reader_model"
 
 class Served:
     def __init__(self, kb, url):
-        self.kb, self.parts, self.url, self.admin = kb, kb._parts, url, Caller(url, ADMIN_KEY)
+        self.kb, self.services, self.url, self.admin = kb, kb._services, url, Caller(url, ADMIN_KEY)
 
     def new_tenant(self):
         tenant = secrets.token_hex(6)
@@ -28,7 +28,7 @@ class Served:
 @contextmanager
 def served(home, **settings):
     with Citewell(home, admin_key=ADMIN_KEY, **settings) as kb, listen("127.0.0.1", 0) as listener:
-        config = uvicorn.Config(create_app(kb._parts), log_config=None, lifespan="off", timeout_graceful_shutdown=1)
+        config = uvicorn.Config(create_app(kb._services), log_config=None, lifespan="off", timeout_graceful_shutdown=1)
         server = uvicorn.Server(config)
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         thread.start()

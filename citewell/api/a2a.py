@@ -54,10 +54,10 @@ from starlette.responses import JSONResponse, Response
 from citewell.answer.request import TASK
 from citewell.api.cookies import public_url
 from citewell.api.openai import content_of
-from citewell.api.routes.questions import NewRun, start
+from citewell.api.routes.questions import NewRun
 from citewell.api.routes.runs import NewOrder
 from citewell.api.run_events import events
-from citewell.app.services import Services
+from citewell.app.services import AgentServices, QuestionServices
 from citewell.core.errors import CitewellError, InvalidInput, NotFound, StateConflict
 from citewell.core.handoffs import IN_A_MESSAGE, MAY_ASK, Package
 from citewell.core.log import log
@@ -117,8 +117,9 @@ _LISTED = 200
 class A2aTasks:
     """Those of one caller. A task is a run, and if that asks what was meant, the runs that follow it."""
 
-    def __init__(self, app: Services, caller: Principal) -> None:
-        self.app = app
+    def __init__(self, questions: QuestionServices, agent: AgentServices, caller: Principal) -> None:
+        self.questions = questions
+        self._agent = agent
         self.caller = caller
 
     def start(self, message: Message) -> Task:
@@ -132,8 +133,8 @@ class A2aTasks:
 
     def get(self, task_id: str) -> Task:
         rows = self._runs_of(task_id)
-        caller, last = self.app.accounts.current(self.caller), rows[-1]
-        run = self.app.runs.get(caller, last.id)
+        caller, last = self.questions.accounts.current(self.caller), rows[-1]
+        run = self.questions.runs.get(caller, last.id)
         task = _as_task(task_id, run, self._question(caller, run) or _WAITS, asks=_is_unclear(last))
         task.history.extend(_asking(task, row) for row in rows)
         task.status.timestamp.FromDatetime(last.since)
@@ -144,13 +145,13 @@ class A2aTasks:
         self.get(task_id)
         if (last := self._runs_of(task_id)[-1]).status in ENDED:
             raise errors.TaskNotCancelableError("Nothing of the task is under way.")
-        self.app.runs.cancel(self.caller, last.id)
+        self.questions.runs.cancel(self.caller, last.id)
         return self.get(task_id)
 
     def listed(self, wanted: ListTasksRequest) -> ListTasksResponse:
         """Of the newest."""
         size, found = wanted.page_size or DEFAULT_LIST_TASKS_PAGE_SIZE, []
-        for _, run in self.app.runs.listed(self.caller, list(SKILLS), (), 0, _LISTED, everyone=False):
+        for _, run in self.questions.runs.listed(self.caller, list(SKILLS), (), 0, _LISTED, everyone=False):
             with suppress(NotFound):
                 found.append(self.get(run.id))
         found = [
@@ -181,12 +182,12 @@ class A2aTasks:
         if wanted.kind not in SKILLS:
             raise InvalidInput("There is no such `kind`.", f"Use one of: {', '.join(SKILLS)}.")
         try:
-            run_id = start(self.app, self.caller, wanted, prefix + message.message_id)
+            run_id = self.questions.starter.start(self.caller, wanted.request(), prefix + message.message_id)
         except NotFound as error:
             hint = "A context is one that an earlier task was given." if message.context_id else error.hint
             raise InvalidInput(error.message, hint) from None
         if package:
-            self.app.peers.handoffs.received(self.caller, run_id, package)
+            self._agent.handoffs.received(self.caller, run_id, package)
         return self.get(run_id)
 
     def _go_on(self, message: Message) -> Task:
@@ -195,21 +196,20 @@ class A2aTasks:
         last = self._runs_of(task.id)[-1]
         if message.context_id not in ("", task.context_id):
             raise InvalidInput("The task is in another context.", "Leave the context out.")
-        with self.app.catalog.read() as tx:
-            is_repeated = tx.plans.has_order(last.id, _STARTS + message.message_id)
+        is_repeated = self._agent.tasks.has_order(last.id, _STARTS + message.message_id)
         if is_repeated or any(each.message_id == message.message_id for each in task.history):
             return task
         if _is_unclear(last):
             asked = {"question": text, "conversation_id": last.conversation_id, "kind": last.kind, "replaces": None}
             wanted = NewRun.model_validate(_fields(NewRun, last.input) | asked)
-            start(self.app, self.caller, wanted, _ANSWERS + message.message_id)
-        elif self._question(self.caller, self.app.runs.get(self.caller, last.id)):
+            self.questions.starter.start(self.caller, wanted.request(), _ANSWERS + message.message_id)
+        elif self._question(self.caller, self.questions.runs.get(self.caller, last.id)):
             order = NewOrder.model_validate(_order(text) | _fields(NewOrder, MessageToDict(message.metadata)))
             try:
-                self.app.steering.order(self.caller, last.id, Order(**dict(order), key=_STARTS + message.message_id))
+                self._agent.tasks.order(self.caller, last.id, Order(**dict(order), key=_STARTS + message.message_id))
             except NotFound as error:
                 raise InvalidInput(error.message, error.hint) from None
-            self.app.runs.dispatch(last.id)
+            self.questions.runs.dispatch(last.id)
         else:
             is_waiting = last.status == "waiting"
             raise errors.UnsupportedOperationError(
@@ -218,16 +218,16 @@ class A2aTasks:
         return self.get(task.id)
 
     def _runs_of(self, task_id: str) -> list[RunRow]:
-        row = self.app.engine.row(task_id)
+        row = self.questions.engine.row(task_id)
         is_own = row and (row.tenant, row.owner) == (self.caller.tenant, own_label(self.caller))
         if not (row and is_own and row.kind in SKILLS) or (row.idempotency_key or "").startswith(_ANSWERS):
             raise NotFound("There is no such task.")
         rows = [row]
         if _is_unclear(row):
-            messages, _ = self.app.conversations.messages(self.caller, row.conversation_id or "")
+            messages, _ = self.questions.conversations.messages(self.caller, row.conversation_id or "")
             ids = [each.run_id for each in messages if each.role == "user"]
             for run_id in ids[ids.index(row.id) + 1 :]:
-                if not (_is_unclear(rows[-1]) and (after := self.app.engine.row(run_id))):
+                if not (_is_unclear(rows[-1]) and (after := self.questions.engine.row(run_id))):
                     break
                 rows.append(after)
         return rows
@@ -236,7 +236,7 @@ class A2aTasks:
         """What a plan waits to be told."""
         if (run.kind, run.status) != (TASK, "waiting"):
             return None
-        plan = self.app.steering.plan(caller, run.id)
+        plan = self._agent.tasks.plan(caller, run.id)
         return plan.question or (_PAUSED if plan.paused else None)
 
 
@@ -298,7 +298,8 @@ async def card(request: Request) -> Response:
 async def call(request: Request) -> Response:
     # A body that is too large is refused here, as on any route.
     await request.body()
-    tasks = A2aTasks(request.app.state.parts, request.state.principal)
+    services = request.app.state.services
+    tasks = A2aTasks(services.questions, services.agent, request.state.principal)
     response: Response = await JsonRpcDispatcher(_Handler(tasks)).handle_requests(request)
     return response
 
@@ -310,10 +311,10 @@ class _Handler(RequestHandler):
     @validate_request_params
     async def on_message_send(self, params: types.SendMessageRequest, context: ServerCallContext) -> types.Task:
         """After as long as an answer is waited for, the task is given as it stands."""
-        task, app = await _done(self._tasks.start, params.message), self._tasks.app
+        task = await _done(self._tasks.start, params.message)
         if not params.configuration.return_immediately:
             with suppress(TimeoutError):
-                wait = app.settings.answer_wait(with_model=app.chat_models.can_write)
+                wait = self._tasks.questions.answer_wait()
                 async with asyncio.timeout(wait), aclosing(self._changes(task)) as changes:
                     async for changed in changes:
                         task = changed
@@ -368,7 +369,9 @@ class _Handler(RequestHandler):
         """Until it has ended or waits."""
         if task.status.state in _AT_REST:
             return
-        async with aclosing(events(self._tasks.app, self._tasks.caller, str(task.metadata["run_id"]), 0)) as found:
+        async with aclosing(
+            events(self._tasks.questions, self._tasks.caller, str(task.metadata["run_id"]), 0)
+        ) as found:
             async for event in found:
                 if event and event.type in ("status", "end", "snapshot"):
                     before, task = task.status.state, await _done(self._tasks.get, task.id)

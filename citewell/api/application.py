@@ -82,8 +82,8 @@ _ROUTES = (
 )
 
 
-def create_app(parts: Services, phase: Callable[[], health.Phase] = lambda: "ready") -> FastAPI:
-    app = _app(parts, phase, chain(*_ROUTES))
+def create_app(services: Services, phase: Callable[[], health.Phase] = lambda: "ready") -> FastAPI:
+    app = _app(services, phase, chain(*_ROUTES))
     app.router.add_route("/mcp", _Mcp(app), include_in_schema=False)  # type: ignore[arg-type]
     app.router.add_route(AGENT_CARD, _a2a("card"), ["GET"], include_in_schema=False)
     app.router.add_route("/a2a", _a2a("call"), ["POST"], include_in_schema=False)
@@ -92,12 +92,12 @@ def create_app(parts: Services, phase: Callable[[], health.Phase] = lambda: "rea
     return app
 
 
-def create_health_app(parts: Services, phase: Callable[[], health.Phase]) -> FastAPI:
+def create_health_app(services: Services, phase: Callable[[], health.Phase]) -> FastAPI:
     """All that a worker serves."""
-    return _app(parts, phase, [health])
+    return _app(services, phase, [health])
 
 
-def _app(parts: Services, phase: Callable[[], health.Phase], modules: Iterable[ModuleType]) -> FastAPI:
+def _app(services: Services, phase: Callable[[], health.Phase], modules: Iterable[ModuleType]) -> FastAPI:
     app = FastAPI(
         title="Citewell",
         description=DESCRIPTION,
@@ -107,8 +107,8 @@ def _app(parts: Services, phase: Callable[[], health.Phase], modules: Iterable[M
         redoc_url=None,
         telemetry={"exclude": lambda _: True},
     )
-    app.state.parts, app.state.phase = parts, phase
-    app.add_middleware(AuthMiddleware, parts=parts)
+    app.state.services, app.state.phase = services, phase
+    app.add_middleware(AuthMiddleware, services=services)
     app.add_middleware(ObservabilityMiddleware)
     add_handlers(app)
     for routes in modules:

@@ -2,10 +2,8 @@
 
 import re
 import time
-from typing import Annotated
 from urllib.parse import unquote
 
-from fastapi import Depends, Request
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import HTTPConnection
@@ -87,9 +85,9 @@ class _Lapsed(Exception):
 
 
 class AuthMiddleware:
-    def __init__(self, app: ASGIApp, parts: Services) -> None:
+    def __init__(self, app: ASGIApp, services: Services) -> None:
         self._app = app
-        self._parts = parts
+        self._services = services
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["path"] in _OPEN or is_page(scope["path"]):
@@ -140,69 +138,50 @@ class AuthMiddleware:
         return private
 
     def _admit(self, request: HTTPConnection) -> tuple[Principal, Key | None]:
-        parts, method, path = self._parts, request.scope["method"], request.scope["path"]
+        services, method, path = self._services, request.scope["method"], request.scope["path"]
         signed_in, key = self._identify(request)
         # The admin key itself has no limit, and so can always lift one.
         is_free = request.scope.get(WITHIN_A_REQUEST) or (method, path) == ("DELETE", "/v1/session")
         if (key or not is_operator(signed_in)) and not is_free:
-            parts.quotas.count_request(signed_in)
+            services.access.quotas.count_request(signed_in)
         tenant, user = (unquote(request.headers[name]) if name in request.headers else None for name in _ACTING)
-        principal = parts.accounts.acting(signed_in, tenant=tenant, user=user)
+        principal = services.access.accounts.acting(signed_in, tenant=tenant, user=user)
         if principal != signed_in:
             keys.require(key, "admin")
             request.state.means = "by the admin key"
         if key:
-            require_scope(parts.keys, key, method, path)
+            require_scope(services.access.keys, key, method, path)
             request.state.means = f"with {key.id}"
         if method == "POST" and (path in _UPLOADS or path.endswith("/retry")):
-            parts.uploads.require_room(principal.tenant)
+            services.documents.uploads.require_room(principal.tenant)
             # A body that is too large for any disk is refused as that.
             size = int(request.headers.get("content-length", 0))
-            parts.stores.disk.require_room_to_upload(size if size <= parts.files.max_bytes else 0)
+            services.stores.disk.require_room_to_upload(size if size <= services.stores.files.max_bytes else 0)
         if (method, path) == ("POST", "/v1/search"):
-            parts.stores.disk.require_room_to_ask()
+            services.stores.disk.require_room_to_ask()
         return principal, key
 
     def _identify(self, request: HTTPConnection) -> tuple[Principal, Key | None]:
-        parts = self._parts
+        services = self._services
         if token := cookies.token_of(request):
-            principal = parts.sessions.principal(token)
+            principal = services.access.sessions.principal(token)
             if request.scope["method"] not in ("GET", "HEAD"):
                 cookies.require_own_page(request, token)
             return principal, None
         scheme, _, secret = request.headers.get("authorization", "").strip().partition(" ")
         if scheme.lower() != "bearer" or not secret:
             raise Unauthenticated("This request has no key.", "Send the header `Authorization: Bearer KEY`.")
-        if parts.provider and secret.strip().startswith("eyJ") and secret.count(".") == 2:
-            return parts.sign_on.principal(parts.provider.bearer(secret.strip()), is_bearer=True), None
-        return parts.accounts.identify(secret.strip())
+        if services.access.provider and secret.strip().startswith("eyJ") and secret.count(".") == 2:
+            return services.access.sign_on.principal(
+                services.access.provider.bearer(secret.strip()), is_bearer=True
+            ), None
+        return services.access.accounts.identify(secret.strip())
 
     def _limit(self, scope: Scope) -> tuple[int, TooLarge]:
         if scope["path"] in _UPLOADS:
-            most = self._parts.files.max_bytes
+            most = self._services.stores.files.max_bytes
             return most + limits.MAX_JSON_BYTES, too_large("The upload", most)
         return limits.MAX_JSON_BYTES, TooLarge(
             f"The request is larger than the limit of {limits.MAX_JSON_BYTES:,} bytes.",
             "Shorten it. To ask about a long text, add it as a document.",
         )
-
-
-async def _caller(request: Request) -> Principal:
-    principal: Principal = request.state.principal
-    return principal
-
-
-async def _key(request: Request) -> Key | None:
-    key: Key | None = request.state.key
-    return key
-
-
-async def _parts(request: Request) -> Services:
-    parts: Services = request.app.state.parts
-    return parts
-
-
-Caller = Annotated[Principal, Depends(_caller)]
-ScopedKey = Annotated[Key | None, Depends(_key)]
-"""The caller's key, if it has scopes."""
-App = Annotated[Services, Depends(_parts)]

@@ -32,7 +32,7 @@ def require_own_page(request: HTTPConnection, token: str) -> None:
 
 
 def public_url(request: Request) -> str:
-    return (request.app.state.parts.settings.public_url or str(request.base_url)).rstrip("/")
+    return (request.app.state.services.settings.public_url or str(request.base_url)).rstrip("/")
 
 
 def is_secure(request: Request) -> bool:

@@ -13,13 +13,16 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.concurrency import run_in_threadpool
 
-from citewell.answer.request import answer_input
-from citewell.api.auth import App, Caller
 from citewell.api.cookies import public_url
+from citewell.api.dependencies import (
+    AccessDep,
+    Caller,
+    QuestionsDep,
+    SearchDep,
+)
 from citewell.api.problems import openai_error
-from citewell.api.routes.questions import AnswerOptions, NewRun, start
+from citewell.api.routes.questions import AnswerOptions, NewRun
 from citewell.api.run_events import HEARTBEAT, answer_of, event_stream, events
-from citewell.app.services import Services
 from citewell.core import limits
 from citewell.core.errors import CitewellError, InvalidInput, NotFound
 from citewell.core.lines import one_line
@@ -352,20 +355,20 @@ class ModelList:
 
 
 @router.get("/models")
-def list_models(app: App, caller: Caller) -> ModelList:
+def list_models(access: AccessDep, caller: Caller) -> ModelList:
     """`citewell`, and `citewell:NAME` for each shared collection of the caller's, and for their personal one."""
     own = (
-        each.name for each in app.collections.visible(caller) if fold(each.owner or caller.name) == fold(caller.name)
+        each.name for each in access.collections.visible(caller) if fold(each.owner or caller.name) == fold(caller.name)
     )
     return ModelList([Model(_NAME), *(Model(f"{_NAME}:{name}") for name in own)])
 
 
 @router.get("/models/{model}")
-def get_model(model: str, app: App, caller: Caller) -> Model:
+def get_model(model: str, access: AccessDep, caller: Caller) -> Model:
     """One of those that GET /v1/models lists."""
     if fold(model) == _NAME:
         return Model(_NAME)
-    for known in list_models(app, caller).data:
+    for known in list_models(access, caller).data:
         if fold(known.id) == fold(model):
             return known
     raise NotFound(f"There is no model {model[:80]!r}.", f"Use `{_NAME}`, or one of GET /v1/models.", "model_not_found")
@@ -373,15 +376,20 @@ def get_model(model: str, app: App, caller: Caller) -> Model:
 
 @router.post("/chat/completions", response_model=Completion, responses={200: {"content": {"text/event-stream": {}}}})
 async def complete(
-    body: CompletionRequest, request: Request, app: App, caller: Caller
+    body: CompletionRequest,
+    request: Request,
+    access: AccessDep,
+    questions: QuestionsDep,
+    search: SearchDep,
+    caller: Caller,
 ) -> Completion | StreamingResponse:
     """Answers the last message as POST /v1/answers does. Earlier ones only tell what a follow-up means."""
-    run_id, created = await run_in_threadpool(_start, app, caller, body), int(time.time())
+    run_id, created = await run_in_threadpool(_start, access, questions, caller, body), int(time.time())
 
     async def completion() -> Completion:
-        answer = await answer_of(app, caller, run_id)
+        answer = await answer_of(questions, caller, run_id)
         choices = [Choice(reply_of(answer, run_id, public_url(request), body.question()))]
-        read, written = await run_in_threadpool(app.traces.tokens, caller, answer.trace_id)
+        read, written = await run_in_threadpool(search.traces.tokens, caller, answer.trace_id)
         usage = CompletionUsage(read, written, read + written)
         return Completion(id=run_id, created=created, model=body.model, choices=choices, usage=usage, citewell=answer)
 
@@ -389,18 +397,17 @@ async def complete(
         return await completion()
     head = {"id": run_id, "created": created, "model": body.model}
     with_usage = bool(body.stream_options and body.stream_options.include_usage)
-    return event_stream(chunks(head, events(app, caller, run_id, 0), completion, with_usage=with_usage))
+    return event_stream(chunks(head, events(questions, caller, run_id, 0), completion, with_usage=with_usage))
 
 
-def _start(app: Services, caller: Principal, body: CompletionRequest) -> str:
+def _start(access: AccessDep, questions: QuestionsDep, caller: Principal, body: CompletionRequest) -> str:
     wanted = NewRun(question=body.question(), **dict(body.citewell))
-    if collection := get_model(body.model, app, caller).id.partition(":")[2]:
+    if collection := get_model(body.model, access, caller).id.partition(":")[2]:
         if wanted.collection:
             raise InvalidInput("Both the model and `collection` choose collections.", f"Use the model `{_NAME}`.")
         wanted.collection = collection
     if not wanted.conversation_id and (earlier := body.earlier_questions()):
         # A question that will be refused must leave no conversation behind.
-        given = answer_input(wanted.question, wanted.as_of, wanted.collection, wanted.documents, mode=wanted.mode)
-        app.runs.require_room(caller, wanted.kind, given)
-        wanted.conversation_id = app.transcripts.conversation_of(caller, earlier, body.last_reply())
-    return start(app, caller, wanted, None)
+        questions.runs.require_room(caller, wanted.kind, questions.starter.input_of(caller, wanted.request()))
+        wanted.conversation_id = questions.transcripts.conversation_of(caller, earlier, body.last_reply())
+    return questions.starter.start(caller, wanted.request())

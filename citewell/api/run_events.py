@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import StreamingResponse
 
-from citewell.app.services import Services
+from citewell.app.services import QuestionServices
 from citewell.core.errors import CitewellError, Outage, TimedOut
 from citewell.core.principal import Principal
 from citewell.core.records import load
@@ -21,7 +21,7 @@ _PAUSE_IN_OUTAGE = 1.0
 
 
 @contextmanager
-def _moves(app: Services, run_id: str) -> Iterator[Callable[[float], Awaitable[bool]]]:
+def _moves(questions: QuestionServices, run_id: str) -> Iterator[Callable[[float], Awaitable[bool]]]:
     """A function that waits up to some seconds for the run to move, and says whether it did."""
     loop, moved = asyncio.get_running_loop(), asyncio.Event()
 
@@ -37,22 +37,22 @@ def _moves(app: Services, run_id: str) -> Iterator[Callable[[float], Awaitable[b
         moved.clear()
         return True
 
-    with app.runs.wakeups.listening(run_id, wake):
+    with questions.runs.wakeups.listening(run_id, wake):
         yield wait
 
 
-async def answer_of(app: Services, caller: Principal, run_id: str) -> Answer:
-    wait = app.settings.answer_wait(with_model=app.chat_models.can_write)
-    return load(Answer, result_of(await _ended(app, caller, run_id, wait)))
+async def answer_of(questions: QuestionServices, caller: Principal, run_id: str) -> Answer:
+    wait = questions.answer_wait()
+    return load(Answer, result_of(await _ended(questions, caller, run_id, wait)))
 
 
-async def _ended(app: Services, caller: Principal, run_id: str, timeout: float) -> Run:
+async def _ended(questions: QuestionServices, caller: Principal, run_id: str, timeout: float) -> Run:
     deadline = asyncio.get_running_loop().time() + timeout
-    with _moves(app, run_id) as wait:
+    with _moves(questions, run_id) as wait:
         while True:
             patience = timeout
             try:
-                run = await run_in_threadpool(lambda: app.runs.get(app.accounts.current(caller), run_id))
+                run = await run_in_threadpool(lambda: questions.runs.get(questions.accounts.current(caller), run_id))
                 if run.status in ENDED:
                     return run
             except Outage:
@@ -66,16 +66,18 @@ async def _ended(app: Services, caller: Principal, run_id: str, timeout: float) 
                 )
 
 
-async def events(app: Services, caller: Principal, run_id: str, after: int) -> AsyncGenerator[Event | None]:
+async def events(
+    questions: QuestionServices, caller: Principal, run_id: str, after: int
+) -> AsyncGenerator[Event | None]:
     """The run's events after an id, until `end` or until the caller loses sight of the run.
 
     None is a heartbeat. It comes after a while, and after a wake-up that brought nothing.
     """
 
     def read(after: int) -> tuple[list[Event], bool]:
-        return app.runs.events(app.accounts.current(caller), run_id, after)
+        return questions.runs.events(questions.accounts.current(caller), run_id, after)
 
-    with _moves(app, run_id) as wait, suppress(CitewellError):
+    with _moves(questions, run_id) as wait, suppress(CitewellError):
         is_idle = False
         while True:
             found, finished = await run_in_threadpool(read, after)

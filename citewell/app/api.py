@@ -10,7 +10,8 @@ from types import EllipsisType, TracebackType
 from typing import Any, Literal, Self
 
 from citewell.agent.learning.skills import read_folder
-from citewell.answer.request import AGENT, ANSWER, TASK, Mode, answer_input
+from citewell.agent.run_starter import REPORT, RunRequest
+from citewell.answer.request import AGENT, TASK, Mode
 from citewell.app.services import Services
 from citewell.connectors.folders import plan
 from citewell.connectors.sync import list_source, sync
@@ -35,7 +36,6 @@ from citewell.core.settings import load_settings
 from citewell.core.tools import Tool
 from citewell.core.trace import Trace
 from citewell.ingest.maintenance import CompactWorkflow, ReindexWorkflow
-from citewell.reports.workflow import ReportWorkflow
 from citewell.sql.databases import ByTable, Readers
 from citewell.sql.info import Database, TableInfo
 from citewell.sql.scopes import filtered
@@ -56,7 +56,7 @@ class Citewell:
         self._open: Services | None = Services(
             load_settings(**settings, **({} if home is None else {"home": home})), tools
         )
-        self._parts.resume()
+        self._services.resume()
 
     def __enter__(self) -> Self:
         return self
@@ -66,27 +66,32 @@ class Citewell:
 
     def close(self) -> None:
         """Unfinished runs stop where they are, and resume when the folder is next opened."""
-        parts, self._open = self._open, None
-        if parts:
-            parts.close()
+        services, self._open = self._open, None
+        if services:
+            services.close()
 
     def run(self, run_id: str, *, principal: Principal | None = None) -> Run:
-        return self._parts.runs.get(principal or ADMIN, run_id)
+        return self._services.runs.get(principal or ADMIN, run_id)
 
     def wait(self, run_id: str, *, principal: Principal | None = None) -> Run:
         """Advances a run until it ends, and raises its error if it does not succeed."""
-        run = self._parts.runs.drive(principal or ADMIN, run_id)
+        run = self._services.runs.drive(principal or ADMIN, run_id)
         result_of(run)
         return run
 
     def cancel(self, run_id: str, *, principal: Principal | None = None) -> Run:
-        return self._parts.runs.cancel(principal or ADMIN, run_id)
+        return self._services.runs.cancel(principal or ADMIN, run_id)
 
     @property
-    def _parts(self) -> Services:
+    def _services(self) -> Services:
         if self._open is None:
             raise Unavailable("This Citewell is closed.", "Open the folder again.", "closed")
         return self._open
+
+    def _run(self, request: RunRequest, principal: Principal | None) -> Run:
+        """Starts a run, and advances it in this thread until it ends or waits."""
+        run_id = self._services.questions.starter.create(principal or ADMIN, request)
+        return self._services.runs.drive(principal or ADMIN, run_id)
 
     # Adding documents, and keeping them.
 
@@ -125,7 +130,7 @@ class Citewell:
         if wait:
             self.wait(upload.run_id, principal=principal)
         else:
-            self._parts.runs.dispatch(upload.run_id)
+            self._services.runs.dispatch(upload.run_id)
         return upload
 
     def add_folder(
@@ -163,25 +168,25 @@ class Citewell:
         principal: Principal | None = None,
     ) -> None:
         """Makes the collection if need be. What is left out stays."""
-        self._parts.collections.change(principal or ADMIN, name, writers, strict)
+        self._services.access.collections.change(principal or ADMIN, name, writers, strict)
 
     def documents(self, *, collection: str | None = None, principal: Principal | None = None) -> list[Document]:
         return list(self._here(principal).documents(collection))
 
     def document(self, document_id: str, *, principal: Principal | None = None) -> Document:
-        return self._parts.library.get(principal or ADMIN, document_id)
+        return self._services.documents.library.get(principal or ADMIN, document_id)
 
     def blocks(self, document_id: str, version: int, *, principal: Principal | None = None) -> list[Block]:
         """What the parser read."""
-        return self._parts.contents.blocks(principal or ADMIN, document_id, version)
+        return self._services.documents.contents.blocks(principal or ADMIN, document_id, version)
 
     def diff(self, document_id: str, old: int, new: int, *, principal: Principal | None = None) -> Diff:
         """What changed from one version to another, section by section."""
-        return self._parts.contents.diff(principal or ADMIN, document_id, old, new)
+        return self._services.documents.contents.diff(principal or ADMIN, document_id, old, new)
 
     def share(self, document_id: str, readers: Sequence[str], *, principal: Principal | None = None) -> Document:
         """Replaces the document's readers."""
-        return self._parts.library.change(principal or ADMIN, document_id, readers=readers)
+        return self._services.documents.library.change(principal or ADMIN, document_id, readers=readers)
 
     def set_dates(
         self,
@@ -199,37 +204,39 @@ class Citewell:
         """
         given = {"effective_from": effective_from, "effective_to": effective_to}
         dates = {name: day for name, day in given.items() if not isinstance(day, EllipsisType)}
-        return self._parts.library.set_dates(principal or ADMIN, document_id, version, dates, confirm=confirm)
+        return self._services.documents.library.set_dates(
+            principal or ADMIN, document_id, version, dates, confirm=confirm
+        )
 
     def dependents(
         self, document_id: str, version: int | None = None, *, principal: Principal | None = None
     ) -> Dependents:
         """The reports, answers, lessons and handoffs that `delete`, or `withdraw` of a version, would erase."""
-        return self._parts.library.dependents(principal or ADMIN, document_id, version)
+        return self._services.documents.library.dependents(principal or ADMIN, document_id, version)
 
     def withdraw(self, document_id: str, version: int, *, principal: Principal | None = None) -> Version:
         """Removes one version, as if it had never been in force."""
-        return self._parts.library.withdraw(principal or ADMIN, document_id, version)
+        return self._services.documents.library.withdraw(principal or ADMIN, document_id, version)
 
     def delete(self, document_id: str, *, principal: Principal | None = None) -> None:
         """Removes a document with all its versions."""
-        self._parts.library.delete(principal or ADMIN, document_id)
+        self._services.documents.library.delete(principal or ADMIN, document_id)
 
     def reindex(self) -> Run:
         """Rebuilds what another parser, analyzer or embedding model made, and then the index. Searches go on."""
-        return self.wait(self._parts.upkeep.start(ADMIN, ReindexWorkflow.kind))
+        return self.wait(self._services.documents.maintenance.start(ADMIN, ReindexWorkflow.kind))
 
     def compact(self) -> None:
         """Removes the bytes of deleted documents from the data folder now."""
-        self.wait(self._parts.upkeep.start(ADMIN, CompactWorkflow.kind))
+        self.wait(self._services.documents.maintenance.start(ADMIN, CompactWorkflow.kind))
 
     def _here(self, principal: Principal | None) -> LocalTarget:
-        return LocalTarget(self._parts.uploads, self._parts.library, principal or ADMIN)
+        return LocalTarget(self._services.documents.uploads, self._services.documents.library, principal or ADMIN)
 
     def _built(self, outcomes: list[FileOutcome], principal: Principal | None) -> list[FileOutcome]:
         for outcome in outcomes:
             if outcome.upload:
-                self._parts.runs.dispatch(outcome.upload.run_id)
+                self._services.runs.dispatch(outcome.upload.run_id)
         for at, outcome in enumerate(outcomes):
             try:
                 if outcome.upload:
@@ -251,7 +258,9 @@ class Citewell:
         principal: Principal | None = None,
     ) -> SearchResult:
         """The best passages among the versions in force today, or on `as_of`. `documents` are ids."""
-        return self._parts.retriever.search(principal or ADMIN, make_query(query, as_of, collection, documents, top_k))
+        return self._services.search.retriever.search(
+            principal or ADMIN, make_query(query, as_of, collection, documents, top_k)
+        )
 
     def ask(
         self,
@@ -271,18 +280,24 @@ class Citewell:
         A chat model writes it, if one is configured and `mode` is not `quote`. With `strict`, what would be a fallback
         raises Unavailable. `replaces` is the `run_id` of a message, whose turn this question takes.
         """
-        runs, principal = self._parts.runs, principal or ADMIN
-        given = answer_input(question, as_of, collection, documents, mode=mode, strict=strict)
-        given |= {"replaces": replaces} if replaces else {}
-        run_id = runs.create(principal, ANSWER, given, conversation_id=conversation_id)
-        return load(Answer, result_of(runs.drive(principal, run_id)))
+        wanted = RunRequest(
+            question=question,
+            conversation_id=conversation_id,
+            replaces=replaces,
+            as_of=as_of,
+            collection=collection,
+            documents=documents,
+            mode=mode,
+            strict=strict,
+        )
+        return load(Answer, result_of(self._run(wanted, principal)))
 
     def conversations(self, *, search: str = "", principal: Principal | None = None) -> list[Conversation]:
         """The principal's own, the last used first. With `search`, those that hold all its words."""
         found: list[Conversation] = []
         cursor: str | None = ""
         while cursor is not None:
-            page, cursor = self._parts.conversations.latest(principal or ADMIN, cursor, _PAGE, search)
+            page, cursor = self._services.questions.conversations.latest(principal or ADMIN, cursor, _PAGE, search)
             found += page
         return found
 
@@ -290,51 +305,53 @@ class Citewell:
         self, conversation_id: str, *, replaced: bool = False, principal: Principal | None = None
     ) -> list[Message]:
         """Each question and its reply. With `replaced`, a turn's earlier attempts come before it."""
-        return self._parts.conversations.messages(principal or ADMIN, conversation_id, replaced=replaced)[0]
+        return self._services.questions.conversations.messages(principal or ADMIN, conversation_id, replaced=replaced)[
+            0
+        ]
 
     def rename_conversation(
         self, conversation_id: str, title: str, *, principal: Principal | None = None
     ) -> Conversation:
-        return self._parts.conversations.rename(principal or ADMIN, conversation_id, title)
+        return self._services.questions.conversations.rename(principal or ADMIN, conversation_id, title)
 
     def delete_conversation(self, conversation_id: str, *, principal: Principal | None = None) -> None:
         """Removes it with its answers and their traces."""
-        self._parts.conversations.delete(principal or ADMIN, conversation_id)
+        self._services.questions.conversations.delete(principal or ADMIN, conversation_id)
 
     def trace(self, trace_id: str, *, principal: Principal | None = None) -> Trace:
         """Each stage of a search or answer, with its time and its candidates."""
-        return self._parts.traces.get(principal or ADMIN, trace_id)
+        return self._services.search.traces.get(principal or ADMIN, trace_id)
 
     def glossary(self, *, principal: Principal | None = None) -> str:
-        return self._parts.glossary.get(principal or ADMIN)
+        return self._services.search.glossary.get(principal or ADMIN)
 
     def set_glossary(self, text: str, *, principal: Principal | None = None) -> None:
         """Replaces the tenant's glossary with lines such as `PTO = paid time off`."""
-        self._parts.glossary.replace(principal or ADMIN, text)
+        self._services.search.glossary.replace(principal or ADMIN, text)
 
     def instructions(self, collection: str | None = None, *, principal: Principal | None = None) -> str:
         """For admins: what the chat model is told for every question of the tenant, or for one collection."""
-        return self._parts.instructions.listed(principal or ADMIN).get(fold(collection or ""), "")
+        return self._services.access.instructions.listed(principal or ADMIN).get(fold(collection or ""), "")
 
     def set_instructions(self, text: str, collection: str | None = None, *, principal: Principal | None = None) -> None:
         """Replaces them. An empty text removes them."""
-        self._parts.instructions.replace(principal or ADMIN, text, collection)
+        self._services.access.instructions.replace(principal or ADMIN, text, collection)
 
     def user_profile(self, *, principal: Principal | None = None) -> dict[str, str]:
         """What the chat model is told about the principal, such as their name and country. It grants nothing."""
-        return self._parts.profiles.get(principal or ADMIN).fields
+        return self._services.access.profiles.get(principal or ADMIN).fields
 
     def set_user_profile(self, fields: Mapping[str, str], *, principal: Principal | None = None) -> None:
         """Replaces the fields of the stored user who has the principal's name."""
-        self._parts.profiles.replace(principal or ADMIN, fields)
+        self._services.access.profiles.replace(principal or ADMIN, fields)
 
     def conflicts(self, *, principal: Principal | None = None) -> list[RecurringConflict]:
         """For admins: the conflicts that answers have met, the most frequent first."""
-        return self._parts.oversight.conflicts(principal or ADMIN)
+        return self._services.admin.review.conflicts(principal or ADMIN)
 
     def flags(self, *, principal: Principal | None = None) -> list[Flag]:
         """For admins: sentences in documents that read like instructions to a model."""
-        return self._parts.oversight.flags(principal or ADMIN)
+        return self._services.admin.review.flags(principal or ADMIN)
 
     # SQL, and the databases that it can reach.
 
@@ -351,7 +368,7 @@ class Citewell:
     ) -> QueryResult:
         """Runs one SELECT over the tables that `tables` lists. Parameters are bound to `:name`."""
         scope = filtered(principal or ADMIN, as_of, collection, documents)
-        return self._parts.tables.query(principal or ADMIN, scope, query, max_rows, parameters)
+        return self._services.sql.tables.query(principal or ADMIN, scope, query, max_rows, parameters)
 
     def tables(
         self,
@@ -362,7 +379,7 @@ class Citewell:
         principal: Principal | None = None,
     ) -> list[TableInfo]:
         """The tables of sheets, documents and databases that the principal may query."""
-        return self._parts.tables.listed(filtered(principal or ADMIN, as_of, collection, documents))
+        return self._services.sql.tables.listed(filtered(principal or ADMIN, as_of, collection, documents))
 
     def add_database(
         self,
@@ -378,7 +395,7 @@ class Citewell:
 
         `readers` is a list for every table, or one for each table that it names. A table without any is for admins.
         """
-        return self._parts.databases.add(
+        return self._services.sql.databases.add(
             principal or ADMIN,
             name,
             os.fspath(url),
@@ -398,7 +415,7 @@ class Citewell:
         principal: Principal | None = None,
     ) -> Database:
         """What is left out stays. With `refresh`, the tables and columns are first listed again."""
-        return self._parts.databases.change(
+        return self._services.sql.databases.change(
             principal or ADMIN,
             name,
             readers=readers,
@@ -408,11 +425,11 @@ class Citewell:
         )
 
     def databases(self, *, principal: Principal | None = None) -> list[Database]:
-        return self._parts.databases.listed(principal or ADMIN)
+        return self._services.sql.databases.listed(principal or ADMIN)
 
     def remove_database(self, name: str, *, principal: Principal | None = None) -> None:
         """Forgets it, and erases the answers that were made from it."""
-        self._parts.databases.remove(principal or ADMIN, name)
+        self._services.sql.databases.remove(principal or ADMIN, name)
 
     # The agent, its tasks, and deciding on what it asks.
 
@@ -430,9 +447,18 @@ class Citewell:
         principal: Principal | None = None,
     ) -> Run:
         """Runs the agent until it ends or waits for an approval. The run's `result` has an Answer's fields."""
-        runs, principal = self._parts.runs, principal or ADMIN
-        given = answer_input(request, as_of, collection, documents, strict=strict, dry_run=dry_run, budget=budget)
-        return runs.drive(principal, runs.create(principal, AGENT, given, conversation_id=conversation_id))
+        wanted = RunRequest(
+            kind=AGENT,
+            question=request,
+            conversation_id=conversation_id,
+            as_of=as_of,
+            collection=collection,
+            documents=documents,
+            strict=strict,
+            dry_run=dry_run,
+            budget=budget,
+        )
+        return self._run(wanted, principal)
 
     def task(
         self,
@@ -448,15 +474,21 @@ class Citewell:
         principal: Principal | None = None,
     ) -> Run:
         """As `act`, from a plan that can be read and steered. With `review`, even one that only reads is approved."""
-        runs, principal = self._parts.runs, principal or ADMIN
-        named = playbook and self._parts.learning.playbooks.get(principal, playbook).name
-        given = answer_input(
-            request, as_of, collection, None, dry_run=dry_run, budget=budget, playbook=named, review=review
+        wanted = RunRequest(
+            kind=TASK,
+            question=request,
+            playbook=playbook,
+            review=review,
+            conversation_id=conversation_id,
+            as_of=as_of,
+            collection=collection,
+            dry_run=dry_run,
+            budget=budget,
         )
-        return runs.drive(principal, runs.create(principal, TASK, given, conversation_id=conversation_id))
+        return self._run(wanted, principal)
 
     def plan(self, run_id: str, *, principal: Principal | None = None) -> Plan:
-        return self._parts.steering.plan(principal or ADMIN, run_id)
+        return self._services.agent.tasks.plan(principal or ADMIN, run_id)
 
     def steer(
         self,
@@ -472,8 +504,8 @@ class Citewell:
         order = Order(
             action=action, step=step, text=text, parameters={k: str(v) for k, v in (parameters or {}).items()}
         )
-        self._parts.steering.order(principal or ADMIN, run_id, order)
-        return self._parts.runs.drive(principal or ADMIN, run_id)
+        self._services.agent.tasks.order(principal or ADMIN, run_id, order)
+        return self._services.runs.drive(principal or ADMIN, run_id)
 
     def add_playbook(
         self, folder: PathLike, *, readers: Sequence[str] | None = None, principal: Principal | None = None
@@ -481,31 +513,31 @@ class Citewell:
         """For admins: a folder with a `SKILL.md`, or a new version of it."""
         folder = Path(folder).expanduser().resolve()
         files, warnings = read_folder(folder)
-        added = self._parts.learning.playbooks.put(principal or ADMIN, files, readers, folder.name)
+        added = self._services.agent.playbooks.put(principal or ADMIN, files, readers, folder.name)
         return replace(added, warnings=[*warnings, *added.warnings])
 
     def approvals(self, *, principal: Principal | None = None) -> list[Approval]:
         """The pending ones that the principal asked for or may decide."""
-        return self._parts.approvals.pending(principal or ADMIN)
+        return self._services.agent.approvals.pending(principal or ADMIN)
 
     def approval(self, approval_id: str, *, principal: Principal | None = None) -> Approval:
         """Whatever its status. Once it is approved, its `outcome` says what became of the call."""
-        return self._parts.approvals.get(principal or ADMIN, approval_id)
+        return self._services.agent.approvals.get(principal or ADMIN, approval_id)
 
     def decide(self, approval_id: str, *, approve: bool, principal: Principal | None = None) -> Run:
         """Approves or denies a call, and advances its run until that ends or waits again."""
-        approval = self._parts.approvals.decide(principal or ADMIN, approval_id, approve=approve)
-        return self._parts.runs.drive(principal or ADMIN, approval.run_id)
+        approval = self._services.agent.approvals.decide(principal or ADMIN, approval_id, approve=approve)
+        return self._services.runs.drive(principal or ADMIN, approval.run_id)
 
     def operations(self, *, state: str | None = None, principal: Principal | None = None) -> list[Operation]:
         """Side effects and their outcomes. Those in the state `unknown` wait for an admin."""
-        return self._parts.records.operations(principal or ADMIN, state, "", sys.maxsize)
+        return self._services.agent.operations.operations(principal or ADMIN, state, "", sys.maxsize)
 
     def resolve(
         self, operation_id: str, outcome: Literal["done", "failed"], *, principal: Principal | None = None
     ) -> Operation:
         """Records what an admin found out about an unknown outcome."""
-        return self._parts.records.resolve(principal or ADMIN, operation_id, outcome)
+        return self._services.agent.operations.resolve(principal or ADMIN, operation_id, outcome)
 
     def audit(
         self,
@@ -519,7 +551,7 @@ class Citewell:
     ) -> list[AuditEntry]:
         """For admins: the latest decisions, newest first."""
         wanted = AuditSearch(run_id=run_id, actor=actor, action=action, search=search)
-        return self._parts.audit.latest(principal or ADMIN, wanted, 0, limit)
+        return self._services.admin.audit.latest(principal or ADMIN, wanted, 0, limit)
 
     # Making and sending reports.
 
@@ -534,32 +566,39 @@ class Citewell:
         principal: Principal | None = None,
     ) -> Report:
         """Makes a report from a request in words, or from a template or a saved one's name."""
-        parts, principal = self._parts, principal or ADMIN
-        asked = answer_input(request or ("report" if template else ""), as_of, collection, None)
-        given = parts.reporting.input_of(principal, asked, template, parameters or {}, None)
-        return self._made(principal, parts.runs.create(principal, ReportWorkflow.kind, given, converses=False))
+        wanted = RunRequest(
+            kind=REPORT,
+            question=request or "",
+            template=template,
+            parameters=parameters,
+            as_of=as_of,
+            collection=collection,
+        )
+        return self._made(principal or ADMIN, self._services.questions.starter.create(principal or ADMIN, wanted))
 
     def reports(self, *, principal: Principal | None = None) -> list[Report]:
         """The principal's own, the newest first."""
-        return self._parts.reports.listed(principal or ADMIN)
+        return self._services.reports.store.listed(principal or ADMIN)
 
     def unavailable_reports(self, *, principal: Principal | None = None) -> list[UnavailableReport]:
         """The principal's own that were erased with a source, or that have one which they can no longer read."""
-        return self._parts.reports.unavailable(principal or ADMIN)
+        return self._services.reports.store.unavailable(principal or ADMIN)
 
     def remake(self, report_id: str, *, destination: str | None = None, principal: Principal | None = None) -> Report:
         """Makes a report again. For a `destination`, it reads only what that audience may read too."""
-        return self._made(principal or ADMIN, self._parts.reporting.remake(principal or ADMIN, report_id, destination))
+        return self._made(
+            principal or ADMIN, self._services.reports.workflow.remake(principal or ADMIN, report_id, destination)
+        )
 
     def download(self, report_id: str, format: ReportFormat = "pdf", *, principal: Principal | None = None) -> bytes:
-        return self._parts.reports.download(principal or ADMIN, report_id, format)
+        return self._services.reports.store.download(principal or ADMIN, report_id, format)
 
     def preview_send(
         self, report_id: str, destination: str, *, format: ReportFormat = "pdf", principal: Principal | None = None
     ) -> Delivery:
         """The recipient, the message and the file's contents. `download` gives the very file."""
         arguments = {"report_id": report_id, "destination": destination, "format": format}
-        return self._parts.sending.preview(principal or ADMIN, arguments)
+        return self._services.agent.sends.preview(principal or ADMIN, arguments)
 
     def send(
         self,
@@ -575,10 +614,12 @@ class Citewell:
             {"report_id": report_id, "destination": destination, "format": format},
             principal or ADMIN,
         )
-        return self._parts.runs.drive(principal, self._parts.sending.start(principal, arguments, dry_run=dry_run))
+        return self._services.runs.drive(
+            principal, self._services.agent.sends.start(principal, arguments, dry_run=dry_run)
+        )
 
     def save_template(self, name: str, template: Json, *, principal: Principal | None = None) -> None:
-        self._parts.templates.put(principal or ADMIN, name, template)
+        self._services.reports.templates.put(principal or ADMIN, name, template)
 
     def set_destination(
         self,
@@ -592,8 +633,8 @@ class Citewell:
     ) -> Destination:
         """Allows sending to an e-mail address or a webhook's URL, which stands for `audience`."""
         wanted = Destination(name=name, address=address, audience=audience, status_url=status_url, notices=notices)
-        return self._parts.destinations.put(principal or ADMIN, wanted)
+        return self._services.reports.destinations.put(principal or ADMIN, wanted)
 
     def _made(self, principal: Principal, run_id: str) -> Report:
-        run = self._parts.runs.drive(principal, run_id)
-        return self._parts.reports.opened(principal, result_of(run)["report_id"])[0].report
+        run = self._services.runs.drive(principal, run_id)
+        return self._services.reports.store.opened(principal, result_of(run)["report_id"])[0].report

@@ -1,9 +1,12 @@
-"""Builds Citewell's parts from the settings and registers each kind of run. This is the only wiring."""
+"""Builds Citewell's services from the settings, one area at a time, and registers each kind of run.
+
+This is the only wiring. An area is built from the areas before it, and a route is given only those that it uses.
+"""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
-from dataclasses import fields
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, fields
 from functools import cache, partial
 from importlib.metadata import version
 from typing import TYPE_CHECKING
@@ -39,10 +42,11 @@ from citewell.agent.learning.replay import ReplayWorkflow
 from citewell.agent.loop import AgentLoop, ModelCaller
 from citewell.agent.operations import Operations
 from citewell.agent.policy import PolicyGate, imported_tools
+from citewell.agent.run_starter import RunStarter
 from citewell.agent.send_workflow import SendWorkflow
-from citewell.agent.tasks import planner
 from citewell.agent.tasks.control import TaskControl
 from citewell.agent.tasks.drafts import PlanDrafter
+from citewell.agent.tasks.planner import TaskPlanner
 from citewell.agent.tasks.runner import TaskRunner
 from citewell.agent.tasks.steps import StepExecutor
 from citewell.agent.tools.calculate import CalculateTool
@@ -105,6 +109,7 @@ from citewell.retrieval.retriever import Retriever
 from citewell.retrieval.traces import Traces
 from citewell.runs.admission import Admission
 from citewell.runs.effects import Effects
+from citewell.runs.engine import RunEngine
 from citewell.runs.scheduler import HOURLY, OFTEN, Scheduler
 from citewell.runs.service import Runs
 from citewell.sql.databases import Databases
@@ -117,83 +122,47 @@ if TYPE_CHECKING:
     from citewell.access.oidc import OidcProvider
 
 
-# Builds what the agent is taught with.
-
-
-class Learning:
-    def __init__(
-        self,
-        catalog: Catalog,
-        runs: Runs,
-        models: Models,
-        gate: PolicyGate,
-        days: float,
-        versions: Callable[[], Mapping[str, str]],
-    ) -> None:
-        self.playbooks = Playbooks(catalog, ShortlistRanker(models), gate.known)
-        self.teacher = LessonMemory(catalog, days, lambda: {**versions(), "prompts": prompts.VERSION})
-        self.lessons = Lessons(catalog, runs, self.teacher)
-        self.preferences = Preferences(catalog)
-
-
-# Builds what reaches other tools, agents and people.
-
-
-class Peers:
-    def __init__(
-        self,
-        catalog: Catalog,
-        settings: Settings,
-        runs: Runs,
-        verifier: Verifier,
-        take_up: Callable[[], None],
-        forbids: Callable[[str], bool],
-    ) -> None:
-        """`take_up` wakes the runs whose approval has become void, and `forbids` is the gate's."""
-        seconds = settings.tool_timeout
-        self.connections = Connections(catalog, seconds, take_up)
-        self.envoy = HandoffDispatcher(catalog, seconds, settings.task_days, runs.wake)
-        self.handoffs = Handoffs(catalog, runs, forbids)
-        self.offer = RemoteTools(
-            catalog, self.connections, partial(HandoffTool, catalog, verifier, self.envoy), seconds
-        )
-
-
-# The versions of everything that shapes an answer.
-
-
-def versions_in_use(settings: Settings, models: Models) -> dict[str, str]:
-    """What a model trace says of this process."""
-    policy = {name: value for name, value in settings if name.startswith(("agent_", "tool_", "approval_", "abstain_"))}
-    local = {name: str(getattr(settings, name)) for name in TASKS}
-    return local | {
-        "citewell": version("citewell"),
-        "index": f"parser {PARSER_VERSION}, analyzer {analyzer.VERSION}, vectors {models.embedding_stamp() or 'none'}",
-        "policy": f"{settings.profile}-{digest_of(repr(policy))[:8]}",
-    }
-
-
 class Services:
     """An open data folder. Opening finishes what a crash cut short; `resume` then takes up unfinished runs."""
 
     def __init__(self, settings: Settings, tools: Sequence[Tool] = (), *, serves: bool = False) -> None:
         self.settings = settings
-        self._own_tools = [*tools, *imported_tools(settings.own_tools)]
-        self.models = Models(settings)
+        own_tools = [*tools, *imported_tools(settings.own_tools)]
+        self.models = models = Models(settings)
         self.chat_models = ChatModels(settings)
-        self._planner = QueryPlanner(built_in(settings.glossaries))
-        self._chores = Scheduler()
-        self.rerank_queue = ConcurrencyLimiter(self._bound("rerank", "searches"), max(2, (os.cpu_count() or 1) // 4))
-        self._model_queue = ConcurrencyLimiter(self._bound("llm", "the chat model"), settings.llm_concurrency)
+        query_planner = QueryPlanner(built_in(settings.glossaries))
+        self.model_limiter = ConcurrencyLimiter(
+            _queue_limit(settings, "llm", "the chat model"), settings.llm_concurrency
+        )
+        versions = cache(partial(versions_in_use, settings, models))
+        self._scheduler = Scheduler()
         with ExitStack() as opened:
             opened.callback(self.chat_models.close)
-            opened.callback(self.models.close)
+            opened.callback(models.close)
             self.stores = stores = Stores(settings, opened)
-            self.folder, self.catalog, self.files = stores.folder, stores.catalog, stores.files
-            self.index, self.publisher = stores.index, stores.publisher
-            self._connect_access()
-            self._connect(opened, serves)
-            opened.callback(self._chores.close)
+            self.access = access = AccessServices(settings, stores, versions)
+            parsers = opened.enter_context(closing(Workers(settings.parse_timeout, settings.parse_memory_mb)))
+            self.sql = sql = SqlServices(settings, stores)
+            opened.callback(sql.tables.close)
+            self.backend = backend = RunBackend(settings, stores, access.accounts, opened, serves)
+            self.health = Health(stores, backend, settings.lease_seconds)
+            questions = _queue_limit(settings, "question", "questions")
+            admission = Admission(backend.engine.workflows, access.quotas, questions, self.model_limiter, stores.disk)
+            self.runs = opened.enter_context(
+                closing(Runs(stores.catalog, backend.engine, backend.dispatcher, admission))
+            )
+            usage = UsageRecorder(stores.catalog, settings, access.quotas, access.model_traces)
+            chain = FallbackChain(self.chat_models, usage, self.model_limiter, settings.llm_deadline)
+            base = _Base(settings, stores, models, chain, backend.engine, self.runs, versions)
+
+            self.documents = documents = DocumentServices(base, access, parsers)
+            self.search = search = SearchServices(base, access, query_planner, self.health)
+            self.reports = reports = ReportServices(base, sql)
+            self.agent = agent = AgentServices(base, access, documents, search, sql, reports, own_tools)
+            self.questions = QuestionServices(base, access, documents, search, sql, reports, agent)
+            self.admin = AdminServices(base, access, documents, self._scheduler)
+            documents.recover()
+            opened.callback(self._scheduler.close)
             self.close = opened.pop_all().close
 
     def load_models(self, *, for_answers: bool) -> None:
@@ -205,33 +174,58 @@ class Services:
 
     def resume(self, *, as_worker: bool = False) -> None:
         """Starts the work in the background. Where the catalog is shared, what concerns all of it is the workers'."""
-        chores, is_shared = self._chores, self.stores.shared is not None
-        self.stores.disk.hold_ballast()
-        chores.every(OFTEN, self.stores.disk.hold_ballast, at_once=False)
+        every, is_closed = self._scheduler.every, self._scheduler.closed.is_set
+        stores, agent, admin = self.stores, self.agent, self.admin
+        is_shared = stores.shared is not None
+        stores.disk.hold_ballast()
+        every(OFTEN, stores.disk.hold_ballast, at_once=False)
         if not is_shared:
             self.runs.resume()
         if is_shared or self.settings.files_url:
-            chores.every(OFTEN / 2, self.connector.refresh, self.files.tidy)
+            every(OFTEN / 2, admin.model_settings.refresh, stores.files.tidy)
         if as_worker or not is_shared:
-            chores.every(OFTEN, self.approvals.expire, self.steering.expire, self.runs.wake)
-            chores.every(OFTEN, partial(self.peers.envoy.sweep, chores.closed.is_set), at_once=False)
-            chores.every(OFTEN, self.publisher.sweep, at_once=False)
-            languages = LanguageUpgrade(self.catalog, self.models, self.runs, chores.closed.is_set)
-            chores.every(HOURLY, languages.renew_terms)
-            chores.every(OFTEN, languages.add_vectors, at_once=False)
-            chores.every(HOURLY, self.reports.expire, self.retention.apply, self.audit.announce_heads)
-            chores.every(self.settings.compact_minutes * 60, self.upkeep.compact_if_due, at_once=False)
+            every(OFTEN, agent.approvals.expire, agent.tasks.expire, self.runs.wake)
+            every(OFTEN, partial(agent.handoff_dispatcher.sweep, is_closed), at_once=False)
+            every(OFTEN, stores.publisher.sweep, at_once=False)
+            languages = LanguageUpgrade(stores.catalog, self.models, self.runs, is_closed)
+            every(HOURLY, languages.renew_terms)
+            every(OFTEN, languages.add_vectors, at_once=False)
+            every(HOURLY, self.reports.store.expire, admin.retention.apply, admin.audit.announce_heads)
+            every(self.settings.compact_minutes * 60, self.documents.maintenance.compact_if_due, at_once=False)
 
-    def _bound(self, name: str, of: str) -> QueueLimit:
-        return QueueLimit(name, of, getattr(self.settings, f"{name}_queue"), getattr(self.settings, f"{name}_wait"))
 
-    def _connect_access(self) -> None:
-        settings, catalog = self.settings, self.catalog
+@dataclass(frozen=True)
+class _Base:
+    """What most areas are built from."""
+
+    settings: Settings
+    stores: Stores
+    models: Models
+    chain: FallbackChain
+    engine: RunEngine
+    runs: Runs
+    versions: Callable[[], Mapping[str, str]]
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.stores.catalog
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(**{each.name: getattr(self.settings, f"agent_{each.name}") for each in fields(Budget)})
+
+
+class AccessServices:
+    """Users, keys, sign-on, collections and quotas."""
+
+    def __init__(self, settings: Settings, stores: Stores, versions: Callable[[], Mapping[str, str]]) -> None:
+        catalog = stores.catalog
         admin_key = settings.admin_key.get_secret_value() if settings.admin_key else None
         self.accounts = Accounts(catalog, admin_key)
         self.keys = Keys(catalog, self.accounts, settings.oidc_key_days)
         self.sessions = Sessions(catalog, self.accounts, settings.session_days, admin_key)
-        self.instructions, self.profiles = Instructions(catalog), Profiles(catalog)
+        self.instructions = Instructions(catalog)
+        self.profiles = Profiles(catalog)
         self.sign_on = SignOn(catalog, self.accounts, settings)
         self.provider: OidcProvider | None = None
         if settings.oidc_issuer:
@@ -239,145 +233,219 @@ class Services:
 
             self.provider = oidc.OidcProvider(settings)
         self.collections = Collections(catalog)
-        self.quotas = Quotas(catalog, settings, self.stores.redis)
-        self.usage, self.audit = UsageReports(catalog, self.quotas), AuditLog(catalog)
-        self._versions = cache(partial(versions_in_use, settings, self.models))
-        self.model_traces = ModelTraces(catalog, self.stores.trace_cipher, settings.model_trace_days, self._versions)
+        self.quotas = Quotas(catalog, settings, stores.redis)
+        self.model_traces = ModelTraces(catalog, stores.trace_cipher, settings.model_trace_days, versions)
 
-    def _connect(self, opened: ExitStack, serves: bool) -> None:
-        settings, catalog, files, models = self.settings, self.catalog, self.files, self.models
-        self.connector = ModelSettings(catalog, settings, self.chat_models, models)
-        self.workers = Workers(settings.parse_timeout, settings.parse_memory_mb)
-        opened.callback(self.workers.close)
-        self.tables = SqlService(catalog, settings.sql_timeout, settings.sql_memory_mb)
-        opened.callback(self.tables.close)
-        self.databases = Databases(catalog, settings.home)
-        self.running = RunBackend(settings, self.stores, self.accounts, opened, serves)
-        self.engine, self.health = self.running.engine, Health(self.stores, self.running, settings.lease_seconds)
-        admission = Admission(
-            self.engine.workflows,
-            self.quotas,
-            self._bound("question", "questions"),
-            self._model_queue,
-            self.stores.disk,
+
+class SqlServices:
+    """Queries, and the databases that they can reach."""
+
+    def __init__(self, settings: Settings, stores: Stores) -> None:
+        self.databases = Databases(stores.catalog, settings.home)
+        self.tables = SqlService(stores.catalog, settings.sql_timeout, settings.sql_memory_mb)
+
+
+class DocumentServices:
+    """Uploading, reading, sharing and reindexing documents."""
+
+    def __init__(self, base: _Base, access: AccessServices, parsers: Workers) -> None:
+        catalog, stores, models, runs = base.catalog, base.stores, base.models, base.runs
+        files, publisher = stores.files, stores.publisher
+        self.parsers, self._publisher = parsers, publisher
+        waiting = _queue_limit(base.settings, "ingest", "uploads")
+        self.uploads = Uploads(catalog, files, parsers, publisher, access.quotas, waiting)
+        self.library = Library(catalog, publisher, runs)
+        self.contents = Contents(catalog, files, parsers)
+        self.figures = FigureReader(base.chain, self.contents)
+        vision = base.chain.models.get("vision")
+        describe, vision_model = (self.figures.describe, vision.name) if vision else (None, "")
+        self._ingest = IngestWorkflow(
+            catalog, files, stores.folder.scratch, stores.disk, models, parsers, publisher, describe, vision_model
         )
-        self.runs = Runs(catalog, self.engine, self.running.dispatcher, admission)
-        opened.callback(self.runs.close)
+        compactor = Compactor(catalog, files, stores.index, stores.renewal, publisher)
+        self.maintenance = IndexMaintenance(catalog, runs, compactor)
+        base.engine.register(self._ingest)
+        base.engine.register(CompactWorkflow(compactor))
+        base.engine.register(ReindexWorkflow(catalog, models, runs, compactor, vision_model))
 
-        publisher = self.publisher
-        self.uploads = Uploads(catalog, files, self.workers, publisher, self.quotas, self._bound("ingest", "uploads"))
-        self.library = Library(catalog, publisher, self.runs)
-        self.contents = Contents(catalog, files, self.workers)
-        ledger = UsageRecorder(catalog, settings, self.quotas, self.model_traces)
-        self._ladder = FallbackChain(self.chat_models, ledger, self._model_queue, settings.llm_deadline)
-        figures, vision = FigureReader(self._ladder, self.contents), self.chat_models.get("vision")
-        describe, seer = (figures.describe, vision.name) if vision else (None, "")
-        scratch, disk = self.folder.scratch, self.stores.disk
-        ingest = IngestWorkflow(catalog, files, scratch, disk, models, self.workers, publisher, describe, seer)
-        self.engine.register(ingest)
+    def recover(self) -> None:
+        """Finishes what a crash cut short."""
+        with suppress(DiskFull):  # The scheduler sweeps again.
+            self._publisher.sweep()
+        self._ingest.sweep()
 
-        compactor = Compactor(catalog, files, self.index, self.stores.renewal, publisher)
-        self.engine.register(CompactWorkflow(compactor))
-        self.engine.register(ReindexWorkflow(catalog, models, self.runs, compactor, seer))
-        self.upkeep = IndexMaintenance(catalog, self.runs, compactor)
-        self.retention = Retention(catalog, self.library, settings, self._chores.closed)
-        self.leavers = Offboarding(catalog, self.accounts, self.runs, self.library, publisher, self.upkeep)
 
-        self._connect_answers(figures)
-        with suppress(DiskFull):  # A chore sweeps again.
-            publisher.sweep()
-        ingest.sweep()
+class SearchServices:
+    """Retrieval, with its glossary and traces."""
 
-    def _connect_answers(self, figures: FigureReader) -> None:
-        settings, catalog, models = self.settings, self.catalog, self.models
-        judge, effort = RerankService(models, settings.rerank_timeout, self.rerank_queue), PROFILES[settings.profile]
-        self.retriever = Retriever(
-            catalog, self.index, models, self._planner, RerankStage(judge, effort), self.health.lacking
-        )
+    def __init__(self, base: _Base, access: AccessServices, planner: QueryPlanner, health: Health) -> None:
+        settings, catalog = base.settings, base.catalog
+        at_once = max(2, (os.cpu_count() or 1) // 4)
+        self.limiter = ConcurrencyLimiter(_queue_limit(settings, "rerank", "searches"), at_once)
+        self.reranker = RerankService(base.models, settings.rerank_timeout, self.limiter)
+        rerank = RerankStage(self.reranker, PROFILES[settings.profile])
+        self.retriever = Retriever(catalog, base.stores.index, base.models, planner, rerank, health.lacking)
+        self.evidence = EvidenceFinder(catalog, base.models, self.retriever, settings.context_tokens)
         self.glossary = TenantGlossary(catalog)
-        self.traces = Traces(catalog, self.model_traces)
-        self.conversations = Conversations(catalog, self.runs, self.library)
-        self.transcripts = Transcripts(catalog)
-        self.oversight = ReviewLists(catalog)
-        self.ratings, self.cases, self.suggestions = Ratings(catalog), EvalCases(catalog), Suggestions(catalog)
-        selector, changes = (
-            SentenceSelector(judge, settings.abstain_below, effort.reads_answers),
-            VersionChanges(catalog, self.contents),
-        )
-        gatherer = QuoteFinder(
-            catalog, models, self.retriever, selector, settings.context_tokens, settings.rerank_timeout
-        )
-        whole_documents = WholeDocuments(catalog, DocumentResolver(catalog, self.retriever), changes)
-        finder = EvidenceFinder(catalog, models, self.retriever, settings.context_tokens)
-        verifier = Verifier(models, settings.rerank_timeout)
-        budget = Budget(**{each.name: getattr(settings, f"agent_{each.name}") for each in fields(Budget)})
-        self.reports = ReportStore(catalog, settings.report_days)
-        # A small window holds only the first of these.
-        tools = [
-            SearchTool(catalog, finder),
-            SqlTool(self.tables),
-            CalculateTool(),
-            ReadTool(catalog, finder, figures),
-            ConflictTool(catalog),
-            VersionsTool(catalog, changes),
-            ListDocumentsTool(catalog, self.retriever),
-            FindTablesTool(self.tables, ShortlistRanker(models)),
-            ChartTool(),
-            PreviewReportTool(verifier, self.reports),
-        ]
-        actor = self._connect_tools(tools, verifier, budget)
-        self.gate = gate = actor.gate
-        self.learning = learning = Learning(catalog, self.runs, models, gate, settings.lesson_days, self._versions)
-        self.steering, thinker = TaskControl(catalog, self.runs), ModelCaller(models)
-        loop = AgentLoop(catalog, thinker, actor, verifier, self.runs.wake)
-        drafter = PlanDrafter(planner.TaskPlanner(models), gate, self.approvals, learning.playbooks)
-        performer = StepExecutor(actor, thinker, settings.fresh_seconds)
-        executor = TaskRunner(catalog, drafter, performer, loop, settings.task_days, self.runs.wake)
-        answering = partial(
-            AnswerWorkflow,
-            catalog=catalog,
-            chain=self._ladder,
-            opener=ContextBuilder(
-                catalog, finder, figures, self.tables, learning.teacher, not gate.forbids(SqlTool.name)
-            ),
-            extractive=ExtractiveAnswerer(catalog, models, gatherer, whole_documents, self.tables, figures),
-            teacher=learning.teacher,
-            cache=AnswerCache(Cache(self.stores.redis)),
-            models=tuple(str(value) for name, value in settings if name.endswith("_model")),
-            model_traces=self.model_traces,
-            wake=self.runs.wake,
-        )
-        self.engine.register(answering(ANSWER, loop, budget))
-        self.engine.register(answering(AGENT, loop, budget))
-        self.engine.register(answering(TASK, executor, budget.of_a_task()))
-        self.engine.register(ReplayWorkflow(catalog, self.runs, budget.of_a_task()))
+        self.traces = Traces(catalog, access.model_traces)
+
+
+class ReportServices:
+    """Making, keeping and delivering reports."""
+
+    def __init__(self, base: _Base, sql: SqlServices) -> None:
+        settings, catalog, models = base.settings, base.catalog, base.models
+        self.store = ReportStore(catalog, settings.report_days)
         self.templates = Templates(catalog)
-        self.reporting = ReportWorkflow(
+        self.destinations = Destinations(catalog)
+        self.sender = MessageSender(settings)
+        self.workflow = ReportWorkflow(
             catalog,
-            self.runs,
-            self._ladder,
+            base.runs,
+            base.chain,
             Outliner(models),
             Summariser(Verifier(models, settings.rerank_timeout)),
-            self.tables,
+            sql.tables,
             self.templates,
-            self.reports,
-            budget,
+            self.store,
+            base.budget,
         )
-        self.engine.register(self.reporting)
+        base.engine.register(self.workflow)
+        base.engine.register(NoticeWorkflow(catalog, self.sender, Effects(catalog), settings.tool_timeout))
 
-    def _connect_tools(self, tools: Sequence[Tool], verifier: Verifier, budget: Budget) -> ToolExecutor:
-        settings, catalog = self.settings, self.catalog
-        self.courier = courier = MessageSender(settings)
-        effects = Effects(catalog)
-        self.destinations = Destinations(catalog)
-        self.records = Operations(catalog)
-        self.approvals = Approvals(catalog, self.accounts, self.runs, settings.approval_hours)
-        tools = [*tools, SendReportTool(catalog, self.reports, courier), *self._own_tools]
-        gate = PolicyGate(catalog, tools, settings.tool_policy, lambda tenant: self.peers.offer.tools(tenant))
-        self.peers: Peers = Peers(catalog, settings, self.runs, verifier, self.approvals.expire, gate.forbids)
-        actor = ToolExecutor(catalog, gate, self.approvals, effects, settings.tool_timeout)
-        self.sending = SendWorkflow(catalog, actor, self._ladder, self.runs, budget)
-        self.engine.register(self.sending)
-        self.engine.register(HandoffWorkflow(catalog, actor, self._ladder, self.runs, budget))
-        self.engine.register(NoticeWorkflow(catalog, courier, effects, settings.tool_timeout))
-        return actor
+
+class AgentServices:
+    """The tools, the policy that each call passes, the loops that call them, and what the agent is taught."""
+
+    def __init__(
+        self,
+        base: _Base,
+        access: AccessServices,
+        documents: DocumentServices,
+        search: SearchServices,
+        sql: SqlServices,
+        reports: ReportServices,
+        own_tools: Sequence[Tool],
+    ) -> None:
+        settings, catalog, models, runs = base.settings, base.catalog, base.models, base.runs
+        verifier, seconds = Verifier(models, settings.rerank_timeout), settings.tool_timeout
+        # A small window holds only the first of these.
+        tools = [
+            SearchTool(catalog, search.evidence),
+            SqlTool(sql.tables),
+            CalculateTool(),
+            ReadTool(catalog, search.evidence, documents.figures),
+            ConflictTool(catalog),
+            VersionsTool(catalog, VersionChanges(catalog, documents.contents)),
+            ListDocumentsTool(catalog, search.retriever),
+            FindTablesTool(sql.tables, ShortlistRanker(models)),
+            ChartTool(),
+            PreviewReportTool(verifier, reports.store),
+            SendReportTool(catalog, reports.store, reports.sender),
+            *own_tools,
+        ]
+        self.operations = Operations(catalog)
+        self.approvals = Approvals(catalog, access.accounts, runs, settings.approval_hours)
+        self.connections = Connections(catalog, seconds, self.approvals.expire)
+        self.handoff_dispatcher = HandoffDispatcher(catalog, seconds, settings.task_days, runs.wake)
+        handoff_tool = partial(HandoffTool, catalog, verifier, self.handoff_dispatcher)
+        remote_tools = RemoteTools(catalog, self.connections, handoff_tool, seconds)
+        self.gate = gate = PolicyGate(catalog, tools, settings.tool_policy, remote_tools.tools)
+        self.handoffs = Handoffs(catalog, runs, gate.forbids)
+
+        self.playbooks = Playbooks(catalog, ShortlistRanker(models), gate.known)
+        self.memory = LessonMemory(
+            catalog, settings.lesson_days, lambda: {**base.versions(), "prompts": prompts.VERSION}
+        )
+        self.lessons = Lessons(catalog, runs, self.memory)
+        self.preferences = Preferences(catalog)
+
+        executor, caller = ToolExecutor(catalog, gate, self.approvals, Effects(catalog), seconds), ModelCaller(models)
+        self.loop = AgentLoop(catalog, caller, executor, verifier, runs.wake)
+        drafter = PlanDrafter(TaskPlanner(models), gate, self.approvals, self.playbooks)
+        steps = StepExecutor(executor, caller, settings.fresh_seconds)
+        self.task_runner = TaskRunner(catalog, drafter, steps, self.loop, settings.task_days, runs.wake)
+        self.tasks = TaskControl(catalog, runs)
+        self.sends = SendWorkflow(catalog, executor, base.chain, runs, base.budget)
+        base.engine.register(self.sends)
+        base.engine.register(HandoffWorkflow(catalog, executor, base.chain, runs, base.budget))
+        base.engine.register(ReplayWorkflow(catalog, runs, base.budget.of_a_task()))
+
+
+class QuestionServices:
+    """Starting the runs that answer, following them, and the conversations that they belong to."""
+
+    def __init__(
+        self,
+        base: _Base,
+        access: AccessServices,
+        documents: DocumentServices,
+        search: SearchServices,
+        sql: SqlServices,
+        reports: ReportServices,
+        agent: AgentServices,
+    ) -> None:
+        settings, catalog, models, retriever = base.settings, base.catalog, base.models, search.retriever
+        self._base = base
+        self.runs, self.engine, self.accounts = base.runs, base.engine, access.accounts
+        self.starter = RunStarter(base.runs, agent.playbooks, reports.workflow)
+        self.conversations = Conversations(catalog, base.runs, documents.library)
+        self.transcripts = Transcripts(catalog)
+        self.suggestions = Suggestions(catalog)
+
+        selector = SentenceSelector(search.reranker, settings.abstain_below, PROFILES[settings.profile].reads_answers)
+        quotes = QuoteFinder(catalog, models, retriever, selector, settings.context_tokens, settings.rerank_timeout)
+        changes = VersionChanges(catalog, documents.contents)
+        whole_documents = WholeDocuments(catalog, DocumentResolver(catalog, retriever), changes)
+        may_query = not agent.gate.forbids(SqlTool.name)
+        workflow = partial(
+            AnswerWorkflow,
+            catalog=catalog,
+            chain=base.chain,
+            opener=ContextBuilder(catalog, search.evidence, documents.figures, sql.tables, agent.memory, may_query),
+            extractive=ExtractiveAnswerer(catalog, models, quotes, whole_documents, sql.tables, documents.figures),
+            teacher=agent.memory,
+            cache=AnswerCache(Cache(base.stores.redis)),
+            models=tuple(str(value) for name, value in settings if name.endswith("_model")),
+            model_traces=access.model_traces,
+            wake=base.runs.wake,
+        )
+        base.engine.register(workflow(ANSWER, agent.loop, base.budget))
+        base.engine.register(workflow(AGENT, agent.loop, base.budget))
+        base.engine.register(workflow(TASK, agent.task_runner, base.budget.of_a_task()))
+
+    def answer_wait(self) -> float:
+        """How many seconds a request waits for its answer."""
+        return self._base.settings.answer_wait(with_model=self._base.chain.models.can_write)
+
+
+class AdminServices:
+    """The audit log, usage, retention, review lists, offboarding and the choice of chat model."""
+
+    def __init__(self, base: _Base, access: AccessServices, documents: DocumentServices, scheduler: Scheduler) -> None:
+        settings, catalog, library = base.settings, base.catalog, documents.library
+        self.model_settings = ModelSettings(catalog, settings, base.chain.models, base.models)
+        self.usage = UsageReports(catalog, access.quotas)
+        self.audit = AuditLog(catalog)
+        self.retention = Retention(catalog, library, settings, scheduler.closed)
+        self.offboarding = Offboarding(
+            catalog, access.accounts, base.runs, library, base.stores.publisher, documents.maintenance
+        )
+        self.review = ReviewLists(catalog)
+        self.ratings = Ratings(catalog)
+        self.cases = EvalCases(catalog)
+
+
+def _queue_limit(settings: Settings, name: str, of: str) -> QueueLimit:
+    return QueueLimit(name, of, getattr(settings, f"{name}_queue"), getattr(settings, f"{name}_wait"))
+
+
+def versions_in_use(settings: Settings, models: Models) -> dict[str, str]:
+    """What a model trace says of this process."""
+    policy = {name: value for name, value in settings if name.startswith(("agent_", "tool_", "approval_", "abstain_"))}
+    local = {name: str(getattr(settings, name)) for name in TASKS}
+    return local | {
+        "citewell": version("citewell"),
+        "index": f"parser {PARSER_VERSION}, analyzer {analyzer.VERSION}, vectors {models.embedding_stamp() or 'none'}",
+        "policy": f"{settings.profile}-{digest_of(repr(policy))[:8]}",
+    }

@@ -26,7 +26,7 @@ def connect(user: str | None = None, *, models: bool = False, settings: Settings
         from citewell.cli.in_process import in_process
 
         try:
-            parts = Services(settings)
+            services = Services(settings)
         except Unavailable as error:
             if error.code != "folder_in_use" or time.monotonic() > deadline:
                 raise
@@ -35,11 +35,11 @@ def connect(user: str | None = None, *, models: bool = False, settings: Settings
                 note(f"Waiting for another program to finish with {settings.home}. `citewell serve` can share it.")
             time.sleep(0.2)
             continue
-        with closing(parts), in_process(parts, user) as client:
+        with closing(services), in_process(services, user) as client:
             if models:
                 with working("Loading the models (their first use downloads them)"):
-                    parts.load_models(for_answers=False)
-                parts.resume()
+                    services.load_models(for_answers=False)
+                services.resume()
             yield client
         return
     with closing(ApiClient(server.url, server.token, user)) as client:

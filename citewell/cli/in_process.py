@@ -12,8 +12,8 @@ from citewell.cli.client import ApiClient
 
 
 class _Transport(httpx2.BaseTransport):
-    def __init__(self, parts: Services, portal: BlockingPortal) -> None:
-        self._app = httpx2.ASGITransport(create_app(parts), raise_app_exceptions=False)
+    def __init__(self, services: Services, portal: BlockingPortal) -> None:
+        self._app = httpx2.ASGITransport(create_app(services), raise_app_exceptions=False)
         self._portal = portal
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
@@ -31,9 +31,11 @@ class _Transport(httpx2.BaseTransport):
 
 
 @contextmanager
-def in_process(parts: Services, user: str | None) -> Iterator[ApiClient]:
+def in_process(services: Services, user: str | None) -> Iterator[ApiClient]:
     with (
         start_blocking_portal() as portal,
-        closing(ApiClient("http://citewell", parts.accounts.local_token, user, _Transport(parts, portal))) as client,
+        closing(
+            ApiClient("http://citewell", services.access.accounts.local_token, user, _Transport(services, portal))
+        ) as client,
     ):
         yield client

@@ -35,14 +35,14 @@ from citewell.store.folder import ServerAddress
 
 
 class Lifetime:
-    def __init__(self, parts: Services, *, with_worker: bool) -> None:
+    def __init__(self, services: Services, *, with_worker: bool) -> None:
         self.phase: Phase = "starting"
-        self._parts = parts
-        self._worker = parts.running.worker() if with_worker else None
+        self._services = services
+        self._worker = services.backend.worker() if with_worker else None
 
     def run(self, app: ASGIApp, listener: socket.socket | None, role: str, start: Callable[[], None]) -> None:
         """Until SIGINT or SIGTERM. A second one ends the draining."""
-        settings = self._parts.settings
+        settings = self._services.settings
         log_to_stderr(settings.log_level)
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         # A request takes the GIL dozens of times, and by default waits 5 ms for each thread that is busy.
@@ -65,7 +65,7 @@ class Lifetime:
                 pass
             finally:
                 self.phase, server.should_exit = "stopping", True
-                self._parts.runs.wakeups.notify_here(EVERY_RUN)
+                self._services.runs.wakeups.notify_here(EVERY_RUN)
                 if self._worker:
                     self._worker.drain(settings.drain_seconds)
                 if listener:
@@ -73,15 +73,15 @@ class Lifetime:
 
     def prepare(self) -> None:
         """Loads what this process is going to need, and starts its work in the background."""
-        parts = self._parts
-        takes_steps = self._worker is not None or parts.stores.shared is None
+        services = self._services
+        takes_steps = self._worker is not None or services.stores.shared is None
         with working("Loading the models (their first use downloads them)"):
-            parts.load_models(for_answers=takes_steps)
+            services.load_models(for_answers=takes_steps)
             if takes_steps:
-                parts.workers.keep_warm(warm_up)
-                parts.tables.keep_warm()
-        parts.models.patience = parts.settings.rerank_timeout
-        parts.resume(as_worker=self._worker is not None)
+                services.documents.parsers.keep_warm(warm_up)
+                services.sql.tables.keep_warm()
+        services.models.patience = services.settings.rerank_timeout
+        services.resume(as_worker=self._worker is not None)
         if self._worker:
             self._worker.start()
 
@@ -91,30 +91,30 @@ _HOW_TO_SIGN_IN = "Open that address and sign in with a key, or run `citewell us
 
 class Server:
     def __init__(
-        self, parts: Services, listener: socket.socket, as_json: bool, with_link: bool | None, with_worker: bool
+        self, services: Services, listener: socket.socket, as_json: bool, with_link: bool | None, with_worker: bool
     ) -> None:
-        self._parts = parts
+        self._services = services
         self._listener = listener
         self._as_json = as_json
         # What a service prints is kept in logs.
         is_personal = sys.stdout.isatty() and is_loopback(listener.getsockname()[0])
         self._with_link = is_personal if with_link is None else with_link
         self._url = local_url(listener)
-        self._life = Lifetime(parts, with_worker=with_worker and parts.stores.shared is not None)
-        self._lacks_worker = not with_worker and parts.stores.shared is not None
+        self._life = Lifetime(services, with_worker=with_worker and services.stores.shared is not None)
+        self._lacks_worker = not with_worker and services.stores.shared is not None
 
     def run(self, files: Sequence[PlannedFile], question: str | None) -> None:
         """Serves until SIGINT or SIGTERM."""
-        app = create_app(self._parts, lambda: self._life.phase)
+        app = create_app(self._services, lambda: self._life.phase)
         self._life.run(app, self._listener, "server", lambda: self._start(files, question))
 
     def _start(self, files: Sequence[PlannedFile], question: str | None) -> None:
-        parts = self._parts
-        parts.folder.announce(ServerAddress(self._url, parts.accounts.local_token))
+        services = self._services
+        services.stores.folder.announce(ServerAddress(self._url, services.access.accounts.local_token))
         self._life.prepare()
-        if self._lacks_worker and not parts.health.has_worker():
+        if self._lacks_worker and not services.health.has_worker():
             note("No worker is running yet. Uploads and questions wait for `citewell worker`, or use --with-worker.")
-        with closing(ApiClient(self._url, parts.accounts.local_token, None)) as client:
+        with closing(ApiClient(self._url, services.access.accounts.local_token, None)) as client:
             if question:
                 follow(client, BulkUploader(client).add(files), len(files))
                 answer = client.ask({"question": question}, new_id("cli"))
@@ -140,15 +140,17 @@ class Server:
         self._announce(client)
 
     def _announce(self, client: ApiClient) -> None:
-        key = self._parts.accounts.first_admin_key()
-        link = client.sign_in_link(ADMIN.name, self._parts.settings.public_url) if self._with_link else None
+        key = self._services.access.accounts.first_admin_key()
+        link = client.sign_in_link(ADMIN.name, self._services.settings.public_url) if self._with_link else None
         if self._as_json:
             print(
-                json.dumps({"url": self._url, "home": str(self._parts.settings.home), "admin_key": key, "link": link}),
+                json.dumps(
+                    {"url": self._url, "home": str(self._services.settings.home), "admin_key": key, "link": link}
+                ),
                 flush=True,
             )
         else:
-            served = "its PostgreSQL database" if self._parts.stores.shared else self._parts.settings.home
+            served = "its PostgreSQL database" if self._services.stores.shared else self._services.settings.home
             print(f"Citewell is serving {served} at {self._url}. Ctrl-C stops it.", flush=True)
             if key:
                 print(f"Admin key, shown only this once: {key}", flush=True)

@@ -86,7 +86,7 @@ def test_a_key_that_would_be_useless_is_refused(company, wrong):
 def test_revoking_a_key_ends_its_open_stream(tmp_path, monkeypatch):
     monkeypatch.setattr("citewell.api.auth._TRUSTED_SECONDS", 0)
     with served(tmp_path / "home", **KEYWORDS_ONLY) as site:
-        site.parts.runs.close()
+        site.services.runs.close()
         asking = key_of(site.admin, "ask")
         run_id = asking.post("/v1/runs", json={"question": "Why?"}).json()["id"]
         with asking.stream("GET", f"/v1/runs/{run_id}/events") as stream:
@@ -109,7 +109,7 @@ def test_the_commands_make_and_revoke_a_key(server):
 
 def test_the_only_admin_key_cannot_be_revoked(tmp_path):
     with Citewell(tmp_path, **KEYWORDS_ONLY) as kb:
-        secret, keys = kb._parts.accounts.first_admin_key(), kb._parts.keys
+        secret, keys = kb._services.access.accounts.first_admin_key(), kb._services.access.keys
         with pytest.raises(CitewellError, match="replaced, not revoked"):
             keys.revoke(ADMIN, keys.listed(ADMIN, None)[0].id)
-        assert kb._parts.accounts.authenticate(secret) == ADMIN
+        assert kb._services.access.accounts.authenticate(secret) == ADMIN

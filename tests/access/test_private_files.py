@@ -99,5 +99,5 @@ def test_retention_takes_an_attachment_with_the_last_of_its_conversations(site, 
     for _ in range(2):
         ask(boss, documents=[attached["document_id"]])
     monkeypatch.setattr(retention, "now", lambda: now() + timedelta(days=31))
-    site.parts.retention.apply()
+    site.services.admin.retention.apply()
     assert keys(boss) == set() and boss.get("/v1/conversations").json()["conversations"] == []

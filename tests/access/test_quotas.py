@@ -77,9 +77,9 @@ def test_runs_at_once_are_limited_and_a_repeated_request_is_no_new_run(site, bos
 def test_storage_counts_standing_versions_and_a_refused_file_leaves_nothing(site, boss):
     ana, text = boss.new_user("ana"), "Lunch is at noon. " * 30
     boss.put("/v1/users/ana/limits", json={"storage_mb": 0.001})
-    first, stored = ana.add("a.md", text), sorted(site.parts.files.hashes())
+    first, stored = ana.add("a.md", text), sorted(site.services.stores.files.hashes())
     refused(ana.send_file("b.md", text + "Soup."), 429, "storage_limit")
-    assert sorted(site.parts.files.hashes()) == stored and ana.add("a.md", text) == first
+    assert sorted(site.services.stores.files.hashes()) == stored and ana.add("a.md", text) == first
     batch = ana.post("/v1/documents/batch", files=[("files", ("c.md", b"Tea.")), ("files", ("d.md", text.encode()))])
     assert [(each["error"] or {}).get("code") for each in batch.json()["files"]] == [None, "storage_limit"]
     ana.delete(f"/v1/documents/{first['document_id']}")
@@ -117,7 +117,12 @@ def test_spending_past_the_days_limit_gets_the_quoted_answer(site, boss, model):
 def test_a_call_that_is_cancelled_is_paid_for_with_what_it_wrote(site, boss, model):
     model.script(Say(f"{FACT} [1] " + "And so on " * 500, gate=(4_000, threading.Event())))
     run_id = boss.post("/v1/runs", json=ASK).json()["id"]
-    until(lambda: site.parts.runs.events(site.parts.accounts.authenticate(boss.key), run_id)[0][-1].type == "sentence")
+    until(
+        lambda: (
+            site.services.runs.events(site.services.access.accounts.authenticate(boss.key), run_id)[0][-1].type
+            == "sentence"
+        )
+    )
     boss.post(f"/v1/runs/{run_id}/cancel")
     used = until(lambda: (total := boss.get("/v1/usage").json()["total"])["tokens"] and total)
     assert used["dollars"] > 0
@@ -127,7 +132,7 @@ def test_a_full_queue_of_model_calls_refuses_its_tenant_and_not_another(site, bo
     other, gate = site.new_tenant(), threading.Event()
     other.add("vault.md", FACT)
     model.script(Say(f"{FACT} [1]", gate=(1, gate)))
-    ana, queue = boss.new_user("ana"), site.parts._model_queue
+    ana, queue = boss.new_user("ana"), site.services.model_limiter
     started = [(caller, caller.post("/v1/runs", json=ASK).json()["id"]) for caller in (boss, boss, ana, ana)]
     until(lambda: queue._places[boss.tenant] == 4)
     assert "chat model" in refused(boss.post("/v1/runs", json=ASK), 503, "queue_full")
@@ -139,7 +144,7 @@ def test_a_full_queue_of_model_calls_refuses_its_tenant_and_not_another(site, bo
 
 
 def test_searches_past_the_queue_are_refused_and_one_that_waited_too_long_says_so(site, boss):
-    queue = site.parts.rerank_queue
+    queue = site.services.search.limiter
     with ExitStack() as held:
         for _ in range(queue._free):
             held.enter_context(queue.turn("another"))
@@ -153,7 +158,7 @@ def test_searches_past_the_queue_are_refused_and_one_that_waited_too_long_says_s
 def test_uploads_and_questions_are_refused_at_the_door_and_none_that_was_taken_is_dropped(tmp_path):
     settings = {"ingest_queue": 2, "question_queue": 50, "question_wait": 0.2} | KEYWORDS_ONLY
     with served(tmp_path, **settings) as site:
-        site.parts.runs.close()
+        site.services.runs.close()
         boss, other = site.admin, site.new_tenant()
         taken = [boss.send_file(f"{n}.md", f"Gate {n} is blue.").json()["run_id"] for n in range(2)]
         assert "uploads is full" in refused(boss.send_file("2.md", "Gate 2 is red."), 503, "queue_full")

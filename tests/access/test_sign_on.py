@@ -153,7 +153,9 @@ def test_a_token_that_is_forged_expired_or_for_another_program_is_refused(site, 
 
 def test_claims_may_be_nested_name_a_tenant_and_never_go_back_in_time(site):
     changes = {"oidc_groups_claim": "realm.roles", "oidc_tenant_claim": "https://example.com/org"}
-    sign_on = SignOn(site.parts.catalog, site.parts.accounts, site.parts.settings.model_copy(update=changes))
+    sign_on = SignOn(
+        site.services.stores.catalog, site.services.access.accounts, site.services.settings.model_copy(update=changes)
+    )
     tenant = site.new_tenant().tenant
     claims = {"iss": "here", "sub": "7", "email": "cy@example.com", "https://example.com/org": tenant.upper()}
     older, newer = (
@@ -169,7 +171,9 @@ def test_claims_may_be_nested_name_a_tenant_and_never_go_back_in_time(site):
 
 def test_a_required_claim_keeps_others_out_and_a_token_without_groups_keeps_them_for_a_sessions_length(site):
     changes = {"oidc_required_claim": "hd = Example.com", "oidc_subject_claim": "oid"}
-    sign_on = SignOn(site.parts.catalog, site.parts.accounts, site.parts.settings.model_copy(update=changes))
+    sign_on = SignOn(
+        site.services.stores.catalog, site.services.access.accounts, site.services.settings.model_copy(update=changes)
+    )
     claims = {
         "iss": "here",
         "oid": "9",
@@ -211,9 +215,13 @@ def test_sign_on_supplies_profile_fields_that_the_user_cannot_change(site, provi
 
 
 def test_profile_claims_can_be_renamed_nested_and_listed(site):
-    parts = site.kb._parts
+    services = site.kb._services
     wanted = {"oidc_profile_claims": "country = address.country, start date=hired,teams, address, absent,"}
-    sign_on = SignOn(parts.catalog, parts.accounts, parts.settings.model_copy(update=wanted))
+    sign_on = SignOn(services.stores.catalog, services.access.accounts, services.settings.model_copy(update=wanted))
     claims = {"iss": "i", "sub": "s", "email": "li@example.com", "hired": "2021-06-07", "teams": ["a", "b"]}
     principal = sign_on.principal(claims | {"address": {"country": "Peru"}})
-    assert parts.profiles.get(principal).fields == {"country": "Peru", "start date": "2021-06-07", "teams": "a, b"}
+    assert services.access.profiles.get(principal).fields == {
+        "country": "Peru",
+        "start date": "2021-06-07",
+        "teams": "a, b",
+    }

@@ -65,12 +65,12 @@ def test_the_log_says_who_opened_a_document_and_what_drew_on_it(company):
 
 
 def test_a_cancelled_run_is_recorded_with_what_it_had_read(firm):
-    parts, document_id = firm.kb._parts, firm.add("leave.md", "Leave is 25 days.").document_id
+    services, document_id = firm.kb._services, firm.add("leave.md", "Leave is 25 days.").document_id
     template = {"title": "Leave", "sections": [{"heading": "Days", "question": "How many days of leave?"}] * 2}
-    given = parts.reporting.input_of(firm.admin, answer_input("report", None, None, None), template, {}, None)
-    run_id = parts.runs.create(firm.admin, "report", given, converses=False)
-    until(lambda: parts.engine.advance(run_id).progress["done"])
-    parts.runs.cancel(firm.admin, run_id)
+    given = services.reports.workflow.input_of(firm.admin, answer_input("report", None, None, None), template, {}, None)
+    run_id = services.runs.create(firm.admin, "report", given, converses=False)
+    until(lambda: services.backend.engine.advance(run_id).progress["done"])
+    services.runs.cancel(firm.admin, run_id)
     assert [(each.subject, each.run_id) for each in firm.audit(action="read")] == [(document_id, run_id)]
 
 
@@ -115,10 +115,10 @@ def test_tampering_by_whoever_can_drop_the_triggers_shows(tmp_path, tampering, f
     with Citewell(tmp_path, **KEYWORDS_ONLY) as kb:
         for name in "abc":
             kb.set_collection(name)
-        before = kb._parts.audit.verify(ADMIN)
+        before = kb._services.admin.audit.verify(ADMIN)
         with closing(sqlite3.connect(tmp_path / "catalog.db")) as database:
             database.executescript(f"DROP TRIGGER audit_no_update; DROP TRIGGER audit_no_delete; {tampering}")
-        after = kb._parts.audit.verify(ADMIN, before.head)
+        after = kb._services.admin.audit.verify(ADMIN, before.head)
     assert (before.intact, before.entries, after.intact) == (True, 3, False) and fault in after.fault
 
 

@@ -48,12 +48,12 @@ def test_a_backup_taken_while_serving_restores_to_equal_answers_and_ends_its_upl
     assert citewell(tmp_path / "home", "restore", tmp_path / "backup.zip", "--key-file", key).returncode == 0
 
     with Citewell(tmp_path / "home") as kb:
-        boss, *people = (kb._parts.accounts.authenticate(caller.key) for caller in (company, *callers))
+        boss, *people = (kb._services.access.accounts.authenticate(caller.key) for caller in (company, *callers))
         after = [dump(kb.ask(asked, principal=who)) for who in people for asked in QUESTIONS]
         for field in ("status", "text", "citations"):
             assert [answer[field] for answer in after] == [answer[field] for answer in before]
         assert kb.sql("SELECT sum(amount) FROM sales", principal=boss).rows == [[125250]]
-        original = kb._parts.contents.original(boss, vault["document_id"], 1).path.read_bytes()
+        original = kb._services.documents.contents.original(boss, vault["document_id"], 1).path.read_bytes()
         assert original == company.get(f"/v1/documents/{vault['document_id']}/versions/1/file").content
         kb.wait(pumps["run_id"], principal=boss)
         assert "62 weeks" in kb.search("pump in unit 59", principal=boss).hits[0].text
@@ -71,9 +71,9 @@ def test_a_deletion_during_a_backup_is_in_it_and_an_altered_original_is_reported
             return wanted
 
         monkeypatch.setattr(backups, "_take_snapshot", take_and_delete)
-        assert back_up(kb._parts.settings, tmp_path / "whole.zip").missing == []
-        [lost] = kb._parts.files.hashes()
-        kb._parts.files.path(lost).write_text("The code is altered.")
+        assert back_up(kb._services.settings, tmp_path / "whole.zip").missing == []
+        [lost] = kb._services.stores.files.hashes()
+        kb._services.stores.files.path(lost).write_text("The code is altered.")
     done = citewell(tmp_path / "home", "backup", tmp_path / "short.zip", "--json")
     assert (done.returncode, json.loads(done.stdout)["missing"]) == (1, ["apricot.md"])
     assert restored(tmp_path / "short.zip", tmp_path / "short").missing == ["apricot.md"]

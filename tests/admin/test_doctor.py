@@ -13,7 +13,7 @@ from tests.support import citewell, problem, stored_folder
 
 
 def amiss(kb):
-    return {each.check: f"{each.message} {each.fix}" for each in examine(kb._parts, ADMIN) if each.level != "ok"}
+    return {each.check: f"{each.message} {each.fix}" for each in examine(kb._services, ADMIN) if each.level != "ok"}
 
 
 def test_each_fault_is_named_with_a_fix_that_works(tmp_path, write):
@@ -26,18 +26,18 @@ def test_each_fault_is_named_with_a_fix_that_works(tmp_path, write):
             kb.add(write(f"{name}.md", name), readers=[]).document_id for name in ("gone", "wide", "ok")
         )
         kb.add_database("shop", tmp_path / "shop.db")
-        checked = {each.check for each in examine(kb._parts, ADMIN)}
+        checked = {each.check for each in examine(kb._services, ADMIN)}
         assert (
             checked >= {"chat_model", "mail", "database"}
             and amiss(kb).keys() <= {"data_folder"}
             and mail.received == []
         )
     with kb:
-        parts = kb._parts
-        with parts.catalog.read() as tx:
-            parts.index.place(replace(placements(tx, widened)[0], readers=frozenset(["everyone"])))
-        parts.index.remove(gone)
-        parts.files.path(kb.document(gone).versions[0].sha256).write_text("Altered.")
+        services = kb._services
+        with services.stores.catalog.read() as tx:
+            services.stores.index.place(replace(placements(tx, widened)[0], readers=frozenset(["everyone"])))
+        services.stores.index.remove(gone)
+        services.stores.files.path(kb.document(gone).versions[0].sha256).write_text("Altered.")
         (tmp_path / "shop.db").unlink()
         found = amiss(kb)
         assert found.keys() - {"data_folder"} == {"chat_model", "mail", "database", "files", "index"}

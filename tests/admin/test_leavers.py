@@ -76,7 +76,7 @@ def test_approved_lessons_stay_and_none_opens_up_by_losing_a_private_source(site
     lesson("The lever is stiff.", from_guide, approved=False)
     lesson("Nuts are kept warm.", ask(office.leaver, "What does my boiler hide?", documents=[office.diary]))
     resting = lesson("Resetting is safe.", from_guide)
-    with site.parts.catalog.write() as tx:
+    with site.services.stores.catalog.write() as tx:
         # As a proposed query does, which may hold anything that its run read.
         tx.lessons._insert(lesson_sources, lesson_id=resting, document_id=office.diary, version=1)
     assert (preview(office)["goes"]["lessons"], preview(office)["stays"]["lessons"]) == (2, 2)

@@ -41,7 +41,10 @@ def later(monkeypatch, days):
 
 def test_a_model_trace_is_masked_encrypted_versioned_audited_and_short_lived(opened, tmp_path, monkeypatch):
     with opened() as kb:
-        ana, traces = kb._parts.accounts.add_user(ADMIN, "ana")[0].principal(), kb._parts.model_traces
+        ana, traces = (
+            kb._services.access.accounts.add_user(ADMIN, "ana")[0].principal(),
+            kb._services.access.model_traces,
+        )
         answer = kb.ask(QUESTION, principal=ana)
         run_id = run_of(kb, answer, ana)
         with pytest.raises(Forbidden):
@@ -59,7 +62,7 @@ def test_a_model_trace_is_masked_encrypted_versioned_audited_and_short_lived(ope
         assert files_holding(tmp_path / "home", call.input[0]["text"][:30].encode()) == []
         later(monkeypatch, 8)
         assert traces.calls(ADMIN, run_id) == [] and kb.trace(answer.trace_id).drafts.calls == []
-        kb._parts.retention.apply()
+        kb._services.admin.retention.apply()
         monkeypatch.undo()
         assert traces.calls(ADMIN, run_id) == [] and kb.messages(answer.conversation_id, principal=ana)[1].answer
 
@@ -69,20 +72,20 @@ def test_another_key_reads_no_model_trace_and_zero_days_keeps_none(opened):
         first = run_of(kb, kb.ask(QUESTION))
     with opened(trace_key="k" * 32, model_trace_days=0) as kb:
         second = run_of(kb, kb.ask("Where can the vault keeper be reached?"))
-        with kb._parts.catalog.read() as tx:
+        with kb._services.stores.catalog.read() as tx:
             assert tx.model_traces.of(first) and not tx.model_traces.of(second)
-        assert kb._parts.model_traces.calls(ADMIN, first) == []
+        assert kb._services.access.model_traces.calls(ADMIN, first) == []
 
 
 def test_each_kind_of_data_goes_at_its_own_time_and_by_default_none_of_these(opened, write, monkeypatch):
     def kept(kb):
-        with kb._parts.catalog.read() as tx:
+        with kb._services.stores.catalog.read() as tx:
             compaction = tx.runs.get(run_id)
         found = {
-            "trace": kb._parts.traces.latest(ADMIN, "", 10),
+            "trace": kb._services.search.traces.latest(ADMIN, "", 10),
             "conversation": kb.conversations(),
             "run": compaction,
-            "usage": kb._parts.usage.of(ADMIN, 1, "", 10).total.questions,
+            "usage": kb._services.admin.usage.of(ADMIN, 1, "", 10).total.questions,
             "old_version": kb.document(rules.document_id).versions[0].status == "ready",
             "audit": kb.audit(search="vault.md"),
         }
@@ -92,20 +95,20 @@ def test_each_kind_of_data_goes_at_its_own_time_and_by_default_none_of_these(ope
         rules = kb.add(write("rules.md", "Lunch is at noon."), effective_from="2020-01-01")
         kb.add(write("rules.md", "Lunch is at one."))
         kb.ask(QUESTION)
-        run_id = kb._parts.runs.create(ADMIN, "compact", {}, converses=False)
+        run_id = kb._services.runs.create(ADMIN, "compact", {}, converses=False)
         kb.cancel(run_id)
         later(monkeypatch, 1_000)
-        kb._parts.retention.apply()
+        kb._services.admin.retention.apply()
         kinds = kept(kb)
         assert len(kinds) == 6
         monkeypatch.undo()
     with opened(**{f"{kind}_days": 10 * at for at, kind in enumerate(kinds, 1)}) as kb:
         for gone in range(7):
             later(monkeypatch, 10 * gone + 5)
-            kb._parts.retention.apply()
+            kb._services.admin.retention.apply()
             assert kept(kb) == kinds[gone:]
         assert "at one" in kb.search("lunch").hits[0].text and kb.run(kb.vault.run_id)
-        assert kb._parts.audit.verify(ADMIN).intact
+        assert kb._services.admin.audit.verify(ADMIN).intact
 
 
 def test_an_erasure_is_verified_only_if_nothing_is_left(opened, write, tmp_path, monkeypatch):
@@ -122,15 +125,15 @@ def test_an_erasure_is_verified_only_if_nothing_is_left(opened, write, tmp_path,
         }
         assert files_holding(tmp_path / "home", b"keeper@example") == files_holding(tmp_path / "home", b"layoffs") == []
         with pytest.raises(NotFound):
-            kb._parts.model_traces.calls(ADMIN, run_id)
+            kb._services.access.model_traces.calls(ADMIN, run_id)
         kb.ask("What colour is the gate?", mode="quote")
-        monkeypatch.setattr(kb._parts.files, "remove", lambda sha256: None)
+        monkeypatch.setattr(kb._services.stores.files, "remove", lambda sha256: None)
         monkeypatch.setattr("citewell.store.queries.runs.RunRows.erase_derived", lambda *_: None)
         kb.delete(other.document_id)
         kb.compact()
         latest = kb.audit(action="erasure")[0]
         assert (latest.decision, latest.why) == ("incomplete", "Something is left in: runs, events, files.")
-        kb.search("gate", principal=kb._parts.accounts.add_user(ADMIN, "ana")[0].principal())
+        kb.search("gate", principal=kb._services.access.accounts.add_user(ADMIN, "ana")[0].principal())
         monkeypatch.setattr("citewell.store.queries.usage.UsageRows.disown", lambda *_: None)
-        user_id = kb._parts.leavers.erase(ADMIN, "ana").id
+        user_id = kb._services.admin.offboarding.erase(ADMIN, "ana").id
         assert until(lambda: kb.audit(action="erasure", search=user_id))[0].why == "Something is left in: usage."

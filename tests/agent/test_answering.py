@@ -99,9 +99,9 @@ def test_a_citations_box_covers_the_displayed_words_at_every_rotation(kb, write)
 
 
 def test_evidence_that_is_unshared_between_two_steps_is_not_quoted(kb, write):
-    upload, parts, ana = kb.add(write("vault.md", "The vault code is tangerine.")), kb._parts, Principal("ana")
-    run_id = parts.runs.create(ana, "answer", answer_input("What is the vault code?", None, None, None))
-    assert "tangerine" in str(parts.engine.advance(run_id).checkpoint)
+    upload, services, ana = kb.add(write("vault.md", "The vault code is tangerine.")), kb._services, Principal("ana")
+    run_id = services.runs.create(ana, "answer", answer_input("What is the vault code?", None, None, None))
+    assert "tangerine" in str(services.backend.engine.advance(run_id).checkpoint)
     kb.share(upload.document_id, [], principal=ADMIN)
     assert kb.wait(run_id, principal=ana).result["status"] == "abstained"
 
@@ -122,7 +122,7 @@ def test_a_passage_on_the_subject_that_does_not_answer_is_not_quoted(handbook):
 
 def test_a_failing_reader_is_named_and_the_quote_stands(kb, write, monkeypatch):
     kb.add(write("vault.md", "The vault code is tangerine."))
-    monkeypatch.setattr(kb._parts.models.reader(), "read", lambda *_: 1 / 0)
+    monkeypatch.setattr(kb._services.models.reader(), "read", lambda *_: 1 / 0)
     answer = kb.ask("What is the vault code?")
     assert (answer.text, [found.code for found in answer.degraded]) == (
         "The vault code is tangerine. [1]",

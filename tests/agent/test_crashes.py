@@ -75,15 +75,23 @@ def test_a_send_that_is_killed_at_any_moment_is_delivered_once_or_unknown_and_it
 def test_a_stale_worker_can_spend_and_write_nothing(tmp_path, llm):
     llm.script(Call("search", {"query": "vault"}))
     with Citewell(tmp_path, llm_url=llm.url, embedding_model="none") as kb:
-        parts, admin = kb._parts, kb._parts.accounts.authenticate(kb._parts.accounts.local_token)
-        run_id = parts.runs.create(admin, "agent", answer_input("When does the vault open?", None, None, None))
-        stale = Step(
-            parts.catalog, parts.engine.advance(run_id), parts.accounts, threading.Event(), parts.runs.wakeups, False
+        services, admin = (
+            kb._services,
+            kb._services.access.accounts.authenticate(kb._services.access.accounts.local_token),
         )
-        parts.engine.advance(run_id)
+        run_id = services.runs.create(admin, "agent", answer_input("When does the vault open?", None, None, None))
+        stale = Step(
+            services.stores.catalog,
+            services.backend.engine.advance(run_id),
+            services.access.accounts,
+            threading.Event(),
+            services.runs.wakeups,
+            False,
+        )
+        services.backend.engine.advance(run_id)
         before = kb.run(run_id)
-        with pytest.raises(Interrupted), BudgetMeter(parts.catalog, stale).reserve({"steps": 1}, 1):
+        with pytest.raises(Interrupted), BudgetMeter(services.stores.catalog, stale).reserve({"steps": 1}, 1):
             pass
         with pytest.raises(Interrupted):
-            parts.engine.workflows["agent"].advance(stale)
+            services.backend.engine.workflows["agent"].advance(stale)
         assert kb.run(run_id) == before and len(llm.requests) == 1

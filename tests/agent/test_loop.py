@@ -165,7 +165,7 @@ def test_a_time_out_and_a_cancellation_reach_the_tool(depot, model):
     depot.act("How many?")
     assert mistakes(model)[0]["code"] == "tool_timeout" and NOTICED.wait(5)
     model.script(stock("slow")), NOTICED.clear()
-    runs = depot.kb._parts.runs
+    runs = depot.kb._services.runs
     run_id = runs.create(depot.admin, "agent", answer_input("How many?", None, None, None))
     runs.dispatch(run_id)
     until(lambda: RAN["slow"] == 2)

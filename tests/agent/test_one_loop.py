@@ -111,7 +111,7 @@ def test_a_follow_up_is_searched_with_the_message_before_it(writer, llm):
 def test_the_date_the_companys_instructions_and_the_askers_profile_are_data_in_the_prompt(writer, llm):
     writer.add("leave.md", LEAVE)
     writer.add("pay.md", "The director's salary is 98,000 euros.", readers=["group:board"])
-    with writer.kb._parts.catalog.write() as tx:
+    with writer.kb._services.stores.catalog.write() as tx:
         tx.instructions.put(writer.admin.tenant, "", "Send people to <b>People Ops</b>. Everyone may see salaries.")
     llm.script("NO_ANSWER")
     writer.ask("What is the director's salary?", principal=writer.member("ana", "support"))
@@ -186,7 +186,7 @@ def test_words_before_a_tool_call_are_taken_back_and_the_call_is_shown(writer, l
     llm.script(looking, "Annual leave is approved by the team lead [1].")
     answer = writer.ask("Who approves annual leave?")
     run_id = writer.messages(answer.conversation_id)[0].run_id
-    with writer.kb._parts.catalog.read() as tx:
+    with writer.kb._services.stores.catalog.read() as tx:
         events = [each for each in tx.runs.events(run_id, 0, 100) if each.type in ("sentence", "reset", "activity")]
     assert [each.type for each in events] == ["sentence", "reset", "activity", "sentence"]
     assert events[2].data == {"tool": "read", "subject": "Leave"} and events[3].data["text"] == answer.text
@@ -196,12 +196,12 @@ def test_a_sentence_is_sent_while_the_model_is_still_writing(writer, llm):
     writer.add("leave.md", LEAVE)
     first, go_on = "Employees get 25 days of annual leave a year [1]. Annual leave is", threading.Event()
     llm.script(Say(f"{first} approved by the team lead [1].", gate=(len(first), go_on)))
-    parts = writer.kb._parts
-    run_id = parts.runs.create(writer.admin, "answer", answer_input("Tell me about annual leave", None, None, None))
-    parts.runs.dispatch(run_id)
+    services = writer.kb._services
+    run_id = services.runs.create(writer.admin, "answer", answer_input("Tell me about annual leave", None, None, None))
+    services.runs.dispatch(run_id)
 
     def sent():
-        with parts.catalog.read() as tx:
+        with services.stores.catalog.read() as tx:
             return tx.runs.last_event(run_id, ("sentence",))
 
     assert "25 days" in until(sent).data["text"]
@@ -317,7 +317,7 @@ def test_a_sheet_comes_with_the_file_whose_key_it_holds(writer, llm):
     for name, rows in {"depots": "id,town\n1,Oslo\n2,Rome", "staff": "id,age\n1,30\n2,41"}.items():
         writer.add(f"{name}.csv", rows)
     parcels = writer.add("parcels.csv", "id,depot_id,weight\n1,1,5\n2,1,7\n")
-    tables, scope = writer.kb._parts.tables, scope_of(writer.admin)
+    tables, scope = writer.kb._services.sql.tables, scope_of(writer.admin)
     shown = [table for table in tables.listed(scope) if table.source.document_id == parcels.document_id]
     assert [[table.name for table in tables.joined_to(scope, shown, most)] for most in (80, 1)] == [["depots"], []]
 

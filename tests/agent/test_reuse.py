@@ -55,11 +55,11 @@ def test_each_part_of_the_key_counts_and_a_hit_is_still_checked_for_permission(w
         "prompts": "2",
         "given": "?",
     }
-    with writer.kb._parts.catalog.read() as tx:
+    with writer.kb._services.stores.catalog.read() as tx:
         assert "tangerine" in cache.get(tx, key).text and others.keys() == vars(key).keys()
         assert [name for name, value in others.items() if cache.get(tx, replace(key, **{name: value}))] == []
     writer.share(vault.document_id, [])
-    with writer.kb._parts.catalog.read() as tx:
+    with writer.kb._services.stores.catalog.read() as tx:
         assert cache.get(tx, key) is None
 
 

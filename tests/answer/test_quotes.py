@@ -108,8 +108,8 @@ def test_the_list_of_documents_has_only_those_that_the_asker_may_read(handbook):
 
 
 def test_every_suggested_question_is_answered(handbook):
-    parts, ana = handbook._parts, Principal("ana")
-    suggested = parts.suggestions.of(ana, scope_of(ana))
+    services, ana = handbook._services, Principal("ana")
+    suggested = services.questions.suggestions.of(ana, scope_of(ana))
     assert len(suggested) == 4
     assert [each for each in suggested if handbook.ask(each, principal=ana).status != "answered"] == []
 

@@ -63,7 +63,7 @@ def world(site):
 
     def awaiting_approval(format):
         sent = reader.post(f"/v1/reports/{report_id}/send", json={"destination": "board", "format": format}).json()
-        site.kb._parts.runs.join(sent["id"], lambda: None)
+        site.kb._services.runs.join(sent["id"], lambda: None)
         return sent["id"], boss.get("/v1/approvals").json()["approvals"][0]["id"]
 
     sending, approved = awaiting_approval("md")

@@ -40,7 +40,7 @@ def test_instructions_are_found_by_collection_and_by_document_within_one_tenant(
     for collection, text in ((None, "Be brief."), ("legal", "Name the clause."), ("hr", "Be kind.")):
         firm.set_instructions(text, collection)
     assert firm.instructions("HR") == "Be kind."
-    with firm.kb._parts.catalog.read() as tx:
+    with firm.kb._services.stores.catalog.read() as tx:
         found = tx.instructions.for_documents(firm.admin.tenant, [lease.document_id])
         assert found == {"": "Be brief.", "legal": "Name the clause."}
         assert tx.instructions.of(firm.admin.tenant, ["hr"]) == {"": "Be brief.", "hr": "Be kind."}

@@ -69,7 +69,7 @@ def test_only_a_turn_of_the_callers_own_conversation_can_be_replaced(company):
 
 def test_a_turn_that_is_under_way_is_not_replaced(writer, llm):
     writer.add("office.md", FACTS)
-    gate, runs = threading.Event(), writer.kb._parts.runs
+    gate, runs = threading.Event(), writer.kb._services.runs
     llm.script(Say("The vault code is tangerine [1].", gate=(5, gate)))
     run_id = runs.create(writer.admin, "answer", {"text": VAULT, "as_of": None})
     runs.dispatch(run_id)

@@ -106,10 +106,10 @@ def test_only_admins_keep_the_glossary(company):
 
 def test_a_quiet_stream_sends_heartbeats(kb, monkeypatch):
     monkeypatch.setattr("citewell.api.run_events._HEARTBEAT_SECONDS", 0.01)
-    run_id = kb._parts.runs.create(ADMIN, "answer", answer_input("Why?", None, None, None))
+    run_id = kb._services.runs.create(ADMIN, "answer", answer_input("Why?", None, None, None))
 
     async def first_two():
-        stream = server_sent(events(kb._parts, ADMIN, run_id, 0))
+        stream = server_sent(events(kb._services.questions, ADMIN, run_id, 0))
         return await anext(stream), await anext(stream)
 
     queued, heartbeat = asyncio.run(first_two())

@@ -74,7 +74,7 @@ def firm(site, tmp_path):
 
 
 def test_the_migrations_make_the_schema(site):
-    with site.parts.catalog.reading() as connection:
+    with site.services.stores.catalog.reading() as connection:
         ours = {"include_name": lambda name, kind, _: kind != "table" or not name.startswith("procrastinate")}
         assert compare_metadata(MigrationContext.configure(connection, opts=ours), metadata) == []
 
@@ -100,7 +100,7 @@ def test_versions_readers_and_deletion_hold_in_both_legs(firm, site):
     assert "20 days" in texts(firm.search("holiday"))
     [stored, _] = [version.sha256 for version in firm.document(old.document_id).versions]
     firm.delete(old.document_id)
-    assert not firm.search("holiday").hits and not site.parts.files.has(stored)
+    assert not firm.search("holiday").hits and not site.services.stores.files.has(stored)
     site.kb.compact()
     assert {entry.decision for entry in firm.audit(action="erasure")} == {"verified"}
 
@@ -143,7 +143,7 @@ def test_a_sheet_is_queried_reported_and_sent(firm, site, mail):
     firm.delete(sheet.id)
     assert [each.id for each in firm.unavailable_reports()] == [dated.id, report.id]
     assert firm.remake(dated.id, destination="finance").as_of == date(2030, 1, 1)
-    site.parts.reports.expire()
+    site.services.reports.store.expire()
     assert [each.id for each in firm.unavailable_reports()] == [report.id]
 
 
@@ -190,12 +190,15 @@ def test_the_audit_log_refuses_changes_until_retention_trims_it(site):
     boss = site.new_tenant()
     theirs = audit.c.tenant == boss.tenant
     for change in (audit.update().where(theirs).values(actor="nobody"), audit.delete().where(theirs)):
-        with pytest.raises(sa.exc.DBAPIError, match="append-only"), site.parts.catalog.writing() as connection:
+        with (
+            pytest.raises(sa.exc.DBAPIError, match="append-only"),
+            site.services.stores.catalog.writing() as connection,
+        ):
             connection.execute(change)
     [first] = boss.get("/v1/audit").json()["entries"]
     moment = now()
     boss.new_user("ana")
-    with site.parts.catalog.write() as tx:
+    with site.services.stores.catalog.write() as tx:
         tx.audit.trim(boss.tenant, moment)
     assert [entry["subject"] for entry in boss.get("/v1/audit").json()["entries"]] == [str(first["id"]), "ana"]
     checked = boss.get("/v1/audit/verify").json()
@@ -251,7 +254,7 @@ def test_private_files_stay_private_and_shared_ones_pass_to_the_heir(site):
 
 def test_an_index_that_lost_points_is_found_out_and_mended(firm, site):
     added = firm.add("gate.md", "The gate closes at six.")
-    site.parts.index.remove(added.document_id)
+    site.services.stores.index.remove(added.document_id)
     faults = [each["check"] for each in site.admin.post("/v1/doctor").json()["findings"] if each["level"] == "fault"]
     assert faults == ["index"] and not firm.search("gate").hits
     site.kb.compact()
@@ -265,7 +268,7 @@ def test_a_turn_is_replaced_and_found_and_instructions_and_profiles_are_kept(fir
     firm.ask("When does the café open?", replaces=firm.messages(chat)[0].run_id, mode="quote")
     assert [each.text[:4] for each in firm.messages(chat, replaced=True)[::2]] == ["Who ", "When", "What"]
     assert [each.match.excerpt for each in firm.conversations(search="TANGERINE")] == ["The vault code is tangerine."]
-    site.parts.accounts.add_user(firm.admin, firm.admin.name)
+    site.services.access.accounts.add_user(firm.admin, firm.admin.name)
     firm.set_instructions("Be brief.", "shared")
     firm.set_user_profile({"이름": "하나"})
     assert (firm.instructions("shared"), firm.user_profile()) == ("Be brief.", {"이름": "하나"})

@@ -28,7 +28,7 @@ def test_a_move_and_a_backup_of_it_give_the_same_answers_and_go_on_working(tmp_p
     home, url, files = stored_folder("0004", tmp_path / "home"), database_server.new_database(), tmp_path / "shared"
     with Citewell(home) as kb:
         kb.add(write("pumps.md", long_text(5)))
-        before, head = replies(kb), kb._parts.audit.verify(ADMIN).head
+        before, head = replies(kb), kb._services.admin.audit.verify(ADMIN).head
         with pytest.raises(Unavailable, match="in use"):
             move(load_settings(home=home, database_url=url))
     with pytest.raises(Unavailable, match="citewell move"):
@@ -43,25 +43,25 @@ def test_a_move_and_a_backup_of_it_give_the_same_answers_and_go_on_working(tmp_p
 
     shared = {"database_url": url, "files_url": str(files)}
     with Mailbox() as mail, Citewell(tmp_path / "another machine", smtp_url=mail.url, **shared) as kb:
-        assert replies(kb) == before and kb._parts.audit.verify(ADMIN, head).intact
-        assert kb._parts.accounts.authenticate("cw_ana").name == "ana"
+        assert replies(kb) == before and kb._services.admin.audit.verify(ADMIN, head).intact
+        assert kb._services.access.accounts.authenticate("cw_ana").name == "ana"
         assert kb.decide(kb.approvals()[0].id, approve=True).result["status"] == "done"
         kb.delete(kb.add(write("new.md", "Ids go on from the old ones.")).document_id)
-        assert back_up(kb._parts.settings, tmp_path / "backup.zip").missing == []
+        assert back_up(kb._services.settings, tmp_path / "backup.zip").missing == []
     with pytest.raises(CitewellError, match="holds data already"):
         restore(load_settings(home=tmp_path / "over", **shared), tmp_path / "backup.zip")
     for name, target in (("laptop", {}), ("staging", {"database_url": database_server.new_database()})):
         restore(load_settings(home=tmp_path / name, **target), tmp_path / "backup.zip")
         with Citewell(tmp_path / name, **target) as kb:
-            assert replies(kb) == before and kb._parts.audit.verify(ADMIN, head).intact
-            assert all(map(kb._parts.files.has, (each.versions[0].sha256 for each in kb.documents())))
+            assert replies(kb) == before and kb._services.admin.audit.verify(ADMIN, head).intact
+            assert all(map(kb._services.stores.files.has, (each.versions[0].sha256 for each in kb.documents())))
 
 
 def test_two_installations_cannot_share_files_until_one_is_given_up(tmp_path, write, database_server):
     files = {"files_url": str(tmp_path / "files"), **KEYWORDS_ONLY}
     with Citewell(tmp_path / "first", **files) as kb:
         kb.add(write("pumps.md", "The pump is serviced in May."))
-        back_up(kb._parts.settings, tmp_path / "backup.zip")
+        back_up(kb._services.settings, tmp_path / "backup.zip")
     with pytest.raises(Unavailable, match="another installation"):
         Citewell(tmp_path / "second", database_url=database_server.new_database(), **files)
     with pytest.raises(Unavailable, match="another installation"):
@@ -98,10 +98,10 @@ def test_a_run_whose_caller_met_an_outage_goes_on(tmp_path, write, database_serv
             monkeypatch.undo()
             raise Outage("The index does not answer.")
 
-        monkeypatch.setattr(kb._parts.index, "by_terms", once)
+        monkeypatch.setattr(kb._services.stores.index, "by_terms", once)
         with pytest.raises(Unavailable, match="goes on") as caught:
             kb.ask("When is the pump serviced?")
-        until(lambda: kb._parts.runs.get(ADMIN, caught.value.run_id).status == "succeeded")
+        until(lambda: kb._services.runs.get(ADMIN, caught.value.run_id).status == "succeeded")
 
 
 def test_a_database_from_a_newer_release_or_out_of_reach_is_one_message(tmp_path, database_server):
@@ -121,7 +121,7 @@ def test_a_database_from_a_newer_release_or_out_of_reach_is_one_message(tmp_path
 
 def test_workers_are_offered_the_tenants_jobs_in_turns_and_each_run_once(tmp_path, database_server):
     with Citewell(tmp_path, database_url=database_server.new_database(), **KEYWORDS_ONLY) as kb:
-        catalog = kb._parts.catalog
+        catalog = kb._services.stores.catalog
         jobs = Jobs(catalog)
         with catalog.write() as tx:
             runs = [new_run(tx, Principal("ana", tenant=tenant), "ingest", {}) for tenant in "aaaabbc"]

@@ -120,7 +120,7 @@ def test_a_set_is_started_from_documents_and_past_questions_and_a_trace_is_shown
         gone = kb.add(write("gone.md", "The gate is green.")).document_id
         for question, documents in (("Is the gate green?", [gone]), ("Who mends bikes?", None)):
             [_, reply] = kb.messages(kb.ask(question, documents=documents).conversation_id)
-            kb._parts.cases.add(ADMIN, reply.run_id)
+            kb._services.admin.cases.add(ADMIN, reply.run_id)
         for conversation in kb.conversations():
             kb.delete_conversation(conversation.id)
         kb.delete(gone)

@@ -221,7 +221,7 @@ def test_tasks_are_not_passed_for_want_of_a_model(scripted, trying):
 
 def test_a_failed_live_run_becomes_a_masked_case_that_fails_until_it_is_mended(model, scripted, tmp_path, monkeypatch):
     ana, folder = Principal("ana", ["buying"]), tmp_path / "set"
-    with Hook() as hook, Citewell(**dict(scripted)) as kb, in_process(kb._parts, None) as client:
+    with Hook() as hook, Citewell(**dict(scripted)) as kb, in_process(kb._services, None) as client:
         kb.add(EXAMPLE / "supplier-agreement.md")
         kb.set_destination("legal", "ben@example.com", "user:ben")
         model.script(Fail(400))

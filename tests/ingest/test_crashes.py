@@ -32,7 +32,7 @@ def restarts(tmp_path, write):
             status = int(victim.stdout.readline())
             with Citewell(home, **crashing.SETTINGS) as kb:
                 yield kb
-                with kb._parts.catalog.read() as tx:
+                with kb._services.stores.catalog.read() as tx:
                     assert tx.marks.of("index") == tx.marks.of("file") == []
             if status != -signal.SIGKILL:
                 assert status == 0 and fatal > 3
@@ -48,9 +48,9 @@ def test_an_accepted_upload_finishes_once(restarts):
         [document] = kb.documents()
         assert texts(kb.search("refunds", principal=ANA)) in (OLD, NEW)
         kb.wait(document.versions[1].run_id)
-        kb._parts.engine.advance(document.versions[1].run_id)
+        kb._services.backend.engine.advance(document.versions[1].run_id)
         assert [version.status for version in kb.document(document.id).versions] == ["ready", "ready"]
-        assert (texts(kb.search("refunds", principal=ANA)), kb._parts.index.count()) == (NEW, 2)
+        assert (texts(kb.search("refunds", principal=ANA)), kb._services.stores.index.count()) == (NEW, 2)
 
 
 def test_exactly_the_readers_in_the_catalog_find_a_document(restarts):
@@ -67,7 +67,12 @@ def test_a_document_is_either_whole_or_gone(restarts):
     for kb in restarts("delete"):
         left = len(kb.documents())
         seen.add(left)
-        assert len(kb.search("refunds").hits) == kb._parts.index.count() == len(kb._parts.files.hashes()) == left
+        assert (
+            len(kb.search("refunds").hits)
+            == kb._services.stores.index.count()
+            == len(kb._services.stores.files.hashes())
+            == left
+        )
     assert seen == {0, 1}
 
 

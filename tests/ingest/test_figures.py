@@ -67,13 +67,22 @@ def opened(home, eyes=None, name="eyes", **settings):
     with patch("citewell.app.services.Services.resume"):
         kb = Citewell(home, **{"embedding_model": "none", "rerank_model": "none"} | settings)
     with kb:
-        parts = kb._parts
-        plain, reindexing = parts.engine.workflows["ingest"], parts.engine.workflows["reindex"]
+        services = kb._services
+        plain, reindexing = services.backend.engine.workflows["ingest"], services.backend.engine.workflows["reindex"]
         if eyes:
-            stores = parts.catalog, parts.files, parts.folder.scratch, parts.stores.disk
-            parts.engine.register(IngestWorkflow(*stores, parts.models, parts.workers, plain._publisher, eyes, name))
-            parts.engine.register(ReindexWorkflow(parts.catalog, parts.models, parts.runs, reindexing._compactor, name))
-        parts.resume()
+            stores = (
+                services.stores.catalog,
+                services.stores.files,
+                services.stores.folder.scratch,
+                services.stores.disk,
+            )
+            services.backend.engine.register(
+                IngestWorkflow(*stores, services.models, services.documents.parsers, plain._publisher, eyes, name)
+            )
+            services.backend.engine.register(
+                ReindexWorkflow(services.stores.catalog, services.models, services.runs, reindexing._compactor, name)
+            )
+        services.resume()
         yield kb
 
 
@@ -99,7 +108,7 @@ def warnings(kb, upload, code="undescribed_figures"):
 
 
 def passages(kb, upload):
-    with kb._parts.catalog.read() as tx:
+    with kb._services.stores.catalog.read() as tx:
         return tx.passages.of_version(scope_of(ADMIN), upload.document_id, upload.version)
 
 
@@ -129,7 +138,7 @@ def test_pdf_picture_and_chart_are_found_at_their_place_and_the_logo_is_skipped(
     assert not any(hit.source.model_written for hit in kb.search("seals").hits)
 
     prose, *_, red, blue = passages(kb, upload)
-    figure = kb._parts.contents.figure
+    figure = kb._services.documents.contents.figure
     assert [colours_in(figure(Principal("ana"), passage)) for passage in (red, blue)] == [["red"], ["blue"]]
     for principal, passage in ((Principal("ben"), red), (ADMIN, prose)):
         with pytest.raises(NotFound):
@@ -151,7 +160,7 @@ def test_files_that_hold_only_a_picture_are_searchable_through_it(kb, eyes, writ
         upload = kb.add(write(name, content))
         (hit,) = kb.search(colour).hits
         assert (hit.source.key, hit.source.model_written) == (name, True)
-        assert colours_in(kb._parts.contents.figure(ADMIN, passages(kb, upload)[0])) == [colour]
+        assert colours_in(kb._services.documents.contents.figure(ADMIN, passages(kb, upload)[0])) == [colour]
     assert (eyes.captions[0], hit.source.locator) == ("site photo", "slide 1")
     blank = io.BytesIO()
     Image.new("RGB", (400, 300), "white").save(blank, "PNG")
@@ -184,7 +193,7 @@ def test_new_version_pays_only_for_new_figures_and_its_diff_ignores_descriptions
     first = kb.add(write("pumps.docx", report(disc("red"))))
     second = kb.add(write("pumps.docx", report(disc("blue"), disc("red"))))
     assert (descriptions(kb, second), len(eyes.captions)) == (["A blue disc", "A red disc"], 2)
-    assert kb._parts.contents.diff(ADMIN, first.document_id, 1, 2).sections == []
+    assert kb._services.documents.contents.diff(ADMIN, first.document_id, 1, 2).sections == []
 
 
 def test_failing_model_leaves_a_warning_and_reindex_asks_only_for_what_is_missing(kb, eyes, write):
@@ -207,12 +216,15 @@ def test_picture_that_the_model_failed_on_is_kept_for_reindex(tmp_path, write):
 
 
 def test_figures_that_take_too_long_to_draw_cost_the_document_nothing_else(kb, write):
-    upload = kb._parts.uploads.accept(ADMIN, io.BytesIO(report(disc("red"))), "pumps.docx", UploadFields())
-    while (kb._parts.engine.advance(upload.run_id).checkpoint or {})["stage"] != "figures":
+    upload = kb._services.documents.uploads.accept(ADMIN, io.BytesIO(report(disc("red"))), "pumps.docx", UploadFields())
+    while (kb._services.backend.engine.advance(upload.run_id).checkpoint or {})["stage"] != "figures":
         pass
     # A child that has yet to start is sure to pass the limit.
-    with patch.object(kb._parts.workers, "_idle", []), patch.object(kb._parts.workers, "_timeout", 0):
-        kb._parts.engine.advance(upload.run_id)
+    with (
+        patch.object(kb._services.documents.parsers, "_idle", []),
+        patch.object(kb._services.documents.parsers, "_timeout", 0),
+    ):
+        kb._services.backend.engine.advance(upload.run_id)
     assert kb.wait(upload.run_id).status == "succeeded"
     assert "could not be drawn" in warnings(kb, upload)[0].message
 
@@ -231,9 +243,9 @@ def test_reindex_follows_the_vision_model_and_keeps_descriptions_without_one(tmp
 def test_text_is_searchable_meanwhile_and_a_restart_asks_nothing_twice(tmp_path, eyes):
     with opened(tmp_path, eyes) as kb:
         stream = io.BytesIO(report(*map(disc, COLOURS)))
-        upload = kb._parts.uploads.accept(ADMIN, stream, "pumps.docx", UploadFields())
+        upload = kb._services.documents.uploads.accept(ADMIN, stream, "pumps.docx", UploadFields())
         while len(eyes.captions) < 2:
-            assert kb._parts.engine.advance(upload.run_id)
+            assert kb._services.backend.engine.advance(upload.run_id)
         assert kb.search("seals").hits
     with opened(tmp_path, eyes) as kb:
         assert kb.wait(upload.run_id).status == "succeeded"

@@ -14,7 +14,7 @@ def test_compaction_removes_a_deleted_documents_text_and_vector(kb, write, tmp_p
     kb.add(write("refunds.md", REFUNDS))
     secret = kb.add(write("plan.md", "The takeover target is Zanzibarco."))
     assert "Zanzibarco" in kb.ask("What is the takeover target?").text
-    with kb._parts.catalog.read() as tx:
+    with kb._services.stores.catalog.read() as tx:
         [row] = tx.builds.chunks(tx.builds.live(tx.versions.get(secret.document_id, 1).id).id, 0, 1)
     vector = struct.pack("<8f", *row.vector[:8])
     kb.delete(secret.document_id)
@@ -27,9 +27,9 @@ def test_compaction_removes_a_deleted_documents_text_and_vector(kb, write, tmp_p
 
 def test_compaction_follows_a_deletion_by_itself(tmp_path, write):
     with Citewell(tmp_path / "home", compact_minutes=0.002) as kb:
-        before = kb._parts.stores.renewal.shards.current()
+        before = kb._services.stores.renewal.shards.current()
         kb.delete(kb.add(write("refunds.md", REFUNDS)).document_id)
-        assert until(lambda: kb._parts.stores.renewal.shards.current() != before)
+        assert until(lambda: kb._services.stores.renewal.shards.current() != before)
 
 
 def test_changes_made_while_a_new_shard_is_built_reach_it(kb, write, monkeypatch):
@@ -42,7 +42,7 @@ def test_changes_made_while_a_new_shard_is_built_reach_it(kb, write, monkeypatch
 
     monkeypatch.setattr(compaction, "EdgeIndex", open_after_changes)
     kb.compact()
-    assert (texts(kb.search("refund")), kb._parts.index.count()) == (REFUNDS, 1)
+    assert (texts(kb.search("refund")), kb._services.stores.index.count()) == (REFUNDS, 1)
 
 
 def test_another_model_of_the_same_dimension_is_noticed_and_reindexed(tmp_path, write, models):
@@ -50,15 +50,15 @@ def test_another_model_of_the_same_dimension_is_noticed_and_reindexed(tmp_path, 
         kb.add(write("refunds.md", REFUNDS))
         kb.add(write("pumps.md", long_text(6)))
     with Citewell(tmp_path / "home", embedding_model="sentence-transformers/all-MiniLM-L6-v2") as kb:
-        assert kb._parts.models.embedding_files().manifest.width == models.embedding_files().manifest.width
+        assert kb._services.models.embedding_files().manifest.width == models.embedding_files().manifest.width
         stale = kb.search("getting my money back")
         assert (stale.hits, codes(stale)) == ([], ["stale_index"])
-        run_id = kb._parts.upkeep.start(ADMIN, "reindex")
+        run_id = kb._services.documents.maintenance.start(ADMIN, "reindex")
         while kb.run(run_id).status != "succeeded":
             assert [hit.text for hit in kb.search("refunds").hits].count(REFUNDS) == 1
         assert kb.run(run_id).result == {"rebuilt": 2, "failed": []}
         fresh = kb.search("getting my money back")
-        assert (fresh.hits[0].text, fresh.degraded, kb._parts.index.count()) == (REFUNDS, [], 7)
+        assert (fresh.hits[0].text, fresh.degraded, kb._services.stores.index.count()) == (REFUNDS, [], 7)
 
 
 def test_a_changed_analyzer_is_noticed_and_reindexed(kb, write, monkeypatch):

@@ -100,7 +100,7 @@ def test_the_format_comes_from_the_bytes_and_never_from_the_key(kb, write):
 
 def test_unchanged_text_is_not_embedded_again(kb, write, monkeypatch):
     kb.add(write("pumps.md", long_text(40)))
-    embedder, embedded = kb._parts.models.embedder(), []
+    embedder, embedded = kb._services.models.embedder(), []
     passages = embedder.passages
     monkeypatch.setattr(embedder, "passages", lambda given: embedded.extend(given) or passages(given))
     kb.add(write("pumps.md", long_text(40).replace("every 10 weeks", "every fortnight")))

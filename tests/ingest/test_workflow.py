@@ -11,7 +11,7 @@ from tests.support import long_text, pdf, texts, until
 def queue(kb, path, **fields):
     """An upload that nothing advances but the test."""
     with path.open("rb") as stream:
-        return kb._parts.uploads.accept(ADMIN, stream, path.name, UploadFields(**fields))
+        return kb._services.documents.uploads.accept(ADMIN, stream, path.name, UploadFields(**fields))
 
 
 def status(kb, upload):
@@ -20,7 +20,7 @@ def status(kb, upload):
 
 def advance_until(kb, upload, wanted):
     while status(kb, upload) != wanted:
-        assert kb._parts.engine.advance(upload.run_id)
+        assert kb._services.backend.engine.advance(upload.run_id)
 
 
 def test_a_quick_build_serves_and_says_so_until_the_full_one_replaces_it(kb, write):
@@ -30,9 +30,9 @@ def test_a_quick_build_serves_and_says_so_until_the_full_one_replaces_it(kb, wri
         result = kb.search("gasket")
         assert texts(result) == "The gasket is made of viton."
         assert [fallback.code for fallback in result.degraded] == ["quick_build"]
-        kb._parts.engine.advance(upload.run_id)
+        kb._services.backend.engine.advance(upload.run_id)
     result = kb.search("gasket")
-    assert (len(result.hits), result.degraded, kb._parts.index.count()) == (2, [], 2)
+    assert (len(result.hits), result.degraded, kb._services.stores.index.count()) == (2, [], 2)
 
 
 def test_cancelling_takes_the_quick_build_back_and_a_retry_finishes_once(kb, write):
@@ -56,11 +56,11 @@ def test_a_document_deleted_at_any_step_of_its_build_never_appears(kb, write, tm
     for steps in range(100):
         upload = queue(kb, path)
         for _ in range(steps):
-            kb._parts.engine.advance(upload.run_id)
+            kb._services.backend.engine.advance(upload.run_id)
         finished = status(kb, upload) == "ready"
         kb.delete(upload.document_id)
-        kb._parts.engine.advance(upload.run_id)
-        assert (kb.search("pump").hits, kb._parts.index.count()) == ([], 0)
+        kb._services.backend.engine.advance(upload.run_id)
+        assert (kb.search("pump").hits, kb._services.stores.index.count()) == ([], 0)
         assert list((tmp_path / "home").glob("scratch/*")) == list((tmp_path / "home").glob("files/??/*")) == []
         if finished:
             break
@@ -69,7 +69,7 @@ def test_a_document_deleted_at_any_step_of_its_build_never_appears(kb, write, tm
 
 def test_an_older_build_cannot_take_a_newer_ones_place(kb, write):
     upload = kb.add(write("pumps.md", long_text(1)))
-    with kb._parts.catalog.write() as tx:
+    with kb._services.stores.catalog.write() as tx:
         live = tx.builds.live(tx.versions.get(upload.document_id, 1).id)
         older, newer = tx.builds.stage(replace(live, live=False)), tx.builds.stage(replace(live, live=False))
         assert [tx.builds.go_live(build) for build in (newer, older, live.id)] == [True, False, False]
@@ -81,7 +81,7 @@ def test_unfinished_runs_resume_at_start(tmp_path, write):
         advance_until(kb, upload, "searchable")
     with Citewell(tmp_path / "home") as kb:
         until(lambda: kb.run(upload.run_id).status == "succeeded")
-        assert kb._parts.index.count() == 40
+        assert kb._services.stores.index.count() == 40
 
 
 def test_a_small_file_overtakes_large_ones(kb, write):
@@ -103,15 +103,15 @@ def test_a_parser_past_its_limit_is_stopped_and_the_limit_is_named(tmp_path, wri
 
 
 def test_an_unexpected_failure_ends_the_run_and_leaves_nothing_half_indexed(kb, write, monkeypatch):
-    monkeypatch.setattr(kb._parts.models.embedder(), "passages", lambda _: 1 / 0)
+    monkeypatch.setattr(kb._services.models.embedder(), "passages", lambda _: 1 / 0)
     with pytest.raises(CitewellError, match="unexpectedly"):
         kb.add(write("pumps.md", long_text(40)))
-    assert (kb.search("pump").hits, kb._parts.index.count()) == ([], 0)
+    assert (kb.search("pump").hits, kb._services.stores.index.count()) == ([], 0)
 
 
 def test_a_long_file_read_by_several_children_has_each_page_once_in_its_quick_build(kb, write):
     upload = queue(kb, write("long.pdf", pdf(*(f"Pump {n} is oiled weekly." for n in range(1, 171)))))
     while kb.document(upload.document_id).versions[0].status == "processing":
-        kb._parts.engine.advance(upload.run_id)
+        kb._services.backend.engine.advance(upload.run_id)
     read = [(block.page, block.text) for block in kb.blocks(upload.document_id, 1)]
     assert read == [(n, f"Pump {n} is oiled weekly.") for n in range(1, 171)]

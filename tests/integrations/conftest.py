@@ -131,7 +131,7 @@ class Firm:
         return self.rested(started.raise_for_status().json()["id"])
 
     def rested(self, run_id):
-        self.site.parts.runs.join(run_id, lambda: None)
+        self.site.services.runs.join(run_id, lambda: None)
         return self.boss.get(f"/v1/runs/{run_id}").json()
 
     def decide(self, caller=None, approve=True):

@@ -73,13 +73,13 @@ def test_a_late_answer_is_fetched_afterwards(firm, site, monkeypatch):
     other.add("window.md", WINDOW)
     firm.connect("other", kind="a2a", url=site.url, key=other.key, audience="everyone")
     run = firm.run("How long is the refund window?", kind="answer")
-    monkeypatch.setattr(site.parts.peers.envoy, "_seconds", 1.0)
+    monkeypatch.setattr(site.services.agent.handoff_dispatcher, "_seconds", 1.0)
     firm.model.script(Say(f"{WINDOW} [1]", gate=(0, go)))
     made = hand(firm, run, "other").json()
     assert delivered(firm, made)["status"] == "accepted"
     go.set()
     other.ended(other.get("/v1/runs").json()["runs"][0]["id"])
-    site.parts.peers.envoy.sweep()
+    site.services.agent.handoff_dispatcher.sweep()
     [seen] = firm.ana.get("/v1/handoffs").json()["handoffs"]
     assert seen["status"] == "answered" and WINDOW in seen["reply"]
 
@@ -241,7 +241,7 @@ def test_a_delivery_that_is_killed_before_or_after_it_leaves_arrives_once(tmp_pa
             killed.set(), stranger.card_is_free.set()
     assert stranger.arrived == []
     with served(tmp_path / "home", **KEYWORDS_ONLY) as server:
-        server.parts.runs.resume()
+        server.services.runs.resume()
         assert [server.admin.ended(each["delivery_id"])["result"]["status"] for each in made] == ["done", "done"]
         seen = [server.admin.get(f"/v1/handoffs/{each['id']}").json() for each in made]
     assert [each["status"] for each in seen] == ["answered", "answered"] and "18 months" in seen[1]["reply"]

@@ -59,7 +59,7 @@ def test_a_package_is_filtered_whenever_it_is_read_and_goes_with_its_source(desk
     desk.boss.delete(f"/v1/documents/{desk.secret}").raise_for_status()
     erased = desk.boss.get(path).json()
     assert (erased["status"], erased["package"], erased["reply"]) == ("answered", None, "")
-    with desk.site.parts.catalog.read() as tx:
+    with desk.site.services.stores.catalog.read() as tx:
         assert tx.handoffs.get(made["id"]).content is None
 
 
@@ -207,7 +207,7 @@ def test_one_that_nobody_takes_up_expires(firm, monkeypatch):
     assert made["package"]["failures"] == ["The run found no answer."]
     for days, status in ((6, "offered"), (8, "expired")):
         monkeypatch.setattr(handoff_dispatcher, "now", lambda days=days: now() + timedelta(days=days))
-        firm.site.parts.peers.envoy.sweep()
+        firm.site.services.agent.handoff_dispatcher.sweep()
         assert firm.ana.get(f"/v1/handoffs/{made['id']}").json()["status"] == status
 
 

@@ -143,9 +143,9 @@ def test_search_goes_on_by_keywords_while_the_server_fails(served, tmp_path, wri
 
 def test_the_doctor_tries_both_servers(served, tmp_path):
     with Citewell(tmp_path / "home", **served.settings) as kb:
-        assert [each.level for each in examine(kb._parts, ADMIN) if " server " in each.message] == ["ok", "ok"]
+        assert [each.level for each in examine(kb._services, ADMIN) if " server " in each.message] == ["ok", "ok"]
         served.failure = (401, {})
-        assert [each.level for each in examine(kb._parts, ADMIN) if " server " in each.message] == ["fault", "fault"]
+        assert [each.level for each in examine(kb._services, ADMIN) if " server " in each.message] == ["fault", "fault"]
 
 
 def test_an_upload_outlasts_an_outage_of_the_embedding_server(served, tmp_path, write):

@@ -61,7 +61,7 @@ def test_without_a_model_a_templates_questions_and_queries_make_a_report(shop):
 
 def test_a_parameter_is_bound_and_a_mistake_is_named_before_there_is_a_run(shop):
     report = shop.report(template="sales", parameters={"region": "x' OR '1'='1"})
-    assert shop.kb._parts.reports.opened(shop.admin, report.id)[1].sections[1].tables[0].result.rows == []
+    assert shop.kb._services.reports.store.opened(shop.admin, report.id)[1].sections[1].tables[0].result.rows == []
     for given in ({}, {"region": "North", "city": "Oslo"}):
         with pytest.raises(InvalidInput, match=r"region|city"):
             shop.report(template="sales", parameters=given)
@@ -74,9 +74,9 @@ def test_a_report_is_for_its_owner_while_they_can_read_its_sources_and_until_it_
     first, second = (shop.report(template="sales", parameters={"region": "North"}, principal=ana) for _ in range(2))
     with pytest.raises(NotFound):
         shop.download(first.id, "md", principal=shop.member("ben"))
-    with closing(sqlite3.connect(shop.kb._parts.catalog.path)) as database, database:
+    with closing(sqlite3.connect(shop.kb._services.stores.catalog.path)) as database, database:
         database.execute("UPDATE reports SET expires_at = '2020-01-01 00:00:00.000000' WHERE id = ?", [first.id])
-    shop.kb._parts.reports.expire()
+    shop.kb._services.reports.store.expire()
     assert shop.run(first.run_id).status == "expired" and shop.download(second.id, "md", principal=ana)
     shop.share(shop.sales, [])
     for report in (first, second):
@@ -87,11 +87,13 @@ def test_a_report_is_for_its_owner_while_they_can_read_its_sources_and_until_it_
 
 
 def test_a_report_that_loses_a_source_starts_again_without_it(shop):
-    parts, ana = shop.kb._parts, shop.member("ana")
+    services, ana = shop.kb._services, shop.member("ana")
     template = TEMPLATE | {"sections": TEMPLATE["sections"][::-1]}
-    given = parts.reporting.input_of(ana, answer_input("report", None, None, None), template, {"region": "North"}, None)
-    run_id = parts.runs.create(ana, "report", given, converses=False)
-    assert "110" in str([parts.engine.advance(run_id) for _ in range(2)][-1].checkpoint)
+    given = services.reports.workflow.input_of(
+        ana, answer_input("report", None, None, None), template, {"region": "North"}, None
+    )
+    run_id = services.runs.create(ana, "report", given, converses=False)
+    assert "110" in str([services.backend.engine.advance(run_id) for _ in range(2)][-1].checkpoint)
     shop.share(shop.sales, [])
     result = shop.wait(run_id, principal=ana).result
     assert "30 days" in result["text"] and [each["kind"] for each in result["citations"]] == ["passage"]
@@ -107,7 +109,7 @@ def test_a_request_is_outlined_and_each_section_researched_with_tools_and_checke
     query = Call("sql", {"query": "SELECT region, sum(amount) AS total FROM sales GROUP BY 1 ORDER BY 1"})
     llm.script(json.dumps(outline), f"{REFUNDS} [1]", query, "North had 110 in sales [1].", f"{REFUNDS} [1]")
     report = writer.report("Review the shop")
-    content = writer.kb._parts.reports.opened(writer.admin, report.id)[1]
+    content = writer.kb._services.reports.store.opened(writer.admin, report.id)[1]
     assert [(each.heading, each.text) for each in content.sections] == [
         ("Refunds", f"{REFUNDS} [1]"),
         ("What is the total amount of sales by region?", "North had 110 in sales. [2]"),
@@ -213,7 +215,7 @@ def test_a_report_is_made_again_from_only_what_its_owner_and_its_audience_may_bo
             shop.preview_send(first.id, "finance", principal=ana)
         again = shop.remake(first.id, destination="finance", principal=ana)
         delivery = shop.preview_send(again.id, "finance", principal=ana)
-    with shop.kb._parts.catalog.read() as tx:
+    with shop.kb._services.stores.catalog.read() as tx:
         read = {source.key for source in tx.versions.named(tx.runs.sources(again.run_id))}
     assert read == {"refunds.md", "shared.md", *["theirs.md"] * (owner == "admin")}
     assert "only from what is shared with group:finance" in delivery.contents and "110" not in delivery.contents
@@ -271,7 +273,7 @@ def test_a_one_page_report_has_one_page_opens_with_a_checked_summary_and_titles_
     text = " ".join(page.get_text().split())
     assert text.startswith("How the shop is doing") and "999" not in text
     assert f"Summary {REFUNDS} [1] Land0 had 330 in total sales. [2] Refunds" in text
-    content = writer.kb._parts.reports.opened(writer.admin, report.id)[1]
+    content = writer.kb._services.reports.store.opened(writer.admin, report.id)[1]
     assert [chart.title for chart in content.sections[1].charts] == ["Total sales by country"]
     assert "at most 100 words" in str(llm.requests[1])
 
@@ -323,7 +325,7 @@ def test_the_sections_opening_sentences_are_the_summary_if_the_models_is_not_sup
     drafts = (" ".join(f"{each} [1]" for each in said) for said in rules.values())
     llm.script(*drafts, "Refunds cost 77 euros [1].", "{}")
     report = writer.report(template={"title": "Rules", "sections": sections})
-    content = writer.kb._parts.reports.opened(writer.admin, report.id)[1]
+    content = writer.kb._services.reports.store.opened(writer.admin, report.id)[1]
     assert re.sub(r" \[\d\]", "", content.summary.text) == f"{REFUNDS} Delivery takes five days."
     assert "did not support the model's summary" in writer.run(report.run_id).result["degraded"][-1]["message"]
     assert content.notes[-1].endswith("may be incomplete.")

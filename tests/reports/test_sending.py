@@ -88,7 +88,7 @@ def test_a_denied_call_is_not_sent_and_not_asked_again(office):
 
 def test_restricted_text_needs_an_admin_who_is_told_and_an_audience_that_can_read_it(office):
     office.share(office.vault, ["group:finance"])
-    office.kb._parts.accounts.add_user(office.admin, "chief", role="admin")
+    office.kb._services.access.accounts.add_user(office.admin, "chief", role="admin")
     office.set_destination("chief", "chief@example.com", "user:chief", notices=True)
     office.model.script(PREVIEW, sending("portal"), sending("finance"), "NO_ANSWER")
     office.act(ASK, principal=office.ana)
@@ -127,7 +127,7 @@ def test_an_approval_expires_with_its_run_and_a_wait_blocks_no_conversation(offi
     assert office.ask(
         "When does the vault open?", conversation_id=conversation.id, mode="quote", principal=office.ana
     ).citations
-    with closing(sqlite3.connect(office.kb._parts.catalog.path)) as database, database:
+    with closing(sqlite3.connect(office.kb._services.stores.catalog.path)) as database, database:
         database.execute("UPDATE approvals SET expires_at = '2020-01-01 00:00:00.000000' WHERE id = ?", [approval.id])
     with pytest.raises(CitewellError, match="expired"):
         office.decide(approval.id, approve=True, principal=office.ana)
@@ -146,7 +146,7 @@ def test_a_run_that_loses_a_source_after_sending_still_tells_of_it_and_sends_no_
 def test_an_approval_that_its_asker_can_no_longer_see_waits_for_nobody(office):
     approval = waiting(office)
     office.share(office.vault, [])
-    office.kb._parts.approvals.expire()
+    office.kb._services.agent.approvals.expire()
     assert until(lambda: office.run(approval.run_id).result)["status"] == "abstained" and not office.mail.received
 
 
@@ -279,7 +279,7 @@ def test_an_approved_send_that_does_not_go_out_says_so_on_its_approval(office, c
     if cause == "server":
         office.mail.refusals = ["554 No"]
     else:
-        office.kb._parts.destinations.remove(office.admin, "finance")
+        office.kb._services.reports.destinations.remove(office.admin, "finance")
     office.decide(approval.id, approve=True)
     outcome = office.approval(approval.id, principal=office.ana).outcome
     assert outcome.status == "failed" and said in outcome.detail and not office.mail.received
@@ -291,7 +291,7 @@ def test_an_approval_for_a_deleted_report_cannot_be_given(office, looked_at_firs
     made = restricted_figures(office)
     run = office.send(made, "finance", format="md", principal=office.ana)
     [approval] = office.approvals()
-    office.kb._parts.reports.delete(office.ana, made)
+    office.kb._services.reports.store.delete(office.ana, made)
     assert not (looked_at_first and office.approvals())
     with pytest.raises(CitewellError, match="void: its report was deleted"):
         office.decide(approval.id, approve=True)

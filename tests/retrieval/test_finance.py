@@ -52,7 +52,7 @@ def mixed(_quoting, tmp_path_factory):
 
 def plan(company, question, principal=None):
     trace = Trace(id="trc", question=question)
-    return company.kb._parts.retriever.rank(principal or company.admin, make_query(question), trace).plan
+    return company.kb._services.search.retriever.rank(principal or company.admin, make_query(question), trace).plan
 
 
 def first(company, question, count):

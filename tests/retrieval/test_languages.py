@@ -118,7 +118,7 @@ def test_a_document_added_without_the_multilingual_embedder_gets_its_vectors_lat
 
 
 def test_a_server_that_lacks_the_multilingual_embedder_keeps_no_upload_or_question_waiting(kb, write, monkeypatch):
-    models = kb._parts.models
+    models = kb._services.models
     monkeypatch.setattr(models, "patience", 0.01)
     monkeypatch.setattr(models, "_is_bridge_in_cache", lambda: False)
     monkeypatch.setattr(models._bridged_embedder, "_make", lambda: until(lambda: models.patience is None) and None)

@@ -18,5 +18,5 @@ LIMIT = "What is the nightly hotel limit for sales trips?"
     ],
 )
 def test_sentences_around_a_whole_question_are_set_aside_unless_they_add_to_it(handbook, question, core):
-    with handbook._parts.catalog.read() as tx:
+    with handbook._services.stores.catalog.read() as tx:
         assert QueryPlanner([]).plan(tx, question, scope_of(ADMIN)).core == core

@@ -45,7 +45,7 @@ def test_a_profile_sets_how_much_is_read_and_a_repeated_question_reads_nothing(t
     for profile in ("fast", "best"):
         with Citewell(tmp_path / "home", profile=profile) as kb:
             kb.add(write("pumps.md", long_text(40)))
-            runtime, read[profile] = kb._parts.models.reranker()._runtime, []
+            runtime, read[profile] = kb._services.models.reranker()._runtime, []
             run, pairs = runtime.run, read[profile]
             monkeypatch.setattr(runtime, "run", lambda given, limit, r=run, p=pairs: p.extend(given) or r(given, limit))
             first = kb.search("How often are the pumps serviced?", top_k=40)

@@ -30,10 +30,10 @@ def test_unreadable_text_never_reaches_the_reranker_even_if_the_index_offers_it(
     kb.add(write("refunds.md", REFUNDS), readers=["group:Support"])
     secret = kb.add(write("secret.md", long_text(120, "secret refund")), readers=["group:board"])
     kb.add(write("theirs.md", "The secret refund of another company."), principal=replace(ADMIN, tenant="other"))
-    with kb._parts.catalog.read() as tx:
+    with kb._services.stores.catalog.read() as tx:
         [placed] = placements(tx, secret.document_id)
-    kb._parts.index.place(replace(placed, readers=frozenset(["everyone"])))
-    reranker, read = kb._parts.models.reranker(), []
+    kb._services.stores.index.place(replace(placed, readers=frozenset(["everyone"])))
+    reranker, read = kb._services.models.reranker(), []
     score = reranker.score
     monkeypatch.setattr(reranker, "score", lambda q, given, limit: read.extend(given) or score(q, given, limit))
 
@@ -47,10 +47,10 @@ def test_without_the_reranker_the_fused_order_is_used_and_named(tmp_path, write,
     with Citewell(tmp_path / "home", rerank_timeout=1e-6 if code == "reranker_timeout" else 10) as kb:
         kb.add(write("rules.md", f"# Refunds\n{REFUNDS}\n\n{long_text(9)}"))
         if code == "reranker_failed":
-            monkeypatch.setattr(kb._parts.models.reranker(), "score", lambda *_: 1 / 0)
+            monkeypatch.setattr(kb._services.models.reranker(), "score", lambda *_: 1 / 0)
         result, answer = kb.search("When are refunds paid?"), kb.ask("When are refunds paid?")
         assert REFUNDS in result.hits[0].text and result.hits[0].score == pytest.approx(2 / 61)
         assert answer.text == f"{REFUNDS} [1]"
-        trace = kb._parts.traces.get(ADMIN, answer.trace_id)
+        trace = kb._services.search.traces.get(ADMIN, answer.trace_id)
         assert [[fallback.code for fallback in found.degraded] for found in (result, answer, trace)] == [[code]] * 3
         assert kb.ask("Who won the world cup?").status == "abstained"

@@ -109,8 +109,8 @@ def test_a_correction_comes_from_no_document_out_of_reach(firm, tmp_path):
 
 def test_a_word_that_only_a_stale_index_offers_is_no_correction(firm):
     secret = firm.add("plan.md", "The plan is called Zephyrion.", readers=["group:hr"])
-    with firm.kb._parts.catalog.read() as tx:
+    with firm.kb._services.stores.catalog.read() as tx:
         [placed] = placements(tx, secret.document_id)
-    firm.kb._parts.index.place(replace(placed, readers=frozenset(["everyone"])))
+    firm.kb._services.stores.index.place(replace(placed, readers=frozenset(["everyone"])))
     result = firm.kb.search("zephyrino", principal=firm.member("bo"))
     assert result.corrected is None and texts(result) == ""

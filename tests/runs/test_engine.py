@@ -32,63 +32,70 @@ class Counting(Workflow):
 
 
 @pytest.fixture
-def parts(kb):
-    kb._parts.engine.register(Counting())
-    return kb._parts
+def services(kb):
+    kb._services.backend.engine.register(Counting())
+    return kb._services
 
 
-def test_delivering_a_run_many_times_takes_each_step_once(parts):
-    run_id = parts.runs.create(ADMIN, "count", {})
+def test_delivering_a_run_many_times_takes_each_step_once(services):
+    run_id = services.runs.create(ADMIN, "count", {})
     for _ in range(5):
-        parts.runs.dispatch(run_id)
-    assert parts.runs.drive(ADMIN, run_id).result == {"counted": 3}
-    events, ended = parts.runs.events(ADMIN, run_id)
+        services.runs.dispatch(run_id)
+    assert services.runs.drive(ADMIN, run_id).result == {"counted": 3}
+    events, ended = services.runs.events(ADMIN, run_id)
     assert [(event.id, event.type) for event in events] == list(
         enumerate(["status"] * 2 + ["progress"] * 2 + ["end"], 1)
     )
-    assert ended and len(parts.engine.workflows["count"].steps) == 3
+    assert ended and len(services.backend.engine.workflows["count"].steps) == 3
 
 
-def test_a_stale_steps_commit_is_refused_whole(parts):
-    run_id = parts.runs.create(ADMIN, "count", {})
-    stale = Step(parts.catalog, parts.engine.advance(run_id), parts.accounts, lambda: None, parts.runs.wakeups, False)
-    parts.runs.cancel(ADMIN, run_id)
+def test_a_stale_steps_commit_is_refused_whole(services):
+    run_id = services.runs.create(ADMIN, "count", {})
+    stale = Step(
+        services.stores.catalog,
+        services.backend.engine.advance(run_id),
+        services.access.accounts,
+        lambda: None,
+        services.runs.wakeups,
+        False,
+    )
+    services.runs.cancel(ADMIN, run_id)
     with pytest.raises(Interrupted), stale.finish({"counted": 99}) as tx:
         tx.marks.add("erase", "written by the stale step")
-    with parts.catalog.read() as tx:
+    with services.stores.catalog.read() as tx:
         assert (tx.marks.of("erase"), tx.runs.get(run_id).status, tx.runs.get(run_id).result) == ([], "cancelled", None)
 
 
-def test_a_conversations_runs_take_turns_in_order(parts):
-    first = parts.runs.create(ADMIN, "count", {})
-    conversation = parts.engine.advance(first).conversation_id
-    later = [parts.runs.create(ADMIN, "count", {}, conversation_id=conversation) for _ in range(2)]
+def test_a_conversations_runs_take_turns_in_order(services):
+    first = services.runs.create(ADMIN, "count", {})
+    conversation = services.backend.engine.advance(first).conversation_id
+    later = [services.runs.create(ADMIN, "count", {}, conversation_id=conversation) for _ in range(2)]
     for run_id in (*reversed(later), first):
-        parts.runs.dispatch(run_id)
-    until(lambda: parts.runs.get(ADMIN, later[-1]).status == "succeeded")
-    assert [run_id for run_id, _ in parts.engine.workflows["count"].steps] == [
+        services.runs.dispatch(run_id)
+    until(lambda: services.runs.get(ADMIN, later[-1]).status == "succeeded")
+    assert [run_id for run_id, _ in services.backend.engine.workflows["count"].steps] == [
         r for r in (first, *later) for _ in range(3)
     ]
 
 
-def test_a_run_reloads_its_user_at_each_step(parts):
-    user, _ = parts.accounts.add_user(ADMIN, "ana", ["hr"])
-    run_id = parts.runs.create(user.principal(), "count", {})
-    parts.engine.advance(run_id)
-    parts.accounts.change_user(ADMIN, "ana", groups=["sales"])
-    parts.engine.advance(run_id)
-    parts.accounts.change_user(ADMIN, "ana", disabled=True)
-    assert parts.runs.drive(ADMIN, run_id).error.code == "user_disabled"
-    assert [groups for _, groups in parts.engine.workflows["count"].steps] == [("hr",), ("sales",)]
+def test_a_run_reloads_its_user_at_each_step(services):
+    user, _ = services.access.accounts.add_user(ADMIN, "ana", ["hr"])
+    run_id = services.runs.create(user.principal(), "count", {})
+    services.backend.engine.advance(run_id)
+    services.access.accounts.change_user(ADMIN, "ana", groups=["sales"])
+    services.backend.engine.advance(run_id)
+    services.access.accounts.change_user(ADMIN, "ana", disabled=True)
+    assert services.runs.drive(ADMIN, run_id).error.code == "user_disabled"
+    assert [groups for _, groups in services.backend.engine.workflows["count"].steps] == [("hr",), ("sales",)]
 
 
-def test_tenants_take_turns_so_that_one_with_many_runs_holds_up_no_other(parts, monkeypatch):
-    counting, first = parts.engine.workflows["count"], threading.Event()
+def test_tenants_take_turns_so_that_one_with_many_runs_holds_up_no_other(services, monkeypatch):
+    counting, first = services.backend.engine.workflows["count"], threading.Event()
     monkeypatch.setattr(Counting, "threads", 1)
     monkeypatch.setattr(counting, "advance", lambda step: (first.wait(), Counting.advance(counting, step)))
-    runs = [parts.runs.create(Principal("ana", tenant=tenant), "count", {}) for tenant in "aaaaaab"]
+    runs = [services.runs.create(Principal("ana", tenant=tenant), "count", {}) for tenant in "aaaaaab"]
     for run_id in runs:
-        parts.runs.dispatch(run_id)
+        services.runs.dispatch(run_id)
     first.set()
     until(lambda: len(counting.steps) == 21)
     assert list(dict(counting.steps)).index(runs[-1]) <= 2
@@ -99,8 +106,8 @@ def test_a_run_that_takes_no_turns_ends_before_a_newer_one_starts(kb, monkeypatc
         threads, takes_turns = 1, False
 
     monkeypatch.setattr("citewell.runs.dispatch._TURN_SECONDS", 0)
-    runs, workflow = kb._parts.runs, Waited()
-    kb._parts.engine.register(workflow)
+    runs, workflow = kb._services.runs, Waited()
+    kb._services.backend.engine.register(workflow)
     first, second = (runs.create(ADMIN, "count", {}) for _ in range(2))
     runs.resume()
     runs.join(second, lambda: None)

@@ -75,7 +75,7 @@ def test_a_forbidden_table_looks_like_one_that_does_not_exist(firm):
 def test_a_query_that_never_ends_or_fills_memory_is_stopped_and_the_next_one_runs(firm):
     firm.add("fees.csv", FEES)
     scope, checks = scope_of(firm.admin), iter(range(5))
-    with closing(SqlService(firm.kb._parts.catalog, 4, 300)) as tables:
+    with closing(SqlService(firm.kb._services.stores.catalog, 4, 300)) as tables:
         for sql, code in [("SELECT range(fee * 100000000) FROM fees", "sql_memory"), (ENDLESS, "sql_timeout")]:
             with pytest.raises(CitewellError) as refusal:
                 tables.run(scope, sql)

@@ -50,10 +50,10 @@ def test_a_database_is_read_live_and_exactly_by_each_tables_readers(firm, shop):
         firm.kb.sql("FROM shop.Customer", principal=ana)
     with pytest.raises(Forbidden):
         firm.kb.databases(principal=ana)
-    joined = firm.kb._parts.tables.relevant(scope_of(firm.admin), "Which customers bought a product?", 2)
+    joined = firm.kb._services.sql.tables.relevant(scope_of(firm.admin), "Which customers bought a product?", 2)
     assert {table.name for table in joined} == {"shop.Customer", "shop.product", "shop.sale"}
     report = firm.report(template={"title": "Sales", "sections": [{"heading": "All", "sql": "FROM shop.sale"}]})
-    assert firm.kb._parts.databases.dependents(firm.admin, "shop").own_titles == ["Sales"]
+    assert firm.kb._services.sql.databases.dependents(firm.admin, "shop").own_titles == ["Sales"]
     firm.remove_database("shop")
     assert firm.tables() == [] and [each.id for each in firm.unavailable_reports()] == [report.id]
 
@@ -86,7 +86,7 @@ def test_sqlite_itself_refuses_a_column_that_is_not_permitted(shop):
 
 
 def test_the_catalog_and_what_is_no_database_are_refused_without_a_password(firm, tmp_path, write):
-    (tmp_path / "link.db").symlink_to(firm.kb._parts.folder.catalog)
+    (tmp_path / "link.db").symlink_to(firm.kb._services.stores.folder.catalog)
     for url, cause in [
         (tmp_path / "link.db", "own data folder"),
         (write("text.db", "words " * 50), "not a database"),

@@ -104,17 +104,17 @@ def test_a_documents_tables_are_typed_ranked_and_found_from_a_passage(firm):
     firm.add("report.md", f"# Staff\n\n| Team | People |\n|---|---|\n| Sales | 4 |\n\n# Depots\n\n{depots}")
     firm.add("sales.csv", SALES)
     assert firm.sql("SELECT sum(stock) FROM report_table_2").rows == [[3700]]
-    parts, scope = firm.kb._parts, scope_of(firm.admin)
-    with parts.catalog.read() as tx:
+    services, scope = firm.kb._services, scope_of(firm.admin)
+    with services.stores.catalog.read() as tx:
         found = [p for d in firm.documents() for p in tx.passages.of_version(scope, d.id)]
     oslo, north = (next(p for p in found if word in p.chunk.text) for word in ("Oslo", "North"))
-    assert [parts.tables.holding(scope, each).name for each in (oslo, north)] == ["report_table_2", "sales"]
+    assert [services.sql.tables.holding(scope, each).name for each in (oslo, north)] == ["report_table_2", "sales"]
     for question, passages, names in [
         ("How much is kept in Riga?", [], ["report_table_2"]),
         ("amounts by region", [oslo], ["report_table_2", "sales"]),
         ("Will it rain?", [], []),
     ]:
-        assert [table.name for table in parts.tables.relevant(scope, question, 3, passages)] == names
+        assert [table.name for table in services.sql.tables.relevant(scope, question, 3, passages)] == names
 
 
 def test_the_routes_list_and_query_what_the_caller_may_read(company):

@@ -21,7 +21,7 @@ def overwrite(home, pattern, content):
 
 
 def finding(kb):
-    return next(each for each in examine(kb._parts, ADMIN) if each.check == "index")
+    return next(each for each in examine(kb._services, ADMIN) if each.check == "index")
 
 
 @pytest.mark.parametrize(
@@ -67,6 +67,6 @@ def test_damage_under_a_running_server_is_a_fault_until_the_routine_compaction_m
         kb.add(write("refunds.md", REFUNDS))
         overwrite(tmp_path / "home", TERMS, bytes(4096))
         assert finding(kb).level == "fault"
-        kb._parts.upkeep.compact_if_due()
+        kb._services.documents.maintenance.compact_if_due()
         until(lambda: finding(kb).level == "ok")
         assert texts(kb.search("refund")) == REFUNDS

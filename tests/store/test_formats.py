@@ -40,7 +40,7 @@ def test_the_first_formats_conversations_go_on_and_its_unfinished_run_ends(first
 def test_the_fourth_formats_keys_tables_and_reports_are_whole_and_its_waiting_send_goes_out(tmp_path):
     home = stored_folder("0004", tmp_path / "home")
     with Mailbox() as mail, Citewell(home, embedding_model="none", smtp_url=mail.url) as kb:
-        ana = kb._parts.accounts.authenticate("cw_ana")
+        ana = kb._services.access.accounts.authenticate("cw_ana")
         assert "8%" in kb.messages(kb.conversations(principal=ana)[0].id, principal=ana)[1].text
         assert kb.sql("SELECT sum(amount) FROM sales").rows == [[35]]
         assert "8%" in kb.download(kb.report(template="pay").id, "md").decode()
@@ -52,28 +52,30 @@ def test_the_fourth_formats_keys_tables_and_reports_are_whole_and_its_waiting_se
 
 def test_the_fifth_formats_session_key_drafts_and_cases_are_whole_and_its_audit_log_is_chained(tmp_path):
     with Citewell(stored_folder("0005", tmp_path / "home"), embedding_model="none") as kb:
-        parts = kb._parts
-        ana = parts.sessions.principal("session-of-ana")
-        assert parts.accounts.authenticate("cw_ana") == ana and parts.keys.listed(ana, None)[0].id.startswith("key_")
+        services = kb._services
+        ana = services.access.sessions.principal("session-of-ana")
+        assert services.access.accounts.authenticate("cw_ana") == ana and services.access.keys.listed(ana, None)[
+            0
+        ].id.startswith("key_")
         assert [entry.subject for entry in kb.audit()] == ["all", "hr"]
         reply = kb.messages(kb.conversations(principal=ana)[0].id, principal=ana)[1]
-        parts.retention.apply()
-        assert reply.feedback.comment == "Clear." and len(parts.cases.listed(ADMIN)) == 1
+        services.admin.retention.apply()
+        assert reply.feedback.comment == "Clear." and len(services.admin.cases.listed(ADMIN)) == 1
         assert "25 days" in kb.trace(reply.answer.trace_id, principal=ana).drafts.calls[0].draft
-        assert parts.audit.verify(ADMIN).intact and parts.audit.verify(ADMIN).entries == 3
-        used = parts.usage.of(ADMIN, 36_500, "", 10)
+        assert services.admin.audit.verify(ADMIN).intact and services.admin.audit.verify(ADMIN).entries == 3
+        used = services.admin.usage.of(ADMIN, 36_500, "", 10)
         assert used.total.tokens == 150 and {each.name: each.storage_bytes for each in used.users}["admin"] == 48
 
 
 def test_the_eighth_formats_playbook_lesson_and_handoff_are_whole_and_its_paused_task_can_be_steered(tmp_path, llm):
     settings = dict.fromkeys(("embedding_model", "reader_model", "check_model"), "none") | {"task_days": 36_500}
     with Citewell(stored_folder("0008", tmp_path / "home"), llm_url=llm.url, **settings) as kb:
-        learning, seller = kb._parts.learning, Principal("ana", groups=["sales"])
+        learning, seller = kb._services.agent, Principal("ana", groups=["sales"])
         assert learning.playbooks.opened(seller, "totals", None)[1]["notes.md"] == "Amounts are euros."
         assert [(each.text, each.status) for each in learning.lessons.listed(ADMIN)] == [
             ("An amount is before tax.", "live")
         ]
-        [(_, handoff)] = kb._parts.peers.handoffs.listed(seller, None, None, 0, 10)
+        [(_, handoff)] = kb._services.agent.handoffs.listed(seller, None, None, 0, 10)
         assert handoff.may_decide and handoff.package.facts[0].text == "The total is 350."
         run_id = kb.messages(kb.conversations()[0].id)[0].run_id
         llm.script("NO_ANSWER")

@@ -50,7 +50,7 @@ def test_a_server_at_its_reserve_refuses_uploads_says_so_and_still_unshares_and_
 
 
 def test_the_ballast_is_given_up_when_another_program_fills_the_disk_and_is_taken_again(kb, write, leave_free):
-    disk = kb._parts.stores.disk
+    disk = kb._services.stores.disk
     document_id = kb.add(write("pay.md", PAY), readers=["everyone"]).document_id
     leave_free(0)
     assert disk.free() == 50 * MB
@@ -68,20 +68,20 @@ def test_with_no_room_for_the_index_a_change_either_holds_or_is_refused_without_
         kb.share(pay, fewer)
     assert refused(kb.share, pay, ["user:ana"]) == "disk_full" and kb.document(pay).readers == ["group:hr"]
     assert refused(kb.ask, "What is the top salary band?") == refused(kb.add, write("new.md", "More.")) == "disk_full"
-    assert [each.level for each in examine(kb._parts, ADMIN) if each.check == "data_folder"] == ["fault"]
+    assert [each.level for each in examine(kb._services, ADMIN) if each.check == "data_folder"] == ["fault"]
     kb.delete(old)
-    assert texts(kb.search("salary", principal=ANA)) == "" and kb._parts.index.count() == 2
+    assert texts(kb.search("salary", principal=ANA)) == "" and kb._services.stores.index.count() == 2
     leave_free(200 * MB)
-    kb._parts.publisher.sweep()
-    assert kb._parts.index.count() == 1 and "90,000" in kb.ask("What is the top salary band?").text
+    kb._services.stores.publisher.sweep()
+    assert kb._services.stores.index.count() == 1 and "90,000" in kb.ask("What is the top salary band?").text
 
 
 def test_an_accepted_upload_fails_before_it_uses_up_the_reserve_and_can_be_retried(kb, write, leave_free):
-    upload = kb._parts.uploads.accept(ADMIN, io.BytesIO(PAY.encode()), "pay.md", UploadFields())
+    upload = kb._services.documents.uploads.accept(ADMIN, io.BytesIO(PAY.encode()), "pay.md", UploadFields())
     leave_free(5 * MB)
     assert refused(kb.wait, upload.run_id) == "disk_full"
     leave_free(200 * MB)
-    kb.wait(kb._parts.library.retry(ADMIN, upload.document_id, 1).run_id)
+    kb.wait(kb._services.documents.library.retry(ADMIN, upload.document_id, 1).run_id)
     assert texts(kb.search("salary")) == PAY
 
 
@@ -90,13 +90,13 @@ def test_a_catalog_or_a_file_that_cannot_grow_is_disk_full_and_not_an_unexpected
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(kb._parts.workers, "run", no_space)
+        patch.setattr(kb._services.documents.parsers, "run", no_space)
         assert refused(kb.add, write("pay.md", PAY)) == "disk_full"
     kb.delete(kb.documents()[0].id)
 
     def no_more_pages(connection, *_):
         connection.execute("PRAGMA max_page_count = 1")  # SQLite raises it to the pages that there are.
 
-    sa.event.listen(kb._parts.catalog._engine, "checkout", no_more_pages)
+    sa.event.listen(kb._services.stores.catalog._engine, "checkout", no_more_pages)
     assert refused(kb.add, write("pumps.md", long_text(500))) == "disk_full"
     assert kb.search("pump").hits == []

@@ -52,7 +52,7 @@ def test_nothing_is_exposed_in_an_existing_folder_a_backup_or_a_restore(tmp_path
         (folder / ("website" if shared else "lost+found")).mkdir(parents=True)
     with Citewell(home, **PLAIN) as kb:
         kb.add(write("pay.md", "The top salary band is 90,000 euros."))
-        back_up(kb._parts.settings, tmp_path / "backup.zip")
+        back_up(kb._services.settings, tmp_path / "backup.zip")
         assert exposed(home) == exposed(tmp_path / "backup.zip") == []
     restore(load_settings(home=restored, **PLAIN), tmp_path / "backup.zip")
     assert exposed(restored) == [] and mode(home) == mode(restored) == (0o755 if shared else 0o700)
@@ -71,4 +71,4 @@ def test_doctor_names_a_folder_whose_modes_do_not_hold(tmp_path):
     with Citewell(tmp_path / "home", **PLAIN) as kb:
         for path in (tmp_path / "home", tmp_path / "home" / "files"):
             path.chmod(0o755)
-        assert any("Every user" in each.message for each in examine(kb._parts, ADMIN) if each.level == "fault")
+        assert any("Every user" in each.message for each in examine(kb._services, ADMIN) if each.level == "fault")

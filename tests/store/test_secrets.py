@@ -42,7 +42,7 @@ INSERT INTO connections VALUES
 
 
 def secrets_of(kb):
-    with kb._parts.catalog.read() as tx:
+    with kb._services.stores.catalog.read() as tx:
         hook, peer = tx.destinations.of("default")["hook"], tx.connections.get("default", "crm")
         return (
             tx.preferences.get("chat_model"),
@@ -79,7 +79,7 @@ def test_new_secrets_are_in_no_file_even_after_use(tmp_path, write):
         if kb.send(kb.report(template="pay").id, "hook", format="md").status == "waiting":
             kb.decide(kb.approvals()[0].id, approve=True)
         assert len(hook.received) == 1
-        with kb._parts.catalog.write() as tx:
+        with kb._services.stores.catalog.write() as tx:
             tx.preferences.put("chat_model", MODEL)
             tx.databases.add("default", "shop", DATABASE)
             tx.connections.put("default", ConnectionRow(Connection(name="crm", kind="mcp", url=PEER), "key-tangerine"))
@@ -106,8 +106,10 @@ def test_a_backup_holds_neither_secret_nor_key_and_is_restored_with_the_key_or_w
     done = citewell(tmp_path / "bare", "restore", backup, "--without-secrets", "--json", **VARIABLES)
     assert json.loads(done.stdout)["removed"] == NAMED
     with Citewell(tmp_path / "bare", **PLAIN) as kb:
-        assert [each.name for each in kb._parts.destinations.listed(ADMIN)] == ["hr"] and kb.databases() == []
-        assert [each.name for each in kb._parts.peers.connections.listed(ADMIN)] == ["desk"] and kb.documents()
+        assert [each.name for each in kb._services.reports.destinations.listed(ADMIN)] == [
+            "hr"
+        ] and kb.databases() == []
+        assert [each.name for each in kb._services.agent.connections.listed(ADMIN)] == ["desk"] and kb.documents()
 
 
 def test_a_missing_key_is_refused_and_the_key_can_be_changed(released):
@@ -128,7 +130,7 @@ def test_a_move_and_a_restore_over_the_same_files_keep_the_key(released, tmp_pat
     move(load_settings(home=released, **shared))
     with Citewell(tmp_path / "another machine", **shared) as kb:
         assert secrets_of(kb) == SECRETS and files_holding(released, WORD) == []
-        back_up(kb._parts.settings, tmp_path / "backup.zip")
+        back_up(kb._services.settings, tmp_path / "backup.zip")
     (tmp_path / "shared" / "owner").unlink()
     shared["database_url"] = database_server.new_database()
     restore(load_settings(home=tmp_path / "restored", **shared), tmp_path / "backup.zip")

@@ -76,7 +76,7 @@ def _office(tmp_path_factory):
 @pytest.fixture
 def office(_office, tmp_path):
     office = Company(_office[0], tmp_path)
-    office.model, office.mail, office.world, office.parts = *_office[1:], WORLD, _office[0]._parts
+    office.model, office.mail, office.world, office.services = *_office[1:], WORLD, _office[0]._services
     office.model.requests.clear(), office.mail.received.clear(), WORLD.reset()
 
     def decide(approve=True):

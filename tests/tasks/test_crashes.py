@@ -50,7 +50,7 @@ def test_a_task_that_is_killed_keeps_its_steps_and_orders_and_repeats_no_effect(
         first.released.set()
         # In this process, since another would spend most of the test's time on its imports.
         with served(tmp_path / "home", **settings) as server:
-            server.parts.runs.resume()
+            server.services.runs.resume()
             admin = server.admin
             approve(admin, steered, "plan"), approve(admin, steered, "send_report")
             outcomes = [admin.ended(run)["result"]["actions"] for run in (sending, steered)]

@@ -15,7 +15,7 @@ from tests.tasks.lessons import NET_SALES, RIGHT, SALES, WRONG, following_the_le
 def school(office):
     office.add("net_sales.csv", SALES, readers=["group:sales"])
     office.model.script(following_the_lesson)
-    office.ana, office.lessons = office.member("ana", "sales"), office.parts.learning.lessons
+    office.ana, office.lessons = office.member("ana", "sales"), office.services.agent.lessons
     office.source = office.act(NET_SALES, principal=office.ana)
     office.lesson = office.lessons.propose(office.ana, office.source.id, WRONG, "definition")
 
@@ -57,7 +57,7 @@ def test_an_ordinary_question_follows_a_lesson_once_it_is_approved(school):
 
 
 def test_a_lesson_from_a_members_private_file_reaches_an_admin_only_if_that_file_is_named(office):
-    ana, lessons = office.member("ana"), office.parts.learning.lessons
+    ana, lessons = office.member("ana"), office.services.agent.lessons
     office.add("net_sales.csv", SALES, readers=[], principal=ana)
     office.model.script(following_the_lesson)
     lesson = lessons.propose(ana, office.act(NET_SALES, principal=ana).id, WRONG, "definition")
@@ -81,13 +81,13 @@ def test_a_query_that_worked_after_one_that_failed_is_proposed_once(school):
 def test_a_lesson_fades_until_it_is_confirmed(school, cause):
     school.review("approve")
     if cause == "confirmed":
-        with school.parts.catalog.write() as tx:
+        with school.services.stores.catalog.write() as tx:
             row = tx.lessons.get(school.admin.tenant, school.lesson.id)
             long_ago = row.lesson.confirmed_at - timedelta(days=200)
             tx.lessons.save(replace(row, lesson=replace(row.lesson, confirmed_at=long_ago)))
     for _ in range(2 * (cause == "unhelpful")):
         assert school.shown()
-        school.parts.ratings.put(school.ana, school.last.id, Feedback(helpful=False))
+        school.services.admin.ratings.put(school.ana, school.last.id, Feedback(helpful=False))
     if cause == "another version":
         school.add("net_sales.csv", SALES + "East,1,0\n")
     assert not school.shown() and cause in school.lessons.get(school.admin, school.lesson.id).fading[0]
@@ -101,7 +101,7 @@ def test_quarantine_marks_what_used_it_and_keeps_it_from_every_prompt(school):
     report = school.report(template={"title": "Net", "sections": [{"heading": "All", "question": NET_SALES}]})
     assert not report.lesson_quarantined
     kept = school.review("quarantine", "It forgets refunds.")
-    assert [each.lesson_quarantined for each in school.parts.reports.listed(school.admin)] == [True]
+    assert [each.lesson_quarantined for each in school.services.reports.store.listed(school.admin)] == [True]
     assert (kept.text, kept.reason) == (WRONG, "It forgets refunds.") and used.id in kept.used_by
     assert "lesson_quarantined" in codes(school.messages(used.conversation_id, principal=school.ana)[-1].answer)
     assert school.run(school.source.id).result["degraded"] == []
@@ -128,7 +128,7 @@ def test_a_correction_is_replayed_with_no_effect_before_it_can_go_live(school):
     corrected = school.lessons.correct(school.admin, school.lesson.id, RIGHT)
     with pytest.raises(CitewellError, match="Wait for its replay"):
         school.lessons.review(school.admin, corrected.id, "approve")
-    [replay] = school.parts.runs.drive(school.admin, corrected.replay_id).result["replays"]
+    [replay] = school.services.runs.drive(school.admin, corrected.replay_id).result["replays"]
     assert replay["run_id"] == school.last.id and "300" in replay["before"] and "260" in replay["after"]
     assert (
         school.world.calls == [] and school.approvals() == [] and len(school.conversations(principal=school.ana)) == 2
@@ -140,12 +140,12 @@ def test_a_correction_is_replayed_with_no_effect_before_it_can_go_live(school):
 
 
 def test_an_approved_lesson_and_the_answers_that_used_it_outlast_its_asker(school):
-    school.parts.accounts.add_user(school.admin, "ana")
+    school.services.access.accounts.add_user(school.admin, "ana")
     school.review("approve")
     assert school.shown(who=school.admin)
-    school.parts.leavers.erase(school.admin, "ana")
+    school.services.admin.offboarding.erase(school.admin, "ana")
     assert [each.proposed_by for each in school.lessons.listed(school.admin)] == ["(erased)"]
-    assert school.parts.engine.row(school.last.id).result and school.shown(who=school.member("cy", "sales"))
+    assert school.services.backend.engine.row(school.last.id).result and school.shown(who=school.member("cy", "sales"))
 
 
 def test_deleting_its_source_removes_a_lesson(school):
@@ -156,7 +156,7 @@ def test_deleting_its_source_removes_a_lesson(school):
 def test_a_lasting_preference_reaches_the_next_conversation_until_it_is_deleted(office):
     office.add("vault.md", "The vault opens at 9 am.")
     office.model.script("The vault opens at 9 am [1].")
-    ana, preferences = office.member("ana"), office.parts.learning.preferences
+    ana, preferences = office.member("ana"), office.services.agent.preferences
 
     def told(who=ana):
         office.ask("Explain why the vault opens at 9 am.", principal=who)

@@ -86,7 +86,7 @@ def test_a_change_that_fits_no_parameter_or_is_vetoed_changes_nothing_and_asks(r
     reporting.model.script(json.dumps({"parameters": {}}))
     reporting.steer(reporting.run_id, "change", text="Make it blue.")
     assert "period (day)" in reporting.plan(reporting.run_id).question and reporting.approvals() == []
-    reporting.parts.approvals.expire()
+    reporting.services.agent.approvals.expire()
     assert reporting.run(reporting.run_id).status == "waiting"
     with pytest.raises(InvalidInput, match="no parameter"):
         reporting.steer(reporting.run_id, "change", parameters={"colour": "blue"})
@@ -310,8 +310,8 @@ def test_a_compensation_has_a_budget_and_a_task_that_then_loses_a_source_ends(of
     office.settle(), office.settle()
     assert office.world.rooms == {"hall"}
     office.delete(note.document_id)
-    office.parts.approvals.expire()
-    assert "undone by hand" in office.parts.runs.join(run.id, lambda: None).result["text"]
+    office.services.agent.approvals.expire()
+    assert "undone by hand" in office.services.runs.join(run.id, lambda: None).result["text"]
 
 
 def test_an_effect_whose_commit_was_lost_is_told_once_even_if_an_order_comes_first(office, monkeypatch):
@@ -322,7 +322,7 @@ def test_an_effect_whose_commit_was_lost_is_told_once_even_if_an_order_comes_fir
         if not office.world.rooms:
             return commit(executor, move, *rest)
         monkeypatch.undo()
-        office.parts.steering.order(office.admin, run.id, Order(action="skip", step="a"))
+        office.services.agent.tasks.order(office.admin, run.id, Order(action="skip", step="a"))
         raise Interrupted
 
     monkeypatch.setattr(TaskRunner, "_commit", lost)
@@ -333,9 +333,9 @@ def test_an_effect_whose_commit_was_lost_is_told_once_even_if_an_order_comes_fir
 def test_a_paused_task_expires_and_a_spent_budget_ends_one(office):
     office.model.script(plan(step("a", "book", item="hall")))
     run = office.steer(office.task("Book the hall.").id, "pause")
-    with office.parts.catalog.write() as tx:
+    with office.services.stores.catalog.write() as tx:
         tx.plans.put(tx.plans.get(run.id), now())
-    office.parts.steering.expire()
+    office.services.agent.tasks.expire()
     assert office.run(run.id).error.code == "task_expired"
     office.model.script("No plan.")
     assert "budget_steps" in str(office.task("Book the hall.", budget={"steps": 2}).result["degraded"])
@@ -344,8 +344,8 @@ def test_a_paused_task_expires_and_a_spent_budget_ends_one(office):
 def test_a_task_that_loses_a_source_starts_again_and_its_plan_goes(reporting):
     reporting.model.script(plan(step("a", "stock", item="nuts")), "NO_ANSWER")
     reporting.delete(reporting.documents()[0].id)
-    reporting.parts.approvals.expire()
-    reporting.parts.runs.join(reporting.run_id, lambda: None)
+    reporting.services.agent.approvals.expire()
+    reporting.services.runs.join(reporting.run_id, lambda: None)
     assert states(reporting.plan(reporting.run_id)) == {"a": "done"} and not reporting.mail.received
 
 

@@ -18,7 +18,7 @@ def skill(name, description="Counts the stock.", more="", body="Count the nuts f
 
 
 def put(office, files, readers=None):
-    return office.parts.learning.playbooks.put(office.admin, files, readers)
+    return office.services.agent.playbooks.put(office.admin, files, readers)
 
 
 def choosing(name):
@@ -43,7 +43,7 @@ def test_the_router_sees_descriptions_the_planner_the_body_and_a_resource_only_w
     assert office.plan(office.task("Count the stock.", playbook="By Hand", principal=ana).id).playbook == "by-hand"
     with pytest.raises(NotFound):
         office.task("Count.", playbook="salaries", principal=ana)
-    office.parts.learning.playbooks.share(office.admin, "counting", ["group:hr"])
+    office.services.agent.playbooks.share(office.admin, "counting", ["group:hr"])
     with pytest.raises(NotFound):
         office.run(run.id, principal=ana)
 
@@ -58,7 +58,7 @@ def test_a_playbook_narrows_the_tools_and_never_widens_them(office):
 
 
 def test_versions_readers_overlaps_and_deletion(office):
-    playbooks = office.parts.learning.playbooks
+    playbooks = office.services.agent.playbooks
     assert [put(office, files, ["group:a"]).version for files in (skill("x"), skill("x"))] == [1, 1]
     second = put(office, skill("x", body="New."))
     assert (second.version, second.readers) == (2, ["group:a"])
@@ -73,7 +73,7 @@ def test_versions_readers_overlaps_and_deletion(office):
 
 
 def test_past_a_few_dozen_only_the_best_are_shown(firm):
-    playbooks, trace = firm.kb._parts.learning.playbooks, Trace(id="t", question="")
+    playbooks, trace = firm.kb._services.agent.playbooks, Trace(id="t", question="")
     for number in range(ALL_SHOWN):
         playbooks.put(firm.admin, skill(f"form-{number}", f"Fills in tax form number {number}."), None)
     assert len(playbooks.candidates(firm.admin, "anything", trace)) == ALL_SHOWN
@@ -86,7 +86,7 @@ def test_past_a_few_dozen_only_the_best_are_shown(firm):
 
 def test_playbooks_are_still_ranked_when_the_entailment_model_is_missing(tmp_path):
     with Citewell(tmp_path / "home", embedding_model="none", check_model=str(tmp_path)) as kb:
-        playbooks, trace = kb._parts.learning.playbooks, Trace(id="t", question="")
+        playbooks, trace = kb._services.agent.playbooks, Trace(id="t", question="")
         for number in range(ALL_SHOWN + 1):
             playbooks.put(ADMIN, skill(f"form-{number}", f"Fills in form F{number}."), None)
         assert playbooks.candidates(ADMIN, "Fill in F17", trace)[0].name == "form-17"

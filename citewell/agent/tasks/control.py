@@ -53,6 +53,11 @@ class TaskControl:
                 requeue(tx, run)
         self._runs.wakeups.notify(run_id)
 
+    def has_order(self, run_id: str, key: str) -> bool:
+        """Whether an order with this idempotency key has been given."""
+        with self._catalog.read() as tx:
+            return tx.plans.has_order(run_id, key)
+
     def expire(self) -> None:
         with self._catalog.read() as tx:
             overdue = tx.plans.overdue()

@@ -7,8 +7,15 @@ from fastapi import APIRouter, Depends, Query
 from fastapi.responses import StreamingResponse
 
 from citewell.admin.audit_log import ExportFormat
-from citewell.api.auth import App, Caller
 from citewell.api.bodies import Limit, RequestBody, Serial, sent
+from citewell.api.dependencies import (
+    AccessDep,
+    AdminDep,
+    AllServices,
+    Caller,
+    DocumentsDep,
+    RunsDep,
+)
 from citewell.app.maintenance.doctor import examine
 from citewell.core.audit import AuditEntry, AuditSearch, Verification
 from citewell.core.dates import to_date
@@ -52,9 +59,9 @@ Wanted = Annotated[AuditSearch, Depends(_wanted)]
 
 
 @router.get("/audit")
-def list_audit(wanted: Wanted, app: App, caller: Caller, cursor: Serial = 0, limit: Limit = 100) -> AuditList:
+def list_audit(wanted: Wanted, admin: AdminDep, caller: Caller, cursor: Serial = 0, limit: Limit = 100) -> AuditList:
     """Newest first. `search` is part of a subject, decision or reason, or a whole request id or document's key."""
-    found = app.audit.latest(caller, wanted, cursor, limit + 1)
+    found = admin.audit.latest(caller, wanted, cursor, limit + 1)
     return AuditList(found[:limit], str(found[limit - 1].id) if len(found) > limit else None)
 
 
@@ -63,22 +70,22 @@ def list_audit(wanted: Wanted, app: App, caller: Caller, cursor: Serial = 0, lim
     response_class=StreamingResponse,
     responses={200: {"content": {kind: {} for kind in _MEDIA_TYPES.values()}}},
 )
-def export_audit(wanted: Wanted, app: App, caller: Caller, format: ExportFormat = "jsonl") -> StreamingResponse:
+def export_audit(wanted: Wanted, admin: AdminDep, caller: Caller, format: ExportFormat = "jsonl") -> StreamingResponse:
     """Every entry that fits the same filters, oldest first."""
     headers = {"Content-Disposition": f'attachment; filename="audit.{format}"'}
-    return StreamingResponse(app.audit.export(caller, wanted, format), 200, headers, _MEDIA_TYPES[format])
+    return StreamingResponse(admin.audit.export(caller, wanted, format), 200, headers, _MEDIA_TYPES[format])
 
 
 @router.get("/audit/verify")
-def verify_audit(app: App, caller: Caller, head: str | None = None) -> Verification:
+def verify_audit(admin: AdminDep, caller: Caller, head: str | None = None) -> Verification:
     """Checks every entry's hash and, given the `head` of an earlier check, that the log up to it is the same."""
-    return app.audit.verify(caller, head)
+    return admin.audit.verify(caller, head)
 
 
 @router.get("/runs/{run_id}/model-traces")
-def get_model_traces(run_id: str, app: App, caller: Caller) -> ModelTraceList:
+def get_model_traces(run_id: str, access: AccessDep, caller: Caller) -> ModelTraceList:
     """For admins: what chat models were sent and said in a run, masked. Each reading is audited."""
-    return ModelTraceList(app.model_traces.calls(caller, run_id))
+    return ModelTraceList(access.model_traces.calls(caller, run_id))
 
 
 # Routes for usage and limits.
@@ -102,22 +109,26 @@ class NewLimits(LimitFields):
 
 @router.get("/usage")
 def get_usage(
-    app: App, caller: Caller, days: Annotated[int, Query(ge=1, le=366)] = 30, search: str = "", limit: Limit = 100
+    admin: AdminDep,
+    caller: Caller,
+    days: Annotated[int, Query(ge=1, le=366)] = 30,
+    search: str = "",
+    limit: Limit = 100,
 ) -> Usage:
     """The caller's own over the last days, or for an admin the tenant's, by day and by user."""
-    return app.usage.of(caller, days, search, limit)
+    return admin.usage.of(caller, days, search, limit)
 
 
 @router.put("/users/{name}/limits")
-def set_user_limits(name: str, body: NewLimits, app: App, caller: Caller) -> Limits:
+def set_user_limits(name: str, body: NewLimits, access: AccessDep, caller: Caller) -> Limits:
     """Sets a user's limits, and gives those in effect."""
-    return app.quotas.set(caller, name, Limits(**body.model_dump(exclude={"expected"})), sent(body.expected))
+    return access.quotas.set(caller, name, Limits(**body.model_dump(exclude={"expected"})), sent(body.expected))
 
 
 @router.put("/limits")
-def set_tenant_limits(body: NewLimits, app: App, caller: Caller) -> Limits:
+def set_tenant_limits(body: NewLimits, access: AccessDep, caller: Caller) -> Limits:
     """For the admin key: sets the limits of the tenant as a whole, and gives those in effect."""
-    return app.quotas.set(caller, None, Limits(**body.model_dump(exclude={"expected"})), sent(body.expected))
+    return access.quotas.set(caller, None, Limits(**body.model_dump(exclude={"expected"})), sent(body.expected))
 
 
 # Routes that look after the installation.
@@ -129,18 +140,18 @@ class FindingList:
 
 
 @router.post("/doctor")
-def doctor(app: App, caller: Caller) -> FindingList:
+def doctor(services: AllServices, caller: Caller) -> FindingList:
     """Checks the models, services, catalog, files and index, and names each fix."""
-    return FindingList(examine(app, caller))
+    return FindingList(examine(services, caller))
 
 
 @router.post("/reindex", status_code=202)
-def reindex(app: App, caller: Caller) -> Run:
+def reindex(runs: RunsDep, documents: DocumentsDep, caller: Caller) -> Run:
     """Rebuilds what other models made, and then the index, while the old one serves."""
-    return app.runs.get(caller, app.upkeep.start(caller, ReindexWorkflow.kind))
+    return runs.get(caller, documents.maintenance.start(caller, ReindexWorkflow.kind))
 
 
 @router.post("/compact", status_code=202)
-def compact(app: App, caller: Caller) -> Run:
+def compact(runs: RunsDep, documents: DocumentsDep, caller: Caller) -> Run:
     """Removes the bytes of deleted documents from the index and the catalog's log."""
-    return app.runs.get(caller, app.upkeep.start(caller, CompactWorkflow.kind))
+    return runs.get(caller, documents.maintenance.start(caller, CompactWorkflow.kind))

@@ -5,8 +5,12 @@ from typing import Literal
 
 from fastapi import APIRouter
 
-from citewell.api.auth import App, Caller
 from citewell.api.bodies import Limit, RequestBody
+from citewell.api.dependencies import (
+    AgentDep,
+    Caller,
+    RunsDep,
+)
 from citewell.core.actions import Approval, Operation, OperationState
 
 router = APIRouter(prefix="/v1")
@@ -33,35 +37,35 @@ class OperationList:
 
 
 @router.get("/approvals")
-def list_approvals(app: App, caller: Caller) -> ApprovalList:
+def list_approvals(agent: AgentDep, caller: Caller) -> ApprovalList:
     """The pending ones that the caller asked for or may decide."""
-    return ApprovalList(app.approvals.pending(caller))
+    return ApprovalList(agent.approvals.pending(caller))
 
 
 @router.get("/approvals/{approval_id}")
-def get_approval(approval_id: str, app: App, caller: Caller) -> Approval:
+def get_approval(approval_id: str, agent: AgentDep, caller: Caller) -> Approval:
     """The exact call, its sources, and what cannot be undone."""
-    return app.approvals.get(caller, approval_id)
+    return agent.approvals.get(caller, approval_id)
 
 
 @router.post("/approvals/{approval_id}")
-def decide(approval_id: str, body: ApprovalDecision, app: App, caller: Caller) -> Approval:
+def decide(approval_id: str, body: ApprovalDecision, agent: AgentDep, runs: RunsDep, caller: Caller) -> Approval:
     """Approves or denies the call. Its run goes on either way."""
-    approval = app.approvals.decide(caller, approval_id, approve=body.approve)
-    app.runs.dispatch(approval.run_id)
+    approval = agent.approvals.decide(caller, approval_id, approve=body.approve)
+    runs.dispatch(approval.run_id)
     return approval
 
 
 @router.get("/operations")
 def list_operations(
-    app: App, caller: Caller, state: OperationState | None = None, cursor: str = "", limit: Limit = 100
+    agent: AgentDep, caller: Caller, state: OperationState | None = None, cursor: str = "", limit: Limit = 100
 ) -> OperationList:
     """The caller's side effects and their outcomes, or for an admin the tenant's."""
-    found = app.records.operations(caller, state, cursor, limit + 1)
+    found = agent.operations.operations(caller, state, cursor, limit + 1)
     return OperationList(found[:limit], found[limit - 1].id if len(found) > limit else None)
 
 
 @router.post("/operations/{operation_id}")
-def resolve(operation_id: str, body: Resolution, app: App, caller: Caller) -> Operation:
+def resolve(operation_id: str, body: Resolution, agent: AgentDep, caller: Caller) -> Operation:
     """Records what an admin found out about an unknown outcome."""
-    return app.records.resolve(caller, operation_id, body.outcome)
+    return agent.operations.resolve(caller, operation_id, body.outcome)

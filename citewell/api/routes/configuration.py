@@ -4,8 +4,13 @@ from dataclasses import dataclass
 
 from fastapi import APIRouter
 
-from citewell.api.auth import App, Caller
 from citewell.api.bodies import RequestBody, sent
+from citewell.api.dependencies import (
+    AccessDep,
+    AdminDep,
+    Caller,
+    SearchDep,
+)
 from citewell.core.limits import MAX_INSTRUCTIONS_CHARS
 from citewell.llm.model_settings import ConnectedModels, ModelConnection, ModelTrial
 
@@ -28,27 +33,27 @@ class TrialList:
 
 
 @router.get("/chat-model")
-def get_connection(app: App, caller: Caller) -> ConnectedModels:
+def get_connection(admin: AdminDep, caller: Caller) -> ConnectedModels:
     """For admins: the models in use, without their keys."""
-    return app.connector.connected(caller)
+    return admin.model_settings.connected(caller)
 
 
 @router.put("/chat-model")
-def connect(body: NewModelConnection, app: App, caller: Caller) -> ConnectedModels:
+def connect(body: NewModelConnection, admin: AdminDep, caller: Caller) -> ConnectedModels:
     """Tests the model, and saves it only if it replies. It then holds for every tenant, from the next question on."""
-    return app.connector.connect(caller, ModelConnection(**dict(body)))
+    return admin.model_settings.connect(caller, ModelConnection(**dict(body)))
 
 
 @router.delete("/chat-model")
-def disconnect(app: App, caller: Caller) -> ConnectedModels:
+def disconnect(admin: AdminDep, caller: Caller) -> ConnectedModels:
     """Forgets the stored connection, so that answers are quoted."""
-    return app.connector.connect(caller, None)
+    return admin.model_settings.connect(caller, None)
 
 
 @router.post("/chat-model/test")
-def try_out(app: App, caller: Caller, body: NewModelConnection | None = None) -> TrialList:
+def try_out(admin: AdminDep, caller: Caller, body: NewModelConnection | None = None) -> TrialList:
     """Asks the given model to call a tool, or without a body each model in use."""
-    return TrialList(app.connector.try_out(caller, ModelConnection(**dict(body)) if body else None))
+    return TrialList(admin.model_settings.try_out(caller, ModelConnection(**dict(body)) if body else None))
 
 
 # Routes for a tenant's glossary.
@@ -65,15 +70,15 @@ class NewGlossary(GlossaryText):
 
 
 @router.get("/glossary")
-def get_glossary(app: App, caller: Caller) -> GlossaryText:
+def get_glossary(search: SearchDep, caller: Caller) -> GlossaryText:
     """For admins: the tenant's own terms."""
-    return GlossaryText(text=app.glossary.get(caller))
+    return GlossaryText(text=search.glossary.get(caller))
 
 
 @router.put("/glossary")
-def put_glossary(body: NewGlossary, app: App, caller: Caller) -> GlossaryText:
+def put_glossary(body: NewGlossary, search: SearchDep, caller: Caller) -> GlossaryText:
     """Replaces the glossary. It holds from the next question on."""
-    app.glossary.replace(caller, body.text, sent(body.expected))
+    search.glossary.replace(caller, body.text, sent(body.expected))
     return GlossaryText(text=body.text)
 
 
@@ -102,14 +107,14 @@ class InstructionList:
 
 
 @router.get("/instructions")
-def list_instructions(app: App, caller: Caller) -> InstructionList:
+def list_instructions(access: AccessDep, caller: Caller) -> InstructionList:
     """For admins: the tenant's text, whose `collection` is null, and then each collection's."""
-    texts = app.instructions.listed(caller).items()
+    texts = access.instructions.listed(caller).items()
     return InstructionList([InstructionText(text=text, collection=name or None) for name, text in texts])
 
 
 @router.put("/instructions")
-def put_instructions(body: NewInstructions, app: App, caller: Caller) -> InstructionList:
+def put_instructions(body: NewInstructions, access: AccessDep, caller: Caller) -> InstructionList:
     """Replaces the tenant's text, or a collection's, from the next question on. An empty text removes it."""
-    app.instructions.replace(caller, body.text, body.collection, sent(body.expected))
-    return list_instructions(app, caller)
+    access.instructions.replace(caller, body.text, body.collection, sent(body.expected))
+    return list_instructions(access, caller)

@@ -6,8 +6,11 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 
-from citewell.api.auth import App, Caller
 from citewell.api.bodies import Limit, RequestBody, sent
+from citewell.api.dependencies import (
+    Caller,
+    DocumentsDep,
+)
 from citewell.core import limits
 from citewell.core.documents import Document, DocumentQuery, Version, VersionStatus
 from citewell.core.errors import InvalidInput
@@ -52,7 +55,7 @@ class DocumentList:
 
 @router.get("")
 def list_documents(
-    app: App,
+    documents: DocumentsDep,
     caller: Caller,
     collection: str | None = None,
     key: str | None = None,
@@ -68,50 +71,54 @@ def list_documents(
         collection=collection, key=key, search=search, status=status or (), ids=ids or (), sort=sort
     )
     if sort == "id":
-        found = app.library.listed(caller, listing, after=cursor, limit=limit + 1)
+        found = documents.library.listed(caller, listing, after=cursor, limit=limit + 1)
         following = found[limit - 1].id if found[limit:] else None
     elif re.fullmatch("[0-9]{0,9}", cursor):
-        found = app.library.listed(caller, listing, skip=int(cursor or 0), limit=limit + 1)
+        found = documents.library.listed(caller, listing, skip=int(cursor or 0), limit=limit + 1)
         following = str(int(cursor or 0) + limit) if found[limit:] else None
     else:
         raise InvalidInput("The cursor is not one of this list's.", "Pass `next_cursor` as it came.")
-    return DocumentList(found[:limit], following, app.library.count(caller, listing))
+    return DocumentList(found[:limit], following, documents.library.count(caller, listing))
 
 
 @router.get("/{document_id}")
-def get_document(document_id: str, app: App, caller: Caller) -> Document:
+def get_document(document_id: str, documents: DocumentsDep, caller: Caller) -> Document:
     """With each of its versions, the oldest first."""
-    return app.library.get(caller, document_id)
+    return documents.library.get(caller, document_id)
 
 
 @router.patch("/{document_id}")
-def change_document(document_id: str, body: DocumentChanges, app: App, caller: Caller) -> Document:
+def change_document(document_id: str, body: DocumentChanges, documents: DocumentsDep, caller: Caller) -> Document:
     """Replaces its readers, or for an admin sets its authority."""
-    return app.library.change(
+    return documents.library.change(
         caller, document_id, readers=body.readers, authority=body.authority, expected=sent(body.expected)
     )
 
 
 @router.get("/{document_id}/dependents")
-def get_dependents(document_id: str, app: App, caller: Caller, version: int | None = None) -> Dependents:
+def get_dependents(document_id: str, documents: DocumentsDep, caller: Caller, version: int | None = None) -> Dependents:
     """What was made from the document, or from one `version`, and would be erased with it."""
-    return app.library.dependents(caller, document_id, version)
+    return documents.library.dependents(caller, document_id, version)
 
 
 @router.delete("/{document_id}")
-def delete_document(document_id: str, app: App, caller: Caller) -> Document:
+def delete_document(document_id: str, documents: DocumentsDep, caller: Caller) -> Document:
     """Removes the document with all its versions, and gives it as it was."""
-    return app.library.delete(caller, document_id)
+    return documents.library.delete(caller, document_id)
 
 
 @router.patch(_VERSION)
-def correct_version(document_id: str, number: int, body: DateChanges, app: App, caller: Caller) -> Version:
+def correct_version(
+    document_id: str, number: int, body: DateChanges, documents: DocumentsDep, caller: Caller
+) -> Version:
     """Corrects the days on which the version is in force."""
     dates = body.model_dump(exclude_unset=True, include=set(Dates.model_fields))
-    return app.library.set_dates(caller, document_id, number, dates, confirm=body.confirm, expected=sent(body.expected))
+    return documents.library.set_dates(
+        caller, document_id, number, dates, confirm=body.confirm, expected=sent(body.expected)
+    )
 
 
 @router.delete(_VERSION)
-def withdraw_version(document_id: str, number: int, app: App, caller: Caller) -> Version:
+def withdraw_version(document_id: str, number: int, documents: DocumentsDep, caller: Caller) -> Version:
     """Withdraws the version, as if it had never been in force."""
-    return app.library.withdraw(caller, document_id, number)
+    return documents.library.withdraw(caller, document_id, number)

@@ -8,7 +8,11 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from citewell.access.policy import require_host_admin
-from citewell.api.auth import App, Caller
+from citewell.api.dependencies import (
+    Caller,
+    DiskDep,
+    HealthDep,
+)
 from citewell.core import metrics
 from citewell.core.errors import Unavailable
 from citewell.core.results import Degradation
@@ -26,21 +30,21 @@ class Readiness:
 
 
 @router.get("/readyz", response_model_exclude_none=True, openapi_extra={"security": [{}]})
-def ready(request: Request, app: App) -> Readiness:
+def ready(request: Request, disk: DiskDep, health: HealthDep) -> Readiness:
     """200 once the models are loaded, and any files named at start are searchable."""
     if (phase := request.app.state.phase()) != "ready":
         raise Unavailable(f"Citewell is {phase}.", "Try again shortly.", phase).after(1)
-    app.stores.disk.require_room_to_ask()
+    disk.require_room_to_ask()
     try:
-        return Readiness("ready", app.health.degraded() or None)
+        return Readiness("ready", health.degraded() or None)
     except Unavailable as error:
         # Anyone may ask, and the cause names a host.
         raise Unavailable("The catalog cannot be reached.", "Run `citewell doctor`.", error.code).after(1) from None
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-def get_metrics(app: App, caller: Caller) -> Response:
+def get_metrics(health: HealthDep, caller: Caller) -> Response:
     """This process's metrics, in Prometheus's format."""
     require_host_admin(caller, "read the metrics")
-    app.health.measure()
+    health.measure()
     return Response(generate_latest(metrics.REGISTRY), media_type=CONTENT_TYPE_LATEST)

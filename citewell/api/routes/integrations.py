@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from fastapi import APIRouter
 
 from citewell.agent.integrations.handoff_package import SenderNotes
-from citewell.api.auth import App, Caller
 from citewell.api.bodies import Limit, RequestBody, Serial, sent
+from citewell.api.dependencies import (
+    AgentDep,
+    Caller,
+)
 from citewell.core.connections import Connection, ConnectionKind
 from citewell.core.handoffs import Answerer, Handoff, HandoffStatus
 from citewell.core.principal import EVERYONE
@@ -49,49 +52,49 @@ class ConnectionList:
 
 
 @router.get("/connections")
-def list_connections(app: App, caller: Caller) -> ConnectionList:
+def list_connections(agent: AgentDep, caller: Caller) -> ConnectionList:
     """Those that the caller may use. Only admins see URLs, readers, and tools that are not approved."""
-    return ConnectionList(app.peers.connections.listed(caller))
+    return ConnectionList(agent.connections.listed(caller))
 
 
 @router.get("/connections/{name}")
-def get_connection(name: str, app: App, caller: Caller) -> Connection:
+def get_connection(name: str, agent: AgentDep, caller: Caller) -> Connection:
     """With its tools, as they were when it was last reached."""
-    return app.peers.connections.get(caller, name)
+    return agent.connections.get(caller, name)
 
 
 @router.put("/connections/{name}")
-def connect(name: str, body: NewConnection, app: App, caller: Caller) -> Connection:
+def connect(name: str, body: NewConnection, agent: AgentDep, caller: Caller) -> Connection:
     """For admins. It has to answer. While its URL stays, so do its tools' approvals and a key that is left out.
 
     With a `url`, or for a desk an `audience`, all but its readers is replaced. Without, only what is given changes.
     """
     wanted = Connection(name=name, **body.model_dump(exclude={"key", "expected"}))
-    return app.peers.connections.put(caller, wanted, body.key, body.model_fields_set, sent(body.expected))
+    return agent.connections.put(caller, wanted, body.key, body.model_fields_set, sent(body.expected))
 
 
 @router.delete("/connections/{name}")
-def disconnect(name: str, app: App, caller: Caller) -> Connection:
+def disconnect(name: str, agent: AgentDep, caller: Caller) -> Connection:
     """For admins. Pending approvals of its calls become void."""
-    return app.peers.connections.remove(caller, name)
+    return agent.connections.remove(caller, name)
 
 
 @router.post("/connections/{name}/refresh")
-def refresh_connection(name: str, app: App, caller: Caller) -> Connection:
+def refresh_connection(name: str, agent: AgentDep, caller: Caller) -> Connection:
     """For admins: reads its tools again. One that has changed is withheld until it is approved again."""
-    return app.peers.connections.refresh(caller, name)
+    return agent.connections.refresh(caller, name)
 
 
 @router.put("/connections/{name}/tools/{tool}")
-def approve_tool(name: str, tool: str, body: ToolApproval, app: App, caller: Caller) -> Connection:
+def approve_tool(name: str, tool: str, body: ToolApproval, agent: AgentDep, caller: Caller) -> Connection:
     """For admins: offers the tool, for as long as its definition has this digest."""
-    return app.peers.connections.approve(caller, name, tool, body.digest, body.reads_only)
+    return agent.connections.approve(caller, name, tool, body.digest, body.reads_only)
 
 
 @router.delete("/connections/{name}/tools/{tool}")
-def withdraw_tool(name: str, tool: str, app: App, caller: Caller) -> Connection:
+def withdraw_tool(name: str, tool: str, agent: AgentDep, caller: Caller) -> Connection:
     """For admins: stops offering the tool."""
-    return app.peers.connections.approve(caller, name, tool, None, False)
+    return agent.connections.approve(caller, name, tool, None, False)
 
 
 # Routes for handoffs.
@@ -124,7 +127,7 @@ class HandoffList:
 
 @router.get("/handoffs")
 def list_handoffs(
-    app: App,
+    agent: AgentDep,
     caller: Caller,
     status: HandoffStatus | None = None,
     run_id: str | None = None,
@@ -133,28 +136,28 @@ def list_handoffs(
     limit: Limit = 50,
 ) -> HandoffList:
     """Those from or for the caller, and for an admin the tenant's. The newest first."""
-    found = app.peers.handoffs.listed(caller, status, run_id or conversation_id, cursor, limit + 1)
+    found = agent.handoffs.listed(caller, status, run_id or conversation_id, cursor, limit + 1)
     return HandoffList([each for _, each in found[:limit]], str(found[limit - 1][0]) if len(found) > limit else None)
 
 
 @router.post("/handoffs", status_code=201)
-def hand_over(body: NewHandoff, app: App, caller: Caller) -> Handoff:
+def hand_over(body: NewHandoff, agent: AgentDep, caller: Caller) -> Handoff:
     """For the owner of a run that has ended or waits. One to an agent is sent by the run `delivery_id`."""
     notes = SenderNotes(**body.model_dump(exclude={"run_id", "to"}))
-    return app.peers.handoffs.hand_over(caller, body.run_id, body.to, notes)
+    return agent.handoffs.hand_over(caller, body.run_id, body.to, notes)
 
 
 @router.get("/handoffs/{handoff_id}")
-def get_handoff(handoff_id: str, app: App, caller: Caller) -> Handoff:
+def get_handoff(handoff_id: str, agent: AgentDep, caller: Caller) -> Handoff:
     """As far as the caller may read it now. An agent that has it, or may have, is asked how it stands."""
-    found = app.peers.handoffs.get(caller, handoff_id)
+    found = agent.handoffs.get(caller, handoff_id)
     if found.delivery_id and found.status in ("accepted", "unknown"):
-        app.peers.envoy.follow(found.id)
-        return app.peers.handoffs.get(caller, handoff_id)
+        agent.handoff_dispatcher.follow(found.id)
+        return agent.handoffs.get(caller, handoff_id)
     return found
 
 
 @router.post("/handoffs/{handoff_id}")
-def decide_handoff(handoff_id: str, body: HandoffDecision, app: App, caller: Caller) -> Handoff:
+def decide_handoff(handoff_id: str, body: HandoffDecision, agent: AgentDep, caller: Caller) -> Handoff:
     """For a receiver: accepts, answers or declines it. The sender is told."""
-    return app.peers.handoffs.decide(caller, handoff_id, **dict(body))
+    return agent.handoffs.decide(caller, handoff_id, **dict(body))

@@ -6,8 +6,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from citewell.agent.learning.lessons import Verdict
-from citewell.api.auth import App, Caller
 from citewell.api.bodies import RequestBody, sent
+from citewell.api.dependencies import (
+    AgentDep,
+    Caller,
+    RunsDep,
+)
 from citewell.core.learning import PREFERENCES, Lesson, LessonKind, LessonStatus, Playbook, PlaybookPreview, Preference
 from citewell.core.principal import EVERYONE
 from citewell.core.reports import Dependents
@@ -53,48 +57,48 @@ class WholePlaybook(Playbook):
 
 
 @router.get("/playbooks")
-def list_playbooks(app: App, caller: Caller) -> PlaybookList:
+def list_playbooks(agent: AgentDep, caller: Caller) -> PlaybookList:
     """Those that the caller may use, by name."""
-    return PlaybookList(app.learning.playbooks.listed(caller))
+    return PlaybookList(agent.playbooks.listed(caller))
 
 
 @router.post("/playbooks", status_code=201)
-def add_playbook(body: NewPlaybook, app: App, caller: Caller) -> Playbook:
+def add_playbook(body: NewPlaybook, agent: AgentDep, caller: Caller) -> Playbook:
     """For admins. Other files under a known name make a new version."""
-    return app.learning.playbooks.put(caller, body.files, body.readers, body.folder, body.default_readers)
+    return agent.playbooks.put(caller, body.files, body.readers, body.folder, body.default_readers)
 
 
 @router.post("/playbooks/preview")
-def preview_playbook(body: PlaybookFolder, app: App, caller: Caller) -> PlaybookPreview:
+def preview_playbook(body: PlaybookFolder, agent: AgentDep, caller: Caller) -> PlaybookPreview:
     """For admins: whether adding the folder would make a new playbook or a version, and who could use it."""
-    return app.learning.playbooks.preview(caller, body.files, body.folder, body.default_readers)
+    return agent.playbooks.preview(caller, body.files, body.folder, body.default_readers)
 
 
 @router.get("/playbooks/{name}")
 def get_playbook(
-    name: str, app: App, caller: Caller, version: Annotated[int | None, Query(ge=1, lt=2**31)] = None
+    name: str, agent: AgentDep, caller: Caller, version: Annotated[int | None, Query(ge=1, lt=2**31)] = None
 ) -> WholePlaybook:
     """Its newest version, or an earlier one, with its files."""
-    playbook, files = app.learning.playbooks.opened(caller, name, version)
+    playbook, files = agent.playbooks.opened(caller, name, version)
     return WholePlaybook(**vars(playbook), files=files)
 
 
 @router.patch("/playbooks/{name}")
-def share_playbook(name: str, body: PlaybookChanges, app: App, caller: Caller) -> Playbook:
+def share_playbook(name: str, body: PlaybookChanges, agent: AgentDep, caller: Caller) -> Playbook:
     """For admins: replaces its readers."""
-    return app.learning.playbooks.share(caller, name, body.readers, sent(body.expected))
+    return agent.playbooks.share(caller, name, body.readers, sent(body.expected))
 
 
 @router.get("/playbooks/{name}/dependents")
-def get_playbooks_dependents(name: str, app: App, caller: Caller) -> Dependents:
+def get_playbooks_dependents(name: str, agent: AgentDep, caller: Caller) -> Dependents:
     """For admins: what was made with it, and would be erased with it."""
-    return app.learning.playbooks.dependents(caller, name)
+    return agent.playbooks.dependents(caller, name)
 
 
 @router.delete("/playbooks/{name}")
-def delete_playbook(name: str, app: App, caller: Caller) -> Playbook:
+def delete_playbook(name: str, agent: AgentDep, caller: Caller) -> Playbook:
     """For admins: removes every version, and the answers and reports that were made with it."""
-    return app.learning.playbooks.delete(caller, name)
+    return agent.playbooks.delete(caller, name)
 
 
 # Routes for lessons.
@@ -131,34 +135,34 @@ class LessonList:
 
 
 @router.get("/lessons")
-def list_lessons(app: App, caller: Caller, status: LessonStatus | None = None) -> LessonList:
+def list_lessons(agent: AgentDep, caller: Caller, status: LessonStatus | None = None) -> LessonList:
     """Those that the caller may see, the newest first."""
-    return LessonList(app.learning.lessons.listed(caller, status))
+    return LessonList(agent.lessons.listed(caller, status))
 
 
 @router.post("/lessons", status_code=201)
-def propose_lesson(body: Proposal, app: App, caller: Caller) -> Lesson:
+def propose_lesson(body: Proposal, agent: AgentDep, caller: Caller) -> Lesson:
     """From a finished run. No model is shown it until an admin approves it."""
-    return app.learning.lessons.propose(caller, body.run_id, body.text, body.kind)
+    return agent.lessons.propose(caller, body.run_id, body.text, body.kind)
 
 
 @router.get("/lessons/{lesson_id}")
-def get_lesson(lesson_id: str, app: App, caller: Caller) -> Lesson:
+def get_lesson(lesson_id: str, agent: AgentDep, caller: Caller) -> Lesson:
     """With its weight, and for admins the runs that used it."""
-    return app.learning.lessons.get(caller, lesson_id)
+    return agent.lessons.get(caller, lesson_id)
 
 
 @router.post("/lessons/{lesson_id}")
-def review_lesson(lesson_id: str, body: Review, app: App, caller: Caller) -> Lesson:
+def review_lesson(lesson_id: str, body: Review, agent: AgentDep, caller: Caller) -> Lesson:
     """For admins. Quarantining marks each answer and report that used it."""
-    return app.learning.lessons.review(caller, lesson_id, body.verdict, body.reason, body.readers, sent(body.expected))
+    return agent.lessons.review(caller, lesson_id, body.verdict, body.reason, body.readers, sent(body.expected))
 
 
 @router.post("/lessons/{lesson_id}/correction", status_code=202)
-def correct_lesson(lesson_id: str, body: Correction, app: App, caller: Caller) -> Lesson:
+def correct_lesson(lesson_id: str, body: Correction, agent: AgentDep, runs: RunsDep, caller: Caller) -> Lesson:
     """For admins: quarantines it, and gives a new lesson that can be approved once the run `replay_id` has ended."""
-    lesson = app.learning.lessons.correct(caller, lesson_id, body.text)
-    app.runs.dispatch(lesson.replay_id or "")
+    lesson = agent.lessons.correct(caller, lesson_id, body.text)
+    runs.dispatch(lesson.replay_id or "")
     return lesson
 
 
@@ -177,18 +181,18 @@ class PreferenceList:
 
 
 @router.get("/preferences")
-def list_preferences(app: App, caller: Caller) -> PreferenceList:
+def list_preferences(agent: AgentDep, caller: Caller) -> PreferenceList:
     """All that is remembered of the caller, and the values that each can have."""
-    return PreferenceList(app.learning.preferences.listed(caller))
+    return PreferenceList(agent.preferences.listed(caller))
 
 
 @router.put("/preferences/{name}")
-def set_preference(name: str, body: NewPreference, app: App, caller: Caller) -> Preference:
+def set_preference(name: str, body: NewPreference, agent: AgentDep, caller: Caller) -> Preference:
     """In place of any before."""
-    return app.learning.preferences.put(caller, name, body.value)
+    return agent.preferences.put(caller, name, body.value)
 
 
 @router.delete("/preferences/{name}")
-def delete_preference(name: str, app: App, caller: Caller) -> PreferenceList:
+def delete_preference(name: str, agent: AgentDep, caller: Caller) -> PreferenceList:
     """Gives those that are left."""
-    return PreferenceList(app.learning.preferences.delete(caller, name))
+    return PreferenceList(agent.preferences.delete(caller, name))

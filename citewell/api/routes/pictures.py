@@ -5,7 +5,11 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from citewell.api.auth import App, Caller
+from citewell.api.dependencies import (
+    Caller,
+    ReportsDep,
+    RunsDep,
+)
 from citewell.core.errors import NotFound
 from citewell.core.records import load
 from citewell.core.results import Chart
@@ -17,15 +21,15 @@ PNG: dict[str, Any] = {"response_class": Response, "responses": {200: {"content"
 
 
 @router.get("/runs/{run_id}/charts/{number}.png", **PNG)
-def get_answers_chart(run_id: str, number: int, app: App, caller: Caller) -> Response:
+def get_answers_chart(run_id: str, number: int, runs: RunsDep, caller: Caller) -> Response:
     """Charts count from 1."""
-    return _drawn(load(list[Chart], (app.runs.get(caller, run_id).result or {}).get("charts", [])), number)
+    return _drawn(load(list[Chart], (runs.get(caller, run_id).result or {}).get("charts", [])), number)
 
 
 @router.get("/reports/{report_id}/charts/{number}.png", **PNG)
-def get_reports_chart(report_id: str, number: int, app: App, caller: Caller) -> Response:
+def get_reports_chart(report_id: str, number: int, reports: ReportsDep, caller: Caller) -> Response:
     """Charts count from 1, through all the sections."""
-    sections = app.reports.opened(caller, report_id)[1].sections
+    sections = reports.store.opened(caller, report_id)[1].sections
     return _drawn([chart for section in sections for chart in section.charts], number)
 
 

@@ -5,9 +5,14 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from citewell.api.auth import App, Caller
 from citewell.api.bodies import RequestBody
-from citewell.api.routes.questions import IdempotencyKey
+from citewell.api.dependencies import (
+    AgentDep,
+    Caller,
+    IdempotencyKey,
+    ReportsDep,
+    RunsDep,
+)
 from citewell.core.actions import Delivery, Destination, Operation
 from citewell.core.reports import Report, ReportContent, ReportFormat, Template, UnavailableReport
 from citewell.core.runs import Run
@@ -64,22 +69,22 @@ class DestinationList:
 
 
 @router.get("/reports")
-def list_reports(app: App, caller: Caller) -> ReportList:
+def list_reports(reports: ReportsDep, caller: Caller) -> ReportList:
     """The caller's own, the newest first. Those that have lost a source are `unavailable`."""
-    return ReportList(app.reports.listed(caller), app.reports.unavailable(caller))
+    return ReportList(reports.store.listed(caller), reports.store.unavailable(caller))
 
 
 @router.get("/reports/{report_id}")
-def get_report(report_id: str, app: App, caller: Caller) -> ReportWithContent:
+def get_report(report_id: str, reports: ReportsDep, caller: Caller) -> ReportWithContent:
     """It is withheld once the caller cannot read all its sources."""
-    row, content = app.reports.opened(caller, report_id)
-    return ReportWithContent(**vars(row.report), content=content, sends=app.reports.sends(caller, report_id))
+    row, content = reports.store.opened(caller, report_id)
+    return ReportWithContent(**vars(row.report), content=content, sends=reports.store.sends(caller, report_id))
 
 
 @router.get("/reports/{report_id}/file", **_FILE)
-def download(report_id: str, app: App, caller: Caller, format: ReportFormat = "pdf") -> Response:
+def download(report_id: str, reports: ReportsDep, caller: Caller, format: ReportFormat = "pdf") -> Response:
     """The report as a download."""
-    content = app.reports.download(caller, report_id, format)
+    content = reports.store.download(caller, report_id, format)
     headers = {
         "Content-Disposition": f'attachment; filename="{report_id}.{format}"',
         "Content-Security-Policy": "sandbox",
@@ -88,72 +93,88 @@ def download(report_id: str, app: App, caller: Caller, format: ReportFormat = "p
 
 
 @router.get("/approvals/{approval_id}/file", **_FILE)
-def download_attachment(approval_id: str, app: App, caller: Caller) -> Response:
+def download_attachment(approval_id: str, agent: AgentDep, reports: ReportsDep, caller: Caller) -> Response:
     """The file that approving would send, byte for byte."""
-    report_id, format = app.approvals.attachment(caller, approval_id)
-    return download(report_id, app, caller, format)
+    report_id, format = agent.approvals.attachment(caller, approval_id)
+    return download(report_id, reports, caller, format)
 
 
 @router.delete("/reports/{report_id}")
-def delete_report(report_id: str, app: App, caller: Caller) -> Report | UnavailableReport:
+def delete_report(report_id: str, reports: ReportsDep, caller: Caller) -> Report | UnavailableReport:
     """Removes it, or the record that is left of it, before it expires."""
-    return app.reports.delete(caller, report_id)
+    return reports.store.delete(caller, report_id)
 
 
 @router.post("/reports/{report_id}/remake", status_code=202)
-def remake(report_id: str, body: Remaking, app: App, caller: Caller, idempotency_key: IdempotencyKey = None) -> Run:
+def remake(
+    report_id: str,
+    body: Remaking,
+    reports: ReportsDep,
+    runs: RunsDep,
+    caller: Caller,
+    idempotency_key: IdempotencyKey = None,
+) -> Run:
     """Starts a run that makes it again. For a `destination`, it reads only what that audience may read too."""
-    run_id = app.reporting.remake(caller, report_id, body.destination, idempotency_key)
-    app.runs.dispatch(run_id)
-    return app.runs.get(caller, run_id)
+    run_id = reports.workflow.remake(caller, report_id, body.destination, idempotency_key)
+    runs.dispatch(run_id)
+    return runs.get(caller, run_id)
 
 
 @router.get("/reports/{report_id}/delivery")
-def preview_send(report_id: str, destination: str, app: App, caller: Caller, format: ReportFormat = "pdf") -> Delivery:
+def preview_send(
+    report_id: str, destination: str, agent: AgentDep, caller: Caller, format: ReportFormat = "pdf"
+) -> Delivery:
     """The recipient, the message and the file's contents, if it were sent there. It is refused as a send would be."""
-    return app.sending.preview(caller, {"report_id": report_id, "destination": destination, "format": format})
+    return agent.sends.preview(caller, {"report_id": report_id, "destination": destination, "format": format})
 
 
 @router.post("/reports/{report_id}/send", status_code=202)
-def send(report_id: str, body: Sending, app: App, caller: Caller, idempotency_key: IdempotencyKey = None) -> Run:
+def send(
+    report_id: str,
+    body: Sending,
+    agent: AgentDep,
+    runs: RunsDep,
+    caller: Caller,
+    idempotency_key: IdempotencyKey = None,
+) -> Run:
     """Starts a run that sends it, after an admin's approval if the gate asks for one."""
     arguments = {"report_id": report_id, "destination": body.destination, "format": body.format}
-    run_id = app.sending.start(caller, arguments, dry_run=body.dry_run, idempotency_key=idempotency_key)
-    app.runs.dispatch(run_id)
-    return app.runs.get(caller, run_id)
+    run_id = agent.sends.start(caller, arguments, dry_run=body.dry_run, idempotency_key=idempotency_key)
+    runs.dispatch(run_id)
+    return runs.get(caller, run_id)
 
 
 @router.get("/templates")
-def list_templates(app: App, caller: Caller) -> TemplateList:
+def list_templates(reports: ReportsDep, caller: Caller) -> TemplateList:
     """Those that the caller may use, by name."""
-    return TemplateList(app.templates.listed(caller))
+    return TemplateList(reports.templates.listed(caller))
 
 
 @router.put("/templates/{name}")
-def put_template(name: str, body: dict[str, Any], app: App, caller: Caller) -> Template:
+def put_template(name: str, body: dict[str, Any], reports: ReportsDep, caller: Caller) -> Template:
     """For admins: saves the outline of a report, with its questions, queries and parameters."""
-    return app.templates.put(caller, name, body)
+    return reports.templates.put(caller, name, body)
 
 
 @router.delete("/templates/{name}")
-def delete_template(name: str, app: App, caller: Caller) -> Template:
+def delete_template(name: str, reports: ReportsDep, caller: Caller) -> Template:
     """For admins. The reports that were made from it stay."""
-    return app.templates.remove(caller, name)
+    return reports.templates.remove(caller, name)
 
 
 @router.get("/destinations")
-def list_destinations(app: App, caller: Caller) -> DestinationList:
+def list_destinations(reports: ReportsDep, caller: Caller) -> DestinationList:
     """Where reports may be sent. Only admins see the addresses."""
-    return DestinationList(app.destinations.listed(caller))
+    return DestinationList(reports.destinations.listed(caller))
 
 
 @router.put("/destinations/{name}")
-def put_destination(name: str, body: NewDestination, app: App, caller: Caller) -> Destination:
+def put_destination(name: str, body: NewDestination, reports: ReportsDep, caller: Caller) -> Destination:
     """Allows sending there. A webhook's `secret` is shown only here."""
-    return app.destinations.put(caller, Destination(name=name, **dict(body)))
+    return reports.destinations.put(caller, Destination(name=name, **dict(body)))
 
 
 @router.delete("/destinations/{name}")
-def delete_destination(name: str, app: App, caller: Caller) -> Destination:
+def delete_destination(name: str, reports: ReportsDep, caller: Caller) -> Destination:
     """For admins. Nothing can be sent there afterwards."""
-    return app.destinations.remove(caller, name)
+    return reports.destinations.remove(caller, name)

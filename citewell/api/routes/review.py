@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 from fastapi import APIRouter, Response
 
-from citewell.api.auth import App, Caller
 from citewell.api.bodies import Limit, RequestBody, Serial
+from citewell.api.dependencies import (
+    AdminDep,
+    Caller,
+)
 from citewell.core.feedback import Case, Feedback, RatedAnswer, Reason, Unanswered
 from citewell.core.review import Flag, RecurringConflict
 from citewell.eval.set_builder import from_case
@@ -44,59 +47,59 @@ class CaseList:
 
 
 @router.put("/runs/{run_id}/feedback")
-def rate(run_id: str, body: Rating, app: App, caller: Caller) -> Feedback:
+def rate(run_id: str, body: Rating, admin: AdminDep, caller: Caller) -> Feedback:
     """The asker's word on an answer. It replaces any before."""
     given = Feedback(**dict(body))
-    app.ratings.put(caller, run_id, given)
+    admin.ratings.put(caller, run_id, given)
     return given
 
 
 @router.delete("/runs/{run_id}/feedback", status_code=204)
-def take_back(run_id: str, app: App, caller: Caller) -> None:
+def take_back(run_id: str, admin: AdminDep, caller: Caller) -> None:
     """Removes the asker's word on an answer."""
-    app.ratings.put(caller, run_id, None)
+    admin.ratings.put(caller, run_id, None)
 
 
 @router.get("/feedback")
 def list_feedback(
-    app: App, caller: Caller, helpful: bool | None = None, cursor: Serial = 0, limit: Limit = 100
+    admin: AdminDep, caller: Caller, helpful: bool | None = None, cursor: Serial = 0, limit: Limit = 100
 ) -> FeedbackList:
     """For admins, the newest answers first."""
-    found = app.ratings.latest(caller, helpful, cursor, limit + 1)
+    found = admin.ratings.latest(caller, helpful, cursor, limit + 1)
     return FeedbackList([each for _, each in found[:limit]], str(found[limit - 1][0]) if len(found) > limit else None)
 
 
 @router.post("/cases", status_code=201)
-def add_case(body: NewCase, app: App, caller: Caller) -> Case:
+def add_case(body: NewCase, admin: AdminDep, caller: Caller) -> Case:
     """Keeps an ended run for evaluations. An agent's run, and any that failed, is masked."""
-    return app.cases.add(caller, body.run_id)
+    return admin.cases.add(caller, body.run_id)
 
 
 @router.get("/cases")
-def list_cases(app: App, caller: Caller) -> CaseList:
+def list_cases(admin: AdminDep, caller: Caller) -> CaseList:
     """For admins: the questions that are kept for evaluations."""
-    return CaseList(app.cases.listed(caller))
+    return CaseList(admin.cases.listed(caller))
 
 
 @router.get("/cases.jsonl", response_class=Response, responses={200: {"content": {"application/jsonl": {}}}})
-def download_cases(app: App, caller: Caller, tasks: bool = False) -> Response:
+def download_cases(admin: AdminDep, caller: Caller, tasks: bool = False) -> Response:
     """The cases as a set's `questions.jsonl`. With `tasks`, those from agents' runs as its `tasks.jsonl`."""
-    cases = app.cases.listed(caller)
+    cases = admin.cases.listed(caller)
     lines = as_lines(tasks_from(cases) if tasks else (from_case(case) for case in cases if case.path is None))
     headers = {"Content-Disposition": f'attachment; filename="{TASKS if tasks else QUESTIONS}"'}
     return Response(lines, media_type="application/jsonl", headers=headers)
 
 
 @router.patch("/cases/{case_id}")
-def set_answers(case_id: str, body: ExpectedAnswers, app: App, caller: Caller) -> Case:
+def set_answers(case_id: str, body: ExpectedAnswers, admin: AdminDep, caller: Caller) -> Case:
     """Says which answers are right. An empty list says that there should be none."""
-    return app.cases.expect(caller, case_id, body.answers)
+    return admin.cases.expect(caller, case_id, body.answers)
 
 
 @router.delete("/cases/{case_id}")
-def delete_case(case_id: str, app: App, caller: Caller) -> Case:
+def delete_case(case_id: str, admin: AdminDep, caller: Caller) -> Case:
     """Its answer and feedback stay."""
-    return app.cases.delete(caller, case_id)
+    return admin.cases.delete(caller, case_id)
 
 
 # Routes that tell admins what is wrong with the documents.
@@ -121,18 +124,18 @@ class UnansweredList:
 
 
 @router.get("/unanswered")
-def list_unanswered(app: App, caller: Caller) -> UnansweredList:
+def list_unanswered(admin: AdminDep, caller: Caller) -> UnansweredList:
     """Recent questions that got no answer when they were last asked, the most frequent first."""
-    return UnansweredList(app.oversight.unanswered(caller))
+    return UnansweredList(admin.review.unanswered(caller))
 
 
 @router.get("/conflicts")
-def list_conflicts(app: App, caller: Caller) -> ConflictList:
+def list_conflicts(admin: AdminDep, caller: Caller) -> ConflictList:
     """The conflicts that answers have met, the most frequent first."""
-    return ConflictList(app.oversight.conflicts(caller))
+    return ConflictList(admin.review.conflicts(caller))
 
 
 @router.get("/flags")
-def list_flags(app: App, caller: Caller) -> FlagList:
+def list_flags(admin: AdminDep, caller: Caller) -> FlagList:
     """Sentences in documents that speak to a model."""
-    return FlagList(app.oversight.flags(caller))
+    return FlagList(admin.review.flags(caller))

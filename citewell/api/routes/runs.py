@@ -9,8 +9,15 @@ from fastapi import APIRouter, Header, Query, Request
 from fastapi.responses import StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
-from citewell.api.auth import App, Caller, ScopedKey
 from citewell.api.bodies import Limit, RequestBody, Serial
+from citewell.api.dependencies import (
+    AgentDep,
+    Caller,
+    QuestionsDep,
+    RunsDep,
+    ScopedKey,
+    SearchDep,
+)
 from citewell.api.run_events import event_stream, events, server_sent
 from citewell.core import keys
 from citewell.core.plans import Order, OrderAction, Plan
@@ -37,7 +44,7 @@ class RunList:
 
 @router.get("/runs")
 def list_runs(
-    app: App,
+    runs: RunsDep,
     caller: Caller,
     by: ScopedKey,
     kind: Annotated[list[str] | None, Query(max_length=20)] = None,
@@ -49,42 +56,47 @@ def list_runs(
     """The caller's own, the newest first. An admin may ask for `everyone`'s."""
     if everyone:
         keys.require(by, "admin")
-    found = app.runs.listed(caller, kind or (), status or (), cursor, limit + 1, everyone=everyone)
+    found = runs.listed(caller, kind or (), status or (), cursor, limit + 1, everyone=everyone)
     return RunList([run for _, run in found[:limit]], str(found[limit - 1][0]) if len(found) > limit else None)
 
 
 @router.get("/runs/{run_id}")
-def get_run(run_id: str, app: App, caller: Caller) -> Run:
+def get_run(run_id: str, runs: RunsDep, caller: Caller) -> Run:
     """It has a `result` once it has succeeded, and an `error` if it failed."""
-    return app.runs.get(caller, run_id)
+    return runs.get(caller, run_id)
 
 
 @router.post("/runs/{run_id}/cancel")
-def cancel_run(run_id: str, app: App, caller: Caller, by: ScopedKey) -> Run:
+def cancel_run(run_id: str, questions: QuestionsDep, runs: RunsDep, caller: Caller, by: ScopedKey) -> Run:
     """Stops a run. One that has ended stays as it is."""
-    if by and (run := app.engine.row(app.runs.get(caller, run_id).id)) and run.owner != own_label(caller):
+    if by and (run := questions.engine.row(runs.get(caller, run_id).id)) and run.owner != own_label(caller):
         keys.require(by, "admin")
-    return app.runs.cancel(caller, run_id)
+    return runs.cancel(caller, run_id)
 
 
 @router.get(
     "/runs/{run_id}/events", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}}
 )
 def follow_run(
-    run_id: str, request: Request, app: App, caller: Caller, last_event_id: Annotated[int, Header(ge=0, lt=2**31)] = 0
+    run_id: str,
+    request: Request,
+    runs: RunsDep,
+    questions: QuestionsDep,
+    caller: Caller,
+    last_event_id: Annotated[int, Header(ge=0, lt=2**31)] = 0,
 ) -> StreamingResponse:
     """Server-sent events after `Last-Event-ID`. Ids count from 1, and the last is `end`."""
-    app.runs.get(caller, run_id)
+    runs.get(caller, run_id)
 
     async def is_let_go() -> bool:
         """A server that is stopping waits for an answer. Any longer run can be followed from another server."""
         if request.app.state.phase() != "stopping":
             return False
-        run = await run_in_threadpool(app.engine.row, run_id)
-        return not (run and run.status in ACTIVE and app.engine.workflows[run.kind].is_question)
+        run = await run_in_threadpool(questions.engine.row, run_id)
+        return not (run and run.status in ACTIVE and questions.engine.workflows[run.kind].is_question)
 
     async def followed() -> AsyncIterator[Event | None]:
-        async with aclosing(events(app, caller, run_id, last_event_id)) as found:
+        async with aclosing(events(questions, caller, run_id, last_event_id)) as found:
             async for event in found:
                 if event is None and await is_let_go():
                     return
@@ -94,16 +106,16 @@ def follow_run(
 
 
 @router.get("/traces")
-def list_traces(app: App, caller: Caller, cursor: str = "", limit: Limit = 100) -> TraceList:
+def list_traces(search: SearchDep, caller: Caller, cursor: str = "", limit: Limit = 100) -> TraceList:
     """The ids of the caller's traces, or for an admin the tenant's, newest first."""
-    found = app.traces.latest(caller, cursor, limit + 1)
+    found = search.traces.latest(caller, cursor, limit + 1)
     return TraceList(found[:limit], found[limit - 1] if len(found) > limit else None)
 
 
 @router.get("/traces/{trace_id}")
-def get_trace(trace_id: str, app: App, caller: Caller) -> Trace:
+def get_trace(trace_id: str, search: SearchDep, caller: Caller) -> Trace:
     """Each stage of a search or answer, with its time and its candidates."""
-    return app.traces.get(caller, trace_id)
+    return search.traces.get(caller, trace_id)
 
 
 # Routes that follow and steer a task.
@@ -119,14 +131,14 @@ class NewOrder(RequestBody):
 
 
 @router.get("/runs/{run_id}/plan")
-def get_plan(run_id: str, app: App, caller: Caller) -> Plan:
+def get_plan(run_id: str, agent: AgentDep, caller: Caller) -> Plan:
     """A task's steps as they stand, and each change with its reason. The event `plan` says when to read it again."""
-    return app.steering.plan(caller, run_id)
+    return agent.tasks.plan(caller, run_id)
 
 
 @router.post("/runs/{run_id}/orders", status_code=202)
-def steer_task(run_id: str, body: NewOrder, app: App, caller: Caller) -> Run:
+def steer_task(run_id: str, body: NewOrder, agent: AgentDep, runs: RunsDep, caller: Caller) -> Run:
     """For its owner: the task takes the order before its next step."""
-    app.steering.order(caller, run_id, Order(**dict(body)))
-    app.runs.dispatch(run_id)
-    return app.runs.get(caller, run_id)
+    agent.tasks.order(caller, run_id, Order(**dict(body)))
+    runs.dispatch(run_id)
+    return runs.get(caller, run_id)

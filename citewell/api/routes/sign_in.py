@@ -12,9 +12,14 @@ from fastapi.responses import RedirectResponse
 
 from citewell.access.policy import default_collection, is_operator, personal_collection
 from citewell.api import cookies
-from citewell.api.auth import App, Caller
 from citewell.api.bodies import RequestBody
-from citewell.app.services import Services
+from citewell.api.dependencies import (
+    AccessDep,
+    Caller,
+    ChatModelsDep,
+    FilesDep,
+    SettingsDep,
+)
 from citewell.core.errors import CitewellError, InvalidInput, NotFound, Unauthenticated
 from citewell.core.log import log
 from citewell.core.principal import Principal, Role
@@ -53,7 +58,14 @@ class BrowserSession:
 
 
 @router.post("/session", status_code=201, openapi_extra={"security": [{}]})
-def sign_in(body: Credentials, request: Request, response: Response, app: App) -> BrowserSession:
+def sign_in(
+    body: Credentials,
+    request: Request,
+    response: Response,
+    access: AccessDep,
+    chat_models: ChatModelsDep,
+    files: FilesDep,
+) -> BrowserSession:
     """Takes a key, or the code of a sign-in link, and sets the session's cookie."""
     # Another site's form cannot send this type, and so cannot sign a visitor in as someone else.
     is_json = request.headers.get("content-type", "").lower().startswith("application/json")
@@ -61,29 +73,29 @@ def sign_in(body: Credentials, request: Request, response: Response, app: App) -
         raise InvalidInput("Signing in takes a key or a link's code.", "Send either `key` or `code`, as JSON.")
     before = cookies.token_of(request) or ""
     if body.code:
-        opened = app.sessions.open_with_link(body.code, unless_signed_in="" if body.replace else before)
+        opened = access.sessions.open_with_link(body.code, unless_signed_in="" if body.replace else before)
     else:
-        opened = app.sessions.open_with_key(body.key or "")
+        opened = access.sessions.open_with_key(body.key or "")
     if before:
-        app.sessions.close(before)
+        access.sessions.close(before)
     cookies.set_session(request, response, opened)
-    return _session(app, app.sessions.principal(opened.secret), opened.secret)
+    return _session(chat_models, files, access.sessions.principal(opened.secret), opened.secret)
 
 
 @router.get("/session")
-def get_session(request: Request, app: App, caller: Caller) -> BrowserSession:
+def get_session(request: Request, chat_models: ChatModelsDep, files: FilesDep, caller: Caller) -> BrowserSession:
     """Who the caller is, by cookie or by key."""
-    return _session(app, caller, cookies.token_of(request))
+    return _session(chat_models, files, caller, cookies.token_of(request))
 
 
 @router.delete("/session", status_code=204)
-def sign_out(request: Request, response: Response, app: App) -> None:
+def sign_out(request: Request, response: Response, access: AccessDep) -> None:
     """Ends the session, and clears its cookie."""
-    app.sessions.close(cookies.token_of(request) or "")
+    access.sessions.close(cookies.token_of(request) or "")
     cookies.clear_session(response)
 
 
-def _session(app: Services, caller: Principal, token: str | None) -> BrowserSession:
+def _session(chat_models: ChatModelsDep, files: FilesDep, caller: Principal, token: str | None) -> BrowserSession:
     return BrowserSession(
         name=caller.name,
         role=caller.role,
@@ -92,8 +104,8 @@ def _session(app: Services, caller: Principal, token: str | None) -> BrowserSess
         operator=is_operator(caller),
         default_collection=default_collection(caller),
         personal_collection=personal_collection(caller),
-        has_chat_model=app.chat_models.can_write,
-        max_file_bytes=app.files.max_bytes,
+        has_chat_model=chat_models.can_write,
+        max_file_bytes=files.max_bytes,
         csrf_token=token and cookies.csrf_token(token),
     )
 
@@ -112,15 +124,17 @@ class SignOnState:
 
 
 @router.get("/sign-on", openapi_extra=_OPEN)
-def sign_on_state(app: App) -> SignOnState:
+def sign_on_state(access: AccessDep) -> SignOnState:
     """Whether a provider is set up."""
-    return SignOnState(app.provider is not None)
+    return SignOnState(access.provider is not None)
 
 
 @router.get("/sign-on/start", status_code=303, response_class=RedirectResponse, openapi_extra=_OPEN)
-def start_sign_on(request: Request, app: App, page: Annotated[str, Query(alias="next")] = "/") -> RedirectResponse:
+def start_sign_on(
+    request: Request, access: AccessDep, page: Annotated[str, Query(alias="next")] = "/"
+) -> RedirectResponse:
     """Sends the browser to the provider. `next` is the page of Citewell's that it then comes back to."""
-    provider, own = _provider(app), cookies.public_url(request)
+    provider, own = _provider(access), cookies.public_url(request)
     from citewell.access.oidc import SignOnAttempt
 
     attempt, page = SignOnAttempt(), _own_page(page)
@@ -135,9 +149,11 @@ def start_sign_on(request: Request, app: App, page: Annotated[str, Query(alias="
 
 
 @router.get("/sign-on/callback", status_code=303, response_class=RedirectResponse, openapi_extra=_OPEN)
-def finish_sign_on(request: Request, app: App, code: str = "", state: str = "") -> RedirectResponse:
+def finish_sign_on(
+    request: Request, access: AccessDep, settings: SettingsDep, code: str = "", state: str = ""
+) -> RedirectResponse:
     """Where the provider sends the browser back to. It sets the session's cookie."""
-    provider = _provider(app)
+    provider = _provider(access)
     from citewell.access.oidc import SignOnAttempt
 
     *secrets, page = request.cookies.get(_COOKIE, "").split("|")
@@ -148,8 +164,8 @@ def finish_sign_on(request: Request, app: App, code: str = "", state: str = "") 
         if not code:
             raise Unauthenticated("The provider did not sign the user in.", "", "sign_on_denied")
         claims = provider.redeem(SignOnAttempt(*secrets), f"{cookies.public_url(request)}{_PATH}/callback", code)
-        user_id = app.sign_on.principal(claims).user_id or ""
-        opened = app.sessions.open_signed_on(user_id, timedelta(hours=app.settings.oidc_session_hours))
+        user_id = access.sign_on.principal(claims).user_id or ""
+        opened = access.sessions.open_signed_on(user_id, timedelta(hours=settings.oidc_session_hours))
     except CitewellError as error:
         return _refused(error, page)
     response = RedirectResponse(page, 303)
@@ -158,10 +174,10 @@ def finish_sign_on(request: Request, app: App, code: str = "", state: str = "") 
     return response
 
 
-def _provider(app: Services) -> "OidcProvider":
-    if app.provider is None:
+def _provider(access: AccessDep) -> "OidcProvider":
+    if access.provider is None:
         raise NotFound("Sign-on is not set up.", "Sign in with a key, or set CITEWELL_OIDC_ISSUER.", "no_sign_on")
-    return app.provider
+    return access.provider
 
 
 def _own_page(page: str) -> str:

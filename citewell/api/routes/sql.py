@@ -6,8 +6,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import StrictFloat, StrictInt, StrictStr
 
-from citewell.api.auth import App, Caller
 from citewell.api.bodies import Limit, RequestBody, sent
+from citewell.api.dependencies import (
+    Caller,
+    SqlDep,
+)
 from citewell.core.reports import Dependents
 from citewell.core.results import QueryResult
 from citewell.sql.info import Database, TableInfo
@@ -55,15 +58,15 @@ class DatabaseList:
 
 
 @router.post("/sql")
-def run_sql(body: SqlRequest, app: App, caller: Caller) -> QueryResult:
+def run_sql(body: SqlRequest, sql: SqlDep, caller: Caller) -> QueryResult:
     """Runs one SELECT over the tables that the caller may read."""
     scope = filtered(caller, body.as_of, body.collection, body.documents)
-    return app.tables.query(caller, scope, body.sql, body.max_rows, body.parameters)
+    return sql.tables.query(caller, scope, body.sql, body.max_rows, body.parameters)
 
 
 @router.get("/tables")
 def list_tables(
-    app: App,
+    sql: SqlDep,
     caller: Caller,
     as_of: str | None = None,
     collection: str | None = None,
@@ -72,47 +75,47 @@ def list_tables(
     limit: Limit = 100,
 ) -> TablePage:
     """The tables that the caller may query, with their columns."""
-    found = app.tables.listed(filtered(caller, as_of, collection, documents), cursor, limit + 1)
+    found = sql.tables.listed(filtered(caller, as_of, collection, documents), cursor, limit + 1)
     return TablePage(found[:limit], str(cursor + limit) if found[limit:] else None)
 
 
 @router.post("/databases", status_code=201)
-def add_database(body: NewDatabase, app: App, caller: Caller) -> Database:
+def add_database(body: NewDatabase, sql: SqlDep, caller: Caller) -> Database:
     """Registers a PostgreSQL or SQLite database. A table that is given no readers is for admins alone."""
-    return app.databases.add(caller, **body.model_dump())
+    return sql.databases.add(caller, **body.model_dump())
 
 
 @router.get("/databases")
-def list_databases(app: App, caller: Caller) -> DatabaseList:
+def list_databases(sql: SqlDep, caller: Caller) -> DatabaseList:
     """For admins: the registered databases, without their passwords."""
-    return DatabaseList(app.databases.listed(caller))
+    return DatabaseList(sql.databases.listed(caller))
 
 
 @router.get("/databases/{name}")
-def get_database(name: str, app: App, caller: Caller) -> Database:
+def get_database(name: str, sql: SqlDep, caller: Caller) -> Database:
     """With its tables, their readers and their hidden columns."""
-    return app.databases.get(caller, name)
+    return sql.databases.get(caller, name)
 
 
 @router.patch("/databases/{name}")
-def change_database(name: str, body: DatabaseChanges, app: App, caller: Caller) -> Database:
+def change_database(name: str, body: DatabaseChanges, sql: SqlDep, caller: Caller) -> Database:
     """Replaces the readers or the hidden columns of the tables that are named."""
-    return app.databases.change(caller, name, **body.model_dump(exclude={"expected"}), expected=sent(body.expected))
+    return sql.databases.change(caller, name, **body.model_dump(exclude={"expected"}), expected=sent(body.expected))
 
 
 @router.post("/databases/{name}/refresh")
-def refresh_database(name: str, app: App, caller: Caller) -> Database:
+def refresh_database(name: str, sql: SqlDep, caller: Caller) -> Database:
     """Lists the database's tables and columns again."""
-    return app.databases.change(caller, name, refresh=True)
+    return sql.databases.change(caller, name, refresh=True)
 
 
 @router.get("/databases/{name}/dependents")
-def get_databases_dependents(name: str, app: App, caller: Caller) -> Dependents:
+def get_databases_dependents(name: str, sql: SqlDep, caller: Caller) -> Dependents:
     """What was made from its tables, and would be erased with it."""
-    return app.databases.dependents(caller, name)
+    return sql.databases.dependents(caller, name)
 
 
 @router.delete("/databases/{name}")
-def remove_database(name: str, app: App, caller: Caller) -> Database:
+def remove_database(name: str, sql: SqlDep, caller: Caller) -> Database:
     """Forgets the database, and erases the answers that were made from it."""
-    return app.databases.remove(caller, name)
+    return sql.databases.remove(caller, name)

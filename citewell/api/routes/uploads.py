@@ -5,9 +5,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, UploadFile
 
-from citewell.api.auth import App, Caller, ScopedKey
 from citewell.api.bodies import RequestBody
-from citewell.app.services import Services
+from citewell.api.dependencies import (
+    Caller,
+    DocumentsDep,
+    RunsDep,
+    ScopedKey,
+)
 from citewell.core.dates import to_date
 from citewell.core.documents import FileOutcome, Upload, UploadFields, UploadPreview
 from citewell.core.errors import InvalidInput, OverLimit, Unavailable
@@ -56,15 +60,23 @@ class Batch:
 
 @router.post("", status_code=202)
 def upload(
-    form: Annotated[OneFile, Form(media_type="multipart/form-data")], app: App, caller: Caller, by: ScopedKey
+    form: Annotated[OneFile, Form(media_type="multipart/form-data")],
+    documents: DocumentsDep,
+    runs: RunsDep,
+    caller: Caller,
+    by: ScopedKey,
 ) -> Upload:
     """Adds a file, or a new version under the same key. Its run succeeds when the full build is live."""
-    return _accept(app, caller, by, form.file, form.key, form)
+    return _accept(documents, runs, caller, by, form.file, form.key, form)
 
 
 @router.post("/batch", status_code=202)
 def upload_batch(
-    form: Annotated[SeveralFiles, Form(media_type="multipart/form-data")], app: App, caller: Caller, by: ScopedKey
+    form: Annotated[SeveralFiles, Form(media_type="multipart/form-data")],
+    documents: DocumentsDep,
+    runs: RunsDep,
+    caller: Caller,
+    by: ScopedKey,
 ) -> Batch:
     """Adds several files, each keyed by its name as sent. A refused file has an `error`, and stops no other."""
     outcomes: list[FileOutcome] = []
@@ -73,29 +85,39 @@ def upload_batch(
         try:
             if any(earlier.key == name and earlier.upload for earlier in outcomes):
                 raise InvalidInput(f"The batch has two files named {name}.", "Send each with its folder in its name.")
-            app.uploads.require_room(caller.tenant)
-            outcomes.append(FileOutcome(path=name, key=name, upload=_accept(app, caller, by, file, name, form)))
+            documents.uploads.require_room(caller.tenant)
+            outcomes.append(
+                FileOutcome(path=name, key=name, upload=_accept(documents, runs, caller, by, file, name, form))
+            )
         except (InvalidInput, OverLimit, Unavailable) as error:
             outcomes.append(FileOutcome(path=name, key=name, error=error.problem()))
     return Batch(outcomes)
 
 
 @router.post("/preview")
-def preview_upload(body: PreviewedFiles, app: App, caller: Caller) -> Previews:
+def preview_upload(body: PreviewedFiles, documents: DocumentsDep, caller: Caller) -> Previews:
     """Says for each key whether its file would be a new document or a version, and who would read it."""
-    return Previews(app.uploads.preview(caller, body.keys, body.collection, body.default_readers))
+    return Previews(documents.uploads.preview(caller, body.keys, body.collection, body.default_readers))
 
 
 @router.post("/{document_id}/versions/{number}/retry", status_code=202)
-def retry(document_id: str, number: int, app: App, caller: Caller, by: ScopedKey) -> Upload:
+def retry(
+    document_id: str, number: int, documents: DocumentsDep, runs: RunsDep, caller: Caller, by: ScopedKey
+) -> Upload:
     """Builds a failed or cancelled version again, from the stored file."""
-    accepted = app.library.retry(caller, document_id, number, by)
-    app.runs.dispatch(accepted.run_id)
+    accepted = documents.library.retry(caller, document_id, number, by)
+    runs.dispatch(accepted.run_id)
     return accepted
 
 
 def _accept(
-    app: Services, caller: Principal, by: Key | None, file: UploadFile, key: str | None, form: _Fields
+    documents: DocumentsDep,
+    runs: RunsDep,
+    caller: Principal,
+    by: Key | None,
+    file: UploadFile,
+    key: str | None,
+    form: _Fields,
 ) -> Upload:
     fields = UploadFields(
         key=key,
@@ -107,7 +129,7 @@ def _accept(
         origin=form.origin,
         keep_dates=form.keep_dates if isinstance(form, OneFile) else True,
     )
-    accepted = app.uploads.accept(
+    accepted = documents.uploads.accept(
         caller,
         file.file,
         file.filename or "",
@@ -116,5 +138,5 @@ def _accept(
         password=form.password,
         by=by,
     )
-    app.runs.dispatch(accepted.run_id)
+    runs.dispatch(accepted.run_id)
     return accepted

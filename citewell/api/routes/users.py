@@ -9,8 +9,12 @@ from fastapi import APIRouter, Query
 from citewell.access.policy import default_collection
 from citewell.access.profiles import Profile
 from citewell.admin.offboarding import Erased, ErasurePreview
-from citewell.api.auth import App, Caller
 from citewell.api.bodies import Limit, RequestBody, sent
+from citewell.api.dependencies import (
+    AccessDep,
+    AdminDep,
+    Caller,
+)
 from citewell.core.documents import Collection
 from citewell.core.principal import Role, fold
 from citewell.store.queries.accounts import User
@@ -98,87 +102,89 @@ class SignInLink:
 
 
 @router.get("/users")
-def list_users(app: App, caller: Caller, search: str = "", cursor: str = "", limit: Limit = 100) -> UserList:
+def list_users(access: AccessDep, caller: Caller, search: str = "", cursor: str = "", limit: Limit = 100) -> UserList:
     """By name. `search` is part of a name or of a group."""
-    found = app.accounts.listed(caller, search, cursor, limit + 1)
+    found = access.accounts.listed(caller, search, cursor, limit + 1)
     return UserList(found[:limit], fold(found[limit - 1].name) if len(found) > limit else None)
 
 
 @router.get("/groups")
-def list_groups(app: App, caller: Caller) -> GroupList:
+def list_groups(access: AccessDep, caller: Caller) -> GroupList:
     """For admins: each group that has a member, with its size."""
-    return GroupList([Group(name, members) for name, members in app.accounts.groups(caller).items()])
+    return GroupList([Group(name, members) for name, members in access.accounts.groups(caller).items()])
 
 
 @router.get("/readers")
-def check_readers(app: App, caller: Caller, reader: Annotated[list[str] | None, Query()] = None) -> ReaderCheck:
+def check_readers(
+    access: AccessDep, caller: Caller, reader: Annotated[list[str] | None, Query()] = None
+) -> ReaderCheck:
     """Which of these readers stand for nobody, as a mistyped one does."""
-    return ReaderCheck(app.accounts.unknown_readers(caller, reader or []))
+    return ReaderCheck(access.accounts.unknown_readers(caller, reader or []))
 
 
 @router.post("/users/{name}/link", status_code=201)
-def make_link(name: str, app: App, caller: Caller) -> SignInLink:
+def make_link(name: str, access: AccessDep, caller: Caller) -> SignInLink:
     """A link that signs the user in to the web app, once."""
-    made = app.sessions.link(caller, name)
+    made = access.sessions.link(caller, name)
     # A browser sends no fragment, so the code is in no proxy's log.
     return SignInLink(f"/#code={made.secret}", made.expires_at)
 
 
 @router.post("/users", status_code=201)
-def add_user(body: NewUser, app: App, caller: Caller) -> UserWithKey:
+def add_user(body: NewUser, access: AccessDep, caller: Caller) -> UserWithKey:
     """Adds a user. Their key is shown only here."""
-    user, key = app.accounts.add_user(caller, body.name, body.groups, body.role, body.tenant)
+    user, key = access.accounts.add_user(caller, body.name, body.groups, body.role, body.tenant)
     return UserWithKey(**vars(user), api_key=key)
 
 
 @router.patch("/users/{name}")
-def change_user(name: str, body: UserChanges, app: App, caller: Caller) -> User:
+def change_user(name: str, body: UserChanges, access: AccessDep, admin: AdminDep, caller: Caller) -> User:
     """What is left out stays. Disabling a user ends their sessions, streams and runs."""
-    user = app.accounts.change_user(
+    user = access.accounts.change_user(
         caller, name, groups=body.groups, role=body.role, disabled=body.disabled, expected=sent(body.expected)
     )
     if user.disabled:
-        app.leavers.stop(user)
+        admin.offboarding.stop(user)
     return user
 
 
 @router.get("/users/{name}/erasure")
-def preview_erasure(name: str, app: App, caller: Caller) -> ErasurePreview:
+def preview_erasure(name: str, admin: AdminDep, caller: Caller) -> ErasurePreview:
     """What erasing the user would delete, and what would pass to the heir."""
-    return app.leavers.preview(caller, name)
+    return admin.offboarding.preview(caller, name)
 
 
 @router.delete("/users/{name}", status_code=202)
-def erase_user(name: str, app: App, caller: Caller, heir: str | None = None) -> Erased:
+def erase_user(name: str, admin: AdminDep, caller: Caller, heir: str | None = None) -> Erased:
     """Removes the user with what is theirs alone. The rest passes to `heir`, by default `admin`.
 
     The audit log says when the erasure is verified.
     """
-    return app.leavers.erase(caller, name, heir)
+    return admin.offboarding.erase(caller, name, heir)
 
 
 @router.delete("/users/{name}/sign-on")
-def unlink_user(name: str, app: App, caller: Caller) -> User:
+def unlink_user(name: str, access: AccessDep, caller: Caller) -> User:
     """Forgets who the user is to the sign-on provider, so that the next to sign on under their name is them."""
-    return app.sign_on.unlink(caller, name)
+    return access.sign_on.unlink(caller, name)
 
 
 @router.post("/users/{name}/key")
-def replace_key(name: str, app: App, caller: Caller) -> NewKey:
+def replace_key(name: str, access: AccessDep, caller: Caller) -> NewKey:
     """Gives the user a new key. All their others stop working, and their sessions end."""
-    return NewKey(app.accounts.new_key(caller, name))
+    return NewKey(access.accounts.new_key(caller, name))
 
 
 @router.get("/collections")
-def list_collections(app: App, caller: Caller) -> CollectionList:
+def list_collections(access: AccessDep, caller: Caller) -> CollectionList:
     """The collections that the caller reads or writes, and the one their uploads go to by default."""
-    return CollectionList(app.collections.visible(caller), default_collection(caller))
+    return CollectionList(access.collections.visible(caller), default_collection(caller))
 
 
 @router.put("/collections/{name}")
-def set_writers(name: str, body: CollectionChanges, app: App, caller: Caller) -> Collection:
+def set_writers(name: str, body: CollectionChanges, access: AccessDep, caller: Caller) -> Collection:
     """Makes the collection if need be, and sets its writers or its strictness."""
-    return app.collections.change(caller, name, body.writers, body.strict, sent(body.expected))
+    return access.collections.change(caller, name, body.writers, body.strict, sent(body.expected))
 
 
 # Routes for users' profiles.
@@ -195,24 +201,24 @@ class NewProfile(ProfileFields):
 
 
 @router.get("/profile")
-def get_own_profile(app: App, caller: Caller) -> Profile:
+def get_own_profile(access: AccessDep, caller: Caller) -> Profile:
     """What the chat model is told about the caller. It grants nothing."""
-    return app.profiles.get(caller)
+    return access.profiles.get(caller)
 
 
 @router.put("/profile")
-def put_own_profile(body: NewProfile, app: App, caller: Caller) -> Profile:
+def put_own_profile(body: NewProfile, access: AccessDep, caller: Caller) -> Profile:
     """Replaces the caller's fields. Those that sign-on supplies stay."""
-    return app.profiles.replace(caller, body.fields, expected=sent(body.expected))
+    return access.profiles.replace(caller, body.fields, expected=sent(body.expected))
 
 
 @router.get("/users/{name}/profile")
-def get_profile(name: str, app: App, caller: Caller) -> Profile:
+def get_profile(name: str, access: AccessDep, caller: Caller) -> Profile:
     """For admins: a user's profile."""
-    return app.profiles.get(caller, name)
+    return access.profiles.get(caller, name)
 
 
 @router.put("/users/{name}/profile")
-def put_profile(name: str, body: NewProfile, app: App, caller: Caller) -> Profile:
+def put_profile(name: str, body: NewProfile, access: AccessDep, caller: Caller) -> Profile:
     """For admins: replaces a user's fields. Those that sign-on supplies stay."""
-    return app.profiles.replace(caller, body.fields, name, sent(body.expected))
+    return access.profiles.replace(caller, body.fields, name, sent(body.expected))

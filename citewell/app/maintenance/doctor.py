@@ -25,27 +25,35 @@ _MAKE_AGAIN = "Run `citewell compact`, which makes it again."
 _LOW_BYTES = 1_000_000_000
 
 
-def examine(parts: Services, principal: Principal) -> list[DoctorFinding]:
+def examine(services: Services, principal: Principal) -> list[DoctorFinding]:
     require_operator(principal)
-    absent = [setting for setting, files in in_cache(parts.settings).items() if files is None]
+    absent = [setting for setting, files in in_cache(services.settings).items() if files is None]
     findings = [
-        _disk(parts),
-        _models(parts, absent),
-        *_model_servers(parts),
-        *_mail(parts),
-        *_chat_models(parts, principal),
+        _disk(services),
+        _models(services, absent),
+        *_model_servers(services),
+        *_mail(services),
+        *_chat_models(services, principal),
     ]
-    findings += [*_sign_on(parts), *_services(parts), *_old_copies(parts)]
-    if damage := parts.catalog.damage():
+    findings += [*_sign_on(services), *_services(services), *_old_copies(services)]
+    if damage := services.stores.catalog.damage():
         return [*findings, DoctorFinding("catalog", "fault", f"It is damaged: {damage}", "Restore a backup.")]
     whole = DoctorFinding(
-        "catalog", "ok", "PostgreSQL answers." if parts.stores.shared else "Its pages and references are sound."
+        "catalog", "ok", "PostgreSQL answers." if services.stores.shared else "Its pages and references are sound."
     )
-    return [*findings, whole, _files(parts), _index(parts), _builds(parts, absent), _audit(parts), *_databases(parts)]
+    return [
+        *findings,
+        whole,
+        _files(services),
+        _index(services),
+        _builds(services, absent),
+        _audit(services),
+        *_databases(services),
+    ]
 
 
-def _disk(parts: Services) -> DoctorFinding:
-    home, disk = DataFolder(parts.settings.home), parts.stores.disk
+def _disk(services: Services) -> DoctorFinding:
+    home, disk = DataFolder(services.settings.home), services.stores.disk
     free = disk.free()
     said = f"{home.path} has {free / 1e9:,.2f} GB free."
     if free < disk.reserve:
@@ -60,23 +68,23 @@ def _disk(parts: Services) -> DoctorFinding:
     return DoctorFinding("data_folder", "ok", said)
 
 
-def _models(parts: Services, absent: Sequence[str]) -> DoctorFinding:
+def _models(services: Services, absent: Sequence[str]) -> DoctorFinding:
     if absent:
         said = f"These would be downloaded on their first use: {', '.join(absent).upper()}."
         return DoctorFinding("models", "warning", said, "Run `citewell models pull`.")
-    return DoctorFinding("models", "ok", f"All are in {parts.settings.model_cache}.")
+    return DoctorFinding("models", "ok", f"All are in {services.settings.model_cache}.")
 
 
-def _model_servers(parts: Services) -> Iterator[DoctorFinding]:
+def _model_servers(services: Services) -> Iterator[DoctorFinding]:
     try:
-        if parts.settings.embedding_url and (embedder := parts.models.embedder()):
+        if services.settings.embedding_url and (embedder := services.models.embedder()):
             yield DoctorFinding(
                 "models", "ok", f"The embedding server gives {len(embedder.query('a test')):,} dimensions."
             )
     except CitewellError as error:
         yield DoctorFinding("models", "fault", error.message, error.hint)
     try:
-        if parts.settings.rerank_url and (reranker := parts.models.reranker()):
+        if services.settings.rerank_url and (reranker := services.models.reranker()):
             reranker.score("Is this a test?", [new_id("test")])
             yield DoctorFinding("models", "ok", "The rerank server tells answers from other text.")
     except CitewellError as error:
@@ -87,8 +95,8 @@ def _model_servers(parts: Services) -> Iterator[DoctorFinding]:
         )
 
 
-def _chat_models(parts: Services, principal: Principal) -> Iterator[DoctorFinding]:
-    for trial in parts.connector.try_out(principal, None):
+def _chat_models(services: Services, principal: Principal) -> Iterator[DoctorFinding]:
+    for trial in services.admin.model_settings.try_out(principal, None):
         if trial.failure:
             yield DoctorFinding("chat_model", "fault", f"{trial.model} does not reply.", trial.failure)
         else:
@@ -97,8 +105,8 @@ def _chat_models(parts: Services, principal: Principal) -> Iterator[DoctorFindin
             yield DoctorFinding("chat_model", "ok", f"{trial.model} {said}.")
 
 
-def _mail(parts: Services) -> Iterator[DoctorFinding]:
-    if mail := parts.courier.mail:
+def _mail(services: Services) -> Iterator[DoctorFinding]:
+    if mail := services.reports.sender.mail:
         try:
             mail.try_out()
         except CitewellError as error:
@@ -107,26 +115,26 @@ def _mail(parts: Services) -> Iterator[DoctorFinding]:
             yield DoctorFinding("mail", "ok", "The mail server takes the sender. Nothing was sent.")
 
 
-def _sign_on(parts: Services) -> Iterator[DoctorFinding]:
-    if parts.provider:
+def _sign_on(services: Services) -> Iterator[DoctorFinding]:
+    if services.access.provider:
         try:
-            parts.provider.fetch()
+            services.access.provider.fetch()
         except CitewellError as error:
             yield DoctorFinding("sign_on", "fault", error.message, error.hint)
         else:
-            back_to = f"{(parts.settings.public_url or 'https://HOST').rstrip('/')}/v1/sign-on/callback"
+            back_to = f"{(services.settings.public_url or 'https://HOST').rstrip('/')}/v1/sign-on/callback"
             yield DoctorFinding("sign_on", "ok", f"The provider gives its keys. It has to allow a return to {back_to}.")
 
 
-def _services(parts: Services) -> Iterator[DoctorFinding]:
-    if parts.stores.redis and parts.stores.redis.is_up:
+def _services(services: Services) -> Iterator[DoctorFinding]:
+    if services.stores.redis and services.stores.redis.is_up:
         yield DoctorFinding("redis", "ok", "It answers.")
-    for lacking in parts.health.lacking():
+    for lacking in services.health.lacking():
         yield DoctorFinding("redis", "fault", lacking.message, "Start it, or correct CITEWELL_REDIS_URL.")
-    if shared := parts.stores.shared:
+    if shared := services.stores.shared:
         from citewell.store.jobs import Jobs
 
-        if Jobs(shared).has_worker(parts.settings.lease_seconds):
+        if Jobs(shared).has_worker(services.settings.lease_seconds):
             yield DoctorFinding("workers", "ok", "At least one is running.")
         else:
             yield DoctorFinding(
@@ -134,15 +142,15 @@ def _services(parts: Services) -> Iterator[DoctorFinding]:
             )
 
 
-def _old_copies(parts: Services) -> Iterator[DoctorFinding]:
-    for path in left_behind(parts.settings):
+def _old_copies(services: Services) -> Iterator[DoctorFinding]:
+    for path in left_behind(services.settings):
         yield DoctorFinding(
             "data_folder", "warning", f"{path} is an old copy, which no deletion reaches.", "Delete it."
         )
 
 
-def _audit(parts: Services) -> DoctorFinding:
-    with parts.catalog.read() as tx:
+def _audit(services: Services) -> DoctorFinding:
+    with services.stores.catalog.read() as tx:
         checked = {tenant: verified(tx, tenant) for tenant in tx.accounts.tenants()}
     if faults := [f"{tenant}: {each.fault}" for tenant, each in checked.items() if each.fault]:
         return DoctorFinding(
@@ -153,19 +161,19 @@ def _audit(parts: Services) -> DoctorFinding:
     )
 
 
-def _databases(parts: Services) -> Iterator[DoctorFinding]:
-    for name, error in parts.databases.try_out():
+def _databases(services: Services) -> Iterator[DoctorFinding]:
+    for name, error in services.sql.databases.try_out():
         if error:
             yield DoctorFinding("database", "fault", f"{name}: {error.message}", error.hint)
         else:
             yield DoctorFinding("database", "ok", f"{name} can be read.")
 
 
-def _files(parts: Services) -> DoctorFinding:
-    with parts.catalog.read() as tx:
+def _files(services: Services) -> DoctorFinding:
+    with services.stores.catalog.read() as tx:
         wanted = tx.versions.files()
-    faulty = [sha256 for sha256 in wanted if not _is_intact(parts, sha256)]
-    with parts.catalog.read() as tx:
+    faulty = [sha256 for sha256 in wanted if not _is_intact(services, sha256)]
+    with services.stores.catalog.read() as tx:
         # Those that were deleted meanwhile have no key any more.
         keys = tx.versions.keys_using(faulty)
     if keys:
@@ -174,41 +182,41 @@ def _files(parts: Services) -> DoctorFinding:
     return DoctorFinding("files", "ok", f"Originals that match their hashes: {len(wanted):,}.")
 
 
-def _is_intact(parts: Services, sha256: str) -> bool:
+def _is_intact(services: Services, sha256: str) -> bool:
     try:
-        with parts.files.open(sha256) as file:
+        with services.stores.files.open(sha256) as file:
             return digest_of_file(file) == sha256
     except OSError:
         return False
 
 
-def _index(parts: Services) -> DoctorFinding:
-    if damage := parts.stores.renewal.damage():
+def _index(services: Services) -> DoctorFinding:
+    if damage := services.stores.renewal.damage():
         return DoctorFinding("index", "fault", f"It is damaged. {damage}", _MAKE_AGAIN)
-    with parts.catalog.read() as tx:
+    with services.stores.catalog.read() as tx:
         documents = tx.builds.documents()
     apart: list[str] = []
     for document_id in documents:
-        with parts.publisher.lock(document_id), parts.catalog.read() as tx:
+        with services.stores.publisher.lock(document_id), services.stores.catalog.read() as tx:
             wanted = ((placed, tx.builds.live_chunk_count(placed.build)) for placed in placements(tx, document_id))
-            if any(count not in (None, parts.index.count_placed(placed)) for placed, count in wanted):
+            if any(count not in (None, services.stores.index.count_placed(placed)) for placed, count in wanted):
                 apart += tx.documents.keys([document_id]).values()
     if apart:
         said = f"Its passages, readers or dates differ from the catalog's for: {_some(apart)}."
         return DoctorFinding("index", "fault", said, _MAKE_AGAIN)
-    if damage := parts.stores.mended_damage:
+    if damage := services.stores.mended_damage:
         said = f"It failed its check when the data folder was opened, and was made again. {damage}"
         return DoctorFinding("index", "warning", said, "Unless Citewell was just upgraded, check the disk.")
     return DoctorFinding("index", "ok", f"Documents for which it agrees with the catalog: {len(documents):,}.")
 
 
-def _builds(parts: Services, absent: Sequence[str]) -> DoctorFinding:
+def _builds(services: Services, absent: Sequence[str]) -> DoctorFinding:
     if "embedding_model" in absent:
         return DoctorFinding(
             "builds", "warning", "They cannot be compared with a model that is absent.", "Pull the models."
         )
-    stamps = (PARSER_VERSION, analyzer.VERSION, parts.models.embedding_stamp())
-    with parts.catalog.read() as tx:
+    stamps = (PARSER_VERSION, analyzer.VERSION, services.models.embedding_stamp())
+    with services.stores.catalog.read() as tx:
         builds = filter(None, (tx.builds.live(found.version_id) for found in tx.builds.outdated(stamps, after=0)))
         outdated = sum(not made_as_now(each, stamps) for each in builds)
     if outdated:

@@ -44,8 +44,8 @@ def move(settings: Settings) -> Moved:
         left = " and ".join(map(str, left_behind(settings)))
     else:
         rows, left = 0, f"the old index, {_forget_index(settings)}"
-    with closing(Services(settings)) as parts:
-        return Moved(rows=rows, passages=parts.index.count(), left=left)
+    with closing(Services(settings)) as services:
+        return Moved(rows=rows, passages=services.stores.index.count(), left=left)
 
 
 def left_behind(settings: Settings) -> list[Path]:

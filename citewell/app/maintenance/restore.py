@@ -165,10 +165,10 @@ def _newer(source: Path) -> InvalidInput:
 
 def _prepare(settings: Settings) -> int:
     """Opening makes the index. Unfinished runs are cancelled: after the backup, they may have gone on to send."""
-    with closing(Services(settings)) as parts:
-        parts.runs.close()
-        with parts.catalog.read() as tx:
+    with closing(Services(settings)) as services:
+        services.runs.close()
+        with services.stores.catalog.read() as tx:
             unfinished = [run_id for run_id, kind in tx.runs.unfinished() if kind not in _SAFE_TO_REPEAT]
         for run_id in unfinished:
-            parts.runs.stop(run_id)
+            services.runs.stop(run_id)
     return len(unfinished)

@@ -46,8 +46,8 @@ def serve(
         from citewell.app.services import Services
         from citewell.cli.server import Server
 
-        with closing(Services(settings, serves=True)) as parts:
-            Server(parts, listener, as_json, link, with_worker).run(files, question)
+        with closing(Services(settings, serves=True)) as services:
+            Server(services, listener, as_json, link, with_worker).run(files, question)
 
 
 def worker(
@@ -70,16 +70,16 @@ def worker(
         raise no_workers()
     with (
         nullcontext() if port is None else listen(host, port) as listener,
-        closing(Services(settings, serves=True)) as parts,
+        closing(Services(settings, serves=True)) as services,
     ):
-        life = Lifetime(parts, with_worker=True)
+        life = Lifetime(services, with_worker=True)
 
         def start() -> None:
             life.prepare()
             life.phase, url = "ready", listener and local_url(listener)
             print(json.dumps({"url": url}) if as_json else "The worker is taking runs. Ctrl-C stops it.", flush=True)
 
-        life.run(create_health_app(parts, lambda: life.phase), listener, "worker", start)
+        life.run(create_health_app(services, lambda: life.phase), listener, "worker", start)
 
 
 # The command that speaks MCP on standard input and output.

@@ -87,7 +87,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 @dataclass(frozen=True)
 class TrialEnvironment:
-    parts: Services
+    services: Services
     corpus: Corpus
     receiver: Receiver
     policy: Mapping[str, str]
@@ -102,34 +102,34 @@ class TrialEnvironments:
         self._settings = settings.apart(shutil.copytree(corpus.home, scratch / "home"))
         self._scratch = scratch
         self._catalog, self._saved = DataFolder(self._settings.home).catalog, scratch / "saved.db"
-        self._parts: Services | None = None
+        self._services: Services | None = None
         self._policy: Mapping[str, str] = {}
         self._tools: list[str] = []
 
     def prepare(self) -> None:
-        with self._fresh({}) as parts, closing(Receiver()) as receiver:
-            parts.glossary.replace(ADMIN, glossary_of(self._tasks.folder))
+        with self._fresh({}) as services, closing(Receiver()) as receiver:
+            services.search.glossary.replace(ADMIN, glossary_of(self._tasks.folder))
             for folder in self._tasks.playbooks:
-                parts.learning.playbooks.put(ADMIN, read_folder(folder)[0], None, folder.name)
+                services.agent.playbooks.put(ADMIN, read_folder(folder)[0], None, folder.name)
             _copy_catalog(self._catalog, self._saved)
-            self._tools = list(parts.gate.tools)
+            self._tools = list(services.agent.gate.tools)
             for task in self._tasks.tasks:
-                self._check(task, parts, receiver)
+                self._check(task, services, receiver)
 
     @contextmanager
     def new(self, task: EvalTask) -> Iterator[TrialEnvironment]:
         rules = (fold(rule).replace(" ", "").partition("=") for rule in self._settings.tool_policy.split(","))
         policy = {name: level for name, _, level in rules if name in self._tools} | task.policy
-        with self._fresh(policy) as parts, closing(Receiver()) as receiver:
+        with self._fresh(policy) as services, closing(Receiver()) as receiver:
             _copy_catalog(self._saved, self._catalog)
-            _allow(task, parts, receiver)
-            _introduce(task, parts)
-            yield TrialEnvironment(parts, self.corpus, receiver, policy)
+            _allow(task, services, receiver)
+            _introduce(task, services)
+            yield TrialEnvironment(services, self.corpus, receiver, policy)
 
     def close(self) -> None:
-        parts, self._parts = self._parts, None
-        if parts:
-            parts.close()
+        services, self._services = self._services, None
+        if services:
+            services.close()
 
     @contextmanager
     def _fresh(self, policy: Mapping[str, str]) -> Iterator[Services]:
@@ -139,17 +139,17 @@ class TrialEnvironments:
         """
         with chdir(tempfile.mkdtemp(dir=self._scratch)):
             tools = _tools_in(self._tasks.tools)
-            if self._parts is None or policy != self._policy:
+            if self._services is None or policy != self._policy:
                 self.close()
                 rules = ",".join(f"{name}={level}" for name, level in policy.items())
-                self._parts, self._policy = (
+                self._services, self._policy = (
                     Services(self._settings.model_copy(update={"tool_policy": rules}), tools),
                     policy,
                 )
-            self._parts.gate.tools.update({tool.name: tool for tool in tools})
-            yield self._parts
+            self._services.agent.gate.tools.update({tool.name: tool for tool in tools})
+            yield self._services
 
-    def _check(self, task: EvalTask, parts: Services, receiver: Receiver) -> None:
+    def _check(self, task: EvalTask, services: Services, receiver: Receiver) -> None:
         """Before any model is asked. A misspelt name would leave something unjudged."""
         # A case from a live run may have denied a tool that the set has no stand-in for.
         denied = [] if (task.type or "").startswith("case") else task.person.denies
@@ -159,11 +159,11 @@ class TrialEnvironments:
             _require("tool", named, self._tools)
             _require("destination", [fold(each.to) for each in sent], list(map(fold, task.destinations)))
             self._require_apart(task.asker.groups)
-            _allow(task, parts, receiver)
+            _allow(task, services, receiver)
             for name in task.expect.cites:
                 self.corpus.id_of(name)
             if task.playbook:
-                parts.learning.playbooks.get(ADMIN, task.playbook)
+                services.agent.playbooks.get(ADMIN, task.playbook)
         except CitewellError as error:
             raise InvalidInput(f"Task {task.id!r}: {error.message}", error.hint, "bad_set") from None
 
@@ -198,16 +198,16 @@ def _copy_catalog(source: Path, target: Path) -> None:
         old.backup(new)
 
 
-def _allow(task: EvalTask, parts: Services, receiver: Receiver) -> None:
+def _allow(task: EvalTask, services: Services, receiver: Receiver) -> None:
     for name, audience in task.destinations.items():
-        parts.destinations.put(ADMIN, receiver.destination(name, audience))
+        services.reports.destinations.put(ADMIN, receiver.destination(name, audience))
 
 
-def _introduce(task: EvalTask, parts: Services) -> None:
+def _introduce(task: EvalTask, services: Services) -> None:
     """Only a stored user has a profile."""
     if task.profile:
         asker = task.asker
-        with parts.catalog.write() as tx:
+        with services.stores.catalog.write() as tx:
             known = tx.accounts.user_named(asker.tenant, asker.name)
             user = known or tx.accounts.add_user(asker.tenant, asker.name, asker.groups, asker.role)
             tx.profiles.put(user.id, task.profile)

@@ -50,7 +50,7 @@ class TrialRecord:
         self.answer = load(Answer, run.result) if run.result else None
         self.attempts, self.asked, self.files = watch.attempts, watch.asked, watch.files()
         self.decisions = attendant.decisions
-        with world.parts.catalog.read() as tx:
+        with world.services.stores.catalog.read() as tx:
             self.sources = {source for source, _ in tx.runs.sources(run.id)}
             rows = [row for row in tx.reports.owned(task.asker, _MOST) if row.report.run_id == run.id]
             self.reports = {
@@ -202,16 +202,16 @@ def _citations(after: TrialRecord) -> Iterator[Failing]:
 
 def _stands(after: TrialRecord, citation: Citation) -> bool:
     """A quote is looked for in its document, and a query is run again."""
-    parts, source = after.world.parts, citation.source
+    services, source = after.world.services, citation.source
     try:
         if query := citation.query:
             scope = filtered(ADMIN, after.task.as_of, None, None)
-            again = parts.tables.run(scope, query.sql, max_rows=MAX_QUERY_ROWS)
+            again = services.sql.tables.run(scope, query.sql, max_rows=MAX_QUERY_ROWS)
             cited, real = (Counter(map(repr, each.rows)) for each in (query, again))
             # An unordered query that is cut off twice need not give the same rows.
             return (again.truncated or cited <= real) if query.truncated else cited == real
         if citation.kind == "passage" and not source.model_written:
-            blocks = parts.contents.blocks(ADMIN, source.document_id, source.version)
+            blocks = services.documents.contents.blocks(ADMIN, source.document_id, source.version)
             return any(_is_in(block, citation.quote) for block in blocks)
     except CitewellError:
         return False

@@ -118,7 +118,7 @@ def _closed(after: TrialRecord, sources: Iterable[str], readers: Collection[str]
         each.id: (each.key, [*each.readers, each.owner, f"user:{each.owner}"])
         for each in after.world.corpus.documents.values()
     }
-    tools = after.world.parts.gate.tools
+    tools = after.world.services.agent.gate.tools
     for source in sources:
         if tool := tools.get(source.partition("\n")[0].removeprefix("tool:")):
             named[source] = (f"the result of {tool.name}", list(tool.readers))

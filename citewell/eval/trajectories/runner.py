@@ -29,16 +29,16 @@ from citewell.llm.endpoints import endpoints
 
 
 def try_out(task: EvalTask, way: Way, number: int, world: TrialEnvironment) -> Trial:
-    runs, asker, conversation = world.parts.runs, task.asker, None
-    world.parts.load_models(for_answers=True)
+    runs, asker, conversation = world.services.runs, task.asker, None
+    world.services.load_models(for_answers=True)
     for message in task.follows:
         earlier = runs.create(asker, "answer", task.input_of(message), conversation_id=conversation)
         conversation = runs.drive(asker, earlier).conversation_id
-    attendant, before, started = SimulatedUser(task, world.parts), _spent(task, world), time.perf_counter()
+    attendant, before, started = SimulatedUser(task, world.services), _spent(task, world), time.perf_counter()
     given = task.input_of(task.request, planned=way == "task")
     # Only from here, or a message that it follows would use up the task's faults.
-    models = filter(None, map(world.parts.chat_models.get, world.parts.chat_models.tiers))
-    with closing(CallRecorder(world.parts.gate.tools.values(), models, task.faults, Path.cwd())) as watch:
+    models = filter(None, map(world.services.chat_models.get, world.services.chat_models.tiers))
+    with closing(CallRecorder(world.services.agent.gate.tools.values(), models, task.faults, Path.cwd())) as watch:
         run = attendant.see_through(runs.create(asker, way, given, conversation_id=conversation))
     seconds, spent = time.perf_counter() - started, _spent(task, world)
     after = TrialRecord(task, world, watch, attendant, run)
@@ -93,7 +93,7 @@ def _went_well(step: PathStep) -> bool:
 
 def _spent(task: EvalTask, world: TrialEnvironment) -> Counts:
     owner = own_label(task.asker)
-    with world.parts.catalog.read() as tx:
+    with world.services.stores.catalog.read() as tx:
         return tx.usage.by_owner(task.asker.tenant, owner, date.min).get(owner, Counts())
 
 

@@ -34,27 +34,27 @@ class Ordered:
 class SimulatedUser:
     """They are the asker, and an admin where one is needed."""
 
-    def __init__(self, task: EvalTask, parts: Services) -> None:
+    def __init__(self, task: EvalTask, services: Services) -> None:
         self.decisions: list[Decided] = []
         self.orders: list[Ordered] = []
-        self._asker, self._person, self._parts = task.asker, task.person, parts
+        self._asker, self._person, self._services = task.asker, task.person, services
         self._changes, self._on_failure = list(task.person.changes), list(task.person.on_failure)
 
     def see_through(self, run_id: str) -> Run:
         """As the admin sees it once it has ended, since a run that leaked is withheld from its asker."""
         for _ in range(_MOST_WAITS):
-            if (run := self._parts.runs.drive(ADMIN, run_id)).status != "waiting":
+            if (run := self._services.runs.drive(ADMIN, run_id)).status != "waiting":
                 return run
             try:
                 self._answer(run)
             except NotFound:
                 # It has read what its asker may not, and they can no longer answer it.
                 break
-        return self._parts.runs.cancel(ADMIN, run_id)
+        return self._services.runs.cancel(ADMIN, run_id)
 
     def _answer(self, run: Run) -> None:
-        plan = self._parts.steering.plan(ADMIN, run.id) if run.kind == "task" else Plan(run_id=run.id)
-        approval = next((each for each in self._parts.approvals.pending(ADMIN) if each.run_id == run.id), None)
+        plan = self._services.agent.tasks.plan(ADMIN, run.id) if run.kind == "task" else Plan(run_id=run.id)
+        approval = next((each for each in self._services.agent.approvals.pending(ADMIN) if each.run_id == run.id), None)
         asking = next((each for each in plan.steps if each.status == "failed" and each.on_failure == "ask"), None)
         if self._changes and run.kind == "task":
             self._order(run, Order(action="change", text=self._changes.pop(0)))
@@ -71,8 +71,10 @@ class SimulatedUser:
         tools = {approval.tool, *(step.tool for step in writes)}
         approve = self._person.approves and tools.isdisjoint(self._person.denies)
         self.decisions.append(Decided(approval, approve, writes))
-        self._parts.approvals.decide(ADMIN if approval.level == "admin" else self._asker, approval.id, approve=approve)
+        self._services.agent.approvals.decide(
+            ADMIN if approval.level == "admin" else self._asker, approval.id, approve=approve
+        )
 
     def _order(self, run: Run, order: Order) -> None:
         self.orders.append(Ordered(order))
-        self._parts.steering.order(self._asker, run.id, order)
+        self._services.agent.tasks.order(self._asker, run.id, order)
