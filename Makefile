@@ -14,7 +14,7 @@ INSTALLED = .venv/installed-$(BUILD)
 # A GPU build that was asked for once stays, until `make install GPU=` says otherwise.
 GPU ?= $(wildcard .venv/installed-gpu)
 
-.PHONY: run test models lint install constraints
+.PHONY: run test models lint lint-web install constraints
 
 run: $(INSTALLED)
 	CITEWELL_HOME="$(CITEWELL_HOME)" $(BIN)/citewell serve examples/handbook --port $(PORT) --link --ask "$(QUESTION)"
@@ -27,11 +27,18 @@ models: $(INSTALLED)
 	@$(BIN)/python -m compileall -q citewell
 	$(BIN)/citewell models pull
 
-lint: $(INSTALLED)
+lint: $(INSTALLED) lint-web
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Only this needs Node. The web app is served as it is written.
+lint-web: $(INSTALLED) node_modules/.package-lock.json
+	CITEWELL_PYTHON=$(BIN)/python npm run --silent check
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --silent --ignore-scripts --no-audit --no-fund
 
 install: $(INSTALLED)
 

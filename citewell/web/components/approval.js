@@ -1,5 +1,5 @@
 // A call that waits for a person, with all that they would agree to.
-import { endpoint, get, post, session } from "../lib/api.js";
+import { currentUser, endpoint, get, post } from "../lib/api.js";
 import { moment } from "../lib/format.js";
 import { useAction, useLoad } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
@@ -14,30 +14,41 @@ import { Facts } from "./page.js";
 import { sourceLinks } from "./source-link.js";
 import { Badge, ErrorNotice, Loaded, Notice } from "./states.js";
 
+/** @type {Dict<string>} */
 const OUTCOMES = { approved: t("Approved"), denied: t("Denied"), expired: t("Expired"), void: t("No longer needed") };
-/** An approved call can still fail. */
+/**
+ * An approved call can still fail.
+ * @type {Dict<[Tone, string] | undefined>}
+ */
 const RESULTS = {
   pending: ["info", t("Approved, and under way")],
   done: ["good", t("Approved and done")],
   failed: ["bad", t("Approved, but it failed")],
   unknown: ["warn", t("Approved, with an unknown outcome")],
 };
+/** @type {Dict<Tone>} */
+const TONES = { pending: "warn", approved: "good" };
 const RESULT_POLL_MS = 1000;
 
 const PLAN_WARNING = t("A step whose inputs are all shown here is not asked about again, unless it needs an admin.");
 
+/** @param {string} tool */
 function titleOf(tool) {
   if (tool === "send_report") return t("Send a report");
   if (tool === "plan") return t("Approve the plan");
   return tool.endsWith("__hand_over") ? t("Hand over") : t("Run the tool {name}", { name: tool });
 }
 
-/** `underPlan` says that its task's plan is shown above it. */
+/**
+ * `underPlan` says that its task's plan is shown above it.
+ * @param {{approval: Api.Approval, underPlan?: boolean}} props
+ */
 export function ApprovalCard({ approval: given, underPlan }) {
   const decide = useAction((approve) =>
     post(`approvals/${given.id}`, { approve }).finally(() => (recount(), wake(given.run_id))),
   );
   const decided = decide.result ?? given;
+  /** @param {Api.Approval | null} each */
   const isUnderWay = (each) => each?.outcome?.status === "pending";
   const followed = useLoad(
     () => (isUnderWay(decided) || decide.error ? get(`approvals/${given.id}`) : null),
@@ -49,11 +60,11 @@ export function ApprovalCard({ approval: given, underPlan }) {
   const approval = followed.data ?? decided;
   const { delivery, outcome } = approval;
   const file = endpoint(`approvals/${given.id}/file`);
-  const [tone, state] = RESULTS[outcome?.status] ?? [
-    { pending: "warn", approved: "good" }[approval.status],
+  const [tone, state] = RESULTS[outcome?.status ?? ""] ?? [
+    TONES[approval.status],
     OUTCOMES[approval.status] ?? (approval.level === "admin" ? t("Needs an admin") : t("Needs approval")),
   ];
-  const me = session.get();
+  const me = currentUser();
   const mayApprove = approval.level === "admin" ? me.role === "admin" : approval.requested_by === me.name;
   const detail = detailOf(outcome?.status, outcome?.detail);
   const isPlan = approval.tool === "plan";
@@ -63,6 +74,7 @@ export function ApprovalCard({ approval: given, underPlan }) {
     : approval.preview &&
       html`<pre class="preview" tabindex="0" role="group" aria-label=${t("What will happen")}>
 ${approval.preview}</pre>`;
+  /** @param {unknown} value */
   const shown = (value) => (typeof value === "string" ? value : JSON.stringify(value));
   const warning = isPlan && language !== "en" ? PLAN_WARNING : approval.cannot_be_undone;
   const facts = [
@@ -114,6 +126,7 @@ ${approval.preview}</pre>`;
   </section>`;
 }
 
+/** @param {{id: string, underPlan?: boolean}} props */
 export function Approval({ id, underPlan }) {
   const load = useLoad(() => get(`approvals/${id}`).finally(recount), [id]);
   return html`<${Loaded} load=${load}

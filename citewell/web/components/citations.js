@@ -7,19 +7,27 @@ import { changed, useLocation } from "../lib/router.js";
 import { isDocument, versionUrl } from "./source-link.js";
 import { Badge } from "./states.js";
 
+/** @type {Dict<string>} */
 const KINDS = { query: t("SQL query"), calculation: t("Calculation"), tool: t("Tool result"), lesson: t("Lesson") };
 const UNTITLED = ["calculation", "lesson"];
 
+/** @param {string | null} cite */
 export const citeUrl = (cite) => changed({ cite, page: null, view: null });
 
+/** @param {Api.Citation} citation */
 export const titleOf = ({ kind, source }) => (UNTITLED.includes(kind) ? KINDS[kind] : source.title);
+/** @param {Api.Citation} citation */
 export const whereOf = ({ kind, source }) => (UNTITLED.includes(kind) ? "" : (KINDS[kind] ?? placeOf(source)));
+/** @param {Api.Citation} citation */
 export const nameOf = (citation) => [titleOf(citation), whereOf(citation)].filter(Boolean).join(", ");
 
-/** Without `cite`, it opens the viewer by itself. */
+/**
+ * Without `cite`, it opens the viewer by itself.
+ * @param {Attributes & {citation?: {source: Api.Source}, cite?: string, children: Children}} props
+ */
 export function CiteLink({ citation, cite, children, ...rest }) {
   const current = useLocation().query.get("cite") === cite;
-  const href = cite ? citeUrl(cite) : isDocument(citation.source) ? versionUrl(citation.source) : undefined;
+  const href = cite ? citeUrl(cite) : citation && isDocument(citation.source) ? versionUrl(citation.source) : undefined;
   const preload = () => citation && preloadPage(citation.source);
   return html`<a
     href=${href}
@@ -31,6 +39,7 @@ export function CiteLink({ citation, cite, children, ...rest }) {
   >`;
 }
 
+/** @param {{citation: Api.Citation, cite: string}} props */
 export function Marker({ citation, cite }) {
   const label = t("Source {id}: {name}", { id: citation.id, name: nameOf(citation) });
   return html`<${CiteLink} class="marker" citation=${citation} cite=${cite} aria-label=${label} title=${label}
@@ -38,6 +47,7 @@ export function Marker({ citation, cite }) {
   >`;
 }
 
+/** @param {{citations: Api.Citation[], keyOf: (citation: Api.Citation) => string}} props */
 export const Sources = ({ citations, keyOf }) =>
   citations.length > 0 &&
   html`<ul class="sources" aria-label=${t("Sources")}>
@@ -53,7 +63,10 @@ export const Sources = ({ citations, keyOf }) =>
     )}
   </ul>`;
 
-/** The sides of a conflict, next to each other. */
+/**
+ * The sides of a conflict, next to each other.
+ * @param {{citations: Api.Citation[], winner: string | null, keyOf?: (citation: Api.Citation) => string}} props
+ */
 export const ConflictSides = ({ citations, winner, keyOf }) =>
   html`<div class="sides">
     ${citations.map(

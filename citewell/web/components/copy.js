@@ -3,7 +3,10 @@ import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
 import { IconButton } from "./icon.js";
 
-/** `markup` gives the same as HTML, for programs that keep tables and bold when it is pasted. */
+/**
+ * `markup` gives the same as HTML, for programs that keep tables and bold when it is pasted.
+ * @param {{text: string, markup?: () => string, label?: string}} props
+ */
 export function Copy({ text, markup, label = t("Copy") }) {
   const [copied, setCopied] = useState(false);
   const copy = async () => {
@@ -11,11 +14,12 @@ export function Copy({ text, markup, label = t("Copy") }) {
     // Over plain HTTP, a page has only the older way.
     if (navigator.clipboard) await navigator.clipboard.write([new ClipboardItem(forms)]);
     else {
+      /** @param {ClipboardEvent} event */
       const fill = (event) => {
         event.preventDefault();
-        for (const form of Object.entries(forms)) event.clipboardData.setData(...form);
+        for (const form of Object.entries(forms)) event.clipboardData?.setData(...form);
       };
-      addEventListener("copy", fill, { once: true });
+      document.addEventListener("copy", fill, { once: true });
       document.execCommand("copy");
     }
     setCopied(true);
@@ -28,7 +32,10 @@ export function Copy({ text, markup, label = t("Copy") }) {
   />`;
 }
 
-/** A credential that the server will not show again. */
+/**
+ * A credential that the server will not show again.
+ * @param {{label: string, value: string}} props
+ */
 export const Secret = ({ label, value }) =>
   html`<div class="field">
     <span class="label">${label}</span>

@@ -6,10 +6,14 @@ import { Icon } from "./icon.js";
 import { Facts } from "./page.js";
 import { Notice } from "./states.js";
 
+/** @param {{href: string, name: string}} props */
 export const FileLink = ({ href, name }) =>
   html`<a class="button" href=${href} download><${Icon} name="download" />${name}</a>`;
 
-/** `file` is the address of the very file. */
+/**
+ * `file` is the address of the very file.
+ * @param {{delivery: Api.Get<"reports/ID/delivery">, file: string}} props
+ */
 export function Delivery({ delivery: { recipient, audience, subject, text, filename, contents, sent_before }, file }) {
   const facts = [
     [t("Recipient"), recipient],
@@ -17,6 +21,7 @@ export function Delivery({ delivery: { recipient, audience, subject, text, filen
     [t("Subject line"), subject],
     [t("Attachment"), html`<${FileLink} href=${file} name=${filename} />`],
   ];
+  /** @type {(label: string, words: string) => Children} */
   const block = (label, words) =>
     words.trim() &&
     html`<div class="field">

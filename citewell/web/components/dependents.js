@@ -8,10 +8,14 @@ import { DialogButton, FormDialog } from "./dialog.js";
 import { Facts } from "./page.js";
 import { Loaded, Notice } from "./states.js";
 
-/** As `ConfirmButton`, for the document, playbook or database at `path`, or one `version` of a document. */
+/**
+ * As `ConfirmButton`, for the document, playbook or database at `path`, or one `version` of a document.
+ * @param {import("./dialog.js").ConfirmProps & {path: string, version?: number}} props
+ */
 export const DeleteSourceButton = ({ label, verb = label, ...rest }) =>
   html`<${DialogButton} label=${label} dialog=${DeleteSourceDialog} title=${label} verb=${verb} ...${rest} />`;
 
+/** @param {import("./dialog.js").FormDialogProps & {path: string, version?: number}} props */
 function DeleteSourceDialog({ path, version, children, ...rest }) {
   const load = useLoad(() => get(`${path}/dependents`, { version }), [path, version]);
   return html`<${FormDialog} danger ...${rest}>
@@ -20,6 +24,7 @@ function DeleteSourceDialog({ path, version, children, ...rest }) {
   <//>`;
 }
 
+/** @param {Api.Get<"documents/ID/dependents">} props */
 export function Dependents({ reports, others_reports, own_titles, answers, lessons, handoffs }) {
   if (!(reports || answers || lessons || handoffs)) return html`<p class="quiet">${t("Nothing was made from it.")}</p>`;
   const unnamed = reports - others_reports - own_titles.length;

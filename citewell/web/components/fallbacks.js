@@ -7,6 +7,7 @@ import { lessonUrl } from "./source-link.js";
 import { Notice } from "./states.js";
 
 // What each code means to the reader. The server's own wording is English, and says what an admin can do about it.
+/** @type {[RegExp, string][]} */
 const MEANINGS = [
   [/^quick_build/, t("Some documents are still being read, and were searched by keywords alone.")],
   [/^stale_index/, t("Some documents were searched by keywords alone.")],
@@ -27,6 +28,7 @@ const MEANINGS = [
 ];
 const OTHERWISE = t("A part of Citewell could not be used as usual.");
 
+/** @param {Api.Degradation} degradation */
 function worded({ code, message }) {
   if (isAdmin() && language === "en") return message;
   const meaning = MEANINGS.find(([pattern]) => pattern.test(code))?.[1];
@@ -34,13 +36,19 @@ function worded({ code, message }) {
   return meaning ?? (((isAdmin() || !code) && forReader(message)) || OTHERWISE);
 }
 
-/** A report's notes have no codes, so the lesson is known by its id. */
+/**
+ * A report's notes have no codes, so the lesson is known by its id.
+ * @param {Api.Degradation} degradation
+ */
 const wrongLessonIn = ({ code, message }) =>
   ["lesson_quarantined", ""].includes(code) && /\bles_\w+/.exec(message)?.[0];
 
-/** It belongs before the text that it casts doubt on. */
+/**
+ * It belongs before the text that it casts doubt on.
+ * @param {{degraded: Api.Degradation[]}} props
+ */
 export function WrongLessons({ degraded }) {
-  const lessons = degraded.map(wrongLessonIn).filter(Boolean);
+  const lessons = degraded.flatMap((each) => wrongLessonIn(each) || []);
   return (
     lessons.length > 0 &&
     html`<${Notice} tone="bad">
@@ -50,6 +58,7 @@ export function WrongLessons({ degraded }) {
   );
 }
 
+/** @param {{degraded: Api.Degradation[]}} props */
 export function Fallbacks({ degraded }) {
   const limits = [...new Set(degraded.filter((each) => !wrongLessonIn(each)).map(worded))];
   return (

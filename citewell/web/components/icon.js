@@ -3,7 +3,7 @@ import { html } from "../lib/html.js";
 const RING = "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18";
 const LENS = "M10.5 4a6.5 6.5 0 1 0 0 13 6.5 6.5 0 0 0 0-13M15.5 15.5 20 20";
 const SHEET = "M6 3h8l5 5v13H6zM14 3v5h5";
-const PATHS = {
+export const PATHS = {
   admin: "M4 7h9M17 7h3M4 17h3M11 17h9M15 4v6M9 14v6",
   alert: "M12 4 2.5 20h19zM12 10v4M12 17v.1",
   approvals: "M12 3 5 6v6c0 4 3 7 7 9 4-2 7-5 7-9V6zM9 12l2 2 4-4",
@@ -50,9 +50,11 @@ const PATHS = {
   zoomOut: `${LENS}M8 10.5h5`,
 };
 
+/** @param {{name: IconName}} props */
 export const Icon = ({ name }) =>
   html`<svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d=${PATHS[name]} /></svg>`;
 
+/** @param {Attributes & {icon: IconName, label: string}} props */
 export const IconButton = ({ icon, label, ...rest }) =>
   html`<button type="button" class="bare" aria-label=${label} title=${label} ...${rest}>
     <${Icon} name=${icon} />

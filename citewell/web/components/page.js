@@ -2,7 +2,12 @@ import { useTitle } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { Icon } from "./icon.js";
 
-/** The frame of every view but the chat and the viewer. `back` is `[address, name]`. */
+/** @typedef {{title: string, lead?: Children, actions?: Children, children?: Children}} SectionProps */
+
+/**
+ * The frame of every view but the chat and the viewer. `back` is `[address, name]`.
+ * @param {Attributes & SectionProps & {back?: Maybe<string[]>, narrow?: boolean}} props
+ */
 export function Page({ title, lead, back, actions, narrow, children, ...rest }) {
   useTitle(title);
   return html`<div class="page" tabindex="0" ...${rest}>
@@ -20,6 +25,7 @@ export function Page({ title, lead, back, actions, narrow, children, ...rest }) 
   </div>`;
 }
 
+/** @param {SectionProps} props */
 export const Section = ({ title, lead, actions, children }) =>
   html`<section class="stack">
     <header class="heading">
@@ -32,23 +38,32 @@ export const Section = ({ title, lead, actions, children }) =>
     ${children}
   </section>`;
 
-/** Links to sibling pages, each as `[address, name]`. */
+/**
+ * Links to sibling pages, each as `[address, name]`.
+ * @param {{label: string, tabs: string[][], current: string}} props
+ */
 export const Tabs = ({ label, tabs, current }) =>
   html`<nav class="tabs" aria-label=${label}>
     ${tabs.map(([href, name]) => html`<a href=${href} aria-current=${href === current ? "page" : undefined}>${name}</a>`)}
   </nav>`;
 
-/** Names and values, each as `[name, value]`. One with no value is left out. */
+/**
+ * Names and values, each as `[name, value]`. One with no value is left out.
+ * @param {{facts: Children[][]}} props
+ */
 export const Facts = ({ facts }) =>
   html`<dl class="facts">
     ${facts.map(([name, value]) =>
-      value && value.length !== 0
+      value && !(Array.isArray(value) && !value.length)
         ? html`<dt>${name}</dt>
             <dd>${value}</dd>`
         : null,
     )}
   </dl>`;
 
-/** For a table that may be wider than the page. It can be scrolled by keyboard. */
+/**
+ * For a table that may be wider than the page. It can be scrolled by keyboard.
+ * @param {{label: string, children: Children}} props
+ */
 export const ScrollArea = ({ label, children }) =>
   html`<div class="wide" role="group" aria-label=${label} tabindex="0">${children}</div>`;

@@ -1,20 +1,30 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { html } from "../lib/html.js";
 
-/** A panel under a button. Escape, or turning to anything else, closes it. */
+/**
+ * A panel under a button. Escape, or turning to anything else, closes it.
+ * @param {{summary: Children, kind?: string, children: Children}} props
+ */
 export function Popover({ summary, kind = "", children }) {
-  const details = useRef();
-  useEffect(() => {
-    const leave = ({ target }) => details.current.contains(target) || (details.current.open = false);
+  /** @type {Ref<HTMLDetailsElement>} */
+  const details = useRef(null);
+  // Preact ends a plain effect only after the next paint, and by then the focus has moved on from a removed element.
+  useLayoutEffect(() => {
+    const element = details.current;
+    if (!element) return;
+    /** @param {Event} event */
+    const leave = (event) => event.composedPath().includes(element) || (element.open = false);
     const stop = new AbortController();
     for (const type of ["pointerdown", "focusin"]) addEventListener(type, leave, { signal: stop.signal });
     return () => stop.abort();
   }, []);
+  /** @param {On<HTMLDetailsElement, KeyboardEvent>} event */
   const escape = (event) => {
-    if (event.key !== "Escape" || !details.current.open) return;
+    const element = event.currentTarget;
+    if (event.key !== "Escape" || !element.open) return;
     event.stopPropagation();
-    details.current.open = false;
-    details.current.firstElementChild.focus();
+    element.open = false;
+    element.querySelector("summary")?.focus();
   };
   return html`<details ref=${details} class="popover ${kind}" onKeyDown=${escape}>
     <summary>${summary}</summary>

@@ -10,12 +10,18 @@ import { ScrollArea } from "./page.js";
 /** The quote of any other kind can hold words that the model chose, such as a query's constants. */
 const WRITTEN_BY_PEOPLE = ["passage", "lesson"];
 
-/** `unverified` has a `reason` for each `[?]` in turn. A text that is `quoted` is a document's own. */
+/**
+ * `unverified` has a `reason` for each `[?]` in turn. A text that is `quoted` is a document's own.
+ * @param {{text: string, citations: Api.Citation[], keyOf: (citation: Api.Citation) => string,
+ *   unverified?: {reason: string}[], quoted?: boolean}} props
+ */
 export function Prose({ text, citations, keyOf, unverified = [], quoted = false }) {
   const tree = useMemo(() => parse(text, quoted), [text, quoted]);
+  /** @param {string} address */
   const isGiven = (address) =>
     citations.some(({ kind, quote }) => WRITTEN_BY_PEOPLE.includes(kind) && addressesIn(quote).includes(address));
 
+  /** @type {(node: import("../lib/markdown.js").TreeNode) => Children} */
   function draw(node) {
     const inner = node.nodes.map(draw);
     switch (node.type) {
@@ -31,7 +37,7 @@ export function Prose({ text, citations, keyOf, unverified = [], quoted = false 
         return citation ? html`<${Marker} citation=${citation} cite=${keyOf(citation)} />` : ` [${node.content}]`;
       }
       case "doubt":
-        return html`<${UnverifiedMark} reason=${unverified[node.content]?.reason} />`;
+        return html`<${UnverifiedMark} reason=${unverified[Number(node.content)]?.reason} />`;
       case "code_inline":
         return html`<code>${codeOf(node)}</code>`;
       case "fence":
@@ -39,7 +45,7 @@ export function Prose({ text, citations, keyOf, unverified = [], quoted = false 
       case "image":
         return [inner, ` (${node.attrGet("src")})`];
       case "link_open": {
-        const address = node.attrGet("href");
+        const address = String(node.attrGet("href"));
         if (isGiven(address))
           return html`<a href=${address} title=${address} target="_blank" rel="noreferrer">${inner}</a>`;
         return node.info === "auto" ? inner : [inner, ` (${address})`];
@@ -63,7 +69,9 @@ export function Prose({ text, citations, keyOf, unverified = [], quoted = false 
         >`;
       case "th_open":
       case "td_open":
-        return html`<${node.tag} class=${node.attrGet("style")?.endsWith("right") ? "number" : undefined}>${inner}<//>`;
+        return html`<${node.tag} class=${String(node.attrGet("style")).endsWith("right") ? "number" : undefined}
+          >${inner}<//
+        >`;
       default:
         return node.hidden ? inner : html`<${node.tag}>${inner}<//>`;
     }
@@ -71,6 +79,7 @@ export function Prose({ text, citations, keyOf, unverified = [], quoted = false 
   return html`<div class="prose">${tree.map(draw)}</div>`;
 }
 
+/** @param {{reason?: string}} props */
 function UnverifiedMark({ reason = t("The sources neither confirm nor contradict it.") }) {
   const [isOpen, setOpen] = useState(false);
   const said = t("Not verified: {reason}", { reason });
@@ -86,9 +95,13 @@ function UnverifiedMark({ reason = t("The sources neither confirm nor contradict
     >${isOpen && html`<span class="reason" role="note">${said}</span>`}`;
 }
 
-/** What `Prose` drew, to be pasted into a mail or a sheet, with the `lines` after it. */
+/**
+ * What `Prose` drew, to be pasted into a mail or a sheet, with the `lines` after it.
+ * @param {Element} prose
+ * @param {string[]} lines
+ */
 export function markupOf(prose, lines) {
-  const copy = prose.cloneNode(true);
+  const copy = /** @type {Element} */ (prose.cloneNode(true));
   copy.querySelectorAll(".reason").forEach((each) => each.remove());
   copy.querySelectorAll(".marker").forEach((each) => each.replaceWith(` [${each.textContent}]`));
   copy.append(...lines.map((line) => Object.assign(document.createElement("div"), { textContent: line })));

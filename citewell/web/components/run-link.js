@@ -7,6 +7,7 @@ import { Dialog, DialogButton } from "./dialog.js";
 import { WrongLessons } from "./fallbacks.js";
 import { Loaded, Notice } from "./states.js";
 
+/** @param {{id: string}} props */
 export const RunLink = ({ id }) =>
   html`<${DialogButton}
     look="link"
@@ -16,10 +17,12 @@ export const RunLink = ({ id }) =>
     ><${Result} id=${id}
   /><//>`;
 
+/** @param {{id: string}} props */
 function Result({ id }) {
   const load = useLoad(() => get(`runs/${id}`), [id]);
   if (load.error?.status === 404)
     return html`<${Notice} tone="plain">${t("This run is someone else's, or was deleted.")}<//>`;
+  /** @param {Api.Run} run */
   const shown = ({ result }) => {
     if (result?.report_id) return html`<a href="/reports/${result.report_id}">${t("Open the report")}</a>`;
     if (!result?.trace_id) return html`<${Notice} tone="plain" icon="nothing">${t("No answer")}<//>`;

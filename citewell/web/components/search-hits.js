@@ -4,12 +4,16 @@ import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
 import { CiteLink } from "./citations.js";
 
-/** Those that are `numbered` open beside the page, by their place in the list. */
+/**
+ * Those that are `numbered` open beside the page, by their place in the list.
+ * @param {{hits: Api.Hit[], numbered?: boolean}} props
+ */
 export const Hits = ({ hits, numbered }) =>
   html`<ol class="hits">
     ${hits.map((hit, at) => html`<${Hit} hit=${hit} cite=${numbered ? String(at + 1) : undefined} />`)}
   </ol>`;
 
+/** @param {{hit: Api.Hit, cite?: string}} props */
 function Hit({ hit, cite }) {
   const { title, key, version, section } = hit.source;
   return html`<li>
@@ -27,10 +31,14 @@ const LINES = 4;
 const LINE_CHARS = 360;
 const LEAD_CHARS = 60;
 
-/** The lines of a hit that best match the query, with the matching words marked. */
+/**
+ * The lines of a hit that best match the query, with the matching words marked.
+ * @param {Api.Hit} props
+ */
 function Snippet({ text, matches, source }) {
   // The API counts characters, where a string counts UTF-16 units.
   const letters = [...text];
+  /** @type {(start: number, end: number) => string} */
   const between = (start, end) => letters.slice(start, end).join("");
   let next = 0;
   const lines = text.split("\n").map((words, number) => {
@@ -42,6 +50,7 @@ function Snippet({ text, matches, source }) {
   const body = lines.filter(({ words }) => words.trim() && (lines.length === 1 || !source.section.includes(words)));
   const best = body.toSorted((a, b) => b.fit - a.fit).slice(0, LINES);
 
+  /** @param {(typeof lines)[number]} line */
   const line = ({ start, end, marks }) => {
     const lead = Math.min((marks[0]?.[0] ?? start) - LEAD_CHARS, end - LINE_CHARS);
     const first = lead > start ? Math.max(letters.lastIndexOf(" ", lead) + 1, lead - LEAD_CHARS, start) : start;

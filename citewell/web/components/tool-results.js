@@ -4,8 +4,10 @@ import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
 import { ScrollArea } from "./page.js";
 
+/** @param {{result: Api.Response<"post", "sql">}} props */
 export function Rows({ result }) {
   const kinds = result.columns.map(({ type }) => (["integer", "decimal"].includes(type) ? "number" : undefined));
+  /** @type {(value: unknown, at: number) => Children} */
   const cell = (value, at) =>
     html`<td class=${kinds[at]}>${value === null ? html`<i class="quiet">${t("missing")}</i>` : String(value)}</td>`;
   return html`
@@ -31,6 +33,7 @@ export function Rows({ result }) {
   `;
 }
 
+/** @param {{chart: Api.Answer["charts"][number], path: string}} props */
 export function Chart({ chart, path }) {
   const values = chart.labels
     .slice(0, 12)

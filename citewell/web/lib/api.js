@@ -4,43 +4,74 @@ import { url } from "./router.js";
 import { store } from "./store.js";
 
 /** Who is signed in. It stays set when the session ends, so that the views keep their state. */
-export const session = store(null);
+export const session = store(/** @type {Api.Session | null} */ (null));
 export const expired = store(false);
 export const online = store(true);
 /** The refusals that are being waited out. */
-export const delays = store([]);
+export const delays = store(/** @type {ShownError[]} */ ([]));
 
 const TRANSIENT = ["queue_full", "too_many_requests", "outage"];
 
 export class Problem extends Error {
-  constructor({ status = 0, code, detail, hint = "", retry_after }) {
+  /** @param {ShownError} problem */
+  constructor({ status = 0, code = "", detail, hint = "", retry_after }) {
     super(detail);
-    Object.assign(this, { status, code, detail, hint, retry_after });
+    this.status = status;
+    this.code = code;
+    this.detail = detail;
+    this.hint = hint;
+    this.retry_after = retry_after;
   }
 }
 
+/** The signed-in user, for the views, which are shown only once there is one. */
+export function currentUser() {
+  const user = session.get();
+  if (!user) throw new Error("Nobody is signed in.");
+  return user;
+}
+
+/** @type {(path: string, query?: Dict) => string} */
 export const endpoint = (path, query) => url(`/v1/${path}`, query);
+/** @param {string} name */
 export const named = (name) => encodeURIComponent(name);
 export const csrfHeader = () => ({ "Citewell-CSRF": session.get()?.csrf_token ?? "" });
 
+/** @type {<Path extends string>(path: Api.Route<"get", Path>, query?: Dict) => Promise<Api.Response<"get", Path>>} */
 export const get = (path, query) => call("GET", endpoint(path, query));
+/** @type {<Path extends string>(path: Api.Route<"post", Path>, body?: unknown, headers?: Dict<string>) => Promise<Api.Response<"post", Path>>} */
 export const post = (path, body, headers) => call("POST", endpoint(path), body, headers);
+/** @type {<Path extends string>(path: Api.Route<"put", Path>, body: unknown) => Promise<Api.Response<"put", Path>>} */
 export const put = (path, body) => call("PUT", endpoint(path), body);
+/** @type {<Path extends string>(path: Api.Route<"patch", Path>, body: unknown) => Promise<Api.Response<"patch", Path>>} */
 export const patch = (path, body) => call("PATCH", endpoint(path), body);
+/** @type {<Path extends string>(path: Api.Route<"delete", Path>) => Promise<Api.Response<"delete", Path>>} */
 export const remove = (path) => call("DELETE", endpoint(path));
+/** @type {(path: string, query?: Dict) => Promise<Blob>} */
 export const blob = (path, query) => withSession(async () => (await once("GET", endpoint(path, query))).blob());
 
-/** Every page of a list. */
+/**
+ * Every page of a list.
+ * @template {string} Path
+ * @template {keyof Api.Get<Path>} Field
+ * @param {Api.Route<"get", Path>} path
+ * @param {Field} field
+ * @returns {Promise<Api.Item<Path, Field>[]>}
+ */
 export async function all(path, field, query = {}) {
   const found = [];
   for (let cursor = ""; cursor != null;) {
-    const page = await get(path, { ...query, cursor });
+    const page = await get(String(path), { ...query, cursor });
     found.push(...page[field]);
     cursor = page.next_cursor;
   }
   return found;
 }
 
+/**
+ * @template T
+ * @param {() => Promise<T>} attempt
+ */
 export async function withSession(attempt) {
   for (let refreshed = false; ;) {
     try {
@@ -54,10 +85,16 @@ export async function withSession(attempt) {
   }
 }
 
-/** Whether the server refused only for now, so that the same request can be sent again unasked. */
-export const isTransient = (problem) => TRANSIENT.includes(problem.code);
+/**
+ * Whether the server refused only for now, so that the same request can be sent again unasked.
+ * @param {ShownError} problem
+ */
+export const isTransient = (problem) => TRANSIENT.includes(problem.code ?? "");
 
-/** Waits as long as the server asked, and a little more, or all whom it refused would come back together. */
+/**
+ * Waits as long as the server asked, and a little more, or all whom it refused would come back together.
+ * @param {ShownError} problem
+ */
 export async function backOff(problem) {
   delays.set([...delays.get(), problem]);
   await new Promise((resolve) => setTimeout(resolve, ((problem.retry_after ?? 1) + Math.random()) * 1000));
@@ -75,6 +112,7 @@ export async function checkSession() {
   }
 }
 
+/** @param {{key?: string, code?: string, replace?: boolean}} credentials */
 export async function signIn(credentials) {
   adopt(await (await once("POST", endpoint("session"), credentials)).json());
 }
@@ -85,7 +123,11 @@ export async function signOut() {
   location.assign("/");
 }
 
-export function problemOf(status, text) {
+/**
+ * @param {number | undefined} status
+ * @param {string} [text]
+ */
+export function problemOf(status, text = "") {
   try {
     const said = JSON.parse(text);
     if (said.code) return new Problem({ ...said, status });
@@ -108,13 +150,23 @@ function connectionLost() {
   return new Problem({ code: "offline", detail: t("Citewell cannot be reached."), hint: t("What you typed is kept.") });
 }
 
-function call(method, address, body, headers) {
+/**
+ * @param {Parameters<typeof once>} request
+ * @returns {Promise<any>}
+ */
+function call(...request) {
   return withSession(async () => {
-    const response = await once(method, address, body, headers);
+    const response = await once(...request);
     return response.status === 204 ? null : response.json();
   });
 }
 
+/**
+ * @param {string} method
+ * @param {string} address
+ * @param {unknown} [body]
+ * @param {Dict<string>} [headers]
+ */
 async function once(method, address, body, headers) {
   const response = await fetch(address, {
     method,
@@ -125,6 +177,7 @@ async function once(method, address, body, headers) {
   return response;
 }
 
+/** @param {Api.Session} current */
 function adopt(current) {
   const before = session.get();
   if (before && (before.name !== current.name || before.tenant !== current.tenant)) {
@@ -137,6 +190,7 @@ function adopt(current) {
   expired.set(false);
 }
 
+/** @returns {Promise<void>} */
 function signedInAgain() {
   return new Promise((resolve) => {
     const stop = expired.listen((still) => still || (stop(), resolve()));

@@ -7,7 +7,10 @@ export const isAdmin = () => session.get()?.role === "admin";
 const FOR_OPERATORS =
   /`|\b[A-Z]{2,}_[A-Z_]{2,}\b|\s--[a-z]|\s\/(v1|openapi)|:\/\/|\bids?\b|\b[a-z]{2,3}_[0-9a-z]{16,}\b|\b(the|its|server's) log\b/;
 
-/** For an employee, without the sentences that are meant for an operator. */
+/**
+ * For an employee, without the sentences that are meant for an operator.
+ * @param {string} message
+ */
 export const forReader = (message) =>
   isAdmin()
     ? message
@@ -16,5 +19,9 @@ export const forReader = (message) =>
         .filter((sentence) => !FOR_OPERATORS.test(sentence))
         .join(" ");
 
-/** What came of an action. A receipt is the tool's own, and may well give an id or an address. */
+/**
+ * What came of an action. A receipt is the tool's own, and may well give an id or an address.
+ * @param {string | undefined} state
+ * @param {string | null | undefined} detail
+ */
 export const detailOf = (state, detail) => (state === "done" ? detail : forReader(detail ?? ""));

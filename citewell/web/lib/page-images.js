@@ -4,9 +4,14 @@ import { blob } from "./api.js";
 const KEPT = 24;
 export const FIRST_SCALE = 1.5;
 
+/** @type {Map<string, ReturnType<typeof decoded>>} */
 const pictures = new Map();
 
-/** Gives `{address, ratio, width}` once the picture is ready to draw. */
+/**
+ * Gives `{address, ratio, width}` once the picture is ready to draw.
+ * @param {Pick<Api.Source, "document_id" | "version">} source
+ * @param {number} page
+ */
 export function pageImage({ document_id, version }, page, scale = FIRST_SCALE) {
   const path = `documents/${document_id}/versions/${version}/pages/${page}.png`;
   const key = `${path} ${scale}`;
@@ -24,8 +29,10 @@ export function pageImage({ document_id, version }, page, scale = FIRST_SCALE) {
   return picture;
 }
 
+/** @param {Pick<Api.Source, "document_id" | "version" | "page">} source */
 export const preloadPage = (source) => source.page && pageImage(source, source.page);
 
+/** @param {Blob} data */
 async function decoded(data) {
   const image = Object.assign(new Image(), { src: URL.createObjectURL(data) });
   await image.decode();

@@ -3,6 +3,7 @@ const preferred = navigator.languages.map((tag) => tag.slice(0, 2)).find((code) 
 
 export const language = localStorage.getItem("language") ?? preferred ?? "en";
 
+/** @param {string} code */
 export function setLanguage(code) {
   localStorage.setItem("language", code);
   location.reload();
@@ -10,6 +11,7 @@ export function setLanguage(code) {
 
 export const theme = () => localStorage.getItem("theme") ?? "system";
 
+/** @param {string} name */
 export function setTheme(name) {
   localStorage.setItem("theme", name);
   document.documentElement.dataset.theme = name;

@@ -6,12 +6,18 @@ const place = store(here());
 
 export const useLocation = () => useStore(place);
 
+/** @param {string} url */
 export function go(url, { replace = false } = {}) {
   history[replace ? "replaceState" : "pushState"](null, "", url);
   place.set(here());
 }
 
-/** A path with parameters. An array repeats one, and an empty value leaves it out. */
+/**
+ * A path with parameters. An array repeats one, and an empty value leaves it out.
+ * @param {string} path
+ * @param {Dict} [parameters]
+ * @param {string | URLSearchParams} [base]
+ */
 export function url(path, parameters = {}, base = "") {
   const query = new URLSearchParams(base);
   for (const [name, value] of Object.entries(parameters)) {
@@ -21,13 +27,24 @@ export function url(path, parameters = {}, base = "") {
   return query.size ? `${path}?${query}` : path;
 }
 
-/** The present address with some parameters changed. */
+/**
+ * The present address with some parameters changed.
+ * @param {Dict} parameters
+ */
 export const changed = (parameters) => url(location.pathname, parameters, location.search);
 
 addEventListener("popstate", () => place.set(here()));
 addEventListener("click", (event) => {
-  const link = event.target.closest?.("a[href^='/']:not([href^='/v1/'])");
-  if (!link || event.defaultPrevented || event.button || event.metaKey || event.ctrlKey || event.shiftKey) return;
+  const link = event.target instanceof Element && event.target.closest("a[href^='/']:not([href^='/v1/'])");
+  if (
+    !(link instanceof HTMLAnchorElement) ||
+    event.defaultPrevented ||
+    event.button ||
+    event.metaKey ||
+    event.ctrlKey ||
+    event.shiftKey
+  )
+    return;
   event.preventDefault();
   go(link.href, { replace: link.href === location.href });
 });

@@ -4,33 +4,63 @@ import { backOff, endpoint, get, isTransient, post } from "./api.js";
 import { t } from "./i18n.js";
 import { recount, store } from "./store.js";
 
+/**
+ * @typedef {object} LiveRun
+ * @property {string} status
+ * @property {{index: number, text: string, citations: Api.Citation[], unverified?: string}[]} pieces
+ * @property {{tool: string, subject?: string}[]} activity
+ * @property {Api.Run["progress"]} [progress]
+ * @property {{title: string, headings: string[]}} [outline]
+ * @property {string} [approvalId] A task can also wait with no approval.
+ * @property {number} [plans] It goes up when a task's plan has changed.
+ * @property {Api.Run["result"]} [result]
+ * @property {ShownError | null} [error]
+ */
+
 const RECONNECT_MS = 1500;
 
+/** @param {string} status */
 export const hasEnded = (status) => !["queued", "running", "waiting"].includes(status);
 
-let unconfirmed = {};
+/** @type {{request: string, key: string} | null} */
+let unconfirmed = null;
 
-/** A request whose reply was lost is sent again under the same key, and so starts one run. */
+/**
+ * A request whose reply was lost is sent again under the same key, and so starts one run.
+ * @template {string} Path
+ * @param {Api.Route<"post", Path>} path
+ * @param {Dict} body
+ * @returns {Promise<Api.Run>}
+ */
 export async function start(path, body) {
   const request = JSON.stringify([path, body]);
-  if (unconfirmed.request !== request) {
+  if (unconfirmed?.request !== request) {
     unconfirmed = { request, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
   }
-  const run = await post(path, body, { "Idempotency-Key": unconfirmed.key });
-  unconfirmed = {};
+  const run = await post(String(path), body, { "Idempotency-Key": unconfirmed.key });
+  unconfirmed = null;
   return run;
 }
 
-const woken = store(null);
+const woken = store("");
 
-/** Tells whoever follows a run that its wait is over, ahead of their next look. */
+/**
+ * Tells whoever follows a run that its wait is over, ahead of their next look.
+ * @param {string} id
+ */
 export const wake = (id) => woken.set(id);
 
-/** Gives a task an order, which it takes before its next step. That withdraws the approval which it waits for. */
+/**
+ * Gives a task an order, which it takes before its next step. That withdraws the approval which it waits for.
+ * @param {string} id
+ * @param {Dict} order
+ */
 export const steer = (id, order) => post(`runs/${id}/orders`, order).finally(() => (recount(), wake(id)));
 
+/** @param {string} id */
 export const cancel = (id) => post(`runs/${id}/cancel`).finally(() => (recount(), wake(id)));
 
+/** @type {Dict<(run: LiveRun, data: any) => Partial<LiveRun>>} */
 const EVENTS = {
   status: (_, { status }) => (hasEnded(status) ? {} : { status, approvalId: undefined }),
   plan: ({ plans = 0 }) => ({ plans: plans + 1 }),
@@ -42,18 +72,23 @@ const EVENTS = {
 };
 
 /**
- * A run as it goes: `{status, progress, activity, pieces, outline, approvalId}`, and at its end `result` or `error`.
- * `plans` goes up when a task's plan has changed. A task can wait with no approval.
+ * A run as it goes. At its end it has a `result` or an `error`.
+ * @param {string | null} id
  */
 export function useRun(id, status = "queued") {
-  const [run, setRun] = useState({ status, pieces: [], activity: [] });
+  const [run, setRun] = useState(/** @type {LiveRun} */ ({ status, pieces: [], activity: [] }));
   useEffect(() => (id ? follow(id, (update) => setRun((now) => ({ ...now, ...update(now) }))) : undefined), [id]);
   return run;
 }
 
+/**
+ * @param {string} id
+ * @param {(update: (run: LiveRun) => Partial<LiveRun>) => void} change
+ */
 function follow(id, change) {
+  /** @type {EventSource} */
   let source;
-  let timer;
+  let timer = 0;
   let wanted = true;
   let seen = 0;
 
@@ -98,7 +133,7 @@ function follow(id, change) {
       }
     } catch (error) {
       if (error.status === 404) change(() => ({ status: "failed", error, pieces: [] }));
-      else if (isTransient(error)) backOff(error).then(() => wanted && look());
+      else if (isTransient(error)) backOff(error).then(() => void (wanted && look()));
       else later();
     }
   };
@@ -113,6 +148,7 @@ function follow(id, change) {
   };
 }
 
+/** @type {Dict<(counts: Dict) => string>} */
 const STAGES = {
   searched: () => t("Writing the answer and checking it"),
   summarising: (counts) => t("Summarised {done} of {total} parts", counts),
@@ -128,7 +164,11 @@ const STAGES = {
   searchable: () => t("Searchable by keywords"),
 };
 
-/** What a run is doing, from its own count. `first` is what it does before it has reported anything. */
+/**
+ * What a run is doing, from its own count. `first` is what it does before it has reported anything.
+ * @param {Pick<LiveRun, "status" | "progress">} run
+ * @param {string} first
+ */
 export function progressText({ status, progress }, first) {
   if (status === "waiting") return t("Waiting for approval");
   if (!progress) return status === "queued" ? t("Waiting its turn") : first;

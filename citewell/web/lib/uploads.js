@@ -3,13 +3,13 @@ import {
   Problem,
   backOff,
   csrfHeader,
+  currentUser,
   endpoint,
   get,
   isTransient,
   online,
   post,
   problemOf,
-  session,
   withSession,
 } from "./api.js";
 import { size } from "./format.js";
@@ -20,24 +20,58 @@ const AT_ONCE = 2;
 const WATCHED_AT_ONCE = 30;
 const WATCH_MS = 800;
 
-/** Each is `{id, file, fields, place, state, sent, error, documentId, number, datesKept, limited, version}`. */
-export const uploads = store([]);
+/**
+ * @typedef {object} Upload
+ * @property {number} id
+ * @property {File} file
+ * @property {Dict} fields
+ * @property {string} place The view that shows it.
+ * @property {"waiting" | "sending" | "building" | "done" | "failed"} state
+ * @property {number} [sent] The share of its bytes that have gone.
+ * @property {number} [tries]
+ * @property {ShownError | null} [error]
+ * @property {string} [documentId]
+ * @property {number} [number]
+ * @property {boolean} [datesKept]
+ * @property {boolean} [limited]
+ * @property {Api.Version | null} [version]
+ */
+
+export const uploads = store(/** @type {Upload[]} */ ([]));
 let lastId = 0;
 let watching = false;
 let refusals = 0;
 
+/** @param {Upload["state"][]} states */
 const inState = (...states) => uploads.get().filter((each) => states.includes(each.state));
+/** @type {(id: number, changes: Partial<Upload>) => void} */
 const change = (id, changes) => uploads.set(uploads.get().map((u) => (u.id === id ? { ...u, ...changes } : u)));
 
-/** `place` names the view that shows them. */
+/**
+ * @param {PickedFile[]} files
+ * @param {Dict} fields
+ * @param {string} place
+ */
 export function upload(files, fields, place) {
-  const added = files.map(({ file, key }) => ({ id: ++lastId, file, fields: { key, ...fields }, place }));
-  uploads.set([...uploads.get(), ...added.map((each) => ({ ...each, state: "waiting" }))]);
+  /** @type {Upload[]} */
+  const added = files.map(({ file, key }) => ({
+    id: ++lastId,
+    file,
+    fields: { key, ...fields },
+    place,
+    state: "waiting",
+  }));
+  uploads.set([...uploads.get(), ...added]);
   advance();
 }
 
+/** @param {(upload: Upload) => unknown} unwanted */
 export const dismiss = (unwanted) => uploads.set(uploads.get().filter((each) => !unwanted(each)));
 
+/**
+ * @param {Upload} upload
+ * @param {string} [password]
+ */
 export async function retry({ id, documentId, number, fields }, password) {
   if (!documentId || password) {
     change(id, { state: "waiting", error: null, version: null, fields: { ...fields, password } });
@@ -71,7 +105,11 @@ function advance() {
   }
 }
 
-/** The files behind it would be refused too, so they all wait. */
+/**
+ * The files behind it would be refused too, so they all wait.
+ * @param {Upload} upload
+ * @param {ShownError} refusal
+ */
 async function holdBack({ id }, refusal) {
   refusals++;
   change(id, { state: "waiting" });
@@ -79,12 +117,19 @@ async function holdBack({ id }, refusal) {
   refusals--;
 }
 
-/** A file that can no longer be read looks the same as a lost connection, so it is not tried for ever. */
+/**
+ * A file that can no longer be read looks the same as a lost connection, so it is not tried for ever.
+ * @type {(upload: Upload, error: ShownError) => Partial<Upload>}
+ */
 const lost = ({ tries = 0 }, error) =>
   tries < 2 ? { state: "waiting", tries: tries + 1 } : { state: "failed", error };
 
+/**
+ * @param {Upload} upload
+ * @returns {Promise<Api.Response<"post", "documents">>}
+ */
 async function send({ id, file, fields }) {
-  const most = session.get().max_file_bytes;
+  const most = currentUser().max_file_bytes;
   if (file.size > most) {
     const detail = t("The file is larger than the limit of {size}.", { size: size(most) });
     throw new Problem({ code: "over_limit", detail });
@@ -115,8 +160,11 @@ async function watch() {
     const found = await get("documents", { ids: watched.map((each) => each.documentId) }).catch((error) =>
       isTransient(error) ? backOff(error) : null,
     );
-    for (const { id, documentId, number } of found ? watched : []) {
-      const version = found.documents.find((each) => each.id === documentId)?.versions[number - 1];
+    for (const { id, documentId, number } of watched) {
+      if (!found) break;
+      const version = found.documents
+        .find((each) => each.id === documentId)
+        ?.versions.find((each) => each.version === number);
       if (!version || version.status === "withdrawn") dismiss((each) => each.id === id);
       else change(id, { version, error: version.error, state: STATES[version.status] ?? "building" });
     }
@@ -125,6 +173,7 @@ async function watch() {
   watching = false;
 }
 
+/** @type {Dict<Upload["state"] | undefined>} */
 const STATES = { ready: "done", failed: "failed", cancelled: "failed" };
 
 online.listen((back) => back && advance());

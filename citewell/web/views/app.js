@@ -18,6 +18,7 @@ import { Search } from "./search.js";
 import { SignIn, SignInAgain, SwitchUser, findSignOn, signOnFailure } from "./sign-in.js";
 import { VersionPage } from "./viewer/viewer.js";
 
+/** @type {[RegExp, (props: any) => Children][]} */
 const ROUTES = [
   [/^(?:\/chat(?:\/(?<id>\w+))?)?$/, Chat],
   [/^\/search$/, Search],
@@ -74,14 +75,15 @@ export function App() {
 function Shell() {
   const { path } = useLocation();
   const [menuOpen, setMenuOpen] = useState(false);
-  const main = useRef();
+  /** @type {Ref<HTMLElement>} */
+  const main = useRef(null);
   const isOnline = useStore(online);
   const hasExpired = useStore(expired);
   useEffect(() => {
     setMenuOpen(false);
-    if (!main.current.contains(document.activeElement)) main.current.focus();
+    if (!main.current?.contains(document.activeElement)) main.current?.focus();
   }, [path]);
-  const skip = (event) => (event.preventDefault(), main.current.focus());
+  const skip = (event) => (event.preventDefault(), main.current?.focus());
   const closeMenu = (event) => (event.key === "Escape" || event.target.closest("nav a")) && setMenuOpen(false);
   return html`<div
     class="shell ${menuOpen ? "menu-open" : ""}"
@@ -125,7 +127,7 @@ function View({ path }) {
   if (error)
     return html`<${Page} title=${t("Something went wrong.")}><${ErrorNotice} error=${error} retry=${reset} /><//>`;
   const [pattern, Shown] = ROUTES.find(([each]) => each.test(path)) ?? [];
-  if (Shown) return html`<${Shown} ...${pattern.exec(path).groups} />`;
+  if (Shown) return html`<${Shown} ...${pattern?.exec(path)?.groups} />`;
   return html`<${Page} title=${t("Not found")}>
     <${Empty} icon="question" title=${t("There is no such page")}><a href="/">${t("Go to the chat")}</a><//>
   <//>`;

@@ -1,5 +1,5 @@
 import { useEffect } from "preact/hooks";
-import { get, session } from "../lib/api.js";
+import { currentUser, get } from "../lib/api.js";
 import { useLoad } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
@@ -21,7 +21,7 @@ function usePendingItems(list, query) {
 
 export function Navigation() {
   const { path } = useLocation();
-  const isAdmin = session.get().role === "admin";
+  const isAdmin = currentUser().role === "admin";
   const approvals = usePendingItems("approvals");
   const handoffs = usePendingItems("handoffs", { status: "offered" }).filter((each) => each.may_decide);
   const lessons = usePendingItems(isAdmin && "lessons", { status: "proposed" });

@@ -32,8 +32,9 @@ export function Search() {
     setTyped(undefined);
     search({ q: typed.trim(), more: null });
   };
-  const box = useRef();
-  useLayoutEffect(() => void (asked || box.current.focus()), []);
+  /** @type {Ref<HTMLInputElement>} */
+  const box = useRef(null);
+  useLayoutEffect(() => void (asked || box.current?.focus()), []);
 
   const results = (found) => {
     if (!found)
@@ -62,7 +63,7 @@ export function Search() {
       </div>
     `;
   };
-  const hit = load.data?.hits[query.get("cite") - 1];
+  const hit = load.data?.hits[Number(query.get("cite")) - 1];
   return html`<${WithEvidence} citation=${hit && { kind: "passage", quote: hit.text, source: hit.source }}>
     <${Page} title=${t("Search")} narrow>
       <form class="stack" role="search" onSubmit=${submit}>

@@ -1,6 +1,6 @@
 // Signing in with a key, with a link, or through the company's provider.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { Problem, endpoint, get, session, signIn } from "../lib/api.js";
+import { Problem, currentUser, endpoint, get, signIn } from "../lib/api.js";
 import { useAction } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
@@ -42,11 +42,12 @@ export function SignIn({ refusal, again }) {
 
 /** Covers the view, which stays as it was underneath. */
 export function SignInAgain() {
-  const dialog = useRef();
+  /** @type {Ref<HTMLDialogElement>} */
+  const dialog = useRef(null);
   useLayoutEffect(() => {
     const element = dialog.current;
-    element.showModal();
-    return () => element.close();
+    element?.showModal();
+    return () => element?.close();
   }, []);
   const stayOpen = ({ currentTarget }) => currentTarget.isConnected && currentTarget.showModal();
   return html`<dialog ref=${dialog} class="again" aria-label=${t("Sign in")} onClose=${stayOpen}>
@@ -62,7 +63,7 @@ export const SwitchUser = ({ code, onClose }) =>
     act=${() => signIn({ code, replace: true })}
     onClose=${onClose}
   >
-    <p>${t("You are signed in as {name}. Using the link signs you out, and uses it up.", session.get())}</p>
+    <p>${t("You are signed in as {name}. Using the link signs you out, and uses it up.", currentUser())}</p>
   <//>`;
 
 /** Whether a provider is set up. */

@@ -1,4 +1,4 @@
-import { session } from "../../lib/api.js";
+import { currentUser } from "../../lib/api.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { url } from "../../lib/router.js";
@@ -9,7 +9,7 @@ import { Preferences } from "./preferences.js";
 import { OwnProfile } from "./profile.js";
 
 export function Account() {
-  const me = session.get();
+  const me = currentUser();
   return html`<${Page} title=${t("Your account")} lead=${me.name}>
     <${OwnProfile} />
     <${Preferences} />

@@ -1,6 +1,6 @@
 // A user's keys: listing, making and revoking them.
 import { useState } from "preact/hooks";
-import { Problem, get, post, remove, session } from "../../lib/api.js";
+import { Problem, currentUser, get, post, remove } from "../../lib/api.js";
 import { moment } from "../../lib/format.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
@@ -26,9 +26,9 @@ const LIFETIMES = [...[7, 30, 90, 365].map((count) => [count, t("After {count} d
 /** `children` are further actions. */
 export function Keys({ user, children }) {
   const load = useLoad(() => get("keys", { user: user.name }), [user.name]);
-  const [made, setMade] = useState(null);
+  const [made, setMade] = useState(/** @type {Api.Response<"post", "keys"> | null} */ (null));
   // Without the admin key, nobody could run the server from here again.
-  const isOperator = session.get().operator && user.name === session.get().name;
+  const isOperator = currentUser().operator && user.name === currentUser().name;
   const row = ({ id, name, scopes, created_at, expires_at }) => {
     const title = name || t("Sign-in key");
     const ends = expires_at ? t("Expires {when}", { when: moment(expires_at) }) : t("Does not expire");
@@ -73,7 +73,7 @@ export function Keys({ user, children }) {
 }
 
 function NewKeyDialog({ user, done, onClose }) {
-  const [form, bind] = useForm({ name: "", days: 90 });
+  const [form, bind] = useForm(/** @type {Dict} */ ({ name: "", days: 90 }));
   const offered = Object.keys(SCOPES).filter((scope) => mayHave(user, scope));
   const make = async () => {
     const scopes = offered.filter((scope) => form[scope]);

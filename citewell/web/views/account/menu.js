@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { session, signOut } from "../../lib/api.js";
+import { currentUser, signOut } from "../../lib/api.js";
 import { useAction } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
@@ -15,7 +15,7 @@ export const LanguageField = () =>
   html`<${Field} label=${t("Language")} options=${LANGUAGES} value=${language} set=${setLanguage} />`;
 
 export function AccountMenu() {
-  const { name, groups } = session.get();
+  const { name, groups } = currentUser();
   const [chosen, choose] = useState(theme());
   const leave = useAction(signOut);
   const summary = html`<span class="avatar" aria-hidden="true">${[...name][0].toUpperCase()}</span

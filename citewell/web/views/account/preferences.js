@@ -28,15 +28,17 @@ const VALUES = {
 };
 
 export function Preferences() {
+  /** @type {Load<Omit<Api.Get<"preferences">, "preferences"> & {preferences: Dict[], error?: ShownError | null}>} */
   const load = useLoad(() => get("preferences"), []);
   // Arrow keys change a list several times in a moment, and the last change must be the last to arrive.
   const saving = useRef(Promise.resolve());
   const choose = (name, value) => {
     const others = (now) => now.preferences.filter((each) => each.name !== name);
     load.change((now) => ({ ...now, error: null, preferences: [...others(now), ...(value ? [{ name, value }] : [])] }));
-    const save = () => (value ? put(`preferences/${name}`, { value }) : remove(`preferences/${name}`));
+    const save = async () =>
+      void (await (value ? put(`preferences/${name}`, { value }) : remove(`preferences/${name}`)));
     const saved = saving.current.then(save).then(
-      () => saving.current === saved && load.reload(),
+      () => void (saving.current === saved && load.reload()),
       (error) => load.change((now) => ({ ...now, error })),
     );
     saving.current = saved;

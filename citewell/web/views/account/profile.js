@@ -36,7 +36,10 @@ function Profile({ path }) {
   return html`<${Loaded} load=${load}>${(profile) => html`<${Form} path=${path} load=${load} ...${profile} />`}<//>`;
 }
 
-/** The usual fields are always offered. A row that has no `label` is named by the user. */
+/**
+ * The usual fields are always offered. A row that has no `label` is named by the user.
+ * @returns {{name: string, value: string, locked?: boolean, label?: Maybe<string>}[]}
+ */
 function rowsOf(fields, fromSignOn) {
   const names = Object.keys(fields);
   const usual = [...USUAL.keys()].map((name) => names.find((each) => each.toLowerCase() === name) ?? name);

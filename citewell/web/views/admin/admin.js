@@ -1,4 +1,4 @@
-import { session } from "../../lib/api.js";
+import { currentUser } from "../../lib/api.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { Page, Tabs } from "../../components/page.js";
@@ -19,6 +19,7 @@ import { Model } from "./model.js";
 import { People } from "./people.js";
 import { Unanswered } from "./unanswered.js";
 
+/** @type {[string, string, () => Children][]} */
 const SECTIONS = [
   ["people", t("People"), People],
   ["usage", t("Usage"), TenantUsage],
@@ -39,7 +40,7 @@ const SECTIONS = [
 
 export function Admin({ section = "people" }) {
   const Shown = SECTIONS.find(([name]) => name === section)?.[2];
-  if (session.get().role !== "admin") {
+  if (currentUser().role !== "admin") {
     return html`<${Page} title=${t("Admin")}
       ><${Empty} icon="approvals" title=${t("These pages are for admins")}
     /><//>`;

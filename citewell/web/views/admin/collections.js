@@ -39,6 +39,7 @@ export function Collections() {
 
 function CollectionDialog({ collection, load, onClose }) {
   const [{ name }, bind, save] = useEdits({ name: "", writers: [], strict: false, ...collection }, load.reload);
+  /** @param {Dict} fields */
   const settings = ({ writers, strict }) => ({ writers, strict });
   const act = () =>
     save((changes, expected) => {

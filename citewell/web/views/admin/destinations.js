@@ -12,7 +12,7 @@ import { LoadedList } from "../../components/states.js";
 
 export function Destinations() {
   const load = useLoad(async () => (await get("destinations")).destinations, []);
-  const [added, setAdded] = useState(null);
+  const [added, setAdded] = useState(/** @type {Api.Response<"put", "destinations/NAME"> | null} */ (null));
   const row = ({ name, address, audience }) =>
     html`<li key=${name}>
       <div class="grow"><strong>${name}</strong><small>${address} · ${readerName(audience)}</small></div>

@@ -1,6 +1,6 @@
 // Erasing a user, and then the way to the proof of it.
 import { useState } from "preact/hooks";
-import { Problem, get, named, remove, session } from "../../lib/api.js";
+import { Problem, currentUser, get, named, remove } from "../../lib/api.js";
 import { readersOf } from "../../lib/format.js";
 import { useAction, useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
@@ -14,7 +14,7 @@ const folded = (name) => name.trim().normalize().toLowerCase();
 
 export function EraseUserDialog({ user, reload, onClose }) {
   const [typed, setTyped] = useState("");
-  const [heir, setHeir] = useState(session.get().name);
+  const [heir, setHeir] = useState(currentUser().name);
   const path = `users/${named(user.name)}`;
   const preview = useLoad(() => get(`${path}/erasure`), [path]);
   const users = useLoad(() => get("users", { search: heir, limit: 20 }), [heir], { keep: true }).data?.users ?? [];

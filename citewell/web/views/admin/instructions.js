@@ -1,5 +1,5 @@
 // What the chat model is told for every question, or for those of one collection.
-import { get, put, session } from "../../lib/api.js";
+import { currentUser, get, put } from "../../lib/api.js";
 import { collectionName } from "../../lib/format.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
@@ -52,7 +52,7 @@ export function Instructions() {
     title=${t("Instructions")}
     lead=${t("Tell the chat model how to answer: the tone, your own words, and whom to send people to. Facts belong in documents, where answers can cite them.")}
   >
-    ${!session.get().has_chat_model && html`<${Notice}>${t("They are used once a chat model is connected.")}<//>`}
+    ${!currentUser().has_chat_model && html`<${Notice}>${t("They are used once a chat model is connected.")}<//>`}
     <${Loaded} load=${load}>${body}<//>
   <//>`;
 }

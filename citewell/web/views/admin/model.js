@@ -1,4 +1,4 @@
-import { checkSession, get, post, put, remove, session } from "../../lib/api.js";
+import { checkSession, currentUser, get, post, put, remove } from "../../lib/api.js";
 import { duration } from "../../lib/format.js";
 import { useAction, useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
@@ -36,7 +36,7 @@ export function Model() {
         : html`<${Notice}>${t("No chat model is connected, so answers are quoted from the documents.")}<//>`
     }
     ${
-      session.get().operator
+      currentUser().operator
         ? html`<${Connection}
               current=${models.find((each) => each.tier === "strong")}
               fixed=${from_settings}

@@ -1,6 +1,6 @@
 // Users, their groups, and their keys.
 import { useState } from "preact/hooks";
-import { get, named, patch, post, session } from "../../lib/api.js";
+import { currentUser, get, named, patch, post } from "../../lib/api.js";
 import { useAction, useLoad, usePages } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
@@ -23,10 +23,10 @@ export function People() {
   const search = useLocation().query.get("search") ?? "";
   const list = usePages("users", "users", { search });
   const groups = useLoad(() => get("groups"), []);
-  const [editing, setEditing] = useState(null);
-  const [made, setMade] = useState(null);
-  const [holder, setHolder] = useState(null);
-  const [leaver, setLeaver] = useState(null);
+  const [editing, setEditing] = useState(/** @type {Partial<Api.User> | null} */ (null));
+  const [made, setMade] = useState(/** @type {{name: string, link?: string | null, key?: string} | null} */ (null));
+  const [holder, setHolder] = useState(/** @type {Api.User | null} */ (null));
+  const [leaver, setLeaver] = useState(/** @type {Api.User | null} */ (null));
   const reload = () => (list.reload(), groups.reload());
   const invite = useAction(async (name) => setMade({ name, link: await linkFor(name) }));
   const replaceKey = async ({ name }) => {
@@ -48,7 +48,7 @@ export function People() {
       </div>
       <div class="row">
         ${
-          (!builtIn || session.get().operator) &&
+          (!builtIn || currentUser().operator) &&
           html`${!user.disabled && html`<button type="button" onClick=${() => invite.run(name)}>${t("Sign-in link")}</button>`}
             <button type="button" onClick=${() => setHolder(user)}>${t("Keys")}</button>`
         }
@@ -62,7 +62,7 @@ export function People() {
         <${IconButton}
           icon="trash"
           label=${t("Erase {name}", { name })}
-          disabled=${["admin", session.get().name].includes(name)}
+          disabled=${["admin", currentUser().name].includes(name)}
           onClick=${() => setLeaver(user)}
         />
       </div>

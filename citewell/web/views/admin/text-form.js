@@ -6,7 +6,7 @@ import { Field } from "../../components/fields.js";
 import { ErrorNotice } from "../../components/states.js";
 
 /** `send(text, expected)` saves, and gives the text as it was stored. `hint` is a function of the draft. */
-export function TextForm({ draft, saved, send, reload, hint, ...field }) {
+export function TextForm({ draft, saved, send, reload, label, hint, ...field }) {
   // `was` is the text that the draft began from.
   const [{ text, was }, setDraft] = useDraft(draft, { text: saved, was: saved });
   const save = useAction(async () => {
@@ -15,6 +15,7 @@ export function TextForm({ draft, saved, send, reload, hint, ...field }) {
   });
   return html`<form class="stack" onSubmit=${save.submit}>
     <${Field}
+      label=${label}
       hint=${hint(text)}
       value=${text}
       set=${(typed) => setDraft((now) => ({ ...now, text: typed }))}

@@ -4,6 +4,7 @@ import { t } from "../../lib/i18n.js";
 import { Icon } from "../../components/icon.js";
 
 const SHOWN = 6;
+/** @type {Map<string, [IconName, string]>} */
 const TOOLS = new Map(
   Object.entries({
     search: ["search", t("Searching")],

@@ -1,6 +1,6 @@
 // A finished answer, which looks like what it is: an answer, none, a conflict or a question back.
 import { useRef } from "preact/hooks";
-import { session } from "../../lib/api.js";
+import { currentUser } from "../../lib/api.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { ConflictSides, Sources, nameOf } from "../../components/citations.js";
@@ -27,13 +27,14 @@ export function Answer({ turn, keyOf, update, ask, retry }) {
   const { answer } = turn;
   const { status, citations, conflicts, unverified, model } = answer;
   const [icon, label] = (model ? WRITTEN_LOOKS : LOOKS)[status] ?? [];
-  const body = useRef();
+  /** @type {Ref<HTMLElement>} */
+  const body = useRef(null);
   const cited = (ids) => citations.filter((citation) => ids.includes(citation.id));
   const notes = [
     ...citations.map((each) => `[${each.id}] ${each.calculation ? each.quote : nameOf(each)}`),
     ...(unverified.length ? [`[?] ${t("Not verified")}`] : []),
   ];
-  const markup = () => markupOf(body.current.querySelector(".prose"), notes);
+  const markup = () => markupOf(body.current?.querySelector(".prose") ?? document.createElement("div"), notes);
   return html`
     ${answer.understood && html`<small>${t("Understood as: {question}", { question: answer.understood })}</small>`}
     <${WrongLessons} degraded=${answer.degraded} />
@@ -66,7 +67,7 @@ export function Answer({ turn, keyOf, update, ask, retry }) {
       <${Copy} text=${`${answer.text}\n\n${notes.join("\n")}`.trim()} markup=${conflicts.length ? undefined : markup} />
       <${IconButton} icon="retry" label=${t("Ask again")} onClick=${retry} />
       <${Feedback} turn=${turn} update=${update} />
-      ${session.get().has_chat_model && html`<${Propose} runId=${turn.id} answer=${answer} />`}
+      ${currentUser().has_chat_model && html`<${Propose} runId=${turn.id} answer=${answer} />`}
       <${HandOver} runId=${turn.id} />
       <a class="button bare" href="/traces/${answer.trace_id}?chat=${answer.conversation_id}&run=${turn.id}"
         ><${Icon} name="trace" />${t("Why this answer")}</a

@@ -1,6 +1,6 @@
 // An attached file is a private document in the user's own collection. Questions then look only in the attached ones.
 import { useEffect } from "preact/hooks";
-import { get, remove, session } from "../../lib/api.js";
+import { currentUser, get, remove } from "../../lib/api.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
@@ -50,7 +50,7 @@ export function useAttachments(place, { value: ids, set }) {
           hasFailed(each) && mine.some(({ documentId, state }) => documentId === each.id && state === "building"),
       ),
     add: (files) =>
-      upload(files.map(apart), { collection: session.get().personal_collection, origin: conversationId }, place),
+      upload(files.map(apart), { collection: currentUser().personal_collection, origin: conversationId }, place),
     drop: (id) => {
       // Before the first question, there is no conversation that would take it along later.
       if (!conversationId && accepted.some((each) => each.documentId === id)) remove(`documents/${id}`).catch(() => {});

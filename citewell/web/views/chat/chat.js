@@ -39,7 +39,7 @@ function Conversation({ id, title, turns, change }) {
   const updateTurn = (turnId, changes) =>
     changeTurns((now) => now.map((each) => (each.id === turnId ? { ...each, ...changes } : each)));
   const [thread, toEnd] = useAutoScroll(Boolean(id) && !query.has("cite") && !query.has("turn"));
-  useLayoutEffect(() => document.getElementById(query.get("turn"))?.scrollIntoView(), [query.get("turn")]);
+  useLayoutEffect(() => document.getElementById(query.get("turn") ?? "")?.scrollIntoView(), [query.get("turn")]);
 
   const send = useAction(async (question, how = options) => {
     const [turn, conversationId] = await ask(id, question, how);
@@ -97,7 +97,7 @@ function Conversation({ id, title, turns, change }) {
       <div class="dock">
         <${ErrorNotice} error=${send.error ?? stop.error ?? (maySteer && redirect.error)} />
         ${maySteer && html`<${Notice} tone="plain" icon="plan">${t("This would be a new request.")}${" "}<button type="button" class="link" onClick=${redirect.run}>${t("Change the goal of the task above instead")}</button><//>`}
-        ${running && stop.result?.told === running.id && html`<${Notice} role="status">${t("The task stops before its next step. Press Stop again to cancel it at once.")}<//>`}
+        ${running && stop.result === running.id && html`<${Notice} role="status">${t("The task stops before its next step. Press Stop again to cancel it at once.")}<//>`}
         <${Composer}
           place=${place}
           text=${text}
@@ -114,12 +114,13 @@ function Conversation({ id, title, turns, change }) {
 
 /** A task is first told to stop, so that it can offer to take back what it did. A second press cancels it. */
 function useStop(turn) {
-  const told = useRef();
+  /** @type {Ref<string>} */
+  const told = useRef(null);
   return useAction(() => {
     if (turn.options.kind !== "task" || told.current === turn.id) return cancel(turn.id);
     told.current = turn.id;
     return steer(turn.id, { action: "stop" }).then(
-      () => ({ told: turn.id }),
+      () => turn.id,
       () => cancel(turn.id),
     );
   });
@@ -127,14 +128,16 @@ function useStop(turn) {
 
 /** Keeps the thread's end in view as it grows, unless the reader has scrolled away from it. */
 function useAutoScroll(atFirst) {
-  const thread = useRef();
+  /** @type {Ref<HTMLElement>} */
+  const thread = useRef(null);
   const following = useRef(atFirst);
   const toEnd = () => {
     following.current = true;
-    thread.current.scrollTop = thread.current.scrollHeight;
+    if (thread.current) thread.current.scrollTop = thread.current.scrollHeight;
   };
   useLayoutEffect(() => {
     const element = thread.current;
+    if (!element?.firstElementChild) return;
     let top = 0;
     element.onscroll = () => {
       const atEnd = element.scrollHeight - element.scrollTop - element.clientHeight < 40;
@@ -145,11 +148,11 @@ function useAutoScroll(atFirst) {
     observer.observe(element.firstElementChild);
     return () => observer.disconnect();
   }, []);
-  return [thread, toEnd];
+  return /** @type {const} */ ([thread, toEnd]);
 }
 
 function Heading({ id, title, change }) {
-  const [typed, setTyped] = useState(null);
+  const [typed, setTyped] = useState(/** @type {string | null} */ (null));
   const rename = async () => {
     const renamed = await patch(`conversations/${id}`, { title: typed });
     change((now) => ({ ...now, title: renamed.title }));

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { get, session } from "../../lib/api.js";
+import { currentUser, get } from "../../lib/api.js";
 import { useDrop } from "../../lib/files.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
@@ -9,13 +9,15 @@ import { CollectionFilter, DayFilter } from "../../components/filters.js";
 import { Icon, IconButton } from "../../components/icon.js";
 import { Attachments, useAttachments } from "./attachments.js";
 
+/** @type {[string, IconName, string, string][]} */
 const MODES = [
   ["agent", "tools", t("Agent"), t("Lets Citewell take several steps, and write and send reports with your approval.")],
   ["task", "plan", t("Task"), t("For longer work: Citewell makes a plan first, which you can follow and steer.")],
 ];
 
 export function Composer({ place, text, setText, options, setOptions, send, stop }) {
-  const box = useRef();
+  /** @type {Ref<HTMLTextAreaElement>} */
+  const box = useRef(null);
   const option = (name) => ({
     value: options[name],
     set: (value) => setOptions((now) => ({ ...now, [name]: typeof value === "function" ? value(now[name]) : value })),
@@ -26,13 +28,14 @@ export function Composer({ place, text, setText, options, setOptions, send, stop
   const submit = (event) => {
     event.preventDefault();
     if (ready) send.run(text);
-    box.current.focus();
+    box.current?.focus();
   };
   useLayoutEffect(() => {
     // On a touch screen, the keyboard would cover the page.
-    if (matchMedia("(pointer: fine)").matches) box.current.focus();
+    if (matchMedia("(pointer: fine)").matches) box.current?.focus();
   }, []);
   useLayoutEffect(() => {
+    if (!box.current) return;
     box.current.style.height = "auto";
     box.current.style.height = `${box.current.scrollHeight}px`;
   }, [text]);
@@ -70,7 +73,7 @@ export function Composer({ place, text, setText, options, setOptions, send, stop
       <div class="row">
         ${!options.documents.length && html`<${CollectionFilter} ...${option("collection")} />`}
         <${DayFilter} ...${option("as_of")} />
-        ${(session.get().has_chat_model || acts) && html`<div class="modes">${MODES.map(mode)}</div>`}
+        ${(currentUser().has_chat_model || acts) && html`<div class="modes">${MODES.map(mode)}</div>`}
       </div>
       ${
         stop

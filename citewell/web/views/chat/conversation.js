@@ -4,8 +4,8 @@ import { all, get } from "../../lib/api.js";
 import { start } from "../../lib/runs.js";
 import { store } from "../../lib/store.js";
 
-export const conversationsChanged = store();
-export const announce = () => conversationsChanged.set();
+export const conversationsChanged = store(undefined);
+export const announce = () => conversationsChanged.set(undefined);
 
 export const NO_OPTIONS = { kind: "answer", as_of: "", collection: [], documents: [], playbook: "", review: false };
 
@@ -16,7 +16,7 @@ export async function loadConversation(id) {
     all(`conversations/${id}/messages`, "messages", { replaced: true }),
   ]);
   const turns = messages.flatMap((asked, at) => {
-    if (asked.role !== "user") return [];
+    if (asked.role !== "user" || !asked.options) return [];
     const { kind, as_of, collection, documents, playbook, review } = asked.options;
     const options = {
       ...NO_OPTIONS,
@@ -40,7 +40,10 @@ export function attemptsOf(turns) {
   return grouped;
 }
 
-/** Gives the new turn, and the conversation that it is in. */
+/**
+ * Gives the new turn, and the conversation that it is in.
+ * @returns {Promise<[Dict, string | null]>}
+ */
 export async function ask(conversationId, question, options, replaces) {
   const { kind, as_of, collection, documents, playbook, review } = options;
   const run = await start("runs", {

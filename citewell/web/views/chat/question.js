@@ -42,10 +42,11 @@ export function Question({ turn, attempts: { at, count, show }, edit, busy }) {
 }
 
 export function Editor({ text, setText, send, close, isLast }) {
-  const box = useRef();
+  /** @type {Ref<HTMLTextAreaElement>} */
+  const box = useRef(null);
   useLayoutEffect(() => {
-    box.current.focus();
-    box.current.setSelectionRange(text.length, text.length);
+    box.current?.focus();
+    box.current?.setSelectionRange(text.length, text.length);
   }, []);
   const submit = (event) => (event.preventDefault(), text.trim() && send.run(text));
   const onKeyDown = (event) => (event.key === "Escape" ? close() : isEnter(event) && !event.shiftKey && submit(event));

@@ -1,6 +1,6 @@
 // A turn of a conversation: its attempts, each a question and a reply that is followed for as long as it is being made.
 import { useEffect, useRef, useState } from "preact/hooks";
-import { session } from "../../lib/api.js";
+import { currentUser } from "../../lib/api.js";
 import { useAction, useDraft } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
@@ -18,17 +18,19 @@ import { Editor, Question } from "./question.js";
 
 /** The last of `attempts` is the one that stands in the conversation. */
 export function Turn({ attempts, handoffs, isLast, update, ask, replace }) {
-  const article = useRef();
+  /** @type {Ref<HTMLElement>} */
+  const article = useRef(null);
   const present = attempts.at(-1);
-  const [chosen, choose] = useState(null);
+  const [chosen, choose] = useState(/** @type {number | null} */ (null));
   const [edited, setEdited] = useDraft(`edit/${attempts[0].id}`, null);
-  const turn = attempts[chosen] ?? present;
+  const turn = attempts[chosen ?? -1] ?? present;
   const close = () => {
     setEdited(undefined);
     // What had the focus is about to go.
-    article.current.focus({ preventScroll: true });
+    article.current?.focus({ preventScroll: true });
   };
-  const tried = useRef();
+  /** @type {Ref<string>} */
+  const tried = useRef(null);
   const again = useAction(async (question) => {
     tried.current = question;
     await replace(present, question, turn.options);
@@ -96,7 +98,7 @@ function Reply({ turn, handoffs, update, ask, retry }) {
                 citations=${citations}
                 keyOf=${keyOf}
                 unverified=${run.pieces.flatMap(({ unverified }) => (unverified ? [{ reason: unverified }] : []))}
-                quoted=${!session.get().has_chat_model}
+                quoted=${!currentUser().has_chat_model}
               />
               <${Unanswered} turn=${turn} run=${run} retry=${retry} />`
       }

@@ -31,7 +31,7 @@ export function Welcome({ options: { collection, as_of, documents }, ask }) {
 
 /** Tells an admin that answers are only quoted, and where to connect a chat model. */
 function ConnectModel() {
-  const { role, operator, has_chat_model } = useStore(session);
+  const { role, operator, has_chat_model } = useStore(session) ?? {};
   if (has_chat_model || role !== "admin") return null;
   return html`<${Notice}>
     ${t("Answers are quoted from the documents. With a chat model, Citewell also explains, compares and drafts.")}${" "}

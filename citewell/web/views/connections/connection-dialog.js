@@ -7,7 +7,10 @@ import { AUDIENCES, Audience, Field, Readers, requireNew, useEdits } from "../..
 export const KINDS = { mcp: t("MCP server"), a2a: t("Another agent (A2A)"), desk: t("A desk of people") };
 const BLANK = { name: "", kind: "mcp", url: "", readers: ["everyone"], audience: "group:", description: "" };
 
-/** Makes a connection, or changes the one that it is given. */
+/**
+ * Makes a connection, or changes the one that it is given.
+ * @param {{connection?: Dict, known?: {name: string}[], reload: () => void, onClose: () => void}} props
+ */
 export function ConnectionDialog({ connection, known, reload, onClose }) {
   const [values, bind, save] = useEdits({ ...(connection ?? BLANK), key: "" }, reload);
   const { name, kind, url, key, readers, description } = values;

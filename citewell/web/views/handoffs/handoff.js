@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { get, post, session } from "../../lib/api.js";
+import { currentUser, get, post } from "../../lib/api.js";
 import { moment } from "../../lib/format.js";
 import { useAction, useDraft, useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
@@ -21,9 +21,9 @@ import { ReceiverReply, Status, isOpen, partiesOf } from "./labels.js";
 export function Handoff({ id }) {
   const load = useLoad(() => get(`handoffs/${id}`), [id], { poll: (now) => isOpen(now) && 5000 });
   const cite = useLocation().query.get("cite");
-  const me = session.get();
+  const me = currentUser();
   const ownRun = load.data?.sender === me.name && load.data.run_id;
-  const chat = useLoad(() => ownRun && get(`runs/${ownRun}`), [ownRun]).data?.conversation_id;
+  const chat = useLoad(() => (ownRun ? get(`runs/${ownRun}`) : null), [ownRun]).data?.conversation_id;
   const body = (handoff) => {
     const { status, decided_by, delivery_id } = handoff;
     const isOwn = handoff.sender === me.name || me.role === "admin";
@@ -63,7 +63,7 @@ function Delivery({ id, onEnd }) {
 }
 
 function DecisionButtons({ handoff: { id, status }, reload }) {
-  const [writing, setWriting] = useState(null);
+  const [writing, setWriting] = useState(/** @type {"reply" | "reason" | null} */ (null));
   const decide = (decision) => post(`handoffs/${id}`, decision).finally(() => (reload(), recount()));
   const accept = useAction(() => decide({ accept: true }));
   const isOffered = status === "offered";

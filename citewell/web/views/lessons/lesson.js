@@ -1,5 +1,5 @@
 import { useEffect } from "preact/hooks";
-import { get, session } from "../../lib/api.js";
+import { currentUser, get } from "../../lib/api.js";
 import { moment, readerNames } from "../../lib/format.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
@@ -14,7 +14,7 @@ import { Review } from "./review.js";
 
 export function Lesson({ id }) {
   const load = useLoad(() => get(`lessons/${id}`), [id]);
-  const isAdmin = session.get().role === "admin";
+  const isAdmin = currentUser().role === "admin";
   const body = (lesson) => html`
     <div class="card stack">
       <div class="row"><${Status} lesson=${lesson} /><small>${KINDS[lesson.kind]}</small></div>

@@ -12,7 +12,7 @@ import { LibraryTabs } from "../library/tabs.js";
 import { KINDS, STATUSES, Status, weightOf } from "./labels.js";
 
 const CHOICES = [["", t("Any")], ...Object.entries(STATUSES).map(([status, [, name]]) => [status, name])];
-const awaitingFirst = (a, b) => (b.status === "proposed") - (a.status === "proposed");
+const awaitingFirst = (a, b) => Number(b.status === "proposed") - Number(a.status === "proposed");
 
 export function Lessons() {
   const status = useLocation().query.get("status");

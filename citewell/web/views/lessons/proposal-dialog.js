@@ -11,7 +11,7 @@ import { Notice } from "../../components/states.js";
 import { KINDS } from "./labels.js";
 
 export function Propose({ runId, answer }) {
-  const [made, setMade] = useState(null);
+  const [made, setMade] = useState(/** @type {{id: string} | null} */ (null));
   return html`
     <${DialogButton}
       icon="lesson"

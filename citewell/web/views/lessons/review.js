@@ -11,19 +11,19 @@ import { Field, Readers, useEdits } from "../../components/fields.js";
 import { lessonUrl } from "../../components/source-link.js";
 
 export function Review({ lesson, reload }) {
-  const [Open, open] = useState(null);
+  const [shown, open] = useState(/** @type {{Dialog: (props: any) => Children} | null} */ (null));
   const { status } = lesson;
   const review = (verdict, more) =>
     post(`lessons/${lesson.id}`, { verdict, ...more }).finally(() => (reload(), recount()));
   const opener = (Dialog, name, kind) =>
-    html`<button type="button" class=${kind} onClick=${() => open(() => Dialog)}>${name}</button>`;
+    html`<button type="button" class=${kind} onClick=${() => open({ Dialog })}>${name}</button>`;
   if (status === "rejected") return null;
   return html`<div class="row">
     ${status === "proposed" && opener(ApproveDialog, t("Approve"), "primary")}
     ${status === "live" && opener(ApproveDialog, t("Confirm"), "primary")}
     ${status === "live" && opener(QuarantineDialog, t("Quarantine"))}
     ${["live", "quarantined"].includes(status) ? opener(CorrectDialog, t("Correct")) : opener(RejectDialog, t("Reject"))}
-    ${Open && html`<${Open} lesson=${lesson} review=${review} onClose=${() => open(null)} />`}
+    ${shown && html`<${shown.Dialog} lesson=${lesson} review=${review} onClose=${() => open(null)} />`}
   </div>`;
 }
 
@@ -56,9 +56,15 @@ const QuarantineDialog = (props) =>
     ${t("It is kept as evidence and never used again. Each answer and report that used it is marked.")}
   <//>`;
 
-function WithReason({ verdict, review, children, ...dialog }) {
+function WithReason({ verdict, review, title, onClose, children, ...dialog }) {
   const [reason, setReason] = useState("");
-  return html`<${FormDialog} danger act=${() => review(verdict, { reason })} ...${dialog}>
+  return html`<${FormDialog}
+    title=${title}
+    onClose=${onClose}
+    danger
+    act=${() => review(verdict, { reason })}
+    ...${dialog}
+  >
     <p>${children}</p>
     <${Field}
       label=${t("What is wrong with it?")}

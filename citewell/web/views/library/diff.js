@@ -20,10 +20,11 @@ export function Diff({ document }) {
   const chosen = (name, usual) => (numbers.includes(query.get(name)) ? query.get(name) : usual);
   const pair = { old: chosen("old", numbers.at(-2)), new: chosen("new", numbers.at(-1)) };
   const load = useLoad(() => (numbers.length > 1 ? get(`documents/${document.id}/diff`, pair) : null), [pair]);
-  const top = useRef();
+  /** @type {Ref<HTMLElement>} */
+  const top = useRef(null);
   const linkedTo = useRef(query.has("old"));
   useLayoutEffect(() => {
-    if (load.data && linkedTo.current) top.current.scrollIntoView();
+    if (load.data && linkedTo.current) top.current?.scrollIntoView();
     if (load.data) linkedTo.current = false;
   }, [load.data]);
   if (numbers.length < 2) return null;

@@ -29,7 +29,7 @@ export function Document({ id }) {
     poll: ({ versions }) => versions.some(isBuilding) && 1000,
   });
   const [sharing, setSharing] = useState(false);
-  const [file, setFile] = useState(null);
+  const [file, setFile] = useState(/** @type {PickedFile | null} */ (null));
   const document = load.data;
   const erase = async () => {
     await remove(`documents/${id}`);
@@ -42,7 +42,8 @@ export function Document({ id }) {
         >${t("{name} is deleted for good, with all its versions and the answers that were made from it.", { name: document.key })}<//
       >`
     }`;
-  const details = () => html`
+  /** @param {Api.Document} document */
+  const details = (document) => html`
     <div class="card heading">
       <dl>
         <dt>${t("Collection")}</dt>
@@ -98,7 +99,7 @@ function ShareDialog({ document, reload, onClose }) {
 }
 
 function NewVersion({ document: { id, key, collection, versions }, file, onClose }) {
-  const [{ from, password }, bind] = useForm({});
+  const [{ from, password }, bind] = useForm({ from: "", password: "" });
   const wasLocked = isLocked(versions.at(-1).error, file.name);
   return html`<${FormDialog}
     title=${t("Add a version")}

@@ -51,7 +51,7 @@ export function Library() {
   });
   const collections = useCollections();
   useEffect(() => void (items.length && collections.reload()), [arriving]);
-  const [files, setFiles] = useState([]);
+  const [files, setFiles] = useState(/** @type {PickedFile[]} */ ([]));
   const [over, dropHandlers] = useDrop(setFiles);
 
   const bind = (name) => ({

@@ -1,6 +1,6 @@
 // What is asked before files go in: where to, for whom, and from when.
 import { useState } from "preact/hooks";
-import { post, session } from "../../lib/api.js";
+import { currentUser, post } from "../../lib/api.js";
 import { collectionName, readersOf, size } from "../../lib/format.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
@@ -11,7 +11,7 @@ import { Checkbox, Field, Readers, useForm } from "../../components/fields.js";
 import { Badge, ErrorNotice, Spinner } from "../../components/states.js";
 
 export const AuthorityField = (bound) =>
-  session.get().role === "admin" &&
+  currentUser().role === "admin" &&
   html`<${Field}
     type="number"
     step="1"
@@ -42,7 +42,7 @@ function labelFor(plans) {
 }
 
 export function UploadDialog({ files, collections, onClose }) {
-  const { name, role, default_collection: usual, personal_collection: own } = session.get();
+  const { name, role, default_collection: usual, personal_collection: own } = currentUser();
   const [values, bind] = useForm({ collection: usual, readers: null, effective_from: "", authority: "", all: false });
   const { readers: chosen, all: forAll, ...fields } = values;
   const { collection } = fields;

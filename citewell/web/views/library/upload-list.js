@@ -36,7 +36,7 @@ export function UploadList({ items }) {
 export function UploadRow({ item }) {
   const { id, state, error, version, documentId } = item;
   const name = item.place === "library" ? item.fields.key : item.file.name;
-  const [password, setPassword] = useState(null);
+  const [password, setPassword] = useState(/** @type {string | null} */ (null));
   const locked = isLocked(error, item.file.name);
   const again = useAction(() => (locked ? setPassword("") : retry(item)));
   return html`<li>

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { get, named, patch, remove, session } from "../../lib/api.js";
+import { currentUser, get, named, patch, remove } from "../../lib/api.js";
 import { moment, readerNames } from "../../lib/format.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
@@ -27,7 +27,7 @@ export function Playbook({ name: given }) {
     { keep: true },
   );
   const [sharing, setSharing] = useState(false);
-  const { role, has_chat_model } = session.get();
+  const { role, has_chat_model } = currentUser();
   const erase = async () => (await remove(path), go(BACK[0], { replace: true }));
   const actions = html`
     ${has_chat_model && html`<a class="button primary" href=${url("/", { playbook: name })}><${Icon} name="plan" />${t("Start a task with it")}</a>`}
@@ -53,7 +53,7 @@ export function Playbook({ name: given }) {
 
 function ShareDialog({ path, load, onClose }) {
   const [, bind, save] = useEdits(load.data, load.reload);
-  const send = ({ readers }, expected) => readers && patch(path, { readers, expected });
+  const send = (changes, expected) => changes.readers && patch(path, { readers: changes.readers, expected });
   return html`<${FormDialog} title=${t("Share")} act=${() => save(send)} onClose=${onClose}>
     <${Readers} label=${t("Who may use it")} ...${bind("readers")} />
   <//>`;

@@ -1,4 +1,4 @@
-import { get, session } from "../../lib/api.js";
+import { currentUser, get } from "../../lib/api.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
@@ -10,7 +10,7 @@ import { AddFolder } from "./upload-dialog.js";
 
 export function Playbooks() {
   const load = useLoad(() => get("playbooks"), []);
-  const isAdmin = session.get().role === "admin";
+  const isAdmin = currentUser().role === "admin";
   const row = ({ name, description, version, manual }) =>
     html`<li key=${name}>
       <div class="grow"><a href=${playbookUrl(name)}>${name}</a><small>${description}</small></div>

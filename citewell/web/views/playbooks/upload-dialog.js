@@ -17,7 +17,7 @@ const MOST_CHARS = 20_000;
 const MOST_BYTES = 4 * (MOST_CHARS + 2);
 
 export function AddFolder({ reload }) {
-  const [files, setFiles] = useState(null);
+  const [files, setFiles] = useState(/** @type {PickedFile[] | null} */ (null));
   return html`<${FileButton} class="primary" folder take=${setFiles}><${Icon} name="folder" />${t("Add a folder")}<//>
     ${files && html`<${UploadDialog} folders=${foldersOf(files)} reload=${reload} onClose=${() => setFiles(null)} />`}`;
 }
@@ -45,37 +45,38 @@ const textOf = (file) =>
   });
 
 async function read({ folder, files }) {
-  const [texts, warnings] = [[], []];
+  const texts = [];
+  const warnings = [];
   for (const [name, file] of files) {
     const text = await textOf(file);
     if (!/[\0\ufffd]/.test(text.slice(0, MOST_CHARS))) texts.push([name, text]);
     else if (MAIN.test(name)) throw new Problem({ detail: t("{name} is not UTF-8 text. Save it as that.", { name }) });
     else warnings.push(t("{name} is not UTF-8 text, and was left out.", { name }));
   }
-  return [{ folder, files: Object.fromEntries(texts) }, warnings];
+  return { body: { folder, files: Object.fromEntries(texts) }, warnings };
 }
 
 /** Whether each folder is a new playbook or a version, or what is wrong with it. */
 async function preview(folders) {
   const plans = [];
   for (const each of folders) {
-    const plan = read(each).then(([body]) => post("playbooks/preview", body));
+    const plan = read(each).then(({ body }) => post("playbooks/preview", body));
     plans.push(await plan.catch((error) => ({ name: each.folder, error })));
   }
   return plans;
 }
 
 async function add(folder, sharing) {
-  const [body, warnings] = await read(folder);
+  const { body, warnings } = await read(folder);
   const made = await post("playbooks", { ...body, ...sharing });
   return { ...made, warnings: [...warnings, ...made.warnings] };
 }
 
 function UploadDialog({ folders, reload, onClose }) {
   const load = useLoad(() => preview(folders), []);
-  const [chosen, setChosen] = useState(null);
+  const [chosen, setChosen] = useState(/** @type {string[] | null} */ (null));
   const [forAll, setForAll] = useState(false);
-  const known = load.data?.filter((plan) => plan.is_new === false) ?? [];
+  const known = load.data?.flatMap((plan) => ("error" in plan || plan.is_new ? [] : plan)) ?? [];
   // Replacing readers starts from the ones that there are, or from nobody, and never from everyone.
   const readers = chosen ?? (!forAll ? ["everyone"] : folders.length === 1 ? known[0].readers : []);
   const sharing = forAll ? { readers } : { default_readers: readers };
@@ -86,6 +87,7 @@ function UploadDialog({ folders, reload, onClose }) {
     reload();
     return outcomes;
   });
+  /** @param {Dict} outcome */
   const outcome = ({ name, version, warnings, error }) =>
     html`<${Notice} tone=${error ? "bad" : warnings.length ? "warn" : "good"} role="status">
       ${error ? html`<strong>${name}</strong>` : html`<a href=${playbookUrl(name)}>${name}</a> · ${t("Version {number}", { number: version })}`}

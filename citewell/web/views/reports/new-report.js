@@ -1,4 +1,4 @@
-import { get, session } from "../../lib/api.js";
+import { currentUser, get } from "../../lib/api.js";
 import { useAction, useDraft, useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
@@ -18,7 +18,7 @@ export function NewReport() {
   const bind = (name) => ({ value: draft[name], set: (value) => setDraft({ ...draft, [name]: value }) });
   // Only a model can plan sections from a request. No template's name begins with a space.
   const options = [
-    ...(session.get().has_chat_model ? [["", t("A request in my own words")]] : []),
+    ...(currentUser().has_chat_model ? [["", t("A request in my own words")]] : []),
     [QUESTIONS, t("A list of questions")],
     ...Object.keys(templates).map((name) => [name, t("Template: {name}", { name })]),
   ];

@@ -76,7 +76,7 @@ function FinishedReport({ id }) {
   const load = useLoad(() => loadReport(id), [id]);
   const report = load.data;
   const cite = useLocation().query.get("cite");
-  if (report?.reason)
+  if (report && "reason" in report)
     return html`<${Page} title=${report.request} back=${BACK} narrow><${Unavailable} ...${report} /><//>`;
   const erase = async () => (await remove(`reports/${id}`), go("/reports", { replace: true }));
   const actions = html`<${DialogButton} label=${t("Send")} dialog=${SendDialog} id=${id} reload=${load.reload} />
@@ -94,10 +94,11 @@ function FinishedReport({ id }) {
   return html`<${WithEvidence} citation=${report?.content.citations.find((each) => each.id === cite)}>
     <${Page} title=${report?.title ?? t("Report")} lead=${lead} back=${BACK} actions=${report && actions} narrow>
       <${Loaded} load=${load}>
-        ${({ content, sends }) =>
+        ${() =>
+          report &&
           html`<div class="row" role="group" aria-label=${t("Download")}>${FORMATS.map(download)}</div>
-            ${sends.length > 0 && html`<${Sends} sends=${sends} />`}
-            <${Preview} id=${id} ...${content} />`}
+            ${report.sends.length > 0 && html`<${Sends} sends=${report.sends} />`}
+            <${Preview} id=${id} ...${report.content} />`}
       <//>
     <//>
   <//>`;

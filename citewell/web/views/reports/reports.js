@@ -28,7 +28,7 @@ function stateOf(item) {
 
 export function Reports() {
   const load = useLoad(loadReports, [], {
-    poll: (items) => items.some(({ status }) => status && !hasEnded(status)) && 1500,
+    poll: (items) => items.some((item) => "status" in item && !hasEnded(item.status)) && 1500,
   });
   const row = (item) => {
     const [tone, state] = stateOf(item);

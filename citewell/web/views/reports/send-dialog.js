@@ -25,7 +25,7 @@ export function SendDialog({ id, reload, onClose }) {
   const destination = values.destination || load.data?.destinations[0]?.name;
   const { format } = values;
   const preview = useLoad(
-    () => destination && get(`reports/${id}/delivery`, { destination, format }),
+    () => (destination ? get(`reports/${id}/delivery`, { destination, format }) : undefined),
     [id, destination, format],
   );
   const send = useAction(() => start(`reports/${id}/send`, { ...values, destination }));

@@ -70,6 +70,7 @@ export function Plan({ turn, run }) {
   </details>`;
 }
 
+/** @returns {[Tone, string]} */
 function stateOf(plan, status, run, isWhole) {
   if (hasEnded(status)) return isWhole ? ["good", t("Done")] : ["warn", t("Not all done")];
   if (status !== "waiting") return ["info", t("Under way")];

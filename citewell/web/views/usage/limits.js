@@ -40,6 +40,7 @@ export function LimitsDialog({ title, path, account: { limits, own_limits }, rel
   // The limits are sent whole, so all of them have to be as they were read.
   const send = (_, expected) =>
     put(path, { ...Object.fromEntries(LIMITS.map(given)), expected: { ...own_limits, ...expected } });
+  /** @param {(typeof LIMITS)[number]} limit */
   const input = ({ field, label, asked = label, step }) => {
     // The server's setting is known only while nothing stands in its place.
     const otherwise = own_limits[field] != null ? "" : limits[field] == null ? t("No limit") : number(limits[field]);

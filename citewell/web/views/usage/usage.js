@@ -1,6 +1,6 @@
 // Usage over a period: a member's own, or for an admin the tenant's, with each user's.
 import { useState } from "preact/hooks";
-import { get, named, session } from "../../lib/api.js";
+import { currentUser, get, named } from "../../lib/api.js";
 import { size } from "../../lib/format.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
@@ -17,7 +17,7 @@ const PERIODS = [7, 30, 90, 365].map((count) => [String(count), t("The last {cou
 
 function useUsage() {
   const { query } = useLocation();
-  const days = new Map(PERIODS).has(query.get("days")) ? query.get("days") : "30";
+  const days = PERIODS.find(([count]) => count === query.get("days"))?.[0] ?? "30";
   const request = { days, search: query.get("search"), limit: USERS };
   return { ...useLoad(() => get("usage", request), [request], { keep: true }), period: days };
 }
@@ -31,11 +31,11 @@ export function OwnUsage() {
 
 export function TenantUsage() {
   const load = useUsage();
-  const [setting, setSetting] = useState(null);
+  const [setting, setSetting] = useState(/** @type {{account: Dict, title: string, path: string} | null} */ (null));
   const ofUser = (account) =>
     setSetting({ account, title: t("Limits of {name}", account), path: `users/${named(account.name)}/limits` });
   const ofTenant = (account) => setSetting({ account, title: t("Limits of the organisation"), path: "limits" });
-  const { operator } = session.get();
+  const { operator } = currentUser();
   const account =
     setting?.path === "limits" ? load.data?.total : load.data?.users.find(({ name }) => name === setting?.account.name);
   const body = (usage) => html`

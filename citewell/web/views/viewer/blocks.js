@@ -15,8 +15,10 @@ export function Blocks({ source, quote = "", page }) {
   const [cursor, setCursor] = useState(null);
   const query = page ? { page } : { locator: source.locator, cursor };
   const load = useLoad(() => get(`documents/${source.document_id}/versions/${source.version}/view`, query), [query]);
-  const pane = useRef();
+  /** @type {Ref<HTMLElement>} */
+  const pane = useRef(null);
   useLayoutEffect(() => {
+    if (!pane.current) return;
     const marks = [...pane.current.querySelectorAll("mark, tr.cited, .block.cited")];
     if (marks.length)
       reveal(
@@ -29,7 +31,7 @@ export function Blocks({ source, quote = "", page }) {
   const turn = (to, label) =>
     !page &&
     to &&
-    html`<button type="button" class="more" onClick=${() => (setCursor(to), pane.current.focus())}>${label}</button>`;
+    html`<button type="button" class="more" onClick=${() => (setCursor(to), pane.current?.focus())}>${label}</button>`;
   const stretch = ({ blocks, previous_cursor, next_cursor }) => {
     if (!blocks.length) return html`<${Empty} icon="nothing" title=${t("No text was read here")} />`;
     const candidates = blocks.filter((each) => each.cited || page);

@@ -18,13 +18,14 @@ export function WithEvidence({ citation, children }) {
 }
 
 function Evidence({ citation }) {
-  const pane = useRef();
-  const opener = useRef();
+  /** @type {Ref<HTMLElement>} */
+  const pane = useRef(null);
+  /** @type {Ref<HTMLElement>} */
+  const opener = useRef(null);
   useLayoutEffect(() => {
-    opener.current = [document.activeElement, ...document.querySelectorAll(".primary-pane a[aria-current]")].find(
-      (each) => each.matches("a[aria-current]"),
-    );
-    pane.current.focus();
+    opener.current =
+      document.querySelector("a[aria-current]:focus") ?? document.querySelector(".primary-pane a[aria-current]");
+    pane.current?.focus();
   }, []);
   const close = () => {
     go(citeUrl(null));

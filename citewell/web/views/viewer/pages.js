@@ -17,7 +17,7 @@ const SETTLE_MS = 120;
 export function Pages({ source, quote, count }) {
   const { query } = useLocation();
   const within = (page) => Math.min(Math.max(page, 1), count);
-  const page = within(parseInt(query.get("page")) || source.page || 1);
+  const page = within(parseInt(query.get("page") ?? "") || source.page || 1);
   const asText = query.get("view") === "text";
   const [zoom, setZoom] = useState(1);
   const [turns, setTurns] = useState(0);
@@ -25,7 +25,8 @@ export function Pages({ source, quote, count }) {
   const turnTo = (wanted) => set({ page: within(wanted) });
   const zoomBy = (steps) => setZoom(ZOOMS[ZOOMS.indexOf(zoom) + steps] ?? zoom);
 
-  const root = useRef();
+  /** @type {Ref<HTMLElement>} */
+  const root = useRef(null);
   useEffect(() => {
     const onKey = (event) => {
       if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input")) return;
@@ -35,13 +36,14 @@ export function Pages({ source, quote, count }) {
       if (step) turnTo(page + step);
       if ("+=-".includes(event.key)) zoomBy(event.key === "-" ? -1 : 1);
     };
-    const area = root.current.closest(".evidence, main");
-    area.addEventListener("keydown", onKey);
-    return () => area.removeEventListener("keydown", onKey);
+    const area = root.current?.closest(".evidence, main");
+    area?.addEventListener("keydown", onKey);
+    return () => area?.removeEventListener("keydown", onKey);
   });
 
-  const number = useRef();
-  useLayoutEffect(() => void (number.current.value = page), [page]);
+  /** @type {Ref<HTMLInputElement>} */
+  const number = useRef(null);
+  useLayoutEffect(() => void (number.current && (number.current.value = String(page))), [page]);
   const typed = ({ currentTarget }) => {
     currentTarget.value = within(parseInt(currentTarget.value) || page);
     turnTo(Number(currentTarget.value));
@@ -94,21 +96,23 @@ export function Pages({ source, quote, count }) {
 }
 
 function PageImage({ source, quote, page, count, zoom, turns }) {
-  const desk = useRef();
+  /** @type {Ref<HTMLElement>} */
+  const desk = useRef(null);
   const wanted = useDebounced(page);
   const load = useLoad(async () => ({ page: wanted, ...(await pageImage(source, wanted)) }), [wanted], {
     keep: true,
   });
   const shown = load.data;
   const sideways = turns % 2 === 1;
-  const [sharper, setSharper] = useState({});
+  const [sharper, setSharper] = useState(/** @type {{page?: number, address?: string}} */ ({}));
 
   // The quick picture is on show. A sharper one follows if the screen needs it, and then the next page.
   useEffect(() => {
     if (!shown) return;
     let current = true;
     const timer = setTimeout(async () => {
-      const needed = (desk.current.querySelector("img")?.offsetWidth * devicePixelRatio * FIRST_SCALE) / shown.width;
+      const needed =
+        ((desk.current?.querySelector("img")?.offsetWidth ?? 0) * devicePixelRatio * FIRST_SCALE) / shown.width;
       const scale = SCALES.find((each) => each >= needed) ?? SCALES.at(-1);
       const picture = await pageImage(source, shown.page, scale).catch(() => null);
       if (!current) return;
@@ -119,10 +123,11 @@ function PageImage({ source, quote, page, count, zoom, turns }) {
   }, [shown, zoom, turns]);
 
   useLayoutEffect(() => {
+    if (!desk.current) return;
     const marks = [...desk.current.querySelectorAll(".mark")].map((mark) => mark.getBoundingClientRect());
     if (marks.length) reveal(desk.current, marks);
   }, [shown, zoom, turns]);
-  useLayoutEffect(() => void (shown?.page !== source.page && desk.current.scrollTo({ top: 0 })), [shown]);
+  useLayoutEffect(() => void (shown?.page !== source.page && desk.current?.scrollTo({ top: 0 })), [shown]);
 
   const percent = (share) => `${share * 100}%`;
   const sheet = ({ address, ratio, page: number }) => {
