@@ -4,7 +4,7 @@ import threading
 from playwright.sync_api import expect
 
 from tests.chat_server import Say
-from tests.support import EXAMPLES, pdf
+from tests.support import EXAMPLES, pdf, until
 from tests.web.browsing import ask, button, choose_files, composer, link, send
 
 VAULT = "The vault code is tangerine. The vault opens at 9 am."
@@ -120,6 +120,7 @@ def test_a_suggestion_is_answered_and_a_complaint_becomes_an_evaluation_case(vis
     page = visit(company.new_user("ana", groups=["sales"]), permissions=["clipboard-read", "clipboard-write"])
     button(page, "Who approves leave?").click()
     button(page, "Copy").click()
+    until(lambda: page.evaluate("navigator.clipboard.readText()"))
     assert re.fullmatch(
         r".*Your manager approves leave\. \[1\]\s+\[1\] Staff FAQ, line.*",
         page.evaluate("navigator.clipboard.readText()"),

@@ -44,7 +44,6 @@ def test_a_table_is_drawn_as_it_streams_after_a_search_and_is_copied_as_a_table(
     turn = send(page, "how much can i spend on hotels? table pls")
     expect(turn.locator("td")).to_have_text(["London", re.compile(r"^\$220\d$")])
     expect(turn.locator(".activity li")).to_have_text(["Searchinghotel limit by city"])
-    page.screenshot(path="/tmp/chatwork/s1.png")  # SHOT
     gate.set()
     expect(turn.locator(".answer tr")).to_have_count(3)
     expect(turn.locator(".activity")).to_have_count(0)
@@ -64,21 +63,18 @@ def test_a_doubt_says_why_a_figure_opens_its_working_and_the_trace_tells_both(vi
     model.script(draft, "I cannot tell.", rewriting(""))
     page = visit(studio)
     turn = ask(page, "how much more do i get in London than Berlin, and is approval slow?")
-    page.screenshot(path="/tmp/chatwork/s2.png")  # SHOT
     expect(turn.locator(".prose")).not_to_contain_text("900")
     button(turn, "Not verified").click()
     [doubt] = studio.ended(turn.get_attribute("id"))["result"]["unverified"]
     expect(turn.get_by_role("note")).to_have_text(f"Not verified: {doubt['reason']}")
     turn.get_by_role("link", name=re.compile("^Source .*Calculation")).click()
     expect(page.locator(".evidence pre")).to_contain_text(re.compile("220.*180.*40"))
-    page.screenshot(path="/tmp/chatwork/s3.png")  # SHOT
     link(turn, "Why this answer").click()
     summary = page.get_by_role("region", name="In short")
     expect(summary).to_contain_text(
         re.compile(r"Read by the model.*travel\.md.*Cited.*worked out from their figures: 1")
     )
     expect(summary).to_contain_text(re.compile(f"Not verified{DOUBTED}.*Rewritten or removed.*Rome"))
-    page.screenshot(path="/tmp/chatwork/s4.png")  # SHOT
 
 
 def test_a_greeting_a_partial_answer_a_question_back_and_a_conflict_are_not_dressed_wrongly(visit, studio, model):
@@ -94,7 +90,6 @@ def test_a_greeting_a_partial_answer_a_question_back_and_a_conflict_are_not_dres
     expect(partial.locator(".sources li")).to_have_count(1)
     model.script("Which city do you mean?\nUNCLEAR London | Berlin")
     expect(ask(page, "whats the hotel limit").locator(".answer button")).to_have_text(["London", "Berlin"])
-    page.screenshot(path="/tmp/chatwork/s5.png")  # SHOT
 
     studio.add("parking.md", "# Parking rules\n\nA parking permit costs 40 euros a month.")
     studio.add("office.md", "# Office guide\n\nA parking permit costs 55 euros a month.")
@@ -102,7 +97,6 @@ def test_a_greeting_a_partial_answer_a_question_back_and_a_conflict_are_not_dres
     model.script(disagreeing("40 euros", "55 euros"), "The documents disagree about this.")
     conflict = ask(page, "How much is a parking permit?")
     expect(conflict.locator(".side")).to_have_count(2)
-    page.screenshot(path="/tmp/chatwork/s6.png")  # SHOT
     assert sorted(re.findall(r"\d+ euros", conflict.text_content())) == ["40 euros", "55 euros"]
 
 
@@ -131,4 +125,3 @@ def test_what_changed_is_a_table_also_with_no_model(visit, company):
     turn = ask(page, "What changed in Refunds?")
     expect(turn.locator("th")).to_contain_text(["ersion 1", "ersion 2"])
     expect(turn.locator("td")).to_contain_text(["14 days", "30 days"])
-    page.screenshot(path="/tmp/chatwork/s7.png")  # SHOT
