@@ -11,6 +11,7 @@ from datetime import datetime
 
 from citewell.access.names import checked_groups, checked_name, checked_readers
 from citewell.access.policy import is_operator, require_admin
+from citewell.core.audit import digest_of
 from citewell.core.edits import Expected, require_unchanged
 from citewell.core.errors import Forbidden, InvalidInput, NotFound, StateConflict, Unauthenticated
 from citewell.core.keys import Key, KeyScope
@@ -22,8 +23,9 @@ from citewell.store.queries.base import now
 
 
 class Accounts:
-    def __init__(self, catalog: Catalog, admin_key: str | None) -> None:
+    def __init__(self, catalog: Catalog, admin_key: str | None, *, role_from_sign_on: bool = False) -> None:
         self._catalog = catalog
+        self.role_from_sign_on = role_from_sign_on
         self._admin_key_is_set = admin_key is not None
         self.local_token = _new_key()
         """Acts as the admin key while this process lives. It is for the CLI, which reads it from the data folder."""
@@ -48,8 +50,10 @@ class Accounts:
             key, user_id = tx.keys.with_hash(digest) or (None, "")
             user = tx.accounts.user(user_id) if key else None
         is_replaced = user_id == self.admin_id and self._admin_key_is_set and key and key.scopes is None
-        if key is None or user is None or user.disabled or is_replaced:
+        if key is None or user is None or is_replaced:
             raise Unauthenticated("This key is not valid.", "Ask an admin for a key.", "invalid_key")
+        if user.disabled:
+            raise disabled_account()
         if key.expires_at and key.expires_at <= now():
             raise Unauthenticated("This key has expired.", "Make another, or ask an admin for one.", "expired_key")
         return self.principal_of(user), None if key.scopes is None else key
@@ -113,7 +117,9 @@ class Accounts:
         role: Role | None = None,
         disabled: bool | None = None,
         expected: Expected | None = None,
+        by_provider: bool = False,
     ) -> User:
+        """What is left out stays. Only a change `by_provider` can alter what sign-on decides, or leave no admin."""
         require_admin(by, "change users")
         with self._catalog.write() as tx:
             user = before = named_user(tx, by.tenant, name)
@@ -127,12 +133,57 @@ class Accounts:
                 disabled=user.disabled if disabled is None else disabled,
             )
             tx.accounts.save_user(user)
+            if not by_provider:
+                self._check_change(tx, by, before, user)
             if user.disabled != before.disabled:
                 tx.audit.note(by, "user", user.name, "disabled" if user.disabled else "enabled")
+                (tx.sessions.disable_all if user.disabled else tx.sessions.remove_all)(user.id)
             if standing(user) != standing(before):
-                tx.audit.note(by, "user", user.name, "changed", standing(user))
-            if user.disabled:
-                tx.sessions.remove_all(user.id)
+                tx.audit.note(by, "user", user.name, "changed", f"{standing(user)}; before: {standing(before)}")
+        return user
+
+    def _check_change(self, tx: Transaction, by: Principal, before: User, after: User) -> None:
+        regrouped = set(map(fold, before.groups)) != set(map(fold, after.groups))
+        if before.sign_on and (regrouped or (self.role_from_sign_on and before.role != after.role)):
+            raise StateConflict(
+                f"The {'groups' if regrouped else 'role'} of {before.name} would be put back at their next sign-on.",
+                "Make the change there, or unlink the user from sign-on.",
+                "from_sign_on",
+            )
+        # The built-in admin does not count, since nobody may have its key to hand. Its holder can always get back in.
+        if by.user_id and before.role == "admin" and not set(tx.accounts.enabled_admins(by.tenant)) - {self.admin_id}:
+            raise StateConflict(f"{before.name} is the last admin.", "Make someone else an admin first.", "last_admin")
+
+    def link(self, by: Principal, name: str, subject: str | None = None) -> User:
+        """Hands a user over to sign-on, which decides their groups from now on.
+
+        They are the person whose id at the provider is `subject`, or else the next to sign on under their name.
+        """
+        with self._catalog.write() as tx:
+            user = self.within_reach(tx, by, name, "link users")
+            if fold(user.name) == ADMIN.name:
+                raise Forbidden("The user `admin` cannot be linked to sign-on.", "Add another user with that role.")
+            if user.sign_on == "linked":
+                raise StateConflict(f"{user.name} is linked already.", "Unlink them first.", "already_linked")
+            person = digest_of(subject.strip()) if subject and subject.strip() else user.id
+            other = tx.accounts.user_with_subject(by.tenant, person)
+            if other and other.id != user.id:
+                raise StateConflict(
+                    f"That person is the user {other.name}.", "Unlink that user first.", "already_linked"
+                )
+            tx.accounts.expect(user.id, person)
+            tx.audit.note(by, "user", user.name, "linked", f"to sign-on, by {'name' if person == user.id else 'id'}")
+        return replace(user, sign_on="expected")
+
+    def unlink(self, by: Principal, name: str) -> User:
+        """Forgets who the user is to the provider, and ends their sessions. Their groups can then be edited."""
+        with self._catalog.write() as tx:
+            user = replace(self.within_reach(tx, by, name, "unlink users"), sign_on=None)
+            tx.accounts.unlink(user.id)
+            require_way_in(tx, by, user)
+            tx.profiles.put_claimed(user.id, {})
+            tx.sessions.remove_all(user.id)
+            tx.audit.note(by, "user", user.name, "unlinked")
         return user
 
     def new_key(self, by: Principal, name: str) -> str:
@@ -184,6 +235,18 @@ def named_user(tx: Transaction, tenant: str, name: str) -> User:
     if user is None:
         raise NotFound(f"There is no user {name[:60]!r}.", "Add one with `citewell users add` or POST /v1/users.")
     return user
+
+
+def require_way_in(tx: Transaction, by: Principal, user: User) -> None:
+    """Refuses a change, already made in `tx`, by which a user would lock themselves out."""
+    if by.user_id == user.id and user.sign_on != "linked" and all(key.scopes for key in tx.keys.of(user.id)):
+        raise StateConflict(
+            "This is your only way to sign in.", "If it is no longer safe, ask an admin for a new key.", "only_way_in"
+        )
+
+
+def disabled_account() -> Unauthenticated:
+    return Unauthenticated("Your account is disabled.", "Ask an admin to enable it.", "user_disabled")
 
 
 def standing(user: User) -> str:

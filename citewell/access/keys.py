@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
-from citewell.access.accounts import Accounts, issue_key, named_user
+from citewell.access.accounts import Accounts, issue_key, named_user, require_way_in
 from citewell.access.names import checked_name
 from citewell.core.errors import Forbidden, InvalidInput, NotFound, StateConflict
 from citewell.core.keys import Key, KeyScope
@@ -35,7 +35,7 @@ class Keys:
                 raise Forbidden("Only an admin's key can have the scope `admin` or `metrics`.", "Leave it out.")
             if len(tx.keys.of(holder.id)) >= MAX_KEYS:
                 raise StateConflict(f"A user can have {MAX_KEYS} keys.", "Revoke one first.", "too_many_keys")
-            if tx.accounts.is_linked(holder.id):
+            if holder.sign_on:
                 # The provider cannot tell Citewell that they have left.
                 latest = now() + timedelta(days=self._signed_on_days)
                 until = min(until or latest, latest)
@@ -58,6 +58,7 @@ class Keys:
                 raise StateConflict("The admin key can be replaced, not revoked.", "Run `citewell users key admin`.")
             tx.keys.remove(key.id)
             if key.scopes is None:
+                require_way_in(tx, by, holder)
                 # It may have opened some.
                 tx.sessions.remove_all(holder.id)
             tx.audit.note(by, "key", key.user, "revoked", key.id)

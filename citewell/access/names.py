@@ -17,6 +17,9 @@ def checked_name(name: str, what: str, *, longest: int = limits.MAX_NAME_CHARS, 
             f"Use 1 to {longest:,} printable characters{'' if slashes else ', and no slash'}.",
             "bad_name",
         )
+    # A browser takes ".." in an address for the folder above, and a name that cannot be seen cannot be chosen.
+    if all(char == "." or unicodedata.category(char) in ("Cf", "Zs") for char in name):
+        raise InvalidInput(f"{name[:60]!r} cannot be {what}.", "Use more than dots and invisible marks.", "bad_name")
     return name
 
 

@@ -5,7 +5,7 @@ import secrets
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from citewell.access.accounts import Accounts
+from citewell.access.accounts import Accounts, disabled_account
 from citewell.core.errors import StateConflict, Unauthenticated
 from citewell.core.principal import Principal
 from citewell.store.catalog import Catalog, Transaction
@@ -53,6 +53,7 @@ class Sessions:
         with self._catalog.write() as tx:
             user_id = tx.sessions.holder("link", self._digest(code))
             if user_id is None:
+                self._tell_if_disabled(tx, code)
                 raise Unauthenticated(
                     "This link has been used, or has expired.",
                     "Sign in with your key, or ask for a new link.",
@@ -71,12 +72,17 @@ class Sessions:
         with self._catalog.read() as tx:
             user_id = tx.sessions.holder("session", self._digest(token))
             if user_id is None:
+                self._tell_if_disabled(tx, token)
                 raise Unauthenticated("Your session has ended.", "Sign in again.", "session_ended")
             return self._accounts.principal_of(tx.accounts.user(user_id))
 
     def close(self, token: str) -> None:
         with self._catalog.write() as tx:
             tx.sessions.remove(self._digest(token))
+
+    def _tell_if_disabled(self, tx: Transaction, secret: str) -> None:
+        if tx.sessions.holder("disabled", self._digest(secret)):
+            raise disabled_account()
 
     def _open(self, tx: Transaction, user_id: str, means: str, lifetime: timedelta) -> SessionToken:
         user = self._accounts.principal_of(tx.accounts.user(user_id))

@@ -57,18 +57,10 @@ class SignOn:
                 tx.audit.note(Principal(_PROVIDER, tenant=tenant), "user", user.name, decision, standing(user))
             return self._accounts.principal_of(user)
 
-    def unlink(self, by: Principal, name: str) -> User:
-        """For a person whose account at the provider was made anew."""
-        with self._catalog.write() as tx:
-            user = self._accounts.within_reach(tx, by, name, "unlink users")
-            tx.accounts.unlink(user.id)
-            tx.profiles.put_claimed(user.id, {})
-            tx.sessions.remove_all(user.id)
-            tx.audit.note(by, "user", user.name, "unlinked")
-        return user
-
     def _newcomer(self, tx: Transaction, tenant: str, claims: Json) -> User:
-        """One whom an admin has added under the same name is that user."""
+        """One whom an admin has linked, or has added under the same name, is that user."""
+        if expected := tx.accounts.user_expected_as(tenant, self._subject(claims).partition(":")[2]):
+            return expected
         claim = self._settings.oidc_name_claim
         name = _claim(claims, claim)
         if not isinstance(name, str):
@@ -82,7 +74,10 @@ class SignOn:
         name = checked_name(name, "a user's name")
         user = tx.accounts.user_named(tenant, name)
         is_verified = claim == "email" and claims.get("email_verified") in (True, "true")
-        if user and not (is_verified or self._settings.oidc_link == "always"):
+        if user and tx.accounts.user_expected_as(tenant, user.id):
+            return user
+        # One who is still expected here was linked by an id, which is not this person's.
+        if user and (user.sign_on == "expected" or not (is_verified or self._settings.oidc_link == "always")):
             raise _refused(f"There is a user {name!r}, and the provider does not vouch that it is you.", "name_taken")
         return user or tx.accounts.add_user(tenant, name, [], "member")
 

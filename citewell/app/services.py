@@ -221,7 +221,7 @@ class AccessServices:
     def __init__(self, settings: Settings, stores: Stores, versions: Callable[[], Mapping[str, str]]) -> None:
         catalog = stores.catalog
         admin_key = settings.admin_key.get_secret_value() if settings.admin_key else None
-        self.accounts = Accounts(catalog, admin_key)
+        self.accounts = Accounts(catalog, admin_key, role_from_sign_on=settings.oidc_admin_group is not None)
         self.keys = Keys(catalog, self.accounts, settings.oidc_key_days)
         self.sessions = Sessions(catalog, self.accounts, settings.session_days, admin_key)
         self.instructions = Instructions(catalog)

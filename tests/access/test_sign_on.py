@@ -101,6 +101,44 @@ def test_a_user_whom_an_admin_added_is_linked_to_one_person_only(site, provider,
     assert keys_read(signed_on(site, provider, anew)) == ["notes.md"]
 
 
+def test_an_edit_cannot_change_what_sign_on_decides_until_the_user_is_unlinked(site, provider, person):
+    subject = person(groups=["hr"])
+    signed_on(site, provider, subject)
+    path = f"/v1/users/{subject}@example.com"
+    assert [each["sign_on"] for each in site.admin.get("/v1/users", params={"search": subject}).json()["users"]] == [
+        "linked"
+    ]
+    for change in ({"groups": ["board"]}, {"role": "admin"}):
+        problem(site.admin.patch(path, json=change), 409, "from_sign_on")
+    assert site.admin.patch(path, json={"groups": ["HR"], "role": "member", "disabled": False}).is_success
+    problem(site.admin.put(f"{path}/sign-on"), 409, "already_linked")
+    assert site.admin.delete(f"{path}/sign-on").json()["sign_on"] is None
+    assert site.admin.patch(path, json={"groups": ["board"]}).json()["groups"] == ["board"]
+
+
+def test_an_admin_links_a_user_by_name_or_by_their_id_at_the_provider(site, provider, person):
+    for name in ("eve@example.com", "flo@example.com", "gus"):
+        site.admin.new_user(name)
+    eve, flo, namesake = person(email="eve@example.com"), person(), person(email="flo@example.com", email_verified=True)
+    assert signed_on(site, provider, eve).landed == "/#sign_on=name_taken"
+    assert site.admin.put("/v1/users/eve@example.com/sign-on").json()["sign_on"] == "expected"
+    assert signed_on(site, provider, eve).get("/v1/session").json()["name"] == "eve@example.com"
+
+    site.admin.put("/v1/users/flo@example.com/sign-on", json={"subject": flo}).raise_for_status()
+    assert signed_on(site, provider, namesake).landed == "/#sign_on=name_taken"
+    for taken in (eve, flo):
+        problem(site.admin.put("/v1/users/gus/sign-on", json={"subject": taken}), 409, "already_linked")
+    assert signed_on(site, provider, flo).get("/v1/session").json()["name"] == "flo@example.com"
+    problem(site.admin.put("/v1/users/admin/sign-on"), 403, "forbidden")
+
+
+def test_an_admin_with_no_key_cannot_unlink_themselves(site, provider, person):
+    subject = person(groups=["it-admins"])
+    caller = Caller(site.url, token_for(provider, subject))
+    problem(caller.delete(f"/v1/users/{subject}@example.com/sign-on"), 409, "only_way_in")
+    assert caller.get("/v1/users", params={"search": subject}).json()["users"][0]["sign_on"] == "linked"
+
+
 def test_only_the_browser_that_set_out_is_signed_in_and_only_to_a_page_of_citewells(site, provider, person):
     browser, other = (httpx2.Client(base_url=site.url, trust_env=False) for _ in range(2))
     back = way_back(browser, provider, {"sub": person()})
@@ -122,7 +160,7 @@ def test_a_bearer_token_stands_for_its_user_until_they_are_disabled(site, provid
     assert caller.post("/v1/keys", json={"name": "script", "scopes": ["read"]}).json()["expires_at"]
     site.admin.patch(f"/v1/users/{subject}@example.com", json={"disabled": True}).raise_for_status()
     problem(caller.get("/v1/documents"), 403, "user_disabled")
-    problem(browser.get("/v1/documents"), 401, "session_ended")
+    problem(browser.get("/v1/documents"), 401, "user_disabled")
     assert signed_on(site, provider, subject).landed == "/#sign_on=user_disabled"
 
 

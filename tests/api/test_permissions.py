@@ -42,7 +42,7 @@ def test_only_the_admin_key_crosses_tenants(server, company):
             problem(caller.get("/v1/documents", headers=header), 403, "forbidden")
     tenant = company.patch("/v1/users/ana", json={}).json()["tenant"]
     assert server.admin.patch("/v1/users/ana", json={"disabled": True}, headers={"Citewell-Tenant": tenant}).is_success
-    problem(ana.get("/v1/documents"), 401, "invalid_key")
+    problem(ana.get("/v1/documents"), 401, "user_disabled")
 
 
 def test_a_writer_cannot_open_a_document_that_they_may_not_read_by_uploading_under_its_key(company):

@@ -43,6 +43,12 @@ class UserChanges(UserFields):
     expected: UserFields | None = None
 
 
+class SignOnLink(RequestBody):
+    """`subject` is the person's id at the provider. Without it, they are the next to sign on under the user's name."""
+
+    subject: str | None = None
+
+
 class CollectionFields(RequestBody):
     writers: list[str] | None = None
     strict: bool | None = None
@@ -75,6 +81,8 @@ class CollectionList:
 class UserList:
     users: list[User]
     next_cursor: str | None
+    role_from_sign_on: bool
+    """Whether sign-on decides its users' roles, as well as their groups."""
 
 
 @dataclass(frozen=True)
@@ -105,7 +113,8 @@ class SignInLink:
 def list_users(access: AccessDep, caller: Caller, search: str = "", cursor: str = "", limit: Limit = 100) -> UserList:
     """By name. `search` is part of a name or of a group."""
     found = access.accounts.listed(caller, search, cursor, limit + 1)
-    return UserList(found[:limit], fold(found[limit - 1].name) if len(found) > limit else None)
+    following = fold(found[limit - 1].name) if len(found) > limit else None
+    return UserList(found[:limit], following, access.accounts.role_from_sign_on)
 
 
 @router.get("/groups")
@@ -163,10 +172,16 @@ def erase_user(name: str, admin: AdminDep, caller: Caller, heir: str | None = No
     return admin.offboarding.erase(caller, name, heir)
 
 
+@router.put("/users/{name}/sign-on")
+def link_user(name: str, access: AccessDep, caller: Caller, body: SignOnLink | None = None) -> User:
+    """Hands the user over to sign-on, which then decides their groups."""
+    return access.accounts.link(caller, name, body and body.subject)
+
+
 @router.delete("/users/{name}/sign-on")
 def unlink_user(name: str, access: AccessDep, caller: Caller) -> User:
-    """Forgets who the user is to the sign-on provider, so that the next to sign on under their name is them."""
-    return access.sign_on.unlink(caller, name)
+    """Forgets who the user is to the sign-on provider, and ends their sessions."""
+    return access.accounts.unlink(caller, name)
 
 
 @router.post("/users/{name}/key")

@@ -26,12 +26,17 @@ class User:
     role: Role
     tenant: str
     disabled: bool
+    sign_on: Literal["linked", "expected"] | None = None
+    """Set if the company's provider decides their groups. They are `expected` until they first sign on."""
 
     def principal(self) -> Principal:
         return Principal(self.name, self.groups, role=self.role, tenant=self.tenant, user_id=self.id)
 
 
-_USERS = sa.select(*users.c["id", "name", "groups", "role", "tenant", "disabled"])
+_EXPECTED = "expected:"
+"""Stands in the provider's place in the subject of a user who is linked, and has not signed on since."""
+_SIGN_ON = sa.case((users.c.subject.startswith(_EXPECTED), "expected"), (users.c.subject.is_not(None), "linked"))
+_USERS = sa.select(*users.c["id", "name", "groups", "role", "tenant", "disabled"], _SIGN_ON.label("sign_on"))
 
 _NEW_TENANT = sa.text("INSERT INTO tenants (id, created_at) VALUES (:id, :now) ON CONFLICT DO NOTHING").bindparams(
     sa.bindparam("now", type_=tenants.c.created_at.type)
@@ -52,7 +57,8 @@ class AccountRows(Rows):
     def add_user(self, tenant: str, name: str, groups: Sequence[str], role: Role) -> User:
         self.ensure_tenant(tenant)
         user = User(id=new_id("usr"), name=name, groups=list(groups), role=role, tenant=tenant, disabled=False)
-        self._insert(users, **vars(user), folded_name=fold(name))
+        stored = {field: value for field, value in vars(user).items() if field != "sign_on"}
+        self._insert(users, **stored, folded_name=fold(name))
         return user
 
     def save_user(self, user: User) -> None:
@@ -80,8 +86,24 @@ class AccountRows(Rows):
     def unlink(self, user_id: str) -> None:
         self._db.execute(users.update().where(users.c.id == user_id).values(subject=None, asserted_at=None))
 
-    def is_linked(self, user_id: str) -> bool:
-        return self._db.scalar(sa.select(users.c.subject).where(users.c.id == user_id)) is not None
+    def expect(self, user_id: str, person: str) -> None:
+        """`person` is what `user_expected_as` will find them by."""
+        self._db.execute(users.update().where(users.c.id == user_id).values(subject=_EXPECTED + person))
+
+    def user_expected_as(self, tenant: str, person: str) -> User | None:
+        return self._user((users.c.tenant == tenant) & (users.c.subject == _EXPECTED + person))
+
+    def user_with_subject(self, tenant: str, person: str) -> User | None:
+        """Whoever is, or is expected to be, this person at any provider."""
+        return self._user((users.c.tenant == tenant) & users.c.subject.endswith(f":{person}", autoescape=True))
+
+    def enabled_admins(self, tenant: str) -> list[str]:
+        """Their ids."""
+        query = sa.select(users.c.id).where(users.c.tenant == tenant, users.c.role == "admin", ~users.c.disabled)
+        return list(self._db.scalars(query))
+
+    def count(self, tenant: str) -> int:
+        return self._db.execute(sa.select(sa.func.count()).where(users.c.tenant == tenant)).scalar_one()
 
     def users(self, tenant: str, search: str, after: str, limit: int) -> list[User]:
         query = _USERS.where(users.c.tenant == tenant, users.c.folded_name > after).order_by(users.c.folded_name)
@@ -146,7 +168,8 @@ def _key(row: sa.Row[*tuple[Any, ...]]) -> Key:
 
 # Browsers' sessions and the codes of sign-in links, by their digests.
 
-Kind = Literal["session", "link"]
+Kind = Literal["session", "link", "disabled"]
+"""One that is `disabled` opens nothing. It is kept so that its holder can be told why."""
 
 
 class SessionRows(Rows):
@@ -165,6 +188,9 @@ class SessionRows(Rows):
 
     def remove_all(self, user_id: str) -> None:
         self._db.execute(sessions.delete().where(sessions.c.user_id == user_id))
+
+    def disable_all(self, user_id: str) -> None:
+        self._db.execute(sessions.update().where(sessions.c.user_id == user_id).values(kind="disabled"))
 
 
 # What is known about each user, such as their name and country. It is shown to the chat model, and grants nothing.
