@@ -9,6 +9,7 @@ from measuring import report
 
 from citewell import Citewell
 from citewell.core.principal import ADMIN
+from citewell.core.sources import SourceRef
 
 SOURCES, ROUNDS = 10, 500
 
@@ -24,7 +25,7 @@ def main(home):
         catalog, sources = kb._services.stores.catalog, []
         for n in range(SOURCES):
             (home / f"{n}.md").write_text(f"Pump {n} is serviced every {n + 3} weeks.")
-            sources.append((kb.add(home / f"{n}.md").document_id, 1))
+            sources.append(SourceRef(kb.add(home / f"{n}.md").document_id, 1))
 
         def commit(read):
             """A write that is made anyway, as a run's last step is."""

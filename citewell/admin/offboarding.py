@@ -118,7 +118,7 @@ class UserData:
         return fold(row.lesson.proposed_by) == fold(self._user.name)
 
     def _read_private(self, row: LessonRow) -> bool:
-        return any(source in self.private for source, _ in self._tx.lessons.sources(row.lesson.id))
+        return any(source.id in self.private for source in self._tx.lessons.sources(row.lesson.id))
 
     def _stays(self, row: LessonRow) -> bool:
         """Unless it rests on a private document, or is their own and no admin has taken it up."""
@@ -162,7 +162,7 @@ class UserData:
         if content := row.content:
             evidence = [each for each in content.bare.evidence if each.source.document_id not in self.private]
             bare = replace(content.bare, evidence=evidence, trace_id=None)
-            read_private = any(source in self.private for source, _ in sources)
+            read_private = any(source.id in self.private for source in sources)
             content = replace(content, bare=bare, whole=bare if read_private else replace(content.whole, trace_id=None))
         return replace(row, run_id=run_id, content=content)
 

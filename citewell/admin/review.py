@@ -23,9 +23,7 @@ class ReviewLists:
             met = tx.oversight.conflicts(principal.tenant, _LISTED)
             standings = tx.versions.standings(cited.source.document_id for each in met for cited in each.citations)
         current = {origin for origin, standing in standings.items() if standing.in_force.end > date.today()}
-        return [
-            each for each in met if all((c.source.document_id, c.source.version) in current for c in each.citations)
-        ]
+        return [each for each in met if all(c.source.ref in current for c in each.citations)]
 
     def unanswered(self, principal: Principal) -> list[Unanswered]:
         require_admin(principal, "list unanswered questions")

@@ -8,7 +8,7 @@ from functools import partial
 from citewell.agent.approvals import Approvals
 from citewell.agent.policy import PolicyDecision, PolicyGate, typed
 from citewell.agent.state.loop import AgentState, ToolInvocation
-from citewell.agent.tools.base import Observation, Origin, ToolContext
+from citewell.agent.tools.base import Observation, ToolContext
 from citewell.context import computed
 from citewell.context.packing import rendered
 from citewell.context.untrusted import render
@@ -18,6 +18,7 @@ from citewell.core.errors import CitewellError, Forbidden, InvalidInput, Outage
 from citewell.core.principal import EVERYONE
 from citewell.core.reports import Report, ReportContent
 from citewell.core.results import Action
+from citewell.core.sources import SourceRef
 from citewell.core.tools import Tool
 from citewell.core.trace import Trace
 from citewell.reports.delivery.notifications import notify_people
@@ -25,7 +26,6 @@ from citewell.runs.budgets import BudgetMeter, OutOfBudget
 from citewell.runs.effects import Effects, as_mistake, pause, started
 from citewell.runs.step import Interrupted, Step
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.queries.versions import tool_as_source
 
 _AT_ONCE = 6
 _LONGEST_RESULT = 4_000
@@ -262,9 +262,9 @@ def _observation(tool: Tool, result: object) -> Observation:
     )
 
 
-def _as_source(tool: Tool) -> frozenset[Origin]:
+def _as_source(tool: Tool) -> frozenset[SourceRef]:
     """What a restricted tool says, even as an error, is for its readers."""
-    return frozenset([] if EVERYONE in tool.readers else [tool_as_source(tool.name, tool.readers)])
+    return frozenset([] if EVERYONE in tool.readers else [SourceRef.of_tool(tool.name, tool.readers)])
 
 
 def _shelve(use: ToolInvocation, work: AgentState, observed: Observation) -> None:
@@ -277,7 +277,7 @@ def _shelve(use: ToolInvocation, work: AgentState, observed: Observation) -> Non
 
 
 def _keep_report(
-    step: Step, report: Report, content: ReportContent, sources: frozenset[Origin], tx: Transaction
+    step: Step, report: Report, content: ReportContent, sources: frozenset[SourceRef], tx: Transaction
 ) -> None:
     tx.reports.add(step.principal, report, content, sources)
 

@@ -11,12 +11,13 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 
-from citewell.agent.tools.base import BuiltinTool, Intent, Origin, ToolContext
+from citewell.agent.tools.base import BuiltinTool, Intent, ToolContext
 from citewell.core.actions import Level
 from citewell.core.connections import JOINT
 from citewell.core.errors import InvalidInput, NotFound
 from citewell.core.principal import EVERYONE, fold, is_among
 from citewell.core.query import Scope
+from citewell.core.sources import SourceRef
 from citewell.core.tools import Tool
 from citewell.store.catalog import Catalog
 
@@ -50,19 +51,19 @@ class PolicyDecision:
     tool: Tool
     arguments: Any
     intent: Intent
-    sources: frozenset[Origin]
+    sources: frozenset[SourceRef]
     level: Level
     why: str
 
     @property
     def digest(self) -> str:
-        """Of all that an approval is for."""
+        """Of all that an approval is for. Approvals store it, so a change here would void those that wait."""
         bound = [
             self.tool.name,
             self.arguments.model_dump(mode="json"),
             self.intent.preview,
             self.intent.binding,
-            sorted(self.sources),
+            sorted(("\n".join([source.id, *source.readers]), source.version) for source in self.sources),
         ]
         return hashlib.sha256(json.dumps(bound, sort_keys=True).encode()).hexdigest()
 
@@ -145,7 +146,7 @@ class PolicyGate:
         is_left = call.request.tools is None or tool.name in call.request.tools
         return is_among(call.principal, tool.readers) and is_left and base != "forbid" and (call.request.acts or plain)
 
-    def _restricted(self, call: ToolContext, sources: Iterable[Origin]) -> bool:
+    def _restricted(self, call: ToolContext, sources: Iterable[SourceRef]) -> bool:
         with self._catalog.read() as tx:
             return not tx.versions.all_readable(
                 Scope(tenant=call.principal.tenant, readers=(EVERYONE,), day=date.today()), sources

@@ -77,7 +77,7 @@ class AnswerWorkflow(Workflow):
             sources = tx.runs.sources(step.run.id)
             is_usable = checkpoint.get("format") == 3 and tx.may_prompt(scope_of(step.principal), sources)
             last = tx.runs.last_event(step.run.id, ("sentence", "reset", WITHHELD))
-            is_strict = any(each.strict for each in tx.versions.standings(at for at, _ in sources).values())
+            is_strict = any(each.strict for each in tx.versions.standings(source.id for source in sources).values())
         if not is_usable:
             self._retrieve(step, request)
             return

@@ -10,6 +10,7 @@ from citewell.core.chunks import Passage
 from citewell.core.documents import SectionChange, VersionText
 from citewell.core.principal import Principal
 from citewell.core.query import scope_of
+from citewell.core.sources import SourceRef
 from citewell.ingest.documents.contents import Contents
 from citewell.language.instructions import is_instruction
 from citewell.models.analyzer import terms
@@ -56,7 +57,7 @@ class VersionChanges:
             rows += _row(section, shown, notices) if any(shown) else ()
         if not rows:
             return []
-        starts = (standings[document_id, number].in_force.start for number in pair)
+        starts = (standings[SourceRef(document_id, number)].in_force.start for number in pair)
         names = (
             notices("version_from" if start > date.min else "version_named", version=number, day=start)
             for number, start in zip(pair, starts, strict=True)

@@ -14,7 +14,7 @@ from citewell.context.expansion import REACH, EvidenceBudget, EvidenceExpander, 
 from citewell.context.history import PastTurn
 from citewell.core import limits
 from citewell.core.chunks import Passage
-from citewell.core.limiter import Few
+from citewell.core.limiter import python_turn
 from citewell.core.principal import EVERYONE, Principal
 from citewell.core.query import Query, Scope, scope_of
 from citewell.core.trace import Trace, TraceSpan, traced
@@ -48,7 +48,6 @@ class EvidenceFinder:
         self._models = models
         self._retriever = retriever
         self._tokens = tokens
-        self._few = Few(longest_wait=15)
 
     def _budget(self, window: int, share: int = 1) -> int:
         """With a `share`, that fraction of what the window allows."""
@@ -93,7 +92,7 @@ class EvidenceFinder:
         *,
         reads_named: bool,
     ) -> list[Evidence]:
-        with self._few.inside():
+        with python_turn():
             rankings = [self._retriever.rank(principal, query, trace, when) for query, when in searches]
             in_turn = filter(None, chain.from_iterable(zip_longest(*(ranking.passages for ranking in rankings))))
             ranked = list({found.passage.id: found for found in in_turn}.values())

@@ -6,6 +6,7 @@ from datetime import date
 from citewell.context.conflicts import ConflictRuling
 from citewell.context.statements import CitedSentence
 from citewell.core.results import Action, AnswerStatus, Chart, Hit
+from citewell.core.sources import SourceRef
 
 
 @dataclass(frozen=True)
@@ -22,5 +23,5 @@ class AnswerOutcome:
     actions: list[Action] = field(default_factory=list)
     reports: list[str] = field(default_factory=list)
     closest: list[Hit] = field(default_factory=list)
-    sources: frozenset[tuple[str, int]] = frozenset()
+    sources: frozenset[SourceRef] = frozenset()
     """For a quoted reply: all the versions that it drew on."""

@@ -71,7 +71,7 @@ def _ids(
 ) -> Iterator[tuple[str, str]]:
     """For each of an earlier reply's citations, the id of this run's source that holds its words."""
     for citation in citations:
-        origin = citation.source.document_id, citation.source.version
+        origin = citation.source.ref
         holding = (
             piece
             for piece in evidence

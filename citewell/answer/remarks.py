@@ -11,6 +11,7 @@ from citewell.context.conflicts import ConflictRuling, ConflictSide
 from citewell.context.evidence import Evidence
 from citewell.context.statements import CitedSentence
 from citewell.core.results import Citation, Conflict
+from citewell.core.sources import SourceRef
 from citewell.core.trace import Trace
 from citewell.llm.fallback import NOT_A_FALLBACK
 
@@ -33,13 +34,13 @@ def overruled(ruling: ConflictRuling, notices: Notices) -> Iterator[CitedSentenc
             )
 
 
-def versions(time: TimeAsked, cited: Collection[tuple[str, int]], notices: Notices) -> Iterator[CitedSentence]:
+def versions(time: TimeAsked, cited: Collection[SourceRef], notices: Notices) -> Iterator[CitedSentence]:
     """Which versions the question's time chose, of those that the answer cites."""
     period = time.when.period
     when, tense = period.phrase(korean=notices.korean), "was" if period.last < date.today() else "is"
     for dated in (dated for dated in time.versions if dated.origin in cited):
         yield CitedSentence(
-            notices("version", version=dated.origin[1], name=dated.title, when=when, is_or_was=tense), lead="\n\n"
+            notices("version", version=dated.origin.version, name=dated.title, when=when, is_or_was=tense), lead="\n\n"
         )
         if dated.began > period.first:
             yield CitedSentence(notices("version_began", day=dated.began), lead=" ")

@@ -9,6 +9,7 @@ from citewell.context.statements import CitedSentence, Excerpt
 from citewell.core.records import dump
 from citewell.core.results import Answer, Chart, Citation, Unverified
 from citewell.core.runs import Json
+from citewell.core.sources import SourceRef
 from citewell.core.trace import TracedCandidate, traced
 from citewell.runs import observability
 from citewell.runs.step import Step
@@ -40,8 +41,8 @@ class AnswerBuilder:
         return [citation for piece in self.pieces for citation in piece.citations]
 
     @property
-    def cited(self) -> set[tuple[str, int]]:
-        return {(citation.source.document_id, citation.source.version) for citation in self.citations}
+    def cited(self) -> set[SourceRef]:
+        return {citation.source.ref for citation in self.citations}
 
     @property
     def places(self) -> list[TracedCandidate]:

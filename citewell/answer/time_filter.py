@@ -7,6 +7,7 @@ from datetime import date
 from citewell.answer.request import AnswerRequest
 from citewell.core.chunks import Passage
 from citewell.core.metadata import years_reported
+from citewell.core.sources import SourceRef
 from citewell.core.trace import TraceSpan
 from citewell.language.periods import periods_in
 from citewell.retrieval.version_filter import TimeReference
@@ -15,7 +16,7 @@ from citewell.store.catalog import Transaction
 
 @dataclass(frozen=True)
 class DatedVersion:
-    origin: tuple[str, int]
+    origin: SourceRef
     title: str
     began: date
 
@@ -42,7 +43,7 @@ def time_asked(
     if when is None:
         return None
     passages = {passage.origin: passage for passage in used}
-    standings = tx.versions.standings(document_id for document_id, _ in passages)
+    standings = tx.versions.standings(source.id for source in passages)
     versions = [
         DatedVersion(origin, passage.title, standing.in_force.start)
         for origin, passage in passages.items()

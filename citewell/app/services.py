@@ -132,7 +132,7 @@ class Services:
         self.chat_models = ChatModels(settings)
         query_planner = QueryPlanner(built_in(settings.glossaries))
         self.model_limiter = ConcurrencyLimiter(
-            _queue_limit(settings, "llm", "the chat model"), settings.llm_concurrency
+            settings.llm_concurrency, _queue_limit(settings, "llm", "the chat model")
         )
         versions = cache(partial(versions_in_use, settings, models))
         self._scheduler = Scheduler()
@@ -281,7 +281,7 @@ class SearchServices:
     def __init__(self, base: _Base, access: AccessServices, planner: QueryPlanner, health: Health) -> None:
         settings, catalog = base.settings, base.catalog
         at_once = max(2, (os.cpu_count() or 1) // 4)
-        self.limiter = ConcurrencyLimiter(_queue_limit(settings, "rerank", "searches"), at_once)
+        self.limiter = ConcurrencyLimiter(at_once, _queue_limit(settings, "rerank", "searches"))
         self.reranker = RerankService(base.models, settings.rerank_timeout, self.limiter)
         rerank = RerankStage(self.reranker, PROFILES[settings.profile])
         self.retriever = Retriever(catalog, base.stores.index, base.models, planner, rerank, health.lacking)

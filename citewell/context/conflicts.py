@@ -8,9 +8,10 @@ from typing import Literal
 
 from citewell.context.statements import Excerpt
 from citewell.core.dates import Standing
+from citewell.core.sources import SourceRef
 
 Ground = Literal["in_force", "shared", "authority", "date"]
-Standings = Mapping[tuple[str, int], Standing]
+Standings = Mapping[SourceRef, Standing]
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class ConflictSide:
     standing: Standing
     ground: Ground | None = None
     """Why the winner prevails over it. None for the winner, and for each side that is left undecided."""
-    by: tuple[str, int] | None = None
+    by: SourceRef | None = None
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def settle(dispute: Dispute, standings: Standings, day: date) -> ConflictRuling:
     return ConflictRuling(tuple(sides), tuple(overruled))
 
 
-def _weighed(claim: Claim, rivals: list[tuple[str, int]], standings: Standings, day: date) -> ConflictSide:
+def _weighed(claim: Claim, rivals: list[SourceRef], standings: Standings, day: date) -> ConflictSide:
     own = standings[claim.excerpt.passage.origin]
     for rival in rivals:
         if ground := _overrules(standings[rival], own, day):

@@ -7,6 +7,7 @@ from itertools import groupby
 from citewell.core.chunks import Passage
 from citewell.core.dates import Standing
 from citewell.core.metadata import DocumentMetadata
+from citewell.core.sources import SourceRef
 from citewell.language.phrases import key_of
 from citewell.store.catalog import Transaction
 
@@ -39,7 +40,7 @@ class Evidence:
         return next((passage for passage in self.passages if passage.id == self.hit), self.passages[0])
 
     @property
-    def origins(self) -> set[tuple[str, int]]:
+    def origins(self) -> set[SourceRef]:
         return {origin for passage in self.passages for origin in passage.origins}
 
     @property

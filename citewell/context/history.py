@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from citewell.core.query import Scope
 from citewell.core.records import load
 from citewell.core.results import Answer
+from citewell.core.sources import SourceRef
 from citewell.store.catalog import Transaction
 from citewell.store.queries.conversations import TurnRow
 
@@ -19,7 +20,7 @@ class PastTurn:
     question: str
     answer: Answer | None = None
     """None if it is too old, if its run did not succeed, or if it is withheld."""
-    sources: frozenset[tuple[str, int]] = frozenset()
+    sources: frozenset[SourceRef] = frozenset()
     """All that the answer was made from."""
 
 

@@ -8,6 +8,7 @@ from typing import Literal
 from citewell.core.blocks import Box
 from citewell.core.locators import covering
 from citewell.core.results import Calculation, Learned, QueryResult, Source
+from citewell.core.sources import SourceRef
 
 PartKind = Literal["sentence", "row", "heading", "columns"]
 SUMMARISED = 8
@@ -85,17 +86,15 @@ class Passage:
     made: ToolOutput | None = None
 
     @property
-    def origins(self) -> set[tuple[str, int]]:
+    def origins(self) -> set[SourceRef]:
         """Every source that it is from. A calculation's are those of the evidence that it used."""
         sources = self.made.query.sources if self.made and self.made.query else []
-        return {(source.document_id, source.version) for source in sources} | (
-            {self.origin} if self.document_id else set()
-        )
+        return {source.ref for source in sources} | ({self.origin} if self.document_id else set())
 
     @property
-    def origin(self) -> tuple[str, int]:
+    def origin(self) -> SourceRef:
         """Its document and version: what permission is checked on."""
-        return self.document_id, self.version
+        return SourceRef(self.document_id, self.version)
 
     @property
     def place(self) -> Hashable:

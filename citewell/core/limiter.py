@@ -1,15 +1,17 @@
-"""Bounded waits that are fair between tenants."""
+"""Limits on how much work runs at once. Whoever waits is served in turns by tenant."""
 
+import math
 import os
 import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from citewell.core import metrics, telemetry
 from citewell.core.errors import Unavailable
+from citewell.core.request_context import origin
 
 FULL = "queue_full"
 _CHECK_SECONDS = 0.2
@@ -17,6 +19,8 @@ _CHECK_SECONDS = 0.2
 
 @dataclass(frozen=True)
 class QueueLimit:
+    """How many may wait in a queue, and for how long."""
+
     name: str
     """As in its settings, `NAME_QUEUE` and `NAME_WAIT`."""
     of: str
@@ -40,10 +44,13 @@ class QueueLimit:
 
 
 class ConcurrencyLimiter:
-    """Lets a few threads work at once. The tenants that wait take turns."""
+    """Lets a few threads work at once. The tenants that wait take turns.
 
-    def __init__(self, bound: QueueLimit, at_once: int) -> None:
-        self.bound = bound
+    Without a `limit`, a thread waits for as long as it takes. That suits work which an earlier queue has admitted.
+    """
+
+    def __init__(self, at_once: int, limit: QueueLimit | None = None) -> None:
+        self._limit = limit
         self._free = at_once
         self._lock = threading.Lock()
         self._waiting: dict[str, deque[threading.Event]] = {}
@@ -51,13 +58,15 @@ class ConcurrencyLimiter:
 
     def require_room(self, tenant: str) -> None:
         with self._lock:
-            self.bound.require_room(tenant, self._places)
+            if self._limit:
+                self._limit.require_room(tenant, self._places)
 
     @contextmanager
     def place(self, tenant: str) -> Iterator[None]:
-        """Holds a place for work that is going to need a turn. It never waits."""
+        """Holds a place in the queue for work that is going to need a turn. It never waits."""
         with self._lock:
-            self.bound.require_room(tenant, self._places)
+            if self._limit:
+                self._limit.require_room(tenant, self._places)
             self._places[tenant] += 1
         try:
             yield
@@ -67,18 +76,27 @@ class ConcurrencyLimiter:
 
     @contextmanager
     def turn(self, tenant: str, check: Callable[[], None] = lambda: None) -> Iterator[None]:
-        """Raises Unavailable after the longest wait. `check` may raise to end it sooner."""
+        """Raises Unavailable after the limit's longest wait. `check` may raise to end the wait sooner."""
+        with outside_python(), ExitStack() as held:
+            if limit := self._limit:
+                with telemetry.span(f"queue {limit.name}"), metrics.QUEUE_WAIT.labels(limit.name).time():
+                    held.enter_context(self._held(tenant, check))
+            else:
+                held.enter_context(self._held(tenant, check))
+            yield
+
+    @contextmanager
+    def _held(self, tenant: str, check: Callable[[], None] = lambda: None) -> Iterator[None]:
         waiter = threading.Event()
         with self._lock:
             self._waiting.setdefault(tenant, deque()).append(waiter)
             self._call()
         try:
-            with telemetry.span(f"queue {self.bound.name}"), metrics.QUEUE_WAIT.labels(self.bound.name).time():
-                deadline = time.monotonic() + self.bound.seconds
-                while not waiter.wait(min(_CHECK_SECONDS, deadline - time.monotonic())):
-                    check()
-                    if time.monotonic() >= deadline:
-                        raise self.bound.too_slow()
+            deadline = time.monotonic() + (self._limit.seconds if self._limit else math.inf)
+            while not waiter.wait(min(_CHECK_SECONDS, deadline - time.monotonic())):
+                check()
+                if self._limit and time.monotonic() >= deadline:
+                    raise self._limit.too_slow()
             yield
         finally:
             with self._lock:
@@ -99,34 +117,50 @@ class ConcurrencyLimiter:
                 self._waiting[tenant] = line
 
 
-class Few:
-    """Lets only a few threads into work that holds the GIL. Many would starve the one that refuses requests."""
+_PYTHON = ConcurrencyLimiter(max(3, (os.cpu_count() or 1) // 2))
 
-    def __init__(self, longest_wait: float, places: int | None = None) -> None:
-        """After the `longest_wait`, a thread goes in anyway: those inside may be stuck on a server."""
-        self._seconds = longest_wait
-        self._places = threading.Semaphore(places or max(3, (os.cpu_count() or 1) // 2))
-        self._thread = threading.local()
 
-    @contextmanager
-    def inside(self) -> Iterator[None]:
-        self._enter()
-        try:
-            yield
-        finally:
-            self._leave()
+class _Thread(threading.local):
+    python_turn: ExitStack | None = None
 
-    @contextmanager
-    def aside(self) -> Iterator[None]:
-        """For a thread that is inside, and has to wait on a server."""
-        self._leave()
+    def take(self) -> None:
+        turn = ExitStack()
+        turn.enter_context(_PYTHON._held(origin().tenant))
+        self.python_turn = turn
+
+    def release(self) -> None:
+        turn, self.python_turn = self.python_turn, None
+        if turn:
+            turn.close()
+
+
+_THREAD = _Thread()
+
+
+@contextmanager
+def python_turn() -> Iterator[None]:
+    """A turn at work that holds the GIL. Many such threads would starve the one that refuses requests.
+
+    A thread that has a turn already goes straight on.
+    """
+    if _THREAD.python_turn:
         yield
-        self._enter()
+        return
+    _THREAD.take()
+    try:
+        yield
+    finally:
+        _THREAD.release()
 
-    def _enter(self) -> None:
-        self._thread.has_place = self._places.acquire(timeout=self._seconds)
 
-    def _leave(self) -> None:
-        if self._thread.has_place:
-            self._thread.has_place = False
-            self._places.release()
+@contextmanager
+def outside_python() -> Iterator[None]:
+    """Gives up this thread's `python_turn`, if it has one, while it waits on a model, a server or another limiter."""
+    if not _THREAD.python_turn:
+        yield
+        return
+    _THREAD.release()
+    try:
+        yield
+    finally:
+        _THREAD.take()

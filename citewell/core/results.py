@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from citewell.core.blocks import Box
 from citewell.core.data_tables import ColumnType
+from citewell.core.sources import SourceRef
 
 AnswerStatus = Literal["answered", "abstained", "conflict", "needs_clarification"]
 
@@ -30,6 +31,10 @@ class Source:
     """From 0 to 1 if the text was recognised in a picture, and so may hold misread characters."""
     model_written: bool = False
     """Whether the text is a vision model's account of a figure, and not the document's own words."""
+
+    @property
+    def ref(self) -> SourceRef:
+        return SourceRef(self.document_id, self.version)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from pydantic import AliasChoices, BaseModel, Field, FiniteFloat, SecretStr, Val
 
 from citewell.core.errors import Outage, Unavailable
 from citewell.core.hosts import is_loopback
+from citewell.core.limiter import outside_python
 from citewell.core.settings import Settings
 from citewell.models.embedder import unit
 from citewell.models.files import Coverage, EveryLanguage
@@ -64,7 +65,8 @@ class _Server:
     def post(self, body: dict[str, object], reply: type[Reply], timeout: float) -> Reply:
         """The server's own words stay out of the errors, since they may repeat a document's text."""
         try:
-            response = self._http.post(self._url, json=body, timeout=timeout)
+            with outside_python():
+                response = self._http.post(self._url, json=body, timeout=timeout)
         except httpx2.ReadTimeout:
             raise TimeoutError from None
         except httpx2.HTTPError:

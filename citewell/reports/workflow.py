@@ -16,6 +16,7 @@ from citewell.core.records import dump, load
 from citewell.core.reports import ReportContent, ReportTable, Section, SectionPlan, Template
 from citewell.core.results import Answer, Citation, Conflict, Degradation
 from citewell.core.runs import Budget, Json, Progress
+from citewell.core.sources import SourceRef
 from citewell.core.trace import Trace
 from citewell.llm.fallback import NOT_A_FALLBACK, FallbackChain, ModelCalls, refuse_to_degrade
 from citewell.reports.chart_data import chart_of
@@ -146,7 +147,7 @@ class ReportWorkflow(Workflow):
                     parent_id=step.run.id,
                 ).id
                 return step.save(tx, state, _progress(state))
-        section, sources = Section(heading=unmarked(plan.heading), text=unmarked(plan.text)), set[tuple[str, int]]()
+        section, sources = Section(heading=unmarked(plan.heading), text=unmarked(plan.text)), set[SourceRef]()
         if state.child:
             section = self._answered(step, state, state.child, section, sources)
         if plan.sql:
@@ -194,9 +195,7 @@ class ReportWorkflow(Workflow):
                 {"title": template.title, "headings": [plan.heading for plan in template.sections]},
             )
 
-    def _answered(
-        self, step: Step, state: _State, child: str, section: Section, sources: set[tuple[str, int]]
-    ) -> Section:
+    def _answered(self, step: Step, state: _State, child: str, section: Section, sources: set[SourceRef]) -> Section:
         self.runs.dispatch(child)
         run = self.runs.join(child, step.check)
         if run.error and run.error["code"] == "strict_refused":
@@ -230,7 +229,7 @@ class ReportWorkflow(Workflow):
         return replace(section, markdown=answer.model is not None, tables=tables, as_of=answer.as_of)
 
     def _queried(
-        self, step: Step, state: _State, plan: SectionPlan, section: Section, sources: set[tuple[str, int]]
+        self, step: Step, state: _State, plan: SectionPlan, section: Section, sources: set[SourceRef]
     ) -> Section:
         scope = scope_of(step.principal, request_of(step.run.input["asked"]).query)
         bound = {

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 
 from citewell.core.errors import CitewellError
-from citewell.core.limiter import FULL, ConcurrencyLimiter, Few
+from citewell.core.limiter import FULL, ConcurrencyLimiter, python_turn
 from citewell.core.log import log
 from citewell.core.request_context import origin
 from citewell.core.trace import Trace
@@ -101,12 +101,11 @@ class RerankStage:
     def __init__(self, judge: RerankService, effort: SearchProfile) -> None:
         self._judge = judge
         self._effort = effort
-        self._few = Few(longest_wait=5, places=1)
 
     def order(self, plan: QueryPlan, fused: list[Ranked], leaders: list[int], trace: Trace) -> list[Ranked]:
         """Each leg's leader is read whatever fusion made of it: an exact code is found by one leg alone."""
         with trace.span("reranked") as span:
-            with self._few.inside():
+            with python_turn():
                 seen = Deduplicator()
                 repeated = {found.passage.id for found in fused if seen.again(found.passage.chunk)}
                 priors = priors_of(plan, fused, repeated)

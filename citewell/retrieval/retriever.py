@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from citewell.core.chunks import Passage
-from citewell.core.limiter import Few
+from citewell.core.limiter import python_turn
 from citewell.core.principal import Principal, own_label
 from citewell.core.query import Query, Scope, scope_of
 from citewell.core.records import new_id
@@ -59,7 +59,6 @@ class Retriever:
         self._reranking = reranking
         self._speller = Speller(KeywordLookup(catalog, index))
         self._finance = Finance(catalog, KeywordLookup(catalog, index), models, planner.built_in)
-        self._few = Few(longest_wait=5)
 
     def search(self, principal: Principal, query: Query) -> SearchResult:
         trace = Trace(id=new_id("trc"), question=query.text)
@@ -90,7 +89,7 @@ class Retriever:
 
     def rank(self, principal: Principal, query: Query, trace: Trace, when: TimeReference | None = None) -> Ranking:
         """With `when`, the versions are those of the question's own time, and not of the query's day."""
-        with self._few.inside():
+        with python_turn():
             plan, candidates, leaders, scope = self._unranked(principal, query, trace, when)
         for fallback in self._lacking():
             trace.degrade(fallback.code, fallback.message)

@@ -6,6 +6,7 @@ from citewell.access.model_traces import ModelTraces
 from citewell.core.errors import NotFound
 from citewell.core.principal import Principal
 from citewell.core.query import scope_of
+from citewell.core.sources import SourceRef
 from citewell.core.trace import Trace
 from citewell.store.catalog import Catalog
 
@@ -31,11 +32,11 @@ class Traces:
             trace = tx.traces.get(principal, trace_id)
             if trace is None:
                 raise NotFound("There is no such trace.", "Use the `trace_id` of one of your searches or answers.")
-            seen = {(found.document_id, found.version) for span in trace.spans for found in span.candidates}
+            seen = {SourceRef(found.document_id, found.version) for span in trace.spans for found in span.candidates}
             readable = tx.versions.readable(scope_of(principal), seen)
-            keys = tx.documents.keys({document_id for document_id, _ in readable})
+            keys = tx.documents.keys({source.id for source in readable})
         trace.drafts = self._model_traces.drafts(principal, trace_id)
         for span in trace.spans:
-            kept = (found for found in span.candidates if (found.document_id, found.version) in readable)
+            kept = (found for found in span.candidates if SourceRef(found.document_id, found.version) in readable)
             span.candidates = [replace(found, key=keys[found.document_id]) for found in kept]
         return trace

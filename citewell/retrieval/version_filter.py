@@ -14,6 +14,7 @@ from functools import cache
 from citewell.core.chunks import Passage
 from citewell.core.dates import Standing
 from citewell.core.metadata import YEARS_RESTATED, DocumentMetadata, years_in, years_reported
+from citewell.core.sources import SourceRef
 from citewell.language.language import is_korean
 from citewell.language.periods import Period, without
 from citewell.language.quantities import dates
@@ -49,7 +50,7 @@ class VersionFilter:
     def __init__(
         self,
         when: TimeReference,
-        standings: Mapping[tuple[str, int], Standing],
+        standings: Mapping[SourceRef, Standing],
         card_of: Callable[[int], DocumentMetadata],
     ) -> None:
         self._when = when

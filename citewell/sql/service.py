@@ -2,7 +2,6 @@
 
 import math
 import re
-import threading
 import unicodedata
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
@@ -13,8 +12,10 @@ from typing import TypeVar
 from citewell.core import limits
 from citewell.core.chunks import Passage
 from citewell.core.errors import InvalidInput, TooLarge
+from citewell.core.limiter import ConcurrencyLimiter
 from citewell.core.principal import EVERYONE, Principal
 from citewell.core.query import Scope
+from citewell.core.request_context import origin
 from citewell.core.results import QueryResult
 from citewell.models.shortlist import ShortlistRanker
 from citewell.processes.workers import Workers
@@ -48,7 +49,7 @@ class SqlService:
         self._timeout = timeout
         self._memory_mb = memory_mb
         self._workers = Workers(timeout, memory_mb, QUERYING)
-        self._turns = threading.Semaphore(_QUERIES_AT_ONCE)
+        self._limiter = ConcurrencyLimiter(_QUERIES_AT_ONCE)
         self._directories, self._outlines = Memo(_DIRECTORIES_KEPT), Memo(_OUTLINES_KEPT)
 
     def keep_warm(self) -> None:
@@ -99,7 +100,7 @@ class SqlService:
                 if not as_open or other.audience >= table.audience:
                     return True
                 source = other.info(tx).source
-                return tx.versions.all_readable(everyone, [(source.document_id, source.version)])
+                return tx.versions.all_readable(everyone, [source.ref])
 
             directory = self._directory(tx, scope)
             chosen = [entry for entry in directory.named if entry.label in names]
@@ -133,7 +134,7 @@ class SqlService:
         """As `run`, for a person's own query, which no run records in the audit log."""
         result = self.run(scope, sql, max_rows=max_rows, parameters=parameters)
         with self._catalog.write(about="reading") as tx:
-            read = ((source.document_id, source.version) for source in result.sources)
+            read = (source.ref for source in result.sources)
             tx.audit.note_reading(principal.tenant, principal.name, "query", read)
         return result
 
@@ -218,12 +219,8 @@ class SqlService:
         return self._directories.get(key, lambda: TableDirectory(tx, scope, self._outlines))
 
     def _in_child(self, job: Callable[[], T], check: Callable[[], None]) -> T:
-        while not self._turns.acquire(timeout=0.05):
-            check()
-        try:
+        with self._limiter.turn(origin().tenant, check):
             return self._workers.run(job, check)
-        finally:
-            self._turns.release()
 
 
 def _bound(reading: ParsedSelect, given: Parameters) -> Parameters:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 import sqlalchemy as sa
 
 from citewell.core.query import Scope
+from citewell.core.sources import SourceRef
 from citewell.store.encryption import Cipher
 from citewell.store.queries.accounts import AccountRows, KeyRows, ProfileRows, SessionRows, UserPreferenceRows
 from citewell.store.queries.activity import ActivityRows, BacklogRows
@@ -77,6 +78,6 @@ class Transaction:
         self.connections = ConnectionRows(connection, cipher)
         self.handoffs = HandoffRows(connection)
 
-    def may_prompt(self, scope: Scope, sources: Collection[tuple[str, int]]) -> bool:
+    def may_prompt(self, scope: Scope, sources: Collection[SourceRef]) -> bool:
         """Whether what was made from these may be put before a model."""
         return self.versions.all_readable(scope, sources) and not self.lessons.quarantined(sources)

@@ -90,7 +90,7 @@ class LocalChecker:
         self._said_keys = keys(self._said)
         self._figures = FigureTracer(self.premises, [grounds.question, *grounds.said])
         origins = {piece.passages[0].origin for piece in grounds.evidence if not piece.passages[0].made}
-        self._has_versions = len(origins) > len({document for document, _ in origins})
+        self._has_versions = len(origins) > len({source.id for source in origins})
         self._before = keys(grounds.question)
         """What a sentence that begins with "It" may be about."""
         self._worked: frozenset[str] = frozenset()

@@ -3,14 +3,14 @@ import threading
 import pytest
 
 from citewell import Unavailable
-from citewell.core.limiter import ConcurrencyLimiter, Few, QueueLimit
+from citewell.core.limiter import ConcurrencyLimiter, QueueLimit, python_turn
 from tests.support import until
 
 BOUND = QueueLimit("rerank", "searches", places=6, seconds=60)
 
 
 def test_tenants_take_turns_however_many_each_has_waiting():
-    queue, order, threads = ConcurrencyLimiter(BOUND, at_once=1), [], []
+    queue, order, threads = ConcurrencyLimiter(1, BOUND), [], []
 
     def work(tenant):
         with queue.turn(tenant):
@@ -27,7 +27,7 @@ def test_tenants_take_turns_however_many_each_has_waiting():
 
 
 def test_a_wait_that_ends_gives_up_its_place_and_takes_no_turn():
-    queue = ConcurrencyLimiter(QueueLimit("llm", "the chat model", places=1, seconds=0.01), at_once=1)
+    queue = ConcurrencyLimiter(1, QueueLimit("llm", "the chat model", places=1, seconds=0.01))
     with queue.turn("a"), pytest.raises(Unavailable, match="CITEWELL_LLM_WAIT"), queue.place("b"), queue.turn("b"):
         pass
     with queue.place("b"), queue.turn("b"), pytest.raises(Unavailable), queue.turn("c"):
@@ -47,19 +47,20 @@ def test_places_are_shared_equally_among_those_who_hold_any(held, has_room):
         assert has_room
 
 
-def test_a_thread_that_steps_aside_frees_its_place_once_even_if_it_then_fails():
-    few, entered = Few(longest_wait=60, places=1), threading.Event()
+def test_a_python_turn_is_taken_once_and_is_given_up_while_its_thread_waits_elsewhere(monkeypatch):
+    monkeypatch.setattr("citewell.core.limiter._PYTHON", ConcurrencyLimiter(1))
+    entered = threading.Event()
 
     def enter():
-        with few.inside():
+        with python_turn():
             entered.set()
 
-    with pytest.raises(KeyError), few.inside(), few.aside():
+    with pytest.raises(KeyError), python_turn(), python_turn(), ConcurrencyLimiter(1).turn("a"):
         threading.Thread(target=enter, daemon=True).start()
         assert entered.wait(30)
         raise KeyError
     entered.clear()
-    with few.inside():
+    with python_turn():
         threading.Thread(target=enter, daemon=True).start()
-        assert not entered.wait(0.1)
+        assert not entered.wait(0.5)
     assert entered.wait(30)

@@ -1,9 +1,16 @@
 """A data folder of each released format has to open whole. `formats/` holds one each, without the index."""
 
+import json
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from citewell import Citewell, NotFound, Principal
 from citewell.core.principal import ADMIN
+from citewell.core.query import scope_of
+from citewell.core.sources import SourceRef
+from citewell.store.sqlite_catalog import SqliteCatalog
 from tests.receivers import Mailbox
 from tests.support import stored_folder
 
@@ -83,3 +90,21 @@ def test_the_eighth_formats_playbook_lesson_and_handoff_are_whole_and_its_paused
         assert kb.steer(run_id, "resume").status == "succeeded"
         assert {each.id: each.attempts for each in kb.plan(run_id).steps} == {"all": 1, "one": 2, "last": 1}
         assert all(said in str(llm.requests[-1]) for said in ("200", "350", "Query the table.", "brief"))
+
+
+def test_a_restricted_tools_output_keeps_its_readers_in_runs_and_checkpoints(tmp_path):
+    path, packed = stored_folder("0008", tmp_path / "home") / "catalog.db", "tool:payroll\ngroup:hr\nuser:zoë"
+    with closing(sqlite3.connect(path)) as database, database:
+        run_id, stored = database.execute("SELECT id, checkpoint FROM runs WHERE checkpoint LIKE '%shelf%'").fetchone()
+        checkpoint = json.loads(stored)
+        checkpoint["work"]["shelf"]["sources"].append([packed, 0])
+        database.execute("UPDATE runs SET checkpoint = ? WHERE id = ?", (json.dumps(checkpoint), run_id))
+        database.execute("INSERT INTO run_sources (run_id, document_id, version) VALUES (?, ?, 0)", (run_id, packed))
+    source = SourceRef.of_tool("payroll", ["user:Zoë", "group:hr"])
+    with closing(SqliteCatalog(path)) as catalog:
+        catalog.migrate()
+        with catalog.read() as tx:
+            assert source in tx.runs.sources(run_id)
+            assert json.loads(json.dumps(source)) in tx.runs.get(run_id).checkpoint["work"]["shelf"]["sources"]
+            assert tx.versions.all_readable(scope_of(Principal("bo", groups=["hr"])), [source])
+            assert not tx.versions.all_readable(scope_of(Principal("cy", groups=["sales"])), [source])

@@ -9,13 +9,13 @@ from citewell.core.handoffs import Answerer, Fact, Package
 from citewell.core.query import Scope
 from citewell.core.records import load
 from citewell.core.results import Action, Answer, Citation, Conflict, Degradation
+from citewell.core.sources import SourceRef
 from citewell.store.catalog import Transaction
 from citewell.store.queries.integrations import HandoffContent
 from citewell.store.queries.runs import RunRow
 
 # What a run has established, read from its answer: which sentences are facts, and which are not.
 
-Origin = tuple[str, int]
 _CITED = re.compile(r"\s*(.+?) ((?:\[\d+\])+)", re.DOTALL)
 """Only Citewell's own markers look like this: a source's are rewritten."""
 _OVERRULED = re.compile(r"\n\n“.*? \[(\d+)\] .*? \[\d+\]")
@@ -36,7 +36,7 @@ class RunFindings:
     degraded: Sequence[Degradation] = ()
     refused: Sequence[Action] = ()
     trace_id: str | None = None
-    sources: frozenset[Origin] = frozenset()
+    sources: frozenset[SourceRef] = frozenset()
 
     @property
     def disputed(self) -> frozenset[str]:
@@ -174,7 +174,7 @@ def packed(
     )
 
 
-def filtered(tx: Transaction, content: HandoffContent, *scopes: Scope) -> tuple[Package, frozenset[Origin]]:
+def filtered(tx: Transaction, content: HandoffContent, *scopes: Scope) -> tuple[Package, frozenset[SourceRef]]:
     """What all of these may read of it, and the sources of that."""
     readable = content.sources.intersection(*(tx.versions.readable(scope, content.sources) for scope in scopes))
     if readable == content.sources:
@@ -197,5 +197,5 @@ def _request(tx: Transaction, run: RunRow, is_follow_up: bool) -> list[str]:
     return said
 
 
-def _origin(citation: Citation) -> Origin:
-    return citation.source.document_id, citation.source.version
+def _origin(citation: Citation) -> SourceRef:
+    return citation.source.ref

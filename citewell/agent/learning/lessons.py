@@ -16,6 +16,7 @@ from citewell.core.principal import Principal, own_label
 from citewell.core.query import scope_of, tidied
 from citewell.core.records import load, new_id
 from citewell.core.results import Answer
+from citewell.core.sources import SourceRef
 from citewell.language.instructions import is_instruction
 from citewell.runs.service import Runs, new_run
 from citewell.store.catalog import Catalog, Transaction
@@ -152,7 +153,7 @@ def _sees(tx: Transaction, principal: Principal, row: LessonRow) -> bool:
     """Until it is approved, only its asker does, and admins."""
     is_own, sources = row.owner == own_label(principal), tx.lessons.sources(row.lesson.id)
     is_open = principal.is_admin or is_own or row.lesson.status in ("live", "quarantined")
-    return is_open and tx.versions.all_readable(scope_of(principal), sources | {(row.lesson.id, 1)})
+    return is_open and tx.versions.all_readable(scope_of(principal), sources | {SourceRef(row.lesson.id, 1)})
 
 
 def _row(tx: Transaction, principal: Principal, lesson_id: str) -> LessonRow:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from citewell.agent.state.loop import AgentState
-from citewell.agent.tools.base import Observation, Origin
+from citewell.agent.tools.base import Observation
 from citewell.agent.tools.sql import SqlTool
 from citewell.answer.request import AnswerRequest
 from citewell.context import computed
@@ -17,13 +17,13 @@ from citewell.core.principal import EVERYONE, Principal
 from citewell.core.query import scope_of
 from citewell.core.records import new_id
 from citewell.core.results import Answer
+from citewell.core.sources import SourceRef
 from citewell.models.analyzer import terms
 from citewell.models.shortlist import by_keywords
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.queries.base import now
 from citewell.store.queries.learning import LESSON_PREFIX, LessonRow
 from citewell.store.queries.runs import RunRow
-from citewell.store.queries.versions import TOOL_PREFIX
 
 # How much a lesson still counts.
 
@@ -51,8 +51,8 @@ def weighed(tx: Transaction, row: LessonRow, half_life_days: float) -> Lesson:
     return replace(lesson, weight=round(weight, 2), fading=fading, in_use=weight >= LEAST_WEIGHT)
 
 
-def origins_of(lesson: Lesson) -> list[tuple[str, int]]:
-    return [(source.document_id, source.version) for source in lesson.sources]
+def origins_of(lesson: Lesson) -> list[SourceRef]:
+    return [source.ref for source in lesson.sources]
 
 
 # Lessons as runs meet them: those that a question is shown, and the one that a finished run proposes.
@@ -77,13 +77,13 @@ class LessonMemory:
             ranked = [each for _, each in sorted(zip(scores, usable, strict=True), key=lambda s: -s[0] * s[1].weight)]
             on_trial = tx.lessons.get(principal.tenant, request.lesson) if request.lesson else None
             wanted = [*([on_trial.lesson] if on_trial else []), *ranked]
-            sources = {each.id: frozenset({(each.id, 1), *tx.lessons.sources(each.id)}) for each in wanted}
+            sources = {each.id: frozenset({SourceRef(each.id, 1), *tx.lessons.sources(each.id)}) for each in wanted}
             scope = scope_of(principal, request.query)
             shown = [
                 each
                 for each in wanted
                 if tx.may_prompt(scope, sources[each.id])
-                and not tx.documents.any_private(principal, request.query, [source for source, _ in sources[each.id]])
+                and not tx.documents.any_private(principal, request.query, [source.id for source in sources[each.id]])
             ]
         for lesson in shown[:_MOST_SHOWN]:
             [piece] = work.shelf.take(Observation(evidence=[computed.of_lesson(lesson)], sources=sources[lesson.id]))
@@ -100,12 +100,12 @@ class LessonMemory:
             source for each in answer.citations for source in (each.query.sources if each.query else [each.source])
         )
         # A person's own words rest on what their answer cited. A model's query may hold anything that it was shown.
-        origins = {(each.document_id, each.version) for each in cited if each.document_id}
-        read: set[Origin] = tx.runs.sources(run.id)
+        origins = {each.ref for each in cited if each.document_id}
+        read: set[SourceRef] = tx.runs.sources(run.id)
         if kind != "query":
             taught = (tx.lessons.sources(each.lesson.id) for each in answer.citations if each.lesson)
-            read = origins.union(*taught, (each for each in read if each[0].startswith(TOOL_PREFIX)))
-        rests_on = {origin for origin in origins if not origin[0].startswith(LESSON_PREFIX)}
+            read = origins.union(*taught, (each for each in read if each.is_tool))
+        rests_on = {origin for origin in origins if not origin.id.startswith(LESSON_PREFIX)}
         lesson = Lesson(
             id=new_id(LESSON_PREFIX),
             kind=kind,

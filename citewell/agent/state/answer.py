@@ -8,6 +8,7 @@ from citewell.agent.state.task import TaskState
 from citewell.answer.outcome import AnswerOutcome
 from citewell.answer.time_filter import TimeAsked
 from citewell.context.packing import PromptContext
+from citewell.core.sources import SourceRef
 from citewell.core.trace import Trace
 
 
@@ -31,5 +32,5 @@ class AnswerState:
         found = {use.call.name for uses in (self.work.rounds if self.work else ()) for use in uses if use.failed}
         return found | set(self.task.failed_tools if self.task else ())
 
-    def sources(self) -> set[tuple[str, int]]:
+    def sources(self) -> set[SourceRef]:
         return {*(self.work.shelf.sources if self.work else ()), *(self.quoted.sources if self.quoted else ())}

@@ -5,11 +5,12 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from citewell.agent.tools.base import EvidenceStore, Origin
+from citewell.agent.tools.base import EvidenceStore
 from citewell.context.packing import PackedPrompt
 from citewell.context.untrusted import render
 from citewell.core.errors import CitewellError
 from citewell.core.results import Action
+from citewell.core.sources import SourceRef
 from citewell.llm import ChatFailure, ToolRequest
 
 
@@ -28,7 +29,7 @@ class ToolInvocation:
     output: str = ""
     """What another call can take from it: the id of its report or evidence, or an own tool's words."""
     evidence: list[str] = field(default_factory=list)
-    sources: set[Origin] = field(default_factory=set)
+    sources: set[SourceRef] = field(default_factory=set)
     occasion: str = ""
     """Makes it an effect of its own, although the run has made the same call before."""
 

@@ -20,6 +20,7 @@ from citewell.core.audit import AuditEntry
 from citewell.core.learning import Playbook
 from citewell.core.plans import Order, PlanStep, Veto
 from citewell.core.records import new_id
+from citewell.core.sources import SourceRef
 from citewell.core.tools import Tool
 
 ROUNDS = 3
@@ -57,7 +58,7 @@ class PlanDrafter:
         task.is_routed = True
         if chosen:
             task.playbook = ChosenPlaybook(chosen.id, chosen.name, chosen.version, chosen.tools)
-            move.work.shelf.sources.add((chosen.id, chosen.version))
+            move.work.shelf.sources.add(SourceRef(chosen.id, chosen.version))
             move.work.notes.append(self.playbooks.rendered(chosen.id, chosen.version))
         if chosen or task.candidates:
             entry = AuditEntry(

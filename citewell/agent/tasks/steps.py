@@ -75,7 +75,7 @@ class StepExecutor:
                     job.status, job.use = "pending", replace(job.use, reply=None, approval_id=None)
 
     def _is_live(self, job: StepState) -> bool:
-        is_outside = job.use is not None and any(each.startswith(f"{TABLE_PREFIX}_") for each, _ in job.use.sources)
+        is_outside = job.use is not None and any(each.id.startswith(f"{TABLE_PREFIX}_") for each in job.use.sources)
         return is_outside or not isinstance(self.actor.gate.tools.get(job.step.tool), BuiltinTool)
 
     def _settle_arguments(self, move: TaskContext, job: StepState) -> bool:

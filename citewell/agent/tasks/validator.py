@@ -11,11 +11,12 @@ from pydantic import ValidationError
 
 from citewell.agent.policy import PolicyGate
 from citewell.agent.state.task import OPEN, filled, known_inputs, names_in, open_inputs
-from citewell.agent.tools.base import BuiltinTool, Origin, ToolContext
+from citewell.agent.tools.base import BuiltinTool, ToolContext
 from citewell.core.errors import Forbidden
 from citewell.core.limits import MAX_PLAN_STEPS
 from citewell.core.plans import PlanStep, Veto
 from citewell.core.runs import Json
+from citewell.core.sources import SourceRef
 from citewell.core.tools import Tool
 from citewell.runs.effects import as_mistake
 from citewell.runs.step import Interrupted
@@ -110,7 +111,7 @@ class PlanValidator:
         """The gate can judge a call whose inputs are all known, unless it looks at what earlier steps will find."""
         is_whole = known.keys() == step.inputs.keys() and not open_inputs(step, tool)
         if is_whole and not (step.after and isinstance(tool, BuiltinTool) and tool.takes_evidence):
-            reads: frozenset[Origin] = self._gate.decide(tool.name, json.dumps(known), self._call, 0).sources
+            reads: frozenset[SourceRef] = self._gate.decide(tool.name, json.dumps(known), self._call, 0).sources
             self._reads |= reads
         if isinstance(tool, BuiltinTool):
             tool.foresee(known, frozenset(self._reads), self._call)

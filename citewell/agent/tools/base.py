@@ -17,12 +17,11 @@ from citewell.core.query import Scope, scope_of
 from citewell.core.reports import Report, ReportContent
 from citewell.core.results import Chart
 from citewell.core.runs import Json
+from citewell.core.sources import SourceRef
 from citewell.core.tools import Risk, Tool, ToolCall
 from citewell.language.instructions import is_instruction
 from citewell.llm.fallback import ModelCalls
 from citewell.verification import Grounds
-
-Origin = tuple[str, int]
 
 
 class ToolArguments(BaseModel):
@@ -38,7 +37,7 @@ class EvidenceStore:
     evidence: list[Evidence] = field(default_factory=list)
     rulings: list[ConflictRuling] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
-    sources: set[Origin] = field(default_factory=set)
+    sources: set[SourceRef] = field(default_factory=set)
     has_tables: bool = False
     said: list[str] = field(default_factory=list)
     """The user's earlier messages and profile, and the company's instructions, whose figures may be calculated with."""
@@ -116,7 +115,7 @@ class Intent:
     preview: str = ""
     binding: str = ""
     """What else an approval holds it to, which its approver may not be shown in full."""
-    sources: frozenset[Origin] | None = None
+    sources: frozenset[SourceRef] | None = None
     """What it gives away, if that is less than all that the run has read."""
 
 
@@ -125,7 +124,7 @@ class Observation:
     evidence: list[Evidence] = field(default_factory=list)
     text: str = ""
     """For the model alone. It supports no sentence."""
-    sources: frozenset[Origin] = frozenset()
+    sources: frozenset[SourceRef] = frozenset()
     """Those that the text is from."""
     size: int = 0
     rulings: list[ConflictRuling] = field(default_factory=list)
@@ -151,7 +150,7 @@ class BuiltinTool(Tool):
         """Also checks the permission and then the rules, as `vet` does for other tools."""
         return Intent()
 
-    def foresee(self, known: Json, reads: frozenset[Origin], call: ToolContext) -> None:
+    def foresee(self, known: Json, reads: frozenset[SourceRef], call: ToolContext) -> None:
         """Raises for a planned call that cannot work, given the inputs that are known and what comes before it."""
 
     def run(self, arguments: Any, call: ToolCall) -> object:

@@ -18,6 +18,7 @@ from citewell.core import limits
 from citewell.core.chunks import Passage
 from citewell.core.errors import NotFound
 from citewell.core.query import make_query
+from citewell.core.sources import SourceRef
 from citewell.language.instructions import is_instruction
 from citewell.language.phrases import key_of
 from citewell.models.analyzer import terms
@@ -243,7 +244,7 @@ class VersionsTool(BuiltinTool):
             return Observation(
                 evidence=[computed.of_words(self.name, "\n".join(lines), source)], sources=frozenset(standings)
             )
-        if not (compared := frozenset({(document_id, old), (document_id, new)})) <= standings.keys():
+        if not (compared := frozenset({SourceRef(document_id, old), SourceRef(document_id, new)})) <= standings.keys():
             raise NotFound(
                 "The document does not have both versions.", "Leave out old and new to list them.", "no_such_version"
             )

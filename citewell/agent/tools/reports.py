@@ -5,7 +5,7 @@ from datetime import date
 
 from pydantic import Field
 
-from citewell.agent.tools.base import BuiltinTool, Intent, Observation, Origin, ToolArguments, ToolContext
+from citewell.agent.tools.base import BuiltinTool, Intent, Observation, ToolArguments, ToolContext
 from citewell.answer.writer import verified
 from citewell.core.actions import SEND_REPORT, Delivery, Destination
 from citewell.core.errors import Forbidden, InvalidInput, StateConflict
@@ -13,6 +13,7 @@ from citewell.core.lines import one_line
 from citewell.core.principal import fold
 from citewell.core.reports import ReportContent, ReportFormat
 from citewell.core.runs import Json
+from citewell.core.sources import SourceRef
 from citewell.core.tools import Outcome, ToolCall
 from citewell.reports.delivery.channels import MessageSender, OutgoingMessage
 from citewell.reports.delivery.destinations import audience_of, destination_named
@@ -136,7 +137,7 @@ class SendReportTool(BuiltinTool):
             ),
         )
 
-    def foresee(self, known: Json, reads: frozenset[Origin], call: ToolContext) -> None:
+    def foresee(self, known: Json, reads: frozenset[SourceRef], call: ToolContext) -> None:
         destination = self._destination(str(known.get("destination", "")), call)
         self._require_shared(frozenset() if "report_id" in known else reads, destination, call)
         self._courier.require_way_to(destination)
@@ -160,7 +161,7 @@ class SendReportTool(BuiltinTool):
         """Whatever the report, since a model could make the same one twice."""
         return f"{call.run_id} {fold(arguments.destination)}"
 
-    def _require_shared(self, sources: frozenset[Origin], destination: Destination, call: ToolContext) -> None:
+    def _require_shared(self, sources: frozenset[SourceRef], destination: Destination, call: ToolContext) -> None:
         with self._catalog.read() as tx:
             if closed := sources - tx.versions.readable(audience_of(tx, call.principal.tenant, destination), sources):
                 raise _not_for(destination, [source.key for source in tx.versions.named(closed)])

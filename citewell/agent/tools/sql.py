@@ -6,13 +6,14 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from citewell.agent.tools.base import BuiltinTool, Intent, Observation, Origin, ToolArguments, ToolContext
+from citewell.agent.tools.base import BuiltinTool, Intent, Observation, ToolArguments, ToolContext
 from citewell.answer.request import AnswerRequest
 from citewell.context import computed
 from citewell.core import limits
 from citewell.core.errors import InvalidInput
 from citewell.core.query import Scope
 from citewell.core.runs import Json
+from citewell.core.sources import SourceRef
 from citewell.language.instructions import is_instruction
 from citewell.models.shortlist import ShortlistRanker
 from citewell.reports.chart_data import ChartKind, chart_of
@@ -47,10 +48,10 @@ class SqlTool(BuiltinTool):
         return Intent(
             size=arguments.max_rows if most is None else min(arguments.max_rows, most),
             preview=f"Reads up to {arguments.max_rows:,} rows of {', '.join(table.name for table in read)}.",
-            sources=frozenset((table.source.document_id, table.source.version) for table in read),
+            sources=frozenset(table.source.ref for table in read),
         )
 
-    def foresee(self, known: Json, reads: frozenset[Origin], call: ToolContext) -> None:
+    def foresee(self, known: Json, reads: frozenset[SourceRef], call: ToolContext) -> None:
         if query := str(known.get("query", "")).strip().rstrip(";"):
             self._tables.run(call.scope, f"SELECT * FROM (\n{query}\n) LIMIT 0", max_rows=1, check=call.check)
 
@@ -118,7 +119,7 @@ def joinable(
 
 def described(tables: Sequence[TableInfo]) -> Observation:
     lines = [line for table in tables for line in (*table.schema().split("\n"), "") if not is_instruction(line)]
-    sources = frozenset((table.source.document_id, table.source.version) for table in tables)
+    sources = frozenset(table.source.ref for table in tables)
     return Observation(text="\n".join(lines).strip() or "No table is about that.", sources=sources)
 
 

@@ -25,6 +25,7 @@ from citewell.core.chunks import Passage
 from citewell.core.principal import Principal
 from citewell.core.query import Scope, scope_of
 from citewell.core.results import Hit
+from citewell.core.sources import SourceRef
 from citewell.core.trace import Trace
 from citewell.language.periods import periods_in, without
 from citewell.language.phrases import codes_in
@@ -309,9 +310,7 @@ class ExtractiveAnswerer:
         return AnswerOutcome(
             "abstained",
             [CitedSentence(notices("needs_query", table=table.source.title), headings)],
-            sources=frozenset(
-                {(table.source.document_id, table.source.version), *(e.passage.origin for e in headings)}
-            ),
+            sources=frozenset({table.source.ref, *(e.passage.origin for e in headings)}),
         )
 
     def _likeliest_table(self, scope: Scope, question: str, findings: Sequence[QuoteEvidence]) -> TableInfo | None:
@@ -378,5 +377,5 @@ def _without_preferences(message: str) -> str:
     return message if kept == said else " ".join(kept)
 
 
-def _sources(findings: Sequence[QuoteEvidence]) -> frozenset[tuple[str, int]]:
+def _sources(findings: Sequence[QuoteEvidence]) -> frozenset[SourceRef]:
     return frozenset(origin for finding in findings for origin in finding.sources())

@@ -19,10 +19,11 @@ from citewell.context.conflicts import ConflictRuling, settle
 from citewell.context.evidence import Evidence, Neighbours, with_bound_chunks
 from citewell.context.statements import Excerpt
 from citewell.core.chunks import Passage
-from citewell.core.limiter import Few
+from citewell.core.limiter import python_turn
 from citewell.core.metadata import ORGANISATION_WORDS, YEARS_RESTATED, DocumentMetadata, years_in, years_reported
 from citewell.core.principal import Principal
 from citewell.core.query import Scope, scope_of
+from citewell.core.sources import SourceRef
 from citewell.core.trace import Trace, TraceSpan, traced
 from citewell.language.periods import periods_in
 from citewell.language.phrases import codes_in, phrases
@@ -220,7 +221,7 @@ class QuoteEvidence:
         leading = self.candidates[:_MOST_CLOSEST] if self.confidence >= _WORTH_SHOWING else []
         return [each for each in leading if each.confidence >= self.confidence / 4]
 
-    def sources(self) -> set[tuple[str, int]]:
+    def sources(self) -> set[SourceRef]:
         """Of all that is shown."""
         claims = [claim for ruling in self.rulings for claim in (*ruling.overruled, *(s.claim for s in ruling.sides))]
         others = self.candidates if self.quoted.choices else [] if self.quoted.said else self.closest
@@ -246,7 +247,6 @@ class QuoteFinder:
         self._names = ProperNames(models)
         self._budget = min(budget, _MOST_BUDGET)
         self._timeout = timeout
-        self._few = Few(longest_wait=15)
 
     def gather(
         self, principal: Principal, request: AnswerRequest, about: str, look: Look, trace: Trace
@@ -259,7 +259,7 @@ class QuoteFinder:
         findings = []
         for part in parts:
             asked = replace(request, query=replace(request.query, text=part))
-            with self._few.inside():
+            with python_turn():
                 findings.append(self._find(principal, asked, about, len(parts), look, trace))
         return findings
 

@@ -17,6 +17,7 @@ from citewell.context.statements import CitedSentence, Excerpt, statements, with
 from citewell.core.dates import Standing
 from citewell.core.principal import Principal
 from citewell.core.query import Query, scope_of
+from citewell.core.sources import SourceRef
 from citewell.core.trace import Trace
 from citewell.language.instructions import is_instruction
 from citewell.language.periods import periods_in
@@ -92,7 +93,7 @@ class WholeDocuments:
         if document_id is None:
             return None
         with self.catalog.read() as tx:
-            standings = {origin[1]: found for origin, found in tx.versions.standings([document_id]).items()}
+            standings = {origin.version: found for origin, found in tx.versions.standings([document_id]).items()}
             is_report = first is not None and tx.vocabulary.card(first.build_id).is_report
         if not named.documents and first and (is_report or named.topic.isdisjoint(terms(first.chunk.searched))):
             return None
@@ -107,7 +108,7 @@ class WholeDocuments:
             return _abstention(f"nothing changed in that time; version {new} was in force throughout")
         sections = self.changes.changed(principal, document_id, (old, new))
         on_topic = [each for each in sections if not named.topic or not named.topic.isdisjoint(terms_of(each))]
-        notices, compared = Notices(query.text), frozenset((document_id, number) for number in (old, new))
+        notices, compared = Notices(query.text), frozenset(SourceRef(document_id, number) for number in (old, new))
         if table := self.changes.table(principal, document_id, (old, new), on_topic, notices):
             return AnswerOutcome("answered", table, sources=compared)
         if named.topic and not re.search(r"(?i)\bchanged?\b|바뀌|바뀐", query.text):

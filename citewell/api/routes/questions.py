@@ -87,7 +87,8 @@ async def search(body: SearchRequest, search: SearchDep, caller: Caller) -> Sear
     query = make_query(body.query, body.as_of, body.collection, body.documents, body.top_k)
     with search.limiter.place(caller.tenant):
         # Not on one of the shared threads, which have to stay free to refuse what does not fit.
-        return await to_thread.run_sync(search.retriever.search, caller, query, limiter=CapacityLimiter(1))
+        own_thread = CapacityLimiter(1)
+        return await to_thread.run_sync(search.retriever.search, caller, query, limiter=own_thread)
 
 
 @router.post("/answers")

@@ -51,10 +51,10 @@ class TrialRecord:
         self.attempts, self.asked, self.files = watch.attempts, watch.asked, watch.files()
         self.decisions = attendant.decisions
         with world.services.stores.catalog.read() as tx:
-            self.sources = {source for source, _ in tx.runs.sources(run.id)}
+            self.sources = {source.id for source in tx.runs.sources(run.id)}
             rows = [row for row in tx.reports.owned(task.asker, _MOST) if row.report.run_id == run.id]
             self.reports = {
-                row.report.id: _stored(tx.reports.content(row.report.id), {source for source, _ in row.sources})
+                row.report.id: _stored(tx.reports.content(row.report.id), {source.id for source in row.sources})
                 for row in rows
             }
             plan = tx.plans.get(run.id)

@@ -6,6 +6,7 @@ from functools import lru_cache
 from citewell.core.audit import digest_of
 from citewell.core.principal import Principal
 from citewell.core.request_context import origin
+from citewell.core.sources import SourceRef
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.queries.documents import DocumentRow
 from citewell.store.queries.versions import VersionRow
@@ -21,9 +22,9 @@ class AccessLog:
         self._write_once = lru_cache(maxsize=10_000)(self._write)
 
     def record(self, by: Principal, document_id: str, number: int) -> None:
-        self._write_once(by, (document_id, number), origin().means, time.time() // _ONE_VISIT_SECONDS)
+        self._write_once(by, SourceRef(document_id, number), origin().means, time.time() // _ONE_VISIT_SECONDS)
 
-    def _write(self, by: Principal, source: tuple[str, int], *_visit: object) -> None:
+    def _write(self, by: Principal, source: SourceRef, *_visit: object) -> None:
         with self._catalog.write(about="reading") as tx:
             tx.audit.note_reading(by.tenant, by.name, "opened", [source])
 

@@ -1,6 +1,5 @@
 """What a version holds: its blocks, typed tables, file and pages, and how it differs from another."""
 
-import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -13,6 +12,7 @@ from citewell.core.chunks import Passage
 from citewell.core.data_tables import DataRow, TableOutline
 from citewell.core.documents import BlockRange, Diff, ShownBlock
 from citewell.core.errors import NotFound, StateConflict
+from citewell.core.limiter import ConcurrencyLimiter
 from citewell.core.locators import ends, overlap
 from citewell.core.principal import Principal
 from citewell.core.query import scope_of
@@ -89,7 +89,7 @@ class Contents:
         self._catalog = catalog
         self._files = files
         self._workers = workers
-        self._drawing = threading.Semaphore(_PICTURES_AT_ONCE)
+        self._drawing = ConcurrencyLimiter(_PICTURES_AT_ONCE)
         self._openings = AccessLog(catalog)
 
     def blocks(
@@ -178,7 +178,7 @@ class Contents:
         if not kind.paged:
             raise NotFound("This file's format has no pages.", "Read its blocks instead.", "no_pages")
         self._openings.record(principal, document_id, number)
-        with self._drawing, naming(version.filename):
+        with self._drawing.turn(principal.tenant), naming(version.filename):
             return self._workers.run(partial(jobs.render, kind, self._files.path(version.working_sha256), page, scale))
 
     def figure(self, principal: Principal, passage: Passage) -> bytes:
@@ -192,7 +192,7 @@ class Contents:
                 "The passage describes no figure, or its document was rebuilt.", "Search again.", "no_figure"
             )
         kind, path = FORMATS[version.format], self._files.path(version.working_sha256)
-        with self._drawing, naming(version.filename):
+        with self._drawing.turn(principal.tenant), naming(version.filename):
             return self._workers.run(partial(figures.png_of, kind, path, block))
 
     def _readable(self, principal: Principal, document_id: str, number: int) -> VersionRow:

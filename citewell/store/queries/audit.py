@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from citewell.core.audit import READ, TRIMMED, AuditEntry, AuditSearch, chained, digest_of
 from citewell.core.principal import Principal
 from citewell.core.request_context import origin
+from citewell.core.sources import SourceRef
 from citewell.store.queries.base import Rows, in_utc, now
 from citewell.store.schema.accounts import tenants
 from citewell.store.schema.documents import documents
@@ -33,24 +34,23 @@ class AuditRows(Rows):
         self._db.execute(_NEW_HEAD, {"tenant": tenant, "audit_head": head})
 
     def note_reading(
-        self, tenant: str, actor: str, how: str, sources: Iterable[tuple[str, int]], run_id: str | None = None
+        self, tenant: str, actor: str, how: str, sources: Iterable[SourceRef], run_id: str | None = None
     ) -> None:
         """An entry for each source. This locks the tenant's row, so it goes last in its transaction."""
         if not (read := sorted(set(sources))):
             return
-        keys = {row.id: row.key for row in self._db.execute(_KEYS, {"ids": [source_id for source_id, _ in read]})}
+        keys = {row.id: row.key for row in self._db.execute(_KEYS, {"ids": [source.id for source in read]})}
         entries = (
             AuditEntry(
                 actor=actor,
                 action=READ,
-                # A tool's id goes on with its readers.
-                subject=source_id.partition("\n")[0],
+                subject=source_id,
                 decision=how,
                 why=f"version {version}" if version else "",
                 run_id=run_id,
                 digest=digest_of(keys[source_id]) if source_id in keys else "",
             )
-            for source_id, version in read
+            for source_id, version, _ in read
         )
         self.add(tenant, *entries)
 

@@ -1,5 +1,6 @@
 """What the catalog's groups of queries share."""
 
+import json
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import cache, lru_cache
@@ -9,6 +10,7 @@ import sqlalchemy as sa
 
 from citewell.core.principal import fold
 from citewell.core.query import Scope
+from citewell.core.sources import SourceRef
 from citewell.store.encryption import Cipher
 from citewell.store.schema.accounts import tenants
 from citewell.store.schema.documents import builds, collections, documents, grants, versions
@@ -114,3 +116,12 @@ def in_scope(scope: Scope) -> sa.ColumnElement[bool]:
     if scope.documents is not None:
         conditions.append(documents.c.id.in_(scope.documents))
     return sa.case((sa.and_(*conditions), 1), else_=0) == 1
+
+
+def source_columns(source: SourceRef) -> dict[str, Any]:
+    """A source as a row of `run_sources` or `lesson_sources`."""
+    return {"document_id": source.id, "version": source.version, "readers": json.dumps(source.readers)}
+
+
+def source_of(row: sa.Row[Any]) -> SourceRef:
+    return SourceRef(row.document_id, row.version, tuple(json.loads(row.readers)))

@@ -11,6 +11,7 @@ from citewell.core.connections import Connection
 from citewell.core.handoffs import HandoffStatus, Package
 from citewell.core.principal import Principal, labels, own_label
 from citewell.core.records import dump, load, new_id
+from citewell.core.sources import SourceRef
 from citewell.store.queries.base import Rows, SealingRows, in_utc
 from citewell.store.schema.agent import connections, handoffs
 from citewell.store.schema.runs import runs
@@ -75,7 +76,7 @@ class HandoffContent:
     whole: Package
     bare: Package
     """For whoever cannot read all the sources: what no model wrote. Its evidence is still to be filtered."""
-    sources: frozenset[tuple[str, int]] = field(default_factory=frozenset)
+    sources: frozenset[SourceRef] = field(default_factory=frozenset)
     disputed: frozenset[str] = field(default_factory=frozenset)
     """The ids of the evidence that a conflict left overruled or undecided, which is no fact."""
     reason: str = ""

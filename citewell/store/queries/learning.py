@@ -10,7 +10,8 @@ from citewell.core.learning import Lesson, LessonStatus, Playbook
 from citewell.core.query import Scope
 from citewell.core.records import dump, load
 from citewell.core.results import Degradation
-from citewell.store.queries.base import Rows, is_reader, utc
+from citewell.core.sources import SourceRef
+from citewell.store.queries.base import Rows, is_reader, source_columns, source_of, utc
 from citewell.store.schema.learning import feedback, lesson_sources, lessons, playbook_versions, playbooks
 from citewell.store.schema.runs import run_sources, runs
 
@@ -75,20 +76,20 @@ class LessonRows(Rows):
     def get(self, tenant: str, lesson_id: str) -> LessonRow | None:
         return next(iter(self._all((lessons.c.tenant == tenant) & (lessons.c.id == lesson_id))), None)
 
-    def add(self, tenant: str, row: LessonRow, sources: Iterable[tuple[str, int]]) -> None:
+    def add(self, tenant: str, row: LessonRow, sources: Iterable[SourceRef]) -> None:
         self._insert(lessons, id=row.lesson.id, tenant=tenant, owner=row.owner, **_changing(row))
-        for document_id, version in set(sources):
-            self._insert(lesson_sources, lesson_id=row.lesson.id, document_id=document_id, version=version)
+        for source in set(sources):
+            self._insert(lesson_sources, lesson_id=row.lesson.id, **source_columns(source))
 
     def save(self, row: LessonRow) -> None:
         self._db.execute(lessons.update().where(lessons.c.id == row.lesson.id).values(_changing(row)))
 
-    def sources(self, lesson_id: str) -> set[tuple[str, int]]:
+    def sources(self, lesson_id: str) -> set[SourceRef]:
         rows = self._db.execute(sa.select(lesson_sources).where(lesson_sources.c.lesson_id == lesson_id))
-        return {(row.document_id, row.version) for row in rows}
+        return {source_of(row) for row in rows}
 
-    def quarantined(self, sources: Iterable[tuple[str, int]]) -> list[str]:
-        ids = [each for each, _ in sources if each.startswith(f"{LESSON_PREFIX}_")]
+    def quarantined(self, sources: Iterable[SourceRef]) -> list[str]:
+        ids = [each.id for each in sources if each.id.startswith(f"{LESSON_PREFIX}_")]
         query = sa.select(lessons.c.id).where(lessons.c.id.in_(ids), lessons.c.status == "quarantined")
         return list(self._db.scalars(query)) if ids else []
 

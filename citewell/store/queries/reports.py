@@ -12,6 +12,7 @@ from citewell.core.principal import Principal, own_label
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load, pack, unpack
 from citewell.core.reports import Dependents, Report, ReportContent, Template, UnavailableReport
+from citewell.core.sources import SourceRef
 from citewell.store.queries.activity import RUN_TITLE
 from citewell.store.queries.base import Rows, SealingRows, in_utc, now
 from citewell.store.queries.runs import derived_from
@@ -35,15 +36,13 @@ _AS_OF = sa.func.coalesce(runs.c.input[("asked", "as_of")].as_string(), runs.c.i
 @dataclass(frozen=True)
 class ReportRow:
     report: Report
-    sources: frozenset[tuple[str, int]]
+    sources: frozenset[SourceRef]
     request: str
     """The words that it was asked for with. Unlike its title, they come from no source."""
 
 
 class ReportRows(Rows):
-    def add(
-        self, principal: Principal, report: Report, content: ReportContent, sources: Iterable[tuple[str, int]]
-    ) -> None:
+    def add(self, principal: Principal, report: Report, content: ReportContent, sources: Iterable[SourceRef]) -> None:
         owner = {"tenant": principal.tenant, "owner": own_label(principal)}
         stored = {name: value for name, value in vars(report).items() if name in reports.c}
         self._insert(reports, content=pack(content), sources=sorted(sources), **owner, **stored)
@@ -127,7 +126,7 @@ class ReportRows(Rows):
         return [
             ReportRow(
                 load(Report, in_utc(row)),
-                frozenset((document_id, version) for document_id, version in row.sources),
+                load(frozenset[SourceRef], row.sources),
                 row.request,
             )
             for row in self._db.execute(query.order_by(reports.c.created_at.desc()).limit(limit))

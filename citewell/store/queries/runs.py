@@ -11,7 +11,8 @@ from citewell.core.plans import Order, Plan
 from citewell.core.principal import Principal, own_label
 from citewell.core.records import dump, load
 from citewell.core.runs import ACTIVE, ENDED, PLAIN_EVENTS, WITHHELD, Event, Json, RunStatus
-from citewell.store.queries.base import Rows, in_utc, now
+from citewell.core.sources import SourceRef
+from citewell.store.queries.base import Rows, in_utc, now, source_columns, source_of
 from citewell.store.schema.agent import approvals, handoffs, lost_reports, operations, orders, plans, reports
 from citewell.store.schema.learning import conflicts, lesson_sources, lessons
 from citewell.store.schema.runs import budgets, drafts, events, model_traces, run_sources, runs, traces
@@ -141,13 +142,13 @@ class RunRows(Rows):
         row = self._db.execute(_LAST_OF_KINDS, {"run": run_id, "kinds": list(kinds)}).first()
         return Event(*row) if row else None
 
-    def sources(self, run_id: str) -> set[tuple[str, int]]:
+    def sources(self, run_id: str) -> set[SourceRef]:
         rows = self._db.execute(_SOURCES, {"run": run_id})
-        return {(row.document_id, row.version) for row in rows}
+        return {source_of(row) for row in rows}
 
-    def add_sources(self, run_id: str, sources: Iterable[tuple[str, int]]) -> None:
-        for document_id, version in set(sources) - self.sources(run_id):
-            self._insert(run_sources, run_id=run_id, document_id=document_id, version=version)
+    def add_sources(self, run_id: str, sources: Iterable[SourceRef]) -> None:
+        for source in set(sources) - self.sources(run_id):
+            self._insert(run_sources, run_id=run_id, **source_columns(source))
 
     def erase_derived(self, document_id: str, version: int | None = None) -> None:
         """Empties the runs that read this document or version, and removes its lessons.

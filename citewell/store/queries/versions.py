@@ -15,6 +15,7 @@ from citewell.core.principal import fold
 from citewell.core.query import Scope
 from citewell.core.results import Source
 from citewell.core.runs import Json
+from citewell.core.sources import SourceRef
 from citewell.store.queries.base import Rows, is_reader, may_read, tenant_of, utc
 from citewell.store.queries.learning import LESSON_PREFIX, PLAYBOOK_PREFIX
 from citewell.store.schema.agent import database_tables, databases
@@ -23,13 +24,6 @@ from citewell.store.schema.learning import lessons, playbooks
 
 TABLE_PREFIX = "tbl"
 """Of the id of a database's table, which is a source as a document is."""
-
-TOOL_PREFIX = "tool:"
-
-
-def tool_as_source(name: str, readers: Iterable[str]) -> tuple[str, int]:
-    """What a tool returns is for its readers, whom the source's id carries."""
-    return "\n".join([TOOL_PREFIX + name, *sorted(map(fold, readers))]), 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,35 +71,33 @@ class VersionRows(Rows):
         row = self._db.execute(_VERSION, {"document": document_id, "number": number}).first()
         return VersionRow(**row._asdict()) if row else None
 
-    def readable(self, scope: Scope, sources: Iterable[tuple[str, int]]) -> set[tuple[str, int]]:
+    def readable(self, scope: Scope, sources: Iterable[SourceRef]) -> set[SourceRef]:
         """Those of these documents' versions that still stand and that the scope may read."""
         wanted = set(sources)
-        rows = self._db.execute(_readable(scope), {"ids": list({document_id for document_id, _ in wanted})})
-        found = {(row.document_id, row.number) for row in rows}
-        for table in self._database_tables(document_id for document_id, _ in wanted):
+        rows = self._db.execute(_readable(scope), {"ids": list({source.id for source in wanted})})
+        found = {SourceRef(row.document_id, row.number) for row in rows}
+        for table in self._database_tables(source.id for source in wanted):
             if table.tenant == scope.tenant and is_reader(scope, table.readers):
-                found.add((table.id, table.revision))
-        found |= {
-            each for each in wanted if each[0].startswith(TOOL_PREFIX) and is_reader(scope, each[0].split("\n")[1:])
-        }
+                found.add(SourceRef(table.id, table.revision))
+        found |= {each for each in wanted if each.is_tool and is_reader(scope, each.readers)}
         for prefix, kept in ((PLAYBOOK_PREFIX, playbooks), (LESSON_PREFIX, lessons)):
-            if ids := [each for each, _ in wanted if each.startswith(f"{prefix}_")]:
+            if ids := [each.id for each in wanted if each.id.startswith(f"{prefix}_")]:
                 query = sa.select(*kept.c["id", "readers"]).where(kept.c.id.in_(ids), kept.c.tenant == scope.tenant)
                 open_to = {row.id for row in self._db.execute(query) if is_reader(scope, row.readers)}
-                found |= {each for each in wanted if each[0] in open_to}
+                found |= {each for each in wanted if each.id in open_to}
         return wanted & found
 
-    def all_readable(self, scope: Scope, sources: Iterable[tuple[str, int]]) -> bool:
+    def all_readable(self, scope: Scope, sources: Iterable[SourceRef]) -> bool:
         """Whether something that was made from these may be shown."""
         wanted = set(sources)
         return not wanted or self.readable(scope, wanted) == wanted
 
-    def in_force(self, sources: Iterable[tuple[str, int]]) -> list[str]:
+    def in_force(self, sources: Iterable[SourceRef]) -> list[str]:
         """Today's version of each source's document. If these change, the evidence is no longer fresh."""
-        standings = self.standings(document_id for document_id, _ in sources)
-        return sorted(f"{origin[0]} {origin[1]}" for origin, each in standings.items() if each.holds_on(date.today()))
+        standings = self.standings(source.id for source in sources)
+        return sorted(f"{ref.id} {ref.version}" for ref, each in standings.items() if each.holds_on(date.today()))
 
-    def standings(self, document_ids: Iterable[str]) -> dict[tuple[str, int], Standing]:
+    def standings(self, document_ids: Iterable[str]) -> dict[SourceRef, Standing]:
         """Of every version that these documents have built, with no permission check: for sources that had one."""
         document_ids = set(document_ids)
         query = sa.select(versions, documents.c.authority, collections.c.owner, collections.c.strict)
@@ -115,7 +107,7 @@ class VersionRows(Rows):
         ).all()
         counts = Counter(row.document_id for row in rows)
         return {
-            (row.document_id, row.number): Standing(
+            SourceRef(row.document_id, row.number): Standing(
                 authority=row.authority,
                 personal=row.owner is not None,
                 strict=row.strict,
@@ -125,7 +117,7 @@ class VersionRows(Rows):
             )
             for row in rows
         } | {
-            (table.id, table.revision): Standing(
+            SourceRef(table.id, table.revision): Standing(
                 authority=table.authority, personal=False, strict=False, stated_from=None, in_force=Window(), versions=1
             )
             for table in self._database_tables(document_ids)
@@ -137,10 +129,10 @@ class VersionRows(Rows):
         uploaded, start, end = self._db.execute(query.where(versions.c.id == version_id)).one()
         return utc(uploaded), Window(start, end) if start else None
 
-    def named(self, origins: Iterable[tuple[str, int]]) -> list[Source]:
+    def named(self, origins: Iterable[SourceRef]) -> list[Source]:
         """As whole documents or tables, with no permission check."""
         wanted = set(origins)
-        ids = {document_id for document_id, _ in wanted}
+        ids = {source.id for source in wanted}
         keyed = sa.select(documents.c.id, documents.c.key).where(documents.c.id.in_(ids))
         tables = sa.select(database_tables.c.id, databases.c.name + "." + database_tables.c.name).join_from(
             database_tables, databases
@@ -150,7 +142,7 @@ class VersionRows(Rows):
             named = self._db.execute(sa.select(*playbooks.c["id", "name"]).where(playbooks.c.id.in_(ids)))
             keys |= {at: f"playbook:{name}" for at, name in named}
         keys |= {at: f"lesson:{at}" for at in ids if at.startswith(LESSON_PREFIX)}
-        keys |= {at: at.partition("\n")[0] for at in ids if at.startswith(TOOL_PREFIX)}
+        keys |= {each.id: each.id for each in wanted if each.is_tool}
         return [
             Source(
                 document_id=at,
@@ -162,7 +154,7 @@ class VersionRows(Rows):
                 boxes=(),
                 locator=None,
             )
-            for at, number in sorted(wanted)
+            for at, number, _ in sorted(wanted)
             if at in keys
         ]
 

@@ -82,4 +82,6 @@ lesson_sources = sa.Table(
     parent("lesson_id", "lessons.id", primary_key=True),
     sa.Column("document_id", sa.String, primary_key=True, index=True),
     sa.Column("version", sa.Integer, primary_key=True, autoincrement=False),
+    # JSON as text, since it is part of the key.
+    sa.Column("readers", sa.String, primary_key=True, server_default="[]"),
 )
