@@ -15,6 +15,11 @@ def is_operator(principal: Principal) -> bool:
     return principal.is_admin and principal.user_id is None and principal.name == ADMIN.name
 
 
+def is_host_admin(principal: Principal) -> bool:
+    """Whether this is an admin of the installation: one of the default tenant, or the admin key in any."""
+    return principal.is_admin and (principal.user_id is None or principal.tenant == DEFAULT_TENANT)
+
+
 def personal_collection(principal: Principal) -> str:
     return PERSONAL + fold(principal.name)
 
@@ -41,7 +46,7 @@ def require_operator(principal: Principal) -> None:
 def require_host_admin(principal: Principal, action: str) -> None:
     """For what makes the server open a path or an address, which another tenant's admin must not choose."""
     require_admin(principal, action)
-    if principal.user_id is not None and principal.tenant != DEFAULT_TENANT:
+    if not is_host_admin(principal):
         raise Forbidden(
             f"Only the server's own admins may {action}.", "Ask the holder of the admin key to do it for your tenant."
         )

@@ -66,8 +66,8 @@ class AnswerWorkflow(Workflow):
         self._acts = self.kind != ANSWER
         self.keeps_apart = not self._acts
 
-    def calls_model(self, given: Json) -> bool:
-        return self.chain.models.can_write and given.get("mode") != "quote"
+    def calls_model(self, tenant: str, given: Json) -> bool:
+        return self.chain.models.writes_for(tenant) and given.get("mode") != "quote"
 
     def advance(self, step: Step) -> None:
         request, checkpoint = request_of(step.run.input, acts=self._acts), step.run.checkpoint or {}
@@ -114,7 +114,7 @@ class AnswerWorkflow(Workflow):
         state = AnswerState(format=3, trace=trace, strict=strict, context=PromptContext(message), corpus=corpus)
         meter = BudgetMeter(self.catalog, step) if step.run.parent_id else None
         calls = ModelCalls(self.chain, principal.tenant, trace, step.check, strict, meter)
-        if self.calls_model(step.run.input):
+        if self.calls_model(principal.tenant, step.run.input):
             state = self.opener.open(state, principal, request, history, calls)
         else:
             if request.acts and request.mode == "auto":
@@ -237,7 +237,7 @@ class AnswerWorkflow(Workflow):
             scope=scope_of(step.principal, request.query),
             today=date.today(),
             corpus=state.corpus,
-            models=(*(model.name for model in self.chain.rungs("strong")), *self.models),
+            models=(*(model.account for model in self.chain.rungs("strong", step.run.tenant)), *self.models),
             prompts=prompts.VERSION,
             given=repr((state.context, shown, work.schemas, sorted(work.shelf.sources))),
         )

@@ -26,7 +26,7 @@ class FigureReader:
         self._contents = contents
 
     def describe(self, picture: bytes, caption: str, tenant: str, check: Callable[[], None]) -> str:
-        [model] = self._ladder.rungs("vision")
+        [model] = self._ladder.rungs("vision", tenant)
         request = _request(prompts.DESCRIBE_FIGURE, render("caption", caption), picture)
         return _whole_sentences(
             self._ladder.ask(model, request, tenant, time.monotonic() + self._ladder.seconds, check)
@@ -36,7 +36,7 @@ class FigureReader:
         """The evidence, with what the model now sees in its best figure in place of the stored description."""
         passages = (passage for piece in evidence[:_LEADING] for passage in piece.passages)
         figure = next((passage for passage in passages if passage.chunk.model_written), None)
-        if figure is None or not self._ladder.rungs("vision"):
+        if figure is None or not self._ladder.rungs("vision", principal.tenant):
             return evidence
         with calls.trace.span("figure"):
             try:

@@ -52,7 +52,7 @@ class UsageRecorder:
                 raise ChatFailure("over_budget", error.message, "It is asked again tomorrow.") from None
             if all(most is None for most in self._most.values()):
                 return
-            totals = tx.spending.total(date.today(), model.name)
+            totals = tx.spending.total(date.today(), model.account)
         for spent, (setting, most) in zip(totals, self._most.items(), strict=True):
             if most is not None and spent >= most and (spent or setting == "TOKENS"):
                 hint = f"It is asked again tomorrow, or once CITEWELL_LLM_DAILY_{setting} is raised."
@@ -78,7 +78,7 @@ class UsageRecorder:
             with self._catalog.write(about=origin().run_id) as tx:
                 if usage:
                     tokens = usage.input_tokens + usage.output_tokens
-                    tx.spending.add(date.today(), model.name, tenant, tokens, usage.dollars)
+                    tx.spending.add(date.today(), model.account, tenant, tokens, usage.dollars)
                     tx.usage.add(tenant, origin().owner, tokens=tokens, dollars=usage.dollars)
                     _count(model.name, usage)
                 if prompt:

@@ -1,17 +1,20 @@
 """pydantic-ai's model for each provider, with the SDK's own retries off. Only the SDK in use is imported."""
 
+import asyncio
 import json
+import os
 import re
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import Any
 
 import httpx2
 from pydantic_ai.exceptions import ModelHTTPError, ModelInvalidResponseError
 from pydantic_ai.models import Model
 
-from citewell.core.hosts import is_loopback
+from citewell.core.hosts import is_loopback, is_public
 from citewell.llm.endpoints import Endpoint
 
 _CONNECT_SECONDS = 5.0
@@ -70,7 +73,23 @@ def http_for(endpoint: Endpoint) -> httpx2.AsyncClient:
         timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
         auth=address.login,
         trust_env=not is_loopback(address.host),
+        event_hooks={"request": [partial(_confine, endpoint)] if endpoint.tenant else []},
     )
+
+
+async def _confine(endpoint: Endpoint, request: httpx2.Request) -> None:
+    """Runs before each request to a tenant's own model, also one that follows a redirect."""
+    url = request.url
+    if (
+        endpoint.public_only
+        and not endpoint.is_at_maker
+        and not await asyncio.to_thread(is_public, url.scheme, url.host)
+    ):
+        raise httpx2.ConnectError("The address is not public.", request=request)
+    # The SDKs add these from the server's environment, where they were set for the server's own accounts.
+    custom = "\n".join(os.environ.get(f"{maker}_CUSTOM_HEADERS", "") for maker in ("OPENAI", "ANTHROPIC"))
+    for name in ("openai-organization", "openai-project", *re.findall(r"^\s*([\w-]+)\s*:", custom, re.MULTILINE)):
+        request.headers.pop(name, None)
 
 
 def model_for(endpoint: Endpoint, name: str, http: httpx2.AsyncClient, *, responses: bool = False) -> Model:

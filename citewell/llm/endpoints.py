@@ -2,7 +2,8 @@
 
 import os
 import re
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -106,6 +107,10 @@ class Endpoint:
     tools: Literal["auto", "native", "json"]
     setting: str = field(compare=False)
     """How the names of its settings begin, for hints: `CITEWELL_LLM`."""
+    tenant: str | None = None
+    """Set for a tenant's own model, which shares nothing with any other."""
+    public_only: bool = False
+    """Whether it was chosen by someone who may not point the server at its own network."""
 
     @property
     def is_at_maker(self) -> bool:
@@ -125,11 +130,19 @@ def endpoints(settings: Settings) -> dict[Tier, Endpoint]:
     return found
 
 
+def tenant_endpoint(settings: Settings, tenant: str, *, public_only: bool) -> Endpoint | None:
+    """The main model of these settings as a tenant's own, which may use no key from the server's environment."""
+    endpoint = _endpoint(settings, _SETTINGS["strong"], None, environment={})
+    return endpoint and replace(endpoint, tenant=tenant, public_only=public_only)
+
+
 def maker_of(model: str) -> Provider | None:
     return next((provider for provider, maker in _MAKERS.items() if re.match(maker.names, model)), None)
 
 
-def _endpoint(settings: Settings, name: str, main: Endpoint | None) -> Endpoint | None:
+def _endpoint(
+    settings: Settings, name: str, main: Endpoint | None, environment: Mapping[str, str] = os.environ
+) -> Endpoint | None:
     setting = f"CITEWELL_{name}"
     typed, url = ((getattr(settings, f"{name.lower()}_{part}") or "").strip() for part in ("model", "url"))
     if typed.lower() == OFF or not (typed or url):
@@ -144,7 +157,7 @@ def _endpoint(settings: Settings, name: str, main: Endpoint | None) -> Endpoint 
     key = secret.get_secret_value().strip() if secret else ""
     if not key and main and (main.provider, main.address.origin) == (provider, address.origin):
         key = main.key
-    key = key or _makers_key(setting, provider, address)
+    key = key or _makers_key(setting, provider, address, environment)
     if not (key.isascii() and key.isprintable()):
         raise _wrong(f"{setting}_API_KEY holds a character that no key has.", "Copy the key again.")
     return Endpoint(
@@ -183,13 +196,13 @@ def _place(
     )
 
 
-def _makers_key(setting: str, provider: Provider, address: Address) -> str:
+def _makers_key(setting: str, provider: Provider, address: Address, environment: Mapping[str, str]) -> str:
     """The key in the maker's own variable, which goes to the maker's own servers alone."""
     maker = _MAKERS.get(provider)
     if maker is None or address.origin != maker.origin:
         return ""
-    meant_for_another = not (os.environ.get(maker.url_variable) or maker.origin).startswith(maker.origin)
-    keys = (os.environ.get(variable, "").strip() for variable in maker.key_variables)
+    meant_for_another = not (environment.get(maker.url_variable) or maker.origin).startswith(maker.origin)
+    keys = (environment.get(variable, "").strip() for variable in maker.key_variables)
     if meant_for_another or not (key := next(filter(None, keys), "")):
         raise _wrong(f"The model in {setting}_MODEL needs a key for {address.host}.", f"Set {setting}_API_KEY.")
     return key

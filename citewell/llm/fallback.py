@@ -50,8 +50,8 @@ class FallbackChain:
         self._ledger = ledger
         self._queue = queue
 
-    def rungs(self, start: Start) -> list[ChatModel]:
-        return list(dict.fromkeys(model for tier in LADDERS[start] if (model := self.models.get(tier))))
+    def rungs(self, start: Start, tenant: str) -> list[ChatModel]:
+        return list(dict.fromkeys(model for tier in LADDERS[start] if (model := self.models.get(tier, tenant))))
 
     def ask(
         self,
@@ -96,11 +96,11 @@ class ModelCalls:
     @property
     def window(self) -> int:
         """That of the model which is asked first."""
-        return self.ladder.rungs("strong")[0].window
+        return self.ladder.rungs("strong", self.tenant)[0].window
 
     def descend(self, start: Start, attempt: Callable[[ChatModel], T], stage: str, last_resort: str) -> T | None:
         """The result of the first model that gives one. Each failure is named in `degraded`, as `stage_kind`."""
-        rungs = self.ladder.rungs(start)
+        rungs = self.ladder.rungs(start, self.tenant)
         for at, model in enumerate(rungs, 1):
             now = time.monotonic()
             self._deadline = now + (self._end - now) * (1 if self.strict or at == len(rungs) else _FIRST_RUNGS_SHARE)

@@ -153,6 +153,11 @@ class ChatModel:
         return self._endpoint.model or (self._session and self._session.name) or "default"
 
     @property
+    def account(self) -> str:
+        """What its spending is counted under. A tenant's own model must not use up the day of the server's."""
+        return f"{self.name} of tenant {self._endpoint.tenant}" if self._endpoint.tenant else self.name
+
+    @property
     def window(self) -> int:
         """The tokens that a prompt and its reply may have together. The first use waits briefly for the server."""
         return self._informed().capabilities.window
@@ -279,7 +284,7 @@ def _relay(
             on_text(piece)
 
 
-# The chat models that the settings name.
+# The server's chat models, and those that tenants have connected for themselves.
 
 
 class ChatModels:
@@ -289,30 +294,54 @@ class ChatModels:
         self._loop = BackgroundLoop()
         self._silence = settings.llm_timeout
         self._models: dict[Endpoint, ChatModel] = {}
-        self.use(endpoints(settings))
+        self._lock = threading.Lock()
+        self.use(endpoints(settings), {})
 
     @property
     def can_write(self) -> bool:
-        return not self.tiers.keys().isdisjoint(("strong", "light"))
+        """Whether any tenant has a model that writes."""
+        return bool(self.own) or self.writes_for(None)
 
-    def use(self, tiers: Mapping[Tier, Endpoint]) -> None:
+    def writes_for(self, tenant: str | None) -> bool:
+        return not self.tiers_of(tenant).keys().isdisjoint(("strong", "light"))
+
+    def use(self, tiers: Mapping[Tier, Endpoint], own: Mapping[str, Endpoint]) -> None:
         """From the next call on. The models before stay open for the calls under way."""
-        self._models = {at: ChatModel(at, self._silence, self._loop) for at in tiers.values()} | self._models
         self.tiers = tiers
+        self.own = own
+        """By tenant, the model that writes in place of the server's."""
 
-    def get(self, tier: Tier) -> ChatModel | None:
-        at = self.tiers.get(tier)
-        return self._models[at] if at else None
+    def tiers_of(self, tenant: str | None) -> Mapping[Tier, Endpoint]:
+        own = self.own.get(tenant or "")
+        return {**self.tiers, "strong": own} if own else self.tiers
+
+    def get(self, tier: Tier, tenant: str | None = None) -> ChatModel | None:
+        at = self.tiers_of(tenant).get(tier)
+        return self.at(at) if at else None
 
     def at(self, endpoint: Endpoint) -> ChatModel:
-        """Also one that is not in use yet. What its test shows then holds once it is."""
-        self._models = {endpoint: ChatModel(endpoint, self._silence, self._loop)} | self._models
-        return self._models[endpoint]
+        """What has been learned of a model holds for as long as the process runs."""
+        with self._lock:
+            if endpoint not in self._models:
+                self._models[endpoint] = ChatModel(endpoint, self._silence, self._loop)
+            return self._models[endpoint]
+
+    @contextmanager
+    def trying(self, endpoint: Endpoint) -> Iterator[ChatModel]:
+        """A model that is new, and has not been put to use by the end, is closed again."""
+        is_new = endpoint not in self._models
+        try:
+            yield self.at(endpoint)
+        finally:
+            with self._lock:
+                is_unused = is_new and endpoint not in (*self.tiers.values(), *self.own.values())
+                if is_unused and (model := self._models.pop(endpoint, None)):
+                    self._loop.start(model.close())
 
     def warm(self) -> None:
         """Imports the SDKs and starts to ask the servers, which the first question would otherwise wait for."""
         for tier, at in self.tiers.items():
-            session = self._models[at].warm()
+            session = self.at(at).warm()
             # Ollama loads a model to say its window, and the one for pictures may never be needed.
             if tier != "vision":
                 self._loop.start(session.look())
@@ -321,5 +350,5 @@ class ChatModels:
         self._loop.close(self._close_models)
 
     async def _close_models(self) -> None:
-        for model in self._models.values():
+        for model in list(self._models.values()):
             await model.close()

@@ -80,9 +80,9 @@ class ReportWorkflow(Workflow):
     reports: ReportStore
     budget: Budget
 
-    def calls_model(self, given: Json) -> bool:
+    def calls_model(self, tenant: str, given: Json) -> bool:
         """A template may be all queries. Its other sections fall back to quotes, and say so."""
-        return self.ladder.models.can_write and not given["template"] and given["asked"].get("mode") != "quote"
+        return self.ladder.models.writes_for(tenant) and not given["template"] and given["asked"].get("mode") != "quote"
 
     def input_of(
         self,

@@ -33,7 +33,7 @@ class Admission:
             return
         self._disk.require_room_to_ask()
         kinds = [name for name, each in self._workflows.items() if each.is_question]
-        calls_model = self._workflows[kind].calls_model(given)
+        calls_model = self._workflows[kind].calls_model(principal.tenant, given)
         self._quotas.require_run(tx, principal, kinds)
         if queues:
             require_room(tx, self._questions, principal.tenant, kind, ["queued"])

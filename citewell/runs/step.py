@@ -138,7 +138,7 @@ class Workflow(ABC):
     def stopped(self, tx: Transaction, run: RunRow) -> None:  # noqa: B027
         """Called in that transaction, with the run as it has become."""
 
-    def calls_model(self, given: Json) -> bool:
+    def calls_model(self, tenant: str, given: Json) -> bool:
         """Whether a run with this input would ask a chat model."""
         return False
 

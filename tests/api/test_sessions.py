@@ -67,7 +67,7 @@ def test_only_the_admin_key_makes_a_link_for_itself(server, company):
     deputy = server.admin.new_user("deputy-for-links", role="admin")
     for refused in (
         deputy.post("/v1/users/admin/link"),
-        deputy.put("/v1/chat-model", json={"url": server.url}),
+        deputy.put("/v1/chat-model?scope=server", json={"url": server.url}),
         deputy.post("/v1/chat-model/test"),
     ):
         problem(refused, 403, "forbidden")

@@ -12,7 +12,7 @@ from citewell.api.dependencies import (
     SearchDep,
 )
 from citewell.core.limits import MAX_INSTRUCTIONS_CHARS
-from citewell.llm.model_settings import ConnectedModels, ModelConnection, ModelTrial
+from citewell.llm.model_settings import ConnectedModels, ModelConnection, ModelScope, ModelTrial
 
 router = APIRouter(prefix="/v1")
 
@@ -39,21 +39,28 @@ def get_connection(admin: AdminDep, caller: Caller) -> ConnectedModels:
 
 
 @router.put("/chat-model")
-def connect(body: NewModelConnection, admin: AdminDep, caller: Caller) -> ConnectedModels:
-    """Tests the model, and saves it only if it replies. It then holds for every tenant, from the next question on."""
-    return admin.model_settings.connect(caller, ModelConnection(**dict(body)))
+def connect(
+    body: NewModelConnection, admin: AdminDep, caller: Caller, scope: ModelScope | None = None
+) -> ConnectedModels:
+    """Tests the model, and saves it only if it replies. It holds from the next question on.
+
+    An admin sets their tenant's own model. The admin key sets the server's, unless it acts in another tenant.
+    """
+    return admin.model_settings.connect(caller, ModelConnection(**dict(body)), scope)
 
 
 @router.delete("/chat-model")
-def disconnect(admin: AdminDep, caller: Caller) -> ConnectedModels:
-    """Forgets the stored connection, so that answers are quoted."""
-    return admin.model_settings.connect(caller, None)
+def disconnect(admin: AdminDep, caller: Caller, scope: ModelScope | None = None) -> ConnectedModels:
+    """Forgets the stored connection. A tenant goes back to the server's model, and without one answers are quoted."""
+    return admin.model_settings.connect(caller, None, scope)
 
 
 @router.post("/chat-model/test")
-def try_out(admin: AdminDep, caller: Caller, body: NewModelConnection | None = None) -> TrialList:
-    """Asks the given model to call a tool, or without a body each model in use."""
-    return TrialList(admin.model_settings.try_out(caller, ModelConnection(**dict(body)) if body else None))
+def try_out(
+    admin: AdminDep, caller: Caller, body: NewModelConnection | None = None, scope: ModelScope | None = None
+) -> TrialList:
+    """Asks the given model to call a tool, or without a body each connected one."""
+    return TrialList(admin.model_settings.try_out(caller, ModelConnection(**dict(body)) if body else None, scope))
 
 
 # Routes for a tenant's glossary.

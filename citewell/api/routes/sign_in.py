@@ -104,7 +104,7 @@ def _session(chat_models: ChatModelsDep, files: FilesDep, caller: Principal, tok
         operator=is_operator(caller),
         default_collection=default_collection(caller),
         personal_collection=personal_collection(caller),
-        has_chat_model=chat_models.can_write,
+        has_chat_model=chat_models.writes_for(caller.tenant),
         max_file_bytes=files.max_bytes,
         csrf_token=token and cookies.csrf_token(token),
     )

@@ -175,7 +175,7 @@ def erase_user(name: str, admin: AdminDep, caller: Caller, heir: str | None = No
 @router.put("/users/{name}/sign-on")
 def link_user(name: str, access: AccessDep, caller: Caller, body: SignOnLink | None = None) -> User:
     """Hands the user over to sign-on, which then decides their groups."""
-    return access.accounts.link(caller, name, body and body.subject)
+    return access.accounts.link(caller, name, body.subject if body else None)
 
 
 @router.delete("/users/{name}/sign-on")

@@ -16,7 +16,7 @@ from citewell.store.schema.installation import marks, preferences
 
 INSTALLATION = "installation"
 CHAT_MODEL = "chat_model"
-"""It holds a key and a URL, and is sealed as a whole."""
+"""It holds a key and a URL, and is sealed as a whole. So is a tenant's own, whose name goes on with `:TENANT`."""
 
 
 class PreferenceRows(SealingRows):
@@ -25,10 +25,14 @@ class PreferenceRows(SealingRows):
         data: Json | None = json.loads(self._cipher.unseal(stored)) if isinstance(stored, str) else stored
         return data
 
+    def names(self, prefix: str) -> list[str]:
+        named = preferences.c.name.startswith(prefix, autoescape=True)
+        return list(self._db.scalars(sa.select(preferences.c.name).where(named)))
+
     def put(self, name: str, data: Json | None) -> None:
         self._db.execute(preferences.delete().where(preferences.c.name == name))
         if data is not None:
-            stored = self._cipher.seal(json.dumps(data)) if name == CHAT_MODEL else data
+            stored = self._cipher.seal(json.dumps(data)) if name.startswith(CHAT_MODEL) else data
             self._insert(preferences, name=name, data=stored)
 
 

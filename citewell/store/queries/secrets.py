@@ -25,7 +25,7 @@ class _Place:
 
 
 def _chat_model(row: Any) -> str | None:
-    if row.name != CHAT_MODEL:
+    if not row.name.startswith(CHAT_MODEL):
         return None
     return row.data if isinstance(row.data, str) else json.dumps(row.data)
 
