@@ -13,7 +13,7 @@ from citewell.core.settings import Settings
 from citewell.retrieval.rerank import PROFILES
 from tests.support import ROOT
 
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/README.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/**/README.md")])
 
 
 def page(name):
@@ -31,26 +31,40 @@ def test_the_python_examples_run(tmp_path, name, printed):
 
 
 def test_every_setting_is_listed_with_its_default():
-    listed = dict(re.findall(r"^\| `([A-Z_]+)` \| ?`?(.*?)`? \|", page("settings.md"), re.MULTILINE))
+    listed = {}
+    for cell, defaults in re.findall(r"^\| (`[A-Z].*?) \| ([^|]*?) ?\|", page("settings.md"), re.MULTILINE):
+        names = re.findall(r"`(\w+)`", cell)
+        values = defaults.split(", ") if defaults and len(names) > 1 else [defaults] * len(names)
+        listed |= {name: value.strip("`") for name, value in zip(names, values, strict=True)}
     assert listed.keys() == {name.upper() for name in Settings.model_fields}
     for name, field in Settings.model_fields.items():
         if isinstance(field.default, str | int | float) and field.default != "":
             assert type(field.default)(listed[name.upper()]) == field.default
 
 
-def test_every_command_method_profile_and_limit_is_listed():
-    assert set(re.findall(r"^\| `citewell ([\w-]+)", page("usage.md"), re.MULTILINE)) == set(get_command(app).commands)
+def test_every_command_is_listed_and_has_help():
+    table = page("usage.md").partition("## Commands")[2].partition("## Python")[0].partition("| --- |")[2]
+    commands = get_command(app).commands
+    assert set(re.findall(r"`([\w-]+)`", table)) == set(commands)
+    below = [each for command in commands.values() for each in getattr(command, "commands", {}).values()]
+    assert [command.name for command in [*commands.values(), *below] if not command.help] == []
+
+
+def test_every_method_profile_and_limit_is_listed():
     methods = [name for name, _ in inspect.getmembers(Citewell) if not name.startswith("_")]
     assert [name for name in methods if f"`{name}`" not in page("usage.md")] == []
     assert all(f"`{name}` | {e.tokens:,} | {e.window} |" in page("search.md") for name, e in PROFILES.items())
     stated = [value for name, value in vars(limits).items() if name.startswith("MAX_") and "BYTES" not in name]
-    assert [value for value in stated if f"| {value:,} " not in page("limits.md")] == []
+    assert [value for value in stated if f" {value:,} " not in page("limits.md")] == []
 
 
-def test_every_route_is_listed(server):
-    assert set(re.findall(r" (/[\w/{}.-]+)`", page("http.md"))) == set(
-        server.admin.get("/openapi.json").json()["paths"]
-    )
+def test_every_route_is_described_and_its_area_is_listed(server):
+    paths = server.admin.get("/openapi.json").json()["paths"]
+    assert [path for path, methods in paths.items() if not all("description" in m for m in methods.values())] == []
+    table = "".join(re.findall(r"^\|.*", page("http.md"), re.MULTILINE))
+    assert set(re.findall(r"`(/[^`]+)`", table)) == {re.match(r"(/v1)?/[^/]+", path)[0] for path in paths}
+    named = {route for path in PAGES for route in re.findall(r"`[A-Z]+ (/[\w/{}.-]+)`", path.read_text("utf-8"))}
+    assert named <= paths.keys()
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
