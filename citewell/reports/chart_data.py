@@ -33,6 +33,6 @@ def chart_of(result: QueryResult, kind: ChartKind, citation_id: str) -> Chart:
             Series(name=c.name, values=[None if row[at] is None else str(row[at]) for row in result.rows])
             for at, c in drawn
         ],
-        unit=None if (drawn[0][1].unit or "") in drawn[0][1].name else drawn[0][1].unit,
+        unit=drawn[0][1].unit,
         citation_id=citation_id,
     )

@@ -235,7 +235,7 @@ class ReportWorkflow(Workflow):
         bound = {
             name: value
             for name, value in state.template.parameters.items()
-            if value is not None and f":{name}" in plan.sql
+            if value is not None and re.search(rf":{re.escape(name)}\b", plan.sql, re.IGNORECASE)
         }
         try:
             result = self.tables.run(scope, plan.sql, parameters=bound, check=step.check)
@@ -244,11 +244,13 @@ class ReportWorkflow(Workflow):
         except CitewellError as error:
             # Its hint may name the columns of tables that are not among the report's sources.
             return _failed(state, section, f"Its query failed ({error.code}). Run it by itself to see why.")
-        result = replace(result, notes=[*result.notes, *(f":{name} is {value}." for name, value in bound.items())])
-        [passage] = computed.of_query(result, len(result.rows)).passages
+        # The parameters explain the SQL, and so stand beside it in the sources, and not under the table.
+        said = (words_for(state.template.title).bound.format(name=name, value=value) for name, value in bound.items())
+        explained = replace(result, notes=[*result.notes, *said])
+        [passage] = computed.of_query(explained, len(result.rows)).passages
         sources |= set(passage.origins)
         cited = state.cite(
-            Citation(id="", kind="query", quote=passage.chunk.text[:2_000], source=result.sources[0], query=result)
+            Citation(id="", kind="query", quote=passage.chunk.text[:2_000], source=result.sources[0], query=explained)
         )
         section = replace(section, tables=[*section.tables, ReportTable(result=result, citation_id=cited)])
         try:

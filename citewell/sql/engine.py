@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import islice
 from typing import Any
 
 import duckdb
@@ -23,6 +24,7 @@ _TYPES = {"boolean": "BOOLEAN", "date": "DATE", "datetime": "TIMESTAMP", "time":
 _BIGINT_DIGITS, _MOST_DIGITS, _MOST_PLACES = 18, 36, 20
 """A DECIMAL has 38 digits, and a sum or a product needs some of them."""
 _TOTALS_NAMED = 3
+_SAMPLED_ROWS, _MOST_WRITTEN_PLACES = 100, 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,13 +41,15 @@ def load(db: duckdb.DuckDBPyConnection, stored_as: str, held: QueryTable, batche
     texts = [f"c{at}" for at in range(len(held.columns))]
     db.execute(f"CREATE TABLE staged (total BOOLEAN, {', '.join(f'{text} VARCHAR' for text in texts)})")
     cells = ", ".join(f"r.values[{at + 1}]" for at in range(len(texts)))
+    sample: list[dict[str, Any]] = []
     for batch in batches:
+        sample = sample or list(islice(_rows_in(batch), _SAMPLED_ROWS))
         rows = f"SELECT unnest(from_json(?, '{_ROWS}')) AS r"
         db.execute(f"INSERT INTO staged SELECT coalesce(r.total, false), {cells} FROM ({rows})", [batch])
     notes = _totals(db, held, texts)
     typed = []
-    for text, column in zip(texts, held.columns, strict=True):
-        kind = _type(db, text, column)
+    for at, (text, column) in enumerate(zip(texts, held.columns, strict=True)):
+        kind = _type(db, text, column, _written_places(sample, at) if column.type == "decimal" else 0)
         if kind == "DOUBLE":
             notes.append(f"Column {column.name} has too many digits to be exact, and keeps 15.")
         elif kind == "VARCHAR" and column.type != "text":
@@ -70,7 +74,25 @@ def _totals(db: duckdb.DuckDBPyConnection, held: QueryTable, texts: list[str]) -
     return [f"{rows}{named} {'was' if len(found) == 1 else 'were'} {TOTALS_LEFT_OUT}"]
 
 
-def _type(db: duckdb.DuckDBPyConnection, text: str, column: DataColumn) -> str:
+def _rows_in(batch: str) -> Iterator[dict[str, Any]]:
+    """One at a time, so that a sample does not cost the parsing of a whole batch."""
+    end = 0
+    while (start := batch.find("{", end)) >= 0:
+        row, end = json.JSONDecoder().raw_decode(batch, start)
+        yield row
+
+
+def _written_places(rows: list[dict[str, Any]], at: int) -> int:
+    """The decimal places that a column's cells were written with. The value of "18.50" is stored as 18.5."""
+    places = 0
+    for value, original in ((row["values"][at], row["originals"][at]) for row in rows if row.get("originals")):
+        stored, written = (re.sub(r"\D", "", text or "") for text in (value, original))
+        if stored and re.fullmatch(f"{stored}0+", written):
+            places = max(places, len(value.partition(".")[2]) + len(written) - len(stored))
+    return min(places, _MOST_WRITTEN_PLACES)
+
+
+def _type(db: duckdb.DuckDBPyConnection, text: str, column: DataColumn, written_places: int) -> str:
     """SQLite lets any column hold anything, so the values have the last word."""
     if column.type == "text":
         return "VARCHAR"
@@ -84,6 +106,7 @@ def _type(db: duckdb.DuckDBPyConnection, text: str, column: DataColumn) -> str:
     ).fetchall()
     if strays:
         return "VARCHAR"
+    places = max(places, written_places)
     if kind != "DOUBLE" or not plain or places > _MOST_PLACES or digits + places > _MOST_DIGITS:
         return kind
     if column.type == "decimal" or places:

@@ -6,6 +6,7 @@ from matplotlib.text import Text
 from PIL import Image
 
 from citewell.reports.rendering import chart_png
+from citewell.reports.rendering.charts import draw
 from tests.reports.report_samples import chart
 
 # matplotlib warns of a glyph that its font lacks, and of labels that leave no room for the chart.
@@ -19,8 +20,8 @@ def drawn(monkeypatch):
         Figure, "savefig", lambda self, *args, **more: figures.append(self) or save(self, *args, **more)
     )
 
-    def drawn(chart):
-        assert Image.open(BytesIO(chart_png(chart))).format == "PNG"
+    def drawn(chart, low=False):
+        assert Image.open(BytesIO(draw(chart, low=True) if low else chart_png(chart))).format == "PNG"
         return figures[-1], {text.get_text() for text in figures[-1].findobj(Text)}
 
     return drawn
@@ -58,3 +59,30 @@ def test_many_or_long_labels_do_not_overlap(drawn, kind, count, label):
 @pytest.mark.parametrize(("labels", "values"), [([], []), (["a", "b"], [None]), (["a"], ["Infinity"])])
 def test_chart_without_values_says_so(drawn, labels, values):
     assert "no data" in drawn(chart("pie", labels, title="Sales", a=values))[1]
+
+
+@pytest.mark.parametrize("kind", ["bar", "line"])
+@pytest.mark.parametrize(
+    ("second", "panels"),
+    [(["52.1", "33.3", "14.6"], 2), (["0.5", "0.3", "0.2"], 2), (["90", "60", "20"], 1), (["0", "0", None], 1)],
+)
+def test_figures_of_different_scales_get_an_axis_each(drawn, kind, second, panels):
+    figure, texts = drawn(chart(kind, unit=None, sales=["125", "80", "35"], other=second))
+    assert len(figure.axes) == panels and {"sales", "other"} <= texts
+
+
+@pytest.mark.parametrize("kind", ["bar", "line"])
+@pytest.mark.parametrize("count", [3, 8, 24])
+@pytest.mark.parametrize("with_share", [False, True])
+def test_a_one_page_reports_chart_is_not_squashed(drawn, kind, count, with_share):
+    series = {"sales": [str(n * 9_000) for n in range(count)], "share": [str(n) for n in range(count)]}
+    made = chart(kind, map("United Kingdom {}".format, range(count)), **dict(list(series.items())[: 1 + with_share]))
+    for axes in drawn(made, low=True)[0].axes:
+        assert axes.bbox.height / axes.figure.dpi > (1.2 if count > 3 else 0.6)
+        boxes = [tick.get_window_extent() for tick in axes.get_xticklabels() if not tick.get_rotation()]
+        assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+
+
+def test_a_price_keeps_its_cents_and_its_unit_is_named_once(drawn):
+    texts = drawn(chart(unit="EUR", **{"Price (EUR)": ["320.00", "18.50", "3.20"]}))[1]
+    assert {"320.00", "18.50", "Price (EUR)"} <= texts

@@ -93,8 +93,8 @@ def test_a_models_links_pictures_and_tags_stay_words(format):
 
 
 def test_a_quotation_keeps_its_tables_and_its_stars():
-    page = page_of(render(holding("Rates:\n| Item | Price |\n| - | - |\n| **Tea** | 2 [1] |", False), "html"), "html")
-    assert page.xpath("//td/text()") == ["**Tea**", "2"]
+    page = page_of(render(holding("Rates:\n| Item | Price |\n| - | - |\n| *Tea* | 2 [1] |", False), "html"), "html")
+    assert page.xpath("//td/text()") == ["*Tea*", "2"]
 
 
 @given(st.text("ab1 *_`[]()<>#|\\&;!~+=:.", min_size=1).map(lambda text: " ".join(text.split())))

@@ -11,6 +11,7 @@ import docx
 import openpyxl
 import pymupdf
 import pytest
+from openpyxl.utils import range_boundaries
 
 from citewell.core.errors import InvalidInput
 from citewell.core.reports import ReportTable, Section
@@ -22,7 +23,7 @@ every_format = pytest.mark.parametrize("format", MEDIA_TYPES)
 MARKUP = [
     "<script>alert(1)</script><img src=x>",
     "![a](//x.test/a.png) [b](//x.test) https://x.test",
-    "**b** _i_ `c` ~~s~~ a|b &amp; \\",
+    "a**b** *b* _i_ `c` ~~s~~ a|b &amp; \\",
     "# h #",
     "=1+1",
     "#N/A",
@@ -185,3 +186,24 @@ def test_the_same_report_gives_the_same_bytes_at_another_time():
     # A zip archive counts time in steps of two seconds.
     time.sleep(2)
     assert [format for format, file in zip(MEDIA_TYPES, first, strict=True) if render(report(), format) != file] == []
+
+
+@pytest.mark.parametrize("lines", range(32, 39))
+def test_a_heading_is_never_alone_at_a_pages_foot(lines):
+    content = replace(report(), notes=[], sections=[Section(heading="H", text="\n".join(["Line [1]"] * lines))])
+    [page] = (text for page in pymupdf.open(stream=render(content, "pdf")) if "Sources" in (text := page.get_text()))
+    assert "refunds.pdf" in page
+
+
+def test_a_workbooks_text_and_sources_are_printed_whole():
+    book = openpyxl.load_workbook(BytesIO(render(report(), "xlsx")))
+    for sheet in (book["Report"], book["Sources"]):
+        columns, rows = range_boundaries(sheet.print_area.partition("!")[2])[2:]
+        assert sheet.sheet_properties.pageSetUpPr.fitToPage and columns > 1 and rows >= sheet.max_row
+
+
+@pytest.mark.parametrize("format", MEDIA_TYPES)
+def test_a_quotations_key_is_bold_and_its_other_stars_stay(format):
+    text = "**It takes 30 days.** So 2**3 is 8. [1]\n\n| Product | Price |\n| --- | --- |\n| Gateway | **320.00** |"
+    shown = text_of(render(replace(report(), sections=[Section(heading="H", text=text)]), format), format)
+    assert "It takes 30 days. So 2**3 is 8." in shown and shown.count("**") == 1

@@ -338,3 +338,19 @@ def test_a_reports_file_leaves_out_what_a_fallback_tells_an_admin(writer, llm):
     assert "gave no outline" in str(writer.run(report.run_id).result["degraded"])
     text = writer.download(report.id, "md").decode()
     assert "may be incomplete" in text and "outline" not in text
+
+
+@pytest.mark.parametrize(
+    ("name", "table"),
+    [
+        ("prices.csv", "Product;Kind;Price (EUR)\nGateway;Hardware;1.320,00\nBracket;Other;18,50"),
+        ("prices.md", "|Product|Kind|Price (EUR)|\n|-|-|-|\n|Gateway|Hardware|1,320.00|\n|Bracket|Other|18.50|"),
+    ],
+)
+def test_a_table_keeps_its_prices_cents_and_a_parameter_is_explained_beside_its_query(firm, name, table):
+    firm.add(name, table)
+    sql = f'SELECT Product, "Price (EUR)" FROM {firm.tables()[0].name} WHERE Kind = :kind'
+    template = {"title": "Prices", "parameters": {"kind": "Hardware"}, "sections": [{"heading": "All", "sql": sql}]}
+    body, sources = text_of(firm.download(firm.report(template=template).id, "md"), "md").split("Sources")
+    assert "Price (EUR) Gateway 1,320.00" in body and "kind" not in body
+    assert "The query was run with kind set to “Hardware”." in sources

@@ -25,7 +25,7 @@ def test_amounts_from_1_to_500_total_125250(firm):
 def test_a_sum_is_exact_and_says_what_it_left_out(firm):
     firm.add("sales.csv", SALES)
     result = firm.sql(f"SELECT sum({AMOUNT}), sum(GRÖSSE) FROM sales")
-    assert result.rows == [["0.3", 7]]
+    assert result.rows == [["0.30", 7]]
     assert ["1 total row" in result.notes[0], "1 empty cell" in result.notes[1]] == [True, True]
     assert len(firm.sql(f"SELECT sum({AMOUNT}) FROM sales WHERE region = 'North'").notes) == 1
 

@@ -3,9 +3,10 @@
 import math
 import re
 import threading
+from dataclasses import dataclass
 from decimal import Decimal
 from io import BytesIO
-from itertools import accumulate
+from itertools import accumulate, pairwise, zip_longest
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -15,40 +16,70 @@ from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from citewell.core.lines import one_line
-from citewell.core.results import Chart
+from citewell.core.results import Chart, Series
 from citewell.reports.rendering.labels import ReportLabels, words_for
 from citewell.reports.rendering.mupdf import cjk_font
-from citewell.reports.rendering.style import INK, MUTED, RULE, ems, grouped, spelled_out, wrapped
+from citewell.reports.rendering.style import INK, MUTED, RULE, ems, grouped, spelled_out, with_unit_named, wrapped
 
 _COLOURS = "#2F6DA8 #E08E2B #3B9B7A #C2504A #8268B0 #8C6D55 #D37FB0 #7A8794 #B3B23A #56B4D3"
 _DASHES, _HATCHES = ("-", "--", ":"), ("", "////", "....")
 _WIDTH, _HEIGHT, _DPI, _SIZE = 7.2, 3.7, 180, 9
-_LOW_HEIGHT, _SLANTED_EMS = 1.5, 7.5
-_LOW_ROWS = 3
+_LOW_HEIGHT, _SLANTED_HEIGHT, _SLANTED_EMS = 2.1, 0.6, 7.5
+_LOW_ROWS = 10
+_OTHER_SCALE, _MOST_PANELS = 8, 3
+"""Beside a series that is so many times as large, a smaller one cannot be read."""
 _MOST_SLICES, _MOST_ROWS, _MOST_FIGURES, _MOST_IN_LEGEND = 8, 40, 40, 30
 _AXIS_EMS = 46
+_CENTS = re.compile(r"-?\d{1,3}\.\d\d")
 _CJK = re.compile("[\u1100-\u11ff\u2e80-\ud7ff\uf900-\ufaff\uff00-\uffef]")
 _LOCK = threading.Lock()
 """matplotlib does not promise that even separate figures can be drawn at once."""
 
 
+@dataclass(frozen=True)
+class _Plotted:
+    """A series, with its numbers. Its place in the chart gives it its colour."""
+
+    place: int
+    series: Series
+    values: list[float]
+
+    @property
+    def known(self) -> list[float]:
+        return [value for value in self.values if not math.isnan(value)]
+
+    @property
+    def peak(self) -> float:
+        return max(map(abs, self.known), default=0)
+
+    @property
+    def is_share(self) -> bool:
+        """Whether it splits 100%, give or take each value's rounding."""
+        return len(self.known) > 1 and abs(sum(self.known) - 100) <= min(len(self.known) / 4, 2)
+
+
 def draw(chart: Chart, words: ReportLabels | None = None, *, low: bool = False) -> bytes:
     """A `low` chart is for a report that is short of room. It has no title, which its caption then gives."""
     words = words or words_for(chart.title)
-    values = [[_number(series.values, n) for n in range(len(chart.labels))] for series in chart.series]
+    plotted = [
+        _Plotted(place, series, [_number(series.values, n) for n in range(len(chart.labels))])
+        for place, series in enumerate(chart.series)
+    ]
     with _LOCK:
-        size = _WIDTH, _LOW_HEIGHT if low and chart.kind != "pie" else _HEIGHT
+        size = _WIDTH, _LOW_HEIGHT if low else _HEIGHT
         figure = Figure(figsize=size, dpi=_DPI, layout=ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.08))
-        axes = figure.add_subplot()
-        if all(math.isnan(value) for series in values for value in series):
+        if not any(each.known for each in plotted):
+            axes = figure.add_subplot()
             axes.set_axis_off()
             axes.text(0.5, 0.5, words.missing, ha="center")
-        elif chart.kind == "pie" and _is_a_whole(values):
-            _pie(axes, chart, values[0])
+        elif chart.kind == "pie" and _is_a_whole([each.values for each in plotted]):
+            figure.set_figheight(max(size[1], 0.4 + 0.35 * len(chart.labels)))
+            _pie(figure.add_subplot(), chart, plotted[0].values)
         else:
-            is_line = chart.kind == "line"
-            drawn = _lines(axes, chart, values) if is_line else _bars(figure, axes, chart, values, words, low)
-            _legend(figure, drawn, [spelled_out(series.name) for series in chart.series])
+            panels = _by_scale(plotted, has_unit=bool(chart.unit))
+            drawn = _lines(figure, chart, panels) if chart.kind == "line" else _bars(figure, chart, panels, words, low)
+            if len(panels) < len(plotted):
+                _legend(figure, [drawn[each.place] for each in plotted], [spelled_out(s.name) for s in chart.series])
         title = None if low else figure.suptitle(_label(chart.title, 44, 3), x=0.01, ha="left")
         texts = figure.findobj(Text)
         font = cjk_font() if any(_CJK.search(text.get_text()) for text in texts) else None
@@ -66,6 +97,22 @@ def _number(values: list[str | None], n: int) -> float:
     except (IndexError, ValueError):
         return math.nan
     return number if math.isfinite(number) else math.nan
+
+
+def _by_scale(plotted: list[_Plotted], *, has_unit: bool) -> list[list[_Plotted]]:
+    """The series that can share an axis. Each group gets a panel of its own, and the widest gaps part them first."""
+    ranked = sorted((each for each in plotted if each.peak), key=lambda each: -each.peak)
+    gaps = {
+        at: math.inf if larger.is_share != smaller.is_share and not has_unit else larger.peak / smaller.peak
+        for at, (larger, smaller) in enumerate(pairwise(ranked), 1)
+    }
+    widest = sorted(gaps, key=lambda at: -gaps[at])[: _MOST_PANELS - 1]
+    cuts = sorted(at for at in widest if gaps[at] >= _OTHER_SCALE)
+    panel_of = {each.place: sum(cut <= at for cut in cuts) for at, each in enumerate(ranked)}
+    panels: dict[int, list[_Plotted]] = {}
+    for each in plotted:
+        panels.setdefault(panel_of.get(each.place, 0), []).append(each)
+    return list(panels.values())
 
 
 def _is_a_whole(values: list[list[float]]) -> bool:
@@ -97,6 +144,14 @@ def _figure(value: float) -> str:
     return grouped(f"{Decimal(f'{value:.2f}' if abs(value) >= 1 else f'{value + 0:.3g}').normalize():f}")
 
 
+def _figures(plotted: _Plotted, words: ReportLabels) -> list[str]:
+    """A price keeps its cents, as in its table."""
+    return [
+        words.missing if math.isnan(value) else text if text and _CENTS.fullmatch(text) else _figure(value)
+        for value, text in zip_longest(plotted.values, plotted.series.values[: len(plotted.values)])
+    ]
+
+
 def _pie(axes: Axes, chart: Chart, values: list[float]) -> None:
     colours = [_colour(n)[0] for n in range(len(values))]
     axes.pie(values, colors=colours, startangle=90, counterclock=False, wedgeprops={"edgecolor": "white"})
@@ -109,71 +164,81 @@ def _pie(axes: Axes, chart: Chart, values: list[float]) -> None:
     axes.set_anchor("W" if max(map(ems, chart.labels)) > 12 else "C")
 
 
-def _lines(axes: Axes, chart: Chart, values: list[list[float]]) -> list[Any]:
-    drawn = []
-    for n, series in enumerate(values):
-        colour, pattern = _colour(n)
-        # A value between two gaps has no line, and shows only by its dot.
-        size = 4 if len(series) <= _MOST_FIGURES else 1.8
-        drawn += axes.plot(series, color=colour, linestyle=_DASHES[pattern], linewidth=1.6, marker="o", markersize=size)
-    _frame(axes, chart, sideways=False)
+def _room(panels: int) -> float:
+    """The width of each panel's axis, in ems. A further panel needs room for its own scale."""
+    return (_AXIS_EMS - 7 * (panels - 1)) / panels
+
+
+def _lines(figure: Figure, chart: Chart, panels: list[list[_Plotted]]) -> dict[int, Any]:
+    drawn = {}
+    # A value between two gaps has no line, and shows only by its dot.
+    dots = {"marker": "o", "markersize": 4 if len(chart.labels) <= _MOST_FIGURES else 1.8}
+    for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
+        for each in panel:
+            colour, pattern = _colour(each.place)
+            [drawn[each.place]] = axes.plot(each.values, color=colour, ls=_DASHES[pattern], linewidth=1.6, **dots)
+        _frame(axes, chart, panel, _room(len(panels)), sideways=False)
     return drawn
 
 
-def _bars(
-    figure: Figure, axes: Axes, chart: Chart, values: list[list[float]], words: ReportLabels, low: bool
-) -> list[Any]:
-    count, bars = len(chart.labels), len(chart.labels) * len(values)
-    figures = [[words.missing if math.isnan(value) else _figure(value) for value in series] for series in values]
-    longest = max(ems(text) for series in figures for text in series)
-    crowded = max(map(ems, chart.labels)) * count > _AXIS_EMS or (bars <= _MOST_FIGURES and longest * bars > _AXIS_EMS)
-    # Bars that lie on their side need a line each, which a low chart does not have.
-    slanted = crowded and low and _LOW_ROWS < count <= _MOST_ROWS
+def _bars(figure: Figure, chart: Chart, panels: list[list[_Plotted]], words: ReportLabels, low: bool) -> dict[int, Any]:
+    count, room, abreast = len(chart.labels), _room(len(panels)), max(map(len, panels))
+    figures = {each.place: _figures(each, words) for panel in panels for each in panel}
+    bars, longest = count * abreast, max(ems(text) for series in figures.values() for text in series)
+    crowded = max(map(ems, chart.labels)) * count > room or (bars <= _MOST_FIGURES and longest * bars > room)
+    # Bars that lie on their side need a line each, and a low chart has only a few.
+    slanted = crowded and low and bars > _LOW_ROWS and count <= min(_MOST_ROWS, room / 1.1)
     sideways = crowded and count <= _MOST_ROWS and not slanted
     if sideways:
         tall = count <= _MOST_ROWS / 2 and max(map(ems, chart.labels)) > 18
-        figure.set_figheight(min((0.8 if low else 1.3) + count * max(0.38 if tall else 0.22, 0.2 * len(values)), 9))
-    drawn, thickness = [], (0.8 if len(values) > 1 else 0.65) / len(values)
-    for n, series in enumerate(values):
-        colour, pattern = _colour(n)
-        places = [place + (n - (len(values) - 1) / 2) * thickness for place in range(count)]
-        lengths = [0 if math.isnan(value) else value for value in series]
-        drawn.append(
-            (axes.barh if sideways else axes.bar)(places, lengths, thickness, color=colour, hatch=_HATCHES[pattern])
-        )
-        if bars <= _MOST_FIGURES and not (slanted and longest * bars > _AXIS_EMS):
-            axes.bar_label(drawn[-1], figures[n], padding=3)
-    (axes.axvline if sideways else axes.axhline)(0, color=f"#{MUTED}", linewidth=0.8)
-    if sideways:
-        axes.margins(x=min(0.05 + longest * 0.04, 0.8))
-    else:
-        axes.margins(y=0.12)
-    # A figure at the end of a bar of no length stands beyond zero.
-    axes.use_sticky_edges = any(value > 0 for series in values for value in series)
-    _frame(axes, chart, sideways=sideways)
-    if slanted:
-        labels = [_shortened(label, _SLANTED_EMS) for label in chart.labels]
-        axes.set_xticks(range(count), labels, rotation=35, ha="right", rotation_mode="anchor")
+        figure.set_figheight(min((0.7 if low else 1.3) + count * max(0.38 if tall else 0.22, 0.2 * abreast), 9))
+    elif slanted:
+        figure.set_figheight(_LOW_HEIGHT + _SLANTED_HEIGHT)
+    drawn = {}
+    for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False, sharey=sideways)[0], panels, strict=True):
+        thickness = (0.8 if len(panel) > 1 else 0.65) / len(panel)
+        for n, each in enumerate(panel):
+            colour, pattern = _colour(each.place)
+            places = [place + (n - (len(panel) - 1) / 2) * thickness for place in range(count)]
+            lengths = [0 if math.isnan(value) else value for value in each.values]
+            add = axes.barh if sideways else axes.bar
+            drawn[each.place] = add(places, lengths, thickness, color=colour, hatch=_HATCHES[pattern])
+            if bars <= _MOST_FIGURES and not (slanted and longest * bars > room):
+                axes.bar_label(drawn[each.place], figures[each.place], padding=3)
+        (axes.axvline if sideways else axes.axhline)(0, color=f"#{MUTED}", linewidth=0.8)
+        if sideways:
+            own = max(ems(text) for each in panel for text in figures[each.place])
+            axes.margins(x=min(0.05 + own * 0.04 * len(panels), 1.2))
+        else:
+            axes.margins(y=0.14)
+        # A figure at the end of a bar of no length stands beyond zero.
+        axes.use_sticky_edges = any(value > 0 for each in panel for value in each.values)
+        _frame(axes, chart, panel, room, sideways=sideways)
+        if slanted:
+            labels = [_shortened(label, _SLANTED_EMS) for label in chart.labels]
+            axes.set_xticks(range(count), labels, rotation=35, ha="right", rotation_mode="anchor")
     return drawn
 
 
-def _frame(axes: Axes, chart: Chart, *, sideways: bool) -> None:
+def _frame(axes: Axes, chart: Chart, panel: list[_Plotted], room: float, *, sideways: bool) -> None:
     labels, count = chart.labels, len(chart.labels)
     amounts = axes.xaxis if sideways else axes.yaxis
     if sideways:
         axes.set_yticks(range(count), [_label(label, 18, 2 if count <= _MOST_ROWS / 2 else 1) for label in labels])
         axes.set_ylim(count - 0.4, -0.6)
     else:
-        step = math.ceil(count * (min(max(map(ems, labels)), 8) + 1) / _AXIS_EMS)
-        room = _AXIS_EMS * step / count - 0.5
-        axes.set_xticks(range(0, count, step), [_label(label, room, 3) for label in labels[::step]])
+        step = math.ceil(count * (min(max(map(ems, labels)), 8) + 1) / room)
+        axes.set_xticks(range(0, count, step), [_label(text, room * step / count - 0.5, 3) for text in labels[::step]])
         axes.set_xlim(-0.6, count - 0.4)
-    large = sideways and max(map(abs, axes.get_xlim())) >= 1e6
-    is_low = not sideways and axes.figure.bbox.height < _HEIGHT * _DPI
-    amounts.set_major_locator(MaxNLocator(3 if large or is_low else 6, steps=[1, 2, 5, 10]))
+    if sideways:
+        # Each figure on the scale needs its own width, beside the labels' share of the axis.
+        ticks = max(min(int(room * 0.6 / (ems(_figure(round(max(map(abs, axes.get_xlim()))))) + 1.5)), 6), 2)
+    else:
+        ticks = 4 if axes.figure.bbox.height < _HEIGHT * _DPI else 6
+    amounts.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10]))
     amounts.set_major_formatter(FuncFormatter(lambda value, _: grouped(f"{Decimal(f'{value + 0:.13g}'):f}")))
-    name = spelled_out(chart.series[0].name) if len(chart.series) == 1 else ""
-    amounts.set_label_text(_label(f"{name} ({chart.unit})" if name and chart.unit else name or chart.unit or "", 24, 2))
+    name = with_unit_named(spelled_out(panel[0].series.name), chart.unit) if len(panel) == 1 else chart.unit or ""
+    amounts.set_label_text(_label(name, min(room, 24) if sideways else 11 if ticks == 4 else 22, 2))
     amounts.grid(color=f"#{RULE}", linewidth=0.6)
     axes.set_axisbelow(True)
     axes.tick_params(length=0, pad=5, labelsize=_SIZE)

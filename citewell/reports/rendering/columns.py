@@ -6,7 +6,7 @@ from citewell.core.lines import one_line
 from citewell.core.results import QueryColumn, QueryResult, in_days, rounded
 from citewell.reports.rendering.elements import GridColumn, TextSpan
 from citewell.reports.rendering.labels import ReportLabels
-from citewell.reports.rendering.style import NUMBER, grouped, spelled_out
+from citewell.reports.rendering.style import NUMBER, grouped, spelled_out, with_unit_named
 
 MISSING = "–"
 _PADDED_PLACES = 4
@@ -57,9 +57,7 @@ def _column(column: QueryColumn, values: list[str | int | bool | None], words: R
             return str(value).replace("T", " ")
         return grouped(str(value), places if places <= _PADDED_PLACES else 0) if amounts else str(value)
 
-    stated = not column.unit or f"({column.unit})" in column.name
-    name = spelled_out(column.name)
-    heading = one_line(name if stated else f"{name} ({column.unit})")
+    heading = one_line(with_unit_named(spelled_out(column.name), column.unit))
     return GridColumn(heading, [shown(value) for value in values], numeric, amounts, places)
 
 

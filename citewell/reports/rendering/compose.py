@@ -28,12 +28,14 @@ from citewell.reports.rendering.elements import (
 from citewell.reports.rendering.labels import words_for
 from citewell.reports.rendering.sources import entry, short_entry, short_name
 
-# A section's text as elements: a model's Markdown, or quotations, in which only lists and tables have a meaning.
+# A section's text as elements: a model's Markdown, or quotations, in which only lists, tables and the key count.
 
 Cells = list[list[TextSpan]]
 
 _MARKER = re.compile(r"(\[[^\[\]]+\])")
 _ITEM = re.compile(r"(?:-|([0-9]{1,3})\.) +(.+)")
+KEY = re.compile(r"(?<![\w*])\*\*(?! )([^*\n]+)\*\*(?![\w*])", re.ASCII)
+"""The sentence or cell of a quotation that answers. Any other stars are the document's own, as in "2**3"."""
 _UNSPACED_BOLD = re.compile(r"\*\*([^*\n]+)\*\*(?=[\u3040-\ud7a3])")
 # With definitions, "[1]: see" would turn every [1] into a link. A model's indent or dashes are seldom meant as more.
 _WRITTEN = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["reference", "code", "lheading"])
@@ -55,11 +57,20 @@ class Prose:
         for is_table, group in groupby(map(str.strip, text.split("\n")), lambda line: line.startswith("|")):
             lines = list(group)
             found = SyntaxTreeNode(_QUOTED_TABLE.parse("\n".join(lines))).children if is_table else []
-            elements += [self._grid(found[0])] if [each.type for each in found] == ["table"] else self._lines(lines)
+            is_whole = [each.type for each in found] == ["table"]
+            elements += (
+                [self._grid(found[0], lambda cell: self._keyed(cell.children[0].content))]
+                if is_whole
+                else self._lines(lines)
+            )
         return elements
 
     def spans(self, text: str, look: TextSpan = TextSpan("")) -> list[TextSpan]:  # noqa: B008
         return [replace(look, text=piece, link=self._anchors.get(piece, "")) for piece in _MARKER.split(text) if piece]
+
+    def _keyed(self, text: str) -> list[TextSpan]:
+        pieces = enumerate(KEY.split(text))
+        return [span for at, piece in pieces for span in self.spans(piece, TextSpan("", bold=bool(at % 2)))]
 
     def _lines(self, lines: Sequence[str]) -> list[Element]:
         elements: list[Element] = []
@@ -70,11 +81,11 @@ class Prose:
                 number = int(item[1]) if item[1] else None
                 if not (isinstance(last, BulletList) and _continues(last, number)):
                     elements.append(last := BulletList([], number))
-                last.items.append(ReportParagraph("item", self.spans(item[2])))
+                last.items.append(ReportParagraph("item", self._keyed(item[2])))
             elif line and runs_on and isinstance(last, ReportParagraph):
-                last.spans.extend(self.spans(f"\n{line}"))
+                last.spans.extend(self._keyed(f"\n{line}"))
             elif line:
-                elements.append(ReportParagraph("body", self.spans(line)))
+                elements.append(ReportParagraph("body", self._keyed(line)))
             runs_on = bool(line)
         return elements
 
@@ -92,7 +103,7 @@ class Prose:
                 case "bullet_list" | "ordered_list":
                     yield from self._list(node, depth)
                 case "table":
-                    yield self._grid(node)
+                    yield self._grid(node, self._inline)
 
     def _list(self, node: SyntaxTreeNode, depth: int) -> Iterator[Element]:
         """What stands under an item comes after it, and the list then goes on from the next number."""
@@ -110,8 +121,8 @@ class Prose:
                 yield from (_outside_list(each) for each in under)
                 listing = BulletList([], None if start is None else start + done, depth)
 
-    def _grid(self, node: SyntaxTreeNode) -> ReportGrid:
-        head, *rows = ([self._inline(cell) for cell in row.children] for part in node.children for row in part.children)
+    def _grid(self, node: SyntaxTreeNode, spans_of: Callable[[SyntaxTreeNode], list[TextSpan]]) -> ReportGrid:
+        head, *rows = ([spans_of(cell) for cell in row.children] for part in node.children for row in part.children)
         return self._table(head, rows)
 
     def _inline(self, node: SyntaxTreeNode, look: TextSpan = TextSpan("")) -> list[TextSpan]:  # noqa: B008

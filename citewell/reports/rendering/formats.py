@@ -10,7 +10,7 @@ from citewell.core.errors import InvalidInput
 from citewell.core.reports import ReportContent, ReportFormat
 from citewell.core.results import Chart
 from citewell.reports.rendering import to_md, to_text
-from citewell.reports.rendering.compose import compose
+from citewell.reports.rendering.compose import KEY, compose
 
 # Takes out of text what no file can hold, and what would turn the text around it back to front.
 
@@ -51,7 +51,7 @@ def as_text(content: ReportContent) -> str:
 
 def as_markdown(text: str) -> str:
     """A section's plain text, with its markers and its lists, as Markdown in which nothing else has a meaning."""
-    pieces = re.split(r"(\[\d+\]|^(?:-|\d{1,3}\.) )", text, flags=re.MULTILINE)
+    pieces = re.split(r"(\[\d+\]|^(?:-|\d{1,3}\.) )", KEY.sub(r"\1", text), flags=re.MULTILINE)
     return "".join(piece if at % 2 else to_md.escaped(piece) for at, piece in enumerate(pieces))
 
 

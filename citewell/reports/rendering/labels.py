@@ -32,6 +32,7 @@ class ReportLabels:
     page: str = "page {}"
     query: str = "Query"
     read: str = "Source table: {}"
+    bound: str = "The query was run with {name} set to “{value}”."
     calculation: str = "Calculation"
     given: str = "given in the question"
     model_written: str = "A model wrote this account of a figure. These are not the document's own words."
@@ -78,6 +79,7 @@ _KOREAN = ReportLabels(
     page="{}쪽",
     query="쿼리",
     read="원본 표: {}",
+    bound="{name} 값을 “{value}”(으)로 하여 쿼리를 실행했습니다.",
     calculation="계산",
     given="질문에 주어진 값",
     model_written="모델이 그림을 보고 작성한 설명이며, 문서의 원문이 아닙니다.",

@@ -16,6 +16,12 @@ def spelled_out(name: str) -> str:
     return re.sub(r"(?<=[^\W_])_(?=[^\W_])", " ", name)
 
 
+def with_unit_named(name: str, unit: str | None) -> str:
+    """A column's heading, such as "Price (EUR)". A name that already has the unit does not get it twice."""
+    is_stated = not unit or re.search(rf"(?<![A-Za-z]){re.escape(unit)}(?![A-Za-z])", name, re.IGNORECASE)
+    return name if is_stated else f"{name} ({unit})"
+
+
 def grouped(number: str, places: int = 0) -> str:
     """Works on the text, and so keeps every digit."""
     match = NUMBER.fullmatch(number)

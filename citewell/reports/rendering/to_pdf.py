@@ -205,13 +205,14 @@ def _height(cells: _Cells) -> float:
     return max(len(lines) for _, lines in cells) * _LINE + 2 * _SPACE
 
 
+_HEADING_SIZE = 14
 _CSS = f"""
 body, p {{ margin: 0; font-family: sans-serif; font-size: 10.5pt; line-height: 1.45; color: #{INK} }}
 p {{ overflow-wrap: break-word }}
 a {{ color: #{ACCENT} !important; text-decoration: none !important }}
 .title {{ font-size: 22pt; font-weight: bold; line-height: 1.25 }}
 .day {{ color: #{MUTED}; padding-bottom: 8pt; border-bottom: 1.5pt solid #{ACCENT} }}
-.heading {{ font-size: 14pt; font-weight: bold; color: #{ACCENT} }}
+.heading {{ font-size: {_HEADING_SIZE}pt; font-weight: bold; color: #{ACCENT} }}
 .subheading {{ font-size: 11.5pt; font-weight: bold }}
 code {{ font-family: monospace; font-size: 9.5pt }}
 .caption, .entry {{ font-size: 9.5pt; font-weight: bold }}
@@ -221,6 +222,8 @@ code {{ font-family: monospace; font-size: 9.5pt }}
 """
 _SPACE_BEFORE = {"body": 7, "subheading": 10, "caption": 12, "entry": 10}
 _KEPT_WITH_NEXT, _TABLE_OPENING, _INDENT = 60.0, 90.0, 24.0
+_LEADING = ("entry", "subheading")
+"""Paragraphs that stay on the page of what follows them."""
 _DEEPEST_LIST = 8
 
 
@@ -249,7 +252,9 @@ class _Writer:
             if size != pages.size:
                 pages.turn(size)
             pages.skip(16)
-            pages.need(_KEPT_WITH_NEXT + (self._opening(part.elements[0]) if part.elements else 0))
+            further_lines = len(wrapped(part.heading, pages.width / _HEADING_SIZE)) - 1
+            opening = self._opening(part.elements[0]) if part.elements else 0
+            pages.need(_KEPT_WITH_NEXT + further_lines * 1.45 * _HEADING_SIZE + opening)
             pages.mark(part.anchor)
             if part.heading:
                 pages.flow(f'<p class="heading">{_escaped(part.heading)}</p>')
@@ -272,7 +277,9 @@ class _Writer:
         """The height that has to be free for it to begin."""
         if isinstance(element, Picture):
             return picture_size(element, self._pages.size[1])[1]
-        return _TABLE_OPENING if isinstance(element, ReportGrid) else 20
+        if isinstance(element, ReportGrid):
+            return _TABLE_OPENING
+        return _KEPT_WITH_NEXT if isinstance(element, ReportParagraph) and element.style in _LEADING else 20
 
     def _add(self, element: Element) -> None:
         pages = self._pages
@@ -307,7 +314,7 @@ class _Writer:
 
     def _paragraph(self, paragraph: ReportParagraph) -> None:
         self._pages.skip(_SPACE_BEFORE.get(paragraph.style, 3))
-        self._pages.need(_KEPT_WITH_NEXT if paragraph.style in ("entry", "subheading") else LEAST_ROOM)
+        self._pages.need(_KEPT_WITH_NEXT if paragraph.style in _LEADING else LEAST_ROOM)
         if paragraph.anchor:
             self._pages.mark(paragraph.anchor)
         self._pages.flow(_html(paragraph))

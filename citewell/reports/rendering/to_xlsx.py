@@ -104,8 +104,9 @@ _LOOKS = {
     "detail": (10, MUTED, False),
     "link": (11, ACCENT, False),
 }
-_TEXT_COLUMN, _TEXT_POINTS, _WIDEST_COLUMN = 100, 520, 60
-_TALLEST_ROW, _PICTURE_PIXELS, _ROW_PIXELS = 400, 680, 20
+_TEXT_COLUMN, _TEXT_POINTS, _WIDEST_COLUMN = 92, 478, 60
+_MARGIN_INCHES = 0.5
+_TALLEST_ROW, _PICTURE_PIXELS, _ROW_PIXELS = 400, 640, 20
 
 
 def write(layout: Layout) -> bytes:
@@ -124,6 +125,7 @@ class _Writer:
         self._book.remove(self._book.worksheets[0])
         self._anchors: dict[str, str] = {}
         self._links: list[tuple[Any, str]] = []
+        self._last_rows: dict[Any, int] = {}
         self._open(layout.words.report)
 
     def write(self) -> bytes:
@@ -137,6 +139,10 @@ class _Writer:
             self._line(part.heading, "heading", part.anchor)
             for element in part.elements:
                 self._add(element)
+            self._last_rows[self._sheet] = self._row
+        for sheet, last_row in self._last_rows.items():
+            # LibreOffice shrinks a sheet to the page's width only if it has more than one column to print.
+            sheet.print_area = f"A1:{get_column_letter(max(sheet.max_column, 2))}{last_row}"
         for cell, anchor in self._links:
             cell.hyperlink = Hyperlink(ref=cell.coordinate, location=self._anchors[anchor])
         self._book.properties.title, self._book.properties.creator = layout.title, "Citewell"
@@ -149,6 +155,7 @@ class _Writer:
         sheet = self._book.create_sheet(name)
         sheet.sheet_properties.pageSetUpPr.fitToPage = True
         sheet.page_setup.fitToHeight, sheet.page_setup.paperSize = 0, sheet.PAPERSIZE_A4
+        sheet.page_margins.left = sheet.page_margins.right = _MARGIN_INCHES
         return sheet
 
     def _open(self, name: str) -> None:

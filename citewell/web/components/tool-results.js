@@ -4,6 +4,16 @@ import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
 import { ScrollArea } from "./page.js";
 
+/**
+ * A name that already has the unit does not get it twice.
+ * @param {string} name
+ * @param {string | null} [unit]
+ */
+const headingOf = (name, unit) =>
+  !unit || (/^[a-z]+$/i.test(unit) ? new RegExp(`(?<![a-z])${unit}(?![a-z])`, "i").test(name) : name.includes(unit))
+    ? name
+    : `${name} (${unit})`;
+
 /** @param {{result: Api.Response<"post", "sql">}} props */
 export function Rows({ result }) {
   const kinds = result.columns.map(({ type }) => (["integer", "decimal"].includes(type) ? "number" : undefined));
@@ -15,7 +25,7 @@ export function Rows({ result }) {
       <table>
         <thead>
           <tr>
-            ${result.columns.map(({ name, unit }, at) => html`<th scope="col" class=${kinds[at]}>${name}${unit && ` (${unit})`}</th>`)}
+            ${result.columns.map(({ name, unit }, at) => html`<th scope="col" class=${kinds[at]}>${headingOf(name, unit)}</th>`)}
           </tr>
         </thead>
         <tbody>
