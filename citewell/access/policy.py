@@ -53,16 +53,24 @@ def require_host_admin(principal: Principal, action: str) -> None:
 
 
 def readable_document(tx: Transaction, principal: Principal, document_id: str) -> DocumentRow:
-    document = tx.documents.readable(scope_of(principal), document_id)
-    if document is None:
-        raise NotFound("There is no such document.", "Check its id, or ask its owner to share it with you.")
-    return document
+    return _found(tx.documents.readable(scope_of(principal), document_id))
 
 
 def changeable_document(tx: Transaction, principal: Principal, document_id: str) -> DocumentRow:
-    document = readable_document(tx, principal, document_id)
+    return require_changeable(principal, readable_document(tx, principal, document_id))
+
+
+def require_changeable(principal: Principal, readable: DocumentRow | None) -> DocumentRow:
+    """For a document that was looked up among those that the principal may read."""
+    document = _found(readable)
     if not may_change(principal, document):
         raise Forbidden(
             "You may read this document but not change it.", "Ask its owner, a writer of its collection or an admin."
         )
+    return document
+
+
+def _found(document: DocumentRow | None) -> DocumentRow:
+    if document is None:
+        raise NotFound("There is no such document.", "Check its id, or ask its owner to share it with you.")
     return document

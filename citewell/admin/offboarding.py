@@ -188,7 +188,6 @@ def inherit(tx: Transaction, by: Principal, document: DocumentRow, user: User, h
         keys = chain([f"inherited/{document.key}"], (f"inherited/{number}/{document.key}" for number in count(2)))
         key = next(each for each in keys if tx.documents.keyed(user.tenant, collection, each) is None)
         document = replace(document, collection=collection, key=key)
-    tx.erasing.move(document)
     tx.documents.save(document)
     return document
 

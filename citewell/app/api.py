@@ -21,7 +21,7 @@ from citewell.core.audit import AuditEntry, AuditSearch
 from citewell.core.blocks import Block
 from citewell.core.conversations import Conversation, Message
 from citewell.core.dates import to_date
-from citewell.core.documents import Diff, Document, FileOutcome, Synced, Upload, UploadFields, Version
+from citewell.core.documents import Diff, Document, DocumentEdit, FileOutcome, Synced, Upload, UploadFields, Version
 from citewell.core.errors import CitewellError, InvalidInput, Unavailable
 from citewell.core.learning import Playbook
 from citewell.core.plans import Order, OrderAction, Plan
@@ -186,7 +186,21 @@ class Citewell:
 
     def share(self, document_id: str, readers: Sequence[str], *, principal: Principal | None = None) -> Document:
         """Replaces the document's readers."""
-        return self._services.documents.library.change(principal or ADMIN, document_id, readers=readers)
+        return self._services.documents.library.change(principal or ADMIN, document_id, DocumentEdit(readers=readers))
+
+    def change_document(
+        self,
+        document_id: str,
+        *,
+        key: str | None = None,
+        title: str | None = None,
+        collection: str | None = None,
+        owner: str | None = None,
+        principal: Principal | None = None,
+    ) -> Document:
+        """Renames, moves or hands over a document. It keeps its id, its versions, its readers and what cites it."""
+        edit = DocumentEdit(key=key, title=title, collection=collection, owner=owner)
+        return self._services.documents.library.change(principal or ADMIN, document_id, edit)
 
     def set_dates(
         self,

@@ -10,7 +10,7 @@ from typing import IO, Protocol
 from citewell.access.names import checked_readers
 from citewell.access.policy import default_collection
 from citewell.connectors.folders import PlannedFile
-from citewell.core.documents import Document, DocumentQuery, FileOutcome, Upload, UploadFields, Version
+from citewell.core.documents import Document, DocumentEdit, DocumentQuery, FileOutcome, Upload, UploadFields, Version
 from citewell.core.errors import Forbidden, InvalidInput, unopened
 from citewell.core.principal import EVERYONE, Principal
 from citewell.ingest.documents.library import Library
@@ -125,7 +125,7 @@ class LocalTarget:
         return default_collection(self._principal)
 
     def share(self, document_id: str, readers: Sequence[str]) -> Document:
-        return self._library.change(self._principal, document_id, readers=readers)
+        return self._library.change(self._principal, document_id, DocumentEdit(readers=readers))
 
     def set_dates(self, document_id: str, version: int, dates: Mapping[str, date]) -> Version:
         return self._library.set_dates(self._principal, document_id, version, dates)

@@ -55,6 +55,25 @@ class Document:
     versions: list[Version]
     may_change: bool = False
     """Whether the caller may share it, delete it and add versions."""
+    custom_title: str | None = None
+    """A title that someone gave it. Without one, `title` is that of the version in force."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class DocumentEdit:
+    """What to change about a document. What is left out stays."""
+
+    key: str | None = None
+    title: str | None = None
+    """An empty one goes back to the title of the version in force."""
+    collection: str | None = None
+    owner: str | None = None
+    readers: Sequence[str] | None = None
+    add_readers: Sequence[str] = ()
+    remove_readers: Sequence[str] = ()
+    authority: int | None = None
+    origin: str | None = None
+    """Only the source that a document is synced from may rename or move it, and names itself here."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,6 +149,8 @@ class Collection:
     """Set for a personal collection."""
     strict: bool = False
     """Whether an answer that draws on it fails instead of degrading."""
+    readers: list[str] | None = None
+    """Given to each new document that is added without readers."""
 
 
 @dataclass(frozen=True, kw_only=True)

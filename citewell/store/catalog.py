@@ -80,8 +80,8 @@ class Catalog(ABC):
     def writing(self, about: str | None = None) -> AbstractContextManager[sa.Connection]: ...
 
     @abstractmethod
-    def holding(self, subject: str, if_lost: Callable[[], None] = lambda: None) -> AbstractContextManager[None]:
-        """A lock between the processes that share the catalog. One that stalls or is cut off loses it."""
+    def holding(self, *subjects: str, if_lost: Callable[[], None] = lambda: None) -> AbstractContextManager[None]:
+        """Locks between the processes that share the catalog, taken in order. One that stalls loses them."""
 
     @abstractmethod
     def copy_to(self, path: Path) -> None:

@@ -69,9 +69,10 @@ class PostgresCatalog(Catalog):
             yield Transaction(connection.execution_options(isolation_level="AUTOCOMMIT"), self.cipher)
 
     @contextmanager
-    def holding(self, subject: str, if_lost: Callable[[], None] = lambda: None) -> Iterator[None]:
+    def holding(self, *subjects: str, if_lost: Callable[[], None] = lambda: None) -> Iterator[None]:
         with translated(_SETTING), self._spare.connect() as connection:
-            connection.exec_driver_sql(f"SELECT {_UNLESS_STALLED}, pg_advisory_xact_lock({_key(f'hold {subject}')})")
+            locks = (f"pg_advisory_xact_lock({_key(f'hold {subject}')})" for subject in subjects)
+            connection.exec_driver_sql(f"SELECT {', '.join((_UNLESS_STALLED, *locks))}")
             done = threading.Event()
 
             def keep() -> None:

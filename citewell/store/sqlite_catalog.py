@@ -49,7 +49,7 @@ class SqliteCatalog(Catalog):
                 self._disk.make_room()
             yield connection
 
-    def holding(self, subject: str, if_lost: Callable[[], None] = lambda: None) -> AbstractContextManager[None]:
+    def holding(self, *subjects: str, if_lost: Callable[[], None] = lambda: None) -> AbstractContextManager[None]:
         return nullcontext()
 
     def copy_to(self, path: Path) -> None:

@@ -32,9 +32,9 @@ def test_the_log_outlives_a_document_and_is_found_by_its_key_without_holding_it(
         *(("boss", decision) for decision in ("shared", "dated", "deleted")),
     ]
     assert "Layoffs" not in str(entries(company)) and entries(company, search="case-17") == found[:1]
-    assert (
-        entries(company, actor="ANA", action="Document") == [found[3]] and len(entries(company, search="GROUP:hr")) == 1
-    )
+    assert entries(company, actor="ANA", action="Document") == [found[3]]
+    assert entries(company, search="GROUP:hr") == [found[2], found[4]]
+    assert found[2]["why"].startswith("for its owner; was for group:hr")
     assert entries(company, until="2020-01-01") == [] and entries(company, since="2020-01-01") == entries(company)
     problem(company.get("/v1/audit", params={"since": "soon"}), 422, "bad_date")
     problem(ana.get("/v1/audit/export"), 403, "forbidden")

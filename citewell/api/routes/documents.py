@@ -12,7 +12,7 @@ from citewell.api.dependencies import (
     DocumentsDep,
 )
 from citewell.core import limits
-from citewell.core.documents import Document, DocumentQuery, Version, VersionStatus
+from citewell.core.documents import Document, DocumentEdit, DocumentQuery, Version, VersionStatus
 from citewell.core.errors import InvalidInput
 from citewell.core.reports import Dependents
 
@@ -22,13 +22,21 @@ _VERSION = "/{document_id}/versions/{number}"
 
 
 class DocumentFields(RequestBody):
+    key: str | None = None
+    title: str | None = None
+    collection: str | None = None
+    owner: str | None = None
     readers: list[str] | None = None
     authority: int | None = None
 
 
 class DocumentChanges(DocumentFields):
-    """`expected` has fields as you last read them. If one has changed since, nothing is saved."""
+    """`expected` has fields as you last read them. If one has changed since, nothing is saved.
 
+    An empty `title` goes back to that of the version in force. Only a sync gives `origin`, to move its own document.
+    """
+
+    origin: str | None = None
     expected: DocumentFields | None = None
 
 
@@ -89,10 +97,9 @@ def get_document(document_id: str, documents: DocumentsDep, caller: Caller) -> D
 
 @router.patch("/{document_id}")
 def change_document(document_id: str, body: DocumentChanges, documents: DocumentsDep, caller: Caller) -> Document:
-    """Replaces its readers, or for an admin sets its authority."""
-    return documents.library.change(
-        caller, document_id, readers=body.readers, authority=body.authority, expected=sent(body.expected)
-    )
+    """Renames, moves or hands it over, replaces its readers, or for an admin sets its authority."""
+    edit = DocumentEdit(**body.model_dump(exclude={"expected"}))
+    return documents.library.change(caller, document_id, edit, sent(body.expected))
 
 
 @router.get("/{document_id}/dependents")

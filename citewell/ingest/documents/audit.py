@@ -35,8 +35,21 @@ def audit(tx: Transaction, by: Principal, document: DocumentRow, decision: str, 
 
 
 def audit_changes(tx: Transaction, by: Principal, before: DocumentRow, after: DocumentRow) -> None:
-    if _sharing(before) != _sharing(after):
-        audit(tx, by, after, "shared", _sharing(after))
+    """An entry for each thing that changed, with what it was before."""
+    if before.key != after.key:
+        # The log holds no key, so that a search by the old name finds this entry, and by the new name the next.
+        audit(tx, by, before, "renamed", "from this key")
+        audit(tx, by, after, "renamed", "to this key")
+    if before.title != after.title:
+        audit(tx, by, after, "retitled", "a title of its own" if after.title else "the title of its version in force")
+    if before.collection != after.collection:
+        audit(tx, by, after, "moved", f"from {before.collection} to {after.collection}")
+    if before.owner != after.owner:
+        audit(tx, by, after, "transferred", f"from {before.owner} to {after.owner}")
+    if before.readers != after.readers:
+        audit(tx, by, after, "shared", f"for {_readers(after)}; was for {_readers(before)}")
+    if before.authority != after.authority:
+        audit(tx, by, after, "ranked", f"authority {after.authority}; was {before.authority}")
 
 
 def audit_dates(tx: Transaction, by: Principal, document: DocumentRow, version: VersionRow) -> None:
@@ -44,9 +57,11 @@ def audit_dates(tx: Transaction, by: Principal, document: DocumentRow, version: 
     audit(tx, by, document, "dated", f"version {version.number}, {days}")
 
 
-def _sharing(document: DocumentRow) -> str:
-    return f"authority {document.authority}, for {', '.join(document.readers) or 'its owner'}"
+def _readers(document: DocumentRow) -> str:
+    return ", ".join(document.readers) or "its owner"
 
 
 def audit_upload(tx: Transaction, by: Principal, document: DocumentRow, version: VersionRow) -> None:
-    audit(tx, by, document, "added", f"version {version.number}, {_sharing(document)}")
+    audit(
+        tx, by, document, "added", f"version {version.number}, authority {document.authority}, for {_readers(document)}"
+    )

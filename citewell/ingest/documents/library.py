@@ -1,27 +1,27 @@
-"""Stored documents: listing them, sharing them, correcting their dates and deleting them."""
+"""Stored documents: listing, renaming, moving and sharing them, correcting their dates and deleting them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
 
-from citewell.access.names import checked_readers
-from citewell.access.policy import changeable_document, may_change, readable_document
-from citewell.core.blocks import ParseWarning
+from citewell.access.policy import changeable_document, readable_document, require_changeable
 from citewell.core.dates import to_date
-from citewell.core.documents import Document, DocumentQuery, Upload, UploadFields, Version
+from citewell.core.documents import Document, DocumentEdit, DocumentQuery, Upload, Version
 from citewell.core.edits import Expected, require_unchanged
-from citewell.core.errors import Problem, StateConflict
+from citewell.core.errors import Forbidden, InvalidInput, NotFound, Problem, StateConflict
 from citewell.core.keys import Key
 from citewell.core.principal import Principal
 from citewell.core.query import scope_of
-from citewell.core.records import dump, load
+from citewell.core.records import dump
 from citewell.core.reports import Dependents
-from citewell.core.runs import Progress
 from citewell.ingest.documents.audit import audit, audit_changes, audit_dates
 from citewell.ingest.documents.contents import standing_version
-from citewell.ingest.documents.uploads import check_authority, check_dates, in_force_today, queue_build, with_fields
+from citewell.ingest.documents.edits import checked_edit, edited, new_readers
+from citewell.ingest.documents.summaries import summaries, summary, version_summary
+from citewell.ingest.documents.uploads import check_dates, in_force_today, queue_build
 from citewell.ingest.indexing.compaction import Erasure, await_compaction
-from citewell.ingest.indexing.publisher import Publisher, finished_later
+from citewell.ingest.indexing.publisher import Publisher, finished_later, in_batches
 from citewell.ingest.pipeline.state import deleted_meanwhile
 from citewell.runs.service import Runs
 from citewell.store.catalog import Catalog, Transaction
@@ -37,7 +37,7 @@ class Library:
 
     def get(self, principal: Principal, document_id: str) -> Document:
         with self._catalog.read() as tx:
-            return _document(tx, principal, readable_document(tx, principal, document_id))
+            return summary(tx, principal, readable_document(tx, principal, document_id))
 
     def listed(
         self, principal: Principal, listing: DocumentQuery, *, after: str = "", skip: int = 0, limit: int
@@ -45,30 +45,28 @@ class Library:
         """Readable documents, from the one after the id `after`, or past the first `skip`."""
         with self._catalog.read() as tx:
             rows = tx.documents.listed(scope_of(principal), listing, after=after, skip=skip, limit=limit)
-            return [_document(tx, principal, row) for row in rows]
+            return summaries(tx, principal, rows)
 
     def count(self, principal: Principal, listing: DocumentQuery) -> int:
         with self._catalog.read() as tx:
             return tx.documents.count(scope_of(principal), listing)
 
     def change(
-        self,
-        principal: Principal,
-        document_id: str,
-        *,
-        readers: Sequence[str] | None = None,
-        authority: int | None = None,
-        expected: Expected | None = None,
+        self, principal: Principal, document_id: str, edit: DocumentEdit, expected: Expected | None = None
     ) -> Document:
+        """Renames, moves, hands over or shares it. Its id stays, and so do its versions and what cites them."""
         self._changeable(principal, document_id)
-        check_authority(principal, authority)
-        fields = UploadFields(readers=None if readers is None else checked_readers(readers), authority=authority)
-        with self._publisher.changing(document_id, readers=fields.readers or ()), self._catalog.write() as tx:
+        edit = checked_edit(principal, edit)
+        with self._publisher.changing(document_id, readers=new_readers(edit)), self._catalog.write() as tx:
             before = changeable_document(tx, principal, document_id)
-            require_unchanged(expected, vars(before))
-            tx.documents.save(document := with_fields(before, fields))
-            audit_changes(tx, principal, before, document)
-            return _document(tx, principal, document)
+            require_unchanged(expected, vars(before) | {"title": before.title or ""})
+            return summary(tx, principal, _save(tx, principal, before, edit))
+
+    def change_many(self, principal: Principal, edits: Mapping[str, DocumentEdit]) -> dict[str, Problem]:
+        """Gives each document its own edit, with one flush of the index a batch. Returns the refusals, by id."""
+        checked = {document_id: checked_edit(principal, edit) for document_id, edit in edits.items()}
+        gains = {document_id: new_readers(edit) for document_id, edit in checked.items()}
+        return self._each(principal, gains, lambda tx, row: _save(tx, principal, row, checked[row.id]))
 
     def set_dates(
         self,
@@ -99,7 +97,7 @@ class Library:
                 _require_same_in_force(tx.versions.of(document_id), version)
             tx.versions.save(version)
             audit_dates(tx, principal, document, version)
-            return _version(tx, version)
+            return version_summary(tx, version)
 
     def dependents(self, principal: Principal, document_id: str, number: int | None = None) -> Dependents:
         """What would be erased if the document were deleted, or that version withdrawn."""
@@ -119,7 +117,7 @@ class Library:
             tx.versions.save(version)
             _erase(tx, document, version)
             audit(tx, principal, document, "withdrawn", f"version {number}")
-            withdrawn = _version(tx, version)
+            withdrawn = version_summary(tx, version)
         self._after_removing([version])
         return withdrawn
 
@@ -128,15 +126,19 @@ class Library:
         self._changeable(principal, document_id)
         with self._publisher.changing(document_id), self._catalog.write() as tx:
             document = changeable_document(tx, principal, document_id)
-            deleted = _document(tx, principal, document)
-            versions = tx.versions.of(document_id)
-            tx.documents.delete(document_id)
-            for version in versions:
-                _erase(tx, document, version)
-            tx.erasing.forget_failures(document_id, dump(deleted_meanwhile().problem()))
-            audit(tx, principal, document, "deleted")
+            deleted = summary(tx, principal, document)
+            versions = _delete(tx, principal, document)
         self._after_removing(versions)
         return deleted
+
+    def delete_many(self, principal: Principal, document_ids: Iterable[str]) -> dict[str, Problem]:
+        """Like `delete`, with one flush of the index a batch. Returns the refusals, by id."""
+        removed: list[VersionRow] = []
+        refused = self._each(
+            principal, dict.fromkeys(document_ids, ()), lambda tx, row: removed.extend(_delete(tx, principal, row))
+        )
+        self._after_removing(removed)
+        return refused
 
     def retry(self, principal: Principal, document_id: str, number: int, by: Key | None = None) -> Upload:
         """Builds a failed or cancelled version again. For any other, gives the run that it has."""
@@ -150,14 +152,47 @@ class Library:
                     tx.keys.note_upload(by, version.run_id, started=True)
         return Upload(document_id=document_id, version=number, run_id=version.run_id)
 
+    def _each(
+        self,
+        principal: Principal,
+        gains: Mapping[str, Sequence[str]],
+        change: Callable[[Transaction, DocumentRow], object],
+        *,
+        dates: bool = False,
+    ) -> dict[str, Problem]:
+        """Changes those that the principal may. `gains` has each one's new readers. A refusal must write nothing."""
+        refused: dict[str, Problem] = {}
+
+        def allowed(tx: Transaction, ids: Sequence[str]) -> Iterator[DocumentRow]:
+            readable = tx.documents.readable_among(scope_of(principal), ids)
+            for document_id in ids:
+                with noting_refusal(document_id):
+                    yield require_changeable(principal, readable.get(document_id))
+
+        @contextmanager
+        def noting_refusal(document_id: str) -> Iterator[None]:
+            try:
+                yield
+            except (InvalidInput, Forbidden, NotFound, StateConflict) as error:
+                refused[document_id] = error.problem()
+
+        for batch in in_batches(list(gains)):
+            with self._catalog.read() as tx:
+                widened = {row.id: gains[row.id] for row in allowed(tx, batch)}
+            if widened:
+                with self._publisher.changing_many(widened, dates=dates), self._catalog.write() as tx:
+                    for row in allowed(tx, list(widened)):
+                        with noting_refusal(row.id):
+                            change(tx, row)
+        return refused
+
     def _after_removing(self, versions: Sequence[VersionRow]) -> None:
         """A run that is not stopped here fails at its next step, and a file's mark has a sweep remove it."""
         with finished_later():
-            for version in versions:
-                with self._catalog.read() as tx:
-                    run = tx.runs.get(version.run_id)
-                if run and run.status in ("queued", "running"):
-                    self._runs.stop(run.id)
+            with self._catalog.read() as tx:
+                active = {run_id for run_id, _ in tx.runs.active()}
+            for run_id in active.intersection(version.run_id for version in versions):
+                self._runs.stop(run_id)
             self._publisher.remove_unused_files()
 
     def _changeable(self, principal: Principal, document_id: str) -> None:
@@ -180,48 +215,26 @@ def _require_same_in_force(versions: Sequence[VersionRow], undated: VersionRow) 
         )
 
 
+def _save(tx: Transaction, principal: Principal, before: DocumentRow, edit: DocumentEdit) -> DocumentRow:
+    after = edited(tx, principal, before, edit)
+    if after != before:
+        tx.documents.save(after)
+        audit_changes(tx, principal, before, after)
+    return after
+
+
+def _delete(tx: Transaction, principal: Principal, document: DocumentRow) -> list[VersionRow]:
+    versions = tx.versions.of(document.id)
+    for version in versions:
+        _erase(tx, document, version)
+    tx.documents.delete(document.id)
+    tx.erasing.forget_failures(document.id, dump(deleted_meanwhile().problem()))
+    audit(tx, principal, document, "deleted")
+    return versions
+
+
 def _erase(tx: Transaction, document: DocumentRow, version: VersionRow) -> None:
     tx.runs.erase_derived(version.document_id, version.number)
     files = tuple({version.sha256, version.working_sha256})
     await_compaction(tx, Erasure(tenant=document.tenant, subject=document.id, version=version.number, files=files))
-    for sha256 in files:
-        tx.marks.add("file", sha256)
-
-
-def _document(tx: Transaction, principal: Principal, row: DocumentRow) -> Document:
-    versions = tx.versions.of(row.id)
-    newest = next(filter(None, (tx.builds.live(version.id) for version in reversed(versions))), None)
-    return Document(
-        id=row.id,
-        key=row.key,
-        title=newest.title if newest else row.key,
-        collection=row.collection,
-        owner=row.owner,
-        readers=row.readers,
-        authority=row.authority,
-        origin=row.origin,
-        versions=[_version(tx, version) for version in versions],
-        may_change=may_change(principal, row),
-    )
-
-
-def _version(tx: Transaction, row: VersionRow) -> Version:
-    build, (uploaded, window) = tx.builds.live(row.id), tx.versions.times(row.id)
-    run = tx.runs.get(row.run_id) if row.status in ("processing", "searchable") else None
-    return Version(
-        version=row.number,
-        status=row.status,
-        filename=row.filename,
-        sha256=row.sha256,
-        size=row.size,
-        pages=build.pages if build else None,
-        effective_from=row.effective_from,
-        effective_to=row.effective_to,
-        warnings=[load(ParseWarning, warning) for warning in build.warnings] if build else [],
-        error=load(Problem, row.error) if row.error else None,
-        run_id=row.run_id,
-        uploaded_at=uploaded,
-        in_force=window is not None and window.start <= date.today() < window.end,
-        in_force_until=window.end if window and window.end != date.max else None,
-        progress=load(Progress, run.progress) if run and run.progress else None,
-    )
+    tx.marks.add("file", *files)

@@ -11,7 +11,7 @@ from typing import IO
 
 from citewell.access.collections import collection_name, require_writer, writable_collection
 from citewell.access.names import checked_name, checked_readers
-from citewell.access.policy import PERSONAL, default_collection, may_change, require_admin
+from citewell.access.policy import PERSONAL, default_collection, may_change
 from citewell.access.quotas import Quotas
 from citewell.core import keys, limits
 from citewell.core.dates import Dated, in_force_on
@@ -24,6 +24,7 @@ from citewell.core.query import scope_of
 from citewell.core.records import dump
 from citewell.core.runs import ACTIVE
 from citewell.ingest.documents.audit import audit_changes, audit_dates, audit_upload
+from citewell.ingest.documents.edits import check_authority, checked_key
 from citewell.ingest.formats import Format, detect, naming
 from citewell.ingest.indexing.publisher import Publisher
 from citewell.ingest.pipeline import jobs
@@ -95,7 +96,6 @@ def _namesakes(
     return list(filter(counts, tx.documents.with_file(principal.tenant, names, sha256, restricted=restricted)))
 
 
-_MAX_AUTHORITY = 1_000_000
 _STOPPED = ("failed", "cancelled")
 
 
@@ -172,7 +172,7 @@ class Uploads:
         if fields.authority is not None:
             keys.require(by, "write")
         filename = _file_name(filename)
-        key = checked_name(fields.key or filename, "a document's key", longest=limits.MAX_KEY_CHARS, slashes=True)
+        key = checked_key(fields.key or filename)
         collection = collection_name(fields.collection or default_collection(principal))
         fields, default_readers = _checked(principal, fields), checked_readers(default_readers)
         with (
@@ -248,7 +248,7 @@ class Uploads:
                         unlocked = held.enter_context(self._files.receive(copy, filename))
             for sha256, incoming in sorted({each.sha256: each for each in (original, unlocked) if each}.items()):
                 # No removal of the same bytes may come between this and the commit.
-                held.enter_context(self._publisher.lock(sha256, partial(self._files.send_ahead, incoming)))
+                held.enter_context(self._publisher.lock(sha256, if_lost=partial(self._files.send_ahead, incoming)))
                 self._files.send_ahead(incoming)
             yield _File(filename, kind, original, unlocked)
 
@@ -260,13 +260,6 @@ def with_fields(document: DocumentRow, fields: UploadFields) -> DocumentRow:
         authority=document.authority if fields.authority is None else fields.authority,
         origin=fields.origin or document.origin,
     )
-
-
-def check_authority(principal: Principal, authority: int | None) -> None:
-    if authority is not None:
-        require_admin(principal, "set a document's authority")
-        if abs(authority) > _MAX_AUTHORITY:
-            raise InvalidInput("The authority is out of range.", f"Use a number within ±{_MAX_AUTHORITY:,}.")
 
 
 def check_dates(version: VersionRow) -> None:

@@ -91,7 +91,8 @@ ON CONFLICT (build) DO UPDATE SET tenant = :tenant, collection = :collection, do
 """
 _PLACE = """
 UPDATE {own}.builds
-SET collection = :collection, readers = :readers, first_day = :from, until_day = :until, stamp = :stamp
+SET collection = :collection, document = :document, readers = :readers, first_day = :from, until_day = :until,
+    stamp = :stamp
 WHERE build = :build AND stamp <> :stamp
 """
 _DROP_POINTS = """

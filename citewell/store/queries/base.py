@@ -16,6 +16,11 @@ from citewell.store.schema.accounts import tenants
 from citewell.store.schema.documents import builds, collections, documents, grants, versions
 
 SCOPED_BUILDS = builds.join(versions).join(documents).join(collections)
+TITLE = sa.func.coalesce(documents.c.title, builds.c.title).label("title")
+"""Of a row of `SCOPED_BUILDS`."""
+
+_NEXT_CORPUS = tenants.update().values(corpus_version=tenants.c.corpus_version + 1)
+_NEXT_CORPUS_OF_TENANT = _NEXT_CORPUS.where(tenants.c.id == sa.bindparam("tenant"))
 
 
 class Rows:
@@ -27,9 +32,10 @@ class Rows:
         return self._db.execute(_insertion(table), values).scalar_one()
 
     def _corpus_changed(self, tenant: str | sa.ScalarSelect[str]) -> None:
-        self._db.execute(
-            tenants.update().where(tenants.c.id == tenant).values(corpus_version=tenants.c.corpus_version + 1)
-        )
+        if isinstance(tenant, str):
+            self._db.execute(_NEXT_CORPUS_OF_TENANT, {"tenant": tenant})
+        else:
+            self._db.execute(_NEXT_CORPUS.where(tenants.c.id == tenant))
 
 
 class SealingRows(Rows):

@@ -66,6 +66,11 @@ class ChunkRow:
 
 
 _BUILDS = sa.select(*(builds.c[field.name] for field in fields(BuildRow)))
+_WINDOWS = (
+    sa.select(builds.c.id, builds.c.live, versions.c.in_force_from, versions.c.in_force_until)
+    .join_from(builds, versions)
+    .where(versions.c.document_id == sa.bindparam("document"))
+)
 
 
 class BuildRows(Rows):
@@ -85,8 +90,7 @@ class BuildRows(Rows):
 
     def windows(self, document_id: str) -> dict[int, Window]:
         """The days on which the index should offer each of the document's builds. One being made gets them all."""
-        query = sa.select(builds.c.id, builds.c.live, versions.c.in_force_from, versions.c.in_force_until)
-        rows = self._db.execute(query.join_from(builds, versions).where(versions.c.document_id == document_id))
+        rows = self._db.execute(_WINDOWS, {"document": document_id})
         return {row.id: Window(row.in_force_from, row.in_force_until) if row.live else Window() for row in rows}
 
     def stage(self, build: BuildRow) -> int:

@@ -28,6 +28,9 @@ class DocumentRow:
     collection: str
     writers: list[str]
     """The collection's."""
+    title: str | None = None
+    readers_pending: bool = False
+    """Whether only its owner is granted it so far, since its default readers may yet be narrowed."""
 
     def labels(self) -> set[str]:
         """Everyone who may read it, admins apart, in the form that the index and the check compare."""
@@ -35,11 +38,25 @@ class DocumentRow:
 
 
 _DOCUMENTS = sa.select(
-    *documents.c["id", "tenant", "key", "owner", "readers", "authority", "origin"],
+    *documents.c["id", "tenant", "key", "owner", "readers", "authority", "origin", "title", "readers_pending"],
     collections.c.name.label("collection"),
     collections.c.writers,
 ).join_from(documents, collections)
 _DOCUMENT = _DOCUMENTS.where(documents.c.id == sa.bindparam("document"))
+_PLACE = sa.select(collections.c.id).where(
+    collections.c.tenant == documents.c.tenant, collections.c.name == sa.bindparam("collection")
+)
+_SAVE = (
+    documents.update().where(documents.c.id == sa.bindparam("document")).values(collection_id=_PLACE.scalar_subquery())
+)
+_SAVED = ("collection", "key", "title", "owner", "readers", "readers_pending", "authority", "origin")
+_KEYED = _DOCUMENTS.where(
+    collections.c.tenant == sa.bindparam("tenant"),
+    collections.c.name == sa.bindparam("collection"),
+    documents.c.key == sa.bindparam("key"),
+)
+_REVOKE = grants.delete().where(grants.c.document_id == sa.bindparam("document"))
+_GRANT = grants.insert()
 _FEW = 10
 _ITS_OWN = versions.c.document_id == documents.c.id
 _ORDERS: dict[str, list[Any]] = {
@@ -74,7 +91,7 @@ class DocumentRows(Rows):
 
     def save_collection(self, tenant: str, collection: Collection) -> None:
         update = collections.update().where(_collection_is(tenant, collection.name))
-        if not self._db.execute(update.values(writers=collection.writers, strict=collection.strict)).rowcount:
+        if not self._db.execute(update.values(vars(collection))).rowcount:
             self._insert(collections, tenant=tenant, **vars(collection))
 
     def get(self, document_id: str) -> DocumentRow | None:
@@ -89,8 +106,13 @@ class DocumentRows(Rows):
     def readable(self, scope: Scope, document_id: str) -> DocumentRow | None:
         return self._first((documents.c.id == document_id) & may_read(scope))
 
+    def readable_among(self, scope: Scope, document_ids: Iterable[str]) -> dict[str, DocumentRow]:
+        rows = self._db.execute(_DOCUMENTS.where(documents.c.id.in_(document_ids), may_read(scope)))
+        return {row.id: DocumentRow(**row._asdict()) for row in rows}
+
     def keyed(self, tenant: str, collection: str, key: str) -> DocumentRow | None:
-        return self._first(_collection_is(tenant, collection) & (documents.c.key == key))
+        row = self._db.execute(_KEYED, {"tenant": tenant, "collection": collection, "key": key}).first()
+        return DocumentRow(**row._asdict()) if row else None
 
     def with_file(
         self, tenant: str, names: Iterable[str], sha256: str | None, *, restricted: bool
@@ -139,10 +161,10 @@ class DocumentRows(Rows):
         return document
 
     def save(self, document: DocumentRow) -> None:
-        changes = {"readers": document.readers, "authority": document.authority, "origin": document.origin}
-        self._db.execute(documents.update().where(documents.c.id == document.id).values(changes))
-        self._db.execute(grants.delete().where(grants.c.document_id == document.id))
-        self._db.execute(grants.insert(), [{"document_id": document.id, "label": label} for label in document.labels()])
+        granted = {f"user:{fold(document.owner)}"} if document.readers_pending else document.labels()
+        self._db.execute(_SAVE, {"document": document.id} | {name: getattr(document, name) for name in _SAVED})
+        self._db.execute(_REVOKE, {"document": document.id})
+        self._db.execute(_GRANT, [{"document_id": document.id, "label": label} for label in granted])
         self._corpus_changed(document.tenant)
 
     def corpus_version(self, tenant: str) -> int:
@@ -158,7 +180,7 @@ class DocumentRows(Rows):
 
     def _collections(self, condition: Any) -> list[Collection]:
         query = (
-            sa.select(*collections.c["name", "writers", "owner", "strict"])
+            sa.select(*collections.c["name", "writers", "owner", "strict", "readers"])
             .where(condition)
             .order_by(collections.c.name)
         )

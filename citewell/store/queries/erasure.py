@@ -10,7 +10,6 @@ from citewell.core.records import new_id
 from citewell.core.runs import PLAIN_EVENTS, WITHHELD, Json
 from citewell.store.queries.accounts import User
 from citewell.store.queries.base import Rows, now
-from citewell.store.queries.documents import DocumentRow
 from citewell.store.queries.integrations import HandoffRow, HandoffRows
 from citewell.store.queries.learning import LessonRow, LessonRows
 from citewell.store.queries.runs import RunRow, RunRows
@@ -72,14 +71,6 @@ class ErasingRows(Rows):
             self._db.execute(sa.select(sa.func.count()).where(_owned_by(table, *theirs))).scalar_one()
             for table in (conversations, reports, cases)
         )
-
-    def move(self, document: DocumentRow) -> None:
-        """Stores its owner, collection and key."""
-        place = sa.select(collections.c.id).where(
-            collections.c.tenant == document.tenant, collections.c.name == document.collection
-        )
-        changes = {"owner": document.owner, "key": document.key, "collection_id": place.scalar_subquery()}
-        self._db.execute(documents.update().where(documents.c.id == document.id).values(changes))
 
     def rewrite_lesson(self, row: LessonRow, dropped_sources: Iterable[str]) -> None:
         LessonRows(self._db).save(row)

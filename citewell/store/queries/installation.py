@@ -42,15 +42,18 @@ MarkKind = Literal["index", "file", "erase", "scrub", "terms", "vectors", "surve
 """A document whose points may be out of date; a file that may be unused; a deletion whose bytes may remain; secrets
 whose earlier bytes may remain; a build that lacks the terms, or the vectors, of its language; a survey of all builds
 that has been made."""
+_CLEAR = marks.delete().where(marks.c.kind == sa.bindparam("its_kind"), marks.c.subject == sa.bindparam("its_subject"))
 
 
 class MarkRows(Rows):
-    def add(self, kind: MarkKind, subject: str) -> None:
-        self.clear(kind, subject)
-        self._insert(marks, kind=kind, subject=subject)
+    def add(self, kind: MarkKind, *subjects: str) -> None:
+        if subjects:
+            self.clear(kind, *subjects)
+            self._db.execute(marks.insert(), [{"kind": kind, "subject": each} for each in dict.fromkeys(subjects)])
 
-    def clear(self, kind: MarkKind, subject: str) -> None:
-        self._db.execute(marks.delete().where(marks.c.kind == kind, marks.c.subject == subject))
+    def clear(self, kind: MarkKind, *subjects: str) -> None:
+        if subjects:
+            self._db.execute(_CLEAR, [{"its_kind": kind, "its_subject": each} for each in subjects])
 
     def has(self, kind: MarkKind, subject: str) -> bool:
         return bool(self._db.scalar(sa.select(sa.exists().where(marks.c.kind == kind, marks.c.subject == subject))))

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from citewell.core.chunks import Chunk, Passage
 from citewell.core.query import Scope
 from citewell.core.records import unpack
-from citewell.store.queries.base import SCOPED_BUILDS, Rows, in_scope
+from citewell.store.queries.base import SCOPED_BUILDS, TITLE, Rows, in_scope
 from citewell.store.schema.documents import builds, chunks, documents, versions
 
 
@@ -45,7 +45,7 @@ class PassageRows(Rows):
 
     def documents_in(self, scope: Scope, limit: int, *, revised: bool = False) -> dict[str, str]:
         """The ids and titles of documents in scope, or only of those that have several versions."""
-        query = sa.select(documents.c.id, builds.c.title).select_from(SCOPED_BUILDS).where(in_scope(scope))
+        query = sa.select(documents.c.id, TITLE).select_from(SCOPED_BUILDS).where(in_scope(scope))
         if revised:
             other = versions.alias()
             earlier = (other.c.document_id == documents.c.id) & (other.c.in_force_from < versions.c.in_force_from)
@@ -61,7 +61,7 @@ class PassageRows(Rows):
 
     def document_named(self, scope: Scope, name: str) -> str | None:
         """The id of a document in scope with this id, key, file name or title."""
-        names = (documents.c.id, documents.c.key, versions.c.filename, builds.c.title)
+        names = (documents.c.id, documents.c.key, versions.c.filename, builds.c.title, documents.c.title)
         query = sa.select(documents.c.id).select_from(SCOPED_BUILDS).where(in_scope(scope))
         found: str | None = self._db.scalar(
             query.where(sa.or_(*(sa.func.lower(each) == name.lower() for each in names))).limit(1)
@@ -93,7 +93,7 @@ class PassageRows(Rows):
             *chunks.c["id", "build_id", "position", "data"],
             *versions.c["document_id", "number", "filename"],
             documents.c.key,
-            builds.c.title,
+            TITLE,
         ).select_from(chunks.join(SCOPED_BUILDS))
         return [
             Passage(

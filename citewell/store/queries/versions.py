@@ -21,6 +21,7 @@ from citewell.store.queries.learning import LESSON_PREFIX, PLAYBOOK_PREFIX
 from citewell.store.schema.agent import database_tables, databases
 from citewell.store.schema.documents import builds, collections, documents, versions
 from citewell.store.schema.learning import lessons, playbooks
+from citewell.store.schema.runs import runs
 
 TABLE_PREFIX = "tbl"
 """Of the id of a database's table, which is a source as a document is."""
@@ -49,10 +50,34 @@ class VersionRow:
         return self.effective_from, self.effective_to
 
 
+@dataclass(frozen=True, kw_only=True)
+class VersionDetails:
+    """A version with what its live build and its run say, where it has them."""
+
+    row: VersionRow
+    uploaded_at: datetime
+    window: Window | None
+    title: str | None
+    pages: int | None
+    warnings: list[Json]
+    progress: Json | None
+
+
 _VERSIONS = sa.select(*(versions.c[field.name] for field in fields(VersionRow))).order_by(versions.c.number)
 _STANDING = versions.c.status != "withdrawn"
 _VERSION = _VERSIONS.where(
     versions.c.document_id == sa.bindparam("document"), versions.c.number == sa.bindparam("number"), _STANDING
+)
+_UNDER_WAY = (runs.c.id == versions.c.run_id) & versions.c.status.in_(("processing", "searchable"))
+_DETAILS = (
+    _VERSIONS.add_columns(
+        *versions.c["created_at", "in_force_from", "in_force_until"],
+        *builds.c["title", "pages", "warnings"],
+        runs.c.progress,
+    )
+    .outerjoin_from(versions, builds, (builds.c.version_id == versions.c.id) & builds.c.live)
+    .outerjoin(runs, _UNDER_WAY)
+    .where(versions.c.document_id.in_(sa.bindparam("ids", expanding=True)))
 )
 
 
@@ -123,11 +148,23 @@ class VersionRows(Rows):
             for table in self._database_tables(document_ids)
         }
 
-    def times(self, version_id: int) -> tuple[datetime, Window | None]:
-        """When it was uploaded, and when it is in force if it has been built."""
-        query = sa.select(*versions.c["created_at", "in_force_from", "in_force_until"])
-        uploaded, start, end = self._db.execute(query.where(versions.c.id == version_id)).one()
-        return utc(uploaded), Window(start, end) if start else None
+    def details(self, document_ids: Sequence[str]) -> dict[str, list[VersionDetails]]:
+        """Every version of each of these documents, the oldest first."""
+        found: dict[str, list[VersionDetails]] = {}
+        names = [field.name for field in fields(VersionRow)]
+        for row in self._db.execute(_DETAILS, {"ids": document_ids}):
+            found.setdefault(row.document_id, []).append(
+                VersionDetails(
+                    row=VersionRow(**dict(zip(names, row, strict=False))),
+                    uploaded_at=utc(row.created_at),
+                    window=Window(row.in_force_from, row.in_force_until) if row.in_force_from else None,
+                    title=row.title,
+                    pages=row.pages,
+                    warnings=row.warnings or [],
+                    progress=row.progress,
+                )
+            )
+        return found
 
     def named(self, origins: Iterable[SourceRef]) -> list[Source]:
         """As whole documents or tables, with no permission check."""
@@ -162,10 +199,13 @@ class VersionRows(Rows):
         uses = (versions.c.sha256 == sha256) | (versions.c.working_sha256 == sha256)
         return bool(self._db.scalar(sa.select(sa.exists().where(uses, _STANDING))))
 
-    def files(self) -> set[str]:
-        """The hash of every file that is in use."""
-        rows = self._db.execute(sa.select(versions.c.sha256, versions.c.working_sha256).where(_STANDING))
-        return {sha256 for row in rows for sha256 in row}
+    def files(self, among: Sequence[str] | None = None) -> set[str]:
+        """The hash of every file that is in use, or of those among these."""
+        query = sa.select(versions.c.sha256, versions.c.working_sha256).where(_STANDING)
+        if among is not None:
+            query = query.where(versions.c.sha256.in_(among) | versions.c.working_sha256.in_(among))
+        used = {sha256 for row in self._db.execute(query) for sha256 in row}
+        return used if among is None else used.intersection(among)
 
     def keys_using(self, hashes: Iterable[str]) -> list[str]:
         """Of the documents, in any tenant, that have one of these files."""

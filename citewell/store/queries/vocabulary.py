@@ -9,7 +9,7 @@ from citewell.core.metadata import Abbreviation, DocumentMetadata
 from citewell.core.query import Scope
 from citewell.core.records import load
 from citewell.language.phrases import file_words, key_of
-from citewell.store.queries.base import SCOPED_BUILDS, Rows, in_scope
+from citewell.store.queries.base import SCOPED_BUILDS, TITLE, Rows, in_scope
 from citewell.store.schema.documents import builds, documents, glossaries, phrases, versions
 
 _MOST_CARDS = 300
@@ -71,7 +71,7 @@ class VocabularyRows(Rows):
         named = sa.select(phrases.c.build_id).where(phrases.c.key.in_(map(_name_key, names)))
         worded = sa.select(phrases.c.build_id).where(phrases.c.key.in_(keys := _word_keys(words)))
         either = named.union(worded.group_by(phrases.c.build_id).having(sa.func.count() == len(keys)))
-        query = sa.select(documents.c.id, versions.c.filename, builds.c.title).select_from(SCOPED_BUILDS)
+        query = sa.select(documents.c.id, versions.c.filename, TITLE).select_from(SCOPED_BUILDS)
         query = query.where(builds.c.id.in_(either), in_scope(scope)).order_by(builds.c.id.desc())
         return [FileRow(*row) for row in self._db.execute(query.limit(limit))]
 

@@ -14,6 +14,8 @@ collections = sa.Table(
     sa.Column("owner", sa.String),
     required("strict", sa.Boolean, server_default=sa.false()),
     required("instructions", sa.Text, server_default=""),
+    # For new documents that are given none. Null if it has no say.
+    sa.Column("readers", Json),
     sa.UniqueConstraint("tenant", "name"),
 )
 
@@ -29,6 +31,10 @@ documents = sa.Table(
     required("authority", sa.Integer),
     sa.Column("origin", sa.String),
     created(),
+    # One that someone gave it, in place of its versions' own.
+    sa.Column("title", sa.String),
+    # Whether its readers are a default that applies only once its text has been compared with restricted documents.
+    required("readers_pending", sa.Boolean, server_default=sa.false()),
     sa.UniqueConstraint("collection_id", "key"),
 )
 
@@ -69,6 +75,15 @@ versions = sa.Table(
     required("folded_name", sa.String, server_default="", index=True),
     sa.UniqueConstraint("document_id", "number"),
     sqlite_autoincrement=True,
+)
+
+# What a version was called before its document was merged into another. Older answers still cite it by that.
+merged_versions = sa.Table(
+    "merged_versions",
+    metadata,
+    sa.Column("former_document_id", sa.String, primary_key=True),
+    sa.Column("former_number", sa.Integer, primary_key=True, autoincrement=False),
+    parent("version_id", "versions.id", index=True),
 )
 
 # Ids of builds and chunks are never used twice, so a stale point in the index can never name a new chunk.
