@@ -52,6 +52,12 @@ def link(within, name):
     return within.get_by_role("link", name=name, exact=True)
 
 
+def menu_item(within, name):
+    """Opens the menu under an answer, and gives one of its items."""
+    button(within, "More").click()
+    return within.get_by_role("menuitem", name=name, exact=True)
+
+
 def composer(page):
     return page.locator(".composer > textarea")
 

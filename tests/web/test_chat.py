@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.chat_server import Say
 from tests.support import EXAMPLES, pdf, until
-from tests.web.browsing import ask, button, choose_files, composer, link, send
+from tests.web.browsing import PHONE, ask, button, choose_files, composer, link, menu_item, send
 
 VAULT = "The vault code is tangerine. The vault opens at 9 am."
 QUESTION = "What is the vault code?"
@@ -72,7 +72,7 @@ def test_markup_in_a_file_name_a_document_and_a_reply_is_shown_as_text(visit, st
         "/library",
         f"/documents/{added}",
         "/search?q=banner",
-        link(turn, "Why this answer").get_attribute("href"),
+        menu_item(turn, "Why this answer").get_attribute("href"),
     ):
         page.goto(path)
         expect(page.locator("main")).to_contain_text(tag)
@@ -244,3 +244,54 @@ def test_an_ended_session_keeps_the_question_for_the_same_user_and_for_no_other(
     expect(page.locator(".account")).to_contain_text("ben")
     expect(composer(page)).to_have_value("")
     expect(page.locator("body")).not_to_contain_text("vault code")
+
+
+def test_an_answer_shows_copy_and_feedback_and_the_keyboard_reaches_the_rest_in_a_menu(visit, studio, model):
+    studio.add("vault.md", VAULT)
+    model.script(f"{VAULT} [1]")
+    page = visit(studio, viewport=PHONE)
+    turn = ask(page, QUESTION)
+    more, items = button(turn, "More"), turn.get_by_role("menu", name="More").get_by_role("menuitem")
+    in_sight = turn.locator(".actions :is(button, a)").evaluate_all("all => all.map(e => e.ariaLabel ?? e.innerText)")
+    assert in_sight == ["Copy", "Helpful", "Not helpful", "More"]
+
+    more.press("Enter")
+    expect(more).to_have_attribute("aria-expanded", "true")
+    expect(items).to_have_text(["Ask again", "Why this answer", "Propose a lesson", "Hand over"])
+    for key, at in (("ArrowUp", 3), ("ArrowDown", 0), ("ArrowDown", 1), ("End", 3), ("Home", 0)):
+        page.keyboard.press(key)
+        expect(items.nth(at)).to_be_focused()
+        expect(items.nth(at)).to_be_in_viewport(ratio=1)
+    page.keyboard.press("Escape")
+    expect(items).to_have_count(0)
+    expect(more).to_be_focused()
+
+    page.keyboard.press("ArrowUp")
+    page.keyboard.press("Space")
+    expect(page.get_by_role("dialog", name="Hand over")).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(more).to_be_focused()
+    for leave in (lambda: page.keyboard.press("Tab"), turn.locator(".bubble p").click, more.click):
+        more.click()
+        expect(items.first).to_be_focused()
+        leave()
+        expect(items).to_have_count(0)
+
+    # With no room under it, it opens upwards.
+    page.set_viewport_size(PHONE | {"height": 520})
+    more.press("Enter")
+    expect(items.first).to_have_css("outline-style", "solid")
+    expect(items.last).to_be_in_viewport(ratio=1)
+    assert items.last.bounding_box()["y"] < more.bounding_box()["y"]
+
+
+def test_a_popover_that_was_just_removed_ignores_the_focus_moving_on(visit, company):
+    page = visit(company)
+    page.get_by_text("As of today").click()
+    expect(page.locator(".popover[open]")).to_have_count(1)
+    link(page, "Search").click()
+    # The new view takes the focus as it is drawn. `visit` fails the test if a script throws.
+    expect(page.get_by_role("searchbox", name="Search", exact=True)).to_be_focused()
+    page.get_by_text("As of today").click()
+    page.get_by_role("heading", name="Search").click()
+    expect(page.locator(".popover[open]")).to_have_count(0)

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.serving import KEYWORDS_ONLY, served
 from tests.support import Caller, problem, until
-from tests.web.browsing import add_files, button, composer, link, send
+from tests.web.browsing import add_files, ask, button, composer, link, menu_item, send
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
@@ -177,9 +177,32 @@ def test_a_stream_that_is_cut_and_then_refused_goes_on_and_model_traces_are_read
     def readings():
         return studio.get("/v1/audit", params={"action": "model_trace", "search": "calls"}).json()["entries"]
 
-    link(page, "Why this answer").click()
+    menu_item(page, "Why this answer").click()
     expect(button(page, "Open the model traces")).to_be_visible()
     assert readings() == []
     button(page, "Open the model traces").click()
     expect(page.locator("details", has_text="Sent as user")).to_contain_text(QUESTION)
     assert len(readings()) == 1
+
+
+def test_a_reload_at_a_rate_limit_keeps_the_app_and_a_new_tab_waits_for_it(visit, company):
+    company.add("vault.md", VAULT, readers="everyone")
+    page = visit(company.new_user("ana"))
+    composer(page).fill(QUESTION)
+    page.context.clock.install()
+    company.put("/v1/users/ana/limits", json={"requests_per_minute": 0})
+    page.reload()
+    expect(page.locator(".delay")).to_contain_text("limit of 0 requests a minute")
+    expect(link(page, "Library")).to_be_visible()
+    expect(composer(page)).to_have_value(QUESTION)
+    expect(page.locator(".conversations")).to_contain_text("Waiting")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    other = page.context.new_page()
+    other.goto("/library")
+    expect(other.get_by_role("heading")).to_have_text("Citewell opens in a moment")
+
+    company.put("/v1/users/ana/limits", json={})
+    # This is sent before the session is read again, and so without its CSRF token at first.
+    expect(ask(page, QUESTION)).to_contain_text("tangerine")
+    until(lambda: page.clock.fast_forward(61_000) or not page.locator(".delay").count(), 30)
+    expect(other.locator(".documents")).to_contain_text("vault.md")

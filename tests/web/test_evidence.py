@@ -154,3 +154,19 @@ def test_a_search_marks_the_words_and_keeps_to_its_filters(visit, company):
     link(page, "Why these results").click()
     page.locator(".paths a").first.click()
     expect(page.locator(".evidence mark")).to_contain_text("refunds damaged pumps")
+
+
+@pytest.mark.parametrize("rotation", [0, 90])
+def test_on_a_phone_the_viewer_opens_zoomed_to_the_cited_line(visit, company, rotation):
+    company.add("manual.pdf", manual(rotation))
+    page = visit(company, viewport=PHONE)
+    ask(page, "What is the code of the vault?").locator("a.marker").click()
+    assert_the_highlight_covers_the_red_word(page)
+    expect(page.locator(".mark")).to_be_in_viewport(ratio=1)
+    assert page.locator(".sheet").bounding_box()["width"] > 2 * PHONE["width"]
+
+    button(page, "Next page").click()
+    expect(page.locator(".zoom")).to_have_text("100%")
+    button(page, "Back to the citation").click()
+    button(page, "Zoom out").click()
+    expect(page.locator(".zoom")).to_have_text("200%")

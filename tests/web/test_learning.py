@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.tasks.lessons import NET_SALES, RIGHT, SALES, WRONG, following_the_lesson
-from tests.web.browsing import GO, PHONE, button, link, signed_in
+from tests.web.browsing import GO, PHONE, button, link, menu_item, signed_in
 from tests.web.scripts import SKILL
 
 
@@ -58,7 +58,7 @@ def test_a_lesson_is_proposed_approved_cited_fades_and_is_confirmed_quarantined_
     source = studio.ended(studio.post("/v1/runs", json=asked).json()["id"])
     page.evaluate(GO, f"/chat/{source['conversation_id']}")
     dialog, status = page.get_by_role("dialog"), page.locator(".card .badge").first
-    button(page, "Propose a lesson").click()
+    menu_item(page, "Propose a lesson").click()
     dialog.get_by_role("textbox").fill(WRONG)
     button(dialog, "Propose").click()
     expect(page.locator(".navigation .count")).to_have_text("1")

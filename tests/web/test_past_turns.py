@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from tests.api.test_past_turns import CAFE, FACTS, PARKING, VAULT, asked
 from tests.chat_server import Call
-from tests.web.browsing import ask, button, composer, link, send
+from tests.web.browsing import ask, button, composer, link, menu_item, send
 
 
 def test_an_edited_question_takes_its_turn_and_the_earlier_attempt_can_still_be_read(visit, company):
@@ -27,7 +27,7 @@ def test_an_edited_question_takes_its_turn_and_the_earlier_attempt_can_still_be_
         turn.locator("a.marker").click()
         expect(page.locator(".evidence mark")).to_contain_text("tangerine")
         page.reload()
-    button(turn, "Ask again").click()
+    menu_item(turn, "Ask again").click()
     expect(turn).to_contain_text(re.compile("Attempt 3 of 3.*40 euros", re.DOTALL))
     expect(page.locator(".turn")).to_have_count(2)
 
@@ -38,7 +38,7 @@ def test_a_turn_that_booked_a_room_stays_and_is_asked_again_as_a_new_message(vis
     button(page, "Agent").click()
     turn = send(page, "Book the attic for Friday.")
     button(turn, "Approve").click()
-    button(turn, "Ask again").click()
+    menu_item(turn, "Ask again").click()
     expect(turn.get_by_role("alert")).to_contain_text("changed or sent something")
     button(turn, "Send it as a new message").click()
     expect(page.locator(".asked p")).to_have_text(["Book the attic for Friday."] * 2)

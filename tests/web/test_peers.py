@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.web.browsing import PHONE, button, link
+from tests.web.browsing import PHONE, button, link, menu_item
 from tests.web.tool_server import ToolServer
 
 FACT = "The vault opens at 9 am."
@@ -46,7 +46,7 @@ def test_an_answer_is_handed_to_a_group_that_gives_it_back_and_a_desks_reply_is_
     asked = ana.post("/v1/answers", json={"question": "When does the vault open?", "mode": "quote"}).json()
     page = visit(ana, f"/chat/{asked['conversation_id']}")
     dialog, count = page.get_by_role("dialog"), page.locator(".navigation .count")
-    button(page, "Hand over").click()
+    menu_item(page, "Hand over").click()
     dialog.get_by_role("combobox", name="Receiver").select_option(label="A group")
     dialog.get_by_label("Their name").fill("Desk")
     dialog.get_by_label("Next steps").fill("- Call the bank.\n\n- Tell me.")
@@ -64,7 +64,7 @@ def test_an_answer_is_handed_to_a_group_that_gives_it_back_and_a_desks_reply_is_
     assert [each["status"] for each in studio.get("/v1/handoffs").json()["handoffs"]] == ["declined"]
 
     link(page, "Open the conversation").click()
-    button(page, "Hand over").click()
+    menu_item(page, "Hand over").click()
     dialog.get_by_role("combobox", name="Receiver").select_option(label="help (desk)")
     button(dialog, "Hand over").click()
     button(page, "Reply").click()

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.chat_server import Call, Say
 from tests.support import disagreeing, prompt_of, rewriting
-from tests.web.browsing import ask, button, link, send
+from tests.web.browsing import ask, button, link, menu_item, send
 
 TRAVEL = """# Travel
 
@@ -69,7 +69,7 @@ def test_a_doubt_says_why_a_figure_opens_its_working_and_the_trace_tells_both(vi
     expect(turn.get_by_role("note")).to_have_text(f"Not verified: {doubt['reason']}")
     turn.get_by_role("link", name=re.compile("^Source .*Calculation")).click()
     expect(page.locator(".evidence pre")).to_contain_text(re.compile("220.*180.*40"))
-    link(turn, "Why this answer").click()
+    menu_item(turn, "Why this answer").click()
     summary = page.get_by_role("region", name="In short")
     expect(summary).to_contain_text(
         re.compile(r"Read by the model.*travel\.md.*Cited.*worked out from their figures: 1")
@@ -111,7 +111,7 @@ def test_asking_again_calls_the_model_anew_with_only_the_turns_before_and_with_w
     ask(page, "thanks a million")
     model.script("Each trip is approved by your manager. [1]")
     model.requests.clear()
-    button(turn, "Ask again").click()
+    menu_item(turn, "Ask again").click()
     expect(page.locator(".prose")).to_have_text([re.compile("approved by your manager"), "You are welcome!"])
     sent = str(model.requests[0]["messages"])
     assert "Who approves" in prompt_of(model.requests[0]) and "a million" not in sent

@@ -28,7 +28,7 @@ SHOWN = {
 """What a page must have on it, to be the page that its name says."""
 MAIN_BUTTON = "section > .heading button.primary"
 OPENERS = {
-    "answer": [".actions > button:nth-last-of-type(1)", ".actions > button:nth-last-of-type(2)"],
+    "answer": ["[role=menuitem]:nth-child(3)", "[role=menuitem]:nth-child(4)"],
     "task": [".plan > .stack > .row > button:nth-of-type(3)"],
     "lesson": [".card button.primary"],
     "admin-connections": [".list > li > button"],
@@ -54,6 +54,7 @@ OPEN = f"""async (opener) => {{
     {UNTIL}
     $('dialog')?.close();
     await until(() => !$('dialog'));
+    if (opener.includes('menuitem')) ($('.menu > button').click(), await until(() => $('[role=menu]')));
     if (!$(opener)) return false;
     $(opener).click();
     await until(() => $('dialog[open]') && isLoaded());
@@ -185,6 +186,10 @@ def walk(page, pages, key):
     for name, path in pages.items():
         assert page.evaluate(GO, [path, SHOWN.get(name, "main")]), name
         yield name, "html" if path == "/" else "main"
+        if name == "answer":
+            page.locator(".menu > button").click()
+            yield "answer-menu", ".menu"
+            page.keyboard.press("Escape")
         for opener in (MAIN_BUTTON, *OPENERS.get(name, ())):
             if page.evaluate(OPEN, opener):
                 yield f"{name}-dialog", "dialog"

@@ -26,6 +26,7 @@ export const PATHS = {
   lesson: "M9 17v-2a6 6 0 1 1 6 0v2zM10 20.5h4",
   library: "M4 4h4v16H4zM8 6h4v14H8M14 7l4-1 3 13-4 1z",
   menu: "M4 7h16M4 12h16M4 17h16",
+  more: "M5 11.2a.8.8 0 1 0 .01 0M12 11.2a.8.8 0 1 0 .01 0M19 11.2a.8.8 0 1 0 .01 0",
   nothing: `${RING}M8 12h8`,
   pause: "M9 5v14M15 5v14",
   pending: RING,

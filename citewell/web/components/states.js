@@ -1,4 +1,5 @@
 // What a view shows while it loads, when it fails, and when it has nothing.
+import { isTransient } from "../lib/api.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
 import { forReader, isAdmin } from "../lib/messages.js";
@@ -110,6 +111,8 @@ export const Empty = ({ icon, title, children }) =>
  * @param {{load: Load<T>, children: (data: NoInfer<Exclude<T, undefined>>) => Children}} props
  */
 export function Loaded({ load, children }) {
+  // The notice above the page gives the cause, and the request is sent again by itself.
+  if (load.error && isTransient(load.error)) return html`<div class="loading"><${Spinner}>${t("Waiting")}<//></div>`;
   if (load.error) return html`<${ErrorNotice} error=${load.error} retry=${load.reload} />`;
   return load.data === undefined
     ? html`<div class="loading"><${Spinner} /></div>`

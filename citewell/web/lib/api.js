@@ -10,6 +10,7 @@ export const online = store(true);
 /** The refusals that are being waited out. */
 export const delays = store(/** @type {ShownError[]} */ ([]));
 
+const LAST_USER = "user";
 const TRANSIENT = ["queue_full", "too_many_requests", "outage"];
 
 export class Problem extends Error {
@@ -106,7 +107,10 @@ export async function checkSession() {
     adopt(await (await once("GET", endpoint("session"))).json());
     return true;
   } catch (problem) {
+    // Only a valid session is rate-limited, so the app can open for whom this tab last had, until it may ask again.
+    if (problem.status === 429 && !session.get()) session.set(JSON.parse(sessionStorage.getItem(LAST_USER) ?? "null"));
     if (problem.status !== 401) throw problem;
+    sessionStorage.removeItem(LAST_USER);
     expired.set(session.get() != null);
     return false;
   }
@@ -187,6 +191,7 @@ function adopt(current) {
     throw new Problem({ code: "other_user", detail: t("Someone else has signed in.") });
   }
   if (JSON.stringify(before) !== JSON.stringify(current)) session.set(current);
+  sessionStorage.setItem(LAST_USER, JSON.stringify({ ...current, csrf_token: "" }));
   expired.set(false);
 }
 

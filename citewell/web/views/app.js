@@ -1,6 +1,6 @@
 // The root: signing in, and then the navigation beside the view that the address names.
 import { useEffect, useErrorBoundary, useRef, useState } from "preact/hooks";
-import { checkSession, delays, expired, online, session, signIn } from "../lib/api.js";
+import { checkSession, delays, expired, isTransient, online, session, signIn } from "../lib/api.js";
 import { useLoad } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
@@ -9,7 +9,7 @@ import { useStore } from "../lib/store.js";
 import { IconButton } from "../components/icon.js";
 import { lazy } from "../components/lazy.js";
 import { Page } from "../components/page.js";
-import { Empty, ErrorNotice, Loaded, Notice, problemText } from "../components/states.js";
+import { Empty, ErrorNotice, Loaded, Notice, Spinner, problemText } from "../components/states.js";
 import { Approvals } from "./approvals.js";
 import { Chat } from "./chat/chat.js";
 import { Library } from "./library/library.js";
@@ -67,6 +67,16 @@ export function App() {
   const { code, refusal } = entering.data ?? {};
   const offered = refusal?.code === "already_signed_in";
   if (me) return html`<${Shell} />${offered && html`<${SwitchUser} code=${code} onClose=${entering.reload} />`}`;
+  if (entering.error && isTransient(entering.error)) {
+    return html`<main class="door">
+      <div class="card stack sign-in" role="status">
+        <img src="/static/icon.svg" alt="" width="44" height="44" />
+        <h1>${t("Citewell opens in a moment")}</h1>
+        <p>${problemText(entering.error)}</p>
+        <${Spinner}>${t("Citewell tries again by itself.")}<//>
+      </div>
+    </main>`;
+  }
   return html`<main class="door">
     <${Loaded} load=${entering}>${() => html`<${SignIn} refusal=${refusal} />`}<//>
   </main>`;

@@ -89,6 +89,7 @@ export default {
   "Looks for tables": "테이블 찾기",
   "Makes a report": "보고서 작성",
   "May have arrived": "도착 여부 불명",
+  More: "더 보기",
   "Needs your answer": "응답 필요",
   "Next steps": "다음 단계",
   "None fitted": "알맞은 것이 없음",

@@ -39,6 +39,7 @@ export default {
   "Citewell cannot be reached.": "Citewell에 연결할 수 없습니다.",
   "Citewell cannot reach its database. Try again shortly.":
     "데이터베이스에 연결할 수 없습니다. 잠시 후 다시 시도하세요.",
+  "Citewell opens in a moment": "잠시 후 Citewell이 열립니다",
   "Citewell tries again by itself.": "자동으로 다시 시도합니다.",
   Close: "닫기",
   Connections: "연결",

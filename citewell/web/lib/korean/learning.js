@@ -38,7 +38,7 @@ export default {
   None: "없음",
   "Older questions that were left out: {count}": "제외된 오래된 질문: {count}개",
   "Only when chosen": "직접 고를 때만",
-  "Propose one with the light bulb under an answer.": "답변 아래의 전구 버튼으로 제안할 수 있습니다.",
+  "Propose one from “More” under an answer.": "답변 아래의 “더 보기”에서 제안할 수 있습니다.",
   Proposed: "제안",
   Quarantine: "격리",
   "Quarantine the lesson": "교훈 격리",

@@ -15,8 +15,8 @@ export default {
   Description: "설명",
   "For you": "내가 받은 인계",
   "Guesses, which nothing has checked": "확인되지 않은 추측",
-  "Hand a question or a task over with the button under its answer.":
-    "답변 아래의 버튼으로 질문이나 작업을 인계할 수 있습니다.",
+  "Hand a question or a task over from “More” under its answer.":
+    "답변 아래의 “더 보기”에서 질문이나 작업을 인계할 수 있습니다.",
   "It answered.": "응답했습니다.",
   "It is no longer offered, and approvals that wait for it become void.":
     "더 이상 제공되지 않으며, 대기 중인 승인 요청은 무효가 됩니다.",

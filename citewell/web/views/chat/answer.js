@@ -1,17 +1,20 @@
 // A finished answer, which looks like what it is: an answer, none, a conflict or a question back.
-import { useRef } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { currentUser } from "../../lib/api.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { ConflictSides, Sources, nameOf } from "../../components/citations.js";
 import { Copy } from "../../components/copy.js";
 import { Fallbacks, WrongLessons } from "../../components/fallbacks.js";
-import { Icon, IconButton } from "../../components/icon.js";
+import { Icon } from "../../components/icon.js";
+import { Menu } from "../../components/menu.js";
 import { Prose, markupOf } from "../../components/prose.js";
 import { Hits } from "../../components/search-hits.js";
+import { lessonUrl } from "../../components/source-link.js";
+import { Notice } from "../../components/states.js";
 import { Chart } from "../../components/tool-results.js";
-import { HandOver } from "../handoffs/handoff-dialog.js";
-import { Propose } from "../lessons/proposal-dialog.js";
+import { HandoffDialog } from "../handoffs/handoff-dialog.js";
+import { ProposalDialog } from "../lessons/proposal-dialog.js";
 import { Feedback } from "./feedback.js";
 
 const LOOKS = {
@@ -35,6 +38,16 @@ export function Answer({ turn, keyOf, update, ask, retry }) {
     ...(unverified.length ? [`[?] ${t("Not verified")}`] : []),
   ];
   const markup = () => markupOf(body.current?.querySelector(".prose") ?? document.createElement("div"), notes);
+  const [dialog, setDialog] = useState(/** @type {"lesson" | "handoff" | null} */ (null));
+  const [proposed, setProposed] = useState(/** @type {{id: string} | null} */ (null));
+  const trace = `/traces/${answer.trace_id}?chat=${answer.conversation_id}&run=${turn.id}`;
+  /** @type {Parameters<typeof Menu>[0]["items"]} */
+  const more = [
+    { icon: "retry", label: t("Ask again"), select: retry },
+    { icon: "trace", label: t("Why this answer"), href: trace },
+    currentUser().has_chat_model && { icon: "lesson", label: t("Propose a lesson"), select: () => setDialog("lesson") },
+    { icon: "handoff", label: t("Hand over"), select: () => setDialog("handoff") },
+  ];
   return html`
     ${answer.understood && html`<small>${t("Understood as: {question}", { question: answer.understood })}</small>`}
     <${WrongLessons} degraded=${answer.degraded} />
@@ -65,15 +78,13 @@ export function Answer({ turn, keyOf, update, ask, retry }) {
     />
     <div class="actions">
       <${Copy} text=${`${answer.text}\n\n${notes.join("\n")}`.trim()} markup=${conflicts.length ? undefined : markup} />
-      <${IconButton} icon="retry" label=${t("Ask again")} onClick=${retry} />
       <${Feedback} turn=${turn} update=${update} />
-      ${currentUser().has_chat_model && html`<${Propose} runId=${turn.id} answer=${answer} />`}
-      <${HandOver} runId=${turn.id} />
-      <a class="button bare" href="/traces/${answer.trace_id}?chat=${answer.conversation_id}&run=${turn.id}"
-        ><${Icon} name="trace" />${t("Why this answer")}</a
-      >
+      <${Menu} label=${t("More")} items=${more} />
       ${model && html`<small>${authorOf(answer)}</small>`}
     </div>
+    ${proposed && html`<${Notice} tone="good" role="status">${t("The lesson awaits an admin's review.")} <a href=${lessonUrl(proposed.id)}>${t("See the lesson")}</a><//>`}
+    ${dialog === "lesson" && html`<${ProposalDialog} runId=${turn.id} answer=${answer} done=${setProposed} onClose=${() => setDialog(null)} />`}
+    ${dialog === "handoff" && html`<${HandoffDialog} runId=${turn.id} onClose=${() => setDialog(null)} />`}
   `;
 }
 

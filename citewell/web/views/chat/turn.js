@@ -7,10 +7,11 @@ import { t } from "../../lib/i18n.js";
 import { preloadPage } from "../../lib/page-images.js";
 import { cancel, hasEnded, progressText, useRun } from "../../lib/runs.js";
 import { Approval } from "../../components/approval.js";
+import { DialogButton } from "../../components/dialog.js";
 import { Prose } from "../../components/prose.js";
 import { ErrorNotice, Notice, Spinner } from "../../components/states.js";
 import { HandoffCard } from "../handoffs/handoff-card.js";
-import { HandOver } from "../handoffs/handoff-dialog.js";
+import { HandoffDialog } from "../handoffs/handoff-dialog.js";
 import { Plan } from "../tasks/plan.js";
 import { Activity } from "./activity.js";
 import { Answer } from "./answer.js";
@@ -102,7 +103,7 @@ function Reply({ turn, handoffs, update, ask, retry }) {
               />
               <${Unanswered} turn=${turn} run=${run} retry=${retry} />`
       }
-      ${(turn.error || turn.status === "waiting") && html`<div class="actions"><${HandOver} runId=${turn.id} worded /></div>`}
+      ${(turn.error || turn.status === "waiting") && html`<div class="actions"><${DialogButton} icon="handoff" look="bare" label=${t("Hand over")} dialog=${HandoffDialog} runId=${turn.id} /></div>`}
       ${handoffs.map((each) => html`<${HandoffCard} key=${each.id} handoff=${each} />`)}
     </div>`;
 }

@@ -5,21 +5,11 @@ import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { go } from "../../lib/router.js";
 import { recount } from "../../lib/store.js";
-import { DialogButton, FormDialog } from "../../components/dialog.js";
+import { FormDialog } from "../../components/dialog.js";
 import { Audience, Field, bound } from "../../components/fields.js";
 
 export const ANSWERERS = { receiver: t("The receiver"), sender: t("The sender") };
 const BLANK = { to: "user:", next_steps: "", guesses: "", risks: "", answered_by: "receiver" };
-
-/** With `worded`, the button shows its name. */
-export const HandOver = ({ runId, worded }) =>
-  html`<${DialogButton}
-    icon="handoff"
-    look=${worded && "bare"}
-    label=${t("Hand over")}
-    dialog=${HandoffDialog}
-    runId=${runId}
-  />`;
 
 const linesOf = (text) =>
   text
@@ -27,7 +17,7 @@ const linesOf = (text) =>
     .map((line) => line.replace(/^\s*(?:[-*•]|\d+[.)])\s+/, "").trim())
     .filter(Boolean);
 
-function HandoffDialog({ runId, onClose }) {
+export function HandoffDialog({ runId, onClose }) {
   const [draft, setDraft] = useDraft(`handoff/${runId}`, BLANK);
   const [values, bind] = bound(draft, setDraft);
   const peers = (useLoad(() => get("connections"), []).data?.connections ?? []).filter(({ kind }) => kind !== "mcp");

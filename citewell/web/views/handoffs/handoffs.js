@@ -36,7 +36,7 @@ export function Handoffs() {
     /><//>
     <${Section} title=${t("All handoffs")}>
       <${LoadedList} load=${list} field="items" row=${row} icon="handoff" title=${t("No handoffs yet")}>
-        ${t("Hand a question or a task over with the button under its answer.")}
+        ${t("Hand a question or a task over from “More” under its answer.")}
       <//>
       <${ShowMore} list=${list} />
     <//>

@@ -43,7 +43,7 @@ export function Lessons() {
     <${LibraryTabs} current="/library/lessons" />
     <div class="row">${filter}</div>
     <${LoadedList} load=${load} row=${row} icon="lesson" title=${status ? t("No lesson matches") : t("No lessons yet")}>
-      ${t("Propose one with the light bulb under an answer.")}
+      ${t("Propose one from “More” under an answer.")}
     <//>
   <//>`;
 }

@@ -4,28 +4,11 @@ import { useDraft } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { recount } from "../../lib/store.js";
-import { DialogButton, FormDialog } from "../../components/dialog.js";
+import { FormDialog } from "../../components/dialog.js";
 import { Field } from "../../components/fields.js";
-import { lessonUrl } from "../../components/source-link.js";
-import { Notice } from "../../components/states.js";
 import { KINDS } from "./labels.js";
 
-export function Propose({ runId, answer }) {
-  const [made, setMade] = useState(/** @type {{id: string} | null} */ (null));
-  return html`
-    <${DialogButton}
-      icon="lesson"
-      label=${t("Propose a lesson")}
-      dialog=${ProposalDialog}
-      runId=${runId}
-      answer=${answer}
-      done=${setMade}
-    />
-    ${made && html`<${Notice} tone="good" role="status">${t("The lesson awaits an admin's review.")} <a href=${lessonUrl(made.id)}>${t("See the lesson")}</a><//>`}
-  `;
-}
-
-function ProposalDialog({ runId, answer, done, onClose }) {
+export function ProposalDialog({ runId, answer, done, onClose }) {
   const query = answer.status === "answered" && answer.citations.findLast((each) => each.query)?.query;
   const [kind, setKind] = useState("definition");
   const [text, setText] = useDraft(`lesson/${runId}`, "");

@@ -13,25 +13,44 @@ import { Blocks } from "./blocks.js";
 const ZOOMS = [0.5, 0.75, 1, 1.25, 1.5, 2, 3, 4];
 const SCALES = [FIRST_SCALE, 2, 3, 4];
 const SETTLE_MS = 120;
+/** As in viewer.css, where the evidence takes the whole screen. */
+const NARROW = "(width < 52rem)";
+const CLOSEST_FIT = 3;
+
+/**
+ * The zoom at which a page's cited lines fill the pane, less a margin.
+ * @param {Api.Source["boxes"]} boxes Their edges are shares of the page.
+ * @param {number} page
+ */
+function zoomToFit(boxes, page) {
+  const cited = boxes.filter((box) => box.page === page);
+  if (!cited.length) return 1;
+  const width = Math.max(...cited.map((box) => box.x1)) - Math.min(...cited.map((box) => box.x0));
+  const height = Math.max(...cited.map((box) => box.y1)) - Math.min(...cited.map((box) => box.y0));
+  // A link's boxes may not be numbers.
+  return Math.min(Math.max(0.92 / width, 1), Math.max(0.75 / height, 1), CLOSEST_FIT) || 1;
+}
 
 export function Pages({ source, quote, count }) {
   const { query } = useLocation();
   const within = (page) => Math.min(Math.max(page, 1), count);
   const page = within(parseInt(query.get("page") ?? "") || source.page || 1);
   const asText = query.get("view") === "text";
-  const [zoom, setZoom] = useState(1);
+  const [chosenZoom, setZoom] = useState(/** @type {number | null} */ (null));
+  const zoom = chosenZoom ?? (matchMedia(NARROW).matches ? zoomToFit(source.boxes, page) : 1);
   const [turns, setTurns] = useState(0);
   const set = (parameters) => go(changed(parameters), { replace: true });
   const turnTo = (wanted) => set({ page: within(wanted) });
-  const zoomBy = (steps) => setZoom(ZOOMS[ZOOMS.indexOf(zoom) + steps] ?? zoom);
+  const zoomBy = (steps) =>
+    setZoom((steps > 0 ? ZOOMS.find((each) => each > zoom) : ZOOMS.findLast((each) => each < zoom)) ?? zoom);
 
   /** @type {Ref<HTMLElement>} */
   const root = useRef(null);
   useEffect(() => {
     const onKey = (event) => {
       if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input")) return;
-      // The arrows belong to a page that can scroll sideways.
-      const arrows = zoom > 1 || event.target.matches(".wide") ? {} : { ArrowLeft: -1, ArrowRight: 1 };
+      // The arrows belong to a page that the reader has made wider than the pane.
+      const arrows = (chosenZoom ?? 1) > 1 || event.target.matches(".wide") ? {} : { ArrowLeft: -1, ArrowRight: 1 };
       const step = { p: -1, n: 1, ...arrows }[event.key];
       if (step) turnTo(page + step);
       if ("+=-".includes(event.key)) zoomBy(event.key === "-" ? -1 : 1);
@@ -71,7 +90,7 @@ export function Pages({ source, quote, count }) {
         ${
           !asText &&
           html`<${IconButton} icon="zoomOut" label=${t("Zoom out")} onClick=${() => zoomBy(-1)} />
-            <span class="quiet zoom" role="status">${zoom * 100}%</span>
+            <span class="quiet zoom" role="status">${Math.round(zoom * 100)}%</span>
             <${IconButton} icon="zoomIn" label=${t("Zoom in")} onClick=${() => zoomBy(1)} />
             <${IconButton} icon="rotate" label=${t("Rotate")} onClick=${() => setTurns((turns + 1) % 4)} />`
         }
