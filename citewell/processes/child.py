@@ -1,5 +1,5 @@
 """The main loop of a child process: calls arrive pickled on standard input, and outcomes leave on a copy of
-standard output. Only its parent writes to it."""
+standard output. Only its parent writes to it. The child first sends its process id."""
 
 import os
 import pickle
@@ -21,6 +21,8 @@ def serve() -> None:
     threading.Thread(target=_leave_with, args=[psutil.Process(int(sys.argv[1]))], daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(5)  # Questions go first.
+    replies.write(pickle.dumps(os.getpid()))
+    replies.flush()
     requests = os.fdopen(sys.stdin.fileno(), "rb")
     while requests.peek():
         outcome: tuple[str, object]

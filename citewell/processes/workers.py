@@ -67,6 +67,8 @@ class _Child:
             env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
         )
         self.retirement: threading.Timer | None = None
+        self._interpreter: psutil.Process | None = None
+        """The process that does the work. In a virtual environment on Windows, `process` is only its launcher."""
 
     def start(self, job: Callable[[], object]) -> Future[tuple[str, Any]]:
         outcome: Future[tuple[str, Any]] = Future()
@@ -74,6 +76,7 @@ class _Child:
 
         def exchange() -> None:
             try:
+                self._interpreter = self._interpreter or psutil.Process(pickle.load(self.process.stdout))
                 self.process.stdin.write(request)
                 self.process.stdin.flush()
                 outcome.set_result(pickle.load(self.process.stdout))
@@ -85,13 +88,14 @@ class _Child:
 
     def memory(self) -> int:
         try:
-            return int(self.process.memory_info().rss)
+            return int(self._interpreter.memory_info().rss) if self._interpreter else 0
         except psutil.Error:
             return 0
 
     def kill(self) -> None:
-        with suppress(psutil.Error):
-            self.process.kill()
+        for process in filter(None, (self._interpreter, self.process)):
+            with suppress(psutil.Error):
+                process.kill()
         self.process.wait()
         for pipe in (self.process.stdin, self.process.stdout):
             with suppress(OSError):

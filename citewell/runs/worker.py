@@ -66,7 +66,7 @@ class Worker:
         self._threads = {name: ThreadPoolExecutor(count, f"citewell-{name}") for name, count in self._at_once.items()}
         self._tending: dict[str, Future[None]] = {}
         self._stopping = threading.Event()
-        self._thread = threading.Thread(target=lambda: asyncio.run(self._serve()), name="citewell-jobs", daemon=True)
+        self._thread = threading.Thread(target=self._run_loop, name="citewell-jobs", daemon=True)
 
     def start(self) -> None:
         self._thread.start()
@@ -79,6 +79,11 @@ class Worker:
         for threads in self._threads.values():
             threads.shutdown(wait=False, cancel_futures=True)
         wait([each for each in list(self._tending.values()) if not each.cancelled()], seconds)
+
+    def _run_loop(self) -> None:
+        # psycopg cannot use the loop that Windows has by default.
+        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+            runner.run(self._serve())
 
     async def _serve(self) -> None:
         app = procrastinate.App(connector=procrastinate.PsycopgConnector())
