@@ -1,12 +1,19 @@
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+BIN = .venv/Scripts
+LIB = .venv/Lib
+else
 PYTHON ?= python3
+BIN = .venv/bin
+LIB = .venv/lib
+endif
 PORT ?= 8000
 # The examples get a data folder of their own, so that they never mix with real documents.
 CITEWELL_HOME ?= .citewell
 QUESTION = How many days of annual leave do employees get?
 
-BIN = .venv/bin
 PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
-UV = $(BIN)/uv pip install --quiet --python $(BIN)/python
+UV = $(BIN)/uv pip install --quiet --python .venv
 PACKAGES = --constraint constraints.txt --editable . --group dev
 TORCH = $(shell grep '^torch==' constraints.txt)
 BUILD = $(if $(GPU),gpu,cpu)
@@ -14,13 +21,17 @@ INSTALLED = .venv/installed-$(BUILD)
 # A GPU build that was asked for once stays, until `make install GPU=` says otherwise.
 GPU ?= $(wildcard .venv/installed-gpu)
 
-.PHONY: run test models lint lint-web install constraints
+.PHONY: run test test-fast models lint lint-web install constraints
 
 run: $(INSTALLED)
 	CITEWELL_HOME="$(CITEWELL_HOME)" $(BIN)/citewell serve examples/handbook --port $(PORT) --link --ask "$(QUESTION)"
 
 test: models
 	$(BIN)/pytest -q -n 2
+
+# tests/fast.py says which tests these are.
+test-fast: $(INSTALLED)
+	$(BIN)/pytest -q -n 2 -p tests.fast
 
 # Tests start many processes, and where Python may not write bytecode each would compile the package again.
 models: $(INSTALLED)
@@ -56,7 +67,7 @@ endif
 	@# uv is several times as fast, but does not read pip's settings, such as a company's own index.
 	@$(UV) $(PACKAGES) || { $(PIP) 'pip>=25.1' && $(PIP) $(PACKAGES); }
 	@# The installers would also compile the packages' tests and the hundreds of models that are never loaded.
-	@$(BIN)/python -m compileall -qq -j 0 -x '/tests?/|/testing/_internal/|/transformers/models/' .venv/lib || true
+	@$(BIN)/python -m compileall -qq -j 0 -x '/tests?/|/testing/_internal/|/transformers/models/' $(LIB) || true
 	@rm -f .venv/installed-*
 	@touch $@
 
