@@ -14,6 +14,8 @@ from citewell.language.sentences import sentences, states_exception
         ["2026. 3. 1. 시행한다.", "환불은 14일 이내에 가능합니다."],
         ["It ended in 2018.", "The next began."],
         ["Am 3. Oktober ist das Büro geschlossen, bzw. Notdienst ist eingerichtet.", "Danach öffnet es wieder."],
+        ["Am 3. Oktober ist das Lager zu, z. B. in Bonn.", "Nr. 5 bleibt offen und wird nicht beliefert."],
+        ["He wrote: “The rule is old.", "It stays.”"],
         ["La Sra. Pérez aprueba los gastos de viaje.", "¿Cuánto cuesta?", "¡Muy poco!"],
         ["В 2020 г. Иванов жил на ул. Ленина.", "Он уехал."],
         ["छुट्टी 26 दिन की है।", "बचे हुए दिन समाप्त हो जाते हैं।"],

@@ -156,16 +156,12 @@ def _same(tx: Transaction, tenant: str, wanted: Connection) -> ConnectionRow | N
 
 
 def _completed(tx: Transaction, principal: Principal, wanted: Connection, given: Collection[str]) -> Connection:
-    """A whole connection replaces the old one, except that readers never widen by being left out.
-
-    What cannot stand alone, such as a new key, changes only itself.
-    """
+    """Fields that are not `given` keep their values. A connection of another kind keeps only its readers."""
     try:
         known = usable(tx, principal, wanted.name).connection
     except NotFound:
         return wanted
-    is_whole = known.kind != wanted.kind or ("audience" if wanted.kind == "desk" else "url") in given
-    kept = ("readers",) if is_whole else ("url", "readers", "audience", "description")
+    kept = ("url", "readers", "audience", "description") if known.kind == wanted.kind else ("readers",)
     return replace(wanted, **{name: getattr(known, name) for name in kept if name not in given})
 
 
