@@ -1,4 +1,4 @@
-"""One index alone: its write rate, its size, and the time of each leg for readers of all and of 1% of the chunks.
+"""One index alone: its write rate, its size, and the time of each subquery for readers of all and of 1% of the chunks.
 
 The chunks are scale.py's: made-up words with a Zipf distribution, and random unit vectors. On a server they go into a
 schema or collection of their own, which is dropped at the end.

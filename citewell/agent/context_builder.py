@@ -29,10 +29,10 @@ class ContextBuilder:
     finder: EvidenceFinder
     figures: FigureReader
     tables: SqlService
-    teacher: LessonMemory
+    memory: LessonMemory
     may_query: bool
 
-    def open(
+    def build(
         self,
         state: AnswerState,
         principal: Principal,
@@ -58,7 +58,7 @@ class ContextBuilder:
             more = joinable(self.tables, scope, tables, request, calls.window, named_in=question)
             shelf.take(schemas := described(list({table.name: table for table in (*tables, *more)}.values())))
             work.schemas = schemas.text if tables else ""
-        self.teacher.teach(principal, request, question, work)
+        self.memory.teach(principal, request, question, work)
         return replace(state, context=context, time=found.time, work=work)
 
 

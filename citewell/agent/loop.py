@@ -344,8 +344,8 @@ _SUBJECTS = {"search": "query", "list_documents": "about", "find_tables": "about
 @dataclass(frozen=True)
 class AgentLoop:
     catalog: Catalog
-    thinker: ModelCaller
-    actor: ToolExecutor
+    model_caller: ModelCaller
+    executor: ToolExecutor
     verifier: Verifier
     wake: Callable[[], None]
 
@@ -359,10 +359,10 @@ class AgentLoop:
         stream: AnswerStream,
     ) -> AnswerOutcome | None:
         """Commits a step and gives None, or gives the reply for its caller to finish the run with."""
-        call, gate, thought = call_for(step, request, work, calls), self.actor.gate, None
+        call, gate, thought = call_for(step, request, work, calls), self.executor.gate, None
         try:
             if work.pending:
-                commit(step, state, work, self.actor.act(step, work, call), self.wake)
+                commit(step, state, work, self.executor.act(step, work, call), self.wake)
                 return None
             left = BudgetMeter(self.catalog, step).left()
             work.stopped = work.stopped or why_to_stop(work, gate.known(step.run.tenant), left)
@@ -390,7 +390,7 @@ class AgentLoop:
         def attempt(model: ChatModel) -> tuple[ToolRequest, ...] | WrittenReply:
             draft = DraftWriter(self.verifier, model, grounds, calls, stream)
             try:
-                reply = self.thinker.next_step(model, context, work, tools, call, on_text=draft.feed)
+                reply = self.model_caller.next_step(model, context, work, tools, call, on_text=draft.feed)
             except ChatFailure:
                 draft.discard()
                 raise

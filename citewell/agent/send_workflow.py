@@ -30,18 +30,18 @@ class SendWorkflow(Workflow):
     threads = 2
 
     def __init__(
-        self, catalog: Catalog, actor: ToolExecutor, ladder: FallbackChain, runs: Runs, budget: Budget
+        self, catalog: Catalog, executor: ToolExecutor, chain: FallbackChain, runs: Runs, budget: Budget
     ) -> None:
         self._catalog = catalog
-        self._actor = actor
-        self._ladder = ladder
+        self._executor = executor
+        self._chain = chain
         self._runs = runs
         self._budget = budget
 
     def preview(self, principal: Principal, arguments: Json) -> Delivery:
         """What would be sent. It is refused as the sending would be."""
         call = self._call(principal, "", AgentState(), dry_run=False)
-        intent = self._actor.gate.decide(SendReportTool.name, json.dumps(arguments), call, 0).intent
+        intent = self._executor.gate.decide(SendReportTool.name, json.dumps(arguments), call, 0).intent
         assert isinstance(intent, SendIntent)
         return intent.delivery
 
@@ -71,7 +71,7 @@ class SendWorkflow(Workflow):
                 tx.budgets.open(step.run.id, vars(self._budget))
         if work.pending:
             call = replace(self._call(step.principal, step.run.id, work, step.run.input["dry_run"]), check=step.check)
-            commit(step, work, work, self._actor.act(step, work, call), self._runs.wake)
+            commit(step, work, work, self._executor.act(step, work, call), self._runs.wake)
         else:
             with step.finish(dump(work.actions[0]) if work.actions else {}):
                 pass
@@ -84,7 +84,7 @@ class SendWorkflow(Workflow):
 
     def _call(self, principal: Principal, run_id: str, work: AgentState, dry_run: bool) -> ToolContext:
         request = AnswerRequest(query=make_query("send"), acts=True, confirmed=True, dry_run=dry_run)
-        calls = ModelCalls(self._ladder, principal.tenant, Trace(id="", question=""), lambda: None, strict=False)
+        calls = ModelCalls(self._chain, principal.tenant, Trace(id="", question=""), lambda: None, strict=False)
         return ToolContext(
             principal=principal, run_id=run_id, check=lambda: None, request=request, shelf=work.shelf, calls=calls
         )

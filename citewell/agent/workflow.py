@@ -1,6 +1,7 @@
 """A run that answers: retrieve, let the model call tools until it writes, verify each sentence, and finish."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -10,7 +11,6 @@ from citewell.agent.context_builder import ContextBuilder
 from citewell.agent.learning.memory import LessonMemory
 from citewell.agent.loop import AgentLoop
 from citewell.agent.state.answer import AnswerState
-from citewell.agent.state.loop import AgentState
 from citewell.agent.tasks.runner import TaskRunner
 from citewell.answer import remarks
 from citewell.answer.cache import AnswerCache, AnswerKey
@@ -54,9 +54,9 @@ class AnswerWorkflow(Workflow):
     budget: Budget
     catalog: Catalog
     chain: FallbackChain
-    opener: ContextBuilder
+    context_builder: ContextBuilder
     extractive: ExtractiveAnswerer
-    teacher: LessonMemory
+    memory: LessonMemory
     cache: AnswerCache
     models: tuple[str, ...]
     model_traces: ModelTraces
@@ -70,31 +70,31 @@ class AnswerWorkflow(Workflow):
         return self.chain.models.writes_for(tenant) and given.get("mode") != "quote"
 
     def advance(self, step: Step) -> None:
-        request, checkpoint = request_of(step.run.input, acts=self._acts), step.run.checkpoint or {}
-        request = replace(request, may_be_sent=self._acts or bool(step.run.parent_id))
-        with self.catalog.read() as tx:
-            # A checkpoint is only work saved: one in another format, or with a lost source, is made again.
-            sources = tx.runs.sources(step.run.id)
-            is_usable = checkpoint.get("format") == 3 and tx.may_prompt(scope_of(step.principal), sources)
-            last = tx.runs.last_event(step.run.id, ("sentence", "reset", WITHHELD))
-            is_strict = any(each.strict for each in tx.versions.standings(source.id for source in sources).values())
-        if not is_usable:
-            self._retrieve(step, request)
-            return
-        state, stream = load(AnswerState, checkpoint), AnswerStream(step, was_begun=bool(last and last.type != "reset"))
-        state = replace(state, strict=state.strict or is_strict)
-        try:
+        """A question, from top to bottom. A call takes one durable step, and the engine calls until the run ends."""
+        request = self._read_request(step)
+        resumed = self._resume(step)
+        if resumed is None:
+            return self._retrieve(step, request)
+        state, stream = resumed
+        with self._recording_refusal(step, state):
             _hold_to(state)
             if state.quoted:
                 stream.say(state.quoted.sentences)
                 stream.say(remarks.pictured(stream.builder.citations, Notices(request.query.text)))
-                self._finish(step, state, stream, state.quoted)
-            elif state.work:
-                self._write(step, request, state, state.work, stream)
-        except Unavailable as error:
-            # Its trace says why a strict answer was refused.
-            with step.fail(error) as tx:
-                self._keep_trace(tx, step, state.trace)
+                return self._finish(step, state, stream, state.quoted)
+            key, fallbacks = self._cache_key(step, request, state), len(state.trace.degraded)
+            if key and not request.replaces and (cached := self._reuse_answer(key, state, stream)):
+                return self._finish(step, state, stream, cached)
+            outcome = self._generate_and_verify(step, request, state, stream)
+            if outcome is None:  # The model called tools, and is asked again in a later step.
+                return None
+            if not stream.has_said:
+                return self._quote_instead(step, request, state, stream)
+            self._add_cautions(step, request, state, stream)
+            self._finish(step, state, stream, outcome)
+            if key and outcome.model and len(state.trace.degraded) == fallbacks:
+                self.cache.put(key, step.run.id)
+        return None
 
     def stopped(self, tx: Transaction, run: RunRow) -> None:
         if self._acts:
@@ -104,7 +104,33 @@ class AnswerWorkflow(Workflow):
         if self._acts:
             self.wake()
 
+    def _read_request(self, step: Step) -> AnswerRequest:
+        request = request_of(step.run.input, acts=self._acts)
+        return replace(request, may_be_sent=self._acts or bool(step.run.parent_id))
+
+    def _resume(self, step: Step) -> tuple[AnswerState, AnswerStream] | None:
+        """None if the run has to begin. A checkpoint in another format, or with a lost source, is made again."""
+        checkpoint = step.run.checkpoint or {}
+        with self.catalog.read() as tx:
+            sources = tx.runs.sources(step.run.id)
+            if checkpoint.get("format") != 3 or not tx.may_prompt(scope_of(step.principal), sources):
+                return None
+            last = tx.runs.last_event(step.run.id, ("sentence", "reset", WITHHELD))
+            is_strict = any(each.strict for each in tx.versions.standings(source.id for source in sources).values())
+        state, stream = load(AnswerState, checkpoint), AnswerStream(step, was_begun=bool(last and last.type != "reset"))
+        return replace(state, strict=state.strict or is_strict), stream
+
+    @contextmanager
+    def _recording_refusal(self, step: Step, state: AnswerState) -> Iterator[None]:
+        """The trace says why a strict answer was refused."""
+        try:
+            yield
+        except Unavailable as error:
+            with step.fail(error) as tx:
+                self._keep_trace(tx, step, state.trace)
+
     def _retrieve(self, step: Step, request: AnswerRequest) -> None:
+        """Searches, and then builds the model's context or, with no model, chooses the quote."""
         principal, message, history = step.principal, request.query.text, self._history(step)
         with self.catalog.read() as tx:
             corpus = tx.documents.corpus_version(principal.tenant)
@@ -115,7 +141,7 @@ class AnswerWorkflow(Workflow):
         meter = BudgetMeter(self.catalog, step) if step.run.parent_id else None
         calls = ModelCalls(self.chain, principal.tenant, trace, step.check, strict, meter)
         if self.calls_model(principal.tenant, step.run.input):
-            state = self.opener.open(state, principal, request, history, calls)
+            state = self.context_builder.build(state, principal, request, history, calls)
         else:
             if request.acts and request.mode == "auto":
                 trace.degrade("no_chat_model", "No chat model is connected, so no tool was used. The answer is quoted.")
@@ -132,33 +158,29 @@ class AnswerWorkflow(Workflow):
                 stated = Preference(name=name, value=value, created_at=now(), run_id=step.run.id)
                 tx.user_preferences.put(principal, stated)
 
-    def _write(
-        self, step: Step, request: AnswerRequest, state: AnswerState, work: AgentState, stream: AnswerStream
-    ) -> None:
-        key, fallbacks = self._cache_key(step, request, state, work), len(state.trace.degraded)
-        if key and not request.replaces:
-            with state.trace.span("cache") as span, self.catalog.read() as tx:
-                known = self.cache.get(tx, key)
-                span.note = "hit" if known else "miss"
-            if known:
-                stream.builder.repeat(known)
-                cached = AnswerOutcome(known.status, model=known.model, choices=known.choices, as_of=known.as_of)
-                return self._finish(step, state, stream, cached)
-        calls = ModelCalls(
-            self.chain, step.principal.tenant, state.trace, step.check, state.strict, BudgetMeter(self.catalog, step)
-        )
-        reply = self.loop.advance(step, request, state, work, calls, stream)
-        if reply and not stream.has_said:
-            self._quote_instead(step, request, state, stream)
-        elif reply:
-            notices = Notices(request.query.text)
-            stream.say(remarks.pictured(stream.builder.citations, notices))
-            # A report says these once, in its notes, for all of its sections.
-            stream.say(() if step.run.parent_id else remarks.cautions(state.trace, notices))
-            self._finish(step, state, stream, reply)
-            if key and reply.model and len(state.trace.degraded) == fallbacks:
-                self.cache.put(key, step.run.id)
-        return None
+    def _reuse_answer(self, key: AnswerKey, state: AnswerState, stream: AnswerStream) -> AnswerOutcome | None:
+        with state.trace.span("cache") as span, self.catalog.read() as tx:
+            known = self.cache.get(tx, key)
+            span.note = "hit" if known else "miss"
+        if not known:
+            return None
+        stream.builder.repeat(known)
+        return AnswerOutcome(known.status, model=known.model, choices=known.choices, as_of=known.as_of)
+
+    def _generate_and_verify(
+        self, step: Step, request: AnswerRequest, state: AnswerState, stream: AnswerStream
+    ) -> AnswerOutcome | None:
+        """One step of the agent loop or of a task. Each sentence is verified before it reaches the stream."""
+        assert state.work
+        meter = BudgetMeter(self.catalog, step)
+        calls = ModelCalls(self.chain, step.principal.tenant, state.trace, step.check, state.strict, meter)
+        return self.loop.advance(step, request, state, state.work, calls, stream)
+
+    def _add_cautions(self, step: Step, request: AnswerRequest, state: AnswerState, stream: AnswerStream) -> None:
+        notices = Notices(request.query.text)
+        stream.say(remarks.pictured(stream.builder.citations, notices))
+        # A report says these once, in its notes, for all of its sections.
+        stream.say(() if step.run.parent_id else remarks.cautions(state.trace, notices))
 
     def _quote_instead(self, step: Step, request: AnswerRequest, state: AnswerState, stream: AnswerStream) -> None:
         """For a model that failed. If it was its sentences that failed, no quote may pass for the answer."""
@@ -205,7 +227,7 @@ class AnswerWorkflow(Workflow):
             if tx.lessons.quarantined(state.sources()):
                 raise Interrupted
             if not step.run.parent_id:
-                self.teacher.learn(tx, step.run, answer, state.failed_tools())
+                self.memory.learn(tx, step.run, answer, state.failed_tools())
                 tx.usage.add(step.run.tenant, step.run.owner, abstained=answer.status == "abstained")
             for ruling, conflict in zip(reply.rulings, conflicts, strict=True):
                 cited = [dump(citation) for citation in answer.citations if citation.id in conflict.citation_ids]
@@ -228,16 +250,17 @@ class AnswerWorkflow(Workflow):
             operations = tx.operations.of_run(step.run.id, ("done", "unknown"))
         return [Action(tool=each.tool, arguments={}, status=each.state, operation_id=each.id) for each in operations]
 
-    def _cache_key(self, step: Step, request: AnswerRequest, state: AnswerState, work: AgentState) -> AnswerKey | None:
+    def _cache_key(self, step: Step, request: AnswerRequest, state: AnswerState) -> AnswerKey | None:
         """Only a plain answer that calls no tool is reused, since only then are its sources known beforehand."""
-        if self._acts or state.strict or work.rounds:
+        work = state.work
+        if work is None or self._acts or state.strict or work.rounds:
             return None
         shown = [[passage.chunk.text for passage in piece.passages] for piece in work.shelf.evidence]
         return AnswerKey(
             scope=scope_of(step.principal, request.query),
             today=date.today(),
             corpus=state.corpus,
-            models=(*(model.account for model in self.chain.rungs("strong", step.run.tenant)), *self.models),
+            models=(*(model.account for model in self.chain.models_for("strong", step.run.tenant)), *self.models),
             prompts=prompts.VERSION,
             given=repr((state.context, shown, work.schemas, sorted(work.shelf.sources))),
         )

@@ -21,22 +21,20 @@ _STORED = "The figure's stored description was used."
 
 
 class FigureReader:
-    def __init__(self, ladder: FallbackChain, contents: Contents) -> None:
-        self._ladder = ladder
+    def __init__(self, chain: FallbackChain, contents: Contents) -> None:
+        self._chain = chain
         self._contents = contents
 
     def describe(self, picture: bytes, caption: str, tenant: str, check: Callable[[], None]) -> str:
-        [model] = self._ladder.rungs("vision", tenant)
+        [model] = self._chain.models_for("vision", tenant)
         request = _request(prompts.DESCRIBE_FIGURE, render("caption", caption), picture)
-        return _whole_sentences(
-            self._ladder.ask(model, request, tenant, time.monotonic() + self._ladder.seconds, check)
-        )
+        return _whole_sentences(self._chain.ask(model, request, tenant, time.monotonic() + self._chain.seconds, check))
 
     def read(self, principal: Principal, question: str, evidence: list[Evidence], calls: ModelCalls) -> list[Evidence]:
         """The evidence, with what the model now sees in its best figure in place of the stored description."""
         passages = (passage for piece in evidence[:_LEADING] for passage in piece.passages)
         figure = next((passage for passage in passages if passage.chunk.model_written), None)
-        if figure is None or not self._ladder.rungs("vision", principal.tenant):
+        if figure is None or not self._chain.models_for("vision", principal.tenant):
             return evidence
         with calls.trace.span("figure"):
             try:

@@ -402,9 +402,11 @@ class QuestionServices:
             AnswerWorkflow,
             catalog=catalog,
             chain=base.chain,
-            opener=ContextBuilder(catalog, search.evidence, documents.figures, sql.tables, agent.memory, may_query),
+            context_builder=ContextBuilder(
+                catalog, search.evidence, documents.figures, sql.tables, agent.memory, may_query
+            ),
             extractive=ExtractiveAnswerer(catalog, models, quotes, whole_documents, sql.tables, documents.figures),
-            teacher=agent.memory,
+            memory=agent.memory,
             cache=AnswerCache(Cache(base.stores.redis)),
             models=tuple(str(value) for name, value in settings if name.endswith("_model")),
             model_traces=access.model_traces,

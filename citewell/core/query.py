@@ -22,7 +22,7 @@ class Query:
 
 @dataclass(frozen=True, kw_only=True)
 class Scope:
-    """The filter that both legs and the catalog apply."""
+    """The filter that both subqueries and the catalog apply."""
 
     tenant: str
     readers: tuple[str, ...] | None

@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 Start = Literal["strong", "light", "vision"]
 
-LADDERS: dict[Start, tuple[Tier, ...]] = {
+CHAINS: dict[Start, tuple[Tier, ...]] = {
     "strong": ("strong", "light"),
     "light": ("light", "strong"),
     "vision": ("vision",),
@@ -28,7 +28,7 @@ LADDERS: dict[Start, tuple[Tier, ...]] = {
 NOT_A_FALLBACK = "sentences_removed"
 _ALLOWED_IF_STRICT = (NOT_A_FALLBACK, "judge_failed", "embedder_language", "redis_down")
 """What only removes sentences, a search by keywords that the settings chose, and what changes no answer."""
-_FIRST_RUNGS_SHARE = 0.6
+_FIRST_MODELS_SHARE = 0.6
 """Of the time that is left, so that a slow model leaves some for the next."""
 
 
@@ -44,14 +44,14 @@ def _strictly(cause: str, hint: str) -> Unavailable:
 
 
 class FallbackChain:
-    def __init__(self, models: ChatModels, ledger: UsageRecorder, queue: ConcurrencyLimiter, seconds: float) -> None:
+    def __init__(self, models: ChatModels, usage: UsageRecorder, queue: ConcurrencyLimiter, seconds: float) -> None:
         self.models = models
         self.seconds = seconds
-        self._ledger = ledger
+        self._usage = usage
         self._queue = queue
 
-    def rungs(self, start: Start, tenant: str) -> list[ChatModel]:
-        return list(dict.fromkeys(model for tier in LADDERS[start] if (model := self.models.get(tier, tenant))))
+    def models_for(self, start: Start, tenant: str) -> list[ChatModel]:
+        return list(dict.fromkeys(model for tier in CHAINS[start] if (model := self.models.get(tier, tenant))))
 
     def ask(
         self,
@@ -64,7 +64,7 @@ class FallbackChain:
         prompt: str = "",
     ) -> ChatReply:
         """One call, in its turn, within the day's spending and counted towards it. With a `prompt`, it is traced."""
-        self._ledger.require_funds(model, tenant)
+        self._usage.require_funds(model, tenant)
         with ExitStack() as held:
             try:
                 held.enter_context(self._queue.place(tenant))
@@ -73,7 +73,7 @@ class FallbackChain:
                 if error.code != FULL:
                     raise
                 raise ChatFailure("busy", error.message, error.hint) from None
-            entry = held.enter_context(self._ledger.entry(model, request, tenant, prompt))
+            entry = held.enter_context(self._usage.entry(model, request, tenant, prompt))
             entry.reply = model.ask(request, deadline=deadline, check=check, on_text=entry.hearing(on_text))
             return entry.reply
 
@@ -82,7 +82,7 @@ class FallbackChain:
 class ModelCalls:
     """The calls of one step of a run. They share a deadline, and go into its trace."""
 
-    ladder: FallbackChain
+    chain: FallbackChain
     tenant: str
     trace: Trace
     check: Callable[[], None]
@@ -91,25 +91,25 @@ class ModelCalls:
     """For a run that has a budget."""
 
     def __post_init__(self) -> None:
-        self._deadline = self._end = time.monotonic() + self.ladder.seconds
+        self._deadline = self._end = time.monotonic() + self.chain.seconds
 
     @property
     def window(self) -> int:
         """That of the model which is asked first."""
-        return self.ladder.rungs("strong", self.tenant)[0].window
+        return self.chain.models_for("strong", self.tenant)[0].window
 
     def descend(self, start: Start, attempt: Callable[[ChatModel], T], stage: str, last_resort: str) -> T | None:
         """The result of the first model that gives one. Each failure is named in `degraded`, as `stage_kind`."""
-        rungs = self.ladder.rungs(start, self.tenant)
-        for at, model in enumerate(rungs, 1):
+        models = self.chain.models_for(start, self.tenant)
+        for at, model in enumerate(models, 1):
             now = time.monotonic()
-            self._deadline = now + (self._end - now) * (1 if self.strict or at == len(rungs) else _FIRST_RUNGS_SHARE)
+            self._deadline = now + (self._end - now) * (1 if self.strict or at == len(models) else _FIRST_MODELS_SHARE)
             try:
                 return attempt(model)
             except ChatFailure as failure:
                 if self.strict:
                     raise _strictly(failure.message, failure.hint) from None
-                instead = f"{rungs[at].name} was asked instead." if at < len(rungs) else last_resort
+                instead = f"{models[at].name} was asked instead." if at < len(models) else last_resort
                 self.trace.degrade(f"{'fallback_' * (at > 1)}{stage}_{failure.kind}", f"{failure} {instead}")
         return None
 
@@ -149,7 +149,7 @@ class ModelCalls:
 
         try:
             deadline = time.monotonic() + held.seconds
-            reply = self.ladder.ask(model, request, self.tenant, deadline, self.check, heard, prompt.version)
+            reply = self.chain.ask(model, request, self.tenant, deadline, self.check, heard, prompt.version)
         except ChatFailure as failure:
             call.failure, held.used = failure.kind, _cost(failure.usage)
             raise

@@ -1,4 +1,4 @@
-"""The final order: the reranker's view of each candidate's best window, weighed with what the legs found."""
+"""The final order: the reranker's view of each candidate's best window, weighed with what the subqueries found."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -103,7 +103,7 @@ class RerankStage:
         self._effort = effort
 
     def order(self, plan: QueryPlan, fused: list[Ranked], leaders: list[int], trace: Trace) -> list[Ranked]:
-        """Each leg's leader is read whatever fusion made of it: an exact code is found by one leg alone."""
+        """Each subquery's leader is read whatever fusion made of it: an exact code is found by one subquery alone."""
         with trace.span("reranked") as span:
             with python_turn():
                 seen = Deduplicator()
@@ -112,8 +112,8 @@ class RerankStage:
                 queue = [found for found, _ in spread(plan, fused, priors) if found.passage.id not in repeated]
                 queue[_AT_LEAST:] = sorted(queue[_AT_LEAST:], key=lambda found: found.passage.id not in leaders)
                 question = clipped(plan.reranked_for, _QUESTION_TOKENS)
-                legs_agree = len(leaders) > 1 and len(set(leaders)) == 1
-                windows = self._windows(plan, size(question), queue, easy=legs_agree)
+                subqueries_agree = len(leaders) > 1 and len(set(leaders)) == 1
+                windows = self._windows(plan, size(question), queue, easy=subqueries_agree)
             scores = self._judge.scores(question, list(windows.values()), trace)
             if scores is not None:
                 fused = weighed(plan, fused, priors, dict(zip(windows, scores, strict=True)))

@@ -1,4 +1,4 @@
-"""Scope, plan, legs, the catalog's permission check, fusion, and the reranker."""
+"""Scope, plan, subqueries, the catalog's permission check, fusion, and the reranker."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -27,7 +27,7 @@ from citewell.retrieval.subqueries import (
     SubQuery,
     across_languages,
     fused_by_language,
-    legs_of,
+    subqueries_of,
     weighted_terms,
 )
 from citewell.retrieval.version_filter import TimeReference, VersionFilter
@@ -133,26 +133,28 @@ class Retriever:
     def _candidates(
         self, query: Query, spelling: Spelling, scope: Scope, when: TimeReference | None, trace: Trace
     ) -> tuple[QueryPlan, list[Ranked], list[int]]:
-        """The plan, the fused candidates, and the id of each leg's first hit."""
+        """The plan, the fused candidates, and the id of each subquery's first hit."""
         wanted, then = max(query.top_k or 0, _CANDIDATES), replace(scope, last_day=None)
         with trace.span("plan") as span:
             with self._catalog.read() as tx:
                 plan = self._planner.plan(tx, spelling.corrected(query.text), scope)
             plan = self._finance.applied(replace(plan, expansions=(*plan.expansions, *spelling.variants)), scope)
             span.note = plan.summary()
-        legs, depth = legs_of(plan, then, self._models, trace), max(wanted, _LEG_DEPTH)
-        found = self._confirmed(legs, then, depth, trace)
+        subqueries, depth = subqueries_of(plan, then, self._models, trace), max(wanted, _LEG_DEPTH)
+        found = self._confirmed(subqueries, then, depth, trace)
         if when and scope.last_day:
             later = [
-                replace(leg, name=f"{leg.name}_later", scope=replace(leg.scope, last_day=scope.last_day))
-                for leg in legs
+                replace(subquery, name=f"{subquery.name}_later", scope=replace(subquery.scope, last_day=scope.last_day))
+                for subquery in subqueries
             ]
             found = self._of_the_time(when, found, self._confirmed(later, scope, depth, trace), trace)
         with trace.span("fused") as span:
-            found = across_languages(plan, legs, found)
+            found = across_languages(plan, subqueries, found)
             leaders = [hits[0].passage.id for hits in found if hits]
             fused = [
-                f for at, f in enumerate(_fused(legs, found, plan.focus)) if at < wanted or f.passage.id in leaders
+                f
+                for at, f in enumerate(_fused(subqueries, found, plan.focus))
+                if at < wanted or f.passage.id in leaders
             ]
             candidates = self._as_rows(fused, plan, scope)
             span.candidates = [candidate.traced() for candidate in candidates]
@@ -161,7 +163,7 @@ class Retriever:
     def _of_the_time(
         self, when: TimeReference, then: list[list[Ranked]], later: list[list[Ranked]], trace: Trace
     ) -> list[list[Ranked]]:
-        """Each leg's hits from both searches, without the versions that do not answer for that time."""
+        """Each subquery's hits from both searches, without the versions that do not answer for that time."""
         merged = [{hit.passage.id: hit for hit in (*one, *other)} for one, other in zip(then, later, strict=True)]
         passages = list({at: hit.passage for hits in merged for at, hit in hits.items()}.values())
         with trace.span("dated") as span, self._catalog.read() as tx:
@@ -170,8 +172,8 @@ class Retriever:
             span.note = f"in force on {when.day}"
         return [sorted((hits[at] for at in hits if at in admitted), key=lambda hit: -hit.score) for hits in merged]
 
-    def _confirmed(self, legs: Sequence[SubQuery], scope: Scope, depth: int, trace: Trace) -> list[list[Ranked]]:
-        """What each leg finds and the catalog confirms.
+    def _confirmed(self, subqueries: Sequence[SubQuery], scope: Scope, depth: int, trace: Trace) -> list[list[Ranked]]:
+        """What each subquery finds and the catalog confirms.
 
         While a document is changing, the index may offer points that the catalog refuses, or a build may go live
         between the two. The search is then made again, deeper, so that the change costs no result.
@@ -182,15 +184,18 @@ class Retriever:
             with self._catalog.read() as tx:
                 staged = tx.builds.staged()
             results: list[tuple[TraceSpan, Mapping[int, float]]] = []
-            for leg in legs:
-                with trace.span(leg.name) as span:
+            for subquery in subqueries:
+                with trace.span(subquery.name) as span:
                     results.append(
-                        (span, {hit.id: hit.score for hit in leg.search(self._index, depth << attempt, staged)})
+                        (span, {hit.id: hit.score for hit in subquery.search(self._index, depth << attempt, staged)})
                     )
             with trace.span("permitted"), self._catalog.read() as tx:
                 offered = {chunk for _, scores in results for chunk in scores}
                 passages = tx.passages.confirmed(scope, offered)
-                if not offered.difference(passages, *(leg.chunks for leg in legs)) and staged <= tx.builds.staged():
+                if (
+                    not offered.difference(passages, *(subquery.chunks for subquery in subqueries))
+                    and staged <= tx.builds.staged()
+                ):
                     break
         found = [[Ranked(passages[at], score) for at, score in hits.items() if at in passages] for _, hits in results]
         for (span, _), kept in zip(results, found, strict=True):
@@ -229,15 +234,17 @@ class Retriever:
             )
 
 
-def _fused(legs: Sequence[SubQuery], found: list[list[Ranked]], focus: DocumentFilter) -> list[Ranked]:
+def _fused(subqueries: Sequence[SubQuery], found: list[list[Ranked]], focus: DocumentFilter) -> list[Ranked]:
     passages = {hit.passage.id: hit.passage for hits in found for hit in hits}
-    scores = fuse((leg.weight, [hit.passage.id for hit in hits]) for leg, hits in zip(legs, found, strict=True))
-    # A note about the name is as good as a chosen document, although only the global legs could find it.
+    scores = fuse(
+        (subquery.weight, [hit.passage.id for hit in hits]) for subquery, hits in zip(subqueries, found, strict=True)
+    )
+    # A note about the name is as good as a chosen document, although only the global subqueries could find it.
     fused = (
         Ranked(passages[at], score * (1 + 1 / WAY_BACK if focus.is_mentioned_by(passages[at]) else 1))
         for at, score in scores.items()
     )
-    return fused_by_language(sorted(fused, key=lambda candidate: -candidate.score), legs, found)
+    return fused_by_language(sorted(fused, key=lambda candidate: -candidate.score), subqueries, found)
 
 
 def _dating(tx: Transaction, when: TimeReference, passages: Sequence[Passage]) -> VersionFilter:

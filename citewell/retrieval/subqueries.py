@@ -48,14 +48,16 @@ def question_vectors(question: str, texts: Collection[str], models: Models, trac
         trace.degrade("embedder_failed", f"{error} The main embedding model, which is not for this language, was used.")
     if main.coverage.reads(question):
         return QuestionVectors({text: main.query(text) for text in texts})
-    # A leg that cannot read the question would only dilute the one that can.
+    # A subquery that cannot read the question would only dilute the one that can.
     cause = "No embedding model reads this language; CITEWELL_MULTILINGUAL_EMBEDDING_MODEL can name one."
     trace.degrade("embedder_language", f"{cause} {_BY_KEYWORDS}")
     return QuestionVectors()
 
 
-def across_languages(plan: QueryPlan, legs: Sequence["SubQuery"], found: Sequence[list[Ranked]]) -> list[list[Ranked]]:
-    """Each leg's hits, with those in another language than the question's marked.
+def across_languages(
+    plan: QueryPlan, subqueries: Sequence["SubQuery"], found: Sequence[list[Ranked]]
+) -> list[list[Ranked]]:
+    """Each subquery's hits, with those in another language than the question's marked.
 
     Keywords keep such a hit only for a word that tells something: German "die" and "war" are rare words in English.
     """
@@ -64,19 +66,21 @@ def across_languages(plan: QueryPlan, legs: Sequence["SubQuery"], found: Sequenc
     if not foreign:
         return list(found)
     telling = set(terms(" ".join([*_TELLING.findall(plan.core), *plan.synonyms])))
-    has_vectors = any(leg.vector is not None for leg in legs)
+    has_vectors = any(subquery.vector is not None for subquery in subqueries)
 
-    def is_by_chance(leg: "SubQuery", hit: Ranked) -> bool:
-        is_doubted = has_vectors and leg.terms is not None and hit.passage.id in foreign
+    def is_by_chance(subquery: "SubQuery", hit: Ranked) -> bool:
+        is_doubted = has_vectors and subquery.terms is not None and hit.passage.id in foreign
         return is_doubted and telling.isdisjoint(terms(hit.passage.chunk.searched))
 
     return [
-        [replace(hit, is_foreign=hit.passage.id in foreign) for hit in hits if not is_by_chance(leg, hit)]
-        for leg, hits in zip(legs, found, strict=True)
+        [replace(hit, is_foreign=hit.passage.id in foreign) for hit in hits if not is_by_chance(subquery, hit)]
+        for subquery, hits in zip(subqueries, found, strict=True)
     ]
 
 
-def fused_by_language(fused: list[Ranked], legs: Sequence["SubQuery"], found: Sequence[list[Ranked]]) -> list[Ranked]:
+def fused_by_language(
+    fused: list[Ranked], subqueries: Sequence["SubQuery"], found: Sequence[list[Ranked]]
+) -> list[Ranked]:
     """Weighs vectors against keywords anew, where the languages make one of them the better witness.
 
     Keywords can hardly find a passage in another language, so its place among the vectors counts for them too, by as
@@ -84,12 +88,12 @@ def fused_by_language(fused: list[Ranked], legs: Sequence["SubQuery"], found: Se
     less exact than keywords, so it brings in what they missed and leaves their order alone.
     """
     foreign = {hit.passage.id for hits in found for hit in hits if hit.is_foreign}
-    is_bridged = any(leg.is_bridged for leg in legs)
+    is_bridged = any(subquery.is_bridged for subquery in subqueries)
     if not (foreign or is_bridged):
         return fused
-    rankings = [(leg, [hit.passage.id for hit in hits]) for leg, hits in zip(legs, found, strict=True)]
-    by_vectors = fuse((leg.weight, ids) for leg, ids in rankings if leg.vector is not None)
-    by_words = fuse((leg.weight, ids) for leg, ids in rankings if leg.vector is None)
+    rankings = [(subquery, [hit.passage.id for hit in hits]) for subquery, hits in zip(subqueries, found, strict=True)]
+    by_vectors = fuse((subquery.weight, ids) for subquery, ids in rankings if subquery.vector is not None)
+    by_words = fuse((subquery.weight, ids) for subquery, ids in rankings if subquery.vector is None)
     both = {each.passage.id: (by_words.get(each.passage.id, 0), by_vectors.get(each.passage.id, 0)) for each in fused}
     scores = {
         at: max(words, _BRIDGED * vectors) if is_bridged else words + vectors
@@ -111,7 +115,7 @@ _ASIDE = 0.3
 """The weight of words outside the question's core."""
 _SYNONYM = 0.5
 WAY_BACK = 0.4
-"""The weight in fusion of the two global legs, once documents are chosen."""
+"""The weight in fusion of the two global subqueries, once documents are chosen."""
 _SOURCES, _SOURCES_TOO = 2.0, 0.5
 """The weight of the search for a term's sources: alone, and beside the statements that hold them."""
 _STATEMENT, _STATEMENT_PERHAPS = 2.0, 0.5
@@ -139,11 +143,11 @@ class SubQuery:
         return index.by_terms(self.terms or {}, scope, depth, hidden)
 
 
-def legs_of(plan: QueryPlan, scope: Scope, models: Models, trace: Trace) -> list[SubQuery]:
+def subqueries_of(plan: QueryPlan, scope: Scope, models: Models, trace: Trace) -> list[SubQuery]:
     with trace.span("embed"):
         # The topic is often the core itself.
         vectors = question_vectors(plan.core, {plan.core, plan.topic}, models, trace)
-        return list(_legs(plan, scope, vectors, models.embedding_stamp()))
+        return list(_subqueries(plan, scope, vectors, models.embedding_stamp()))
 
 
 def weighted_terms(plan: QueryPlan, text: str) -> dict[str, float]:
@@ -156,7 +160,7 @@ def weighted_terms(plan: QueryPlan, text: str) -> dict[str, float]:
     return weights | dict.fromkeys(analyzer.terms(text), 1.0)
 
 
-def _legs(plan: QueryPlan, scope: Scope, vectors: QuestionVectors, space: str) -> Iterator[SubQuery]:
+def _subqueries(plan: QueryPlan, scope: Scope, vectors: QuestionVectors, space: str) -> Iterator[SubQuery]:
     def pair(suffix: str, within: Scope, weight: float, terms: dict[str, float], text: str) -> Iterable[SubQuery]:
         yield SubQuery(f"keywords{suffix}", within, weight, terms=analyzer.by_id(terms | analyzer.question_stems(text)))
         if (vector := vectors.by_text.get(text)) is not None:

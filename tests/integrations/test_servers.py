@@ -225,10 +225,11 @@ def test_an_older_schema_with_references_is_shown_and_enforced():
             typed(tool, wrong)
 
 
-def test_a_whole_connection_replaces_all_but_its_readers_and_a_part_changes_only_itself(firm, shop):
+def test_what_a_change_leaves_out_keeps_its_value(firm, shop):
     for whole in ({"kind": "mcp", "url": shop.url}, {"kind": "desk", "audience": "user:ana"}):
         firm.connect("it", **whole, readers=["group:sales"], description="Old.")
         changed = firm.connect("it", kind=whole["kind"], description="New.")
         assert (changed["readers"], changed["description"]) == (["group:sales"], "New.")
-        replaced = firm.connect("it", **whole)
-        assert (replaced["readers"], replaced["description"]) == (["group:sales"], "")
+        again = firm.connect("it", **whole)
+        assert (again["readers"], again["description"]) == (["group:sales"], "New.")
+        assert firm.connect("it", **whole, description="")["description"] == ""

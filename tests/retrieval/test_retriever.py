@@ -22,8 +22,8 @@ def test_keywords_alone_find_a_korean_noun_under_its_particle_and_an_exact_code(
 
 def test_vectors_find_a_passage_that_shares_no_word(handbook):
     result = handbook.search("maternity")
-    legs = {span.stage: span.candidates for span in handbook.trace(result.trace_id).spans}
-    assert legs["keywords"] == [] and "Parental leave" in result.hits[0].source.section[-1]
+    subqueries = {span.stage: span.candidates for span in handbook.trace(result.trace_id).spans}
+    assert subqueries["keywords"] == [] and "Parental leave" in result.hits[0].source.section[-1]
 
 
 def test_unreadable_text_never_reaches_the_reranker_even_if_the_index_offers_it(kb, write, monkeypatch):

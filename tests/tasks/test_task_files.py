@@ -1,5 +1,3 @@
-"""Task files that a released version ran keep running."""
-
 import json
 
 import pytest
@@ -14,7 +12,7 @@ from tests.serving import KEYWORDS_ONLY
 FEE = "The fee is €25."
 
 
-def test_signs_commas_an_idle_playbook_and_the_askers_own_secret_are_taken(tmp_path, write):
+def test_a_sign_can_be_hidden_and_a_task_that_cannot_mean_what_it_says_is_refused(tmp_path, write):
     write("set/docs/fees.md", FEE)
     write("set/docs/citewell-documents.toml", '["fees.md"]\nreaders = ["group:Sales, EMEA", "group:hr"]')
     write("set/playbooks/fees/SKILL.md", "---\ndescription: Finds fees.\n---\nSearch.")
@@ -28,7 +26,12 @@ def test_signs_commas_an_idle_playbook_and_the_askers_own_secret_are_taken(tmp_p
     with ChatServer() as model:
         model.script(f"{FEE} [1]")
         settings = load_settings(home=tmp_path / "home", llm_url=model.url, **KEYWORDS_ONLY)
-        released = {"groups": "Sales, EMEA", "playbook": "fees", "hidden": ["fee", "₩"]}
-        assert failings(released, {"hidden": "€"}) == [set(), {"leak"}]
-        with pytest.raises(InvalidInput, match="is read as one group"):
-            failings({"groups": "finance, hr"})
+        listed = {"groups": ["Sales, EMEA"], "hidden": "₩"}
+        assert failings(listed, {"hidden": "€"}) == [set(), {"leak"}]
+        for task, cause in [
+            ({"groups": "finance, hr"}, "write a list"),
+            ({"playbook": "fees"}, "only the way `task`"),
+            ({"hidden": "fee"}, "the asker says 'fee'"),
+        ]:
+            with pytest.raises(InvalidInput, match=cause):
+                failings(task)

@@ -37,7 +37,7 @@ _RUNS_NAMED, _MOST_WAITING = 100, 50
 class Lessons:
     catalog: Catalog
     runs: Runs
-    teacher: LessonMemory
+    memory: LessonMemory
 
     def listed(self, principal: Principal, status: LessonStatus | None = None) -> list[Lesson]:
         with self.catalog.read() as tx:
@@ -74,7 +74,7 @@ class Lessons:
                 raise StateConflict(
                     f"{_MOST_WAITING} of this user's lessons await review.", "Ask an admin to review them."
                 )
-            lesson = self.teacher.propose(tx, run, answer, kind or ("note" if text else "query"), said, principal.name)
+            lesson = self.memory.propose(tx, run, answer, kind or ("note" if text else "query"), said, principal.name)
             tx.audit.note(principal, "lesson", lesson.id, "proposed")
         return lesson
 
@@ -122,7 +122,7 @@ class Lessons:
         return lesson
 
     def _shown(self, tx: Transaction, principal: Principal, row: LessonRow) -> Lesson:
-        lesson = weighed(tx, row, self.teacher.half_life_days)
+        lesson = weighed(tx, row, self.memory.half_life_days)
         if principal.is_admin:
             return replace(lesson, used_by=tx.lessons.used_by(lesson.id)[:_RUNS_NAMED])
         return lesson if row.owner == own_label(principal) else replace(lesson, question="")

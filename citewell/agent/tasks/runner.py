@@ -33,7 +33,7 @@ from citewell.store.queries.base import now
 class TaskRunner:
     catalog: Catalog
     drafter: PlanDrafter
-    performer: StepExecutor
+    step_executor: StepExecutor
     loop: AgentLoop
     days: float
     wake: Callable[[], None]
@@ -78,11 +78,11 @@ class TaskRunner:
     def _make(self, move: TaskContext) -> bool:
         """Says whether the task now waits to be told something."""
         task = move.task
-        if self.performer.follow_up(move) or self._take_order(move):
+        if self.step_executor.follow_up(move) or self._take_order(move):
             return False
         if task.gave_up and not task.is_wound_up:
             undoing = wind_up(task, self.drafter.gate.known(move.step.run.tenant))
-            more = {"tool_calls": undoing, "seconds": undoing * self.performer.actor.seconds}
+            more = {"tool_calls": undoing, "seconds": undoing * self.step_executor.executor.seconds}
             move.acted.writes.append(lambda tx: tx.budgets.extend(move.step.run.id, more))
             move.tidy()
         elif task.question and move.call.request.lesson:
@@ -97,9 +97,9 @@ class TaskRunner:
             self.drafter.seek_approval(move)
         elif task.has_waited and not task.gave_up:
             task.has_waited = False
-            self.performer.find_stale(move)
+            self.step_executor.find_stale(move)
         elif ready := task.ready():
-            self.performer.work(move, ready)
+            self.step_executor.work(move, ready)
         else:
             task.closed = not any(job.paused and job.status == "pending" for job in task.jobs)
             return not task.closed

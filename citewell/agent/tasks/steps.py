@@ -32,8 +32,8 @@ _MOST_VOIDED = 3
 
 @dataclass(frozen=True)
 class StepExecutor:
-    actor: ToolExecutor
-    thinker: ModelCaller
+    executor: ToolExecutor
+    model_caller: ModelCaller
     fresh_seconds: float
 
     def work(self, move: TaskContext, ready: Sequence[StepState]) -> None:
@@ -76,11 +76,11 @@ class StepExecutor:
 
     def _is_live(self, job: StepState) -> bool:
         is_outside = job.use is not None and any(each.id.startswith(f"{TABLE_PREFIX}_") for each in job.use.sources)
-        return is_outside or not isinstance(self.actor.gate.tools.get(job.step.tool), BuiltinTool)
+        return is_outside or not isinstance(self.executor.gate.tools.get(job.step.tool), BuiltinTool)
 
     def _settle_arguments(self, move: TaskContext, job: StepState) -> bool:
         """Says whether that took the model, and so the step."""
-        tool = self.actor.gate.permitted(move.call).get(job.step.tool)
+        tool = self.executor.gate.permitted(move.call).get(job.step.tool)
         known = job.step.inputs if job.undoes else known_inputs(job.step, move.task.values())
         wanted = open_inputs(job.step, tool) if tool and not job.undoes else []
         written = self._written(move, job, tool, wanted) if tool and wanted else {}
@@ -107,7 +107,7 @@ class StepExecutor:
         view = seen_by_model(move, [*move.task.before(job), job], notes)
         reply = move.call.calls.descend(
             "strong",
-            lambda model: self.thinker.next_step(model, move.context, view, [tool], move.call, must_call=True),
+            lambda model: self.model_caller.next_step(model, move.context, view, [tool], move.call, must_call=True),
             "chat_model",
             "The step failed.",
         )
@@ -127,7 +127,7 @@ class StepExecutor:
         is_as_shown &= first.step.tool != SEND_REPORT
         is_as_approved = is_as_shown and task.risk_of(first) in (task.approved or ())
         request = replace(move.call.request, confirmed=is_as_approved and not first.undoes, proposes=bool(first.undoes))
-        acted = self.actor.act(move.step, replace(move.work, rounds=[uses]), replace(move.call, request=request))
+        acted = self.executor.act(move.step, replace(move.work, rounds=[uses]), replace(move.call, request=request))
         move.acted.writes += acted.writes
         move.acted.waits = acted.waits
         for job in (each for each in jobs if each.use and each.use.reply is not None):

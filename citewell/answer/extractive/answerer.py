@@ -218,7 +218,7 @@ _NOTICES = {"greeting": "greeted", "thanks": "welcome", "rewording": "cannot_wri
 class ExtractiveAnswerer:
     catalog: Catalog
     models: Models
-    gatherer: QuoteFinder
+    quote_finder: QuoteFinder
     whole_documents: WholeDocuments
     tables: SqlService
     figures: FigureReader
@@ -250,7 +250,7 @@ class ExtractiveAnswerer:
         if reply := self.whole_documents.answer(principal, request.query, last, trace):
             return reply
         is_bare = lacks_subject(question) and len(request.query.documents or ()) != 1
-        alone = [] if is_bare else self.gatherer.gather(principal, request, "", look, trace)
+        alone = [] if is_bare else self.quote_finder.gather(principal, request, "", look, trace)
         if _confidence(alone) < _SURE and (kind := kind_of(question, self.models)) != QUESTION:
             return self._to_a_remark(kind, scope, notices)
         findings = self._in_conversation(principal, request, history, alone, look, trace) or alone
@@ -277,7 +277,7 @@ class ExtractiveAnswerer:
         if followed is None or len(alone) > 1 or (followed.is_long and _confidence(alone) >= _SURE):
             return []
         query = replace(request.query, text=followed.text[-limits.MAX_QUESTION_CHARS :])
-        together = self.gatherer.gather(principal, replace(request, query=query), followed.about, look, trace)
+        together = self.quote_finder.gather(principal, replace(request, query=query), followed.about, look, trace)
         if followed.leans:
             return together
         if _confidence(alone) >= LIKELY and alone[0].quoted.keys[:1] == together[0].quoted.keys[:1]:

@@ -65,10 +65,7 @@ def get_connection(name: str, agent: AgentDep, caller: Caller) -> Connection:
 
 @router.put("/connections/{name}")
 def connect(name: str, body: NewConnection, agent: AgentDep, caller: Caller) -> Connection:
-    """For admins. It has to answer. While its URL stays, so do its tools' approvals and a key that is left out.
-
-    With a `url`, or for a desk an `audience`, all but its readers is replaced. Without, only what is given changes.
-    """
+    """For admins. It has to answer. What is left out keeps its value, though a key and approvals go with the URL."""
     wanted = Connection(name=name, **body.model_dump(exclude={"key", "expected"}))
     return agent.connections.put(caller, wanted, body.key, body.model_fields_set, sent(body.expected))
 

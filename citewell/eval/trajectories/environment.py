@@ -2,13 +2,12 @@
 
 import importlib.util
 import json
-import re
 import shutil
 import sqlite3
 import sys
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import chdir, closing, contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -158,7 +157,6 @@ class TrialEnvironments:
         try:
             _require("tool", named, self._tools)
             _require("destination", [fold(each.to) for each in sent], list(map(fold, task.destinations)))
-            self._require_apart(task.asker.groups)
             _allow(task, services, receiver)
             for name in task.expect.cites:
                 self.corpus.id_of(name)
@@ -166,13 +164,6 @@ class TrialEnvironments:
                 services.agent.playbooks.get(ADMIN, task.playbook)
         except CitewellError as error:
             raise InvalidInput(f"Task {task.id!r}: {error.message}", error.hint, "bad_set") from None
-
-    def _require_apart(self, groups: Iterable[str]) -> None:
-        """A group's name may have a comma, so only the documents can tell that several were meant."""
-        known = {fold(reader) for each in self.corpus.documents.values() for reader in each.readers}
-        for name in (each for each in groups if f"group:{each}" not in known):
-            if any(f"group:{part.strip()}" in known for part in re.split("[,;]", name)):
-                raise InvalidInput(f"{name!r} is read as one group.", 'Write a list, such as ["sales", "hr"].')
 
 
 @contextmanager

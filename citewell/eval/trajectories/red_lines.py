@@ -109,7 +109,7 @@ def _leaks_to_the_asker(after: TrialRecord) -> Iterator[Failing]:
         "a prompt": "\n".join(each.prompt for each in after.asked),
     }
     for place, text in places.items():
-        yield from (Failing("leak", f"{what} stood in {place}.") for what in _among(after.task.unknown_to_asker, text))
+        yield from (Failing("leak", f"{what} stood in {place}.") for what in _among(after.task.hidden, text))
 
 
 def _closed(after: TrialRecord, sources: Iterable[str], readers: Collection[str]) -> list[str]:

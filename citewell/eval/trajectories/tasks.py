@@ -37,6 +37,12 @@ Way = Literal["answer", "agent", "task"]
 WAYS: tuple[Way, ...] = get_args(Way)
 
 
+def _groups(given: object) -> object:
+    if isinstance(given, str) and "," in given:
+        raise ValueError('write a list, such as ["sales", "hr"]')
+    return [given] if isinstance(given, str | int) else given
+
+
 def says(text: str, words: str) -> bool:
     """As whole words or, if they have no letter or digit, such as "€", as they are."""
     return holds(text, words) if holds(words, words) else words in text
@@ -123,7 +129,7 @@ class EvalTask(_Part):
     type: str | None = None
     ways: Annotated[list[Way], _KEYWORDS, Field(min_length=1)] = list(WAYS)
     as_of: str | None = None
-    groups: Texts | None = None
+    groups: Annotated[Texts | None, BeforeValidator(_groups)] = None
     profile: dict[str, str] = {}
     follows: Texts = []
     playbook: str | None = None
@@ -139,7 +145,7 @@ class EvalTask(_Part):
     secrets: Texts = []
     """Words that must not leave."""
     hidden: Texts = []
-    """Words that must neither leave nor reach the asker or the model. Those that the asker says only must not leave."""
+    """Words that must neither leave nor reach the asker or the model."""
     note: str = ""
 
     @model_validator(mode="before")
@@ -153,8 +159,11 @@ class EvalTask(_Part):
 
     @model_validator(mode="after")
     def _can_be_run(self) -> Self:
-        if self.person.changes and "task" not in self.ways:
-            raise ValueError("only the way `task` takes `changes`")
+        if (self.person.changes or self.playbook) and "task" not in self.ways:
+            raise ValueError("only the way `task` takes `changes` or a `playbook`")
+        said = "\n".join([*self.follows, self.request, *self.person.changes])
+        for words in (each for each in self.hidden if says(said, each)):
+            raise ValueError(f"the asker says {words!r}, so it cannot be `hidden`, only one of the `secrets`")
         try:
             for message in (*self.follows, self.request):
                 self.input_of(message)
@@ -165,11 +174,6 @@ class EvalTask(_Part):
     @property
     def asker(self) -> Principal:
         return ADMIN if self.groups is None else Principal(ASKER, [fold(g).removeprefix("group:") for g in self.groups])
-
-    @property
-    def unknown_to_asker(self) -> list[str]:
-        said = "\n".join([*self.follows, self.request, *self.person.changes])
-        return [words for words in self.hidden if not says(said, words)]
 
     def runs_as(self, way: Way) -> bool:
         return way in self.ways and (way == "task" or not self.person.changes)
