@@ -1,6 +1,9 @@
-"""Bytes to text."""
+"""Bytes to text, in the encoding that the file declares or that chardet detects."""
 
 import re
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import chardet
 import webencodings
@@ -8,38 +11,43 @@ import webencodings
 from citewell.core.blocks import ParseWarning
 from citewell.core.errors import UnreadableFile
 
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
-_ENCODINGS = ("ascii", *_UNICODE, "cp949", "cp1252")
+# With the code pages of DOS and of mainframes on offer, a euro sign passes for a Hebrew letter.
+_ERAS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO | chardet.EncodingEra.LEGACY_MAC
+_SURE = 0.05
+"""Below this confidence, chardet has had too few letters to go by."""
 # Mail programs use these names too, although browsers do not know them.
 _LABELS = {"cp949": "euc-kr", "ms949": "euc-kr", "x-windows-949": "euc-kr", "cp932": "shift_jis", "latin-1": "latin1"}
 _SAYS_NOTHING = ("", "ascii", "us-ascii")
-_TRAILING_BYTE = f"[{bytes(range(0x80, 0xC0)).decode('cp1252', errors='ignore')}]"
-# One stray byte makes a UTF-8 file pass for cp1252, in which "é" reads "Ã©" and a dash begins with "â€".
-_GARBLED = re.compile(f"\ufffd|[ÂÃ]{_TRAILING_BYTE}|â[€‚]|[ê-í](?!\xa0){_TRAILING_BYTE}{{2}}")
+_BEYOND_ASCII = re.compile(r"\w{0,20}[^\0-\x7f]\w{0,20}")
 _CONTROL_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]|[\x00\x1a]|^\f", re.M)
 
 
-def decode(data: bytes, declared: str | None = None) -> str:
-    """The text of a UTF-8, UTF-16, cp949 or cp1252 file, without its byte-order mark. Lines end in `\\n`.
+class DecodedText(NamedTuple):
+    text: str
+    """Without a byte-order mark. Lines end in `\\n`."""
+    warnings: tuple[ParseWarning, ...]
 
-    A `declared` charset holds unless the bytes are plainly Unicode, as when an editor has saved a page again.
-    """
-    stated = _codec(declared)
+
+def decoded(data: bytes, declared: str | None = None) -> DecodedText:
+    """A `declared` charset holds unless the bytes are plainly Unicode, as when an editor has saved a page again."""
     # chardet would take the colour codes of a terminal's log for binary data.
     sample = data.replace(b"\x1b[", b" [")
-    match = chardet.detect(
-        sample, include_encodings=_ENCODINGS, max_bytes=len(data) + 1, no_match_encoding="utf-8-sig", compat_names=False
-    )
-    found, guessed = match["encoding"], match["encoding"] in _UNICODE and match["confidence"] < 0.5
-    encoding = stated if stated and (guessed or found not in _UNICODE) else found
-    text = data.decode(encoding, errors="replace") if encoding else ""
-    # A file that fits nothing is UTF-8 with stray bytes, unless those outnumber its letters beyond ASCII.
-    if not encoding or (guessed and not stated and 2 * text.count("\ufffd") > len(re.findall("[^\0-\x7f]", text))):
+    match = chardet.detect(sample, encoding_era=_ERAS, max_bytes=len(data) + 1, prefer_superset=True)
+    detected = "utf-8-sig" if data.startswith(BOM_UTF8) else match["encoding"] or ""
+    stated = None if detected.lower().startswith("utf") else _codec(declared)
+    if not (encoding := stated or detected):
         raise UnreadableFile(
-            "The file is not text in UTF-8, UTF-16 or a Korean or Western Windows encoding.",
+            "The file is not text.",
             "If it is text, save it as UTF-8. If it is another format, give it that format's extension.",
         )
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    text = data.decode(encoding, errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+    unclear = not stated and (match["confidence"] < _SURE or _is_mostly_utf8(data))
+    return DecodedText(text, tuple(ParseWarning("unread_content", doubt) for doubt in _doubts(text, encoding, unclear)))
+
+
+def decode(data: bytes, declared: str | None = None) -> str:
+    """The text alone, where there is nowhere to show a warning."""
+    return decoded(data, declared).text
 
 
 def printable(text: str) -> str:
@@ -47,14 +55,20 @@ def printable(text: str) -> str:
     return _CONTROL_CODE.sub("", text)
 
 
-def undecoded(text: str) -> tuple[ParseWarning, ...]:
-    """A warning if `text` has characters that did not fit its encoding."""
-    count = len(_GARBLED.findall(text))
-    message = (
-        f"Some characters ({count:,}) are garbled: the file mixes encodings. "
-        "Open it as UTF-8, retype what shows as \ufffd, and save it as UTF-8."
-    )
-    return (ParseWarning("unread_content", message),) if count else ()
+def _doubts(text: str, encoding: str, unclear: bool) -> Iterator[str]:
+    if count := text.count("\ufffd"):
+        yield f"Some characters ({count:,}) are garbled, and show as \ufffd. Retype them, and save the file as UTF-8."
+    elif unclear and (example := _BEYOND_ASCII.search(text)):
+        yield (
+            f'The encoding is unclear. It was read as {encoding}, which gives "{example[0]}". '
+            "If that is wrong, save the file as UTF-8."
+        )
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    """One stray byte makes a UTF-8 file pass for another encoding, whatever chardet's confidence."""
+    text = data.decode("utf-8", "replace")
+    return 0 < 2 * text.count("\ufffd") < len(text) - len(text.encode("ascii", "ignore"))
 
 
 def _codec(label: str | None) -> str | None:

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from citewell.core.blocks import Parsed
-from citewell.ingest.parsers.decoding import decode, undecoded
+from citewell.ingest.parsers.decoding import decoded
 from citewell.ingest.parsers.sheets.cell_values import ERROR, read_number
 from citewell.ingest.parsers.sheets.extraction import assemble
 from citewell.ingest.parsers.sheets.grid import CellCount, OmissionCause, Omissions, Sheet, SheetCell, tidy
@@ -27,7 +27,7 @@ _LONGEST_FIELD = 2**31 - 1
 
 def parse(path: Path) -> Parsed:
     csv.field_size_limit(_LONGEST_FIELD)
-    content = decode(path.read_bytes())
+    content, doubts = decoded(path.read_bytes())
     lines = [f"{line}\n" for line in content.split("\n")]
     lines = ["\n" if line[0] in "`|+-" and _DRAWN.fullmatch(line) else line for line in lines]
     if declared := _DECLARED.fullmatch(lines[0]):
@@ -46,7 +46,7 @@ def parse(path: Path) -> Parsed:
         if cells := {col: _entry(text) for col, text in enumerate(map(tidy, fields), 1) if text}:
             sheet.rows[number] = cells
     parsed = assemble([sheet], omissions)
-    return replace(parsed, warnings=(*undecoded(content), *parsed.warnings))
+    return replace(parsed, warnings=(*doubts, *parsed.warnings))
 
 
 def _quote_titles(lines: list[str]) -> None:

@@ -21,7 +21,7 @@ from PIL import Image
 from citewell.core.blocks import Block, Parsed, ParseWarning
 from citewell.core.errors import TooLarge, UnreadableFile
 from citewell.ingest.formats import FORMATS, by_name
-from citewell.ingest.parsers.decoding import decode, printable, undecoded
+from citewell.ingest.parsers.decoding import decode, decoded, printable
 from citewell.ingest.parsers.html import page_text, read_html
 from citewell.ingest.parsers.nested import NestedFiles, joined, located_in
 from citewell.ingest.parsers.outline import with_sections
@@ -164,10 +164,10 @@ def read_body(part: Message, *, saved_page: bool, linked_css: Sequence[str]) -> 
     data, charset = content(part), part.get_content_charset()
     if part.get_content_type() == "text/html":
         return read_html(page_text(data, charset), bold_headings=saved_page, linked_css=linked_css)
-    text = printable(decode(data, charset))
+    text, warnings = decoded(data, charset)
     flowed, tight = (str(part.get_param(name)).lower() for name in ("format", "delsp"))
-    lines = _lines(text, flowed=flowed == "flowed", joint="" if tight == "yes" else " ")
-    return replace(read_lines(list(lines)), title="", warnings=undecoded(text))
+    lines = _lines(printable(text), flowed=flowed == "flowed", joint="" if tight == "yes" else " ")
+    return replace(read_lines(list(lines)), title="", warnings=warnings)
 
 
 def _lines(text: str, *, flowed: bool, joint: str) -> Iterator[SourceLine]:
@@ -257,7 +257,7 @@ def filename(part: Message) -> str:
     """Without the sender's folders."""
     stated = part.get_param("filename", header="content-disposition") or part.get_param("name")
     if isinstance(stated, tuple):
-        name = _text(stated[2].encode("latin-1", "replace"), stated[0])
+        name = decode(stated[2].encode("latin-1", "replace"), stated[0])
     else:
         name = readable(stated or part.get("content-location", "").partition("?")[0])
     return " ".join(re.split(r"[/\\]", name)[-1].split())
@@ -265,7 +265,7 @@ def filename(part: Message) -> str:
 
 def readable(value: str, charset: str | None = None) -> str:
     if not value.isascii():
-        value = _text(value.encode("utf-8", "surrogateescape"), charset)
+        value = decode(value.encode("utf-8", "surrogateescape"), charset)
     return " ".join(_ENCODED_WORDS.sub(_decoded_words, value).split())
 
 
@@ -274,11 +274,4 @@ def _decoded_words(words: re.Match[str]) -> str:
         pieces = decode_header(" ".join(words[0].split()))
     except HeaderParseError:
         return words[0]
-    return "".join(data if isinstance(data, str) else _text(data, charset) for data, charset in pieces)
-
-
-def _text(data: bytes, charset: str | None) -> str:
-    try:
-        return decode(data, charset)
-    except UnreadableFile:
-        return data.decode(errors="replace")
+    return "".join(data if isinstance(data, str) else decode(data, charset) for data, charset in pieces)

@@ -14,7 +14,7 @@ from citewell.core.limits import MAX_NESTING
 from citewell.core.lines import one_line
 from citewell.core.locators import counted
 from citewell.core.tables import cells_of, table_block
-from citewell.ingest.parsers.decoding import decode, printable, undecoded
+from citewell.ingest.parsers.decoding import decoded, printable
 from citewell.ingest.parsers.outline import with_sections
 from citewell.ingest.parsers.sheets.column_types import TableConventions, type_column
 from citewell.ingest.parsers.sheets.extraction import UniqueNames, in_parts
@@ -170,14 +170,14 @@ _LINES_IN_WARNING = 10
 
 
 def parse(path: Path) -> Parsed:
-    text = decode(path.read_bytes())
+    text, doubts = decoded(path.read_bytes())
     records, bad = read_records(text)
     if bad and not any(name for record in records for name in record.fields):
         raise UnreadableFile(
             f"No line of the file is a JSON record; the first bad one is line {bad[0]}.",
             "Write one JSON object on each line, with double quotes around names and text.",
         )
-    warnings = (*_bad_lines(bad), *undecoded(text))
+    warnings = (*_bad_lines(bad), *doubts)
     records = [record for record in records if any(map(spelled, record.fields.values()))]
     names = list(dict.fromkeys(name for record in records for name in record.fields))
     filled = sum(len(record.fields) for record in records)

@@ -18,6 +18,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 from citewell.core.blocks import Block, Parsed
 from citewell.core.errors import TooLarge
 from citewell.core.limits import MAX_NESTING
+from citewell.ingest.parsers.decoding import DecodedText
 from citewell.ingest.parsers.html import read_html
 from citewell.ingest.parsers.html.renderer import BLOCK_TAGS, LINE_MARK, line_mark
 from citewell.ingest.parsers.source_lines import block_of, numbered, read_source
@@ -33,8 +34,9 @@ _MAPPING = re.compile(r"\s*\{|[ \t]*\n[ \t-]+[\w-]+:(?:\s|$)")
 
 
 def parse(path: Path) -> Parsed:
-    title, fields, body = _front_matter(read_source(path))
-    parsed = read_html(marked_html(body), by_line=True)
+    text, warnings = read_source(path)
+    title, fields, body = _front_matter(text)
+    parsed = read_html(DecodedText(marked_html(body), warnings), by_line=True)
     return replace(parsed, title=title or parsed.title, blocks=(*fields, *parsed.blocks))
 
 

@@ -9,7 +9,6 @@ from unicodedata import east_asian_width
 
 from citewell.core.blocks import Block, Parsed
 from citewell.core.lines import one_line
-from citewell.ingest.parsers.decoding import undecoded
 from citewell.ingest.parsers.outline import with_sections
 from citewell.ingest.parsers.source_lines import SourceLine, block_of, numbered, read_source
 
@@ -38,8 +37,8 @@ Passage = Sequence[SourceLine]
 
 
 def parse(path: Path) -> Parsed:
-    text = read_source(path)
-    return replace(read_lines(numbered(text)), warnings=undecoded(text))
+    text, warnings = read_source(path)
+    return replace(read_lines(numbered(text)), warnings=warnings)
 
 
 def read_lines(lines: Sequence[SourceLine]) -> Parsed:

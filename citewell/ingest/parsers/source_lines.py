@@ -6,7 +6,7 @@ from pathlib import Path
 
 from citewell.core.blocks import Block, BlockKind, Line
 from citewell.core.locators import counted
-from citewell.ingest.parsers.decoding import decode, printable
+from citewell.ingest.parsers.decoding import DecodedText, decoded, printable
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,9 +20,10 @@ class SourceLine:
     """What parts it from the text before it: a space where prose was wrapped."""
 
 
-def read_source(path: Path) -> str:
+def read_source(path: Path) -> DecodedText:
     """The file's text without terminal codes and padding. Pasted no-break spaces become spaces, so `#` and `-` work."""
-    return printable(decode(path.read_bytes())).replace("\xa0", " ")
+    text, warnings = decoded(path.read_bytes())
+    return DecodedText(printable(text).replace("\xa0", " "), warnings)
 
 
 def block_of(kind: BlockKind, source: Sequence[SourceLine], level: int = 0, unit: str = "line") -> Block:

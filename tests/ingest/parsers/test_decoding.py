@@ -4,7 +4,9 @@ import random
 import pytest
 
 from citewell.core.errors import UnreadableFile
-from citewell.ingest.parsers.decoding import decode, undecoded
+from citewell.ingest.formats import parse_whole
+from citewell.ingest.parsers.decoding import decode, decoded
+from tests.ingest.parsers.reading import texts
 
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 
@@ -13,7 +15,8 @@ UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [("환불은 14일 이내에 가능합니다", encoding) for encoding in [*UNICODE, "cp949"]]
-    + [("café €5", encoding) for encoding in [*UNICODE, "cp1252"]]
+    + [("café €5", encoding) for encoding in UNICODE]
+    + [("Le café coûte 5 €", "cp1252"), ("Tisch;12,50 €", "cp1252")]
     + [("식대: 12,000원", "cp949"), ("똠방각하", "cp949"), ("25°C", "utf-8"), ("Müller", "cp1252")],
 )
 def test_short_file_is_read_in_any_encoding_and_line_ending(text, encoding, ending):
@@ -50,30 +53,49 @@ def test_declared_charset_is_read_as_browsers_read_it_and_a_useless_one_is_ignor
     assert decode("똠방각하".encode(encoding), label) == "똠방각하"
 
 
-def test_utf8_that_a_stray_byte_turned_into_cp1252_is_reported():
-    (warning,) = undecoded(decode("The café is open – it".encode() + b"\x92s free."))
-    assert "(2)" in warning.message
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("仓库管理规定：每天下午五点关门。", "gbk"),
+        ("倉庫管理規定，每日下午五點關門。", "big5"),
+        ("返金は14日以内に可能です。①㈱", "cp932"),
+        ("返金は14日以内に可能です。", "euc_jp"),
+        ("Правила склада: ворота закрываются в 17:00.", "cp1251"),
+        ("Правила склада: ворота закрываются в 17:00.", "koi8-r"),
+        ("Urlop wynosi 26 dni w każdym roku. Wniosek składa się u przełożonego.", "cp1250"),
+        ("Dovolená činí 25 dnů. Žádost schvaluje vedoucí oddělení.", "cp1250"),
+        ("Dovolená činí 25 dnů. Žádost schvaluje vedoucí oddělení.", "iso8859-2"),
+        ("Η άδεια είναι 25 ημέρες τον χρόνο.", "cp1253"),
+        ("Yıllık izin 25 gündür. Başvuruyu müdür onaylar.", "cp1254"),
+        ("החופשה היא 25 ימים בשנה", "cp1255"),
+        ("الإجازة السنوية 25 يوما", "cp1256"),
+        ("วันลาพักร้อน 25 วันต่อปี", "cp874"),
+        ("The fee is £250 per day. It’s due in 14 days.", "cp1252"),
+    ],
+)
+def test_legacy_encoding_is_read_without_a_warning(text, encoding):
+    assert decoded(text.encode(encoding)) == (text, ())
 
 
-def test_western_text_is_not_taken_for_garbled():
-    assert undecoded("«\xa0Café\xa0» in SÃO PAULO, „Gruß“, «aquí». €5") == ()
+@pytest.mark.parametrize("name", ["a.txt", "a.md", "a.csv", "a.html", "a.jsonl"])
+def test_every_text_format_reads_a_legacy_encoding(tmp_path, name):
+    text = "Правила склада и доставки"
+    (tmp_path / name).write_bytes((f'{{"text": "{text}"}}' if name == "a.jsonl" else text).encode("cp1251"))
+    assert text in texts(parse_whole(tmp_path / name, name))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
-@pytest.mark.parametrize("text", ["환불은 14일 이내에 가능합니다. ", "The café is “free” for Jürgen. "])
-def test_stray_byte_in_a_file_that_fits_no_encoding_spoils_only_itself(text, encoding):
-    decoded = decode(text.encode(encoding) + b"It\x92s late.")
-    assert decoded == text + "It\ufffds late."
-    assert "(1)" in undecoded(decoded)[0].message
+def test_guess_from_too_few_letters_shows_what_it_gave():
+    text, (warning,) = decoded("item,price\nTea,£5\n".encode("cp1252"))
+    assert f'which gives "{text[-3:-1]}"' in warning.message
 
 
-def test_encoding_that_is_not_read_is_refused_unless_it_is_declared():
-    text = "返金は14日以内に可能です。" * 9
-    assert decode(text.encode("shift_jis"), "Shift_JIS") == text
-    with pytest.raises(UnreadableFile, match="save it as UTF-8"):
-        decode(text.encode("shift_jis"))
+@pytest.mark.parametrize("text", ["환불은 14일 이내에 가능합니다. ", "The café is “free” for all of the staff. " * 40])
+def test_utf8_that_a_stray_byte_turned_into_another_encoding_is_reported(text):
+    (warning,) = decoded(text.encode() + b"It\x92s late.").warnings
+    assert "save the file as UTF-8" in warning.message
 
 
-def test_damaged_korean_windows_file_is_refused_and_not_read_as_utf8():
-    with pytest.raises(UnreadableFile):
-        decode(b"1,2,3\n" * 500 + "환불은 14일 이내에 가능합니다".encode("cp949") + b"\x81 ok")
+def test_stray_byte_after_a_byte_order_mark_spoils_only_itself():
+    text, (warning,) = decoded("환불은 14일. ".encode("utf-8-sig") + b"It\x92s late.")
+    assert text == "환불은 14일. It\ufffds late."
+    assert "(1)" in warning.message

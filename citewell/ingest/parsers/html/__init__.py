@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from citewell.core.blocks import Parsed, ParseWarning
 from citewell.core.locators import counted
-from citewell.ingest.parsers.decoding import decode, undecoded
+from citewell.ingest.parsers.decoding import DecodedText, decoded
 from citewell.ingest.parsers.html.block_writer import HtmlBlockWriter
 from citewell.ingest.parsers.html.renderer import HiddenText, PageRenderer, require_shallow
 from citewell.ingest.parsers.outline import with_sections
@@ -26,17 +26,18 @@ def parse(path: Path) -> Parsed:
     return read_html(page_text(path.read_bytes()), bold_headings=True)
 
 
-def page_text(data: bytes, charset: str | None = None) -> str:
+def page_text(data: bytes, charset: str | None = None) -> DecodedText:
     """`charset` is what the page's container declares, which outranks the page's own declaration."""
     own = next(filter(None, _CHARSET.findall(data[:_HEAD])), b"").decode()
     # A declaration that could be read byte by byte is not in UTF-16, whatever it says.
-    return decode(data, charset or (None if re.match(r"utf-?16|unicode", own, re.I) else own))
+    return decoded(data, charset or (None if re.match(r"utf-?16|unicode", own, re.I) else own))
 
 
 def read_html(
-    html: str, *, bold_headings: bool = False, by_line: bool = False, linked_css: Iterable[str] = ()
+    source: DecodedText, *, bold_headings: bool = False, by_line: bool = False, linked_css: Iterable[str] = ()
 ) -> Parsed:
     """With `by_line`, blocks are located by the `line_mark`s in the text."""
+    html = source.text
     require_shallow(html)
     page = LexborHTMLParser(_EMPTY_TAG.sub(r"<\1\2></\1>", html))
     rendering = PageRenderer(page, linked_css, by_line=by_line)
@@ -46,7 +47,7 @@ def read_html(
     leading = next((block for block in blocks if block.kind != "figure"), None)
     if not title and leading and leading.level == 1:
         title = leading.text
-    warnings = [*_warnings(rendering, by_line=by_line), *undecoded(html)]
+    warnings = [*_warnings(rendering, by_line=by_line), *source.warnings]
     return Parsed(title=title, blocks=blocks, warnings=tuple(warnings))
 
 
