@@ -1,9 +1,10 @@
 FROM python:3.11-slim-bookworm
 
-# Tesseract reads Korean scans.
+# Tesseract reads Korean scans, and LibreOffice .doc, .ppt, .rtf, .odt and .odp files.
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends tesseract-ocr tesseract-ocr-kor \
+    && apt-get install --yes --no-install-recommends \
+        tesseract-ocr tesseract-ocr-kor libreoffice-writer libreoffice-impress \
     && rm -rf /var/lib/apt/lists/*
 
 WORKDIR /opt/citewell

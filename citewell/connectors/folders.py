@@ -17,9 +17,7 @@ from citewell.core.dates import to_date
 from citewell.core.documents import UploadFields
 from citewell.core.errors import InvalidInput
 from citewell.core.records import load
-
-MANIFEST = "citewell-documents.toml"
-_LITTER = ("thumbs.db", "desktop.ini", "__macosx", MANIFEST)
+from citewell.ingest.formats import MANIFEST, is_litter
 
 
 @dataclass(frozen=True)
@@ -86,11 +84,6 @@ def plan_folder(
         for file, on_disk in wanted.items()
     ]
     return sorted(planned, key=lambda file: (file.fields.key, file.fields.effective_from or date.min, file.path))
-
-
-def is_litter(relative: str) -> bool:
-    """Hidden files, and what file managers and open office documents leave behind."""
-    return any(part.startswith((".", "~$")) or part.lower() in _LITTER for part in relative.split("/"))
 
 
 def _open(path: str) -> IO[bytes]:

@@ -10,11 +10,12 @@ from typing import IO, Any, cast
 import fsspec
 
 from citewell.access.names import checked_readers
-from citewell.connectors.folders import MANIFEST, PlannedFile, is_litter, plan_folder
+from citewell.connectors.folders import PlannedFile, plan_folder
 from citewell.connectors.uploader import BulkUploader, UploadTarget, sha256
 from citewell.core.documents import Document, FileOutcome, Synced, UploadFields
 from citewell.core.errors import InvalidInput, StateConflict, Unavailable
 from citewell.core.principal import fold
+from citewell.ingest.formats import MANIFEST, is_litter
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from typing import Annotated, Literal, Protocol, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from citewell.connectors.folders import MANIFEST
 from citewell.core.errors import InvalidInput, UnreadableFile
 from citewell.core.query import make_query
-from citewell.ingest.parsers.decoding import decode
+from citewell.ingest.formats import MANIFEST
+from citewell.ingest.parsers.charsets import decode
 from citewell.retrieval.glossary import parse_glossary
 
 QUESTIONS, CORPUS, DOCS, GLOSSARY = "questions.jsonl", "corpus.jsonl", "docs", "glossary.txt"

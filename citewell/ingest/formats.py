@@ -1,6 +1,7 @@
 """Which parser reads a file. Parsers are imported only in the processes that run them."""
 
 import importlib
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,10 +13,21 @@ from citewell.core.blocks import Parsed, ParseWarning
 from citewell.core.errors import InvalidInput, UnreadableFile, UnsupportedFile
 from citewell.ingest.signatures import opening, signature
 
-PARSER_VERSION = "3"
+PARSER_VERSION = "4"
 """Stamped on every build. Change it whenever the same file would give other blocks."""
 
+MANIFEST = "citewell-documents.toml"
+"""Gives the readers and dates of the files in its folder, and is no document itself."""
+
 _HEAD = 8192
+_LITTER = ("thumbs.db", "desktop.ini", "__macosx", MANIFEST)
+_OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
+_LIBREOFFICE = (
+    "soffice",
+    "libreoffice",
+    "/Applications/LibreOffice.app/Contents/MacOS/soffice",
+    r"C:\Program Files\LibreOffice\program\soffice.com",
+)
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 _BYTES = "application/octet-stream"
 
@@ -25,15 +37,17 @@ class Format:
     """A format's module has `parse(path)` or, if it is paged, the functions of `parsers.pdf`."""
 
     name: str
-    """Its module's. Every version stores it, so it never changes."""
+    """Every version stores it, so it never changes."""
     extensions: tuple[str, ...]
     media_type: str
     paged: bool = False
     signed: bool = False
     """Whether every file of this format shows it in its bytes."""
+    module: str = ""
+    """Its parser in `parsers/`, where that is not named as the format is."""
 
     def parser(self) -> ModuleType:
-        return importlib.import_module(f"citewell.ingest.parsers.{self.name}")
+        return importlib.import_module(f"citewell.ingest.parsers.{self.module or self.name}")
 
 
 FORMATS = {
@@ -45,18 +59,28 @@ FORMATS = {
         Format("xlsx", (".xlsx", ".xlsm", ".xltx"), f"{_OFFICE}.spreadsheetml.sheet", signed=True),
         Format("xls", (".xls",), "application/vnd.ms-excel", signed=True),
         Format("xml_spreadsheet", (), "application/vnd.ms-excel", signed=True),
-        Format("ods", (".ods",), "application/vnd.oasis.opendocument.spreadsheet", signed=True),
+        Format("ods", (".ods",), f"{_OPEN_DOCUMENT}.spreadsheet", signed=True),
+        Format("doc", (".doc",), "application/msword", signed=True, module="libreoffice"),
+        Format("ppt", (".ppt", ".pps"), "application/vnd.ms-powerpoint", signed=True, module="libreoffice"),
+        Format("rtf", (".rtf",), "application/rtf", signed=True, module="libreoffice"),
+        Format("odt", (".odt", ".ott", ".fodt"), f"{_OPEN_DOCUMENT}.text", signed=True, module="libreoffice"),
+        Format("odp", (".odp", ".otp", ".fodp"), f"{_OPEN_DOCUMENT}.presentation", signed=True, module="libreoffice"),
+        Format("epub", (".epub",), "application/epub+zip", signed=True),
         Format("delimited", (".csv", ".tsv", ".tab"), "text/csv"),
         Format("hwp", (".hwp",), "application/x-hwp", signed=True),
         Format("hwpx", (".hwpx",), "application/hwp+zip", signed=True),
         Format("html", (".html", ".htm", ".xhtml"), "text/html"),
         Format("eml", (".eml", ".mht", ".mhtml"), "message/rfc822"),
-        Format("jsonl", (".jsonl", ".ndjson"), "application/jsonl"),
+        Format("msg", (".msg",), "application/vnd.ms-outlook", signed=True),
+        Format("json", (".json",), "application/json"),
+        Format("jsonl", (".jsonl", ".ndjson"), "application/jsonl", module="json"),
+        Format("xml", (".xml",), "application/xml"),
+        Format("zip", (".zip",), "application/zip", signed=True),
         Format("markdown", (".md", ".markdown", ".mdown", ".mkd"), "text/markdown"),
         Format("plain", (".txt", ".text", ".log", ".rst", ""), "text/plain"),
         Format(
             "image",
-            (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp"),
+            (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".heic", ".heif", ".avif"),
             _BYTES,
             paged=True,
             signed=True,
@@ -84,6 +108,9 @@ def detect(path: Path, filename: str) -> Format:
     named = by_name(filename)
     with naming(filename):
         shown = signature(path, head)
+    # Programs, drawings and much else are ZIP archives too, and their parts are no documents.
+    if shown == "zip" and named is not FORMATS["zip"]:
+        shown = "a kind of ZIP archive"
     if shown in FORMATS:
         return FORMATS[shown]
     if named is None or shown:
@@ -91,10 +118,10 @@ def detect(path: Path, filename: str) -> Format:
             f"{filename} is {shown or 'in a format'} that Citewell does not read.",
             f"Save it as one of: {', '.join(known.extensions[0] for known in FORMATS.values() if known.extensions)}.",
         )
-    # Business systems export web pages and tab-separated text under the name .xls, and Excel opens them.
-    if named.name == "xls":
+    # Business systems export web pages and plain text under these names, and Excel and Word open them.
+    if text := {"xls": "delimited", "doc": "plain"}.get(named.name):
         start = opening(head).lower()
-        return FORMATS["html" if start[:1] == b"<" else "eml" if start.startswith(b"mime-version:") else "delimited"]
+        return FORMATS["html" if start[:1] == b"<" else "eml" if b"mime-version:" in start[:1000] else text]
     if named.signed:
         raise UnreadableFile(
             f"{filename} is damaged, or is not what its name says.",
@@ -114,6 +141,15 @@ def parse_whole(path: Path, filename: str) -> Parsed:
 
 def by_name(filename: str) -> Format | None:
     return _BY_EXTENSION.get(PurePath(filename.strip()).suffix.lower())
+
+
+def is_litter(relative: str) -> bool:
+    """Hidden files, and what file managers and open office documents leave behind in a folder or an archive."""
+    return any(part.startswith((".", "~$")) or part.lower() in _LITTER for part in relative.split("/"))
+
+
+def libreoffice_program() -> str | None:
+    return next(filter(None, map(shutil.which, _LIBREOFFICE)), None)
 
 
 @contextmanager

@@ -1,8 +1,9 @@
 import pytest
 
 from citewell import InvalidInput
-from citewell.connectors.folders import MANIFEST, plan
+from citewell.connectors.folders import plan
 from citewell.core.documents import UploadFields
+from citewell.ingest.formats import MANIFEST
 from tests.support import EXAMPLES, texts
 
 

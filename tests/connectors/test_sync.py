@@ -4,7 +4,7 @@ import fsspec
 import pytest
 
 from citewell import CitewellError, Principal
-from citewell.connectors.folders import MANIFEST
+from citewell.ingest.formats import MANIFEST
 from tests.support import texts
 
 

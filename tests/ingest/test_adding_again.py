@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 from citewell import Citewell, Principal, StateConflict
-from citewell.connectors.folders import MANIFEST
+from citewell.ingest.formats import MANIFEST
 from tests.serving import KEYWORDS_ONLY
 from tests.support import citewell, problem, stored_folder, texts
 

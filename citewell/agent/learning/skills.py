@@ -12,7 +12,7 @@ import yaml
 from citewell.access.names import checked_name
 from citewell.core import limits
 from citewell.core.errors import InvalidInput, NotFound, TooLarge
-from citewell.ingest.parsers.decoding import decode, printable
+from citewell.ingest.parsers.charsets import decode, printable
 
 MAIN = "SKILL.md"
 _FRONT = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)(.*)", re.DOTALL)

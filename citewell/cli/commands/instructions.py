@@ -20,7 +20,7 @@ def instructions(
     from citewell.cli.console import print_outcome
     from citewell.core.errors import InvalidInput
     from citewell.core.principal import fold
-    from citewell.ingest.parsers.decoding import decode
+    from citewell.ingest.parsers.charsets import decode
 
     if file and remove:
         raise InvalidInput("A file and --remove were both given.", "Leave one out.")

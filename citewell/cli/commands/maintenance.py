@@ -94,7 +94,7 @@ def glossary(
     """Show the glossary that questions are read with, or replace it with a file."""
     from citewell.cli.connection import connect
     from citewell.cli.console import print_outcome
-    from citewell.ingest.parsers.decoding import decode
+    from citewell.ingest.parsers.charsets import decode
 
     body = {"text": decode(file.read_bytes())} if file else None
     with connect() as client:

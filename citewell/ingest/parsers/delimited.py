@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from citewell.core.blocks import Parsed
-from citewell.ingest.parsers.decoding import decoded
+from citewell.ingest.parsers.charsets import decoded
 from citewell.ingest.parsers.sheets.cell_values import ERROR, read_number
 from citewell.ingest.parsers.sheets.extraction import assemble
 from citewell.ingest.parsers.sheets.grid import CellCount, OmissionCause, Omissions, Sheet, SheetCell, tidy

@@ -25,13 +25,11 @@ from citewell.ingest.parsers.office.content import (
     Role,
     RunStyle,
     TableCell,
-    as_drawn,
     blends,
     colour,
-    picture,
-    signs_as_drawn,
     unless_hidden,
 )
+from citewell.ingest.parsers.office.embedded import object_of, picture_of
 from citewell.ingest.parsers.office.graphics import equation, graphic
 from citewell.ingest.parsers.office.numerals import numeral
 from citewell.ingest.parsers.office.package import (
@@ -46,7 +44,7 @@ from citewell.ingest.parsers.office.package import (
     value,
     whole,
 )
-from citewell.ingest.parsers.office.pictures import stored_at
+from citewell.ingest.parsers.text_marks import CHECKED, UNCHECKED, as_drawn, bullet_of, signs_as_drawn
 
 Properties = dict[str, Element]
 
@@ -63,6 +61,8 @@ _ROLES: dict[Role, re.Pattern[str]] = {
 _HIGHLIGHTS: dict[str, Colour] = {"white": WHITE, "black": (0, 0, 0)}
 _BODY_TEXT_LEVEL = 9
 _LONGEST_CHAIN = 50
+_RAISED = 6
+"""In half points. Files that were converted from PDF lift a superscript by hand."""
 
 
 def switched_on(switch: Element | None) -> bool:
@@ -145,7 +145,7 @@ class WordStyles:
             font=settings["rFonts"].get("ascii", "") if "rFonts" in settings else "",
             bold=switched_on(settings.get("b")),
             struck=switched_on(settings.get("strike")) or switched_on(settings.get("dstrike")),
-            raised=setting(settings, "vertAlign") == "superscript",
+            raised=setting(settings, "vertAlign") == "superscript" or whole(setting(direct, "position")) >= _RAISED,
             invisible=switched_on(settings.get("vanish")) or blends(ink, ground),
         )
 
@@ -181,7 +181,7 @@ class ListNumbering:
         depth = min(max(depth, 0), _LEVELS - 1)
         counters = self._count(name, depth)
         if value(levels[depth], "numFmt") == "bullet":
-            return "-", depth
+            return bullet_of(value(levels[depth], "lvlText"), value(levels[depth], "rPr/rFonts", "ascii")), depth
 
         def number(match: re.Match[str]) -> str:
             at = int(match[1]) - 1
@@ -285,7 +285,7 @@ class FieldStack:
 
 def _form_value(form: Element) -> str:
     if (box := form.find("checkBox")) is not None:
-        return "☒" if switched_on(box.find("checked" if box.find("checked") is not None else "default")) else "☐"
+        return CHECKED if switched_on(box.find("checked" if has(box, "checked") else "default")) else UNCHECKED
     entries = [entry.get("val", "") for entry in form.iterfind("ddList/listEntry")]
     chosen = whole(value(form, "ddList/result") or value(form, "ddList/default"))
     return entries[chosen] if 0 <= chosen < len(entries) else ""
@@ -443,7 +443,7 @@ class Story:
             if element.tag == "tbl":
                 items += read_table(element, self._styles, ground, self.read)
             elif element.tag == "altChunk":
-                items.append(Omitted(OmissionReason.OBJECT))
+                items.append(object_of(element, self._document.archive, self._part))
             elif deleted := characters(element):
                 items.append(Omitted(OmissionReason.DELETED, deleted))
         return items + wording.items(wording.paragraph())
@@ -520,10 +520,10 @@ class Story:
         if element.tag == "txbxContent":
             return Story(self._document, self._part, margin=self._fields.margin).read(element, ground)
         if element.tag == "object" or has(element, "OLEObject"):
-            return [Omitted(OmissionReason.OBJECT)]
+            return [object_of(element, self._document.archive, self._part)]
         if element.tag == "pic" or (element.tag == "imagedata" and element.get("r-id")):
-            stored = stored_at(element, self._document.archive, self._part)
-            return picture(value(element, "nvPicPr/cNvPr", "descr") or description, stored_at=stored)
+            description = value(element, "nvPicPr/cNvPr", "descr") or description
+            return picture_of(element, description, self._document.archive, self._part)
         if element.tag == "textpath":
             return [OfficeParagraph(element.get("string", ""))] if element.get("string") else []
         if element.tag == "graphicData" and not any(has(element, tag) for tag in ("pic", "wsp", "wgp", "wpc")):
@@ -562,9 +562,20 @@ def parse(path: Path) -> Parsed:
         body = root.find("body")
         if body is None:
             raise damaged("it has no body")
+        _draw_check_boxes(body)
         source = WordDocument(archive, part, root)
         margins = _margins(source, body)
         return document(archive.stated_title(), Story(source, part).read(body, source.paper), margins)
+
+
+def _draw_check_boxes(body: Element) -> None:
+    """Gives each check box the sign of its state. Word lets a form show it by any character of any font."""
+    for box in body.iterfind(".//sdtPr/checkbox"):
+        sign = CHECKED if switched_on(box.find("checked")) else UNCHECKED
+        shown = next(child(box, "../../sdtContent").iter("t", "sym"), None)
+        if shown is not None:
+            text = shown.text or ""
+            shown.tag, shown.text = "t", f"{sign} {text}" if text[:2].isalpha() and len(text) > 1 else sign + text[1:]
 
 
 def _margins(source: WordDocument, body: Element) -> list[tuple[str, list[Item]]]:

@@ -21,7 +21,7 @@ from PIL import Image
 from citewell.core.blocks import Block, Parsed, ParseWarning
 from citewell.core.errors import TooLarge, UnreadableFile
 from citewell.ingest.formats import FORMATS, by_name
-from citewell.ingest.parsers.decoding import decode, decoded, printable
+from citewell.ingest.parsers.charsets import DecodedText, decode, decoded, printable
 from citewell.ingest.parsers.html import page_text, read_html
 from citewell.ingest.parsers.nested import NestedFiles, joined, located_in
 from citewell.ingest.parsers.outline import with_sections
@@ -88,7 +88,7 @@ class _MailReader:
                 self._part(inner, depth + 1)
         elif self._is_body(part):
             self._body(part)
-        elif part.get_content_subtype() in _SIGNATURES or is_logo(part):
+        elif part.get_content_subtype() in _SIGNATURES or _is_logo(part):
             return
         elif self._saved_page and kind != "text/html":
             self._pictures += kind.startswith("image/")
@@ -164,10 +164,13 @@ def read_body(part: Message, *, saved_page: bool, linked_css: Sequence[str]) -> 
     data, charset = content(part), part.get_content_charset()
     if part.get_content_type() == "text/html":
         return read_html(page_text(data, charset), bold_headings=saved_page, linked_css=linked_css)
-    text, warnings = decoded(data, charset)
     flowed, tight = (str(part.get_param(name)).lower() for name in ("format", "delsp"))
-    lines = _lines(printable(text), flowed=flowed == "flowed", joint="" if tight == "yes" else " ")
-    return replace(read_lines(list(lines)), title="", warnings=warnings)
+    return read_plain_body(decoded(data, charset), flowed=flowed == "flowed", joint="" if tight == "yes" else " ")
+
+
+def read_plain_body(body: DecodedText, *, flowed: bool = False, joint: str = " ") -> Parsed:
+    lines = _lines(printable(body.text), flowed=flowed, joint=joint)
+    return replace(read_lines(list(lines)), title="", warnings=body.warnings)
 
 
 def _lines(text: str, *, flowed: bool, joint: str) -> Iterator[SourceLine]:
@@ -194,14 +197,18 @@ _LARGEST_LOGO = 50_000
 """In pixels: 500 by 100, or a square of 220."""
 
 
-def is_logo(part: Message) -> bool:
-    if part.get_content_maintype() != "image" or part.get_content_disposition() == "attachment":
-        return False
+def _is_logo(part: Message) -> bool:
+    inline = part.get_content_maintype() == "image" and part.get_content_disposition() != "attachment"
+    return inline and (part.get_content_subtype() == "svg+xml" or is_small_picture(content(part)))
+
+
+def is_small_picture(data: bytes) -> bool:
+    """Whether it is of a logo's size, as the pictures in a signature are."""
     try:
-        with Image.open(BytesIO(content(part))) as picture:
+        with Image.open(BytesIO(data)) as picture:
             return picture.width * picture.height <= _LARGEST_LOGO
     except (OSError, ValueError, Image.DecompressionBombError):
-        return part.get_content_subtype() == "svg+xml"
+        return False
 
 
 def _implied_extension(part: Message, name: str) -> str:

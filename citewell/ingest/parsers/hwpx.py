@@ -43,6 +43,7 @@ from citewell.ingest.parsers.office.package import (
     value,
     whole,
 )
+from citewell.ingest.parsers.text_marks import CHECKED, UNCHECKED
 
 _NUMERALS = {
     "CIRCLED_DIGIT": "decimalEnclosedCircle",
@@ -285,7 +286,7 @@ def _inline_text(element: Element) -> str:
             return PAGE_NUMBER if kind.endswith("PAGE") else ""
         return printed(whole(element.get("num")), value(element, "autoNumFormat", "type"))
     if element.tag in ("checkBtn", "radioBtn"):
-        return f"{'☒' if element.get('value') == 'CHECKED' else '☐'} {element.get('caption', '')} "
+        return f"{CHECKED if element.get('value') == 'CHECKED' else UNCHECKED} {element.get('caption', '')} "
     if inner := {"equation": "script", "dutmal": "mainText", "edit": "text"}.get(str(element.tag)):
         return element.findtext(inner, "")
     return element.get("composeText") or _CHARACTERS.get(str(element.tag), "")

@@ -11,12 +11,14 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
+import pillow_heif
 import pymupdf
 from PIL import Image, ImageOps
 
 from citewell.core.blocks import Box, Parsed, ParseWarning
 from citewell.core.errors import TooLarge, UnreadableFile
 from citewell.core.limits import MAX_PAGES
+from citewell.ingest.parsers.nested import NestedFiles
 from citewell.ingest.parsers.pdf import files
 from citewell.ingest.parsers.pdf.document import document_of
 from citewell.ingest.parsers.pdf.drafts import PageDraft
@@ -24,12 +26,17 @@ from citewell.ingest.parsers.pdf.drafts import PageDraft
 MAX_PIXELS = 150_000_000
 """Above an A4 page at 1,200 dots an inch."""
 
-_FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP")
-_FAILURES = (OSError, ValueError, SyntaxError, EOFError, TypeError, KeyError, IndexError, struct.error)
+_FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "AVIF", "HEIF")
+_FAILURES = (OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError, RuntimeError, struct.error)
 """What Pillow's readers raise for a broken file."""
 _SHEET = 595
 """The points that a picture's shorter side is taken to measure, as an A4 page's does. Stated sizes are often wrong."""
 _MOST_ENLARGED = 2.5
+_SMALLEST_PICTURE, _FEWEST_LETTERS = 100, 8
+_GLANCES = (600, 1_600)
+"""The longer side, in pixels, at which a document's picture is checked for print."""
+
+pillow_heif.register_heif_opener()
 
 
 def page_count(path: Path) -> int:
@@ -80,11 +87,36 @@ def render_figure(path: Path, box: Box, longest: int) -> bytes:
 def excerpt(file: IO[bytes], box: Box, longest: int) -> bytes:
     """A PNG of one place in a picture, with at most `longest` pixels a side."""
     with _refusing(), Image.open(file, formats=_FORMATS) as image:
-        page, png = _page(image, box.page), io.BytesIO()
-        shown = page.crop((box.x0 * page.width, box.y0 * page.height, box.x1 * page.width, box.y1 * page.height))
+        shown, png = _cropped(image, box), io.BytesIO()
         shown.thumbnail((longest, longest))
         shown.save(png, "PNG", icc_profile=None)
     return png.getvalue()
+
+
+def pictured_text(file: IO[bytes], crop: Box, files: NestedFiles) -> Parsed | None:
+    """The text that a document's picture shows. None if it shows none, or if `files` allows no OCR now."""
+    with _refusing(), Image.open(file, formats=_FORMATS) as image:
+        if max(image.size) < _SMALLEST_PICTURE:
+            return None
+        shown = _cropped(image, crop).convert("L")
+    from citewell.ingest.parsers.ocr import count_letters
+
+    # Print is only found at some sizes, and a picture may be a whole page or a few large words.
+    glances = (_scaled(shown, min(side / max(shown.size), 2), MAX_PIXELS) for side in _GLANCES)
+    if not any(count_letters(np.asarray(glance)) >= _FEWEST_LETTERS for glance in glances) or not files.allows_ocr():
+        return None
+    parsed = document_of([_read(shown, 1)], "", set())
+    blocks = tuple(
+        replace(block, page=None, lines=tuple(replace(line, box=None) for line in block.lines))
+        for block in parsed.blocks
+        if block.text
+    )
+    return Parsed(blocks=blocks, warnings=tuple(replace(w, page=None) for w in parsed.warnings)) if blocks else None
+
+
+def _cropped(image: Image.Image, box: Box) -> Image.Image:
+    page = _page(image, box.page)
+    return page.crop((box.x0 * page.width, box.y0 * page.height, box.x1 * page.width, box.y1 * page.height))
 
 
 def _read(page: Image.Image, number: int) -> PageDraft:

@@ -18,7 +18,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 from citewell.core.blocks import Block, Parsed
 from citewell.core.errors import TooLarge
 from citewell.core.limits import MAX_NESTING
-from citewell.ingest.parsers.decoding import DecodedText
+from citewell.ingest.parsers.charsets import DecodedText
 from citewell.ingest.parsers.html import read_html
 from citewell.ingest.parsers.html.renderer import BLOCK_TAGS, LINE_MARK, line_mark
 from citewell.ingest.parsers.source_lines import block_of, numbered, read_source

@@ -25,7 +25,7 @@ from citewell.core import limits
 from citewell.core.blocks import Block, Line, Parsed, ParseWarning
 from citewell.core.errors import CitewellError, TooLarge
 from citewell.ingest.formats import Format, detect
-from citewell.ingest.parsers.decoding import decode
+from citewell.ingest.parsers.charsets import decode
 from citewell.ingest.parsers.outline import with_sections
 
 THOROUGH_SECONDS = 300
@@ -40,6 +40,8 @@ class _Budget:
     """What the files inside one upload have used."""
 
     thorough: bool = True
+    postponed: bool = False
+    """Whether a thorough reading would give more."""
     depth: int = 0
     files: int = 0
     size: int = 0
@@ -107,6 +109,12 @@ class NestedFiles:
             megabytes = limits.MAX_UNPACKED_BYTES // 1_000_000
             raise _too_large(f"Unpacked, the file is larger than the limit of {megabytes:,} MB.")
 
+    def allows_ocr(self) -> bool:
+        """Asked before OCR or the layout model is run. False in a quick build, and once the time is used up."""
+        budget = self._budget
+        budget.postponed = budget.postponed or not budget.thorough
+        return budget.thorough and time.monotonic() - budget.started < THOROUGH_SECONDS
+
     @contextmanager
     def _inside(self, levels: int) -> Iterator[None]:
         """Any container that is opened meanwhile draws on this one's budget."""
@@ -121,10 +129,10 @@ class NestedFiles:
     def _pages(self, kind: Format, path: Path) -> Parsed:
         """Thoroughly while there is time, so that a heap of scans does not cost the rest of the upload."""
         parser, drafts, warnings = kind.parser(), [], []
-        if self._budget.thorough and self._has_time():
+        if self.allows_ocr():
             for draft in parser.read_pages(path, 1, thorough=True):
                 drafts.append(draft)
-                if not self._has_time():
+                if not self.allows_ocr():
                     break
         if len(drafts) < parser.page_count(path):
             if self._budget.thorough:
@@ -134,8 +142,15 @@ class NestedFiles:
         parsed = cast(Parsed, parser.assemble(path, drafts))
         return replace(parsed, warnings=(*warnings, *parsed.warnings))
 
-    def _has_time(self) -> bool:
-        return time.monotonic() - self._budget.started < THOROUGH_SECONDS
+
+def read_quickly(parse: Callable[[], Parsed]) -> tuple[Parsed, bool]:
+    """Calls `parse` with no OCR or layout model for the files inside, and says whether any of them wanted one."""
+    budget = _Budget(thorough=False)
+    outer = _BUDGET.set(budget)
+    try:
+        return parse(), budget.postponed
+    finally:
+        _BUDGET.reset(outer)
 
 
 def joined(first: Parsed, *others: Parsed) -> Parsed:

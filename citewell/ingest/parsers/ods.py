@@ -27,8 +27,10 @@ from citewell.ingest.parsers.sheets.grid import (
 from citewell.ingest.parsers.sheets.number_formats import duration
 from citewell.ingest.parsers.sheets.totals import sums_own_column
 from citewell.ingest.parsers.sheets.xml_parts import Element, name_of, opened, streamed, whole
+from citewell.ingest.parsers.text_marks import CHECKED, UNCHECKED, TextRun, marked_text
 
 _DEEPEST_INHERITANCE = 20
+_RAISED = re.compile(r"super|[1-9]")
 
 
 class OdsStyles:
@@ -63,6 +65,9 @@ class OdsStyles:
                 paper=colour(settings.get("background-color", "")) or WHITE,
                 points=float(size[:-2]) if size.endswith("pt") else CellStyle().points,
                 bold=settings.get("font-weight") in ("bold", "600", "700", "800", "900"),
+                struck=any(settings.get(f"text-line-through-{name}", "none") != "none" for name in ("style", "type")),
+                raised=bool(_RAISED.match(settings.get("text-position", ""))),
+                font=settings.get("font-name", ""),
             )
         return self._looks[names]
 
@@ -144,6 +149,7 @@ def _number(number: float, kind: str, text: str, currency: str, bold: bool) -> S
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 _DRAWING = "{urn:oasis:names:tc:opendocument:xmlns:drawing:1.0}"
+_FORM = "{urn:oasis:names:tc:opendocument:xmlns:form:1.0}"
 _SPACES = {"s": " ", "tab": " ", "line-break": "\n"}
 _LAST_COLUMN = 16_384
 
@@ -154,6 +160,8 @@ class OdsSheetReader:
         self._sheet = Sheet(table.get(f"{_TABLE}name") or "Sheet")
         self._hidden = styles.is_hidden(table.get(f"{_TABLE}style-name", ""))
         self._row = 1
+        self._controls: dict[str, str] = {}
+        self._boxes: list[tuple[int, int, str]] = []
         self._column_styles: dict[int, str] = {}
         self._hidden_rows: list[int] = []
         self._hidden_columns: set[int] = set()
@@ -164,6 +172,8 @@ class OdsSheetReader:
         name = name_of(element)
         if name == "table-row":
             self._add_row(element)
+        elif name == "forms":
+            self._controls |= control_texts(element)
         elif name == "table-column":
             first = len(self._column_styles) + 1
             columns = range(first, min(first + _repeats(element, "columns"), _LAST_COLUMN + 1))
@@ -176,6 +186,8 @@ class OdsSheetReader:
     def finish(self) -> Sheet:
         if self._hidden:
             self._omissions.note(OmissionCause.HIDDEN_SHEET, self._sheet.name)
+        for box in self._boxes:
+            self._sheet.add_control(*box)
         self._omissions.remove_hidden(self._sheet, self._hidden_rows, self._hidden_columns)
         return self._sheet
 
@@ -214,7 +226,7 @@ class OdsSheetReader:
         if entry.text and ((lines and not text and entry.value != "0") or (not lines and not look.visible)):
             self._omissions.note(OmissionCause.INVISIBLE, self._sheet.place(row, col))
             return None
-        return entry if entry.text else None
+        return (look.applied_to(entry) if is_figure(cell) else entry) if entry.text else None
 
     def _lines(self, col: int, cell: Element, style: str) -> list[str]:
         """The cell's visible text. What else it holds is set aside."""
@@ -222,8 +234,9 @@ class OdsSheetReader:
         for child in cell:
             if child.tag == f"{_TEXT}p":
                 runs = list(self._runs(child, (style,)))
-                lines.append("".join(text for text, visible in runs if visible))
-                if not is_figure(cell) and any(text.strip() and not visible for text, visible in runs):
+                shown = [TextRun(text) if is_figure(cell) else look.run(text) for text, look in runs if look.visible]
+                lines.append(marked_text(shown))
+                if not is_figure(cell) and any(text.strip() and not look.visible for text, look in runs):
                     self._omissions.note(OmissionCause.INVISIBLE, self._sheet.place(self._row, col))
             elif name_of(child) == "annotation":
                 self._omissions.note(OmissionCause.COMMENT, self._sheet.place(self._row, col))
@@ -231,25 +244,51 @@ class OdsSheetReader:
                 self._add_drawing(col, child)
         return lines
 
-    def _runs(self, element: Element, styles: tuple[str, ...]) -> Iterator[tuple[str, bool]]:
-        visible = self._styles.look(*styles).visible
-        yield element.text or "", visible
+    def _runs(self, element: Element, styles: tuple[str, ...]) -> Iterator[tuple[str, CellStyle]]:
+        look = self._styles.look(*styles)
+        yield element.text or "", look
         for child in element:
             name = name_of(child)
             if name in _SPACES:
-                yield _SPACES[name], True
+                yield _SPACES[name], CellStyle(struck=look.struck)
             elif name == "annotation":
                 self._omissions.note(OmissionCause.COMMENT, self._sheet.place(self._row, 1))
             elif isinstance(child.tag, str):
                 yield from self._runs(child, (*styles, child.get(f"{_TEXT}style-name", "")))
-            yield child.tail or "", visible
+            yield child.tail or "", look
 
     def _add_drawing(self, col: int, shape: Element) -> None:
-        if shape.find(f".//{_DRAWING}image") is not None or shape.find(f".//{_DRAWING}object") is not None:
+        if text := self._controls.get(shape.get(f"{_DRAWING}control", "")):
+            if name_of(next(shape.iterancestors(), shape)) == "shapes":
+                self._sheet.drawings.append(Drawing(self._row, col, "paragraph", text))
+            else:
+                self._boxes.append((self._row, col, text))
+        elif shape.find(f".//{_DRAWING}image") is not None or shape.find(f".//{_DRAWING}object") is not None:
+            if shape.find(f".//{_DRAWING}object") is None:
+                self._omissions.note(OmissionCause.PICTURE, self._sheet.place(self._row, col))
             text = " ".join(part.text or "" for part in shape.iter("{*}title", "{*}desc"))
             self._sheet.drawings.append(Drawing(self._row, col, "figure", one_line(text)))
         elif text := one_line(" ".join("".join(line.itertext()) for line in shape.iter(f"{_TEXT}p"))):
             self._sheet.drawings.append(Drawing(self._row, col, "paragraph", text))
+
+
+def control_texts(root: Element) -> dict[str, str]:
+    """What each control of an OpenDocument form shows, by its id. Buttons say nothing."""
+    texts = {}
+    for control in root.iterfind(f".//{_FORM}form/*"):
+        own = {key.rpartition("}")[2]: text for key, text in control.items()}
+        kind, text = name_of(control), own.get("current-value", "")
+        if kind in ("checkbox", "radio"):
+            checked = own.get("current-state") == "checked" or own.get("current-selected") == "true"
+            text = f"{CHECKED if checked else UNCHECKED} {own.get('label', '')}"
+        elif kind == "listbox":
+            chosen = control.iterfind(f"*[@{_FORM}current-selected='true']")
+            text = ", ".join(option.get(f"{_FORM}label", "") for option in chosen)
+        elif kind in ("fixed-text", "frame"):
+            text = own.get("label", "")
+        if kind != "password" and text:
+            texts[own.get("id", "")] = one_line(text)
+    return texts
 
 
 def _repeats(element: Element, what: str) -> int:
@@ -275,7 +314,7 @@ def parse(path: Path) -> Parsed:
         if "styles.xml" in parts:
             styles.add(whole(archive, "styles.xml").find("{*}styles"))
         reader = None
-        names = ("automatic-styles", "shapes", "table-column", "table-row", "table")
+        names = ("automatic-styles", "forms", "shapes", "table-column", "table-row", "table")
         for element in streamed(archive.open("content.xml"), *names):
             name = name_of(element)
             if name == "automatic-styles":

@@ -27,15 +27,13 @@ from citewell.ingest.parsers.office.content import (
     ParagraphBuilder,
     RunStyle,
     TableCell,
-    as_drawn,
     asides,
     blends,
     colour,
-    picture,
-    signs_as_drawn,
     text_of,
     unless_hidden,
 )
+from citewell.ingest.parsers.office.embedded import object_of, picture_of
 from citewell.ingest.parsers.office.graphics import equation, graphic
 from citewell.ingest.parsers.office.numerals import numeral
 from citewell.ingest.parsers.office.package import (
@@ -50,8 +48,8 @@ from citewell.ingest.parsers.office.package import (
     value,
     whole,
 )
-from citewell.ingest.parsers.office.pictures import stored_at
 from citewell.ingest.parsers.outline import with_sections
+from citewell.ingest.parsers.text_marks import as_drawn, bullet_of, signs_as_drawn
 
 TITLES = ("title", "ctrTitle")
 FILLS = ("noFill", "solidFill", "gradFill", "blipFill", "pattFill", "grpFill")
@@ -301,7 +299,10 @@ def _marker(settings: Sequence[Element], depth: int, counters: dict[int, tuple[s
     for at in [at for at in counters if at >= depth]:
         del counters[at]
     if bullet is None or bullet.tag != "buAutoNum":
-        return "" if bullet is None or bullet.tag == "buNone" else "-"
+        if bullet is None or bullet.tag == "buNone":
+            return ""
+        font = next((found for setting in settings if (found := value(setting, "buFont", "typeface"))), "")
+        return bullet_of(bullet.get("char", ""), font)
     kind, start = bullet.get("type", ""), whole(bullet.get("startAt"), 1)
     counters[depth] = f"{kind} {start}", number + 1 if scheme == f"{kind} {start}" else start
     style = next((style for name, style in _NUMERALS.items() if kind.startswith(name)), "decimal")
@@ -354,7 +355,13 @@ class Slide:
             body = [*heading, *_titled(body)]
         comments = (link.part for link in self._archive.links(self._part).values() if link.kind == "comments")
         count = sum(1 for part in comments for _ in self._archive.xml(part).iter("cm", "reply"))
-        return [*body, *self._recurring(footers), *([Omitted(OmissionReason.COMMENT, count)] if count else [])]
+        controls = [Omitted(OmissionReason.OBJECT) for _ in self._design.slide.iterfind("cSld/controls/control")]
+        return [
+            *body,
+            *self._recurring(footers),
+            *controls,
+            *([Omitted(OmissionReason.COMMENT, count)] if count else []),
+        ]
 
     def notes(self) -> list[Item]:
         page = self._archive.linked_xml(self._part, "notesSlide")
@@ -406,9 +413,9 @@ class Slide:
             styles = self._design.text_styles(placed.lineage)
             items = read_text(child(shape, "txBody"), styles, self._design, self._behind(placed))
         elif shape.tag == "pic":
-            items = picture(
-                about.get("descr") or about.get("title", ""), stored_at=stored_at(shape, self._archive, part)
-            )
+            items = picture_of(shape, about.get("descr") or about.get("title", ""), self._archive, part)
+        elif has(shape, "graphic/graphicData/oleObj"):
+            items = [object_of(shape, self._archive, part)]
         elif (table := shape.find("graphic/graphicData/tbl")) is not None:
             items = [self._table(table, placed)]
         else:
@@ -490,4 +497,9 @@ def parse(path: Path) -> Parsed:
             # Slide by slide, so that one without a title does not fall under the title before it.
             blocks += with_sections([*shown, *assembly.blocks(slide.notes(), f"{place}, notes")])
         opening = (block.text for block in blocks if block.level and block.locator == counted("slide", 1))
-        return Parsed(title=next(opening, archive.stated_title()), blocks=tuple(blocks), warnings=assembly.warnings())
+        return Parsed(
+            title=next(opening, archive.stated_title()),
+            blocks=tuple(blocks),
+            warnings=assembly.warnings(),
+            tables=tuple(assembly.tables),
+        )

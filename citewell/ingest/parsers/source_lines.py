@@ -6,7 +6,7 @@ from pathlib import Path
 
 from citewell.core.blocks import Block, BlockKind, Line
 from citewell.core.locators import counted
-from citewell.ingest.parsers.decoding import DecodedText, decoded, printable
+from citewell.ingest.parsers.charsets import DecodedText, decoded, printable
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import olefile
@@ -32,13 +33,14 @@ from citewell.ingest.parsers.sheets.grid import (
 )
 from citewell.ingest.parsers.sheets.number_formats import built_in, hides_text, shown
 from citewell.ingest.parsers.sheets.totals import sums_own_column
+from citewell.ingest.parsers.text_marks import marked_text
 
 # xlrd meets most damage with whatever error its next step happens to raise.
 _FAULTS = (
     *(XLRDError, CompDocError, FormulaError, struct.error, OSError, NotImplementedError),
     *(LookupError, ValueError, ArithmeticError, AssertionError, TypeError, AttributeError),
 )
-_SOLID = 1
+_SOLID = _SUPERSCRIPT = 1
 _BOLD_WEIGHT = 600
 _TWIPS_A_POINT = 20
 _BEGIN, _END, _FORMULA, _SHAPE, _FILTERING, _RULE = 0x809, 0x0A, 0x06, 0x5D, 0x9B, 0x1B0
@@ -107,18 +109,33 @@ def _sums(book: Book, formulas: list[bytes]) -> Iterator[tuple[int, int]]:
 
 def _style(book: Book, index: int) -> tuple[str, CellStyle]:
     style = book.xf_list[index]
-    font, fill = book.font_list[style.font_index], style.background
+    fill = style.background
     paper: Colour | None = WHITE
     if fill and fill.fill_pattern:
         paper = book.colour_map.get(fill.pattern_colour_index) if fill.fill_pattern == _SOLID else None
-    look = CellStyle(
-        ink=book.colour_map.get(font.colour_index),
-        paper=paper,
-        points=font.height / _TWIPS_A_POINT,
-        bold=bool(font.bold) or font.weight >= _BOLD_WEIGHT,
-    )
+    look = _with_font(book, CellStyle(paper=paper), style.font_index)
     known = book.format_map.get(style.format_key)
     return (known.format_str if known else "") or built_in(style.format_key), look
+
+
+def _with_font(book: Book, look: CellStyle, index: int) -> CellStyle:
+    font = book.font_list[index]
+    return replace(
+        look,
+        ink=book.colour_map.get(font.colour_index),
+        points=font.height / _TWIPS_A_POINT,
+        bold=bool(font.bold) or font.weight >= _BOLD_WEIGHT,
+        struck=bool(font.struck_out),
+        raised=font.escapement == _SUPERSCRIPT,
+        font=font.name,
+    )
+
+
+def _runs(book: Book, text: str, look: CellStyle, fonts: list[tuple[int, int]]) -> list[tuple[str, CellStyle]]:
+    """The stretches of a cell whose font changes at these offsets."""
+    starts = [(0, look), *((start, _with_font(book, look, index)) for start, index in fonts)]
+    ends = [*(start for start, _ in fonts), len(text)]
+    return [(text[start:end], own) for (start, own), end in zip(starts, ends, strict=True)]
 
 
 def _sheet(
@@ -128,16 +145,22 @@ def _sheet(
     # A rule may colour these cells, so that white text shows.
     ruled = [struct.unpack_from("<4x4H", record) for record in records[_RULE]]
     painted = [CellRange(top, left, bottom, right) for top, bottom, left, right in ruled]
+    rich = source.rich_text_runlist_map
     for row in range(source.nrows):
         cells = sheet.rows[row + 1] = {}
         for col, (kind, value) in enumerate(zip(source.row_types(row), source.row_values(row), strict=True)):
             if value == "" or (kind == xlrd.XL_CELL_TEXT and not tidy(str(value))):
                 continue
             code, look = styles[source.cell_xf_index(row, col)]
-            entry = _entry(kind, value, code, look.bold, book.datemode == 1)
-            if entry.text and (look.visible or any(area.holds(row, col) for area in painted)):
-                cells[col + 1] = entry
-            else:
+            runs = _runs(book, str(value), look, fonts) if (fonts := rich.get((row, col))) else []
+            seen = [own.run(text) for text, own in runs if own.visible]
+            entry = _entry(kind, marked_text(seen) if runs else value, code, look.bold, book.datemode == 1)
+            visible = bool(runs) or look.visible
+            if entry.text and (visible or any(area.holds(row, col) for area in painted)):
+                cells[col + 1] = entry if runs else look.applied_to(entry)
+                if not visible:
+                    omissions.note(OmissionCause.CONDITIONAL, sheet.place(row + 1, col + 1))
+            if col + 1 not in cells or len(seen) < len(runs):
                 omissions.note(OmissionCause.INVISIBLE, sheet.place(row + 1, col + 1))
     for top, bottom, left, right in source.merged_cells:
         sheet.merges[top + 1, left + 1] = CellRange(top + 1, left + 1, bottom, right)

@@ -12,13 +12,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from lxml import etree
 from openpyxl.styles.colors import COLOR_INDEX
 from openpyxl.utils import column_index_from_string, range_boundaries
 from openpyxl.utils.escape import unescape
 
 from citewell.core.blocks import BlockKind, Parsed
 from citewell.core.lines import one_line
-from citewell.ingest.parsers.office.package import Element, OfficePackage, child, true, value, whole
+from citewell.ingest.parsers.office.package import Element, OfficePackage, child, has, true, value, whole
 from citewell.ingest.parsers.sheets.extraction import assemble
 from citewell.ingest.parsers.sheets.grid import (
     WHITE,
@@ -37,7 +38,10 @@ from citewell.ingest.parsers.sheets.grid import (
 from citewell.ingest.parsers.sheets.number_formats import built_in, hides_text, shown
 from citewell.ingest.parsers.sheets.totals import sums_own_column
 from citewell.ingest.parsers.sheets.xml_parts import name_of, opened, streamed
+from citewell.ingest.parsers.text_marks import CHECKED, UNCHECKED, marked_text
 
+_HALF_A_ROW = 10
+"""In pixels."""
 _THEME_ORDER = ("lt1", "dk1", "lt2", "dk2", *(f"accent{n}" for n in range(1, 7)), "hlink", "folHlink")
 
 
@@ -57,16 +61,22 @@ class XlsxStyles:
             chosen = (theme.find(f".//{{*}}clrScheme/{{*}}{name}/*") for name in _THEME_ORDER)
             self._theme = [None if c is None else colour(c.get("lastClr") or c.get("val", "")) for c in chosen]
         self._read(styles)
+        rules = enumerate(styles.iterfind("{*}dxfs/*"))
+        self.striking = {str(number) for number, rule in rules if _is_on(rule.find("{*}font/{*}strike"))}
+        """The conditional formats that strike text out."""
 
     def with_font(self, look: CellStyle, font: Element | None) -> CellStyle:
         if font is None:
             return look
-        size, bold = font.find("{*}sz"), font.find("{*}b")
+        size, name = font.find("{*}sz"), next(font.iterchildren("{*}name", "{*}rFont"), None)
         return replace(
             look,
             ink=self._colour(font.find("{*}color")),
             points=look.points if size is None else float(size.get("val") or look.points),
-            bold=bold is not None and bold.get("val") not in ("0", "false"),
+            bold=_is_on(font.find("{*}b")),
+            struck=_is_on(font.find("{*}strike")),
+            raised=font.find("{*}vertAlign[@val='superscript']") is not None,
+            font=look.font if name is None else name.get("val", ""),
         )
 
     def _read(self, styles: Element) -> None:
@@ -106,21 +116,48 @@ class XlsxStyles:
         return red, green, blue
 
 
+def _is_on(switch: Element | None) -> bool:
+    return switch is not None and switch.get("val") not in ("0", "false")
+
+
 def read_drawings(package: OfficePackage, part: str, sheet: Sheet, omissions: Omissions) -> None:
     for kind, target in package.links(part).values():
         if kind == "comments":
             for comment in package.xml(target).iterfind("commentList/comment"):
                 omissions.note(OmissionCause.COMMENT, f"{sheet.name}!{comment.get('ref')}")
-        elif kind in ("oleObject", "package"):
+        elif kind in ("oleObject", "package", "control"):
             omissions.note(OmissionCause.OBJECT, sheet.name)
+        elif kind == "vmlDrawing":
+            _read_check_boxes(package, target, sheet)
         elif kind == "drawing":
             for anchor in package.xml(target):
                 row, col = (whole(anchor.findtext(f"from/{side}")) + 1 for side in ("row", "col"))
                 for shape, block_kind, text in _shapes(package, target, anchor):
                     if not any(true(value(s, "*/cNvPr", "hidden")) for s in (shape, *shape.iterancestors("grpSp"))):
                         sheet.drawings.append(Drawing(row, col, block_kind, text))
-                    elif text:
+                        if shape.tag == "pic":
+                            omissions.note(OmissionCause.PICTURE, sheet.place(row, col))
+                    elif text and not has(shape, ".//compatExt"):
                         omissions.note(OmissionCause.INVISIBLE, sheet.place(row, col))
+
+
+def _read_check_boxes(package: OfficePackage, part: str, sheet: Sheet) -> None:
+    """Excel keeps form controls in VML, which it does not always write as well-formed XML."""
+    with package.open(part) as source:
+        root = etree.fromstring(source.read(), etree.HTMLParser(encoding="utf-8"))
+    boxes = []
+    for data in () if root is None else root.iterfind(".//*[@objecttype]"):
+        settings = {str(setting.tag).rpartition(":")[2]: (setting.text or "").strip() for setting in data.iter()}
+        shape = next(data.iterancestors(), data)
+        if data.get("objecttype") in ("Checkbox", "Radio") and "visibility:hidden" not in shape.get("style", ""):
+            left, across, top, _, _, _, bottom, down = (whole(number) for number in settings["anchor"].split(","))
+            # A box is drawn by hand, and often starts a little above its row.
+            row = top + 1 if bottom - top > 1 or (bottom > top and down > _HALF_A_ROW) else top
+            label = one_line(" ".join("".join(map(str, line.itertext())) for line in shape.iter("div")))
+            sign = CHECKED if settings.get("checked") == "1" else UNCHECKED
+            boxes.append((row + 1, left + 1, across, f"{sign} {label}"))
+    for row, col, _, text in sorted(boxes):
+        sheet.add_control(row, col, text)
 
 
 def _shapes(package: OfficePackage, part: str, anchor: Element) -> Iterator[tuple[Element, BlockKind, str]]:
@@ -176,6 +213,7 @@ class WorksheetReader:
         self._unseen: list[tuple[int, int]] = []
         self._painted: list[CellRange] = []
         """Where a rule or a table's style may colour the cells, so that white text shows."""
+        self._headings: set[int] = set()
         self._filtered: list[CellRange] = []
         self._zero_results: list[tuple[int, int]] = []
         self._other_results = False
@@ -192,6 +230,7 @@ class WorksheetReader:
         for table in package.all_linked(part, "table"):
             area = _area(table.get("ref", "A1"))
             self._painted.append(area._replace(bottom=area.top))
+            self._headings.add(area.top)
             self._filtered += [area] if table.findall("autoFilter/filterColumn/*") else []
         self._leave_out()
         return self._sheet
@@ -210,6 +249,8 @@ class WorksheetReader:
             self._filtered.append(_area(element.get("ref", "A1"))._replace(bottom=_LAST_ROW))
         elif name == "conditionalFormatting":
             self._painted += map(_area, element.get("sqref", "").split())
+            if any(rule.get("dxfId") in self._book.styles.striking for rule in element):
+                self._book.omissions.note(OmissionCause.CONDITIONAL, f"{self._sheet.name}!{element.get('sqref')}")
 
     def _leave_out(self) -> None:
         sheet, omissions = self._sheet, self._book.omissions
@@ -217,6 +258,9 @@ class WorksheetReader:
         omissions.remove_hidden(sheet, by_hand, self._hidden_columns)
         unseen = (cell for cell in self._unseen if not any(area.holds(*cell) for area in self._painted))
         omissions.remove_cells(sheet, OmissionCause.INVISIBLE, unseen)
+        for row, col in self._unseen:
+            if col in sheet.rows.get(row, ()) and row not in self._headings:
+                omissions.note(OmissionCause.CONDITIONAL, sheet.place(row, col))
         # Programs that cannot calculate save 0 for every formula, and ask Excel to calculate on opening.
         if self._book.recalculates and not self._other_results:
             omissions.remove_cells(sheet, OmissionCause.UNCALCULATED, self._zero_results)
@@ -256,7 +300,7 @@ class WorksheetReader:
             value = self._book.strings[int(value)]
         if not isinstance(value, str):
             return self._rich(row, col, value, style)
-        entry = self._entry(value, kind, style)
+        entry = style.look.applied_to(self._entry(value, kind, style))
         if not style.visible:
             self._unseen.append((row, col))
         if entry.text and not (style.hides_text and entry.kind == "written"):
@@ -279,8 +323,9 @@ class WorksheetReader:
         )
 
     def _rich(self, row: int, col: int, runs: Runs, style: XlsxStyle) -> SheetCell | None:
-        seen = [text for text, font in runs if self._book.styles.with_font(style.look, font).visible]
-        text, full = tidy("".join(seen)), tidy("".join(text for text, _ in runs))
+        styled = [(text, self._book.styles.with_font(style.look, font)) for text, font in runs]
+        text = tidy(marked_text([look.run(words) for words, look in styled if look.visible]))
+        full = tidy(marked_text([look.run(words) for words, look in styled]))
         if not text or style.hides_text:
             self._unseen.append((row, col))
         elif text != full:

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -26,6 +27,7 @@ from citewell.ingest.parsers.sheets.grid import (
 )
 from citewell.ingest.parsers.sheets.number_formats import hides_text, shown
 from citewell.ingest.parsers.sheets.xml_parts import Element, name_of, streamed
+from citewell.ingest.parsers.text_marks import TextRun, marked_text
 
 _DAY, _MOMENT = "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"
 _NAMED_FORMATS = {
@@ -122,7 +124,7 @@ class _XmlSheetReader:
 
     def _add_cell(self, cell: Element, row: int, col: int, style: Style, formula: str) -> None:
         data, place = cell.find("{*}Data"), self.sheet.place(row, col)
-        text = "" if data is None else tidy("".join(map(str, data.itertext())))
+        text = "" if data is None else tidy(marked_text(list(_runs(data, TextRun("")))))
         if cell.find("{*}Comment") is not None:
             self._omissions.note(OmissionCause.COMMENT, place)
         if data is None and formula:
@@ -133,7 +135,7 @@ class _XmlSheetReader:
         look, code = _look(style), style.get("NumberFormat.Format") or "General"
         entry = _entry(_attributes(data).get("Type", ""), text, _NAMED_FORMATS.get(code, code), look.bold)
         if entry.text and look.visible:
-            self.sheet.rows.setdefault(row, {})[col] = entry
+            self.sheet.rows.setdefault(row, {})[col] = look.applied_to(entry)
         else:
             self._omissions.note(OmissionCause.INVISIBLE, place)
         if _SUMS_OWN_COLUMN.match(formula):
@@ -144,12 +146,24 @@ def _attributes(element: Element) -> dict[str, str]:
     return {name.rpartition("}")[2]: value for name, value in element.items()}
 
 
+def _runs(element: Element, outer: TextRun) -> Iterator[TextRun]:
+    """Formatting within a cell is written as HTML."""
+    name = name_of(element)
+    own = TextRun(element.text or "", outer.struck or name == "S", outer.raised or name == "Sup")
+    yield own
+    for inner in element:
+        yield from _runs(inner, own)
+        yield own._replace(text=inner.tail or "")
+
+
 def _look(style: Style) -> CellStyle:
     return CellStyle(
         ink=colour(style.get("Font.Color", "")),
         paper=colour(style["Interior.Color"]) if "Interior.Color" in style else WHITE,
         points=float(style.get("Font.Size", 10)),
         bold=style.get("Font.Bold") == "1",
+        struck=style.get("Font.StrikeThrough") == "1",
+        font=style.get("Font.FontName", ""),
     )
 
 

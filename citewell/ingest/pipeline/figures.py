@@ -147,7 +147,7 @@ def png_of(kind: Format, path: Path, block: Block) -> bytes:
     """The figure that a description stands for, as a reader sees it."""
     if kind.paged:
         return bytes(kind.parser().render_figure(path, block.boxes[0], LONGEST_SIDE))
-    from citewell.ingest.parsers.office.pictures import render_picture
+    from citewell.ingest.parsers.office.embedded import render_picture
 
     return render_picture(path, block.picture, LONGEST_SIDE)
 

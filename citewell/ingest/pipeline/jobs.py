@@ -5,7 +5,7 @@ import pickle
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path, PurePath
 from typing import Any, cast
 
@@ -36,6 +36,8 @@ class Prepared:
     card: DocumentMetadata
     abbreviations: tuple[Abbreviation, ...]
     may_have_figures: bool = False
+    awaits_ocr: bool = False
+    """Whether it is a quick reading of a file that holds pictures of text or PDFs."""
 
 
 def warm_up() -> None:
@@ -72,8 +74,14 @@ def parse(kind: Format, path: Path, scratch: Path) -> Parsed:
     return cast(Parsed, parser.assemble(path, drafts))
 
 
-def prepare(kind: Format, path: Path, scratch: Path, filename: str, embedder: ModelFiles | None) -> Prepared:
-    parsed = parse(kind, path, scratch)
+def prepare(
+    kind: Format, path: Path, scratch: Path, filename: str, embedder: ModelFiles | None, quick: bool = False
+) -> Prepared:
+    # The server imports this module too, and has no use for the parsers.
+    from citewell.ingest.parsers.nested import read_quickly
+
+    read = partial(parse, kind, path, scratch)
+    parsed, awaits_ocr = read_quickly(read) if quick else (read(), False)
     title = one_line(parsed.title)[:300] or PurePath(filename).stem.replace("_", " ")
     write_lines(scratch / "blocks", parsed.blocks)
     write_lines(scratch / "rows", (row for table in parsed.tables for row in table.rows))
@@ -90,6 +98,7 @@ def prepare(kind: Format, path: Path, scratch: Path, filename: str, embedder: Mo
         card=card_of(parsed.title, filename, parsed.blocks),
         abbreviations=tuple(abbreviations_in(parsed.blocks)),
         may_have_figures=kind.paged or any(block.picture for block in parsed.blocks),
+        awaits_ocr=awaits_ocr,
     )
 
 

@@ -75,11 +75,12 @@ class ParseStages:
         kind, path = FORMATS[version.format], self.files.path(version.working_sha256)
         # A paged file is chunked again for its full build, so its quick chunks need not fit the embedder.
         embedder = None if state.quick and kind.paged else self.models.embedding_files()
-        job = partial(jobs.prepare, kind, path, self._folder(step), version.filename, embedder)
+        job = partial(jobs.prepare, kind, path, self._folder(step), version.filename, embedder, state.quick)
         prepared = self._in_child(step, version, job)
         state = replace(state, prepared=prepared)
         # A quick build is worth making only if there is something in it, and something slow still to come.
-        slow = kind.paged or state.has_figures_to_describe or (state.stamps[2] and prepared.chunks > EMBEDDED_A_STEP)
+        slow = kind.paged or prepared.awaits_ocr or state.has_figures_to_describe
+        slow = slow or bool(state.stamps[2] and prepared.chunks > EMBEDDED_A_STEP)
         following = state.enter("blocks") if state.quick and slow else state.towards_full_build()
         if not prepared.chunks and following.stage != "figures":
             if not following.quick:
@@ -230,9 +231,8 @@ class IndexStages:
     def switch(self, step: Step, state: IngestState, version: VersionRow) -> None:
         target = load(IngestTarget, step.run.input)
         if state.quick:
-            following = (
-                state.enter("read", quick=False) if FORMATS[version.format].paged else state.towards_full_build()
-            )
+            read_again = FORMATS[version.format].paged or (state.prepared and state.prepared.awaits_ocr)
+            following = state.enter("read", quick=False) if read_again else state.towards_full_build()
             commit = step.commit(following, progress("searchable", replace(state, done=state.total)))
         else:
             commit = step.finish({"document_id": target.document_id, "version": target.version})

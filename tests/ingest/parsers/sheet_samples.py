@@ -10,6 +10,7 @@ from openpyxl.formatting.rule import CellIsRule
 from openpyxl.styles import Font, PatternFill
 
 from citewell.ingest.formats import parse_whole
+from tests.ingest.parsers.reading import zipped
 
 _ODF = " ".join(
     f'xmlns:{prefix}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
@@ -45,13 +46,6 @@ def read_ods(folder, tables, styles="", **parts):
     )
     parts |= {"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "content.xml": content}
     return parse(zipped(folder / "book.ods", parts))
-
-
-def zipped(path, parts):
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in parts.items():
-            archive.writestr(name, data)
-    return path
 
 
 def new_book(*rows):

@@ -68,7 +68,7 @@ def test_a_korean_windows_export_is_read(tmp_path):
 
 
 def test_garbled_characters_are_reported(tmp_path):
-    assert codes(read_text(tmp_path, "item,count\nCafÃ©,1\n")) == ["unread_content"]
+    assert codes(read_text(tmp_path, "item,count\nCaf\ufffd,1\n")) == ["unread_content"]
 
 
 def test_tab_separated_text_named_xls_is_read(tmp_path):

@@ -368,3 +368,26 @@ def test_a_shaded_record_under_stacked_headings_is_no_heading(read):
         tr("Bray", "No", "No"),
     )
     assert read(tbl(*rows)).blocks[0].header_rows == 1
+
+
+def content_control(shown, checked):
+    box = f'<w:checkbox><w:checked w:val="{checked}"/></w:checkbox>'
+    return f"<w:sdt><w:sdtPr>{box}</w:sdtPr><w:sdtContent>{shown}</w:sdtContent></w:sdt>"
+
+
+def test_content_control_check_box_is_read_by_its_state_whatever_sign_shows_it(read):
+    symbol = '<w:r><w:sym w:font="Wingdings 3" w:char="F0C6"/></w:r>'
+    line = p(content_control(r("o"), 0) + r(" Yes ") + content_control(symbol, 1) + r(" No"))
+    table = tbl(tr("Task", "Done"), tr("Paint", content_control(tc("☐"), 1)))
+    assert texts(read(line, table)) == ["☐ Yes ☒ No", "Task | Done\nPaint | ☒"]
+
+
+def test_ticked_bullet_is_kept(read):
+    numbering = scheme(("bullet", "☒"), ("bullet", "•"))
+    parsed = read(p("Signed", listed(1)), p("By both", listed(1, 1)), numbering=numbering)
+    assert texts(parsed) == ["☒ Signed\n  - By both"]
+
+
+def test_footnote_mark_does_not_join_the_amount_before_it(read):
+    lifted, raised = r("1", '<w:position w:val="8"/>'), r("2", '<w:vertAlign w:val="superscript"/>')
+    assert texts(read(p(r("$250") + lifted + r(" for 5 m") + raised))) == ["$250^1 for 5 m^2"]

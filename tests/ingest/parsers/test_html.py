@@ -80,7 +80,7 @@ def test_figure_has_its_alt_text_and_caption(parse):
         ("<math><mfrac><mn>1</mn><mrow><mi>a</mi><mo>+</mo><mn>2</mn></mrow></mfrac></math>", "1/(a+2)"),
         ("<math><msup><mn>10</mn><mn>3</mn></msup><msqrt><mn>2</mn></msqrt></math>", "10^3√(2)"),
         ("re&shy;fund&nbsp;now", "refund now"),
-        ("<input type=checkbox checked>Paid <input value=420><select><option>a<option selected>b", "☑ Paid 420 b"),
+        ("<input type=checkbox checked>Paid <input value=420><select><option>a<option selected>b", "☒ Paid 420 b"),
     ],
 )
 def test_inline_text_reads_as_it_is_shown(parse, page, text):

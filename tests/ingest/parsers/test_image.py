@@ -10,6 +10,7 @@ from citewell.core.blocks import Box
 from citewell.core.errors import NotFound, TooLarge, UnreadableFile
 from citewell.ingest.formats import parse_whole
 from citewell.ingest.parsers import image
+from tests.ingest.parsers.reading import parse_file, screenshot, texts
 from tests.ingest.parsers.scan_samples import LINES, codes, edges, encoded, ink_edges, photographed, sheet
 
 NOTICE, INVOICE = (photographed(sheet([line], size=(240, 80)), 120) for line in LINES)
@@ -115,3 +116,10 @@ def test_added_picture_is_found(kb, write):
     kb.add(write("notice.jpg", SAVED["sideways JPEG"]))
     [hit] = kb.search("boiler").hits
     assert (hit.text, hit.source.page) == (LINES[0], 1)
+
+
+@pytest.mark.parametrize(("name", "kind"), [("IMG_0042.HEIC", "HEIF"), ("photo.jpg", "HEIF"), ("a.avif", "AVIF")])
+def test_phone_picture_is_read_and_shown(tmp_path, name, kind):
+    Image.open(io.BytesIO(screenshot("Tyre repair: 32.50 euros"))).save(tmp_path / name, kind)
+    assert texts(parse_file(tmp_path / name)) == ["Tyre repair: 32.50 euros"]
+    assert image.render_page(tmp_path / name, 1).startswith(b"\x89PNG")

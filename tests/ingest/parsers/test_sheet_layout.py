@@ -1,7 +1,7 @@
 import pytest
 
 from tests.ingest.parsers.reading import codes
-from tests.ingest.parsers.sheet_samples import names, read_text, totals, values
+from tests.ingest.parsers.sheet_samples import names, new_book, read_book, read_text, totals, values
 
 
 @pytest.mark.parametrize(
@@ -92,3 +92,30 @@ def test_a_last_row_that_only_claims_to_be_a_total_is_counted_and_reported(tmp_p
     parsed = read_text(tmp_path, "company,country,sales\nShell,UK,100\nBP,UK,90\nTotal,FR,250\n")
     assert (totals(parsed.tables[0]), codes(parsed)) == ([], ["ambiguous_total"])
     assert '"Total" (row 4)' in parsed.warnings[0].message
+
+
+def test_text_merged_across_rows_and_columns_is_the_value_of_each_cell(tmp_path):
+    book = new_book(["Grade", "Hotel", "Meals"], ["Lead", "Four stars", "All"], ["Intern", "At cost"], ["Trainee"])
+    book.active.merge_cells("B3:C4")
+    assert values(read_book(tmp_path, book).tables[0])[1:] == [
+        ("Intern", "At cost", "At cost"),
+        ("Trainee", "At cost", "At cost"),
+    ]
+
+
+def test_merged_amount_counts_once_and_says_so(tmp_path):
+    book = new_book(["Grade", "Hotel"], ["Lead", 120], ["Intern", 80], ["Trainee", None], ["Guest", 5])
+    book.active.merge_cells("B3:B4")
+    (warning,) = read_book(tmp_path, book).warnings
+    assert "Sheet!B3:B4" in warning.message
+
+
+def test_row_with_a_unit_of_its_own_is_reported(tmp_path):
+    text = "(in millions of USD)\nItem,2025,2026\nRevenue,120,140\nCosts,70,75\nEarnings per share,1.2,1.5\n"
+    (warning,) = read_text(tmp_path, text).warnings
+    assert '"Earnings per share" (row 5) may not be in USD millions' in warning.message
+
+
+def test_two_tables_that_were_read_as_one_are_reported(tmp_path):
+    (warning,) = read_text(tmp_path, "Shop,Sales,,Team,Staff\nHull,12,,Ops,4\nYork,17,,Legal,2\n").warnings
+    assert "second empty column" in warning.message

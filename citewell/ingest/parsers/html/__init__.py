@@ -1,14 +1,14 @@
 """HTML, parsed as a browser parses it. Mail and Markdown read their HTML here too."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from selectolax.lexbor import LexborHTMLParser
 
 from citewell.core.blocks import Parsed, ParseWarning
 from citewell.core.locators import counted
-from citewell.ingest.parsers.decoding import DecodedText, decoded
+from citewell.ingest.parsers.charsets import DecodedText, decoded
 from citewell.ingest.parsers.html.block_writer import HtmlBlockWriter
 from citewell.ingest.parsers.html.renderer import HiddenText, PageRenderer, require_shallow
 from citewell.ingest.parsers.outline import with_sections
@@ -34,7 +34,7 @@ def page_text(data: bytes, charset: str | None = None) -> DecodedText:
 
 
 def read_html(
-    source: DecodedText, *, bold_headings: bool = False, by_line: bool = False, linked_css: Iterable[str] = ()
+    source: DecodedText, *, bold_headings: bool = False, by_line: bool = False, linked_css: Sequence[str] = ()
 ) -> Parsed:
     """With `by_line`, blocks are located by the `line_mark`s in the text."""
     html = source.text
@@ -48,6 +48,9 @@ def read_html(
     if not title and leading and leading.level == 1:
         title = leading.text
     warnings = [*_warnings(rendering, by_line=by_line), *source.warnings]
+    if not linked_css and page.css_first("link[rel=stylesheet i]") and page.css_first("body [class]"):
+        message = "Linked stylesheets are not fetched, so any text that they hide or strike out was read as shown."
+        warnings.append(ParseWarning("unread_content", message))
     return Parsed(title=title, blocks=blocks, warnings=tuple(warnings))
 
 

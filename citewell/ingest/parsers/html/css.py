@@ -134,7 +134,6 @@ _TAG_STYLES: dict[str, Declarations] = {
     **dict.fromkeys(("s", "strike"), (("text-decoration", "line-through"),)),
     **dict.fromkeys(("pre", "xmp", "listing", "plaintext", "textarea"), (("white-space", "pre"),)),
     **dict.fromkeys(("del", "noscript"), (("display", "none"),)),
-    "sup": (("vertical-align", "super"),),
 }
 _BOXES = ("inline-block", "inline-flex", "inline-grid", "inline-table", "table-cell")
 _SHORTHANDS = {"background-color": "background", "text-decoration-line": "text-decoration"}
@@ -196,6 +195,7 @@ def computed_style(parent: ComputedStyle, declarations: Declarations) -> Compute
     style = {_SHORTHANDS.get(name, name): value for name, value in declarations if value != "inherit"}
     font = style.get("font", "")
     size = style.get("font-size") or next(iter(_FONT_SIZE.findall(font)), "1em")
+    pixels = _pixels(size, em=parent.size, default=0.8 * parent.size if size == "smaller" else 16)
     weight = style.get("font-weight", "bold" if "bold" in font else "")
     colour = _colour(style["color"]) if style.get("color", "currentcolor") != "currentcolor" else parent.colour
     return ComputedStyle(
@@ -204,7 +204,7 @@ def computed_style(parent: ComputedStyle, declarations: Declarations) -> Compute
         invisible=style["visibility"] in ("hidden", "collapse") if "visibility" in style else parent.invisible,
         colour=None if style.get("background-clip") == "text" else colour,
         background=_background(style, parent.background),
-        size=_pixels(size, em=parent.size, default=16),
+        size=pixels,
         bold=weight.startswith(("bold", "6", "7", "8", "9")) if weight else parent.bold,
         keeps_lines=style["white-space"].startswith("pre") if "white-space" in style else parent.keeps_lines,
         font=style.get("font-family", "" if font else parent.font).partition(",")[0].strip("'\" "),
@@ -212,11 +212,18 @@ def computed_style(parent: ComputedStyle, declarations: Declarations) -> Compute
         apart=style.get("display") in _BOXES
         or parent.display.endswith(("flex", "grid"))
         or style.get("float") == "right",
-        struck="line-through" in style.get("text-decoration", ""),
-        raised=style.get("vertical-align") == "super",
+        struck=parent.struck or "line-through" in style.get("text-decoration", ""),
+        raised=style.get("vertical-align") == "super" or (pixels < parent.size and _is_lifted(style)),
         list_style=style.get("list-style", ""),
         word_list=style.get("mso-list", ""),
     )
+
+
+def _is_lifted(style: Mapping[str, str]) -> bool:
+    """Word and filing software lift a superscript by hand."""
+    align = style.get("vertical-align", "")
+    moved = style.get("position") == "relative" and _pixels(style.get("top", ""), default=0) < 0
+    return moved or align in ("top", "text-top") or _pixels(align, default=0) > 0
 
 
 def _conceals(style: Mapping[str, str]) -> bool:

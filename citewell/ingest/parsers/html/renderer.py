@@ -11,8 +11,8 @@ from citewell.core.errors import TooLarge
 from citewell.core.limits import MAX_NESTING, MAX_OPEN_TAGS
 from citewell.core.lines import one_line
 from citewell.ingest.parsers.html.css import Attributes, ComputedStyle, Stylesheets, computed_style, presentation
-from citewell.ingest.parsers.office.content import as_drawn
 from citewell.ingest.parsers.source_lines import SourceLine
+from citewell.ingest.parsers.text_marks import CHECKED, UNCHECKED, TextRun, as_drawn, marked_text
 
 LINE_MARK = re.compile("\ufdd0(\\d{1,9})\ufdd1")
 
@@ -169,9 +169,11 @@ _NOTE_ID = re.compile(r"(?:user-content-)?(?:fn|ftn|edn|(?:sd)?(?:foot|end)note)
 _TO_NOTE = re.compile(r"#.*(?:fn|ftn|edn|note)", re.I)
 _FROM_NOTE = re.compile(r"#(?:.*(?:fn|ftn|edn|cite|note)[-_]?ref|sd\w+anc$)", re.I)
 _NOTE_MARK = re.compile(r"\W*(?:\d{1,3}|[ivx]+|[a-z]|back)?\W*", re.I)
-_EXPONENT = re.compile(r"(?!(?:st|nd|rd|th|TM|SM|er|e)$)[-+−]?\w")
 _WORD_COMMENT = re.compile(r"\s*(?:\[if |\[endif|\?|(?:Start|End)Fragment)", re.I)
 _UNPRINTED = dict.fromkeys(map(ord, "\xad\u200b\u2060\ufeff\u034f"))
+_LONGEST_SUPERSCRIPT = 8
+_LONGEST_ICON = 10_000
+"""The characters of a `data:` address. A longer one holds a picture that may show text."""
 _DEEPEST = 100
 """Structure below this depth is read as plain paragraphs. Browsers flatten a deep page too."""
 
@@ -184,7 +186,8 @@ class _Open:
     code: bool = False
     note: HtmlElement | None = None
     marked: bool = False
-    """Inside a note's number, an exponent or struck text, which need no second mark."""
+    """Inside a note's number or a formula, which need no `^` of their own."""
+    raised: bool = False
     block: bool = False
     closing: str = ""
 
@@ -201,7 +204,7 @@ class PageRenderer:
         self._open = [_Open(ComputedStyle(), self.root)]
         self._paragraph = HtmlParagraph()
         self._previous: HtmlParagraph | None = None
-        self._words: list[str] = []
+        self._words: list[TextRun] = []
         self._joint = " "
         self._line = 1
         self._span: tuple[int, int] | None = None
@@ -283,7 +286,7 @@ class PageRenderer:
             element.anchors.append(attrs.get("id") or "")
 
     def _mark(self, node: LexborNode, tag: str, attrs: Attributes, opened: _Open) -> None:
-        """Writes what only the look of inline text would tell: "~~14~~ 30 days", "10^6", "days.[1]"."""
+        """Notes what only the look of inline text would tell, as in "10^6" and "days.[1]"."""
         target, opening, look = attrs.get("href") or "", "", opened.look
         if target.startswith("#"):
             label = _label(node)
@@ -292,11 +295,9 @@ class PageRenderer:
                 opening, opened.closing = "[", "]"
         elif tag.startswith("m") and any(signs := _math_signs(node, tag)):
             opening, opened.closing = signs
-        elif look.struck and not opened.marked and _label(node):
-            opening = opened.closing = "~~"
-        elif look.raised and not opened.marked and not node.css_first('a[href^="#"]') and _EXPONENT.match(_label(node)):
-            opening, opened.closing = ("^", "") if self._span else ("", " ")
         opened.marked = opened.marked or bool(opening)
+        raised = tag == "sup" or (look.raised and not look.apart and len(_label(node)) <= _LONGEST_SUPERSCRIPT)
+        opened.raised = (raised or self._open[-2].raised) and not opened.marked
         if (tag in _SET_APART or look.apart or look.word_list == "ignore") and not opened.code:
             opening, opened.closing = f" {opening}", f"{opened.closing} "
         if opening:
@@ -311,12 +312,18 @@ class PageRenderer:
         elif tag == "img":
             hidden = look.absent or look.concealed or look.invisible
             self._text(f" {attrs['alt']} " if attrs.get("alt") else "", hidden=hidden, picture=True)
+            self.embedded += not hidden and len(attrs.get("src") or "") > _LONGEST_ICON
         elif tag in ("svg", "i", "span") and self._open[-1].element.tag == "td" and (name := _icon_name(node, attrs)):
             self._text(f" {name} ")
         elif tag == "input":
-            self._text(f" {_entry(attrs)} ")
+            # A form that draws its own boxes hides the real ones.
+            restyled = attrs.get("type") in ("checkbox", "radio") and "name" in attrs
+            self._text(f" {_entry(attrs)} ", hidden=self._open[-2 if restyled else -1].look.hidden)
+        elif attrs.get("role") in ("checkbox", "radio", "switch") and not node.css_first("input"):
+            self._text(f" {CHECKED if attrs.get('aria-checked') == 'true' else UNCHECKED} ")
+            return False
         elif tag == "select":
-            chosen = node.css("option[selected]") or node.css("option")[:1]
+            chosen = node.css("option[selected]") or node.css("option")[: "multiple" not in attrs]
             self._text(", ".join(option.text() for option in chosen))
         elif tag in _EMBEDDED:
             self.embedded += not look.hidden
@@ -349,12 +356,13 @@ class PageRenderer:
             near = self._paragraph if self._span or not self._previous else self._previous
             self.hidden.append(HiddenText(len(one_line(text)), self._line, near))
         elif text and not self._open[-1].look.absent and text.isspace():
-            self._words.append(" ")
+            self._words.append(TextRun(" ", self._open[-1].look.struck))
 
     def _write(self, text: str, *, picture: bool) -> None:
         if not text.isascii():
             text = text.translate(_UNPRINTED)
-        self._words.append(as_drawn(text, self._open[-1].look.font))
+        opened = self._open[-1]
+        self._words.append(TextRun(as_drawn(text, opened.look.font), opened.look.struck, opened.raised))
         if text.strip():
             paragraph, look = self._paragraph, self._open[-1].look
             self._span = self._span or (self._line, self._line)
@@ -363,7 +371,7 @@ class PageRenderer:
             paragraph.only_pictures = paragraph.only_pictures and picture
 
     def _end_line(self, joint: str) -> None:
-        text, lines = "".join(self._words), self._paragraph.lines
+        text, lines = marked_text(self._words), self._paragraph.lines
         if self._open[-1].code:
             if self._span or lines:
                 lines.append(SourceLine(text.replace("\xa0", " ").rstrip(), *self._span or (self._line, self._line)))
@@ -418,5 +426,5 @@ def _entry(attrs: Attributes) -> str:
     """What a filled-in form shows in a field."""
     kind = (attrs.get("type") or "text").lower()
     if kind in ("checkbox", "radio"):
-        return "" if attrs.get("role") == "button" else "☑" if "checked" in attrs else "☐"
+        return "" if attrs.get("role") == "button" else CHECKED if "checked" in attrs else UNCHECKED
     return "" if kind in ("hidden", "password", "submit", "button", "reset", "image") else attrs.get("value") or ""

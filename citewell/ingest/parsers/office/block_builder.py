@@ -9,15 +9,18 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from citewell.core.blocks import Block, BlockKind, Cell, Line, Parsed, ParseWarning
+from citewell.core.blocks import Block, BlockKind, Box, Cell, Line, Parsed, ParseWarning
+from citewell.core.data_tables import DataTable
 from citewell.core.errors import TooLarge
 from citewell.core.limits import MAX_CELLS
 from citewell.core.locators import counted, covering
 from citewell.core.tables import SEPARATOR, table_block
+from citewell.ingest.parsers.nested import NestedFiles, located_in
 from citewell.ingest.parsers.office.content import (
+    Aside,
+    EmbeddedFile,
     Item,
     OfficeFigure,
-    OfficeNote,
     OfficeParagraph,
     OfficeTable,
     OmissionReason,
@@ -26,6 +29,7 @@ from citewell.ingest.parsers.office.content import (
     asides,
     text_of,
 )
+from citewell.ingest.parsers.office.embedded import read_embedded
 from citewell.ingest.parsers.outline import with_sections
 
 _PLACES_IN_WARNING = 10
@@ -44,7 +48,7 @@ def document(title: str, body: Iterable[Item], margins: Iterable[tuple[str, Sequ
     for place, content in margins:
         lines = dict.fromkeys(text_of([item], " ") for item in content if not isinstance(item, OfficeFigure))
         # A logo on every page is not worth a warning.
-        rest = [item for item in asides(content) if item != Omitted(OmissionReason.PICTURE)]
+        rest = [item for item in asides(content) if not _is_picture(item)]
         blocks += assembly.blocks([OfficeParagraph(" ".join(line for line in lines if line not in seen)), *rest], place)
         seen.update(lines)
     items = list(_captioned(list(without_layout(body))))
@@ -56,23 +60,33 @@ def document(title: str, body: Iterable[Item], margins: Iterable[tuple[str, Sequ
         paragraphs[0].line if [item.level for item in paragraphs].count(1) == 1 and paragraphs[0].level == 1 else ""
     )
     # The stated title comes last, since it often survives from the template or an earlier document.
-    return Parsed(title=shown or opening or title, blocks=with_sections(blocks), warnings=assembly.warnings())
+    return Parsed(
+        title=shown or opening or title,
+        blocks=with_sections(blocks),
+        warnings=assembly.warnings(),
+        tables=tuple(assembly.tables),
+    )
 
 
 class OfficeBlockBuilder:
     def __init__(self) -> None:
         self._counts: Counter[tuple[str, str]] = Counter()
         self._omitted: dict[OmissionReason, Counter[str]] = {}
-        self._latest = "the start"
+        self._latest, self._place = "the start", ""
+        self._files = NestedFiles("object")
+        self._read: dict[tuple[str, Box | None], bool] = {}
+        self._embedded_warnings: list[ParseWarning] = []
+        self.tables: list[DataTable] = []
+        """The typed tables of embedded workbooks."""
 
     def blocks(self, items: Iterable[Item], place: str = "") -> list[Block]:
         """Everything is located at `place` or, without one, by counting the paragraphs that hold text."""
-        self._latest = place or self._latest
+        self._latest, self._place = place or self._latest, place
         blocks: list[Block] = []
         run: list[tuple[OfficeParagraph, str]] = []
         notes: list[Block] = []
         for item in items:
-            if isinstance(item, OfficeNote | Omitted):
+            if isinstance(item, Aside):
                 notes += self._aside(item)
                 continue
             if run and not _continues(item, run[0][0]):
@@ -99,7 +113,7 @@ class OfficeBlockBuilder:
             more = f" and {len(places) - _PLACES_IN_WARNING} more places" if len(places) > _PLACES_IN_WARNING else ""
             where = "; ".join(places[:_PLACES_IN_WARNING]) + more
             warnings.append(ParseWarning(code, f"{opening}: {total:,} {unit}{'s' * (total != 1)}, near {where}."))
-        return tuple(warnings)
+        return (*warnings, *self._embedded_warnings)
 
     def _next(self, place: str, unit: str) -> str:
         self._counts[place, unit] += 1
@@ -116,12 +130,34 @@ class OfficeBlockBuilder:
         self._latest = place or name
         return blocks
 
-    def _aside(self, item: OfficeNote | Omitted) -> list[Block]:
+    def _aside(self, item: Aside) -> list[Block]:
+        if isinstance(item, EmbeddedFile):
+            return self._embedded(item)
         if isinstance(item, Omitted):
             self._omitted.setdefault(item.reason, Counter())[self._latest] += item.amount
             return []
         note = Block(kind="footnote", text=text_of(item.content, " "), locator=item.name)
         return [note, *(block for aside in asides(item.content) for block in self._aside(aside))]
+
+    def _embedded(self, file: EmbeddedFile) -> list[Block]:
+        """A picture's text is located where the picture is. One that is shown again, as a logo is, is read once."""
+        key, parsed = (file.part, file.crop), None
+        if key not in self._read:
+            parsed = read_embedded(file, self._files)
+            self._read[key] = parsed is not None
+        if not self._read[key]:
+            self._aside(Omitted(OmissionReason.PICTURE if file.crop else OmissionReason.OBJECT))
+        if parsed is None:
+            return []
+        parsed = located_in(self._latest if file.crop else self._next(self._place, "object"), parsed)
+        self.tables += parsed.tables
+        self._embedded_warnings += parsed.warnings
+        # Its headings would put the rest of the document under them.
+        return [replace(b, kind="paragraph", level=0) if b.kind == "heading" else b for b in parsed.blocks]
+
+
+def _is_picture(item: Aside) -> bool:
+    return item.crop is not None if isinstance(item, EmbeddedFile) else item == Omitted(OmissionReason.PICTURE)
 
 
 def _kind(paragraph: OfficeParagraph) -> BlockKind:
@@ -154,7 +190,7 @@ def _joined(run: Sequence[tuple[OfficeParagraph, str]]) -> Block:
 
 def _captioned(items: Sequence[Item]) -> Iterator[Item]:
     """Moves each caption into the table or figure beside it. A table's is looked for above first, a figure's below."""
-    shown = [item for item in items if not isinstance(item, OfficeNote | Omitted)]
+    shown = [item for item in items if not isinstance(item, Aside)]
     taken: set[int] = set()
     for first_choice in (True, False):
         for index, item in enumerate(shown):
@@ -225,7 +261,7 @@ def _guess(paragraphs: Sequence[OfficeParagraph], last: Item | None) -> None:
         paragraph
         for paragraph in paragraphs
         if paragraph.role in ("text", "item")
-        and paragraph.marker != "-"
+        and paragraph.marker not in ("-", "☒", "☑", "☐", "✗")
         and paragraph is not last
         and could_head(paragraph)
         and (

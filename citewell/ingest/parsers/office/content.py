@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum
-from itertools import groupby
-from string import ascii_letters
 from typing import Literal
 
+from citewell.core.blocks import Box
 from citewell.core.lines import one_line
+from citewell.ingest.parsers.office.package import OfficePackage
+from citewell.ingest.parsers.text_marks import TextRun, marked_text
 
 Role = Literal["text", "title", "item", "caption", "code"]
 
@@ -75,6 +76,16 @@ class Omitted:
 
 
 @dataclass(slots=True)
+class EmbeddedFile:
+    """A picture that may show text, or an object such as a workbook. It is read only if it is not hidden."""
+
+    package: OfficePackage
+    part: str
+    crop: Box | None = None
+    """What is shown of a picture. None for an object."""
+
+
+@dataclass(slots=True)
 class TableCell:
     row: int
     col: int
@@ -93,12 +104,14 @@ class OfficeTable:
     chart: bool = False
 
 
-Item = OfficeParagraph | OfficeFigure | OfficeNote | Omitted | OfficeTable
+Aside = OfficeNote | Omitted | EmbeddedFile
+"""What follows the paragraph or table that it is anchored in."""
+Item = OfficeParagraph | OfficeFigure | OfficeTable | Aside
 
 
-def picture(description: str, caption: str = "", stored_at: str = "") -> list[Item]:
+def picture(description: str, caption: str = "", stored_at: str = "", file: EmbeddedFile | None = None) -> list[Item]:
     description = _NOT_A_DESCRIPTION.sub("", one_line(description))
-    return [OfficeFigure(description, caption, stored_at), Omitted(OmissionReason.PICTURE)]
+    return [OfficeFigure(description, caption, stored_at), file or Omitted(OmissionReason.PICTURE)]
 
 
 def unless_hidden(hidden: bool, items: list[Item]) -> list[Item]:
@@ -113,10 +126,10 @@ def text_of(items: Iterable[Item], joint: str = "\n") -> str:
     return joint.join(filter(None, map(_text, items)))
 
 
-def asides(items: Iterable[Item]) -> Iterator[OfficeNote | Omitted]:
+def asides(items: Iterable[Item]) -> Iterator[Aside]:
     """What `text_of` leaves out."""
     for item in items:
-        if isinstance(item, OfficeNote | Omitted):
+        if isinstance(item, Aside):
             yield item
         elif isinstance(item, OfficeTable):
             for cell in item.cells:
@@ -135,38 +148,6 @@ def _text(item: Item) -> str:
                 rows.setdefault(cell.row, []).append(text)
         return f"{item.caption} {'; '.join(', '.join(row) for row in rows.values())}".strip()
     return ""
-
-
-# Of the dingbats, only those are listed that change what a sentence or a table says.
-_SIGNS = {
-    "symbol": (
-        ascii_letters + "£³±´¸¹»¬®¥·-ÖÒÓÔ",
-        "αβχδεφγηιϕκλμνοπθρστυϖωξψζΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ≤≥±×÷≠≈←→∞•−√®©™",
-    ),
-    "wingdings": ("üûþýx¨oqàèßçáéâêlJL", "✓✗☑☒☒☐☐☐→→←←↑↑↓↓●☺☹"),
-    "wingdings 2": ("POR£T", "✓✗☑☐☒"),
-}
-_PRIVATE = 0xF000
-"""Programs store such a sign either under its character or this far above it."""
-_OFFSET = {_PRIVATE + code: " " for code in range(0x100)}
-_TABLES = {
-    font: _OFFSET
-    | {_PRIVATE + code: chr(code) for code in b"0123456789+=<>%.,/()\xb0" if font == "symbol"}
-    | {shift + ord(stored): sign for stored, sign in zip(*pairs, strict=True) for shift in (0, _PRIVATE)}
-    for font, pairs in _SIGNS.items()
-}
-
-
-def as_drawn(text: str, font: str) -> str:
-    """`text` as `font` shows it. A sign that is not known becomes a space."""
-    table = _TABLES.get(font.lower())
-    return text.translate(table) if table else text
-
-
-def signs_as_drawn(text: str, font: str) -> str:
-    """The same for a font that applies to the signs alone, and not to the letters between them."""
-    table = _TABLES.get(font.lower(), _OFFSET)
-    return "".join(table[ord(char)] if ord(char) in _OFFSET else char for char in text)
 
 
 Colour = tuple[int, int, int]
@@ -220,20 +201,15 @@ class ParagraphBuilder:
         if text.strip() and (look.invisible or 0 < look.size < _SMALLEST_POINTS):
             self.omit(OmissionReason.INVISIBLE, text)
         elif text:
-            if look.raised and self._continues_number(text):
-                text = f"^{text}"
             self._runs.append((text, look))
 
     def omit(self, reason: OmissionReason, text: str) -> None:
         self._omitted[reason] += len(text.strip())
 
     def paragraph(self) -> OfficeParagraph:
-        """Struck-out text is put between `~~` marks, since "~~14~~ 30 days" says something else without them."""
-        parts = []
-        for struck, runs in groupby(self._runs, lambda run: run[1].struck):
-            text = "".join(text for text, _ in runs)
-            parts.append(text.replace(text.strip(), f"~~{text.strip()}~~") if struck and text.strip() else text)
-        text = "".join(parts).translate(_UNPRINTED)
+        text = marked_text([TextRun(words, look.struck, look.raised) for words, look in self._runs]).translate(
+            _UNPRINTED
+        )
         if PAGE_NUMBER in text:
             text = _PAGE_NUMBERING.sub(" ", one_line(text))
         looks = [look for words, look in self._runs if any(map(str.isalpha, words))]
@@ -243,9 +219,3 @@ class ParagraphBuilder:
     def items(self, paragraph: OfficeParagraph) -> list[Item]:
         omitted = [Omitted(reason, amount) for reason, amount in self._omitted.items() if amount]
         return [*([paragraph] if paragraph.text else []), *omitted, *self.attached]
-
-    def _continues_number(self, text: str) -> bool:
-        """Ten to the sixth must not read as 106."""
-        if not self._runs or self._runs[-1][1].raised:
-            return False
-        return self._runs[-1][0][-1].isdigit() and (text[0].isdigit() or text[0] in "-−+")

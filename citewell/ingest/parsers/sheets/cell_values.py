@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from citewell.ingest.parsers.sheets.grid import SheetCell, SheetRow
+from citewell.ingest.parsers.text_marks import in_force
 
 _CODES = (
     "USD|EUR|GBP|JPY|KRW|CNY|RMB|CHF|CAD|AUD|NZD|HKD|SGD|TWD|INR|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|AED|SAR|THB|VND"
@@ -21,7 +22,8 @@ _MONEY = (
 )
 _SCALE = r"thousands?|millions?|billions?|['’]?000s?|mn|mm|bn|[kmb]"
 _MEASURE = (
-    r"%p?|‰|percent|pct|bps|[mk]?g|t|tons?|tonnes?|lbs?|oz|[mck]?m[23²³]?|mi|miles|ft|sq ?(?:ft|mi|km|m)|ha|m?l"
+    r"%p?|‰|percent|pct|bps|[mk]?g|t|tons?|tonnes?|lbs?|oz|[mck]?m(?:\^?[23]|[²³])?"
+    r"|mi|miles|ft|sq ?(?:ft|mi|km|m)|ha|m?l"
     r"|[kmg]?wh?|[kmgt]b|°[cf]|km/h|mph|ms|secs?|seconds|mins?|minutes|h|hrs?|hours?|days?|weeks?|months?|years?"
     r"|pcs|ea|units|천?(?:개|명|건|대|톤|주)|회|시간|개월|일|점|평"
 )
@@ -125,6 +127,7 @@ def read_number(text: str) -> ParsedNumber | None:
         return ParsedNumber(text, text)
     if len(text) > _LONGEST_NUMBER:
         return None
+    text = in_force(text)
     match = _WRITTEN.fullmatch(text if text.isascii() else _narrowed(text))
     if not match:
         return None
@@ -202,6 +205,7 @@ _FIRST_SHORT_YEAR = 1950
 
 def read_date(text: str, *, korean: bool = False) -> dict[Order, str]:
     """The day or moment that the text means under each order of its parts. Empty if it is no date."""
+    text = in_force(text)
     if not 6 <= len(text) <= _LONGEST_DATE:
         return {}
     clock = ""
@@ -271,8 +275,8 @@ _NOTE = re.compile(r"[*※†‡]|\(?[a-z\d]\) |\[\w\]|(?:notes?|sources?|주|�
 
 
 def is_missing(entry: SheetCell) -> bool:
-    """Whether the cell stands for no value, as a dash or `n/a` does among numbers."""
-    return entry.kind == "error" or (entry.kind == "written" and bool(_MISSING.fullmatch(entry.text)))
+    """Whether the cell stands for no value, as a dash, `n/a` or a struck-out amount does among numbers."""
+    return entry.kind == "error" or (entry.kind == "written" and bool(_MISSING.fullmatch(in_force(entry.text) or "-")))
 
 
 @lru_cache(maxsize=4096)

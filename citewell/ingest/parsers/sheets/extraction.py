@@ -35,6 +35,7 @@ from citewell.ingest.parsers.sheets.grid import (
 )
 from citewell.ingest.parsers.sheets.table_detection import SheetTable, is_unit_row, lay_out, line_text, regions
 from citewell.ingest.parsers.sheets.totals import TotalCandidate, total_rows, unproven_total
+from citewell.ingest.parsers.text_marks import in_force
 
 _DOUBTS_OF_A_KIND = 10
 
@@ -46,7 +47,7 @@ def assemble(sheets: Iterable[Sheet], omissions: Omissions, title: str = "") -> 
     names, count = UniqueNames(), CellCount()
     for sheet in sheets:
         rows = [SheetRow(number, cells) for number, cells in sorted(sheet.rows.items()) if cells]
-        _note_errors(sheet, rows, omissions)
+        _note_valueless(sheet, rows, omissions)
         if sheet.name and (rows or sheet.drawings):
             blocks.append(Block(kind="heading", text=sheet.name, level=1, locator=sheet.place(1, 1)))
         for item in (item for region in (regions(rows) if rows else ()) for item in lay_out(region, sheet.merges)):
@@ -73,11 +74,13 @@ def _line(sheet: Sheet, row: SheetRow) -> Block:
     return Block(kind="footnote" if is_note(text) else "paragraph", text=text, locator=locator)
 
 
-def _note_errors(sheet: Sheet, rows: Sequence[SheetRow], omissions: Omissions) -> None:
+def _note_valueless(sheet: Sheet, rows: Sequence[SheetRow], omissions: Omissions) -> None:
     for row in rows:
         for col, entry in row.cells.items():
             if entry.kind == "error":
                 omissions.note(OmissionCause.ERROR, sheet.place(row.number, col))
+            elif entry.text.startswith("~~") and not in_force(entry.text):
+                omissions.note(OmissionCause.STRUCK, sheet.place(row.number, col))
 
 
 def _shortened(doubts: Sequence[ParseWarning]) -> Iterator[ParseWarning]:
@@ -171,6 +174,7 @@ _NOT_AN_AMOUNT = re.compile(r"^#$|\b(?:id|no|code|year|rank|notes?)\b|번호|순
 _NOT_MONEY = re.compile(
     r"\b(?:qty|quantity|count|number|headcount|units|ratio|rate|per|days)\b|수량|인원|건수|[율률]", re.I
 )
+_OWN_UNIT = re.compile(r"\bper (?:\w+ )?share\b|\bEPS\b|주당", re.I)
 _LONGEST_EXAMPLE = 40
 
 
@@ -221,6 +225,7 @@ def typed_table(sheet: Sheet, table: SheetTable, name: str) -> tuple[DataTable, 
         ),
     )
     warnings = [*_doubts(sheet, table, names, columns, typed), *_overruns(sheet, table, headings)]
+    warnings += _unclear_layout(sheet, table, typed, general if amounts else "")
     if unproven := unproven_total(records, totals):
         place = sheet.place(table.body[unproven[0]].number, table.columns[0])
         message = (
@@ -247,7 +252,7 @@ def _headings(table: SheetTable) -> tuple[list[str], list[str]]:
 
 
 def _columns(table: SheetTable) -> list[Column]:
-    """A label that is merged down a column belongs to each row. A number is counted once."""
+    """A merged label belongs to each row and column that it spans. A number is counted once."""
     columns: list[Column] = [[row.cells.get(col) for row in table.body] for col in table.columns]
     numbers = [row.number for row in table.body]
     for (top, col), area in table.merges.items():
@@ -255,7 +260,10 @@ def _columns(table: SheetTable) -> list[Column]:
         column = columns[between(table.columns, col, col).start]
         entry = column[rows.start] if numbers and numbers[0] <= top <= numbers[-1] else None
         if entry and (shape(entry) != "number" or is_year(entry) or entry.kind == "code" or col == table.columns[0]):
-            column[rows] = [entry] * (rows.stop - rows.start)
+            # A label that starts in the first column, such as "Total", names its row and is no value of the others.
+            spread = col != table.columns[0] and shape(entry) == "word"
+            for spanned in columns[between(table.columns, col, area.right if spread else col)]:
+                spanned[rows] = [entry] * (rows.stop - rows.start)
     return columns
 
 
@@ -318,6 +326,29 @@ def _doubts(
             place = sheet.place(table.body[column.index(doubt.example)].number, col)
             example = f'"{one_line(doubt.example.text)[:_LONGEST_EXAMPLE]}" ({place})'
             yield ParseWarning(doubt.code, f'Column "{name}" {doubt.text.replace("{}", example)}')
+
+
+def _unclear_layout(sheet: Sheet, table: SheetTable, typed: Sequence[TypedColumn], unit: str) -> Iterator[ParseWarning]:
+    """What the typed table cannot show: a row with a unit of its own, a shared amount, or a second table."""
+    first, figures = table.columns[0], [kind.type in ("integer", "decimal") for kind in typed]
+    for row in table.body if unit else ():
+        label = row.cells[first].text if first in row.cells else ""
+        if _OWN_UNIT.search(label) or heading_unit(label) not in ("", unit):
+            message = f'The row "{one_line(label)}" ({sheet.place(row.number, first)}) may not be in {unit}'
+            yield ParseWarning("mixed_column", f"{message}, as its columns are. Give it a table of its own.")
+            break
+    amounts = {col for col, figure in zip(table.columns[1:], figures[1:], strict=True) if figure}
+    for (top, col), area in table.merges.items():
+        if col in amounts and table.body and top >= table.body[0].number and shape(sheet.rows[top][col]) == "number":
+            message = f"A merged amount, such as that in {sheet.locator(*area)}, counts only in its first cell."
+            yield ParseWarning("ambiguous_column", f"{message} If it holds for each cell, unmerge and repeat it.")
+            break
+    for at in range(1, len(typed)):
+        apart = table.columns[at] > table.columns[at - 1] + 1 and typed[at].type == "text"
+        if apart and any(figures[:at]) and any(figures[at:]):
+            message = f"{sheet.locator(*table.area)} was read as one table, across an empty column."
+            yield ParseWarning("ambiguous_column", f"{message} If it is two, put a second empty column between them.")
+            break
 
 
 def _overruns(sheet: Sheet, table: SheetTable, headings: Sequence[str]) -> Iterator[ParseWarning]:

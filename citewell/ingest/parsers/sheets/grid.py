@@ -19,6 +19,7 @@ from citewell.core.blocks import BlockKind, ParseWarning
 from citewell.core.errors import TooLarge, UnreadableFile
 from citewell.core.lines import one_line
 from citewell.core.locators import counted
+from citewell.ingest.parsers.text_marks import CHECKED, UNCHECKED, TextRun, as_drawn, is_symbol_font, marked_text
 
 Kind = Literal["written", "code", "number", "boolean", "date", "datetime", "time", "error"]
 """What the file says that a cell is. The type of a `written` one has to be read from its text."""
@@ -87,6 +88,13 @@ class Sheet:
     def place(self, row: int, col: int) -> str:
         return self.locator(row, col, row, col)
 
+    def add_control(self, row: int, col: int, text: str) -> None:
+        """A check box floats over a cell, and is read as a part of it. A linked cell there only repeats it."""
+        cells = self.rows.get(row, {})
+        under = cells[col].text if col in cells and cells[col].kind != "boolean" else ""
+        parts = (under, text) if CHECKED in under or UNCHECKED in under else (text, under)
+        self.rows[row] = dict(sorted((cells | {col: SheetCell(one_line(" ".join(parts)))}).items()))
+
     def covered(self) -> Iterator[tuple[int, int]]:
         """The filled cells that lie under a merged one."""
         numbers = sorted(self.rows) if self.merges else []
@@ -152,6 +160,20 @@ class CellStyle:
     """None if it is not one plain colour."""
     points: float = 10
     bold: bool = False
+    struck: bool = False
+    raised: bool = False
+    font: str = ""
+
+    def run(self, text: str) -> TextRun:
+        """A stretch of text in this style."""
+        return TextRun(as_drawn(text, self.font), self.struck, self.raised)
+
+    def applied_to(self, cell: SheetCell) -> SheetCell:
+        """A whole cell in this style. A struck-out number is no longer a number to calculate with."""
+        if not (self.struck or is_symbol_font(self.font)) or not cell.text:
+            return cell
+        shown = self.run(cell.text) if cell.kind == "written" else TextRun(cell.text, self.struck)
+        return cell if shown == TextRun(cell.text) else SheetCell(tidy(marked_text([shown])), bold=cell.bold)
 
     @property
     def visible(self) -> bool:
@@ -186,6 +208,13 @@ class OmissionCause(Enum):
         "Open the file in a spreadsheet program, recalculate and save it.",
     )
     ERROR = "unread_content", "Cells that show an error have no value", "Mend their formulas."
+    STRUCK = "mixed_column", "Struck-out cells count as missing in calculations", "Remove the line to have them count."
+    CONDITIONAL = (
+        "unread_content",
+        "Conditional formats are not worked out, so text that they may hide or strike out was read as shown",
+        "Format those cells directly.",
+    )
+    PICTURE = "unread_content", "Any text inside pictures was not read", "Add them as files of their own."
     OBJECT = "unread_content", "Embedded objects were not read", "Add them as files of their own."
     DRAWING = "unread_content", "Text boxes, charts and pictures were not read", "Save the file as XLSX."
     OPEN_QUOTE = "unread_content", "Quotation marks that are never closed were read as text", "Close or double them."

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from citewell.core.errors import TooLarge, UnreadableFile
-from citewell.ingest.parsers import jsonl
+from citewell.ingest.parsers import json as json_parser
 
 STOCK = [{"item": "Widget", "count": 0, "sold": False}, {"item": "Bolt", "count": 12, "sold": True}]
 TABLE = "item | count | sold\nWidget | 0 | false\nBolt | 12 | true"
@@ -14,7 +14,7 @@ def parse(tmp_path):
     def parse(text, encoding="utf-8"):
         path = tmp_path / "stored"
         path.write_bytes(text.encode(encoding))
-        return jsonl.parse(path)
+        return json_parser.parse(path)
 
     return parse
 
@@ -135,3 +135,31 @@ def test_a_long_table_is_cut_into_blocks_that_each_have_the_column_names(parse):
     assert [block.locator for block in parsed.blocks] == ["lines 1-499", "lines 500-998", "lines 999-1200"]
     assert parsed.blocks[1].text.startswith("item | count\nBolt 500 | 500\n")
     assert [len(table.rows) for table in parsed.tables] == [1_200]
+
+
+SETTINGS = {
+    "company": {"name": "Brightwater", "founded": 1998},
+    "sites": [{"site": "Derby", "docks": 6}, {"site": "Hull", "docks": 11}],
+    "teams": [{"name": "Sales", "members": [{"id": 1}, {"id": 2}]}],
+    "open": True,
+}
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_object_gives_its_values_by_path_and_its_lists_as_tables(parse, indent):
+    parsed = parse(json.dumps(SETTINGS, indent=indent))
+    assert [(block.section, block.text) for block in parsed.blocks if block.kind != "heading"] == [
+        ((), "company.name: Brightwater\ncompany.founded: 1998"),
+        ((), "site | docks\nDerby | 6\nHull | 11"),
+        (("teams Sales",), "name: Sales"),
+        (("teams Sales",), "id\n1\n2"),
+        (("Data",), "open: true"),
+    ]
+    assert [(table.name, table.rows[1].values) for table in parsed.tables] == [("sites", ("Hull", "11"))]
+    if indent:
+        assert [line.locator for line in parsed.blocks[0].lines] == ["line 3", "line 4"]
+
+
+def test_object_with_a_mistake_is_refused_with_its_line(parse):
+    with pytest.raises(UnreadableFile, match="line 3"):
+        parse('{\n "a": 1\n "b": 2\n}')

@@ -5,7 +5,7 @@ import pytest
 
 from citewell.core.errors import UnreadableFile
 from citewell.ingest.formats import parse_whole
-from citewell.ingest.parsers.decoding import decode, decoded
+from citewell.ingest.parsers.charsets import decode, decoded
 from tests.ingest.parsers.reading import texts
 
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
