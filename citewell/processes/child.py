@@ -3,10 +3,13 @@ standard output. Only its parent writes to it. The child first sends its process
 
 import os
 import pickle
+import shutil
 import signal
 import sys
+import tempfile
 import threading
 import time
+from contextlib import suppress
 
 import psutil
 
@@ -14,6 +17,7 @@ from citewell.core.errors import CitewellError
 
 
 def serve() -> None:
+    tempfile.tempdir = sys.argv[2]
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     # Libraries print; nothing they print may land among the replies.
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
@@ -41,8 +45,19 @@ def serve() -> None:
 def _leave_with(parent: psutil.Process) -> None:
     while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
         time.sleep(0.2)
+    _clean_up()
     os._exit(1)
 
 
+def _clean_up() -> None:
+    for program in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            program.kill()
+    shutil.rmtree(sys.argv[2], ignore_errors=True)
+
+
 if __name__ == "__main__":
-    serve()
+    try:
+        serve()
+    finally:
+        _clean_up()

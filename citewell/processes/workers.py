@@ -2,14 +2,17 @@
 
 import os
 import pickle
+import shutil
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, TypeVar
 from weakref import WeakSet, WeakValueDictionary
 
@@ -59,8 +62,10 @@ _PARSING = Failures(
 class _Child:
     # Not `multiprocessing`: that would run the main module of the program that embeds Citewell again in each child.
     def __init__(self) -> None:
+        self._temporary = tempfile.mkdtemp(prefix="citewell-")
+        """Its temporary files go here, so that none outlasts it."""
         self.process = psutil.Popen(
-            [sys.executable, "-P", "-m", "citewell.processes.child", str(os.getpid())],
+            [sys.executable, "-P", "-m", "citewell.processes.child", str(os.getpid()), self._temporary],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -86,20 +91,28 @@ class _Child:
         threading.Thread(target=exchange, name="citewell-parser", daemon=True).start()
         return outcome
 
-    def memory(self) -> int:
-        try:
-            return int(self._interpreter.memory_info().rss) if self._interpreter else 0
-        except psutil.Error:
-            return 0
+    def memory(self, *, with_programs: bool = False) -> int:
+        """Finding the programs that it runs, such as LibreOffice, takes a search of all processes."""
+        total = 0
+        for process in filter(None, (self._interpreter, *(self._programs() if with_programs else ()))):
+            with suppress(psutil.Error):
+                total += process.memory_info().rss
+        return total
+
+    def _programs(self) -> list[psutil.Process]:
+        with suppress(psutil.Error):
+            return self._interpreter.children(recursive=True) if self._interpreter else []
+        return []
 
     def kill(self) -> None:
-        for process in filter(None, (self._interpreter, self.process)):
+        for process in filter(None, [self._interpreter, self.process, *self._programs()]):
             with suppress(psutil.Error):
                 process.kill()
         self.process.wait()
         for pipe in (self.process.stdin, self.process.stdout):
             with suppress(OSError):
                 pipe.close()
+        shutil.rmtree(self._temporary, ignore_errors=True)
 
 
 @dataclass
@@ -162,11 +175,12 @@ class Workers:
 
     def _watch(self, child: _Child, outcome: Future[tuple[str, Any]], check: Callable[[], None]) -> tuple[str, Any]:
         deadline = time.monotonic() + self._timeout
+        looks = count(1)
         while not wait([outcome], timeout=0.05).done:
             check()
             if time.monotonic() > deadline:
                 raise self._failures.too_slow(self._timeout)
-            if child.memory() > self._memory_mb * 1_000_000:
+            if child.memory(with_programs=next(looks) % 10 == 0) > self._memory_mb * 1_000_000:
                 raise self._failures.too_big(self._memory_mb)
         return outcome.result()
 

@@ -3,18 +3,24 @@
 import os
 import re
 import subprocess
+import tempfile
 import threading
+from contextlib import closing
+from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import docx
 import pptx
+import psutil
 import pytest
 
-from citewell.core.errors import UnreadableFile, UnsupportedFile
+from citewell.core.errors import TooLarge, UnreadableFile, UnsupportedFile
 from citewell.ingest import formats
 from citewell.ingest.formats import libreoffice_program
+from citewell.processes.workers import Workers
 from tests.ingest.parsers.reading import codes, parse_file, screenshot, texts, zipped
 from tests.services import missing
+from tests.support import until
 
 SPACES = " ".join(
     f'xmlns:{prefix}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
@@ -201,3 +207,15 @@ def test_without_libreoffice_the_refusal_says_how_to_get_it(tmp_path, monkeypatc
 def test_export_under_the_name_doc_is_read_as_what_it_is(tmp_path, content):
     (tmp_path / "page.doc").write_text(content)
     assert texts(parse_file(tmp_path / "page.doc"))[-1] == "The deposit is 35 euros."
+
+
+@pytest.mark.parametrize(("seconds", "megabytes", "code"), [(4, 4_000, "parse_timeout"), (60, 150, "parse_memory")])
+def test_libreoffice_is_stopped_at_the_parsers_limits(libreoffice, tmp_path, monkeypatch, seconds, megabytes, code):
+    (tmp_path / "long.rtf").write_text(r"{\rtf1 " + r"Some {\b bold} words.\par " * 400_000 + "}")
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+    with closing(Workers(seconds, megabytes)) as workers, pytest.raises(TooLarge) as refusal:
+        workers.run(partial(formats.parse_whole, tmp_path / "long.rtf", "long.rtf"))
+    assert refusal.value.code == code
+    until(lambda: not any(str(temporary) in str(each.info["cmdline"]) for each in psutil.process_iter(["cmdline"])))
+    assert list(temporary.iterdir()) == []
