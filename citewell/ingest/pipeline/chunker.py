@@ -72,7 +72,7 @@ class BlockSplitter:
 
     def rows(self, kind: PartKind, numbers: range, room: int) -> list[ChunkPiece]:
         block, pieces = self._block, list[ChunkPiece]()
-        rows = grid([cell for cell in block.cells if cell.row < numbers.stop])
+        rows = grid([cell for cell in block.cells if cell.row < numbers.stop], block.header_rows)
         for number in numbers:
             cells, line = rows[number], block.lines[number]
             if any(cells):

@@ -123,3 +123,19 @@ def test_check_box_over_an_opendocument_sheet_is_read_in_its_cell(tmp_path):
     form = f"<office:forms><form:form {space}>{box}</form:form></office:forms>"
     parsed = read_ods(tmp_path, f"<table:table>{form}<table:table-row>{cells}</table:table-row></table:table>")
     assert texts(parsed)[-1] == "Paid? | ☒ Yes"
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        (
+            "<tr><td>Intern<td rowspan=2 colspan=2>At cost<tr><td>Guest",
+            ["Intern | At cost | At cost", "Guest | At cost | At cost"],
+        ),
+        ("<tr><td>Intern<td colspan=2>60", ["Intern | 60 | 60"]),
+        ("<tr><td colspan=3>Abroad<tr><td>Intern<td>9<td>8", ["Abroad |  |", "Intern | 9 | 8"]),
+    ],
+)
+def test_merged_value_stands_under_each_heading_that_it_spans(tmp_path, rows, expected):
+    html = f"<table><tr><th>Grade<th>Hotel<th>Meals<tr><td>Lead<td>120<td>40{rows}</table>"
+    assert texts(read_text(tmp_path, html, "page.html"))[0].split("\n")[2:] == expected
