@@ -79,7 +79,7 @@ def test_footnote_mark_does_not_become_a_digit(tmp_path):
     write_prose(page, 130)
     write(page, 72, 760, "1 Before tax.", 8)
     parsed = parse(document, tmp_path)
-    assert texts(parsed)[0] == "The limit is 500 1"
+    assert texts(parsed)[0] == "The limit is 500^1"
     assert texts(parsed, "footnote") == ["1 Before tax."]
 
 

@@ -45,7 +45,7 @@ def find_lines(pixels: np.ndarray) -> list[np.ndarray]:
         if np.ptp(tile) >= _FAINTEST:
             found = _run(_FINDER, tile)[0, 0, top - y :, left - x :]
             likelihood[0, 0, top : top + _TILE, left : left + _TILE] = found[:_TILE, :_TILE]
-    outlines = DBPostProcess(box_thresh=0.5, max_candidates=_MOST_LINES, unclip_ratio=1.6, use_dilation=True)
+    outlines = DBPostProcess(box_thresh=0.4, max_candidates=_MOST_LINES, unclip_ratio=1.6, use_dilation=True)
     return [corners.astype(float) for corners in outlines(likelihood, (height, width))[0]]
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -20,6 +20,9 @@ _MARGIN = 32
 _SAMPLE_LINES = 4
 _TALL = re.compile(r"[^acegmnopqrsuvwxyz\s.,:;=+~_–—-]")
 _DEEP = re.compile(r"[gjpqyQ()\[\]@]")
+
+Retouch = Callable[[np.ndarray, Sequence[np.ndarray]], None]
+"""Is given the upright picture and the corners of its lines before they are read, and may erase what is not text."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -49,21 +52,22 @@ class OcrResult:
     """How many lines were found but could not be read."""
 
 
-def read_picture(pixels: np.ndarray) -> OcrResult:
+def read_picture(pixels: np.ndarray, retouch: Retouch) -> OcrResult:
     """The text in a grey picture of about `DOTS_AN_INCH`."""
     # Letters that touch the edge would pass for rules.
     paper = np.median(np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]))
-    reading = _read(np.pad(pixels, _MARGIN, constant_values=paper))
+    reading = _read(np.pad(pixels, _MARGIN, constant_values=paper), retouch)
     return replace(reading, placing=reading.placing - [0, 0, _MARGIN])
 
 
-def _read(pixels: np.ndarray) -> OcrResult:
+def _read(pixels: np.ndarray, retouch: Retouch) -> OcrResult:
     found = find_lines(pixels)
     if not found:
         return OcrResult(upright=pixels, placing=np.eye(2, 3))
     upright, placing, lines = _turned(pixels, found, _direction(found))
     if _is_upside_down(upright, lines):
         upright, placing, lines = _turned(pixels, found, _direction(found) + 180)
+    retouch(upright, lines)
     rules, ruled = find_rules(upright, lines, float(np.median([np.hypot(*sides(line)[1]) for line in lines])))
     standing = [line for line in lines if _stands(line)]
     level = read_phrases(_strips(upright, ruled, _joined([line for line in lines if not _stands(line)]), 0))

@@ -1,24 +1,31 @@
 """Reads a PDF's pages one at a time into drafts, and assembles the drafts into a document."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import pymupdf
 
-from citewell.core.blocks import Parsed, ParseWarning
+from citewell.core.blocks import Box, Parsed, ParseWarning
 from citewell.core.lines import one_line
+from citewell.ingest.parsers.nested import joined
 from citewell.ingest.parsers.outline import with_sections
+from citewell.ingest.parsers.pdf.attachments import read_attachments, read_xfa_form
 from citewell.ingest.parsers.pdf.captions import with_table_captions
-from citewell.ingest.parsers.pdf.content import PageContent, read_content
+from citewell.ingest.parsers.pdf.content import PageContent, PageExtractor
 from citewell.ingest.parsers.pdf.drafts import PageDraft
 from citewell.ingest.parsers.pdf.files import FAILURES, open_pdf
+from citewell.ingest.parsers.pdf.garbled_text import Suspicion
 from citewell.ingest.parsers.pdf.headings import body_size, title_of, with_roles
 from citewell.ingest.parsers.pdf.hyphenation import with_whole_words
 from citewell.ingest.parsers.pdf.layout_model import LayoutRegion, find_regions
 from citewell.ingest.parsers.pdf.reading_order import arranged
 from citewell.ingest.parsers.pdf.running_headers import without_furniture
 from citewell.ingest.parsers.pdf.tables import with_continued_tables
+
+_MOST_CHECKS = 6
+"""How many of a page's fonts are compared with its print."""
 
 
 def read_pages(path: Path, first: int, *, thorough: bool) -> Iterator[PageDraft]:
@@ -32,34 +39,53 @@ def read_pages(path: Path, first: int, *, thorough: bool) -> Iterator[PageDraft]
             except Exception:  # Whatever one page holds, the others are still worth reading.
                 warning = ParseWarning("unread_page", "The page is damaged and could not be read.", number)
                 draft = PageDraft(number=number, warnings=(warning,))
-            yield draft
+            yield replace(draft, thorough=thorough)
 
 
 def _read_page(page: pymupdf.Page, number: int, thorough: bool) -> PageDraft:
     def model() -> tuple[PageContent, list[LayoutRegion]]:
-        return read_content(page, number, thorough=True, by_word=True), find_regions(page, content.main.frame)
+        return extractor.content(by_word=True, without=garbled), find_regions(page, content.main.frame)
 
     # Reading MuPDF's warnings, unlike resetting them, also flushes those that it holds back from earlier pages.
     pymupdf.TOOLS.mupdf_warnings()
-    content = read_content(page, number, thorough=thorough)
-    warnings, unread = list(_left_out(page, content)), _why_unread(content)
-    draft = arranged(content, model if thorough and not content.garbled else None)
-    if content.garbled:
-        draft = replace(draft, parts=())
-    if thorough and not content.scanned:
-        draft = _with_pictures(draft, page, content)
+    extractor = PageExtractor(page, number, thorough=thorough)
+    garbled = _garbled_fonts(page, extractor, thorough)
+    content = extractor.content(without=garbled)
+    warnings, unread = list(_left_out(page, content)), _why_unread(content, bool(garbled))
+    draft = arranged(content, model if thorough and not content.vertical else None)
+    if thorough:
+        draft = _with_pictures(draft, page, content, [box for _, box in extractor.lines_in(garbled)])
     explained = any(warning.code == "unread_text" for warning in draft.warnings)
     if unread and not explained and all(part.block.ocr_confidence is None for part in draft.parts):
-        warnings.append(ParseWarning("unread_page", unread, number))
-    return replace(draft, warnings=(*warnings, *draft.warnings))
+        warnings.append(ParseWarning("unread_text" if garbled and draft.parts else "unread_page", unread, number))
+    pinned = bool(page.first_annot) and any(page.annots([pymupdf.PDF_ANNOT_FILE_ATTACHMENT]))
+    return replace(draft, warnings=(*warnings, *draft.warnings), has_attachments=pinned)
 
 
-def _with_pictures(draft: PageDraft, page: pymupdf.Page, content: PageContent) -> PageDraft:
+def _garbled_fonts(page: pymupdf.Page, extractor: PageExtractor, thorough: bool) -> list[str]:
+    """The fonts whose text is not what the page shows. Only a `thorough` reading compares the two."""
+    suspicions = extractor.suspicions
+    if thorough and suspicions:
+        from citewell.ingest.parsers.pdf.scans import matches_print
+
+        with suppress(*FAILURES):
+            checked = {
+                font: matches_print(page, extractor.lines_in([font])) for font in list(suspicions)[:_MOST_CHECKS]
+            }
+            suspicions = suspicions | {
+                font: Suspicion.NONE if same else Suspicion.GARBLED
+                for font, same in checked.items()
+                if same is not None
+            }
+    return [font for font, suspicion in suspicions.items() if suspicion is Suspicion.GARBLED]
+
+
+def _with_pictures(draft: PageDraft, page: pymupdf.Page, content: PageContent, garbled: list[Box]) -> PageDraft:
     try:
         # A quick build should not wait for OpenCV and the ONNX runtime to be imported.
         from citewell.ingest.parsers.pdf.scans import with_pictured_text
 
-        return with_pictured_text(draft, page, content)
+        return with_pictured_text(draft, page, content, garbled)
     except MemoryError:
         raise
     except Exception:  # The page's own text is still worth keeping.
@@ -71,16 +97,21 @@ def _left_out(page: pymupdf.Page, content: PageContent) -> Iterator[ParseWarning
     number = content.main.frame.page
     if content.hidden:
         yield ParseWarning("hidden_text", "Text that a reader cannot see was left out.", number)
+    if content.unnamed_letters:
+        yield ParseWarning("unread_text", "A font does not name some of its letters. They are shown as \ufffd.", number)
     # A free-text annotation is printed on the page, and so is read with it.
-    if any(note.info["content"].strip() and note.type[1] != "FreeText" for note in page.annots()):
+    if any(
+        note.info["content"].strip() and note.type[1] not in ("FreeText", "FileAttachment") for note in page.annots()
+    ):
         yield ParseWarning("hidden_text", "Comments were left out.", number)
 
 
-def _why_unread(content: PageContent) -> str:
+def _why_unread(content: PageContent, garbled: bool) -> str:
     """Empty if the file's own text seems to be all that the page says."""
     letters = sum(len(span.text) for span in content.main.spans)
-    if content.garbled:
-        return "The page's fonts do not say which letters they show."
+    if garbled:
+        cause = "The scan's text layer is garbled" if content.scanned else "A font does not say which letters it shows"
+        return f"{cause}, so that text was left out."
     if content.wordless or (content.pictured > 0.6 and letters < 100 and not content.scanned):
         return "The page is a picture, and no text was read in it."
     if not letters and not content.hidden and pymupdf.TOOLS.mupdf_warnings():
@@ -97,7 +128,11 @@ def assemble(path: Path, drafts: Sequence[PageDraft]) -> Parsed:
             bookmarks = {(page, one_line(title).casefold()) for _, title, page in document.get_toc()}
         except FAILURES:
             bookmarks = set()
-    return replace(document_of(drafts, stated_title, bookmarks), pages=pages)
+        pinned = [draft.number for draft in drafts if draft.has_attachments]
+        attached = read_attachments(document, pinned, thorough=any(draft.thorough for draft in drafts))
+        return joined(
+            replace(document_of(drafts, stated_title, bookmarks), pages=pages), *read_xfa_form(document), *attached
+        )
 
 
 def document_of(drafts: Sequence[PageDraft], stated_title: str, bookmarks: set[tuple[int, str]]) -> Parsed:

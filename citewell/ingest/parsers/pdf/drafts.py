@@ -32,3 +32,5 @@ class PageDraft:
     warnings: tuple[ParseWarning, ...] = ()
     modelled: bool = False
     """Whether the layout model read the page."""
+    thorough: bool = False
+    has_attachments: bool = False

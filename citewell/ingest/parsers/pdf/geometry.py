@@ -9,6 +9,8 @@ from citewell.core.blocks import Box
 THICKEST_RULE = 3.0
 """In points. A thicker shape is a bar or shading, and not a line."""
 
+Segment = tuple[float, float, float]
+"""A level or upright line: where it stands, where it starts and where it ends."""
 Affine = tuple[float, float, float]
 """One coordinate as so much of x, so much of y, and an offset."""
 
@@ -55,6 +57,9 @@ class Rect(NamedTuple):
     def grown(self, by: float) -> "Rect":
         return Rect(self.x0 - by, self.y0 - by, self.x1 + by, self.y1 + by)
 
+    def mirrored(self, width: float) -> "Rect":
+        return Rect(width - self.x1, self.y0, width - self.x0, self.y1)
+
     def sides(self) -> list["Rect"]:
         x0, y0, x1, y1 = self
         return [Rect(x0, y0, x1, y0), Rect(x0, y1, x1, y1), Rect(x0, y0, x0, y1), Rect(x1, y0, x1, y1)]
@@ -90,6 +95,8 @@ class PageFrame:
     """Clockwise quarter turns from the page as stored to the page as displayed."""
     placing: tuple[Affine, Affine] | None = None
     """If this is a straightened picture, the map from shares of its sides to shares of its page's."""
+    mirrored: bool = False
+    """Whether left and right are swapped, so that a page in Arabic or Hebrew can be arranged like any other."""
 
     def turned_to(self, held: int) -> "PageFrame":
         width, height = (self.height, self.width) if (held - self.held) % 2 else (self.width, self.height)
@@ -97,9 +104,10 @@ class PageFrame:
 
     def moved(self, rect: Rect, held: int) -> Rect:
         """Where `rect` stands in the frame that is turned to `held`."""
-        return rect.turned(held - self.held, self.width, self.height)
+        return rect if held == self.held else rect.turned(held - self.held, self.width, self.height)
 
     def box(self, rect: Rect) -> Box:
+        rect = rect.mirrored(self.width) if self.mirrored else rect
         share = Rect(rect.x0 / self.width, rect.y0 / self.height, rect.x1 / self.width, rect.y1 / self.height)
         edges = share.turned(self.shown - self.held, 1, 1)
         if self.placing:
@@ -107,3 +115,23 @@ class PageFrame:
             xs, ys = ([a * x + b * y + c for x, y in corners] for a, b, c in self.placing)
             edges = Rect(min(xs), min(ys), max(xs), max(ys))
         return Box(self.page, *[0.0 if edge < 0 else 1.0 if edge > 1 else round(edge, 4) for edge in edges])
+
+
+def joined_lines(pieces: Iterable[Segment], shortest: float = 4) -> list[Segment]:
+    """Joins the pieces of line that continue one another."""
+    levels: list[list[Segment]] = []
+    for piece in sorted(pieces):
+        if levels and piece[0] - levels[-1][0][0] < 1.2:
+            levels[-1].append(piece)
+        else:
+            levels.append([piece])
+    lines = []
+    for level in levels:
+        (at, start, end), *others = sorted(level, key=lambda piece: piece[1])
+        for _, next_start, next_end in others:
+            if next_start > end + 1.6:
+                lines.append((at, start, end))
+                start = next_start
+            end = max(end, next_end)
+        lines.append((at, start, end))
+    return [line for line in lines if line[2] - line[1] > shortest]

@@ -19,7 +19,7 @@ _DIVISIONS = [
     re.compile(r"(?:section|item|article) \d|제 ?\d+ ?[절조]", re.IGNORECASE),
     re.compile(r"note \d", re.IGNORECASE),
 ]
-_NOTE_MARK = re.compile(r"[*∗†‡§¹²³※]|\(?\d{1,3}[).]? |\(?[a-z]\) ?")
+_NOTE_MARK = re.compile(r"[*∗†‡§¹²³※]|\(?\d{1,3}[).]? |\(?[a-z]\) ?|\^\w")
 _MACHINE_TITLE = re.compile(
     r"^(?:microsoft |untitled|(?:document|presentation|slide|title|print|layout|book) ?\d*$|powerpoint )"
     r"|\.\w{2,4}$|[\\_]|^\S*\d\S*$",

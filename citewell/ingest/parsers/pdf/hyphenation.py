@@ -41,6 +41,8 @@ def _mended(part: DraftBlock, words: Counter[str], hyphenates: bool) -> DraftBlo
         return part
     gone = [found.at for found in _line_breaks(block) if _is_one_word(found, words, hyphenates)]
     gone += [found.start() for found in re.finditer("\u00ad", block.text)]
+    # Struck text that wraps is marked once, and not line by line.
+    gone += [at for found in re.finditer("~~ ?~~", block.text) for at in range(*found.span()) if block.text[at] == "~"]
     if part.bold:
         gone += _false_spaces(block.text, words)
     return replace(part, block=_without(block, sorted(gone))) if gone else part

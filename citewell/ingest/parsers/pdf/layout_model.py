@@ -1,11 +1,11 @@
 """PyMuPDF's layout model, which finds a page's tables and figures and names its other areas."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import pymupdf
@@ -17,8 +17,7 @@ _SIZE, _MARGIN, _WIDTH, _HEIGHT = 10, 60, 595, 842
 """An ordinary page, in points. The model takes a closely cropped table in large print for a picture."""
 
 
-@dataclass(frozen=True, slots=True)
-class LayoutRegion:
+class LayoutRegion(NamedTuple):
     label: str
     """`table`, `picture`, `text`, `title`, `section-header`, `caption`, `footnote`, `page-header` and so on."""
     rect: Rect
@@ -27,6 +26,11 @@ class LayoutRegion:
 
 
 def find_regions(page: pymupdf.Page, frame: PageFrame) -> list[LayoutRegion]:
+    if frame.mirrored:
+        return [
+            LayoutRegion(label, rect.mirrored(frame.width), rows, tuple(frame.width - x for x in reversed(columns)))
+            for label, rect, rows, columns in find_regions(page, replace(frame, mirrored=False))
+        ]
     if not frame.held and not frame.shown:
         return [_region(found) for found in _model()(page, return_raw=True)]
     # The model reads only upright text on an unrotated page.

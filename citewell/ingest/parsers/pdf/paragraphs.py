@@ -12,16 +12,19 @@ from citewell.ingest.parsers.pdf.geometry import PageFrame, Rect, around
 from citewell.ingest.parsers.pdf.text import TextRun
 
 MARKER = re.compile(
-    r"[•·●○◦▪■□◆◇►▶➢✓※∙‣⁃☐☑☒\uf021-\uf0ff]|(?:[-–—*o]|\(?(?:\d{1,2}|[a-zA-Z]|[ivx]{2,4}|[가-하])[.)]|[①-⑳])(?=\s|$)"
+    r"(?:~~)?[•·●○◦▪■□◆◇►▶➢✓※∙‣⁃☐☑☒\uf021-\uf0ff]|"
+    r"(?:~~)?(?:[-–—*o]|\(?(?:\d{1,2}|[a-zA-Z]|[ivx]{2,4}|[가-하])[.)]|[①-⑳])(?=\s|$)"
 )
-_ENDED = re.compile(r"[.:;!?。][\"'”’)\]]*$")
+_ENDED = re.compile(r"[.:;!?。](?:\^[\d,–-]+)?[\"'”’)\]~]*$")
 _UNSPACED = re.compile(r"[\u3000-\u30ff\u4e00-\u9fff]")
 _HANGUL = re.compile(r"[가-힣]+")
 _BROKEN = re.compile(r"\w[-‐–\u00ad]$|\S—$|[a-z/]/$")
 _CODE = re.compile(r"[{}=<>_;]|\w\(|^[$#>] | --?\w")
 
 
-def prose_parts(lines: Sequence[TextRun], frame: PageFrame, labels: Mapping[Rect, str]) -> list[DraftBlock]:
+def prose_parts(
+    lines: Sequence[TextRun], frame: PageFrame, labels: Mapping[Rect, str], figures: Sequence[Rect] = ()
+) -> list[DraftBlock]:
     """`lines` are those of one column, from the top. `labels` are the layout model's names for areas."""
     if not lines:
         return []
@@ -34,7 +37,15 @@ def prose_parts(lines: Sequence[TextRun], frame: PageFrame, labels: Mapping[Rect
     headings = [area for area, label in labels.items() if label == "section-header"]
     for last, line in pairwise(lines):
         headed = any(area.holds(last.rect) and not area.holds(line.rect) for area in headings)
-        if not (headed and not line.text[0].islower()) and _continues(paragraphs[-1], line, right, leading):
+        # A line that wraps beside a figure is full when it reaches the figure.
+        beside = [
+            one.x0 - 2 * last.size
+            for one in figures
+            if one.shared_height(last.rect) > -last.size and one.mid_x > last.rect.x1
+        ]
+        if not (headed and not line.text[0].islower()) and _continues(
+            paragraphs[-1], line, min([right, *beside]), leading
+        ):
             paragraphs[-1].append(line)
         else:
             paragraphs.append([line])
@@ -56,7 +67,7 @@ def rejoined(before: Sequence[DraftBlock], column: Sequence[DraftBlock]) -> list
         return parts
     rest = column[0]
     at = next((at for at in reversed(range(len(before))) if parts[at].size > 0.93 * rest.size), None)
-    if at is None or parts[at].block.kind not in ("paragraph", "list") or _ENDED.search(parts[at].block.text[-4:]):
+    if at is None or parts[at].block.kind not in ("paragraph", "list") or _ENDED.search(parts[at].block.text[-12:]):
         return parts
     start, first = parts[at], rest.block.text[0]
     if start.rect.x1 > rest.rect.x0 or start.size > 1.07 * rest.size or start.bold != rest.bold:
@@ -113,15 +124,17 @@ def _continues(paragraph: Sequence[TextRun], line: TextRun, right: float, leadin
         return gap < 1.6 * size
     if gap > max(min(leading, 1.3 * size), 0) + 0.35 * size:
         return False
-    ended = bool(_ENDED.search(last.text[-4:]))
+    ended = bool(_ENDED.search(last.text[-12:]))
     next_word = line.rect.width * (len(line.text.split(" ", 1)[0]) + 1) / len(line.text)
     short = right - last.rect.x1 > next_word + 2 * size
     marked = MARKER.match(paragraph[0].text)
     if marker := MARKER.match(line.text):
         sibling = marked and line.rect.x0 < paragraph[0].rect.x0 + size / 2
         return not (ended or short or sibling or (len(marker[0]) == 1 and marker[0] not in "-–—o"))
-    if line.text[0].islower() and not ended:
+    if line.text.lstrip("~")[:1].islower() and not ended:
         return True
+    if line.text[0] == "^":  # The next footnote.
+        return False
     if (last.bold, last.italic) != (line.bold, line.italic):
         plain_start = last.bold and not line.spans[0].bold
         return not (short or ended or plain_start)

@@ -4,28 +4,29 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 from citewell.core.blocks import ParseWarning
-from citewell.ingest.parsers.pdf.captions import FIGURE_TITLE, with_figure_captions
+from citewell.ingest.parsers.pdf.captions import with_figure_captions
 from citewell.ingest.parsers.pdf.content import PageContent, TextLayer
 from citewell.ingest.parsers.pdf.drafts import DraftBlock, PageDraft
-from citewell.ingest.parsers.pdf.geometry import PageFrame, Rect, around
+from citewell.ingest.parsers.pdf.figures import captions_side_by_side, figure_areas, labels_in, with_floats
+from citewell.ingest.parsers.pdf.geometry import THICKEST_RULE, PageFrame, Rect, around, joined_lines
 from citewell.ingest.parsers.pdf.layout_model import LayoutRegion
-from citewell.ingest.parsers.pdf.paragraphs import lined_block, prose_parts, rejoined
-from citewell.ingest.parsers.pdf.tables import table_parts, table_ranges
+from citewell.ingest.parsers.pdf.paragraphs import MARKER, lined_block, prose_parts, rejoined
+from citewell.ingest.parsers.pdf.tables import table_parts, table_ranges, tick_grids
 from citewell.ingest.parsers.pdf.text import TextRow, TextRun, joined, rows_of, run_of, runs_of
 
 _MOST_MODELLED_RUNS = 3_000
 _LARGEST_MODELLED_PAGE = 2_400 * 3_400
 """A0, in square points. The model's time and memory grow with a page's area and with the square of its runs."""
-_SMALLEST_FIGURE = 48
-"""In points. Smaller pictures are icons, bullets and ornaments."""
 Item = TextRun | DraftBlock
-"""A run of text, or a table or figure that is already whole."""
+"""A run of text, or a table that is already whole."""
 
 _SHORTEST_LINE = 9
 """In ems. Shorter text that stands side by side is more likely a table's cells than a column's lines."""
+_TALLEST_ROW = 100
+"""In points. Rules that are further apart divide sections, and not a table's rows."""
 
 
 def arranged(content: PageContent, model: Callable[[], tuple[PageContent, Sequence[LayoutRegion]]] | None) -> PageDraft:
@@ -54,70 +55,84 @@ def _needs_model(content: PageContent, parts: Sequence[DraftBlock]) -> bool:
 
 
 def _parts(content: PageContent, regions: Sequence[LayoutRegion]) -> list[DraftBlock]:
-    items, asides = carve(content, regions)
+    items, floats, asides = _carved(content, regions)
     labels = {region.rect: region.label for region in regions}
-    parts = _in_order(items, content.main.frame, content.shapes, labels)
+    figures = [item.rect for item in floats if item.block.kind == "figure"]
+    parts = with_floats(_in_order(items, content.main.frame, content.shapes, labels, figures), floats)
     for layer in asides:
-        parts += [replace(part, label="aside") for part in _in_order(runs_of(layer.spans), layer.frame, [], {})]
+        parts += [replace(part, label="aside") for part in _in_order(runs_of(layer.spans), layer.frame, [], {}, [])]
     return with_figure_captions(parts)
 
 
 def _in_order(
-    items: Sequence[Item], frame: PageFrame, shapes: Sequence[Rect], labels: Mapping[Rect, str]
+    items: Sequence[Item], frame: PageFrame, shapes: Sequence[Rect], labels: Mapping[Rect, str], figures: Sequence[Rect]
 ) -> list[DraftBlock]:
     parts: list[DraftBlock] = []
-    for stretch in stretches(items):
+    for stretch in stretches(items, shapes):
         column: list[DraftBlock] = []
         for _, group in groupby(sorted(stretch, key=lambda item: item.rect.y0), key=type):
             alike = list(group)
             column += [item for item in alike if isinstance(item, DraftBlock)]
-            column += _text_parts(rows_of(item for item in alike if isinstance(item, TextRun)), frame, shapes, labels)
+            column += _text_parts(
+                rows_of(item for item in alike if isinstance(item, TextRun)), frame, shapes, labels, figures
+            )
         parts = rejoined(parts, column)
     return parts
 
 
 def _text_parts(
-    rows: Sequence[TextRow], frame: PageFrame, shapes: Sequence[Rect], labels: Mapping[Rect, str]
+    rows: Sequence[TextRow],
+    frame: PageFrame,
+    shapes: Sequence[Rect],
+    labels: Mapping[Rect, str],
+    figures: Sequence[Rect],
 ) -> list[DraftBlock]:
     parts, done = [], 0
     # Where the model has looked, only figures in columns are trusted to show a table that it missed.
     for found in table_ranges(rows, figures_only=bool(labels)):
         if tables := table_parts(rows[found.start : found.stop], frame, shapes):
-            parts += [*prose_parts([joined(row) for row in rows[done : found.start]], frame, labels), *tables]
+            parts += [*prose_parts([joined(row) for row in rows[done : found.start]], frame, labels, figures), *tables]
             done = found.stop
-    return parts + prose_parts([joined(row) for row in rows[done:]], frame, labels)
+    return parts + prose_parts([joined(row) for row in rows[done:]], frame, labels, figures)
 
 
-def carve(content: PageContent, regions: Sequence[LayoutRegion]) -> tuple[list[Item], list[TextLayer]]:
-    """The tables, the figures and the runs outside them; and what is left of the text in other directions."""
+def _carved(
+    content: PageContent, regions: Sequence[LayoutRegion]
+) -> tuple[list[Item], list[DraftBlock], list[TextLayer]]:
+    """The tables and the running text; the figures and their captions; and the rest of the text in other directions."""
     frame = content.main.frame
     runs = runs_of(content.main.spans)
     turned = _turned_runs(content)
     free = dict.fromkeys([*runs, *turned])
     wholes: list[Item] = []
-    for region in regions:
+    for region in [*regions, *tick_grids(content.main.spans, content.shapes)] if content.has_checkboxes else regions:
         if region.label == "table":
             inside = [run for run in free if region.rect.grown(1).holds(run.rect)]
             if tables := table_parts(rows_of(inside), frame, content.shapes, region):
                 wholes += tables
                 free = dict.fromkeys(run for run in free if not region.rect.grown(1).holds(run.rect))
-    for area in _figure_areas(content, regions, runs):
-        if any(whole.rect.holds(area) or area.holds(whole.rect) for whole in wholes):
+    floats: list[DraftBlock] = []
+    for area in figure_areas(content, regions, runs):
+        if any(whole.rect.holds(area) or area.holds(whole.rect) for whole in (*wholes, *floats)):
             continue
-        inside = [run for run in free if area.holds(run.rect) and not FIGURE_TITLE.match(run.text)]
+        inside = labels_in(area, list(free))
         rect = around([area, *(run.rect for run in inside)])
         lines = [[joined(row)] for row in rows_of(run for run in inside if run not in turned)]
         lines += [[run] for run in inside if run in turned]
-        wholes.append(DraftBlock(block=lined_block("figure", lines, frame, rect), rect=rect))
+        floats.append(DraftBlock(block=lined_block("figure", lines, frame, rect), rect=rect))
         for run in inside:
             del free[run]
+    for caption in captions_side_by_side([run for run in free if run not in turned] if turned else list(free)):
+        floats += prose_parts(caption, frame, {})
+        taken = {id(span) for line in caption for span in line.spans}
+        free = dict.fromkeys(run for run in free if id(run.spans[0]) not in taken)
     asides = [
         TextLayer(
             layer.frame, [span for run in free if (of := turned.get(run)) and of[0] is layer for span in of[1].spans]
         )
         for layer in content.asides
     ]
-    return [*wholes, *(run for run in free if run not in turned)], asides
+    return [*wholes, *(run for run in free if run not in turned)], floats, asides
 
 
 def _turned_runs(content: PageContent) -> dict[TextRun, tuple[TextLayer, TextRun]]:
@@ -130,32 +145,18 @@ def _turned_runs(content: PageContent) -> dict[TextRun, tuple[TextLayer, TextRun
     return turned
 
 
-def _figure_areas(content: PageContent, regions: Sequence[LayoutRegion], runs: Sequence[TextRun]) -> list[Rect]:
-    frame = content.main.frame
-    areas: list[Rect] = []
-    for area in [*(region.rect for region in regions if region.label == "picture"), *content.pictures]:
-        if min(area.width, area.height) < _SMALLEST_FIGURE:
-            continue
-        # A scan under its text layer, or a backdrop, is the page itself.
-        text = [run for run in runs if area.holds(run.rect)]
-        prose = sum(run.rect.width > 20 * run.size for run in text)
-        if prose > 3 or (text and area in content.pictures and area.area > 0.6 * frame.width * frame.height):
-            continue
-        met = [other for other in areas if other.shared_width(area) > -2 and other.shared_height(area) > -2]
-        areas = [*(other for other in areas if other not in met), around([area, *met])]
-    return areas
-
-
-def stretches(items: Sequence[Item]) -> list[list[Item]]:
+def stretches(items: Sequence[Item], shapes: Sequence[Rect]) -> list[list[Item]]:
     """The items in groups that are each read from top to bottom, in the order in which the groups are read."""
     for gutter in _gutters(items):
-        bands = _bands(items, gutter)
+        bands = _bands(items, gutter, shapes)
         if any(divided for divided, _ in bands):
             found: list[list[Item]] = []
             for divided, band in bands:
                 left = [item for item in band if item.rect.mid_x < gutter]
                 right = [item for item in band if item.rect.mid_x >= gutter]
-                found += stretches(left) + stretches(right) if divided else stretches(band)
+                found += [
+                    stretch for side in ([left, right] if divided else [band]) for stretch in stretches(side, shapes)
+                ]
             return found
     return [list(items)] if items else []
 
@@ -194,7 +195,7 @@ def _gutters(items: Sequence[Item]) -> list[float]:
     return [start - min(gaps[start]) / 2 for start in starts if len(gaps[start]) > 1]
 
 
-def _bands(items: Sequence[Item], gutter: float) -> list[tuple[bool, list[Item]]]:
+def _bands(items: Sequence[Item], gutter: float, shapes: Sequence[Rect]) -> list[tuple[bool, list[Item]]]:
     """Cut the items wherever one crosses the gutter, and say of each band whether it is set in columns."""
     levels: list[list[Item]] = []
     bottom = 0.0
@@ -204,21 +205,91 @@ def _bands(items: Sequence[Item], gutter: float) -> list[tuple[bool, list[Item]]
         else:
             levels.append([item])
         bottom = max(bottom, item.rect.y1)
-    cuts: list[tuple[bool, list[Item]]] = []
+    cuts: list[tuple[bool, list[list[Item]]]] = []
+    ruled = _ruled_rows(shapes, gutter)
     for level in levels:
         clear = not any(_crosses(item.rect, gutter) for item in level)
-        if cuts and cuts[-1][0] == clear and not _set_apart(cuts[-1][1], level):
-            cuts[-1][1].extend(level)
+        clear = clear and not any(top < level[0].rect.mid_y < foot for top, foot in ruled)
+        if cuts and cuts[-1][0] == clear and not _set_apart(cuts[-1][1][-1], level):
+            cuts[-1][1].append(level)
         else:
-            cuts.append((clear, level))
+            cuts.append((clear, [level]))
     bands: list[tuple[bool, list[Item]]] = []
-    for clear, cut in cuts:
-        divided = clear and _in_columns(cut, gutter)
-        if bands and bands[-1][0] == divided:
-            bands[-1][1].extend(cut)
-        else:
-            bands.append((divided, cut))
+    for at, (clear, cut) in enumerate(cuts):
+        pieces = [(False, cut)]
+        if clear and _in_columns([item for level in cut for item in level], gutter):
+            before, after = cuts[at - 1][1][-1] if at else [], cuts[at + 1][1][0] if at + 1 < len(cuts) else []
+            start = _page_wide(cut, before, gutter)
+            stop = max(start, len(cut) - _page_wide(cut[::-1], after, gutter))
+            pieces = [(False, cut[:start]), (True, cut[start:stop]), (False, cut[stop:])]
+        elif clear and (stop := len(cut) - _page_wide(cut[::-1], [], gutter)) < len(cut):
+            pieces = [
+                (_in_columns([item for level in cut[:stop] for item in level], gutter), cut[:stop]),
+                (False, cut[stop:]),
+            ]
+        for divided, piece in pieces:
+            for level in piece:
+                if not bands or bands[-1][0] != divided or (divided and _ends_columns(bands[-1][1], level, gutter)):
+                    bands.append((divided, []))
+                bands[-1][1].extend(level)
     return bands
+
+
+def _ruled_rows(shapes: Sequence[Rect], gutter: float) -> list[tuple[float, float]]:
+    """The top and foot of each row of a table whose rules cross the gutter. One row alone may frame two columns."""
+    thin = [((y0 + y1) / 2, x0, x1) for x0, y0, x1, y1 in shapes if y1 - y0 <= THICKEST_RULE < x1 - x0]
+    heights = sorted(y for y, x0, x1 in joined_lines(thin) if x0 < gutter - 30 and gutter + 30 < x1)
+    rows = [(top, foot) for top, foot in pairwise(heights) if 8 < foot - top < _TALLEST_ROW]
+    return [row for row in rows if any(min(abs(row[0] - foot), abs(row[1] - top)) < 8 for top, foot in rows)]
+
+
+def _ends_columns(band: Sequence[Item], level: Sequence[Item], gutter: float) -> bool:
+    """Whether `level` begins something new, since the sentence above it goes on at the head of the next column."""
+    first = min(level, key=lambda item: item.rect.x0)
+    if not isinstance(first, TextRun) or first.text[0].islower() or _gap(band[-4:], level) < 0.6 * first.size:
+        return False
+    foot = next((item for item in reversed(band) if item.rect.mid_x < gutter), None)
+    head = next((item for item in band if item.rect.mid_x >= gutter), None)
+    if not (isinstance(foot, TextRun) and isinstance(head, TextRun) and _is_prose(foot) and len(band) > 3):
+        return False
+    return (
+        head.text[0].islower()
+        and not foot.bold
+        and (foot.text[-1].isalpha() or foot.text[-1] in ",-")
+        and foot.size < 1.1 * head.size
+    )
+
+
+def _page_wide(levels: Sequence[list[Item]], outside: Sequence[Item], gutter: float) -> int:
+    """How many of the first levels are not part of the columns, although they leave the gutter clear.
+
+    They are the rows of a page-wide table, or they belong with the page-wide text `outside`, as its heading or its
+    short last line does. The levels may be given from the bottom up.
+    """
+    rows = sum(1 for _ in takewhile(lambda level: _is_table_row(level, gutter), levels))
+    count = rows if rows > 1 else 0
+    beyond = levels[count - 1] if count else outside
+    for at in range(count, min(count + 2, len(levels) - 1)) if beyond else ():
+        level = levels[at]
+        if len({item.rect.mid_x < gutter for item in level}) > 1 or _gap(level, beyond) > 16:
+            break
+        if _gap(level, levels[at + 1]) > _gap(level, beyond) + 2:
+            return at + 1
+        beyond = level
+    return count if 0 < count < len(levels) and _gap(levels[count - 1], levels[count]) > 4 else 0
+
+
+def _is_table_row(level: Sequence[Item], gutter: float) -> bool:
+    """Whether it has cells on one baseline on both sides of the gutter, and is not just a line of each column."""
+    sides = [[item for item in level if (item.rect.mid_x < gutter) == left] for left in (True, False)]
+    if not all(sides) or not all(isinstance(item, TextRun) for item in level):
+        return False
+    cells = sum(not _is_prose(item) and not MARKER.fullmatch(item.text) for item in level if isinstance(item, TextRun))
+    return cells > 1 and abs(sides[0][0].rect.y1 - sides[1][0].rect.y1) < 1
+
+
+def _gap(one: Sequence[Item], other: Sequence[Item]) -> float:
+    return -around(item.rect for item in one).shared_height(around(item.rect for item in other))
 
 
 def _crosses(rect: Rect, gutter: float) -> bool:

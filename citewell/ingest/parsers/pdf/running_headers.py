@@ -14,7 +14,7 @@ _NUMBER = re.compile(r"(?<![\d.,])\d{1,5}(?![.,]?\d)")
 _BARE = re.compile(r"[-–—\[( ]*(?:[A-Z]-)?(?:\d{1,4}|[ivx]{1,6})[-–—\]) ]*")
 _PAGE_NUMBER = re.compile(r"(?:page|p\.|seite) ?\d+(?: ?(?:of|/|von) ?\d+)?|\d+ (?:of|/) \d+|\d+ ?(?:쪽|페이지)", re.I)
 _NUMBERED_TITLE = re.compile(r"(?:[^\W\d]+\.? ){1,2}#?\d+")
-_NOTE = re.compile(r"(?:[*†‡]+|\(\w\)|\d{1,2}\)?) ?[^\W\d].*\.$|(?:notes?|sources?) ?:", re.IGNORECASE)
+_NOTE = re.compile(r"(?:[*†‡]+|\(\w\)|\^\w+|\d{1,2}\)?) ?[^\W\d].*\.$|(?:notes?|sources?) ?:", re.IGNORECASE)
 
 Key = tuple[str, str, int]
 

@@ -1,6 +1,8 @@
 """Decides which of a page's pictures to read by OCR, and places the recognised text among the page's own."""
 
 import math
+import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -10,6 +12,7 @@ from statistics import fmean
 import numpy as np
 import pymupdf
 from pymupdf import mupdf
+from rapidfuzz import fuzz
 
 from citewell.core.blocks import Block, Box, ParseWarning
 from citewell.ingest.parsers.ocr import (
@@ -20,12 +23,16 @@ from citewell.ingest.parsers.ocr import (
     count_letters,
     read_picture,
 )
+from citewell.ingest.parsers.pdf.checkboxes import Checkbox, with_checkboxes
 from citewell.ingest.parsers.pdf.content import PageContent, TextLayer
 from citewell.ingest.parsers.pdf.drafts import DraftBlock, PageDraft
-from citewell.ingest.parsers.pdf.geometry import PageFrame, Rect
+from citewell.ingest.parsers.pdf.garbled_text import oddness
+from citewell.ingest.parsers.pdf.geometry import PageFrame, Rect, around
 from citewell.ingest.parsers.pdf.layout_model import scan_regions
+from citewell.ingest.parsers.pdf.line_numbers import without_line_numbers
 from citewell.ingest.parsers.pdf.paragraphs import followed, lined_block
 from citewell.ingest.parsers.pdf.reading_order import arranged
+from citewell.ingest.parsers.pdf.scan_marks import marked_words, take_checkboxes
 from citewell.ingest.parsers.pdf.text import TextSpan, joined, rows_of, runs_of
 
 _SMALLEST = 15_000
@@ -33,6 +40,9 @@ _SMALLEST = 15_000
 _FEWEST_LETTERS = 20
 _GLANCE = 150
 """The dots an inch at which a picture is checked for print."""
+_SAMPLES = 2
+_SURE, _MOST_ERRORS = 0.9, 0.025
+"""OCR overrules the file if it is this confident, and differs in more than this share of the letters."""
 _FEWEST_OUTLINES, _STAMP = 300, 200
 """So many shapes, beside only so many letters of text, may be letters that were saved as drawings."""
 
@@ -73,11 +83,54 @@ class ScannedPicture:
             yield ParseWarning("unread_text", message, self.content.main.frame.page)
 
 
-def with_pictured_text(draft: PageDraft, page: pymupdf.Page, content: PageContent) -> PageDraft:
+def matches_print(page: pymupdf.Page, lines: Sequence[tuple[str, Box]]) -> bool | None:
+    """Whether OCR of the oddest few lines reads what the file says that they are. None if OCR cannot tell."""
+    stated = printed = ""
+    confidences = []
+    for text, box in _samples(lines):
+        words = _read(page, box).reading.words
+        stated += text
+        printed += "".join(word.text for word in words)
+        confidences += [word.confidence for word in words for _ in word.text]
+    stated, printed = ("".join(unicodedata.normalize("NFKC", text).casefold().split()) for text in (stated, printed))
+    if len(printed) < 0.5 * len(stated) or fmean(confidences or [0]) < _SURE:
+        return None
+    # Words are compared in no order, since a sample may be printed sideways or take in a neighbour.
+    return (Counter(stated) - Counter(printed)).total() <= _MOST_ERRORS * len(stated) and fuzz.partial_ratio(
+        stated, printed
+    ) > 50
+
+
+def _samples(lines: Sequence[tuple[str, Box]]) -> Iterator[tuple[str, Box]]:
+    """A scan's text layer may come a word at a time, so the pieces of each line are put together first."""
+    rows: list[tuple[str, Box]] = []
+    for text, box in lines:
+        if rows and abs((last := rows[-1][1]).y1 - box.y1) < (box.y1 - box.y0) / 2 and -0.01 < box.x0 - last.x1 < 0.03:
+            rows[-1] = f"{rows[-1][0]} {text}", replace(last, x1=box.x1)
+        else:
+            rows.append((text, box))
+    rows = [(text, box) for text, box in rows if box.x1 > box.x0 and box.y1 > box.y0]
+    for text, box in sorted(rows, key=lambda row: -oddness(row[0]))[:_SAMPLES]:
+        yield text, _with_margin([box])
+
+
+def _with_margin(boxes: Sequence[Box]) -> Box:
+    edges = around(Rect(box.x0, box.y0, box.x1, box.y1) for box in boxes).grown(0.003)
+    return Box(boxes[0].page, *(min(max(edge, 0), 1) for edge in edges))
+
+
+def with_pictured_text(draft: PageDraft, page: pymupdf.Page, content: PageContent, garbled: Sequence[Box]) -> PageDraft:
+    """`garbled` are the places of text that was left out of `content`, and is to be read from its print."""
     whole = Box(draft.number, 0, 0, 1, 1)
-    if content.garbled or content.wordless:
+    if garbled and content.main.spans:
+        return _with_garbled_read(draft, page, content, garbled)
+    # A scanner's OCR may have found only a few of the page's words.
+    sparse = content.scanned and _letters(draft) < _STAMP and _printed(page, whole) > 3 * _letters(draft) + _STAMP
+    if garbled or content.wordless or sparse:
         read = _read(page, whole).draft()
         return read if read.parts else replace(draft, warnings=read.warnings)
+    if content.scanned:
+        return draft
     own = _letters(draft)
     covered = content.pictured > 0.6 or (own < _STAMP and len(content.shapes) > _FEWEST_OUTLINES)
     figures = [part for part in draft.parts if _may_hold_print(part, content)]
@@ -91,6 +144,26 @@ def with_pictured_text(draft: PageDraft, page: pymupdf.Page, content: PageConten
             if _printed(bare, place := figure.block.boxes[0]) >= _FEWEST_LETTERS:
                 draft = _with_figure(draft, figure, _read(bare, place))
     return draft
+
+
+def _with_garbled_read(draft: PageDraft, page: pymupdf.Page, content: PageContent, garbled: Sequence[Box]) -> PageDraft:
+    """The page's sound text, with what OCR reads in the places of its garbled text."""
+    scan, frame = _read(page, _with_margin(garbled)), content.main.frame
+    areas, recognised = [Rect(box.x0, box.y0, box.x1, box.y1) for box in garbled], []
+    for span in scan.content.main.spans:
+        box = scan.content.main.frame.box(span.rect)
+        if any(area.holds(shown := Rect(box.x0, box.y0, box.x1, box.y1)) for area in areas):
+            x0, y0, x1, y1 = shown.turned(frame.held - frame.shown, 1, 1)
+            rect = Rect(x0 * frame.width, y0 * frame.height, x1 * frame.width, y1 * frame.height)
+            recognised.append(span._replace(rect=rect.mirrored(frame.width) if frame.mirrored else rect))
+    if not recognised:
+        return draft
+    mended = arranged(replace(content, main=TextLayer(frame, [*content.main.spans, *recognised])), None)
+    parts = tuple(
+        replace(part, block=scan.scored(part.block)) if any(part.rect.holds(span.rect) for span in recognised) else part
+        for part in mended.parts
+    )
+    return replace(mended, parts=parts, warnings=tuple(scan.warnings()))
 
 
 def _may_hold_print(part: DraftBlock, content: PageContent) -> bool:
@@ -187,21 +260,26 @@ def _pixels(page: pymupdf.Page, place: Box, dots_an_inch: float) -> tuple[np.nda
 
 def read_scan(pixels: np.ndarray, place: Box, dots_an_inch: float) -> ScannedPicture:
     """`pixels` are grey, and show `place` as it is displayed."""
-    reading, scale = read_picture(pixels), 72 / dots_an_inch
+    boxes: list[Checkbox] = []
+    reading = read_picture(pixels, lambda upright, lines: boxes.extend(take_checkboxes(upright, lines)))
+    scale = 72 / dots_an_inch
     (height, width), (given_height, given_width) = reading.upright.shape, pixels.shape
     shares = np.array([[(place.x1 - place.x0) / given_width], [(place.y1 - place.y0) / given_height]])
     across, down = (reading.placing * (width, height, 1) * shares + [[0, 0, place.x0], [0, 0, place.y0]]).tolist()
     frame = PageFrame(place.page, width * scale, height * scale, 0, 0, (tuple(across), tuple(down)))
     layers = {0: TextLayer(frame, [])}
-    for word in reading.words:
+    for word in marked_words(reading.upright, reading.words, has_boxes=bool(boxes)):
         rect = frame.moved(_in_points(word.edges, scale), word.quarters)
         layer = layers.setdefault(word.quarters, TextLayer(frame.turned_to(word.quarters), []))
         layer.spans.append(TextSpan(word.text, rect, float(word.size * scale), word.bold, spaced=word.spaced))
     main, *asides = layers.values()
     rules = [_in_points(rule, scale) for rule in reading.rules]
-    return ScannedPicture(
-        reading, PageContent(main=main, asides=asides, shapes=rules, pictures=[], hidden=False, scanned=True)
+    boxes = [box._replace(rect=_in_points(box.rect, scale)) for box in boxes]
+    main = TextLayer(frame, with_checkboxes(without_line_numbers(main.spans, frame.height), boxes, rules))
+    content = PageContent(
+        main=main, asides=asides, shapes=rules, pictures=[], hidden=False, scanned=True, has_checkboxes=bool(boxes)
     )
+    return ScannedPicture(reading, content)
 
 
 def _in_points(edges: Sequence[float], scale: float) -> Rect:

@@ -9,7 +9,7 @@ from functools import lru_cache, reduce
 from itertools import pairwise
 from statistics import median_high
 
-from citewell.ingest.parsers.pdf.geometry import THICKEST_RULE, Rect, around
+from citewell.ingest.parsers.pdf.geometry import THICKEST_RULE, Rect, around, joined_lines
 from citewell.ingest.parsers.pdf.layout_model import LayoutRegion
 from citewell.ingest.parsers.pdf.paragraphs import MARKER, wrapped
 from citewell.ingest.parsers.pdf.text import TextRow, TextRun, joined, run_of
@@ -19,10 +19,11 @@ _GROUPED = re.compile(r"\d[,.]\d")
 _OPEN_ENDED = re.compile(r"(?:[,&/-]|\b(?:and|or|of|to|for|in|on|from|by|the|with))$")
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₩₹])"
 _AMOUNT = re.compile(
-    rf"[-−–+±<>~*(\[ ]*{_CURRENCY}?[-−–( ]*[.,]?\d[\d.,' ]*[)\]%‰*†€£ ]*(?:[kKmMbBx]|bn|pts?|bps|원)?(?: ?\(\w\))?"
+    rf"[-−–+±<>~*(\[ ]*{_CURRENCY}?[-−–( ]*[.,]?\d[\d.,' ]*[)\]%‰*†€£~ ]*(?:[kKmMbBx]|bn|pts?|bps|원)?"
+    r"(?: ?\(\w\)|\^-?[\w,]+)?"
 )
 _NIL = re.compile(rf"{_CURRENCY}? ?(?:[-–—−]+|n/?a|n\.a\.|nm) ?%?", re.IGNORECASE)
-_YEAR = re.compile(r"(?:19|20)\d\d(?: ?\(\w\)| \d|\*+)*")
+_YEAR = re.compile(r"(?:19|20)\d\d(?: ?\(\w\)| \d|\^[\w,]+|\*+)*")
 _OPENING = re.compile(rf"\(?{_CURRENCY}\(?")
 _CLOSING = re.compile(r"[)%]+")
 _LEADER = re.compile(r"(?: ?[.…·]){4,} ?")
@@ -79,6 +80,21 @@ class RulingLines:
         return len(
             {round(rule.x0 / 4) for rule in self.down if area.x0 < rule.x0 < area.x1 and rule.y0 <= y <= rule.y1}
         )
+
+    def box_around(self, text: Rect) -> Rect | None:
+        """The nearest rules on all four sides. Where the table has no outer rule at a side, the box is open there."""
+        x, y = text.mid_x, text.mid_y
+        ys = [rule.y0 for rule in self.across if rule.x0 <= x <= rule.x1]
+        xs = [rule.x0 for rule in self.down if rule.y0 <= y <= rule.y1]
+        top, bottom = (
+            max((at for at in ys if at < y), default=-math.inf),
+            min((at for at in ys if at > y), default=math.inf),
+        )
+        left, right = (
+            max((at for at in xs if at < x), default=-math.inf),
+            min((at for at in xs if at > x), default=math.inf),
+        )
+        return Rect(left, top, right, bottom) if xs and ys else None
 
     def beside(self, left: float, right: float, y: float) -> bool:
         return any(left <= rule.x0 <= right and rule.y0 <= y <= rule.y1 for rule in self.down)
@@ -289,34 +305,15 @@ def rules_among(texts: Sequence[Rect], shapes: Iterable[Rect]) -> RulingLines:
         elif x1 - x0 <= THICKEST_RULE:
             down.append(((x0 + x1) / 2, y0, y1))
     long = [text for text in texts if text.width > 6 * text.height]
-    lines = [Rect(start, at, end, at) for at, start, end in _joined(across)]
+    lines = [Rect(start, at, end, at) for at, start, end in joined_lines(across)]
     return RulingLines(
         [line for line in lines if not any(_underlines(line, text) for text in long)],
-        [Rect(at, start, at, end) for at, start, end in _joined(down)],
+        [Rect(at, start, at, end) for at, start, end in joined_lines(down)],
     )
 
 
 def _underlines(line: Rect, text: Rect) -> bool:
     return text.y0 < line.y0 < text.y1 + 1 and abs(line.x0 - text.x0) < 1 and abs(line.x1 - text.x1) < 3
-
-
-def _joined(pieces: list[tuple[float, float, float]]) -> list[tuple[float, float, float]]:
-    levels: list[list[tuple[float, float, float]]] = []
-    for piece in sorted(pieces):
-        if levels and piece[0] - levels[-1][0][0] < 1.2:
-            levels[-1].append(piece)
-        else:
-            levels.append([piece])
-    lines = []
-    for level in levels:
-        (at, start, end), *others = sorted(level, key=lambda piece: piece[1])
-        for _, next_start, next_end in others:
-            if next_start > end + 1.6:
-                lines.append((at, start, end))
-                start = next_start
-            end = max(end, next_end)
-        lines.append((at, start, end))
-    return [line for line in lines if line[2] - line[1] > 4]
 
 
 def is_year(text: str) -> bool:

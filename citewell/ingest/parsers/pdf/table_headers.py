@@ -1,9 +1,11 @@
 """Finds a table's header rows, and the cells that span several rows or columns."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
+from citewell.ingest.parsers.pdf.geometry import Rect
 from citewell.ingest.parsers.pdf.table_grid import (
     GridCell,
     RulingLines,
@@ -20,7 +22,7 @@ _DATED = re.compile(r"\b(?:19|20)\d\d\b")
 
 def header_rows(rows: Sequence[list[GridCell]], rules: RulingLines) -> tuple[int, bool]:
     """Their number, and whether it is only a guess."""
-    if len(rows) < 2:
+    if len(rows) < 2 or any(slot.first > 0 and ("☒" in slot.text or "☐" in slot.text) for slot in rows[0]):
         return 0, False
     first_data = _first_amounts(rows[: _MOST_ROWS + 1])
     if first_data == 0:
@@ -200,6 +202,7 @@ def span_boxes(grid: TableGrid, count: int, rules: RulingLines) -> None:
     for row in grid.rows[count:]:
         if len(row) == 1 and not rules.beside(middles[0], middles[-1], row[0].rect.mid_y):
             row[0].first, row[0].last = 0, len(middles) - 1
+    _span_blocks(grid, count, rules, middles)
     rects = [max(row, key=lambda slot: slot.first).rect for row in grid.rows]
     ruled = [[bool(rules.between(above, below, x)) for x in middles] for above, below in pairwise(rects)]
     for col in range(len(middles)):
@@ -211,11 +214,47 @@ def span_boxes(grid: TableGrid, count: int, rules: RulingLines) -> None:
     _drop_empty_rows(grid)
 
 
+def _span_blocks(grid: TableGrid, count: int, rules: RulingLines, middles: Sequence[float]) -> None:
+    """Gives a box that covers several columns, and perhaps several rows, to the one cell that it holds."""
+    # The bars of a chart also make boxes, but no row that is ruled between all its columns.
+    if not any(
+        all(rules.beside(*pair, row[0].rect.mid_y) for pair in pairwise(middles))
+        for row in grid.rows
+        if len(row) == len(middles)
+    ):
+        return
+    boxes: dict[Rect, list[tuple[int, GridCell]]] = defaultdict(list)
+    for at, row in enumerate(grid.rows[count:], count):
+        for slot in row:
+            if box := rules.box_around(slot.rect):
+                boxes[box].append((at, slot))
+    merged = {box: cols for box in boxes if len(cols := [n for n, x in enumerate(middles) if box.x0 < x < box.x1]) > 1}
+    spanning = {slot for box in merged for _, slot in boxes[box]}
+    heights = [[slot.rect.mid_y for slot in row if slot not in spanning] for row in grid.rows]
+    for box, cols in merged.items():
+        (at, slot), *others = boxes[box]
+        levels = [level for level, _ in boxes[box]]
+        if len(set(levels)) < len(levels) or (others and any(is_amount(other.text) for _, other in boxes[box])):
+            continue
+        rows = [n for n in range(count, len(heights)) if any(box.y0 < y < box.y1 for y in heights[n])] or [at]
+        own, target = [other for _, other in boxes[box]], GridCell(cols[0], cols[-1], [])
+        if any(other not in own for other in _cells_within(grid, target, range(rows[0], rows[-1] + 1))):
+            continue
+        for level, other in others:
+            _absorb(slot, other, grid.rows[level])
+        slot.first, slot.last = cols[0], cols[-1]
+        _raise(grid, slot, at, rows[0])
+        slot.rows = rows[-1] - rows[0] + 1
+    _drop_empty_rows(grid)
+
+
 def _fill(grid: TableGrid, col: int, rows: range) -> None:
     found = [(at, slot) for at in rows for slot in grid.rows[at] if slot.first <= col <= slot.last]
     if len(rows) < 2 or not found or any(slot.first != slot.last for _, slot in found):
         return
     (at, slot), *others = found
+    if len(_cells_within(grid, slot, rows)) > len(found):
+        return
     if others and any(is_amount(other.text) for _, other in found):
         return
     # Labels are often left without rules beside figures that have them.
@@ -225,6 +264,12 @@ def _fill(grid: TableGrid, col: int, rows: range) -> None:
         _absorb(slot, other, grid.rows[level])
     _raise(grid, slot, at, rows.start)
     slot.rows = len(rows)
+
+
+def _cells_within(grid: TableGrid, columns: GridCell, rows: range) -> list[GridCell]:
+    """The cells that reach into these rows, in the columns of another cell."""
+    above = ((at, slot) for at, row in enumerate(grid.rows[: rows.stop]) for slot in row)
+    return [slot for at, slot in above if at + slot.rows > rows.start and slot.meets(columns)]
 
 
 def _under(slot: GridCell, row: list[GridCell]) -> GridCell | None:

@@ -8,6 +8,7 @@ from itertools import pairwise
 from citewell.core.blocks import Cell
 from citewell.core.tables import column_names, table_block
 from citewell.ingest.parsers.pdf.captions import TABLE_TITLE, UNITS
+from citewell.ingest.parsers.pdf.checkboxes import EMPTY, TICKED
 from citewell.ingest.parsers.pdf.drafts import DraftBlock, PageDraft
 from citewell.ingest.parsers.pdf.geometry import PageFrame, Rect, around
 from citewell.ingest.parsers.pdf.layout_model import LayoutRegion
@@ -20,7 +21,7 @@ from citewell.ingest.parsers.pdf.table_headers import (
     spread_headings,
     stack_headings,
 )
-from citewell.ingest.parsers.pdf.text import TextRow, joined
+from citewell.ingest.parsers.pdf.text import TextRow, TextSpan, joined
 
 _MOST_LONE_ROWS = 6
 """How many rows of one cell, such as section labels and wrapped text, may follow one another in a table."""
@@ -106,6 +107,19 @@ def table_ranges(rows: Sequence[TextRow], *, figures_only: bool) -> Iterator[ran
                 stop += 1
             yield range(start, stop)
             floor = stop
+
+
+def tick_grids(spans: Sequence[TextSpan], shapes: Sequence[Rect]) -> Iterator[LayoutRegion]:
+    """Ruled tables whose cells hold check boxes. The layout model sees no text in those cells, and misses them."""
+    rules = rules_among([span.rect for span in spans], shapes)
+    walls = [rule for rule in rules.down if rule.height > 30]
+    marks = [span.rect for span in spans if span.text in (TICKED, EMPTY)]
+    for top, foot in sorted({(round(wall.y0), round(wall.y1)) for wall in walls}):
+        alike = [wall for wall in walls if abs(wall.y0 - top) < 4 and abs(wall.y1 - foot) < 4]
+        edges = tuple(sorted(wall.x0 for wall in alike))
+        area = around(alike)
+        if sum(right - left > 8 for left, right in pairwise(edges)) > 2 and sum(map(area.holds, marks)) > 1:
+            yield LayoutRegion("table", area, (), edges[1:-1])
 
 
 def is_gapped(row: TextRow) -> bool:

@@ -2,9 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from citewell.ingest.parsers.pdf.geometry import Rect, around
+
+STRUCK = "~~"
+"""Stands before and after struck-out text."""
+
+Char = dict[str, Any]
+"""A character as PyMuPDF gives it."""
 
 
 class TextSpan(NamedTuple):
@@ -18,6 +24,10 @@ class TextSpan(NamedTuple):
     mono: bool = False
     spaced: bool = False
     """Whether the file has a space before it."""
+
+    @property
+    def baseline(self) -> float:
+        return self.rect.y1 - 0.22 * self.size
 
 
 @dataclass(slots=True, eq=False)
@@ -47,6 +57,8 @@ def run_of(spans: Sequence[TextSpan]) -> TextRun:
         last = span
         if len(span.text) > len(main.text):
             main = span
+    if STRUCK in text:
+        text = text.replace(f"{STRUCK} {STRUCK}", " ").replace(2 * STRUCK, "")
     worded = [span for span in spans if span.size > 0.8 * main.size and any(map(str.isalnum, span.text))] or spans
     x0, _, x1, _ = around(span.rect for span in spans)
     return TextRun(
@@ -111,7 +123,7 @@ def _parted(left: TextSpan, right: TextSpan) -> bool:
     gap = (right.rect.x0 - left.rect.x1) / max(left.size, right.size)
     if right.spaced or not -0.5 < gap < 0.15:
         return True
-    # A footnote's mark must not become a digit of the number before it, or a letter of the word after it.
+    # A fraction's numerator must not become a digit of the number before it, nor a mark a letter of the next word.
     return (_raised(right, left) and right.text[0].isdigit()) or (_raised(left, right) and right.text[0].isalnum())
 
 

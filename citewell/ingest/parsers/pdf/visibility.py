@@ -1,6 +1,9 @@
-"""Which of a page's text a reader cannot see."""
+"""What is painted on a page, as PyMuPDF reports it, and which of its text a reader cannot see."""
 
-from collections.abc import Sequence
+import math
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,12 +11,13 @@ import pymupdf
 from pymupdf import mupdf
 
 from citewell.ingest.parsers.pdf.files import picture_of
-from citewell.ingest.parsers.pdf.geometry import PageFrame, Rect
+from citewell.ingest.parsers.pdf.geometry import THICKEST_RULE, PageFrame, Rect
 
 _SMALLEST = 2.0
 """The height, in points, below which print cannot be read."""
 _ALIKE = 16
 """How far, out of 255, a colour may be from its background and still vanish in it."""
+_BOLD_FONT = re.compile(r"bold|black|heavy|demi|cmbx|-medi$", re.IGNORECASE)
 _PAINTED = mupdf.FZ_STEXT_FILLED | mupdf.FZ_STEXT_STROKED
 
 
@@ -29,60 +33,140 @@ class RawSpan(NamedTuple):
     def painted(self) -> bool:
         return bool(self.span["alpha"] >= 8 and self.span["char_flags"] & _PAINTED)
 
+    @property
+    def held(self) -> int:
+        """The clockwise quarter turns of the stored page after which it runs from left to right."""
+        return _turns(self.direction)[0]
+
+    @property
+    def slanted(self) -> bool:
+        return _turns(self.direction)[1]
+
+    @property
+    def bold(self) -> bool:
+        return bool(self.span["flags"] & pymupdf.TEXT_FONT_BOLD) or _is_bold(self.span["font"])
+
+    def baseline(self, stored: PageFrame) -> float:
+        """Where its letters stand, with the page turned so that they are upright."""
+        return stored.moved(Rect(*self.span["origin"], *self.span["origin"]), self.held).y0
+
 
 class DrawnShape(NamedTuple):
+    """The box around a filled or stroked path. For a stroked one it is far too generous."""
+
     rect: Rect
     colour: int
     solid: bool
+    """Whether it is an opaque, filled rectangle."""
     order: int
+    stroked: bool
+    thin: bool
+
+    @property
+    def pale(self) -> bool:
+        return self.colour & 0xC0C0C0 == 0xC0C0C0
 
 
-def hidden_inks(
+class StrokedPath(NamedTuple):
+    rect: Rect
+    lines: list[Rect]
+    """The box around each of its straight pieces."""
+    rectangles: list[Rect]
+    width: float
+    pale: bool
+    curved: bool
+    sloping: bool
+    """Whether it has a straight piece that is neither level nor upright, as a tick and a chart's line have."""
+    apart: bool
+    """Whether none of its pieces begins where the one before it ends."""
+
+
+def spans_and_shapes(blocks: Sequence[dict[str, Any]]) -> tuple[list[RawSpan], list[DrawnShape]]:
+    """The spans and the shapes among the blocks of a text page."""
+    raws, shapes, spaced = [], [], False
+    for order, block in enumerate(blocks):
+        if block["type"] == mupdf.FZ_STEXT_BLOCK_VECTOR:
+            x0, y0, x1, y1 = block["bbox"]
+            stroked, thin = block["stroked"], x1 - x0 <= THICKEST_RULE or y1 - y0 <= THICKEST_RULE
+            solid = block["isrect"] and not stroked and block["alpha"] == 255
+            shapes.append(DrawnShape(Rect(x0, y0, x1, y1), block["color"], solid, order, stroked, thin))
+            continue
+        for line in block.get("lines", ()):
+            for span in line["spans"]:
+                if "chars" in span:
+                    span["text"] = "".join([char["c"] for char in span["chars"]])
+                if span["text"].strip():
+                    raws.append(RawSpan(span, line["dir"], spaced, order))
+                spaced = span["text"][-1:].isspace()
+    return raws, shapes
+
+
+def stroked_paths(page: pymupdf.Page) -> Iterator[StrokedPath]:
+    for path in page.get_cdrawings():
+        if "s" not in path["type"]:
+            continue
+        lines, rectangles, curved, sloping, apart, end = [], [], False, False, True, None
+        for kind, *points in path["items"]:
+            if kind == "l":
+                (x0, y0), (x1, y1) = points
+                lines.append(Rect(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)))
+                sloping = sloping or (abs(x1 - x0) > 0.5 and abs(y1 - y0) > 0.5)
+                apart, end = apart and points[0] != end, points[1]
+            elif kind == "re":
+                x0, y0, x1, y1 = points[0]
+                rectangles.append(Rect(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)))
+            else:
+                curved = True
+        pale, width = min(path.get("color") or (0,)) > 0.75, path.get("width") or 0
+        yield StrokedPath(Rect(*path["rect"]), lines, rectangles, width, pale, curved, sloping, apart)
+
+
+def hidden_spans(
     page: pymupdf.Page,
     stored: PageFrame,
-    inks: Sequence[RawSpan],
+    raws: Sequence[RawSpan],
     shapes: Sequence[DrawnShape],
     pictures: Sequence[Rect],
     *,
     thorough: bool,
 ) -> set[int]:
-    """Positions in `inks`. Only text under suspicion is checked against the drawn page, unless `thorough`."""
+    """Positions in `raws`. Only text under suspicion is checked against the drawn page, unless `thorough`."""
     whole = Rect(0, 0, stored.width, stored.height)
-    rects = [Rect(*ink.span["bbox"]) for ink in inks]
+    rects = [Rect(*raw.span["bbox"]) for raw in raws]
     hidden, unpainted, painted = set(), [], []
-    for index, (ink, rect) in enumerate(zip(inks, rects, strict=True)):
-        tiny = ink.span["size"] < _SMALLEST and min(rect.width, rect.height) < 1.5 * _SMALLEST
+    for index, (raw, rect) in enumerate(zip(raws, rects, strict=True)):
+        tiny = raw.span["size"] < _SMALLEST and min(rect.width, rect.height) < 1.5 * _SMALLEST
         if tiny or rect.shared_width(whole) < 0 or rect.shared_height(whole) <= 0:
             hidden.add(index)
-        elif not ink.painted:
+        elif not raw.painted:
             unpainted.append(index)
         else:
             painted.append(index)
 
     scan_layer = {index for index in unpainted if any(picture.holds(rects[index]) for picture in pictures)}
-    if sum(len(inks[i].span["text"]) for i in scan_layer) < sum(len(inks[i].span["text"]) for i in painted):
+    if sum(len(raws[i].span["text"]) for i in scan_layer) < sum(len(raws[i].span["text"]) for i in painted):
         scan_layer.clear()
     hidden.update(set(unpainted) - scan_layer)
 
-    suspects = painted if thorough else _suspects(inks, painted, shapes)
+    suspects = painted if thorough else _suspects(raws, painted, shapes)
     if suspects:
         picture = picture_of(page, 1)
         pixels = np.frombuffer(picture.samples, np.uint8).reshape(picture.height, picture.width, 3)
-        hidden.update(index for index in suspects if _vanishes(inks[index], rects[index], stored, pixels))
+        hidden.update(index for index in suspects if _vanishes(raws[index], rects[index], stored, pixels))
     return hidden
 
 
-def _suspects(inks: Sequence[RawSpan], painted: Sequence[int], shapes: Sequence[DrawnShape]) -> list[int]:
+def _suspects(raws: Sequence[RawSpan], painted: Sequence[int], shapes: Sequence[DrawnShape]) -> list[int]:
     """Text that is nearly white, stands on a shape of its own colour, or has a shape painted over it."""
-    colours = {inks[index].span["color"] for index in painted}
+    colours = {raws[index].span["color"] for index in painted}
     pale = {colour for colour in colours if _alike(colour, 0xFFFFFF)}
-    suspects = {index for index in painted if inks[index].span["color"] in pale}
+    suspects = {index for index in painted if raws[index].span["color"] in pale}
     fills = [shape for shape in shapes if shape.solid and min(shape.rect.width, shape.rect.height) > 2 * _SMALLEST]
     risky = {fill for fill in {shape.colour for shape in fills} if any(_alike(fill, colour) for colour in colours)}
-    first = inks[painted[0]].order if painted else 0
+    first = raws[painted[0]].order if painted else 0
     fills = [shape for shape in fills if shape.colour in risky or shape.order > first]
     if fills and painted:
-        x0, y0, x1, y1, order = np.array([(*inks[index].span["bbox"], inks[index].order) for index in painted]).T
+        x0, y0, x1, y1, order = np.array([(*raws[index].span["bbox"], raws[index].order) for index in painted]).T
         x, y = (x0 + x1) / 2, (y0 + y1) / 2
         for fill in fills:
             under = (fill.rect.y0 < y) & (y < fill.rect.y1) & (fill.rect.x0 < x) & (x < fill.rect.x1)
@@ -92,14 +176,14 @@ def _suspects(inks: Sequence[RawSpan], painted: Sequence[int], shapes: Sequence[
     return sorted(suspects)
 
 
-def _vanishes(ink: RawSpan, rect: Rect, stored: PageFrame, pixels: np.ndarray) -> bool:
+def _vanishes(raw: RawSpan, rect: Rect, stored: PageFrame, pixels: np.ndarray) -> bool:
     box, (height, width, _) = stored.box(rect), pixels.shape
     rows = slice(int(box.y0 * height), int(box.y1 * height) + 1)
     patch = pixels[rows, int(box.x0 * width) : int(box.x1 * width) + 1].reshape(-1, 3).astype(np.int16)
     if not patch.size:
         return False
-    distance = np.abs(patch - _channels(ink.span["color"])).max(axis=1)
-    if ink.span["char_flags"] & mupdf.FZ_STEXT_STROKED or (distance <= _ALIKE).mean() < 0.7:
+    distance = np.abs(patch - _channels(raw.span["color"])).max(axis=1)
+    if raw.span["char_flags"] & mupdf.FZ_STEXT_STROKED or (distance <= _ALIKE).mean() < 0.7:
         return bool(np.ptp(distance) < _ALIKE / 4)
     return True
 
@@ -110,3 +194,14 @@ def _alike(one: int, other: int) -> bool:
 
 def _channels(colour: int) -> tuple[int, int, int]:
     return colour >> 16 & 255, colour >> 8 & 255, colour & 255
+
+
+@lru_cache(maxsize=256)
+def _turns(direction: tuple[float, float]) -> tuple[int, bool]:
+    quarters = -math.atan2(direction[1], direction[0]) / (math.pi / 2)
+    return round(quarters) % 4, abs(quarters - round(quarters)) > 0.1
+
+
+@lru_cache(maxsize=256)
+def _is_bold(font: str) -> bool:
+    return bool(_BOLD_FONT.search(font))
