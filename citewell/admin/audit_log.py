@@ -9,7 +9,7 @@ from dataclasses import fields
 from typing import Literal
 
 from citewell.access.policy import require_admin
-from citewell.core.audit import TRIMMED, AuditEntry, AuditSearch, Verification, chained
+from citewell.core.audit import TRIMMED, AuditEntry, AuditSearch, NamedAuditEntry, Verification, chained
 from citewell.core.log import always
 from citewell.core.principal import Principal
 from citewell.core.records import dump
@@ -27,10 +27,10 @@ class AuditLog:
         self._catalog = catalog
         self._announced: dict[str, str] = {}
 
-    def latest(self, principal: Principal, wanted: AuditSearch, before: int, limit: int) -> list[AuditEntry]:
+    def latest(self, principal: Principal, wanted: AuditSearch, before: int, limit: int) -> list[NamedAuditEntry]:
         require_admin(principal, _READ)
         with self._catalog.read() as tx:
-            return tx.audit.latest(principal.tenant, wanted, before, limit)
+            return _named(tx, principal.tenant, tx.audit.latest(principal.tenant, wanted, before, limit))
 
     def export(self, principal: Principal, wanted: AuditSearch, format: ExportFormat) -> Iterator[str]:
         """The oldest first. The export is itself audited, before any of it is read."""
@@ -56,12 +56,12 @@ class AuditLog:
         self._announced = heads
 
     def _pages(self, tenant: str, wanted: AuditSearch, format: ExportFormat) -> Iterator[str]:
-        after, names = 0, [each.name for each in fields(AuditEntry)]
+        after, names = 0, [each.name for each in fields(NamedAuditEntry)]
         if format == "csv":
             yield f"\ufeff{','.join(names)}\r\n"
         while True:
             with self._catalog.read() as tx:
-                page = [dump(entry) for entry in tx.audit.following(tenant, wanted, after, _PAGE)]
+                page = list(map(dump, _named(tx, tenant, tx.audit.following(tenant, wanted, after, _PAGE))))
             if not page:
                 return
             after, text = page[-1]["id"], io.StringIO()
@@ -70,6 +70,11 @@ class AuditLog:
             else:
                 text.writelines(f"{json.dumps(entry)}\n" for entry in page)
             yield text.getvalue()
+
+
+def _named(tx: Transaction, tenant: str, entries: list[AuditEntry]) -> list[NamedAuditEntry]:
+    names = tx.audit.names(tenant, {entry.subject for entry in entries})
+    return [NamedAuditEntry(**vars(entry), name=names.get(entry.subject)) for entry in entries]
 
 
 def verified(tx: Transaction, tenant: str, earlier_head: str | None = None) -> Verification:

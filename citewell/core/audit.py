@@ -29,12 +29,20 @@ class AuditEntry:
 
 
 @dataclass(frozen=True, kw_only=True)
+class NamedAuditEntry(AuditEntry):
+    """An entry as admins read it."""
+
+    name: str | None = None
+    """What the document or table that is its subject is called now. It is not stored or hashed, and goes with that."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class AuditSearch:
     run_id: str | None = None
     actor: str | None = None
     action: str | None = None
     search: str = ""
-    """Part of a subject, decision or reason; or a whole request id or document's key."""
+    """Part of a subject, its current name, a decision or a reason; or a whole request id or former key."""
     since: date | None = None
     until: date | None = None
     """The last day, in UTC."""

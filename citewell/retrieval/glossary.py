@@ -165,6 +165,8 @@ class TenantGlossary:
         parse_glossary(text)
         with self._catalog.write() as tx:
             tx.accounts.ensure_tenant(principal.tenant)
-            require_unchanged(expected, {"text": tx.vocabulary.glossary(principal.tenant)})
+            require_unchanged(expected, {"text": (before := tx.vocabulary.glossary(principal.tenant))})
             tx.vocabulary.set_glossary(principal.tenant, text)
-            tx.audit.note(principal, "glossary", principal.tenant, "set")
+            old, new = (set(filter(None, map(str.strip, each.splitlines()))) for each in (before, text))
+            changed = f"lines added: {len(new - old)}, removed: {len(old - new)}"
+            tx.audit.note(principal, "glossary", principal.tenant, "set", changed)

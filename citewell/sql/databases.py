@@ -86,8 +86,9 @@ class Databases:
                 raise StateConflict(f"There is a database named {name}.", "Remove it, or choose another name.")
             tx.accounts.ensure_tenant(principal.tenant)
             row = tx.databases.add(principal.tenant, name, url)
-            tx.audit.note(principal, "database", name, "added")
-            return _save(tx, row, _surveyed(row, [], outlines), readers, hidden_columns, authority)
+            saved = _save(tx, row, _surveyed(row, [], outlines), readers, hidden_columns, authority)
+            tx.audit.note(principal, "database", name, "added", _changes(_database(row, []), saved))
+            return saved
 
     def change(
         self,
@@ -112,8 +113,9 @@ class Databases:
             _require_unchanged(expected or {}, row, before)
             tables = before if outlines is None else _surveyed(row, before, outlines)
             _erase(tx, {table.id for table in before} - {table.id for table in tables})
-            tx.audit.note(principal, "database", row.name, "changed")
-            return _save(tx, row, tables, readers, hidden_columns, authority)
+            saved = _save(tx, row, tables, readers, hidden_columns, authority)
+            tx.audit.note(principal, "database", row.name, "changed", _changes(_database(row, before), saved))
+            return saved
 
     def dependents(self, principal: Principal, name: str) -> Dependents:
         """What would be erased if it were removed."""
@@ -251,3 +253,24 @@ def _database(row: DatabaseRow, tables: Sequence[DatabaseTableRow]) -> Database:
         for table in sorted(tables, key=lambda table: table.name)
     ]
     return Database(name=row.name, url=shown(row.url), authority=row.authority, tables=described)
+
+
+def _changes(before: Database, after: Database) -> str:
+    """What the audit log says of a change."""
+    old, new = ({table.name: table for table in each.tables} for each in (before, after))
+    said = [f"authority {after.authority}, was {before.authority}"] * (after.authority != before.authority)
+    said += [f"table {name} is gone" for name in old if name not in new]
+    for name, table in new.items():
+        was, readers = old.get(name), ", ".join(table.readers) or "admins"
+        if was is None:
+            said.append(f"table {name} is new, for {readers}")
+        elif was.readers != table.readers:
+            said.append(f"table {name} is for {readers}, was for {', '.join(was.readers) or 'admins'}")
+        hidden, shown = (was.hidden_columns, was.columns) if was else ([], table.columns)
+        said += [f"hid {name}.{column}" for column in table.hidden_columns if column not in hidden]
+        said += [
+            f"showed {name}.{column} again" if column in hidden else f"{name}.{column} is new"
+            for column in table.columns
+            if column not in shown
+        ]
+    return "; ".join(said) or "nothing differs"

@@ -40,6 +40,35 @@ def test_the_log_outlives_a_document_and_is_found_by_its_key_without_holding_it(
     problem(ana.get("/v1/audit/export"), 403, "forbidden")
 
 
+def test_the_log_shows_and_searches_a_documents_current_name_and_stays_intact(company, server):
+    added = company.add("Draft 7.md", "# Éclair budget\n\nTen posts go.")
+    url = f"/v1/documents/{added['document_id']}"
+    company.patch(url, json={"key": "hr/Layoffs 2027.md", "authority": 2}).raise_for_status()
+    everything = entries(company, action="document")
+    assert {each["name"] for each in everything} == {"hr/Layoffs 2027.md"}
+    assert [entries(company, search=words) for words in ("layoffs", "2027 HR", "éclair")] == [everything] * 3
+    assert entries(server.new_tenant(), search="layoffs") == []
+    assert "Layoffs 2027" in company.get("/v1/audit/export", params={"format": "csv"}).text
+    company.delete(url)
+    assert entries(company, search="layoffs") == [] and "Layoffs" not in company.get("/v1/audit/export").text
+    assert company.get("/v1/audit/verify").json()["intact"]
+
+
+def test_the_log_says_what_changed_in_a_database_and_names_its_tables(firm, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as database:
+        database.execute("CREATE TABLE customer (name TEXT, email TEXT)")
+    firm.add_database("shop", tmp_path / "shop.db")
+    firm.change_database("shop", hidden_columns={"customer": ["email"]})
+    firm.change_database("shop", hidden_columns={"customer": []}, readers=["group:sales"], authority=1)
+    assert [each.why for each in reversed(firm.audit(action="database"))] == [
+        "table customer is new, for admins",
+        "hid customer.email",
+        "authority 1, was 0; table customer is for group:sales, was for admins; showed customer.email again",
+    ]
+    firm.sql("SELECT count(*) FROM shop.customer")
+    assert [each.name for each in firm.audit(search="shop.cust")] == ["shop.customer"]
+
+
 def test_the_log_says_who_opened_a_document_and_what_drew_on_it(company):
     ana = company.new_user("ana")
     version = f"/v1/documents/{company.add('Leave.pdf', pdf('Leave is 25 days.'), readers='everyone')['document_id']}"
@@ -61,7 +90,8 @@ def test_the_log_says_who_opened_a_document_and_what_drew_on_it(company):
     assert read("Leave.pdf") == [("ana", how) for how in ("opened", "search", "answer", "report")]
     assert (read("sales.csv"), read("Pay.md")) == ([("ana", "query")], [])
     assert [each["why"] for each in entries(company, run_id=answer["id"], action="read")] == ["version 1"]
-    assert "Leave" not in str(entries(company)) and company.get("/v1/audit/verify").json()["intact"]
+    assert "Leave" not in str([each | {"name": None} for each in entries(company)])
+    assert company.get("/v1/audit/verify").json()["intact"]
 
 
 def test_a_cancelled_run_is_recorded_with_what_it_had_read(firm):

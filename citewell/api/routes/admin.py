@@ -17,7 +17,7 @@ from citewell.api.dependencies import (
     RunsDep,
 )
 from citewell.app.maintenance.doctor import examine
-from citewell.core.audit import AuditEntry, AuditSearch, Verification
+from citewell.core.audit import AuditSearch, NamedAuditEntry, Verification
 from citewell.core.dates import to_date
 from citewell.core.review import DoctorFinding
 from citewell.core.runs import Run
@@ -34,7 +34,7 @@ _MEDIA_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv"}
 
 @dataclass(frozen=True)
 class AuditList:
-    entries: list[AuditEntry]
+    entries: list[NamedAuditEntry]
     next_cursor: str | None
 
 
@@ -60,7 +60,7 @@ Wanted = Annotated[AuditSearch, Depends(_wanted)]
 
 @router.get("/audit")
 def list_audit(wanted: Wanted, admin: AdminDep, caller: Caller, cursor: Serial = 0, limit: Limit = 100) -> AuditList:
-    """Newest first. `search` is part of a subject, decision or reason, or a whole request id or document's key."""
+    """Newest first. `search` is part of a subject, its current name, a decision or a reason, or a request id."""
     found = admin.audit.latest(caller, wanted, cursor, limit + 1)
     return AuditList(found[:limit], str(found[limit - 1].id) if len(found) > limit else None)
 

@@ -34,7 +34,7 @@ def usage(days: Annotated[int, Option(min=1, max=366)] = 30, as_json: AsJson = F
 
 
 def audit(
-    search: Annotated[str, Argument(help="Part of a subject or reason, a request id, or a document's key.")] = "",
+    search: Annotated[str, Argument(help="Part of a document's name, a subject or a reason, or a request id.")] = "",
     actor: str | None = None,
     action: str | None = None,
     since: _Day = None,
@@ -65,7 +65,8 @@ def audit(
         found = client.call(Json, "GET", "audit", params=filters)
     names = ("actor", "action", "subject", "decision", "why")
     rows = [
-        (entry["created_at"][:19].replace("T", " "), *(entry[name] for name in names)) for entry in found["entries"]
+        (entry["created_at"][:19].replace("T", " "), *(entry[name] for name in names))
+        for entry in (each | {"subject": each["name"] or each["subject"]} for each in found["entries"])
     ]
     print_json(found) if as_json else print_rows(("UTC", *map(str.capitalize, names)), rows)
 

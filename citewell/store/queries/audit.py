@@ -1,6 +1,7 @@
 """The audit log: a chain of entries for each tenant, which is only added to."""
 
-from collections.abc import Iterable, Iterator
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import fields, replace
 from datetime import UTC, datetime, time
 from typing import Any
@@ -13,7 +14,8 @@ from citewell.core.request_context import origin
 from citewell.core.sources import SourceRef
 from citewell.store.queries.base import Rows, in_utc, now
 from citewell.store.schema.accounts import tenants
-from citewell.store.schema.documents import documents
+from citewell.store.schema.agent import database_tables, databases
+from citewell.store.schema.documents import builds, documents, versions
 from citewell.store.schema.installation import audit
 
 _ENTRIES = sa.select(*(audit.c[field.name] for field in fields(AuditEntry)))
@@ -21,7 +23,9 @@ _HEAD = sa.select(tenants.c.audit_head).where(tenants.c.id == sa.bindparam("tena
 _HELD_HEAD = _HEAD.with_for_update(key_share=True)
 _NEW_HEAD = tenants.update().where(tenants.c.id == sa.bindparam("tenant"))
 _INSERT = audit.insert()
+_MOST_WORDS = 20
 _KEYS = sa.select(*documents.c["id", "key"]).where(documents.c.id.in_(sa.bindparam("ids", expanding=True)))
+_TABLE_NAME = databases.c.name + "." + database_tables.c.name
 
 
 class AuditRows(Rows):
@@ -54,9 +58,24 @@ class AuditRows(Rows):
         )
         self.add(tenant, *entries)
 
-    def note(self, by: Principal, action: str, subject: str, decision: str, why: str = "", digest: str = "") -> None:
+    def note(
+        self,
+        by: Principal,
+        action: str,
+        subject: str,
+        decision: str,
+        why: str = "",
+        digest: str = "",
+        run_id: str | None = None,
+    ) -> None:
         entry = AuditEntry(actor=by.name, action=action, subject=subject, decision=decision, why=why, digest=digest)
-        self.add(by.tenant, entry)
+        self.add(by.tenant, replace(entry, run_id=run_id))
+
+    def names(self, tenant: str, subjects: Collection[str]) -> dict[str, str]:
+        """What the documents and database tables among these are called now. The log itself holds no such name."""
+        keyed = sa.select(*documents.c["id", "key"]).where(documents.c.tenant == tenant, documents.c.id.in_(subjects))
+        tables = _tables(tenant).add_columns(_TABLE_NAME).where(database_tables.c.id.in_(subjects))
+        return {subject: name for query in (keyed, tables) for subject, name in self._db.execute(query)}
 
     def head(self, tenant: str) -> str:
         return self._db.scalar(_HEAD, {"tenant": tenant}) or ""
@@ -102,7 +121,27 @@ def _conditions(tenant: str, wanted: AuditSearch) -> Iterator[sa.ColumnElement[b
         yield audit.c.created_at <= datetime.combine(wanted.until, time.max, UTC)
     if words := wanted.search.strip():
         within = (column.icontains(words, autoescape=True) for column in audit.c["subject", "decision", "why"])
-        yield sa.or_(*within, audit.c.request_id == words, audit.c.digest == digest_of(words))
+        named = (audit.c.subject.in_(ids) for ids in _called(tenant, words))
+        yield sa.or_(*within, *named, audit.c.request_id == words, audit.c.digest == digest_of(words))
+
+
+def _called(tenant: str, words: str) -> tuple[sa.Select[Any], sa.Select[Any]]:
+    """The ids of the documents, and of the tables, that have each word in their name or title."""
+    found, tables = sa.select(documents.c.id).where(documents.c.tenant == tenant), _tables(tenant)
+    for word in unicodedata.normalize("NFC", words).split()[:_MOST_WORDS]:
+        # SQLite knows the cases of ASCII letters alone.
+        spellings = {word} if word.isascii() else {word, word.lower(), word.capitalize(), word.upper()}
+        in_key, in_title, in_own_title, in_name = (
+            sa.or_(*(column.icontains(each, autoescape=True) for each in spellings))
+            for column in (documents.c.key, builds.c.title, documents.c.title, _TABLE_NAME)
+        )
+        titled = sa.select(versions.c.document_id).join_from(versions, builds).where(builds.c.live, in_title)
+        found, tables = found.where(in_key | in_own_title | documents.c.id.in_(titled)), tables.where(in_name)
+    return found, tables
+
+
+def _tables(tenant: str) -> sa.Select[Any]:
+    return sa.select(database_tables.c.id).join_from(database_tables, databases).where(databases.c.tenant == tenant)
 
 
 def _entry(row: sa.Row[Any]) -> AuditEntry:
