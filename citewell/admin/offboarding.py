@@ -8,7 +8,7 @@ from itertools import chain, count
 from citewell.access.accounts import Accounts, named_user
 from citewell.access.collections import writable_collection
 from citewell.access.policy import PERSONAL, require_admin
-from citewell.agent.integrations.handoffs import DELIVERY
+from citewell.agent.integrations.handoffs import DELIVERY, offer_abandoned_again
 from citewell.core.errors import Forbidden, InvalidInput, NotFound
 from citewell.core.principal import ADMIN, EVERYONE, Principal, fold, own_label
 from citewell.ingest.documents.audit import audit
@@ -227,11 +227,13 @@ class Offboarding:
 
     def stop(self, user: User) -> None:
         """For a user who has been disabled. Each stream checks its caller again when it is woken."""
-        with self.catalog.read() as tx:
+        with self.catalog.write() as tx:
+            offer_abandoned_again(tx)
             unfinished = tx.backlog.of_user(user.tenant, own_label(user.principal()))
         for run_id in unfinished:
             with suppress(NotFound):
                 self.runs.stop(run_id)
+        self.runs.wake()
         self.runs.wakeups.notify(EVERY_RUN)
 
     def preview(self, by: Principal, name: str) -> ErasurePreview:

@@ -6,7 +6,9 @@ from typing import Literal
 
 from citewell.core.results import Action, Citation
 
-HandoffStatus = Literal["waiting", "offered", "accepted", "answered", "declined", "failed", "unknown", "expired"]
+HandoffStatus = Literal[
+    "waiting", "offered", "accepted", "answered", "declined", "failed", "unknown", "expired", "withdrawn"
+]
 """One to an agent is `waiting` until it has been approved and sent, and `unknown` if it may have arrived."""
 Answerer = Literal["sender", "receiver"]
 IN_A_MESSAGE = "citewell_handoff"
@@ -26,7 +28,7 @@ class Fact:
 @dataclass(frozen=True, kw_only=True)
 class Package:
     goal: str
-    """The user's request, with what it follows on and how they changed it."""
+    """What the user has asked in the conversation, and how they changed it, unless they put it in other words."""
     facts: list[Fact] = field(default_factory=list)
     guesses: list[str] = field(default_factory=list)
     """All that nothing has checked."""
@@ -53,13 +55,16 @@ class Handoff:
     audience: str
     status: HandoffStatus
     package: Package | None
-    """None once a source of it has been deleted."""
+    """None once a source of it has been deleted, and for its receivers once it has been withdrawn."""
     decided_by: str | None = None
     reason: str = ""
     reply: str = ""
     """The receiver's answer. Nothing has checked it."""
     may_decide: bool = False
     """Whether the reader may now accept, answer or decline it."""
+    may_withdraw: bool = False
+    unread: bool = False
+    """Whether the reader is its sender, and has yet to see that it was answered or came to nothing."""
     delivery_id: str | None = None
     """For one to an agent: the run that sends it, which may wait for an approval."""
     created_at: datetime

@@ -91,7 +91,7 @@ def site(tmp_path_factory):
         settings = KEYWORDS_ONLY | {
             "llm_url": model.url,
             "smtp_url": mail.url,
-            "tool_policy": "rival__hand_over=forbid",
+            "tool_policy": "rival__hand_over=forbid,careful__hand_over=admin",
         }
         with served(tmp_path_factory.mktemp("peers"), **settings) as site:
             site.model, site.mail = model, mail

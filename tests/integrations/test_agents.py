@@ -67,6 +67,20 @@ def test_only_what_the_audience_may_read_leaves_and_the_agent_may_decline(firm, 
     assert MARGIN in arrived[1]
 
 
+def test_one_can_be_withdrawn_until_it_has_gone_to_the_agent(firm, supplier):
+    firm.connect(
+        "careful", kind="a2a", url=supplier.url, key=supplier.guest.key, audience="everyone", readers=["everyone"]
+    )
+    asked = {"run_id": firm.run(IMPELLER, kind="answer", mode="quote")["id"], "to": "careful"}
+    made = firm.ana.post("/v1/handoffs", json=asked).json()
+    assert firm.rested(made["delivery_id"])["status"] == "waiting"
+    firm.ana.post(f"/v1/handoffs/{made['id']}/withdraw").raise_for_status()
+    assert delivered(firm, made)["status"] == "withdrawn" and firm.boss.get("/v1/approvals").json()["approvals"] == []
+    again = firm.ana.post("/v1/handoffs", json=asked).json()
+    firm.rested(again["delivery_id"]), firm.decide(firm.boss)
+    problem(firm.ana.post(f"/v1/handoffs/{again['id']}/withdraw"), 409, "handoff_settled")
+
+
 def test_a_late_answer_is_fetched_afterwards(firm, site, monkeypatch):
     """The other agent is another tenant of the same server, whose model is held up."""
     other, go = site.new_tenant(), threading.Event()

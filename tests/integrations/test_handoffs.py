@@ -155,7 +155,10 @@ def test_a_goal_has_what_a_follow_up_follows_and_a_filtered_one_only_the_users_w
     )
     run = desk.run("And the margin?", kind="answer", mode="quote", conversation_id=asked["conversation_id"])
     goals = [hand(desk, run, to).json()["package"]["goal"] for to in ("user:boss", "user:sam")]
-    assert goals == [run["result"]["understood"], "How long is the refund window?\nAnd the margin?"]
+    assert goals == [
+        f"{QUESTION}\nHow long is the refund window?\n{last}"
+        for last in (run["result"]["understood"], "And the margin?")
+    ]
 
 
 def test_a_goal_has_the_changes_that_the_user_made(desk):
@@ -209,6 +212,69 @@ def test_one_that_nobody_takes_up_expires(firm, monkeypatch):
         monkeypatch.setattr(handoff_dispatcher, "now", lambda days=days: now() + timedelta(days=days))
         firm.site.services.agent.handoff_dispatcher.sweep()
         assert firm.ana.get(f"/v1/handoffs/{made['id']}").json()["status"] == status
+
+
+def test_a_goal_is_the_whole_conversations_unless_the_sender_words_it(desk):
+    run = {"conversation_id": None}
+    for message in (said := ["I want my money back for order 7.", QUESTION, "Thanks, but that is not enough."]):
+        run = desk.run(
+            message, both if message == QUESTION else "NO_ANSWER", kind="answer", conversation_id=run["conversation_id"]
+        )
+    assert desk.ana.get("/v1/handoffs/goal", params={"run_id": run["id"]}).json()["goal"].splitlines() == said
+    problem(desk.sam.get("/v1/handoffs/goal", params={"run_id": run["id"]}), 404, "not_found")
+    assert hand(desk, run).json()["package"]["goal"].splitlines() == said
+    reworded = hand(desk, run, "user:sam", goal=" A refund. ").json()
+    assert reworded["package"]["goal"] == "A refund." and "order 7" not in json.dumps(reworded)
+
+
+def test_a_reply_is_unread_for_its_sender_until_they_have_seen_it(desk):
+    path = f"/v1/handoffs/{hand(desk, desk.run(QUESTION, both)).json()['id']}"
+
+    def unread():
+        return [
+            len(each.get("/v1/handoffs?unread=true").json()["handoffs"]) for each in (desk.ana, desk.sam, desk.boss)
+        ]
+
+    desk.sam.post(path, json={"accept": True})
+    assert unread() == [0, 0, 0]
+    desk.sam.post(path, json={"accept": True, "reply": "It is on its way."})
+    desk.sam.post(f"{path}/read").raise_for_status()
+    assert unread() == [1, 0, 0] and desk.ana.get(path).json()["unread"]
+    assert desk.ana.post(f"{path}/read").json()["reply"] == "It is on its way." and unread() == [0, 0, 0]
+
+
+@pytest.mark.parametrize("leaving", [{"disabled": True}, {"groups": ["finance"]}])
+def test_one_held_by_a_leaver_returns_to_its_group_with_a_new_lifetime(desk, monkeypatch, leaving):
+    tim, sweep = desk.boss.new_user("tim", groups=["support"]), desk.site.services.agent.handoff_dispatcher.sweep
+    path = f"/v1/handoffs/{hand(desk, desk.run(QUESTION, both)).json()['id']}"
+    desk.sam.post(path, json={"accept": True}).raise_for_status()
+    sweep()
+    assert not tim.get(path).json()["may_decide"]
+    for module in ("handoffs", "handoff_dispatcher"):
+        monkeypatch.setattr(f"citewell.agent.integrations.{module}.now", lambda: now() + timedelta(days=30))
+    desk.boss.patch("/v1/users/sam", json=leaving).raise_for_status()
+    sweep(), sweep()
+    back = desk.ana.get(path).json()
+    assert (back["status"], back["decided_by"]) == ("offered", None) and "no longer" in back["reason"]
+    assert tim.post(path, json={"accept": True, "reply": "Done."}).json()["status"] == "answered"
+
+
+def test_only_its_sender_withdraws_it_and_its_holder_is_told_and_loses_it(desk):
+    desk.boss.put("/v1/destinations/sam", json={"address": "sam@example.com", "audience": "user:sam", "notices": True})
+    run = desk.run(QUESTION, both)
+    path = f"/v1/handoffs/{hand(desk, run).json()['id']}"
+    desk.sam.post(path, json={"accept": True}).raise_for_status()
+    for other in (desk.sam, desk.boss):
+        problem(other.post(f"{path}/withdraw"), 403, "forbidden")
+    assert desk.ana.get(path).json()["may_withdraw"]
+    assert desk.ana.post(f"{path}/withdraw").json()["status"] == "withdrawn"
+    assert desk.sam.get(path).json()["package"] is None and desk.ana.get(path).json()["package"]
+    problem(desk.sam.post(path, json={"accept": True, "reply": "Late."}), 409, "handoff_settled")
+    problem(desk.ana.post(f"{path}/withdraw"), 409, "handoff_settled")
+    until(lambda: any("withdrawn" in each["Subject"] for each in desk.site.mail.received), 10)
+    assert hand(desk, run).status_code == 201
+    desk.boss.patch("/v1/users/sam", json={"disabled": True})
+    problem(hand(desk, run, "user:sam"), 409, "receiver_disabled")
 
 
 def test_an_erased_users_desk_and_unfinished_handoffs_pass_on_without_their_name(firm):

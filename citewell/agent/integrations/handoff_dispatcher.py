@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 
-from citewell.agent.integrations.handoffs import moved
+from citewell.agent.integrations.handoffs import abandoned, moved, offer_abandoned_again
 from citewell.core import limits
 from citewell.core.errors import CitewellError, Outage, StateConflict
 from citewell.core.handoffs import HandoffStatus, HandoffUpdate, Package
@@ -81,10 +81,15 @@ class HandoffDispatcher:
         return word
 
     def sweep(self, closed: Callable[[], bool] = lambda: False) -> None:
-        """Asks agents how they are getting on, and ends what nobody will take further."""
+        """Follows what agents have, offers again what a leaver held, and ends what nobody will take further."""
         with self._catalog.read() as tx:
+            any_abandoned = bool(abandoned(tx))
             rows = [row for each in tx.handoffs.under_way() if (row := tx.handoffs.get(each))]
             runs = {row.id: tx.runs.get(row.delivery_id or "") for row in rows if row.status == "waiting"}
+        if any_abandoned:
+            with self._catalog.write() as tx:
+                offer_abandoned_again(tx)
+            self._wake()
         for row in (each for each in rows if not closed()):
             if row.id in runs:
                 if (run := runs[row.id]) is None or run.status in ENDED:
@@ -94,7 +99,7 @@ class HandoffDispatcher:
                         else HandoffUpdate("unknown")
                     )
                     self._note(row.id, word, only_if=("waiting",))
-            elif row.created_at + self._lifetime < now():
+            elif ((row.content and row.content.offered_again_at) or row.created_at) + self._lifetime < now():
                 self._note(row.id, HandoffUpdate("expired"), only_if=(row.status,))
             elif row.task_id:
                 self.follow(row.id)

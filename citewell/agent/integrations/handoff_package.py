@@ -98,12 +98,15 @@ def _supported(text: str, cited: Sequence[Citation]) -> str:
 # A handoff's package: made by code from what a run checked and did, and cut down to what a receiver may read.
 
 _GOES_ON = "When it was handed over, the run was waiting. It may still go on."
+_MESSAGES_BEFORE = 8
 
 
 @dataclass(frozen=True, kw_only=True)
 class SenderNotes:
     """What the sender adds. None of it is checked."""
 
+    goal: str = ""
+    """In place of their messages in the conversation."""
     guesses: list[str] = field(default_factory=list)
     risks: list[str] = field(default_factory=list)
     next_steps: list[str] = field(default_factory=list)
@@ -131,12 +134,11 @@ def packed(
     ended += filter(None, [found.unanswered])
     disagree = ["The sources disagree."] * found.is_disputed
     facts, pictured = facts_of(found)
-    changes = [order.said for _, order in tx.plans.orders(run.id, taken=True) if order.action == "change"]
-    goal = "\n".join([*_request(tx, run, bool(found.understood)), *changes])
+    goal = notes.goal.strip() or goal_of(tx, run)
     common = Package(goal=goal, answered_by=notes.answered_by, trace_id=found.trace_id)
     whole = replace(
         common,
-        goal="\n".join([found.understood, *changes]) if found.understood else goal,
+        goal=notes.goal.strip() or goal_of(tx, run, found.understood),
         facts=facts,
         guesses=[*pictured, *notes.guesses],
         evidence=list(found.citations),
@@ -186,15 +188,15 @@ def filtered(tx: Transaction, content: HandoffContent, *scopes: Scope) -> tuple[
     return replace(content.bare, facts=facts, evidence=evidence), frozenset(map(_origin, evidence))
 
 
-def _request(tx: Transaction, run: RunRow, is_follow_up: bool) -> list[str]:
-    """In the user's own words: a follow-up comes after the messages that it follows."""
-    said = [run.input["text"]]
-    exchanges = tx.conversations.before(run.conversation_id or "", run.id) if is_follow_up else []
-    for earlier in reversed(exchanges):
-        said.insert(0, earlier.input["text"])
-        if not (earlier.result or {}).get("understood"):
-            break
-    return said
+def goal_of(tx: Transaction, run: RunRow, understood: str | None = None) -> str:
+    """The user's messages up to this run's, one a line. A long conversation keeps its opening and its latest.
+
+    `understood` takes the place of the last message, for those who may see what a model made of it.
+    """
+    earlier = [each.input["text"] for each in tx.conversations.before(run.conversation_id or "", run.id)]
+    earlier = [*earlier[:1], *earlier[1:][-_MESSAGES_BEFORE:]]
+    changes = [order.said for _, order in tx.plans.orders(run.id, taken=True) if order.action == "change"]
+    return "\n".join([*dict.fromkeys([*earlier, understood or run.input["text"]]), *changes])
 
 
 def _origin(citation: Citation) -> SourceRef:

@@ -8,7 +8,7 @@ from datetime import date
 
 from citewell.access.names import checked_readers
 from citewell.agent.integrations.connections import usable
-from citewell.agent.integrations.handoff_package import SenderNotes, filtered, found_by, packed
+from citewell.agent.integrations.handoff_package import SenderNotes, filtered, found_by, goal_of, packed
 from citewell.core import limits
 from citewell.core.actions import Destination
 from citewell.core.audit import AuditEntry
@@ -30,6 +30,8 @@ from citewell.store.queries.runs import RunRow
 DELIVERY = "handoff"
 """The kind of run that sends a person's handoff to an agent."""
 _OPEN = ("waiting", "offered", "accepted", "unknown")
+_NEWS = ("answered", "declined", "failed", "expired")
+_HOLDER_LEFT = "The person who had taken it up can no longer answer it."
 _KINDS = ("answer", "agent", "task")
 
 
@@ -42,7 +44,7 @@ class Handoffs:
     def hand_over(self, principal: Principal, run_id: str, to: str, notes: SenderNotes) -> Handoff:
         """One to an agent goes through the gate, in a run of its own."""
         self._runs.get(principal, run_id)
-        _require_short(*notes.guesses, *notes.risks, *notes.next_steps)
+        _require_short(notes.goal, *notes.guesses, *notes.risks, *notes.next_steps)
         with self._catalog.read() as tx:
             receiver = _receiver(tx, principal, to)
         if receiver.kind == "a2a" and self._forbids(receiver.hand_over):
@@ -62,6 +64,11 @@ class Handoffs:
         self._runs.wake()
         return shown
 
+    def goal(self, principal: Principal, run_id: str) -> str:
+        """What a handoff of this run would say that the user wants, for them to read and change first."""
+        with self._catalog.read() as tx:
+            return goal_of(tx, _own_run(tx, principal, run_id))
+
     def received(self, principal: Principal, run_id: str, package: Package) -> None:
         """Ties a run to the trace of another agent's, which handed over to it."""
         trace_id = re.sub(r"[^\w.:-]", "", package.trace_id or "")[:100]
@@ -70,11 +77,18 @@ class Handoffs:
             tx.audit.add(principal.tenant, entry)
 
     def listed(
-        self, principal: Principal, status: HandoffStatus | None, of: str | None, before: int, limit: int
+        self,
+        principal: Principal,
+        status: HandoffStatus | None,
+        of: str | None,
+        before: int,
+        limit: int,
+        *,
+        unread: bool = False,
     ) -> list[tuple[int, Handoff]]:
         """Those `of` a run or a conversation, or all. The newest first, each with its place in that order."""
         with self._catalog.read() as tx:
-            rows = tx.handoffs.listed(principal, status, of, before, limit)
+            rows = tx.handoffs.listed(principal, status, of, before, limit, unread=unread)
             return [(row.sequence, _shown(tx, principal, row)) for row in rows]
 
     def get(self, principal: Principal, handoff_id: str) -> Handoff:
@@ -99,6 +113,42 @@ class Handoffs:
             shown = _shown(tx, principal, row)
         self._runs.wake()
         return shown
+
+    def withdraw(self, principal: Principal, handoff_id: str) -> Handoff:
+        """For its sender, while it is with people who have not answered, or has yet to be sent to an agent."""
+        with self._catalog.write() as tx:
+            row = _visible(tx, principal, handoff_id)
+            if row.owner != own_label(principal):
+                raise Forbidden("Only its sender may withdraw a handoff.", "Ask them.")
+            if not _can_be_withdrawn(row):
+                cause = "An agent may have it already." if row.status in _OPEN else f"The handoff is {row.status}."
+                raise StateConflict(cause, "It can no longer be withdrawn.", "handoff_settled")
+            shown = _shown(tx, principal, moved(tx, row, "withdrawn", principal.name))
+        if row.delivery_id:
+            self._runs.stop(row.delivery_id)
+        self._runs.wake()
+        return shown
+
+    def mark_read(self, principal: Principal, handoff_id: str) -> Handoff:
+        """Its sender has seen how it ended. For anyone else this changes nothing."""
+        with self._catalog.write() as tx:
+            row = _visible(tx, principal, handoff_id)
+            if row.content and row.owner == own_label(principal):
+                tx.handoffs.save(row := replace(row, content=replace(row.content, unread=False)))
+            return _shown(tx, principal, row)
+
+
+def abandoned(tx: Transaction) -> list[HandoffRow]:
+    """Those that were accepted by someone who is now disabled, or is no longer in the group that they are for."""
+    holders = ((row, tx.accounts.user_named(row.tenant, _name(row.decider or ""))) for row in tx.handoffs.held())
+    return [row for row, user in holders if user and (user.disabled or row.audience not in labels(user.principal()))]
+
+
+def offer_abandoned_again(tx: Transaction) -> None:
+    for row in abandoned(tx):
+        content = row.content and replace(row.content, offered_again_at=now())
+        moved(tx, replace(row, decider=None, content=content), "offered", "citewell", _HOLDER_LEFT)
+        notify_audience(tx, row.tenant, row.audience, "handoff.offered", handoff_id=row.id)
 
 
 def opened(
@@ -132,12 +182,16 @@ def opened(
 def moved(
     tx: Transaction, row: HandoffRow, status: HandoffStatus, actor: str, reason: str = "", reply: str = ""
 ) -> HandoffRow:
-    """The sender is told of each new status."""
-    new = replace(row, status=status, content=row.content and replace(row.content, reason=reason, reply=reply))
+    """The sender is told of each new status, and whoever had the handoff is told if it is withdrawn."""
+    content = row.content and replace(row.content, reason=reason, reply=reply, unread=status in _NEWS)
+    new = replace(row, status=status, content=content)
     tx.handoffs.save(new)
     if status != row.status:
         _audit(tx, new, actor)
-        notify_audience(tx, row.tenant, row.owner, "handoff.moved", handoff_id=row.id, status=status)
+        if status != "withdrawn":
+            notify_audience(tx, row.tenant, row.owner, "handoff.moved", handoff_id=row.id, status=status)
+        elif not row.delivery_id:
+            notify_audience(tx, row.tenant, row.decider or row.audience, "handoff.withdrawn", handoff_id=row.id)
     return new
 
 
@@ -154,8 +208,11 @@ def _receiver(tx: Transaction, principal: Principal, to: str) -> Connection:
         raise NotFound("There is no such agent or desk.", "Give a connection's name, user:NAME or group:NAME.")
     label = fold(checked_readers([to])[0])
     kind, _, name = label.partition(":")
-    if kind == "user" and name != ADMIN.name and tx.accounts.user_named(principal.tenant, name) is None:
-        raise NotFound("There is no such user.", "Check the name.")
+    if kind == "user" and name != ADMIN.name:
+        if (user := tx.accounts.user_named(principal.tenant, name)) is None:
+            raise NotFound("There is no such user.", "Check the name.")
+        if user.disabled:
+            raise StateConflict("That user is disabled.", "Hand it to someone else.", "receiver_disabled")
     return Connection(name=label, kind="desk", audience=label)
 
 
@@ -192,6 +249,13 @@ def _may_decide(principal: Principal, row: HandoffRow) -> bool:
     return _is_for(principal, row) and (row.status == "offered" or has_it)
 
 
+def _can_be_withdrawn(row: HandoffRow) -> bool:
+    """One that a model is just now sending to an agent, in the user's own run, is stopped by cancelling that run."""
+    if row.delivery_id:
+        return row.is_unsent and row.delivery_id != row.run_id
+    return row.status in ("offered", "accepted")
+
+
 def _shown(tx: Transaction, principal: Principal, row: HandoffRow) -> Handoff:
     """A receiver gets what they may read now. Anyone else sees no more than that either."""
     scopes, content = [scope_of(principal)], row.content
@@ -204,6 +268,9 @@ def _shown(tx: Transaction, principal: Principal, row: HandoffRow) -> Handoff:
     is_told = content and (row.decider == own_label(principal) or tx.versions.all_readable(scopes[0], content.sources))
     if row.delivery_id and (agent := tx.connections.get(row.tenant, row.receiver)):
         is_told = is_told and is_reader(scopes[0], agent.connection.readers)
+    is_own = row.owner == own_label(principal)
+    if row.status == "withdrawn" and not (is_own or principal.is_admin):
+        content = None
     return Handoff(
         id=row.id,
         run_id=row.run_id,
@@ -216,6 +283,8 @@ def _shown(tx: Transaction, principal: Principal, row: HandoffRow) -> Handoff:
         reason=content.reason if content and is_told else "",
         reply=content.reply if content and is_told else "",
         may_decide=_may_decide(principal, row),
+        may_withdraw=is_own and _can_be_withdrawn(row),
+        unread=is_own and content is not None and content.unread,
         delivery_id=row.delivery_id,
         created_at=row.created_at,
     )

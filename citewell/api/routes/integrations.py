@@ -98,10 +98,14 @@ def withdraw_tool(name: str, tool: str, agent: AgentDep, caller: Caller) -> Conn
 
 
 class NewHandoff(RequestBody):
-    """`to` is `user:NAME`, `group:NAME`, or the name of an agent's or a desk's connection."""
+    """`to` is `user:NAME`, `group:NAME`, or the name of an agent's or a desk's connection.
+
+    `goal` is by default the user's messages in the conversation.
+    """
 
     run_id: str
     to: str
+    goal: str = ""
     guesses: list[str] = []  # noqa: RUF012
     risks: list[str] = []  # noqa: RUF012
     next_steps: list[str] = []  # noqa: RUF012
@@ -122,6 +126,11 @@ class HandoffList:
     next_cursor: str | None
 
 
+@dataclass(frozen=True)
+class HandoffGoal:
+    goal: str
+
+
 @router.get("/handoffs")
 def list_handoffs(
     agent: AgentDep,
@@ -129,11 +138,12 @@ def list_handoffs(
     status: HandoffStatus | None = None,
     run_id: str | None = None,
     conversation_id: str | None = None,
+    unread: bool = False,
     cursor: Serial = 0,
     limit: Limit = 50,
 ) -> HandoffList:
     """Those from or for the caller, and for an admin the tenant's. The newest first."""
-    found = agent.handoffs.listed(caller, status, run_id or conversation_id, cursor, limit + 1)
+    found = agent.handoffs.listed(caller, status, run_id or conversation_id, cursor, limit + 1, unread=unread)
     return HandoffList([each for _, each in found[:limit]], str(found[limit - 1][0]) if len(found) > limit else None)
 
 
@@ -142,6 +152,12 @@ def hand_over(body: NewHandoff, agent: AgentDep, caller: Caller) -> Handoff:
     """For the owner of a run that has ended or waits. One to an agent is sent by the run `delivery_id`."""
     notes = SenderNotes(**body.model_dump(exclude={"run_id", "to"}))
     return agent.handoffs.hand_over(caller, body.run_id, body.to, notes)
+
+
+@router.get("/handoffs/goal")
+def get_goal(run_id: str, agent: AgentDep, caller: Caller) -> HandoffGoal:
+    """What a handoff of the caller's run would give as its goal."""
+    return HandoffGoal(agent.handoffs.goal(caller, run_id))
 
 
 @router.get("/handoffs/{handoff_id}")
@@ -158,3 +174,15 @@ def get_handoff(handoff_id: str, agent: AgentDep, caller: Caller) -> Handoff:
 def decide_handoff(handoff_id: str, body: HandoffDecision, agent: AgentDep, caller: Caller) -> Handoff:
     """For a receiver: accepts, answers or declines it. The sender is told."""
     return agent.handoffs.decide(caller, handoff_id, **dict(body))
+
+
+@router.post("/handoffs/{handoff_id}/withdraw")
+def withdraw_handoff(handoff_id: str, agent: AgentDep, caller: Caller) -> Handoff:
+    """For its sender, until it is answered or has gone to an agent. Whoever had it is told."""
+    return agent.handoffs.withdraw(caller, handoff_id)
+
+
+@router.post("/handoffs/{handoff_id}/read")
+def mark_handoff_read(handoff_id: str, agent: AgentDep, caller: Caller) -> Handoff:
+    """For its sender: it is no longer `unread`."""
+    return agent.handoffs.mark_read(caller, handoff_id)

@@ -16,16 +16,26 @@ _Several = list[str] | None
 
 
 @commands.command("list")
-def list_handoffs(user: AsUser = None, as_json: AsJson = False) -> None:
+def list_handoffs(
+    unread: Annotated[bool, Option("--unread", help="Only yours that have news for you.")] = False,
+    user: AsUser = None,
+    as_json: AsJson = False,
+) -> None:
     """List the newest."""
     from citewell.cli.connection import connect
     from citewell.cli.console import print_json, print_rows
     from citewell.core.runs import Json
 
     with connect(user) as client:
-        found = client.call(Json, "GET", "handoffs", params={"limit": 1000})
+        found = client.call(Json, "GET", "handoffs", params={"limit": 1000, "unread": unread})
     rows = [
-        (each["id"], each["sender"], each["to"], each["status"], (each["package"] or {}).get("goal", ""))
+        (
+            each["id"],
+            each["sender"],
+            each["to"],
+            each["status"] + " (new)" * each["unread"],
+            (each["package"] or {}).get("goal", ""),
+        )
         for each in found["handoffs"]
     ]
     print_json(found) if as_json else print_rows(("Id", "From", "To", "Status", "Goal"), rows)
@@ -35,6 +45,7 @@ def list_handoffs(user: AsUser = None, as_json: AsJson = False) -> None:
 def send(
     run_id: Annotated[str, Argument(metavar="RUN", help="Its id, or `last` for your newest question.")],
     to: Annotated[str, Argument(help="user:NAME, group:NAME, or the name of an agent or desk.")],
+    goal: Annotated[str, Option(metavar="TEXT", help="What you want, in place of your messages.")] = "",
     next_steps: Annotated[_Several, Option("--next", metavar="TEXT", help="A next step. Repeat it for more.")] = None,
     guesses: Annotated[_Several, Option("--guess", metavar="TEXT", help="Something that is not confirmed.")] = None,
     risks: Annotated[_Several, Option("--risk", metavar="TEXT")] = None,
@@ -49,7 +60,7 @@ def send(
     from citewell.core.handoffs import Handoff
     from citewell.core.runs import Json
 
-    given: Json = {"next_steps": next_steps or [], "guesses": guesses or [], "risks": risks or []}
+    given: Json = {"goal": goal, "next_steps": next_steps or [], "guesses": guesses or [], "risks": risks or []}
     with connect(user) as client:
         if run_id == "last":
             runs = client.call(Json, "GET", "runs", params={"kind": ["answer", "agent", "task"], "limit": 1})["runs"]
@@ -68,7 +79,11 @@ def send(
 @commands.command()
 def show(handoff_id: _Id, user: AsUser = None, as_json: AsJson = False) -> None:
     """Show one's package, and what became of it."""
-    _show(_call(user, "GET", handoff_id), as_json)
+    handoff = _call(user, "GET", handoff_id)
+    _show(handoff, as_json)
+    # An admin who looks as someone else leaves it new for them.
+    if handoff.unread and not user:
+        _call(user, "POST", handoff_id, action="/read")
 
 
 @commands.command()
@@ -88,13 +103,19 @@ def decline(handoff_id: _Id, reason: str, user: AsUser = None, as_json: AsJson =
     _show(_call(user, "POST", handoff_id, {"accept": False, "reason": reason}), as_json)
 
 
-def _call(user: str | None, method: str, handoff_id: str, body: object = None) -> "Handoff":
+@commands.command()
+def withdraw(handoff_id: _Id, user: AsUser = None, as_json: AsJson = False) -> None:
+    """Take back one of yours that has not been answered."""
+    _show(_call(user, "POST", handoff_id, action="/withdraw"), as_json)
+
+
+def _call(user: str | None, method: str, handoff_id: str, body: object = None, action: str = "") -> "Handoff":
     from citewell.cli.connection import connect
     from citewell.client.transport import escaped
     from citewell.core.handoffs import Handoff
 
     with connect(user) as client:
-        return client.call(Handoff, method, f"handoffs/{escaped(handoff_id)}", json=body)
+        return client.call(Handoff, method, f"handoffs/{escaped(handoff_id)}{action}", json=body)
 
 
 def _show(handoff: "Handoff", as_json: bool) -> None:
@@ -106,7 +127,8 @@ def _show(handoff: "Handoff", as_json: bool) -> None:
         return print_json(dump(handoff))
     by = f" by {handoff.decided_by}" * bool(handoff.decided_by)
     out.print(plain(f"{handoff.id}, from {handoff.sender} to {handoff.to}: {handoff.status}{by}\n", "bold"))
-    out.print(plain(in_words(handoff.package) if handoff.package else "Its package went with one of its sources."))
+    if handoff.package or handoff.status != "withdrawn":
+        out.print(plain(in_words(handoff.package) if handoff.package else "Its package went with one of its sources."))
     for label, said in (("Reason", handoff.reason), ("Reply, not checked", handoff.reply)):
         if said:
             out.print(plain(f"\n{label}: {said}"))

@@ -23,6 +23,7 @@ _SUBJECTS = {
     "approval.requested": "An action in Citewell waits for your approval",
     "operation.unknown": "Citewell cannot tell whether an action happened",
     "handoff.offered": "Work in Citewell has been handed to you",
+    "handoff.withdrawn": "Work that was handed to you in Citewell has been withdrawn",
     "handoff.moved": "There is news of work that you handed over in Citewell",
     "report.ended": "A report in Citewell has ended",
 }

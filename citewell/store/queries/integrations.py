@@ -83,6 +83,9 @@ class HandoffContent:
     reply: str = ""
     has_left: bool | None = None
     """Set just before it goes to an agent. None if that was not recorded."""
+    unread: bool = False
+    """Whether its sender has yet to see how it ended."""
+    offered_again_at: datetime | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,11 +136,20 @@ class HandoffRows(Rows):
         return next(iter(self._all(_shown_to(principal) & (handoffs.c.id == handoff_id))), None)
 
     def listed(
-        self, principal: Principal, status: HandoffStatus | None, of: str | None, before: int, limit: int
+        self,
+        principal: Principal,
+        status: HandoffStatus | None,
+        of: str | None,
+        before: int,
+        limit: int,
+        *,
+        unread: bool = False,
     ) -> list[HandoffRow]:
         """`of` is the id of a run, or of a conversation."""
         wanted = _shown_to(principal) & (handoffs.c.sequence < before if before else sa.true())
         wanted &= handoffs.c.status == status if status else sa.true()
+        if unread:
+            wanted &= (handoffs.c.owner == own_label(principal)) & handoffs.c.content["unread"].as_boolean()
         its_runs = sa.select(runs.c.id).where((runs.c.id == of) | (runs.c.conversation_id == of))
         return self._all(wanted & (handoffs.c.run_id.in_(its_runs) if of else sa.true()), limit)
 
@@ -146,6 +158,10 @@ class HandoffRows(Rows):
         with_agent = (handoffs.c.status == "accepted") & handoffs.c.task_id.is_not(None)
         query = sa.select(handoffs.c.id).where(handoffs.c.status.in_(("waiting", "offered")) | with_agent)
         return self._db.scalars(query).all()
+
+    def held(self) -> list[HandoffRow]:
+        """Those that a person has accepted, and not yet answered."""
+        return self._all((handoffs.c.status == "accepted") & handoffs.c.delivery_id.is_(None))
 
     def _all(self, condition: sa.ColumnElement[bool], limit: int | None = None) -> list[HandoffRow]:
         return [load(HandoffRow, in_utc(row)) for row in self._db.execute(_ROWS.where(condition).limit(limit))]
