@@ -89,7 +89,8 @@ class Accounts:
         if principal.user_id is None:
             return principal
         with self._catalog.read() as tx:
-            return replace(self.principal_of(tx.accounts.user(principal.user_id)), shared_with=principal.shared_with)
+            stored = self.principal_of(tx.accounts.user(principal.user_id))
+        return replace(stored, shared_with=principal.shared_with, reviewer=principal.reviewer)
 
     def add_user(
         self, by: Principal, name: str, groups: Sequence[str] = (), role: Role = "member", tenant: str | None = None

@@ -10,7 +10,7 @@ from citewell.core import limits
 from citewell.core.audit import AuditSearch
 from citewell.core.dates import to_date
 from citewell.core.errors import InvalidInput, NotFound
-from citewell.core.feedback import Case, Feedback, LivePath, RatedAnswer
+from citewell.core.feedback import Case, Feedback, LivePath
 from citewell.core.plans import Plan
 from citewell.core.principal import Principal, own_label
 from citewell.core.query import scope_of
@@ -84,13 +84,6 @@ class Ratings:
             if run.owner != own_label(principal) or is_withheld:
                 raise _no_answer()
             tx.feedback.put(run_id, given)
-
-    def latest(
-        self, principal: Principal, helpful: bool | None, before: int, limit: int
-    ) -> list[tuple[int, RatedAnswer]]:
-        require_admin(principal, "read feedback")
-        with self._catalog.read() as tx:
-            return tx.feedback.latest(principal.tenant, helpful, before, limit)
 
 
 class EvalCases:

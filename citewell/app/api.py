@@ -9,6 +9,7 @@ from pathlib import Path
 from types import EllipsisType, TracebackType
 from typing import Any, Literal, Self
 
+from citewell.agent.integrations.handoff_package import SenderNotes
 from citewell.agent.learning.skills import read_folder
 from citewell.agent.run_starter import REPORT, RunRequest
 from citewell.answer.request import AGENT, TASK, Mode
@@ -17,12 +18,14 @@ from citewell.connectors.folders import plan
 from citewell.connectors.sync import list_source, sync
 from citewell.connectors.uploader import BulkUploader, LocalTarget, opened
 from citewell.core.actions import Approval, Delivery, Destination, Operation
-from citewell.core.audit import AuditEntry, AuditSearch
+from citewell.core.audit import AuditSearch, NamedAuditEntry
 from citewell.core.blocks import Block
 from citewell.core.conversations import Conversation, Message
 from citewell.core.dates import to_date
 from citewell.core.documents import Diff, Document, DocumentEdit, FileOutcome, Synced, Upload, UploadFields, Version
 from citewell.core.errors import CitewellError, InvalidInput, Unavailable
+from citewell.core.feedback import RatedAnswer, Unanswered
+from citewell.core.handoffs import Handoff
 from citewell.core.learning import Playbook
 from citewell.core.plans import Order, OrderAction, Plan
 from citewell.core.principal import ADMIN, Principal, fold
@@ -30,15 +33,17 @@ from citewell.core.query import make_query
 from citewell.core.records import load
 from citewell.core.reports import Dependents, Report, ReportFormat, UnavailableReport
 from citewell.core.results import Answer, QueryResult, SearchResult
-from citewell.core.review import Flag, RecurringConflict
+from citewell.core.review import Checklist, Flag, Overview, RecurringConflict, ReviewFilter, ReviewList, ReviewState
 from citewell.core.runs import Json, Run, result_of
 from citewell.core.settings import load_settings
 from citewell.core.tools import Tool
 from citewell.core.trace import Trace
 from citewell.ingest.maintenance import CompactWorkflow, ReindexWorkflow
+from citewell.llm.model_settings import ConnectedModels, ModelConnection, ModelScope
 from citewell.sql.databases import ByTable, Readers
 from citewell.sql.info import Database, TableInfo
 from citewell.sql.scopes import filtered
+from citewell.store.queries.accounts import User
 
 PathLike = str | os.PathLike[str]
 Day = date | str | None
@@ -359,9 +364,75 @@ class Citewell:
         """Replaces the fields of the stored user who has the principal's name."""
         self._services.access.profiles.replace(principal or ADMIN, fields)
 
-    def conflicts(self, *, principal: Principal | None = None) -> list[RecurringConflict]:
+    # Users, the chat model, and the lists that admins review.
+
+    def users(self, search: str = "", *, principal: Principal | None = None) -> list[User]:
+        """For admins: by name. `search` is part of a name or of a group."""
+        return self._services.access.accounts.listed(principal or ADMIN, search, "", sys.maxsize)
+
+    def link_user(self, name: str, subject: str | None = None, *, principal: Principal | None = None) -> User:
+        """Hands a user over to sign-on: to the person with this id there, or the next to sign on under the name."""
+        return self._services.access.accounts.link(principal or ADMIN, name, subject)
+
+    def unlink_user(self, name: str, *, principal: Principal | None = None) -> User:
+        """Forgets who the user is to the sign-on provider. Their groups can then be edited."""
+        return self._services.access.accounts.unlink(principal or ADMIN, name)
+
+    def chat_models(self, *, principal: Principal | None = None) -> ConnectedModels:
+        """For admins: the models in use, without their keys."""
+        return self._services.admin.model_settings.connected(principal or ADMIN)
+
+    def connect_model(
+        self,
+        model: str = "",
+        *,
+        url: str = "",
+        api_key: str | None = None,
+        scope: ModelScope | None = None,
+        principal: Principal | None = None,
+    ) -> ConnectedModels:
+        """Tests a chat model and stores it: as the server's or, for any other admin, as their tenant's own."""
+        wanted = ModelConnection(url=url, model=model, api_key=api_key)
+        return self._services.admin.model_settings.connect(principal or ADMIN, wanted, scope)
+
+    def disconnect_model(self, *, scope: ModelScope | None = None, principal: Principal | None = None) -> None:
+        self._services.admin.model_settings.connect(principal or ADMIN, None, scope)
+
+    def checklist(self, *, principal: Principal | None = None) -> Checklist:
+        """For admins: which steps of setting the tenant up have been done."""
+        return self._services.admin.overviews.checklist(principal or ADMIN)
+
+    def dismiss_checklist(self, *, dismissed: bool = True, principal: Principal | None = None) -> Checklist:
+        """Hides it in the web app, or shows it again."""
+        return self._services.admin.overviews.dismiss_checklist(principal or ADMIN, dismissed=dismissed)
+
+    def overview(self, days: int = 30, *, principal: Principal | None = None) -> Overview:
+        """For admins: questions, answers and feedback by day, and the most cited documents."""
+        return self._services.admin.overviews.activity(principal or ADMIN, days)
+
+    def feedback(
+        self, *, helpful: bool | None = None, state: ReviewFilter = "open", principal: Principal | None = None
+    ) -> list[RatedAnswer]:
+        """For admins: the answers that people rated, the newest first."""
+        found = self._services.admin.review.feedback(principal or ADMIN, helpful, state, 0, sys.maxsize)
+        return [each for _, each in found]
+
+    def unanswered(self, *, state: ReviewFilter = "open", principal: Principal | None = None) -> list[Unanswered]:
+        """For admins: the questions that got no answer, with similar ones as one item."""
+        return self._services.admin.review.unanswered(principal or ADMIN, state)
+
+    def conflicts(self, *, state: ReviewFilter = "open", principal: Principal | None = None) -> list[RecurringConflict]:
         """For admins: the conflicts that answers have met, the most frequent first."""
-        return self._services.admin.review.conflicts(principal or ADMIN)
+        return self._services.admin.review.conflicts(principal or ADMIN, state)
+
+    def review(self, name: ReviewList, item_id: str, state: ReviewState, *, principal: Principal | None = None) -> None:
+        """Marks an item of `feedback`, `unanswered` or `conflicts` as resolved, dismissed or open."""
+        self._services.admin.review.set_state(principal or ADMIN, name, item_id, state)
+
+    def ask_again(self, name: ReviewList, item_id: str, *, principal: Principal | None = None) -> Answer:
+        """Asks an item's question with its asker's permissions, less their private files. It is audited."""
+        run_id = self._services.admin.review.ask_again(principal or ADMIN, name, item_id)
+        return load(Answer, result_of(self._services.runs.drive(principal or ADMIN, run_id)))
 
     def flags(self, *, principal: Principal | None = None) -> list[Flag]:
         """For admins: sentences in documents that read like instructions to a model."""
@@ -562,10 +633,43 @@ class Citewell:
         search: str = "",
         limit: int = 1_000,
         principal: Principal | None = None,
-    ) -> list[AuditEntry]:
+    ) -> list[NamedAuditEntry]:
         """For admins: the latest decisions, newest first."""
         wanted = AuditSearch(run_id=run_id, actor=actor, action=action, search=search)
         return self._services.admin.audit.latest(principal or ADMIN, wanted, 0, limit)
+
+    # Handing work over.
+
+    def hand_over(
+        self,
+        run_id: str,
+        to: str,
+        *,
+        goal: str = "",
+        next_steps: Sequence[str] = (),
+        principal: Principal | None = None,
+    ) -> Handoff:
+        """Hands a run to `user:NAME`, `group:NAME` or a connection. `goal` is by default the user's own messages."""
+        notes = SenderNotes(goal=goal, next_steps=[next_steps] if isinstance(next_steps, str) else list(next_steps))
+        return self._services.agent.handoffs.hand_over(principal or ADMIN, run_id, to, notes)
+
+    def handoffs(self, *, unread: bool = False, principal: Principal | None = None) -> list[Handoff]:
+        """Those from or for the principal, the newest first. With `unread`, their own that have news for them."""
+        found = self._services.agent.handoffs.listed(principal or ADMIN, None, None, 0, sys.maxsize, unread=unread)
+        return [each for _, each in found]
+
+    def decide_handoff(
+        self, handoff_id: str, *, accept: bool, reason: str = "", reply: str = "", principal: Principal | None = None
+    ) -> Handoff:
+        """Accepts one, answers it with a `reply`, or declines it for a `reason`."""
+        handoffs = self._services.agent.handoffs
+        return handoffs.decide(principal or ADMIN, handoff_id, accept=accept, reason=reason, reply=reply)
+
+    def withdraw_handoff(self, handoff_id: str, *, principal: Principal | None = None) -> Handoff:
+        return self._services.agent.handoffs.withdraw(principal or ADMIN, handoff_id)
+
+    def mark_handoff_read(self, handoff_id: str, *, principal: Principal | None = None) -> Handoff:
+        return self._services.agent.handoffs.mark_read(principal or ADMIN, handoff_id)
 
     # Making and sending reports.
 

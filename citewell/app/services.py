@@ -23,6 +23,7 @@ from citewell.access.sign_on import SignOn
 from citewell.admin.audit_log import AuditLog
 from citewell.admin.feedback import EvalCases, Ratings
 from citewell.admin.offboarding import Offboarding
+from citewell.admin.overview import Overviews
 from citewell.admin.retention import Retention
 from citewell.admin.review import ReviewLists
 from citewell.admin.usage import UsageReports
@@ -91,6 +92,7 @@ from citewell.llm.fallback import FallbackChain
 from citewell.llm.model_settings import ModelSettings
 from citewell.models import analyzer
 from citewell.models.cache import TASKS
+from citewell.models.question_groups import QuestionGrouper
 from citewell.models.registry import Models
 from citewell.models.shortlist import ShortlistRanker
 from citewell.processes.workers import Workers
@@ -433,7 +435,8 @@ class AdminServices:
         self.offboarding = Offboarding(
             catalog, access.accounts, base.runs, library, base.stores.publisher, documents.maintenance
         )
-        self.review = ReviewLists(catalog)
+        self.review = ReviewLists(catalog, access.accounts, base.runs, QuestionGrouper(base.models))
+        self.overviews = Overviews(catalog, base.chain.models, has_sign_on=access.provider is not None)
         self.ratings = Ratings(catalog)
         self.cases = EvalCases(catalog)
 

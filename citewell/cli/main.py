@@ -11,6 +11,7 @@ from citewell.cli.commands import (
     agent,
     ask,
     audit,
+    chat_model,
     connections,
     conversations,
     documents,
@@ -22,6 +23,7 @@ from citewell.cli.commands import (
     maintenance,
     playbooks,
     reports,
+    review,
     serve,
     sql,
     users,
@@ -58,6 +60,8 @@ app.command()(admin.backup)
 app.command()(admin.restore)
 app.command()(admin.move)
 app.command()(admin.doctor)
+app.command()(review.checklist)
+app.command()(review.overview)
 app.command()(audit.usage)
 app.command()(audit.audit)
 app.command()(maintenance.glossary)
@@ -76,6 +80,8 @@ app.add_typer(connections.commands, name="connections")
 app.add_typer(handoffs.commands, name="handoffs")
 app.add_typer(sql.commands, name="databases")
 app.add_typer(admin.models, name="models")
+app.add_typer(chat_model.commands, name="chat-model")
+app.add_typer(review.commands, name="review")
 app.add_typer(users.commands, name="users")
 app.add_typer(keys.commands, name="keys")
 

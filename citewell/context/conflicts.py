@@ -1,7 +1,7 @@
 """Which side of a dispute prevails: shared over personal, then by authority, then by effective dates as stated."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
@@ -76,6 +76,14 @@ def settle(dispute: Dispute, standings: Standings, day: date) -> ConflictRuling:
         sides, overruled = [ConflictSide(side.claim, side.standing) for side in sides], []
     sides.sort(key=lambda side: (side.ground is not None, side.claim.excerpt.passage.key))
     return ConflictRuling(tuple(sides), tuple(overruled))
+
+
+def prevailing(sides: Sequence[Standing], day: date) -> tuple[int, Ground] | None:
+    """The place of the only side that no other overrules, and why it prevails. None if that leaves none, or several."""
+    standing = [at for at, own in enumerate(sides) if not any(_overrules(other, own, day) for other in sides)]
+    grounds = (_overrules(sides[at], other, day) for at in standing for other in sides)
+    ground = next(filter(None, grounds), None)
+    return (standing[0], ground) if len(standing) == 1 and ground else None
 
 
 def _weighed(claim: Claim, rivals: list[SourceRef], standings: Standings, day: date) -> ConflictSide:

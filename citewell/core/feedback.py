@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Literal
 
+from citewell.core.review import ReviewState
+
 Reason = Literal["wrong", "outdated", "incomplete", "bad_citation", "other"]
 
 
@@ -16,6 +18,8 @@ class Feedback:
 
 @dataclass(frozen=True, kw_only=True)
 class RatedAnswer(Feedback):
+    id: str
+    state: ReviewState
     run_id: str
     user: str
     question: str
@@ -28,8 +32,16 @@ class RatedAnswer(Feedback):
 
 @dataclass(frozen=True, kw_only=True)
 class Unanswered:
+    """Similar questions that got no answer. The question, the user and the run are those of the latest."""
+
+    id: str
+    state: ReviewState
     question: str
+    similar: list[str]
+    """The other wordings."""
     count: int
+    people: int
+    user: str
     last_asked: datetime
     run_id: str
     trace_id: str

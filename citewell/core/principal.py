@@ -30,6 +30,8 @@ class Principal:
     """Set for a stored user, whose groups and role are looked up again at each step of a run."""
     shared_with: tuple[str, ...] | None = None
     """Set for a run that is made for an audience, which then reads only what one of these readers may read too."""
+    reviewer: tuple[str, ...] | None = None
+    """Set when an admin asks as this user: the readers that the admin counts as, who must share any personal file."""
 
     def __post_init__(self) -> None:
         if isinstance(self.groups, str):

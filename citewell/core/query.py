@@ -30,6 +30,8 @@ class Scope:
     day: date
     shared_with: tuple[str, ...] | None = None
     """If set, one of these has to be among a source's readers too."""
+    reviewer: tuple[str, ...] | None = None
+    """If set, a document in a personal collection has to have one of these among its readers too."""
     last_day: date | None = None
     """If set, a version counts that is in force on any day from `day` to this one."""
     collections: tuple[str, ...] = ()
@@ -90,13 +92,14 @@ def make_query(
 def scope_of(principal: Principal, query: Query | None = None) -> Scope:
     """What this principal may see, narrowed by the query's filters."""
     query = query or Query(text="", as_of=date.today())
-    names_its_sources = bool(query.collections) or query.documents is not None
+    is_wide_search = principal.is_admin and not query.collections and query.documents is None
     return Scope(
         tenant=principal.tenant,
         readers=None if principal.is_admin else labels(principal),
         shared_with=principal.shared_with,
+        reviewer=principal.reviewer,
         day=query.as_of,
         collections=query.collections,
         documents=query.documents,
-        personal_readers=labels(principal) if principal.is_admin and not names_its_sources else None,
+        personal_readers=principal.reviewer or (labels(principal) if is_wide_search else None),
     )

@@ -45,9 +45,14 @@ class Calibration:
         return [float(score) for score in mapped]
 
 
+def calibration_probes() -> list[list[str]]:
+    """Rows on unrelated subjects, each of which starts with a question."""
+    return list(tomllib.loads(files(__package__).joinpath("calibration.toml").read_text(encoding="utf-8"))["probes"])
+
+
 def calibrate(score: Scorer) -> Calibration:
     """Raises ValueError for a model that cannot tell answers from other text."""
-    probes = tomllib.loads(files(__package__).joinpath("calibration.toml").read_text(encoding="utf-8"))["probes"]
+    probes = calibration_probes()
     # Each question also meets two texts of the questions before it.
     scores = np.array(
         [score(row[0], [*row[1:], probes[at - 1][1], probes[at - 2][2]]) for at, row in enumerate(probes)]

@@ -105,7 +105,9 @@ class Step:
 def audit_sources(tx: Transaction, run: RunRow) -> None:
     """For a run that ends, in whatever way. One that another run started is recorded by that one."""
     if not run.parent_id:
-        tx.audit.note_reading(run.tenant, run.principal["name"], run.kind, tx.runs.sources(run.id), run.id)
+        # What an admin asked as someone else is the admin's reading.
+        reader = run.owner.removeprefix("user:") if run.principal.get("reviewer") else run.principal["name"]
+        tx.audit.note_reading(run.tenant, reader, run.kind, tx.runs.sources(run.id), run.id)
 
 
 class Workflow(ABC):

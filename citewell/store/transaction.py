@@ -21,7 +21,7 @@ from citewell.store.queries.learning import LessonRows, PlaybookRows
 from citewell.store.queries.passages import PassageRows
 from citewell.store.queries.reports import DestinationRows, ReportRows, TemplateRows
 from citewell.store.queries.retention import RetentionRows
-from citewell.store.queries.review import CaseRows, FeedbackRows, OversightRows
+from citewell.store.queries.review import CaseRows, FeedbackRows, OversightRows, ReviewRows
 from citewell.store.queries.runs import BudgetRows, LeaseRows, PlanRows, RunRows
 from citewell.store.queries.secrets import SecretRows
 from citewell.store.queries.sql_sources import DatabaseRows, TableRows
@@ -61,6 +61,7 @@ class Transaction:
         self.sessions = SessionRows(connection)
         self.activity = ActivityRows(connection)
         self.feedback = FeedbackRows(connection)
+        self.reviews = ReviewRows(connection)
         self.cases = CaseRows(connection)
         self.preferences = PreferenceRows(connection, cipher)
         self.secrets = SecretRows(connection, cipher)

@@ -92,7 +92,7 @@ def world(site):
 def walk(site, caller, ids):
     """Sends each route its own example, with these ids. It reads before it changes, and deletes last."""
     names = ids | {"number": 1, "page": 1, "table": 1, "chunk": 0, "name": "reader", "model": "citewell:shared"}
-    names["tool"] = "reader__look"
+    names |= {"tool": "reader__look", "list": "feedback", "item_id": ids["run_id"]}
     routes = [(m.upper(), path, about) for path, each in site.document["paths"].items() for m, about in each.items()]
     for method, path, about in sorted(routes, key=lambda route: ORDER.index(route[0])):
         if f"{method} {path}" in OPEN:

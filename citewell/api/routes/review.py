@@ -8,9 +8,11 @@ from citewell.api.bodies import Limit, RequestBody, Serial
 from citewell.api.dependencies import (
     AdminDep,
     Caller,
+    RunsDep,
 )
 from citewell.core.feedback import Case, Feedback, RatedAnswer, Reason, Unanswered
-from citewell.core.review import Flag, RecurringConflict
+from citewell.core.review import Checklist, Flag, Overview, RecurringConflict, ReviewFilter, ReviewList, ReviewState
+from citewell.core.runs import Run
 from citewell.eval.set_builder import from_case
 from citewell.eval.sets import QUESTIONS, TASKS, as_lines
 from citewell.eval.trajectories.cases import tasks_from
@@ -62,10 +64,15 @@ def take_back(run_id: str, admin: AdminDep, caller: Caller) -> None:
 
 @router.get("/feedback")
 def list_feedback(
-    admin: AdminDep, caller: Caller, helpful: bool | None = None, cursor: Serial = 0, limit: Limit = 100
+    admin: AdminDep,
+    caller: Caller,
+    helpful: bool | None = None,
+    state: ReviewFilter = "open",
+    cursor: Serial = 0,
+    limit: Limit = 100,
 ) -> FeedbackList:
     """For admins, the newest answers first."""
-    found = admin.ratings.latest(caller, helpful, cursor, limit + 1)
+    found = admin.review.feedback(caller, helpful, state, cursor, limit + 1)
     return FeedbackList([each for _, each in found[:limit]], str(found[limit - 1][0]) if len(found) > limit else None)
 
 
@@ -124,18 +131,60 @@ class UnansweredList:
 
 
 @router.get("/unanswered")
-def list_unanswered(admin: AdminDep, caller: Caller) -> UnansweredList:
-    """Recent questions that got no answer when they were last asked, the most frequent first."""
-    return UnansweredList(admin.review.unanswered(caller))
+def list_unanswered(admin: AdminDep, caller: Caller, state: ReviewFilter = "open") -> UnansweredList:
+    """Recent questions that got no answer when last asked, with similar ones as one. The most frequent first."""
+    return UnansweredList(admin.review.unanswered(caller, state))
 
 
 @router.get("/conflicts")
-def list_conflicts(admin: AdminDep, caller: Caller) -> ConflictList:
+def list_conflicts(admin: AdminDep, caller: Caller, state: ReviewFilter = "open") -> ConflictList:
     """The conflicts that answers have met, the most frequent first."""
-    return ConflictList(admin.review.conflicts(caller))
+    return ConflictList(admin.review.conflicts(caller, state))
 
 
 @router.get("/flags")
 def list_flags(admin: AdminDep, caller: Caller) -> FlagList:
     """Sentences in documents that speak to a model."""
     return FlagList(admin.review.flags(caller))
+
+
+class NewReviewState(RequestBody):
+    state: ReviewState
+
+
+@router.put("/review/{list}/{item_id}", status_code=204)
+def set_review_state(list: ReviewList, item_id: str, body: NewReviewState, admin: AdminDep, caller: Caller) -> None:
+    """For admins: resolves or dismisses an item of a list, or opens it again."""
+    admin.review.set_state(caller, list, item_id, body.state)
+
+
+@router.post("/review/{list}/{item_id}/ask", status_code=202)
+def ask_again(list: ReviewList, item_id: str, admin: AdminDep, runs: RunsDep, caller: Caller) -> Run:
+    """For admins: asks the item's question with its asker's permissions, less their private files. It is audited."""
+    runs.dispatch(run_id := admin.review.ask_again(caller, list, item_id))
+    return runs.get(caller, run_id)
+
+
+# Routes for an admin's overview.
+
+
+class ChecklistChange(RequestBody):
+    dismissed: bool
+
+
+@router.get("/overview")
+def get_overview(admin: AdminDep, caller: Caller, days: int = 30) -> Overview:
+    """For admins: questions, answers and feedback by day in UTC, and the most cited documents."""
+    return admin.overviews.activity(caller, days)
+
+
+@router.get("/checklist")
+def get_checklist(admin: AdminDep, caller: Caller) -> Checklist:
+    """For admins: which steps of setting the tenant up have been done."""
+    return admin.overviews.checklist(caller)
+
+
+@router.patch("/checklist")
+def dismiss_checklist(body: ChecklistChange, admin: AdminDep, caller: Caller) -> Checklist:
+    """Hides it from the tenant's admins, or shows it again."""
+    return admin.overviews.dismiss_checklist(caller, dismissed=body.dismissed)

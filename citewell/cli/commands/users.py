@@ -2,12 +2,29 @@
 
 from typing import Annotated
 
-from typer import Exit, Option, Typer, confirm
+from typer import Argument, Exit, Option, Typer, confirm
 
 from citewell.cli.options import AsJson
 from citewell.core.runs import ACTIVE, Json, Run, result_of
 
-commands = Typer(help="Add, disable and erase users, replace their keys, and make sign-in links.", no_args_is_help=True)
+commands = Typer(help="List, add, disable and erase users, and manage how they sign in.", no_args_is_help=True)
+
+
+@commands.command("list")
+def list_users(
+    search: Annotated[str, Argument(help="Part of a name or of a group.")] = "", as_json: AsJson = False
+) -> None:
+    """List users with their groups, and say who comes from sign-on."""
+    from citewell.cli.connection import connect
+    from citewell.cli.console import print_json, print_rows
+
+    with connect() as client:
+        users = list(client.paged(Json, "users", "users", search=search))
+    rows = [
+        (each["name"], each["role"] + ", disabled" * each["disabled"], ", ".join(each["groups"]), each["sign_on"] or "")
+        for each in users
+    ]
+    print_json({"users": users}) if as_json else print_rows(("Name", "Role", "Groups", "Sign-on"), rows)
 
 
 @commands.command()
@@ -48,6 +65,22 @@ def link(name: str, as_json: AsJson = False) -> None:
     with connect() as client:
         made = client.sign_in_link(name, settings.public_url)
     print_json({"link": made}) if as_json else print(made)
+
+
+@commands.command()
+def link_sign_on(
+    name: str,
+    subject: Annotated[str | None, Option(metavar="ID", help="The person's id at the provider.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Hand a user over to sign-on: to the person with that id, or else the next to sign on under the name."""
+    _set_sign_on(name, {"subject": subject}, as_json)
+
+
+@commands.command()
+def unlink_sign_on(name: str, as_json: AsJson = False) -> None:
+    """Forget who a user is to the sign-on provider, and end their sessions."""
+    _set_sign_on(name, None, as_json)
 
 
 @commands.command()
@@ -118,6 +151,16 @@ def _set_disabled(name: str, as_json: bool, *, disabled: bool) -> None:
     with connect() as client:
         user = client.call(Json, "PATCH", f"users/{escaped(name)}", json={"disabled": disabled})
     print_outcome(user, f"{user['name']} is {'disabled' if disabled else 'enabled'}.", as_json)
+
+
+def _set_sign_on(name: str, link: Json | None, as_json: bool) -> None:
+    from citewell.cli.connection import connect
+    from citewell.cli.console import print_outcome
+    from citewell.client.transport import escaped
+
+    with connect() as client:
+        user = client.call(Json, "PUT" if link else "DELETE", f"users/{escaped(name)}/sign-on", json=link)
+    print_outcome(user, f"{user['name']} is {'linked to' if link else 'unlinked from'} sign-on.", as_json)
 
 
 def _show_key(path: str, body: Json | None, as_json: bool) -> None:

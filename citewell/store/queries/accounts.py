@@ -102,9 +102,6 @@ class AccountRows(Rows):
         query = sa.select(users.c.id).where(users.c.tenant == tenant, users.c.role == "admin", ~users.c.disabled)
         return list(self._db.scalars(query))
 
-    def count(self, tenant: str) -> int:
-        return self._db.execute(sa.select(sa.func.count()).where(users.c.tenant == tenant)).scalar_one()
-
     def users(self, tenant: str, search: str, after: str, limit: int) -> list[User]:
         query = _USERS.where(users.c.tenant == tenant, users.c.folded_name > after).order_by(users.c.folded_name)
         found = (User(**row._asdict()) for row in self._db.execute(query).all())

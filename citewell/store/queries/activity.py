@@ -1,16 +1,18 @@
 """Queries that list and count runs."""
 
 from collections.abc import Collection, Sequence
-from datetime import datetime
+from datetime import UTC, date, datetime, time
 from typing import Any
 
 import sqlalchemy as sa
 
-from citewell.core.feedback import Unanswered
+from citewell.core.query import Scope
 from citewell.core.records import load
+from citewell.core.review import DayActivity
 from citewell.core.runs import ACTIVE, ENDED, RunStatus, RunSummary
-from citewell.store.queries.base import Rows, utc
-from citewell.store.schema.documents import documents
+from citewell.store.queries.base import SCOPED_BUILDS, Rows, is_someone_elses, may_read, utc
+from citewell.store.schema.documents import builds, collections, documents
+from citewell.store.schema.learning import feedback
 from citewell.store.schema.runs import runs
 
 # Lists of runs for people to read.
@@ -45,27 +47,56 @@ class ActivityRows(Rows):
         rows = self._db.execute(query.where(*conditions).order_by(runs.c.sequence.desc()).limit(limit))
         return [(row.sequence, load(RunSummary, row._asdict() | {"created_at": utc(row.created_at)})) for row in rows]
 
-    def unanswered(self, tenant: str, among: int, limit: int) -> list[Unanswered]:
-        """Of the latest `among` questions, those that got no answer the last time, the most often asked first."""
-        asked = sa.func.coalesce(runs.c.result["understood"].as_string(), _QUESTION).label("question")
-        outcome = (runs.c.result[name].as_string().label(name) for name in ("status", "trace_id"))
-        query = sa.select(runs.c.id, runs.c.created_at, asked, *outcome).order_by(runs.c.sequence.desc()).limit(among)
-        query = query.where(runs.c.tenant == tenant, runs.c.conversation_id.is_not(None), runs.c.result.is_not(None))
-        same: dict[str, list[sa.Row[Any]]] = {}
-        for row in self._db.execute(query):
-            same.setdefault(row.question.casefold().rstrip("?. "), []).append(row)
-        found = [
-            Unanswered(
-                question=last.question,
-                count=1 + sum(row.status == "abstained" for row in earlier),
-                last_asked=utc(last.created_at),
-                run_id=last.id,
-                trace_id=last.trace_id,
-            )
-            for last, *earlier in same.values()
-            if last.status == "abstained"
-        ]
-        return sorted(found, key=lambda each: -each.count)[:limit]
+    def has_documents(self, tenant: str) -> bool:
+        """Whether any can be searched, outside personal collections."""
+        found = sa.select(builds.c.id).select_from(SCOPED_BUILDS).limit(1)
+        is_shared = (documents.c.tenant == tenant) & collections.c.owner.is_(None)
+        return self._db.scalar(found.where(is_shared, builds.c.live)) is not None
+
+    def by_day(self, tenant: str, since: date) -> dict[date, DayActivity]:
+        status, day = runs.c.result["status"].as_string(), self._day()
+        each = sa.select(day.label("day"), status.label("status"), feedback.c.helpful).outerjoin_from(runs, feedback)
+        asked = each.where(*_asked_since(tenant, since)).subquery()
+        counts = {
+            "questions": sa.true(),
+            "answered": asked.c.status.in_(("answered", "conflict")),
+            "unanswered": asked.c.status == "abstained",
+            "helpful": asked.c.helpful,
+            "unhelpful": ~asked.c.helpful,
+        }
+        query = sa.select(asked.c.day, *(sa.func.count().filter(where).label(name) for name, where in counts.items()))
+        return {row.day: DayActivity(**row._asdict()) for row in self._db.execute(query.group_by(asked.c.day))}
+
+    def citing_answers(self, scope: Scope, since: date) -> dict[str, dict[date, int]]:
+        """By document and day, how many answers cited it. Colleagues' private files are left out."""
+        if self._is_sqlite:
+            listed = sa.func.json_each(runs.c.result, "$.citations")
+        else:
+            listed = sa.func.json_array_elements(runs.c.result["citations"])
+        citations = listed.table_valued(sa.column("value", sa.JSON), joins_implicitly=True)
+        source = citations.c.value[("source", "document_id")].as_string()
+        each = sa.select(runs.c.id, self._day().label("day"), source.label("source")).select_from(runs, citations)
+        cited = each.where(*_asked_since(scope.tenant, since)).distinct().subquery()
+        query = sa.select(cited.c.source, cited.c.day, sa.func.count()).group_by(cited.c.source, cited.c.day)
+        query = query.join_from(cited, documents, documents.c.id == cited.c.source).join(collections)
+        found: dict[str, dict[date, int]] = {}
+        for document_id, day, count in self._db.execute(query.where(may_read(scope), ~is_someone_elses(scope))):
+            found.setdefault(document_id, {})[day] = count
+        return found
+
+    @property
+    def _is_sqlite(self) -> bool:
+        return self._db.dialect.name == "sqlite"
+
+    def _day(self) -> sa.ColumnElement[date]:
+        """On which a run began, in UTC."""
+        began = runs.c.created_at if self._is_sqlite else sa.func.timezone("UTC", runs.c.created_at)
+        return sa.func.date(began, type_=sa.Date)
+
+
+def _asked_since(tenant: str, since: date) -> tuple[sa.ColumnElement[bool], ...]:
+    began = runs.c.created_at >= datetime.combine(since, time.min, UTC)
+    return runs.c.tenant == tenant, runs.c.conversation_id.is_not(None), began
 
 
 # The runs that are waiting or under way, counted.

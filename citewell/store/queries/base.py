@@ -87,7 +87,11 @@ def is_reader(scope: Scope, readers: Iterable[str]) -> bool:
 
 def may_read(scope: Scope) -> sa.ColumnElement[bool]:
     """The permission check, as a condition on `documents`."""
-    granted = (granted_to(labels) for labels in (scope.readers, scope.shared_with) if labels is not None)
+    granted = [granted_to(labels) for labels in (scope.readers, scope.shared_with) if labels is not None]
+    if scope.reviewer is not None:
+        personal = collections.alias()
+        is_personal = documents.c.collection_id.in_(sa.select(personal.c.id).where(personal.c.owner.is_not(None)))
+        granted.append(~is_personal | granted_to(scope.reviewer))
     return sa.and_(documents.c.tenant == scope.tenant, *granted)
 
 

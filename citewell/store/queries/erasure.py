@@ -12,6 +12,7 @@ from citewell.store.queries.accounts import User
 from citewell.store.queries.base import Rows, now
 from citewell.store.queries.integrations import HandoffRow, HandoffRows
 from citewell.store.queries.learning import LessonRow, LessonRows
+from citewell.store.queries.review import IS_ASKED_AGAIN
 from citewell.store.queries.runs import RunRow, RunRows
 from citewell.store.schema.accounts import keys, quotas, sessions, usage, user_preferences, users
 from citewell.store.schema.agent import (
@@ -110,6 +111,8 @@ class ErasingRows(Rows):
         """With all that they asked. The runs of their uploads and the record of their effects stay, without them."""
         tenant, label = user.tenant, own_label(user.principal())
         theirs = {table: _owned_by(table, tenant, label) for table in _OWNED}
+        # An admin's run that asked one of their questions again holds that question.
+        theirs[runs] |= IS_ASKED_AGAIN & (runs.c.principal["user_id"].as_string() == user.id)
         built = theirs[runs] & runs.c.id.in_(sa.select(versions.c.run_id))
         self._db.execute(runs.update().where(built).values(owner="", principal=_NOBODY | {"tenant": tenant}))
         self._db.execute(operations.update().where(theirs[operations]).values(owner="", arguments={}, detail=""))

@@ -26,6 +26,15 @@ feedback = sa.Table(
     required("comment", sa.Text),
 )
 
+# What admins have resolved or dismissed. `item` is `feedback`, `unanswered`, or the subject of a conflict in the run.
+reviews = sa.Table(
+    "reviews",
+    metadata,
+    parent("run_id", "runs.id", primary_key=True),
+    sa.Column("item", sa.String, primary_key=True),
+    required("state", sa.String),
+)
+
 # No foreign key to the run: an evaluation case outlasts the conversation that it was taken from.
 cases = sa.Table(
     "cases",
