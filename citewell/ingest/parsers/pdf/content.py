@@ -12,7 +12,6 @@ import pymupdf
 
 from citewell.core.blocks import Box
 from citewell.core.lines import one_line
-from citewell.ingest.parsers.office.content import as_drawn
 from citewell.ingest.parsers.pdf.checkboxes import Checkbox, drop_glyphs, find_checkboxes, with_checkboxes
 from citewell.ingest.parsers.pdf.direction import (
     EAST_ASIAN,
@@ -28,6 +27,7 @@ from citewell.ingest.parsers.pdf.geometry import PageFrame, Rect
 from citewell.ingest.parsers.pdf.line_numbers import without_line_numbers
 from citewell.ingest.parsers.pdf.text import TextSpan
 from citewell.ingest.parsers.pdf.visibility import DrawnShape, RawSpan, hidden_spans, spans_and_shapes, stroked_paths
+from citewell.ingest.parsers.text_marks import as_drawn
 
 _FLAGS = pymupdf.TEXT_COLLECT_VECTORS
 # A wide gap ends a phrase. So may one space before a currency sign, or between two long numbers.

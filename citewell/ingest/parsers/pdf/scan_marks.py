@@ -81,7 +81,7 @@ def _stands_alone(rect: Rect, ink: np.ndarray) -> bool:
 def _has_four_sides(patch: np.ndarray) -> bool:
     rim = max(round(0.2 * len(patch)), 2)
     sides = patch[:rim], patch[-rim:], patch.T[:rim], patch.T[-rim:]
-    return all(side.any(axis=0)[rim:-rim].mean() > 0.95 for side in sides)
+    return all(side[:, rim:-rim].max(axis=0).mean() > 0.95 for side in sides)
 
 
 def _is_struck(word: OcrWord, patch: np.ndarray) -> bool:
