@@ -15,7 +15,7 @@ from citewell.core.audit import digest_of
 from citewell.core.edits import Expected, require_unchanged
 from citewell.core.errors import Forbidden, InvalidInput, NotFound, StateConflict, Unauthenticated
 from citewell.core.keys import Key, KeyScope
-from citewell.core.principal import ADMIN, DEFAULT_TENANT, EVERYONE, Principal, Role, fold
+from citewell.core.principal import ADMIN, DEFAULT_TENANT, EVERYONE, SOURCE, Principal, Role, fold
 from citewell.core.records import new_id
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.queries.accounts import User
@@ -85,10 +85,12 @@ class Accounts:
         return replace(ADMIN, tenant=target)
 
     def current(self, principal: Principal) -> Principal:
-        """The principal as it stands now. One that a program made up is trusted as it was given."""
-        if principal.user_id is None:
+        """The principal as it stands now. One that a program made up is trusted, and its name is its address."""
+        if principal.user_id is None and principal.is_admin:
             return principal
         with self._catalog.read() as tx:
+            if principal.user_id is None:
+                return replace(principal, source_readers=tx.source_members.readers_of(principal, [principal.name]))
             stored = self.principal_of(tx.accounts.user(principal.user_id))
         return replace(stored, shared_with=principal.shared_with, reviewer=principal.reviewer)
 
@@ -214,7 +216,11 @@ class Accounts:
         """Those that stand for no user of the tenant. They are allowed, since someone may join later."""
         with self._catalog.read() as tx:
             known = {EVERYONE, f"user:{ADMIN.name}", *(f"group:{fold(g)}" for g in tx.accounts.memberships(by.tenant))}
-            others = (reader for reader in checked_readers(readers) if fold(reader) not in known)
+            others = (
+                reader
+                for reader in checked_readers(readers)
+                if fold(reader) not in known and not reader.startswith(SOURCE)
+            )
             return [r for r in others if not (r.startswith("user:") and tx.accounts.user_named(by.tenant, r[5:]))]
 
     def within_reach(self, tx: Transaction, by: Principal, name: str, action: str) -> User:

@@ -42,7 +42,7 @@ def _reader(text: str) -> str:
     several = any(
         f"{mark}{word}" in name.lower().replace(" ", "") for mark in ",;" for word in ("user:", "group:", EVERYONE)
     )
-    if fold(kind) not in ("user", "group") or not name.strip() or several:
+    if fold(kind) not in ("user", "group", "source") or not name.strip() or several:
         raise InvalidInput(
             f"{text[:60]!r} is not a reader.",
             "Write user:NAME, group:NAME or everyone, and give each reader by itself.",

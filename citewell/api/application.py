@@ -25,6 +25,7 @@ from citewell.api.routes import (
     admin,
     approvals,
     configuration,
+    connectors,
     contents,
     conversations,
     documents,
@@ -78,7 +79,7 @@ def local_url(listener: socket.socket) -> str:
 
 _ROUTES = (
     (sign_in, users, keys, uploads, documents, contents, questions, runs, pictures, conversations, sql, reports),
-    (approvals, learning, integrations, configuration, review, admin, openai, health),
+    (approvals, learning, integrations, connectors, configuration, review, admin, openai, health),
 )
 
 

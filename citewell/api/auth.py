@@ -146,6 +146,7 @@ class AuthMiddleware:
             services.access.quotas.count_request(signed_in)
         tenant, user = (unquote(request.headers[name]) if name in request.headers else None for name in _ACTING)
         principal = services.access.accounts.acting(signed_in, tenant=tenant, user=user)
+        request.state.signed_in = signed_in
         if principal != signed_in:
             keys.require(key, "admin")
             request.state.means = "by the admin key"

@@ -17,6 +17,7 @@ from citewell.app.services import (
     Services,
     SqlServices,
 )
+from citewell.connectors.service import Connectors
 from citewell.core.keys import Key
 from citewell.core.principal import Principal
 from citewell.core.settings import Settings
@@ -40,6 +41,8 @@ def _service(name: str) -> Any:
 
 
 Caller = Annotated[Principal, _from_request("state.principal")]
+SignedIn = Annotated[Principal, _from_request("state.signed_in")]
+"""Whose key or session it is. That is the caller, unless the admin key acts as someone else."""
 ScopedKey = Annotated[Key | None, _from_request("state.key")]
 """The caller's key, if it has scopes."""
 IdempotencyKey = Annotated[str | None, Header()]
@@ -47,6 +50,7 @@ IdempotencyKey = Annotated[str | None, Header()]
 AccessDep = Annotated[AccessServices, _service("access")]
 AdminDep = Annotated[AdminServices, _service("admin")]
 AgentDep = Annotated[AgentServices, _service("agent")]
+ConnectorsDep = Annotated[Connectors, _service("documents.connectors")]
 DocumentsDep = Annotated[DocumentServices, _service("documents")]
 QuestionsDep = Annotated[QuestionServices, _service("questions")]
 ReportsDep = Annotated[ReportServices, _service("reports")]

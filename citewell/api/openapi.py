@@ -13,6 +13,7 @@ DESCRIPTION = (
 _QUESTION = "How long is the refund window?"
 _TOTALS = "SELECT region, sum(amount) AS total FROM sales GROUP BY region"
 _PLAYBOOK = {"files": {"SKILL.md": "---\nname: refunds\ndescription: Checks a refund.\n---\nSearch first."}}
+_CONNECTOR = {"kind": "folder", "url": "/srv/handbook", "readers": ["everyone"]}
 _EXAMPLES: dict[str, Json] = {
     "POST /v1/session": {"key": "cw_…"},
     "POST /v1/users": {"name": "ana", "groups": ["support"]},
@@ -61,6 +62,11 @@ _EXAMPLES: dict[str, Json] = {
     "PUT /v1/preferences/{name}": {"value": "brief"},
     "PUT /v1/connections/{name}": {"kind": "mcp", "url": "https://crm.example.com/mcp", "readers": ["group:sales"]},
     "PUT /v1/connections/{name}/tools/{tool}": {"digest": "9f86d0…", "reads_only": True},
+    "PUT /v1/connectors/{name}": _CONNECTOR,
+    "PATCH /v1/connectors/{name}": {"paused": True},
+    "POST /v1/connectors/{name}/test": _CONNECTOR,
+    "POST /v1/connectors/{name}/sync": {"permissions_only": True},
+    "POST /v1/sync": {"url": "/srv/handbook", "collection": "handbook"},
     "POST /v1/handoffs": {"run_id": "run_…", "to": "group:support", "next_steps": ["Call the customer."]},
     "POST /v1/handoffs/{handoff_id}": {"accept": False, "reason": "Finance decides on refunds."},
     "POST /v1/chat/completions": {"model": "citewell", "messages": [{"role": "user", "content": _QUESTION}]},

@@ -15,11 +15,12 @@ from citewell.agent.run_starter import REPORT, RunRequest
 from citewell.answer.request import AGENT, TASK, Mode
 from citewell.app.services import Services
 from citewell.connectors.folders import plan
-from citewell.connectors.sync import list_source, sync
+from citewell.connectors.sync import OneOffSync
 from citewell.connectors.uploader import BulkUploader, LocalTarget, opened
 from citewell.core.actions import Approval, Delivery, Destination, Operation
 from citewell.core.audit import AuditSearch, NamedAuditEntry
 from citewell.core.blocks import Block
+from citewell.core.connectors import ConnectorInfo, ConnectorKind, FailedItem
 from citewell.core.conversations import Conversation, Message
 from citewell.core.dates import to_date
 from citewell.core.documents import Diff, Document, DocumentEdit, FileOutcome, Synced, Upload, UploadFields, Version
@@ -44,6 +45,7 @@ from citewell.sql.databases import ByTable, Readers
 from citewell.sql.info import Database, TableInfo
 from citewell.sql.scopes import filtered
 from citewell.store.queries.accounts import User
+from citewell.store.queries.connectors import SyncRequest
 
 PathLike = str | os.PathLike[str]
 Day = date | str | None
@@ -76,16 +78,16 @@ class Citewell:
             services.close()
 
     def run(self, run_id: str, *, principal: Principal | None = None) -> Run:
-        return self._services.runs.get(principal or ADMIN, run_id)
+        return self._services.runs.get(self._acting(principal), run_id)
 
     def wait(self, run_id: str, *, principal: Principal | None = None) -> Run:
         """Advances a run until it ends, and raises its error if it does not succeed."""
-        run = self._services.runs.drive(principal or ADMIN, run_id)
+        run = self._services.runs.drive(self._acting(principal), run_id)
         result_of(run)
         return run
 
     def cancel(self, run_id: str, *, principal: Principal | None = None) -> Run:
-        return self._services.runs.cancel(principal or ADMIN, run_id)
+        return self._services.runs.cancel(self._acting(principal), run_id)
 
     @property
     def _services(self) -> Services:
@@ -93,10 +95,14 @@ class Citewell:
             raise Unavailable("This Citewell is closed.", "Open the folder again.", "closed")
         return self._open
 
+    def _acting(self, principal: Principal | None) -> Principal:
+        """With the groups that connectors' sources give it now."""
+        return self._services.access.accounts.current(principal or ADMIN)
+
     def _run(self, request: RunRequest, principal: Principal | None) -> Run:
         """Starts a run, and advances it in this thread until it ends or waits."""
-        run_id = self._services.questions.starter.create(principal or ADMIN, request)
-        return self._services.runs.drive(principal or ADMIN, run_id)
+        run_id = self._services.questions.starter.create(self._acting(principal), request)
+        return self._services.runs.drive(self._acting(principal), run_id)
 
     # Adding documents, and keeping them.
 
@@ -160,8 +166,14 @@ class Citewell:
         principal: Principal | None = None,
     ) -> Synced:
         """Adds, versions and removes documents to match a folder or fsspec URL. An empty one needs `force`."""
-        listing = list_source(os.fspath(source), UploadFields(readers=readers, collection=collection))
-        synced = sync(self._here(principal), listing, force=force)
+        synced = self._services.documents.connectors.sync_folder(
+            self._acting(principal),
+            os.fspath(source),
+            OneOffSync(),
+            readers=readers,
+            collection=collection,
+            force=force,
+        )
         return replace(synced, files=self._built(synced.files, principal))
 
     def set_collection(
@@ -173,25 +185,27 @@ class Citewell:
         principal: Principal | None = None,
     ) -> None:
         """Makes the collection if need be. What is left out stays."""
-        self._services.access.collections.change(principal or ADMIN, name, writers, strict)
+        self._services.access.collections.change(self._acting(principal), name, writers, strict)
 
     def documents(self, *, collection: str | None = None, principal: Principal | None = None) -> list[Document]:
         return list(self._here(principal).documents(collection))
 
     def document(self, document_id: str, *, principal: Principal | None = None) -> Document:
-        return self._services.documents.library.get(principal or ADMIN, document_id)
+        return self._services.documents.library.get(self._acting(principal), document_id)
 
     def blocks(self, document_id: str, version: int, *, principal: Principal | None = None) -> list[Block]:
         """What the parser read."""
-        return self._services.documents.contents.blocks(principal or ADMIN, document_id, version)
+        return self._services.documents.contents.blocks(self._acting(principal), document_id, version)
 
     def diff(self, document_id: str, old: int, new: int, *, principal: Principal | None = None) -> Diff:
         """What changed from one version to another, section by section."""
-        return self._services.documents.contents.diff(principal or ADMIN, document_id, old, new)
+        return self._services.documents.contents.diff(self._acting(principal), document_id, old, new)
 
     def share(self, document_id: str, readers: Sequence[str], *, principal: Principal | None = None) -> Document:
         """Replaces the document's readers."""
-        return self._services.documents.library.change(principal or ADMIN, document_id, DocumentEdit(readers=readers))
+        return self._services.documents.library.change(
+            self._acting(principal), document_id, DocumentEdit(readers=readers)
+        )
 
     def change_document(
         self,
@@ -205,7 +219,7 @@ class Citewell:
     ) -> Document:
         """Renames, moves or hands over a document. It keeps its id, its versions, its readers and what cites it."""
         edit = DocumentEdit(key=key, title=title, collection=collection, owner=owner)
-        return self._services.documents.library.change(principal or ADMIN, document_id, edit)
+        return self._services.documents.library.change(self._acting(principal), document_id, edit)
 
     def set_dates(
         self,
@@ -224,22 +238,22 @@ class Citewell:
         given = {"effective_from": effective_from, "effective_to": effective_to}
         dates = {name: day for name, day in given.items() if not isinstance(day, EllipsisType)}
         return self._services.documents.library.set_dates(
-            principal or ADMIN, document_id, version, dates, confirm=confirm
+            self._acting(principal), document_id, version, dates, confirm=confirm
         )
 
     def dependents(
         self, document_id: str, version: int | None = None, *, principal: Principal | None = None
     ) -> Dependents:
         """The reports, answers, lessons and handoffs that `delete`, or `withdraw` of a version, would erase."""
-        return self._services.documents.library.dependents(principal or ADMIN, document_id, version)
+        return self._services.documents.library.dependents(self._acting(principal), document_id, version)
 
     def withdraw(self, document_id: str, version: int, *, principal: Principal | None = None) -> Version:
         """Removes one version, as if it had never been in force."""
-        return self._services.documents.library.withdraw(principal or ADMIN, document_id, version)
+        return self._services.documents.library.withdraw(self._acting(principal), document_id, version)
 
     def delete(self, document_id: str, *, principal: Principal | None = None) -> None:
         """Removes a document with all its versions."""
-        self._services.documents.library.delete(principal or ADMIN, document_id)
+        self._services.documents.library.delete(self._acting(principal), document_id)
 
     def reindex(self) -> Run:
         """Rebuilds what another parser, analyzer or embedding model made, and then the index. Searches go on."""
@@ -250,7 +264,7 @@ class Citewell:
         self.wait(self._services.documents.maintenance.start(ADMIN, CompactWorkflow.kind))
 
     def _here(self, principal: Principal | None) -> LocalTarget:
-        return LocalTarget(self._services.documents.uploads, self._services.documents.library, principal or ADMIN)
+        return LocalTarget(self._services.documents.uploads, self._services.documents.library, self._acting(principal))
 
     def _built(self, outcomes: list[FileOutcome], principal: Principal | None) -> list[FileOutcome]:
         for outcome in outcomes:
@@ -263,6 +277,57 @@ class Citewell:
             except CitewellError as error:
                 outcomes[at] = replace(outcome, error=error.problem())
         return outcomes
+
+    # Connectors.
+
+    def put_connector(
+        self, name: str, kind: str, url: PathLike, *, principal: Principal | None = None, **fields: Any
+    ) -> ConnectorInfo:
+        """Adds or replaces a connector, which is synced on its schedule for as long as this is open.
+
+        `fields` are `readers`, `collection` and the others of every connector, and the kind's own.
+        """
+        given = {"kind": kind, "url": os.fspath(url), **fields}
+        return self._services.documents.connectors.put(self._acting(principal), name, given)
+
+    def change_connector(self, name: str, *, principal: Principal | None = None, **fields: Any) -> ConnectorInfo:
+        """Changes only these fields, as in `paused=True`."""
+        return self._services.documents.connectors.change(self._acting(principal), name, fields)
+
+    def connector_kinds(self, *, principal: Principal | None = None) -> list[ConnectorKind]:
+        return self._services.documents.connectors.kinds(self._acting(principal))
+
+    def connectors(self, *, principal: Principal | None = None) -> list[ConnectorInfo]:
+        return self._services.documents.connectors.listed(self._acting(principal))
+
+    def connector(self, name: str, *, principal: Principal | None = None) -> ConnectorInfo:
+        return self._services.documents.connectors.get(self._acting(principal), name)
+
+    def test_connector(self, name: str, *, principal: Principal | None = None, **fields: Any) -> None:
+        """Raises unless its source can be read. Given `kind`, `url` and other fields, it tests those instead."""
+        self._services.documents.connectors.test(self._acting(principal), name, fields)
+
+    def sync_connector(
+        self,
+        name: str,
+        *,
+        permissions_only: bool = False,
+        full: bool = False,
+        force: bool = False,
+        principal: Principal | None = None,
+    ) -> Run:
+        """Syncs it now, and waits for its documents to be built. The run's `result` has the counts."""
+        request = SyncRequest(content=not permissions_only, full=full, force=force)
+        return self.wait(
+            self._services.documents.connectors.sync(self._acting(principal), name, request), principal=principal
+        )
+
+    def failed_items(self, name: str, *, principal: Principal | None = None) -> list[FailedItem]:
+        return self._services.documents.connectors.failures(self._acting(principal), name, "", sys.maxsize)
+
+    def remove_connector(self, name: str, *, principal: Principal | None = None) -> None:
+        """Removes it with its documents."""
+        self._services.documents.connectors.remove(self._acting(principal), name)
 
     # Searches, answers and conversations.
 
@@ -278,7 +343,7 @@ class Citewell:
     ) -> SearchResult:
         """The best passages among the versions in force today, or on `as_of`. `documents` are ids."""
         return self._services.search.retriever.search(
-            principal or ADMIN, make_query(query, as_of, collection, documents, top_k)
+            self._acting(principal), make_query(query, as_of, collection, documents, top_k)
         )
 
     def ask(
@@ -316,7 +381,7 @@ class Citewell:
         found: list[Conversation] = []
         cursor: str | None = ""
         while cursor is not None:
-            page, cursor = self._services.questions.conversations.latest(principal or ADMIN, cursor, _PAGE, search)
+            page, cursor = self._services.questions.conversations.latest(self._acting(principal), cursor, _PAGE, search)
             found += page
         return found
 
@@ -324,63 +389,63 @@ class Citewell:
         self, conversation_id: str, *, replaced: bool = False, principal: Principal | None = None
     ) -> list[Message]:
         """Each question and its reply. With `replaced`, a turn's earlier attempts come before it."""
-        return self._services.questions.conversations.messages(principal or ADMIN, conversation_id, replaced=replaced)[
-            0
-        ]
+        return self._services.questions.conversations.messages(
+            self._acting(principal), conversation_id, replaced=replaced
+        )[0]
 
     def rename_conversation(
         self, conversation_id: str, title: str, *, principal: Principal | None = None
     ) -> Conversation:
-        return self._services.questions.conversations.rename(principal or ADMIN, conversation_id, title)
+        return self._services.questions.conversations.rename(self._acting(principal), conversation_id, title)
 
     def delete_conversation(self, conversation_id: str, *, principal: Principal | None = None) -> None:
         """Removes it with its answers and their traces."""
-        self._services.questions.conversations.delete(principal or ADMIN, conversation_id)
+        self._services.questions.conversations.delete(self._acting(principal), conversation_id)
 
     def trace(self, trace_id: str, *, principal: Principal | None = None) -> Trace:
         """Each stage of a search or answer, with its time and its candidates."""
-        return self._services.search.traces.get(principal or ADMIN, trace_id)
+        return self._services.search.traces.get(self._acting(principal), trace_id)
 
     def glossary(self, *, principal: Principal | None = None) -> str:
-        return self._services.search.glossary.get(principal or ADMIN)
+        return self._services.search.glossary.get(self._acting(principal))
 
     def set_glossary(self, text: str, *, principal: Principal | None = None) -> None:
         """Replaces the tenant's glossary with lines such as `PTO = paid time off`."""
-        self._services.search.glossary.replace(principal or ADMIN, text)
+        self._services.search.glossary.replace(self._acting(principal), text)
 
     def instructions(self, collection: str | None = None, *, principal: Principal | None = None) -> str:
         """For admins: what the chat model is told for every question of the tenant, or for one collection."""
-        return self._services.access.instructions.listed(principal or ADMIN).get(fold(collection or ""), "")
+        return self._services.access.instructions.listed(self._acting(principal)).get(fold(collection or ""), "")
 
     def set_instructions(self, text: str, collection: str | None = None, *, principal: Principal | None = None) -> None:
         """Replaces them. An empty text removes them."""
-        self._services.access.instructions.replace(principal or ADMIN, text, collection)
+        self._services.access.instructions.replace(self._acting(principal), text, collection)
 
     def user_profile(self, *, principal: Principal | None = None) -> dict[str, str]:
         """What the chat model is told about the principal, such as their name and country. It grants nothing."""
-        return self._services.access.profiles.get(principal or ADMIN).fields
+        return self._services.access.profiles.get(self._acting(principal)).fields
 
     def set_user_profile(self, fields: Mapping[str, str], *, principal: Principal | None = None) -> None:
         """Replaces the fields of the stored user who has the principal's name."""
-        self._services.access.profiles.replace(principal or ADMIN, fields)
+        self._services.access.profiles.replace(self._acting(principal), fields)
 
     # Users, the chat model, and the lists that admins review.
 
     def users(self, search: str = "", *, principal: Principal | None = None) -> list[User]:
         """For admins: by name. `search` is part of a name or of a group."""
-        return self._services.access.accounts.listed(principal or ADMIN, search, "", sys.maxsize)
+        return self._services.access.accounts.listed(self._acting(principal), search, "", sys.maxsize)
 
     def link_user(self, name: str, subject: str | None = None, *, principal: Principal | None = None) -> User:
         """Hands a user over to sign-on: to the person with this id there, or the next to sign on under the name."""
-        return self._services.access.accounts.link(principal or ADMIN, name, subject)
+        return self._services.access.accounts.link(self._acting(principal), name, subject)
 
     def unlink_user(self, name: str, *, principal: Principal | None = None) -> User:
         """Forgets who the user is to the sign-on provider. Their groups can then be edited."""
-        return self._services.access.accounts.unlink(principal or ADMIN, name)
+        return self._services.access.accounts.unlink(self._acting(principal), name)
 
     def chat_models(self, *, principal: Principal | None = None) -> ConnectedModels:
         """For admins: the models in use, without their keys."""
-        return self._services.admin.model_settings.connected(principal or ADMIN)
+        return self._services.admin.model_settings.connected(self._acting(principal))
 
     def connect_model(
         self,
@@ -393,50 +458,50 @@ class Citewell:
     ) -> ConnectedModels:
         """Tests a chat model and stores it: as the server's or, for any other admin, as their tenant's own."""
         wanted = ModelConnection(url=url, model=model, api_key=api_key)
-        return self._services.admin.model_settings.connect(principal or ADMIN, wanted, scope)
+        return self._services.admin.model_settings.connect(self._acting(principal), wanted, scope)
 
     def disconnect_model(self, *, scope: ModelScope | None = None, principal: Principal | None = None) -> None:
-        self._services.admin.model_settings.connect(principal or ADMIN, None, scope)
+        self._services.admin.model_settings.connect(self._acting(principal), None, scope)
 
     def checklist(self, *, principal: Principal | None = None) -> Checklist:
         """For admins: which steps of setting the tenant up have been done."""
-        return self._services.admin.overviews.checklist(principal or ADMIN)
+        return self._services.admin.overviews.checklist(self._acting(principal))
 
     def dismiss_checklist(self, *, dismissed: bool = True, principal: Principal | None = None) -> Checklist:
         """Hides it in the web app, or shows it again."""
-        return self._services.admin.overviews.dismiss_checklist(principal or ADMIN, dismissed=dismissed)
+        return self._services.admin.overviews.dismiss_checklist(self._acting(principal), dismissed=dismissed)
 
     def overview(self, days: int = 30, *, principal: Principal | None = None) -> Overview:
         """For admins: questions, answers and feedback by day, and the most cited documents."""
-        return self._services.admin.overviews.activity(principal or ADMIN, days)
+        return self._services.admin.overviews.activity(self._acting(principal), days)
 
     def feedback(
         self, *, helpful: bool | None = None, state: ReviewFilter = "open", principal: Principal | None = None
     ) -> list[RatedAnswer]:
         """For admins: the answers that people rated, the newest first."""
-        found = self._services.admin.review.feedback(principal or ADMIN, helpful, state, 0, sys.maxsize)
+        found = self._services.admin.review.feedback(self._acting(principal), helpful, state, 0, sys.maxsize)
         return [each for _, each in found]
 
     def unanswered(self, *, state: ReviewFilter = "open", principal: Principal | None = None) -> list[Unanswered]:
         """For admins: the questions that got no answer, with similar ones as one item."""
-        return self._services.admin.review.unanswered(principal or ADMIN, state)
+        return self._services.admin.review.unanswered(self._acting(principal), state)
 
     def conflicts(self, *, state: ReviewFilter = "open", principal: Principal | None = None) -> list[RecurringConflict]:
         """For admins: the conflicts that answers have met, the most frequent first."""
-        return self._services.admin.review.conflicts(principal or ADMIN, state)
+        return self._services.admin.review.conflicts(self._acting(principal), state)
 
     def review(self, name: ReviewList, item_id: str, state: ReviewState, *, principal: Principal | None = None) -> None:
         """Marks an item of `feedback`, `unanswered` or `conflicts` as resolved, dismissed or open."""
-        self._services.admin.review.set_state(principal or ADMIN, name, item_id, state)
+        self._services.admin.review.set_state(self._acting(principal), name, item_id, state)
 
     def ask_again(self, name: ReviewList, item_id: str, *, principal: Principal | None = None) -> Answer:
         """Asks an item's question with its asker's permissions, less their private files. It is audited."""
-        run_id = self._services.admin.review.ask_again(principal or ADMIN, name, item_id)
-        return load(Answer, result_of(self._services.runs.drive(principal or ADMIN, run_id)))
+        run_id = self._services.admin.review.ask_again(self._acting(principal), name, item_id)
+        return load(Answer, result_of(self._services.runs.drive(self._acting(principal), run_id)))
 
     def flags(self, *, principal: Principal | None = None) -> list[Flag]:
         """For admins: sentences in documents that read like instructions to a model."""
-        return self._services.admin.review.flags(principal or ADMIN)
+        return self._services.admin.review.flags(self._acting(principal))
 
     # SQL, and the databases that it can reach.
 
@@ -452,8 +517,8 @@ class Citewell:
         principal: Principal | None = None,
     ) -> QueryResult:
         """Runs one SELECT over the tables that `tables` lists. Parameters are bound to `:name`."""
-        scope = filtered(principal or ADMIN, as_of, collection, documents)
-        return self._services.sql.tables.query(principal or ADMIN, scope, query, max_rows, parameters)
+        scope = filtered(self._acting(principal), as_of, collection, documents)
+        return self._services.sql.tables.query(self._acting(principal), scope, query, max_rows, parameters)
 
     def tables(
         self,
@@ -464,7 +529,7 @@ class Citewell:
         principal: Principal | None = None,
     ) -> list[TableInfo]:
         """The tables of sheets, documents and databases that the principal may query."""
-        return self._services.sql.tables.listed(filtered(principal or ADMIN, as_of, collection, documents))
+        return self._services.sql.tables.listed(filtered(self._acting(principal), as_of, collection, documents))
 
     def add_database(
         self,
@@ -481,7 +546,7 @@ class Citewell:
         `readers` is a list for every table, or one for each table that it names. A table without any is for admins.
         """
         return self._services.sql.databases.add(
-            principal or ADMIN,
+            self._acting(principal),
             name,
             os.fspath(url),
             readers=readers,
@@ -501,7 +566,7 @@ class Citewell:
     ) -> Database:
         """What is left out stays. With `refresh`, the tables and columns are first listed again."""
         return self._services.sql.databases.change(
-            principal or ADMIN,
+            self._acting(principal),
             name,
             readers=readers,
             hidden_columns=hidden_columns,
@@ -510,11 +575,11 @@ class Citewell:
         )
 
     def databases(self, *, principal: Principal | None = None) -> list[Database]:
-        return self._services.sql.databases.listed(principal or ADMIN)
+        return self._services.sql.databases.listed(self._acting(principal))
 
     def remove_database(self, name: str, *, principal: Principal | None = None) -> None:
         """Forgets it, and erases the answers that were made from it."""
-        self._services.sql.databases.remove(principal or ADMIN, name)
+        self._services.sql.databases.remove(self._acting(principal), name)
 
     # The agent, its tasks, and deciding on what it asks.
 
@@ -573,7 +638,7 @@ class Citewell:
         return self._run(wanted, principal)
 
     def plan(self, run_id: str, *, principal: Principal | None = None) -> Plan:
-        return self._services.agent.tasks.plan(principal or ADMIN, run_id)
+        return self._services.agent.tasks.plan(self._acting(principal), run_id)
 
     def steer(
         self,
@@ -589,8 +654,8 @@ class Citewell:
         order = Order(
             action=action, step=step, text=text, parameters={k: str(v) for k, v in (parameters or {}).items()}
         )
-        self._services.agent.tasks.order(principal or ADMIN, run_id, order)
-        return self._services.runs.drive(principal or ADMIN, run_id)
+        self._services.agent.tasks.order(self._acting(principal), run_id, order)
+        return self._services.runs.drive(self._acting(principal), run_id)
 
     def add_playbook(
         self, folder: PathLike, *, readers: Sequence[str] | None = None, principal: Principal | None = None
@@ -598,31 +663,31 @@ class Citewell:
         """For admins: a folder with a `SKILL.md`, or a new version of it."""
         folder = Path(folder).expanduser().resolve()
         files, warnings = read_folder(folder)
-        added = self._services.agent.playbooks.put(principal or ADMIN, files, readers, folder.name)
+        added = self._services.agent.playbooks.put(self._acting(principal), files, readers, folder.name)
         return replace(added, warnings=[*warnings, *added.warnings])
 
     def approvals(self, *, principal: Principal | None = None) -> list[Approval]:
         """The pending ones that the principal asked for or may decide."""
-        return self._services.agent.approvals.pending(principal or ADMIN)
+        return self._services.agent.approvals.pending(self._acting(principal))
 
     def approval(self, approval_id: str, *, principal: Principal | None = None) -> Approval:
         """Whatever its status. Once it is approved, its `outcome` says what became of the call."""
-        return self._services.agent.approvals.get(principal or ADMIN, approval_id)
+        return self._services.agent.approvals.get(self._acting(principal), approval_id)
 
     def decide(self, approval_id: str, *, approve: bool, principal: Principal | None = None) -> Run:
         """Approves or denies a call, and advances its run until that ends or waits again."""
-        approval = self._services.agent.approvals.decide(principal or ADMIN, approval_id, approve=approve)
-        return self._services.runs.drive(principal or ADMIN, approval.run_id)
+        approval = self._services.agent.approvals.decide(self._acting(principal), approval_id, approve=approve)
+        return self._services.runs.drive(self._acting(principal), approval.run_id)
 
     def operations(self, *, state: str | None = None, principal: Principal | None = None) -> list[Operation]:
         """Side effects and their outcomes. Those in the state `unknown` wait for an admin."""
-        return self._services.agent.operations.operations(principal or ADMIN, state, "", sys.maxsize)
+        return self._services.agent.operations.operations(self._acting(principal), state, "", sys.maxsize)
 
     def resolve(
         self, operation_id: str, outcome: Literal["done", "failed"], *, principal: Principal | None = None
     ) -> Operation:
         """Records what an admin found out about an unknown outcome."""
-        return self._services.agent.operations.resolve(principal or ADMIN, operation_id, outcome)
+        return self._services.agent.operations.resolve(self._acting(principal), operation_id, outcome)
 
     def audit(
         self,
@@ -636,7 +701,7 @@ class Citewell:
     ) -> list[NamedAuditEntry]:
         """For admins: the latest decisions, newest first."""
         wanted = AuditSearch(run_id=run_id, actor=actor, action=action, search=search)
-        return self._services.admin.audit.latest(principal or ADMIN, wanted, 0, limit)
+        return self._services.admin.audit.latest(self._acting(principal), wanted, 0, limit)
 
     # Handing work over.
 
@@ -651,11 +716,11 @@ class Citewell:
     ) -> Handoff:
         """Hands a run to `user:NAME`, `group:NAME` or a connection. `goal` is by default the user's own messages."""
         notes = SenderNotes(goal=goal, next_steps=[next_steps] if isinstance(next_steps, str) else list(next_steps))
-        return self._services.agent.handoffs.hand_over(principal or ADMIN, run_id, to, notes)
+        return self._services.agent.handoffs.hand_over(self._acting(principal), run_id, to, notes)
 
     def handoffs(self, *, unread: bool = False, principal: Principal | None = None) -> list[Handoff]:
         """Those from or for the principal, the newest first. With `unread`, their own that have news for them."""
-        found = self._services.agent.handoffs.listed(principal or ADMIN, None, None, 0, sys.maxsize, unread=unread)
+        found = self._services.agent.handoffs.listed(self._acting(principal), None, None, 0, sys.maxsize, unread=unread)
         return [each for _, each in found]
 
     def decide_handoff(
@@ -663,13 +728,13 @@ class Citewell:
     ) -> Handoff:
         """Accepts one, answers it with a `reply`, or declines it for a `reason`."""
         handoffs = self._services.agent.handoffs
-        return handoffs.decide(principal or ADMIN, handoff_id, accept=accept, reason=reason, reply=reply)
+        return handoffs.decide(self._acting(principal), handoff_id, accept=accept, reason=reason, reply=reply)
 
     def withdraw_handoff(self, handoff_id: str, *, principal: Principal | None = None) -> Handoff:
-        return self._services.agent.handoffs.withdraw(principal or ADMIN, handoff_id)
+        return self._services.agent.handoffs.withdraw(self._acting(principal), handoff_id)
 
     def mark_handoff_read(self, handoff_id: str, *, principal: Principal | None = None) -> Handoff:
-        return self._services.agent.handoffs.mark_read(principal or ADMIN, handoff_id)
+        return self._services.agent.handoffs.mark_read(self._acting(principal), handoff_id)
 
     # Making and sending reports.
 
@@ -692,31 +757,34 @@ class Citewell:
             as_of=as_of,
             collection=collection,
         )
-        return self._made(principal or ADMIN, self._services.questions.starter.create(principal or ADMIN, wanted))
+        return self._made(
+            self._acting(principal), self._services.questions.starter.create(self._acting(principal), wanted)
+        )
 
     def reports(self, *, principal: Principal | None = None) -> list[Report]:
         """The principal's own, the newest first."""
-        return self._services.reports.store.listed(principal or ADMIN)
+        return self._services.reports.store.listed(self._acting(principal))
 
     def unavailable_reports(self, *, principal: Principal | None = None) -> list[UnavailableReport]:
         """The principal's own that were erased with a source, or that have one which they can no longer read."""
-        return self._services.reports.store.unavailable(principal or ADMIN)
+        return self._services.reports.store.unavailable(self._acting(principal))
 
     def remake(self, report_id: str, *, destination: str | None = None, principal: Principal | None = None) -> Report:
         """Makes a report again. For a `destination`, it reads only what that audience may read too."""
         return self._made(
-            principal or ADMIN, self._services.reports.workflow.remake(principal or ADMIN, report_id, destination)
+            self._acting(principal),
+            self._services.reports.workflow.remake(self._acting(principal), report_id, destination),
         )
 
     def download(self, report_id: str, format: ReportFormat = "pdf", *, principal: Principal | None = None) -> bytes:
-        return self._services.reports.store.download(principal or ADMIN, report_id, format)
+        return self._services.reports.store.download(self._acting(principal), report_id, format)
 
     def preview_send(
         self, report_id: str, destination: str, *, format: ReportFormat = "pdf", principal: Principal | None = None
     ) -> Delivery:
         """The recipient, the message and the file's contents. `download` gives the very file."""
         arguments = {"report_id": report_id, "destination": destination, "format": format}
-        return self._services.agent.sends.preview(principal or ADMIN, arguments)
+        return self._services.agent.sends.preview(self._acting(principal), arguments)
 
     def send(
         self,
@@ -730,14 +798,14 @@ class Citewell:
         """Sends a report. The run waits if an admin has to approve, and its `result` says what happened."""
         arguments, principal = (
             {"report_id": report_id, "destination": destination, "format": format},
-            principal or ADMIN,
+            self._acting(principal),
         )
         return self._services.runs.drive(
             principal, self._services.agent.sends.start(principal, arguments, dry_run=dry_run)
         )
 
     def save_template(self, name: str, template: Json, *, principal: Principal | None = None) -> None:
-        self._services.reports.templates.put(principal or ADMIN, name, template)
+        self._services.reports.templates.put(self._acting(principal), name, template)
 
     def set_destination(
         self,
@@ -751,7 +819,7 @@ class Citewell:
     ) -> Destination:
         """Allows sending to an e-mail address or a webhook's URL, which stands for `audience`."""
         wanted = Destination(name=name, address=address, audience=audience, status_url=status_url, notices=notices)
-        return self._services.reports.destinations.put(principal or ADMIN, wanted)
+        return self._services.reports.destinations.put(self._acting(principal), wanted)
 
     def _made(self, principal: Principal, run_id: str) -> Report:
         run = self._services.runs.drive(principal, run_id)

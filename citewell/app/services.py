@@ -72,6 +72,8 @@ from citewell.answer.transcripts import Transcripts
 from citewell.app.health import Health
 from citewell.app.run_backend import RunBackend
 from citewell.app.stores import Stores
+from citewell.connectors.service import Connectors
+from citewell.connectors.sync import SyncWorkflow
 from citewell.context import prompts
 from citewell.core.audit import digest_of
 from citewell.core.errors import DiskFull
@@ -189,6 +191,7 @@ class Services:
             every(OFTEN, agent.approvals.expire, agent.tasks.expire, self.runs.wake)
             every(OFTEN, partial(agent.handoff_dispatcher.sweep, is_closed), at_once=False)
             every(OFTEN, stores.publisher.sweep, at_once=False)
+            every(OFTEN, self.documents.connectors.start_due, at_once=False)
             languages = LanguageUpgrade(stores.catalog, self.models, self.runs, is_closed)
             every(HOURLY, languages.renew_terms)
             every(OFTEN, languages.add_vectors, at_once=False)
@@ -248,7 +251,7 @@ class SqlServices:
 
 
 class DocumentServices:
-    """Uploading, reading, sharing and reindexing documents."""
+    """Uploading, syncing, reading, sharing and reindexing documents."""
 
     def __init__(self, base: _Base, access: AccessServices, parsers: Workers) -> None:
         catalog, stores, models, runs = base.catalog, base.stores, base.models, base.runs
@@ -266,6 +269,9 @@ class DocumentServices:
         )
         compactor = Compactor(catalog, files, stores.index, stores.renewal, publisher)
         self.maintenance = IndexMaintenance(catalog, runs, compactor)
+        sync = SyncWorkflow(catalog, files, stores.folder.scratch, self.uploads, self.library, runs)
+        self.connectors = Connectors(catalog, self.library, runs, sync, files.max_bytes)
+        base.engine.register(sync)
         base.engine.register(self._ingest)
         base.engine.register(CompactWorkflow(compactor))
         base.engine.register(ReindexWorkflow(catalog, models, runs, compactor, vision_model))

@@ -13,6 +13,7 @@ from citewell.cli.commands import (
     audit,
     chat_model,
     connections,
+    connectors,
     conversations,
     documents,
     evaluation,
@@ -53,7 +54,7 @@ app.command()(documents.dates)
 app.command()(documents.delete)
 app.command()(documents.diff)
 app.command()(documents.parse)
-app.command()(maintenance.sync)
+app.command()(connectors.sync)
 app.command()(maintenance.reindex)
 app.command()(maintenance.compact)
 app.command()(admin.backup)
@@ -77,6 +78,7 @@ app.add_typer(conversations.commands, name="conversations")
 app.add_typer(playbooks.commands, name="playbooks")
 app.add_typer(lessons.commands, name="lessons")
 app.add_typer(connections.commands, name="connections")
+app.add_typer(connectors.commands, name="connectors")
 app.add_typer(handoffs.commands, name="handoffs")
 app.add_typer(sql.commands, name="databases")
 app.add_typer(admin.models, name="models")

@@ -83,6 +83,7 @@ class Passage:
     title: str
     version: int
     file_name: str = ""
+    url: str | None = None
     made: ToolOutput | None = None
 
     @property
@@ -120,4 +121,5 @@ class Passage:
             locator=covering(part.locator for part in located),
             ocr_confidence=round(fmean(confidences), 3) if confidences else None,
             model_written=any(part.model_written for part in parts),
+            url=self.url,
         )

@@ -51,10 +51,12 @@ class Document:
     readers: list[str]
     authority: int
     origin: str | None
-    """Stands for the folder that the document is synced from."""
+    """Stands for the connector or folder that the document is synced from."""
     versions: list[Version]
     may_change: bool = False
     """Whether the caller may share it, delete it and add versions."""
+    source_url: str | None = None
+    """Where it is at the source that a connector syncs it from."""
     custom_title: str | None = None
     """A title that someone gave it. Without one, `title` is that of the version in force."""
 

@@ -10,6 +10,8 @@ from citewell.core.errors import InvalidInput
 Role = Literal["member", "admin"]
 DEFAULT_TENANT = "default"
 EVERYONE = "everyone"
+SOURCE = "source:"
+"""Begins a reader that is an account at a connector's source. No group of Citewell's own can be named so."""
 
 
 def fold(name: str) -> str:
@@ -32,6 +34,8 @@ class Principal:
     """Set for a run that is made for an audience, which then reads only what one of these readers may read too."""
     reviewer: tuple[str, ...] | None = None
     """Set when an admin asks as this user: the readers that the admin counts as, who must share any personal file."""
+    source_readers: tuple[str, ...] = ()
+    """The accounts and groups at connectors' sources that it counts as. Citewell looks them up."""
 
     def __post_init__(self) -> None:
         if isinstance(self.groups, str):
@@ -57,7 +61,12 @@ def own_label(principal: Principal) -> str:
 
 def labels(principal: Principal) -> tuple[str, ...]:
     """Every reader that this principal counts as."""
-    return (EVERYONE, own_label(principal), *(f"group:{fold(group)}" for group in principal.groups))
+    return (
+        EVERYONE,
+        own_label(principal),
+        *(f"group:{fold(group)}" for group in principal.groups),
+        *principal.source_readers,
+    )
 
 
 def is_among(principal: Principal, readers: Iterable[str]) -> bool:

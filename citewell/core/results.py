@@ -31,6 +31,8 @@ class Source:
     """From 0 to 1 if the text was recognised in a picture, and so may hold misread characters."""
     model_written: bool = False
     """Whether the text is a vision model's account of a figure, and not the document's own words."""
+    url: str | None = None
+    """The item's address at its source, if a connector brought it."""
 
     @property
     def ref(self) -> SourceRef:

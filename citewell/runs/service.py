@@ -254,6 +254,11 @@ class Runs:
         if run := self._engine.row(run_id):
             self._dispatcher.pass_turn(run)
 
+    def halt(self, run_id: str) -> None:
+        """Like `stop`, and waits for the step that this process may be taking."""
+        self.stop(run_id)
+        self._engine.advance(run_id)
+
     def stop_children(self, run_id: str) -> None:
         with self._catalog.read() as tx:
             children = tx.runs.unfinished_children(run_id)

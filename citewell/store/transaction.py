@@ -12,6 +12,7 @@ from citewell.store.queries.activity import ActivityRows, BacklogRows
 from citewell.store.queries.approvals import ApprovalRows, OperationRows
 from citewell.store.queries.audit import AuditRows
 from citewell.store.queries.builds import BuildRows
+from citewell.store.queries.connectors import ConnectorItemRows, ConnectorRows, SourceMemberRows
 from citewell.store.queries.conversations import ConversationRows
 from citewell.store.queries.documents import DocumentRows
 from citewell.store.queries.erasure import ErasingRows
@@ -77,6 +78,9 @@ class Transaction:
         self.lessons = LessonRows(connection)
         self.user_preferences = UserPreferenceRows(connection)
         self.connections = ConnectionRows(connection, cipher)
+        self.connectors = ConnectorRows(connection, cipher)
+        self.connector_items = ConnectorItemRows(connection)
+        self.source_members = SourceMemberRows(connection)
         self.handoffs = HandoffRows(connection)
 
     def may_prompt(self, scope: Scope, sources: Collection[SourceRef]) -> bool:

@@ -42,6 +42,7 @@ def _document(principal: Principal, row: DocumentRow, details: Sequence[VersionD
         readers=row.readers,
         authority=row.authority,
         origin=row.origin,
+        source_url=row.source_url,
         versions=versions,
         may_change=may_change(principal, row),
     )

@@ -1,18 +1,20 @@
 """Queries for tenants and users, with their keys, sessions, profiles and preferences."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from itertools import chain, islice
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import sqlalchemy as sa
+from pydantic import Field
 
 from citewell.core.keys import Key
 from citewell.core.learning import Preference
 from citewell.core.principal import Principal, Role, fold, own_label
 from citewell.core.records import new_id, pack, unpack
 from citewell.store.queries.base import Rows, in_utc, now
+from citewell.store.queries.connectors import SourceMemberRows
 from citewell.store.schema.accounts import key_uploads, keys, sessions, tenants, user_preferences, users
 
 # Tenants and users.
@@ -28,9 +30,18 @@ class User:
     disabled: bool
     sign_on: Literal["linked", "expected"] | None = None
     """Set if the company's provider decides their groups. They are `expected` until they first sign on."""
+    source_readers: Annotated[tuple[str, ...], Field(exclude=True)] = field(default=(), compare=False)
+    """Looked up for one user, and not for a list of them."""
 
     def principal(self) -> Principal:
-        return Principal(self.name, self.groups, role=self.role, tenant=self.tenant, user_id=self.id)
+        return Principal(
+            self.name,
+            self.groups,
+            role=self.role,
+            tenant=self.tenant,
+            user_id=self.id,
+            source_readers=self.source_readers,
+        )
 
 
 _EXPECTED = "expected:"
@@ -57,7 +68,7 @@ class AccountRows(Rows):
     def add_user(self, tenant: str, name: str, groups: Sequence[str], role: Role) -> User:
         self.ensure_tenant(tenant)
         user = User(id=new_id("usr"), name=name, groups=list(groups), role=role, tenant=tenant, disabled=False)
-        stored = {field: value for field, value in vars(user).items() if field != "sign_on"}
+        stored = {name: value for name, value in vars(user).items() if name in users.c}
         self._insert(users, **stored, folded_name=fold(name))
         return user
 
@@ -75,7 +86,11 @@ class AccountRows(Rows):
         """To the sign-on provider, with when it last spoke of them."""
         query = _USERS.add_columns(users.c.asserted_at).where(users.c.tenant == tenant, users.c.subject == subject)
         row = self._db.execute(query).first()
-        return (User(**dict(zip(row._fields[:-1], row, strict=False))), row.asserted_at) if row else None
+        return (
+            (self._with_sources(User(**dict(zip(row._fields[:-1], row, strict=False)))), row.asserted_at)
+            if row
+            else None
+        )
 
     def link(self, user_id: str, subject: str, asserted_at: int) -> bool:
         """False if the user is someone else to the same provider, which is the subject's part before the colon."""
@@ -113,13 +128,17 @@ class AccountRows(Rows):
 
     def _user(self, condition: Any) -> User | None:
         row = self._db.execute(_USERS.where(condition)).first()
-        return User(**row._asdict()) if row else None
+        return self._with_sources(User(**row._asdict())) if row else None
+
+    def _with_sources(self, user: User) -> User:
+        addresses = [user.name] if user.sign_on is None else []
+        return replace(user, source_readers=SourceMemberRows(self._db).readers_of(user.principal(), addresses))
 
 
 # Users' keys, by their hashes.
 
 _KEYS = sa.select(
-    *(keys.c[field.name] for field in fields(Key) if field.name != "user"), users.c.name.label("user"), keys.c.user_id
+    *(keys.c[each.name] for each in fields(Key) if each.name != "user"), users.c.name.label("user"), keys.c.user_id
 ).join_from(keys, users)
 _WITH_HASH = _KEYS.where(keys.c.sha256 == sa.bindparam("sha256"))
 

@@ -29,6 +29,7 @@ class DocumentRow:
     writers: list[str]
     """The collection's."""
     title: str | None = None
+    source_url: str | None = None
     readers_pending: bool = False
     """Whether only its owner is granted it so far, since its default readers may yet be narrowed."""
 
@@ -39,6 +40,7 @@ class DocumentRow:
 
 _DOCUMENTS = sa.select(
     *documents.c["id", "tenant", "key", "owner", "readers", "authority", "origin", "title", "readers_pending"],
+    documents.c.source_url,
     collections.c.name.label("collection"),
     collections.c.writers,
 ).join_from(documents, collections)

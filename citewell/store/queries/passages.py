@@ -92,7 +92,7 @@ class PassageRows(Rows):
         query = sa.select(
             *chunks.c["id", "build_id", "position", "data"],
             *versions.c["document_id", "number", "filename"],
-            documents.c.key,
+            *documents.c["key", "source_url"],
             TITLE,
         ).select_from(chunks.join(SCOPED_BUILDS))
         return [
@@ -106,6 +106,7 @@ class PassageRows(Rows):
                 title=row.title,
                 version=row.number,
                 file_name=row.filename,
+                url=row.source_url,
             )
             for row in self._db.execute(query.where(condition, in_scope(scope)))
         ]

@@ -11,6 +11,7 @@ from citewell.store.queries.base import SealingRows
 from citewell.store.queries.installation import CHAT_MODEL
 from citewell.store.queries.sql_sources import holds_password
 from citewell.store.schema.agent import connections, databases, destinations
+from citewell.store.schema.connectors import connectors
 from citewell.store.schema.installation import preferences
 
 
@@ -37,6 +38,7 @@ _PLACES = (
     _Place("webhook", destinations.c.address, lambda row: row.address if row.secret else None),
     _Place("webhook", destinations.c.status_url, lambda row: row.status_url if row.secret else None),
     _Place("webhook", destinations.c.secret, lambda row: row.secret),
+    _Place("connector", connectors.c.config, lambda row: row.config),
     _Place("connection", connections.c.secret, lambda row: row.secret),
     _Place("connection", connections.c.data, lambda row: row.data["url"], lambda row, url: row.data | {"url": url}),
 )

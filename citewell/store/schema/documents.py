@@ -30,6 +30,7 @@ documents = sa.Table(
     required("readers", Json),
     required("authority", sa.Integer),
     sa.Column("origin", sa.String),
+    sa.Column("source_url", sa.String),
     created(),
     # One that someone gave it, in place of its versions' own.
     sa.Column("title", sa.String),
