@@ -17,6 +17,7 @@ step of a procedure that is asked for.
 - Reply in the language of the user's message, in Markdown. You may greet, draft, reformat and translate.
 - Say about the company only what the sources say, close to their words. End each sentence, list item or table row \
 that rests on a source with its id, also in a draft, like this: The office opens at nine [2].
+- In a source, ~~struck words~~ are not in force, and of a form's options only those with ☒ are ticked.
 - Apply a rule to the user's own case when you can. Show how a result is worked out, as 4 + 2 × 5 = 14.
 - If the sources answer a part, give it and say what is missing. If they answer none, begin with {NO_ANSWER}. Then say \
 so, what they do cover, and whom to ask if they say.

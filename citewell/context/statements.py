@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from citewell.context.evidence import Evidence
 from citewell.core.chunks import Chunk, ChunkPart, Passage
+from citewell.core.struck_text import in_force
 
 _SHORT_PAIR = 390
 _PRONOUN = re.compile(r"(?:It|Its|They|Their|He|She|This|These|That)\b")
@@ -27,6 +28,12 @@ class Excerpt:
     @property
     def is_row(self) -> bool:
         return self.parts[0].kind == "row"
+
+    @property
+    def is_struck(self) -> bool:
+        """Whether all its words are struck out, so that it says nothing that is in force."""
+        left = in_force(self.quote)
+        return left != self.quote and not any(map(str.isalpha, left))
 
     @property
     def headings(self) -> str:
@@ -56,7 +63,7 @@ class CitedSentence:
 
 def statements(evidence: Evidence) -> list[Excerpt]:
     """The sentences and rows. A heading names a subject and says nothing, unless it is a sentence set in bold."""
-    parts = _parts(evidence)
+    parts = [each for each in _parts(evidence) if not each.is_struck]
     said = [each for each in parts if each.parts[0].kind != "heading" or len(each.quote.split()) >= _LONG_HEADING_WORDS]
     return said if any(each.parts[0].kind != "heading" for each in parts) else parts
 

@@ -17,7 +17,7 @@ from citewell.language.language import language_of_passage
 _UNSTOPPED = "\u0e01-\u0e2e\u0e30-\u0e45\u0e47-\u0e4e\u0e81-\u0ec4\u0ec8-\u0ecd"
 _SHORTEST_UNSTOPPED = 30
 _END = re.compile(
-    r"""(?<![.!?])[.!?]++["'”’“»«)\]]*+(?:\[\^?\w+\])*[ \t]+|\n+"""
+    r"""(?<![.!?])[.!?]++["'”’“»«)\]~]*+(?:\[\^?\w+\]|(?<=[a-z]{2}\.)\^\d[\d,]*)*[ \t]+|\n+"""
     r"|(?:[。｡！？।॥؟۔։።፧។៕။།]++|(?<=[\u3040-\u30ff\u3400-\u9fff])[．!?]++|(?<=[\u0386-\u03ce])[;\u037e](?= [Ά-Ω]))"
     r"[”’」』）》»]*+\s*"
     rf"|(?<=[{_UNSTOPPED}]) ++(?=[{_UNSTOPPED}]{{12}})"

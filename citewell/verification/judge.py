@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from citewell.context.evidence import Evidence
 from citewell.context.packing import Barred, rendered
 from citewell.context.untrusted import render
+from citewell.core.struck_text import in_force
 from citewell.core.trace import Trace
 from citewell.llm import ChatFailure, ChatRequest, ChatTurn, Prompt
 from citewell.verification.draft import unmarked
@@ -133,11 +134,11 @@ class Reviewer:
 
     def _located(self, quote: str, check: Check) -> list[Premise]:
         """The sentences or rows that have the quote, whatever its spacing and punctuation."""
-        wanted, premises = squeezed(quote), self._checker.premises
+        wanted, premises = squeezed(in_force(quote)), self._checker.premises
         among = set(self._checker.among(check.hypothesis))
         for piece in dict.fromkeys([*_pieces_of(check), *self._cited, *premises.by_piece]):
             held = [each for each in premises.of([piece]) if each in among]
-            texts = [squeezed(premise.text) for premise in held]
+            texts = [squeezed(premise.printed) for premise in held]
             start, ends = "".join(texts).find(wanted), accumulate(map(len, texts))
             if wanted and start >= 0 and (len(wanted.encode()) >= _SHORTEST_QUOTE or wanted in texts):
                 spans = zip(held, texts, ends, strict=True)

@@ -12,8 +12,10 @@ from itertools import zip_longest
 from citewell.context.evidence import Evidence
 from citewell.context.statements import Excerpt
 from citewell.core.results import Operand
+from citewell.core.struck_text import in_force
 from citewell.language.quantities import Date, Measure, Quantity, dates, measure, quantities
 from citewell.models.analyzer import terms
+from citewell.verification.forms import as_answered
 
 _SCALES = {10**3: "thousands", 10**6: "millions", 10**9: "billions"}
 _SCALE_NOTE = re.compile(r"(?i)\bin (?:\S+ )?(?:thousands|millions|billions)\b")
@@ -76,13 +78,15 @@ class Premise:
     more_columns: tuple[str, ...] = ()
     """An earlier row of its table that names the columns' periods."""
     organisation: str = ""
+    answered: str | None = None
+    """For a line of a form, what it says once the ticks are taken into account."""
 
     @cached_property
     def cells(self) -> tuple[str, ...]:
         """A column that a query spelled out itself comes from no table, and so is left empty."""
         made, cells = self.excerpt.passage.made, self.excerpt.parts[0].cells
         literal = {at for at, column in enumerate(made.query.columns) if column.literal} if made and made.query else ()
-        return tuple("" if at in literal else cell for at, cell in enumerate(cells))
+        return tuple("" if at in literal else in_force(cell) for at, cell in enumerate(cells))
 
     @cached_property
     def columns(self) -> list[str]:
@@ -91,7 +95,11 @@ class Premise:
 
     @cached_property
     def text(self) -> str:
-        return " | ".join(self.cells) if self.cells else self.excerpt.quote
+        return self.printed if self.answered is None else self.answered
+
+    @cached_property
+    def printed(self) -> str:
+        return " | ".join(self.cells) if self.cells else in_force(self.excerpt.quote)
 
     @cached_property
     def heading(self) -> str:
@@ -191,12 +199,16 @@ class Premises:
                 cells = excerpt.parts[0].cells
                 if stated := _SCALE_NOTE.search(excerpt.quote):
                     scale = measure(stated[0])
-                if excerpt.parts[0].kind == "columns" or barred(excerpt):
+                if excerpt.parts[0].kind == "columns" or excerpt.is_struck or barred(excerpt):
                     continue
                 self.all.append(Premise(excerpt, piece.id, len(self.all), scale, periods, piece.organisation))
                 self.by_piece[piece.id].append(self.all[-1])
                 if not cells or (not excerpt.passage.made and _names_periods(cells)):
                     periods = cells
+        for premises in self.by_piece.values():
+            printed = ["" if premise.cells else premise.printed for premise in premises]
+            for premise, line, answered in zip(premises, printed, as_answered(printed), strict=True):
+                premise.answered = answered if answered != line else None
         self._counts = Counter(key for premise in self.all for key in premise.keys)
         self.vocabulary = known_to(self.all)
 

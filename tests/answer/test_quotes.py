@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from markdown_it import MarkdownIt
@@ -237,3 +238,11 @@ def test_each_side_of_a_settled_conflict_is_cited_when_the_winner_is_a_row(firm)
     [conflict], quotes = answer.conflicts, {each.id: each.quote for each in answer.citations}
     assert [quotes[each][-3:] for each in conflict.citation_ids] == ["220", "200", "180"]
     assert emphasised(answer) == ["220"] and quotes[conflict.winner].endswith("220")
+
+
+def test_a_struck_sentence_is_never_given_as_the_answer(firm):
+    struck = "~~Returns are welcome. A restocking fee of 15 percent applies to every return. It is kept.~~"
+    firm.add("returns.md", f"{struck} Refunds go to the original card.")
+    answer = firm.ask("How much is the restocking fee?")
+    assert not any("15 percent" in key for key in emphasised(answer))
+    assert "15 percent" not in re.sub("~~.*?~~", "", answer.text)

@@ -15,6 +15,7 @@ from citewell.answer.extractive.matching import ParsedQuestion
 from citewell.context.conflicts import Claim, Dispute
 from citewell.context.statements import Excerpt
 from citewell.core.metadata import DocumentMetadata, years_in
+from citewell.core.struck_text import struck_spans
 from citewell.language.phrases import WORD
 from citewell.language.quantities import Date, Quantity, bound_of, dates, quantities
 from citewell.models.analyzer import terms
@@ -118,6 +119,8 @@ class ConflictFinder:
         text, given = excerpt.reading, {each.value for each in quantities(self._asked.text)}
         found: list[Quantity | Date] = [each for each in quantities(text) if each.value not in given]
         found += [day for day in dates(text) if not any(each.covers(day) for each in dates(self._asked.text))]
+        for start, end in struck_spans(text):
+            found = [each for each in found if not start <= each.start < end]
         stated = [_Stated(excerpt, each.start, each.end, each) for each in found]
         in_cells = (each for each in stated if each.value in excerpt.quote and text[each.end :][:1] != ":")
         return list(in_cells) if excerpt.is_row else stated

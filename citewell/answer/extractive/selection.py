@@ -172,7 +172,9 @@ class SentenceSelector:
         at = extract.start - (len(chunk.searched) - len(chunk.text))
         parts = (part for part in chunk.parts if part.kind == "sentence" and part.start <= at < part.end)
         found = (Excerpt(key.passage, (part,)) for part in parts if extract.margin > 0)
-        return extract.margin, next((each for each in found if not is_instruction(each.quote)), None)
+        return extract.margin, next(
+            (each for each in found if not (is_instruction(each.quote) or each.is_struck)), None
+        )
 
     def _confidence(self, asked: ParsedQuestion, key: Excerpt, piece: Evidence, signals: Signals) -> float:
         if codes_in(asked.inner) and asked.share_in(key.passage.chunk.searched) == 1:

@@ -13,7 +13,6 @@ CHECKED, UNCHECKED = "☒", "☐"
 
 # An ordinal's ending and a trademark sign say the same on the line as above it.
 _SUPERSCRIPT = re.compile(r"(?!(?:st|nd|rd|th|TM|SM|er|re|e|ère|ème|[ºª])$)[-+−–(]?\w")
-_STRUCK = re.compile(r"~~.+?~~", re.S)
 
 
 class TextRun(NamedTuple):
@@ -42,11 +41,6 @@ def marked_text(runs: Sequence[TextRun]) -> str:
 def _is_superscript(raised: str) -> bool:
     """Whether raised text is a power or a footnote's mark, which must not run into the word or number before it."""
     return bool(_SUPERSCRIPT.match(raised.strip()))
-
-
-def in_force(text: str) -> str:
-    """Without its struck-out words."""
-    return _STRUCK.sub("", text).strip() if "~~" in text else text
 
 
 # Of the dingbats, only those are listed that change what a sentence or a table says.

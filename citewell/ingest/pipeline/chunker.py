@@ -9,6 +9,7 @@ from enum import IntEnum
 from citewell.core.blocks import Block
 from citewell.core.chunks import SUMMARISED, Chunk, ChunkPart, PartKind
 from citewell.core.locators import covering
+from citewell.core.struck_text import MARK, struck_spans
 from citewell.core.tables import SEPARATOR, column_names, grid
 from citewell.language.sentences import sentences, states_exception
 from citewell.models.tokens import TokenCounter
@@ -44,6 +45,7 @@ class BlockSplitter:
         self._block = block
         self._position = position
         self._tokens = tokens
+        self._struck = struck_spans(block.text) if block.kind != "code" else []
         self._starts = [line.start for line in block.lines]
         self._ends = [line.end for line in block.lines]
 
@@ -136,7 +138,14 @@ class BlockSplitter:
             ocr_confidence=block.ocr_confidence,
             model_written=block.model_written,
         )
+        if text and self._struck:
+            # A sentence is quoted by itself, so one that is struck along with its neighbours needs marks of its own.
+            text = MARK * self._is_struck_at(start) + text + MARK * self._is_struck_at(end)
         return ChunkPiece(text, part, Tie.SENTENCE, self._count(text))
+
+    def _is_struck_at(self, offset: int) -> bool:
+        at = bisect_left(self._struck, (offset, 0))
+        return at > 0 and offset < self._struck[at - 1][1]
 
     def _count(self, text: str) -> int:
         # One more for the gap before it, which some tokenizers count.

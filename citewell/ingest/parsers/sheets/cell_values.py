@@ -9,8 +9,8 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from citewell.core.struck_text import in_force
 from citewell.ingest.parsers.sheets.grid import SheetCell, SheetRow
-from citewell.ingest.parsers.text_marks import in_force
 
 _CODES = (
     "USD|EUR|GBP|JPY|KRW|CNY|RMB|CHF|CAD|AUD|NZD|HKD|SGD|TWD|INR|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|AED|SAR|THB|VND"

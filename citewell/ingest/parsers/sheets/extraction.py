@@ -9,6 +9,7 @@ from typing import TypeVar
 from citewell.core.blocks import Block, Cell, Parsed, ParseWarning
 from citewell.core.data_tables import DataColumn, DataRow, DataTable
 from citewell.core.lines import one_line
+from citewell.core.struck_text import in_force
 from citewell.core.tables import column_names, table_block
 from citewell.ingest.parsers.outline import with_sections
 from citewell.ingest.parsers.sheets.cell_values import (
@@ -35,7 +36,6 @@ from citewell.ingest.parsers.sheets.grid import (
 )
 from citewell.ingest.parsers.sheets.table_detection import SheetTable, is_unit_row, lay_out, line_text, regions
 from citewell.ingest.parsers.sheets.totals import TotalCandidate, total_rows, unproven_total
-from citewell.ingest.parsers.text_marks import in_force
 
 _DOUBTS_OF_A_KIND = 10
 
