@@ -10,7 +10,7 @@ from citewell.agent.state.loop import AgentState, ToolInvocation
 from citewell.agent.tools.base import ToolContext
 from citewell.agent.tools.reports import SendIntent, SendReportTool
 from citewell.answer.request import AnswerRequest
-from citewell.core.actions import Delivery
+from citewell.core.actions import SEND, Delivery
 from citewell.core.errors import Forbidden
 from citewell.core.principal import Principal
 from citewell.core.query import make_query, scope_of
@@ -26,7 +26,7 @@ from citewell.store.queries.runs import RunRow
 
 
 class SendWorkflow(Workflow):
-    kind = "send"
+    kind = SEND
     threads = 2
 
     def __init__(

@@ -38,6 +38,7 @@ from citewell.api.routes import (
     reports,
     review,
     runs,
+    schedules,
     sign_in,
     sql,
     uploads,
@@ -79,7 +80,7 @@ def local_url(listener: socket.socket) -> str:
 
 _ROUTES = (
     (sign_in, users, keys, uploads, documents, contents, questions, runs, pictures, conversations, sql, reports),
-    (approvals, learning, integrations, connectors, configuration, review, admin, openai, health),
+    (schedules, approvals, learning, integrations, connectors, configuration, review, admin, openai, health),
 )
 
 

@@ -17,7 +17,7 @@ from citewell.app.services import Services
 from citewell.connectors.folders import plan
 from citewell.connectors.sync import OneOffSync
 from citewell.connectors.uploader import BulkUploader, LocalTarget, opened
-from citewell.core.actions import Approval, Delivery, Destination, Operation
+from citewell.core.actions import Approval, Delivery, Destination, Operation, ReportSend
 from citewell.core.audit import AuditSearch, NamedAuditEntry
 from citewell.core.blocks import Block
 from citewell.core.connectors import ConnectorInfo, ConnectorKind, FailedItem
@@ -32,15 +32,17 @@ from citewell.core.plans import Order, OrderAction, Plan
 from citewell.core.principal import ADMIN, Principal, fold
 from citewell.core.query import make_query
 from citewell.core.records import load
-from citewell.core.reports import Dependents, Report, ReportFormat, UnavailableReport
+from citewell.core.reports import Dependents, Report, ReportFormat, Template, UnavailableReport
 from citewell.core.results import Answer, QueryResult, SearchResult
 from citewell.core.review import Checklist, Flag, Overview, RecurringConflict, ReviewFilter, ReviewList, ReviewState
-from citewell.core.runs import Json, Run, result_of
+from citewell.core.runs import Json, Run, RunSummary, result_of
+from citewell.core.schedules import Schedule
 from citewell.core.settings import load_settings
 from citewell.core.tools import Tool
 from citewell.core.trace import Trace
 from citewell.ingest.maintenance import CompactWorkflow, ReindexWorkflow
 from citewell.llm.model_settings import ConnectedModels, ModelConnection, ModelScope
+from citewell.reports.templates import starters
 from citewell.sql.databases import ByTable, Readers
 from citewell.sql.info import Database, TableInfo
 from citewell.sql.scopes import filtered
@@ -769,6 +771,18 @@ class Citewell:
         """The principal's own that were erased with a source, or that have one which they can no longer read."""
         return self._services.reports.store.unavailable(self._acting(principal))
 
+    def unfinished_reports(self, *, principal: Principal | None = None) -> list[RunSummary]:
+        """The runs of the principal's reports that are being made, have failed or were cancelled."""
+        return self._services.reports.store.unfinished(principal or ADMIN)
+
+    def delete_report(self, report_id: str, *, principal: Principal | None = None) -> None:
+        """One that failed or was cancelled goes by its run's id."""
+        self._services.reports.store.delete(principal or ADMIN, report_id)
+
+    def sends(self, report_id: str, *, principal: Principal | None = None) -> list[ReportSend]:
+        """Each attempt to send a report, the oldest first."""
+        return self._services.reports.store.sends(principal or ADMIN, report_id)
+
     def remake(self, report_id: str, *, destination: str | None = None, principal: Principal | None = None) -> Report:
         """Makes a report again. For a `destination`, it reads only what that audience may read too."""
         return self._made(
@@ -777,7 +791,7 @@ class Citewell:
         )
 
     def download(self, report_id: str, format: ReportFormat = "pdf", *, principal: Principal | None = None) -> bytes:
-        return self._services.reports.store.download(self._acting(principal), report_id, format)
+        return self._services.reports.store.download(self._acting(principal), report_id, format)[1]
 
     def preview_send(
         self, report_id: str, destination: str, *, format: ReportFormat = "pdf", principal: Principal | None = None
@@ -806,6 +820,78 @@ class Citewell:
 
     def save_template(self, name: str, template: Json, *, principal: Principal | None = None) -> None:
         self._services.reports.templates.put(self._acting(principal), name, template)
+
+    def templates(self, *, principal: Principal | None = None) -> dict[str, Template]:
+        """Those that the principal may use, with the starters that come with Citewell."""
+        return starters() | self._services.reports.templates.listed(principal or ADMIN)
+
+    def preview_template(
+        self,
+        template: str | Json,
+        parameters: Mapping[str, str | int | float] | None = None,
+        *,
+        principal: Principal | None = None,
+    ) -> Report:
+        """Tries a template out, saved or not. The report is in no list, and can be downloaded for an hour."""
+        principal = principal or ADMIN
+        return self._made(principal, self._services.reports.previews.start(principal, template, parameters or {}))
+
+    def remove_template(self, name: str, *, principal: Principal | None = None) -> None:
+        """Its schedules stop."""
+        self._services.reports.templates.remove(principal or ADMIN, name)
+
+    def add_schedule(
+        self,
+        template: str,
+        destination: str,
+        cron: str,
+        *,
+        timezone: str | None = None,
+        parameters: Mapping[str, str | int | float] | None = None,
+        format: ReportFormat = "pdf",
+        collection: str | Sequence[str] | None = None,
+        principal: Principal | None = None,
+    ) -> Schedule:
+        """Has a template's report made and sent at set times, for as long as the data folder is open.
+
+        The `cron` expression `0 8 * * MON` is every Monday at 08:00, by default in this machine's time zone.
+        """
+        given = {"template": template, "destination": destination, "cron": cron, "timezone": timezone}
+        options = {"parameters": parameters, "format": format, "collection": collection}
+        return self._services.agent.schedules.add(principal or ADMIN, {**given, **options})
+
+    def schedules(self, *, principal: Principal | None = None) -> list[Schedule]:
+        """The principal's own, and for an admin everyone's, each with its next time and its last run."""
+        return self._services.agent.schedules.listed(principal or ADMIN)
+
+    def schedule(self, schedule_id: str, *, principal: Principal | None = None) -> Schedule:
+        """With its last 20 runs."""
+        return self._services.agent.schedules.get(principal or ADMIN, schedule_id)
+
+    def change_schedule(
+        self,
+        schedule_id: str,
+        *,
+        paused: bool | None = None,
+        take_over: bool = False,
+        principal: Principal | None = None,
+        **fields: Any,
+    ) -> Schedule:
+        """`fields` are those of `add_schedule`. An admin can pause someone else's, or take it over."""
+        return self._services.agent.schedules.change(
+            principal or ADMIN, schedule_id, fields, paused=paused, take_over=take_over
+        )
+
+    def run_schedule(self, schedule_id: str, *, principal: Principal | None = None) -> Schedule:
+        """Starts its report now, in the background. The first of `last_runs` is that one."""
+        return self._services.agent.schedules.run_now(principal or ADMIN, schedule_id)
+
+    def remove_schedule(self, schedule_id: str, *, principal: Principal | None = None) -> None:
+        self._services.agent.schedules.remove(principal or ADMIN, schedule_id)
+
+    def remove_destination(self, name: str, *, principal: Principal | None = None) -> None:
+        """Its schedules stop."""
+        self._services.reports.destinations.remove(principal or ADMIN, name)
 
     def set_destination(
         self,

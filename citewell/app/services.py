@@ -103,9 +103,11 @@ from citewell.reports.delivery.destinations import Destinations
 from citewell.reports.delivery.notifications import NoticeWorkflow
 from citewell.reports.outline import Outliner
 from citewell.reports.report_store import ReportStore
+from citewell.reports.schedule_runner import SECONDS_BETWEEN_LOOKS, ScheduleRunner
+from citewell.reports.schedules import Schedules
 from citewell.reports.summary import Summariser
 from citewell.reports.templates import Templates
-from citewell.reports.workflow import ReportWorkflow
+from citewell.reports.workflow import PreviewWorkflow, ReportWorkflow
 from citewell.retrieval.glossary import TenantGlossary, built_in
 from citewell.retrieval.planner import QueryPlanner
 from citewell.retrieval.rerank import PROFILES, RerankService, RerankStage
@@ -190,6 +192,7 @@ class Services:
         if as_worker or not is_shared:
             every(OFTEN, agent.approvals.expire, agent.tasks.expire, self.runs.wake)
             every(OFTEN, partial(agent.handoff_dispatcher.sweep, is_closed), at_once=False)
+            every(SECONDS_BETWEEN_LOOKS, agent.schedules.runner.run_due, at_once=False)
             every(OFTEN, stores.publisher.sweep, at_once=False)
             every(OFTEN, self.documents.connectors.start_due, at_once=False)
             languages = LanguageUpgrade(stores.catalog, self.models, self.runs, is_closed)
@@ -318,7 +321,9 @@ class ReportServices:
             self.store,
             base.budget,
         )
+        self.previews = PreviewWorkflow(**vars(self.workflow))
         base.engine.register(self.workflow)
+        base.engine.register(self.previews)
         base.engine.register(NoticeWorkflow(catalog, self.sender, Effects(catalog), settings.tool_timeout))
 
 
@@ -375,6 +380,8 @@ class AgentServices:
         self.task_runner = TaskRunner(catalog, drafter, steps, self.loop, settings.task_days, runs.wake)
         self.tasks = TaskControl(catalog, runs)
         self.sends = SendWorkflow(catalog, executor, base.chain, runs, base.budget)
+        runner = ScheduleRunner(catalog, access.accounts, runs)
+        self.schedules = Schedules(catalog, runs, runner, reports.sender, not gate.forbids(SendReportTool.name))
         base.engine.register(self.sends)
         base.engine.register(HandoffWorkflow(catalog, executor, base.chain, runs, base.budget))
         base.engine.register(ReplayWorkflow(catalog, runs, base.budget.of_a_task()))

@@ -25,8 +25,10 @@ from citewell.cli.commands import (
     playbooks,
     reports,
     review,
+    schedules,
     serve,
     sql,
+    templates,
     users,
 )
 from citewell.core.errors import CitewellError, DiskFull
@@ -44,7 +46,6 @@ app.command()(agent.steer)
 app.command()(agent.approvals)
 app.command()(lessons.preferences)
 app.command()(reports.report)
-app.command()(reports.reports)
 app.command()(ask.search)
 app.command()(sql.sql)
 app.command()(documents.add)
@@ -75,6 +76,10 @@ app.command()(evaluation.compare)
 app.command()(evaluation.start_set)
 app.command()(evaluation.trace)
 app.add_typer(conversations.commands, name="conversations")
+app.add_typer(reports.commands, name="reports")
+app.add_typer(templates.commands, name="templates")
+app.add_typer(schedules.commands, name="schedules")
+app.add_typer(templates.destinations, name="destinations")
 app.add_typer(playbooks.commands, name="playbooks")
 app.add_typer(lessons.commands, name="lessons")
 app.add_typer(connections.commands, name="connections")

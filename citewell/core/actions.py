@@ -11,9 +11,12 @@ from citewell.core.results import Source
 Level = Literal["allow", "user", "admin", "forbid"]
 """Whose leave a call needs, from nobody's to none that can be given."""
 OperationState = Literal["started", "accepted", "done", "failed", "unknown"]
+SendState = Literal["waiting", "started", "accepted", "done", "failed", "unknown", "denied", "cancelled"]
 ApprovalStatus = Literal["pending", "approved", "denied", "expired", "void"]
 SEND_REPORT = "send_report"
 """The name of the tool that sends a report."""
+SEND = "send"
+"""The kind of run that calls only that tool."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +34,8 @@ class Delivery:
     contents: str
     """What the file holds, with its tables, charts and sources, as plain text."""
     sent_before: bool
+    awaits_approval: bool = False
+    """Whether another send of it there is waiting for an approval."""
 
     @property
     def words(self) -> str:
@@ -90,6 +95,15 @@ class Operation:
     """What the other side gave to look the outcome up by."""
     lookups: int = 0
     created_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportSend(Operation):
+    """An attempt to send a report. One that was never tried has its approval's or its run's id."""
+
+    state: SendState  # type: ignore[assignment]
+    approval_id: str | None = None
+    """What it is `waiting` for."""
 
 
 @dataclass(frozen=True, kw_only=True)

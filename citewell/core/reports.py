@@ -1,5 +1,7 @@
 """Reports: what they hold, and what their owners see of them."""
 
+import re
+import unicodedata
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Literal
@@ -9,6 +11,10 @@ from pydantic import ConfigDict, PositiveInt, with_config
 from citewell.core.results import Chart, Citation, QueryResult
 
 ReportFormat = Literal["md", "html", "docx", "pdf", "xlsx"]
+REPORT, PREVIEW = "report", "preview"
+"""The kinds of run that make a report. A template's preview is in no list, and is soon gone."""
+_NOT_IN_FILE_NAMES = re.compile(r"[^\w.,()&+'-]+")
+_LONGEST_FILE_TITLE = 60
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +55,11 @@ class ReportContent:
     def all_sections(self) -> list[Section]:
         return [self.summary, *self.sections] if self.summary else self.sections
 
+    def file_name(self, format: ReportFormat) -> str:
+        """Its title and day, in signs that every file system takes."""
+        words = _NOT_IN_FILE_NAMES.sub(" ", unicodedata.normalize("NFC", self.title))
+        return f"{words[:_LONGEST_FILE_TITLE].strip(' .-') or 'Report'} {self.day.isoformat()}.{format}"
+
     @property
     def has_unverified(self) -> bool:
         return any(each.markdown and "[?]" in each.text for each in self.all_sections)
@@ -63,6 +74,8 @@ class Report:
     expires_at: datetime
     as_of: date | None = None
     """The day whose versions it was made from, if one was asked for."""
+    failed_sections: int = 0
+    """How many of its sections are incomplete, because a query or an answer failed."""
     lesson_quarantined: bool = False
     """Whether it used a lesson that has since been found wrong."""
     send_failed: bool = False

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 
-from citewell.core.actions import Operation
-from citewell.core.errors import InvalidInput, NotFound
+from citewell.core.actions import ReportSend
+from citewell.core.errors import InvalidInput, NotFound, StateConflict
 from citewell.core.learning import quarantine_mark
-from citewell.core.principal import Principal, fold
+from citewell.core.principal import Principal, fold, own_label
 from citewell.core.query import scope_of
 from citewell.core.records import new_id
-from citewell.core.reports import Report, ReportContent, ReportFormat, ReportTable, Section, UnavailableReport
+from citewell.core.reports import REPORT, Report, ReportContent, ReportFormat, ReportTable, Section, UnavailableReport
 from citewell.core.results import Chart, Citation
+from citewell.core.runs import ENDED, RunSummary
 from citewell.language.instructions import is_instruction
 from citewell.language.quantities import CODE
 from citewell.models.analyzer import terms
@@ -23,6 +24,8 @@ from citewell.store.queries.reports import ReportRow
 from citewell.store.queries.runs import RunRow
 
 _LISTED = 1_000
+_UNFINISHED = ("queued", "running", "waiting", "failed", "cancelled")
+_PREVIEW_LIFETIME = timedelta(hours=1)
 _WHY_NOT = {
     "source_deleted": "The report was erased, because a source that it was made from was deleted.",
     "source_unreadable": "The report is withheld, because you can no longer read a source that it was made from.",
@@ -34,9 +37,10 @@ class ReportStore:
         self._catalog = catalog
         self._lifetime = timedelta(days=days)
 
-    def new(self, title: str, run_id: str) -> Report:
+    def new(self, title: str, run_id: str, *, is_preview: bool = False) -> Report:
         """For its run to store."""
-        return Report(id=new_id("rep"), title=title, run_id=run_id, created_at=now(), expires_at=now() + self._lifetime)
+        lifetime = _PREVIEW_LIFETIME if is_preview else self._lifetime
+        return Report(id=new_id("rep"), title=title, run_id=run_id, created_at=now(), expires_at=now() + lifetime)
 
     def listed(self, principal: Principal) -> list[Report]:
         """The principal's own, the newest first."""
@@ -52,11 +56,16 @@ class ReportStore:
             found += tx.reports.lost(principal, _LISTED)
         return sorted(found, key=lambda each: each.created_at, reverse=True)
 
+    def unfinished(self, principal: Principal) -> list[RunSummary]:
+        """The principal's own that are being made, have failed or were cancelled, the newest first."""
+        with self._catalog.read() as tx:
+            found = tx.activity.runs(principal.tenant, own_label(principal), [REPORT], _UNFINISHED, 0, _LISTED)
+        # An error may name a source. The run itself has it, for whoever may read that.
+        return [replace(run, error=None) for _, run in found]
+
     def opened(self, principal: Principal, report_id: str) -> tuple[ReportRow, ReportContent]:
         with self._catalog.read() as tx:
-            found = _found(tx, principal, report_id)
-            if isinstance(found, UnavailableReport):
-                raise NotFound(_WHY_NOT[found.reason], "It can be made again, from the sources that you can read now.")
+            found = _readable(tx, principal, report_id)
             [row], content = _marked(tx, principal, [found]), tx.reports.content(report_id)
         notes = list(dict.fromkeys([*self.cautions(row), *content.notes]))
         return row, replace(content, notes=notes, as_of=row.report.as_of or content.as_of)
@@ -68,22 +77,27 @@ class ReportStore:
         assert run
         return run
 
-    def sends(self, principal: Principal, report_id: str) -> list[Operation]:
+    def sends(self, principal: Principal, report_id: str) -> list[ReportSend]:
         """Each attempt to send it, the oldest first."""
         with self._catalog.read() as tx:
-            return tx.operations.sends_of(principal.tenant, _record_of(_found(tx, principal, report_id)).id)
+            return tx.sends.of_reports(principal.tenant, [_readable(tx, principal, report_id).report])
 
     def cautions(self, row: ReportRow) -> list[str]:
         """What has come to light since it was made."""
         with self._catalog.read() as tx:
             return [quarantine_mark(each).message for each in tx.lessons.quarantined(row.sources)]
 
-    def download(self, principal: Principal, report_id: str, format: ReportFormat) -> bytes:
+    def download(self, principal: Principal, report_id: str, format: ReportFormat) -> tuple[str, bytes]:
+        """The file's name and its bytes."""
         if format not in MEDIA_TYPES:
             raise InvalidInput(f"There is no format {format[:20]!r}.", f"Use one of {', '.join(MEDIA_TYPES)}.")
-        return render(self.opened(principal, report_id)[1], format)
+        content = self.opened(principal, report_id)[1]
+        return content.file_name(format), render(content, format)
 
-    def delete(self, principal: Principal, report_id: str) -> Report | UnavailableReport:
+    def delete(self, principal: Principal, report_id: str) -> Report | UnavailableReport | RunSummary:
+        """One that failed or was cancelled has only its run's id."""
+        if report_id.startswith("run_"):
+            return self._delete_unfinished(principal, report_id)
         with self._catalog.read() as tx:
             report = _record_of(_found(tx, principal, report_id))
         self._remove([(report.id, report.run_id)])
@@ -93,6 +107,16 @@ class ReportStore:
         with self._catalog.read() as tx:
             expired = tx.reports.expired(now())
         self._remove(expired)
+
+    def _delete_unfinished(self, principal: Principal, run_id: str) -> RunSummary:
+        run = next((each for each in self.unfinished(principal) if each.id == run_id), None)
+        if run is None:
+            raise NotFound("There is no such report.", "Check its id. It may have been finished, or deleted.")
+        if run.status not in ENDED:
+            raise StateConflict("The report is still being made.", "Stop it first.", "report_under_way")
+        with self._catalog.write() as tx:
+            tx.runs.drop_report(run_id)
+        return run
 
     def _remove(self, reports: Sequence[tuple[str, str]]) -> None:
         for report_id, run_id in reports:
@@ -107,6 +131,13 @@ def _found(tx: Transaction, principal: Principal, report_id: str) -> ReportRow |
     if lost := tx.reports.lost(principal, 1, report_id):
         return lost[0]
     raise NotFound("There is no such report.", "Check its id. It may have expired, or have been deleted.")
+
+
+def _readable(tx: Transaction, principal: Principal, report_id: str) -> ReportRow:
+    found = _found(tx, principal, report_id)
+    if isinstance(found, UnavailableReport):
+        raise NotFound(_WHY_NOT[found.reason], "It can be made again, from the sources that you can read now.")
+    return found
 
 
 def _record_of(found: ReportRow | UnavailableReport) -> Report | UnavailableReport:
@@ -124,7 +155,7 @@ def _withheld(row: ReportRow) -> UnavailableReport:
 
 def _marked(tx: Transaction, principal: Principal, rows: Sequence[ReportRow]) -> list[ReportRow]:
     """With what has happened since they were made."""
-    sends = tx.operations.sends_of(principal.tenant, *(row.report.id for row in rows))
+    sends = tx.sends.of_reports(principal.tenant, [row.report for row in rows])
     last = {(each.arguments["report_id"], fold(each.arguments["destination"])): each.state for each in sends}
     failed = {report_id for (report_id, _), state in last.items() if state == "failed"}
     return [

@@ -1,20 +1,22 @@
-"""Saved templates, and filling one in."""
+"""Saved templates, those that come with Citewell, and filling one in."""
 
 import re
+import tomllib
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
+from pathlib import Path
 
 from pydantic import ValidationError
 
 from citewell.access.names import checked_name, checked_readers
-from citewell.access.policy import require_admin
 from citewell.core import limits
-from citewell.core.errors import InvalidInput, NotFound
-from citewell.core.principal import Principal, fold, is_among
+from citewell.core.errors import Forbidden, InvalidInput, NotFound, StateConflict
+from citewell.core.principal import Principal, fold, is_among, own_label
 from citewell.core.query import make_query
 from citewell.core.records import load
 from citewell.core.reports import Template
-from citewell.store.catalog import Catalog
+from citewell.store.catalog import Catalog, Transaction
 
 Value = str | int | float
 _PLACE = re.compile(r"\{(\w+)\}")
@@ -33,25 +35,63 @@ class Templates:
             }
 
     def get(self, principal: Principal, name: str) -> Template:
-        found = self.listed(principal).get(fold(name))
-        if found is None:
-            raise NotFound("There is no such template.", "See the list of templates.")
-        return found
+        with self._catalog.read() as tx:
+            return template_named(tx, principal, name)
 
     def put(self, principal: Principal, name: str, given: object) -> Template:
-        require_admin(principal, "save a template")
+        """An admin chooses who may use it. A member's is for that member alone."""
         name, template = fold(checked_name(name, "a template's name")), checked(given)
         with self._catalog.write() as tx:
             tx.accounts.ensure_tenant(principal.tenant)
+            if not principal.is_admin:
+                template = _as_own(
+                    tx, principal, name, template, is_default=isinstance(given, dict) and "readers" not in given
+                )
             tx.templates.put(principal.tenant, name, template)
+            tx.audit.note(principal, "template", name, "saved")
         return template
 
     def remove(self, principal: Principal, name: str) -> Template:
-        require_admin(principal, "remove a template")
-        template = self.get(principal, name)
+        """The schedules that use it stop."""
         with self._catalog.write() as tx:
+            template = tx.templates.get(principal.tenant, fold(name))
+            if template is None or not is_among(principal, template.readers):
+                raise NotFound("There is no such saved template.", "See the list of templates.")
+            if not (principal.is_admin or _is_own(principal, template)):
+                raise Forbidden("Only an admin may remove a template that others use.", "Ask an admin.")
             tx.templates.put(principal.tenant, fold(name), None)
+            tx.schedules.stop_for_template(principal.tenant, fold(name))
+            tx.audit.note(principal, "template", fold(name), "removed")
         return template
+
+
+@cache
+def starters() -> dict[str, Template]:
+    """The templates that come with Citewell. A saved one of the same name takes a starter's place."""
+    found = tomllib.loads(Path(__file__).with_name("starters.toml").read_text(encoding="utf-8"))
+    return {name: checked(each) for name, each in found.items()}
+
+
+def template_named(tx: Transaction, principal: Principal, name: str) -> Template:
+    found = tx.templates.get(principal.tenant, fold(name)) or starters().get(fold(name))
+    if found is None or not is_among(principal, found.readers):
+        raise NotFound("There is no such template.", "See the list of templates.")
+    return found
+
+
+def _is_own(principal: Principal, template: Template) -> bool:
+    return list(map(fold, template.readers)) == [own_label(principal)]
+
+
+def _as_own(tx: Transaction, member: Principal, name: str, template: Template, *, is_default: bool) -> Template:
+    if not (is_default or _is_own(member, template)):
+        raise Forbidden("Only an admin may share a template.", "Leave `readers` out to keep it for yourself.")
+    saved = tx.templates.of(member.tenant)
+    if name in starters() or (name in saved and not _is_own(member, saved[name])):
+        raise StateConflict(f"The name {name!r} is taken.", "Save yours under another name.", "name_taken")
+    if name not in saved and sum(_is_own(member, each) for each in saved.values()) >= limits.MAX_OWN_TEMPLATES:
+        raise InvalidInput(f"You have {limits.MAX_OWN_TEMPLATES} templates, which is the most.", "Remove one first.")
+    return replace(template, readers=[own_label(member)])
 
 
 def checked(given: object) -> Template:

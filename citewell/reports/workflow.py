@@ -4,16 +4,27 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
 
-from citewell.answer.request import ANSWER, request_of
+from citewell.answer.request import ANSWER, answer_input, request_of
 from citewell.context import computed
 from citewell.context.untrusted import unmarked
+from citewell.core.actions import SEND
 from citewell.core.errors import CitewellError, InvalidInput, Outage, Problem, error_from
 from citewell.core.principal import Principal, fold
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load
-from citewell.core.reports import ReportContent, ReportTable, Section, SectionPlan, Template
+from citewell.core.reports import (
+    PREVIEW,
+    REPORT,
+    ReportContent,
+    ReportFormat,
+    ReportTable,
+    Section,
+    SectionPlan,
+    Template,
+)
 from citewell.core.results import Answer, Citation, Conflict, Degradation
 from citewell.core.runs import Budget, Json, Progress
 from citewell.core.sources import SourceRef
@@ -21,7 +32,7 @@ from citewell.core.trace import Trace
 from citewell.llm.fallback import NOT_A_FALLBACK, FallbackChain, ModelCalls, refuse_to_degrade
 from citewell.reports.chart_data import chart_of
 from citewell.reports.delivery.destinations import audience_of, destination_named
-from citewell.reports.delivery.notifications import notify
+from citewell.reports.delivery.notifications import notify, notify_people
 from citewell.reports.length import fitted, section_words, summary_words
 from citewell.reports.outline import Outliner
 from citewell.reports.rendering import as_markdown
@@ -43,6 +54,19 @@ _TOLD_TO_READERS = ("section_failed", "reply_cut_off", "draft_unsupported", "qui
 _MARKER = re.compile(r"\[(\d+)\]")
 
 
+@dataclass(frozen=True, kw_only=True)
+class ScheduledSend:
+    """In a scheduled report's input: where the report goes once it is made."""
+
+    schedule_id: str
+    run_id: str
+    """The id that the run which sends it will have."""
+    destination: str
+    format: ReportFormat
+    timezone: str
+    """The report is dated by its schedule's calendar."""
+
+
 @dataclass
 class _State:
     template: Template
@@ -52,6 +76,8 @@ class _State:
     degraded: list[Degradation] = field(default_factory=list)
     child: str | None = None
     """The run that answers the next section's question."""
+    failed: set[int] = field(default_factory=set)
+    """The places of the sections that are incomplete."""
     wants_charts: bool = False
     """Whether the model or the template chose a chart. Otherwise those that there are were only added by code."""
 
@@ -65,7 +91,7 @@ class _State:
 
 @dataclass(frozen=True)
 class ReportWorkflow(Workflow):
-    kind = "report"
+    kind = REPORT
     threads = 4
     queue = "reports"
     is_question = True
@@ -161,9 +187,15 @@ class ReportWorkflow(Workflow):
 
     def stopped(self, tx: Transaction, run: RunRow) -> None:
         _notify(tx, run, run.status, None)
+        if run.status == "failed" and (send := _scheduled(run)):
+            _tell_not_sent(tx, run, send)
 
     def clean_up(self, run_id: str) -> None:
         self.runs.stop_children(run_id)
+        with self.catalog.read() as tx:
+            run = tx.runs.get(run_id)
+        if run and (send := _scheduled(run)):
+            self.runs.dispatch(send.run_id)
         self.runs.wake()
 
     def _outline(self, step: Step) -> None:
@@ -242,8 +274,9 @@ class ReportWorkflow(Workflow):
         except Outage:
             raise
         except CitewellError as error:
-            # Its hint may name the columns of tables that are not among the report's sources.
-            return _failed(state, section, f"Its query failed ({error.code}). Run it by itself to see why.")
+            # Its hint may name the columns of tables that are not among the report's sources. A preview goes nowhere.
+            brief = words_for(state.template.title).query_failed.format(error.code)
+            return _failed(state, section, str(error) if self.kind == PREVIEW else brief)
         # The parameters explain the SQL, and so stand beside it in the sources, and not under the table.
         said = (words_for(state.template.title).bound.format(name=name, value=value) for name, value in bound.items())
         explained = replace(result, notes=[*result.notes, *said])
@@ -282,24 +315,26 @@ class ReportWorkflow(Workflow):
 
     def _finish(self, step: Step, state: _State) -> None:
         summary = self._summary(step, state)
-        audience = step.run.input.get("audience")
+        audience, send = step.run.input.get("audience"), _scheduled(step.run)
+        words = words_for(state.template.title)
         days = {each.as_of for each in state.sections}
         whole = ReportContent(
             title=state.template.title,
-            day=date.today(),
+            day=datetime.now(ZoneInfo(send.timezone)).date() if send else date.today(),
             as_of=days.pop() if len(days) == 1 else None,
             summary=summary,
             sections=state.sections,
             citations=state.citations,
             notes=[
-                *[f"It was made only from what is shared with {audience}."] * bool(audience),
-                *dict.fromkeys(_note(each, words_for(state.template.title)) for each in state.degraded),
+                *[words.for_audience.format(audience)] * bool(audience),
+                *dict.fromkeys(_note(each, words) for each in state.degraded),
             ],
         )
         wants_charts = state.wants_charts or any(plan.chart for plan in state.template.sections)
         content = fitted(whole, state.template.pages, state.template.words, keeps_charts=wants_charts)
         state.degraded += [Degradation("report_length", note) for note in content.notes[len(whole.notes) :]]
-        report = self.reports.new(content.title, step.run.id)
+        report = self.reports.new(content.title, step.run.id, is_preview=self.kind == PREVIEW)
+        report = replace(report, failed_sections=len(state.failed))
         result = {
             "report_id": report.id,
             "title": report.title,
@@ -313,6 +348,35 @@ class ReportWorkflow(Workflow):
             if (earlier := step.run.input.get("remakes")) and tx.reports.lost(step.principal, 1, earlier):
                 tx.reports.delete(earlier)
             _notify(tx, step.run, "succeeded", report.id)
+            if send and report.failed_sections:
+                _tell_not_sent(tx, step.run, send)
+            elif send:
+                arguments = {"report_id": report.id, "destination": send.destination, "format": send.format}
+                owner = replace(step.principal, shared_with=None)
+                new_run(tx, owner, SEND, {"arguments": arguments, "dry_run": False}, id=send.run_id)
+
+
+class PreviewWorkflow(ReportWorkflow):
+    """Tries a template out, saved or not. Its report says why a query failed, and cannot be sent."""
+
+    kind = PREVIEW
+    threads = 2
+
+    def start(
+        self, principal: Principal, template: str | Json, parameters: Mapping[str, Value], key: str | None = None
+    ) -> str:
+        """Adds the run, which the caller then has to advance."""
+        given = self.input_of(principal, answer_input("report", None, None, None), template, parameters, None)
+        return self.runs.create(principal, self.kind, given, idempotency_key=key, converses=False, queues=True)
+
+
+def _scheduled(run: RunRow) -> ScheduledSend | None:
+    return load(ScheduledSend, run.input["send"]) if "send" in run.input else None
+
+
+def _tell_not_sent(tx: Transaction, run: RunRow, send: ScheduledSend) -> None:
+    owner = load(Principal, run.principal)
+    notify_people(tx, owner, "schedule.failed", admins=False, schedule_id=send.schedule_id, run_id=run.id)
 
 
 def _instructions(template: Template) -> str:
@@ -329,7 +393,9 @@ def _note(fallback: Degradation, words: ReportLabels) -> str:
 
 
 def _failed(state: _State, section: Section, cause: str) -> Section:
-    state.degraded.append(Degradation("section_failed", f"The section “{section.heading}” is incomplete. {cause}"))
+    said = words_for(state.template.title).incomplete.format(section.heading)
+    state.degraded.append(Degradation("section_failed", f"{said} {cause}"))
+    state.failed.add(len(state.sections))
     return replace(section, text=f"{section.text}\n\n{cause}".strip())
 
 

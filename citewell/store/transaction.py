@@ -24,7 +24,9 @@ from citewell.store.queries.reports import DestinationRows, ReportRows, Template
 from citewell.store.queries.retention import RetentionRows
 from citewell.store.queries.review import CaseRows, FeedbackRows, OversightRows, ReviewRows
 from citewell.store.queries.runs import BudgetRows, LeaseRows, PlanRows, RunRows
+from citewell.store.queries.schedules import ScheduleRows
 from citewell.store.queries.secrets import SecretRows
+from citewell.store.queries.sends import SendRows
 from citewell.store.queries.sql_sources import DatabaseRows, TableRows
 from citewell.store.queries.traces import ModelTraceRows, TraceRows
 from citewell.store.queries.usage import SpendingRows, UsageRows
@@ -55,6 +57,8 @@ class Transaction:
         self.operations = OperationRows(connection)
         self.audit = AuditRows(connection)
         self.reports = ReportRows(connection)
+        self.sends = SendRows(connection)
+        self.schedules = ScheduleRows(connection)
         self.templates = TemplateRows(connection)
         self.destinations = DestinationRows(connection, cipher)
         self.tables = TableRows(connection)

@@ -27,6 +27,7 @@ SEEN_BY_ADMIN = (
     "collections",
     "templates",
     "destinations",
+    "schedules",
     "glossary",
     "instructions",
     "users/reader/profile",
@@ -80,6 +81,9 @@ def world(site):
         "key_id": reader.post("/v1/keys", json={"name": "script", "scopes": ["read"]}).json()["id"],
         "lesson_id": reader.post("/v1/lessons", json={"run_id": run["id"], "text": SECRET}).json()["id"],
     }
+    schedule = {"template": "policy-brief", "destination": "board", "cron": "0 0 1 1 *"}
+    ids["schedule_id"] = boss.post("/v1/schedules", json=schedule).json()["id"]
+    boss.put("/v1/templates/reader", json=template | {"readers": ["group:board"]}).raise_for_status()
     boss.post(f"/v1/lessons/{ids['lesson_id']}", json={"verdict": "approve"}).raise_for_status()
     playbook = {"SKILL.md": f"---\nname: reader\ndescription: {SECRET}\n---\n{SECRET}"}
     boss.post("/v1/playbooks", json={"files": playbook, "readers": ["group:board"]}).raise_for_status()
@@ -140,6 +144,7 @@ def test_an_outsider_reads_nothing_and_changes_nothing(site, world, outsider):
         found = {path: boss.get(f"/v1/{path}").raise_for_status().json() for path in watched}
         if not is_revoked:
             found["runs?everyone=true"] = [run for run in found["runs?everyone=true"]["runs"] if run["owner"] != "ana"]
+            found["schedules"] = [each for each in found["schedules"]["schedules"] if each["owner"] != "ana"]
         return found, boss.get("/v1/users", params={"search": "reader"}).json()
 
     before = seen()

@@ -7,7 +7,8 @@ from datetime import date
 import pymupdf
 import pytest
 
-from citewell import Client, Forbidden, InvalidInput, NotFound
+from citewell import CitewellError, Client, Forbidden, InvalidInput, NotFound
+from citewell.agent.run_starter import RunRequest
 from citewell.answer.request import answer_input
 from citewell.reports.rendering import MEDIA_TYPES
 from tests.chat_server import Call
@@ -354,3 +355,50 @@ def test_a_table_keeps_its_prices_cents_and_a_parameter_is_explained_beside_its_
     body, sources = text_of(firm.download(firm.report(template=template).id, "md"), "md").split("Sources")
     assert "Price (EUR) Gateway 1,320.00" in body and "kind" not in body
     assert "The query was run with kind set to “Hardware”." in sources
+
+
+BROKEN = {"title": "Broken", "sections": [{"heading": "Totals", "sql": "SELECT amuont FROM sales"}]}
+
+
+def test_a_preview_says_why_a_query_fails_and_is_neither_listed_nor_sent(shop):
+    shop.set_destination("all", "all@example.com", "everyone")
+    preview, report = shop.preview_template(BROKEN), shop.report(template=BROKEN)
+    assert "amuont" in shop.download(preview.id, "md").decode()
+    assert "amuont" not in shop.download(report.id, "md").decode()
+    assert [(each.id, each.failed_sections) for each in shop.reports()] == [(report.id, 1)]
+    assert (preview.expires_at - preview.created_at).days == 0
+    with pytest.raises(InvalidInput, match="preview"):
+        shop.send(preview.id, "all")
+
+
+def test_a_members_template_is_theirs_alone_and_takes_no_others_name(shop):
+    ana, ben = shop.member("ana"), shop.member("ben")
+    shop.save_template("mine", BROKEN, principal=ana)
+    assert "mine" in shop.templates(principal=ana) and "mine" not in shop.templates(principal=ben)
+    for name in ("mine", "sales", "policy-brief"):
+        with pytest.raises(CitewellError, match="is taken"):
+            shop.save_template(name, BROKEN, principal=ben)
+    with pytest.raises(Forbidden):
+        shop.save_template("mine", BROKEN | {"readers": ["everyone"]}, principal=ana)
+    with pytest.raises(Forbidden):
+        shop.remove_template("sales", principal=ana)
+    shop.remove_template("mine", principal=ana)
+    assert "mine" not in shop.templates()
+
+
+def test_a_starter_makes_a_report_without_being_saved(shop):
+    report = shop.report(template="policy-brief", parameters={"topic": "The refund window"})
+    assert REFUNDS in text_of(shop.download(report.id), "pdf")
+
+
+def test_a_cancelled_report_can_be_removed_and_one_under_way_cannot(shop):
+    ana, starter = shop.member("ana"), shop.kb._services.questions.starter
+    run_id = starter.create(ana, RunRequest(kind="report", template=BROKEN))
+    with pytest.raises(CitewellError, match="still being made"):
+        shop.delete_report(run_id, principal=ana)
+    shop.cancel(run_id)
+    assert [(each.title, each.status) for each in shop.unfinished_reports(principal=ana)] == [("Broken", "cancelled")]
+    with pytest.raises(NotFound):
+        shop.delete_report(run_id, principal=shop.member("ben"))
+    shop.delete_report(run_id, principal=ana)
+    assert shop.unfinished_reports(principal=ana) == []

@@ -3,7 +3,9 @@ import hmac
 import json
 import sqlite3
 from contextlib import closing
+from datetime import date
 
+import lxml.html
 import pytest
 
 from citewell import Citewell, CitewellError, Forbidden, NotFound
@@ -266,7 +268,10 @@ def test_an_approval_and_a_direct_send_show_the_recipient_the_text_and_the_very_
     office.decide(approval.id, approve=True)
     [message] = office.mail.received
     [attachment] = message.iter_attachments()
-    assert (message["Subject"], message.get_body().get_content().strip()) == (delivery.subject, delivery.text)
+    assert (message["Subject"], message.get_body("plain").get_content().splitlines()) == (
+        delivery.subject,
+        delivery.text.splitlines(),
+    )
     assert (attachment.get_filename(), attachment.get_content()) == (delivery.filename, opened)
     assert office.approval(approval.id).outcome.status == "done"
 
@@ -308,3 +313,36 @@ def test_an_agents_report_is_made_again_without_the_agents_effects(office):
     again = office.remake(record.id, principal=office.ana)
     assert record.request == ASK and FACT in office.download(again.id, "md").decode()
     assert len(office.mail.received) == 1
+
+
+def test_the_mail_has_headings_and_sources_and_its_file_is_named_by_title_and_day(office):
+    office.add("sales.csv", sales_csv(40))
+    office.model.script(f"{FACT} [1]")
+    sections = [
+        {"heading": "Hours <b>", "text": "Ask <script>.", "sql": "SELECT region, count(*) AS n FROM sales GROUP BY 1"},
+        {"heading": "Orders", "sql": 'SELECT "order", amount FROM sales', "chart": "line"},
+    ]
+    office.send(office.report(template={"title": "../Q1: 매출/비용?", "sections": sections}).id, "finance")
+    [message] = office.mail.received
+    text, page = message.get_body("plain").get_content(), lxml.html.fromstring(message.get_body("html").get_content())
+    assert page.xpath("//h2/text()") == ["Hours <b>", "Orders", "출처"] and not page.xpath("//script | //b | //img")
+    assert len(page.xpath("//table")) == 1 and page.text_content().count("첨부 파일 참조") == 2
+    assert {"Orders", "------", "North | 20"} <= set(text.splitlines()) and "sales.csv" in text.partition("출처")[2]
+    assert next(message.iter_attachments()).get_filename() == f"Q1 매출 비용 {date.today()}.pdf"
+
+
+def test_a_report_lists_its_sends_before_they_are_tried_and_warns_of_a_second_copy(office):
+    made = restricted_figures(office)
+
+    def states():
+        delivery = office.preview_send(made, "finance")
+        return [each.state for each in office.sends(made)], delivery.awaits_approval, delivery.sent_before
+
+    office.send(made, "finance", dry_run=True)
+    office.cancel(office.send(made, "finance").id)
+    office.send(made, "finance")
+    assert states() == (["cancelled", "waiting"], True, False)
+    office.decide(office.approvals()[0].id, approve=False)
+    office.send(made, "finance")
+    office.decide(office.approvals()[0].id, approve=True)
+    assert states() == (["cancelled", "denied", "done"], False, True)

@@ -1,6 +1,7 @@
 import base64
 import json
 import threading
+from datetime import date
 
 from playwright.sync_api import expect
 
@@ -145,7 +146,7 @@ def test_a_send_shows_what_goes_where_and_offers_to_leave_a_private_note_out(vis
         expect(dialog.locator(".facts")).to_contain_text("portal (127.0.0.1)")
         expect(dialog.get_by_role("group", name="The message")).to_contain_text(FACT)
         with page.expect_download() as download:
-            link(dialog, "report.pdf").click()
+            link(dialog, f"Vault review {date.today()}.pdf").click()
         button(dialog, "Send").click()
         expect(dialog).to_contain_text("The report was sent.")
         sent = json.loads(hook.received[0][1])["data"]["file"]["base64"]
@@ -164,7 +165,7 @@ def test_an_approver_sees_the_table_and_the_file_and_everyone_sees_that_the_send
         card = page.locator(".approval")
         expect(card.get_by_role("group", name="What the file holds")).to_contain_text("Legal | 98,765")
         with page.expect_download() as download:
-            link(card, "report.md").click()
+            link(card, f"Vault review {date.today()}.md").click()
         assert "98,765" in download.value.path().read_text(encoding="utf-8")
         button(card, "Approve").click()
         expect(card.locator(".badge")).to_have_text("Approved, but it failed")

@@ -17,7 +17,7 @@ from citewell.core.sources import SourceRef
 from citewell.core.tools import Outcome, ToolCall
 from citewell.reports.delivery.channels import MessageSender, OutgoingMessage
 from citewell.reports.delivery.destinations import audience_of, destination_named
-from citewell.reports.rendering import MEDIA_TYPES, as_text, render
+from citewell.reports.rendering import MEDIA_TYPES, as_mail, as_text, render
 from citewell.reports.rendering.labels import words_for
 from citewell.reports.report_store import ReportStore, section_of, vouched
 from citewell.store.catalog import Catalog
@@ -106,12 +106,18 @@ class SendReportTool(BuiltinTool):
     def intent(self, arguments: _SendArguments, call: ToolContext) -> SendIntent:
         destination = self._destination(arguments.destination, call)
         found, content = self._reports.opened(call.principal, arguments.report_id)
+        if found.is_preview:
+            raise InvalidInput("A template's preview cannot be sent.", "Make a report from the template.")
         for caution in self._reports.cautions(found):
             raise StateConflict(caution, "Make the report again.", "lesson_quarantined")
         self._require_shared(found.sources, destination, call)
         with self._catalog.read() as tx:
-            sends = tx.operations.sends_of(call.principal.tenant, found.report.id)
-        before = {each.state for each in sends if fold(each.arguments["destination"]) == destination.name}
+            tried = tx.operations.sends_of(call.principal.tenant, found.report.id)
+            waiting = [each for each in tx.sends.of_reports(call.principal.tenant, [found.report]) if each.approval_id]
+        before, others = (
+            {each.state for each in sends if fold(each.arguments["destination"]) == destination.name}
+            for sends in (tried, waiting)
+        )
         if before - {"done", "failed"}:
             raise StateConflict(
                 "An earlier send of it there may have arrived.", "An admin has to settle that first.", "already_done"
@@ -129,11 +135,12 @@ class SendReportTool(BuiltinTool):
                 recipient=destination.shown,
                 audience=destination.audience,
                 subject=_subject(content),
-                text=_text(content),
-                filename=_filename(arguments),
+                text=as_mail(content)[0],
+                filename=content.file_name(arguments.format),
                 format=arguments.format,
                 contents=as_text(content),
                 sent_before="done" in before,
+                awaits_approval=bool(others),
             ),
         )
 
@@ -144,13 +151,19 @@ class SendReportTool(BuiltinTool):
 
     def observe(self, arguments: _SendArguments, call: ToolContext) -> object:
         found, content = self._reports.opened(call.principal, arguments.report_id)
+        text, html = as_mail(content)
         parcel = OutgoingMessage(
             id=call.operation_id,
             event="report.sent",
             subject=_subject(content),
-            text=_text(content),
+            text=text,
+            html=html,
             data={"report_id": found.report.id},
-            file=(_filename(arguments), MEDIA_TYPES[arguments.format], render(content, arguments.format)),
+            file=(
+                content.file_name(arguments.format),
+                MEDIA_TYPES[arguments.format],
+                render(content, arguments.format),
+            ),
         )
         return self._courier.deliver(self._destination(arguments.destination, call), parcel, call.check)
 
@@ -174,15 +187,6 @@ class SendReportTool(BuiltinTool):
 def _subject(content: ReportContent) -> str:
     day = f" ({words_for(content.title).as_of_day(content.as_of)})" if content.as_of else ""
     return one_line(content.title + day)
-
-
-def _text(content: ReportContent) -> str:
-    caution = [words_for(content.title).unverified] * content.has_unverified
-    return "\n\n".join([*(section.text for section in content.all_sections), *caution])
-
-
-def _filename(arguments: _SendArguments) -> str:
-    return f"report.{arguments.format}"
 
 
 def _not_for(destination: Destination, keys: list[str]) -> Forbidden:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import quote
 
 from fastapi import APIRouter, Response
 
@@ -13,10 +14,11 @@ from citewell.api.dependencies import (
     ReportsDep,
     RunsDep,
 )
-from citewell.core.actions import Delivery, Destination, Operation
+from citewell.core.actions import Delivery, Destination, ReportSend
 from citewell.core.reports import Report, ReportContent, ReportFormat, Template, UnavailableReport
-from citewell.core.runs import Run
+from citewell.core.runs import Run, RunSummary
 from citewell.reports.rendering import MEDIA_TYPES
+from citewell.reports.templates import starters
 
 router = APIRouter(prefix="/v1")
 
@@ -36,6 +38,11 @@ class Remaking(RequestBody):
     destination: str | None = None
 
 
+class TemplatePreview(RequestBody):
+    template: str | dict[str, Any]
+    parameters: dict[str, str | int | float] = {}  # noqa: RUF012
+
+
 class NewDestination(RequestBody):
     address: str
     audience: str
@@ -46,19 +53,22 @@ class NewDestination(RequestBody):
 @dataclass(frozen=True, kw_only=True)
 class ReportWithContent(Report):
     content: ReportContent
-    sends: list[Operation]
+    sends: list[ReportSend]
 
 
 @dataclass(frozen=True)
 class ReportList:
     reports: list[Report]
     unavailable: list[UnavailableReport]
+    unfinished: list[RunSummary]
     next_cursor: str | None = None
 
 
 @dataclass(frozen=True)
 class TemplateList:
     templates: dict[str, Template]
+    starters: dict[str, Template]
+    """Those that come with Citewell."""
     next_cursor: str | None = None
 
 
@@ -70,8 +80,14 @@ class DestinationList:
 
 @router.get("/reports")
 def list_reports(reports: ReportsDep, caller: Caller) -> ReportList:
-    """The caller's own, the newest first. Those that have lost a source are `unavailable`."""
-    return ReportList(reports.store.listed(caller), reports.store.unavailable(caller))
+    """The caller's own, the newest first. Those that have lost a source are `unavailable`.
+
+    `unfinished` has the runs of those that are being made, have failed or were cancelled.
+    """
+    # In this order, a report that is finished meanwhile is read twice, and never missed.
+    runs, made = reports.store.unfinished(caller), reports.store.listed(caller)
+    finished = {each.run_id for each in made}
+    return ReportList(made, reports.store.unavailable(caller), [run for run in runs if run.id not in finished])
 
 
 @router.get("/reports/{report_id}")
@@ -83,10 +99,11 @@ def get_report(report_id: str, reports: ReportsDep, caller: Caller) -> ReportWit
 
 @router.get("/reports/{report_id}/file", **_FILE)
 def download(report_id: str, reports: ReportsDep, caller: Caller, format: ReportFormat = "pdf") -> Response:
-    """The report as a download."""
-    content = reports.store.download(caller, report_id, format)
+    """The report as a download, named by its title and day."""
+    name, content = reports.store.download(caller, report_id, format)
+    in_ascii = name.encode("ascii", "ignore").decode().strip()
     headers = {
-        "Content-Disposition": f'attachment; filename="{report_id}.{format}"',
+        "Content-Disposition": f"attachment; filename=\"{in_ascii}\"; filename*=UTF-8''{quote(name)}",
         "Content-Security-Policy": "sandbox",
     }
     return Response(content, media_type=MEDIA_TYPES[format], headers=headers)
@@ -100,8 +117,8 @@ def download_attachment(approval_id: str, agent: AgentDep, reports: ReportsDep, 
 
 
 @router.delete("/reports/{report_id}")
-def delete_report(report_id: str, reports: ReportsDep, caller: Caller) -> Report | UnavailableReport:
-    """Removes it, or the record that is left of it, before it expires."""
+def delete_report(report_id: str, reports: ReportsDep, caller: Caller) -> Report | UnavailableReport | RunSummary:
+    """Removes it, or the record that is left of it. One that failed or was cancelled goes by its run's id."""
     return reports.store.delete(caller, report_id)
 
 
@@ -147,18 +164,28 @@ def send(
 @router.get("/templates")
 def list_templates(reports: ReportsDep, caller: Caller) -> TemplateList:
     """Those that the caller may use, by name."""
-    return TemplateList(reports.templates.listed(caller))
+    return TemplateList(reports.templates.listed(caller), starters())
+
+
+@router.post("/templates/preview", status_code=202)
+def preview_template(
+    body: TemplatePreview, reports: ReportsDep, runs: RunsDep, caller: Caller, idempotency_key: IdempotencyKey = None
+) -> Run:
+    """Starts a run that tries a template out, saved or not. Its report is in no list, and is kept for an hour."""
+    run_id = reports.previews.start(caller, body.template, body.parameters, idempotency_key)
+    runs.dispatch(run_id)
+    return runs.get(caller, run_id)
 
 
 @router.put("/templates/{name}")
 def put_template(name: str, body: dict[str, Any], reports: ReportsDep, caller: Caller) -> Template:
-    """For admins: saves the outline of a report, with its questions, queries and parameters."""
+    """Saves the outline of a report, with its questions, queries and parameters. A member's is for them alone."""
     return reports.templates.put(caller, name, body)
 
 
 @router.delete("/templates/{name}")
 def delete_template(name: str, reports: ReportsDep, caller: Caller) -> Template:
-    """For admins. The reports that were made from it stay."""
+    """The reports that were made from it stay, and its schedules stop."""
     return reports.templates.remove(caller, name)
 
 
@@ -176,5 +203,5 @@ def put_destination(name: str, body: NewDestination, reports: ReportsDep, caller
 
 @router.delete("/destinations/{name}")
 def delete_destination(name: str, reports: ReportsDep, caller: Caller) -> Destination:
-    """For admins. Nothing can be sent there afterwards."""
+    """For admins. Nothing can be sent there afterwards, and its schedules stop."""
     return reports.destinations.remove(caller, name)

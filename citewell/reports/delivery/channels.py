@@ -36,6 +36,8 @@ class OutgoingMessage:
     event: str
     subject: str
     text: str
+    html: str = ""
+    """The same as the text, for mail."""
     data: Json
     file: tuple[str, str, bytes] | None = None
     """Its name, media type and bytes."""
@@ -118,6 +120,8 @@ class Mailer:
         message["Subject"] = " ".join(parcel.subject.replace("=?", "= ?").split())
         message["Message-ID"] = f"<{parcel.id}@{parseaddr(self._sender)[1].rpartition('@')[2]}>"
         message.set_content(parcel.text)
+        if parcel.html:
+            message.add_alternative(parcel.html, subtype="html")
         if parcel.file:
             name, media_type, content = parcel.file
             maintype, subtype = media_type.partition(";")[0].split("/")

@@ -71,6 +71,7 @@ class Destinations:
             if known is None:
                 raise NotFound("There is no such destination.", "See the list of destinations.")
             tx.destinations.put(principal.tenant, known.name, None)
+            tx.schedules.stop_without_destination(principal.tenant)
             tx.audit.add(
                 principal.tenant,
                 AuditEntry(actor=principal.name, action="destination", subject=known.name, decision="removed"),

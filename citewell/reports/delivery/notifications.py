@@ -25,6 +25,8 @@ _SUBJECTS = {
     "handoff.offered": "Work in Citewell has been handed to you",
     "handoff.withdrawn": "Work that was handed to you in Citewell has been withdrawn",
     "handoff.moved": "There is news of work that you handed over in Citewell",
+    "schedule.failed": "A scheduled report in Citewell was not sent",
+    "schedule.stopped": "A schedule in Citewell has stopped",
     "report.ended": "A report in Citewell has ended",
 }
 

@@ -49,6 +49,13 @@ def as_text(content: ReportContent) -> str:
     return to_text.write(compose(cleaned(content)))
 
 
+def as_mail(content: ReportContent) -> tuple[str, str]:
+    """The message that it is sent with, as plain text and as HTML. Each source has one line."""
+    from citewell.reports.rendering import to_mail
+
+    return to_mail.write(compose(cleaned(replace(content, compact=True))))
+
+
 def as_markdown(text: str) -> str:
     """A section's plain text, with its markers and its lists, as Markdown in which nothing else has a meaning."""
     pieces = re.split(r"(\[\d+\]|^(?:-|\d{1,3}\.) )", KEY.sub(r"\1", text), flags=re.MULTILINE)

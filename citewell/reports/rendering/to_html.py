@@ -7,10 +7,10 @@ from jinja2 import Environment, PackageLoader
 from citewell.reports.rendering import elements, style
 from citewell.reports.rendering.elements import Layout
 
-_TEMPLATES = Environment(loader=PackageLoader(__package__, ""), autoescape=True, trim_blocks=True)
-_TEMPLATES.filters["base64"] = lambda data: b64encode(data).decode()
-_TEMPLATES.tests["a"] = isinstance
+TEMPLATES = Environment(loader=PackageLoader(__package__, ""), autoescape=True, trim_blocks=True)
+TEMPLATES.filters["base64"] = lambda data: b64encode(data).decode()
+TEMPLATES.tests["a"] = isinstance
 
 
 def write(layout: Layout) -> bytes:
-    return _TEMPLATES.get_template("report.html").render(report=layout, e=elements, style=style).encode()
+    return TEMPLATES.get_template("report.html").render(report=layout, e=elements, style=style).encode()

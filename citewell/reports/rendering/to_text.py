@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from citewell.core.lines import one_line
 from citewell.reports.rendering.elements import BulletList, Element, Layout, Picture, ReportGrid
 
-_MOST_ROWS = 50
+_MOST_ROWS, _LONGEST_RULE = 50, 72
 
 
-def write(layout: Layout) -> str:
-    blocks = [f"{layout.title}\n{layout.day}"]
+def write(layout: Layout, *, underlined: bool = False) -> str:
+    def heading(text: str, sign: str) -> str:
+        return f"{text}\n{sign * min(len(text), _LONGEST_RULE)}" if text and underlined else text
+
+    blocks = [f"{heading(layout.title, '=')}\n{layout.day}"]
     for part in (each for each in layout.parts if each.anchor != "contents"):
-        blocks += [part.heading, *("\n".join(_lines(element, layout)) for element in part.elements)]
+        blocks += [heading(part.heading, "-"), *("\n".join(_lines(element, layout)) for element in part.elements)]
     return "\n\n".join(filter(None, blocks))
 
 

@@ -14,6 +14,7 @@ from citewell.store.queries.integrations import HandoffRow, HandoffRows
 from citewell.store.queries.learning import LessonRow, LessonRows
 from citewell.store.queries.review import IS_ASKED_AGAIN
 from citewell.store.queries.runs import RunRow, RunRows
+from citewell.store.queries.schedules import ScheduleRows
 from citewell.store.schema.accounts import keys, quotas, sessions, usage, user_preferences, users
 from citewell.store.schema.agent import (
     approvals,
@@ -29,6 +30,7 @@ from citewell.store.schema.agent import (
 from citewell.store.schema.documents import builds, collections, documents, grants, versions
 from citewell.store.schema.learning import cases, conflicts, lesson_sources, lessons, playbooks
 from citewell.store.schema.runs import conversations, drafts, events, model_traces, run_sources, runs, traces
+from citewell.store.schema.schedules import schedules
 
 _OWNED = (
     cases,
@@ -36,6 +38,7 @@ _OWNED = (
     runs,
     traces,
     reports,
+    schedules,
     operations,
     usage,
     quotas,
@@ -122,6 +125,8 @@ class ErasingRows(Rows):
         self._db.execute(versions.update().where(_uploaded_by(tenant, label)).values(uploader=""))
         for table in _ADDRESSED:
             self._db.execute(table.delete().where(_addressed_to(table, tenant, label)))
+        ScheduleRows(self._db).disown(tenant, label, _NOBODY | {"tenant": tenant})
+        ScheduleRows(self._db).stop_without_destination(tenant)
         self._db.execute(collections.delete().where(*_their_collection(tenant, user.name)))
         for column, row_id, others in self._lists_naming(tenant, label):
             self._db.execute(column.table.update().where(column.table.c.id == row_id).values({column: others}))

@@ -11,7 +11,7 @@ from citewell.core.actions import Destination
 from citewell.core.principal import Principal, own_label
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load, pack, unpack
-from citewell.core.reports import Dependents, Report, ReportContent, Template, UnavailableReport
+from citewell.core.reports import PREVIEW, Dependents, Report, ReportContent, Template, UnavailableReport
 from citewell.core.sources import SourceRef
 from citewell.store.queries.activity import RUN_TITLE
 from citewell.store.queries.base import Rows, SealingRows, in_utc, now
@@ -29,6 +29,7 @@ _DESTINATIONS = (
 )
 
 
+_IS_PREVIEW = runs.c.kind == PREVIEW
 # A report's run is of the kind `report`, or is an agent's.
 _AS_OF = sa.func.coalesce(runs.c.input[("asked", "as_of")].as_string(), runs.c.input["as_of"].as_string())
 
@@ -39,6 +40,7 @@ class ReportRow:
     sources: frozenset[SourceRef]
     request: str
     """The words that it was asked for with. Unlike its title, they come from no source."""
+    is_preview: bool
 
 
 class ReportRows(Rows):
@@ -53,7 +55,7 @@ class ReportRows(Rows):
         return next(iter(self._all(principal, mine & (reports.c.id == report_id), 1)), None)
 
     def owned(self, principal: Principal, limit: int) -> list[ReportRow]:
-        return self._all(principal, reports.c.owner == own_label(principal), limit)
+        return self._all(principal, (reports.c.owner == own_label(principal)) & ~_IS_PREVIEW, limit)
 
     def exists(self, report_id: str) -> bool:
         return bool(
@@ -68,7 +70,7 @@ class ReportRows(Rows):
     def lost(self, principal: Principal, limit: int, report_id: str | None = None) -> list[UnavailableReport]:
         """The principal's own that were erased with a source, the newest first."""
         query = sa.select(lost_reports, RUN_TITLE.label("request")).join_from(lost_reports, runs)
-        query = query.where(runs.c.tenant == principal.tenant, runs.c.owner == own_label(principal))
+        query = query.where(runs.c.tenant == principal.tenant, runs.c.owner == own_label(principal), ~_IS_PREVIEW)
         query = query.where(
             lost_reports.c.expires_at > now(), lost_reports.c.id == report_id if report_id else sa.true()
         )
@@ -91,6 +93,7 @@ class ReportRows(Rows):
                 .correlate(None)
             )
         standing = reports.c.run_id.in_(readers) & (reports.c.expires_at > now())
+        standing &= ~sa.exists().where(runs.c.id == reports.c.run_id, _IS_PREVIEW).correlate(reports)
         is_own, versions = reports.c.owner == own_label(principal), VersionRows(self._db)
         own = self._all(principal, standing & is_own, _MOST_TITLES)
         return Dependents(
@@ -120,14 +123,17 @@ class ReportRows(Rows):
         return [(row.id, row.run_id) for row in self._db.execute(sa.union_all(*old))]
 
     def _all(self, principal: Principal, condition: Any, limit: int) -> list[ReportRow]:
-        stored = reports.c["id", "title", "run_id", "created_at", "expires_at", "sources"]
-        query = sa.select(*stored, _AS_OF.label("as_of"), RUN_TITLE.label("request")).join_from(reports, runs)
+        stored = reports.c["id", "title", "run_id", "created_at", "expires_at", "failed_sections", "sources"]
+        query = sa.select(*stored, _AS_OF.label("as_of"), RUN_TITLE.label("request"), runs.c.kind).join_from(
+            reports, runs
+        )
         query = query.where(reports.c.tenant == principal.tenant, reports.c.expires_at > now(), condition)
         return [
             ReportRow(
                 load(Report, in_utc(row)),
                 load(frozenset[SourceRef], row.sources),
                 row.request,
+                row.kind == PREVIEW,
             )
             for row in self._db.execute(query.order_by(reports.c.created_at.desc()).limit(limit))
         ]
@@ -137,6 +143,12 @@ class TemplateRows(Rows):
     def of(self, tenant: str) -> dict[str, Template]:
         rows = self._db.execute(sa.select(templates).where(templates.c.tenant == tenant).order_by(templates.c.name))
         return {row.name: load(Template, row.data) for row in rows}
+
+    def get(self, tenant: str, name: str) -> Template | None:
+        data = self._db.scalar(
+            sa.select(templates.c.data).where(templates.c.tenant == tenant, templates.c.name == name)
+        )
+        return load(Template, data) if data else None
 
     def put(self, tenant: str, name: str, template: Template | None) -> None:
         """None removes it."""

@@ -90,6 +90,7 @@ reports = sa.Table(
     required("title", sa.String),
     required("content", sa.Text),
     required("sources", Json),
+    required("failed_sections", sa.Integer, server_default="0"),
     created(),
     required("expires_at", sa.DateTime(timezone=True), index=True),
 )
