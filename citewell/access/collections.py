@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from types import EllipsisType
 
 from citewell.access.names import checked_name, checked_readers
 from citewell.access.policy import PERSONAL, require_admin
 from citewell.core.documents import Collection
 from citewell.core.edits import Expected, require_unchanged
-from citewell.core.errors import Forbidden
+from citewell.core.errors import Forbidden, InvalidInput
 from citewell.core.principal import Principal, fold, is_among
 from citewell.core.query import scope_of
 from citewell.store.catalog import Catalog, Transaction
@@ -18,12 +19,12 @@ class Collections:
         self._catalog = catalog
 
     def visible(self, principal: Principal) -> list[Collection]:
-        """Those the principal writes to or reads something in. Only writers see who else writes."""
+        """Those the principal writes to or reads something in. Only writers see its writers and readers."""
         with self._catalog.read() as tx:
             read = tx.documents.collections_read(scope_of(principal))
             every = tx.documents.collections(principal.tenant)
         return [
-            collection if is_among(principal, collection.writers) else replace(collection, writers=[])
+            collection if is_among(principal, collection.writers) else replace(collection, writers=[], readers=None)
             for collection in every
             if collection.name in read or is_among(principal, collection.writers)
         ]
@@ -35,8 +36,10 @@ class Collections:
         writers: Sequence[str] | None = None,
         strict: bool | None = None,
         expected: Expected | None = None,
+        *,
+        readers: Sequence[str] | EllipsisType | None = ...,
     ) -> Collection:
-        """What is left out stays."""
+        """What is left out stays. `readers` are for documents that are added later, and None removes them."""
         require_admin(principal, "change a collection")
         with self._catalog.write() as tx:
             collection = writable_collection(tx, principal, name)
@@ -46,8 +49,14 @@ class Collections:
                 writers=collection.writers if writers is None else checked_readers(writers),
                 strict=collection.strict if strict is None else strict,
             )
+            if not isinstance(readers, EllipsisType):
+                if collection.owner and readers is not None:
+                    raise InvalidInput("A personal collection cannot have readers.", "Share its documents one by one.")
+                collection = replace(collection, readers=None if readers is None else checked_readers(readers))
             tx.documents.save_collection(principal.tenant, collection)
             said = f"written by {', '.join(collection.writers) or 'admins'}{', strict' * collection.strict}"
+            if collection.readers is not None:
+                said += f", new documents for {', '.join(collection.readers) or 'their owners'}"
             tx.audit.note(principal, "collection", collection.name, "set", said)
         return collection
 

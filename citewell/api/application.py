@@ -24,6 +24,7 @@ from citewell.api.problems import add_handlers
 from citewell.api.routes import (
     admin,
     approvals,
+    collections,
     configuration,
     connectors,
     contents,
@@ -80,6 +81,7 @@ def local_url(listener: socket.socket) -> str:
 
 _ROUTES = (
     (sign_in, users, keys, uploads, documents, contents, questions, runs, pictures, conversations, sql, reports),
+    (collections,),
     (schedules, approvals, learning, integrations, connectors, configuration, review, admin, openai, health),
 )
 

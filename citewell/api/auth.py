@@ -34,7 +34,8 @@ _OPENED_BY: dict[KeyScope, str] = {
         | (PUT|DELETE) /v1/runs/[^/]+/feedback | \w+ /v1/profile | POST /v1/reports/[^/]+/remake
         | GET /v1/(models|reports|templates|suggestions)(/.*)? | GET /v1/traces/.+""",
     "upload": r"POST /v1/documents(/batch)?",
-    "write": r"""(PATCH|DELETE) /v1/documents/.* | POST /v1/documents/(preview|.*/retry) | GET /v1/readers
+    "write": r"""(PATCH|DELETE) /v1/documents/.* | POST /v1/documents/(bulk|.*preview|.*/retry|.*/merge)
+        | GET /v1/readers
         | DELETE /v1/reports/.* | POST /v1/reports/[^/]+/send
         | \w+ /v1/approvals(/.*)? | GET /v1/(operations|destinations)
         | \w+ /v1/handoffs(/.*)? | GET /v1/connections(/.*)?""",

@@ -23,7 +23,20 @@ from citewell.core.blocks import Block
 from citewell.core.connectors import ConnectorInfo, ConnectorKind, FailedItem
 from citewell.core.conversations import Conversation, Message
 from citewell.core.dates import to_date
-from citewell.core.documents import Diff, Document, DocumentEdit, FileOutcome, Synced, Upload, UploadFields, Version
+from citewell.core.documents import (
+    BulkChange,
+    BulkResult,
+    Diff,
+    Document,
+    DocumentEdit,
+    DocumentQuery,
+    FileOutcome,
+    Synced,
+    Upload,
+    UploadFields,
+    Version,
+    VersionHints,
+)
 from citewell.core.errors import CitewellError, InvalidInput, Unavailable
 from citewell.core.feedback import RatedAnswer, Unanswered
 from citewell.core.handoffs import Handoff
@@ -124,8 +137,9 @@ class Citewell:
     ) -> Upload:
         """Adds a file, or a new version under the same key (by default the file's name), and builds it.
 
-        A new document that is given no `readers` is for everyone, unless a restricted document has its name or its
-        bytes. With `wait=False` it is built in the background.
+        A new document that is given no `readers` gets its collection's, or else is for everyone. If a restricted
+        document has its name or much of its text, it is for no more people than that one.
+        With `wait=False` it is built in the background.
         """
         if Path(path).is_dir():
             raise InvalidInput(f"{path} is a folder.", "Use add_folder().")
@@ -141,9 +155,8 @@ class Citewell:
         with opened(file) as stream:
             upload = self._here(principal).upload(stream, file.filename, file.fields, password)
         if wait:
-            self.wait(upload.run_id, principal=principal)
-        else:
-            self._services.runs.dispatch(upload.run_id)
+            return upload.after(result_of(self.wait(upload.run_id, principal=principal)))
+        self._services.runs.dispatch(upload.run_id)
         return upload
 
     def add_folder(
@@ -184,13 +197,39 @@ class Citewell:
         *,
         writers: Sequence[str] | None = None,
         strict: bool | None = None,
+        readers: Sequence[str] | EllipsisType | None = ...,
         principal: Principal | None = None,
     ) -> None:
-        """Makes the collection if need be. What is left out stays."""
-        self._services.access.collections.change(self._acting(principal), name, writers, strict)
+        """Makes the collection if need be. What is left out stays. `readers` are for its future documents."""
+        self._services.access.collections.change(self._acting(principal), name, writers, strict, readers=readers)
 
-    def documents(self, *, collection: str | None = None, principal: Principal | None = None) -> list[Document]:
-        return list(self._here(principal).documents(collection))
+    def rename_collection(self, name: str, new_name: str, *, principal: Principal | None = None) -> None:
+        """It keeps its documents and its settings."""
+        self._services.documents.collections.rename(self._acting(principal), name, new_name)
+
+    def delete_collection(self, name: str, *, principal: Principal | None = None) -> None:
+        """Removes a collection that has no documents."""
+        self._services.documents.collections.delete(self._acting(principal), name)
+
+    def documents(
+        self,
+        *,
+        collection: str | None = None,
+        folder: str = "",
+        search: str = "",
+        reader: str | None = None,
+        owner: str | None = None,
+        in_force: bool | None = None,
+        principal: Principal | None = None,
+    ) -> list[Document]:
+        """Those that the principal may read and that match every filter. `reader` is one such as `group:hr`."""
+        wanted = DocumentQuery(
+            collection=collection, folder=folder, search=search, reader=reader, owner=owner, in_force=in_force
+        )
+        library, found = self._services.documents.library, list[Document]()
+        while page := library.listed(self._acting(principal), wanted, after=found[-1].id if found else "", limit=_PAGE):
+            found += page
+        return found
 
     def document(self, document_id: str, *, principal: Principal | None = None) -> Document:
         return self._services.documents.library.get(self._acting(principal), document_id)
@@ -222,6 +261,65 @@ class Citewell:
         """Renames, moves or hands over a document. It keeps its id, its versions, its readers and what cites it."""
         edit = DocumentEdit(key=key, title=title, collection=collection, owner=owner)
         return self._services.documents.library.change(self._acting(principal), document_id, edit)
+
+    def version_hints(self, document_id: str, *, principal: Principal | None = None) -> VersionHints:
+        """The document that this one looks like a new version of, and the start date that its text states."""
+        return self._services.documents.adviser.hints(self._acting(principal), document_id)
+
+    def merge(
+        self,
+        document_id: str,
+        into: str,
+        *,
+        effective_from: Day = None,
+        confirm: bool = False,
+        principal: Principal | None = None,
+    ) -> Document:
+        """Makes its versions the newest of the document `into`. If more people could then read them, `confirm` it."""
+        start = to_date(effective_from, "effective_from")
+        return self._services.documents.merger.merge(
+            self._acting(principal), document_id, into, effective_from=start, confirm=confirm
+        )
+
+    def change_documents(
+        self,
+        document_ids: Sequence[str],
+        *,
+        readers: Sequence[str] | None = None,
+        add_readers: Sequence[str] = (),
+        remove_readers: Sequence[str] = (),
+        collection: str | None = None,
+        owner: str | None = None,
+        principal: Principal | None = None,
+    ) -> BulkResult:
+        """Shares, moves or hands over many documents. One that is refused stops no other."""
+        edit = DocumentEdit(
+            readers=readers, add_readers=add_readers, remove_readers=remove_readers, collection=collection, owner=owner
+        )
+        return self._bulk(document_ids, BulkChange(edit=edit), principal)
+
+    def date_documents(
+        self,
+        document_ids: Sequence[str],
+        *,
+        effective_from: Day | EllipsisType = ...,
+        effective_to: Day | EllipsisType = ...,
+        principal: Principal | None = None,
+    ) -> BulkResult:
+        """Like `set_dates`, for the newest version of each."""
+        given: dict[Any, Any] = {"effective_from": effective_from, "effective_to": effective_to}
+        dates = {name: to_date(day, name) for name, day in given.items() if day is not ...}
+        return self._bulk(document_ids, BulkChange(dates=dates), principal)
+
+    def delete_documents(self, document_ids: Sequence[str], *, principal: Principal | None = None) -> BulkResult:
+        return self._bulk(document_ids, BulkChange(delete=True), principal)
+
+    def _bulk(self, document_ids: Sequence[str], change: BulkChange, principal: Principal | None) -> BulkResult:
+        if not document_ids:
+            return BulkResult()
+        chosen = DocumentQuery(ids=[document_ids] if isinstance(document_ids, str) else document_ids)
+        run_id = self._services.documents.bulk.start(self._acting(principal), chosen, change)
+        return load(BulkResult, result_of(self.wait(run_id, principal=principal)))
 
     def set_dates(
         self,
@@ -275,7 +373,8 @@ class Citewell:
         for at, outcome in enumerate(outcomes):
             try:
                 if outcome.upload:
-                    self.wait(outcome.upload.run_id, principal=principal)
+                    result = result_of(self.wait(outcome.upload.run_id, principal=principal))
+                    outcomes[at] = replace(outcome, upload=outcome.upload.after(result))
             except CitewellError as error:
                 outcomes[at] = replace(outcome, error=error.problem())
         return outcomes
@@ -773,15 +872,15 @@ class Citewell:
 
     def unfinished_reports(self, *, principal: Principal | None = None) -> list[RunSummary]:
         """The runs of the principal's reports that are being made, have failed or were cancelled."""
-        return self._services.reports.store.unfinished(principal or ADMIN)
+        return self._services.reports.store.unfinished(self._acting(principal))
 
     def delete_report(self, report_id: str, *, principal: Principal | None = None) -> None:
         """One that failed or was cancelled goes by its run's id."""
-        self._services.reports.store.delete(principal or ADMIN, report_id)
+        self._services.reports.store.delete(self._acting(principal), report_id)
 
     def sends(self, report_id: str, *, principal: Principal | None = None) -> list[ReportSend]:
         """Each attempt to send a report, the oldest first."""
-        return self._services.reports.store.sends(principal or ADMIN, report_id)
+        return self._services.reports.store.sends(self._acting(principal), report_id)
 
     def remake(self, report_id: str, *, destination: str | None = None, principal: Principal | None = None) -> Report:
         """Makes a report again. For a `destination`, it reads only what that audience may read too."""
@@ -823,7 +922,7 @@ class Citewell:
 
     def templates(self, *, principal: Principal | None = None) -> dict[str, Template]:
         """Those that the principal may use, with the starters that come with Citewell."""
-        return starters() | self._services.reports.templates.listed(principal or ADMIN)
+        return starters() | self._services.reports.templates.listed(self._acting(principal))
 
     def preview_template(
         self,
@@ -833,12 +932,12 @@ class Citewell:
         principal: Principal | None = None,
     ) -> Report:
         """Tries a template out, saved or not. The report is in no list, and can be downloaded for an hour."""
-        principal = principal or ADMIN
+        principal = self._acting(principal)
         return self._made(principal, self._services.reports.previews.start(principal, template, parameters or {}))
 
     def remove_template(self, name: str, *, principal: Principal | None = None) -> None:
         """Its schedules stop."""
-        self._services.reports.templates.remove(principal or ADMIN, name)
+        self._services.reports.templates.remove(self._acting(principal), name)
 
     def add_schedule(
         self,
@@ -858,15 +957,15 @@ class Citewell:
         """
         given = {"template": template, "destination": destination, "cron": cron, "timezone": timezone}
         options = {"parameters": parameters, "format": format, "collection": collection}
-        return self._services.agent.schedules.add(principal or ADMIN, {**given, **options})
+        return self._services.agent.schedules.add(self._acting(principal), {**given, **options})
 
     def schedules(self, *, principal: Principal | None = None) -> list[Schedule]:
         """The principal's own, and for an admin everyone's, each with its next time and its last run."""
-        return self._services.agent.schedules.listed(principal or ADMIN)
+        return self._services.agent.schedules.listed(self._acting(principal))
 
     def schedule(self, schedule_id: str, *, principal: Principal | None = None) -> Schedule:
         """With its last 20 runs."""
-        return self._services.agent.schedules.get(principal or ADMIN, schedule_id)
+        return self._services.agent.schedules.get(self._acting(principal), schedule_id)
 
     def change_schedule(
         self,
@@ -879,19 +978,19 @@ class Citewell:
     ) -> Schedule:
         """`fields` are those of `add_schedule`. An admin can pause someone else's, or take it over."""
         return self._services.agent.schedules.change(
-            principal or ADMIN, schedule_id, fields, paused=paused, take_over=take_over
+            self._acting(principal), schedule_id, fields, paused=paused, take_over=take_over
         )
 
     def run_schedule(self, schedule_id: str, *, principal: Principal | None = None) -> Schedule:
         """Starts its report now, in the background. The first of `last_runs` is that one."""
-        return self._services.agent.schedules.run_now(principal or ADMIN, schedule_id)
+        return self._services.agent.schedules.run_now(self._acting(principal), schedule_id)
 
     def remove_schedule(self, schedule_id: str, *, principal: Principal | None = None) -> None:
-        self._services.agent.schedules.remove(principal or ADMIN, schedule_id)
+        self._services.agent.schedules.remove(self._acting(principal), schedule_id)
 
     def remove_destination(self, name: str, *, principal: Principal | None = None) -> None:
         """Its schedules stop."""
-        self._services.reports.destinations.remove(principal or ADMIN, name)
+        self._services.reports.destinations.remove(self._acting(principal), name)
 
     def set_destination(
         self,

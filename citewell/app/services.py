@@ -81,9 +81,14 @@ from citewell.core.limiter import ConcurrencyLimiter, QueueLimit
 from citewell.core.runs import Budget
 from citewell.core.settings import Settings
 from citewell.core.tools import Tool
+from citewell.ingest.default_readers import restricted_lookalikes
+from citewell.ingest.documents.bulk import BulkWorkflow
+from citewell.ingest.documents.collection_changes import CollectionChanges
 from citewell.ingest.documents.contents import Contents
 from citewell.ingest.documents.library import Library
+from citewell.ingest.documents.merge import Merger
 from citewell.ingest.documents.uploads import Uploads
+from citewell.ingest.documents.version_hints import VersionAdviser
 from citewell.ingest.formats import PARSER_VERSION
 from citewell.ingest.indexing.compaction import Compactor
 from citewell.ingest.maintenance import CompactWorkflow, IndexMaintenance, LanguageUpgrade, ReindexWorkflow
@@ -263,12 +268,26 @@ class DocumentServices:
         waiting = _queue_limit(base.settings, "ingest", "uploads")
         self.uploads = Uploads(catalog, files, parsers, publisher, access.quotas, waiting)
         self.library = Library(catalog, publisher, runs)
+        self.bulk = BulkWorkflow(catalog, self.library)
+        self.merger = Merger(catalog, publisher)
+        self.adviser = VersionAdviser(catalog, stores.index, models)
+        self.collections = CollectionChanges(catalog, publisher)
         self.contents = Contents(catalog, files, parsers)
         self.figures = FigureReader(base.chain, self.contents)
         vision = base.chain.models.get("vision")
         describe, vision_model = (self.figures.describe, vision.name) if vision else (None, "")
+        lookalikes = partial(restricted_lookalikes, stores.index)
         self._ingest = IngestWorkflow(
-            catalog, files, stores.folder.scratch, stores.disk, models, parsers, publisher, describe, vision_model
+            catalog,
+            files,
+            stores.folder.scratch,
+            stores.disk,
+            models,
+            parsers,
+            publisher,
+            lookalikes,
+            describe,
+            vision_model,
         )
         compactor = Compactor(catalog, files, stores.index, stores.renewal, publisher)
         self.maintenance = IndexMaintenance(catalog, runs, compactor)
@@ -276,6 +295,7 @@ class DocumentServices:
         self.connectors = Connectors(catalog, self.library, runs, sync, files.max_bytes)
         base.engine.register(sync)
         base.engine.register(self._ingest)
+        base.engine.register(self.bulk)
         base.engine.register(CompactWorkflow(compactor))
         base.engine.register(ReindexWorkflow(catalog, models, runs, compactor, vision_model))
 

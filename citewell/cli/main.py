@@ -21,6 +21,7 @@ from citewell.cli.commands import (
     instructions,
     keys,
     lessons,
+    library,
     maintenance,
     playbooks,
     reports,
@@ -53,6 +54,9 @@ app.command("list")(documents.list_documents)
 app.command()(documents.share)
 app.command()(documents.dates)
 app.command()(documents.delete)
+app.command()(library.edit)
+app.command()(library.merge)
+app.command()(library.bulk)
 app.command()(documents.diff)
 app.command()(documents.parse)
 app.command()(connectors.sync)
@@ -80,6 +84,7 @@ app.add_typer(reports.commands, name="reports")
 app.add_typer(templates.commands, name="templates")
 app.add_typer(schedules.commands, name="schedules")
 app.add_typer(templates.destinations, name="destinations")
+app.add_typer(library.collections, name="collections")
 app.add_typer(playbooks.commands, name="playbooks")
 app.add_typer(lessons.commands, name="lessons")
 app.add_typer(connections.commands, name="connections")

@@ -20,3 +20,10 @@ Quote = Annotated[bool, Option("--quote", help="Quote the documents, even if a c
 Strict = Annotated[bool, Option("--strict", help="Fail instead of falling back when a model is missing or down.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would be changed or sent, and do none of it.")]
 Unasked = Annotated[bool, Option("--yes", help="Do not ask, even if reports or lessons are erased with it.")]
+InFolder = Annotated[str, Option("--folder", metavar="PATH", help="Only the documents in this folder, or below it.")]
+Words = Annotated[str, Option("--search", metavar="WORDS", help="Only those with these words in a name or title.")]
+ReadBy = Annotated[str | None, Option("--read-by", metavar="WHO", help="Only those that name this reader.")]
+OwnedBy = Annotated[str | None, Option("--owned-by", metavar="USER", help="Only those that this user owns.")]
+InForce = Annotated[
+    bool | None, Option("--in-force/--not-in-force", help="Only those that have, or lack, a version in force today.")
+]

@@ -89,12 +89,12 @@ def _display() -> bars.Progress:
 def _finished(client: ApiClient, outcome: FileOutcome, run: Run) -> FileOutcome:
     assert outcome.upload
     try:
-        result_of(run)
+        upload = outcome.upload.after(result_of(run))
         version = client.document(outcome.upload.document_id).versions[outcome.upload.version - 1]
     except CitewellError as error:
         return _reported(replace(outcome, error=error.problem()))
     show.warnings(f"{outcome.key}: ", version.warnings)
-    return outcome
+    return replace(outcome, upload=upload)
 
 
 def _reported(outcome: FileOutcome) -> FileOutcome:

@@ -8,7 +8,7 @@ from citewell.cli.console import note, out, plain, print_rows
 from citewell.core.actions import Approval
 from citewell.core.blocks import Parsed, ParseWarning
 from citewell.core.conversations import Message
-from citewell.core.documents import Diff, Document, FileOutcome, Synced
+from citewell.core.documents import Diff, Document, FileOutcome, Synced, VersionHints
 from citewell.core.results import Answer, Degradation, Hit, SearchResult, Source
 from citewell.core.review import RecurringConflict
 
@@ -129,7 +129,9 @@ def documents(listed: Sequence[Document]) -> None:
     rows = []
     for document in sorted(listed, key=lambda document: (document.collection, document.key)):
         newest, readers = document.versions[-1], ", ".join(document.readers) or f"only {document.owner}"
-        rows.append((document.key, document.collection, str(newest.version), newest.status, readers, document.id))
+        is_idle = newest.status == "ready" and not any(each.in_force for each in document.versions)
+        status = "not in force" if is_idle else newest.status
+        rows.append((document.key, document.collection, str(newest.version), status, readers, document.id))
     print_rows(("Key", "Collection", "Version", "Status", "Readers", "Id"), rows)
 
 
@@ -141,6 +143,17 @@ def added(outcomes: Sequence[FileOutcome]) -> None:
                 out.print(plain("  It has not changed, so it keeps its dates. `citewell dates` corrects them."))
             if outcome.upload.readers_limited:
                 out.print(plain("  It is not for everyone, since a restricted document has its name or its content."))
+
+
+def hints_in_words(document_id: str, hints: VersionHints) -> str:
+    """Empty unless it looks like a new version."""
+    if (earlier := hints.likely_version_of) is None:
+        return ""
+    said = f"It looks like a new version of {earlier.key}: they share {earlier.overlap:.0%} of their wording."
+    command = f"citewell merge {document_id} {earlier.document_id}"
+    if start := hints.stated_start:
+        said, command = f'{said} It says: "{start.quote}"', f"{command} --effective-from {start.day}"
+    return f"{said}\nTo make it one: {command}" if earlier.may_merge else said
 
 
 def synced(done: Synced) -> None:

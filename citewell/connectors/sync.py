@@ -220,9 +220,13 @@ class SyncWorkflow(Workflow):
         return state.counted(writer.counts)
 
     def _prune(self, step: Step, state: _SyncState, reconciler: Reconciler) -> None:
-        keys = reconciler.remove_orphans()
+        with self._catalog.read() as tx:
+            has_orphans = tx.connector_items.orphans(reconciler.connector, 1)
+            undecided = tx.documents.builds_awaiting_readers(reconciler.connector.origin) if has_orphans else []
+        # A new file may be a restricted one that was renamed and changed. So that one stays until it has been read.
+        keys = [] if (waits := self._still_building(step, undecided, 0)) else reconciler.remove_orphans()
         self._caller(step).removed += keys
-        state = replace(state.counted({"removed": len(keys)}), stage="prune" if keys else "build")
+        state = replace(state.counted({"removed": len(keys)}), stage="prune" if keys or waits else "build")
         with step.commit(state, state.progress()):
             pass
 

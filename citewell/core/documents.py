@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from typing import Literal
 
 from citewell.core.blocks import Block, ParseWarning
 from citewell.core.errors import Problem
-from citewell.core.runs import Progress
+from citewell.core.reports import Dependents
+from citewell.core.runs import Json, Progress
 
 VersionStatus = Literal["processing", "searchable", "ready", "failed", "cancelled", "withdrawn"]
 """`searchable` has its quick build live, and `ready` its full build."""
@@ -17,6 +18,12 @@ VersionStatus = Literal["processing", "searchable", "ready", "failed", "cancelle
 def is_attachment(key: str) -> bool:
     """Whether the web app made this key for a file attached to a conversation: a random number, and the file's name."""
     return re.fullmatch(r"attached/\d{5,10}/[^/]+", key) is not None
+
+
+@dataclass(frozen=True)
+class FormerVersion:
+    document_id: str
+    version: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +46,8 @@ class Version:
     """The day on which it ends, or a later version takes over. None if that is not set."""
     progress: Progress | None = None
     """While it is being built."""
+    formerly: list[FormerVersion] = field(default_factory=list)
+    """What it was called in documents that were merged into this one. Older answers cite it so."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,11 +94,90 @@ class DocumentQuery:
     collection: str | None = None
     key: str | None = None
     search: str = ""
-    """Words that are all in the key or the title."""
+    """Words that are all in the key, a title or a version's file name."""
+    folder: str = ""
+    """The start of a key, up to a slash. It takes in the folders below it."""
+    reader: str | None = None
+    """One that is named among its readers or is its owner, such as `group:hr`."""
+    owner: str | None = None
+    in_force: bool | None = None
+    """Whether one of its versions answers today."""
     status: Sequence[VersionStatus] = ()
     """Of the newest version."""
     ids: Sequence[str] = ()
     sort: Literal["id", "key", "newest"] = "id"
+
+    @property
+    def matches_all(self) -> bool:
+        named = self.collection, self.search.strip(), self.folder.rstrip("/"), self.reader, self.owner
+        return not any((*named, self.status, self.ids)) and self.key is None and self.in_force is None
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: str
+    documents: int
+    """With those in the folders below it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class BulkChange:
+    """One change to many documents: an edit, dates for each one's newest version, or their deletion."""
+
+    edit: DocumentEdit | None = None
+    dates: dict[Literal["effective_from", "effective_to"], date | None] = field(default_factory=dict)
+    delete: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """What a change to many documents would reach."""
+
+    count: int
+    left_out: int
+    """Those that match, but that the caller may not change or that are someone's private files."""
+    dependents: Dependents
+    """What would be erased if they were deleted."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RefusedDocument:
+    document_id: str
+    error: Problem
+
+
+@dataclass(frozen=True, kw_only=True)
+class BulkResult:
+    changed: int = 0
+    refused: int = 0
+    refusals: list[RefusedDocument] = field(default_factory=list)
+    """The first hundred."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class EarlierDocument:
+    document_id: str
+    key: str
+    title: str
+    collection: str
+    overlap: float
+    """The share of their wording that the two have in common, from 0 to 1."""
+    may_merge: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class StatedStart:
+    day: date
+    quote: str
+    """The sentence that says so."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class VersionHints:
+    """What a document's text suggests. Nothing is changed until someone takes it up."""
+
+    likely_version_of: EarlierDocument | None = None
+    stated_start: StatedStart | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +190,11 @@ class Upload:
     dates_kept: bool = False
     """Whether the file was there already, and kept its own dates instead of those that were given."""
     readers_limited: bool = False
-    """Whether it is new and has fewer readers than the default, since a restricted document has its name or bytes."""
+    """Whether it is new and has fewer readers than the default, since it is like a restricted document."""
+
+    def after(self, result: Json) -> "Upload":
+        """With what its run found, which is the first to see the file's text."""
+        return replace(self, readers_limited=self.readers_limited or "readers_limited" in result)
 
 
 @dataclass(frozen=True, kw_only=True)

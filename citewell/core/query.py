@@ -89,6 +89,12 @@ def make_query(
     )
 
 
+def scope_ever(principal: Principal, *, with_private: bool = True) -> Scope:
+    """The versions of any day that this principal may see. `with_private` takes in colleagues' files for an admin."""
+    scope = replace(scope_of(principal), day=date.min, last_day=date.max)
+    return replace(scope, personal_readers=None) if with_private else scope
+
+
 def scope_of(principal: Principal, query: Query | None = None) -> Scope:
     """What this principal may see, narrowed by the query's filters."""
     query = query or Query(text="", as_of=date.today())

@@ -3,7 +3,7 @@
 import pytest
 
 from citewell import Forbidden, InvalidInput, StateConflict
-from citewell.core.documents import DocumentEdit
+from citewell.core.documents import DocumentEdit, DocumentQuery, Folder
 from tests.support import problem, texts
 
 OLD, NEW = "Refunds are paid within 14 days.", "Refunds are paid within 30 days."
@@ -82,3 +82,94 @@ def test_the_api_refuses_an_owner_who_is_no_user(company):
     path = f"/v1/documents/{company.add('refunds.md', OLD)['document_id']}"
     problem(company.patch(path, json={"owner": "anna"}), 422, "bad_owner")
     assert company.patch(path, json={"owner": "ana", "expected": {"title": ""}}).json()["owner"] == "Ana"
+
+
+def keys(documents):
+    return sorted(each.key for each in documents)
+
+
+def test_documents_are_found_by_folder_reader_owner_state_and_any_versions_name(firm):
+    ana = firm.member("Ana")
+    firm.add("a.md", "# Leave 2020\n\nLeave is 25 days.", key="hr/leave/a.md", readers=["group:HR"])
+    firm.add("urlaub.md", "# Leave 2099\n\nLeave is 30 days.", key="hr/leave/a.md", effective_from="2099-01-01")
+    firm.add("b.md", OLD, key="HR/b.md", effective_from="2099-01-01")
+    firm.add("c.md", NEW, key="hr_old/c.md", principal=ana)
+    [leave] = firm.documents(folder="hr/")
+    assert leave.title == "Leave 2020" and firm.documents(search="URLAUB") == firm.documents(reader="group:hr") == [
+        leave
+    ]
+    assert (keys(firm.documents(owner="ana")), keys(firm.documents(in_force=False))) == (["hr_old/c.md"], ["HR/b.md"])
+    library = firm.kb._services.documents.library
+    assert [each.path for each in library.folders(ana, DocumentQuery())] == ["HR", "hr_old"]
+    assert library.folders(firm.admin, DocumentQuery(folder="hr")) == [Folder("hr/leave", 1)]
+
+
+def test_members_are_not_shown_documents_with_nothing_to_read(firm):
+    ana, writer = firm.member("ana"), firm.member("wes")
+    firm.set_collection("shared", writers=["user:wes"])
+    firm.withdraw(firm.add("gone.md", OLD).document_id, 1)
+    with pytest.raises(InvalidInput):
+        firm.add("broken.pdf", b"%PDF-1.7 and no more", readers=["everyone"])
+    assert firm.documents(principal=ana) == [] and keys(firm.documents(principal=writer)) == ["broken.pdf", "gone.md"]
+
+
+def test_a_collections_readers_go_to_new_documents_alone_and_never_over_a_choice(firm):
+    before = firm.add("before.md", OLD, collection="hr", readers=[])
+    firm.set_collection("hr", readers=["group:hr"])
+    firm.add("after.md", NEW, collection="hr"), firm.add("chosen.md", "Pay is due.", collection="hr", readers=[])
+    firm.change_document(firm.add("moved.md", "We are moving.", readers=[]).document_id, collection="hr")
+    assert keys(firm.documents(principal=firm.member("hana", "hr"))) == ["after.md"]
+    assert firm.documents(principal=firm.member("ana")) == [] == firm.document(before.document_id).readers
+    with pytest.raises(InvalidInput, match="personal"):
+        firm.set_collection("personal:ana", readers=["everyone"])
+
+
+def test_a_collection_is_renamed_with_its_documents_and_deleted_only_when_empty(firm):
+    added = firm.add("refunds.md", OLD, collection="sales")
+    firm.set_instructions("Be brief.", "sales"), firm.set_collection("other")
+    with pytest.raises(StateConflict, match="already"):
+        firm.rename_collection("sales", "Other")
+    with pytest.raises(Forbidden):
+        firm.rename_collection("sales", "mine", principal=firm.member("ana"))
+    firm.rename_collection("Sales", "Shop")
+    assert texts(firm.search("refund", collection="shop")) == OLD and firm.instructions("shop") == "Be brief."
+    with pytest.raises(StateConflict, match="still has documents"):
+        firm.delete_collection("shop")
+    firm.delete(added.document_id), firm.delete_collection("shop")
+    said = [(each.decision, each.why) for each in firm.audit(action="collection", search="shop")]
+    assert said == [("deleted", ""), ("renamed", "from sales")]
+
+
+def test_many_documents_are_shared_dated_and_deleted_in_steps(firm, monkeypatch):
+    monkeypatch.setattr("citewell.ingest.documents.bulk.DOCUMENTS_A_CHANGE", 2)
+    sales = firm.member("sam", "sales")
+    ids = [firm.add(f"{n}.md", f"Depot {n} opens.", readers=["group:sales", "user:bo"]).document_id for n in range(3)]
+    assert firm.change_documents(ids[:2], remove_readers=["group:Sales"]).changed == 2
+    assert texts(firm.search("depot", principal=sales)) == "Depot 2 opens."
+    assert firm.document(ids[0]).readers == ["user:bo"]
+    firm.add("1.md", "Something else.", collection="archive")
+    moved = firm.change_documents(ids, collection="archive")
+    assert (moved.changed, [(each.document_id, each.error.code) for each in moved.refusals]) == (
+        2,
+        [(ids[1], "key_taken")],
+    )
+    assert firm.date_documents(ids, effective_to="2020-01-01").changed == 3 and "Depot" not in texts(
+        firm.search("depot")
+    )
+    refused = firm.delete_documents(ids[2:], principal=sales)
+    assert (refused.changed, refused.refused) == (0, 1)
+    assert firm.delete_documents(ids).changed == 3 and keys(firm.documents()) == ["1.md"]
+
+
+def test_a_filter_reaches_no_private_file_and_no_more_documents_than_were_counted(company):
+    company.new_user("ana").add("diary.md", NEW)
+    company.add("a.md", OLD)
+    everyone = {"edit": {"readers": ["everyone"]}}
+    counted = company.post("/v1/documents/bulk/preview", json={}).json()
+    assert (counted["count"], counted["left_out"]) == (1, 1)
+    problem(company.post("/v1/documents/bulk", json=everyone), 422, "invalid_input")
+    problem(company.post("/v1/documents/bulk", json={"filter": {"folder": "/"}, "delete": True}), 422, "invalid_input")
+    problem(company.post("/v1/documents/bulk", json=everyone | {"expected_count": 2}), 409, "changed_meanwhile")
+    problem(company.post("/v1/documents/bulk", json={"ids": [], "delete": True}), 422, "invalid_input")
+    run = company.ended(company.post("/v1/documents/bulk", json=everyone | {"expected_count": 1}).json()["id"])
+    assert run["result"]["changed"] == 1 and company.new_user("bo").found("refund") == OLD

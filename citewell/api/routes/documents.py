@@ -1,20 +1,35 @@
 """Routes for stored documents and their versions."""
 
 import re
-from dataclasses import dataclass
-from typing import Annotated, Literal
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Depends, Query
+from pydantic import Field
 
+from citewell.access.names import checked_readers
 from citewell.api.bodies import Limit, RequestBody, sent
 from citewell.api.dependencies import (
     Caller,
     DocumentsDep,
+    RunsDep,
 )
 from citewell.core import limits
-from citewell.core.documents import Document, DocumentEdit, DocumentQuery, Version, VersionStatus
+from citewell.core.dates import to_date
+from citewell.core.documents import (
+    BulkChange,
+    Document,
+    DocumentEdit,
+    DocumentQuery,
+    Folder,
+    Selection,
+    Version,
+    VersionHints,
+    VersionStatus,
+)
 from citewell.core.errors import InvalidInput
 from citewell.core.reports import Dependents
+from citewell.core.runs import Run
 
 router = APIRouter(prefix="/v1/documents")
 
@@ -54,6 +69,58 @@ class DateChanges(Dates):
     expected: Dates | None = None
 
 
+class Merge(RequestBody):
+    """`effective_from` is for the first version that moves. A merge that opens it to more people needs `confirm`."""
+
+    into: str
+    effective_from: str | None = None
+    confirm: bool = False
+
+
+class DocumentFilter(RequestBody):
+    collection: str | None = None
+    key: str | None = None
+    search: Annotated[str, Field(max_length=limits.MAX_NAME_CHARS)] = ""
+    folder: str = ""
+    reader: str | None = None
+    owner: str | None = None
+    in_force: bool | None = None
+    status: Annotated[list[VersionStatus], Field(max_length=20)] = []  # noqa: RUF012
+
+
+class Chosen(RequestBody):
+    """The documents with these ids, or all that the filter matches."""
+
+    ids: Annotated[list[str], Field(min_length=1, max_length=limits.MAX_BULK_DOCUMENTS)] | None = None
+    filter: DocumentFilter = DocumentFilter()
+
+    def query(self) -> DocumentQuery:
+        return _query(self.filter, self.ids)
+
+
+class BulkEdit(RequestBody):
+    readers: list[str] | None = None
+    add_readers: list[str] = []  # noqa: RUF012
+    remove_readers: list[str] = []  # noqa: RUF012
+    collection: str | None = None
+    owner: str | None = None
+    authority: int | None = None
+
+
+class BulkRequest(Chosen):
+    """One of `edit`, `dates` and `delete`. With `expected_count`, nothing changes unless that many are reached."""
+
+    edit: BulkEdit | None = None
+    dates: Dates | None = None
+    delete: bool = False
+    expected_count: int | None = None
+
+
+@dataclass(frozen=True)
+class FolderList:
+    folders: list[Folder]
+
+
 @dataclass(frozen=True)
 class DocumentList:
     documents: list[Document]
@@ -61,23 +128,50 @@ class DocumentList:
     total: int
 
 
+def _query(wanted: DocumentFilter, ids: list[str] | None = None) -> DocumentQuery:
+    reader = checked_readers([wanted.reader or ""])
+    given: dict[str, Any] = {"reader": reader[0] if reader else None, "status": tuple(wanted.status), "ids": ids or ()}
+    return DocumentQuery(**wanted.model_dump() | given)
+
+
+def _listing(
+    collection: str | None = None,
+    key: str | None = None,
+    search: Annotated[str, Query(max_length=limits.MAX_NAME_CHARS)] = "",
+    folder: str = "",
+    reader: str | None = None,
+    owner: str | None = None,
+    in_force: bool | None = None,
+    status: Annotated[list[VersionStatus] | None, Query(max_length=20)] = None,
+    ids: Annotated[list[str] | None, Query(max_length=200)] = None,
+) -> DocumentQuery:
+    wanted = DocumentFilter(
+        collection=collection,
+        key=key,
+        search=search,
+        folder=folder,
+        reader=reader,
+        owner=owner,
+        in_force=in_force,
+        status=status or [],
+    )
+    return _query(wanted, ids)
+
+
+Listing = Annotated[DocumentQuery, Depends(_listing)]
+
+
 @router.get("")
 def list_documents(
     documents: DocumentsDep,
     caller: Caller,
-    collection: str | None = None,
-    key: str | None = None,
-    search: Annotated[str, Query(max_length=limits.MAX_NAME_CHARS)] = "",
-    status: Annotated[list[VersionStatus] | None, Query(max_length=20)] = None,
-    ids: Annotated[list[str] | None, Query(max_length=200)] = None,
+    listing: Listing,
     sort: Literal["id", "key", "newest"] = "id",
     cursor: str = "",
     limit: Limit = 100,
 ) -> DocumentList:
     """In the order of ids, a walk misses no document that stays. In another, the cursor is a count to skip."""
-    listing = DocumentQuery(
-        collection=collection, key=key, search=search, status=status or (), ids=ids or (), sort=sort
-    )
+    listing = replace(listing, sort=sort)
     if sort == "id":
         found = documents.library.listed(caller, listing, after=cursor, limit=limit + 1)
         following = found[limit - 1].id if found[limit:] else None
@@ -87,6 +181,28 @@ def list_documents(
     else:
         raise InvalidInput("The cursor is not one of this list's.", "Pass `next_cursor` as it came.")
     return DocumentList(found[:limit], following, documents.library.count(caller, listing))
+
+
+@router.get("/folders")
+def list_folders(documents: DocumentsDep, caller: Caller, listing: Listing) -> FolderList:
+    """The folders directly in `folder`, each with the number of documents in it that match."""
+    return FolderList(documents.library.folders(caller, listing))
+
+
+@router.post("/bulk/preview")
+def preview_bulk(body: Chosen, documents: DocumentsDep, caller: Caller) -> Selection:
+    """How many documents a change would reach, and what deleting them would erase."""
+    return documents.bulk.preview(caller, body.query())
+
+
+@router.post("/bulk", status_code=202)
+def change_many(body: BulkRequest, documents: DocumentsDep, runs: RunsDep, caller: Caller) -> Run:
+    """Shares, moves, dates or deletes many documents, as a run. Its result counts those changed and refused."""
+    dates: dict[Any, Any] = {name: to_date(day, name) for name, day in sent(body.dates).items()}
+    change = BulkChange(edit=DocumentEdit(**sent(body.edit)), dates=dates, delete=body.delete)
+    run_id = documents.bulk.start(caller, body.query(), change, body.expected_count)
+    runs.dispatch(run_id)
+    return runs.get(caller, run_id)
 
 
 @router.get("/{document_id}")
@@ -100,6 +216,19 @@ def change_document(document_id: str, body: DocumentChanges, documents: Document
     """Renames, moves or hands it over, replaces its readers, or for an admin sets its authority."""
     edit = DocumentEdit(**body.model_dump(exclude={"expected"}))
     return documents.library.change(caller, document_id, edit, sent(body.expected))
+
+
+@router.get("/{document_id}/version-hints")
+def get_version_hints(document_id: str, documents: DocumentsDep, caller: Caller) -> VersionHints:
+    """The document that this one looks like a new version of, and the start date that its text states."""
+    return documents.adviser.hints(caller, document_id)
+
+
+@router.post("/{document_id}/merge")
+def merge_document(document_id: str, body: Merge, documents: DocumentsDep, caller: Caller) -> Document:
+    """Makes its versions the newest versions of the document `into`, and gives that."""
+    start = to_date(body.effective_from, "effective_from")
+    return documents.merger.merge(caller, document_id, body.into, effective_from=start, confirm=body.confirm)
 
 
 @router.get("/{document_id}/dependents")

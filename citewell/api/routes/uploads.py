@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Form, UploadFile
+from pydantic import StringConstraints
 
 from citewell.api.bodies import RequestBody
 from citewell.api.dependencies import (
@@ -43,7 +44,10 @@ class SeveralFiles(_Fields):
 
 
 class PreviewedFiles(RequestBody):
+    """`sha256` may have a file's hash by its key, so that a renamed copy of a restricted file is known."""
+
     keys: list[str]
+    sha256: dict[str, Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")]] = {}  # noqa: RUF012
     collection: str | None = None
     default_readers: list[str] = []  # noqa: RUF012
 
@@ -97,7 +101,7 @@ def upload_batch(
 @router.post("/preview")
 def preview_upload(body: PreviewedFiles, documents: DocumentsDep, caller: Caller) -> Previews:
     """Says for each key whether its file would be a new document or a version, and who would read it."""
-    return Previews(documents.uploads.preview(caller, body.keys, body.collection, body.default_readers))
+    return Previews(documents.uploads.preview(caller, body.keys, body.collection, body.default_readers, body.sha256))
 
 
 @router.post("/{document_id}/versions/{number}/retry", status_code=202)

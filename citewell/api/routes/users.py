@@ -1,4 +1,4 @@
-"""Routes for users, their profiles, and collections."""
+"""Routes for users and their profiles."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -6,7 +6,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from citewell.access.policy import default_collection
 from citewell.access.profiles import Profile
 from citewell.admin.offboarding import Erased, ErasurePreview
 from citewell.api.bodies import Limit, RequestBody, sent
@@ -15,11 +14,10 @@ from citewell.api.dependencies import (
     AdminDep,
     Caller,
 )
-from citewell.core.documents import Collection
 from citewell.core.principal import Role, fold
 from citewell.store.queries.accounts import User
 
-# Routes for users and collections.
+# Routes for users.
 
 router = APIRouter(prefix="/v1")
 
@@ -49,17 +47,6 @@ class SignOnLink(RequestBody):
     subject: str | None = None
 
 
-class CollectionFields(RequestBody):
-    writers: list[str] | None = None
-    strict: bool | None = None
-
-
-class CollectionChanges(CollectionFields):
-    """`expected` has fields as you last read them. If one has changed since, nothing is saved."""
-
-    expected: CollectionFields | None = None
-
-
 @dataclass(frozen=True, kw_only=True)
 class UserWithKey(User):
     api_key: str
@@ -68,13 +55,6 @@ class UserWithKey(User):
 @dataclass(frozen=True)
 class NewKey:
     api_key: str
-
-
-@dataclass(frozen=True)
-class CollectionList:
-    collections: list[Collection]
-    default: str
-    next_cursor: str | None = None
 
 
 @dataclass(frozen=True)
@@ -188,18 +168,6 @@ def unlink_user(name: str, access: AccessDep, caller: Caller) -> User:
 def replace_key(name: str, access: AccessDep, caller: Caller) -> NewKey:
     """Gives the user a new key. All their others stop working, and their sessions end."""
     return NewKey(access.accounts.new_key(caller, name))
-
-
-@router.get("/collections")
-def list_collections(access: AccessDep, caller: Caller) -> CollectionList:
-    """The collections that the caller reads or writes, and the one their uploads go to by default."""
-    return CollectionList(access.collections.visible(caller), default_collection(caller))
-
-
-@router.put("/collections/{name}")
-def set_writers(name: str, body: CollectionChanges, access: AccessDep, caller: Caller) -> Collection:
-    """Makes the collection if need be, and sets its writers or its strictness."""
-    return access.collections.change(caller, name, body.writers, body.strict, sent(body.expected))
 
 
 # Routes for users' profiles.

@@ -1,13 +1,26 @@
 """The commands that add, list, share, delete and parse documents."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from citewell.cli.options import AsJson, AsUser, InCollection, Password, Readers, Unasked
+from citewell.cli.options import (
+    AsJson,
+    AsUser,
+    InCollection,
+    InFolder,
+    InForce,
+    OwnedBy,
+    Password,
+    ReadBy,
+    Readers,
+    Unasked,
+    Words,
+)
 from citewell.core.dates import to_date
-from citewell.core.documents import Diff, Document, FileOutcome, UploadFields
+from citewell.core.documents import Diff, Document, FileOutcome, UploadFields, VersionHints
 from citewell.core.errors import InvalidInput, NotFound
 
 if TYPE_CHECKING:
@@ -15,6 +28,8 @@ if TYPE_CHECKING:
 
 
 # The commands that add, list, share and delete documents.
+
+_MOST_HINTED = 20
 
 Named = Annotated[str, Argument(metavar="DOCUMENT", help="A document's key or id.")]
 
@@ -31,9 +46,10 @@ def add(
     user: AsUser = None,
     as_json: AsJson = False,
 ) -> None:
-    """Add files. A new document is for everyone, unless --reader is given or a restricted one has its name."""
+    """Add files. A new one is for everyone, unless it or its collection has readers or it is like a restricted one."""
     from citewell.access.names import checked_readers
     from citewell.cli.connection import connect
+    from citewell.cli.console import note
     from citewell.cli.progress import follow
     from citewell.connectors.folders import plan
     from citewell.connectors.uploader import BulkUploader
@@ -51,7 +67,23 @@ def add(
         raise InvalidInput("There are no files to add.", "Give a file, or a folder that holds some.")
     with connect(user, models=True) as client:
         outcomes = follow(client, BulkUploader(client, password).add(files), len(files))
-    report(outcomes, as_json)
+        hints = [] if as_json else list(_version_hints(client, outcomes))
+    try:
+        report(outcomes, as_json)
+    finally:
+        for said in hints:
+            note(said, "yellow")
+
+
+def _version_hints(client: "ApiClient", outcomes: list[FileOutcome]) -> Iterator[str]:
+    """For the new documents, unless they are so many that this is a first load."""
+    from citewell.cli.show import hints_in_words
+
+    new = {each.key: each.upload for each in outcomes if each.upload and each.upload.version == 1 and not each.error}
+    for key, upload in new.items() if len(new) <= _MOST_HINTED else ():
+        hints = client.call(VersionHints, "GET", f"documents/{upload.document_id}/version-hints")
+        if said := hints_in_words(upload.document_id, hints):
+            yield f"{key}: {said}"
 
 
 def report(outcomes: list[FileOutcome], as_json: bool) -> None:
@@ -68,12 +100,23 @@ def report(outcomes: list[FileOutcome], as_json: bool) -> None:
         raise Exit(1)
 
 
-def list_documents(collection: InCollection = None, user: AsUser = None, as_json: AsJson = False) -> None:
+def list_documents(
+    collection: InCollection = None,
+    folder: InFolder = "",
+    search: Words = "",
+    read_by: ReadBy = None,
+    owned_by: OwnedBy = None,
+    in_force: InForce = None,
+    user: AsUser = None,
+    as_json: AsJson = False,
+) -> None:
     """List the documents."""
     from citewell.cli.connection import connect
 
+    wanted = {"folder": folder, "search": search, "reader": read_by, "owner": owned_by, "in_force": in_force}
     with connect(user) as client:
-        _print(list(client.documents(collection)), as_json)
+        found = client.paged(Document, "documents", "documents", collection=collection, limit=1000, **wanted)
+        _print(list(found), as_json)
 
 
 def share(

@@ -1,8 +1,7 @@
 """What a version holds: its blocks, typed tables, file and pages, and how it differs from another."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from datetime import date
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -15,8 +14,9 @@ from citewell.core.errors import NotFound, StateConflict
 from citewell.core.limiter import ConcurrencyLimiter
 from citewell.core.locators import ends, overlap
 from citewell.core.principal import Principal
-from citewell.core.query import scope_of
+from citewell.core.query import scope_ever
 from citewell.core.records import load
+from citewell.core.sources import SourceRef
 from citewell.ingest.documents.audit import AccessLog, audit
 from citewell.ingest.documents.diff import changes
 from citewell.ingest.formats import FORMATS, naming
@@ -95,6 +95,7 @@ class Contents:
     def blocks(
         self, principal: Principal, document_id: str, number: int, first: int = 0, limit: int | None = None
     ) -> list[Block]:
+        document_id, number = self._present(document_id, number)
         with self._catalog.read() as tx:
             blocks = list(tx.builds.blocks(_live_build(tx, principal, document_id, number).id, first, limit))
         self._openings.record(principal, document_id, number)
@@ -111,6 +112,7 @@ class Contents:
         first: int | None,
     ) -> BlockRange:
         """The blocks from a position on, or else those of a page, or else those around a locator."""
+        document_id, number = self._present(document_id, number)
         with self._catalog.read() as tx:
             build = _live_build(tx, principal, document_id, number)
             outline = tx.builds.outline(build.id)
@@ -134,7 +136,8 @@ class Contents:
 
     def passage(self, principal: Principal, document_id: str, number: int, position: int) -> Passage:
         """A chunk, by the position that a trace gives."""
-        ever = replace(scope_of(principal), day=date.min, last_day=date.max)
+        document_id, number = self._present(document_id, number)
+        ever = scope_ever(principal)
         with self._catalog.read() as tx:
             _live_build(tx, principal, document_id, number)
             found = tx.passages.of_version(ever, document_id, number, range(position, position + 1))
@@ -144,6 +147,7 @@ class Contents:
         return found[0]
 
     def tables(self, principal: Principal, document_id: str, number: int) -> list[TableOutline]:
+        document_id, number = self._present(document_id, number)
         with self._catalog.read() as tx:
             return load(list[TableOutline], _live_build(tx, principal, document_id, number).tables)
 
@@ -151,6 +155,7 @@ class Contents:
         self, principal: Principal, document_id: str, number: int, table: int, first: int, limit: int
     ) -> list[DataRow]:
         """Rows of a typed table. Tables count from 1."""
+        document_id, number = self._present(document_id, number)
         with self._catalog.read() as tx:
             build = _live_build(tx, principal, document_id, number)
             counts = [outline["row_count"] for outline in build.tables]
@@ -166,6 +171,7 @@ class Contents:
         return Diff(old=old, new=new, sections=changes(before, after))
 
     def original(self, principal: Principal, document_id: str, number: int) -> Original:
+        document_id, number = self._present(document_id, number)
         version = self._readable(principal, document_id, number)
         with self._catalog.write(about=document_id) as tx:
             audit(tx, principal, readable_document(tx, principal, document_id), "downloaded", f"version {number}")
@@ -173,6 +179,7 @@ class Contents:
 
     def picture(self, principal: Principal, document_id: str, number: int, page: int, scale: float) -> bytes:
         """A page as displayed, as PNG."""
+        document_id, number = self._present(document_id, number)
         version = self._readable(principal, document_id, number)
         kind = FORMATS[version.format]
         if not kind.paged:
@@ -194,6 +201,12 @@ class Contents:
         kind, path = FORMATS[version.format], self._files.path(version.working_sha256)
         with self._drawing.turn(principal.tenant), naming(version.filename):
             return self._workers.run(partial(figures.png_of, kind, path, block))
+
+    def _present(self, document_id: str, number: int) -> tuple[str, int]:
+        """An older citation names a version as it was called before its document was merged."""
+        cited = SourceRef(document_id, number)
+        with self._catalog.read() as tx:
+            return tx.versions.merged([document_id]).get(cited, cited)[:2]
 
     def _readable(self, principal: Principal, document_id: str, number: int) -> VersionRow:
         with self._catalog.read() as tx:

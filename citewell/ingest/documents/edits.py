@@ -57,7 +57,7 @@ def edited(tx: Transaction, principal: Principal, before: DocumentRow, edit: Doc
         authority=before.authority if edit.authority is None else edit.authority,
     )
     if edit.owner and fold(edit.owner) != fold(before.owner):
-        after = replace(after, owner=_owner(tx, principal.tenant, edit.owner))
+        after = replace(after, owner=checked_owner(tx, principal.tenant, edit.owner))
     if edit.readers is not None or edit.add_readers or edit.remove_readers:
         named = [*(before.readers if edit.readers is None else edit.readers), *edit.add_readers]
         removed = set(map(fold, edit.remove_readers))
@@ -71,7 +71,7 @@ def edited(tx: Transaction, principal: Principal, before: DocumentRow, edit: Doc
     require_writer(tx, principal, after.collection)
     if tx.documents.keyed(principal.tenant, after.collection, after.key):
         raise StateConflict(
-            f"The collection {after.collection!r} already has a document {after.key!r}.",
+            f"The collection {after.collection!r} already has a document with this key.",
             "Choose another name or, if they are versions of one document, merge them.",
             "key_taken",
         )
@@ -82,13 +82,13 @@ def require_not_synced(document: DocumentRow, unless_from: str | None = None) ->
     """A sync finds its documents by their keys, so it would delete one that had moved and add its file again."""
     if document.origin not in (None, unless_from):
         raise StateConflict(
-            f"{document.key!r} is synced from a source, and the next sync would undo this.",
+            "A synced document keeps its place, since the next sync would undo this.",
             "Rename, move or replace the file at its source. Its title, owner and readers can be changed here.",
             "synced_document",
         )
 
 
-def _owner(tx: Transaction, tenant: str, name: str) -> str:
+def checked_owner(tx: Transaction, tenant: str, name: str) -> str:
     """A misspelt name is refused, except where a program brings its own principals and so stores no users."""
     user = tx.accounts.user_named(tenant, name)
     if user and not user.disabled:

@@ -1,13 +1,16 @@
 """Stored documents: listing, renaming, moving and sharing them, correcting their dates and deleting them."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
+from typing import Any
 
 from citewell.access.policy import changeable_document, readable_document, require_changeable
 from citewell.core.dates import to_date
-from citewell.core.documents import Document, DocumentEdit, DocumentQuery, Upload, Version
+from citewell.core.documents import Document, DocumentEdit, DocumentQuery, Folder, Upload, Version
 from citewell.core.edits import Expected, require_unchanged
 from citewell.core.errors import Forbidden, InvalidInput, NotFound, Problem, StateConflict
 from citewell.core.keys import Key
@@ -19,7 +22,7 @@ from citewell.ingest.documents.audit import audit, audit_changes, audit_dates
 from citewell.ingest.documents.contents import standing_version
 from citewell.ingest.documents.edits import checked_edit, edited, new_readers
 from citewell.ingest.documents.summaries import summaries, summary, version_summary
-from citewell.ingest.documents.uploads import check_dates, in_force_today, queue_build
+from citewell.ingest.documents.uploads import STOPPED, check_dates, in_force_today, queue_build
 from citewell.ingest.indexing.compaction import Erasure, await_compaction
 from citewell.ingest.indexing.publisher import Publisher, finished_later, in_batches
 from citewell.ingest.pipeline.state import deleted_meanwhile
@@ -36,20 +39,31 @@ class Library:
         self._runs = runs
 
     def get(self, principal: Principal, document_id: str) -> Document:
+        """For one that was merged, gives the document that has its versions now."""
         with self._catalog.read() as tx:
-            return summary(tx, principal, readable_document(tx, principal, document_id))
+            present = next((each.id for each in tx.versions.merged([document_id]).values()), document_id)
+            return summary(tx, principal, readable_document(tx, principal, present))
 
     def listed(
         self, principal: Principal, listing: DocumentQuery, *, after: str = "", skip: int = 0, limit: int
     ) -> list[Document]:
         """Readable documents, from the one after the id `after`, or past the first `skip`."""
         with self._catalog.read() as tx:
-            rows = tx.documents.listed(scope_of(principal), listing, after=after, skip=skip, limit=limit)
+            rows = tx.documents.listed(principal, listing, after=after, skip=skip, limit=limit)
             return summaries(tx, principal, rows)
 
     def count(self, principal: Principal, listing: DocumentQuery) -> int:
         with self._catalog.read() as tx:
-            return tx.documents.count(scope_of(principal), listing)
+            return tx.documents.count(principal, listing)
+
+    def folders(self, principal: Principal, listing: DocumentQuery) -> list[Folder]:
+        """The folders directly in the listing's own, each with the number of documents that match in it."""
+        parent = unicodedata.normalize("NFC", listing.folder.rstrip("/"))
+        start = len(parent) + 1 if parent else 0
+        with self._catalog.read() as tx:
+            keys = tx.documents.listed_keys(principal, listing)
+            counts = Counter(key[:end] for key in keys if (end := key.find("/", start + 1)) > 0)
+        return [Folder(path, counts[path]) for path in sorted(counts, key=str.casefold)]
 
     def change(
         self, principal: Principal, document_id: str, edit: DocumentEdit, expected: Expected | None = None
@@ -88,16 +102,20 @@ class Library:
             document = changeable_document(tx, principal, document_id)
             version = standing_version(tx, document_id, number)
             require_unchanged(seen, vars(version))
-            if "effective_from" in dates:
-                start = dates["effective_from"]
-                version = replace(version, effective_from=start, date_stated=start is not None)
-            version = replace(version, effective_to=dates.get("effective_to", version.effective_to))
-            check_dates(version)
-            if "effective_from" in dates and version.effective_from is None and not confirm:
-                _require_same_in_force(tx.versions.of(document_id), version)
-            tx.versions.save(version)
-            audit_dates(tx, principal, document, version)
-            return version_summary(tx, version)
+            return version_summary(tx, _set_dates(tx, principal, document, version, dates, confirm=confirm))
+
+    def date_many(
+        self, principal: Principal, document_ids: Iterable[str], dates: Mapping[Any, date | None]
+    ) -> dict[str, Problem]:
+        """Like `set_dates` for each one's newest version, with one flush of the index a batch."""
+
+        def date_newest(tx: Transaction, document: DocumentRow) -> None:
+            usable = [each for each in tx.versions.of(document.id) if each.status not in (*STOPPED, "withdrawn")]
+            if not usable:
+                raise StateConflict("It has no version that could be in force.", "Add a version to it.", "not_built")
+            _set_dates(tx, principal, document, usable[-1], dates, confirm=False)
+
+        return self._each(principal, dict.fromkeys(document_ids, ()), date_newest, dates=True)
 
     def dependents(self, principal: Principal, document_id: str, number: int | None = None) -> Dependents:
         """What would be erased if the document were deleted, or that version withdrawn."""
@@ -145,7 +163,7 @@ class Library:
         with self._catalog.write() as tx:
             changeable_document(tx, principal, document_id)
             version = standing_version(tx, document_id, number)
-            if version.status in ("failed", "cancelled"):
+            if version.status in STOPPED:
                 version = queue_build(tx, principal, version)
                 tx.versions.save(version)
                 if by:
@@ -201,6 +219,27 @@ class Library:
             changeable_document(tx, principal, document_id)
 
 
+def _set_dates(
+    tx: Transaction,
+    principal: Principal,
+    document: DocumentRow,
+    version: VersionRow,
+    dates: Mapping[str, date | None],
+    *,
+    confirm: bool,
+) -> VersionRow:
+    if "effective_from" in dates:
+        start = dates["effective_from"]
+        version = replace(version, effective_from=start, date_stated=start is not None)
+    version = replace(version, effective_to=dates.get("effective_to", version.effective_to))
+    check_dates(version)
+    if "effective_from" in dates and version.effective_from is None and not confirm:
+        _require_same_in_force(tx.versions.of(document.id), version)
+    tx.versions.save(version)
+    audit_dates(tx, principal, document, version)
+    return version
+
+
 def _require_same_in_force(versions: Sequence[VersionRow], undated: VersionRow) -> None:
     """No start means "since always", where whoever clears it may mean "not known yet"."""
     with_its_start = replace(undated, effective_from=versions[undated.number - 1].effective_from)
@@ -227,8 +266,10 @@ def _delete(tx: Transaction, principal: Principal, document: DocumentRow) -> lis
     versions = tx.versions.of(document.id)
     for version in versions:
         _erase(tx, document, version)
+    former_ids = {each.id for names in tx.versions.former_names([document.id]).values() for each in names}
+    for document_id in (document.id, *former_ids):
+        tx.erasing.forget_failures(document_id, dump(deleted_meanwhile().problem()))
     tx.documents.delete(document.id)
-    tx.erasing.forget_failures(document.id, dump(deleted_meanwhile().problem()))
     audit(tx, principal, document, "deleted")
     return versions
 

@@ -5,7 +5,7 @@ from datetime import date
 
 from citewell.access.policy import may_change
 from citewell.core.blocks import ParseWarning
-from citewell.core.documents import Document, Version
+from citewell.core.documents import Document, FormerVersion, Version
 from citewell.core.errors import Problem
 from citewell.core.principal import Principal
 from citewell.core.records import load
@@ -66,4 +66,5 @@ def _version(details: VersionDetails) -> Version:
         in_force=window is not None and window.start <= date.today() < window.end,
         in_force_until=window.end if window and window.end != date.max else None,
         progress=load(Progress, details.progress) if details.progress else None,
+        formerly=[FormerVersion(each.id, each.version) for each in details.formerly],
     )

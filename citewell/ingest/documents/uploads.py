@@ -1,7 +1,7 @@
 """Accepting a file: it becomes a version and a run in one transaction, or nothing at all."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from datetime import date
@@ -11,18 +11,19 @@ from typing import IO
 
 from citewell.access.collections import collection_name, require_writer, writable_collection
 from citewell.access.names import checked_name, checked_readers
-from citewell.access.policy import PERSONAL, default_collection, may_change
+from citewell.access.policy import default_collection, may_change
 from citewell.access.quotas import Quotas
 from citewell.core import keys, limits
 from citewell.core.dates import Dated, in_force_on
-from citewell.core.documents import Namesake, Upload, UploadFields, UploadPreview, is_attachment
+from citewell.core.documents import Upload, UploadFields, UploadPreview
 from citewell.core.errors import Forbidden, InvalidInput
 from citewell.core.keys import Key
 from citewell.core.limiter import QueueLimit
-from citewell.core.principal import EVERYONE, Principal, fold, is_among, own_label
+from citewell.core.principal import Principal, is_among, own_label
 from citewell.core.query import scope_of
 from citewell.core.records import dump
 from citewell.core.runs import ACTIVE
+from citewell.ingest.default_readers import limited_readers, readable_namesakes, restricted_copies, usual_readers
 from citewell.ingest.documents.audit import audit_changes, audit_dates, audit_upload
 from citewell.ingest.documents.edits import check_authority, checked_key
 from citewell.ingest.formats import Format, detect, naming
@@ -38,65 +39,7 @@ from citewell.store.files import FileStore, Incoming
 from citewell.store.queries.documents import DocumentRow
 from citewell.store.queries.versions import VersionRow
 
-# Documents whose files have a new file's name or bytes, and the readers that the new one may have by default.
-
-_MOST_SHOWN = 10
-
-
-def limited_readers(
-    tx: Transaction,
-    principal: Principal,
-    collection: str,
-    names: Sequence[str],
-    default: Sequence[str],
-    sha256: str | None = None,
-) -> list[str]:
-    """The default readers, less any whom a restricted document with the same name or bytes is closed to.
-
-    A file that is added alone, moved or renamed has another key than it had, and its readers must not widen by that.
-    """
-    readers = list(default)
-    for other in _namesakes(tx, principal, collection, names, sha256, restricted=True) if readers else ():
-        # Who reads a document is not told to someone who does not.
-        allowed = other.readers if is_among(principal, other.labels()) else []
-        readers = allowed if EVERYONE in readers else [each for each in readers if fold(each) in map(fold, allowed)]
-    return readers
-
-
-def readable_namesakes(tx: Transaction, principal: Principal, collection: str, name: str) -> list[Namesake]:
-    """The first few, with the restricted ones first."""
-    return [
-        Namesake(document_id=each.id, key=each.key, collection=each.collection, may_change=may_change(principal, each))
-        for restricted in (True, False)
-        for each in _namesakes(tx, principal, collection, [name], None, restricted=restricted)
-        if is_among(principal, each.labels())
-    ][:_MOST_SHOWN]
-
-
-def _namesakes(
-    tx: Transaction,
-    principal: Principal,
-    collection: str,
-    names: Sequence[str],
-    sha256: str | None,
-    *,
-    restricted: bool,
-) -> list[DocumentRow]:
-    """Those in the collection that is added to, and those elsewhere that the uploader may read.
-
-    What a colleague keeps to themselves, or anyone attached to a chat, has no say in who reads another file.
-    """
-
-    def counts(other: DocumentRow) -> bool:
-        is_private = other.collection.startswith(PERSONAL) and other.labels() == {f"user:{fold(other.owner)}"}
-        if is_private and (is_attachment(other.key) or own_label(principal) not in other.labels()):
-            return False
-        return other.collection == collection or is_among(principal, other.labels())
-
-    return list(filter(counts, tx.documents.with_file(principal.tenant, names, sha256, restricted=restricted)))
-
-
-_STOPPED = ("failed", "cancelled")
+STOPPED = ("failed", "cancelled")
 
 
 @dataclass(frozen=True)
@@ -130,22 +73,34 @@ class Uploads:
             require_room(tx, self._queue, tenant, IngestWorkflow.kind, ACTIVE)
 
     def preview(
-        self, principal: Principal, given_keys: Sequence[str], collection: str | None, default_readers: Sequence[str]
+        self,
+        principal: Principal,
+        given_keys: Sequence[str],
+        collection: str | None,
+        default_readers: Sequence[str],
+        hashes: Mapping[str, str] | None = None,
     ) -> list[UploadPreview]:
-        """What `accept` would make of files with these keys, if it were given no readers but the default ones."""
+        """What `accept` would make of files with these keys, if it were given no readers but the default ones.
+
+        `hashes` has the SHA-256 of some of the files, by key, by which a renamed copy is known.
+        """
         if len(given_keys) > limits.MAX_PREVIEWED_FILES:
             raise InvalidInput(f"There are more than {limits.MAX_PREVIEWED_FILES} keys.", "Ask for fewer at a time.")
-        default, previews = checked_readers(default_readers), []
+        previews = []
         with self._catalog.read() as tx:
-            place = require_writer(tx, principal, collection or default_collection(principal)).name
+            chosen = require_writer(tx, principal, collection or default_collection(principal))
+            place, default = chosen.name, usual_readers(chosen, checked_readers(default_readers))
             # A key that would be refused is left for its upload to report, so that it stops no other file.
-            for key in (unicodedata.normalize("NFC", each.strip().replace("\0", "")) for each in given_keys):
-                if known := tx.documents.keyed(principal.tenant, place, key):
+            for given in given_keys:
+                key, sha256 = unicodedata.normalize("NFC", given.strip().replace("\0", "")), (hashes or {}).get(given)
+                name = key.rpartition("/")[2]
+                merged = _merged_file(tx, principal, place, name, sha256) if sha256 else None
+                if known := tx.documents.keyed(principal.tenant, place, key) or (merged and merged[0]):
                     shown = known.readers if is_among(principal, known.labels()) else None
                     previews.append(UploadPreview(key=key, is_new=False, readers=shown))
                 else:
-                    name = key.rpartition("/")[2]
-                    readers = limited_readers(tx, principal, place, [name], default)
+                    copies = restricted_copies(tx, principal, place, [name], sha256)
+                    readers = limited_readers(principal, default, copies)
                     others = readable_namesakes(tx, principal, place, name)
                     previews.append(
                         UploadPreview(
@@ -181,6 +136,12 @@ class Uploads:
         ):
             with self._catalog.read() as tx:
                 known = tx.documents.keyed(principal.tenant, collection, key)
+                merged = _merged_file(tx, principal, collection, filename, file.original.sha256)
+            # Adding a folder again after a merge must not bring back the rival, nor make the older file the newest.
+            if merged and (known.id == merged[0].id if known else key.endswith(filename) and not fields.origin):
+                known, key = merged[0], merged[0].key
+            else:
+                merged = None
             dates = bool(fields.effective_from or fields.effective_to)
             widens = known and may_change(principal, known) and (fields.readers is not None or dates)
             changing = (
@@ -189,34 +150,42 @@ class Uploads:
                 else nullcontext()
             )
             with changing, self._catalog.write() as tx:
-                document, readers = tx.documents.keyed(principal.tenant, collection, key), default_readers
+                document, is_limited = tx.documents.keyed(principal.tenant, collection, key), False
                 if document is None or not may_change(principal, document):
                     place = writable_collection(tx, principal, collection)
-                    if fields.readers is None:
+                    readers = usual = usual_readers(place, default_readers) if fields.readers is None else []
+                    if usual:
                         names, sha256 = (filename, key.rpartition("/")[2]), file.original.sha256
-                        readers = limited_readers(tx, principal, collection, names, default_readers, sha256)
-                    document = tx.documents.add(principal.tenant, place, key, principal.name, readers)
+                        readers = limited_readers(
+                            principal, usual, restricted_copies(tx, principal, collection, names, sha256)
+                        )
+                    is_limited = readers != usual
+                    document = tx.documents.add(
+                        principal.tenant, place, key, principal.name, readers, pending=bool(readers)
+                    )
                 else:
                     _check_sharing(tx, principal, document, fields)
-                version = self._add(tx, principal, by, document, file, fields)
+                version = self._add(tx, principal, by, document, file, fields, merged[1].number if merged else None)
                 for incoming in filter(None, (file.original, file.unlocked)):
                     if incoming.sha256 in (version.sha256, version.working_sha256):
                         self._files.keep(incoming)
-        given = fields.effective_from or version.effective_from, fields.effective_to or version.effective_to
-        return Upload(
-            document_id=document.id,
-            version=version.number,
-            run_id=version.run_id,
-            dates_kept=version.days != given,
-            readers_limited=readers != default_readers,
-        )
+        return _upload(version, fields, readers_limited=is_limited)
 
     def _add(
-        self, tx: Transaction, principal: Principal, by: Key | None, was: DocumentRow, file: _File, fields: UploadFields
+        self,
+        tx: Transaction,
+        principal: Principal,
+        by: Key | None,
+        was: DocumentRow,
+        file: _File,
+        fields: UploadFields,
+        number: int | None,
     ) -> VersionRow:
+        """`number` is of the version that the file is known to be."""
         document, known = with_fields(was, fields), tx.versions.of(was.id)
         tx.documents.save(document)
-        version = _version(tx, principal, document, file, fields)
+        same = tx.versions.get(was.id, number) if number else None
+        version = same or _version(tx, principal, document, file, fields)
         before = known[version.number - 1] if version.number <= len(known) else None
         is_dated = before is not None and before.days != version.days
         if known:
@@ -253,10 +222,34 @@ class Uploads:
             yield _File(filename, kind, original, unlocked)
 
 
+def _upload(version: VersionRow, fields: UploadFields, *, readers_limited: bool = False) -> Upload:
+    given = fields.effective_from or version.effective_from, fields.effective_to or version.effective_to
+    return Upload(
+        document_id=version.document_id,
+        version=version.number,
+        run_id=version.run_id,
+        dates_kept=version.days != given,
+        readers_limited=readers_limited,
+    )
+
+
+def _merged_file(
+    tx: Transaction, principal: Principal, collection: str, filename: str, sha256: str
+) -> tuple[DocumentRow, VersionRow] | None:
+    """The version that this very file already is, in a document that was merged with another."""
+    for document in tx.documents.merged_with_file(principal.tenant, collection, sha256):
+        if may_change(principal, document) and is_among(principal, document.labels()):
+            for version in tx.versions.of(document.id):
+                if (version.sha256, version.filename, version.status) == (sha256, filename, "ready"):
+                    return document, version
+    return None
+
+
 def with_fields(document: DocumentRow, fields: UploadFields) -> DocumentRow:
     return replace(
         document,
         readers=document.readers if fields.readers is None else list(fields.readers),
+        readers_pending=document.readers_pending and fields.readers is None,
         authority=document.authority if fields.authority is None else fields.authority,
         origin=fields.origin or document.origin,
     )
@@ -274,7 +267,7 @@ def check_dates(version: VersionRow) -> None:
 def in_force_today(versions: Sequence[VersionRow], changed: VersionRow | None = None) -> int | None:
     """The number of the version that answers today, once those under way are built, and if one of them is `changed`."""
     rows = (changed if changed and changed.number == each.number else each for each in versions)
-    standing = (each for each in rows if each.status not in (*_STOPPED, "withdrawn"))
+    standing = (each for each in rows if each.status not in (*STOPPED, "withdrawn"))
     return in_force_on(date.today(), (Dated(each.number, *each.days) for each in standing))
 
 
@@ -311,7 +304,7 @@ def _check_sharing(tx: Transaction, principal: Principal, document: DocumentRow,
 def _redated(standing: Sequence[VersionRow], fields: UploadFields) -> VersionRow:
     """The newest version, whose file came again. It takes no dates that would put today's version out of force."""
     was = standing[-1]
-    if fields.keep_dates and was.status not in _STOPPED:
+    if fields.keep_dates and was.status not in STOPPED:
         return was
     version = replace(
         was,
@@ -332,15 +325,15 @@ def _version(
     working = (file.unlocked or file.original).sha256
     if standing and standing[-1].sha256 == file.original.sha256:
         version = _redated(standing, fields)
-        if version.status in _STOPPED or (file.unlocked and version.working_sha256 == version.sha256):
+        if version.status in STOPPED or (file.unlocked and version.working_sha256 == version.sha256):
             # The name may be what was wrong, or the password what was missing.
             working = working if file.unlocked else version.working_sha256
             tx.marks.add("file", version.working_sha256)
             version = replace(version, filename=file.name, format=file.format.name, working_sha256=working)
-            version = queue_build(tx, principal, version) if version.status in _STOPPED else version
+            version = queue_build(tx, principal, version) if version.status in STOPPED else version
         tx.versions.save(version)
         return version
-    follows_one = any(version.status not in _STOPPED for version in standing)
+    follows_one = any(version.status not in STOPPED for version in standing)
     version = VersionRow(
         document_id=document.id,
         number=len(every) + 1,

@@ -38,6 +38,8 @@ class IngestState:
     figures: FigureCounts = field(default_factory=FigureCounts)
     is_foreign: bool = False
     """Whether it has enough text for the multilingual embedder. Known from the first step of embedding."""
+    readers_limited: bool = False
+    """Whether the document lost default readers, since a restricted one has much of its text."""
     build_id: int = 0
     done: int = 0
     offset: int = 0

@@ -15,6 +15,7 @@ from citewell.core.errors import InvalidInput, Problem, StateConflict
 from citewell.core.principal import Principal
 from citewell.core.records import dump, load
 from citewell.core.runs import Progress
+from citewell.ingest.default_readers import Lookalikes, limited_readers, release_readers
 from citewell.ingest.formats import FORMATS, PARSER_VERSION, naming, no_text, parsed_as_now, parser_stamp
 from citewell.ingest.indexing.publisher import Publisher
 from citewell.ingest.pipeline import figure_descriptions, figures, jobs
@@ -164,6 +165,7 @@ class IndexStages:
     scratch: Path
     models: Models
     publisher: Publisher
+    lookalikes: Lookalikes
 
     def store(self, step: Step, state: IngestState, version: VersionRow) -> None:
         content = cast(Content, state.stage)
@@ -230,17 +232,28 @@ class IndexStages:
 
     def switch(self, step: Step, state: IngestState, version: VersionRow) -> None:
         target = load(IngestTarget, step.run.input)
+        with self.catalog.read() as tx:
+            document = tx.documents.get(target.document_id)
+            # A quick build with warnings may lack its scanned pages, so the full build is compared instead.
+            is_whole = not (state.quick and state.prepared and state.prepared.warnings)
+            decides = bool(document and document.readers_pending and is_whole)
+            alike = self.lookalikes(tx, step.principal, document, state.build_id) if document and decides else []
+        if document and limited_readers(step.principal, document.readers, alike) != document.readers:
+            state = replace(state, readers_limited=True)
         if state.quick:
             read_again = FORMATS[version.format].paged or (state.prepared and state.prepared.awaits_ocr)
             following = state.enter("read", quick=False) if read_again else state.towards_full_build()
             commit = step.commit(following, progress("searchable", replace(state, done=state.total)))
         else:
-            commit = step.finish({"document_id": target.document_id, "version": target.version})
+            limited = {"readers_limited": True} if state.readers_limited else {}
+            commit = step.finish({"document_id": target.document_id, "version": target.version, **limited})
         with self.publisher.changing(target.document_id), commit as tx:
             version = version_of(tx, target)
             if not tx.builds.go_live(state.build_id):
                 raise StateConflict("A later build took this one's place.", "Nothing needs doing.", "build_superseded")
             tx.versions.save(replace(version, status="searchable" if state.quick else "ready", error=None))
+            if decides and (document := tx.documents.get(target.document_id)):
+                release_readers(tx, step.principal, document, alike)
 
 
 def texts_of(tx: Transaction, build_id: int) -> Iterator[str]:
@@ -300,6 +313,7 @@ class IngestWorkflow(Workflow):
         models: Models,
         workers: Workers,
         publisher: Publisher,
+        lookalikes: Lookalikes,
         describe: Describe | None = None,
         vision_model: str = "",
     ) -> None:
@@ -311,7 +325,7 @@ class IngestWorkflow(Workflow):
         self._models = models
         self._publisher = publisher
         self._preparing = ParseStages(catalog, files, scratch, models, workers, describe, self._vision_model)
-        self._storing = IndexStages(catalog, scratch, models, publisher)
+        self._storing = IndexStages(catalog, scratch, models, publisher, lookalikes)
 
     def advance(self, step: Step) -> None:
         self._disk.require_room_to_build()

@@ -12,9 +12,10 @@ from citewell.core.blocks import Block
 from citewell.core.chunks import Chunk
 from citewell.core.data_tables import DataRow
 from citewell.core.dates import Window
+from citewell.core.query import Scope
 from citewell.core.records import unpack
 from citewell.core.runs import Json
-from citewell.store.queries.base import Rows
+from citewell.store.queries.base import SCOPED_BUILDS, Rows, in_scope
 from citewell.store.schema.documents import blocks, builds, chunks, data_rows, documents, versions
 
 Content = Literal["blocks", "rows", "chunks"]
@@ -49,6 +50,17 @@ class Outdated:
     tenant: str
 
 
+@dataclass(frozen=True)
+class BuildOwner:
+    """A build, and the version and document that it belongs to."""
+
+    build_id: int
+    title: str
+    version_id: int
+    filename: str
+    document_id: str
+
+
 @dataclass(frozen=True, slots=True)
 class BlockPlace:
     page: int | None
@@ -66,6 +78,7 @@ class ChunkRow:
 
 
 _BUILDS = sa.select(*(builds.c[field.name] for field in fields(BuildRow)))
+_OWNERS = sa.select(*builds.c["id", "title"], *versions.c["id", "filename", "document_id"])
 _WINDOWS = (
     sa.select(builds.c.id, builds.c.live, versions.c.in_force_from, versions.c.in_force_until)
     .join_from(builds, versions)
@@ -79,6 +92,16 @@ class BuildRows(Rows):
 
     def live(self, version_id: int) -> BuildRow | None:
         return self._first((builds.c.version_id == version_id) & builds.c.live)
+
+    def owner(self, build_id: int) -> BuildOwner | None:
+        row = self._db.execute(_OWNERS.join_from(builds, versions).where(builds.c.id == build_id)).first()
+        return BuildOwner(*row) if row else None
+
+    def owners(self, scope: Scope, chunk_ids: Iterable[int]) -> dict[int, BuildOwner]:
+        """Of those chunks that the scope may read."""
+        query = _OWNERS.add_columns(chunks.c.id).select_from(chunks.join(SCOPED_BUILDS))
+        rows = self._db.execute(query.where(chunks.c.id.in_(chunk_ids), in_scope(scope)))
+        return {row[-1]: BuildOwner(*row[:-1]) for row in rows}
 
     def staged(self) -> set[int]:
         """The builds that are still being made."""

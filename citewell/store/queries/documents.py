@@ -3,17 +3,18 @@
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 import sqlalchemy as sa
 
 from citewell.core.documents import Collection, DocumentQuery
-from citewell.core.principal import EVERYONE, Principal, fold
+from citewell.core.principal import EVERYONE, Principal, fold, is_among
 from citewell.core.query import Query, Scope, scope_of
 from citewell.core.records import new_id
 from citewell.store.queries.base import Rows, granted_to, is_someone_elses, may_read, tenant_of
 from citewell.store.schema.accounts import tenants
-from citewell.store.schema.documents import builds, collections, documents, grants, versions
+from citewell.store.schema.documents import builds, collections, documents, grants, merged_versions, versions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +37,10 @@ class DocumentRow:
     def labels(self) -> set[str]:
         """Everyone who may read it, admins apart, in the form that the index and the check compare."""
         return {fold(reader) for reader in (*self.readers, f"user:{self.owner}")}
+
+    def granted(self) -> set[str]:
+        """Those of them whom the catalog lets in now."""
+        return {f"user:{fold(self.owner)}"} if self.readers_pending else self.labels()
 
 
 _DOCUMENTS = sa.select(
@@ -96,6 +101,13 @@ class DocumentRows(Rows):
         if not self._db.execute(update.values(vars(collection))).rowcount:
             self._insert(collections, tenant=tenant, **vars(collection))
 
+    def rename_collection(self, tenant: str, name: str, new_name: str) -> None:
+        self._db.execute(collections.update().where(_collection_is(tenant, name)).values(name=new_name))
+        self._corpus_changed(tenant)
+
+    def delete_collection(self, tenant: str, name: str) -> None:
+        self._db.execute(collections.delete().where(_collection_is(tenant, name)))
+
     def get(self, document_id: str) -> DocumentRow | None:
         """A document, with no permission check: for the work that follows one."""
         row = self._db.execute(_DOCUMENT, {"document": document_id}).first()
@@ -125,19 +137,75 @@ class DocumentRows(Rows):
         # Written so that no index serves it, or the planner would start from all the tenant's documents.
         query = _DOCUMENTS.where(documents.c.id.in_(named), documents.c.tenant + "" == tenant)
         is_open = granted_to([EVERYONE])
-        query = query.where(~is_open) if restricted else query.where(is_open).limit(_FEW)
+        if restricted:
+            # One whose readers are pending is granted to its owner alone, whoever it is going to be for.
+            is_to_be_open = documents.c.readers_pending & sa.cast(documents.c.readers, sa.Text).contains(
+                f'"{EVERYONE}"'
+            )
+            query = query.where(~is_open, ~is_to_be_open)
+        else:
+            query = query.where(is_open).limit(_FEW)
         return [DocumentRow(**row._asdict()) for row in self._db.execute(query)]
 
-    def listed(self, scope: Scope, listing: DocumentQuery, *, after: str, skip: int, limit: int) -> list[DocumentRow]:
-        query = _DOCUMENTS.where(documents.c.id > after, *_conditions(scope, listing))
+    def merged_with_file(self, tenant: str, collection: str, sha256: str) -> list[DocumentRow]:
+        """The documents in the collection that have been merged with another, and have a version of these bytes."""
+        having = sa.select(versions.c.document_id).where(versions.c.sha256 == sha256)
+        is_merged = sa.exists().where(_ITS_OWN, merged_versions.c.version_id == versions.c.id)
+        query = _DOCUMENTS.where(documents.c.id.in_(having), documents.c.tenant + "" == tenant, is_merged)
+        return [DocumentRow(**row._asdict()) for row in self._db.execute(query) if row.collection == collection]
+
+    def any_restricted(self, tenant: str) -> bool:
+        is_restricted = (documents.c.tenant == tenant) & ~documents.c.readers_pending & ~granted_to([EVERYONE])
+        return bool(self._db.scalar(sa.select(sa.exists().where(is_restricted))))
+
+    def builds_awaiting_readers(self, origin: str) -> list[str]:
+        """The runs that are reading a source's documents whose default readers are still pending."""
+        query = sa.select(versions.c.run_id).join_from(versions, documents).where(documents.c.origin == origin)
+        is_building = versions.c.status.in_(("processing", "searchable"))
+        return list(self._db.scalars(query.where(documents.c.readers_pending, is_building)))
+
+    def in_collection(self, tenant: str, name: str) -> list[DocumentRow]:
+        """All of them, with no permission check."""
+        return [
+            DocumentRow(**row._asdict()) for row in self._db.execute(_DOCUMENTS.where(_collection_is(tenant, name)))
+        ]
+
+    def listed(
+        self,
+        principal: Principal,
+        listing: DocumentQuery,
+        *,
+        after: str = "",
+        skip: int = 0,
+        limit: int,
+        with_private: bool = True,
+    ) -> list[DocumentRow]:
+        """Without `with_private`, it leaves out colleagues' private files and anyone's attachments."""
+        query = _DOCUMENTS.where(documents.c.id > after, *self._conditions(principal, listing))
+        if not with_private:
+            is_attached = collections.c.owner.is_not(None) & documents.c.key.startswith("attached/")
+            query = query.where(~is_someone_elses(scope_of(principal)), ~is_attached)
         query = query.order_by(*_ORDERS[listing.sort], documents.c.id).offset(skip).limit(limit)
         return [DocumentRow(**row._asdict()) for row in self._db.execute(query)]
 
-    def count(self, scope: Scope, listing: DocumentQuery) -> int:
+    def count(self, principal: Principal, listing: DocumentQuery) -> int:
         query = sa.select(sa.func.count()).select_from(documents.join(collections))
-        return self._db.execute(query.where(*_conditions(scope, listing))).scalar_one()
+        return self._db.execute(query.where(*self._conditions(principal, listing))).scalar_one()
 
-    def add(self, tenant: str, collection: Collection, key: str, owner: str, readers: Sequence[str]) -> DocumentRow:
+    def listed_keys(self, principal: Principal, listing: DocumentQuery) -> Iterable[str]:
+        query = sa.select(documents.c.key).select_from(documents.join(collections))
+        return self._db.scalars(query.where(*self._conditions(principal, listing)))
+
+    def add(
+        self,
+        tenant: str,
+        collection: Collection,
+        key: str,
+        owner: str,
+        readers: Sequence[str],
+        *,
+        pending: bool = False,
+    ) -> DocumentRow:
         document = DocumentRow(
             id=new_id("doc"),
             tenant=tenant,
@@ -147,6 +215,7 @@ class DocumentRows(Rows):
             authority=0,
             collection=collection.name,
             writers=collection.writers,
+            readers_pending=pending,
         )
         parent = sa.select(collections.c.id).where(_collection_is(tenant, collection.name))
         self._insert(
@@ -163,10 +232,9 @@ class DocumentRows(Rows):
         return document
 
     def save(self, document: DocumentRow) -> None:
-        granted = {f"user:{fold(document.owner)}"} if document.readers_pending else document.labels()
         self._db.execute(_SAVE, {"document": document.id} | {name: getattr(document, name) for name in _SAVED})
         self._db.execute(_REVOKE, {"document": document.id})
-        self._db.execute(_GRANT, [{"document_id": document.id, "label": label} for label in granted])
+        self._db.execute(_GRANT, [{"document_id": document.id, "label": label} for label in document.granted()])
         self._corpus_changed(document.tenant)
 
     def corpus_version(self, tenant: str) -> int:
@@ -175,6 +243,15 @@ class DocumentRows(Rows):
     def delete(self, document_id: str) -> None:
         self._corpus_changed(tenant_of(document_id))
         self._db.execute(documents.delete().where(documents.c.id == document_id))
+
+    def _conditions(self, principal: Principal, listing: DocumentQuery) -> Iterator[sa.ColumnElement[bool]]:
+        yield may_read(scope_of(principal))
+        if not principal.is_admin:
+            # A document with nothing to read is listed only for those who can mend it.
+            written = [each.name for each in self.collections(principal.tenant) if is_among(principal, each.writers)]
+            has_content = sa.exists().where(_ITS_OWN, versions.c.status.in_(("processing", "searchable", "ready")))
+            yield has_content | _is_owned_by(principal.name) | collections.c.name.in_(written)
+        yield from _filters(listing)
 
     def _first(self, condition: Any) -> DocumentRow | None:
         row = self._db.execute(_DOCUMENTS.where(condition)).first()
@@ -193,8 +270,28 @@ def _collection_is(tenant: str, name: str) -> sa.ColumnElement[bool]:
     return (collections.c.tenant == tenant) & (collections.c.name == name)
 
 
-def _conditions(scope: Scope, listing: DocumentQuery) -> Iterator[sa.ColumnElement[bool]]:
-    yield may_read(scope)
+def _spellings(word: str) -> Iterable[str]:
+    """SQLite knows the cases of ASCII letters alone."""
+    return [word] if word.isascii() else dict.fromkeys((word, word.lower(), word.capitalize(), word.upper()))
+
+
+def _is_owned_by(name: str) -> sa.ColumnElement[bool]:
+    spellings = _spellings(unicodedata.normalize("NFC", name.strip()))
+    return sa.func.lower(documents.c.owner).in_([sa.func.lower(each) for each in spellings])
+
+
+def _filters(listing: DocumentQuery) -> Iterator[sa.ColumnElement[bool]]:
+    if folder := unicodedata.normalize("NFC", listing.folder.rstrip("/")):
+        # LIKE ignores case in SQLite, and `HR/` is another folder than `hr/`.
+        yield sa.func.substr(documents.c.key, 1, len(folder) + 1) == f"{folder}/"
+    if listing.reader:
+        yield granted_to([fold(listing.reader)])
+    if listing.owner:
+        yield _is_owned_by(listing.owner)
+    if listing.in_force is not None:
+        today = date.today()
+        holds = sa.exists().where(_ITS_OWN, versions.c.in_force_from <= today, versions.c.in_force_until > today)
+        yield holds if listing.in_force else ~holds
     if listing.collection:
         yield collections.c.name == fold(listing.collection)
     if listing.key is not None:
@@ -205,12 +302,9 @@ def _conditions(scope: Scope, listing: DocumentQuery) -> Iterator[sa.ColumnEleme
         newest = sa.select(versions.c.status).where(_ITS_OWN).order_by(versions.c.number.desc()).limit(1)
         yield newest.scalar_subquery().in_(listing.status)
     for word in unicodedata.normalize("NFC", listing.search).split():
-        # SQLite knows the cases of ASCII letters alone.
-        spellings = dict.fromkeys(
-            (word, word.lower(), word.capitalize(), word.upper()) if not word.isascii() else [word]
+        keyed, titled, named, own_title = (
+            sa.or_(*(column.icontains(each, autoescape=True) for each in _spellings(word)))
+            for column in (documents.c.key, builds.c.title, versions.c.filename, documents.c.title)
         )
-        keyed, titled = (
-            sa.or_(*(column.icontains(each, autoescape=True) for each in spellings))
-            for column in (documents.c.key, builds.c.title)
-        )
-        yield keyed | sa.exists().where(_ITS_OWN, builds.c.version_id == versions.c.id, titled)
+        is_titled = sa.exists().where(builds.c.version_id == versions.c.id, titled)
+        yield keyed | own_title | sa.exists().where(_ITS_OWN, named | is_titled)

@@ -14,6 +14,7 @@ from citewell.core.runs import ACTIVE, ENDED, PLAIN_EVENTS, WITHHELD, Event, Jso
 from citewell.core.sources import SourceRef
 from citewell.store.queries.base import Rows, in_utc, now, source_columns, source_of
 from citewell.store.schema.agent import approvals, handoffs, lost_reports, operations, orders, plans, reports
+from citewell.store.schema.documents import merged_versions, versions
 from citewell.store.schema.learning import conflicts, lesson_sources, lessons
 from citewell.store.schema.runs import budgets, drafts, events, model_traces, run_sources, runs, traces
 
@@ -156,6 +157,8 @@ class RunRows(Rows):
         One that is under way starts again without it. A report leaves a record, from which it can be made again.
         """
         readers, learnt = derived_from([document_id], version)
+        if not self._db.scalar(sa.select(readers.exists() | learnt.exists())):
+            return
         kept, lost_at = ("id", "run_id", "created_at", "expires_at"), sa.literal(now(), lost_reports.c.lost_at.type)
         lost = sa.select(*reports.c[kept], lost_at).where(reports.c.run_id.in_(readers))
         self._db.execute(lost_reports.insert().from_select([*kept, "lost_at"], lost))
@@ -164,6 +167,11 @@ class RunRows(Rows):
         self._db.execute(runs.update().where(runs.c.id.in_(readers)).values(emptied))
         self._erase(readers)
         self._db.execute(model_traces.delete().where(model_traces.c.run_id.in_(readers)))
+
+    def forget_conflicts(self, document_id: str, other_id: str) -> None:
+        """Those of the runs that read both. Any that is still real is recorded when it is next met."""
+        both = (conflicts.c.run_id.in_(derived_from([each], None)[0]) for each in (document_id, other_id))
+        self._db.execute(conflicts.delete().where(*both))
 
     def forget_sources(self, run_id: str) -> None:
         """For a run that starts again."""
@@ -187,11 +195,20 @@ class RunRows(Rows):
 
 def derived_from(source_ids: Collection[str], version: int | None) -> tuple[sa.Select[Any], sa.Select[Any]]:
     """The ids of the runs that read these sources, in any version or in one, and of the lessons that rest on them."""
-    readers = sa.select(run_sources.c.run_id).where(run_sources.c.document_id.in_(source_ids))
-    learnt = sa.select(lesson_sources.c.lesson_id).where(lesson_sources.c.document_id.in_(source_ids))
-    if version is None:
-        return readers, learnt
-    return readers.where(run_sources.c.version == version), learnt.where(lesson_sources.c.version == version)
+    readers = sa.select(run_sources.c.run_id).where(_is_one_of(run_sources, source_ids, version))
+    return readers, sa.select(lesson_sources.c.lesson_id).where(_is_one_of(lesson_sources, source_ids, version))
+
+
+def _is_one_of(sources: sa.Table, source_ids: Collection[str], version: int | None) -> sa.ColumnElement[bool]:
+    """Under its present name, or one that it had before a merge."""
+    is_it: sa.ColumnElement[bool] = sources.c.document_id.in_(source_ids)
+    formerly = merged_versions.c["former_document_id", "former_number"]
+    merged = sa.select(*formerly).join_from(merged_versions, versions).where(versions.c.document_id.in_(source_ids))
+    if version is not None:
+        is_it, merged = is_it & (sources.c.version == version), merged.where(versions.c.number == version)
+    # The first test lets the index on `document_id` serve the second.
+    was_it = sources.c.document_id.in_(merged.with_only_columns(formerly[0]))
+    return is_it | (was_it & sa.tuple_(sources.c.document_id, sources.c.version).in_(merged))
 
 
 def _run(row: sa.Row[Any]) -> RunRow:

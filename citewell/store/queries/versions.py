@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import date, datetime
 from functools import lru_cache
 from typing import Any
@@ -19,7 +19,7 @@ from citewell.core.sources import SourceRef
 from citewell.store.queries.base import Rows, is_reader, may_read, tenant_of, utc
 from citewell.store.queries.learning import LESSON_PREFIX, PLAYBOOK_PREFIX
 from citewell.store.schema.agent import database_tables, databases
-from citewell.store.schema.documents import builds, collections, documents, versions
+from citewell.store.schema.documents import builds, collections, documents, merged_versions, versions
 from citewell.store.schema.learning import lessons, playbooks
 from citewell.store.schema.runs import runs
 
@@ -61,6 +61,7 @@ class VersionDetails:
     pages: int | None
     warnings: list[Json]
     progress: Json | None
+    formerly: list[SourceRef]
 
 
 _VERSIONS = sa.select(*(versions.c[field.name] for field in fields(VersionRow))).order_by(versions.c.number)
@@ -79,6 +80,10 @@ _DETAILS = (
     .outerjoin(runs, _UNDER_WAY)
     .where(versions.c.document_id.in_(sa.bindparam("ids", expanding=True)))
 )
+_MERGED = sa.select(*merged_versions.c["former_document_id", "former_number"], *versions.c["document_id", "number"])
+_MERGED = _MERGED.join_from(merged_versions, versions)
+_MERGED_FROM = _MERGED.where(merged_versions.c.former_document_id.in_(sa.bindparam("ids", expanding=True)))
+_MERGED_INTO = _MERGED.where(versions.c.document_id.in_(sa.bindparam("ids", expanding=True)))
 
 
 @lru_cache(maxsize=256)
@@ -101,6 +106,9 @@ class VersionRows(Rows):
         wanted = set(sources)
         rows = self._db.execute(_readable(scope), {"ids": list({source.id for source in wanted})})
         found = {SourceRef(row.document_id, row.number) for row in rows}
+        if merged := self.merged(source.id for source in wanted - found):
+            standing = self.readable(scope, merged.values())
+            found |= {former for former, present in merged.items() if present in standing}
         for table in self._database_tables(source.id for source in wanted):
             if table.tenant == scope.tenant and is_reader(scope, table.readers):
                 found.add(SourceRef(table.id, table.revision))
@@ -111,6 +119,25 @@ class VersionRows(Rows):
                 open_to = {row.id for row in self._db.execute(query) if is_reader(scope, row.readers)}
                 found |= {each for each in wanted if each.id in open_to}
         return wanted & found
+
+    def merged(self, document_ids: Iterable[str]) -> dict[SourceRef, SourceRef]:
+        """For those of these documents that were merged into others: what each of their versions is now."""
+        ids = list({each for each in document_ids if each.startswith("doc_")})
+        rows = self._db.execute(_MERGED_FROM, {"ids": ids}) if ids else ()
+        return {SourceRef(*row[:2]): SourceRef(*row[2:]) for row in rows}
+
+    def former_names(self, document_ids: Sequence[str]) -> dict[SourceRef, list[SourceRef]]:
+        """For the versions that came to these documents by a merge: what each was called before."""
+        found: dict[SourceRef, list[SourceRef]] = {}
+        for row in self._db.execute(_MERGED_INTO, {"ids": document_ids}):
+            found.setdefault(SourceRef(*row[2:]), []).append(SourceRef(*row[:2]))
+        return found
+
+    def move(self, version: VersionRow, document_id: str, number: int) -> None:
+        """Saves it as a version of another document, and remembers what it was called."""
+        former = {"former_document_id": version.document_id, "former_number": version.number}
+        self._insert(merged_versions, **former, version_id=version.id)
+        self.save(replace(version, document_id=document_id, number=number))
 
     def all_readable(self, scope: Scope, sources: Iterable[SourceRef]) -> bool:
         """Whether something that was made from these may be shown."""
@@ -131,27 +158,39 @@ class VersionRows(Rows):
             query.where(documents.c.id.in_(document_ids), versions.c.in_force_from.is_not(None))
         ).all()
         counts = Counter(row.document_id for row in rows)
-        return {
-            SourceRef(row.document_id, row.number): Standing(
-                authority=row.authority,
-                personal=row.owner is not None,
-                strict=row.strict,
-                stated_from=row.effective_from if row.date_stated else None,
-                in_force=Window(row.in_force_from, row.in_force_until),
-                versions=counts[row.document_id],
-            )
-            for row in rows
-        } | {
-            SourceRef(table.id, table.revision): Standing(
-                authority=table.authority, personal=False, strict=False, stated_from=None, in_force=Window(), versions=1
-            )
-            for table in self._database_tables(document_ids)
-        }
+        merged = self.merged(document_ids - counts.keys())
+        present = self.standings(each.id for each in merged.values()) if merged else {}
+        return (
+            {former: present[now] for former, now in merged.items() if now in present}
+            | {
+                SourceRef(row.document_id, row.number): Standing(
+                    authority=row.authority,
+                    personal=row.owner is not None,
+                    strict=row.strict,
+                    stated_from=row.effective_from if row.date_stated else None,
+                    in_force=Window(row.in_force_from, row.in_force_until),
+                    versions=counts[row.document_id],
+                )
+                for row in rows
+            }
+            | {
+                SourceRef(table.id, table.revision): Standing(
+                    authority=table.authority,
+                    personal=False,
+                    strict=False,
+                    stated_from=None,
+                    in_force=Window(),
+                    versions=1,
+                )
+                for table in self._database_tables(document_ids)
+            }
+        )
 
     def details(self, document_ids: Sequence[str]) -> dict[str, list[VersionDetails]]:
         """Every version of each of these documents, the oldest first."""
         found: dict[str, list[VersionDetails]] = {}
         names = [field.name for field in fields(VersionRow)]
+        formerly = self.former_names(document_ids)
         for row in self._db.execute(_DETAILS, {"ids": document_ids}):
             found.setdefault(row.document_id, []).append(
                 VersionDetails(
@@ -162,6 +201,7 @@ class VersionRows(Rows):
                     pages=row.pages,
                     warnings=row.warnings or [],
                     progress=row.progress,
+                    formerly=formerly.get(SourceRef(row.document_id, row.number), []),
                 )
             )
         return found
@@ -175,6 +215,8 @@ class VersionRows(Rows):
             database_tables, databases
         )
         keys = {at: key for at, key in self._db.execute(keyed.union_all(tables.where(database_tables.c.id.in_(ids))))}  # noqa: C416
+        for former, now in self.merged(ids - keys.keys()).items():
+            keys[former.id] = self.named([now])[0].key
         if any(at.startswith(PLAYBOOK_PREFIX) for at in ids):
             named = self._db.execute(sa.select(*playbooks.c["id", "name"]).where(playbooks.c.id.in_(ids)))
             keys |= {at: f"playbook:{name}" for at, name in named}
