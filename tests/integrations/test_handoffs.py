@@ -220,8 +220,8 @@ def test_a_goal_is_the_whole_conversations_unless_the_sender_words_it(desk):
         run = desk.run(
             message, both if message == QUESTION else "NO_ANSWER", kind="answer", conversation_id=run["conversation_id"]
         )
-    assert desk.ana.get("/v1/handoffs/goal", params={"run_id": run["id"]}).json()["goal"].splitlines() == said
-    problem(desk.sam.get("/v1/handoffs/goal", params={"run_id": run["id"]}), 404, "not_found")
+    assert desk.ana.get(f"/v1/handoffs/goals/{run['id']}").json()["goal"].splitlines() == said
+    problem(desk.sam.get(f"/v1/handoffs/goals/{run['id']}"), 404, "not_found")
     assert hand(desk, run).json()["package"]["goal"].splitlines() == said
     reworded = hand(desk, run, "user:sam", goal=" A refund. ").json()
     assert reworded["package"]["goal"] == "A refund." and "order 7" not in json.dumps(reworded)

@@ -35,7 +35,7 @@ def test_the_link_at_start_signs_in_once_and_a_model_is_tested_and_connected_for
             expect(page.locator(".badge.good")).to_have_text("Writes answers")
             expect(page.locator(".notice.good")).to_contain_text("It called the tool. Its window is taken to be 8,192")
             link(page, "New chat").click()
-            expect(page.locator(".welcome")).not_to_contain_text("Connect a model")
+            expect(page.locator(".checklist .done")).to_contain_text(["Add your documents", "Connect a model"])
             expect(ask(page, "When does the vault open?")).to_contain_text("Written by scripted")
             assert "sk-secret" not in server.admin.get("/v1/chat-model").text
 
@@ -61,7 +61,7 @@ def test_the_link_at_start_signs_in_once_and_a_model_is_tested_and_connected_for
 
 def test_a_new_user_signs_in_by_their_link_and_is_out_once_disabled(visit, company):
     company.add("pay.md", "Payday is the 25th.", readers="group:hr")
-    admin = visit(company, "/admin")
+    admin = visit(company, "/admin/people")
     button(admin, "Add a user").click()
     admin.get_by_label("Name", exact=True).fill("김민지")
     admin.get_by_label("Groups").fill("hr")
@@ -76,7 +76,9 @@ def test_a_new_user_signs_in_by_their_link_and_is_out_once_disabled(visit, compa
     button(admin, "Save").click()
     expect(admin.locator(".list")).to_contain_text("Disabled")
     link(page, "Library").click()
-    expect(page.get_by_text("Your session has ended")).to_be_visible()
+    expect(page.get_by_role("heading", name="Your account is disabled")).to_be_visible()
+    page.reload()
+    expect(page.get_by_role("heading", name="Your account is disabled")).to_be_visible()
 
 
 def test_a_link_for_someone_else_asks_before_it_takes_over_and_ends_the_session(visit, company):

@@ -154,7 +154,7 @@ def hand_over(body: NewHandoff, agent: AgentDep, caller: Caller) -> Handoff:
     return agent.handoffs.hand_over(caller, body.run_id, body.to, notes)
 
 
-@router.get("/handoffs/goal")
+@router.get("/handoffs/goals/{run_id}")
 def get_goal(run_id: str, agent: AgentDep, caller: Caller) -> HandoffGoal:
     """What a handoff of the caller's run would give as its goal."""
     return HandoffGoal(agent.handoffs.goal(caller, run_id))

@@ -11,6 +11,10 @@ import { Icon } from "./icon.js";
 const BY_CODE = {
   invalid_key: t("This key is not valid."),
   invalid_link: t("This link has been used, or has expired."),
+  user_disabled: t("Your account is disabled. Ask an admin."),
+  only_way_in: t("This is your only way to sign in."),
+  last_admin: t("There has to be another admin first."),
+  bad_name: t("That name cannot be used."),
   user_exists: t("That name is taken."),
   question_too_long: t("The question is too long."),
   damaged_file: t("The file could not be read."),

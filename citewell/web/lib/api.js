@@ -6,6 +6,8 @@ import { store } from "./store.js";
 /** Who is signed in. It stays set when the session ends, so that the views keep their state. */
 export const session = store(/** @type {Api.Session | null} */ (null));
 export const expired = store(false);
+/** Whether the last session ended because its user was disabled. */
+export const disabled = store(false);
 export const online = store(true);
 /** The refusals that are being waited out. */
 export const delays = store(/** @type {ShownError[]} */ ([]));
@@ -46,8 +48,8 @@ export const post = (path, body, headers) => call("POST", endpoint(path), body, 
 export const put = (path, body) => call("PUT", endpoint(path), body);
 /** @type {<Path extends string>(path: Api.Route<"patch", Path>, body: unknown) => Promise<Api.Response<"patch", Path>>} */
 export const patch = (path, body) => call("PATCH", endpoint(path), body);
-/** @type {<Path extends string>(path: Api.Route<"delete", Path>) => Promise<Api.Response<"delete", Path>>} */
-export const remove = (path) => call("DELETE", endpoint(path));
+/** @type {<Path extends string>(path: Api.Route<"delete", Path>, query?: Dict) => Promise<Api.Response<"delete", Path>>} */
+export const remove = (path, query) => call("DELETE", endpoint(path, query));
 /** @type {(path: string, query?: Dict) => Promise<Blob>} */
 export const blob = (path, query) => withSession(async () => (await once("GET", endpoint(path, query))).blob());
 
@@ -111,6 +113,7 @@ export async function checkSession() {
     if (problem.status === 429 && !session.get()) session.set(JSON.parse(sessionStorage.getItem(LAST_USER) ?? "null"));
     if (problem.status !== 401) throw problem;
     sessionStorage.removeItem(LAST_USER);
+    disabled.set(problem.code === "user_disabled");
     expired.set(session.get() != null);
     return false;
   }
@@ -192,6 +195,7 @@ function adopt(current) {
   }
   if (JSON.stringify(before) !== JSON.stringify(current)) session.set(current);
   sessionStorage.setItem(LAST_USER, JSON.stringify({ ...current, csrf_token: "" }));
+  disabled.set(false);
   expired.set(false);
 }
 

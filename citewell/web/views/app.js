@@ -12,6 +12,7 @@ import { Page } from "../components/page.js";
 import { Empty, ErrorNotice, Loaded, Notice, Spinner, problemText } from "../components/states.js";
 import { Approvals } from "./approvals.js";
 import { Chat } from "./chat/chat.js";
+import { HandoffNews } from "./handoffs/news.js";
 import { Library } from "./library/library.js";
 import { Brand, Navigation } from "./navigation.js";
 import { Search } from "./search.js";
@@ -115,6 +116,7 @@ function Shell() {
       <div role="status">
         ${!isOnline && html`<p class="offline">${t("The connection is lost. Citewell keeps trying, and what you typed is kept.")}</p>`}
         <${Delay} />
+        <${HandoffNews} />
       </div>
       <${View} key=${path} path=${path.replace(/\/$/, "")} />
     </main>

@@ -13,7 +13,7 @@ const POLL_MS = 20_000;
 
 export const Brand = () => html`<a class="brand" href="/"><img src="/static/icon.svg" alt="" />Citewell</a>`;
 
-function usePendingItems(list, query) {
+export function usePendingItems(list, query) {
   const load = useLoad(async () => (list ? (await get(list, query))[list] : []), [list], { poll: () => POLL_MS });
   useEffect(() => countsChanged.listen(load.reload), []);
   return load.data ?? [];

@@ -1,6 +1,6 @@
 // Signing in with a key, with a link, or through the company's provider.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { Problem, currentUser, endpoint, get, signIn } from "../lib/api.js";
+import { Problem, disabled, currentUser, endpoint, get, signIn } from "../lib/api.js";
 import { useAction } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/i18n.js";
@@ -14,13 +14,16 @@ import { LanguageField } from "./account/menu.js";
 export function SignIn({ refusal, again }) {
   const [key, setKey] = useState("");
   const hasProvider = useStore(signOn);
+  const isDisabled = useStore(disabled);
   // People paste what they were sent, which may be the link.
   const action = useAction(() => signIn(key.includes("#code=") ? { code: key.split("#code=")[1].trim() } : { key }));
   return html`<form class="card stack sign-in" onSubmit=${action.submit}>
     <img src="/static/icon.svg" alt="" width="44" height="44" />
-    <h1>${again ? t("Your session has ended") : t("Sign in to Citewell")}</h1>
+    <h1>
+      ${isDisabled ? t("Your account is disabled") : again ? t("Your session has ended") : t("Sign in to Citewell")}
+    </h1>
     <p class="quiet">
-      ${again ? t("Sign in again to go on. What you typed is kept.") : t("Answers from your documents, with the place on the page.")}
+      ${isDisabled ? t("Ask an admin to enable it.") : again ? t("Sign in again to go on. What you typed is kept.") : t("Answers from your documents, with the place on the page.")}
     </p>
     ${!action.error && html`<${ErrorNotice} error=${refusal} />`}
     ${hasProvider && html`<${SignOnLink} apart=${again} /><small class="or">${t("or")}</small>`}

@@ -109,7 +109,6 @@ export default {
   "Model trace": "모델 기록",
   "Name or group": "이름 또는 그룹",
   "No action has failed": "실패한 작업이 없습니다",
-  "No answer has met a conflict": "충돌이 발견된 답변이 없습니다",
   "No cases yet": "아직 사례가 없습니다",
   "No chat model is connected, so answers are quoted from the documents.":
     "연결된 채팅 모델이 없어 문서의 원문을 인용해 답변합니다.",
@@ -117,9 +116,7 @@ export default {
   "No destination is allowed yet": "허용된 수신처가 아직 없습니다",
   "No entry matches": "일치하는 항목이 없습니다",
   "No expected answer yet": "기대 답변이 아직 없습니다",
-  "No question has gone unanswered": "답하지 못한 질문이 없습니다",
   "No run has failed": "실패한 실행이 없습니다",
-  "Nobody has complained": "접수된 불만이 없습니다",
   "None was found": "발견된 것이 없습니다",
   "Not replying": "응답 없음",
   "Not saved yet": "아직 저장하지 않음",
@@ -127,7 +124,6 @@ export default {
   "One on each line. Any of them counts.": "한 줄에 하나씩 적습니다. 하나만 맞아도 정답입니다.",
   "One on each line. Write = between names of one thing, and -> before what a term is worked out from.":
     "한 줄에 하나씩 적습니다. 같은 뜻의 이름은 =로 잇고, 용어를 구하는 데 쓰는 항목은 -> 뒤에 적습니다.",
-  "Only the holder of the admin key can change or test it.": "관리자 키를 가진 사람만 변경하거나 테스트할 수 있습니다.",
   Operation: "외부 작업",
   "Press Enter after each.": "하나씩 입력하고 Enter를 누르세요.",
   "Reads figures": "그림 읽기",
@@ -150,7 +146,6 @@ export default {
   "Stands in": "대체 모델",
   Strict: "엄격",
   "Strict: an answer from it fails rather than use a fallback": "엄격: 대체 수단을 쓰는 대신 답변을 실패로 처리",
-  "Subject, reason or request id": "대상, 사유 또는 요청 ID",
   "Tell the chat model how to answer: the tone, your own words, and whom to send people to. Facts belong in documents, where answers can cite them.":
     "말투, 사내 용어, 문의처 등 채팅 모델이 답하는 방식을 정하세요. 사실 정보는 답변이 인용할 수 있도록 문서에 넣으세요.",
   "Tell them there when an approval waits": "승인 요청이 있으면 이곳으로 알림",

@@ -16,11 +16,13 @@ import { Feedback } from "./feedback.js";
 import { Glossary } from "./glossary.js";
 import { Instructions } from "./instructions.js";
 import { Model } from "./model.js";
+import { Overview } from "./overview.js";
 import { People } from "./people.js";
 import { Unanswered } from "./unanswered.js";
 
 /** @type {[string, string, () => Children][]} */
 const SECTIONS = [
+  ["overview", t("Overview"), Overview],
   ["people", t("People"), People],
   ["usage", t("Usage"), TenantUsage],
   ["audit", t("Audit"), Audit],
@@ -38,7 +40,7 @@ const SECTIONS = [
   ["conflicts", t("Conflicts"), Conflicts],
 ];
 
-export function Admin({ section = "people" }) {
+export function Admin({ section = "overview" }) {
   const Shown = SECTIONS.find(([name]) => name === section)?.[2];
   if (currentUser().role !== "admin") {
     return html`<${Page} title=${t("Admin")}

@@ -40,9 +40,34 @@ const ACTIONS = new Map(
     operation: t("Operation"),
     playbook: t("Playbook"),
     read: t("Reading a source"),
+    review: t("Review list"),
     session: t("Session"),
     task: t("Task"),
     user: t("User"),
+  }),
+);
+/** The commonest. Any other is shown as the log has it. */
+const DECISIONS = new Map(
+  Object.entries({
+    added: t("added"),
+    "asked again": t("asked again"),
+    changed: t("changed"),
+    dated: t("dated"),
+    deleted: t("deleted"),
+    disabled: t("disabled"),
+    dismissed: t("dismissed"),
+    downloaded: t("downloaded"),
+    enabled: t("enabled"),
+    linked: t("linked"),
+    moved: t("moved"),
+    opened: t("opened"),
+    ranked: t("authority changed"),
+    renamed: t("renamed"),
+    resolved: t("resolved"),
+    shared: t("shared"),
+    transferred: t("owner changed"),
+    unlinked: t("unlinked"),
+    withdrawn: t("withdrawn"),
   }),
 );
 const TONES = { verified: "good", incomplete: "bad", forbid: "bad", failed: "bad", unknown: "warn" };
@@ -65,7 +90,7 @@ export function Audit() {
     actions=${actions}
   >
     <div class="filters audit">
-      <${TypedFilter} name="search" label=${t("Subject, reason or request id")} />
+      <${TypedFilter} name="search" label=${t("Document, subject or reason")} />
       <${TypedFilter} name="actor" label=${t("Actor")} placeholder=${t("Whole name")} />
       <${Field}
         label=${t("Action")}
@@ -103,11 +128,12 @@ export function Audit() {
   <//>`;
 }
 
-function Entry({ id, created_at, actor, action, subject, decision, why, run_id, request_id, digest, hash }) {
-  const hasPage = subject.startsWith("doc_") && ["document", "read"].includes(action) && decision !== "deleted";
+function Entry({ id, created_at, actor, action, subject, name, decision, why, run_id, request_id, digest, hash }) {
+  const isDocument = subject.startsWith("doc_") && ["document", "read", "erasure"].includes(action);
   const details = [
     [t("Entry"), String(id)],
     [t("Time"), created_at],
+    [t("Subject"), (name || isDocument) && html`<a href=${url("/admin/audit", { search: subject })}>${subject}</a>`],
     [t("Request"), request_id && html`<a href=${url("/admin/audit", { search: request_id })}>${request_id}</a>`],
     [t("Digest"), digest],
     [t("Hash"), hash],
@@ -116,8 +142,8 @@ function Entry({ id, created_at, actor, action, subject, decision, why, run_id, 
     <div class="grow">
       <div class="row">
         <strong>${ACTIONS.get(action) ?? action}</strong>
-        ${hasPage ? html`<a href="/documents/${subject}">${subject}</a>` : html`<span>${subject}</span>`}
-        <${Badge} tone=${TONES[decision]}>${decision}<//>
+        ${isDocument && name ? html`<a href="/documents/${subject}">${name}</a>` : html`<span>${name ?? (isDocument ? t("A deleted document ({id})", { id: subject.slice(0, 10) }) : subject)}</span>`}
+        <${Badge} tone=${TONES[decision]}>${DECISIONS.get(decision) ?? decision}<//>
       </div>
       ${why && html`<p>${why}</p>`}
       <details>

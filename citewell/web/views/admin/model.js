@@ -1,4 +1,4 @@
-import { checkSession, currentUser, get, post, put, remove } from "../../lib/api.js";
+import { checkSession, get, post, put, remove } from "../../lib/api.js";
 import { duration } from "../../lib/format.js";
 import { useAction, useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
@@ -9,6 +9,8 @@ import { Section } from "../../components/page.js";
 import { Badge, ErrorNotice, Loaded, Notice, Spinner } from "../../components/states.js";
 
 const TIERS = { strong: t("Writes answers"), light: t("Stands in"), vision: t("Reads figures") };
+const FIXED = t("This connection comes from the server's settings, and is changed there.");
+const FALLS_BACK = t("The stored key is deleted. The server's model answers, or without one answers are quoted.");
 const SMALL_WINDOW = 8192;
 const EXAMPLES = [
   ["OpenAI", "", "openai:gpt-5.4"],
@@ -21,31 +23,37 @@ const EXAMPLES = [
 
 export function Model() {
   const load = useLoad(() => get("chat-model"), []);
-  const row = ({ tier, model, url, working }) =>
+  const row = ({ tier, scope, model, url, working }) =>
     html`<li>
       <div class="grow"><strong>${model || t("The server's default model")}</strong><small>${url}</small></div>
+      <${Badge}>${scope === "tenant" ? t("Your organisation's own") : t("The server's")}<//>
       <${Badge} tone=${working ? "good" : ""}>${TIERS[tier] ?? tier}<//>
       ${working === false && html`<${Badge} tone="bad">${t("Not replying")}<//>`}
     </li>`;
-  const body = ({ models, from_settings }) => html`
-    ${
-      models.length
-        ? html`<ul class="list">
-            ${models.map(row)}
-          </ul>`
-        : html`<${Notice}>${t("No chat model is connected, so answers are quoted from the documents.")}<//>`
-    }
-    ${
-      currentUser().operator
-        ? html`<${Connection}
-              current=${models.find((each) => each.tier === "strong")}
-              fixed=${from_settings}
-              reload=${() => (load.reload(), checkSession())}
-            />
-            ${!from_settings && html`<${Examples} open=${!models.length} />`}`
-        : html`<small>${t("Only the holder of the admin key can change or test it.")}</small>`
-    }
-  `;
+  const reload = () => (load.reload(), checkSession());
+  const body = ({ models, from_settings, scope, public_only }) => {
+    const [own, servers] = ["tenant", "server"].map((whose) =>
+      models.find((each) => each.tier === "strong" && each.scope === whose),
+    );
+    const list = models.length
+      ? html`<ul class="list">
+          ${models.map(row)}
+        </ul>`
+      : html`<${Notice}>${t("No chat model is connected, so answers are quoted from the documents.")}<//>`;
+    if (from_settings && scope === "tenant") return html`${list}<small>${FIXED}</small>`;
+    const removeOwn = () => remove("chat-model", { scope: "tenant" }).then(reload);
+    return html`${list}
+      ${scope === "server" && own && html`<${Notice} tone="warn">${t("An admin has connected this organisation's own model, which answers in place of the server's.")}<br /><${ConfirmButton} label=${t("Disconnect that model")} verb=${t("Disconnect")} act=${removeOwn}>${FALLS_BACK}<//><//>`}
+      ${!from_settings && html`<p class="quiet">${scope === "server" ? t("What you save here answers for every organisation that has no model of its own.") : t("What you save here answers for your organisation alone.")}</p>`}
+      <${Connection}
+        current=${scope === "server" ? servers : own}
+        fixed=${from_settings}
+        publicOnly=${public_only}
+        afterwards=${scope === "server" ? t("Answers will be quoted from the documents, and the stored key is deleted.") : FALLS_BACK}
+        reload=${reload}
+      />
+      ${!from_settings && html`<${Examples} open=${!models.length} publicOnly=${public_only} />`}`;
+  };
   return html`<${Section}
     title=${t("Chat model")}
     lead=${t("It is sent the questions, and the passages that bear on them.")}
@@ -53,7 +61,7 @@ export function Model() {
   >`;
 }
 
-function Connection({ current, fixed, reload }) {
+function Connection({ current, fixed, publicOnly, afterwards, reload }) {
   const [values, bind] = useForm({ url: current?.url ?? "", model: current?.model ?? "", api_key: "" });
   const wanted = { ...values, api_key: values.api_key || null };
   const test = useAction(() => post("chat-model/test", fixed ? undefined : wanted).finally(reload));
@@ -63,11 +71,11 @@ function Connection({ current, fixed, reload }) {
     <form id="connection" class="stack" onSubmit=${save.submit}>
       ${
         fixed
-          ? html`<p>${t("This connection comes from the server's settings, and is changed there.")}</p>`
+          ? html`<p>${FIXED}</p>`
           : html`<${Field}
                 label=${t("Address")}
-                hint=${t("Any OpenAI-compatible server. Leave it empty for OpenAI, Anthropic or Google.")}
-                placeholder="http://localhost:11434/v1"
+                hint=${`${t("Any OpenAI-compatible server. Leave it empty for OpenAI, Anthropic or Google.")} ${publicOnly ? t("It has to be an HTTPS address on the internet.") : ""}`}
+                placeholder=${publicOnly ? "https://llm.example.com/v1" : "http://localhost:11434/v1"}
                 ...${bind("url")}
               />
               <${Field}
@@ -92,7 +100,7 @@ function Connection({ current, fixed, reload }) {
       <button type="button" aria-busy=${test.busy} onClick=${() => (save.reset(), test.run())}>
         ${t("Test the connection")}
       </button>
-      ${!fixed && current && html`<${ConfirmButton} label=${t("Disconnect")} act=${() => remove("chat-model").then(save.reset).then(test.reset).then(reload)}>${t("Answers will be quoted from the documents, and the stored key is deleted.")}<//>`}
+      ${!fixed && current && html`<${ConfirmButton} label=${t("Disconnect")} act=${() => remove("chat-model").then(save.reset).then(test.reset).then(reload)}>${afterwards}<//>`}
       <small role="status">${save.done && t("Saved")}</small>
     </div>
   </div>`;
@@ -109,7 +117,7 @@ function Trial({ tier, model, failure, milliseconds, called_tool, window: tokens
     ${writes && tokens < SMALL_WINDOW && html`<${Notice} tone="warn">${t("That leaves room for few passages. Give it more on its server: in Ollama, with OLLAMA_CONTEXT_LENGTH.")}<//>`}`;
 }
 
-function Examples({ open }) {
+function Examples({ open, publicOnly }) {
   const cell = (text) =>
     html`<td>${text ? html`<code>${text}</code>` : html`<span class="quiet">${t("Leave it empty")}</span>`}</td>`;
   return html`<details open=${open}>
@@ -124,7 +132,7 @@ function Examples({ open }) {
           </tr>
         </thead>
         <tbody>
-          ${EXAMPLES.map(
+          ${EXAMPLES.filter(([, url]) => !(publicOnly && url.startsWith("http:"))).map(
             ([name, url, model]) =>
               html`<tr>
                 <td>${name}</td>

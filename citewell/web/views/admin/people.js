@@ -1,6 +1,6 @@
 // Users, their groups, and their keys.
 import { useState } from "preact/hooks";
-import { currentUser, get, named, patch, post } from "../../lib/api.js";
+import { currentUser, get, named, patch, post, put, remove } from "../../lib/api.js";
 import { useAction, useLoad, usePages } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
@@ -42,6 +42,7 @@ export function People() {
         <div class="row">
           <strong>${name}</strong>
           ${user.role === "admin" && html`<${Badge} tone="info">${t("Admin")}<//>`}
+          ${user.sign_on && html`<${Badge}>${user.sign_on === "linked" ? t("From sign-on") : t("Awaiting first sign-on")}<//>`}
           ${user.disabled && html`<${Badge} tone="bad">${t("Disabled")}<//>`}
         </div>
         <small>${user.groups.join(", ") || t("In no group")}</small>
@@ -122,6 +123,8 @@ function UserDialog({ user, reload, setMade, onClose }) {
     const added = await post("users", { name, groups, role });
     setMade({ name: added.name, key: added.api_key, link: await linkFor(added.name).catch(() => null) });
   };
+  const provider = useLoad(async () => ({ ...(await get("sign-on")), ...(await get("users", { limit: 1 })) }), []).data;
+  const fixedRole = Boolean(user.sign_on && provider?.role_from_sign_on);
   const change = (changes, expected) => patch(`users/${named(name)}`, { ...changes, expected });
   return html`<${FormDialog}
     title=${user.name ?? t("Add a user")}
@@ -130,8 +133,49 @@ function UserDialog({ user, reload, setMade, onClose }) {
     onClose=${onClose}
   >
     ${!user.id && html`<${Field} label=${t("Name")} required autocomplete="off" ...${bind("name")} />`}
-    <${TagInput} label=${t("Groups")} hint=${t("Press Enter after each.")} ...${bind("groups")} />
-    <${Field} label=${t("Role")} hint=${t("An admin reads every document.")} options=${ROLES} ...${bind("role")} />
+    ${
+      user.sign_on
+        ? html`<div class="field">
+            <span class="label">${t("Groups")}</span>
+            <p>${user.groups.join(", ") || t("In no group")}</p>
+            <small>${fromSignOn}</small>
+          </div>`
+        : html`<${TagInput} label=${t("Groups")} hint=${t("Press Enter after each.")} ...${bind("groups")} />`
+    }
+    <${Field}
+      label=${t("Role")}
+      hint=${fixedRole ? fromSignOn : t("An admin reads every document.")}
+      options=${ROLES}
+      disabled=${fixedRole}
+      ...${bind("role")}
+    />
     ${user.id && html`<${Checkbox} label=${t("Disabled")} ...${bind("disabled")} />`}
+    ${user.id && (user.sign_on || provider?.enabled) && html`<div class="row"><${SignOnButton} user=${user} reload=${reload} /></div>`}
+  <//>`;
+}
+
+const fromSignOn = t("Your company's sign-on decides this. Change it there.");
+
+function SignOnButton({ user, reload }) {
+  const unlink = () => remove(`users/${named(user.name)}/sign-on`).then(reload);
+  return user.sign_on
+    ? html`<${ConfirmButton} label=${t("Unlink from sign-on")} verb=${t("Unlink")} act=${unlink}
+        >${t("{name} is signed out, and their groups can be edited here. Their company account links again if it proves their name.", user)}<//
+      >`
+    : html`<${DialogButton} label=${t("Link to sign-on")} dialog=${LinkDialog} user=${user} reload=${reload} />`;
+}
+
+function LinkDialog({ user, reload, onClose }) {
+  const [subject, setSubject] = useState("");
+  const link = () => put(`users/${named(user.name)}/sign-on`, { subject }).then(reload);
+  return html`<${FormDialog} title=${t("Link to sign-on")} verb=${t("Link")} act=${link} onClose=${onClose}>
+    <p>${t("{name} keeps their documents and conversations. From now on, sign-on decides their groups.", user)}</p>
+    <${Field}
+      label=${t("Their id at the provider")}
+      hint=${t("Without it, this user goes to the next person who signs on as {name}.", user)}
+      autocomplete="off"
+      value=${subject}
+      set=${setSubject}
+    />
   <//>`;
 }

@@ -1,10 +1,10 @@
-import { get, session } from "../../lib/api.js";
+import { currentUser, get } from "../../lib/api.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { useStore } from "../../lib/store.js";
 import { Icon } from "../../components/icon.js";
-import { Loaded, Notice } from "../../components/states.js";
+import { Loaded } from "../../components/states.js";
+import { Checklist } from "../admin/checklist.js";
 
 export function Welcome({ options: { collection, as_of, documents }, ask }) {
   const filters = { as_of, ...(documents.length ? { documents } : { collection }) };
@@ -25,16 +25,6 @@ export function Welcome({ options: { collection, as_of, documents }, ask }) {
     <h1>${t("What would you like to know?")}</h1>
     <p class="quiet">${t("Every answer shows where it comes from.")}</p>
     <${Loaded} load=${load}>${suggestions}<//>
-    <${ConnectModel} />
+    ${currentUser().role === "admin" && html`<${Checklist} />`}
   </div>`;
-}
-
-/** Tells an admin that answers are only quoted, and where to connect a chat model. */
-function ConnectModel() {
-  const { role, operator, has_chat_model } = useStore(session) ?? {};
-  if (has_chat_model || role !== "admin") return null;
-  return html`<${Notice}>
-    ${t("Answers are quoted from the documents. With a chat model, Citewell also explains, compares and drafts.")}${" "}
-    ${operator ? html`<a href="/admin/model">${t("Connect a model")}</a>` : t("The holder of the admin key can connect one.")}
-  <//>`;
 }

@@ -4,7 +4,7 @@ import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { Icon } from "../../components/icon.js";
-import { ReceiverReply, Status, isOpen, receiverOf } from "./labels.js";
+import { ReceiverReply, Status, isOpen, receiverOf, useMarkRead } from "./labels.js";
 
 const POLL_MS = 10_000;
 
@@ -23,7 +23,8 @@ export function HandoffCard({ handoff: listed }) {
     poll: (now) => isOpen(now) && POLL_MS,
   });
   const handoff = load.data ?? listed;
-  return html`<div class="card stack handed">
+  useMarkRead(handoff);
+  return html`<div class="card stack handed" aria-live="polite">
     <div class="row">
       <${Icon} name="handoff" />
       <a href="/handoffs/${handoff.id}">${t("Handed to {receiver}", { receiver: receiverOf(handoff) })}</a>

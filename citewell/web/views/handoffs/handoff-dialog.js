@@ -9,7 +9,14 @@ import { FormDialog } from "../../components/dialog.js";
 import { Audience, Field, bound } from "../../components/fields.js";
 
 export const ANSWERERS = { receiver: t("The receiver"), sender: t("The sender") };
-const BLANK = { to: "user:", next_steps: "", guesses: "", risks: "", answered_by: "receiver" };
+const BLANK = {
+  to: "user:",
+  goal: /** @type {string | null} */ (null),
+  next_steps: "",
+  guesses: "",
+  risks: "",
+  answered_by: "receiver",
+};
 
 const linesOf = (text) =>
   text
@@ -20,6 +27,8 @@ const linesOf = (text) =>
 export function HandoffDialog({ runId, onClose }) {
   const [draft, setDraft] = useDraft(`handoff/${runId}`, BLANK);
   const [values, bind] = bound(draft, setDraft);
+  const said = useLoad(() => get(`handoffs/goals/${runId}`), [runId]).data?.goal;
+  const goal = values.goal ?? said;
   const peers = (useLoad(() => get("connections"), []).data?.connections ?? []).filter(({ kind }) => kind !== "mcp");
   const receivers = [
     ["user:", t("One person")],
@@ -33,6 +42,7 @@ export function HandoffDialog({ runId, onClose }) {
     const made = await post("handoffs", {
       run_id: runId,
       to: values.to,
+      goal,
       answered_by: values.answered_by,
       ...Object.fromEntries(["next_steps", "guesses", "risks"].map((name) => [name, linesOf(values[name])])),
     });
@@ -49,6 +59,14 @@ export function HandoffDialog({ runId, onClose }) {
       hint=${peers.find(({ name }) => name === values.to)?.description}
       choices=${receivers}
       ...${bind("to")}
+    />
+    <${Field}
+      label=${t("What you want")}
+      hint=${t("These are your messages in this conversation. Take out what they need not see.")}
+      rows="3"
+      required
+      ...${bind("goal")}
+      value=${goal}
     />
     <${Field} label=${t("Next steps")} hint=${t("Optional, one a line")} rows="2" ...${bind("next_steps")} />
     <div class="pair">

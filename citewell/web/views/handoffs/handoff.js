@@ -9,14 +9,14 @@ import { hasEnded, useRun } from "../../lib/runs.js";
 import { recount } from "../../lib/store.js";
 import { Approval } from "../../components/approval.js";
 import { Marker, Sources } from "../../components/citations.js";
-import { FormDialog } from "../../components/dialog.js";
+import { ConfirmButton, FormDialog } from "../../components/dialog.js";
 import { Field, UnknownReaders } from "../../components/fields.js";
 import { Icon } from "../../components/icon.js";
 import { Facts, Page } from "../../components/page.js";
 import { Badge, ErrorNotice, Loaded, Notice, Spinner } from "../../components/states.js";
 import { WithEvidence } from "../viewer/evidence.js";
 import { ANSWERERS } from "./handoff-dialog.js";
-import { ReceiverReply, Status, isOpen, partiesOf } from "./labels.js";
+import { ReceiverReply, Status, isOpen, partiesOf, useMarkRead } from "./labels.js";
 
 export function Handoff({ id }) {
   const load = useLoad(() => get(`handoffs/${id}`), [id], { poll: (now) => isOpen(now) && 5000 });
@@ -24,6 +24,8 @@ export function Handoff({ id }) {
   const me = currentUser();
   const ownRun = load.data?.sender === me.name && load.data.run_id;
   const chat = useLoad(() => (ownRun ? get(`runs/${ownRun}`) : null), [ownRun]).data?.conversation_id;
+  useMarkRead(load.data);
+  const withdraw = () => post(`handoffs/${id}/withdraw`).finally(() => (load.reload(), recount()));
   const body = (handoff) => {
     const { status, decided_by, delivery_id } = handoff;
     const isOwn = handoff.sender === me.name || me.role === "admin";
@@ -36,9 +38,10 @@ export function Handoff({ id }) {
         <${ReceiverReply} ...${handoff} />
         ${status === "offered" && isOwn && html`<${UnknownReaders} readers=${[handoff.audience]} />`}
         ${handoff.may_decide && html`<${DecisionButtons} handoff=${handoff} reload=${load.reload} />`}
+        ${handoff.may_withdraw && html`<div class="row"><${ConfirmButton} label=${t("Withdraw the handoff")} act=${withdraw}>${t("Whoever has it is told, and can no longer read or answer it.")}<//></div>`}
       </div>
       ${status === "waiting" && isOwn && html`<${Delivery} id=${delivery_id} onEnd=${load.reload} />`}
-      ${handoff.package ? html`<${Package} ...${handoff.package} runId=${isOwn && handoff.run_id} />` : html`<${Notice} tone="plain" icon="nothing">${t("What was handed over was erased with one of its sources.")}<//>`}
+      ${handoff.package ? html`<${Package} ...${handoff.package} runId=${isOwn && handoff.run_id} />` : html`<${Notice} tone="plain" icon="nothing">${status === "withdrawn" ? t("Its sender has withdrawn it.") : t("What was handed over was erased with one of its sources.")}<//>`}
     `;
   };
   return html`<${WithEvidence} citation=${load.data?.package?.evidence.find((each) => each.id === cite)}>

@@ -4,7 +4,7 @@ import { useLoad, usePages } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { Page, Section } from "../../components/page.js";
-import { LoadedList, ShowMore } from "../../components/states.js";
+import { Badge, LoadedList, ShowMore } from "../../components/states.js";
 import { Status, partiesOf } from "./labels.js";
 
 const poll = () => 10_000;
@@ -15,12 +15,13 @@ const row = (handoff) =>
       <a class="clamped" href="/handoffs/${handoff.id}">${handoff.package?.goal || t("Handoff")}</a>
       <small>${partiesOf(handoff)} · ${moment(handoff.created_at)}</small>
     </div>
+    ${handoff.unread && html`<${Badge} tone="info">${t("New")}<//>`}
     <${Status} status=${handoff.status} />
   </li>`;
 
 async function loadInbox() {
   const open = await Promise.all(["offered", "accepted"].map((status) => all("handoffs", "handoffs", { status })));
-  return open.flat().filter((each) => each.may_decide);
+  return [...(await all("handoffs", "handoffs", { unread: true })), ...open.flat().filter((each) => each.may_decide)];
 }
 
 export function Handoffs() {

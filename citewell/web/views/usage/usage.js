@@ -5,27 +5,26 @@ import { size } from "../../lib/format.js";
 import { useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { changed, go, useLocation } from "../../lib/router.js";
-import { Field, TypedFilter } from "../../components/fields.js";
+import { useLocation } from "../../lib/router.js";
+import { TypedFilter } from "../../components/fields.js";
 import { ScrollArea, Section } from "../../components/page.js";
 import { Empty, Loaded } from "../../components/states.js";
 import { ByDay, Totals, countCells, countHeads } from "./counts.js";
 import { Limits, LimitsDialog, hasOwnLimits } from "./limits.js";
+import { PeriodField, usePeriod } from "./period.js";
 
 const USERS = 100;
-const PERIODS = [7, 30, 90, 365].map((count) => [String(count), t("The last {count} days", { count })]);
 
 function useUsage() {
   const { query } = useLocation();
-  const days = PERIODS.find(([count]) => count === query.get("days"))?.[0] ?? "30";
-  const request = { days, search: query.get("search"), limit: USERS };
-  return { ...useLoad(() => get("usage", request), [request], { keep: true }), period: days };
+  const request = { days: usePeriod(), search: query.get("search"), limit: USERS };
+  return useLoad(() => get("usage", request), [request], { keep: true });
 }
 
 export function OwnUsage() {
   const load = useUsage();
   return html`<${Loaded} load=${load}
-    >${(usage) => html`<${Overview} ...${usage} period=${load.period} lead=${t("An admin can change them.")} />`}<//
+    >${(usage) => html`<${Overview} ...${usage} lead=${t("An admin can change them.")} />`}<//
   >`;
 }
 
@@ -41,7 +40,6 @@ export function TenantUsage() {
   const body = (usage) => html`
     <${Overview}
       ...${usage}
-      period=${load.period}
       lead=${operator ? t("For the organisation as a whole.") : t("For the organisation as a whole. The server's operator sets them.")}
       actions=${operator && html`<button type="button" class="primary" onClick=${() => ofTenant(usage.total)}>${t("Set limits")}</button>`}
     />
@@ -55,14 +53,11 @@ export function TenantUsage() {
     ${setting && html`<${LimitsDialog} ...${setting} account=${account ?? setting.account} reload=${load.reload} onClose=${() => setSetting(null)} />`}`;
 }
 
-const Overview = ({ total, days, period, lead, actions }) => html`
+const Overview = ({ total, days, lead, actions }) => html`
   <${Section} title=${t("Limits")} lead=${lead} actions=${actions}
     ><${Limits} account=${total} today=${days.at(-1)}
   /><//>
-  <${Section}
-    title=${t("Usage")}
-    actions=${html`<${Field} label=${t("Period")} options=${PERIODS} value=${period} set=${(next) => go(changed({ days: next }), { replace: true })} />`}
-  >
+  <${Section} title=${t("Usage")} actions=${html`<${PeriodField} />`}>
     <${Totals} total=${total} />
     <${ByDay} days=${days} />
   <//>
