@@ -9,7 +9,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from datetime import datetime
 
-from citewell.access.names import checked_groups, checked_name, checked_readers
+from citewell.access.names import as_email, checked_groups, checked_name, checked_readers
 from citewell.access.policy import is_operator, require_admin
 from citewell.core.audit import digest_of
 from citewell.core.edits import Expected, require_unchanged
@@ -95,9 +95,15 @@ class Accounts:
         return replace(stored, shared_with=principal.shared_with, reviewer=principal.reviewer)
 
     def add_user(
-        self, by: Principal, name: str, groups: Sequence[str] = (), role: Role = "member", tenant: str | None = None
+        self,
+        by: Principal,
+        name: str,
+        groups: Sequence[str] = (),
+        role: Role = "member",
+        tenant: str | None = None,
+        email: str | None = None,
     ) -> tuple[User, str]:
-        """A new user and their key."""
+        """A new user and their key. A name that is an address is their `email` too, unless another user has it."""
         require_admin(by, "add users")
         name, groups = checked_name(name, "a user's name"), checked_groups(groups)
         tenant = fold(checked_name(tenant, "a tenant's name")) if tenant else by.tenant
@@ -109,6 +115,9 @@ class Accounts:
                 raise StateConflict(f"The name {name!r} is taken.", "Choose another.", "user_exists")
             user = tx.accounts.add_user(tenant, name, groups, role)
             tx.audit.note(replace(by, tenant=tenant), "user", user.name, "added", standing(user))
+            if email is None and not tx.accounts.user_with_email(tenant, name):
+                email = as_email(name)
+            user = _with_email(tx, replace(by, tenant=tenant), user, email)
             return user, issue_key(tx, user)[1]
 
     def change_user(
@@ -119,6 +128,7 @@ class Accounts:
         groups: Sequence[str] | None = None,
         role: Role | None = None,
         disabled: bool | None = None,
+        email: str | None = None,
         expected: Expected | None = None,
         by_provider: bool = False,
     ) -> User:
@@ -138,12 +148,8 @@ class Accounts:
             tx.accounts.save_user(user)
             if not by_provider:
                 self._check_change(tx, by, before, user)
-            if user.disabled != before.disabled:
-                tx.audit.note(by, "user", user.name, "disabled" if user.disabled else "enabled")
-                (tx.sessions.disable_all if user.disabled else tx.sessions.remove_all)(user.id)
-            if standing(user) != standing(before):
-                tx.audit.note(by, "user", user.name, "changed", f"{standing(user)}; before: {standing(before)}")
-        return user
+            record_change(tx, by, before, user)
+            return _with_email(tx, by, user, email)
 
     def _check_change(self, tx: Transaction, by: Principal, before: User, after: User) -> None:
         regrouped = set(map(fold, before.groups)) != set(map(fold, after.groups))
@@ -235,6 +241,34 @@ class Accounts:
         if user is None or user.disabled:
             raise Forbidden("This user is disabled.", "Ask an admin to enable them.", "user_disabled")
         return ADMIN if user.id == self.admin_id else user.principal()
+
+
+def record_change(tx: Transaction, by: Principal, before: User, after: User) -> None:
+    """Audits a saved change, and ends the sessions of a user whom it disabled."""
+    if after.disabled != before.disabled:
+        tx.audit.note(by, "user", after.name, "disabled" if after.disabled else "enabled")
+        (tx.sessions.disable_all if after.disabled else tx.sessions.remove_all)(after.id)
+    if standing(after) != standing(before):
+        tx.audit.note(by, "user", after.name, "changed", f"{standing(after)}; before: {standing(before)}")
+
+
+def record_identity(tx: Transaction, by: Principal, before: User, after: User) -> User:
+    """Saves and audits a new `email` or `directory_id`, since these decide what the user may read at a source."""
+    if changed := [name for name in ("email", "directory_id") if getattr(before, name) != getattr(after, name)]:
+        tx.accounts.save_identity(after)
+        tx.audit.note(by, "user", after.name, "changed", " and ".join(changed))
+    return after
+
+
+def _with_email(tx: Transaction, by: Principal, user: User, given: str | None) -> User:
+    """None leaves their address as it is, and a blank one removes it."""
+    if given is None:
+        return user
+    if (email := as_email(given)) is None and given.strip():
+        raise InvalidInput(f"{given[:60]!r} is not an e-mail address.", "Write ana@example.com.", "bad_address")
+    if email and (other := tx.accounts.user_with_email(user.tenant, email)) and other.id != user.id:
+        raise StateConflict(f"That is the address of {other.name}.", "Remove it from that user first.", "email_taken")
+    return record_identity(tx, by, user, replace(user, email=email))
 
 
 def named_user(tx: Transaction, tenant: str, name: str) -> User:

@@ -1,5 +1,6 @@
 """Checks on the names that people type: users, groups, collections, readers and keys."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -21,6 +22,12 @@ def checked_name(name: str, what: str, *, longest: int = limits.MAX_NAME_CHARS, 
     if all(char == "." or unicodedata.category(char) in ("Cf", "Zs") for char in name):
         raise InvalidInput(f"{name[:60]!r} cannot be {what}.", "Use more than dots and invisible marks.", "bad_name")
     return name
+
+
+def as_email(text: object) -> str | None:
+    """The address in the form in which it is compared, or None if the text is not one address."""
+    is_short_text = isinstance(text, str) and len(text) <= limits.MAX_KEY_CHARS and text.isprintable()
+    return fold(str(text)) if is_short_text and re.fullmatch(r"[^\s@<>,;]+@[^\s@<>,;]+", str(text).strip()) else None
 
 
 def checked_groups(groups: Sequence[str]) -> list[str]:

@@ -27,12 +27,14 @@ class NewUser(RequestBody):
     groups: list[str] = []  # noqa: RUF012
     role: Role = "member"
     tenant: str | None = None
+    email: str | None = None
 
 
 class UserFields(RequestBody):
     groups: list[str] | None = None
     role: Role | None = None
     disabled: bool | None = None
+    email: str | None = None
 
 
 class UserChanges(UserFields):
@@ -122,15 +124,21 @@ def make_link(name: str, access: AccessDep, caller: Caller) -> SignInLink:
 @router.post("/users", status_code=201)
 def add_user(body: NewUser, access: AccessDep, caller: Caller) -> UserWithKey:
     """Adds a user. Their key is shown only here."""
-    user, key = access.accounts.add_user(caller, body.name, body.groups, body.role, body.tenant)
+    user, key = access.accounts.add_user(caller, body.name, body.groups, body.role, body.tenant, body.email)
     return UserWithKey(**vars(user), api_key=key)
 
 
 @router.patch("/users/{name}")
 def change_user(name: str, body: UserChanges, access: AccessDep, admin: AdminDep, caller: Caller) -> User:
-    """What is left out stays. Disabling a user ends their sessions, streams and runs."""
+    """What is left out stays. An empty `email` is removed. Disabling a user ends their sessions, streams and runs."""
     user = access.accounts.change_user(
-        caller, name, groups=body.groups, role=body.role, disabled=body.disabled, expected=sent(body.expected)
+        caller,
+        name,
+        groups=body.groups,
+        role=body.role,
+        disabled=body.disabled,
+        email=body.email,
+        expected=sent(body.expected),
     )
     if user.disabled:
         admin.offboarding.stop(user)

@@ -32,10 +32,24 @@ def add(
     name: str,
     groups: Annotated[list[str] | None, Option("--group", help="Repeat it for several.")] = None,
     admin: Annotated[bool, Option("--admin", help="Make the user an admin.")] = False,
+    email: Annotated[str | None, Option(help="The address that Slack and connectors know them by.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Add a user, and show their key once."""
-    _show_key("users", {"name": name, "groups": groups or [], "role": "admin" if admin else "member"}, as_json)
+    user = {"name": name, "groups": groups or [], "role": "admin" if admin else "member", "email": email}
+    _show_key("users", user, as_json)
+
+
+@commands.command("email")
+def set_email(name: str, address: str, as_json: AsJson = False) -> None:
+    """Set the address that Slack and connectors know a user by. An empty one removes it."""
+    from citewell.cli.connection import connect
+    from citewell.cli.console import print_outcome
+    from citewell.client.transport import escaped
+
+    with connect() as client:
+        user = client.call(Json, "PATCH", f"users/{escaped(name)}", json={"email": address})
+    print_outcome(user, f"The address of {user['name']} is {user['email'] or 'removed'}.", as_json)
 
 
 @commands.command()

@@ -30,6 +30,10 @@ class User:
     disabled: bool
     sign_on: Literal["linked", "expected"] | None = None
     """Set if the company's provider decides their groups. They are `expected` until they first sign on."""
+    email: str | None = None
+    """An address that the provider or an admin vouches for. Slack and connectors know the user by it."""
+    directory_id: str | None = None
+    """Their id in the company's directory, such as Entra's object id."""
     source_readers: Annotated[tuple[str, ...], Field(exclude=True)] = field(default=(), compare=False)
     """Looked up for one user, and not for a list of them."""
 
@@ -47,7 +51,9 @@ class User:
 _EXPECTED = "expected:"
 """Stands in the provider's place in the subject of a user who is linked, and has not signed on since."""
 _SIGN_ON = sa.case((users.c.subject.startswith(_EXPECTED), "expected"), (users.c.subject.is_not(None), "linked"))
-_USERS = sa.select(*users.c["id", "name", "groups", "role", "tenant", "disabled"], _SIGN_ON.label("sign_on"))
+_USERS = sa.select(
+    *users.c["id", "name", "groups", "role", "tenant", "disabled", "email", "directory_id"], _SIGN_ON.label("sign_on")
+)
 
 _NEW_TENANT = sa.text("INSERT INTO tenants (id, created_at) VALUES (:id, :now) ON CONFLICT DO NOTHING").bindparams(
     sa.bindparam("now", type_=tenants.c.created_at.type)
@@ -75,6 +81,20 @@ class AccountRows(Rows):
     def save_user(self, user: User) -> None:
         changes = {"groups": user.groups, "role": user.role, "disabled": user.disabled}
         self._db.execute(users.update().where(users.c.id == user.id).values(changes))
+
+    def save_identity(self, user: User) -> None:
+        """Stores their `email` and `directory_id`. Addresses are reused, so whoever had either before loses it."""
+        for column, value in ((users.c.email, user.email), (users.c.directory_id, user.directory_id)):
+            if value:
+                held = (users.c.tenant == user.tenant) & (column == fold(value))
+                self._db.execute(users.update().where(held).values({column: None}))
+            self._db.execute(users.update().where(users.c.id == user.id).values({column: value and fold(value)}))
+
+    def user_with_email(self, tenant: str, email: str) -> User | None:
+        return self._user((users.c.tenant == tenant) & (users.c.email == fold(email)))
+
+    def user_with_directory_id(self, tenant: str, directory_id: str) -> User | None:
+        return self._user((users.c.tenant == tenant) & (users.c.directory_id == fold(directory_id)))
 
     def user(self, user_id: str) -> User | None:
         return self._user(users.c.id == user_id)
@@ -131,8 +151,8 @@ class AccountRows(Rows):
         return self._with_sources(User(**row._asdict())) if row else None
 
     def _with_sources(self, user: User) -> User:
-        addresses = [user.name] if user.sign_on is None else []
-        return replace(user, source_readers=SourceMemberRows(self._db).readers_of(user.principal(), addresses))
+        known_by = filter(None, [user.email]), filter(None, [user.directory_id])
+        return replace(user, source_readers=SourceMemberRows(self._db).readers_of(user.principal(), *known_by))
 
 
 # Users' keys, by their hashes.

@@ -34,8 +34,39 @@ users = sa.Table(
     # The fields that they or an admin wrote, and those that the sign-on provider supplies.
     sa.Column("profile", Json),
     sa.Column("claimed_profile", Json),
+    # Their verified address and their id in the company's directory, both folded. Other systems know them by these.
+    sa.Column("email", sa.String),
+    sa.Column("directory_id", sa.String),
     sa.UniqueConstraint("tenant", "folded_name"),
     sa.Index(None, "tenant", "subject", unique=True),
+    sa.Index(None, "tenant", "email", unique=True),
+    sa.Index(None, "tenant", "directory_id", unique=True),
+)
+
+# The users and groups that a directory has provisioned through SCIM. A user's `id` is their own.
+scim_resources = sa.Table(
+    "scim_resources",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),
+    parent("tenant", "tenants.id"),
+    required("kind", sa.String),
+    sa.Column("user_id", sa.ForeignKey("users.id", ondelete="CASCADE"), index=True),
+    required("folded_name", sa.String),
+    sa.Column("external_id", sa.String),
+    # As SCIM writes it, without a group's members. Null for a user whom the directory has deleted.
+    sa.Column("data", Json),
+    created(),
+    required("updated_at", sa.DateTime(timezone=True)),
+    sa.Index(None, "tenant", "kind", "folded_name"),
+    sa.Index(None, "tenant", "kind", "external_id"),
+)
+
+scim_members = sa.Table(
+    "scim_members",
+    metadata,
+    parent("group_id", "scim_resources.id", primary_key=True),
+    parent("member_id", "scim_resources.id", primary_key=True, index=True),
+    sa.Column("display", sa.String),
 )
 
 keys = sa.Table(

@@ -18,6 +18,14 @@ conversations = sa.Table(
     sa.Index(None, "tenant", "owner", "updated_at"),
 )
 
+# The thread in a chat program, such as Slack, that a conversation takes place in.
+chat_threads = sa.Table(
+    "chat_threads",
+    metadata,
+    parent("conversation_id", "conversations.id", primary_key=True),
+    required("thread", sa.String, index=True),
+)
+
 runs = sa.Table(
     "runs",
     metadata,
