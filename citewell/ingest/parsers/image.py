@@ -95,16 +95,10 @@ def excerpt(file: IO[bytes], box: Box, longest: int) -> bytes:
 
 def pictured_text(file: IO[bytes], crop: Box, files: NestedFiles) -> Parsed | None:
     """The text that a document's picture shows. None if it shows none, or if `files` allows no OCR now."""
-    with _refusing(), Image.open(file, formats=_FORMATS) as image:
-        if max(image.size) < _SMALLEST_PICTURE:
-            return None
-        shown = _cropped(image, crop).convert("L")
-    from citewell.ingest.parsers.ocr import count_letters
-
-    # Print is only found at some sizes, and a picture may be a whole page or a few large words.
-    glances = (_scaled(shown, min(side / max(shown.size), 2), MAX_PIXELS) for side in _GLANCES)
-    if not any(count_letters(np.asarray(glance)) >= _FEWEST_LETTERS for glance in glances) or not files.allows_ocr():
+    if not _shows_print(file, crop) or not files.allows_ocr():
         return None
+    with _refusing(), Image.open(file, formats=_FORMATS) as image:
+        shown = _cropped(image, crop)
     parsed = document_of([_read(shown, 1)], "", set())
     blocks = tuple(
         replace(block, page=None, lines=tuple(replace(line, box=None) for line in block.lines))
@@ -112,6 +106,20 @@ def pictured_text(file: IO[bytes], crop: Box, files: NestedFiles) -> Parsed | No
         if block.text
     )
     return Parsed(blocks=blocks, warnings=tuple(replace(w, page=None) for w in parsed.warnings)) if blocks else None
+
+
+def _shows_print(file: IO[bytes], crop: Box) -> bool:
+    with _refusing(), Image.open(file, formats=_FORMATS) as image:
+        if max(image.size) < _SMALLEST_PICTURE:
+            return False
+        # A large JPEG is then decoded at a fraction of its size.
+        image.draft("L", (_GLANCES[-1] // 2,) * 2)
+        shown = _cropped(image, crop).convert("L")
+    from citewell.ingest.parsers.ocr import count_letters
+
+    # Print is only found at some sizes, and a picture may be a whole page or a few large words.
+    glances = (_scaled(shown, min(side / max(shown.size), 2), MAX_PIXELS) for side in _GLANCES)
+    return any(count_letters(np.asarray(glance)) >= _FEWEST_LETTERS for glance in glances)
 
 
 def _cropped(image: Image.Image, box: Box) -> Image.Image:

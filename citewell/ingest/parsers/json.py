@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache, lru_cache
 from pathlib import Path
 
 from citewell.core.blocks import Parsed, ParseWarning
@@ -16,6 +17,9 @@ from citewell.ingest.parsers.records import DataNode, DataRecord, JsonNumber, Va
 _GAP = re.compile(r"[\s,\x1e\ufeff]*")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff\x00]")
 _MEMBER_GAP = re.compile(r"[\s,:]*")
+_STRING = r'(?P<string>"(?:[^"\\\n]|\\.)*+"?)'
+_NOT_JSON = re.compile(rf"{_STRING}|(?P<comment>//.*|^[ \t]*#.*|/\*(?s:.*?)(?:\*/|\Z))|^```\w*", re.M)
+_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[]}}])")
 _LINES_IN_WARNING = 10
 _LONGEST_LONE_RECORD = 2_000
 
@@ -23,15 +27,27 @@ _LONGEST_LONE_RECORD = 2_000
 def parse(path: Path) -> Parsed:
     text, doubts = decoded(path.read_bytes())
     try:
-        values = list(_values(text, 0, len(text)))
-    except (ValueError, RecursionError) as error:
-        parsed = _line_by_line(text, error)
-    else:
-        parsed = _whole(text, values)
+        parsed = _whole(text)
+    except (ValueError, RecursionError):
+        parsed = _as_typed(text)
     return replace(parsed, warnings=(*doubts, *parsed.warnings))
 
 
-def _whole(text: str, values: list[tuple[object, int, int]]) -> Parsed:
+def _as_typed(text: str) -> Parsed:
+    """People add comments and a comma after the last item, and paste a Markdown fence along."""
+    comments = sum(bool(found["comment"]) for found in _NOT_JSON.finditer(text))
+    text = _NOT_JSON.sub(lambda found: found["string"] or "\n" * found[0].count("\n"), text)
+    text = _LAST_COMMA.sub(lambda found: found["string"] or "", text)
+    try:
+        parsed = _whole(text)
+    except (ValueError, RecursionError) as fault:
+        parsed = _line_by_line(text, fault)
+    left_out = [ParseWarning("hidden_text", f"Comments ({comments:,}) were left out.")] if comments else []
+    return replace(parsed, warnings=(*left_out, *parsed.warnings))
+
+
+def _whole(text: str) -> Parsed:
+    values = list(_values(text, 0, len(text)))
     breaks = [found.start() for found in re.finditer("\n", text)]
 
     def lines(start: int, end: int) -> tuple[int, int]:
@@ -39,17 +55,18 @@ def _whole(text: str, values: list[tuple[object, int, int]]) -> Parsed:
 
     def nodes(name: str, value: object, start: int, end: int, depth: int) -> Iterator[DataNode]:
         """One node, or one for each item of a list of records."""
-        _require_shallow(depth, lines(start, end)[0])
+        first, last = lines(start, end)
+        _require_shallow(depth, first)
         if isinstance(value, dict):
             members = _values(text, start + 1, end - 1, gap=_MEMBER_GAP)
             pairs = zip(members, members, strict=True)
-            children = [node for key, inner in pairs for node in nodes(spelled(_leaf(key[0])), *inner, depth + 1)]
-            yield DataNode(name, *lines(start, end), children=children)
+            children = [node for key, inner in pairs for node in nodes(_name(key[0]), *inner, depth + 1)]
+            yield DataNode(name, first, last, children=children)
         elif isinstance(value, list) and _holds_structures(value):
             for item in _values(text, start + 1, end - 1):
                 yield from (replace(node, repeated=True) for node in nodes(name, *item, depth + 1))
         else:
-            yield DataNode(name, *lines(start, end), _leaf(value))
+            yield DataNode(name, first, last, _leaf(value))
 
     if len(values) == 1:
         value, start, end = values[0]
@@ -79,7 +96,7 @@ def _line_by_line(text: str, fault: Exception) -> Parsed:
         line_number = fault.lineno if isinstance(fault, json.JSONDecodeError) else bad[0]
         raise UnreadableFile(
             f"The file is not valid JSON at line {line_number}.",
-            "Put double quotes around names and text, and leave out comments and any comma before a closing bracket.",
+            "Put double quotes around names and text, and a comma between values.",
         )
     parsed = read_records(records)
     return replace(parsed, warnings=(*_bad_lines(bad), *parsed.warnings))
@@ -89,10 +106,15 @@ def _values(
     text: str, start: int, end: int, *, strict: bool = True, gap: re.Pattern[str] = _GAP
 ) -> Iterator[tuple[object, int, int]]:
     """Each JSON value between two offsets, with its own."""
-    decoder = json.JSONDecoder(parse_int=JsonNumber, parse_float=JsonNumber, parse_constant=str, strict=strict)
+    decoder = _decoder(strict)
     while (skipped := gap.match(text, start)) and skipped.end() < end:
         value, start = decoder.raw_decode(text, skipped.end())
         yield value, skipped.end(), start
+
+
+@cache
+def _decoder(strict: bool) -> json.JSONDecoder:
+    return json.JSONDecoder(parse_int=JsonNumber, parse_float=JsonNumber, parse_constant=str, strict=strict)
 
 
 def _record(value: object, first: int, last: int) -> DataRecord:
@@ -123,6 +145,11 @@ def _leaf(value: object) -> Value:
     if isinstance(value, list):
         return ", ".join(spelled(_leaf(inner)) for inner in value)
     return printable(_HALF_CHARACTER.sub("", str(value))).strip()
+
+
+@lru_cache(maxsize=1024)
+def _name(key: object) -> str:
+    return spelled(_leaf(key))
 
 
 def _holds_structures(values: Iterable[object]) -> bool:

@@ -5,7 +5,9 @@ LibreOffice runs as a child of the parser's process, and so under its limits on 
 """
 
 import os
+import re
 import shutil
+import struct
 import subprocess
 import zlib
 from collections.abc import Callable
@@ -46,7 +48,7 @@ def parse(path: Path) -> Parsed:
     source = detect(path, path.name).name
     with TemporaryDirectory() as folder:
         copy = Path(folder, f"file.{source}")
-        shutil.copyfile(path, copy)
+        copy.write_bytes(_escaped(path.read_bytes())) if source == "rtf" else shutil.copyfile(path, copy)
         warnings = _show_as_displayed(copy) if source in ("odt", "odp") else ()
         converted = _convert(copy, _TARGETS[source])
         if source == "rtf":
@@ -119,6 +121,20 @@ def _show_as_displayed(path: Path) -> tuple[ParseWarning, ...]:
             content
         )
     return (ParseWarning("hidden_text", f"Hidden sections ({len(hidden):,}) were left out."),) if hidden else ()
+
+
+def _escaped(rtf: bytes) -> bytes:
+    """Scripts write UTF-8 straight into RTF, which has no such encoding and numbers each character instead."""
+    try:
+        text = rtf.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return rtf
+
+    def numbered(found: re.Match[str]) -> str:
+        units = struct.iter_unpack("<h", found[0].encode("utf-16-le"))
+        return "{\\uc0" + "".join(f"\\u{unit}" for (unit,) in units) + "}"
+
+    return rtf if "\\bin" in text else re.sub(r"[^\0-\x7f]+", numbered, text).encode()
 
 
 def _drop_linked_pictures(converted: Path, rtf: Path) -> None:

@@ -66,7 +66,7 @@ def with_object(name, data):
 )
 def test_embedded_workbook_is_a_table_under_the_documents_heading(read, name, data):
     parsed = read(with_object(name, data))
-    assert located(parsed)[2:] == [
+    assert located(parsed)[1:] == [
         ("object 1, Sheet!A1:B2", "Role | Rate\nSurveyor | 615"),
         ("paragraph 2", "Paid monthly."),
     ]
@@ -110,7 +110,6 @@ def test_slides_give_their_workbooks_and_a_repeated_picture_once(read):
     parsed = read(deck)
     assert [pair for pair in located(parsed) if pair[1]] == [
         ("slide 1", SESSION),
-        ("slide 2, object 1, Sheet!A1", "Sheet"),
         ("slide 2, object 1, Sheet!A1:B2", "Role | Rate\nSurveyor | 615"),
     ]
     assert parsed.warnings == ()

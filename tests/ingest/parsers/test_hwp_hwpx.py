@@ -173,3 +173,27 @@ def test_a_file_that_was_cut_short_is_refused(source, tmp_path, parser, write):
     (tmp_path / "file").write_bytes(write(parts_of(source))[:1500])
     with pytest.raises(UnreadableFile, match="damaged"):
         parser.parse(tmp_path / "file")
+
+
+def test_a_value_merged_across_rows_and_columns_stands_in_each(source, read):
+    table = add_table(source, [["직급", "숙박", "식비"], ["부장", "12", "4"], ["인턴", "실비", ""], ["수습", "", ""]])
+    table.merge_cells(2, 1, 3, 2)
+    assert texts(read())[0].split("\n")[2:] == ["인턴 | 실비 | 실비", "수습 | 실비 | 실비"]
+
+
+def test_struck_text_a_power_and_a_ticked_box_are_written_out(source, tmp_path):
+    source.add_paragraph("PLACE")
+    parts = parts_of(source)
+    styles = '<hh:charPr id="90"><hh:strikeout shape="SOLID"/></hh:charPr>'
+    styles += '<hh:charPr id="91"><hh:supscript/></hh:charPr>'
+    runs = (
+        '</hp:t></hp:run><hp:run charPrIDRef="90"><hp:t>14</hp:t></hp:run><hp:run><hp:t> 10</hp:t></hp:run>'
+        '<hp:run charPrIDRef="91"><hp:t>5</hp:t></hp:run><hp:run><hp:t> </hp:t>'
+        '<hp:checkBtn caption="예" value="CHECKED"/>'
+    )
+    for name, old, new in (
+        ("header", "</hh:charProperties>", f"{styles}</hh:charProperties>"),
+        ("section0", "PLACE", f"{runs}<hp:t>"),
+    ):
+        parts[f"Contents/{name}.xml"] = parts[f"Contents/{name}.xml"].replace(old.encode(), new.encode())
+    assert texts(hwpx.parse(io.BytesIO(to_hwpx_bytes(parts)))) == ["~~14~~ 10^5 ☒ 예"]

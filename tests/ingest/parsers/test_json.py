@@ -163,3 +163,10 @@ def test_object_gives_its_values_by_path_and_its_lists_as_tables(parse, indent):
 def test_object_with_a_mistake_is_refused_with_its_line(parse):
     with pytest.raises(UnreadableFile, match="line 3"):
         parse('{\n "a": 1\n "b": 2\n}')
+
+
+def test_comments_a_last_comma_and_a_fence_do_not_spoil_the_file(parse):
+    parsed = parse('```json\n{\n // secret\n "site": "http://a/*b,}", /* secret\n */\n "docks": [6, 11,],\n}\n```')
+    (block,) = parsed.blocks
+    assert (block.text, block.locator) == ("site: http://a/*b,}\ndocks: 6, 11", "lines 4-6")
+    assert [warning.message for warning in parsed.warnings] == ["Comments (2) were left out."]

@@ -108,6 +108,11 @@ def test_rtf_under_the_name_doc_is_read_in_its_own_code_page(libreoffice, tmp_pa
     assert texts(parse_file(tmp_path / "memo.doc")) == ["Склад ~~8~~ 9"]
 
 
+def test_rtf_that_a_script_wrote_in_utf8_is_read(libreoffice, tmp_path):
+    (tmp_path / "memo.rtf").write_bytes(r"{\rtf1\ansi Café 환불 2일 🔑\par}".encode())
+    assert texts(parse_file(tmp_path / "memo.rtf")) == ["Café 환불 2일 🔑"]
+
+
 def test_ticked_boxes_of_an_rtf_form_are_read(libreoffice, tmp_path):
     box = r"{\field{\*\fldinst FORMCHECKBOX {\*\formfield{\fftype1\ffres%d\ffdefres0}}}{\fldrslt }}"
     (tmp_path / "form.rtf").write_text(r"{\rtf1 " + f"{box % 25} Yes {box % 1} No" + r"\par}")

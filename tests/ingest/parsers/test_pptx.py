@@ -248,3 +248,14 @@ def test_a_sign_from_a_symbol_font_reads_as_it_is_drawn(deck, read):
     run = add_box(add_slide(deck), "Quote \uf0e0 order").text_frame.paragraphs[0].runs[0]
     etree.SubElement(run.font._element, f"{{{DRAWING}}}sym", typeface="Wingdings")
     assert [block.text for block in read().blocks] == ["Quote → order"]
+
+
+def test_ticked_bullet_struck_words_and_a_footnote_mark_are_kept(deck, read):
+    line = add_box(add_slide(deck), "").text_frame.paragraphs[0]
+    for text, settings in (("$200", {"strike": "sngStrike"}), (" $250", {}), ("a", {"baseline": "30000"})):
+        run = line.add_run()
+        run.text = text
+        run.font._element.attrib.update(settings)
+    for name, settings in (("buFont", {"typeface": "Wingdings"}), ("buChar", {"char": "ý"})):
+        etree.SubElement(line._p.get_or_add_pPr(), f"{{{DRAWING}}}{name}", settings)
+    assert texts(read()) == ["☒ ~~$200~~ $250^a"]

@@ -107,7 +107,7 @@ def test_merged_amount_counts_once_and_says_so(tmp_path):
     book = new_book(["Grade", "Hotel"], ["Lead", 120], ["Intern", 80], ["Trainee", None], ["Guest", 5])
     book.active.merge_cells("B3:B4")
     (warning,) = read_book(tmp_path, book).warnings
-    assert "Sheet!B3:B4" in warning.message
+    assert "merged amount (Sheet!B3)" in warning.message
 
 
 def test_row_with_a_unit_of_its_own_is_reported(tmp_path):

@@ -152,8 +152,10 @@ class OfficeBlockBuilder:
         parsed = located_in(self._latest if file.crop else self._next(self._place, "object"), parsed)
         self.tables += parsed.tables
         self._embedded_warnings += parsed.warnings
-        # Its headings would put the rest of the document under them.
-        return [replace(b, kind="paragraph", level=0) if b.kind == "heading" else b for b in parsed.blocks]
+        # Its headings would put the rest of the document under them. The name of an only sheet says nothing.
+        lone_sheet = parsed.tables and sum(block.kind == "heading" for block in parsed.blocks) == 1
+        blocks = (block for block in parsed.blocks if not (lone_sheet and block.kind == "heading"))
+        return [replace(block, kind="paragraph", level=0) if block.kind == "heading" else block for block in blocks]
 
 
 def _is_picture(item: Aside) -> bool:

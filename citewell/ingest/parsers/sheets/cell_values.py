@@ -1,4 +1,8 @@
-"""Units, numbers, dates and times as people type them into cells, and which of these a cell looks like."""
+"""Units, numbers, dates and times as people type them into cells, and which of these a cell looks like.
+
+Babel is not used for numbers. It needs a locale, which a cell does not have, and it reads none of the signs,
+brackets, currencies and units that are most of the work here.
+"""
 
 import re
 import unicodedata

@@ -339,14 +339,16 @@ def _unclear_layout(sheet: Sheet, table: SheetTable, typed: Sequence[TypedColumn
             break
     amounts = {col for col, figure in zip(table.columns[1:], figures[1:], strict=True) if figure}
     for (top, col), area in table.merges.items():
-        if col in amounts and table.body and top >= table.body[0].number and shape(sheet.rows[top][col]) == "number":
-            message = f"A merged amount, such as that in {sheet.locator(*area)}, counts only in its first cell."
+        shared = area.bottom > top or any(col < other <= area.right for other in amounts)
+        in_body = bool(table.body) and top >= table.body[0].number
+        if shared and in_body and col in amounts and shape(sheet.rows[top][col]) == "number":
+            message = f"A merged amount ({sheet.place(top, col)}) counts only in its first cell."
             yield ParseWarning("ambiguous_column", f"{message} If it holds for each cell, unmerge and repeat it.")
             break
     for at in range(1, len(typed)):
         apart = table.columns[at] > table.columns[at - 1] + 1 and typed[at].type == "text"
         if apart and any(figures[:at]) and any(figures[at:]):
-            message = f"{sheet.locator(*table.area)} was read as one table, across an empty column."
+            message = f"One table ({sheet.place(*table.area[:2])}) was read across an empty column."
             yield ParseWarning("ambiguous_column", f"{message} If it is two, put a second empty column between them.")
             break
 
