@@ -9,6 +9,7 @@ from tests.chat_server import Call, Say
 from tests.receivers import Hook
 from tests.support import sending
 from tests.web.browsing import button, link, send
+from tests.web.reporting import allow, report_by
 
 FACT = "The vault opens at 9 am."
 
@@ -94,16 +95,6 @@ def test_a_report_is_written_while_its_owner_is_away(visit, studio, model):
     link(page, "Hours {draft}").click()
     page.locator(".report a.marker").click()
     expect(page.locator(".evidence mark")).to_have_text(FACT)
-
-
-def allow(server, boss, name, hook, audience):
-    tenant = {"Citewell-Tenant": boss.get("/v1/session").json()["tenant"]}
-    server.admin.put(f"/v1/destinations/{name}", json={"address": hook.address, "audience": audience}, headers=tenant)
-
-
-def report_by(caller, section, **fields):
-    asked = {"kind": "report", "template": {"title": "Vault review", "sections": [{"heading": "Facts"} | section]}}
-    return caller.ended(caller.post("/v1/runs", json=asked | fields).json()["id"])["result"]["report_id"]
 
 
 def test_a_deletion_says_which_reports_go_and_their_owner_makes_one_again(visit, company):

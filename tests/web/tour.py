@@ -130,6 +130,10 @@ def furnish(boss, model, hook, folder):
     report = boss.ended(
         boss.post("/v1/runs", json={"kind": "report", "template": TEMPLATE, "mode": "quote"}).json()["id"]
     )
+    boss.put("/v1/templates/sales", json=TEMPLATE).raise_for_status()
+    schedule = boss.post(
+        "/v1/schedules", json={"template": "sales", "destination": "portal", "cron": "0 8 1 1 *"}
+    ).json()
     _connect(boss, folder)
     return {
         "new-chat": "/",
@@ -152,6 +156,10 @@ def furnish(boss, model, hook, folder):
         "parsed": f"/documents/{handbook}/versions/1?view=text",
         "reports": "/reports",
         "report": f"/reports/{report['result']['report_id']}",
+        "templates": "/reports/templates",
+        "template": "/reports/templates/sales",
+        "schedules": "/reports/schedules",
+        "schedule": f"/reports/schedules/{schedule['id']}",
         "playbooks": "/library/playbooks",
         "playbook": "/library/playbooks/meetings",
         "lessons": "/library/lessons",

@@ -24,7 +24,7 @@ from citewell.reports.rendering.style import INK, MUTED, RULE, ems, grouped, spe
 _COLOURS = "#2F6DA8 #E08E2B #3B9B7A #C2504A #8268B0 #8C6D55 #D37FB0 #7A8794 #B3B23A #56B4D3"
 _DASHES, _HATCHES = ("-", "--", ":"), ("", "////", "....")
 _WIDTH, _HEIGHT, _DPI, _SIZE = 7.2, 3.7, 180, 9
-_LOW_HEIGHT, _SLANTED_HEIGHT, _SLANTED_EMS = 2.1, 0.6, 7.5
+_LOW_HEIGHT, _SLANTED_HEIGHT, _SLANTED_EMS = 2.1, 0.2, 7.5
 _LOW_ROWS = 10
 _OTHER_SCALE, _MOST_PANELS = 8, 3
 """Beside a series that is so many times as large, a smaller one cannot be read."""

@@ -29,7 +29,7 @@ export function Delivery({ delivery: { recipient, audience, subject, text, filen
       <pre class="preview" tabindex="0" role="group" aria-label=${label}>${words}</pre>
     </div>`;
   return html`<div class="stack delivery">
-    ${sent_before && html`<${Notice}>${t("It has been sent there before.")}<//>`}
+    ${sent_before && html`<${Notice} tone="warn">${t("It has been sent there before.")}<//>`}
     <${Facts} facts=${facts} />
     ${block(t("The message"), text)} ${block(t("What the file holds"), contents)}
   </div>`;

@@ -31,6 +31,13 @@ const ROUTES = [
   [/^\/documents\/(?<id>\w+)$/, lazy(() => import("./library/document.js"), "Document")],
   [/^\/documents\/(?<id>\w+)\/versions\/(?<number>\d+)$/, VersionPage],
   [/^\/reports$/, lazy(() => import("./reports/reports.js"), "Reports")],
+  [/^\/reports\/templates$/, lazy(() => import("./reports/templates.js"), "Templates")],
+  [
+    /^\/reports\/(?:new-template|templates\/(?<name>[^/]+))$/,
+    lazy(() => import("./reports/template-editor.js"), "TemplateEditor"),
+  ],
+  [/^\/reports\/schedules$/, lazy(() => import("./reports/schedules.js"), "Schedules")],
+  [/^\/reports\/schedules\/(?<id>\w+)$/, lazy(() => import("./reports/schedules.js"), "Schedule")],
   [/^\/reports\/(?<id>\w+)$/, lazy(() => import("./reports/report.js"), "Report")],
   [/^\/approvals(?:\/(?<id>\w+))?$/, Approvals],
   [/^\/handoffs$/, lazy(() => import("./handoffs/handoffs.js"), "Handoffs")],

@@ -8,7 +8,7 @@ import { t } from "../../lib/i18n.js";
 import { Field } from "../../components/fields.js";
 import { Section } from "../../components/page.js";
 import { ErrorNotice, Loaded } from "../../components/states.js";
-import { FORMATS } from "../reports/report.js";
+import { FORMATS } from "../reports/report-body.js";
 
 const NAMES = {
   language: t("Language of answers"),

@@ -15,6 +15,7 @@ const KINDS = {
   handoff: t("Handoff"),
   replay: t("Replay"),
   report: t("Report"),
+  preview: t("Preview"),
   ingest: t("Upload"),
   send: t("Sending"),
 };

@@ -1,38 +1,40 @@
-import { currentUser, get } from "../../lib/api.js";
-import { useAction, useDraft, useLoad } from "../../lib/hooks.js";
+import { useEffect } from "preact/hooks";
+import { currentUser } from "../../lib/api.js";
+import { useAction, useDraft } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
-import { go } from "../../lib/router.js";
+import { go, useLocation } from "../../lib/router.js";
 import { start } from "../../lib/runs.js";
 import { Field } from "../../components/fields.js";
 import { CollectionFilter, DayFilter } from "../../components/filters.js";
 import { ErrorNotice } from "../../components/states.js";
+import { ParameterFields, useTemplates, valuesFor } from "./parameters.js";
 
 const BLANK = { template: "", parameters: {}, title: "", request: "", collection: [], as_of: "" };
 const QUESTIONS = " questions";
 
 export function NewReport() {
-  const load = useLoad(() => get("templates"), []);
-  const templates = load.data?.templates ?? {};
+  const load = useTemplates();
+  const { saved = [], starters = [], all } = load.data ?? {};
   const [draft, setDraft] = useDraft("report", BLANK);
   const bind = (name) => ({ value: draft[name], set: (value) => setDraft({ ...draft, [name]: value }) });
+  const wanted = useLocation().query.get("template");
+  useEffect(() => void (wanted && setDraft({ ...draft, template: wanted, parameters: {} })), [wanted]);
   // Only a model can plan sections from a request. No template's name begins with a space.
   const options = [
     ...(currentUser().has_chat_model ? [["", t("A request in my own words")]] : []),
     [QUESTIONS, t("A list of questions")],
-    ...Object.keys(templates).map((name) => [name, t("Template: {name}", { name })]),
+    ...[...saved, ...starters].map(([name]) => [name, t("Template: {name}", { name })]),
   ];
   const [kind] = options.find(([name]) => name === draft.template) ?? options[0];
-  const defaults = Object.entries(Object.hasOwn(templates, kind) ? templates[kind].parameters : {});
-  const valueOf = (name, usual) => draft.parameters[name] ?? usual ?? "";
+  const defaults = all?.get(kind)?.parameters ?? {};
 
   const action = useAction(async () => {
-    const parameters = Object.fromEntries(defaults.map(([name, usual]) => [name, typed(valueOf(name, usual), usual)]));
     const what =
       kind === QUESTIONS
         ? { template: ofQuestions(draft) }
         : kind
-          ? { template: kind, parameters }
+          ? { template: kind, parameters: valuesFor(defaults, draft.parameters) }
           : { question: draft.request };
     const run = await start("runs", {
       kind: "report",
@@ -43,14 +45,6 @@ export function NewReport() {
     setDraft(undefined);
     go(`/reports/${run.id}`);
   });
-  const parameter = ([name, usual]) =>
-    html`<${Field}
-      key=${name}
-      label=${name}
-      required
-      value=${valueOf(name, usual)}
-      set=${(value) => bind("parameters").set({ ...draft.parameters, [name]: value })}
-    />`;
   return html`<form class="card stack" aria-label=${t("New report")} onSubmit=${action.submit}>
     ${options.length > 1 && html`<${Field} label=${t("Start from")} options=${options} ...${bind("template")} value=${kind} />`}
     ${kind === "" && html`<${Field} label=${t("What should the report cover?")} rows="3" required ...${bind("request")} />`}
@@ -65,7 +59,7 @@ export function NewReport() {
           ...${bind("request")}
         />`
     }
-    ${defaults.map(parameter)}
+    <${ParameterFields} defaults=${defaults} ...${bind("parameters")} />
     <${ErrorNotice} error=${action.error ?? load.error} />
     <div class="heading">
       <div class="row"><${CollectionFilter} ...${bind("collection")} /><${DayFilter} ...${bind("as_of")} /></div>
@@ -73,10 +67,6 @@ export function NewReport() {
     </div>
   </form>`;
 }
-
-/** A number stays one for SQL, unless the template's own default is text or it would lose a digit. */
-const typed = (value, usual) =>
-  typeof usual !== "string" && String(Number(value)) === String(value).trim() ? Number(value) : value;
 
 function ofQuestions({ title, request }) {
   const questions = request

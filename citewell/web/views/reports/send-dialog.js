@@ -10,7 +10,7 @@ import { Delivery } from "../../components/delivery.js";
 import { Dialog } from "../../components/dialog.js";
 import { Field, useForm } from "../../components/fields.js";
 import { ErrorNotice, Loaded, Notice, Spinner } from "../../components/states.js";
-import { FORMATS } from "./report.js";
+import { FORMATS } from "./report-body.js";
 import { Remake } from "./unavailable.js";
 
 const OUTCOMES = {
@@ -19,7 +19,7 @@ const OUTCOMES = {
   denied: ["plain", t("It was denied, and nothing was sent.")],
 };
 
-export function SendDialog({ id, reload, onClose }) {
+export function SendDialog({ id, incomplete, reload, onClose }) {
   const load = useLoad(() => get("destinations"), []);
   const [values, bind] = useForm({ destination: "", format: "pdf" });
   const destination = values.destination || load.data?.destinations[0]?.name;
@@ -37,10 +37,16 @@ export function SendDialog({ id, reload, onClose }) {
       <${Field} label=${t("Format")} options=${FORMATS} ...${bind("format")} />
       <${Loaded} load=${preview}>
         ${(delivery) =>
-          html`<${Delivery} delivery=${delivery} file=${endpoint(`reports/${id}/file`, { format })} />
+          html`${delivery.awaits_approval && html`<${Notice} tone="warn">${t("A copy for this destination is already waiting for approval.")}<//>`}
+            <${Delivery} delivery=${delivery} file=${endpoint(`reports/${id}/file`, { format })} />
+            ${incomplete && html`<${Notice} tone="warn">${t("Some of this report's sections failed.")}<//>`}
             <${Notice} tone="warn">${t("Once it is sent, the report cannot be recalled.")}<//>
             <${ErrorNotice} error=${send.error} />
-            <footer><button class="primary" aria-busy=${send.busy}>${t("Send")}</button></footer>`}
+            <footer>
+              <button class="primary" aria-busy=${send.busy}>
+                ${delivery.sent_before || delivery.awaits_approval ? t("Send another copy") : t("Send")}
+              </button>
+            </footer>`}
       <//>
       ${
         preview.error?.code === "audience_cannot_read" &&
