@@ -98,7 +98,7 @@ class DocumentQuery:
     folder: str = ""
     """The start of a key, up to a slash. It takes in the folders below it."""
     reader: str | None = None
-    """One that is named among its readers or is its owner, such as `group:hr`."""
+    """One that is among its readers or is its owner, such as `group:hr`. A bare name is a group's or a user's."""
     owner: str | None = None
     in_force: bool | None = None
     """Whether one of its versions answers today."""

@@ -116,7 +116,7 @@ def test_a_dropped_or_picked_folder_keeps_its_paths_and_leaves_out_hidden_files(
 def test_a_document_is_shared_revised_dated_and_deleted(visit, company):
     path = f"/documents/{company.add('fees.md', 'The fee is 10 euros.', collection='finance')['document_id']}"
     ana, page = company.new_user("ana", groups=["sales"]), visit(company, path)
-    button(page, "Change").click()
+    button(page, "Share").click()
     page.get_by_label("Groups").fill("Sales, legal")
     page.get_by_label("Authority").fill("3")
     button(page, "Save").click()
@@ -135,7 +135,7 @@ def test_a_document_is_shared_revised_dated_and_deleted(visit, company):
     assert (stored["authority"], stored["versions"][1]["effective_to"]) == (3, "2026-01-01")
 
     reader = visit(ana, path)
-    link(reader.locator(".timeline > li").last, "What the parser read").click()
+    link(reader.locator(".timeline > li").last, "Read").click()
     expect(reader.locator(".paper")).to_have_text("The fee is 10 euros.")
     reader.go_back()
     expect(link(reader, "Ask about it")).to_be_visible()
@@ -150,7 +150,7 @@ def test_a_mistyped_reader_search_or_address_is_pointed_out(visit, company):
     added = company.add("notes.md", "The boiler is serviced in May.")["document_id"]
     company.new_user("ana", groups=["Support"])
     page = visit(company, f"/documents/{added}")
-    button(page, "Change").click()
+    button(page, "Share").click()
     for field, names in (("Groups", "support, suport"), ("People", "Ana; anna")):
         page.get_by_label(field, exact=True).fill(names)
         page.keyboard.press("Enter")

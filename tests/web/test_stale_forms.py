@@ -31,7 +31,7 @@ def save(page):
 def test_a_stale_document_form_restores_no_reader(visit, company):
     path = "/documents/" + company.add("pay.md", "Pay is due.", readers=["group:hr", "user:bo"])["document_id"]
     page = visit(company, path)
-    button(page, "Change").click()
+    button(page, "Share").click()
     company.patch(f"/v1{path}", json={"readers": ["group:hr"]})
     page.get_by_label("Authority").fill("3")
     add_name(page, "People", "cy")

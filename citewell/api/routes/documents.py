@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Query
 from pydantic import Field
 
-from citewell.access.names import checked_readers
 from citewell.api.bodies import Limit, RequestBody, sent
 from citewell.api.dependencies import (
     Caller,
@@ -117,21 +116,15 @@ class BulkRequest(Chosen):
 
 
 @dataclass(frozen=True)
-class FolderList:
-    folders: list[Folder]
-
-
-@dataclass(frozen=True)
 class DocumentList:
     documents: list[Document]
     next_cursor: str | None
     total: int
+    folders: list[Folder]
 
 
 def _query(wanted: DocumentFilter, ids: list[str] | None = None) -> DocumentQuery:
-    reader = checked_readers([wanted.reader or ""])
-    given: dict[str, Any] = {"reader": reader[0] if reader else None, "status": tuple(wanted.status), "ids": ids or ()}
-    return DocumentQuery(**wanted.model_dump() | given)
+    return DocumentQuery(**wanted.model_dump(), ids=ids or ())
 
 
 def _listing(
@@ -167,10 +160,14 @@ def list_documents(
     caller: Caller,
     listing: Listing,
     sort: Literal["id", "key", "newest"] = "id",
+    with_folders: bool = False,
     cursor: str = "",
     limit: Limit = 100,
 ) -> DocumentList:
-    """In the order of ids, a walk misses no document that stays. In another, the cursor is a count to skip."""
+    """In the order of ids, a walk misses no document that stays. In another, the cursor is a count to skip.
+
+    `with_folders` adds the folders directly in `folder`, each with the number of documents in it that match.
+    """
     listing = replace(listing, sort=sort)
     if sort == "id":
         found = documents.library.listed(caller, listing, after=cursor, limit=limit + 1)
@@ -180,13 +177,8 @@ def list_documents(
         following = str(int(cursor or 0) + limit) if found[limit:] else None
     else:
         raise InvalidInput("The cursor is not one of this list's.", "Pass `next_cursor` as it came.")
-    return DocumentList(found[:limit], following, documents.library.count(caller, listing))
-
-
-@router.get("/folders")
-def list_folders(documents: DocumentsDep, caller: Caller, listing: Listing) -> FolderList:
-    """The folders directly in `folder`, each with the number of documents in it that match."""
-    return FolderList(documents.library.folders(caller, listing))
+    folders = documents.library.folders(caller, listing) if with_folders else []
+    return DocumentList(found[:limit], following, documents.library.count(caller, listing), folders)
 
 
 @router.post("/bulk/preview")

@@ -6,7 +6,7 @@ from citewell.access.collections import collection_name, require_writer, writabl
 from citewell.access.names import checked_name, checked_readers
 from citewell.access.policy import require_admin
 from citewell.core import limits
-from citewell.core.documents import DocumentEdit
+from citewell.core.documents import DocumentEdit, is_attachment
 from citewell.core.errors import InvalidInput, StateConflict
 from citewell.core.principal import ADMIN, Principal, fold
 from citewell.store.catalog import Transaction
@@ -66,7 +66,10 @@ def edited(tx: Transaction, principal: Principal, before: DocumentRow, edit: Doc
         after = replace(after, readers_pending=False)
     if (after.collection, after.key) == (before.collection, before.key):
         return after
-    require_not_synced(before, edit.origin)
+    if is_attachment(before.key):
+        after = replace(after, origin=None)  # It no longer goes with its conversation.
+    else:
+        require_not_synced(before, edit.origin)
     # An owner who could choose any key could take that of a colleague's next upload, which would become their version.
     require_writer(tx, principal, after.collection)
     if tx.documents.keyed(principal.tenant, after.collection, after.key):

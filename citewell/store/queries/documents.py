@@ -285,7 +285,8 @@ def _filters(listing: DocumentQuery) -> Iterator[sa.ColumnElement[bool]]:
         # LIKE ignores case in SQLite, and `HR/` is another folder than `hr/`.
         yield sa.func.substr(documents.c.key, 1, len(folder) + 1) == f"{folder}/"
     if listing.reader:
-        yield granted_to([fold(listing.reader)])
+        name = fold(listing.reader)
+        yield granted_to([name, f"group:{name}", f"user:{name}"])
     if listing.owner:
         yield _is_owned_by(listing.owner)
     if listing.in_force is not None:

@@ -131,6 +131,9 @@ export function saveDraft(name, value) {
   else sessionStorage.setItem(draftKey(name), JSON.stringify(value));
 }
 
+/** @param {string} name */
+export const loadDraft = (name) => JSON.parse(sessionStorage.getItem(draftKey(name)) ?? "null");
+
 /**
  * State that outlasts a reload of this tab. Setting it to undefined goes back to `initial`.
  * @template T
@@ -139,7 +142,7 @@ export function saveDraft(name, value) {
  * @returns {[T, (next: T | undefined | ((now: T) => T | undefined)) => void]}
  */
 export function useDraft(name, initial) {
-  const held = useMemo(() => ({ value: JSON.parse(sessionStorage.getItem(draftKey(name)) ?? "null") }), [name]);
+  const held = useMemo(() => ({ value: loadDraft(name) }), [name]);
   const [, show] = useState({});
   /** @param {unknown} next */
   const set = (next) => {

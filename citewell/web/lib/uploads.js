@@ -13,6 +13,7 @@ import {
   withSession,
 } from "./api.js";
 import { size } from "./format.js";
+import { loadDraft, saveDraft } from "./hooks.js";
 import { t } from "./i18n.js";
 import { store } from "./store.js";
 
@@ -23,7 +24,7 @@ const WATCH_MS = 800;
 /**
  * @typedef {object} Upload
  * @property {number} id
- * @property {File} file
+ * @property {File | null} file A refused file that was listed before the page was reloaded has none.
  * @property {Dict} fields
  * @property {string} place The view that shows it.
  * @property {"waiting" | "sending" | "building" | "done" | "failed"} state
@@ -35,6 +36,8 @@ const WATCH_MS = 800;
  * @property {boolean} [datesKept]
  * @property {boolean} [limited]
  * @property {Api.Version | null} [version]
+ * @property {Api.Document} [document]
+ * @property {string} [mergedInto] The key of the document that it has since been made a version of.
  */
 
 export const uploads = store(/** @type {Upload[]} */ ([]));
@@ -45,7 +48,7 @@ let refusals = 0;
 /** @param {Upload["state"][]} states */
 const inState = (...states) => uploads.get().filter((each) => states.includes(each.state));
 /** @type {(id: number, changes: Partial<Upload>) => void} */
-const change = (id, changes) => uploads.set(uploads.get().map((u) => (u.id === id ? { ...u, ...changes } : u)));
+export const change = (id, changes) => uploads.set(uploads.get().map((u) => (u.id === id ? { ...u, ...changes } : u)));
 
 /**
  * @param {PickedFile[]} files
@@ -63,6 +66,33 @@ export function upload(files, fields, place) {
   }));
   uploads.set([...uploads.get(), ...added]);
   advance();
+}
+
+let isRestored = false;
+
+/** Lists again the library's refused files from before a reload, and from now on keeps that list in this tab. */
+export function restoreRefused() {
+  if (isRestored) return;
+  isRestored = true;
+  /** @type {Upload[]} */
+  const earlier = loadDraft("refused-files") ?? [];
+  uploads.set([...earlier.map((each) => ({ ...each, id: ++lastId })), ...uploads.get()]);
+  uploads.listen(() => {
+    const refused = inState("failed").filter((each) => each.place === "library");
+    // Neither the file nor its password is stored.
+    const kept = refused.map(({ fields, place, state, error, documentId, number }) => {
+      return {
+        file: null,
+        fields: { key: fields.key },
+        place,
+        state,
+        error: error && { ...error },
+        documentId,
+        number,
+      };
+    });
+    saveDraft("refused-files", kept.length ? kept : undefined);
+  });
 }
 
 /** @param {(upload: Upload) => unknown} unwanted */
@@ -129,6 +159,7 @@ const lost = ({ tries = 0 }, error) =>
  * @returns {Promise<Api.Response<"post", "documents">>}
  */
 async function send({ id, file, fields }) {
+  if (!file) throw new Problem({ code: "no_file", detail: t("Add the file again.") });
   const most = currentUser().max_file_bytes;
   if (file.size > most) {
     const detail = t("The file is larger than the limit of {size}.", { size: size(most) });
@@ -160,13 +191,26 @@ async function watch() {
     const found = await get("documents", { ids: watched.map((each) => each.documentId) }).catch((error) =>
       isTransient(error) ? backOff(error) : null,
     );
-    for (const { id, documentId, number } of watched) {
+    for (const { id, documentId, number, fields } of watched) {
       if (!found) break;
-      const version = found.documents
-        .find((each) => each.id === documentId)
-        ?.versions.find((each) => each.version === number);
+      const document = found.documents.find((each) => each.id === documentId);
+      const version = document?.versions.find((each) => each.version === number);
       if (!version || version.status === "withdrawn") dismiss((each) => each.id === id);
-      else change(id, { version, error: version.error, state: STATES[version.status] ?? "building" });
+      else {
+        const state = STATES[version.status] ?? "building";
+        // Only its text shows that a file is a restricted one which was renamed and changed.
+        const run =
+          state === "done" && number === 1 && !document?.readers.includes("everyone") && fields.default_readers
+            ? await get(`runs/${version.run_id}`).catch(() => null)
+            : null;
+        change(id, {
+          document,
+          version,
+          error: version.error,
+          state,
+          ...(run?.result?.readers_limited && { limited: true }),
+        });
+      }
     }
     await new Promise((resolve) => setTimeout(resolve, WATCH_MS));
   }

@@ -13,7 +13,6 @@ import { Empty, ErrorNotice, Loaded, Notice, Spinner, problemText } from "../com
 import { Approvals } from "./approvals.js";
 import { Chat } from "./chat/chat.js";
 import { HandoffNews } from "./handoffs/news.js";
-import { Library } from "./library/library.js";
 import { Brand, Navigation } from "./navigation.js";
 import { Search } from "./search.js";
 import { SignIn, SignInAgain, SwitchUser, findSignOn, signOnFailure } from "./sign-in.js";
@@ -23,7 +22,7 @@ import { VersionPage } from "./viewer/viewer.js";
 const ROUTES = [
   [/^(?:\/chat(?:\/(?<id>\w+))?)?$/, Chat],
   [/^\/search$/, Search],
-  [/^\/library$/, Library],
+  [/^\/library$/, lazy(() => import("./library/library.js"), "Library")],
   [/^\/library\/playbooks$/, lazy(() => import("./playbooks/playbooks.js"), "Playbooks")],
   [/^\/library\/playbooks\/(?<name>[^/]+)$/, lazy(() => import("./playbooks/playbook.js"), "Playbook")],
   [/^\/library\/lessons$/, lazy(() => import("./lessons/lessons.js"), "Lessons")],

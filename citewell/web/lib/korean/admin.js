@@ -186,8 +186,6 @@ export default {
   "Whole name": "전체 이름",
   "Words that a right answer holds": "정답에 들어 있어야 할 표현",
   Writers: "편집자",
-  "Writers add, share and delete a collection's documents. Each document has its own readers.":
-    "편집자는 컬렉션의 문서를 추가, 공유, 삭제합니다. 열람자는 문서마다 따로 정합니다.",
   "Writes answers": "답변 작성",
   "Your company's own words, so that a question finds documents that say it differently.":
     "사내 용어를 등록하면 표현이 다른 문서도 찾을 수 있습니다.",

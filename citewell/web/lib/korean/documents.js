@@ -30,4 +30,83 @@ export default {
   "{count} pages": "{count}쪽",
   "{name} is deleted for good, with all its versions and the answers that were made from it.":
     "{name} 문서와 모든 버전, 이 문서로 만든 답변이 영구히 삭제됩니다.",
+  "A file that turns out to have much of a restricted document's text is kept to that document's readers.":
+    "제한된 문서와 내용이 많이 겹치는 파일은 그 문서의 열람자에게만 공개됩니다.",
+  "A new owner can read and change every version. The former owner keeps only what any reader has.":
+    "새 소유자는 모든 버전을 읽고 바꿀 수 있습니다. 이전 소유자는 열람자에 포함된 경우에만 읽을 수 있습니다.",
+  "A slash puts it in a folder. A file that is added under this name becomes its next version.":
+    "슬래시(/)를 넣으면 폴더에 들어갑니다. 이 이름으로 추가하는 파일은 다음 버전이 됩니다.",
+  "Add readers": "열람자 추가",
+  "All folders": "모든 폴더",
+  "Also replace the readers of the documents that it has now ({count})": "지금 있는 문서 {count}개의 열람자도 바꾸기",
+  "Ask whoever keeps that document to add it as a version.":
+    "그 문서의 담당자에게 새 버전으로 추가해 달라고 요청하세요.",
+  "Change to many documents": "여러 문서 변경",
+  "Choose the earlier document.": "이전 문서를 선택하세요.",
+  "Clear the selection": "선택 해제",
+  Dates: "날짜",
+  "Delete {name}": "{name} 삭제",
+  "Documents changed: {count}.": "문서 {count}개를 변경했습니다.",
+  "Documents deleted: {count}.": "문서 {count}개를 삭제했습니다.",
+  "Documents: {count}.": "문서 {count}개.",
+  "Each document keeps its readers.": "각 문서의 열람자는 그대로입니다.",
+  "Find the earlier document": "이전 문서 찾기",
+  Folders: "폴더",
+  "For each file that is added without readers of its own.": "열람자를 따로 정하지 않고 추가하는 파일에 적용됩니다.",
+  "Give new documents their readers": "새 문서에 열람자 지정",
+  "Group or person": "그룹 또는 사람",
+  "If it is empty, the version in force gives the title.": "비워 두면 시행 중인 버전의 제목을 씁니다.",
+  "In force": "시행 중",
+  "It gives new documents their readers.": "이 컬렉션이 새 문서의 열람자를 정합니다.",
+  "It is now a version of {key}.": "이제 {key}의 버전입니다.",
+  "It looks like a new version of:": "다음 문서의 새 버전으로 보입니다:",
+  "It takes that document's readers: {names}.": "그 문서의 열람자를 따릅니다: {names}.",
+  "It was stopped. What it had changed stays changed.": "중지했습니다. 이미 바뀐 문서는 그대로 남습니다.",
+  "Its readers stay: {names}.": "열람자는 그대로입니다: {names}.",
+  "Its settings and instructions are deleted. Its documents have to be moved or deleted first.":
+    "컬렉션의 설정과 지침이 삭제됩니다. 문서는 먼저 옮기거나 삭제해야 합니다.",
+  "Its text says: “{quote}”": "본문 내용: “{quote}”",
+  "Keep them apart": "별개 문서로 두기",
+  "Leave as it is": "그대로 두기",
+  "Left as they were: {count}.": "{count}개는 바꾸지 못했습니다.",
+  "Left out, since they are private or not yours to change: {count}.":
+    "개인 문서이거나 변경 권한이 없는 {count}개는 제외됩니다.",
+  "Make it a new version": "새 버전으로 만들기",
+  Merge: "합치기",
+  "Merge and share it": "합치고 공개하기",
+  "Merge into another": "다른 문서에 합치기",
+  "More people can then read it. Now it is for: {now}. Then it is for: {then}, and its owner {owner}.":
+    "읽을 수 있는 사람이 늘어납니다. 지금: {now}. 합친 뒤: {then}, 소유자 {owner}.",
+  Move: "옮기기",
+  "Nothing has been changed yet.": "바꿀 내용을 입력하세요.",
+  "Only these entries go. Someone may still read through another group, or as one of everyone.":
+    "이 항목만 빠집니다. 다른 그룹에 속해 있거나 전체 공개인 문서는 계속 읽을 수 있습니다.",
+  "Owned by": "소유자",
+  "Put it in force from {day}": "{day}부터 시행",
+  Read: "읽기",
+  "Remove readers": "열람자 빼기",
+  "Rename or move": "이름 변경·이동",
+  "Replace the readers": "열람자 바꾸기",
+  "Replace the readers with the collection's: {names}": "열람자를 컬렉션의 열람자로 바꾸기: {names}",
+  "Select all on this page": "이 페이지 모두 선택",
+  "Select all {total} that match": "일치하는 {total}개 모두 선택",
+  "Select {name}": "{name} 선택",
+  "Selected documents": "선택한 문서",
+  "Shared with": "공유 대상",
+  "The earlier document": "이전 문서",
+  "They are deleted for good, with all their versions and the answers that were made from them.":
+    "문서와 모든 버전, 이 문서들로 만든 답변이 영구히 삭제됩니다.",
+  "They are for each document's newest version. A date that you leave empty stays as it is.":
+    "각 문서의 최신 버전에 적용됩니다. 비워 둔 날짜는 바뀌지 않습니다.",
+  "They can then read every version of these documents.": "추가한 열람자는 이 문서들의 모든 버전을 읽을 수 있습니다.",
+  "What to do": "작업",
+  "While they are two documents, answers may find them in conflict.":
+    "별개 문서로 두면 답변에서 내용이 충돌할 수 있습니다.",
+  "Without a date, it is in force from the day that it was added.": "날짜를 비워 두면 추가한 날부터 시행됩니다.",
+  "Writers add, share and delete a collection's documents. A collection can give new documents their readers.":
+    "작성자는 컬렉션의 문서를 추가, 공유, 삭제합니다. 컬렉션이 새 문서의 열람자를 정할 수도 있습니다.",
+  "{count} selected": "{count}개 선택됨",
+  "{done} of {total} documents done": "문서 {total}개 중 {done}개 완료",
+  "{name} becomes the newest version of another document. Answers that cite it keep working. This cannot be undone.":
+    "{name} 문서가 다른 문서의 최신 버전이 됩니다. 이 문서를 인용한 답변은 그대로 열립니다. 되돌릴 수 없습니다.",
 };

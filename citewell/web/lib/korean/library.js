@@ -9,8 +9,6 @@ export default {
   "A restricted document has its name or its content, so it is not opened to more people.":
     "이름이나 내용이 같은 제한된 문서가 있어 더 많은 사람에게 공개하지 않습니다.",
   "Those that it has now": "지금과 같음",
-  "A restricted document has this name, so this one is not opened to more people.":
-    "같은 이름의 제한된 문서가 있어 더 많은 사람에게 공개하지 않습니다.",
   "Add it as a new version of {key}": "{key}의 새 버전으로 추가",
   "New document": "새 문서",
   "New version": "새 버전",
@@ -105,4 +103,6 @@ export default {
   "{count} warnings": "경고 {count}개",
   "{done} of {total} added": "{total}개 중 {done}개 추가됨",
   "{first} to {last} of {total}": "{total}개 중 {first}~{last}",
+  "Add the file again.": "파일을 다시 추가하세요.",
+  "Dismiss the refused": "거부된 파일 지우기",
 };

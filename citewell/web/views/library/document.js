@@ -1,23 +1,25 @@
 // One document: who reads it, its versions on a timeline, and what changed between them.
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { get, patch, remove } from "../../lib/api.js";
 import { collectionName, readersOf } from "../../lib/format.js";
-import { useLoad } from "../../lib/hooks.js";
+import { useDraft, useLoad } from "../../lib/hooks.js";
 import { html } from "../../lib/html.js";
 import { t } from "../../lib/i18n.js";
 import { go } from "../../lib/router.js";
 import { useStore } from "../../lib/store.js";
 import { dismiss, upload, uploads } from "../../lib/uploads.js";
 import { DeleteSourceButton } from "../../components/dependents.js";
-import { FormDialog } from "../../components/dialog.js";
+import { DialogButton, FormDialog } from "../../components/dialog.js";
 import { Field, FileButton, Readers, useEdits, useForm } from "../../components/fields.js";
 import { Icon } from "../../components/icon.js";
 import { Page, Section } from "../../components/page.js";
 import { Loaded } from "../../components/states.js";
 import { Diff } from "./diff.js";
+import { RenameDialog } from "./move.js";
 import { Timeline } from "./timeline.js";
 import { AuthorityField } from "./upload-dialog.js";
 import { UploadRow } from "./upload-list.js";
+import { MergeDialog, VersionHints } from "./version-hints.js";
 import { PasswordField, isBuilding, isLocked } from "./version-status.js";
 
 export function Document({ id }) {
@@ -30,11 +32,18 @@ export function Document({ id }) {
   });
   const [sharing, setSharing] = useState(false);
   const [file, setFile] = useState(/** @type {PickedFile | null} */ (null));
+  const [library] = useDraft("library-address", "/library");
   const document = load.data;
+  // It has been merged into another.
+  useEffect(
+    () => void (!load.loading && document && document.id !== id && go(`/documents/${document.id}`, { replace: true })),
+    [document],
+  );
+  const onMerged = (merged) => go(`/documents/${merged.id}`, { replace: true });
   const erase = async () => {
     await remove(`documents/${id}`);
     dismiss((each) => each.documentId === id);
-    go("/library", { replace: true });
+    go(library, { replace: true });
   };
   const actions = html`<a class="button" href="/chat?document=${id}"><${Icon} name="chat" />${t("Ask about it")}</a> ${
       document?.may_change &&
@@ -43,7 +52,19 @@ export function Document({ id }) {
       >`
     }`;
   /** @param {Api.Document} document */
+  const hints = (document, newest = document.versions.at(-1)) =>
+    document.may_change &&
+    newest?.status === "ready" &&
+    html`<${VersionHints}
+      key=${[document.id, newest.version].join()}
+      document=${document}
+      version=${newest}
+      onDated=${load.reload}
+      onMerged=${onMerged}
+    />`;
+  /** @param {Api.Document} document */
   const details = (document) => html`
+    ${hints(document)}
     <div class="card heading">
       <dl>
         <dt>${t("Collection")}</dt>
@@ -55,11 +76,24 @@ export function Document({ id }) {
         <dt>${t("Authority")}</dt>
         <dd>${document.authority}</dd>
       </dl>
-      ${document.may_change && html`<button type="button" onClick=${() => setSharing(true)}><${Icon} name="edit" />${t("Change")}</button>`}
+      ${
+        document.may_change &&
+        html`<div class="row">
+          <button type="button" onClick=${() => setSharing(true)}><${Icon} name="handoff" />${t("Share")}</button>
+          <${DialogButton}
+            icon="edit"
+            look="button"
+            label=${t("Rename or move")}
+            dialog=${RenameDialog}
+            document=${document}
+            reload=${load.reload}
+          />
+        </div>`
+      }
     </div>
     <${Section}
       title=${t("Versions")}
-      actions=${document.may_change && html`<${FileButton} multiple=${false} take=${([chosen]) => setFile(chosen)}><${Icon} name="upload" />${t("Add a version")}<//>`}
+      actions=${document.may_change && html`${!document.origin && html`<${DialogButton} label=${t("Merge into another")} dialog=${MergeDialog} document=${document} onMerged=${onMerged} />`}<${FileButton} multiple=${false} take=${([chosen]) => setFile(chosen)}><${Icon} name="upload" />${t("Add a version")}<//>`}
     >
       ${
         shown.length > 0 &&
@@ -76,7 +110,7 @@ export function Document({ id }) {
   return html`<${Page}
     title=${document?.title ?? t("Document")}
     lead=${document?.key}
-    back=${["/library", t("Library")]}
+    back=${[library, t("Library")]}
     actions=${document && actions}
     narrow
   >

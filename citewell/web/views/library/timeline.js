@@ -10,7 +10,9 @@ import { Field, useEdits } from "../../components/fields.js";
 import { Icon, IconButton } from "../../components/icon.js";
 import { versionUrl } from "../../components/source-link.js";
 import { Badge, ErrorNotice, Notice } from "../../components/states.js";
-import { IngestProgress, Status, Warnings, isBuilding, isLocked } from "./version-status.js";
+import { IngestProgress, Status, Warnings, isBuilding, isLocked, mayPassNextTime } from "./version-status.js";
+
+const UNREADABLE = ["failed", "cancelled"];
 
 /** In the order in which they take effect. */
 export const inOrder = (versions) =>
@@ -18,7 +20,7 @@ export const inOrder = (versions) =>
 
 export const Timeline = ({ document, reload }) =>
   html`<ol class="timeline">
-    ${inOrder(document.versions)
+    ${inOrder(document.versions.filter((each) => document.may_change || !UNREADABLE.includes(each.status)))
       .reverse()
       .map(
         (version) =>
@@ -40,7 +42,7 @@ function Version({ document, version, reload }) {
     t("added {moment}", { moment: moment(version.uploaded_at) }),
   ];
   const changes = html`
-    ${["failed", "cancelled"].includes(status) && !locked && html`<button type="button" onClick=${() => act.run(`${path}/retry`)}>${t("Retry")}</button>`}
+    ${["failed", "cancelled"].includes(status) && mayPassNextTime(version.error) && html`<button type="button" onClick=${() => act.run(`${path}/retry`)}>${t("Retry")}</button>`}
     ${isBuilding(version) && html`<button type="button" onClick=${() => act.run(`runs/${version.run_id}/cancel`)}>${t("Stop")}</button>`}
     <${IconButton} icon="calendar" label=${t("Set the dates")} onClick=${() => setDating(true)} />
     <${DeleteSourceButton}
@@ -71,8 +73,8 @@ function Version({ document, version, reload }) {
       html`<div class="row">
         ${
           ["searchable", "ready"].includes(status) &&
-          html`${pages && html`<a class="button" href=${versionUrl(source)}>${t("Open")}</a>`}
-            <a class="button" href=${versionUrl(source, { view: pages && "text" })}>${t("What the parser read")}</a>`
+          html`<a class="button" href=${versionUrl(source)}>${pages ? t("Open") : t("Read")}</a>
+            ${pages && html`<a class="button" href=${versionUrl(source, { view: "text" })}>${t("What the parser read")}</a>`}`
         }
         <a
           class="button bare"

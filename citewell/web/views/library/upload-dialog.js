@@ -9,6 +9,7 @@ import { upload } from "../../lib/uploads.js";
 import { FormDialog } from "../../components/dialog.js";
 import { Checkbox, Field, Readers, useForm } from "../../components/fields.js";
 import { Badge, ErrorNotice, Spinner } from "../../components/states.js";
+import { readersGivenBy, writableNames } from "./move.js";
 
 export const AuthorityField = (bound) =>
   currentUser().role === "admin" &&
@@ -23,12 +24,31 @@ export const AuthorityField = (bound) =>
 const PREVIEWED_AT_ONCE = 200;
 const SHOWN = 50;
 
-/** What the server would make of each key. */
-async function preview(keys, collection, readers) {
+/** @type {WeakMap<File, Promise<string | undefined>>} */
+const hashes = new WeakMap();
+
+/** A browser hashes only on a page that is served over HTTPS or from this machine. */
+async function sha256(file) {
+  if (!crypto.subtle || file.size > currentUser().max_file_bytes) return undefined;
+  const digest = await crypto.subtle.digest("SHA-256", await file.arrayBuffer());
+  return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+/** What the server would make of each file. Its hash shows if it is a renamed copy of a restricted one. */
+async function preview(files, collection, readers) {
   const found = [];
-  for (let at = 0; at < keys.length; at += PREVIEWED_AT_ONCE) {
-    const some = keys.slice(at, at + PREVIEWED_AT_ONCE);
-    found.push(...(await post("documents/preview", { keys: some, collection, default_readers: readers })).files);
+  for (let at = 0; at < files.length; at += PREVIEWED_AT_ONCE) {
+    const some = files.slice(at, at + PREVIEWED_AT_ONCE);
+    const asked = { keys: some.map(({ key }) => key), sha256: {}, collection, default_readers: readers };
+    for (const { file, key } of some) {
+      if (!hashes.has(file))
+        hashes.set(
+          file,
+          sha256(file).catch(() => undefined),
+        );
+      asked.sha256[key] = await hashes.get(file);
+    }
+    found.push(...(await post("documents/preview", asked)).files);
   }
   return found;
 }
@@ -42,16 +62,17 @@ function labelFor(plans) {
 }
 
 export function UploadDialog({ files, collections, onClose }) {
-  const { name, role, default_collection: usual, personal_collection: own } = currentUser();
+  const { name, default_collection: usual, personal_collection: own } = currentUser();
   const [values, bind] = useForm({ collection: usual, readers: null, effective_from: "", authority: "", all: false });
   const { readers: chosen, all: forAll, ...fields } = values;
   const { collection } = fields;
   // The files that are to be versions of a document with another key, each with that key.
   const [rekeyed, setRekeyed] = useState({});
   const keys = files.map(({ key }) => rekeyed[key] ?? key);
-  const usualReaders = collection === own ? [] : ["everyone"];
-  const forNew = chosen ?? usualReaders;
-  const load = useLoad(() => preview(keys, collection, forNew), [keys, collection, forNew], { keep: true });
+  const keyed = files.map(({ file }, at) => ({ file, key: keys[at] }));
+  const ofCollection = readersGivenBy(collections, collection);
+  const forNew = ofCollection ?? chosen ?? (collection === own ? [] : ["everyone"]);
+  const load = useLoad(() => preview(keyed, collection, forNew), [keys, collection, forNew], { keep: true });
   const plans = load.data ?? [];
   const anyNew = plans.some((plan) => plan.is_new);
   // Replacing readers starts from the ones that there are, or from nobody, and never from everyone.
@@ -59,11 +80,8 @@ export function UploadDialog({ files, collections, onClose }) {
   const readers = forAll ? (chosen ?? present ?? []) : forNew;
   // A form cannot hold an empty list.
   const sharing = forAll ? { readers: readers.length ? readers : `user:${name}` } : { default_readers: readers };
-  const keyed = files.map(({ file }, at) => ({ file, key: keys[at] }));
   const add = () => upload(keyed, { ...fields, ...sharing, keep_dates: true }, "library");
-  // Only a collection's writers are told who its writers are.
-  const writable = collections.filter((each) => !each.owner && (role === "admin" || each.writers.length));
-  const names = [...new Set([usual, own, ...writable.map((each) => each.name)])];
+  const names = writableNames(collections);
   const taken = new Set(keys);
   const rows = plans.map((plan, at) => ({
     plan,
@@ -86,12 +104,13 @@ export function UploadDialog({ files, collections, onClose }) {
     <small>${size(files.reduce((sum, each) => sum + each.file.size, 0))}</small>
     <${Field}
       label=${t("Collection")}
+      hint=${ofCollection && t("It gives new documents their readers.")}
       options=${names.map((each) => [each, collectionName(each)])}
       value=${collection}
       set=${(next) => (setRekeyed({}), bind("collection").set(next))}
     />
     ${
-      (forAll || plans.some(hasOwnReaders)) &&
+      (forAll || ofCollection || plans.some(hasOwnReaders)) &&
       html`<${Checkbox}
         label=${files.length === 1 ? t("Choose other readers for it") : t("Give all the files the same readers, in place of those shown")}
         value=${forAll}
@@ -99,9 +118,10 @@ export function UploadDialog({ files, collections, onClose }) {
       />`
     }
     ${
-      (forAll || plans.some((plan) => !hasOwnReaders(plan)) || (anyNew && chosen)) &&
+      (forAll || (!ofCollection && (plans.some((plan) => !hasOwnReaders(plan)) || (anyNew && chosen)))) &&
       html`<${Readers} label=${forAll ? t("Who may read") : labelFor(plans)} ...${bind("readers")} value=${readers} />`
     }
+    ${!forAll && plans.some((plan) => plan.is_new && plan.readers?.length && !plan.readers_limited) && html`<small>${t("A file that turns out to have much of a restricted document's text is kept to that document's readers.")}</small>`}
     <div class="pair">
       <${Field}
         type="date"
@@ -130,7 +150,7 @@ const Plan = ({ plan, given, readers, others, rekey, rekeyedTo, isLimited }) =>
     <div class="grow">
       ${given}
       <small>${t("Readers")}: ${readers ? readersOf({ readers }) : t("Those that it has now")}</small>
-      ${isLimited && html`<small>${t("A restricted document has this name, so this one is not opened to more people.")}</small>`}
+      ${isLimited && html`<small>${t("A restricted document has its name or its content, so it is not opened to more people.")}</small>`}
       ${(rekeyedTo ? [{ key: rekeyedTo }] : others).map(
         ({ key }) =>
           html`<${Checkbox}

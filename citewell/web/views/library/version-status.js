@@ -48,5 +48,12 @@ export const Warnings = ({ version }) =>
 /** Whether a PDF needs a password. That is never stored, so it comes with the file again. */
 export const isLocked = (error, filename) => error?.code === "locked_file" && /\.pdf$/i.test(filename);
 
+/** Whether trying again can help. It cannot where the file itself, or what was asked for, was refused. */
+export const mayPassNextTime = (error) =>
+  !error ||
+  ["offline", "parse_timeout", "parse_memory"].includes(error.code) ||
+  error.status === 429 ||
+  error.status >= 500;
+
 export const PasswordField = (props) =>
   html`<${Field} type="password" label=${t("The file's password")} autocomplete="off" ...${props} />`;

@@ -13,11 +13,20 @@ import { Badge, Empty, Loaded, Notice } from "../../components/states.js";
 import { Blocks } from "./blocks.js";
 import { Pages } from "./pages.js";
 
-export function Viewer({ source, quote, closer, alone }) {
-  const { document_id: id, version: number } = source;
+/** An older answer cites a version as it was called before its document was merged into another. */
+function asItIsNow(cited, document) {
+  const isCited = (former) => former.document_id === cited.document_id && former.version === cited.version;
+  const moved = document?.versions.find((each) => each.formerly.some(isCited));
+  return moved ? { ...cited, document_id: document.id, version: moved.version } : cited;
+}
+
+export function Viewer({ source: cited, quote, closer, alone }) {
   // Nothing is shown before this is loaded, so a picture held from earlier never outlasts the permission to read it.
-  const load = useLoad(() => (preloadPage(source), get(`documents/${id}`)), [id]);
-  const version = load.data?.versions.find((each) => each.version === number && each.status !== "withdrawn");
+  const load = useLoad(() => (preloadPage(cited), get(`documents/${cited.document_id}`)), [cited.document_id]);
+  const source = useMemo(() => asItIsNow(cited, load.data), [cited, load.data]);
+  const { document_id: id, version: number } = source;
+  const versions = load.data?.id === id ? load.data?.versions : [];
+  const version = versions?.find((each) => each.version === number && each.status !== "withdrawn");
   const title = source.title ?? load.data?.title ?? t("Document");
   useEffect(() => void (alone && (document.title = `${title} · Citewell`)), [title]);
   const body = ({ versions }) => {
