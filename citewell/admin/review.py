@@ -193,7 +193,9 @@ def _as_it_stands(conflict: RecurringConflict, standings: Standings) -> Recurrin
     winner, ground = sides[ruling[0]], ruling[1]
     if winner.id == conflict.winner:
         return conflict
-    reason = notices(ground, name=winner.source.key, day=standings[winner.source.ref].stated_from)
+    titles = [each.source.title.casefold() for each in sides]
+    name = winner.source.key if titles.count(winner.source.title.casefold()) > 1 else winner.source.title
+    reason = notices(ground, name=name, day=standings[winner.source.ref].stated_from)
     return replace(conflict, winner=winner.id, reason=f"{reason}.", settled=True)
 
 

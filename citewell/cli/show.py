@@ -87,7 +87,7 @@ def conflicts(listed: Sequence[RecurringConflict]) -> None:
         out.print(plain(conflict.summary, "bold"), plain(times, "dim"))
         for citation in conflict.citations:
             out.print(plain(f"  {_place(citation.source)}:", "cyan"), plain(citation.quote))
-        out.print(plain(f"  {'Settled since: ' * conflict.settled}{conflict.reason}\n"))
+        out.print(plain(f"  {'Now settled: ' * conflict.settled}{conflict.reason}\n"))
     if not listed:
         out.print("No answer has met a conflict between documents that are in force.")
 

@@ -181,7 +181,7 @@ def test_a_conflict_says_when_authority_has_settled_it_and_can_be_worked_off(any
     firm.kb._services.documents.library.change(firm.admin, new, DocumentEdit(authority=2))
     [item] = firm.conflicts()
     [winner] = [each.source.key for each in item.citations if each.id == item.winner]
-    assert (winner, item.settled, item.reason) == ("new.md", True, "“new.md” has higher authority.")
+    assert (winner, item.settled, item.reason) == ("new.md", True, "“new” has higher authority.")
     assert "800" in firm.ask_again("conflicts", item.id).text
     assert [(each.count, each.state) for each in firm.conflicts()] == [(1, "open")]
     for state, open_after in (("resolved", 1), ("dismissed", 0)):

@@ -148,17 +148,12 @@ def test_a_stuck_task_hands_over_what_it_did_what_failed_and_what_is_left(firm, 
     assert "Retry it, skip it" in package["failures"][1] and "It may still go on." in package["risks"][0]
 
 
-def test_a_goal_has_what_a_follow_up_follows_and_a_filtered_one_only_the_users_words(desk):
-    first = desk.run(QUESTION, kind="answer", mode="quote")
-    asked = desk.run(
-        "How long is the refund window?", kind="answer", mode="quote", conversation_id=first["conversation_id"]
-    )
-    run = desk.run("And the margin?", kind="answer", mode="quote", conversation_id=asked["conversation_id"])
+def test_a_long_conversations_goal_keeps_its_opening_and_latest_messages_in_the_users_words(desk):
+    run = {"conversation_id": None}
+    for message in (QUESTION, "Here is my order. " * 120, "How long is the refund window?", "And the margin?"):
+        run = desk.run(message, kind="answer", mode="quote", conversation_id=run["conversation_id"])
     goals = [hand(desk, run, to).json()["package"]["goal"] for to in ("user:boss", "user:sam")]
-    assert goals == [
-        f"{QUESTION}\nHow long is the refund window?\n{last}"
-        for last in (run["result"]["understood"], "And the margin?")
-    ]
+    assert goals == [f"{QUESTION}\nHow long is the refund window?\nAnd the margin?"] * 2
 
 
 def test_a_goal_has_the_changes_that_the_user_made(desk):

@@ -70,7 +70,7 @@ def test_a_settled_conflict_says_so_and_the_audit_log_names_the_document_until_i
     page = visit(company, "/admin")
     expect(page.locator(".cited a")).to_contain_text(["Card rules.md"])
     link(page, "Conflicts").click()
-    expect(page.locator("main .card > .row .badge")).to_have_text(["Settled since"])
+    expect(page.locator("main .card > .row .badge")).to_have_text(["Now settled"])
     expect(page.locator(".side:not(.lost)")).to_contain_text("800 euros")
     button(page, "Ask again as the last asker").click()
     expect(page.locator(".asked-again")).to_contain_text("800 euros")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from citewell.context.untrusted import unmarked
+from citewell.core import limits
 from citewell.core.handoffs import Answerer, Fact, Package
 from citewell.core.query import Scope
 from citewell.core.records import load
@@ -28,8 +29,6 @@ class RunFindings:
     text: str = ""
     """Sentences with their markers, as in an answer."""
     citations: Sequence[Citation] = ()
-    understood: str | None = None
-    """The whole request, if it was a follow-up. A model may have worded it."""
     unanswered: str = ""
     conflicts: Sequence[Conflict] = ()
     is_disputed: bool = False
@@ -45,19 +44,14 @@ class RunFindings:
 
 
 def found_by(tx: Transaction, run: RunRow) -> RunFindings:
-    """For one that has not ended, only what it knows of its request."""
+    """For one that has not ended, only its trace."""
     if run.result is None:
         saved = run.checkpoint or {}
-        understood = saved.get("understood", {})
-        return RunFindings(
-            understood=understood["question"] if understood.get("follows") else None,
-            trace_id=saved.get("trace", {}).get("id") or tx.traces.id_of_run(run.id),
-        )
+        return RunFindings(trace_id=saved.get("trace", {}).get("id") or tx.traces.id_of_run(run.id))
     answer = load(Answer, run.result)
     return RunFindings(
         text=answer.text,
         citations=answer.citations,
-        understood=answer.understood,
         unanswered=_UNANSWERED.get(answer.status, ""),
         conflicts=answer.conflicts,
         is_disputed=bool(answer.conflicts),
@@ -99,6 +93,8 @@ def _supported(text: str, cited: Sequence[Citation]) -> str:
 
 _GOES_ON = "When it was handed over, the run was waiting. It may still go on."
 _MESSAGES_BEFORE = 8
+_GOAL_CHARS = limits.MAX_QUESTION_CHARS // 2
+"""Another Citewell takes the goal and the next steps together as one question."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,7 +134,6 @@ def packed(
     common = Package(goal=goal, answered_by=notes.answered_by, trace_id=found.trace_id)
     whole = replace(
         common,
-        goal=notes.goal.strip() or goal_of(tx, run, found.understood),
         facts=facts,
         guesses=[*pictured, *notes.guesses],
         evidence=list(found.citations),
@@ -188,15 +183,14 @@ def filtered(tx: Transaction, content: HandoffContent, *scopes: Scope) -> tuple[
     return replace(content.bare, facts=facts, evidence=evidence), frozenset(map(_origin, evidence))
 
 
-def goal_of(tx: Transaction, run: RunRow, understood: str | None = None) -> str:
-    """The user's messages up to this run's, one a line. A long conversation keeps its opening and its latest.
-
-    `understood` takes the place of the last message, for those who may see what a model made of it.
-    """
+def goal_of(tx: Transaction, run: RunRow) -> str:
+    """The user's messages up to this run's, one a line. A long conversation keeps its opening and its latest."""
     earlier = [each.input["text"] for each in tx.conversations.before(run.conversation_id or "", run.id)]
     earlier = [*earlier[:1], *earlier[1:][-_MESSAGES_BEFORE:]]
     changes = [order.said for _, order in tx.plans.orders(run.id, taken=True) if order.action == "change"]
-    return "\n".join([*dict.fromkeys([*earlier, understood or run.input["text"]]), *changes])
+    while earlier and len("\n".join([*earlier, run.input["text"], *changes])) > _GOAL_CHARS:
+        del earlier[min(1, len(earlier) - 1)]
+    return "\n".join([*dict.fromkeys([*earlier, run.input["text"]]), *changes])
 
 
 def _origin(citation: Citation) -> SourceRef:

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from citewell.agent.executor import ExecutionResult
 from citewell.agent.integrations.handoff_dispatcher import HandoffDispatcher
-from citewell.agent.integrations.handoff_package import RunFindings, SenderNotes, filtered, found_by, packed
+from citewell.agent.integrations.handoff_package import RunFindings, SenderNotes, filtered, packed
 from citewell.agent.integrations.handoff_text import in_words
 from citewell.agent.integrations.handoffs import DELIVERY, moved, opened, scope_at
 from citewell.agent.integrations.transport import quoted
@@ -116,7 +116,6 @@ class HandoffTool(BuiltinTool):
         notes = SenderNotes(**arguments.model_dump(exclude={"findings"}))
         with self._catalog.read() as tx:
             notes = replace(notes, guesses=[*unsupported, *notes.guesses])
-            found = replace(found, understood=found_by(tx, run).understood)
             return packed(tx, run, found, notes, by_model=True, but=self.name)
 
     def _checked(self, text: str, call: ToolContext) -> tuple[RunFindings, list[str]]:

@@ -114,7 +114,7 @@ def _set_state(name: ReviewList, item_id: str, state: ReviewState, user: str | N
 
 def _in_words(name: ReviewList, item: Json) -> str:
     if name == "conflicts":
-        return f"{item['summary']} {'Settled since: ' * item['settled']}{item['reason']}"
+        return f"{item['summary']} {'Now settled: ' * item['settled']}{item['reason']}"
     if name == "unanswered":
         return "\n".join([item["question"], *item["similar"]])
     return f"{item['question']}\n{item['user']}: {item['comment'] or item['reason'] or 'not helpful'}"

@@ -15,7 +15,7 @@ from citewell.core.sources import SourceRef
 from citewell.store.queries.base import Rows, in_utc, now
 from citewell.store.schema.accounts import tenants
 from citewell.store.schema.agent import database_tables, databases
-from citewell.store.schema.documents import builds, documents, versions
+from citewell.store.schema.documents import builds, documents, merged_versions, versions
 from citewell.store.schema.installation import audit
 
 _ENTRIES = sa.select(*(audit.c[field.name] for field in fields(AuditEntry)))
@@ -25,6 +25,7 @@ _NEW_HEAD = tenants.update().where(tenants.c.id == sa.bindparam("tenant"))
 _INSERT = audit.insert()
 _MOST_WORDS = 20
 _KEYS = sa.select(*documents.c["id", "key"]).where(documents.c.id.in_(sa.bindparam("ids", expanding=True)))
+_FORMER_ID = merged_versions.c.former_document_id
 _TABLE_NAME = databases.c.name + "." + database_tables.c.name
 
 
@@ -75,7 +76,8 @@ class AuditRows(Rows):
         """What the documents and database tables among these are called now. The log itself holds no such name."""
         keyed = sa.select(*documents.c["id", "key"]).where(documents.c.tenant == tenant, documents.c.id.in_(subjects))
         tables = _tables(tenant).add_columns(_TABLE_NAME).where(database_tables.c.id.in_(subjects))
-        return {subject: name for query in (keyed, tables) for subject, name in self._db.execute(query)}
+        merged = _merged_into(tenant).add_columns(documents.c.key).where(_FORMER_ID.in_(subjects))
+        return {subject: name for query in (keyed, merged, tables) for subject, name in self._db.execute(query)}
 
     def head(self, tenant: str) -> str:
         return self._db.scalar(_HEAD, {"tenant": tenant}) or ""
@@ -125,7 +127,7 @@ def _conditions(tenant: str, wanted: AuditSearch) -> Iterator[sa.ColumnElement[b
         yield sa.or_(*within, *named, audit.c.request_id == words, audit.c.digest == digest_of(words))
 
 
-def _called(tenant: str, words: str) -> tuple[sa.Select[Any], sa.Select[Any]]:
+def _called(tenant: str, words: str) -> tuple[sa.Select[Any], ...]:
     """The ids of the documents, and of the tables, that have each word in their name or title."""
     found, tables = sa.select(documents.c.id).where(documents.c.tenant == tenant), _tables(tenant)
     for word in unicodedata.normalize("NFC", words).split()[:_MOST_WORDS]:
@@ -137,7 +139,13 @@ def _called(tenant: str, words: str) -> tuple[sa.Select[Any], sa.Select[Any]]:
         )
         titled = sa.select(versions.c.document_id).join_from(versions, builds).where(builds.c.live, in_title)
         found, tables = found.where(in_key | in_own_title | documents.c.id.in_(titled)), tables.where(in_name)
-    return found, tables
+    return found, _merged_into(tenant).where(versions.c.document_id.in_(found.correlate(None))), tables
+
+
+def _merged_into(tenant: str) -> sa.Select[Any]:
+    """The ids of the documents that have become versions of another, whose name they now go by."""
+    query = sa.select(_FORMER_ID).join_from(merged_versions, versions).join(documents)
+    return query.where(documents.c.tenant == tenant)
 
 
 def _tables(tenant: str) -> sa.Select[Any]:

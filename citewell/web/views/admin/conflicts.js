@@ -19,7 +19,7 @@ export function Conflicts() {
       <div class="row">
         <h3>${summary}</h3>
         ${!winner && html`<${Badge} tone="warn">${t("Undecided")}<//>`}
-        ${settled && html`<${Badge} tone="good">${t("Settled since")}<//>`}
+        ${settled && html`<${Badge} tone="good">${t("Now settled")}<//>`}
         ${count > 1 && html`<${Badge}>${t("{count} times", { count })}<//>`}
       </div>
       <${ConflictSides} citations=${citations} winner=${winner} />

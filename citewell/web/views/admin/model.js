@@ -64,7 +64,9 @@ export function Model() {
 function Connection({ current, fixed, publicOnly, afterwards, reload }) {
   const [values, bind] = useForm({ url: current?.url ?? "", model: current?.model ?? "", api_key: "" });
   const wanted = { ...values, api_key: values.api_key || null };
-  const test = useAction(() => post("chat-model/test", fixed ? undefined : wanted).finally(reload));
+  // An admin may test a model that was connected for them at an address which they could not give themselves.
+  const isAsSaved = current && values.url === current.url && values.model === current.model && !values.api_key;
+  const test = useAction(() => post("chat-model/test", fixed || isAsSaved ? undefined : wanted).finally(reload));
   const save = useAction(() => put("chat-model", wanted).finally(reload));
   const trials = test.result?.trials ?? (save.result ? [save.result.trial] : []);
   return html`<div class="card stack">

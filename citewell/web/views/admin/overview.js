@@ -101,7 +101,7 @@ function Plot({ title, children, dates, series, shown = number, top }) {
   return html`<div class="card plot">
     <h3>${title}</h3>
     <div class="row figures">${children}</div>
-    <small class="top">${shown(top)}</small>
+    <small>${shown(top)}</small>
     <${Bars} dates=${dates} series=${series} top=${top} shown=${shown} />
     <div class="heading"><small>${day(dates[0])}</small><small>${day(dates[dates.length - 1])}</small></div>
   </div>`;

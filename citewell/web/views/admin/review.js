@@ -11,7 +11,7 @@ import { Icon } from "../../components/icon.js";
 import { Prose } from "../../components/prose.js";
 import { Badge, ErrorNotice, Spinner } from "../../components/states.js";
 
-const STATES = Object.entries({ open: t("To do"), resolved: t("Resolved"), dismissed: t("Dismissed") });
+const STATES = Object.entries({ open: t("Unresolved"), resolved: t("Resolved"), dismissed: t("Dismissed") });
 
 /** Which items the address asks for. */
 export function useReviewState() {

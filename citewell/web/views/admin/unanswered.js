@@ -33,7 +33,7 @@ export function Unanswered() {
         </details>`
       }
       <small
-        >${user} · ${moment(last_asked)} ·
+        >${user} · ${moment(last_asked)} ·${" "}
         <a href="/traces/${trace_id}?run=${run_id}">${t("Why this answer")}</a></small
       >
       <${ReviewActions} list="unanswered" item=${item} asker=${user} reload=${load.reload}
