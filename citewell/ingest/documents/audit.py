@@ -38,8 +38,8 @@ def audit_changes(tx: Transaction, by: Principal, before: DocumentRow, after: Do
     """An entry for each thing that changed, with what it was before."""
     if before.key != after.key:
         # The log holds no key, so that a search by the old name finds this entry, and by the new name the next.
-        audit(tx, by, before, "renamed", "from this key")
-        audit(tx, by, after, "renamed", "to this key")
+        audit(tx, by, before, "renamed", "from a former name, which a search still finds")
+        audit(tx, by, after, "renamed", "to a new name")
     if before.title != after.title:
         audit(tx, by, after, "retitled", "a title of its own" if after.title else "the title of its version in force")
     if before.collection != after.collection:
