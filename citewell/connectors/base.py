@@ -175,7 +175,7 @@ class Connector(ABC, Generic[C]):
 
     @abstractmethod
     def changes(self, cursor: Json | None, known: Mapping[str, Item]) -> Changes:
-        """What changed since the cursor, or everything. `known` has the items so far by id, if there is a cursor."""
+        """What changed since the cursor or, without one, everything. `known` has the items so far, by id."""
 
     @abstractmethod
     def fetch(self, item: Item, version: ItemVersion) -> Iterable[bytes]:

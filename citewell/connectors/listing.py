@@ -1,6 +1,7 @@
 """The first step of a sync: listing the source, reading its permissions, and recording both in one commit."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Any
@@ -77,13 +78,11 @@ def list_source(
 
 
 def _changes(source: Connector[Any], before: Mapping[str, ItemRow], cursor: Json | None) -> Changes:
+    known = {item.id: item for item in (unpack(Item, row.item) for row in before.values())}
     if cursor is not None:
-        known = (unpack(Item, row.item) for row in before.values())
-        try:
-            return source.changes(cursor, {item.id: item for item in known})
-        except CursorExpired:
-            pass
-    return replace(source.changes(None, {}), is_full=True)
+        with suppress(CursorExpired):
+            return source.changes(cursor, known)
+    return replace(source.changes(None, known), is_full=True)
 
 
 def row_id(item_id: str) -> str:

@@ -1,7 +1,7 @@
 """Comparing a connector's items with its documents, and what follows for many at once: sharing and removing."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from citewell.access.names import checked_readers
@@ -43,10 +43,10 @@ class Reconciler:
         rows, documents = self._stored()
         # A document whose item is gone stays until the end of the sync, in case the item has only moved.
         wanted: dict[str, list[str] | None] = {at: [] for at in documents}
-        for row in rows:
-            if row.document_id in documents:
+        for row, item, document in self._matched(rows, documents):
+            if document:
                 try:
-                    wanted[row.document_id] = self.readers(row, unpack(Item, row.item))
+                    wanted[document.id] = self.readers(row, item)
                 except InvalidInput:
                     continue  # Nobody reads it, and storing the item reports the cause.
         edits = {at: DocumentEdit(readers=new) for at, new in wanted.items() if new != documents[at].readers}
@@ -56,16 +56,12 @@ class Reconciler:
     def plan(self, *, retries: bool) -> tuple[list[ItemRow], Counter[str]]:
         """The rows to save so that `pending` says which items need work, and the counts of all the items."""
         rows, documents = self._stored()
-        taken = {row.document_id for row in rows}
-        orphans = {(each.collection, each.key): each for each in documents.values() if each.id not in taken}
         changed, counts = [], Counter[str]()
-        for row in rows:
-            item, document = unpack(Item, row.item), documents.get(row.document_id or "")
+        for row, item, document in self._matched(rows, documents):
             if not is_wanted(self.connector, item):
                 new = ItemRow(id=row.id, item=row.item, readers=row.readers)
                 counts["skipped"] += 1
             else:
-                document = document or (None if self.has_stable_ids else orphans.pop(self.place(item), None))
                 has_failed = bool(row.error or (document and document.status == "failed"))
                 stamps = [] if retries and has_failed else row.stamps
                 new = replace(row, stamps=stamps, document_id=document.id if document else None)
@@ -114,6 +110,21 @@ class Reconciler:
             # To an admin, only a document that was deleted meanwhile is not found.
             if problem.status != NotFound.status or not self.principal.is_admin:
                 raise error_from(problem)
+
+    def _matched(
+        self, rows: list[ItemRow], documents: dict[str, SyncedDocument]
+    ) -> Iterator[tuple[ItemRow, Item, SyncedDocument | None]]:
+        """Where ids do not last, a new item has the document that a vanished one left under its key."""
+        taken = {row.document_id for row in rows}
+        left = () if self.has_stable_ids else (each for each in documents.values() if each.id not in taken)
+        orphans = {(each.collection, each.key): each for each in left if self.owns(each)}
+        for row in rows:
+            item = unpack(Item, row.item)
+            yield row, item, documents.get(row.document_id or "") or orphans.pop(self.place(item), None)
+
+    def owns(self, document: SyncedDocument) -> bool:
+        """An uploader can state any origin, and would then own, and so read, what the source puts in their document."""
+        return self.connector.is_one_off or document.owner == self.principal.name
 
     def _stored(self) -> tuple[list[ItemRow], dict[str, SyncedDocument]]:
         with self.catalog.read() as tx:

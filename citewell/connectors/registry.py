@@ -19,6 +19,13 @@ _OWN = {
     "folder": "folder:FolderConnector",
     "s3": "folder:S3Connector",
     "webdav": "folder:WebDavConnector",
+    "smb": "smb:SmbConnector",
+    "website": "website:WebsiteConnector",
+    "git": "git:GitConnector",
+    "sharepoint": "sharepoint:SharePointConnector",
+    "onedrive": "sharepoint:OneDriveConnector",
+    "google_drive": "google_drive:GoogleDriveConnector",
+    "confluence": "confluence:ConfluenceConnector",
 }
 M = TypeVar("M", bound=BaseModel)
 

@@ -133,16 +133,12 @@ class _ItemWork:
                 return self._taken_over(holder)
             if is_orphan:
                 # With its bytes, it is this item's own from before a crash. Another file's versions are not for it.
-                if not own and self._is_ours(holder) and holder.sha256 == self._download(-1).sha256:
+                if not own and self._reconciler.owns(holder) and holder.sha256 == self._download(-1).sha256:
                     return holder
                 self._reconciler.remove([holder.id])
                 self._writer.counts["removed"] += 1
                 return own
         raise StateConflict(f"Another document has the key {self.key}.", "Rename one of them.", "key_taken")
-
-    def _is_ours(self, document: SyncedDocument) -> bool:
-        """An uploader can state any origin, and would then own, and so read, what the source puts in their document."""
-        return self._connector.is_one_off or document.owner == self._reconciler.principal.name
 
     def _taken_over(self, holder: SyncedDocument) -> SyncedDocument:
         if holder.origin not in (None, self._connector.origin) and not self._writer.force:
@@ -160,13 +156,15 @@ class _ItemWork:
             return None
         sha256 = self._download(-1).sha256
         with self._catalog.read() as tx:
-            return next(filter(self._is_ours, tx.connector_items.orphans(self._connector, 1, sha256)), None)
+            return next(filter(self._reconciler.owns, tx.connector_items.orphans(self._connector, 1, sha256)), None)
 
     def _add_versions(self, document: SyncedDocument | None, is_moved: bool) -> Problem | None:
         item, versions = self._item, self._item.versions
         outcomes: list[FileOutcome] = []
         if item.is_history:
             for version in self._unstored(document):
+                if version.stamp != versions[-1].stamp and not self._past_digest(version):
+                    continue
                 outcomes = self._upload([version])
                 self.row = replace(self.row, stamps=[version.stamp])
                 self._writer.save(self.row)
@@ -195,9 +193,16 @@ class _ItemWork:
         done = next((at for at in places if versions[at].stamp in self.row.stamps), None)
         if done is not None and done + 1 < len(versions):
             return versions[done + 1 :]
-        same = next((at for at in places if self._download(at).sha256 == document.sha256), None)
+        same = next((at for at in places if self._past_digest(versions[at]) == document.sha256), None)
         # If the history was rewritten, its dates could put the present content out of force.
         return versions[same:] if same is not None else [replace(versions[-1], effective_from=None)]
+
+    def _past_digest(self, version: ItemVersion) -> str | None:
+        """None for a version that is refused, as for its size. It must not hold up those after it."""
+        try:
+            return self._download(version).sha256
+        except InvalidInput:
+            return None
 
     def _upload(self, versions: Sequence[ItemVersion]) -> list[FileOutcome]:
         outcomes = list(self._writer.uploader.add([self._planned(version) for version in versions]))

@@ -14,8 +14,12 @@ class SyncingCompany(Company):
         return self.run_sync()
 
     def run_sync(self, **how):
-        """The counts that are not zero."""
-        return {name: count for name, count in self.sync_connector("src", **how).result.items() if count}
+        """The counts that are not zero. The warnings are in the connector's status."""
+        return {
+            name: count
+            for name, count in self.sync_connector("src", **how).result.items()
+            if count and name != "warnings"
+        }
 
     def by_name(self):
         return {each.key.rpartition("/")[2]: each for each in self.documents()}

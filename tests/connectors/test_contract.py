@@ -5,9 +5,21 @@ from contextlib import closing
 import pytest
 
 from citewell import CitewellError
-from tests.connectors import sites
+from tests.connectors import confluence, drive, graph, sites
 
-SITES = [sites.FolderSite, sites.WebDavSite]
+SITES = [
+    sites.FolderSite,
+    sites.S3Site,
+    sites.WebDavSite,
+    sites.SambaSite,
+    sites.SitemapSite,
+    sites.GitSite,
+    graph.GraphSite,
+    drive.DriveSite,
+    drive.SharedDriveSite,
+    confluence.ConfluenceCloudSite,
+    confluence.ConfluenceDataCenterSite,
+]
 ANA, BO = "ana@example.com", "bo@example.com"
 
 
@@ -34,7 +46,7 @@ def test_documents_follow_their_items_through_every_change(org, site):
     site.delete(f"deep/{plums}")
     counts = org.run_sync()
     assert (counts["updated"], counts["removed"], counts["fetched"]) == (1, 1, 1)
-    assert [hit.text for hit in org.search("cider").hits] == ["We sell cider."]
+    assert ["We sell cider." in hit.text for hit in org.search("cider").hits] == [True]
 
     site.move(apples, f"drinks/cider{site.suffix}")
     assert org.run_sync()["moved"] == 1
@@ -51,16 +63,19 @@ def test_documents_follow_their_items_through_every_change(org, site):
 
 
 def test_a_bad_or_oversized_item_stops_nothing_and_is_not_fetched_again(org, site):
-    site.put("broken.pdf", "%PDF-1.4 broken")
-    site.put("huge.txt", "We sell. " * 120_000)
-    site.put("film.mp4", "Not a document.")
-    site.put(f"good{site.suffix}", "We sell figs.")
+    good = f"good{site.suffix}"
+    # Only a wiki's page can hold files.
+    beside = "" if site.suffix else f"{good}/"
+    site.put(good, "We sell figs.")
+    site.put(f"{beside}broken.pdf", "%PDF-1.4 broken")
+    site.put(f"{beside}huge.txt", "We sell. " * 120_000)
+    site.put(f"{beside}film.mp4", "Not a document.")
     counts = org.connect(site)
-    assert (counts["failed"], counts["skipped"], org.read_by(ANA)) == (2, 1, [f"good{site.suffix}"])
+    assert (counts["failed"], counts["skipped"], org.read_by(ANA)) == (2, 1, [good])
     failed = {each.path.rpartition("/")[2]: each.error.code for each in org.failed_items("src")}
     assert failed == {"broken.pdf": "damaged_file", "huge.txt": "file_too_large"}
     assert org.run_sync() == {"unchanged": 1, "failed": 2, "skipped": 1}
-    site.put("huge.txt", "We sell less.")
+    site.put(f"{beside}huge.txt", "We sell less.")
     assert org.run_sync()["failed"] == 1 and "huge.txt" in org.read_by(ANA)
 
 

@@ -1,0 +1,44 @@
+from datetime import date
+
+import pytest
+
+from citewell import CitewellError
+from tests.connectors.sites import FolderSite, GitSite
+from tests.support import texts
+
+
+def test_commits_are_versions_in_force_from_their_days_through_a_rename_and_a_revert(org, tmp_path):
+    repository = GitSite(tmp_path)
+    repository.put("code/main.py", "print()")
+    for repository.day, price in (("2024-01-01", "five"), ("2025-01-01", "six")):
+        repository.put("docs/figs.md", f"We sell figs for {price} euros.")
+    repository.move("docs/figs.md", "docs/fruit.md")
+    assert org.connect(repository, folder="docs") == {"added": 1, "fetched": 2}
+    repository.day = "2026-01-01"
+    repository.put("docs/fruit.md", "We sell figs for five euros.")
+    assert org.run_sync() == {"updated": 1, "fetched": 1}
+    [document] = org.documents()
+    assert [each.effective_from for each in document.versions] == [date(year, 1, 1) for year in (2024, 2025, 2026)]
+    assert "six" in texts(org.search("figs", as_of="2025-06-01")) and "five" in texts(org.search("figs"))
+    assert "updated" not in org.run_sync(full=True)
+
+
+def test_a_rewritten_history_keeps_the_document_and_puts_the_present_text_in_force(org, tmp_path):
+    repository = GitSite(tmp_path)
+    repository.put("figs.md", "We sell figs.")
+    org.connect(repository)
+    [before] = org.documents()
+    FolderSite.put(repository, "figs.md", "We sell dried figs.")
+    repository.day = "2020-01-01"
+    repository.commit("--amend")
+    org.run_sync()
+    assert org.documents()[0].id == before.id and texts(org.search("figs")) == "We sell dried figs."
+    with pytest.raises(CitewellError, match="no branch trunk"):
+        org.test_connector("src", **repository.fields(), branch="trunk")
+
+
+@pytest.mark.parametrize("url", ["--upload-pack=x", "https://ana:secret@git.example.com/a.git"])
+def test_an_address_that_is_an_option_or_holds_a_password_is_refused(org, url):
+    with pytest.raises(CitewellError, match="the address alone") as refusal:
+        org.put_connector("src", "git", url, paused=True)
+    assert "ana" not in str(refusal.value)
