@@ -1,10 +1,10 @@
 FROM python:3.11-slim-bookworm
 
-# Tesseract reads Korean scans, and LibreOffice .doc, .ppt, .rtf, .odt and .odp files.
+# Tesseract reads Korean scans, and LibreOffice .doc, .ppt, .rtf, .odt and .odp files. Git is for its connector.
 # hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends \
-        tesseract-ocr tesseract-ocr-kor libreoffice-writer libreoffice-impress \
+        git tesseract-ocr tesseract-ocr-kor libreoffice-writer libreoffice-impress \
     && rm -rf /var/lib/apt/lists/*
 
 WORKDIR /opt/citewell
@@ -13,7 +13,7 @@ ENV UV_SYSTEM_PYTHON=1 UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1 UV_CONSTRAINT=constra
 ARG UV_TORCH_BACKEND=cpu
 COPY pyproject.toml constraints.txt ./
 # hadolint ignore=DL3013
-RUN pip install --no-cache-dir uv && uv pip install --requirements pyproject.toml --extra qdrant --extra s3
+RUN pip install --no-cache-dir uv && uv pip install --requirements pyproject.toml --all-extras
 COPY README.md LICENSE ./
 COPY citewell citewell
 RUN uv pip install --no-deps . \

@@ -34,7 +34,7 @@ class FolderTree:
     def lineage(self, folder_id: str | None) -> Iterator[str]:
         """A folder's id and those of the folders above it, as far as they are known."""
         seen = set()
-        while folder_id in self.folders and folder_id not in seen:
+        while folder_id is not None and folder_id in self.folders and folder_id not in seen:
             seen.add(folder_id)
             yield folder_id
             folder_id = self.folders[folder_id].parent

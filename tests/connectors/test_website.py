@@ -55,7 +55,7 @@ def test_a_crawl_keeps_to_its_site_its_folder_and_robots_txt(org, tmp_path):
             assert not asked & {"/top.html", "/docs/private/pay.html", "/docs/logo.png"} and other.server.asked() == []
             assert org.run_sync() == {"unchanged": 3}
             assert ("304", "/docs/faq.php?page=2") in site.server.asked()
-            with pytest.raises(CitewellError, match="redirects to .*away.html"):
+            with pytest.raises(CitewellError, match=r"redirects to .*away.html"):
                 org.test_connector("src", kind="website", url=f"{site.server.url}/docs/out")
 
 

@@ -207,7 +207,7 @@ class GoogleDriveConnector(Connector[GoogleDriveConfig]):
     def _below(self, folders: Iterable[str], fields: str) -> Iterator[Json]:
         waiting = list(folders)
         seen = set(waiting)
-        query = {"corpora": "drive" if "driveId" in self._root else "user", "includeItemsFromAllDrives": True}
+        query: Json = {"corpora": "drive" if "driveId" in self._root else "user", "includeItemsFromAllDrives": True}
         query |= {"fields": f"nextPageToken,incompleteSearch,files({fields})", "pageSize": 1_000, **self._in_drive}
         while waiting:
             parents = " or ".join(f"'{at}' in parents" for at in waiting[:_FOLDERS_A_QUERY])
