@@ -218,7 +218,7 @@ def test_bullets_and_legends_are_not_check_boxes(tmp_path, draw):
 
 
 @both_builds
-@pytest.mark.parametrize(("first", "step", "x"), [(1, 1, 50), (98, 1, 45), (1, 5, 50), (1, 1, 545)])
+@pytest.mark.parametrize(("first", "step", "x"), [(1, 1, 50), (98, 1, 45), (1, 5, 50), (1, 3, 50), (1, 1, 545)])
 def test_margin_line_numbers_stay_out_of_sentences(tmp_path, first, step, x, thorough):
     document, page = new_pdf()
     write_lines(page, 72, 100, LEASE * 2)
@@ -239,6 +239,14 @@ def test_line_numbers_typed_into_a_transcript_go(tmp_path):
     document, page = new_pdf()
     write_lines(page, 40, 100, [f"{at + 7:>2}  {line}" for at, line in enumerate(LEASE)], 9, "cour")
     assert text_of(parse(document, tmp_path)) == " ".join(LEASE)
+
+
+def test_one_wrapped_answer_shows_that_a_transcript_has_line_numbers(tmp_path):
+    document, page = new_pdf()
+    lines = ["Q. Where were you?", "A. At home.", "Q. What was agreed?", *LEASE[:1], "clean.", "Q. When?", "A. In May."]
+    write_lines(page, 72, 100, lines)
+    write_lines(page, 50, 100, "1234567")
+    assert text_of(parse(document, tmp_path)).split() == " ".join(lines).split()
 
 
 def test_court_paper_loses_its_numbers_wherever_the_text_stands(tmp_path):
@@ -397,6 +405,7 @@ def test_vertical_columns_are_read_down_and_from_the_right(tmp_path, thorough):
             "arabic-chromium",
             ["هو 1,450.50 درهم (شامل الضريبة) في الليلة، بنسبة 15% من تطبيق Microsoft Teams خلال 10-20"],
         ),
+        ("vertical-libreoffice", ["の予約は、前日の「正午」までに", "キャンセルは早めに連絡すること。"]),
         ("form-chromium", ["Approved? ☐ Yes ☒ No", "☐ Annual\n☒ Sick", "Yes ☒ No ☐\none\ntwo", "Lights | ☐ | ☒"]),
         ("form-reportlab", ["☐ Annual\n☐ Sick\n☒ Parental", "☐ Yes\n☒ No"]),
         ("text-above-figure", ["flanged ends. The smallest size is meant for flats with no more than six radiators"]),

@@ -91,7 +91,7 @@ class PageExtractor:
         shown = page.rotation // 90
         self._stored = stored = PageFrame(number, page.rect.width, page.rect.height, shown, shown).turned_to(0)
         self._textpage = page.get_textpage(clip=pymupdf.INFINITE_RECT(), flags=_FLAGS)
-        raws, shapes = spans_and_shapes(self._textpage.extractDICT()["blocks"])
+        raws, shapes = spans_and_shapes(self._textpage)
         self._pictures = _pictures(page, stored) if not raws or page.get_images() else []
         self._hidden = hidden_spans(page, stored, raws, shapes, self._pictures, thorough=thorough)
         self._hides_words = any(char.isalnum() for index in self._hidden for char in raws[index].span["text"])
@@ -168,7 +168,7 @@ class PageExtractor:
 
     @cached_property
     def _by_letter(self) -> list[RawSpan]:
-        return self._visible(spans_and_shapes(self._textpage.extractRAWDICT()["blocks"])[0])
+        return self._visible(spans_and_shapes(self._textpage, by_letter=True)[0])
 
     def _visible(self, raws: list[RawSpan]) -> list[RawSpan]:
         return [raw for index, raw in enumerate(raws) if index not in self._hidden] if self._hidden else raws

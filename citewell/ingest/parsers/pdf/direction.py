@@ -84,7 +84,8 @@ def _clusters(raw: RawSpan, stored: PageFrame) -> list[tuple[Rect, Cluster]]:
         if not clusters:
             clusters[at] = [char]
         elif unicodedata.combining(char["c"]):
-            clusters[min(clusters, key=lambda n: (abs(placed[n][0].mid_x - rect.mid_x - 1), n > at))].append(char)
+            cluster = clusters[min(clusters, key=lambda n: (abs(placed[n][0].mid_x - rect.mid_x - 1), n > at))]
+            cluster += [char] * all(other["c"] != char["c"] for other in cluster)
         else:
             # MuPDF puts a ligature's later letters at its right edge, with no width.
             clusters[min(clusters, key=lambda n: abs(placed[n][0].x1 - rect.x0))].append(char)
@@ -140,8 +141,9 @@ def _is_east_asian(raw: RawSpan) -> bool:
 
 def _is_upright_letter(raw: RawSpan) -> bool:
     """One letter, or a short number that is set across the column."""
-    x0, _, x1, _ = raw.span["bbox"]
-    return len(raw.span["text"].strip()) <= 3 and bool(x1 - x0 < 1.4 * raw.span["size"]) and raw.held == 0
+    (x0, _, x1, _), text = raw.span["bbox"], raw.span["text"].strip()
+    widest = 1.9 if text[1:] in ("、", "。") else 1.4
+    return len(text) <= 3 and bool(x1 - x0 < widest * raw.span["size"]) and raw.held == 0
 
 
 def _is_below(raw: RawSpan, above: RawSpan) -> bool:
@@ -151,7 +153,8 @@ def _is_below(raw: RawSpan, above: RawSpan) -> bool:
     # A full stop or a comma is moved to the top right of its square.
     aside = 0.3 if raw.span["text"].isalnum() and above.span["text"].isalnum() else 0.8
     step = float(raw.span["origin"][1] - above.span["origin"][1])
-    return abs(box.mid_x - other.mid_x) < aside * size and 0.2 * size < step < (1 + aside) * size
+    longest = 1 + aside + len(above.span["text"].strip()[1:].strip("0123456789"))
+    return abs(box.mid_x - other.mid_x) < aside * size and 0.2 * size < step < longest * size
 
 
 def _column(stack: Sequence[RawSpan]) -> RawSpan:

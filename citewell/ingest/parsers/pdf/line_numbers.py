@@ -15,7 +15,7 @@ from citewell.ingest.parsers.pdf.text import TextRow, TextSpan, joined, rows_of,
 
 _NUMBER = re.compile(r"([1-9]\d{0,3})(?: +|$)")
 _ENDED = re.compile(r"[.:;!?。][\"'”’)\]]*$")
-_STEPS = (1, 5, 10, 2)
+_STEPS = (1, 5, 10, 2, 3, 4)
 _SHORTEST_LINE = 14
 """In ems. Shorter text does not wrap, but ends."""
 _PLEADING_LINES = 20
@@ -107,7 +107,10 @@ def _numbers_lines(column: Sequence[_Numeral], spans: Sequence[TextSpan], page_h
     wraps = sum(_runs_on(rows[at - 1], rows[at], longest) for at in numbered if at > 0)
     # A list's item also wraps, but onto a line that has no number.
     unnumbered = sum(_runs_on(rows[at - 1], rows[at], longest) for at in range(1, len(rows)) if at not in numbered)
-    if wraps > unnumbered and wraps >= 0.15 * len(numbered):
+    # The items of a list begin alike, so a small letter among capitals is the middle of a sentence.
+    starts = [(rows[at][0].text[0], at > 0 and _runs_on(rows[at - 1], rows[at], longest)) for at in numbered]
+    mixed = any(first.isupper() for first, _ in starts) and any(first.islower() and wrap for first, wrap in starts)
+    if wraps > unnumbered and wraps >= (0.05 if mixed else 0.4) * len(numbered):
         return True
     pitches = [below.rect.y0 - above.rect.y0 for above, below in pairwise(column)]
     whole_page = column[0].value == 1 and len(column) >= _PLEADING_LINES and strip.height > 0.6 * page_height

@@ -9,14 +9,13 @@ from statistics import median
 from citewell.core.blocks import Block, BlockKind, Line
 from citewell.ingest.parsers.pdf.drafts import DraftBlock
 from citewell.ingest.parsers.pdf.geometry import PageFrame, Rect, around
-from citewell.ingest.parsers.pdf.text import TextRun
+from citewell.ingest.parsers.pdf.text import UNSPACED, TextRun
 
 MARKER = re.compile(
     r"(?:~~)?[•·●○◦▪■□◆◇►▶➢✓※∙‣⁃☐☑☒\uf021-\uf0ff]|"
     r"(?:~~)?(?:[-–—*o]|\(?(?:\d{1,2}|[a-zA-Z]|[ivx]{2,4}|[가-하])[.)]|[①-⑳])(?=\s|$)"
 )
 _ENDED = re.compile(r"[.:;!?。](?:\^[\d,–-]+)?[\"'”’)\]~]*$")
-_UNSPACED = re.compile(r"[\u3000-\u30ff\u4e00-\u9fff]")
 _HANGUL = re.compile(r"[가-힣]+")
 _BROKEN = re.compile(r"\w[-‐–\u00ad]$|\S—$|[a-z/]/$")
 _CODE = re.compile(r"[{}=<>_;]|\w\(|^[$#>] | --?\w")
@@ -111,7 +110,7 @@ def wrapped(texts: Sequence[str]) -> str:
 def _joint(before: str, after: str) -> str:
     if _BROKEN.search(before[-2:]) and not after.startswith(("and ", "or ", "to ")):
         return ""
-    return "" if _UNSPACED.match(before[-1]) and _UNSPACED.match(after) else " "
+    return "" if UNSPACED.match(before[-1]) and UNSPACED.match(after) else " "
 
 
 def _continues(paragraph: Sequence[TextRun], line: TextRun, right: float, leading: float) -> bool:

@@ -1,5 +1,6 @@
 """Placed text: spans, the runs that they form, and the printed rows that runs stand in."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -8,6 +9,8 @@ from citewell.ingest.parsers.pdf.geometry import Rect, around
 
 STRUCK = "~~"
 """Stands before and after struck-out text."""
+UNSPACED = re.compile(r"[\u3000-\u30ff\u4e00-\u9fff]")
+"""Chinese and Japanese, which have no spaces between words."""
 
 Char = dict[str, Any]
 """A character as PyMuPDF gives it."""
@@ -122,7 +125,7 @@ def _follows(left: TextSpan, right: TextSpan) -> bool:
 def _parted(left: TextSpan, right: TextSpan) -> bool:
     gap = (right.rect.x0 - left.rect.x1) / max(left.size, right.size)
     if right.spaced or not -0.5 < gap < 0.15:
-        return True
+        return right.spaced or abs(gap) > 0.5 or not (UNSPACED.match(left.text[-1]) and UNSPACED.match(right.text))
     # A fraction's numerator must not become a digit of the number before it, nor a mark a letter of the next word.
     return (_raised(right, left) and right.text[0].isdigit()) or (_raised(left, right) and right.text[0].isalnum())
 

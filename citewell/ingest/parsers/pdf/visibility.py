@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -81,8 +82,11 @@ class StrokedPath(NamedTuple):
     """Whether none of its pieces begins where the one before it ends."""
 
 
-def spans_and_shapes(blocks: Sequence[dict[str, Any]]) -> tuple[list[RawSpan], list[DrawnShape]]:
-    """The spans and the shapes among the blocks of a text page."""
+def spans_and_shapes(textpage: pymupdf.TextPage, *, by_letter: bool = False) -> tuple[list[RawSpan], list[DrawnShape]]:
+    """With `by_letter`, each span also has its `chars`, which takes three times as long."""
+    blocks = (textpage.extractRAWDICT() if by_letter else textpage.extractDICT())["blocks"]
+    if sum(not line["spans"] for block in blocks for line in block.get("lines", ())) > 2:
+        _restore_widthless(blocks, textpage)
     raws, shapes, spaced = [], [], False
     for order, block in enumerate(blocks):
         if block["type"] == mupdf.FZ_STEXT_BLOCK_VECTOR:
@@ -99,6 +103,21 @@ def spans_and_shapes(blocks: Sequence[dict[str, Any]]) -> tuple[list[RawSpan], l
                     raws.append(RawSpan(span, line["dir"], spaced, order))
                 spaced = span["text"][-1:].isspace()
     return raws, shapes
+
+
+def _restore_widthless(blocks: Sequence[dict[str, Any]], textpage: pymupdf.TextPage) -> None:
+    """PyMuPDF drops letters that state no width, and LibreOffice states none for some fonts in vertical writing."""
+    originals = list(textpage.this)
+    for block in (block for block in blocks if "lines" in block):
+        for line, original in zip(block["lines"], originals[block["number"]], strict=False):
+            for char in (char.m_internal for char in original) if not line["spans"] else ():
+                text, size, x, y = chr(char.c), char.size, char.origin.x, char.origin.y
+                if unicodedata.east_asian_width(text) in "WF":
+                    letter = {"c": text, "origin": (x, y), "bbox": (x, y - 0.88 * size, x + size, y + 0.12 * size)}
+                    style = {"size": size, "flags": 0, "font": "", "char_flags": char.flags, "alpha": char.argb >> 24}
+                    line["spans"].append(
+                        letter | style | {"text": text, "color": char.argb & 0xFFFFFF, "chars": [letter]}
+                    )
 
 
 def stroked_paths(page: pymupdf.Page) -> Iterator[StrokedPath]:
