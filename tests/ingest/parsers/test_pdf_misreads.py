@@ -110,6 +110,12 @@ def test_raised_text_does_not_join_the_number_before_it(tmp_path, before, raised
     assert parse(document, tmp_path).blocks[0].text == expected
 
 
+def test_printed_tildes_are_kept(tmp_path):
+    document, page = new_pdf()
+    write_lines(page, 72, 100, ["~~", "~~"])
+    assert text_of(parse(document, tmp_path)) == "~~ ~~"
+
+
 def field(page, rect, ticked):
     widget = pymupdf.Widget()
     widget.field_type, widget.field_name = pymupdf.PDF_WIDGET_TYPE_CHECKBOX, f"box{rect.y0}{rect.x0}"

@@ -12,8 +12,8 @@ from citewell.core.blocks import Block, Parsed, ParseWarning
 from citewell.core.lines import one_line
 from citewell.ingest.parsers.nested import NestedFiles
 from citewell.ingest.parsers.outline import with_sections
-from citewell.ingest.parsers.pdf.checkboxes import EMPTY, TICKED
 from citewell.ingest.parsers.pdf.files import FAILURES
+from citewell.ingest.parsers.text_marks import CHECKED, UNCHECKED
 
 _FORM = "XFA form"
 _LARGEST_FORM = 20_000_000
@@ -115,12 +115,12 @@ def _entry(name: str, value: str, field: etree._Element | None) -> str:
     label = _caption(field) or name
     if _name(field) == "exclGroup":
         options = [
-            f"{TICKED if value == _on(one) else EMPTY} {_caption(one) or _on(one)}"
+            f"{CHECKED if value == _on(one) else UNCHECKED} {_caption(one) or _on(one)}"
             for one in field.iterfind("{*}field")
         ]
         return f"{label}: {' '.join(options) or value}"
     if field.find("{*}ui/{*}checkButton") is not None:
-        return f"{TICKED if value == _on(field) else EMPTY} {label}"
+        return f"{CHECKED if value == _on(field) else UNCHECKED} {label}"
     lists = [
         [_text(item) for item in items]
         for items in sorted(field.iterfind("{*}items"), key=lambda one: one.get("save") == "1")

@@ -9,12 +9,10 @@ from typing import NamedTuple
 import numpy as np
 import pymupdf
 
-from citewell.ingest.parsers.pdf.files import picture_of
 from citewell.ingest.parsers.pdf.geometry import PageFrame, Rect
-from citewell.ingest.parsers.pdf.text import TextSpan
-from citewell.ingest.parsers.pdf.visibility import DrawnShape, RawSpan, StrokedPath
-
-TICKED, EMPTY = "☒", "☐"
+from citewell.ingest.parsers.pdf.text import PdfSpan
+from citewell.ingest.parsers.pdf.visibility import DrawnShape, RawSpan, StrokedPath, drawn_around
+from citewell.ingest.parsers.text_marks import CHECKED, UNCHECKED
 
 _SMALLEST, _LARGEST = 6.0, 26.0
 """A box's side, in points. Bullets and the markers of a chart are smaller."""
@@ -60,22 +58,22 @@ def find_checkboxes(
     """`by_letter` gives `raws` again with the place of each character, which takes time."""
     boxes = list(_fields(page)) if page.first_widget else []
     strokes = [path.rect for path in paths if path.sloping and max(path.rect.width, path.rect.height) < 2 * _LARGEST]
-    ticks = strokes + [Rect(*raw.span["bbox"]) for raw in raws if len(raw.span["text"]) < 4 and _is_tick(raw)]
-    if ticks and any(_BOX_GLYPH.search(raw.span["text"]) for raw in raws):
+    ticks = strokes + [raw.rect for raw in raws if len(raw.span["text"]) < 4 and _is_tick(raw)]
+    if ticks and any(_BOX_GLYPH.search(raw.span["text"]) and any(map(raw.rect.holds, ticks)) for raw in raws):
         glyphs = (
             Rect(*char["bbox"]) for raw in by_letter() for char in raw.span["chars"] if _BOX_GLYPH.match(char["c"])
         )
         boxes += [Checkbox(glyph, True) for glyph in glyphs if _marks_in(glyph, ticks) and not _is_taken(glyph, boxes)]
-    squares = [square for square in _squares(shapes, paths, ticks) if not _is_taken(square, boxes)]
+    sheet = Rect(0, 0, stored.width, stored.height)
+    squares = [
+        square for square in _squares(shapes, paths, ticks) if sheet.holds(square) and not _is_taken(square, boxes)
+    ]
     squares = [square for square in squares if _is_by_text(square, raws) and not _is_in_chart(square, shapes, paths)]
     if not squares:
         return boxes
-    picture = pymupdf.Pixmap(pymupdf.csGRAY, picture_of(page, 3))
-    pixels = np.frombuffer(picture.samples, np.uint8).reshape(picture.height, picture.width)
+    pixels, places = drawn_around(page, stored, squares, 3)
     outlines = []
-    for square in squares:
-        box = stored.box(square)
-        place = Rect(box.x0 * picture.width, box.y0 * picture.height, box.x1 * picture.width, box.y1 * picture.height)
+    for square, place in zip(squares, places, strict=True):
         if outline := outline_at(pixels, place):
             outlines.append(outline._replace(rect=square))
     outlines = [one for one in outlines if one.filling is Filling.BLANK or not _holds_text(one.rect, by_letter())]
@@ -87,9 +85,9 @@ def find_checkboxes(
 
 
 def outline_at(pixels: np.ndarray, place: Rect) -> Outline | None:
-    """The square or circle that fills `place` in a grey picture, if there is one."""
+    """The square or circle that fills `place` in a grey or RGB picture, if there is one."""
     x0, y0, x1, y1 = (max(round(edge), 0) for edge in place.grown(0.25 * place.width))
-    patch = pixels[y0:y1, x0:x1].astype(np.int16)
+    patch = np.atleast_3d(pixels[y0:y1, x0:x1]).mean(axis=2)
     rows, columns = np.indices(patch.shape)
     u, v = 2 * (columns + x0 + 0.5 - place.mid_x) / place.width, 2 * (rows + y0 + 0.5 - place.mid_y) / place.height
     radius, reach = np.hypot(u, v), np.maximum(abs(u), abs(v))
@@ -142,13 +140,13 @@ def drop_glyphs(raws: Sequence[RawSpan], boxes: Sequence[Checkbox]) -> None:
         span["text"] = "".join(char["c"] for char in span["chars"])
 
 
-def with_checkboxes(spans: Sequence[TextSpan], boxes: Sequence[Checkbox], shapes: Sequence[Rect]) -> list[TextSpan]:
+def with_checkboxes(spans: Sequence[PdfSpan], boxes: Sequence[Checkbox], shapes: Sequence[Rect]) -> list[PdfSpan]:
     """Each box becomes a word on the line of its label, and reaches up to the label so that the two stay together."""
-    before: dict[TextSpan, TextSpan] = {}
-    after: dict[TextSpan, TextSpan] = {}
+    before: dict[PdfSpan, PdfSpan] = {}
+    after: dict[PdfSpan, PdfSpan] = {}
     loose = []
     for rect, ticked in boxes:
-        mark = TextSpan(TICKED if ticked else EMPTY, rect, rect.height, spaced=True)
+        mark = PdfSpan(CHECKED if ticked else UNCHECKED, rect, rect.height, spaced=True)
         level = [span for span in spans if span.rect.shared_height(rect) > 0.3 * min(rect.height, span.size)]
         if not level:
             loose.append(mark)
@@ -172,7 +170,7 @@ def with_checkboxes(spans: Sequence[TextSpan], boxes: Sequence[Checkbox], shapes
     return placed + loose
 
 
-def _distance(span: TextSpan, box: Rect) -> float:
+def _distance(span: PdfSpan, box: Rect) -> float:
     """A label more often follows its box."""
     gap = max(-span.rect.shared_width(box), 0) + abs(span.rect.mid_y - box.mid_y)
     return gap if span.rect.mid_x > box.mid_x else 1.3 * gap + 1
@@ -244,10 +242,7 @@ def _is_by_text(square: Rect, raws: Sequence[RawSpan]) -> bool:
     """Whether text stands level with it, in a size beside which it is too large for a bullet."""
     return any(
         0.6 * raw.span["size"] <= square.width < 3 * raw.span["size"]
-        and max(
-            (box := Rect(*raw.span["bbox"])).shared_height(square), 0 if raw.held % 2 == 0 else box.shared_width(square)
-        )
-        > 2
+        and max((box := raw.rect).shared_height(square), 0 if raw.held % 2 == 0 else box.shared_width(square)) > 2
         for raw in raws
     )
 
@@ -263,7 +258,7 @@ def _is_in_chart(square: Rect, shapes: Sequence[DrawnShape], paths: Sequence[Str
 
 def _holds_text(square: Rect, raws: Sequence[RawSpan]) -> bool:
     """A number in a circle, or a letter in a cell, is not a tick."""
-    near = (raw for raw in raws if Rect(*raw.span["bbox"]).shared_height(square) > 0 and not _is_tick(raw))
+    near = (raw for raw in raws if raw.rect.shared_height(square) > 0 and not _is_tick(raw))
     inside = (char["c"] for raw in near for char in raw.span["chars"] if square.holds(Rect(*char["bbox"])))
     return any(char.strip() and char not in _TICK_GLYPHS for char in inside)
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -25,7 +25,7 @@ from citewell.ingest.parsers.pdf.formatting import find_scripts, mark_struck, sp
 from citewell.ingest.parsers.pdf.garbled_text import Suspicion, font_suspicion, ocr_layer_suspicion
 from citewell.ingest.parsers.pdf.geometry import PageFrame, Rect
 from citewell.ingest.parsers.pdf.line_numbers import without_line_numbers
-from citewell.ingest.parsers.pdf.text import TextSpan
+from citewell.ingest.parsers.pdf.text import PdfSpan
 from citewell.ingest.parsers.pdf.visibility import DrawnShape, RawSpan, hidden_spans, spans_and_shapes, stroked_paths
 from citewell.ingest.parsers.text_marks import as_drawn
 
@@ -34,7 +34,7 @@ _FLAGS = pymupdf.TEXT_COLLECT_VECTORS
 _NEXT_CELL = r"\s[$€£¥₩₹](?:\s|$)|(?<=,\d{3})\s\(?\d{1,3},\d{3}"
 _PHRASE = re.compile(rf"\S+(?:\s?(?!{_NEXT_CELL})\s\S+)*")
 _WORD = re.compile(r"\S+")
-_GAPPED = re.compile(r"\s[\s$€£¥₩₹]|,\d{3}\s[(\d]")
+_GAPPED = re.compile(r"\s(?:[\s$€£¥₩₹]|(?<=,\d{3}\s)[(\d])")
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 # The Symbol and Wingdings fonts keep their bullets, tick boxes and signs in a private range.
 _SYMBOLS = str.maketrans(
@@ -52,7 +52,7 @@ class TextLayer:
     """The text that runs in one direction, in the file's order."""
 
     frame: PageFrame
-    spans: list[TextSpan]
+    spans: list[PdfSpan]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -120,7 +120,7 @@ class PageExtractor:
     def lines_in(self, fonts: Sequence[str]) -> list[tuple[str, Box]]:
         """The text that is set in these fonts, and its place."""
         raws = (raw for raw in self._raws if self._font(raw) in fonts)
-        return [(raw.span["text"], self._stored.box(Rect(*raw.span["bbox"]))) for raw in raws]
+        return [(raw.span["text"], self._stored.box(raw.rect)) for raw in raws]
 
     def content(self, *, by_word: bool = False, without: Sequence[str] = ()) -> PageContent:
         """`by_word` places each word exactly, which takes three times as long. `without` names fonts to leave out."""
@@ -216,7 +216,7 @@ def _layers(raws: Sequence[RawSpan], stored: PageFrame, two_way: bool, right_to_
     return sorted((layer for layer in layers if layer.spans), key=lambda layer: -sum(len(s.text) for s in layer.spans))
 
 
-def _spans(raw: RawSpan, stored: PageFrame, held: int, slanted: bool) -> Iterator[TextSpan]:
+def _spans(raw: RawSpan, stored: PageFrame, held: int, slanted: bool) -> Iterator[PdfSpan]:
     span = raw.span
     x0, top, x1, bottom = stored.moved(Rect(*span["bbox"]), held) if held else span["bbox"]
     size = span["size"]
@@ -229,12 +229,18 @@ def _spans(raw: RawSpan, stored: PageFrame, held: int, slanted: bool) -> Iterato
     bold = raw.bold
     italic = bool(span["flags"] & pymupdf.TEXT_FONT_ITALIC)
     mono = bool(span["flags"] & pymupdf.TEXT_FONT_MONOSPACED)
-    pieces = _words(span, stored, held) if "chars" in span else _phrases(span["text"], x0, x1, size, mono)
+    text = span["text"]
+    if "chars" in span:
+        pieces: Iterable[tuple[int, str, float, float]] = _words(span, stored, held)
+    elif len(text.strip()) == len(text) and not _GAPPED.search(text):
+        pieces = ((0, text, x0, x1),)
+    else:
+        pieces = _phrases(text, x0, x1, size, mono)
     for start, text, left, right in pieces:
         if not text.isascii() or not text.isprintable() or (len(text) == 1 and "ingdings" in span["font"]):
             text = _cleaned(text, span["font"])
         if text:
-            yield TextSpan(text, Rect(left, top, right, bottom), size, bold, italic, mono, start > 0 or raw.spaced)
+            yield PdfSpan(text, Rect(left, top, right, bottom), size, bold, italic, mono, start > 0 or raw.spaced)
 
 
 def _cleaned(text: str, font: str) -> str:
@@ -260,9 +266,6 @@ def _words(span: dict[str, Any], stored: PageFrame, held: int) -> Iterator[tuple
 
 def _phrases(text: str, x0: float, x1: float, size: float, mono: bool) -> Iterator[tuple[int, str, float, float]]:
     """The text between wide gaps, placed by estimate."""
-    if len(text.strip()) == len(text) and not _GAPPED.search(text):
-        yield 0, text, x0, x1
-        return
     blanks, even = text.count(" "), (x1 - x0) / len(text)
     blank = even if mono else min(0.26 * size, even)
     letter = (x1 - x0 - blank * blanks) / (len(text) - blanks)

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from citewell.ingest.parsers.pdf.formatting import spelled
 from citewell.ingest.parsers.pdf.geometry import PageFrame, Rect, around
-from citewell.ingest.parsers.pdf.text import Char, TextSpan
+from citewell.ingest.parsers.pdf.text import Char, PdfSpan
 from citewell.ingest.parsers.pdf.visibility import RawSpan
 
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
@@ -35,7 +35,7 @@ def bidirectional(raws: Sequence[RawSpan], stored: PageFrame, right_to_left: boo
     return [raw for raw in raws if right_to_left or any(abs(raw.baseline(stored) - line) < 2 for line in lines)]
 
 
-def logical_spans(raws: Sequence[RawSpan], stored: PageFrame, right_to_left: bool) -> Iterator[TextSpan]:
+def logical_spans(raws: Sequence[RawSpan], stored: PageFrame, right_to_left: bool) -> Iterator[PdfSpan]:
     """A span for each phrase of text that runs one way, with its letters in the order in which they are read."""
     lines: list[tuple[float, list[tuple[Rect, Cluster, RawSpan]]]] = []
     for raw in sorted(raws, key=lambda raw: raw.baseline(stored)):
@@ -50,7 +50,7 @@ def logical_spans(raws: Sequence[RawSpan], stored: PageFrame, right_to_left: boo
             text = _plain(spelled(_logical([cluster for _, cluster, _ in phrase], right_to_left)))
             rect = rect._replace(y0=baseline - 0.88 * size, y1=baseline + 0.22 * size)
             if text:
-                yield TextSpan(text, rect, size, all(raw.bold for _, _, raw in phrase), spaced=True)
+                yield PdfSpan(text, rect, size, all(raw.bold for _, _, raw in phrase), spaced=True)
 
 
 def with_vertical_lines(raws: Sequence[RawSpan]) -> list[RawSpan]:
@@ -149,7 +149,7 @@ def _is_upright_letter(raw: RawSpan) -> bool:
 def _is_below(raw: RawSpan, above: RawSpan) -> bool:
     if not (_is_upright_letter(raw) and _is_upright_letter(above)):
         return False
-    size, box, other = float(raw.span["size"]), Rect(*raw.span["bbox"]), Rect(*above.span["bbox"])
+    size, box, other = float(raw.span["size"]), raw.rect, above.rect
     # A full stop or a comma is moved to the top right of its square.
     aside = 0.3 if raw.span["text"].isalnum() and above.span["text"].isalnum() else 0.8
     step = float(raw.span["origin"][1] - above.span["origin"][1])
@@ -159,7 +159,7 @@ def _is_below(raw: RawSpan, above: RawSpan) -> bool:
 
 def _column(stack: Sequence[RawSpan]) -> RawSpan:
     first, size = stack[0].span, stack[0].span["size"]
-    middle = sorted(Rect(*raw.span["bbox"]).mid_x for raw in stack)[len(stack) // 2]
+    middle = sorted(raw.rect.mid_x for raw in stack)[len(stack) // 2]
     top, bottom = first["origin"][1] - 0.88 * size, stack[-1].span["origin"][1] + 0.12 * size
     span = {key: value for key, value in first.items() if key != "chars"} | {
         "text": _plain("".join(raw.span["text"].strip() for raw in stack)),

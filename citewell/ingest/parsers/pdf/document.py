@@ -99,10 +99,9 @@ def _left_out(page: pymupdf.Page, content: PageContent) -> Iterator[ParseWarning
         yield ParseWarning("hidden_text", "Text that a reader cannot see was left out.", number)
     if content.unnamed_letters:
         yield ParseWarning("unread_text", "A font does not name some of its letters. They are shown as \ufffd.", number)
+    notes = page.annots() if page.first_annot else ()
     # A free-text annotation is printed on the page, and so is read with it.
-    if any(
-        note.info["content"].strip() and note.type[1] not in ("FreeText", "FileAttachment") for note in page.annots()
-    ):
+    if any(note.info["content"].strip() and note.type[1] not in ("FreeText", "FileAttachment") for note in notes):
         yield ParseWarning("hidden_text", "Comments were left out.", number)
 
 

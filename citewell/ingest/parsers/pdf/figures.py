@@ -16,7 +16,7 @@ from citewell.ingest.parsers.pdf.files import FAILURES, open_pdf
 from citewell.ingest.parsers.pdf.geometry import Rect, around
 from citewell.ingest.parsers.pdf.layout_model import LayoutRegion
 from citewell.ingest.parsers.pdf.paragraphs import MARKER
-from citewell.ingest.parsers.pdf.text import TextRow, TextRun, joined, rows_of
+from citewell.ingest.parsers.pdf.text import PdfRow, PdfRun, joined, rows_of
 
 _SMALLEST_FIGURE = 48
 """In points. Smaller pictures are icons, bullets and ornaments."""
@@ -29,7 +29,7 @@ _GAP, _THIN = 12, 3
 _BACKDROP = 0.8
 
 
-def figure_areas(content: PageContent, regions: Sequence[LayoutRegion], runs: Sequence[TextRun]) -> list[Rect]:
+def figure_areas(content: PageContent, regions: Sequence[LayoutRegion], runs: Sequence[PdfRun]) -> list[Rect]:
     frame = content.main.frame
     areas: list[Rect] = []
     for area in [*(region.rect for region in regions if region.label == "picture"), *content.pictures]:
@@ -45,7 +45,7 @@ def figure_areas(content: PageContent, regions: Sequence[LayoutRegion], runs: Se
     return areas
 
 
-def labels_in(area: Rect, runs: Sequence[TextRun]) -> list[TextRun]:
+def labels_in(area: Rect, runs: Sequence[PdfRun]) -> list[PdfRun]:
     """The text that belongs to a figure. The layout model's area often takes in lines of a paragraph as well."""
     inside = [run for run in runs if area.holds(run.rect)]
     if not inside:
@@ -65,7 +65,7 @@ def labels_in(area: Rect, runs: Sequence[TextRun]) -> list[TextRun]:
     return [run for run in inside if id(run.spans[0]) not in kept]
 
 
-def captions_side_by_side(runs: Sequence[TextRun]) -> list[list[TextRun]]:
+def captions_side_by_side(runs: Sequence[PdfRun]) -> list[list[PdfRun]]:
     """The lines of each caption that has another beside it, and would be read across into that one."""
     titles = [run for run in runs if run.text[0] in "FfCcDdGg그[<" and FIGURE_TITLE.match(run.text)]
     captions = []
@@ -97,7 +97,7 @@ def with_floats(parts: Sequence[DraftBlock], floats: Sequence[DraftBlock]) -> li
     return placed
 
 
-def _lines_of(row: TextRow) -> list[TextRow]:
+def _lines_of(row: PdfRow) -> list[PdfRow]:
     """Justified text has wide spaces, but not as wide as those between labels."""
     lines = [row[:1]]
     for run in row[1:]:
@@ -112,13 +112,13 @@ def _lines_of(row: TextRow) -> list[TextRow]:
     return lines
 
 
-def _words(line: TextRun) -> int:
+def _words(line: PdfRun) -> int:
     """Roughly. Chinese and Japanese have no spaces."""
     words = sum(any(map(str.isalpha, word)) for word in line.text.split())
     return words if line.text.isascii() else max(words, sum(char > "\u3000" for char in line.text) // 3)
 
 
-def _is_next_line(line: TextRun, below: TextRun, widest_gap: float) -> bool:
+def _is_next_line(line: PdfRun, below: PdfRun, widest_gap: float) -> bool:
     gap, alike = (below.rect.y0 - line.rect.y1) / line.size, line.bold or abs(line.size - below.size) < 0.1 * line.size
     return (
         alike

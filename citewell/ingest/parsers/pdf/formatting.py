@@ -8,8 +8,9 @@ from itertools import groupby
 
 import pymupdf
 
+from citewell.core import struck_text
 from citewell.ingest.parsers.pdf.geometry import THICKEST_RULE, PageFrame, Rect, around, joined_lines
-from citewell.ingest.parsers.pdf.text import STRUCK, Char, TextSpan
+from citewell.ingest.parsers.pdf.text import Char, PdfSpan
 from citewell.ingest.parsers.pdf.visibility import DrawnShape, RawSpan, StrokedPath
 
 _LOWEST, _HIGHEST = 0.13, 0.55
@@ -45,7 +46,7 @@ def struck_areas(
 def mark_struck(raws: Sequence[RawSpan], areas: Sequence[Rect]) -> None:
     """Flags the characters that stand in the areas."""
     for raw in raws:
-        box, rise = Rect(*raw.span["bbox"]), 0.3 * raw.span["size"]
+        box, rise = raw.rect, 0.3 * raw.span["size"]
         near = [area for area in areas if area.shared_height(box) > 0 and area.shared_width(box) > 0]
         dx, dy = raw.direction
         for char in raw.span["chars"] if near else ():
@@ -59,11 +60,15 @@ def spelled(chars: Sequence[Char]) -> str:
     text = ""
     for struck, group in groupby(chars, lambda char: char.get("struck")):
         piece = "".join(char["c"] for char in group)
-        text += piece.replace(piece.strip(), STRUCK + piece.strip() + STRUCK) if struck and piece.strip() else piece
+        text += (
+            piece.replace(piece.strip(), struck_text.MARK + piece.strip() + struck_text.MARK)
+            if struck and piece.strip()
+            else piece
+        )
     return text
 
 
-def find_scripts(spans: Sequence[TextSpan]) -> list[tuple[TextSpan, TextSpan | None]]:
+def find_scripts(spans: Sequence[PdfSpan]) -> list[tuple[PdfSpan, PdfSpan | None]]:
     """Each superscript or subscript from the left, with the text that it follows. A note's own mark follows none."""
     largest = _SMALLER * max([span.size for span in spans], default=0)
     small = [span for span in spans if span.size < largest and len(span.text) < 12 and _SCRIPT.fullmatch(span.text)]
@@ -71,7 +76,7 @@ def find_scripts(spans: Sequence[TextSpan]) -> list[tuple[TextSpan, TextSpan | N
         return []
     lines = sorted(spans, key=lambda span: span.rect[3])
     feet, sizes = [span.rect[3] for span in lines], [span.size for span in lines]
-    bases: dict[TextSpan, TextSpan | None] = {}
+    bases: dict[PdfSpan, PdfSpan | None] = {}
     for span in sorted(small, key=lambda span: span.rect[0]):
         foot, size = span.rect[3], span.size
         level = slice(bisect_left(feet, foot - 0.7 * size), bisect_right(feet, foot + 1.4 * size))
@@ -93,7 +98,7 @@ def find_scripts(spans: Sequence[TextSpan]) -> list[tuple[TextSpan, TextSpan | N
     return list(bases.items())
 
 
-def with_scripts(spans: list[TextSpan], scripts: Sequence[tuple[TextSpan, TextSpan | None]]) -> list[TextSpan]:
+def with_scripts(spans: list[PdfSpan], scripts: Sequence[tuple[PdfSpan, PdfSpan | None]]) -> list[PdfSpan]:
     """Puts `^` before each power or footnote mark, so that it cannot be read as one more digit."""
     rewritten = {span: [span._replace(text=f"^{span.text}")] for span, base in scripts if base is None}
     raised = defaultdict(list)
@@ -134,21 +139,23 @@ def _pen_strokes(path: StrokedPath) -> list[Rect]:
 def _crossed(raws: Sequence[RawSpan], strokes: Sequence[Rect], stored: PageFrame, held: int) -> Iterator[Rect]:
     """The areas of upright text that the strokes run through."""
     flat = sorted(((y0 + y1) / 2, x0, x1, y1 - y0) for x0, y0, x1, y1 in strokes if x1 - x0 > 1.5 * (y1 - y0))
-    heights = [line[0] for line in flat]
-    for raw in raws if flat else ():
-        size, baseline = raw.span["size"], raw.baseline(stored) if held else raw.span["origin"][1]
+    heights, seen = [line[0] for line in flat], set()
+    baselines = [raw.baseline(stored) if held else raw.span["origin"][1] for raw in raws] if flat else []
+    for raw, baseline in zip(raws, baselines, strict=False):
+        size = raw.span["size"]
         first = bisect_left(heights, baseline - _HIGHEST * size)
         if first == len(flat) or heights[first] > baseline - _LOWEST * size:
             continue
-        text = stored.moved(Rect(*raw.span["bbox"]), held)
-        through = [
-            line[:3] for line in flat[first : bisect_right(heights, baseline - _LOWEST * size)] if line[3] < size / 2
-        ]
+        text, last = stored.moved(raw.rect, held), bisect_right(heights, baseline - _LOWEST * size)
+        through = [line[:3] for line in flat[first:last] if line[3] < size / 2]
         for y, x0, x1 in joined_lines(through, shortest=0.35 * size):
             area = Rect(x0, baseline - size, x1, baseline + 0.1 * size)
-            if area.shared_width(text) <= 0.3 * size or any(_is_corner(one, x0, x1, y) for one in strokes):
+            if area in seen or area.shared_width(text) <= 0.3 * size:
                 continue
-            if _ends_with_text(area, y, size, raws, stored, held):
+            seen.add(area)
+            level = [(one, at - y) for one, at in zip(raws, baselines, strict=True) if abs(at - y) < 2 * size]
+            texts = [(stored.moved(one.rect, held), one.span["size"], rise) for one, rise in level]
+            if _ends_with_text(area, size, texts) and not any(_is_corner(one, x0, x1, y) for one in strokes):
                 yield area
 
 
@@ -158,15 +165,17 @@ def _is_corner(stroke: Rect, x0: float, x1: float, y: float) -> bool:
     return meets and stroke.height > 2 * THICKEST_RULE > stroke.width
 
 
-def _ends_with_text(area: Rect, y: float, size: float, raws: Sequence[RawSpan], stored: PageFrame, held: int) -> bool:
+def _ends_with_text(area: Rect, size: float, texts: Sequence[tuple[Rect, float, float]]) -> bool:
+    """`texts` are the box and size of each span nearby, and how far above its baseline the line runs."""
     met = []
-    for raw in raws:
-        box, rise = stored.moved(Rect(*raw.span["bbox"]), held), raw.baseline(stored) - y
-        if box.shared_width(area) > 0 and -0.3 * raw.span["size"] < rise < _HIGHEST * raw.span["size"]:
+    for box, own_size, rise in texts:
+        if box.shared_width(area) > 0 and -0.3 * own_size < rise <= _HIGHEST * own_size:
             # The underline of a word runs through its subscript.
-            if rise < _LOWEST * raw.span["size"] and raw.span["size"] > 1.1 * size:
+            if rise < _LOWEST * own_size and own_size > 1.1 * size:
                 return False
             met.append(box)
+    if not met:
+        return False
     text = around(met)
     # A table's row may be struck from one border to the other.
     whole_row = len(met) > 1 and text.width > 0.6 * area.width and sum(box.width for box in met) > 0.15 * area.width
@@ -174,11 +183,11 @@ def _ends_with_text(area: Rect, y: float, size: float, raws: Sequence[RawSpan], 
     return min(left, right) < _OVERSHOOT * size and (whole_row or max(left, right) < _OVERSHOOT * size)
 
 
-def _is_raised(span: TextSpan, base: TextSpan) -> bool:
+def _is_raised(span: PdfSpan, base: PdfSpan) -> bool:
     return span.size < _SMALLER * base.size and 0.15 * base.size < base.baseline - span.baseline < 0.7 * base.size
 
 
-def _is_lowered(span: TextSpan, base: TextSpan) -> bool:
+def _is_lowered(span: PdfSpan, base: PdfSpan) -> bool:
     """Only where it would lengthen a number. "CO2" is how people search for it."""
     digits = base.text[-1].isdigit() and span.text.isdigit()
     return (

@@ -108,8 +108,10 @@ class PageFrame:
 
     def box(self, rect: Rect) -> Box:
         rect = rect.mirrored(self.width) if self.mirrored else rect
-        share = Rect(rect.x0 / self.width, rect.y0 / self.height, rect.x1 / self.width, rect.y1 / self.height)
-        edges = share.turned(self.shown - self.held, 1, 1)
+        width, height = self.width, self.height
+        edges = Rect(rect[0] / width, rect[1] / height, rect[2] / width, rect[3] / height)
+        if self.shown != self.held:
+            edges = edges.turned(self.shown - self.held, 1, 1)
         if self.placing:
             corners = [(x, y) for x in (edges.x0, edges.x1) for y in (edges.y0, edges.y1)]
             xs, ys = ([a * x + b * y + c for x, y in corners] for a, b, c in self.placing)

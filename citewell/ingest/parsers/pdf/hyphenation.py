@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from citewell.core.blocks import Block, Line
 from citewell.ingest.parsers.pdf.drafts import DraftBlock, PageDraft
+from citewell.ingest.parsers.pdf.text import STRIKE_GOES_ON
 
 _WORD = re.compile(r"[^\W\d_]+(?:[-’][^\W\d_]+)*")
 _HEAD = re.compile(r"[\w-]+(?=[-‐]$)")
@@ -40,9 +41,13 @@ def _mended(part: DraftBlock, words: Counter[str], hyphenates: bool) -> DraftBlo
     if block.kind in ("table", "code"):
         return part
     gone = [found.at for found in _line_breaks(block) if _is_one_word(found, words, hyphenates)]
-    gone += [found.start() for found in re.finditer("\u00ad", block.text)]
-    # Struck text that wraps is marked once, and not line by line.
-    gone += [at for found in re.finditer("~~ ?~~", block.text) for at in range(*found.span()) if block.text[at] == "~"]
+    if "\u00ad" in block.text:
+        gone += [found.start() for found in re.finditer("\u00ad", block.text)]
+    if "~~" in block.text:
+        # Struck text that wraps is marked once, and not line by line.
+        gone += [
+            at for found in STRIKE_GOES_ON.finditer(block.text) for at in range(*found.span()) if block.text[at] == "~"
+        ]
     if part.bold:
         gone += _false_spaces(block.text, words)
     return replace(part, block=_without(block, sorted(gone))) if gone else part

@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from citewell.ingest.parsers.pdf.geometry import Rect, around
-from citewell.ingest.parsers.pdf.text import TextRow, TextSpan, joined, rows_of, runs_of
+from citewell.ingest.parsers.pdf.text import PdfRow, PdfSpan, joined, rows_of, runs_of
 
 _NUMBER = re.compile(r"([1-9]\d{0,3})(?: +|$)")
 _ENDED = re.compile(r"[.:;!?。][\"'”’)\]]*$")
@@ -24,13 +24,13 @@ _PLEADING_LINES = 20
 
 class _Numeral(NamedTuple):
     value: int
-    span: TextSpan
+    span: PdfSpan
     rect: Rect
-    rest: tuple[TextSpan, ...]
+    rest: tuple[PdfSpan, ...]
     """What follows it in its span."""
 
 
-def without_line_numbers(spans: list[TextSpan], page_height: float) -> list[TextSpan]:
+def without_line_numbers(spans: list[PdfSpan], page_height: float) -> list[PdfSpan]:
     numerals = [_numeral(span, found) for span in spans if span.text[0] <= "9" and (found := _NUMBER.match(span.text))]
     for column in _counting_columns(numerals):
         if _numbers_lines(column, spans, page_height):
@@ -39,7 +39,7 @@ def without_line_numbers(spans: list[TextSpan], page_height: float) -> list[Text
     return spans
 
 
-def _numeral(span: TextSpan, found: re.Match[str]) -> _Numeral:
+def _numeral(span: PdfSpan, found: re.Match[str]) -> _Numeral:
     if found.end() == len(span.text):
         return _Numeral(int(found[1]), span, span.rect, ())
     letter = span.rect.width / len(span.text) if span.mono else 0.5 * span.size
@@ -71,7 +71,7 @@ def _next(numeral: _Numeral, candidates: Sequence[_Numeral]) -> _Numeral | None:
     return min(below, key=lambda one: one.rect.y0, default=None)
 
 
-def _numbers_lines(column: Sequence[_Numeral], spans: Sequence[TextSpan], page_height: float) -> bool:
+def _numbers_lines(column: Sequence[_Numeral], spans: Sequence[PdfSpan], page_height: float) -> bool:
     strip, size = around(numeral.rect for numeral in column), column[0].span.size
     step = column[1].value - column[0].value if len(column) > 1 else 5
     # The fifth line has four above it, and nothing else stands in the margin beside those either.
@@ -117,11 +117,11 @@ def _numbers_lines(column: Sequence[_Numeral], spans: Sequence[TextSpan], page_h
     return whole_page and max(pitches) < 1.2 * min(pitches) and (len(numbered) < len(column) - 1 or wraps > 1)
 
 
-def _is_tabular(row: TextRow) -> bool:
+def _is_tabular(row: PdfRow) -> bool:
     return len(row) > 1 and any(run.rect.width < 9 * run.size for run in row[1:])
 
 
-def _runs_on(above: TextRow, row: TextRow, longest: float) -> bool:
+def _runs_on(above: PdfRow, row: PdfRow, longest: float) -> bool:
     """Whether a sentence wraps from one row into the other."""
     last, first = joined(above), row[0].text[0]
     full = last.rect.width > max(0.72 * longest, _SHORTEST_LINE * last.size)

@@ -9,7 +9,7 @@ from statistics import median
 from citewell.core.blocks import Block, BlockKind, Line
 from citewell.ingest.parsers.pdf.drafts import DraftBlock
 from citewell.ingest.parsers.pdf.geometry import PageFrame, Rect, around
-from citewell.ingest.parsers.pdf.text import UNSPACED, TextRun
+from citewell.ingest.parsers.pdf.text import UNSPACED, PdfRun
 
 MARKER = re.compile(
     r"(?:~~)?[•·●○◦▪■□◆◇►▶➢✓※∙‣⁃☐☑☒\uf021-\uf0ff]|"
@@ -22,7 +22,7 @@ _CODE = re.compile(r"[{}=<>_;]|\w\(|^[$#>] | --?\w")
 
 
 def prose_parts(
-    lines: Sequence[TextRun], frame: PageFrame, labels: Mapping[Rect, str], figures: Sequence[Rect] = ()
+    lines: Sequence[PdfRun], frame: PageFrame, labels: Mapping[Rect, str], figures: Sequence[Rect] = ()
 ) -> list[DraftBlock]:
     """`lines` are those of one column, from the top. `labels` are the layout model's names for areas."""
     if not lines:
@@ -84,7 +84,7 @@ def followed(block: Block, joint: str, rest: Block) -> Block:
 
 
 def lined_block(
-    kind: BlockKind, items: Sequence[Sequence[TextRun]], frame: PageFrame, rect: Rect, spaces_kept: bool = False
+    kind: BlockKind, items: Sequence[Sequence[PdfRun]], frame: PageFrame, rect: Rect, spaces_kept: bool = False
 ) -> Block:
     """A block in which a line break parts the items, and each item's printed lines are joined."""
     text, lines = "", []
@@ -113,7 +113,7 @@ def _joint(before: str, after: str) -> str:
     return "" if UNSPACED.match(before[-1]) and UNSPACED.match(after) else " "
 
 
-def _continues(paragraph: Sequence[TextRun], line: TextRun, right: float, leading: float) -> bool:
+def _continues(paragraph: Sequence[PdfRun], line: PdfRun, right: float, leading: float) -> bool:
     last = paragraph[-1]
     size = max(last.size, line.size)
     gap = line.rect.y0 - last.rect.y1
@@ -143,18 +143,18 @@ def _continues(paragraph: Sequence[TextRun], line: TextRun, right: float, leadin
     return not (ended and (shift < -size / 2 and len(paragraph) > 1 if marked else shift > 0.7 * size))
 
 
-def _share_a_size(one: TextRun, other: TextRun) -> bool:
+def _share_a_size(one: PdfRun, other: PdfRun) -> bool:
     if abs(one.size - other.size) <= 0.1 * one.size:
         return True
     sizes = [{round(span.size) for span in run.spans if len(span.text) > 3} for run in (one, other)]
     return not sizes[0].isdisjoint(sizes[1])
 
 
-def _is_item(paragraph: Sequence[TextRun]) -> bool:
+def _is_item(paragraph: Sequence[PdfRun]) -> bool:
     return bool(MARKER.match(paragraph[0].text))
 
 
-def _same_list(above: Sequence[TextRun], below: Sequence[TextRun]) -> bool:
+def _same_list(above: Sequence[PdfRun], below: Sequence[PdfRun]) -> bool:
     if not (_is_item(above) and _is_item(below)):
         return False
     alike = abs(above[0].size - below[0].size) < 0.1 * above[0].size and above[-1].bold == below[-1].bold
@@ -162,7 +162,7 @@ def _same_list(above: Sequence[TextRun], below: Sequence[TextRun]) -> bool:
 
 
 def _part(
-    paragraphs: Sequence[Sequence[TextRun]], frame: PageFrame, labels: Mapping[Rect, str], spaces_kept: bool
+    paragraphs: Sequence[Sequence[PdfRun]], frame: PageFrame, labels: Mapping[Rect, str], spaces_kept: bool
 ) -> DraftBlock:
     lines = [line for paragraph in paragraphs for line in paragraph]
     rect = around(line.rect for line in lines)

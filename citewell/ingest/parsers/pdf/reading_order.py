@@ -15,12 +15,12 @@ from citewell.ingest.parsers.pdf.geometry import THICKEST_RULE, PageFrame, Rect,
 from citewell.ingest.parsers.pdf.layout_model import LayoutRegion
 from citewell.ingest.parsers.pdf.paragraphs import MARKER, lined_block, prose_parts, rejoined
 from citewell.ingest.parsers.pdf.tables import table_parts, table_ranges, tick_grids
-from citewell.ingest.parsers.pdf.text import TextRow, TextRun, joined, rows_of, run_of, runs_of
+from citewell.ingest.parsers.pdf.text import PdfRow, PdfRun, joined, rows_of, run_of, runs_of
 
 _MOST_MODELLED_RUNS = 3_000
 _LARGEST_MODELLED_PAGE = 2_400 * 3_400
 """A0, in square points. The model's time and memory grow with a page's area and with the square of its runs."""
-Item = TextRun | DraftBlock
+Item = PdfRun | DraftBlock
 """A run of text, or a table that is already whole."""
 
 _SHORTEST_LINE = 9
@@ -74,14 +74,14 @@ def _in_order(
             alike = list(group)
             column += [item for item in alike if isinstance(item, DraftBlock)]
             column += _text_parts(
-                rows_of(item for item in alike if isinstance(item, TextRun)), frame, shapes, labels, figures
+                rows_of(item for item in alike if isinstance(item, PdfRun)), frame, shapes, labels, figures
             )
         parts = rejoined(parts, column)
     return parts
 
 
 def _text_parts(
-    rows: Sequence[TextRow],
+    rows: Sequence[PdfRow],
     frame: PageFrame,
     shapes: Sequence[Rect],
     labels: Mapping[Rect, str],
@@ -135,7 +135,7 @@ def _carved(
     return [*wholes, *(run for run in free if run not in turned)], floats, asides
 
 
-def _turned_runs(content: PageContent) -> dict[TextRun, tuple[TextLayer, TextRun]]:
+def _turned_runs(content: PageContent) -> dict[PdfRun, tuple[TextLayer, PdfRun]]:
     """Text in other directions, such as a column's name or an axis's, as it lies among the main text."""
     turned = {}
     for layer in content.asides:
@@ -183,7 +183,7 @@ def _neighbours(items: Sequence[Item]) -> list[tuple[Item, Item]]:
 
 
 def _is_prose(item: Item) -> bool:
-    return isinstance(item, TextRun) and item.rect.width > _SHORTEST_LINE * item.size
+    return isinstance(item, PdfRun) and item.rect.width > _SHORTEST_LINE * item.size
 
 
 def _gutters(items: Sequence[Item]) -> list[float]:
@@ -246,11 +246,11 @@ def _ruled_rows(shapes: Sequence[Rect], gutter: float) -> list[tuple[float, floa
 def _ends_columns(band: Sequence[Item], level: Sequence[Item], gutter: float) -> bool:
     """Whether `level` begins something new, since the sentence above it goes on at the head of the next column."""
     first = min(level, key=lambda item: item.rect.x0)
-    if not isinstance(first, TextRun) or first.text[0].islower() or _gap(band[-4:], level) < 0.6 * first.size:
+    if not isinstance(first, PdfRun) or first.text[0].islower() or _gap(band[-4:], level) < 0.6 * first.size:
         return False
     foot = next((item for item in reversed(band) if item.rect.mid_x < gutter), None)
     head = next((item for item in band if item.rect.mid_x >= gutter), None)
-    if not (isinstance(foot, TextRun) and isinstance(head, TextRun) and _is_prose(foot) and len(band) > 3):
+    if not (isinstance(foot, PdfRun) and isinstance(head, PdfRun) and _is_prose(foot) and len(band) > 3):
         return False
     return (
         head.text[0].islower()
@@ -282,9 +282,9 @@ def _page_wide(levels: Sequence[list[Item]], outside: Sequence[Item], gutter: fl
 def _is_table_row(level: Sequence[Item], gutter: float) -> bool:
     """Whether it has cells on one baseline on both sides of the gutter, and is not just a line of each column."""
     sides = [[item for item in level if (item.rect.mid_x < gutter) == left] for left in (True, False)]
-    if not all(sides) or not all(isinstance(item, TextRun) for item in level):
+    if not all(sides) or not all(isinstance(item, PdfRun) for item in level):
         return False
-    cells = sum(not _is_prose(item) and not MARKER.fullmatch(item.text) for item in level if isinstance(item, TextRun))
+    cells = sum(not _is_prose(item) and not MARKER.fullmatch(item.text) for item in level if isinstance(item, PdfRun))
     return cells > 1 and abs(sides[0][0].rect.y1 - sides[1][0].rect.y1) < 1
 
 
@@ -302,5 +302,5 @@ def _set_apart(above: Sequence[Item], below: Sequence[Item]) -> bool:
 
 def _in_columns(items: Sequence[Item], gutter: float) -> bool:
     pairs = sum(left.rect.mid_x < gutter <= right.rect.mid_x for left, right in _neighbours(items))
-    runs = [item for item in items if isinstance(item, TextRun)]
+    runs = [item for item in items if isinstance(item, PdfRun)]
     return pairs > 1 and sum(run.rect.width for run in runs if _is_prose(run)) > 0.7 * sum(r.rect.width for r in runs)

@@ -8,10 +8,11 @@ from statistics import median
 import cv2
 import numpy as np
 
+from citewell.core import struck_text
 from citewell.ingest.parsers.ocr import OcrWord
-from citewell.ingest.parsers.pdf.checkboxes import TICKED, Checkbox, Filling, Outline, checkboxes_among, outline_at
+from citewell.ingest.parsers.pdf.checkboxes import Checkbox, Filling, Outline, checkboxes_among, outline_at
 from citewell.ingest.parsers.pdf.geometry import Rect
-from citewell.ingest.parsers.pdf.text import STRUCK
+from citewell.ingest.parsers.text_marks import CHECKED
 
 _LIKE_A_CROSSED_BOX = frozenset("冈区凶")
 """What OCR reads for a box that was too faint to be found as one."""
@@ -57,10 +58,10 @@ def marked_words(pixels: np.ndarray, words: Sequence[OcrWord], *, has_boxes: boo
         if word.quarters or not patch.size:
             yield word
         elif has_boxes and word.text in _LIKE_A_CROSSED_BOX:
-            yield replace(word, text=TICKED)
+            yield replace(word, text=CHECKED)
         else:
             text = (
-                STRUCK + word.text + STRUCK
+                struck_text.MARK + word.text + struck_text.MARK
                 if _is_struck(word, patch)
                 else _with_superscript(word, patch, pixels[place])
             )

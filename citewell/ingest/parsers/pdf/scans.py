@@ -33,7 +33,7 @@ from citewell.ingest.parsers.pdf.line_numbers import without_line_numbers
 from citewell.ingest.parsers.pdf.paragraphs import followed, lined_block
 from citewell.ingest.parsers.pdf.reading_order import arranged
 from citewell.ingest.parsers.pdf.scan_marks import marked_words, take_checkboxes
-from citewell.ingest.parsers.pdf.text import TextSpan, joined, rows_of, runs_of
+from citewell.ingest.parsers.pdf.text import PdfSpan, joined, rows_of, runs_of
 
 _SMALLEST = 15_000
 """In square points, about 3% of a page. Logos and signatures are smaller."""
@@ -271,7 +271,7 @@ def read_scan(pixels: np.ndarray, place: Box, dots_an_inch: float) -> ScannedPic
     for word in marked_words(reading.upright, reading.words, has_boxes=bool(boxes)):
         rect = frame.moved(_in_points(word.edges, scale), word.quarters)
         layer = layers.setdefault(word.quarters, TextLayer(frame.turned_to(word.quarters), []))
-        layer.spans.append(TextSpan(word.text, rect, float(word.size * scale), word.bold, spaced=word.spaced))
+        layer.spans.append(PdfSpan(word.text, rect, float(word.size * scale), word.bold, spaced=word.spaced))
     main, *asides = layers.values()
     rules = [_in_points(rule, scale) for rule in reading.rules]
     boxes = [box._replace(rect=_in_points(box.rect, scale)) for box in boxes]

@@ -12,7 +12,7 @@ from statistics import median_high
 from citewell.ingest.parsers.pdf.geometry import THICKEST_RULE, Rect, around, joined_lines
 from citewell.ingest.parsers.pdf.layout_model import LayoutRegion
 from citewell.ingest.parsers.pdf.paragraphs import MARKER, wrapped
-from citewell.ingest.parsers.pdf.text import TextRow, TextRun, joined, run_of
+from citewell.ingest.parsers.pdf.text import PdfRow, PdfRun, joined, run_of
 
 _NOTE_MARK = re.compile(r"\(\w\)|[*†‡]+|[a-z]")
 _GROUPED = re.compile(r"\d[,.]\d")
@@ -35,7 +35,7 @@ class GridCell:
 
     first: int
     last: int
-    runs: list[TextRun]
+    runs: list[PdfRun]
     rows: int = 1
 
     @property
@@ -100,7 +100,7 @@ class RulingLines:
         return any(left <= rule.x0 <= right and rule.y0 <= y <= rule.y1 for rule in self.down)
 
 
-def grid_of(rows: Sequence[TextRow], rules: RulingLines, region: LayoutRegion | None) -> TableGrid:
+def grid_of(rows: Sequence[PdfRow], rules: RulingLines, region: LayoutRegion | None) -> TableGrid:
     area = around(run.rect for row in rows for run in row)
     cut = [with_signs([piece for run in row for piece in _cut(run, rules, region)]) for row in rows]
     walls = max(rules.walls(area, row[0].rect.mid_y) for row in rows)
@@ -166,7 +166,7 @@ def _is_one_row(band: Sequence[list[GridCell]], lines: int) -> bool:
     return labelled < 2 and max(amounts.values(), default=0) < 2 and not nested and len(band) < 0.7 * lines
 
 
-def _cut(run: TextRun, rules: RulingLines, region: LayoutRegion | None) -> list[TextRun]:
+def _cut(run: PdfRun, rules: RulingLines, region: LayoutRegion | None) -> list[PdfRun]:
     """Part the cells that stand so close that they were taken for one."""
     if len(run.spans) == 1:
         return [run]
@@ -183,7 +183,7 @@ def _cut(run: TextRun, rules: RulingLines, region: LayoutRegion | None) -> list[
     return [run_of(piece) for piece in pieces] if len(pieces) > 1 else [run]
 
 
-def _whole_cells(row: TextRow, rules: RulingLines, region: LayoutRegion | None, boxed: bool) -> TextRow:
+def _whole_cells(row: PdfRow, rules: RulingLines, region: LayoutRegion | None, boxed: bool) -> PdfRow:
     """Join what only looks like two cells: justified words, a bullet and its text, a number and its note's mark."""
     line = row[:1]
     for run in row[1:]:
@@ -202,7 +202,7 @@ def _whole_cells(row: TextRow, rules: RulingLines, region: LayoutRegion | None, 
     return line
 
 
-def _columns(lines: Sequence[TextRow]) -> list[TableColumn]:
+def _columns(lines: Sequence[PdfRow]) -> list[TableColumn]:
     """Narrow text founds the columns. Wider text joins those it overlaps, unless some line shows them to be two."""
     columns: list[TableColumn] = []
     runs = [(len(line) == 1, run.rect.width, number, run.rect) for number, line in enumerate(lines) for run in line]
@@ -234,7 +234,7 @@ def _without_strays(columns: list[TableColumn], rules: RulingLines) -> list[Tabl
         columns[at : at + 2] = [TableColumn(left.x0, right.x1, left.lines | right.lines)]
 
 
-def _placed(line: TextRow, columns: Sequence[TableColumn]) -> list[GridCell]:
+def _placed(line: PdfRow, columns: Sequence[TableColumn]) -> list[GridCell]:
     slots: list[GridCell] = []
     for run in line:
         x0, _, x1, _ = run.rect
@@ -337,11 +337,11 @@ def tidied(text: str) -> str:
     return re.sub(r"(?<=[$€£¥₩₹(]) | (?=[)%])", "", text) if " " in text and is_number(text) else text
 
 
-def with_signs(row: TextRow) -> TextRow:
+def with_signs(row: PdfRow) -> PdfRow:
     """Give each lone currency sign to its number, and each lone `%` or `)` to the number before it."""
     if _OPENING.fullmatch(row[-1].spans[-1].text):
         return _attached(row, signs_follow=True)
-    pieces: TextRow = []
+    pieces: PdfRow = []
     for run in row:
         start = 0
         for at in range(1, len(run.spans)):
@@ -352,8 +352,8 @@ def with_signs(row: TextRow) -> TextRow:
     return _attached(pieces, signs_follow=False)
 
 
-def _attached(row: TextRow, *, signs_follow: bool) -> TextRow:
-    signed: TextRow = []
+def _attached(row: PdfRow, *, signs_follow: bool) -> PdfRow:
+    signed: PdfRow = []
     for run in row:
         before = signed[-1].text if signed else ""
         closes = _CLOSING.fullmatch(run.text) or (signs_follow and _OPENING.fullmatch(run.text))

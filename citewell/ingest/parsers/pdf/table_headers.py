@@ -225,10 +225,12 @@ def _span_blocks(grid: TableGrid, count: int, rules: RulingLines, middles: Seque
         return
     boxes: dict[Rect, list[tuple[int, GridCell]]] = defaultdict(list)
     for at, row in enumerate(grid.rows[count:], count):
-        for slot in row:
+        for slot in row if len(row) < len(middles) else ():
             if box := rules.box_around(slot.rect):
                 boxes[box].append((at, slot))
     merged = {box: cols for box in boxes if len(cols := [n for n, x in enumerate(middles) if box.x0 < x < box.x1]) > 1}
+    if not merged:
+        return
     spanning = {slot for box in merged for _, slot in boxes[box]}
     heights = [[slot.rect.mid_y for slot in row if slot not in spanning] for row in grid.rows]
     for box, cols in merged.items():

@@ -8,7 +8,6 @@ from itertools import pairwise
 from citewell.core.blocks import Cell
 from citewell.core.tables import column_names, table_block
 from citewell.ingest.parsers.pdf.captions import TABLE_TITLE, UNITS
-from citewell.ingest.parsers.pdf.checkboxes import EMPTY, TICKED
 from citewell.ingest.parsers.pdf.drafts import DraftBlock, PageDraft
 from citewell.ingest.parsers.pdf.geometry import PageFrame, Rect, around
 from citewell.ingest.parsers.pdf.layout_model import LayoutRegion
@@ -21,7 +20,8 @@ from citewell.ingest.parsers.pdf.table_headers import (
     spread_headings,
     stack_headings,
 )
-from citewell.ingest.parsers.pdf.text import TextRow, TextSpan, joined
+from citewell.ingest.parsers.pdf.text import PdfRow, PdfSpan, joined
+from citewell.ingest.parsers.text_marks import CHECKED, UNCHECKED
 
 _MOST_LONE_ROWS = 6
 """How many rows of one cell, such as section labels and wrapped text, may follow one another in a table."""
@@ -29,7 +29,7 @@ _CONTINUED = re.compile(r"\bcontinued\b|\bcont(?:'d|’d|\.)|계속", re.IGNOREC
 
 
 def table_parts(
-    rows: Sequence[TextRow], frame: PageFrame, shapes: Sequence[Rect], region: LayoutRegion | None = None
+    rows: Sequence[PdfRow], frame: PageFrame, shapes: Sequence[Rect], region: LayoutRegion | None = None
 ) -> list[DraftBlock]:
     """A table for each set of column headings, after any title or units among them. Nothing for a single column."""
     if len(rows) < 2:
@@ -39,7 +39,7 @@ def table_parts(
     if len(grid.columns) < 2:
         return []
     tops = [min(slot.rect.y0 for slot in grid.rows[at]) for at in later_headers(grid.rows)]
-    pieces: list[list[TextRow]] = [[] for _ in range(len(tops) + 1)]
+    pieces: list[list[PdfRow]] = [[] for _ in range(len(tops) + 1)]
     for row in rows:
         pieces[sum(top < row[0].rect.mid_y for top in tops)].append(row)
     parts = []
@@ -52,7 +52,7 @@ def table_parts(
     return parts
 
 
-def _loose_rows(rows: Sequence[TextRow], grid: TableGrid) -> list[TextRow]:
+def _loose_rows(rows: Sequence[PdfRow], grid: TableGrid) -> list[PdfRow]:
     """The table's title, and a line of units that stands over some columns but holds for all."""
     loose = [rows[0]] if len(rows[0]) == 1 and TABLE_TITLE.match(rows[0][0].text) and len(rows) > 2 else []
     for run, *others in rows[: min(5, len(rows) - 2)]:
@@ -85,7 +85,7 @@ def _table(grid: TableGrid, rules: RulingLines, frame: PageFrame, units: str) ->
     )
 
 
-def table_ranges(rows: Sequence[TextRow], *, figures_only: bool) -> Iterator[range]:
+def table_ranges(rows: Sequence[PdfRow], *, figures_only: bool) -> Iterator[range]:
     """`figures_only` leaves out the tables that hold only words."""
     gapped = [index for index, row in enumerate(rows) if is_gapped(row)]
     groups: list[list[int]] = []
@@ -109,11 +109,11 @@ def table_ranges(rows: Sequence[TextRow], *, figures_only: bool) -> Iterator[ran
             floor = stop
 
 
-def tick_grids(spans: Sequence[TextSpan], shapes: Sequence[Rect]) -> Iterator[LayoutRegion]:
+def tick_grids(spans: Sequence[PdfSpan], shapes: Sequence[Rect]) -> Iterator[LayoutRegion]:
     """Ruled tables whose cells hold check boxes. The layout model sees no text in those cells, and misses them."""
     rules = rules_among([span.rect for span in spans], shapes)
     walls = [rule for rule in rules.down if rule.height > 30]
-    marks = [span.rect for span in spans if span.text in (TICKED, EMPTY)]
+    marks = [span.rect for span in spans if span.text in (CHECKED, UNCHECKED)]
     for top, foot in sorted({(round(wall.y0), round(wall.y1)) for wall in walls}):
         alike = [wall for wall in walls if abs(wall.y0 - top) < 4 and abs(wall.y1 - foot) < 4]
         edges = tuple(sorted(wall.x0 for wall in alike))
@@ -122,7 +122,7 @@ def tick_grids(spans: Sequence[TextSpan], shapes: Sequence[Rect]) -> Iterator[La
             yield LayoutRegion("table", area, (), edges[1:-1])
 
 
-def is_gapped(row: TextRow) -> bool:
+def is_gapped(row: PdfRow) -> bool:
     """Whether the row has a gap wider than justified text, or a list's marker, would leave."""
     if len(row) < 2:
         return False
@@ -133,7 +133,7 @@ def is_gapped(row: TextRow) -> bool:
     )
 
 
-def _leads_to(rows: Sequence[TextRow]) -> bool:
+def _leads_to(rows: Sequence[PdfRow]) -> bool:
     """Whether the first and the last of `rows` belong to one table."""
     if len(rows) > _MOST_LONE_ROWS + 2 or any(_gap(above, below) > 2.6 for above, below in pairwise(rows)):
         return False
@@ -142,7 +142,7 @@ def _leads_to(rows: Sequence[TextRow]) -> bool:
     return all(row[-1].rect.x1 < values or row[0].rect.x0 > stub for row in rows[1:-1])
 
 
-def _lines_up(rows: Sequence[TextRow]) -> bool:
+def _lines_up(rows: Sequence[PdfRow]) -> bool:
     """Whether a gap runs through two rows in succession, as it does in most of a table."""
     gaps = [[(left.rect.x1, right.rect.x0) for left, right in pairwise(row)] for row in rows]
     shared = sum(
@@ -151,15 +151,15 @@ def _lines_up(rows: Sequence[TextRow]) -> bool:
     return shared > 0 and 2 * shared >= len(rows) - 1
 
 
-def _heads(row: TextRow, below: TextRow) -> bool:
+def _heads(row: PdfRow, below: PdfRow) -> bool:
     return _gap(row, below) < (0.9 if len(below) > 1 else 0.2) and row[0].size < 1.15 * below[0].size
 
 
-def _trails(row: TextRow, above: TextRow, stub: float) -> bool:
+def _trails(row: PdfRow, above: PdfRow, stub: float) -> bool:
     return _gap(above, row) < 0.4 and row[0].rect.x0 > stub
 
 
-def _gap(above: TextRow, below: TextRow) -> float:
+def _gap(above: PdfRow, below: PdfRow) -> float:
     """In ems."""
     return (below[0].rect.y0 - around(run.rect for run in above).y1) / below[0].size
 

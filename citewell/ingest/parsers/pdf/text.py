@@ -5,18 +5,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from citewell.ingest.parsers.pdf.geometry import Rect, around
+from citewell.core import struck_text
+from citewell.ingest.parsers.pdf.geometry import Rect
 
-STRUCK = "~~"
-"""Stands before and after struck-out text."""
 UNSPACED = re.compile(r"[\u3000-\u30ff\u4e00-\u9fff]")
 """Chinese and Japanese, which have no spaces between words."""
+STRIKE_GOES_ON = re.compile(r"(?<=[^\s~])~~( ?)~~(?=[^\s~])")
+"""The marks between two pieces of one struck stretch."""
+_ALPHANUMERIC = re.compile(r"[^\W_]")
 
 Char = dict[str, Any]
 """A character as PyMuPDF gives it."""
 
 
-class TextSpan(NamedTuple):
+class PdfSpan(NamedTuple):
     """A word or more in one style. Everything that is read from a page is made of these."""
 
     text: str
@@ -34,10 +36,10 @@ class TextSpan(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class TextRun:
+class PdfRun:
     """Spans that follow one another on a line: a line of a column, or of a cell."""
 
-    spans: Sequence[TextSpan]
+    spans: Sequence[PdfSpan]
     text: str
     rect: Rect
     size: float
@@ -46,25 +48,25 @@ class TextRun:
     mono: bool
 
 
-TextRow = list[TextRun]
+PdfRow = list[PdfRun]
 """The runs at one height, from left to right."""
 
 
-def run_of(spans: Sequence[TextSpan]) -> TextRun:
+def run_of(spans: Sequence[PdfSpan]) -> PdfRun:
     first = spans[0]
     if len(spans) == 1:
-        return TextRun(spans, first.text, first.rect, first.size, first.bold, first.italic, first.mono)
+        return PdfRun(spans, first.text, first.rect, first.size, first.bold, first.italic, first.mono)
     text, last, main = first.text, first, first
     for span in spans[1:]:
         text += " " + span.text if _parted(last, span) else span.text
         last = span
         if len(span.text) > len(main.text):
             main = span
-    if STRUCK in text:
-        text = text.replace(f"{STRUCK} {STRUCK}", " ").replace(2 * STRUCK, "")
-    worded = [span for span in spans if span.size > 0.8 * main.size and any(map(str.isalnum, span.text))] or spans
-    x0, _, x1, _ = around(span.rect for span in spans)
-    return TextRun(
+    if struck_text.MARK in text:
+        text = STRIKE_GOES_ON.sub(r"\1", text)
+    worded = [span for span in spans if span.size > 0.8 * main.size and _ALPHANUMERIC.search(span.text)] or spans
+    x0, x1 = min([span.rect[0] for span in spans]), max([span.rect[2] for span in spans])
+    return PdfRun(
         spans,
         text,
         Rect(x0, main.rect.y0, x1, main.rect.y1),
@@ -75,13 +77,13 @@ def run_of(spans: Sequence[TextSpan]) -> TextRun:
     )
 
 
-def joined(runs: Sequence[TextRun]) -> TextRun:
+def joined(runs: Sequence[PdfRun]) -> PdfRun:
     return runs[0] if len(runs) == 1 else run_of([span for run in runs for span in run.spans])
 
 
-def runs_of(spans: Iterable[TextSpan]) -> list[TextRun]:
+def runs_of(spans: Iterable[PdfSpan]) -> list[PdfRun]:
     """Gather spans, given in the file's order, until a wide gap or another line begins."""
-    groups: list[list[TextSpan]] = []
+    groups: list[list[PdfSpan]] = []
     for span in spans:
         if groups and _follows(groups[-1][-1], span):
             groups[-1].append(span)
@@ -90,8 +92,8 @@ def runs_of(spans: Iterable[TextSpan]) -> list[TextRun]:
     return [run_of(group) for group in groups]
 
 
-def rows_of(runs: Iterable[TextRun]) -> list[TextRow]:
-    rows: list[TextRow] = []
+def rows_of(runs: Iterable[PdfRun]) -> list[PdfRow]:
+    rows: list[PdfRow] = []
     middle = size = 0.0
     for run in sorted(runs, key=lambda run: run.rect.y0 + run.rect.y1):
         if rows and run.rect.mid_y - middle < 0.5 * min(max(size, run.size), 1.5 * min(size, run.size)):
@@ -104,9 +106,9 @@ def rows_of(runs: Iterable[TextRun]) -> list[TextRow]:
     return [_closed_up(row) if len(row) > 1 else row for row in rows]
 
 
-def _closed_up(runs: TextRow) -> TextRow:
+def _closed_up(runs: PdfRow) -> PdfRow:
     """Join the runs that touch although the file holds them apart."""
-    row: TextRow = []
+    row: PdfRow = []
     for run in sorted(runs, key=lambda run: run.rect.x0):
         if row and run.rect.x0 - row[-1].rect.x1 < 0.3 * run.size:
             row[-1] = joined([row[-1], run])
@@ -115,14 +117,14 @@ def _closed_up(runs: TextRow) -> TextRow:
     return row
 
 
-def _follows(left: TextSpan, right: TextSpan) -> bool:
+def _follows(left: PdfSpan, right: PdfSpan) -> bool:
     size = max(left.size, right.size)
     gap = right.rect.x0 - left.rect.x1
     widest = 1.3 if left.mono and right.mono else 0.75
     return -0.5 * size < gap < widest * size and abs(left.rect.y1 - right.rect.y1) < 0.6 * size
 
 
-def _parted(left: TextSpan, right: TextSpan) -> bool:
+def _parted(left: PdfSpan, right: PdfSpan) -> bool:
     gap = (right.rect.x0 - left.rect.x1) / max(left.size, right.size)
     if right.spaced or not -0.5 < gap < 0.15:
         return right.spaced or abs(gap) > 0.5 or not (UNSPACED.match(left.text[-1]) and UNSPACED.match(right.text))
@@ -130,5 +132,5 @@ def _parted(left: TextSpan, right: TextSpan) -> bool:
     return (_raised(right, left) and right.text[0].isdigit()) or (_raised(left, right) and right.text[0].isalnum())
 
 
-def _raised(span: TextSpan, beside: TextSpan) -> bool:
+def _raised(span: PdfSpan, beside: PdfSpan) -> bool:
     return span.size < 0.85 * beside.size and span.rect.y1 < beside.rect.y1 - 0.2 * beside.size

@@ -11,8 +11,8 @@ import numpy as np
 import pymupdf
 from pymupdf import mupdf
 
-from citewell.ingest.parsers.pdf.files import picture_of
-from citewell.ingest.parsers.pdf.geometry import THICKEST_RULE, PageFrame, Rect
+from citewell.ingest.parsers.pdf.files import MAX_PIXELS
+from citewell.ingest.parsers.pdf.geometry import THICKEST_RULE, PageFrame, Rect, around
 
 _SMALLEST = 2.0
 """The height, in points, below which print cannot be read."""
@@ -29,6 +29,10 @@ class RawSpan(NamedTuple):
     direction: tuple[float, float]
     spaced: bool
     order: int
+
+    @property
+    def rect(self) -> Rect:
+        return Rect(*self.span["bbox"])
 
     @property
     def painted(self) -> bool:
@@ -150,29 +154,42 @@ def hidden_spans(
     thorough: bool,
 ) -> set[int]:
     """Positions in `raws`. Only text under suspicion is checked against the drawn page, unless `thorough`."""
-    whole = Rect(0, 0, stored.width, stored.height)
-    rects = [Rect(*raw.span["bbox"]) for raw in raws]
     hidden, unpainted, painted = set(), [], []
-    for index, (raw, rect) in enumerate(zip(raws, rects, strict=True)):
-        tiny = raw.span["size"] < _SMALLEST and min(rect.width, rect.height) < 1.5 * _SMALLEST
-        if tiny or rect.shared_width(whole) < 0 or rect.shared_height(whole) <= 0:
+    for index, raw in enumerate(raws):
+        x0, y0, x1, y1 = raw.span["bbox"]
+        tiny = raw.span["size"] < _SMALLEST and min(x1 - x0, y1 - y0) < 1.5 * _SMALLEST
+        if tiny or x1 < 0 or x0 > stored.width or y1 <= 0 or y0 >= stored.height or y1 <= y0:
             hidden.add(index)
-        elif not raw.painted:
-            unpainted.append(index)
-        else:
+        elif raw.painted:
             painted.append(index)
+        else:
+            unpainted.append(index)
 
-    scan_layer = {index for index in unpainted if any(picture.holds(rects[index]) for picture in pictures)}
-    if sum(len(raws[i].span["text"]) for i in scan_layer) < sum(len(raws[i].span["text"]) for i in painted):
+    scan_layer = {index for index in unpainted if any(picture.holds(raws[index].rect) for picture in pictures)}
+    if scan_layer and sum(len(raws[i].span["text"]) for i in scan_layer) < sum(
+        len(raws[i].span["text"]) for i in painted
+    ):
         scan_layer.clear()
     hidden.update(set(unpainted) - scan_layer)
 
     suspects = painted if thorough else _suspects(raws, painted, shapes)
     if suspects:
-        picture = picture_of(page, 1)
-        pixels = np.frombuffer(picture.samples, np.uint8).reshape(picture.height, picture.width, 3)
-        hidden.update(index for index in suspects if _vanishes(raws[index], rects[index], stored, pixels))
+        pixels, places = drawn_around(page, stored, [raws[index].rect for index in suspects], 1)
+        hidden.update(at for at, place in zip(suspects, places, strict=True) if _vanishes(raws[at], place, pixels))
     return hidden
+
+
+def drawn_around(
+    page: pymupdf.Page, stored: PageFrame, rects: Sequence[Rect], scale: float
+) -> tuple[np.ndarray, list[Rect]]:
+    """An RGB picture of the part of the displayed page that holds `rects`, and where each is in it."""
+    shown = [stored.moved(rect, stored.shown) for rect in rects]
+    clip = pymupdf.Rect(around(shown).grown(10)) & page.rect
+    scale = min(scale, math.sqrt(MAX_PIXELS / ((clip.width + 1) * (clip.height + 1))))
+    picture = page.get_pixmap(matrix=pymupdf.Matrix(scale, scale), clip=clip)
+    x, y = picture.x, picture.y
+    places = [Rect(x0 * scale - x, y0 * scale - y, x1 * scale - x, y1 * scale - y) for x0, y0, x1, y1 in shown]
+    return np.frombuffer(picture.samples, np.uint8).reshape(picture.height, picture.width, 3), places
 
 
 def _suspects(raws: Sequence[RawSpan], painted: Sequence[int], shapes: Sequence[DrawnShape]) -> list[int]:
@@ -195,10 +212,9 @@ def _suspects(raws: Sequence[RawSpan], painted: Sequence[int], shapes: Sequence[
     return sorted(suspects)
 
 
-def _vanishes(raw: RawSpan, rect: Rect, stored: PageFrame, pixels: np.ndarray) -> bool:
-    box, (height, width, _) = stored.box(rect), pixels.shape
-    rows = slice(int(box.y0 * height), int(box.y1 * height) + 1)
-    patch = pixels[rows, int(box.x0 * width) : int(box.x1 * width) + 1].reshape(-1, 3).astype(np.int16)
+def _vanishes(raw: RawSpan, place: Rect, pixels: np.ndarray) -> bool:
+    x0, y0, x1, y1 = (max(int(edge), 0) for edge in place)
+    patch = pixels[y0 : y1 + 1, x0 : x1 + 1].reshape(-1, 3).astype(np.int16)
     if not patch.size:
         return False
     distance = np.abs(patch - _channels(raw.span["color"])).max(axis=1)
