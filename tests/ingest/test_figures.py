@@ -77,7 +77,15 @@ def opened(home, eyes=None, name="eyes", **settings):
                 services.stores.disk,
             )
             services.backend.engine.register(
-                IngestWorkflow(*stores, services.models, services.documents.parsers, plain._publisher, eyes, name)
+                IngestWorkflow(
+                    *stores,
+                    services.models,
+                    services.documents.parsers,
+                    plain._publisher,
+                    plain._storing.lookalikes,
+                    eyes,
+                    name,
+                )
             )
             services.backend.engine.register(
                 ReindexWorkflow(services.stores.catalog, services.models, services.runs, reindexing._compactor, name)
