@@ -27,7 +27,7 @@ from citewell.ingest.parsers.sheets.grid import (
 from citewell.ingest.parsers.sheets.number_formats import duration
 from citewell.ingest.parsers.sheets.totals import sums_own_column
 from citewell.ingest.parsers.sheets.xml_parts import Element, name_of, opened, streamed, whole
-from citewell.ingest.parsers.text_marks import CHECKED, UNCHECKED, TextRun, marked_text
+from citewell.ingest.parsers.text_marks import CHECKED, UNCHECKED, StyledRun, marked_text
 
 _DEEPEST_INHERITANCE = 20
 _RAISED = re.compile(r"super|[1-9]")
@@ -234,7 +234,7 @@ class OdsSheetReader:
         for child in cell:
             if child.tag == f"{_TEXT}p":
                 runs = list(self._runs(child, (style,)))
-                shown = [TextRun(text) if is_figure(cell) else look.run(text) for text, look in runs if look.visible]
+                shown = [StyledRun(text) if is_figure(cell) else look.run(text) for text, look in runs if look.visible]
                 lines.append(marked_text(shown))
                 if not is_figure(cell) and any(text.strip() and not look.visible for text, look in runs):
                     self._omissions.note(OmissionCause.INVISIBLE, self._sheet.place(self._row, col))

@@ -15,13 +15,13 @@ CHECKED, UNCHECKED = "☒", "☐"
 _SUPERSCRIPT = re.compile(r"(?!(?:st|nd|rd|th|TM|SM|er|re|e|ère|ème|[ºª])$)[-+−–(]?\w")
 
 
-class TextRun(NamedTuple):
+class StyledRun(NamedTuple):
     text: str
     struck: bool = False
     raised: bool = False
 
 
-def marked_text(runs: Sequence[TextRun]) -> str:
+def marked_text(runs: Sequence[StyledRun]) -> str:
     """The runs as one text, with struck-out words between `~~` marks and superscripts after a `^`."""
     if not any(run.struck or run.raised for run in runs):
         return "".join(run.text for run in runs)

@@ -27,7 +27,7 @@ from citewell.ingest.parsers.sheets.grid import (
 )
 from citewell.ingest.parsers.sheets.number_formats import hides_text, shown
 from citewell.ingest.parsers.sheets.xml_parts import Element, name_of, streamed
-from citewell.ingest.parsers.text_marks import TextRun, marked_text
+from citewell.ingest.parsers.text_marks import StyledRun, marked_text
 
 _DAY, _MOMENT = "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"
 _NAMED_FORMATS = {
@@ -124,7 +124,7 @@ class _XmlSheetReader:
 
     def _add_cell(self, cell: Element, row: int, col: int, style: Style, formula: str) -> None:
         data, place = cell.find("{*}Data"), self.sheet.place(row, col)
-        text = "" if data is None else tidy(marked_text(list(_runs(data, TextRun("")))))
+        text = "" if data is None else tidy(marked_text(list(_runs(data, StyledRun("")))))
         if cell.find("{*}Comment") is not None:
             self._omissions.note(OmissionCause.COMMENT, place)
         if data is None and formula:
@@ -146,10 +146,10 @@ def _attributes(element: Element) -> dict[str, str]:
     return {name.rpartition("}")[2]: value for name, value in element.items()}
 
 
-def _runs(element: Element, outer: TextRun) -> Iterator[TextRun]:
+def _runs(element: Element, outer: StyledRun) -> Iterator[StyledRun]:
     """Formatting within a cell is written as HTML."""
     name = name_of(element)
-    own = TextRun(element.text or "", outer.struck or name == "S", outer.raised or name == "Sup")
+    own = StyledRun(element.text or "", outer.struck or name == "S", outer.raised or name == "Sup")
     yield own
     for inner in element:
         yield from _runs(inner, own)

@@ -9,13 +9,13 @@ from openpyxl.comments import Comment
 from openpyxl.formatting.rule import CellIsRule
 from openpyxl.styles import Font
 
-from citewell.ingest.parsers.text_marks import TextRun, marked_text
+from citewell.ingest.parsers.text_marks import StyledRun, marked_text
 from tests.ingest.parsers.reading import parse_file, texts
 from tests.ingest.parsers.sheet_samples import new_book, read_book, read_ods, read_text, values
 
 
 def up(text):
-    return TextRun(text, raised=True)
+    return StyledRun(text, raised=True)
 
 
 @pytest.mark.parametrize(
@@ -27,11 +27,11 @@ def up(text):
         (["It rose by 5%.", up("2"), "Costs fell."], "It rose by 5%.^2 Costs fell."),
         ([up("1"), "30 days apply."], "1 30 days apply."),
         (["the 1", up("st"), " of Acme", up("®")], "the 1st of Acme®"),
-        (["within", TextRun(" 1", struck=True), TextRun("4 ", struck=True), "30"], "within ~~14~~ 30"),
+        (["within", StyledRun(" 1", struck=True), StyledRun("4 ", struck=True), "30"], "within ~~14~~ 30"),
     ],
 )
 def test_marks_keep_figures_from_running_together(runs, expected):
-    assert marked_text([TextRun(run) if isinstance(run, str) else run for run in runs]) == expected
+    assert marked_text([StyledRun(run) if isinstance(run, str) else run for run in runs]) == expected
 
 
 @pytest.mark.parametrize(

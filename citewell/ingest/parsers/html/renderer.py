@@ -12,7 +12,7 @@ from citewell.core.limits import MAX_NESTING, MAX_OPEN_TAGS
 from citewell.core.lines import one_line
 from citewell.ingest.parsers.html.css import Attributes, ComputedStyle, Stylesheets, computed_style, presentation
 from citewell.ingest.parsers.source_lines import SourceLine
-from citewell.ingest.parsers.text_marks import CHECKED, UNCHECKED, TextRun, as_drawn, marked_text
+from citewell.ingest.parsers.text_marks import CHECKED, UNCHECKED, StyledRun, as_drawn, marked_text
 
 LINE_MARK = re.compile("\ufdd0(\\d{1,9})\ufdd1")
 
@@ -204,7 +204,7 @@ class PageRenderer:
         self._open = [_Open(ComputedStyle(), self.root)]
         self._paragraph = HtmlParagraph()
         self._previous: HtmlParagraph | None = None
-        self._words: list[TextRun] = []
+        self._words: list[StyledRun] = []
         self._joint = " "
         self._line = 1
         self._span: tuple[int, int] | None = None
@@ -356,13 +356,13 @@ class PageRenderer:
             near = self._paragraph if self._span or not self._previous else self._previous
             self.hidden.append(HiddenText(len(one_line(text)), self._line, near))
         elif text and not self._open[-1].look.absent and text.isspace():
-            self._words.append(TextRun(" ", self._open[-1].look.struck))
+            self._words.append(StyledRun(" ", self._open[-1].look.struck))
 
     def _write(self, text: str, *, picture: bool) -> None:
         if not text.isascii():
             text = text.translate(_UNPRINTED)
         opened = self._open[-1]
-        self._words.append(TextRun(as_drawn(text, opened.look.font), opened.look.struck, opened.raised))
+        self._words.append(StyledRun(as_drawn(text, opened.look.font), opened.look.struck, opened.raised))
         if text.strip():
             paragraph, look = self._paragraph, self._open[-1].look
             self._span = self._span or (self._line, self._line)

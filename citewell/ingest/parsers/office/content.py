@@ -10,7 +10,7 @@ from typing import Literal
 from citewell.core.blocks import Box
 from citewell.core.lines import one_line
 from citewell.ingest.parsers.office.package import OfficePackage
-from citewell.ingest.parsers.text_marks import TextRun, marked_text
+from citewell.ingest.parsers.text_marks import StyledRun, marked_text
 
 Role = Literal["text", "title", "item", "caption", "code"]
 
@@ -207,7 +207,7 @@ class ParagraphBuilder:
         self._omitted[reason] += len(text.strip())
 
     def paragraph(self) -> OfficeParagraph:
-        text = marked_text([TextRun(words, look.struck, look.raised) for words, look in self._runs]).translate(
+        text = marked_text([StyledRun(words, look.struck, look.raised) for words, look in self._runs]).translate(
             _UNPRINTED
         )
         if PAGE_NUMBER in text:

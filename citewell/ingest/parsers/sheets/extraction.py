@@ -34,7 +34,7 @@ from citewell.ingest.parsers.sheets.grid import (
     between,
     letters,
 )
-from citewell.ingest.parsers.sheets.table_detection import SheetTable, is_unit_row, lay_out, line_text, regions
+from citewell.ingest.parsers.sheets.table_detection import DetectedTable, is_unit_row, lay_out, line_text, regions
 from citewell.ingest.parsers.sheets.totals import TotalCandidate, total_rows, unproven_total
 
 _DOUBTS_OF_A_KIND = 10
@@ -51,7 +51,7 @@ def assemble(sheets: Iterable[Sheet], omissions: Omissions, title: str = "") -> 
         if sheet.name and (rows or sheet.drawings):
             blocks.append(Block(kind="heading", text=sheet.name, level=1, locator=sheet.place(1, 1)))
         for item in (item for region in (regions(rows) if rows else ()) for item in lay_out(region, sheet.merges)):
-            if isinstance(item, SheetTable):
+            if isinstance(item, DetectedTable):
                 # A table's empty cells take room too.
                 count.add((len(item.header) + len(item.body)) * len(item.columns))
                 blocks += table_blocks(sheet, item)
@@ -102,7 +102,7 @@ T = TypeVar("T")
 Merged = list[tuple[CellRange, SheetCell]]
 
 
-def table_blocks(sheet: Sheet, table: SheetTable) -> Iterator[Block]:
+def table_blocks(sheet: Sheet, table: DetectedTable) -> Iterator[Block]:
     headings = cells_of_rows(table, table.header)
     left, right = table.columns[0], table.columns[-1]
     merged: Merged = []
@@ -120,7 +120,7 @@ def table_blocks(sheet: Sheet, table: SheetTable) -> Iterator[Block]:
         )
 
 
-def cells_of_rows(table: SheetTable, rows: Sequence[SheetRow]) -> list[Cell]:
+def cells_of_rows(table: DetectedTable, rows: Sequence[SheetRow]) -> list[Cell]:
     return _cells(table.columns, rows, _merged(table, rows), 0)
 
 
@@ -143,7 +143,7 @@ def _texts(row: SheetRow) -> Iterator[str]:
     return (entry.text for entry in row.cells.values())
 
 
-def _merged(table: SheetTable, rows: Sequence[SheetRow]) -> Merged:
+def _merged(table: DetectedTable, rows: Sequence[SheetRow]) -> Merged:
     cells = ((row.number, col, entry) for row in (rows if table.merges else ()) for col, entry in row.cells.items())
     return [(area, entry) for number, col, entry in cells if (area := table.merges.get((number, col)))]
 
@@ -193,7 +193,7 @@ class UniqueNames:
         return name
 
 
-def typed_table(sheet: Sheet, table: SheetTable, name: str) -> tuple[DataTable, list[ParseWarning]]:
+def typed_table(sheet: Sheet, table: DetectedTable, name: str) -> tuple[DataTable, list[ParseWarning]]:
     headings, stated = _headings(table)
     columns = _columns(table)
     typed = _types(sheet, table, headings, columns)
@@ -236,7 +236,7 @@ def typed_table(sheet: Sheet, table: SheetTable, name: str) -> tuple[DataTable, 
     return data, warnings
 
 
-def _headings(table: SheetTable) -> tuple[list[str], list[str]]:
+def _headings(table: DetectedTable) -> tuple[list[str], list[str]]:
     """Each column's heading, and the unit that it or a row of units states."""
     header, given = table.header, {}
     if len(header) > 1 and is_unit_row(header[-1]):
@@ -251,7 +251,7 @@ def _headings(table: SheetTable) -> tuple[list[str], list[str]]:
     return headings, stated
 
 
-def _columns(table: SheetTable) -> list[Column]:
+def _columns(table: DetectedTable) -> list[Column]:
     """A merged label belongs to each row and column that it spans. A number is counted once."""
     columns: list[Column] = [[row.cells.get(col) for row in table.body] for col in table.columns]
     numbers = [row.number for row in table.body]
@@ -267,7 +267,7 @@ def _columns(table: SheetTable) -> list[Column]:
     return columns
 
 
-def _types(sheet: Sheet, table: SheetTable, headings: Sequence[str], columns: Sequence[Column]) -> list[TypedColumn]:
+def _types(sheet: Sheet, table: DetectedTable, headings: Sequence[str], columns: Sequence[Column]) -> list[TypedColumn]:
     """A column that is ambiguous by itself is read as the table's other columns are written."""
     habits = TableConventions(korean=bool(_HANGUL.search(" ".join([*headings, *table.titles]))))
     typed = [type_column(name, filter(None, cells), habits) for name, cells in zip(headings, columns, strict=True)]
@@ -299,7 +299,7 @@ def _holds_amounts(heading: str, column: Column, typed: TypedColumn) -> bool:
 
 
 def _records(
-    sheet: Sheet, table: SheetTable, amounts: Sequence[int], values: Sequence[Sequence[str | None]]
+    sheet: Sheet, table: DetectedTable, amounts: Sequence[int], values: Sequence[Sequence[str | None]]
 ) -> Iterator[TotalCandidate]:
     if not amounts:
         return
@@ -319,7 +319,7 @@ def _records(
 
 
 def _doubts(
-    sheet: Sheet, table: SheetTable, names: Sequence[str], columns: Sequence[Column], typed: Sequence[TypedColumn]
+    sheet: Sheet, table: DetectedTable, names: Sequence[str], columns: Sequence[Column], typed: Sequence[TypedColumn]
 ) -> Iterator[ParseWarning]:
     for col, name, column, kind in zip(table.columns, names, columns, typed, strict=True):
         if doubt := kind.doubt:
@@ -328,7 +328,9 @@ def _doubts(
             yield ParseWarning(doubt.code, f'Column "{name}" {doubt.text.replace("{}", example)}')
 
 
-def _unclear_layout(sheet: Sheet, table: SheetTable, typed: Sequence[TypedColumn], unit: str) -> Iterator[ParseWarning]:
+def _unclear_layout(
+    sheet: Sheet, table: DetectedTable, typed: Sequence[TypedColumn], unit: str
+) -> Iterator[ParseWarning]:
     """What the typed table cannot show: a row with a unit of its own, a shared amount, or a second table."""
     first, figures = table.columns[0], [kind.type in ("integer", "decimal") for kind in typed]
     for row in table.body if unit else ():
@@ -353,7 +355,7 @@ def _unclear_layout(sheet: Sheet, table: SheetTable, typed: Sequence[TypedColumn
             break
 
 
-def _overruns(sheet: Sheet, table: SheetTable, headings: Sequence[str]) -> Iterator[ParseWarning]:
+def _overruns(sheet: Sheet, table: DetectedTable, headings: Sequence[str]) -> Iterator[ParseWarning]:
     """An unquoted separator in delimited text pushes the rest of its row into the wrong columns."""
     if sheet.name or not table.header or headings[-1]:
         return

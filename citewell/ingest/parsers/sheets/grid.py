@@ -19,7 +19,7 @@ from citewell.core.blocks import BlockKind, ParseWarning
 from citewell.core.errors import TooLarge, UnreadableFile
 from citewell.core.lines import one_line
 from citewell.core.locators import counted
-from citewell.ingest.parsers.text_marks import CHECKED, UNCHECKED, TextRun, as_drawn, is_symbol_font, marked_text
+from citewell.ingest.parsers.text_marks import CHECKED, UNCHECKED, StyledRun, as_drawn, is_symbol_font, marked_text
 
 Kind = Literal["written", "code", "number", "boolean", "date", "datetime", "time", "error"]
 """What the file says that a cell is. The type of a `written` one has to be read from its text."""
@@ -164,16 +164,16 @@ class CellStyle:
     raised: bool = False
     font: str = ""
 
-    def run(self, text: str) -> TextRun:
+    def run(self, text: str) -> StyledRun:
         """A stretch of text in this style."""
-        return TextRun(as_drawn(text, self.font), self.struck, self.raised)
+        return StyledRun(as_drawn(text, self.font), self.struck, self.raised)
 
     def applied_to(self, cell: SheetCell) -> SheetCell:
         """A whole cell in this style. A struck-out number is no longer a number to calculate with."""
         if not (self.struck or is_symbol_font(self.font)) or not cell.text:
             return cell
-        shown = self.run(cell.text) if cell.kind == "written" else TextRun(cell.text, self.struck)
-        return cell if shown == TextRun(cell.text) else SheetCell(tidy(marked_text([shown])), bold=cell.bold)
+        shown = self.run(cell.text) if cell.kind == "written" else StyledRun(cell.text, self.struck)
+        return cell if shown == StyledRun(cell.text) else SheetCell(tidy(marked_text([shown])), bold=cell.bold)
 
     @property
     def visible(self) -> bool:

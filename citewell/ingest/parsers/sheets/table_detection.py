@@ -26,7 +26,7 @@ _LONGEST_CAPTION_LINE = 200
 
 
 @dataclass
-class SheetTable:
+class DetectedTable:
     header: Sequence[SheetRow]
     body: list[SheetRow]
     titles: Sequence[str] = ()
@@ -48,7 +48,7 @@ def line_text(row: SheetRow) -> str:
     return " ".join(one_line(row.cells[col].text) for col in sorted(row.cells))
 
 
-def lay_out(rows: Sequence[SheetRow], merges: Merges) -> Iterator[SheetTable | SheetRow]:
+def lay_out(rows: Sequence[SheetRow], merges: Merges) -> Iterator[DetectedTable | SheetRow]:
     """The region's tables, and each row that belongs to none."""
     start, tables = 0, 0
     while start < len(rows):
@@ -67,16 +67,16 @@ def lay_out(rows: Sequence[SheetRow], merges: Merges) -> Iterator[SheetTable | S
         yield _table(header, body, _titles(lead), merges)
 
 
-def _table(header: Sequence[SheetRow], body: list[SheetRow], titles: Sequence[str], merges: Merges) -> SheetTable:
+def _table(header: Sequence[SheetRow], body: list[SheetRow], titles: Sequence[str], merges: Merges) -> DetectedTable:
     rows = (*header, *body)
     columns = sorted({col for row in rows for col in row.cells})
     own = (
         {(r.number, c): merges[r.number, c] for r in rows for c in r.cells if (r.number, c) in merges} if merges else {}
     )
-    return SheetTable(header, body, titles, columns, own | implied_merges(header, columns, merges))
+    return DetectedTable(header, body, titles, columns, own | implied_merges(header, columns, merges))
 
 
-def _titles(lead: Sequence[SheetTable | SheetRow]) -> list[str]:
+def _titles(lead: Sequence[DetectedTable | SheetRow]) -> list[str]:
     lines = takewhile(lambda item: isinstance(item, SheetRow), reversed(lead))
     texts = [line_text(row) for row in lines if isinstance(row, SheetRow)]
     own = takewhile(lambda text: not is_note(text) or title_unit(text), texts)
@@ -236,9 +236,9 @@ def _data_among(
     return kept
 
 
-def _single_columns(lines: Sequence[SheetRow], *, alone: bool) -> Iterator[SheetTable | SheetRow]:
+def _single_columns(lines: Sequence[SheetRow], *, alone: bool) -> Iterator[DetectedTable | SheetRow]:
     """Lines of text, among which a heading over a run of values is a table of one column."""
-    table: SheetTable | None = None
+    table: DetectedTable | None = None
     lead: list[SheetRow] = []
     runs = list(bands(lines)) if lines else []
     if len(runs) == len(lines) > 3 and all(map(has_figures, lines[1:])):
@@ -255,11 +255,11 @@ def _single_columns(lines: Sequence[SheetRow], *, alone: bool) -> Iterator[Sheet
         yield from band[:top]
         if top is not None:
             first = top + (not has_figures(band[top]))
-            table, lead = SheetTable(band[top:first], list(band[first:]), _titles(lead[-_CAPTION_LINES:]), [col]), []
+            table, lead = DetectedTable(band[top:first], list(band[first:]), _titles(lead[-_CAPTION_LINES:]), [col]), []
     yield from [table] if table else []
 
 
-def _goes_on(table: SheetTable, band: Sequence[SheetRow]) -> bool:
+def _goes_on(table: DetectedTable, band: Sequence[SheetRow]) -> bool:
     if has_figures(table.body[0]):
         return has_figures(band[0])
     return not any(is_note(text) or is_sentence(text) for text in map(line_text, band)) and not has_figures(band[-1])
