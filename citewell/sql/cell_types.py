@@ -8,7 +8,7 @@ from citewell.core.blocks import Block, ParseWarning
 from citewell.core.data_tables import DataTable
 from citewell.ingest.parsers.sheets.extraction import typed_table
 from citewell.ingest.parsers.sheets.grid import CellRange, Merges, Sheet, SheetCell, SheetRow, tidy
-from citewell.ingest.parsers.sheets.table_detection import SheetTable
+from citewell.ingest.parsers.sheets.table_detection import DetectedTable
 
 _CELL = re.compile(r" \(Table![A-Z]+\d+\)")
 _THOUSANDS = re.compile(r"(?<![\d.])[1-9]\d{0,2},\d{3}(?!\d)")
@@ -31,7 +31,7 @@ def typed(blocks: Sequence[Block]) -> tuple[DataTable, list[ParseWarning]]:
                     merges[row, col] = CellRange(row, col, row + cell.row_span - 1, col + cell.col_span - 1)
         above += max(cell.row + cell.row_span for cell in block.cells) - skipped
     rows = [SheetRow(number, cells) for number, cells in sorted(sheet.rows.items())]
-    table = SheetTable(
+    table = DetectedTable(
         header=[row for row in rows if row.number <= first.header_rows],
         body=[row for row in rows if row.number > first.header_rows],
         titles=[first.caption] if first.caption else [],
