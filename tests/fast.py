@@ -1,10 +1,12 @@
 """The pytest plugin behind `make test-fast`, which runs the unit tests.
 
 A test is skipped at the moment when it, or one of its fixtures, would open an installation, load a model or start a
-process. So a new test needs no marker, and none can reach a model, a browser or a service.
+process. So a new test needs no marker, and none can reach a model, a browser or a service. Property-based tests are
+left out too, since each runs a hundred examples.
 """
 
 import pytest
+from hypothesis import is_hypothesis_test
 
 SLOW = {
     "citewell.app.services.Services.__init__": "opens an installation",
@@ -24,7 +26,9 @@ def _skip_what_is_slow():
 
 
 def pytest_collection_modifyitems(items):
-    # Playwright starts its process inside an event loop, from where a skip does not reach the test.
     for item in items:
+        if is_hypothesis_test(item.obj):
+            item.add_marker(pytest.mark.skip("is property-based"))
+        # Playwright starts its process inside an event loop, from where a skip does not reach the test.
         if "browser" in item.fixturenames:
             item.add_marker(pytest.mark.skip("starts a browser"))
