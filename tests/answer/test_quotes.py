@@ -246,3 +246,10 @@ def test_a_struck_sentence_is_never_given_as_the_answer(firm):
     answer = firm.ask("How much is the restocking fee?")
     assert not any("15 percent" in key for key in emphasised(answer))
     assert "15 percent" not in re.sub("~~.*?~~", "", answer.text)
+
+
+def test_documents_with_one_title_are_listed_with_their_keys(firm):
+    firm.add("lease-north.md", "# Lease\n\nThe notice period is 90 days.")
+    firm.add("lease-south.md", "# Lease\n\nThe notice period is 30 days.")
+    text = firm.ask("List all documents").text
+    assert "Lease (lease-north" in text and "Lease (lease-south" in text

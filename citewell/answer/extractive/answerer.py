@@ -1,6 +1,7 @@
 """Answering a message without a chat model, by quoting the passage that answers it."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -292,7 +293,12 @@ class ExtractiveAnswerer:
         if not openings:
             return AnswerOutcome("abstained", [CitedSentence(notices("no_documents"))])
         listed = sorted(openings[:_LISTED], key=lambda passage: passage.title.casefold())
-        said = [CitedSentence(each.title, (Excerpt(each, each.chunk.parts[:1]),), "\n- ") for each in listed]
+        titles = Counter(each.title for each in listed)
+        names = [each.title if titles[each.title] == 1 else f"{each.title} ({each.key})" for each in listed]
+        said = [
+            CitedSentence(name, (Excerpt(each, each.chunk.parts[:1]),), "\n- ")
+            for name, each in zip(names, listed, strict=True)
+        ]
         more = [CitedSentence(notices("more_documents"), lead="\n\n")] * (len(openings) > _LISTED)
         sources = frozenset(passage.origin for passage in listed)
         return AnswerOutcome("answered", [CitedSentence(notices("documents")), *said, *more], sources=sources)
