@@ -84,7 +84,7 @@ class ConnectorField:
     hint: str
     type: Literal["text", "secret", "number", "flag", "list", "mapping"]
     required: bool
-    default: str | float | bool | None
+    default: str | int | float | bool | None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,7 +11,7 @@ from tests.web.tool_server import ToolServer
 
 LEAVE = "Full-time employees receive 25 days of paid annual leave each year."
 ADMIN = "people collections databases glossary model destinations failures unanswered feedback cases conflicts"
-ADMIN += " overview usage audit connections instructions"
+ADMIN += " overview usage audit connectors connections instructions"
 SHOWN = {
     "answer": ".handed",
     "evidence": ".evidence .sheet",

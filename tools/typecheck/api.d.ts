@@ -50,6 +50,9 @@ declare global {
     type Answer = Response<"post", "answers">;
     type Approval = Get<"approvals/ID">;
     type Citation = Answer["citations"][number];
+    type ConnectorField = ConnectorKind["fields"][number];
+    type ConnectorInfo = Get<"connectors/ID">;
+    type ConnectorKind = Item<"connector-kinds", "kinds">;
     type Degradation = Answer["degraded"][number];
     type Document = Get<"documents/ID">;
     type Hit = Response<"post", "search">["hits"][number];

@@ -34,7 +34,7 @@ _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
 class GitConfig(ConnectorConfig):
-    url: str = Field(max_length=2_000, title="Address", description="What `git clone` takes: https, ssh or a path.")
+    url: str = Field(max_length=2_000, title="Address", description="An https or ssh address, or a path.")
     branch: str = Field(
         "", pattern=r"^([^\s*?\[-][^\s*?\[]*)?$", title="Branch", description="By default, the repository's own."
     )

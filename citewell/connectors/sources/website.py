@@ -46,7 +46,7 @@ class WebsiteConfig(ConnectorConfig):
     url: WebAddress = Field(
         max_length=2_000, title="Address", description="A page, to crawl what is linked in its folder, or a sitemap."
     )
-    max_pages: int = Field(20_000, ge=1, le=1_000_000, title="Most pages")
+    max_pages: int = Field(20_000, ge=1, le=1_000_000, title="Most pages to crawl")
 
 
 class _LeftTheSite(NotFound):

@@ -17,6 +17,7 @@ export const PATHS = {
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
   download: "M12 4v11M7 11l5 5 5-5M5 20h14",
   edit: "M4 20l1-5L16 4l4 4L9 19zM14 6l4 4",
+  external: "M14 4h6v6M20 4l-9 9M18 14v6H4V6h6",
   file: SHEET,
   folder: "M3 5h7l2 3h9v11H3z",
   good: "M8 10v10H4V10zM8 10l3-7c2 0 3 1 3 3v3h5l1 2-2 9H8",

@@ -27,6 +27,12 @@ export const playbookUrl = (name, version) => url(`/library/playbooks/${named(na
 /** @param {string} id */
 export const lessonUrl = (id) => `/library/lessons/${id}`;
 
+/**
+ * An item's address at its source, if a browser can follow it. The source chose it, so no other scheme becomes a link.
+ * @param {Maybe<string>} address
+ */
+export const followable = (address) => (address && /^https?:\/\//i.test(address) ? address : null);
+
 /** @param {{source: LinkedSource}} props */
 export function SourceLink({ source }) {
   if (source.document_id.startsWith("les_")) return html`<a href=${lessonUrl(source.document_id)}>${t("Lesson")}</a>`;

@@ -56,11 +56,12 @@ export function inForce({ effective_from: from, in_force_until: until, status })
 /** @param {string} reader */
 export function readerName(reader) {
   if (reader === "everyone") return t("Everyone");
+  if (reader.startsWith("source:")) return t("Set at the source ({name})", { name: reader.slice(7).split("/")[0] });
   return reader.startsWith("group:") ? t("{name} (group)", { name: reader.slice(6) }) : reader.slice(5);
 }
 
 /** @param {string[]} readers */
-export const readerNames = (readers) => readers.map(readerName).join(", ") || t("Only admins");
+export const readerNames = (readers) => [...new Set(readers.map(readerName))].join(", ") || t("Only admins");
 
 /** @param {{readers: string[]}} document */
 export const readersOf = ({ readers }) => (readers.length ? readerNames(readers) : t("Its owner and admins"));

@@ -2,7 +2,7 @@
 import { language } from "./preferences.js";
 
 const FIRST = ["common", "chat", "library"];
-const LATER = ["account", "admin", "documents", "learning", "peers", "reports", "review", "traces"];
+const LATER = ["account", "admin", "connectors", "documents", "learning", "peers", "reports", "review", "traces"];
 /** @type {Dict<string>} */
 const translations = {};
 

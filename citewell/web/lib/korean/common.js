@@ -288,4 +288,7 @@ export default {
   "version {number}": "버전 {number}",
   "{count} collections": "컬렉션 {count}개",
   "{name} (group)": "{name} (그룹)",
+  "At the source": "원본 위치",
+  "Open at the source": "원본 열기",
+  "Set at the source ({name})": "소스에서 지정({name})",
 };

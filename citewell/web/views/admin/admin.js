@@ -4,6 +4,7 @@ import { t } from "../../lib/i18n.js";
 import { Page, Tabs } from "../../components/page.js";
 import { Empty } from "../../components/states.js";
 import { Connections } from "../connections/connections.js";
+import { Connectors } from "../connectors/connectors.js";
 import { TenantUsage } from "../usage/usage.js";
 import { Audit } from "./audit.js";
 import { Cases } from "./cases.js";
@@ -27,6 +28,7 @@ const SECTIONS = [
   ["usage", t("Usage"), TenantUsage],
   ["audit", t("Audit"), Audit],
   ["collections", t("Collections"), Collections],
+  ["connectors", t("Connectors"), Connectors],
   ["databases", t("Databases"), Databases],
   ["glossary", t("Glossary"), Glossary],
   ["instructions", t("Instructions"), Instructions],

@@ -13,6 +13,7 @@ import { DialogButton, FormDialog } from "../../components/dialog.js";
 import { Field, FileButton, Readers, useEdits, useForm } from "../../components/fields.js";
 import { Icon } from "../../components/icon.js";
 import { Page, Section } from "../../components/page.js";
+import { followable } from "../../components/source-link.js";
 import { Loaded } from "../../components/states.js";
 import { Diff } from "./diff.js";
 import { RenameDialog } from "./move.js";
@@ -75,11 +76,18 @@ export function Document({ id }) {
         <dd>${readersOf(document)}</dd>
         <dt>${t("Authority")}</dt>
         <dd>${document.authority}</dd>
+        ${
+          document.source_url &&
+          html`<dt>${t("At the source")}</dt>
+            <dd>
+              ${followable(document.source_url) ? html`<a href=${document.source_url} target="_blank" rel="noreferrer">${document.source_url}</a>` : document.source_url}
+            </dd>`
+        }
       </dl>
       ${
         document.may_change &&
         html`<div class="row">
-          <button type="button" onClick=${() => setSharing(true)}><${Icon} name="handoff" />${t("Share")}</button>
+          ${!document.origin?.startsWith("src_") && html`<button type="button" onClick=${() => setSharing(true)}><${Icon} name="handoff" />${t("Share")}</button>`}
           <${DialogButton}
             icon="edit"
             look="button"

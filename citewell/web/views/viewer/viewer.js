@@ -8,7 +8,7 @@ import { t } from "../../lib/i18n.js";
 import { preloadPage } from "../../lib/page-images.js";
 import { useLocation } from "../../lib/router.js";
 import { Icon } from "../../components/icon.js";
-import { versionUrl } from "../../components/source-link.js";
+import { followable, versionUrl } from "../../components/source-link.js";
 import { Badge, Empty, Loaded, Notice } from "../../components/states.js";
 import { Blocks } from "./blocks.js";
 import { Pages } from "./pages.js";
@@ -29,6 +29,7 @@ export function Viewer({ source: cited, quote, closer, alone }) {
   const version = versions?.find((each) => each.version === number && each.status !== "withdrawn");
   const title = source.title ?? load.data?.title ?? t("Document");
   useEffect(() => void (alone && (document.title = `${title} · Citewell`)), [title]);
+  const original = followable(load.data?.source_url);
   const body = ({ versions }) => {
     if (!version) return html`<${Empty} icon="nothing" title=${t("This version does not exist, or was withdrawn")} />`;
     return html`<${Cautions} source=${source} version=${version} versions=${versions} />
@@ -43,6 +44,7 @@ export function Viewer({ source: cited, quote, closer, alone }) {
           ${version && html`<span class="quiet">${inForce(version)}</span>`}
         </p>
       </div>
+      ${original && html`<a class="button bare" href=${original} target="_blank" rel="noreferrer" aria-label=${t("Open at the source")} title=${t("Open at the source")}><${Icon} name="external" /></a>`}
       ${
         version &&
         html`<a

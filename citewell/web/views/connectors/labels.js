@@ -1,0 +1,83 @@
+// The words that the server gives the built-in kinds and their fields, in the reader's language.
+import { t } from "../../lib/i18n.js";
+
+/** @type {Dict<string>} */
+const WORDS = {
+  Folder: t("Folder"),
+  "A path on the server, or an fsspec URL.": t("A path on the server, or an fsspec URL."),
+  "Web address of the folder": t("Web address of the folder"),
+  "If a web server shows it, citations link there.": t("If a web server shows it, citations link there."),
+  "Options of the file system": t("Options of the file system"),
+  "As JSON, for an fsspec URL that needs credentials.": t("As JSON, for an fsspec URL that needs credentials."),
+  Address: t("Address"),
+  "Access key": t("Access key"),
+  "By default, the server's own AWS credentials.": t("By default, the server's own AWS credentials."),
+  "Secret key": t("Secret key"),
+  Region: t("Region"),
+  Endpoint: t("Endpoint"),
+  "For a store other than Amazon's.": t("For a store other than Amazon's."),
+  "The folder's WebDAV address.": t("The folder's WebDAV address."),
+  "User name": t("User name"),
+  Password: t("Password"),
+  "Windows share": t("Windows share"),
+  "Use the source's permissions": t("Use the source's permissions"),
+  Accounts: t("Accounts"),
+  "Readers for the accounts that cannot be matched by themselves.": t(
+    "Readers for the accounts that cannot be matched by themselves.",
+  ),
+  "Domain controller": t("Domain controller"),
+  "User name at the domain controller": t("User name at the domain controller"),
+  "By default, the share's.": t("By default, the share's."),
+  "Password at the domain controller": t("Password at the domain controller"),
+  "A reader must also be allowed through every folder above a file": t(
+    "A reader must also be allowed through every folder above a file",
+  ),
+  "SIDs that the share admits": t("SIDs that the share admits"),
+  "Only if the share's own permissions leave someone out.": t("Only if the share's own permissions leave someone out."),
+  Website: t("Website"),
+  "A page, to crawl what is linked in its folder, or a sitemap.": t(
+    "A page, to crawl what is linked in its folder, or a sitemap.",
+  ),
+  "Most pages to crawl": t("Most pages to crawl"),
+  "Git repository": t("Git repository"),
+  "An https or ssh address, or a path.": t("An https or ssh address, or a path."),
+  Branch: t("Branch"),
+  "By default, the repository's own.": t("By default, the repository's own."),
+  "To sync only a part of the repository.": t("To sync only a part of the repository."),
+  "Access token": t("Access token"),
+  "Past commits to keep of each file": t("Past commits to keep of each file"),
+  "Directory (tenant) ID": t("Directory (tenant) ID"),
+  "Application (client) ID": t("Application (client) ID"),
+  "Certificate and private key": t("Certificate and private key"),
+  "As PEM. Only with these can a site's groups be read.": t("As PEM. Only with these can a site's groups be read."),
+  "Client secret": t("Client secret"),
+  "In place of a certificate.": t("In place of a certificate."),
+  Libraries: t("Libraries"),
+  "By default, all of the site's.": t("By default, all of the site's."),
+  "Address of Microsoft Graph": t("Address of Microsoft Graph"),
+  "Address of Microsoft's sign-in": t("Address of Microsoft's sign-in"),
+  "Service account key": t("Service account key"),
+  "The content of its JSON file.": t("The content of its JSON file."),
+  "User to act as": t("User to act as"),
+  "With domain-wide delegation. Otherwise, share the folder with the account.": t(
+    "With domain-wide delegation. Otherwise, share the folder with the account.",
+  ),
+  "Admin to read groups as": t("Admin to read groups as"),
+  "Without one, groups grant nothing.": t("Without one, groups grant nothing."),
+  "Address of Google's APIs": t("Address of Google's APIs"),
+  "For a private endpoint.": t("For a private endpoint."),
+  "E-mail address": t("E-mail address"),
+  "In the Cloud, that of the token's owner.": t("In the Cloud, that of the token's owner."),
+  "Space keys": t("Space keys"),
+  "By default, the address's space, or all but personal ones.": t(
+    "By default, the address's space, or all but personal ones.",
+  ),
+  Edition: t("Edition"),
+  "cloud or data_center. By default the address decides.": t("cloud or data_center. By default the address decides."),
+  "In Data Center, users cannot change their own e-mail addresses": t(
+    "In Data Center, users cannot change their own e-mail addresses",
+  ),
+};
+
+/** @param {string} english A product's name, an example and a plug-in's words stay as they are. */
+export const worded = (english) => WORDS[english] ?? english;
