@@ -153,7 +153,7 @@ class Citewell:
         )
         [file] = plan([Path(path)], fields)
         with opened(file) as stream:
-            upload = self._here(principal).upload(stream, file.filename, file.fields, password)
+            upload = self._here(principal).upload_stream(stream, file.filename, file.fields, password)
         if wait:
             return upload.after(result_of(self.wait(upload.run_id, principal=principal)))
         self._services.runs.dispatch(upload.run_id)

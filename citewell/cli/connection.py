@@ -6,18 +6,20 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any
 
-from citewell.cli.client import ApiClient
+import httpx2
+
 from citewell.cli.console import note, working
+from citewell.client import Client
 from citewell.core.errors import Unauthenticated, Unavailable
 from citewell.core.runs import Json
 from citewell.core.settings import Settings, load_settings
-from citewell.store.folder import DataFolder
+from citewell.store.folder import DataFolder, ServerAddress
 
 _WAIT_SECONDS, _IDLE_SECONDS = 600.0, 20.0
 
 
 @contextmanager
-def connect(user: str | None = None, *, models: bool = False, settings: Settings | None = None) -> Iterator[ApiClient]:
+def connect(user: str | None = None, *, models: bool = False, settings: Settings | None = None) -> Iterator[Client]:
     """With `models`, they are loaded first, so that a missing one is one message, and unfinished runs resume."""
     settings = settings or load_settings()
     folder, deadline, waited = DataFolder(settings.home), time.monotonic() + _WAIT_SECONDS, False
@@ -42,8 +44,13 @@ def connect(user: str | None = None, *, models: bool = False, settings: Settings
                 services.resume()
             yield client
         return
-    with closing(ApiClient(server.url, server.token, user)) as client:
+    with closing(local_client(server, user)) as client:
         yield client
+
+
+def local_client(server: ServerAddress, user: str | None = None) -> Client:
+    """The server is on this machine, whatever address it listens on, so its token never goes through a proxy."""
+    return Client(server.url, server.token, user=user, transport=httpx2.HTTPTransport())
 
 
 class LastingConnection:
@@ -52,7 +59,7 @@ class LastingConnection:
     def __init__(self, user: str | None) -> None:
         self._user = user
         self._opened = ExitStack()
-        self._client: ApiClient | None = None
+        self._client: Client | None = None
         self._lock = threading.RLock()
         self._calls = 0
         self._idle: threading.Timer | None = None
@@ -82,7 +89,7 @@ class LastingConnection:
             if not self._calls:
                 self.close()
 
-    def _live_client(self) -> ApiClient:
+    def _live_client(self) -> Client:
         """A server may have stopped since the last call, or have started again with another token."""
         if self._client:
             with suppress(Unavailable, Unauthenticated):

@@ -8,7 +8,7 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from citewell.api.application import create_app
 from citewell.app.services import Services
-from citewell.cli.client import ApiClient
+from citewell.client import Client
 
 
 class _Transport(httpx2.BaseTransport):
@@ -31,11 +31,16 @@ class _Transport(httpx2.BaseTransport):
 
 
 @contextmanager
-def in_process(services: Services, user: str | None) -> Iterator[ApiClient]:
+def in_process(services: Services, user: str | None) -> Iterator[Client]:
     with (
         start_blocking_portal() as portal,
         closing(
-            ApiClient("http://citewell", services.access.accounts.local_token, user, _Transport(services, portal))
+            Client(
+                "http://citewell",
+                services.access.accounts.local_token,
+                user=user,
+                transport=_Transport(services, portal),
+            )
         ) as client,
     ):
         yield client

@@ -6,7 +6,7 @@ from datetime import date
 from itertools import islice
 from pathlib import Path, PurePath
 
-from citewell.cli.client import ApiClient
+from citewell.client import Client
 from citewell.core.documents import Document, Version
 from citewell.core.errors import InvalidInput
 from citewell.core.principal import fold
@@ -15,7 +15,7 @@ from citewell.eval.set_builder import from_case, from_document, from_trace
 from citewell.eval.sets import DOCS, GLOSSARY, QUESTIONS, EvalQuestion, as_lines
 
 
-def write_set(client: ApiClient, folder: Path, collection: str | None, per_document: int, past: int) -> dict[str, int]:
+def write_set(client: Client, folder: Path, collection: str | None, per_document: int, past: int) -> dict[str, int]:
     if folder.is_file() or (folder.exists() and any(folder.iterdir())):
         raise InvalidInput(f"{folder} is not an empty folder.", "Name a new folder.")
     current = [(document, version) for document in client.documents(collection) if (version := _in_force(document))]
@@ -59,7 +59,7 @@ def _unused(folder: Path, filename: str) -> str:
     return name
 
 
-def _asked(client: ApiClient, names: dict[str, str]) -> Iterator[EvalQuestion]:
+def _asked(client: Client, names: dict[str, str]) -> Iterator[EvalQuestion]:
     seen: set[str] = set()
     for trace in map(client.trace, client.trace_ids()):
         if trace.question.casefold() not in seen and any(span.stage == "answered" for span in trace.spans):

@@ -7,9 +7,9 @@ from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
-from citewell.cli.client import ApiClient
 from citewell.cli.connection import connect
 from citewell.cli.progress import follow
+from citewell.client import Client
 from citewell.connectors.folders import PlannedFile, plan
 from citewell.connectors.uploader import BulkUploader, sha256
 from citewell.core.documents import UploadFields
@@ -22,7 +22,7 @@ FOLDER = "asked"
 
 
 @contextmanager
-def private_copy(paths: Sequence[Path], password: str | None) -> Iterator[tuple[ApiClient, list[str]]]:
+def private_copy(paths: Sequence[Path], password: str | None) -> Iterator[tuple[Client, list[str]]]:
     """A client, and the ids of those of the files that could be read."""
     settings = load_settings()
     files = plan(paths, UploadFields())

@@ -8,8 +8,8 @@ from dataclasses import replace
 from rich import progress as bars
 
 from citewell.cli import show
-from citewell.cli.client import ApiClient
 from citewell.cli.console import err, note, plain
+from citewell.client import Client
 from citewell.core.documents import FileOutcome
 from citewell.core.errors import CitewellError
 from citewell.core.runs import ENDED, Run, result_of
@@ -18,7 +18,7 @@ _FOLLOWED_AT_ONCE = 6
 
 
 def follow(
-    client: ApiClient,
+    client: Client,
     uploads: Iterable[FileOutcome],
     total: int,
     *,
@@ -53,7 +53,7 @@ def follow(
     return outcomes
 
 
-def follow_run(client: ApiClient, run: Run) -> Run:
+def follow_run(client: Client, run: Run) -> Run:
     with _display() as display:
         task = display.add_task(run.kind, total=None, unit="")
         while run.status not in ENDED:
@@ -86,7 +86,7 @@ def _display() -> bars.Progress:
     )
 
 
-def _finished(client: ApiClient, outcome: FileOutcome, run: Run) -> FileOutcome:
+def _finished(client: Client, outcome: FileOutcome, run: Run) -> FileOutcome:
     assert outcome.upload
     try:
         upload = outcome.upload.after(result_of(run))

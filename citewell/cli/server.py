@@ -16,9 +16,10 @@ from citewell.api.application import create_app, local_url
 from citewell.api.routes.health import Phase
 from citewell.app.services import Services
 from citewell.cli import show
-from citewell.cli.client import ApiClient
+from citewell.cli.connection import local_client
 from citewell.cli.console import note, out, plain, working
 from citewell.cli.progress import follow
+from citewell.client import Client
 from citewell.connectors.folders import PlannedFile
 from citewell.connectors.uploader import BulkUploader
 from citewell.core import telemetry
@@ -26,7 +27,7 @@ from citewell.core.documents import FileOutcome
 from citewell.core.hosts import is_loopback
 from citewell.core.log import log_to_stderr
 from citewell.core.principal import ADMIN
-from citewell.core.records import dump, new_id
+from citewell.core.records import dump
 from citewell.ingest.pipeline.jobs import warm_up
 from citewell.runs.wakeups import EVERY_RUN
 from citewell.store.folder import ServerAddress
@@ -110,14 +111,15 @@ class Server:
 
     def _start(self, files: Sequence[PlannedFile], question: str | None) -> None:
         services = self._services
-        services.stores.folder.announce(ServerAddress(self._url, services.access.accounts.local_token))
+        address = ServerAddress(self._url, services.access.accounts.local_token)
+        services.stores.folder.announce(address)
         self._life.prepare()
         if self._lacks_worker and not services.health.has_worker():
             note("No worker is running yet. Uploads and questions wait for `citewell worker`, or use --with-worker.")
-        with closing(ApiClient(self._url, services.access.accounts.local_token, None)) as client:
+        with closing(local_client(address)) as client:
             if question:
                 follow(client, BulkUploader(client).add(files), len(files))
-                answer = client.ask({"question": question}, new_id("cli"))
+                answer = client.ask(question)
                 if self._as_json:
                     print(json.dumps(dump(answer)), flush=True)
                 else:
@@ -133,13 +135,13 @@ class Server:
                     uploaded=lambda sent: self._await_search(client, sent),
                 )
 
-    def _await_search(self, client: ApiClient, sent: list[FileOutcome]) -> None:
+    def _await_search(self, client: Client, sent: list[FileOutcome]) -> None:
         for upload in filter(None, (outcome.upload for outcome in sent)):
             while client.document(upload.document_id).versions[upload.version - 1].status == "processing":
                 time.sleep(0.1)
         self._announce(client)
 
-    def _announce(self, client: ApiClient) -> None:
+    def _announce(self, client: Client) -> None:
         key = self._services.access.accounts.first_admin_key()
         link = client.sign_in_link(ADMIN.name, self._services.settings.public_url) if self._with_link else None
         if self._as_json:

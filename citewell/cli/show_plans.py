@@ -1,14 +1,14 @@
 """A task's plan in a terminal."""
 
-from citewell.cli.client import ApiClient
 from citewell.cli.console import out, plain
+from citewell.client import Client
 from citewell.client.transport import escaped
 from citewell.core.plans import Plan
 
 _STYLES = {"done": "green", "failed": "red", "skipped": "dim", "pending": "", "paused": "yellow"}
 
 
-def plan_of(client: ApiClient, run_id: str) -> Plan:
+def plan_of(client: Client, run_id: str) -> Plan:
     return client.call(Plan, "GET", f"runs/{escaped(run_id)}/plan")
 
 

@@ -1,4 +1,4 @@
-"""Calls to the HTTP API, for `Client` and for the commands: typed results, and the library's own errors."""
+"""How `Client` makes its requests: typed results, paging, retries, and the library's own errors."""
 
 import json
 import random
@@ -10,12 +10,9 @@ from urllib.parse import quote
 
 import httpx2
 
-from citewell.core.errors import CitewellError, Problem, TimedOut, Unavailable, error_from
+from citewell.core.errors import CitewellError, Problem, Unavailable, error_from
 from citewell.core.records import load
-from citewell.core.results import Answer
-from citewell.core.runs import Json, Run
-
-# What the HTTP clients do when a server asks them to wait.
+from citewell.core.runs import Json
 
 T = TypeVar("T")
 
@@ -36,10 +33,8 @@ def patiently(request: Callable[[], T]) -> T:
 
 
 class HttpTransport:
-    def __init__(self, http: httpx2.Client, gone: tuple[str, str]) -> None:
-        """`gone` is the message and the hint for a server that does not answer."""
+    def __init__(self, http: httpx2.Client) -> None:
         self._http = http
-        self._gone = gone
 
     def close(self) -> None:
         self._http.close()
@@ -51,7 +46,7 @@ class HttpTransport:
         try:
             return patiently(lambda: _checked(self._http.request(method, path, **options)))
         except httpx2.TransportError:
-            raise self.gone() from None
+            raise self._gone() from None
         except UnicodeEncodeError:
             raise Unavailable("An argument is not valid Unicode.", "Set the terminal's encoding to UTF-8.") from None
 
@@ -60,7 +55,7 @@ class HttpTransport:
         with self._http.stream("GET", path, **options) as response:
             yield _checked(response)
 
-    def paged(self, kind: type[T], path: str, field: str, **filters: str | int | None) -> Iterator[T]:
+    def paged(self, kind: type[T], path: str, field: str, **filters: Any) -> Iterator[T]:
         params = {name: value for name, value in filters.items() if value}
         while True:
             page = self.call(Json, "GET", path, params=params)
@@ -69,22 +64,8 @@ class HttpTransport:
                 return
             params["cursor"] = page["next_cursor"]
 
-    def ask(self, question: Json, key: str) -> Answer:
-        """Waits for as long as it takes. The key makes each new request wait on the same run."""
-        while True:
-            try:
-                return self.call(Answer, "POST", "answers", json=question, headers={"Idempotency-Key": key})
-            except TimedOut:
-                continue
-
-    def run(self, run_id: str) -> Run:
-        return self.call(Run, "GET", f"runs/{escaped(run_id)}")
-
-    def report_file(self, report_id: str, format: str) -> bytes:
-        return self.send("GET", f"reports/{escaped(report_id)}/file", params={"format": format}).content
-
-    def gone(self) -> Unavailable:
-        return Unavailable(*self._gone, "server_gone")
+    def _gone(self) -> Unavailable:
+        return Unavailable("The server could not be reached.", "Check its URL, and that it is running.", "server_gone")
 
 
 def escaped(name: str) -> str:

@@ -22,7 +22,7 @@ from citewell.ingest.documents.uploads import Uploads
 class UploadTarget(Protocol):
     """Where files go, on behalf of one principal."""
 
-    def upload(self, stream: IO[bytes], filename: str, fields: UploadFields, password: str | None) -> Upload:
+    def upload_stream(self, stream: IO[bytes], filename: str, fields: UploadFields, password: str | None) -> Upload:
         """A new document that is given no readers is for everyone."""
 
     def documents(self, collection: str | None = None, key: str | None = None) -> Iterator[Document]: ...
@@ -51,7 +51,9 @@ class BulkUploader:
             try:
                 earlier = self._earlier(file) if keys[file.fields.collection, file.fields.key] > 1 else None
                 with opened(file) as stream:
-                    upload = earlier or self.destination.upload(stream, file.filename, file.fields, self.password)
+                    upload = earlier or self.destination.upload_stream(
+                        stream, file.filename, file.fields, self.password
+                    )
                 if upload.dates_kept and file.own_dates:
                     self.destination.set_dates(upload.document_id, upload.version, file.own_dates)
                     upload = replace(upload, dates_kept=False)
@@ -108,7 +110,7 @@ class LocalTarget:
         self._library = library
         self._principal = principal
 
-    def upload(self, stream: IO[bytes], filename: str, fields: UploadFields, password: str | None) -> Upload:
+    def upload_stream(self, stream: IO[bytes], filename: str, fields: UploadFields, password: str | None) -> Upload:
         return self._uploads.accept(
             self._principal, stream, filename, fields, default_readers=[EVERYONE], password=password
         )

@@ -4,8 +4,8 @@ from contextlib import closing
 import pytest
 from typer.testing import CliRunner
 
-from citewell.cli.client import ApiClient
 from citewell.cli.main import app
+from citewell.client import Client
 from tests.integrations.test_handoffs import WINDOW
 from tests.support import ADMIN_KEY
 
@@ -13,7 +13,7 @@ from tests.support import ADMIN_KEY
 @pytest.fixture
 def command(site, monkeypatch):
     """Against the running server, which spares each command a process."""
-    client = lambda user=None, **_: closing(ApiClient(site.url, ADMIN_KEY, user))  # noqa: E731
+    client = lambda user=None, **_: closing(Client(site.url, ADMIN_KEY, user=user))  # noqa: E731
     monkeypatch.setattr("citewell.cli.connection.connect", client)
     return lambda *arguments: CliRunner().invoke(app, arguments, catch_exceptions=False).output
 

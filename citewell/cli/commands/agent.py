@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 from citewell.cli.options import AsJson, AsOf, AsUser, DryRun, InCollection, InConversation
 
 if TYPE_CHECKING:
-    from citewell.cli.client import ApiClient
+    from citewell.client import Client
 
 
 # The commands that run the agent, and that decide on what it asks.
@@ -49,8 +49,6 @@ def approvals(
     from citewell.cli import show
     from citewell.cli.connection import connect
     from citewell.cli.console import print_json
-    from citewell.client.transport import escaped
-    from citewell.core.actions import Approval
     from citewell.core.errors import InvalidInput
     from citewell.core.records import dump
 
@@ -60,13 +58,13 @@ def approvals(
         if download:
             return _save_attachment(client, download, as_json)
         if chosen := approve or deny:
-            decided = client.call(Approval, "POST", f"approvals/{escaped(chosen)}", json={"approve": bool(approve)})
+            decided = client.decide(chosen, approve=bool(approve))
             return show_outcome(client, decided.run_id, as_json)
         pending = list(client.approvals())
     return print_json({"approvals": [dump(each) for each in pending]}) if as_json else show.approvals(pending)
 
 
-def _save_attachment(client: "ApiClient", approval_id: str, as_json: bool) -> None:
+def _save_attachment(client: "Client", approval_id: str, as_json: bool) -> None:
     from citewell.cli.console import print_outcome
     from citewell.client.transport import escaped
     from citewell.core.actions import Approval
@@ -77,7 +75,7 @@ def _save_attachment(client: "ApiClient", approval_id: str, as_json: bool) -> No
     print_outcome({"path": str(path)}, f"Wrote {path}.", as_json)
 
 
-def show_outcome(client: "ApiClient", run_id: str, as_json: bool) -> None:
+def show_outcome(client: "Client", run_id: str, as_json: bool) -> None:
     from citewell.cli import show
     from citewell.cli.console import out, plain, print_json
     from citewell.cli.show_plans import plan_of, show_plan

@@ -1,7 +1,7 @@
 """The commands that ask."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -34,7 +34,7 @@ def ask(
     from citewell.cli.private_folder import private_copy
     from citewell.core.errors import InvalidInput
     from citewell.core.query import make_query
-    from citewell.core.records import dump, new_id
+    from citewell.core.records import dump
     from citewell.core.runs import Json
 
     if more_docs and not docs:
@@ -50,10 +50,10 @@ def ask(
         with private_copy([*docs, *(more_docs or [])], password) as (client, documents):
             if not documents:
                 raise Exit(1)
-            answer = client.ask(asked | {"documents": documents}, new_id("cli"))
+            answer = client.ask(**asked, documents=documents)
     else:
         with connect(user, models=True) as client:
-            answer = client.ask(asked, new_id("cli"))
+            answer = client.ask(**asked)
     print_json(dump(answer)) if as_json else show.answer(answer)
 
 
@@ -71,14 +71,13 @@ def search(
     from citewell.cli.console import print_json
     from citewell.core.query import make_query
     from citewell.core.records import dump
-    from citewell.core.results import SearchResult
 
-    body = {
+    body: dict[str, Any] = {
         "query": make_query(query, as_of, top_k=top_k).text,
         "top_k": top_k,
         "as_of": as_of,
         "collection": collection,
     }
     with connect(user, models=True) as client:
-        result = client.call(SearchResult, "POST", "search", json=body)
+        result = client.search(**body)
     print_json(dump(result)) if as_json else show.hits(result)

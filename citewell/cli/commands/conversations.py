@@ -25,7 +25,6 @@ def chat(
     from citewell.cli.connection import connect
     from citewell.cli.console import err, note, out, working
     from citewell.core.errors import CitewellError
-    from citewell.core.records import new_id
 
     fields = {"as_of": as_of, "collection": collection, "mode": "quote" if quote else "auto", "strict": strict}
     with connect(user, models=True) as client:
@@ -36,7 +35,7 @@ def chat(
             if line.strip():
                 try:
                     with working("Answering"):
-                        answer = client.ask(fields | {"question": line, "conversation_id": conversation}, new_id("cli"))
+                        answer = client.ask(line, **fields | {"conversation_id": conversation})
                 except CitewellError as error:
                     note(f"error: {error}", "red")
                     continue

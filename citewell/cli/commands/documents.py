@@ -24,7 +24,7 @@ from citewell.core.documents import Diff, Document, FileOutcome, UploadFields, V
 from citewell.core.errors import InvalidInput, NotFound
 
 if TYPE_CHECKING:
-    from citewell.cli.client import ApiClient
+    from citewell.client import Client
 
 
 # The commands that add, list, share and delete documents.
@@ -75,7 +75,7 @@ def add(
             note(said, "yellow")
 
 
-def _version_hints(client: "ApiClient", outcomes: list[FileOutcome]) -> Iterator[str]:
+def _version_hints(client: "Client", outcomes: list[FileOutcome]) -> Iterator[str]:
     """For the new documents, unless they are so many that this is a first load."""
     from citewell.cli.show import hints_in_words
 
@@ -223,7 +223,7 @@ def diff(
     print_json(dump(changed)) if as_json else show.diff(changed)
 
 
-def find(client: "ApiClient", name: str, collection: str | None) -> Document:
+def find(client: "Client", name: str, collection: str | None) -> Document:
     found = list(client.documents(collection, name)) if name else []
     if len(found) > 1:
         places = ", ".join(sorted(document.collection for document in found))

@@ -8,7 +8,7 @@ from typer import Argument, Context, Option, Typer
 from citewell.cli.options import AsJson, AsOf, AsUser, DryRun, InCollection
 
 if TYPE_CHECKING:
-    from citewell.cli.client import ApiClient
+    from citewell.client import Client
     from citewell.core.reports import Report, ReportFormat
     from citewell.core.runs import Json
 
@@ -225,7 +225,7 @@ def template_of(given: str) -> "str | Json":
     return template
 
 
-def _written(client: "ApiClient", report_id: str, out: Path, format: "ReportFormat") -> Path:
+def _written(client: "Client", report_id: str, out: Path, format: "ReportFormat") -> Path:
     """A file that is named for its report never takes another's place."""
     from itertools import count
 
@@ -239,7 +239,7 @@ def _written(client: "ApiClient", report_id: str, out: Path, format: "ReportForm
         first = out / content.file_name(format)
         names = (first.with_stem(f"{first.stem} ({n})") if n > 1 else first for n in count(1))
         out = next(each for each in names if not each.exists())
-    out.write_bytes(client.report_file(report_id, format))
+    out.write_bytes(client.download(report_id, format))
     return out
 
 

@@ -10,7 +10,7 @@ from citewell.core.errors import InvalidInput
 from citewell.core.runs import Json
 
 if TYPE_CHECKING:
-    from citewell.cli.client import ApiClient
+    from citewell.client import Client
 
 commands = Typer(help="Register PostgreSQL and SQLite databases for queries.", no_args_is_help=True)
 
@@ -138,15 +138,14 @@ def remove(name: str, yes: Unasked = False, as_json: AsJson = False) -> None:
     _manage("DELETE", name, None, as_json, yes=yes)
 
 
-def _query(client: "ApiClient", query: str | None, statement: Json, filters: Json, as_json: bool) -> None:
+def _query(client: "Client", query: str | None, statement: Json, filters: Json, as_json: bool) -> None:
     from citewell.cli import show_tables
     from citewell.cli.console import print_json
     from citewell.core.records import dump, load
-    from citewell.core.results import QueryResult
     from citewell.sql.info import TableInfo
 
     if query is not None:
-        result = client.call(QueryResult, "POST", "sql", json={"sql": query} | statement | filters)
+        result = client.sql(query, **statement | filters)
         return print_json(dump(result)) if as_json else show_tables.result(result)
     params, found = {name: value for name, value in filters.items() if value} | {"cursor": 0}, []
     while params["cursor"] is not None:
