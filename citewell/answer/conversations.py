@@ -10,13 +10,12 @@ from itertools import islice
 
 from citewell.core import limits
 from citewell.core.conversations import Conversation, Match, Message, Options
-from citewell.core.documents import Document
+from citewell.core.documents import Dependents, Document
 from citewell.core.errors import InvalidInput, NotFound, Problem
 from citewell.core.lines import one_line
 from citewell.core.principal import Principal
 from citewell.core.query import scope_of
 from citewell.core.records import load, new_id
-from citewell.core.reports import Dependents
 from citewell.core.results import Answer
 from citewell.core.runs import ENDED
 from citewell.ingest.documents.library import Library

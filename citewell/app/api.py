@@ -26,6 +26,7 @@ from citewell.core.dates import to_date
 from citewell.core.documents import (
     BulkChange,
     BulkResult,
+    Dependents,
     Diff,
     Document,
     DocumentEdit,
@@ -45,7 +46,7 @@ from citewell.core.plans import Order, OrderAction, Plan
 from citewell.core.principal import ADMIN, Principal, fold
 from citewell.core.query import make_query
 from citewell.core.records import load
-from citewell.core.reports import Dependents, Report, ReportFormat, Template, UnavailableReport
+from citewell.core.reports import Report, ReportFormat, Template, UnavailableReport
 from citewell.core.results import Answer, QueryResult, SearchResult
 from citewell.core.review import Checklist, Flag, Overview, RecurringConflict, ReviewFilter, ReviewList, ReviewState
 from citewell.core.runs import Json, Run, RunSummary, result_of

@@ -5,7 +5,7 @@ import sys
 from typer import confirm
 
 from citewell.cli.console import note
-from citewell.core.reports import Dependents
+from citewell.core.documents import Dependents
 
 
 def in_words(found: Dependents) -> str:

@@ -27,11 +27,10 @@ from citewell.connectors.sync import (
 from citewell.core import limits
 from citewell.core.audit import digest_of
 from citewell.core.connectors import ConnectorInfo, ConnectorKind, FailedItem
-from citewell.core.documents import Synced
+from citewell.core.documents import Dependents, Synced
 from citewell.core.errors import Forbidden, InvalidInput, NotFound, Problem, StateConflict
 from citewell.core.principal import ADMIN, Principal, fold
 from citewell.core.records import load, new_id, unpack
-from citewell.core.reports import Dependents
 from citewell.core.runs import Json, Progress, result_of
 from citewell.ingest.documents.library import Library
 from citewell.runs.service import Runs, new_run

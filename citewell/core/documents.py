@@ -8,7 +8,6 @@ from typing import Literal
 
 from citewell.core.blocks import Block, ParseWarning
 from citewell.core.errors import Problem
-from citewell.core.reports import Dependents
 from citewell.core.runs import Json, Progress
 
 VersionStatus = Literal["processing", "searchable", "ready", "failed", "cancelled", "withdrawn"]
@@ -127,6 +126,20 @@ class BulkChange:
     edit: DocumentEdit | None = None
     dates: dict[Literal["effective_from", "effective_to"], date | None] = field(default_factory=dict)
     delete: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dependents:
+    """What was made from a document or a version, cited or not, and is erased with it."""
+
+    reports: int
+    others_reports: int
+    """Those of `reports` that belong to other people."""
+    own_titles: list[str]
+    """Of the caller's own reports among them."""
+    answers: int
+    lessons: int
+    handoffs: int
 
 
 @dataclass(frozen=True, kw_only=True)

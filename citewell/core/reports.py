@@ -98,20 +98,6 @@ class UnavailableReport:
     expires_at: datetime
 
 
-@dataclass(frozen=True, kw_only=True)
-class Dependents:
-    """What was made from a document or a version, cited or not, and is erased with it."""
-
-    reports: int
-    others_reports: int
-    """Those of `reports` that belong to other people."""
-    own_titles: list[str]
-    """Of the caller's own reports among them."""
-    answers: int
-    lessons: int
-    handoffs: int
-
-
 @with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True, kw_only=True)
 class SectionPlan:

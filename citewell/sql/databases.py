@@ -8,11 +8,11 @@ from pathlib import Path
 
 from citewell.access.names import checked_name, checked_readers
 from citewell.access.policy import require_host_admin
+from citewell.core.documents import Dependents
 from citewell.core.edits import Expected, require_unchanged
 from citewell.core.errors import CitewellError, InvalidInput, NotFound, StateConflict, Unavailable
 from citewell.core.principal import Principal
 from citewell.core.records import dump, new_id
-from citewell.core.reports import Dependents
 from citewell.processes.workers import Failures, Workers
 from citewell.sql import worker
 from citewell.sql.addresses import checked_url, shown

@@ -8,13 +8,13 @@ from citewell.access.policy import require_admin
 from citewell.agent.learning.skills import MAIN, body_of, name_of, skill_of
 from citewell.context.untrusted import render
 from citewell.core import limits
+from citewell.core.documents import Dependents
 from citewell.core.edits import Expected, require_unchanged
 from citewell.core.errors import NotFound, StateConflict, Unavailable
 from citewell.core.learning import Playbook, PlaybookPreview
 from citewell.core.principal import EVERYONE, Principal
 from citewell.core.query import scope_of
 from citewell.core.records import new_id
-from citewell.core.reports import Dependents
 from citewell.core.trace import Trace
 from citewell.models.analyzer import terms
 from citewell.models.shortlist import ShortlistRanker

@@ -11,8 +11,7 @@ from citewell.api.dependencies import Caller, ConnectorsDep, RunsDep, SignedIn
 from citewell.connectors.service import ConnectorFields
 from citewell.connectors.sync import OneOffSync
 from citewell.core.connectors import ConnectorInfo, ConnectorKind, FailedItem
-from citewell.core.documents import Synced
-from citewell.core.reports import Dependents
+from citewell.core.documents import Dependents, Synced
 from citewell.core.runs import Run
 from citewell.store.queries.connectors import SyncRequest
 

@@ -10,8 +10,7 @@ from citewell.api.dependencies import (
     QuestionsDep,
 )
 from citewell.core.conversations import Conversation, Message
-from citewell.core.documents import Document
-from citewell.core.reports import Dependents
+from citewell.core.documents import Dependents, Document
 
 router = APIRouter(prefix="/v1/conversations")
 

@@ -17,6 +17,7 @@ from citewell.core import limits
 from citewell.core.dates import to_date
 from citewell.core.documents import (
     BulkChange,
+    Dependents,
     Document,
     DocumentEdit,
     DocumentQuery,
@@ -27,7 +28,6 @@ from citewell.core.documents import (
     VersionStatus,
 )
 from citewell.core.errors import InvalidInput
-from citewell.core.reports import Dependents
 from citewell.core.runs import Run
 
 router = APIRouter(prefix="/v1/documents")

@@ -12,9 +12,9 @@ from citewell.api.dependencies import (
     Caller,
     RunsDep,
 )
+from citewell.core.documents import Dependents
 from citewell.core.learning import PREFERENCES, Lesson, LessonKind, LessonStatus, Playbook, PlaybookPreview, Preference
 from citewell.core.principal import EVERYONE
-from citewell.core.reports import Dependents
 
 router = APIRouter(prefix="/v1")
 

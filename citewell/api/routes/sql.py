@@ -11,7 +11,7 @@ from citewell.api.dependencies import (
     Caller,
     SqlDep,
 )
-from citewell.core.reports import Dependents
+from citewell.core.documents import Dependents
 from citewell.core.results import QueryResult
 from citewell.sql.info import Database, TableInfo
 from citewell.sql.scopes import filtered

@@ -157,8 +157,8 @@ def remove(name: _Name, yes: Unasked = False, as_json: AsJson = False) -> None:
     """Remove it with its documents. The source is not touched."""
     from citewell.cli.console import print_outcome
     from citewell.cli.dependents import ask_first
+    from citewell.core.documents import Dependents
     from citewell.core.records import dump
-    from citewell.core.reports import Dependents
 
     ask_first(_call(Dependents, "GET", _path(name, "dependents")), yes=yes)
     removed = _connector("DELETE", name)

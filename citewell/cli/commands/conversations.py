@@ -107,8 +107,8 @@ def _change(
     from citewell.cli.console import print_outcome
     from citewell.cli.dependents import ask_first
     from citewell.client.transport import escaped
+    from citewell.core.documents import Dependents
     from citewell.core.records import load
-    from citewell.core.reports import Dependents
     from citewell.core.runs import Json
 
     path = f"conversations/{escaped(conversation_id)}"

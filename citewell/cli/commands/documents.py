@@ -181,8 +181,8 @@ def delete(
     from citewell.cli.connection import connect
     from citewell.cli.console import print_outcome
     from citewell.cli.dependents import ask_first, in_words
+    from citewell.core.documents import Dependents
     from citewell.core.records import dump
-    from citewell.core.reports import Dependents
     from citewell.core.runs import Json
 
     with connect(user) as client:

@@ -103,7 +103,7 @@ def _change(method: str, name: str, body: object, outcome: str, as_json: bool, *
     from citewell.cli.console import print_outcome
     from citewell.cli.dependents import ask_first
     from citewell.client.transport import escaped
-    from citewell.core.reports import Dependents
+    from citewell.core.documents import Dependents
     from citewell.core.runs import Json
 
     with connect() as client:

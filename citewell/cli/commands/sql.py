@@ -161,8 +161,8 @@ def _manage(method: str, name: str, body: Json | None, as_json: bool, action: st
     from citewell.cli.console import out, plain, print_json
     from citewell.cli.dependents import ask_first
     from citewell.client.transport import escaped
+    from citewell.core.documents import Dependents
     from citewell.core.records import dump
-    from citewell.core.reports import Dependents
     from citewell.sql.info import Database
 
     with connect() as client:

@@ -10,14 +10,13 @@ from typing import Any
 
 from citewell.access.policy import changeable_document, readable_document, require_changeable
 from citewell.core.dates import to_date
-from citewell.core.documents import Document, DocumentEdit, DocumentQuery, Folder, Upload, Version
+from citewell.core.documents import Dependents, Document, DocumentEdit, DocumentQuery, Folder, Upload, Version
 from citewell.core.edits import Expected, require_unchanged
 from citewell.core.errors import Forbidden, InvalidInput, NotFound, Problem, StateConflict
 from citewell.core.keys import Key
 from citewell.core.principal import Principal
 from citewell.core.query import scope_of
 from citewell.core.records import dump
-from citewell.core.reports import Dependents
 from citewell.ingest.documents.audit import audit, audit_changes, audit_dates
 from citewell.ingest.documents.contents import standing_version
 from citewell.ingest.documents.edits import checked_edit, edited, new_readers

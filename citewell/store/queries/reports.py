@@ -8,10 +8,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from citewell.core.actions import Destination
+from citewell.core.documents import Dependents
 from citewell.core.principal import Principal, own_label
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load, pack, unpack
-from citewell.core.reports import PREVIEW, Dependents, Report, ReportContent, Template, UnavailableReport
+from citewell.core.reports import PREVIEW, Report, ReportContent, Template, UnavailableReport
 from citewell.core.sources import SourceRef
 from citewell.store.queries.activity import RUN_TITLE
 from citewell.store.queries.base import Rows, SealingRows, in_utc, now
