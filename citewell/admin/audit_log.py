@@ -74,7 +74,11 @@ class AuditLog:
 
 def _named(tx: Transaction, tenant: str, entries: list[AuditEntry]) -> list[NamedAuditEntry]:
     names = tx.audit.names(tenant, {entry.subject for entry in entries})
-    return [NamedAuditEntry(**vars(entry), name=names.get(entry.subject)) for entry in entries]
+    named = []
+    for entry in entries:
+        name, document_id = names.get(entry.subject, (None, None))
+        named.append(NamedAuditEntry(**vars(entry), name=name, document_id=document_id))
+    return named
 
 
 def verified(tx: Transaction, tenant: str, earlier_head: str | None = None) -> Verification:

@@ -34,6 +34,8 @@ class NamedAuditEntry(AuditEntry):
 
     name: str | None = None
     """What the document or table that is its subject is called now. It is not stored or hashed, and goes with that."""
+    document_id: str | None = None
+    """The subject, or the document that it has been merged into. None once that is deleted."""
 
 
 @dataclass(frozen=True, kw_only=True)

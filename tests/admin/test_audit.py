@@ -57,6 +57,7 @@ def test_the_log_shows_and_searches_a_documents_current_name_and_stays_intact(co
 def test_a_merged_document_goes_by_the_name_of_the_one_that_it_joined(company):
     old, new = (company.add(name, f"The limit is in {name}.")["document_id"] for name in ("Travel.md", "Next.md"))
     company.post(f"/v1/documents/{new}/merge", json={"into": old}).raise_for_status()
+    assert {each["document_id"] for each in entries(company, search=new)} == {old}
     assert {(each["subject"], each["name"]) for each in entries(company, search="trav")} == {
         (old, "Travel.md"),
         (new, "Travel.md"),

@@ -72,12 +72,16 @@ class AuditRows(Rows):
         entry = AuditEntry(actor=by.name, action=action, subject=subject, decision=decision, why=why, digest=digest)
         self.add(by.tenant, replace(entry, run_id=run_id))
 
-    def names(self, tenant: str, subjects: Collection[str]) -> dict[str, str]:
-        """What the documents and database tables among these are called now. The log itself holds no such name."""
-        keyed = sa.select(*documents.c["id", "key"]).where(documents.c.tenant == tenant, documents.c.id.in_(subjects))
-        tables = _tables(tenant).add_columns(_TABLE_NAME).where(database_tables.c.id.in_(subjects))
-        merged = _merged_into(tenant).add_columns(documents.c.key).where(_FORMER_ID.in_(subjects))
-        return {subject: name for query in (keyed, merged, tables) for subject, name in self._db.execute(query)}
+    def names(self, tenant: str, subjects: Collection[str]) -> dict[str, tuple[str, str | None]]:
+        """What the documents and database tables among these are called now, each with its document's present id."""
+        named = documents.c["key", "id"]
+        keyed = sa.select(documents.c.id.label("subject"), *named).where(documents.c.tenant == tenant)
+        queries = (
+            keyed.where(documents.c.id.in_(subjects)),
+            _merged_into(tenant).add_columns(*named).where(_FORMER_ID.in_(subjects)),
+            _tables(tenant).add_columns(_TABLE_NAME, sa.null()).where(database_tables.c.id.in_(subjects)),
+        )
+        return {subject: (name, now_in) for query in queries for subject, name, now_in in self._db.execute(query)}
 
     def head(self, tenant: str) -> str:
         return self._db.scalar(_HEAD, {"tenant": tenant}) or ""

@@ -130,7 +130,21 @@ export function Audit() {
   <//>`;
 }
 
-function Entry({ id, created_at, actor, action, subject, name, decision, why, run_id, request_id, digest, hash }) {
+function Entry({
+  id,
+  created_at,
+  actor,
+  action,
+  subject,
+  name,
+  document_id,
+  decision,
+  why,
+  run_id,
+  request_id,
+  digest,
+  hash,
+}) {
   const isDocument = subject.startsWith("doc_") && ["document", "read", "erasure"].includes(action);
   const details = [
     [t("Entry"), String(id)],
@@ -144,7 +158,7 @@ function Entry({ id, created_at, actor, action, subject, name, decision, why, ru
     <div class="grow">
       <div class="row">
         <strong>${ACTIONS.get(action) ?? action}</strong>
-        ${isDocument && name ? html`<a href="/documents/${subject}">${name}</a>` : html`<span>${name ?? (isDocument ? t("A deleted document ({id})", { id: subject.slice(0, 10) }) : subject)}</span>`}
+        ${document_id ? html`<a href="/documents/${document_id}">${name}</a>` : html`<span>${name ?? (isDocument ? t("A deleted document ({id})", { id: subject.slice(0, 10) }) : subject)}</span>`}
         <${Badge} tone=${TONES[decision]}>${DECISIONS.get(decision) ?? decision}<//>
       </div>
       ${why && html`<p>${why}</p>`}

@@ -63,7 +63,7 @@ export function HandoffDialog({ runId, onClose }) {
     <${Field}
       label=${t("What you want")}
       hint=${t("These are your messages in this conversation. Take out what they need not see.")}
-      rows=${Math.max(3, goal?.split("\n").length ?? 0)}
+      rows=${String(Math.max(3, goal?.split("\n").length ?? 0))}
       required
       ...${bind("goal")}
       value=${goal}
