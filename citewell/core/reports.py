@@ -75,7 +75,7 @@ class Report:
     as_of: date | None = None
     """The day whose versions it was made from, if one was asked for."""
     failed_sections: int = 0
-    """How many of its sections are incomplete, because a query or an answer failed."""
+    """How many of its sections are incomplete, because a query or an answer failed, or nothing at all was found."""
     lesson_quarantined: bool = False
     """Whether it used a lesson that has since been found wrong."""
     send_failed: bool = False

@@ -13,6 +13,7 @@ from citewell.core.errors import Forbidden, InvalidInput, NotFound, StateConflic
 from citewell.core.principal import Principal, fold, own_label
 from citewell.core.query import scope_of
 from citewell.core.records import dump, load, new_id
+from citewell.core.reports import REPORT
 from citewell.core.runs import ACTIVE, ENDED
 from citewell.core.schedules import WHY_STOPPED, Schedule, ScheduledRun, ScheduledState, ScheduleFields
 from citewell.reports.cron import checked_cron, checked_timezone, in_words, times_after
@@ -110,6 +111,7 @@ class Schedules:
 
     def run_now(self, principal: Principal, schedule_id: str) -> Schedule:
         """Makes and sends its report once more. Its next time stays."""
+        self.runs.require_room(principal, REPORT, {"template": self.get(principal, schedule_id).template})
         with self.catalog.write() as tx:
             row = _found(tx, principal, schedule_id)
             _require_own(principal, row)

@@ -326,7 +326,7 @@ class ReportWorkflow(Workflow):
             sections=state.sections,
             citations=state.citations,
             notes=[
-                *[words.for_audience.format(audience)] * bool(audience),
+                *([words.for_audience.format(audience.partition(":")[2] or words.everyone)] if audience else []),
                 *dict.fromkeys(_note(each, words) for each in state.degraded),
             ],
         )
@@ -334,7 +334,9 @@ class ReportWorkflow(Workflow):
         content = fitted(whole, state.template.pages, state.template.words, keeps_charts=wants_charts)
         state.degraded += [Degradation("report_length", note) for note in content.notes[len(whole.notes) :]]
         report = self.reports.new(content.title, step.run.id, is_preview=self.kind == PREVIEW)
-        report = replace(report, failed_sections=len(state.failed))
+        # One question may well have no answer. If none has, there is nothing worth reading or sending.
+        unanswered = {at for at, plan in enumerate(state.template.sections) if plan.question and not state.citations}
+        report = replace(report, failed_sections=len(state.failed | unanswered))
         result = {
             "report_id": report.id,
             "title": report.title,

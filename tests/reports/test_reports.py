@@ -219,7 +219,7 @@ def test_a_report_is_made_again_from_only_what_its_owner_and_its_audience_may_bo
     with shop.kb._services.stores.catalog.read() as tx:
         read = {source.key for source in tx.versions.named(tx.runs.sources(again.run_id))}
     assert read == {"refunds.md", "shared.md", *["theirs.md"] * (owner == "admin")}
-    assert "only from what is shared with group:finance" in delivery.contents and "110" not in delivery.contents
+    assert "only from what is shared with finance" in delivery.contents and "110" not in delivery.contents
 
 
 def test_a_report_as_of_another_day_names_that_day_in_every_format_and_when_it_is_sent(shop):

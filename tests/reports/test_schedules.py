@@ -82,6 +82,12 @@ def test_it_reads_what_its_owner_may_read_at_that_time_and_holds_back_an_incompl
     assert (notice["To"], report.failed_sections) == ("ana@example.com", 1) and "not sent" in notice["Subject"]
 
 
+def test_a_report_that_found_nothing_is_not_sent(office):
+    office.save_template("sales", TEMPLATE | {"sections": [{"heading": "Hours", "question": "When is lunch?"}]})
+    office.run_schedule(office.id, principal=office.ana)
+    assert settled(office).state == "incomplete" and office.mail.received == []
+
+
 def test_it_leaves_out_what_the_destination_may_not_read(office):
     office.share(office.sales, ["user:ana"])
     office.run_schedule(office.id, principal=office.ana)

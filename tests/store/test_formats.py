@@ -108,3 +108,15 @@ def test_a_restricted_tools_output_keeps_its_readers_in_runs_and_checkpoints(tmp
             assert json.loads(json.dumps(source)) in tx.runs.get(run_id).checkpoint["work"]["shelf"]["sources"]
             assert tx.versions.all_readable(scope_of(Principal("bo", groups=["hr"])), [source])
             assert not tx.versions.all_readable(scope_of(Principal("cy", groups=["sales"])), [source])
+
+
+def test_an_older_report_with_a_failed_section_is_incomplete(tmp_path):
+    home = stored_folder("0004", tmp_path / "home")
+    with closing(sqlite3.connect(home / "catalog.db")) as database, database:
+        degraded = '[{"code": "section_failed", "message": "It failed."}, {"code": "quick_build", "message": ""}]'
+        made = "id IN (SELECT run_id FROM reports)"
+        database.execute(f"UPDATE runs SET result = json_set(result, '$.degraded', json(?)) WHERE {made}", [degraded])
+        database.execute("UPDATE reports SET expires_at = '2999-01-01 00:00:00.000000'")
+        [(report_id,)] = database.execute("SELECT id FROM reports")
+    with Citewell(home, embedding_model="none") as kb:
+        assert kb._services.reports.store.opened(ADMIN, report_id)[0].report.failed_sections == 1

@@ -41,6 +41,7 @@ class ReportLabels:
     more_in_file: str = "The file has {:,} more rows."
     in_the_file: str = "in the attached file"
     for_audience: str = "It was made only from what is shared with {}."
+    everyone: str = "everyone"
     incomplete: str = "The section “{}” is incomplete."
     query_failed: str = "Its query failed ({}). Preview the template to see why."
     as_of: str = "As of {}"
@@ -91,7 +92,8 @@ _KOREAN = ReportLabels(
     truncated="결과 중 처음 {:,}개 행만 표시했습니다.",
     more_in_file="파일에는 {:,}개 행이 더 있습니다.",
     in_the_file="첨부 파일 참조",
-    for_audience="{}에 공유된 자료만으로 작성했습니다.",
+    for_audience="{} 대상으로 공유된 자료만으로 작성했습니다.",
+    everyone="모든 사용자",
     incomplete="“{}” 절을 완성하지 못했습니다.",
     query_failed="쿼리가 실패했습니다({}). 템플릿을 미리 보면 원인을 알 수 있습니다.",
     as_of="{} 기준",

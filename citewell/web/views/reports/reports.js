@@ -38,8 +38,10 @@ export function Reports() {
         <a href="/reports/${item.id}">${item.title ?? item.request}</a
         ><small>${facts.filter(Boolean).join(" · ")}</small>
       </div>
-      <${Badge} tone=${tone}>${state}<//>
-      ${ENDINGS[item.status] && html`<${IconButton} icon="trash" label=${t("Remove {name}", { name: item.title })} onClick=${() => erase.run(item.id)} />`}
+      <div class="row">
+        <${Badge} tone=${tone}>${state}<//>
+        ${ENDINGS[item.status] && html`<${IconButton} icon="trash" label=${t("Remove {name}", { name: item.title })} onClick=${() => erase.run(item.id)} />`}
+      </div>
     </li>`;
   };
   return html`<${ReportsPage} current="/reports">
