@@ -84,7 +84,9 @@ def test_a_report_is_for_its_owner_while_they_can_read_its_sources_and_until_it_
         with pytest.raises(NotFound):
             shop.download(report.id, "md", principal=ana)
     again = shop.report(template="sales", parameters={"region": "North"}, principal=ana)
-    assert "110" not in (text := shop.download(again.id, "md", principal=ana).decode()) and "incomplete" in text
+    assert (
+        "110" not in (text := shop.download(again.id, "md", principal=ana).decode()) and "완성하지 못했습니다" in text
+    )
 
 
 def test_a_report_that_loses_a_source_starts_again_without_it(shop):
@@ -219,7 +221,7 @@ def test_a_report_is_made_again_from_only_what_its_owner_and_its_audience_may_bo
     with shop.kb._services.stores.catalog.read() as tx:
         read = {source.key for source in tx.versions.named(tx.runs.sources(again.run_id))}
     assert read == {"refunds.md", "shared.md", *["theirs.md"] * (owner == "admin")}
-    assert "only from what is shared with finance" in delivery.contents and "110" not in delivery.contents
+    assert "finance 대상으로 공유된 자료만으로" in delivery.contents and "110" not in delivery.contents
 
 
 def test_a_report_as_of_another_day_names_that_day_in_every_format_and_when_it_is_sent(shop):

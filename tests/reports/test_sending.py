@@ -288,7 +288,7 @@ def test_an_approved_send_that_does_not_go_out_says_so_on_its_approval(office, c
     office.decide(approval.id, approve=True)
     outcome = office.approval(approval.id, principal=office.ana).outcome
     assert outcome.status == "failed" and said in outcome.detail and not office.mail.received
-    assert office.reports(principal=office.ana)[0].send_failed == (cause == "server")
+    assert office.reports(principal=office.ana)[0].send_failed
 
 
 @pytest.mark.parametrize("looked_at_first", [True, False])
