@@ -40,8 +40,9 @@ class Wording:
         texts = [row.chunk.text for row in tx.builds.chunks(build.build_id, 0, _OPENING_CHUNKS)]
         text = "\n".join(texts)[:_OPENING_CHARS]
         is_named_by_file = build.title == PurePath(build.filename).stem.replace("_", " ")
-        heading = text.partition("\n")[0][:200] if is_named_by_file else build.title
-        return cls(frozenset(_words(heading)), frozenset(pairwise(_words(text))))
+        first_line = next(filter(None, (_words(line[:200]) for line in text.splitlines())), [])
+        heading = first_line if is_named_by_file else _words(build.title)
+        return cls(frozenset(heading), frozenset(pairwise(_words(text))))
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from citewell import NotFound
 from citewell.store.queries.base import now
 from citewell.store.schema import metadata
 from citewell.store.schema.installation import audit
+from tests.ingest.test_next_years_file import policy
 from tests.receivers import Mailbox
 from tests.services import Redis
 from tests.serving import served
@@ -272,3 +273,32 @@ def test_a_turn_is_replaced_and_found_and_instructions_and_profiles_are_kept(fir
     firm.set_instructions("Be brief.", "shared")
     firm.set_user_profile({"이름": "하나"})
     assert (firm.instructions("shared"), firm.user_profile()) == ("Be brief.", {"이름": "하나"})
+
+
+def test_documents_are_recognised_merged_and_changed_in_bulk(firm):
+    hr, ana = firm.member("hana", "hr"), firm.member("ana")
+    old, new = firm.add("2020.md", policy(2020, 120), readers=["group:hr"]), firm.add("2021.md", policy(2021, 140))
+    assert new.readers_limited and firm.version_hints(new.document_id).likely_version_of.key == "2020.md"
+    read = firm.ask("How much may a hotel cost?", documents=[new.document_id], mode="quote", principal=hr)
+    firm.merge(new.document_id, old.document_id)
+    assert "140" in texts(firm.search("hotel", documents=[old.document_id], principal=hr))
+    assert not firm.messages(read.conversation_id, principal=hr)[-1].withheld
+    firm.change_document(old.document_id, key="hr/travel.md")
+    ids = [old.document_id, firm.add("canteen.md", "The canteen opens at noon.", readers=[]).document_id]
+    assert firm.change_documents(ids, add_readers=["user:ana"], collection="rules").changed == 2
+    firm.rename_collection("rules", "policies")
+    assert "140" in texts(firm.search("hotel", collection="policies", principal=ana))
+    assert (
+        len(firm.documents(folder="hr", reader="ana", owner="BOSS", in_force=True, search="2021", principal=ana)) == 1
+    )
+    assert firm.dependents(old.document_id, 2).answers == 1 and firm.delete_documents(ids).changed == 2
+    assert firm.search("hotel").hits == []
+
+
+def test_a_schedule_goes_on_reading_a_collection_that_is_renamed(firm):
+    firm.set_collection("sales")
+    firm.set_destination("team", "team@example.com", "everyone")
+    firm.save_template("refunds", {"title": "Refunds", "sections": [{"heading": "Days", "question": "How many days?"}]})
+    added = firm.add_schedule("refunds", "team", "0 8 * * 1", collection="sales")
+    firm.rename_collection("sales", "shop")
+    assert firm.schedule(added.id).collection == ["shop"]

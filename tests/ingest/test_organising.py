@@ -173,3 +173,17 @@ def test_a_filter_reaches_no_private_file_and_no_more_documents_than_were_counte
     problem(company.post("/v1/documents/bulk", json={"ids": [], "delete": True}), 422, "invalid_input")
     run = company.ended(company.post("/v1/documents/bulk", json=everyone | {"expected_count": 1}).json()["id"])
     assert run["result"]["changed"] == 1 and company.new_user("bo").found("refund") == OLD
+
+
+def test_an_erased_user_is_no_longer_among_a_collections_readers(company):
+    company.new_user("ana")
+    company.put("/v1/collections/hr", json={"readers": ["user:Ana", "group:hr"]}).raise_for_status()
+    company.put("/v1/collections/plain", json={}).raise_for_status()
+    company.delete("/v1/users/ana").raise_for_status()
+    assert [each["readers"] for each in company.get("/v1/collections").json()["collections"]] == [["group:hr"], None]
+
+
+def test_an_attachment_that_is_moved_to_the_library_no_longer_goes_with_its_conversation(company):
+    attached = company.add("a.md", OLD, key="attached/1234567890/a.md", collection="personal:boss", origin="con_1")
+    moved = company.patch(f"/v1/documents/{attached['document_id']}", json={"key": "a.md", "collection": "shared"})
+    assert (moved.json()["origin"], moved.json()["readers"]) == (None, [])

@@ -1,10 +1,12 @@
 """Renaming and deleting collections."""
 
+from dataclasses import replace
+
 from citewell.access.collections import collection_name
 from citewell.access.policy import PERSONAL, require_admin
 from citewell.core.documents import Collection
 from citewell.core.errors import InvalidInput, NotFound, StateConflict
-from citewell.core.principal import Principal
+from citewell.core.principal import Principal, fold
 from citewell.ingest.documents.edits import require_not_synced
 from citewell.ingest.indexing.publisher import Publisher, finished_later
 from citewell.store.catalog import Catalog, Transaction
@@ -16,7 +18,7 @@ class CollectionChanges:
         self._publisher = publisher
 
     def rename(self, principal: Principal, name: str, new_name: str) -> Collection:
-        """It keeps its documents, writers, readers and instructions."""
+        """It keeps its documents, writers, readers and instructions, and the schedules that read it follow."""
         require_admin(principal, "rename a collection")
         new_name = collection_name(new_name)
         with self._catalog.write() as tx:
@@ -33,6 +35,10 @@ class CollectionChanges:
             for document in documents:
                 require_not_synced(document)
             tx.documents.rename_collection(principal.tenant, collection.name, new_name)
+            for schedule in tx.schedules.of(principal.tenant, None):
+                if collection.name in (read := [fold(each) for each in schedule.chosen.collection]):
+                    read = [new_name if each == collection.name else each for each in read]
+                    tx.schedules.put(replace(schedule, chosen=replace(schedule.chosen, collection=read)))
             tx.marks.add("index", *(document.id for document in documents))
             tx.audit.note(principal, "collection", new_name, "renamed", f"from {collection.name}")
             renamed = _existing(tx, principal, new_name)

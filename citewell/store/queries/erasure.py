@@ -60,7 +60,13 @@ class ErasingRows(Rows):
     def documents_naming(self, user: User) -> list[str]:
         """As their owner or as a reader."""
         query = sa.select(documents.c.id).join_from(grants, documents).where(documents.c.tenant == user.tenant)
-        return list(self._db.scalars(query.where(grants.c.label == own_label(user.principal()))))
+        label = own_label(user.principal())
+        # Readers who are still pending have no grant yet.
+        pending = sa.select(*documents.c["id", "readers"]).where(
+            documents.c.tenant == user.tenant, documents.c.readers_pending
+        )
+        waiting = [row.id for row in self._db.execute(pending) if label in map(fold, row.readers)]
+        return [*self._db.scalars(query.where(grants.c.label == label)), *waiting]
 
     def handoffs_naming(self, user: User) -> list[str]:
         """As their sender, their receiver, or the one who took them up."""
@@ -180,13 +186,14 @@ class ErasingRows(Rows):
         of_tenant = sa.select(databases.c.id).where(databases.c.tenant == tenant)
         for column, where in (
             (collections.c.writers, collections.c.tenant == tenant),
+            (collections.c.readers, collections.c.tenant == tenant),
             (playbooks.c.readers, playbooks.c.tenant == tenant),
             (lessons.c.readers, lessons.c.tenant == tenant),
             (connections.c.readers, connections.c.tenant == tenant),
             (database_tables.c.readers, database_tables.c.database_id.in_(of_tenant)),
         ):
             for row_id, names in self._db.execute(sa.select(column.table.c.id, column).where(where)).all():
-                if label in map(fold, names):
+                if label in map(fold, names or ()):
                     yield column, row_id, [name for name in names if fold(name) != label]
 
 

@@ -54,7 +54,6 @@ export default {
   Folders: "폴더",
   "For each file that is added without readers of its own.": "열람자를 따로 정하지 않고 추가하는 파일에 적용됩니다.",
   "Give new documents their readers": "새 문서에 열람자 지정",
-  "Group or person": "그룹 또는 사람",
   "If it is empty, the version in force gives the title.": "비워 두면 시행 중인 버전의 제목을 씁니다.",
   "In force": "시행 중",
   "It gives new documents their readers.": "이 컬렉션이 새 문서의 열람자를 정합니다.",
@@ -104,7 +103,7 @@ export default {
     "별개 문서로 두면 답변에서 내용이 충돌할 수 있습니다.",
   "Without a date, it is in force from the day that it was added.": "날짜를 비워 두면 추가한 날부터 시행됩니다.",
   "Writers add, share and delete a collection's documents. A collection can give new documents their readers.":
-    "작성자는 컬렉션의 문서를 추가, 공유, 삭제합니다. 컬렉션이 새 문서의 열람자를 정할 수도 있습니다.",
+    "편집자는 컬렉션의 문서를 추가, 공유, 삭제합니다. 컬렉션이 새 문서의 열람자를 정할 수도 있습니다.",
   "{count} selected": "{count}개 선택됨",
   "{done} of {total} documents done": "문서 {total}개 중 {done}개 완료",
   "{name} becomes the newest version of another document. Answers that cite it keep working. This cannot be undone.":

@@ -111,13 +111,7 @@ export function Library() {
       <${TypedFilter} name="search" resets="skip" label=${t("Name or title")} />
       <${Field} label=${t("Collection")} options=${[["", t("All collections")], ...names]} ...${bind("collection")} />
       <${Field} label=${t("Status")} options=${STATES} ...${bind("status")} />
-      <${TypedFilter}
-        name="reader"
-        resets="skip"
-        label=${t("Shared with")}
-        placeholder=${t("Group or person")}
-        list="all-readers"
-      />
+      <${TypedFilter} name="reader" resets="skip" label=${t("Shared with")} list="all-readers" />
       <datalist id="all-readers"><option value="everyone">${t("Everyone")}</option></datalist>
       <${TypedFilter} name="owner" resets="skip" label=${t("Owned by")} />
       <${Field} label=${t("Order")} options=${ORDERS} ...${bind("sort")} value=${request.sort} />
