@@ -32,8 +32,8 @@ def answer(shown: Answer) -> None:
     for citation in shown.citations:
         out.print()
         out.print(plain(f"[{citation.id}] {_place(citation.source)}", "cyan"))
-        if citation.source.section:
-            out.print(plain(f"    {' > '.join(citation.source.section)}", "dim"))
+        for line in filter(None, (citation.source.url, " > ".join(citation.source.section))):
+            out.print(plain(f"    {line}", "dim"))
         if citation.query:
             out.print(plain(textwrap.indent(f"{citation.query.sql}\n\n{citation.quote}", "    ")))
         elif citation.calculation:

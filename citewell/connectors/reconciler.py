@@ -49,7 +49,11 @@ class Reconciler:
                     wanted[document.id] = self.readers(row, item)
                 except InvalidInput:
                     continue  # Nobody reads it, and storing the item reports the cause.
-        edits = {at: DocumentEdit(readers=new) for at, new in wanted.items() if new != documents[at].readers}
+        edits = {
+            at: DocumentEdit(readers=new, origin=self.connector.origin)
+            for at, new in wanted.items()
+            if new != documents[at].readers
+        }
         self._require_done(self.library.change_many(self.principal, edits))
         return len(edits)
 

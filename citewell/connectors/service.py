@@ -26,7 +26,7 @@ from citewell.connectors.sync import (
 )
 from citewell.core import limits
 from citewell.core.audit import digest_of
-from citewell.core.connectors import ConnectorInfo, ConnectorKind, FailedItem
+from citewell.core.connectors import CONNECTOR_PREFIX, ConnectorInfo, ConnectorKind, FailedItem
 from citewell.core.documents import Dependents, Synced
 from citewell.core.errors import Forbidden, InvalidInput, NotFound, Problem, StateConflict
 from citewell.core.principal import ADMIN, Principal, fold
@@ -207,7 +207,7 @@ class Connectors:
         # It is a hash, since an address can hold a password. Documents have it stored, so it must not change.
         origin = digest_of(f"{address}\0{options.collection}")[:24]
         row = ConnectorRow(
-            id=new_id("src"),
+            id=new_id(CONNECTOR_PREFIX),
             tenant=principal.tenant,
             name=f"folder:{origin}",
             kind="folder",
@@ -266,7 +266,7 @@ class Connectors:
         options = _options(name, given, config)
         if before:
             return before, replace(before, config=stored, options=options, is_trusted=is_trusted)
-        made = new_id("src")
+        made = new_id(CONNECTOR_PREFIX)
         return None, ConnectorRow(
             id=made,
             tenant=by.tenant,

@@ -7,6 +7,8 @@ from typing import Literal
 from citewell.core.errors import Problem
 from citewell.core.runs import Json, Progress
 
+CONNECTOR_PREFIX = "src"
+"""Of a connector's id, which is its documents' `origin`."""
 MemberKind = Literal["address", "domain", "directory_id", "reader", "account"]
 
 

@@ -6,6 +6,7 @@ from citewell.access.collections import collection_name, require_writer, writabl
 from citewell.access.names import checked_name, checked_readers
 from citewell.access.policy import require_admin
 from citewell.core import limits
+from citewell.core.connectors import CONNECTOR_PREFIX
 from citewell.core.documents import DocumentEdit, is_attachment
 from citewell.core.errors import InvalidInput, StateConflict
 from citewell.core.principal import ADMIN, Principal, fold
@@ -64,6 +65,13 @@ def edited(tx: Transaction, principal: Principal, before: DocumentRow, edit: Doc
         after = replace(after, readers=checked_readers([each for each in named if fold(each) not in removed]))
     if edit.readers is not None:
         after = replace(after, readers_pending=False)
+    is_shared_anew = (after.readers, after.owner) != (before.readers, before.owner)
+    if is_shared_anew and (before.origin or "").startswith(f"{CONNECTOR_PREFIX}_") and edit.origin != before.origin:
+        raise StateConflict(
+            "A connector decides who reads this document, and its next sync would undo this.",
+            "Change the permissions at the source, or the connector's readers.",
+            "synced_document",
+        )
     if (after.collection, after.key) == (before.collection, before.key):
         return after
     if is_attachment(before.key):
@@ -86,7 +94,7 @@ def require_not_synced(document: DocumentRow, unless_from: str | None = None) ->
     if document.origin not in (None, unless_from):
         raise StateConflict(
             "A synced document keeps its place, since the next sync would undo this.",
-            "Rename, move or replace the file at its source. Its title, owner and readers can be changed here.",
+            "Rename, move or replace the file at its source. Its title can be changed here.",
             "synced_document",
         )
 
