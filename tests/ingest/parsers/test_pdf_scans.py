@@ -166,7 +166,7 @@ def test_logos_photos_and_backdrops_cost_no_ocr(tmp_path, no_ocr, place):
         stream=encoded(Image.fromarray((150 + 70 * foliage).clip(0, 255).astype(np.uint8))),
         keep_proportion=False,
     )
-    page.insert_image((400, 20, 520, 80), stream=encoded(photographed(sheet())))
+    page.insert_image((400, 20, 520, 80), stream=encoded(photographed(sheet(["Larkfield"]))))
     write_prose(page, 100)
     parsed = parse(document, tmp_path, thorough=True)
     assert (said(parsed), codes(parsed)) == (PROSE, [])
@@ -215,3 +215,11 @@ def test_answer_from_a_scan_cites_the_place_and_says_that_it_is_ocr(kb, tmp_path
         box.x0 <= word.x0 / WIDTH and word.x1 / WIDTH <= box.x1 and box.y0 < y < box.y1 < y + 0.2
         for box in citation.source.boxes
     )
+
+
+def test_a_small_picture_of_a_sentence_is_reported(tmp_path, no_ocr):
+    document, page = new_pdf()
+    write_prose(page, 100)
+    line = photographed(sheet(LINES[:1])).crop((0, 100, 833, 160))
+    page.insert_image((72, 200, 372, 222), stream=encoded(line))
+    assert codes(parse(document, tmp_path, thorough=True)) == [("unread_text", 1)]

@@ -216,3 +216,12 @@ def test_ticks_and_crosses_set_by_tex_are_kept(tmp_path):
     write(page, 72, 200, "37", font="zadb")
     document.xref_set_key(page.get_fonts()[0][0], "Encoding", "<</Differences [51 /a19 55 /a23]>>")
     assert texts(parse(document, tmp_path)) == ["✓✗"]
+
+
+def test_a_line_of_only_a_soft_hyphen_is_no_block(tmp_path):
+    document, page = new_pdf()
+    writer = pymupdf.TextWriter(page.rect)
+    writer.append((72, 100), "The rent is due.")
+    writer.append((72, 300), "\u00ad", pymupdf.Font("cjk"))
+    writer.write_text(page)
+    assert all(texts(parse(document, tmp_path)))

@@ -1,4 +1,4 @@
-"""Reading the text in a picture. The methods, and the measurements behind them, are in docs/ocr.md."""
+"""Optical character recognition (OCR) for English and Korean. docs/ocr.md describes the method."""
 
 from citewell.ingest.parsers.ocr.picture import DOTS_AN_INCH, MOST_PIXELS, OcrResult, OcrWord, read_picture
 from citewell.ingest.parsers.ocr.segmentation import count_letters

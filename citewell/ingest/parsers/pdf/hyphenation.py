@@ -33,7 +33,10 @@ def with_whole_words(drafts: Sequence[PageDraft]) -> list[PageDraft]:
     words.subtract(f"{head}-{tail}" for _, head, tail in breaks)
     # Many writers never break words, so that every hyphen at the end of a line is a real one.
     hyphenates = sum((words[head + tail] > 0) - (words[f"{head}-{tail}"] > 0) for _, head, tail in breaks) >= 0
-    return [replace(draft, parts=tuple(_mended(part, words, hyphenates) for part in draft.parts)) for draft in drafts]
+    mended = ([_mended(part, words, hyphenates) for part in draft.parts] for draft in drafts)
+    # A line that held only a soft hyphen is now empty.
+    kept = (tuple(part for part in parts if part.block.text or part.block.kind == "figure") for parts in mended)
+    return [replace(draft, parts=parts) for draft, parts in zip(drafts, kept, strict=True)]
 
 
 def _mended(part: DraftBlock, words: Counter[str], hyphenates: bool) -> DraftBlock:

@@ -40,6 +40,7 @@ _SMALLEST = 15_000
 _FEWEST_LETTERS = 20
 _GLANCE = 150
 """The dots an inch at which a picture is checked for print."""
+_MOST_GLANCES = 20
 _SAMPLES = 2
 _SURE, _MOST_ERRORS = 0.9, 0.025
 """OCR overrules the file if it is this confident, and differs in more than this share of the letters."""
@@ -134,6 +135,9 @@ def with_pictured_text(draft: PageDraft, page: pymupdf.Page, content: PageConten
     own = _letters(draft)
     covered = content.pictured > 0.6 or (own < _STAMP and len(content.shapes) > _FEWEST_OUTLINES)
     figures = [part for part in draft.parts if _may_hold_print(part, content)]
+    if not covered and _has_small_print(page, content):
+        warning = ParseWarning("unread_text", "A small picture seems to hold text, which was not read.", draft.number)
+        draft = replace(draft, warnings=(*draft.warnings, warning))
     if not covered and not figures:
         return draft
     with _without_text(page) as bare:
@@ -164,6 +168,21 @@ def _with_garbled_read(draft: PageDraft, page: pymupdf.Page, content: PageConten
         for part in mended.parts
     )
     return replace(mended, parts=parts, warnings=tuple(scan.warnings()))
+
+
+def _has_small_print(page: pymupdf.Page, content: PageContent) -> bool:
+    """Whether a picture that is too small to be read as a figure shows more letters than a logo does."""
+    small = [
+        one
+        for one in content.pictures
+        if one.width > 60 and one.height > 8 and (one.area < _SMALLEST or one.height < 48)
+    ]
+    bare = (
+        one
+        for one in small[:_MOST_GLANCES]
+        if not any(one.shared_height(span.rect) > 2 < one.shared_width(span.rect) for span in content.main.spans)
+    )
+    return any(_printed(page, content.main.frame.box(one)) >= _FEWEST_LETTERS for one in bare)
 
 
 def _may_hold_print(part: DraftBlock, content: PageContent) -> bool:
