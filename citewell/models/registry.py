@@ -128,6 +128,17 @@ class Models:
             return main
         return self._multilingual_entailer(self.patience) or main
 
+    def cached_entailer_for(self, text: str) -> Entailer | None:
+        """One that reads the text's language, for work that is not worth a download."""
+        cache = in_cache(self._settings)
+        for setting, entailer in (
+            ("check_model", self._entailer),
+            ("multilingual_check_model", self._multilingual_entailer),
+        ):
+            if cache.get(setting) and (loaded := entailer(self.patience)) and loaded.reads(text):
+                return loaded
+        return None
+
     def embedding_stamp(self) -> str:
         """What names the vectors of the current embedder, in builds and in the index. Empty without one."""
         if self._settings.embedding_url:

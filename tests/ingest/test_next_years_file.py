@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from citewell import NotFound, StateConflict
+from citewell import Citewell, NotFound, StateConflict
 from citewell.core.documents import UploadFields
 from tests.support import citewell, pdf, problem, texts
 
@@ -48,6 +48,12 @@ def test_a_korean_start_date_is_told_from_the_day_of_approval(firm):
     assert firm.version_hints(firm.add("출장.md", text).document_id).stated_start.day == date(2027, 1, 1)
     party = firm.add("party.md", "The summer party is on 12 July 2027. Claims are due by 31 March 2027.")
     assert firm.version_hints(party.document_id).stated_start is None
+
+
+def test_a_start_date_is_offered_without_the_check_models(tmp_path, write):
+    unused = dict.fromkeys(("check_model", "multilingual_check_model", "embedding_model"), "none")
+    with Citewell(tmp_path / "home", **unused) as kb:
+        assert kb.version_hints(kb.add(write("a.md", NEW)).document_id).stated_start.day == date(2021, 3, 1)
 
 
 def test_answers_that_cite_a_merged_document_stay_open_and_follow_its_new_home(firm):

@@ -14,6 +14,7 @@ from citewell.ingest.documents.summaries import summary
 from citewell.ingest.similarity import candidates, compare, earlier_version
 from citewell.language.quantities import dates
 from citewell.models.registry import Models
+from citewell.models.reranker import relevance
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.index import Index
 from citewell.store.queries.builds import BuildOwner, ChunkRow
@@ -22,8 +23,9 @@ from citewell.store.queries.documents import DocumentRow
 _CHUNKS_AT_EACH_END = 4
 _DATES_AT_EACH_END = 4
 _LONGEST_QUOTE = 400
-_STATED = 0.5
+_ENTAILED, _RELEVANT = 0.5, -2.0
 """In log odds."""
+_QUESTIONS = ("effective date", "When does it take effect?", "From what date is it valid and in force?")
 
 
 class VersionAdviser:
@@ -69,17 +71,23 @@ class VersionAdviser:
         )
 
     def _stated_start(self, dated: Sequence[tuple[StatedStart, str]]) -> StatedStart | None:
-        """The entailment model reads each sentence with a date. Without that model, no date is offered."""
-        scored = []
+        """The date that a model most surely takes for the start. While the models are missing, none is offered."""
         with suppress(Unavailable):
-            for start, as_written in dated:
-                if entailer := self._models.entailer_for(start.quote):
-                    starts, approved = (
-                        entailer.score(start.quote, claim).entailed
-                        for claim in (f"It is effective from {as_written}.", f"It was approved on {as_written}.")
-                    )
-                    scored += [(starts, start)] if starts > max(_STATED, approved) else []
-        return max(scored, key=lambda each: each[0])[1] if scored else None
+            scored = [(self._is_start(start.quote, as_written), start) for start, as_written in dated]
+            return max((each for each in scored if each[0] > 0), key=lambda each: each[0], default=(0, None))[1]
+        return None
+
+    def _is_start(self, sentence: str, day: str) -> float:
+        """Above 0 if it is. An installation without a chat model has no entailer, and the reranker finds fewer."""
+        if entailer := self._models.cached_entailer_for(sentence):
+            starts, approved = (
+                entailer.score(sentence, claim).entailed
+                for claim in (f"It is effective from {day}.", f"It was approved on {day}.")
+            )
+            return starts - _ENTAILED if starts > approved else 0
+        asked = ((question, self._models.rerankers_for(question, [sentence])) for question in _QUESTIONS)
+        scores = (relevance(question, [sentence], rerankers, None)[0] for question, rerankers in asked if rerankers)
+        return max(scores, default=_RELEVANT) - _RELEVANT
 
 
 def _dated(rows: Sequence[ChunkRow]) -> Iterator[tuple[StatedStart, str]]:
