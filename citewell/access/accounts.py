@@ -152,7 +152,10 @@ class Accounts:
             return _with_email(tx, by, user, email)
 
     def _check_change(self, tx: Transaction, by: Principal, before: User, after: User) -> None:
-        regrouped = set(map(fold, before.groups)) != set(map(fold, after.groups))
+        regrouped = set(map(fold, before.groups)) ^ set(map(fold, after.groups))
+        if tx.scim.is_provisioned(before.id) and (decided := tx.scim.group_names(by.tenant, regrouped)):
+            cause = f"The directory decides who is in {min(decided)!r}."
+            raise StateConflict(cause, "Make the change there, and SCIM brings it here.", "from_scim")
         if before.sign_on and (regrouped or (self.role_from_sign_on and before.role != after.role)):
             raise StateConflict(
                 f"The {'groups' if regrouped else 'role'} of {before.name} would be put back at their next sign-on.",

@@ -31,8 +31,8 @@ class Keys:
             raise InvalidInput("The key would have expired already.", "Give a time in the future.", "bad_date")
         with self._catalog.write() as tx:
             holder = self._holder(tx, by, user)
-            if holder.role != "admin" and {"admin", "metrics"}.intersection(scopes):
-                raise Forbidden("Only an admin's key can have the scope `admin` or `metrics`.", "Leave it out.")
+            if holder.role != "admin" and {"admin", "metrics", "scim"}.intersection(scopes):
+                raise Forbidden("Only an admin's key can have the scope `admin`, `metrics` or `scim`.", "Leave it out.")
             if len(tx.keys.of(holder.id)) >= MAX_KEYS:
                 raise StateConflict(f"A user can have {MAX_KEYS} keys.", "Revoke one first.", "too_many_keys")
             if holder.sign_on:

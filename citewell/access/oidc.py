@@ -17,8 +17,10 @@ from joserfc.errors import ExpiredTokenError, InvalidKeyIdError, JoseError
 from joserfc.jwk import KeySet
 from joserfc.jws import JWSRegistry
 
+from citewell.access.sign_on import claim_of
 from citewell.core.errors import InvalidInput, Unauthenticated, Unavailable
 from citewell.core.hosts import is_loopback
+from citewell.core.log import log
 from citewell.core.runs import Json
 from citewell.core.settings import Settings
 
@@ -69,14 +71,32 @@ class OidcProvider:
             signed = self._verified(tokens.get("id_token", ""), client_id)
             expected = {"nonce": attempt.nonce, "client_id": client_id, "access_token": tokens.get("access_token")}
             CodeIDToken(signed.claims, signed.header, params=expected).validate(leeway=_LEEWAY_SECONDS)
-            reply = client.get(about["userinfo_endpoint"]) if "userinfo_endpoint" in about else None
-            is_json = reply and reply.raise_for_status().headers.get("content-type", "").startswith("application/json")
-            more: Json = reply.json() if reply and is_json else {}
+            more = self._userinfo(client, about.get("userinfo_endpoint"), signed.claims)
         return (more if more.get("sub") == signed.claims["sub"] else {}) | signed.claims
 
-    def bearer(self, token: str) -> Json:
+    def _userinfo(self, client: Any, endpoint: str | None, signed: Json) -> Json:
+        """If it fails, an ID token that names the person is enough. Groups that are only here are then left out."""
+        if not endpoint:
+            return {}
+        try:
+            with _reaching():
+                reply = client.get(endpoint).raise_for_status()
+                return (
+                    dict(reply.json()) if reply.headers.get("content-type", "").startswith("application/json") else {}
+                )
+        except (Unavailable, AuthlibBaseError) as error:
+            if claim_of(signed, self._settings.oidc_name_claim) is None:
+                raise _unusable("its `userinfo` failed, and its ID token does not name the user") from None
+            log.warning("The sign-on provider's userinfo failed, so only the ID token was used", cause=str(error))
+            return {}
+
+    def bearer(self, token: str, resource: str | None = None) -> Json:
+        """The token may also be for `resource`, which is the address that an MCP client asks the provider for."""
+        own = self._settings.oidc_audience or self._settings.oidc_client_id or ""
         with _checking():
-            return self._verified(token, self._settings.oidc_audience or self._settings.oidc_client_id or "").claims
+            claims = self._verified(token, own, *filter(None, [resource])).claims
+        # Okta's access tokens have the login as `sub`. The id that its ID tokens have there is in `uid`.
+        return claims | {"sub": claims["uid"]} if {"uid", "cid", "ver"} <= claims.keys() else claims
 
     def discover(self, unless_within: float = _KNOWN_SECONDS) -> tuple[Json, KeySet]:
         """Its configuration and keys. While it cannot be reached, those from before still serve."""
@@ -103,15 +123,15 @@ class OidcProvider:
                 raise _unusable(f"it calls itself {about['issuer']}")
             return about, KeySet.import_key_set(http.get(about["jwks_uri"]).raise_for_status().json())
 
-    def _verified(self, token: str, audience: str) -> jwt.Token:
+    def _verified(self, token: str, *audiences: str) -> jwt.Token:
         registry = JWSRegistry(algorithms=_ALGORITHMS, strict_check_header=False)
         try:
             signed = jwt.decode(token, self.discover()[1], registry=registry)
         except InvalidKeyIdError:
             signed = jwt.decode(token, self.discover(_SOONEST_SECONDS)[1], registry=registry)
+        _require_issuer(signed.claims, self.discover()[0]["issuer"])
         required: dict[str, Any] = {
-            "iss": {"essential": True, "value": self.discover()[0]["issuer"]},
-            "aud": {"essential": True, "value": audience},
+            "aud": {"essential": True, "values": list(audiences)},
             "sub": {"essential": True},
             "exp": {"essential": True},
         }
@@ -129,6 +149,23 @@ class OidcProvider:
             timeout=_TIMEOUT_SECONDS,
             trust_env=not self._is_local,
         )
+
+
+def _require_issuer(claims: Json, expected: str) -> None:
+    """For a token whose signature holds. Entra signs both its versions with the same keys, under different issuers."""
+    if (issuer := claims.get("iss")) == expected:
+        return
+    if claims.get("ver") == "1.0" and expected.endswith("/v2.0"):
+        raise Unauthenticated(
+            "This is a version 1 token of Microsoft Entra, and CITEWELL_OIDC_ISSUER is its version 2 issuer.",
+            "In the manifest of Citewell's app registration, set `api.requestedAccessTokenVersion` to 2.",
+            "wrong_issuer",
+        )
+    raise Unauthenticated(
+        f"The token's issuer is {str(issuer)[:120]!r}, and not {expected!r}.",
+        "Get it from that issuer, or correct CITEWELL_OIDC_ISSUER.",
+        "wrong_issuer",
+    )
 
 
 def _unusable(cause: str) -> Unavailable:

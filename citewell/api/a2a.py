@@ -53,7 +53,6 @@ from starlette.responses import JSONResponse, Response
 
 from citewell.answer.request import TASK
 from citewell.api.cookies import public_url
-from citewell.api.openai import content_of
 from citewell.api.routes.questions import NewRun
 from citewell.api.routes.runs import NewOrder
 from citewell.api.run_events import events
@@ -66,6 +65,7 @@ from citewell.core.principal import Principal, own_label
 from citewell.core.records import load
 from citewell.core.results import Answer
 from citewell.core.runs import ENDED, Json, Run
+from citewell.reports.rendering.answers import content_of
 from citewell.store.queries.runs import RunRow
 
 # The agent's card. Anyone may read it, so it says nothing of any tenant.

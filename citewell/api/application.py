@@ -34,13 +34,16 @@ from citewell.api.routes import (
     integrations,
     keys,
     learning,
+    oauth_metadata,
     pictures,
     questions,
     reports,
     review,
     runs,
     schedules,
+    scim,
     sign_in,
+    slack,
     sql,
     uploads,
     users,
@@ -83,6 +86,7 @@ _ROUTES = (
     (sign_in, users, keys, uploads, documents, contents, questions, runs, pictures, conversations, sql, reports),
     (collections,),
     (schedules, approvals, learning, integrations, connectors, configuration, review, admin, openai, health),
+    (scim, slack, oauth_metadata),
 )
 
 

@@ -13,13 +13,16 @@ from citewell.access.keys import Keys
 from citewell.access.policy import is_operator
 from citewell.api import cookies
 from citewell.api.pages import is_mistyped, is_page, shell_page
-from citewell.api.problems import problem_response
+from citewell.api.problems import SCIM, problem_response
+from citewell.api.routes.oauth_metadata import MCP, METADATA, challenge
+from citewell.api.routes.slack import MANIFEST_PATH
 from citewell.app.services import Services
 from citewell.core import keys, limits
 from citewell.core.errors import CitewellError, NotFound, TooLarge, Unauthenticated
 from citewell.core.keys import Key, KeyScope, out_of_scope
 from citewell.core.principal import Principal
 from citewell.core.request_context import working_for
+from citewell.slack.manifest import EVENTS_PATH
 from citewell.store.files import too_large
 
 # Which routes each scope of a key opens. A route that is not named here needs `admin`.
@@ -40,6 +43,7 @@ _OPENED_BY: dict[KeyScope, str] = {
         | \w+ /v1/approvals(/.*)? | GET /v1/(operations|destinations)
         | \w+ /v1/handoffs(/.*)? | GET /v1/connections(/.*)?""",
     "metrics": r"GET /metrics",
+    "scim": r"\w+ /scim/v2(/.*)?",
     "admin": r".*",
 }
 _OWN_RUN = re.compile(r"GET /v1/runs/([^/]+)(?:/events)?|POST /v1/runs/([^/]+)/cancel")
@@ -67,10 +71,13 @@ def _opens(routes: str, request: str) -> bool:
 WITHIN_A_REQUEST = "citewell.within_a_request"
 """Set in the scope of a call that this process makes for a request that has been counted."""
 AGENT_CARD = "/.well-known/agent-card.json"
-_OPEN = ("/readyz", "/openapi.json", AGENT_CARD)
+_OPEN = ("/readyz", "/openapi.json", AGENT_CARD, METADATA, METADATA + MCP, MANIFEST_PATH)
 _UPLOADS = ("/v1/documents", "/v1/documents/batch")
 _ACTING = ("citewell-tenant", "citewell-user")
 _SIGNING_IN = ("POST /v1/session", "GET /v1/sign-on", "GET /v1/sign-on/start", "GET /v1/sign-on/callback")
+_KEYLESS = (*_SIGNING_IN, f"POST {EVENTS_PATH}")
+_SCIM_BODIES = 10
+"""Okta sends all of a group's members in one request, so SCIM takes this many times the usual size."""
 _TRUSTED_SECONDS = 1.0
 """A stream's key, token or session is checked again before anything that it sends later than this."""
 _ALWAYS = {
@@ -97,12 +104,13 @@ class AuthMiddleware:
         if is_mistyped(request):
             return await shell_page(404)(scope, receive, send)
         try:
-            if f"{scope['method']} {scope['path']}" not in _SIGNING_IN:
+            if f"{scope['method']} {scope['path']}" not in _KEYLESS:
                 request.state.principal, request.state.key = await run_in_threadpool(self._admit, request)
             if int(request.headers.get("content-length", 0)) > limit:
                 raise refusal
         except CitewellError as error:
-            return await problem_response(scope["path"], error.problem())(scope, receive, send)
+            headers = challenge(request, self._services.settings) if error.status == 401 else None
+            return await problem_response(scope["path"], error.problem(), headers)(scope, receive, send)
         received = 0
 
         async def counted() -> Message:
@@ -174,16 +182,21 @@ class AuthMiddleware:
         if scheme.lower() != "bearer" or not secret:
             raise Unauthenticated("This request has no key.", "Send the header `Authorization: Bearer KEY`.")
         if services.access.provider and secret.strip().startswith("eyJ") and secret.count(".") == 2:
-            return services.access.sign_on.principal(
-                services.access.provider.bearer(secret.strip()), is_bearer=True
-            ), None
+            claims = services.access.provider.bearer(secret.strip(), self._mcp_resource(request.scope))
+            return services.access.sign_on.principal(claims, is_bearer=True), None
         return services.access.accounts.identify(secret.strip())
+
+    def _mcp_resource(self, scope: Scope) -> str | None:
+        """A token for MCP opens nothing else. Its address comes from the settings, since a caller chooses `Host`."""
+        own = self._services.settings.public_url
+        return own.rstrip("/") + MCP if own and (scope["path"] == MCP or scope.get(WITHIN_A_REQUEST)) else None
 
     def _limit(self, scope: Scope) -> tuple[int, TooLarge]:
         if scope["path"] in _UPLOADS:
             most = self._services.stores.files.max_bytes
             return most + limits.MAX_JSON_BYTES, too_large("The upload", most)
-        return limits.MAX_JSON_BYTES, TooLarge(
-            f"The request is larger than the limit of {limits.MAX_JSON_BYTES:,} bytes.",
+        most = limits.MAX_JSON_BYTES * (_SCIM_BODIES if scope["path"].startswith(SCIM) else 1)
+        return most, TooLarge(
+            f"The request is larger than the limit of {most:,} bytes.",
             "Shorten it. To ask about a long text, add it as a document.",
         )

@@ -31,7 +31,7 @@ def require_own_page(request: HTTPConnection, token: str) -> None:
         )
 
 
-def public_url(request: Request) -> str:
+def public_url(request: HTTPConnection) -> str:
     return (request.app.state.services.settings.public_url or str(request.base_url)).rstrip("/")
 
 

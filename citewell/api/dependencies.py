@@ -56,6 +56,8 @@ QuestionsDep = Annotated[QuestionServices, _service("questions")]
 ReportsDep = Annotated[ReportServices, _service("reports")]
 SearchDep = Annotated[SearchServices, _service("search")]
 SqlDep = Annotated[SqlServices, _service("sql")]
+SlackDep = Annotated[Any, _service("slack")]
+"""The Slack app's `SlackEvents`, or None. That class cannot be imported without its extra."""
 RunsDep = Annotated[Runs, _service("runs")]
 SettingsDep = Annotated[Settings, _service("settings")]
 HealthDep = Annotated[Health, _service("health")]

@@ -14,6 +14,8 @@ from citewell.core.records import dump
 from citewell.core.request_context import origin
 
 MEDIA_TYPE = "application/problem+json"
+SCIM = "/scim/v2"
+_SCIM_ERROR = "urn:ietf:params:scim:api:messages:2.0:Error"
 _OF_OPENAI = ("/v1/models", "/v1/chat/")
 """Their clients look for the cause under `error`."""
 _SEE_ROUTES = "The routes and their fields are in /openapi.json."
@@ -25,10 +27,13 @@ def openai_error(problem: Problem) -> dict[str, str | None]:
 
 
 def problem_response(path: str, problem: Problem, headers: dict[str, str] | None = None) -> JSONResponse:
-    headers = (headers or {}) | ({"WWW-Authenticate": "Bearer"} if problem.status == 401 else {})
+    headers = ({"WWW-Authenticate": "Bearer"} if problem.status == 401 else {}) | (headers or {})
     if problem.status in (429, 503):
         metrics.REFUSALS.labels(problem.code).inc()
         headers |= {"Retry-After": str(problem.retry_after)} if problem.retry_after else {}
+    if path.startswith(SCIM):
+        error = {"schemas": [_SCIM_ERROR], "status": str(problem.status), "detail": f"{problem.detail} {problem.hint}"}
+        return JSONResponse(error, problem.status, headers, "application/scim+json")
     problem = replace(problem, request_id=origin().request_id)
     body = {name: value for name, value in dump(problem).items() if value is not None}
     if path.startswith(_OF_OPENAI):

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, fields
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
@@ -77,6 +77,7 @@ from citewell.connectors.sync import SyncWorkflow
 from citewell.context import prompts
 from citewell.core.audit import digest_of
 from citewell.core.errors import DiskFull
+from citewell.core.extras import require_extra
 from citewell.core.limiter import ConcurrencyLimiter, QueueLimit
 from citewell.core.runs import Budget
 from citewell.core.settings import Settings
@@ -123,6 +124,7 @@ from citewell.runs.effects import Effects
 from citewell.runs.engine import RunEngine
 from citewell.runs.scheduler import HOURLY, OFTEN, Scheduler
 from citewell.runs.service import Runs
+from citewell.slack.replies import SlackReplyWorkflow
 from citewell.sql.databases import Databases
 from citewell.sql.service import SqlService
 from citewell.store.cache import Cache
@@ -131,6 +133,8 @@ from citewell.verification import Verifier
 
 if TYPE_CHECKING:
     from citewell.access.oidc import OidcProvider
+    from citewell.access.scim import ScimServer
+    from citewell.slack.events import SlackEvents
 
 
 class Services:
@@ -172,6 +176,7 @@ class Services:
             self.agent = agent = AgentServices(base, access, documents, search, sql, reports, own_tools)
             self.questions = QuestionServices(base, access, documents, search, sql, reports, agent)
             self.admin = AdminServices(base, access, documents, self._scheduler)
+            self.slack = _slack(base, access, self.questions, self.admin)
             documents.recover()
             opened.callback(self._scheduler.close)
             self.close = opened.pop_all().close
@@ -248,6 +253,14 @@ class AccessServices:
         self.collections = Collections(catalog)
         self.quotas = Quotas(catalog, settings, stores.redis)
         self.model_traces = ModelTraces(catalog, stores.trace_cipher, settings.model_trace_days, versions)
+        self._catalog, self._settings = catalog, settings
+
+    @cached_property
+    def scim(self) -> "ScimServer":
+        require_extra("scim", "scim2_server", "SCIM")
+        from citewell.access.scim import ScimServer
+
+        return ScimServer(self._catalog, self._settings)
 
 
 class SqlServices:
@@ -472,6 +485,22 @@ class AdminServices:
         self.overviews = Overviews(catalog, base.chain.models, has_sign_on=access.provider is not None)
         self.ratings = Ratings(catalog)
         self.cases = EvalCases(catalog)
+
+
+def _slack(
+    base: _Base, access: AccessServices, questions: QuestionServices, admin: AdminServices
+) -> "SlackEvents | None":
+    """The Slack app, if it is set up. Its kind of run is registered anyway, since earlier ones may be stored."""
+    events = workspace = None
+    if base.settings.slack_bot_token or base.settings.slack_signing_secret:
+        require_extra("slack", "slack_bolt", "The Slack app")
+        from citewell.slack.events import SlackEvents
+        from citewell.slack.workspace import SlackWorkspace
+
+        workspace = SlackWorkspace(base.catalog, base.settings)
+        events = SlackEvents(base.catalog, workspace, base.runs, questions.starter, admin.ratings, access.quotas)
+    base.engine.register(SlackReplyWorkflow(base.catalog, access.accounts, base.runs, workspace))
+    return events
 
 
 def _queue_limit(settings: Settings, name: str, of: str) -> QueueLimit:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from citewell.core.errors import Forbidden
 
-KeyScope = Literal["read", "ask", "upload", "write", "admin", "metrics"]
+KeyScope = Literal["read", "ask", "upload", "write", "admin", "metrics", "scim"]
 
 
 @dataclass(frozen=True, kw_only=True)

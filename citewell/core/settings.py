@@ -116,6 +116,11 @@ class Settings(BaseSettings):
         None, description="The mail server: `smtp://user:password@host:587` or `smtps://`."
     )
     smtp_from: str = Field("citewell@localhost", description="The sender of e-mail.")
+    smtp_ca_file: Path | None = Field(None, description="A certificate authority to trust for the mail server.")
+    smtp_oauth_url: str | None = Field(None, pattern=_SERVER, description="The token endpoint, to sign in with OAuth.")
+    smtp_oauth_client_id: str | None = Field(None, description="The application that may send mail.")
+    smtp_oauth_client_secret: SecretStr | None = Field(None, description="Its secret.")
+    smtp_oauth_scope: str = Field("https://outlook.office365.com/.default", description="What its token is for.")
     sql_timeout: float = Field(15.0, gt=0, description="Seconds that one SQL query may run.")
     sql_memory_mb: int = Field(1_500, ge=200, description="The memory that a query's process may use.")
     model_cache: Path = Field(
@@ -172,12 +177,20 @@ class Settings(BaseSettings):
         None, pattern=r"^[^=]+=.+", description="What everyone must have, such as `groups=staff` or `hd=example.com`."
     )
     oidc_subject_claim: str = Field("sub", description="The claim that is the same in all of a person's tokens.")
+    oidc_directory_id_claim: str = Field("oid", description="The claim with their id in the company's directory.")
+    oidc_trust_email: bool = Field(False, description="Whether the provider's addresses all count as verified.")
+    oidc_mcp_scopes: str | None = Field(None, description="What an MCP client asks for. By default, as sign-on does.")
     oidc_link: Literal["verified", "always"] = Field(
         "verified", description="When a newcomer is the existing user of their name: with a verified e-mail, or always."
     )
     oidc_key_days: float = Field(90.0, gt=0, le=_AGES, description="The longest life of a signed-on user's key.")
     oidc_session_hours: float = Field(12.0, gt=0, le=9_600, description="How long a sign-on lasts.")
     oidc_tenant_claim: str | None = Field(None, description="The claim that names their tenant, if not the default.")
+
+    slack_bot_token: SecretStr | None = Field(None, description="The Slack app's token, which begins with `xoxb-`.")
+    slack_signing_secret: SecretStr | None = Field(None, description="What Slack signs its requests with.")
+    slack_tenant: str = Field("default", description="The tenant whose users ask in Slack.")
+    slack_api_url: str = Field("https://slack.com/api/", pattern=_SERVER, description="Slack's Web API.")
 
     user_requests_per_minute: int | None = Field(None, ge=0, description="Each user's HTTP requests.")
     user_concurrent_runs: int | None = Field(None, ge=0, description="Each user's questions and reports under way.")

@@ -25,6 +25,7 @@ from citewell.store.queries.retention import RetentionRows
 from citewell.store.queries.review import CaseRows, FeedbackRows, OversightRows, ReviewRows
 from citewell.store.queries.runs import BudgetRows, LeaseRows, PlanRows, RunRows
 from citewell.store.queries.schedules import ScheduleRows
+from citewell.store.queries.scim import ScimRows
 from citewell.store.queries.secrets import SecretRows
 from citewell.store.queries.sends import SendRows
 from citewell.store.queries.sql_sources import DatabaseRows, TableRows
@@ -39,6 +40,7 @@ class Transaction:
 
     def __init__(self, connection: sa.Connection, cipher: Cipher) -> None:
         self.accounts = AccountRows(connection)
+        self.scim = ScimRows(connection)
         self.profiles = ProfileRows(connection)
         self.instructions = InstructionRows(connection)
         self.documents = DocumentRows(connection)

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from markdown_it import MarkdownIt
 
-from citewell.api.openai import Choice, Completion, CompletionUsage, chunks, content_of, reply_of
+from citewell.api.openai import Choice, Completion, CompletionUsage, chunks, reply_of
 from citewell.core.results import Answer, Calculation, Citation, Operand, Source, Unverified
 from citewell.core.runs import Event
+from citewell.reports.rendering.answers import content_of
 
 SOURCE = Source(
     document_id="doc_1", key="pay.md", title="Pay", version=2, section=(), page=None, boxes=(), locator="lines 3-4"

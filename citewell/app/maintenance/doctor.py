@@ -35,7 +35,7 @@ def examine(services: Services, principal: Principal) -> list[DoctorFinding]:
         *_mail(services),
         *_chat_models(services, principal),
     ]
-    findings += [*_sign_on(services), *_services(services), *_old_copies(services)]
+    findings += [*_sign_on(services), *_slack(services), *_services(services), *_old_copies(services)]
     if damage := services.stores.catalog.damage():
         return [*findings, DoctorFinding("catalog", "fault", f"It is damaged: {damage}", "Restore a backup.")]
     whole = DoctorFinding(
@@ -124,6 +124,20 @@ def _sign_on(services: Services) -> Iterator[DoctorFinding]:
         else:
             back_to = f"{(services.settings.public_url or 'https://HOST').rstrip('/')}/v1/sign-on/callback"
             yield DoctorFinding("sign_on", "ok", f"The provider gives its keys. It has to allow a return to {back_to}.")
+
+
+def _slack(services: Services) -> Iterator[DoctorFinding]:
+    if services.slack:
+        try:
+            missing = services.slack.workspace.missing_scopes()
+        except CitewellError as error:
+            yield DoctorFinding("slack", "fault", error.message, error.hint)
+        else:
+            if missing:
+                fix = "Paste the manifest from /slack/manifest, and install the app again."
+                yield DoctorFinding("slack", "fault", f"The app lacks the scopes {', '.join(missing)}.", fix)
+            else:
+                yield DoctorFinding("slack", "ok", "Slack takes the app's token.")
 
 
 def _services(services: Services) -> Iterator[DoctorFinding]:

@@ -15,7 +15,9 @@ _User = Annotated[str | None, Option(help="Whose key. By default, the admin's.")
 @commands.command()
 def add(
     name: Annotated[str, Argument(help="What it is for.")],
-    scopes: Annotated[list[str], Option("--scope", help="read, ask, upload, write, metrics or admin. Repeat it.")],
+    scopes: Annotated[
+        list[str], Option("--scope", help="read, ask, upload, write, metrics, scim or admin. Repeat it.")
+    ],
     user: _User = None,
     days: Annotated[float | None, Option(min=0, max=36_500, help="After which it expires.")] = None,
     as_json: AsJson = False,

@@ -15,16 +15,16 @@ from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import formatdate, parseaddr
 from typing import get_args
-from urllib.parse import unquote, urlsplit
 
 import httpx2
 
 from citewell.core.actions import Destination
-from citewell.core.errors import InvalidInput, Unavailable
+from citewell.core.errors import Unavailable
 from citewell.core.hosts import is_loopback
 from citewell.core.runs import Json
 from citewell.core.settings import Settings
 from citewell.core.tools import Accepted, Outcome, TransientError
+from citewell.reports.delivery.smtp import SmtpServer
 
 # What is delivered.
 
@@ -45,20 +45,11 @@ class OutgoingMessage:
 
 # E-mail. A failure before the message's last byte surely delivered nothing; one after it may have.
 
-_PORTS = {"smtp": 25, "smtps": 465}
-
 
 class Mailer:
-    def __init__(self, url: str, sender: str, timeout: float) -> None:
-        try:
-            self._url = urlsplit(url if "://" in url else f"smtp://{url}")
-            self._port = self._url.port or _PORTS[self._url.scheme]
-        except (ValueError, KeyError):
-            raise InvalidInput(
-                "CITEWELL_SMTP_URL is wrong.", "Write it like smtp://user:password@host:587.", "bad_setting"
-            ) from None
+    def __init__(self, server: SmtpServer, sender: str) -> None:
+        self._server = server
         self._sender = sender
-        self._timeout = timeout
 
     def send(self, address: str, parcel: OutgoingMessage, check: Callable[[], None]) -> None:
         message = self._message(address, parcel)
@@ -92,19 +83,8 @@ class Mailer:
 
     def _opened(self, address: str | None) -> smtplib.SMTP:
         """A connection on which only the message itself is still to be sent."""
-        host, secure = self._url.hostname or "", self._url.scheme == "smtps"
-        server = (
-            smtplib.SMTP_SSL(host, self._port, timeout=self._timeout, context=ssl.create_default_context())
-            if secure
-            else smtplib.SMTP(host, self._port, timeout=self._timeout)
-        )
+        server = self._server.connect()
         try:
-            server.ehlo_or_helo_if_needed()
-            if not secure and not is_loopback(host) and (self._url.username or server.has_extn("starttls")):
-                server.starttls(context=ssl.create_default_context())
-                server.ehlo()
-            if self._url.username:
-                server.login(unquote(self._url.username), unquote(self._url.password or ""))
             _require_taken(*server.mail(parseaddr(self._sender)[1]))
             if address is not None:
                 _require_taken(*server.rcpt(address))
@@ -225,7 +205,7 @@ class MessageSender:
     def __init__(self, settings: Settings) -> None:
         self._timeout = settings.tool_timeout
         url = settings.smtp_url.get_secret_value() if settings.smtp_url else None
-        self.mail = Mailer(url, settings.smtp_from, self._timeout) if url else None
+        self.mail = Mailer(SmtpServer(url, settings), settings.smtp_from) if url else None
 
     def require_way_to(self, destination: Destination) -> None:
         if not destination.is_webhook and self.mail is None:

@@ -15,7 +15,7 @@ from citewell.core.runs import Json, RunStatus
 from citewell.store.queries.base import Rows, now, utc
 from citewell.store.schema.agent import operations
 from citewell.store.schema.documents import collections, documents, grants
-from citewell.store.schema.runs import conversations, runs, traces
+from citewell.store.schema.runs import chat_threads, conversations, runs, traces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +61,16 @@ class ConversationRows(Rows):
         order = conversations.c["updated_at", "id"]
         query = _CONVERSATIONS.where(_of(principal)).order_by(*(column.desc() for column in order)).limit(limit)
         return list(map(_conversation, self._db.execute(query.where(sa.tuple_(*order) < before) if before else query)))
+
+    def in_thread(self, principal: Principal, thread: str) -> str | None:
+        """The id of the principal's conversation in a chat program's thread."""
+        query = sa.select(conversations.c.id).join(chat_threads).where(chat_threads.c.thread == thread, _of(principal))
+        found: str | None = self._db.scalar(query.order_by(conversations.c.created_at).limit(1))
+        return found
+
+    def set_thread(self, conversation_id: str, thread: str) -> None:
+        self._db.execute(chat_threads.delete().where(chat_threads.c.conversation_id == conversation_id))
+        self._insert(chat_threads, conversation_id=conversation_id, thread=thread)
 
     def touch(self, conversation_id: str) -> None:
         self._update(conversation_id, updated_at=now())
