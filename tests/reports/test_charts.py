@@ -79,6 +79,7 @@ def test_a_one_page_reports_chart_is_not_squashed(drawn, kind, count, with_share
     made = chart(kind, map("United Kingdom {}".format, range(count)), **dict(list(series.items())[: 1 + with_share]))
     for axes in drawn(made, low=True)[0].axes:
         assert axes.bbox.height / axes.figure.dpi > (1.2 if count > 3 else 0.6)
+        assert len({tick.get_text() for tick in axes.get_xticklabels()}) == len(axes.get_xticklabels())
         boxes = [tick.get_window_extent() for tick in axes.get_xticklabels() if not tick.get_rotation()]
         assert all(box.count_overlaps(boxes) == 1 for box in boxes)
 

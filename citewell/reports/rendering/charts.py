@@ -216,6 +216,9 @@ def _bars(figure: Figure, chart: Chart, panels: list[list[_Plotted]], words: Rep
         _frame(axes, chart, panel, room, sideways=sideways)
         if slanted:
             labels = [_shortened(label, _SLANTED_EMS) for label in chart.labels]
+            if len(set(labels)) < len(set(chart.labels)):
+                # Only their ends tell them apart.
+                labels = [_shortened(label[::-1], _SLANTED_EMS)[::-1] for label in chart.labels]
             axes.set_xticks(range(count), labels, rotation=35, ha="right", rotation_mode="anchor")
     return drawn
 
