@@ -24,6 +24,11 @@ from citewell.store.queries.scim import ResourceKind, ScimMember, ScimRow
 _NAMED_BY = {"User": "userName", "Group": "displayName"}
 
 
+def is_unique_id(text: str) -> bool:
+    """Whether it can only be one person's, as a UUID is. Two systems may give a short number to different people."""
+    return len(text) >= 16
+
+
 def with_provisioned_groups(tx: Transaction, user: User, gone: str = "") -> User:
     """For a provisioned user. `gone` is the folded name that a provisioned group has just given up."""
     decided = {gone, *tx.scim.group_names(user.tenant, [fold(name) for name in user.groups])}
@@ -70,7 +75,7 @@ class Provisioner:
         def is_free(user: User | None) -> bool:
             return user is not None and fold(user.name) != ADMIN.name and not self.tx.scim.has_known(user.id)
 
-        if person := row.external_id:
+        if is_unique_id(person := row.external_id or ""):
             by_id = (
                 accounts.user_with_directory_id(tenant, person),
                 accounts.user_with_subject(tenant, digest_of(person)),

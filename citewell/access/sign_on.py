@@ -6,7 +6,7 @@ from typing import Any
 
 from citewell.access.accounts import Accounts, record_change, record_identity, standing
 from citewell.access.names import as_email, checked_groups, checked_name
-from citewell.access.provisioning import role_among, with_provisioned_groups
+from citewell.access.provisioning import is_unique_id, role_among, with_provisioned_groups
 from citewell.core.audit import digest_of
 from citewell.core.errors import Forbidden
 from citewell.core.limits import MAX_NAME_CHARS
@@ -91,7 +91,7 @@ class SignOn:
         if expected := tx.accounts.user_expected_as(tenant, self._subject(claims).partition(":")[2]):
             return expected
         for person in (self._directory_id(claims), str(claim_of(claims, self._settings.oidc_subject_claim))):
-            if person and (user := tx.accounts.user_with_directory_id(tenant, person)):
+            if person and is_unique_id(person) and (user := tx.accounts.user_with_directory_id(tenant, person)):
                 return user
         email = self._verified_email(claims)
         user = tx.accounts.user_with_email(tenant, email) if email else None

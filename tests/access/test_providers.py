@@ -24,6 +24,7 @@ from tests.serving import KEYWORDS_ONLY, served
 from tests.support import Caller, problem
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+OBJECT_ID, OKTA_ID = "0a21f0f2-8d2a-4f8e-bf98-7363c4aed4ef", "00ujl29u0le5T6Aj10h7"
 
 
 class Provider:
@@ -136,38 +137,43 @@ def test_an_admin_gives_a_user_an_address_by_which_sign_on_then_finds_them(site,
 
 
 def test_groups_that_entra_leaves_out_are_named_as_the_cause_unless_scim_brings_them(site, provider):
-    overage = {"sub": "busy", "oid": "0b-1", "email": "busy@example.com", "_claim_names": {"groups": "src1"}}
+    overage = {"sub": "busy", "oid": OBJECT_ID, "email": "busy@example.com", "_claim_names": {"groups": "src1"}}
     with configured(site, oidc_required_claim="groups=hr"):
         caller = Caller(site.url, provider.token(**overage))
         refusal = problem(caller.get("/v1/session"), 403, "too_many_groups")
         assert "200" in refusal["detail"] and "SCIM" in refusal["hint"]
-        busy = provision(site, "User", userName="b.usy@corp.example", externalId="0B-1").json()
+        busy = provision(site, "User", userName="b.usy@corp.example", externalId=OBJECT_ID.upper()).json()
         provision(site, "Group", displayName="HR", members=[{"value": busy["id"]}]).raise_for_status()
         assert "four per cent" in caller.found("pay")
         assert caller.get("/v1/session").json()["name"] == "b.usy@corp.example"
 
 
 def test_a_provisioned_user_is_known_by_their_id_and_a_token_cannot_put_them_in_a_provisioned_group(site, provider):
-    okta = provision(site, "User", userName="okta@example.com", externalId="00uAbC").json()
+    okta = provision(site, "User", userName="okta@example.com", externalId=OKTA_ID).json()
     provision(site, "Group", displayName="Board")
-    session = provider.sign_on(site, "00uAbC", email="okta@example.com", email_verified=False, groups=["board", "gym"])
+    session = provider.sign_on(site, OKTA_ID, email="okta@example.com", email_verified=False, groups=["board", "gym"])
     assert [session.get("/v1/session").json()[name] for name in ("name", "groups")] == ["okta@example.com", ["gym"]]
-    access_token = provider.token(sub="okta@example.com", uid="00uAbC", cid="a-client", ver=1)
+    access_token = provider.token(sub="okta@example.com", uid=OKTA_ID, cid="a-client", ver=1)
     assert Caller(site.url, access_token).get("/v1/session").json()["name"] == "okta@example.com"
     site.admin.delete(f"/scim/v2/Users/{okta['id']}").raise_for_status()
     problem(session.get("/v1/session"), 401, "user_disabled")
     problem(Caller(site.url, access_token).get("/v1/session"), 403, "user_disabled")
-    assert provider.sign_on(site, "00uAbC", email_verified=True).landed == "/#sign_on=user_disabled"
+    assert provider.sign_on(site, OKTA_ID, email_verified=True).landed == "/#sign_on=user_disabled"
 
 
 def test_scim_does_not_hand_a_person_to_someone_who_signed_on_under_their_unverified_address(site, provider):
-    provider.sign_on(site, "squatter", email="ceo@example.com")
+    provider.sign_on(site, "a-long-id-at-the-provider", email="ceo@example.com")
     refusal = provision(site, "User", userName="ceo@example.com", externalId="ceo")
     assert refusal.status_code == 409 and "OIDC_TRUST_EMAIL" in refusal.json()["detail"]
     assert (
-        provision(site, "User", userName="ceo@example.com", externalId="squatter").json()["id"]
+        provision(site, "User", userName="ceo@example.com", externalId="a-long-id-at-the-provider").json()["id"]
         == user(site, "ceo@")["id"]
     )
+
+
+def test_a_short_id_that_two_systems_happen_to_share_joins_nobody(site, provider):
+    provision(site, "User", userName="employee", externalId="1042").raise_for_status()
+    assert provider.sign_on(site, "1042").get("/v1/session").json()["name"] == "1042@example.com"
 
 
 def test_a_token_from_another_issuer_names_both_and_entras_first_version_names_the_remedy(site, provider):

@@ -80,14 +80,19 @@ const FAILURES = new Map(
     provider_unavailable: t("Your company's provider cannot be reached. Try again shortly."),
     expired_token: t("The provider's reply had expired. Try again, and tell an admin if it lasts."),
     invalid_token: t("The provider's reply was not valid here. Ask an admin to check the sign-on settings."),
+    wrong_issuer: t("The reply came from another issuer. Ask an admin to check OIDC_ISSUER."),
     user_disabled: t("Your account is disabled. Ask an admin."),
     name_taken: t("Your name belongs to another account here. Ask an admin."),
     not_admitted: t("Your account is not one of those that may use this server. Ask an admin."),
     no_name: t("The provider did not give your name. Ask an admin."),
     bad_name: t("Your name, or that of one of your groups, cannot be used here. Ask an admin."),
-    unverified_email: t("The provider has not verified your e-mail address. Verify it there, and try again."),
+    unverified_email: t(
+      "The provider has not verified your e-mail address. Verify it there, or ask an admin to set OIDC_TRUST_EMAIL.",
+    ),
     no_tenant: t("Your organisation is not set up here. Ask an admin."),
-    too_many_groups: t("You are in more groups than the provider can pass on. Ask an admin."),
+    too_many_groups: t(
+      "You are in more groups than the provider can pass on. An admin can have it send only the groups assigned to Citewell, or set up SCIM.",
+    ),
     outage: t("Citewell cannot reach its database. Try again shortly."),
   }),
 );

@@ -40,6 +40,8 @@ export default {
   "Kind of chart": "차트 종류",
   "Language of answers": "답변 언어",
   "Length of answers": "답변 길이",
+  "Let a directory add, change and disable users and groups through SCIM.":
+    "디렉터리가 SCIM으로 사용자와 그룹을 추가, 변경, 비활성화합니다.",
   "Limits of the organisation": "조직의 한도",
   "Limits of {name}": "{name} 님의 한도",
   "Line chart": "꺾은선 차트",

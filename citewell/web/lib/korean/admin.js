@@ -1,4 +1,6 @@
 export default {
+  Group: "그룹",
+  "Slack and connected sources know them by it.": "Slack과 연결된 소스에서 이 주소로 사용자를 식별합니다.",
   "The documents, lessons and handoffs that stay pass to this user, who can then read them. Their other readers do not change.":
     "남는 문서, 교훈, 인계는 이 사용자에게 넘어가며, 이 사용자가 읽을 수 있게 됩니다. 다른 읽을 사람은 바뀌지 않습니다.",
   "Applies to": "적용 대상",

@@ -101,6 +101,8 @@ export default {
   "Never in force": "시행된 적 없음",
   "New chat": "새 대화",
   "No answer": "답을 찾지 못함",
+  "The reply came from another issuer. Ask an admin to check OIDC_ISSUER.":
+    "다른 발급자가 보낸 응답입니다. 관리자에게 OIDC_ISSUER 확인을 요청하세요.",
   "These passages come closest": "가장 가까운 내용",
   "Open in Search": "검색에서 열기",
   "No longer needed": "더 이상 필요 없음",
@@ -184,8 +186,8 @@ export default {
   "The plan as text": "계획을 텍스트로 보기",
   "The provider did not give your name. Ask an admin.":
     "인증 서비스가 이름을 전달하지 않았습니다. 관리자에게 문의하세요.",
-  "The provider has not verified your e-mail address. Verify it there, and try again.":
-    "인증 서비스에서 이메일 주소가 확인되지 않았습니다. 확인을 마친 뒤 다시 시도하세요.",
+  "The provider has not verified your e-mail address. Verify it there, or ask an admin to set OIDC_TRUST_EMAIL.":
+    "인증 서비스에서 이메일 주소가 확인되지 않았습니다. 그곳에서 확인을 마치거나 관리자에게 OIDC_TRUST_EMAIL 설정을 요청하세요.",
   "The provider's reply had expired. Try again, and tell an admin if it lasts.":
     "인증 서비스의 응답이 만료되었습니다. 다시 시도하고, 계속되면 관리자에게 알려 주세요.",
   "The provider's reply was not valid here. Ask an admin to check the sign-on settings.":
@@ -255,8 +257,8 @@ export default {
   Working: "처리 중",
   "Writing the answer and checking it": "답변을 작성하고 검증하는 중",
   "Written {done} of {total} sections": "{total}개 절 중 {done}개 작성함",
-  "You are in more groups than the provider can pass on. Ask an admin.":
-    "소속 그룹이 너무 많아 인증 서비스가 전달하지 못했습니다. 관리자에게 문의하세요.",
+  "You are in more groups than the provider can pass on. An admin can have it send only the groups assigned to Citewell, or set up SCIM.":
+    "소속 그룹이 너무 많아 인증 서비스가 전달하지 못했습니다. 관리자가 Citewell에 할당된 그룹만 보내도록 하거나 SCIM을 설정할 수 있습니다.",
   "You are not allowed to do this.": "권한이 없습니다.",
   "You are signed in as {name}. Using the link signs you out, and uses it up.":
     "현재 {name} 계정으로 로그인되어 있습니다. 링크를 사용하면 로그아웃되며, 이 링크는 다시 쓸 수 없습니다.",

@@ -17,10 +17,12 @@ const SCOPES = {
   upload: t("Add files, and follow, cancel or retry its own uploads."),
   write: t("Share, change and delete documents, send reports, and approve calls."),
   metrics: t("Read the server's metrics."),
+  scim: t("Let a directory add, change and disable users and groups through SCIM."),
   admin: t("Everything that an admin may do."),
 };
 const mayHave = ({ role, tenant }, scope) =>
-  ({ admin: role === "admin", metrics: role === "admin" && tenant === "default" })[scope] ?? true;
+  ({ admin: role === "admin", scim: role === "admin", metrics: role === "admin" && tenant === "default" })[scope] ??
+  true;
 const LIFETIMES = [...[7, 30, 90, 365].map((count) => [count, t("After {count} days", { count })]), ["", t("Never")]];
 
 /** `children` are further actions. */

@@ -30,6 +30,7 @@ const ACTIONS = new Map(
     erasure: t("Erasure"),
     export: t("Export"),
     glossary: t("Glossary"),
+    group: t("Group"),
     handoff: t("Handoff"),
     instructions: t("Instructions"),
     key: t("Key"),

@@ -118,9 +118,10 @@ export function People() {
 }
 
 function UserDialog({ user, reload, setMade, onClose }) {
-  const [{ name, groups, role }, bind, save] = useEdits({ name: "", groups: [], role: "member", ...user }, reload);
+  const loaded = { name: "", groups: [], role: "member", ...user, email: user.email ?? "" };
+  const [{ name, groups, role, email }, bind, save] = useEdits(loaded, reload);
   const add = async () => {
-    const added = await post("users", { name, groups, role });
+    const added = await post("users", { name, groups, role, email: email || null });
     setMade({ name: added.name, key: added.api_key, link: await linkFor(added.name).catch(() => null) });
   };
   const provider = useLoad(async () => ({ ...(await get("sign-on")), ...(await get("users", { limit: 1 })) }), []).data;
@@ -148,6 +149,12 @@ function UserDialog({ user, reload, setMade, onClose }) {
       options=${ROLES}
       disabled=${fixedRole}
       ...${bind("role")}
+    />
+    <${Field}
+      label=${t("E-mail address")}
+      hint=${t("Slack and connected sources know them by it.")}
+      autocomplete="off"
+      ...${bind("email")}
     />
     ${user.id && html`<${Checkbox} label=${t("Disabled")} ...${bind("disabled")} />`}
     ${user.id && (user.sign_on || provider?.enabled) && html`<div class="row"><${SignOnButton} user=${user} reload=${reload} /></div>`}
