@@ -25,7 +25,10 @@ class Reconciler:
         self.library = library
         self.connector = connector
         self.principal = principal
-        self.has_stable_ids = connector_class(connector.kind).has_stable_ids
+
+    @property
+    def has_stable_ids(self) -> bool:
+        return connector_class(self.connector.kind).has_stable_ids
 
     def place(self, item: Item) -> tuple[str, str]:
         """The collection and key that its document should have."""

@@ -48,7 +48,9 @@ def connector_class(kind: str) -> type[Connector[Any]]:
 def require_client(kind: str) -> None:
     if command := _missing_client(connector_class(kind)):
         raise InvalidInput(
-            f"The client for {kind} sources is not installed.", f"Run `{command}`, and restart.", "missing_client"
+            f"The client for {kind} sources is not installed.",
+            f"Run `{command}` in Citewell's clone, and restart.",
+            "missing_client",
         )
 
 

@@ -168,7 +168,7 @@ class Connectors:
     def dependents(self, by: Principal, name: str) -> Dependents:
         """What was made from its documents, and would be erased with them."""
         with self._catalog.read() as tx:
-            return tx.reports.dependents(by, list(tx.connector_items.documents(_named(tx, by, name))), None)
+            return tx.connector_items.dependents(by, _named(tx, by, name))
 
     def remove(self, by: Principal, name: str) -> ConnectorInfo:
         """Deletes its documents too. The connector goes last, so that a removal which is cut short can be repeated."""

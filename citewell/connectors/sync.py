@@ -293,7 +293,7 @@ class SyncWorkflow(Workflow):
         next_sync = after(options.sync_minutes)
         if not load(_SyncState, run.checkpoint or {}).request.joined(connector.request).content:
             next_sync = max(next_sync, connector.next_sync or next_sync)
-        next_permissions = after(options.permission_minutes) if reads_permissions(connector) else None
+        next_permissions = after(options.permission_minutes) if connector.next_permissions else None
         changes = {"next_sync": next_sync, "next_permissions": next_permissions}
         tx.connectors.change(connector.id, status=status, request=None, **changes)
 

@@ -1,9 +1,11 @@
+import base64
+from contextlib import closing
 from datetime import date
 
 import pytest
 
 from citewell import CitewellError
-from tests.connectors.sites import FolderSite, GitSite
+from tests.connectors.sites import FolderSite, GitSite, Nginx
 from tests.support import texts
 
 
@@ -42,3 +44,16 @@ def test_an_address_that_is_an_option_or_holds_a_password_is_refused(org, url):
     with pytest.raises(CitewellError, match="the address alone") as refusal:
         org.put_connector("src", "git", url, paused=True)
     assert "ana" not in str(refusal.value)
+
+
+def test_a_repository_on_a_server_is_read_with_its_token_and_linked_to(org, tmp_path):
+    repository = GitSite(tmp_path)
+    repository.put("figs.md", "We sell figs.")
+    repository.git("clone", "--bare", ".", tmp_path / "served" / "docs.git")
+    repository.git("-C", tmp_path / "served" / "docs.git", "update-server-info")
+    login = f'if ($http_authorization != "Basic {base64.b64encode(b"git:sesame").decode()}") {{ return 401; }}'
+    with closing(Nginx(tmp_path, tmp_path / "served", login)) as server:
+        org.connect(repository, url=f"{server.url}/docs.git", token="sesame", branch="main")
+        assert org.documents()[0].source_url == f"{server.url}/docs/blob/main/figs.md"
+        with pytest.raises(CitewellError, match="refused the credentials"):
+            org.test_connector("src", kind="git", url=f"{server.url}/docs.git", token="wrong")

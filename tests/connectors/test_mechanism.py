@@ -5,12 +5,14 @@ from typing import ClassVar
 
 import pytest
 
-from citewell import CitewellError, Principal
+from citewell import Citewell, CitewellError, Principal
 from citewell.connectors import registry
 from citewell.connectors.base import AclEntry, Changes, Connector, Item, ItemVersion, Member, PermissionsConfig
 from citewell.ingest.formats import MANIFEST
 from citewell.store.queries.base import now
+from tests.connectors.conftest import SyncingCompany
 from tests.connectors.sites import FolderSite
+from tests.serving import KEYWORDS_ONLY
 from tests.support import until
 
 ANA = "ana@example.com"
@@ -189,3 +191,25 @@ def test_a_missing_client_names_its_install_command(org, monkeypatch):
     monkeypatch.setattr(registry, "find_spec", lambda name: None)
     with pytest.raises(CitewellError, match=r'pip install ".\[smb\]"'):
         org.put_connector("src", "smb", "//files/docs")
+
+
+def test_a_connector_whose_package_is_gone_fails_in_words_and_can_be_removed(connected, monkeypatch):
+    monkeypatch.setattr(registry, "_entry_points", dict)
+    with pytest.raises(CitewellError, match="no kind of source 'notes'"):
+        connected.run_sync()
+    connected.remove_connector("src")
+    assert connected.documents() == []
+
+
+def test_it_all_works_on_postgresql(notes, database_server, tmp_path):
+    notes.notes["empty"] = ""
+    with Citewell(tmp_path / "home", database_url=database_server.new_database(), **KEYWORDS_ONLY) as kb:
+        org = SyncingCompany(kb, tmp_path)
+        org.put_connector("src", "notes", "notes://all")
+        assert org.run_sync() == {"added": 1, "fetched": 2, "failed": 1} and org.read_by(ANA) == ["hr.md"]
+        assert [each.path for each in org.failed_items("src")] == ["empty.md"]
+        org.ask("Do we sell shares?")
+        assert kb._services.documents.connectors.dependents(org.admin, "src").answers == 1
+        notes.notes = {"renamed": "We sell bonds."}
+        assert org.run_sync() == {"added": 1, "fetched": 1, "removed": 1, "shared": 1} and org.read_by(ANA) == []
+        org.remove_connector("src")

@@ -93,3 +93,16 @@ def test_a_sitemap_of_sitemaps_spares_the_pages_whose_times_have_not_changed(org
         assert org.connect(site)["added"] == 1
         site.server.asked()
         assert org.run_sync() == {"unchanged": 1} and "/a.html" not in dict(map(reversed, site.server.asked()))
+
+
+def test_a_page_that_is_refused_is_kept_for_admins_until_it_is_open_again(org, tmp_path):
+    with closing(SitemapSite(tmp_path, "if (-f $request_filename.closed) { return 403; }")) as site:
+        site.put("index.html", page("all", "a.html"))
+        site.put("a.html", page("apples", "b.html"))
+        site.put("b.html", page("beans"))
+        org.connect(site, url=site.server.url)
+        site.put("a.html.closed", "")
+        org.run_sync()
+        assert len(org.documents()) == 3 and org.read_by("ana") == ["b.html", "index.html"]
+        site.delete("a.html.closed")
+        assert "fetched" not in org.run_sync() and len(org.read_by("ana")) == 3

@@ -23,7 +23,7 @@ from citewell.connectors.base import (
     SourceDown,
     chunks_of,
 )
-from citewell.connectors.network import public_addresses
+from citewell.connectors.network import public_addresses, refused_credentials
 from citewell.core.errors import InvalidInput
 from citewell.core.runs import Json
 from citewell.ingest.formats import is_litter
@@ -68,7 +68,7 @@ class GitConnector(Connector[GitConfig]):
     @classmethod
     def needs_trust(cls, config: GitConfig) -> bool:
         """An address other than https opens a path, or uses the server's own SSH keys."""
-        return not config.url.startswith("https://")
+        return not (config.url.startswith("https://") and config.url.isascii())
 
     def test(self) -> None:
         self._head()
@@ -170,6 +170,8 @@ class GitConnector(Connector[GitConfig]):
             if process.wait():
                 errors.seek(0)
                 lines = errors.read(4_000).decode(errors="replace").strip().splitlines() or ["it took too long"]
+                if any("could not read Username" in line or "Authentication failed" in line for line in lines):
+                    raise refused_credentials("the repository wants a `token` that may read it")
                 raise OSError(
                     next((line for line in lines if line.startswith("fatal: ")), lines[-1]).removeprefix("fatal: ")
                 )
@@ -188,6 +190,7 @@ class GitConnector(Connector[GitConfig]):
                 "HOME": str(self.context.workdir),
                 "GIT_CONFIG_GLOBAL": os.devnull,
                 "GIT_CONFIG_NOSYSTEM": "1",
+                "GIT_ASKPASS": "",
             }
         for at, (name, value) in enumerate(settings):
             environment |= {f"GIT_CONFIG_KEY_{at}": name, f"GIT_CONFIG_VALUE_{at}": value}

@@ -27,6 +27,7 @@ from citewell.connectors.base import (
     chunks_of,
 )
 from citewell.connectors.network import refused_credentials
+from citewell.core.errors import unopened
 from citewell.core.runs import Json
 from citewell.ingest.formats import is_litter
 
@@ -153,9 +154,13 @@ class SmbConnector(Connector[SmbConfig]):
 
     def fetch(self, item: Item, version: ItemVersion) -> Iterable[bytes]:
         import smbclient
+        from smbprotocol.exceptions import SMBOSError
 
-        # Sharing everything lets it read a file that someone has open, and never locks anyone out.
-        return chunks_of(smbclient.open_file(self._unc(item.path), "rb", share_access="rwd", **self._login))
+        try:
+            # Sharing everything lets it read a file that someone has open, and never locks anyone out.
+            return chunks_of(smbclient.open_file(self._unc(item.path), "rb", share_access="rwd", **self._login))
+        except SMBOSError as error:
+            raise unopened(item.path, error) from None
 
     def access(self, item: Item) -> Sequence[Acl]:
         parts = [*self._root, *item.path.split("/")]
@@ -202,9 +207,10 @@ class SmbConnector(Connector[SmbConfig]):
     def members(self, account: str) -> Iterable[Member]:
         if account in _NOBODY:
             return []
-        if account in _EVERY_USER and not self.config.ldap_url:
+        if account in _EVERY_USER:
             # Someone whom no SID stands for could be one of the denied, so they are not counted in.
-            return [Member("account", sid) for sid in self.config.accounts]
+            known = self._directory.members(account) if self.config.ldap_url else ()
+            return [*known, *(Member("account", sid) for sid in self.config.accounts)]
         if not self.config.ldap_url:
             raise LookupError("give `ldap_url`, or name its readers in `accounts`")
         return self._directory.members(account)

@@ -53,6 +53,10 @@ class _LeftTheSite(NotFound):
     pass
 
 
+class _Refused(Exception):
+    pass
+
+
 @dataclass(frozen=True)
 class _Visit:
     item: Item | None = None
@@ -95,6 +99,9 @@ class WebsiteConnector(Connector[WebsiteConfig]):
             url = waiting.popleft()
             try:
                 visit = self._visit(url, known.get(url) if cursor is not None else None, dates.get(url))
+            except _Refused:
+                # The page may have been made private, or a firewall may be turning the crawl away for a while.
+                visit = _Visit(replace(known[url], readers=[]) if url in known else None)
             except (Unavailable, requests.RequestException) as error:
                 if isinstance(error, SourceDown):
                     raise
@@ -172,7 +179,7 @@ class WebsiteConnector(Connector[WebsiteConfig]):
         raise _LeftTheSite("It redirects in a circle.", "Check the address in a browser.", "off_site")
 
     def _visit(self, url: str, known: Item | None, dated: str | None) -> _Visit:
-        if known and dated and known.data.get("dated") == dated:
+        if known and known.readers is None and dated and known.data.get("dated") == dated:
             return _Visit(known)
         # A crawl that a crash cut short goes on without asking for the same pages again.
         if (record := self._kept(url, "json")).exists():
@@ -180,12 +187,12 @@ class WebsiteConnector(Connector[WebsiteConfig]):
         try:
             with self._get(url, known.data["unless"] if known else None) as response:
                 if known and response.status_code == 304 and response.url == url:
-                    return _Visit(_with_date(known, dated))
+                    return _Visit(replace(known, readers=None, data=known.data | {"dated": dated}))
                 if response.status_code == 304:
                     return self._visit(response.url, None, dated)
-                # A page that is gone, or is no longer open to everyone, leaves the documents too.
-                is_closed = 400 <= response.status_code < 500 and response.status_code != 408
-                visit = _Visit() if is_closed else self._read(checked(response), dated)
+                if 400 <= response.status_code < 500 and response.status_code not in (404, 408, 410):
+                    raise _Refused
+                visit = _Visit() if response.status_code in (404, 410) else self._read(checked(response), dated)
         except _LeftTheSite:
             return _Visit()
         self._keep(record, pack(visit).encode())
@@ -281,10 +288,6 @@ def _filename(path: str, media_type: str) -> str:
     if "." in name and (by_name(name) or media_type in ("text/plain", "application/octet-stream")):
         return name
     return name + (mimetypes.guess_extension(media_type) or ".bin")
-
-
-def _with_date(item: Item, dated: str | None) -> Item:
-    return replace(item, data=item.data | {"dated": dated})
 
 
 def _body(response: requests.Response, most: int) -> bytes:

@@ -4,16 +4,17 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from datetime import date, datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import sqlalchemy as sa
 
 from citewell.core.connectors import SyncStatus
-from citewell.core.documents import VersionStatus
+from citewell.core.documents import Dependents, VersionStatus
 from citewell.core.principal import Principal, fold, labels
 from citewell.core.records import dump, load
 from citewell.core.runs import ACTIVE, Json
 from citewell.store.queries.base import Rows, SealingRows, in_utc, now
+from citewell.store.queries.reports import ReportRows
 from citewell.store.schema.connectors import connector_items, connectors, source_members
 from citewell.store.schema.documents import collections, documents, versions
 from citewell.store.schema.runs import runs
@@ -219,6 +220,11 @@ class ConnectorItemRows(Rows):
 
     def documents(self, connector: ConnectorRow) -> dict[str, SyncedDocument]:
         return {each.id: each for each in self._documents(_is_from(connector))}
+
+    def dependents(self, principal: Principal, connector: ConnectorRow) -> Dependents:
+        # A subquery stands in for the ids, which can be more than a statement may hold.
+        ids = sa.select(documents.c.id).where(_is_from(connector)).correlate(None)
+        return ReportRows(self._db).dependents(principal, cast(list[str], ids))
 
     def document(self, document_id: str) -> SyncedDocument | None:
         return next(iter(self._documents(documents.c.id == document_id)), None)
