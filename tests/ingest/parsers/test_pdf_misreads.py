@@ -271,8 +271,9 @@ def test_court_paper_loses_its_numbers_wherever_the_text_stands(tmp_path):
         [("1", LEASE[0]), ("", LEASE[1]), ("2", LEASE[0]), ("", LEASE[1]), ("3", LEASE[0])],
         [(str(at), f"Member {at}", "present") for at in range(1, 41)],
         [("5", "days after five years"), ("10", "days after ten years"), ("15", "days after twenty years")],
+        [(str(at), f"{letter}) {LEASE[0][:40]}") for at, letter in enumerate("abcde", 3)],
     ],
-    ids=["steps", "clauses", "wrapped items", "table", "fives"],
+    ids=["steps", "clauses", "wrapped items", "table", "fives", "contents"],
 )
 def test_numbers_of_a_list_or_a_table_are_kept(tmp_path, rows):
     document, page = new_pdf()

@@ -15,6 +15,7 @@ from citewell.ingest.parsers.pdf.text import PdfRow, PdfSpan, joined, rows_of, r
 
 _NUMBER = re.compile(r"([1-9]\d{0,3})(?: +|$)")
 _ENDED = re.compile(r"[.:;!?。][\"'”’)\]]*$")
+_ITEM = re.compile(r"\w{1,3}[.)](?: |$)")
 _STEPS = (1, 5, 10, 2, 3, 4)
 _SHORTEST_LINE = 14
 """In ems. Shorter text does not wrap, but ends."""
@@ -125,4 +126,9 @@ def _runs_on(above: PdfRow, row: PdfRow, longest: float) -> bool:
     """Whether a sentence wraps from one row into the other."""
     last, first = joined(above), row[0].text[0]
     full = last.rect.width > max(0.72 * longest, _SHORTEST_LINE * last.size)
-    return full and not _ENDED.search(last.text[-4:]) and first.isalnum() and not first.isupper()
+    return (
+        full
+        and not _ENDED.search(last.text[-4:])
+        and first.isalnum()
+        and not (first.isupper() or _ITEM.match(row[0].text))
+    )

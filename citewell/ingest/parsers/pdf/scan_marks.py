@@ -42,6 +42,8 @@ def take_checkboxes(pixels: np.ndarray, lines: Sequence[np.ndarray]) -> list[Che
     if not any(one.round and one.filling is not Filling.BLANK for one in outlines):
         outlines = [one for one in outlines if not one.round]
     boxes = checkboxes_among(outlines, lambda one: one.filling is Filling.MARKED and not one.round)
+    # One marked square alone is more often a chart's marker or a bold letter.
+    boxes = [] if len(boxes) == 1 and boxes[0].ticked else boxes
     for box in boxes:
         x0, y0, x1, y1 = (max(round(edge), 0) for edge in box.rect.grown(0.25 * box.rect.width))
         pixels[y0:y1, x0:x1] = np.percentile(pixels[y0:y1, x0:x1], 80)
@@ -107,7 +109,9 @@ def _with_superscript(word: OcrWord, patch: np.ndarray, grey: np.ndarray) -> str
     letters = sorted(mark for mark in marks if mark.height > 0.3 * size and mark.width < 2 * size)
     for count in range(min(len(number[0]), len(letters) - 1), 0, -1):
         base, raised = letters[-count - 1], letters[-count:]
-        if all(mark.y1 < base.y1 - 0.22 * size and mark.height < 0.56 * size for mark in raised):
+        if raised[-1].y0 < base.y0 - 0.04 * size and all(
+            mark.y1 < base.y1 - 0.22 * size and mark.height < 0.56 * size for mark in raised
+        ):
             # OCR often overlooks the minus sign of a power, which is faint or runs into its digit.
             gap = grey[int(raised[0].y0) : int(raised[0].y1), int(base.x1) + 2 : int(raised[0].x0) - 1]
             faint = gap.shape[1] > 0.12 * size and np.ptp(gap.mean(axis=1)) > 30

@@ -267,6 +267,10 @@ def _same_row(row: list[GridCell], above: list[GridCell], line: list[GridCell], 
     top, bottom = above[0].rect, line[0].rect
     if region and region.row_edges and not any(top.mid_y < y < bottom.mid_y for y in region.row_edges):
         return True
+    # The layout model may put a row's edge through a tall cell, where the cell beside it begins a new sentence.
+    goes_on = any(len(up.runs) > 5 and low.text[:1].islower() and up.runs[-1].text[-1].islower() for up, low in stacked)
+    if goes_on and line[0].first > 0 and bottom.y0 - top.y1 < 0.2 * top.height:
+        return True
     if not stacked:
         return bottom.y0 < top.y1 - 0.25 * top.height
     return bottom.y0 - top.y1 <= 0.6 * top.height and _wraps(row, line, stacked)
