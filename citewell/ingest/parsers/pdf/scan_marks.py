@@ -106,12 +106,12 @@ def _with_superscript(word: OcrWord, patch: np.ndarray, grey: np.ndarray) -> str
         word.size,
         [Rect(x, y, x + w, y + h) for x, y, w, h, _ in cv2.connectedComponentsWithStats(patch)[2][1:].tolist()],
     )
-    letters = sorted(mark for mark in marks if mark.height > 0.3 * size and mark.width < 2 * size)
+    # What touches the top edge hangs down from the line above.
+    letters = sorted(mark for mark in marks if mark.y0 > 0 and mark.height > 0.3 * size and mark.width < 2 * size)
     for count in range(min(len(number[0]), len(letters) - 1), 0, -1):
         base, raised = letters[-count - 1], letters[-count:]
-        if raised[-1].y0 < base.y0 - 0.04 * size and all(
-            mark.y1 < base.y1 - 0.22 * size and mark.height < 0.56 * size for mark in raised
-        ):
+        beside = raised[0].x0 > base.x1 - 0.1 * size and raised[-1].y0 < base.y0 - 0.04 * size
+        if beside and all(mark.y1 < base.y1 - 0.22 * size and mark.height < 0.56 * size for mark in raised):
             # OCR often overlooks the minus sign of a power, which is faint or runs into its digit.
             gap = grey[int(raised[0].y0) : int(raised[0].y1), int(base.x1) + 2 : int(raised[0].x0) - 1]
             faint = gap.shape[1] > 0.12 * size and np.ptp(gap.mean(axis=1)) > 30
