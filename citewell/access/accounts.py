@@ -138,7 +138,9 @@ class Accounts:
             user = before = named_user(tx, by.tenant, name)
             if user.id == self.admin_id or (fold(user.name) == ADMIN.name and role == "member"):
                 raise Forbidden("The built-in admin cannot be changed.", "Add another user with the role you need.")
-            require_unchanged(expected, vars(user) | {"email": user.email or ""})
+            # A form shows a missing address as a blank one.
+            is_blank = user.email is None and (expected or {}).get("email") == ""
+            require_unchanged(expected, vars(user) | ({"email": ""} if is_blank else {}))
             user = replace(
                 user,
                 groups=user.groups if groups is None else checked_groups(groups),

@@ -134,6 +134,8 @@ def test_an_admin_gives_a_user_an_address_by_which_sign_on_then_finds_them(site,
         provider.sign_on(site, email="h@example.com", email_verified=True).get("/v1/session").json()["name"] == "hana"
     )
     assert site.admin.patch("/v1/users/hana", json={"email": ""}).json()["email"] is None
+    for seen in (None, ""):
+        assert site.admin.patch("/v1/users/hana", json={"expected": {"email": seen}}).is_success
 
 
 def test_groups_that_entra_leaves_out_are_named_as_the_cause_unless_scim_brings_them(site, provider):

@@ -149,6 +149,12 @@ def test_only_the_asker_sees_it_where_the_audience_cannot_be_established(site, s
         assert "user" in ask(site, slack, "ana", ASK_PAY, channel)
 
 
+def test_the_closest_passages_of_an_abstention_count_as_its_sources(site, slack, model):
+    model.script("Salaries fall by 19 per cent. [1]")
+    reply = ask(site, slack, "ana", "Salaries fall?", slack.channel("ana", "bo"))
+    assert "come closest" in json.dumps(reply) and PAY in json.dumps(reply) and reply["user"] == slack.ids["ana"]
+
+
 def test_a_follow_up_that_draws_on_a_private_answer_stays_private(site, slack):
     channel = slack.channel("ana", "bo")
     thread = slack.call("bo", "chat.postMessage", channel=channel, text="Good morning")["ts"]
