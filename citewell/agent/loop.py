@@ -169,9 +169,10 @@ def _shortened(reply: str) -> Iterator[str]:
     """All of it, and then ever fewer of its passages, each whole: with the tool's own note, and then without."""
     yield reply
     _, tag, rest = reply.partition("<tool_result")
+    passages = [f"{passage}</document>\n\n" for passage in reply.split("</document>\n\n")[:-1]]
     for note in dict.fromkeys([f"{tag}{rest}\n\n" * bool(tag), ""]):
-        for passage in reversed(list(re.finditer(r"</document>\n\n", reply))):
-            yield note + reply[: passage.end()] + _CUT
+        for count in range(len(passages), 0, -1):
+            yield note + "".join(passages[:count]) + _CUT
 
 
 def why_to_stop(work: AgentState, tools: dict[str, Tool], left: dict[str, float]) -> str:

@@ -92,7 +92,7 @@ def _renumbered(answer: Answer, ids: Mapping[str, str]) -> str:
     pieces = _MARKS.split(answer.text)
     for at, piece in enumerate(pieces):
         if at % 2:
-            markers = dict.fromkeys(f"[{ids[old]}]" for old in re.findall(r"\d+", piece) if old in ids)
+            markers = dict.fromkeys(f"[{ids[old]}]" for old in piece.strip("[]").split("][") if old in ids)
             pieces[at] = f"{' ' * bool(markers)}{''.join(markers)}"
         else:
             pieces[at] = escaped(piece)

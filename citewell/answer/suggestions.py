@@ -95,7 +95,7 @@ def _of_cells(passages: Sequence[Passage]) -> Iterator[str]:
             for column, value in zip(chunk.columns[1:], values, strict=False):
                 column = column.partition("(")[0].strip()
                 is_named = _A_NAME.fullmatch(label) and _A_NAME.fullmatch(column)
-                if labelled[label] == 1 and re.search(r"\d", value) and is_named:
+                if labelled[label] == 1 and any(map(str.isdecimal, value)) and is_named:
                     form = "cells" if _A_PLURAL.search(column) else "cell"
                     yield _worded(form, column=_in_a_sentence(column), label=label)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from citewell.context.evidence import Evidence
 from citewell.core.chunks import Chunk, ChunkPart, Passage
 from citewell.core.struck_text import in_force
+from citewell.language.phrases import BRACKETED
 
 _SHORT_PAIR = 390
 _PRONOUN = re.compile(r"(?:It|Its|They|Their|He|She|This|These|That)\b")
@@ -136,5 +137,5 @@ def _row(chunk: Chunk, cells: tuple[str, ...]) -> str:
         label, notes = cells[0], [*notes, corner.rstrip(",:")]
     else:
         label = f"{corner}: {cells[0]}" if corner else cells[0]
-    note = "; ".join(part[1:-1] if re.fullmatch(r"\([^()]*\)", part) else part for part in notes if part)
+    note = "; ".join(part[1:-1] if BRACKETED.fullmatch(part) else part for part in notes if part)
     return " — ".join(filter(None, [label, "; ".join(values)])) + (f" ({note})" if note else "")

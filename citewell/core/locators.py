@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import islice
+from string import ascii_uppercase
 
 _COUNTED = re.compile(r"(?P<prefix>.*?)(?P<unit>line|paragraph|row|slide)s? (?P<first>\d+)(?:-(?P<last>\d+))?")
 _CELLS = re.compile(r"(?P<sheet>.*)!(?P<first>[A-Z]+\d+)(?::(?P<last>[A-Z]+\d+))?")
@@ -44,8 +44,8 @@ def overlap(one: str | None, other: str | None) -> bool:
 
 def ends(locator: str) -> list[tuple[str, str]]:
     """The ways to read a locator as a first and a last place. A sheet's own name may hold the word "to"."""
-    cuts = (found.span() for found in re.finditer(" to ", locator))
-    return [(locator, locator), *((locator[:start], locator[end:]) for start, end in islice(cuts, 5))]
+    pieces = locator.split(" to ", 5)
+    return [(locator, locator), *((" to ".join(pieces[:at]), " to ".join(pieces[at:])) for at in range(1, len(pieces)))]
 
 
 def _extent(pattern: re.Pattern[str], locator: str) -> tuple[tuple[str, ...], int, int] | None:
@@ -53,12 +53,13 @@ def _extent(pattern: re.Pattern[str], locator: str) -> tuple[tuple[str, ...], in
     found = pattern.fullmatch(locator)
     if not found:
         return None
-    first, last = (int(re.sub(r"\D", "", end)) for end in (found["first"], found["last"] or found["first"]))
+    first, last = (int(end.lstrip(ascii_uppercase)) for end in (found["first"], found["last"] or found["first"]))
     return found.groups()[:-2], first, last
 
 
 def _share_columns(*ranges: str) -> bool:
     """Tables can stand side by side in a sheet."""
-    letters = (re.findall("[A-Z]+", cells.rpartition("!")[2]) for cells in ranges)
+    corners = (cells.rpartition("!")[2].split(":") for cells in ranges)
+    letters = (["".join(filter(str.isalpha, cell)) for cell in cells] for cells in corners)
     a, b = (sorted((len(column), column) for column in columns) for columns in letters)
     return a[0] <= b[-1] and b[0] <= a[-1]

@@ -2,7 +2,6 @@
 
 import hashlib
 import random
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
@@ -20,7 +19,6 @@ from citewell.retrieval.glossary import parse_glossary
 QUESTIONS, CORPUS, DOCS, GLOSSARY = "questions.jsonl", "corpus.jsonl", "docs", "glossary.txt"
 TASKS, PLAYBOOKS = "tasks.jsonl", "playbooks"
 _HINT = "docs/evaluation.md describes a set's files."
-_BRANCH = re.compile(r"\[|^constrained-")
 
 Half = Literal["dev", "test"]
 ONE_OR_MORE = BeforeValidator(lambda given: given if isinstance(given, list) else [] if given is None else [given])
@@ -168,7 +166,7 @@ def read_rows(path: Path, kind: type[R]) -> Iterator[R]:
 def mistake_in(where: str, error: ValidationError) -> InvalidInput:
     first = error.errors()[0]
     # Pydantic names the branches of a union among the fields.
-    field = ".".join(str(name) for name in first["loc"] if not _BRANCH.search(str(name)))
+    field = ".".join(name for name in map(str, first["loc"]) if "[" not in name and not name.startswith("constrained-"))
     said = (
         "There is no such field" if first["type"] == "extra_forbidden" else first["msg"].removeprefix("Value error, ")
     )

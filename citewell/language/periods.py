@@ -25,7 +25,7 @@ _ASKS_OF_TODAY = re.compile(
     r"(?i)[^.,;?]*[.,;] *(?:so |and )?(?:\w+ ){0,4}?(?:is|are|do|does|can|should|must)\b"
     r"(?![^?]*\b(?:then|at the time)\b)"
 )
-_OF_THE_PAST = re.compile(r"(?i)\b(?:was|were|did|had)\b")
+PAST_TENSE = re.compile(r"(?i)\b(?:was|were|did|had)\b")
 _KOREAN_ABOUT_THE_ASKER = re.compile(r"\S* ?(?:입사|출생|태어)")
 _RELATIVE = re.compile(
     r"(?i)\b(?P<way>last|this|next) (?P<unit>year|month|week)\b(?:['’]s)?"
@@ -115,7 +115,7 @@ def _written(question: str) -> Iterator[Period]:
         period, start, end = span_of(written), written.start, written.end
         if period is None or question[end - 1] == "s":
             continue
-        lead, korean = _LEAD.search(question, 0, start), re.search("[년월일기]$", question[start:end])
+        lead, korean = _LEAD.search(question, 0, start), question[end - 1] in "년월일기"
         if korean and not _KOREAN_OPEN_ENDED.match(question, end):
             tail = _KOREAN_TAIL.match(question, end)
             end = tail.end() if tail else end
@@ -170,7 +170,7 @@ def _from_today(match: re.Match[str], today: date) -> Period | None:
         # "Is the office open in August?" is about any August.
         month, meant = (
             dates(f"{match['month'].title()} 2000")[0].month,
-            match["bare"] is None or _OF_THE_PAST.search(match.string),
+            match["bare"] is None or PAST_TENSE.search(match.string),
         )
         return _months(today.year - (month >= today.month), month, 1, "month") if month and meant else None
     if match["yy"]:

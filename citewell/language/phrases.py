@@ -10,7 +10,10 @@ _CODE = re.compile(
     r"\b(?!(?i:FY|CY|Q|H)\d)(?:[A-Z]+-[A-Z]*\d+|[A-Za-z]{1,4}\d{3,}|[a-z]{1,4}-0*\d{5,})(?:-?[A-Z\d])*\b"
 )
 _NAME_WORD = re.compile(r"[^\W\d_]+|\d+")
-_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
+HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
+"""Between two words of a name in camel case."""
+BRACKETED = re.compile(r"\([^()]*\)")
+LETTER = re.compile(r"[^\W\d]")
 _POSSESSIVE = re.compile(r"['’][sS]\b")
 
 
@@ -30,7 +33,7 @@ def key_of(text: str) -> str:
 
 def name_words(text: str) -> list[str]:
     """Its words in lower case, parted also where a file name would join them: `stateFMLA_2024q1`."""
-    return [word.casefold() for word in _NAME_WORD.findall(_HUMP.sub(" ", unicodedata.normalize("NFC", text)))]
+    return [word.casefold() for word in _NAME_WORD.findall(HUMP.sub(" ", unicodedata.normalize("NFC", text)))]
 
 
 def file_words(file_name: str) -> list[str]:

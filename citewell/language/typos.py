@@ -3,7 +3,7 @@
 import re
 import string
 import unicodedata
-from itertools import product
+from itertools import groupby, product
 
 from rapidfuzz.distance import OSA, Levenshtein
 
@@ -32,7 +32,6 @@ _BRITISH_AND_AMERICAN = [
     ]
     for one, other in (pair, pair[::-1])
 ]
-_DOUBLED = re.compile(r"(.)\1+")
 _VOWELS = frozenset("aeiouy")
 
 
@@ -87,7 +86,8 @@ def unlikelihood(typed: str, meant: str) -> float:
 
 def _unlikelihood(typed: str, meant: str) -> float:
     distance = OSA.distance(typed, meant)
-    if _DOUBLED.sub(r"\1", typed) == _DOUBLED.sub(r"\1", meant) or (distance == 1 and sorted(typed) == sorted(meant)):
+    only_doubles = [letter for letter, _ in groupby(typed)] == [letter for letter, _ in groupby(meant)]
+    if only_doubles or (distance == 1 and sorted(typed) == sorted(meant)):
         return SLIP * min(distance, 1)
     total = _AT_THE_START * (typed[0] != meant[0])
     for edit in Levenshtein.editops(meant, typed):

@@ -14,7 +14,7 @@ from genai_prices import Usage, calc_price
 from citewell.llm.endpoints import Endpoint, maker_of
 
 _UNKNOWN_WINDOW, _HOSTED_WINDOW, _OLLAMA_WINDOW = 8_192, 128_000, 4_096
-_AZURE = re.compile(r"\.azure(\.com|\.us|\.cn|-api\.net)$")
+_AZURE = (".azure.com", ".azure.us", ".azure.cn", ".azure-api.net")
 _WINDOW_FIELDS = ("context_length", "context_window", "max_context_length", "max_input_tokens")
 """In the lists of models of OpenRouter, Groq, Mistral and LiteLLM."""
 _PAGE_SECONDS, _LOAD_SECONDS = 4.0, 300.0
@@ -170,4 +170,4 @@ def _published_window(endpoint: Endpoint, name: str) -> int:
             if window := calc_price(Usage(input_tokens=1), name, **place).model.context_window:
                 return int(window)
     # An Azure deployment has whatever name its owner gave it.
-    return _HOSTED_WINDOW if maker or _AZURE.search(endpoint.address.host) else _UNKNOWN_WINDOW
+    return _HOSTED_WINDOW if maker or endpoint.address.host.endswith(_AZURE) else _UNKNOWN_WINDOW

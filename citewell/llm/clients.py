@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import re
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from contextvars import ContextVar
@@ -88,7 +87,8 @@ async def _confine(endpoint: Endpoint, request: httpx2.Request) -> None:
         raise httpx2.ConnectError("The address is not public.", request=request)
     # The SDKs add these from the server's environment, where they were set for the server's own accounts.
     custom = "\n".join(os.environ.get(f"{maker}_CUSTOM_HEADERS", "") for maker in ("OPENAI", "ANTHROPIC"))
-    for name in ("openai-organization", "openai-project", *re.findall(r"^\s*([\w-]+)\s*:", custom, re.MULTILINE)):
+    added = (line.partition(":")[0].strip() for line in custom.splitlines() if ":" in line)
+    for name in ("openai-organization", "openai-project", *added):
         request.headers.pop(name, None)
 
 
@@ -117,9 +117,10 @@ def model_for(endpoint: Endpoint, name: str, http: httpx2.AsyncClient, *, respon
     from pydantic_ai.providers.openai import OpenAIProvider
 
     base, query = address.openai_base, dict(address.query)
-    if responses and (azure := re.fullmatch(r"(.+)/deployments/([^/]+)", base)):
+    resource, _, deployment = base.rpartition("/deployments/")
+    if responses and resource and deployment and "/" not in deployment:
         # Azure serves that API only at its unversioned address, and takes the deployment as the model.
-        base, name = f"{azure[1]}/v1", azure[2]
+        base, name = f"{resource}/v1", deployment
         query.pop("api-version", None)
     openai = AsyncOpenAI(api_key=key, base_url=base, default_query=query, http_client=http, max_retries=0)
     if responses:

@@ -85,7 +85,9 @@ class ToolCallSupport:
             self._refused_tools = True
         elif sent.tools and sent.must_call and re.search("tool.choice|function.calling.mode", complaint):
             self._forces = False
-        elif sent.schema and (complaint or re.search("response_format|grammar", failures.said(error))):
+        elif sent.schema and (
+            complaint or any(word in failures.said(error) for word in ("response_format", "grammar"))
+        ):
             exchange.refused_schema = compact(sent.schema)
         else:
             return False
@@ -180,7 +182,7 @@ class Dialect:
             self._limit_field = "max_completion_tokens"
             return True
         named = {name for name in _OPTIONAL if name in fields and name in complaint}
-        if not named and "reasoning_effort" in fields and re.search("think|reasoning", complaint):
+        if not named and "reasoning_effort" in fields and ("think" in complaint or "reasoning" in complaint):
             named = {"reasoning_effort"}
         self._rejected |= named
         return bool(named)

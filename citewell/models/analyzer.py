@@ -50,7 +50,7 @@ _ACCENTS = re.compile(
 )
 _OTHER_DIGIT = re.compile(r"[^\D0-9]")
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2212", "-"))
-_PARTICLE = re.compile("[은는이가을를의에도와과로만]|에서|으로|에는|에게|부터|까지|이다|입니다")
+_PARTICLES = {*"은는이가을를의에도와과로만", "에서", "으로", "에는", "에게", "부터", "까지", "이다", "입니다"}
 _STOP_WORDS = frozenset(
     """a about am an and any are as at be been being but by can could did do does for from had has have he her his how i
     if in into is it its many me much my of on or our please she should so tell than that the their them then there
@@ -128,7 +128,7 @@ def _dictionary_words(run: str) -> Iterator[tuple[int, int]]:
 
 def _pairs(run: str) -> Iterator[str]:
     # A noun of one syllable has no pair of its own: 돈 has to be found in 돈은.
-    if len(run) == 1 or _PARTICLE.fullmatch(run, 1):
+    if len(run) == 1 or run[1:] in _PARTICLES:
         yield run[0]
     elif not is_korean(run):
         yield from (run[at] for at, end in _dictionary_words(run) if end == at + 1 and run[at] >= _HAN[0])

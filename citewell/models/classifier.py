@@ -48,5 +48,5 @@ class ExampleClassifier:
 
 def _grams(text: str) -> set[object]:
     """Its words, or Korean syllables, alone and in pairs."""
-    words = re.findall(r"[가-힣]|\w+|:", re.sub("n['’]t", " not", text.lower()))
+    words = re.findall(r"[가-힣]|\w+|:", text.lower().replace("n't", " not").replace("n’t", " not"))
     return {*words, *pairwise(["^", *words, "$"])}

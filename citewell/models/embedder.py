@@ -1,7 +1,7 @@
 """Embedders, which turn text into unit vectors."""
 
 import random
-import re
+import string
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
@@ -120,7 +120,8 @@ def fitted(multilingual: LocalEmbedder, main: LocalEmbedder, cache: Path) -> Pat
 def _fit(multilingual: LocalEmbedder, main: LocalEmbedder) -> tuple[Matrix, Matrix, Matrix]:
     """On phrases drawn from the main embedder's own vocabulary, the same ones on every machine."""
     words = sorted({token.lstrip("Ġ▁") for token in main.files.tokenizer().get_vocab()})
-    words, draw = [word for word in words if re.fullmatch("[a-z]{2,}", word)], random.Random(0)
+    words = [word for word in words if len(word) > 1 and set(word) <= set(string.ascii_lowercase)]
+    draw = random.Random(0)
     phrases = [" ".join(draw.choices(words, k=_WORDS_A_PHRASE)) for _ in range(_PHRASES)]
     # A few at a time, since uploads wait in the same queue.
     source, target = (

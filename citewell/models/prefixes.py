@@ -13,6 +13,6 @@ def prefixes_of(name: str, prompts: Mapping[str, str] | None = None, model_card:
     stated = prompts.get("query") or "", prompts.get("document") or prompts.get("passage") or ""
     if any(stated):
         return stated
-    is_in_card = all(re.search(f"""["'`]{prefix}""", model_card) for prefix in _E5)
+    is_in_card = all(any(quote + prefix in model_card for quote in "\"'`") for prefix in _E5)
     words = re.split(r"[\W_]+", Path(name).name.lower())
     return _E5 if is_in_card or ("e5" in words and "instruct" not in words) else stated

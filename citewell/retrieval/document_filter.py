@@ -18,7 +18,6 @@ from citewell.core.metadata import (
 from citewell.language.phrases import Phrase, file_words, key_of, outermost, phrases
 
 _MOST_DOCUMENTS = 25
-_ARTICLE = re.compile("^the ", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -139,7 +138,8 @@ def _year_fit(card: DocumentMetadata, years: Sequence[int]) -> int:
 
 def _is_own(name: str, card: DocumentMetadata) -> bool:
     """Whether the organisation's name starts so. "Buy" is no name of Best Buy's."""
-    return key_of(_ARTICLE.sub("", card.organisation)).startswith(name)
+    has_article = card.organisation.lower().startswith("the ")
+    return key_of(card.organisation[len("the ") :] if has_article else card.organisation).startswith(name)
 
 
 def _has_own_name(card: DocumentMetadata) -> bool:

@@ -23,7 +23,6 @@ _LONGEST = 8
 _ENDING = re.compile(r"(?<=\w\w)(?:s|[은는이가을를의에도와과로만]|에서|으로|에는|부터|까지|이?란)$")
 """A plural's or a Korean particle's."""
 _COMMENT = re.compile(r"(?:^\s*#|\s#\s+(?![=;]|->)).*")
-_ARROW = re.compile("->|=>|→")
 _SHELF = resources.files("citewell.retrieval") / "glossaries"
 
 
@@ -108,7 +107,7 @@ def parse_glossary(text: str) -> list[GlossaryEntry]:
     entries = []
     for number, line in enumerate(text.splitlines(), 1):
         if line := _COMMENT.sub("", line).strip():
-            names, _, sources = _ARROW.sub("->", line).partition("->")
+            names, _, sources = line.replace("=>", "->").replace("→", "->").partition("->")
             entry = GlossaryEntry(_listed(names, "="), _listed(sources, ";"))
             if not entry.names or len(entry.names) + len(entry.sources) < 2:
                 raise InvalidInput(

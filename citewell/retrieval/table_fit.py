@@ -1,13 +1,11 @@
 """Credit for a table that holds what the question names. The reranker learned from prose, and underrates tables."""
 
-import re
 from collections.abc import Iterable
 
 from citewell.core.chunks import Chunk
+from citewell.language.phrases import BRACKETED
 from citewell.models.analyzer import terms
 from citewell.retrieval.planner import QueryPlan
-
-_BRACKETED = re.compile(r"\([^()]*\)")
 
 
 class TableFit:
@@ -38,7 +36,7 @@ def row_labels(chunk: Chunk) -> list[str]:
 
 def label_terms(label: str) -> set[str]:
     """What a question has to say to name a row. What stands in brackets may be left out."""
-    return set(terms(_BRACKETED.sub("", label)))
+    return set(terms(BRACKETED.sub("", label)))
 
 
 def run_of(text: str) -> str:

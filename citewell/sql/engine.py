@@ -86,8 +86,8 @@ def _written_places(rows: list[dict[str, Any]], at: int) -> int:
     """The decimal places that a column's cells were written with. The value of "18.50" is stored as 18.5."""
     places = 0
     for value, original in ((row["values"][at], row["originals"][at]) for row in rows if row.get("originals")):
-        stored, written = (re.sub(r"\D", "", text or "") for text in (value, original))
-        if stored and re.fullmatch(f"{stored}0+", written):
+        stored, written = ("".join(filter(str.isdecimal, text or "")) for text in (value, original))
+        if stored and len(written) > len(stored) and written == stored.ljust(len(written), "0"):
             places = max(places, len(value.partition(".")[2]) + len(written) - len(stored))
     return min(places, _MOST_WRITTEN_PLACES)
 

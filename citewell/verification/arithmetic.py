@@ -24,6 +24,8 @@ EXACT = decimal.Context(prec=28, Emax=40, traps=[decimal.InvalidOperation, decim
 _SIGNS = str.maketrans("×x÷−–[]≈", "**/--()=")
 _FIRST = 0xE000
 """Each figure of a sentence is stood in for by one character, counted from this one."""
+_PLACEHOLDER = re.compile(r"[\ue000-\ue0ff]")
+_VARIABLE = re.compile(r"n\d+")
 _EXPRESSION = re.compile(r"[-(\ue000-\ue0ff][-+*/^() \ue000-\ue0ff]*")
 _RESULT_AFTER = re.compile(
     r"[^\ue000-\ue0ff=]{0,12}=[a-z~ (]{0,16}([\ue000-\ue0ff])(?!\)? ?[-+*/] ?\(*[\ue000-\ue0ff])"
@@ -71,14 +73,14 @@ def shown(text: str, figures: Sequence[Quantity]) -> Iterator[Working]:
     text = _symbolic(text, figures)
     for found in _EXPRESSION.finditer(text):
         source, start, end = found[0], found.start(), found.end()
-        is_aside = (aside := re.match(r"([\ue000-\ue0ff]) \(", source)) is not None
-        if aside:
+        is_aside = source[0] not in "-(" and source.startswith(" (", 1)
+        if is_aside:
             source, start = source[2:], start + 2
         after, before = _RESULT_AFTER.match(text, end), _RESULT_BEFORE.search(text, max(start - 24, 0), start)
         is_aside = is_aside or (source.startswith("(") and text[:start].rstrip()[-1:] != "=")
         stated = after or (before if before and (is_aside or "=" in before[0]) else None)
         # What follows a word and a sign is only the end of an expression.
-        if not stated or re.search(r"[-+*/] ?$", text[max(start - 2, 0) : start]):
+        if not stated or text[:start].removesuffix(" ").endswith(("-", "+", "*", "/")):
             continue
         if working := _redone(_balanced(source), figures, figures[ord(stated[1]) - _FIRST]):
             yield working
@@ -93,7 +95,7 @@ def continued(text: str, figures: Sequence[Quantity], result: Quantity) -> Worki
 
 
 def _symbolic(text: str, figures: Sequence[Quantity]) -> str:
-    text = re.sub("[\ue000-\ue0ff]", "?", text)
+    text = _PLACEHOLDER.sub("?", text)
     for at, figure in reversed(list(enumerate(figures[:256]))):
         text = text[: figure.start] + chr(_FIRST + at) + text[figure.end :]
     return re.sub(r"\bx\b|[×÷−–\[\]≈]", lambda sign: sign[0].translate(_SIGNS), text)
@@ -108,12 +110,12 @@ def _balanced(source: str) -> str:
 def _redone(source: str, figures: Sequence[Quantity], result: Quantity) -> Working | None:
     # In "100 -82", the sign was read as the second figure's own.
     source = re.sub(r"(?<=[\ue000-\ue0ff)]) ?(?=[\ue000-\ue0ff])", " + ", source)
-    source = re.sub(r"[\ue000-\ue0ff]", lambda mark: f"n{ord(mark[0]) - _FIRST}", source).replace("^", "**")
+    source = _PLACEHOLDER.sub(lambda mark: f"n{ord(mark[0]) - _FIRST}", source).replace("^", "**")
     try:
         tree = ast.parse(source[:500], mode="eval").body
     except (SyntaxError, RecursionError):
         return None
-    used = {name: figures[int(name[1:])] for name in re.findall(r"n\d+", source[:500])}
+    used = {name: figures[int(name[1:])] for name in _VARIABLE.findall(source[:500])}
     if len(used) < 2 or not all(isinstance(node, _ALLOWED) for node in ast.walk(tree)):
         return None
     scaling = [
@@ -139,7 +141,7 @@ def _redone(source: str, figures: Sequence[Quantity], result: Quantity) -> Worki
                 value = _evaluated(tree, values)
         except ArithmeticError:
             continue
-        expression = re.sub(r"n\d+", lambda name: _spelled(values[name[0]]), source)  # noqa: B023
+        expression = _VARIABLE.sub(lambda name: _spelled(values[name[0]]), source)  # noqa: B023
         is_share = result.unit in ("%", "pp") and (as_share or "/" in source)
         for factor in map(Decimal, [1, int(result.scale), *[100] * is_share]):
             if _comes_to(result, value * factor) and not (result.value < 0 < value and "-" not in source):

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from citewell.language.phrases import BRACKETED, LETTER
 from citewell.language.quantities import Date, Quantity
 from citewell.language.quantities.words import blanked
 from citewell.verification.hypothesis import PLAIN_TALK, Hypothesis
-from citewell.verification.premises import KnownNumber, Premise, dates_in, keys, squeezed
+from citewell.verification.premises import KnownNumber, Premise, dates_in, keys, name_keys, squeezed
 
 _OF_MANY = keys("total totalled sum altogether combined overall average median 합계 평균 모두 총")
 _GREATEST, _LEAST = keys("highest largest biggest greatest top"), keys("lowest smallest fewest")
@@ -62,9 +63,9 @@ def too_wide(hypothesis: Hypothesis, figure: KnownNumber) -> str:
         return "Its source is for one day of that month."
     told = f"{hypothesis.above} {hypothesis.text}"
     # "It" may stand for what the question names, unless the sentence names something else from there.
-    others = keys(" ".join(re.findall(r"(?<=\w )[A-Z]\w+", hypothesis.question))) & hypothesis.keys - row.known
+    others = name_keys(hypothesis.question) & hypothesis.keys - row.known
     named = squeezed(told if others else f"{told} {hypothesis.question}")
-    values = [value for value in row.filters if re.search(r"[^\W\d]", value) and not dates_in(value)]
+    values = [value for value in row.filters if LETTER.search(value) and not dates_in(value)]
     is_unsaid = values and not any(squeezed(value) in named for value in values)
     return f"Its query was limited to {values[0]}, which it does not say." if is_unsaid else ""
 
@@ -129,7 +130,7 @@ def _labels(row: Premise, column: int) -> list[str]:
 def _read(label: str) -> tuple[frozenset[str], frozenset[str]]:
     """Its words without an aside such as "(EUR)", and the parts of its dates."""
     days = dates_in(label)
-    return keys(re.sub(r"\([^()]*\)", "", blanked(label, [(day.start, day.end) for day in days]))), _parts(days)
+    return keys(BRACKETED.sub("", blanked(label, [(day.start, day.end) for day in days]))), _parts(days)
 
 
 def _words(labels: Iterable[str]) -> frozenset[str]:

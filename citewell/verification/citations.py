@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
 
 from citewell.verification.hypothesis import PLAIN_TALK, Hypothesis
-from citewell.verification.premises import Premise, keys, known_to, share_of
+from citewell.verification.premises import Premise, keys, known_to, name_keys, share_of
 
 
 class Siblings:
@@ -40,7 +40,7 @@ def _named(group: dict[str, list[Premise]]) -> Iterator[tuple[frozenset[str], li
     }
     common = keys(" ".join(re.findall(r"\b[a-z]+\b", " ".join(prose.values())))) if len(group) > 1 else frozenset()
     for heading, held in group.items():
-        capitalised = keys(" ".join(re.findall(r"(?<=\w )[A-Z]\w+", prose[heading])))
+        capitalised = name_keys(prose[heading])
         if name := frozenset(word for word in keys(heading) & capitalised - common if counts[word] == 1):
             yield name, held
 

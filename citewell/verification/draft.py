@@ -29,6 +29,7 @@ _FENCE = re.compile(r"[ \t>]*(`{3,}(?!.*`)|~{3,})")
 _RULE = re.compile(r"[-=*_|:\s]{3,}")
 _CELL_BREAK = re.compile(r"(?<!\\)\|")
 YES_OR_NO = re.compile(r"(?i)\W{0,4}(?:(?P<yes>yes|네|예)|no|아니요|아니오)\b(?:[*_ ]{0,3}(?:[,.!:;—–]|- |$)\W*)")
+_NO_BRACKETS = str.maketrans("", "", "[]【】［］")
 _LONGEST_TITLE = 8
 
 
@@ -199,7 +200,7 @@ def unmarked(text: str) -> tuple[str, tuple[str, ...]]:
     # A model copies the prompt's `&lt;` as it sees it, and an escaped bracket would be drawn as a real one.
     text = re.sub(r"(?i)&(?:lt|gt|quot|[lr]sqb|[lr]brack|quest|#\w{1,7});", lambda found: html.unescape(found[0]), text)
     # Taking one marker out of the middle of another must not make a third.
-    words = _MARKERS.sub(lambda left: left["code"] or re.sub(r"[\[\]【】［］]", "", left[0]), _MARKERS.sub(taken, text))
+    words = _MARKERS.sub(lambda left: left["code"] or left[0].translate(_NO_BRACKETS), _MARKERS.sub(taken, text))
     return words.strip(), tuple(dict.fromkeys(cited))
 
 
@@ -213,7 +214,7 @@ def _starts(text: str, at: int) -> list[int]:
         return marker["code"] or " " * (len(marker[0]) - 1) + ("\n" if ends else " ")
 
     masked = _UNBROKEN.sub(lambda span: re.sub(r"[.!?。！？\n](?!\*\*$)", "x", span[0]), _MARKERS.sub(blank, text))
-    masked = re.sub(r"[*_]", " ", masked.replace("\n.", ".\n"))
+    masked = masked.replace("\n.", ".\n").replace("*", " ").replace("_", " ")
     found = [at + start for start, _ in sentences(masked[at:])][1:]
     return [start - len(text[max(start - 3, 0) : start].split(" ")[-1].lstrip("。！？")) for start in found]
 

@@ -11,7 +11,7 @@ from itertools import pairwise, product
 from citewell.context import computed
 from citewell.context.statements import Excerpt
 from citewell.core.results import Calculation
-from citewell.language.language import language_of
+from citewell.language.language import is_korean, language_of
 from citewell.language.quantities import CURRENCIES, Date, Quantity, bound_of, quantities
 from citewell.verification import arithmetic, cells, citations
 from citewell.verification.arithmetic import Working, digits, is_rounded
@@ -327,8 +327,8 @@ class FigureTracer:
             or said.precision < 1
         ):
             return False
-        if text[said.start].isdigit() and not re.match(r"[가-힣]", text[said.end :]) and said.kind == "amount":
-            is_label = hypothesis.segment.introduces or bool(re.match(r"[:)]", text[said.end :]))
+        if text[said.start].isdigit() and not is_korean(text[said.end : said.end + 1]) and said.kind == "amount":
+            is_label = hypothesis.segment.introduces or text.startswith((":", ")"), said.end)
             # A ratio is held against 1.
             is_label = is_label or (said.value == 1 and not said.unit and keys("ratio") <= hypothesis.keys)
             # The source may number the same thing otherwise.

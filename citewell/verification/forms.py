@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 _BOX = re.compile("([☐☒☑])")
-_OPTION = re.compile(r"(?:- )?[☐☒☑] ")
 _LONGEST_OPTION = 5
 """In words. A longer line beside an empty box is an item of a checklist, which still says something."""
 
@@ -15,12 +14,16 @@ def as_answered(lines: Sequence[str]) -> list[str]:
     answered = list(lines)
     for at, line in enumerate(lines):
         if line.endswith((":", "?")) and not _BOX.search(line):
-            options = list(takewhile(_OPTION.match, lines[at + 1 : at + 40]))
+            options = list(takewhile(_is_option, lines[at + 1 : at + 40]))
             if options and (answer := _answer(" ".join([line, *(each.removeprefix("- ") for each in options)]))):
                 answered[at : at + 1 + len(options)] = [answer, *[""] * len(options)]
         elif answered[at] and len(_BOX.findall(line)) > 1:
             answered[at] = _answer(line) or line
     return answered
+
+
+def _is_option(line: str) -> bool:
+    return line.removeprefix("- ").startswith(("☐ ", "☒ ", "☑ "))
 
 
 def _answer(text: str) -> str:

@@ -1,6 +1,5 @@
 """The two calls to the chat model: a judge for what the local checks leave open, and one rewrite of what is refuted."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import accumulate
@@ -112,7 +111,8 @@ class Reviewer:
         return {each.n - 1: each.text for each in (reply.sentences if reply else ()) if 0 < each.n <= len(checks)}
 
     def _verdict(self, check: Check, judged: _Judged) -> Verdict:
-        found = [self._located(quote, check) for each in judged.quotes[:12] for quote in re.split(r"\.{3}|…|\n", each)]
+        quotes = "\n".join(judged.quotes[:12]).replace("...", "\n").replace("…", "\n").split("\n")
+        found = [self._located(quote, check) for quote in quotes if quote]
         quoted = [premise for premises in found for premise in premises]
         if judged.verdict in ("supported", "reasoned") and quoted:
             is_judgement = judged.verdict == "reasoned" and not self._checker.figured.isdisjoint(quoted)

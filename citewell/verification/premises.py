@@ -29,9 +29,14 @@ def keys(text: str) -> frozenset[str]:
     return frozenset(term for term in terms(text.replace("_", " ")) if not term[0].isdigit())
 
 
+def name_keys(text: str) -> frozenset[str]:
+    """The stems of the words that have a capital although they do not open a sentence."""
+    return keys(" ".join(re.findall(r"(?<=\w )[A-Z]\w+", text)))
+
+
 def squeezed(text: str) -> str:
     """For comparing wordings: lower case, with no spaces or punctuation."""
-    return re.sub(r"[\W_]+", "", text.casefold())
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def measure_name(scale: Decimal, unit: str) -> str:
@@ -115,7 +120,7 @@ class Premise:
         """The values that its query chose rows by. The query's other words are the model's own, and support nothing."""
         made = self.excerpt.passage.made
         lists = _EQUAL_TO.findall(made.query.sql) if made and made.query else []
-        return [value.strip("%") for values in lists for value in re.findall(r"'([^']*)'", values)]
+        return [value.strip("%") for values in lists for value in values.split("'")[1::2]]
 
     @cached_property
     def keys(self) -> frozenset[str]:

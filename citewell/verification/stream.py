@@ -1,10 +1,10 @@
 """Passes a draft on in order, each sentence as soon as it is settled, and mends the Markdown around what is removed."""
 
-import re
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
+from itertools import dropwhile
 
 from citewell.context.statements import CitedSentence
 from citewell.core.trace import Checked, ModelCall, Trace
@@ -229,7 +229,7 @@ class _MarkdownWriter:
         last, shown = self._numbers.get(line.indent, (None, 0))
         shown = shown if last and (last is line or _number_of(last) + 1 == written) else written - 1
         self._numbers[line.indent] = (line, shown + is_shown)
-        return re.sub(r"\d+", str(shown + 1), line.bullet)
+        return str(shown + 1) + "".join(dropwhile(str.isdecimal, line.bullet))
 
 
 def _number_of(line: DraftLine) -> int:

@@ -68,7 +68,7 @@ def skill_of(given: Mapping[str, str], folder_name: str = "") -> Skill:
         name=name,
         description=description,
         manual=manual in ("true", "yes", "on"),
-        tools=re.findall(r"[^\s,;]+", listed.lower()) if "allowed-tools" in heading else None,
+        tools=listed.lower().replace(",", " ").replace(";", " ").split() if "allowed-tools" in heading else None,
         files=files,
     )
 
@@ -139,7 +139,7 @@ def _path(name: str) -> str:
 
 
 def _text(name: str, text: str) -> str:
-    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if len(text) > limits.MAX_PLAYBOOK_FILE_CHARS:
         raise TooLarge(f"{name[:80]} is longer than {limits.MAX_PLAYBOOK_FILE_CHARS:,} characters.", "Split it.")
     return printable(text)

@@ -213,7 +213,7 @@ def _no_plan(reason: str, alternative: str) -> Veto:
 
 def _as_name(step_id: str) -> str:
     name = re.sub(r"\W", "_", step_id.strip(), flags=re.ASCII)
-    return (name if re.match(r"\D", name) else f"step_{name}")[:40]
+    return (name if name and not name[0].isdigit() else f"step_{name}")[:40]
 
 
 def _renamed(value: Any, names: Mapping[str, str]) -> Any:

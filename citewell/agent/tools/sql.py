@@ -1,6 +1,5 @@
 """The tools that find tables, query them with SQL and chart a result."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,6 +14,7 @@ from citewell.core.query import Scope
 from citewell.core.runs import Json
 from citewell.core.sources import SourceRef
 from citewell.language.instructions import is_instruction
+from citewell.language.phrases import HUMP
 from citewell.models.shortlist import ShortlistRanker
 from citewell.reports.chart_data import ChartKind, chart_of
 from citewell.reports.report_store import vouched
@@ -67,9 +67,7 @@ class SqlTool(BuiltinTool):
         ]
         read, _ = self._tables.admit(call.scope, arguments.query)
         names = (column.name for table in read for column in table.columns)
-        used = " ".join(
-            re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name) for name in names if name.casefold() in arguments.query.casefold()
-        )
+        used = " ".join(HUMP.sub(" ", name) for name in names if name.casefold() in arguments.query.casefold())
         return Observation(
             evidence=[computed.of_query(result, shown, used)], text=" ".join(notes), size=len(result.rows)
         )

@@ -29,7 +29,7 @@ from citewell.core.results import Hit
 from citewell.core.sources import SourceRef
 from citewell.core.trace import Trace
 from citewell.language.periods import periods_in, without
-from citewell.language.phrases import codes_in
+from citewell.language.phrases import LETTER, codes_in
 from citewell.language.sentences import sentences
 from citewell.llm.fallback import ModelCalls
 from citewell.models.analyzer import matches, terms
@@ -107,7 +107,7 @@ def _rows(passages: list[Passage]) -> list[Excerpt]:
 
 def _words_named(row: Excerpt, said: set[str]) -> int:
     """How many words there are in the cells that the question says in full."""
-    labels = (set(terms(cell)) for cell in row.parts[0].cells if re.search(r"[^\W\d]", cell))
+    labels = (set(terms(cell)) for cell in row.parts[0].cells if LETTER.search(cell))
     return sum(len(label) for label in labels if label <= said)
 
 

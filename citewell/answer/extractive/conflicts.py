@@ -16,6 +16,7 @@ from citewell.context.conflicts import Claim, Dispute
 from citewell.context.statements import Excerpt
 from citewell.core.metadata import DocumentMetadata, years_in
 from citewell.core.struck_text import struck_spans
+from citewell.language.periods import PAST_TENSE
 from citewell.language.phrases import WORD
 from citewell.language.quantities import Date, Quantity, bound_of, dates, quantities
 from citewell.models.analyzer import terms
@@ -37,7 +38,6 @@ _CLAUSE = re.compile(r"[;—]|, | and ")
 _CODE = re.compile(r"\b(?!V\d\b)[A-Z]+-?\d+\b")
 _EDITION = re.compile(r"\b(?!V\d\d)(?i:v(?:ersion)?) ?\d[\d.]*")
 """V2 is an edition, and V200 a product."""
-_PAST = re.compile(r"(?i)\b(?:was|were|did|had)\b")
 
 Span = Callable[[Excerpt], tuple[int, int] | None]
 """Where in a statement the reader finds the answer."""
@@ -182,7 +182,7 @@ class ConflictFinder:
         if self._is_asked_for(first, other) or self._is_asked_for(second, one):
             return True
         # A date in a title tells one event from another, but only one edition of a rule from the next.
-        if not (_PAST.search(f"{self._asked.text} {one.reading}") or years_in(self._asked.text)):
+        if not (PAST_TENSE.search(f"{self._asked.text} {one.reading}") or years_in(self._asked.text)):
             first, second = ([_undated(name) for name in names] for names in (first, second))
         return any(self._name_others(*pair, one.reading) for pair in zip(first, second, strict=True))
 
@@ -190,7 +190,7 @@ class ConflictFinder:
         """Whether the question names this document's subject, or its file, and the other says nothing of it."""
         known, question = keys(" ".join([*_names_of(other), other.passage.chunk.searched])), self._asked.text.casefold()
         lacking = (word for word in WORD.findall(" ".join(names)) if keys(word) and keys(word) <= self._said - known)
-        return any(map(self._is_name, lacking)) or f"{names[1]}." in re.sub(r"[-_]", " ", question)
+        return any(map(self._is_name, lacking)) or f"{names[1]}." in question.replace("-", " ").replace("_", " ")
 
     def _name_others(self, one: str, other: str, statement: str) -> bool:
         """As "Leeds office" and "York office", "Basic plan" and "Gold plan", or "… for staff" and "… for interns"."""
@@ -205,7 +205,7 @@ class ConflictFinder:
         named = [
             [word for word in mine if word in (whole[:-1] or whole)] for mine, whole in zip(own, words, strict=True)
         ]
-        is_for = all(re.search(r"(?i) (?:for|with) ", each) for each in (one, other))
+        is_for = all(" for " in each or " with " in each for each in (one.lower(), other.lower()))
         if is_for or all(any(map(self._is_name, each)) for each in named):
             return True
         if set(WORD.findall(one.casefold())).isdisjoint(WORD.findall(other.casefold())):

@@ -82,12 +82,16 @@ class SubjectCheck:
         own = years_reported(passage.title)
         if not own or not set(self._years).isdisjoint([*own, *years_in(passage.chunk.text)]):
             return False
-        name, held = re.sub(r"\d", "", passage.title), self._terms.intersection(terms(passage.chunk.searched))
+        name, held = _without_digits(passage.title), self._terms.intersection(terms(passage.chunk.searched))
         return any(
             (years[0] in self._years if self._years else years[0] > own[0]) and held <= set(terms(other.chunk.searched))
             for other in self._candidates
-            if re.sub(r"\d", "", other.title) == name and (years := years_reported(other.title))
+            if _without_digits(other.title) == name and (years := years_reported(other.title))
         )
+
+
+def _without_digits(title: str) -> str:
+    return "".join(char for char in title if not char.isdecimal())
 
 
 def _keys(passage: Passage) -> set[str]:

@@ -11,7 +11,7 @@ from typing import Self
 
 from citewell.context.statements import Excerpt
 from citewell.language.language import ENGLISH, lexicon_of
-from citewell.language.phrases import WORD
+from citewell.language.phrases import LETTER, WORD
 from citewell.models.analyzer import terms
 from citewell.models.registry import Models
 from citewell.retrieval.glossary import Expansion
@@ -125,7 +125,7 @@ def names_row(asked: ParsedQuestion, excerpt: Excerpt) -> float:
     if not excerpt.is_row or len(cells) < 2 or asked.wants_prose:
         return 0.0
     said = set(terms(" ".join([asked.inner, *(name for found in asked.expansions for name in found.synonyms)])))
-    labels = [label_terms(cell) for cell in cells[:2] if re.search(r"[^\W\d]", cell)]
+    labels = [label_terms(cell) for cell in cells[:2] if LETTER.search(cell)]
     named = max((len(label & said) / len(label) for label in labels if label), default=0.0)
     chunk = excerpt.passage.chunk
     around = asked.share_in(f"{excerpt.reading} {' '.join(chunk.section[-1:])}")

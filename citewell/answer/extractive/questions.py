@@ -25,7 +25,7 @@ def questions_in(message: str) -> list[str]:
     whole = (len(set(terms(part))) >= 2 and _OPENS_QUESTION.match(part) for part in parts)
     if not (1 < len(parts) <= _MOST_PARTS and message.endswith(("?", "？")) and all(whole)):
         return [message]
-    if any(_LEANS_BACK.search(part) for part in parts[1:]) or re.search(r"[.!] ", message):
+    if any(_LEANS_BACK.search(part) for part in parts[1:]) or ". " in message or "! " in message:
         return [message]
     shared = ", ".join(_PARTICULAR.findall(parts[0]))
     later = (f"{part} ({shared})" if shared and not _PARTICULAR.search(part) else part for part in parts[1:])

@@ -133,7 +133,8 @@ def _versions(question: str, today: date, standings: dict[int, Standing]) -> tup
 
     numbers = [int(number) for pair in VERSION_NUMBERS.findall(question) for number in pair if number]
     times = periods_in(
-        re.sub(r"(?i)\b(?:since|between|from|to|after)\b", "in", re.sub("이후|부터", "에", question)), today
+        re.sub(r"(?i)\b(?:since|between|from|to|after)\b", "in", question.replace("이후", "에").replace("부터", "에")),
+        today,
     )
     since = re.search(r"(?i)\b(?:since|after|from)\b|이후|부터", question)
     if len(numbers) > 1 or len(times) > 1:

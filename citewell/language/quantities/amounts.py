@@ -105,7 +105,7 @@ def _in_digits(match: re.Match[str]) -> Quantity | None:
         re.fullmatch(r"[1-9]\d*\.\d{3}", digits) and re.match(r" ?(?:€|EUR)(?! ?\d)", text[end : end + 6])
     ):
         digits = digits.replace(".", "").replace(",", ".")
-    digits = re.sub(r"[^\d.]", "", digits)
+    digits = "".join(char for char in digits if char.isdecimal() or char == ".")
     found = Quantity(start=start, end=end, value=Decimal(digits), precision=ONE.scaleb(-len(digits.partition(".")[2])))
     if ordinal := _ORDINAL.match(text, end):
         return replace(found, end=ordinal.end(), kind="ordinal")
@@ -133,7 +133,7 @@ def _in_words(match: re.Match[str]) -> Quantity | None:
     if match["idiom"]:
         count, unit = IDIOMS[match["idiom"].lower()]
         return Quantity(start=start, end=end, value=Decimal(count), unit=unit)
-    words = re.findall(r"\w+", match[0].lower())
+    words = match[0].lower().replace("-", " ").split()
     if match["place"]:
         if re.search(r"(?i)\b(?:per|a|one) $", text[max(start - 5, 0) : start]):
             return None

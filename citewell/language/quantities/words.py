@@ -2,6 +2,8 @@
 
 import re
 
+from citewell.language.language import is_korean
+
 _SIGNS = {
     "CAD": r"CA?\$",
     "AUD": r"AU?\$",
@@ -130,11 +132,8 @@ def unit_at(text: str, at: int) -> tuple[str, int]:
     if not match or not match.lastindex:
         return "", at
     # After a space, one syllable is mostly the start of another word: "3 일시".
-    if (
-        re.fullmatch(r"\s[가-힣]", match[0])
-        and re.match(r"[가-힣]", text[match.end() :][:1])
-        and match[0][1] not in "원명엔"
-    ):
+    is_syllable = len(match[0]) == 2 and match[0][0].isspace() and is_korean(match[0])
+    if is_syllable and is_korean(text[match.end() : match.end() + 1]) and match[0][1] not in "원명엔":
         return "", at
     return match[1] or list(_UNITS)[match.lastindex - 2], match.end()
 
