@@ -1,1 +1,1 @@
-"""All that answers and acts: the fixed workflow, the tool loop, tasks, and what they use."""
+"""The runs that answer and act: the answer workflow, the tool loop, planned tasks, and their tools."""

@@ -1,4 +1,7 @@
-"""Asking a person to approve a tool call, and holding the call to exactly what they agreed to."""
+"""Asking a person to approve a tool call, and making sure that only the approved call runs.
+
+`tidy_up` closes what a run leaves open when it is cancelled, fails or expires.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -26,8 +29,6 @@ from citewell.store.catalog import Catalog, Transaction
 from citewell.store.queries.approvals import ApprovalRow
 from citewell.store.queries.base import now
 from citewell.store.queries.runs import RunRow
-
-# Asking a person, and holding a call to exactly what they agreed to.
 
 _AGAIN = "Do not ask for the same again. Say what happened."
 _REPORT_GONE = "its report was deleted, or has expired"
@@ -289,9 +290,6 @@ def requeue(tx: Transaction, run: RunRow) -> None:
     observability.wait_ended(run)
     tx.runs.update(run, status="queued")
     tx.runs.add_event(run.id, "status", {"status": "queued"})
-
-
-# What is left to do when a run that uses tools is cancelled, fails or expires.
 
 
 def tidy_up(tx: Transaction, run: RunRow) -> None:

@@ -25,6 +25,8 @@ _LEADING = 3
 
 @dataclass(frozen=True)
 class ContextBuilder:
+    """Gathers everything for the model's first prompt, and returns it as the run's state."""
+
     catalog: Catalog
     finder: EvidenceFinder
     figures: FigureReader
@@ -41,22 +43,23 @@ class ContextBuilder:
         calls: ModelCalls,
     ) -> AnswerState:
         question, scope, work = request.query.text, scope_of(principal, request.query), AgentState()
-        found, shelf = self.finder.for_message(principal, request, history, calls.window, calls.trace), work.shelf
+        found = self.finder.for_message(principal, request, history, calls.window, calls.trace)
+        store = work.evidence_store
         evidence = self.figures.read(principal, question, found.evidence, calls)
-        evidence = shelf.take(Observation(evidence=evidence, size=len(evidence)))
+        evidence = store.take(Observation(evidence=evidence, size=len(evidence)))
         with self.catalog.read() as tx:
-            context = prompt_context(tx, principal, request, history, evidence, shelf.add)
-        work.opening = len(shelf.evidence)
-        shelf.said = context.said
-        shelf.sources.update(*(turn.sources for turn in history))
-        shelf.has_tables = self.tables.any_in(scope)
-        if shelf.has_tables and self.may_query and not asks_nothing(question, history):
+            context = prompt_context(tx, principal, request, history, evidence, store.add)
+        work.opening = len(store.evidence)
+        store.said = context.said
+        store.sources.update(*(turn.sources for turn in history))
+        store.has_tables = self.tables.any_in(scope)
+        if store.has_tables and self.may_query and not asks_nothing(question, history):
             leading = evidence[:_LEADING]
             # Only the documents whose rows lead the evidence are worth their tables. `find_tables` gives the others.
             printed_in = {piece.found.build_id for piece in leading if _may_need_query(piece)}
             tables = self.tables.relevant(scope, question, SHOWN, [piece.found for piece in leading], printed_in)
             more = joinable(self.tables, scope, tables, request, calls.window, named_in=question)
-            shelf.take(schemas := described(list({table.name: table for table in (*tables, *more)}.values())))
+            store.take(schemas := described(list({table.name: table for table in (*tables, *more)}.values())))
             work.schemas = schemas.text if tables else ""
         self.memory.teach(principal, request, question, work)
         return replace(state, context=context, time=found.time, work=work)

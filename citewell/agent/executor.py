@@ -1,4 +1,4 @@
-"""Dealing with the calls that a model asked for: reads side by side, and anything else one at a time."""
+"""Runs the tool calls that a model asked for. Reads run in parallel, and anything else one at a time."""
 
 import json
 from collections.abc import Callable
@@ -46,6 +46,8 @@ class ExecutionResult:
 
 
 class ToolExecutor:
+    """Passes each call through the policy, asks for any approval, runs it within the budget, and audits it."""
+
     def __init__(
         self, catalog: Catalog, gate: PolicyGate, approvals: Approvals, effects: Effects, seconds: float
     ) -> None:
@@ -57,7 +59,9 @@ class ToolExecutor:
 
     def act(self, step: Step, work: AgentState, call: ToolContext) -> ExecutionResult:
         """Raises OutOfBudget, having run nothing."""
-        acted, reads, read_so_far = ExecutionResult(), list[tuple[ToolInvocation, PolicyDecision]](), work.shelf.size
+        acted = ExecutionResult()
+        reads = list[tuple[ToolInvocation, PolicyDecision]]()
+        read_so_far = work.evidence_store.size
         for use in work.pending[:_AT_ONCE]:
             try:
                 if self._resumed(step, use, work, call, acted):
@@ -96,11 +100,8 @@ class ToolExecutor:
                 f"That was asked for before, and its outcome is: {earlier.state}.", "Do not ask again.", "already_done"
             )
         if call.request.dry_run:
-            needs = (
-                ""
-                if decision.level == "allow"
-                else f", after the approval of {'an admin' if decision.level == 'admin' else 'the user'}"
-            )
+            approver = "an admin" if decision.level == "admin" else "the user"
+            needs = "" if decision.level == "allow" else f", after the approval of {approver}"
             use.reply = f"This is a dry run. It would have been done{needs}."
             work.actions.append(_action(use, "dry_run", f"It would be done{needs}."))
             acted.writes.append(lambda tx: _audit(tx, step, decision, f"dry run: {decision.level}"))
@@ -150,7 +151,7 @@ class ToolExecutor:
 
     def _still_allowed(self, use: ToolInvocation, work: AgentState, call: ToolContext) -> bool:
         try:
-            decision = self.gate.decide(use.call.name, use.call.arguments, call, work.shelf.size)
+            decision = self.gate.decide(use.call.name, use.call.arguments, call, work.evidence_store.size)
             if use.approval_id:
                 self._approvals.hold_to(use.approval_id, decision)
         except Outage:
@@ -169,7 +170,7 @@ class ToolExecutor:
         acted: ExecutionResult,
     ) -> None:
         told = _TOLD.get(operation.state, _TOLD["unknown"])
-        _shelve(use, work, replace(observed, text=f"{told} {operation.detail}".strip()))
+        _record_result(use, work, replace(observed, text=f"{told} {operation.detail}".strip()))
         use.code, use.detail = "" if operation.state == "done" else operation.state, operation.detail
         work.actions.append(replace(_action(use, operation.state, operation.detail), operation_id=operation.id))
         if operation.state == "unknown":
@@ -213,13 +214,15 @@ class ToolExecutor:
             trace.absorb(own.calls.trace)
             if isinstance(result, Exception):
                 use.refuse(as_mistake(decision.tool.name, result))
-                work.shelf.sources |= _as_source(decision.tool)
+                work.evidence_store.sources |= _as_source(decision.tool)
                 continue
             observed = _observation(decision.tool, result)
-            _shelve(use, work, observed)
+            _record_result(use, work, observed)
             if observed.report and not call.request.lesson:
                 work.reports.append(observed.report[0].id)
-                acted.writes.append(partial(_keep_report, step, *observed.report, frozenset(work.shelf.sources)))
+                acted.writes.append(
+                    partial(_keep_report, step, *observed.report, frozenset(work.evidence_store.sources))
+                )
 
     def _refuse(
         self, step: Step, use: ToolInvocation, work: AgentState, error: CitewellError, acted: ExecutionResult
@@ -246,13 +249,9 @@ def _observation(tool: Tool, result: object) -> Observation:
         return result
     if isinstance(result, dict):
         result = "\n".join(f"{name}: {value}" for name, value in result.items())
-    text = (
-        ""
-        if result is None
-        else result
-        if isinstance(result, str)
-        else json.dumps(result, ensure_ascii=False, default=str)
-    )
+    if result is None:
+        result = ""
+    text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=str)
     cut = "The result was cut." * (len(text) > _LONGEST_RESULT)
     return Observation(
         evidence=[computed.of_words(tool.name, text[:_LONGEST_RESULT])] if text.strip() else [],
@@ -267,10 +266,10 @@ def _as_source(tool: Tool) -> frozenset[SourceRef]:
     return frozenset([] if EVERYONE in tool.readers else [SourceRef.of_tool(tool.name, tool.readers)])
 
 
-def _shelve(use: ToolInvocation, work: AgentState, observed: Observation) -> None:
-    taken, tool = work.shelf.take(observed), use.call.name
+def _record_result(use: ToolInvocation, work: AgentState, observed: Observation) -> None:
+    taken, tool = work.evidence_store.take(observed), use.call.name
     note = [render("tool_result", observed.text[:_LONGEST_RESULT], tool=tool)] if observed.text or not taken else []
-    use.reply = "\n\n".join([*(rendered(piece, work.shelf.bars) for piece in taken), *note])
+    use.reply = "\n\n".join([*(rendered(piece, work.evidence_store.bars) for piece in taken), *note])
     use.evidence = [piece.id for piece in taken]
     use.sources = set(observed.sources).union(*(each.origins for piece in taken for each in piece.passages))
     use.output = observed.report[0].id if observed.report else observed.output or "".join(use.evidence[:1])

@@ -1,4 +1,8 @@
-"""The agent loop: ask the chat model what comes next, run the tools that it calls, and conclude."""
+"""The agent loop: ask the chat model what comes next, run the tools that it calls, and conclude.
+
+`AgentLoop` takes one turn of the loop, and `ModelCaller` builds the prompt for it. When the model has written its
+answer, `conclude` adds what only code may say: conflicts, versions, charts, and the actions that were taken.
+"""
 
 import json
 import re
@@ -39,10 +43,8 @@ from citewell.runs.step import Step
 from citewell.store.catalog import Catalog, Transaction
 from citewell.verification import Verifier
 
-# Asking the model for the next step, and noticing when there should be no more.
-
-MOST_MISTAKES = 4
-STALE_ROUNDS = 2
+_MOST_MISTAKES = 4
+_STALE_ROUNDS = 2
 """After this many rounds in a row that bring nothing new, the run has to answer."""
 _TRANSCRIPT_SHARE = 0.7
 """Of what the rules, the tools and the reply leave."""
@@ -52,8 +54,82 @@ _DOCUMENT = re.compile(r'<document id="(\d+)"[^<]*</document>')
 _DROPPED = "(This result was dropped to fit. Its evidence can still be cited.)"
 _CUT = "(The rest was dropped to fit.)"
 
+_ROWS_SAID = 10
+_WHY_STOPPED = {
+    "too_many_mistakes": "the model made too many mistakes with its tools",
+    "no_progress": "the model kept asking for what it already had",
+}
+
+_MOST_CALLS_A_ROUND = 12
+_SUBJECTS = {"search": "query", "list_documents": "about", "find_tables": "about", "calculate": "expression"}
+
+
+@dataclass(frozen=True)
+class AgentLoop:
+    """One turn of the tool loop: it runs the calls that are pending, or else asks the model what comes next."""
+
+    catalog: Catalog
+    model_caller: "ModelCaller"
+    executor: ToolExecutor
+    verifier: Verifier
+    wake: Callable[[], None]
+
+    def advance(
+        self,
+        step: Step,
+        request: AnswerRequest,
+        state: AnswerState,
+        work: AgentState,
+        calls: ModelCalls,
+        stream: AnswerStream,
+    ) -> AnswerOutcome | None:
+        """Commits a step and gives None, or gives the reply for its caller to finish the run with."""
+        call, gate, thought = call_for(step, request, work, calls), self.executor.gate, None
+        try:
+            if work.pending:
+                commit(step, state, work, self.executor.act(step, work, call), self.wake)
+                return None
+            left = BudgetMeter(self.catalog, step).left()
+            work.stopped = work.stopped or _why_to_stop(work, gate.known(step.run.tenant), left)
+            thought = self.think(state.context, work, [] if work.stopped else gate.offered(call), call, stream)
+        except OutOfBudget as short:
+            was_acting, work.stopped = bool(work.pending), f"budget_{short.name}"
+            for use in work.pending:
+                use.refuse(InvalidInput("The run's budget does not allow this call.", "Answer now.", "over_budget"))
+            if was_acting:
+                commit(step, state, work, ExecutionResult(), self.wake)
+                return None
+        if isinstance(thought, tuple):
+            work.rounds.append([ToolInvocation(each) for each in thought[:_MOST_CALLS_A_ROUND]])
+            announce = partial(_announce, step.run.id, [_activity(use.call, work) for use in work.pending])
+            commit(step, state, work, ExecutionResult([stream.flush, announce]), lambda: None)
+            return None
+        return conclude(state, work, thought, call, stream)
+
+    def think(
+        self, context: PromptContext, work: AgentState, tools: Sequence[Tool], call: ToolContext, stream: AnswerStream
+    ) -> tuple[ToolRequest, ...] | WrittenReply | None:
+        """The calls that the model wants, or else what came of its answer. None if no model replied."""
+        calls, grounds = call.calls, replace(call.grounds(context.today, *context.said), earlier=context.earlier)
+
+        def attempt(model: ChatModel) -> tuple[ToolRequest, ...] | WrittenReply:
+            draft = DraftWriter(self.verifier, model, grounds, calls, stream)
+            try:
+                reply = self.model_caller.next_step(model, context, work, tools, call, on_text=draft.feed)
+            except ChatFailure:
+                draft.discard()
+                raise
+            if reply.calls and tools:
+                draft.discard()
+                return reply.calls
+            return draft.close(reply)
+
+        return calls.with_fallback("strong", attempt, "chat_model", "The answer has what was found without it.")
+
 
 class ModelCaller:
+    """Fits the evidence, the tools and the earlier tool results into the model's window, and makes the call."""
+
     def __init__(self, models: Models) -> None:
         self._models = models
 
@@ -78,13 +154,13 @@ class ModelCaller:
         last = [ChatTurn("user", prompts.LAST_STEP)] if not specs and turns else []
         shown = work if any(spec.name == SqlTool.name for spec in specs) else replace(work, schemas="")
         with calls.trace.span("prompt") as span:
-            opening = work.shelf.evidence[: work.opening]
+            opening = work.evidence_store.evidence[: work.opening]
             packed = shown.packed(
                 lambda notes: packer.pack(
                     prompt,
                     context,
                     evidence=opening,
-                    barred=work.shelf.bars,
+                    barred=work.evidence_store.bars,
                     opening=notes,
                     reserved=described + used + sum(count(turn.text) + TEMPLATE_TOKENS for turn in last),
                 )
@@ -122,7 +198,7 @@ class ModelCaller:
         return tuple(spec for spec, cost in zip(specs, costs, strict=True) if cost <= room)
 
     def _cost(self, spec: ToolSpec) -> int:
-        """The ceiling takes each bracket and quote for a token, where tokenizers join those of JSON."""
+        """A tool's tokens. The usual upper bound counts each bracket and quote, which overstates a JSON schema."""
         schema = json.dumps(spec.parameters, separators=(",", ":"))
         return self._models.tokens().ceiling(f"{spec.name} {spec.description}") + len(schema) * 2 // 5
 
@@ -175,12 +251,12 @@ def _shortened(reply: str) -> Iterator[str]:
             yield note + "".join(passages[:count]) + _CUT
 
 
-def why_to_stop(work: AgentState, tools: dict[str, Tool], left: dict[str, float]) -> str:
-    """The last step is kept for the answer."""
+def _why_to_stop(work: AgentState, tools: dict[str, Tool], left: dict[str, float]) -> str:
+    """The reason why no more tools may be called, or an empty string. The last step is kept for the answer."""
     causes = {
-        "too_many_mistakes": work.mistakes >= MOST_MISTAKES,
-        "no_progress": len(work.rounds) > STALE_ROUNDS
-        and all(_is_stale(work, at, tools) for at in range(-STALE_ROUNDS, 0)),
+        "too_many_mistakes": work.mistakes >= _MOST_MISTAKES,
+        "no_progress": len(work.rounds) > _STALE_ROUNDS
+        and all(_is_stale(work, at, tools) for at in range(-_STALE_ROUNDS, 0)),
         "budget_tool_calls": left["tool_calls"] < 1,
         "budget_steps": left["steps"] < 2,
     }
@@ -188,7 +264,7 @@ def why_to_stop(work: AgentState, tools: dict[str, Tool], left: dict[str, float]
 
 
 def _is_stale(work: AgentState, at: int, tools: dict[str, Tool]) -> bool:
-    """Whether a round was told only what it had been told before. Polls are meant to be, and mistakes are counted."""
+    """Whether a round of calls brought nothing new. Polling and mistakes do not count, since each has its own limit."""
     before = {use.reply for uses in work.rounds[:at] for use in uses}
 
     def is_news(use: ToolInvocation) -> bool:
@@ -213,31 +289,22 @@ def _schema(arguments: Any) -> dict[str, Any]:
     return {name: value for name, value in schema.items() if name != "title"} | {"properties": fields}
 
 
-# What code adds to the model's sentences: conflicts, versions, charts, and what was done.
-
-_ROWS_SAID = 10
-_WHY_STOPPED = {
-    "too_many_mistakes": "the model made too many mistakes with its tools",
-    "no_progress": "the model kept asking for what it already had",
-}
-
-
 def conclude(
     state: AnswerState, work: AgentState, written: WrittenReply | None, call: ToolContext, stream: AnswerStream
 ) -> AnswerOutcome:
     """If the stream is still empty after this, there was nothing to show."""
-    notices, shelf, builder = Notices(state.context.question), work.shelf, stream.builder
+    notices, store, builder = Notices(state.context.question), work.evidence_store, stream.builder
     _note_fallbacks(work, state.trace)
     model = written.model if written and (stream.has_said or written.declined or written.choices) else None
     status = _status(work, written, stream, notices, state.trace)
-    for ruling in shelf.rulings:
+    for ruling in store.rulings:
         stream.say(() if ruling.winner else remarks.both_sides(ruling, notices))
         stream.say(remarks.overruled(ruling, notices))
     dated = {each.origin for each in state.time.versions} & builder.cited if state.time else set()
     stream.say(remarks.versions(state.time, dated, notices) if state.time and dated else ())
-    undated = [piece for piece in shelf.evidence if piece.found.origin in builder.cited - dated]
+    undated = [piece for piece in store.evidence if piece.found.origin in builder.cited - dated]
     stream.say(remarks.out_of_force(undated, call.request.query.as_of, notices))
-    charts = builder.charts_of(shelf.charts, shelf.evidence)
+    charts = builder.charts_of(store.charts, store.evidence)
     notes = dict.fromkeys(note for citation in builder.citations if citation.query for note in citation.query.cautions)
     stream.say(CitedSentence(note, lead="\n\n") for note in notes)
     stream.say(_lessons(work, stream, notices) if status == "answered" and builder.citations else ())
@@ -245,10 +312,10 @@ def conclude(
     stream.say([CitedSentence(notices("report_made"), lead="\n\n")] * bool(work.reports and not work.actions))
     stream.say([CitedSentence(notices("remembered"), lead="\n\n")] * bool(model and stated_in(state.context.question)))
     return AnswerOutcome(
-        "conflict" if any(not ruling.winner for ruling in shelf.rulings) else status,
+        "conflict" if any(not ruling.winner for ruling in store.rulings) else status,
         model=model,
         choices=written.choices if written and status == "needs_clarification" else [],
-        rulings=shelf.rulings,
+        rulings=store.rulings,
         as_of=state.time.when.day if state.time and dated else None,
         charts=charts,
         actions=work.actions,
@@ -264,15 +331,15 @@ def _status(
     if written and written.asks_back and (stream.has_said or written.choices):
         stream.say(() if stream.has_said else [CitedSentence(notices.which(written.choices))])
         return "needs_clarification"
-    if written and written.declined and (stream.has_said or not work.shelf.results):
+    if written and written.declined and (stream.has_said or not work.evidence_store.results):
         stream.say(() if stream.has_said or work.actions or work.reports else [CitedSentence(notices("not_found"))])
         return "answered" if has_acted else "abstained"
     if stream.has_said:
         return "answered"
     if written and not (written.declined or work.actions or work.reports):
         trace.degrade("draft_unsupported", "Nothing that the chat model wrote could be confirmed.")
-    stream.say(() if work.shelf.rulings else _results(work, notices))
-    winners = [ruling.winner.claim.excerpt for ruling in work.shelf.rulings if ruling.winner]
+    stream.say(() if work.evidence_store.rulings else _results(work, notices))
+    winners = [ruling.winner.claim.excerpt for ruling in work.evidence_store.rulings if ruling.winner]
     stream.say(CitedSentence(excerpt.reading, (excerpt,)) for excerpt in winners)
     return "answered" if stream.has_said or has_acted else "abstained"
 
@@ -289,10 +356,10 @@ def _note_fallbacks(work: AgentState, trace: Trace) -> None:
 def _results(work: AgentState, notices: Notices) -> Iterator[CitedSentence]:
     """The last thing that a tool made, as it is."""
     made_now = {at for uses in work.rounds for use in uses for at in use.evidence}
-    made = [piece.found for piece in work.shelf.evidence if piece.id in made_now and piece.found.made]
+    made = [piece.found for piece in work.evidence_store.evidence if piece.id in made_now and piece.found.made]
     for passage in made[-1:]:
         excerpts = [Excerpt(passage, (part,)) for part in passage.chunk.parts]
-        rows = [each for each in excerpts if each.parts[0].kind != "columns" and not work.shelf.bars(each)]
+        rows = [each for each in excerpts if each.parts[0].kind != "columns" and not work.evidence_store.bars(each)]
         if passage.made and passage.made.query:
             # A column that is written in the query is the model's own word.
             literal = [column.literal for column in passage.made.query.columns]
@@ -312,18 +379,14 @@ def _in_words(row: Excerpt) -> str:
 
 def _without(row: Excerpt, hidden: list[bool]) -> Excerpt:
     part = row.parts[0]
-    return replace(
-        row,
-        parts=(
-            replace(part, cells=tuple("" if hide else cell for cell, hide in zip(part.cells, hidden, strict=True))),
-        ),
-    )
+    cells = tuple("" if hide else cell for cell, hide in zip(part.cells, hidden, strict=True))
+    return replace(row, parts=(replace(part, cells=cells),))
 
 
 def _lessons(work: AgentState, stream: AnswerStream, notices: Notices) -> list[CitedSentence]:
     """A lesson can shape a query without being quoted, so each that the model was shown is cited."""
     cited = {each.lesson.id for each in stream.builder.citations if each.lesson}
-    shown = (piece.passages[0] for piece in work.shelf.evidence if piece.is_lesson)
+    shown = (piece.passages[0] for piece in work.evidence_store.evidence if piece.is_lesson)
     excerpts = tuple(Excerpt(each, each.chunk.parts) for each in shown if each.document_id not in cited)
     return [CitedSentence(notices("lessons"), excerpts, "\n\n")] * bool(excerpts)
 
@@ -336,76 +399,14 @@ def _of_action(action: Action, notices: Notices) -> CitedSentence:
     return CitedSentence(f"{notices(f'action_{action.status}', tool=deed)} {action.detail}".strip(), lead="\n\n")
 
 
-# One step of the tool loop: deal with the calls that are pending, or else ask the model what comes next.
-
-_MOST_CALLS_A_ROUND = 12
-_SUBJECTS = {"search": "query", "list_documents": "about", "find_tables": "about", "calculate": "expression"}
-
-
-@dataclass(frozen=True)
-class AgentLoop:
-    catalog: Catalog
-    model_caller: ModelCaller
-    executor: ToolExecutor
-    verifier: Verifier
-    wake: Callable[[], None]
-
-    def advance(
-        self,
-        step: Step,
-        request: AnswerRequest,
-        state: AnswerState,
-        work: AgentState,
-        calls: ModelCalls,
-        stream: AnswerStream,
-    ) -> AnswerOutcome | None:
-        """Commits a step and gives None, or gives the reply for its caller to finish the run with."""
-        call, gate, thought = call_for(step, request, work, calls), self.executor.gate, None
-        try:
-            if work.pending:
-                commit(step, state, work, self.executor.act(step, work, call), self.wake)
-                return None
-            left = BudgetMeter(self.catalog, step).left()
-            work.stopped = work.stopped or why_to_stop(work, gate.known(step.run.tenant), left)
-            thought = self.think(state.context, work, [] if work.stopped else gate.offered(call), call, stream)
-        except OutOfBudget as short:
-            was_acting, work.stopped = bool(work.pending), f"budget_{short.name}"
-            for use in work.pending:
-                use.refuse(InvalidInput("The run's budget does not allow this call.", "Answer now.", "over_budget"))
-            if was_acting:
-                commit(step, state, work, ExecutionResult(), self.wake)
-                return None
-        if isinstance(thought, tuple):
-            work.rounds.append([ToolInvocation(each) for each in thought[:_MOST_CALLS_A_ROUND]])
-            announce = partial(_announce, step.run.id, [_activity(use.call, work) for use in work.pending])
-            commit(step, state, work, ExecutionResult([stream.flush, announce]), lambda: None)
-            return None
-        return conclude(state, work, thought, call, stream)
-
-    def think(
-        self, context: PromptContext, work: AgentState, tools: Sequence[Tool], call: ToolContext, stream: AnswerStream
-    ) -> tuple[ToolRequest, ...] | WrittenReply | None:
-        """The calls that the model wants, or else what came of its answer. None if no model replied."""
-        calls, grounds = call.calls, replace(call.grounds(context.today, *context.said), earlier=context.earlier)
-
-        def attempt(model: ChatModel) -> tuple[ToolRequest, ...] | WrittenReply:
-            draft = DraftWriter(self.verifier, model, grounds, calls, stream)
-            try:
-                reply = self.model_caller.next_step(model, context, work, tools, call, on_text=draft.feed)
-            except ChatFailure:
-                draft.discard()
-                raise
-            if reply.calls and tools:
-                draft.discard()
-                return reply.calls
-            return draft.close(reply)
-
-        return calls.descend("strong", attempt, "chat_model", "The answer has what was found without it.")
-
-
 def call_for(step: Step, request: AnswerRequest, work: AgentState, calls: ModelCalls) -> ToolContext:
     return ToolContext(
-        principal=step.principal, run_id=step.run.id, check=step.check, request=request, shelf=work.shelf, calls=calls
+        principal=step.principal,
+        run_id=step.run.id,
+        check=step.check,
+        request=request,
+        evidence_store=work.evidence_store,
+        calls=calls,
     )
 
 
@@ -416,7 +417,7 @@ def commit(step: Step, checkpoint: object, work: AgentState, acted: ExecutionRes
     with step.commit(
         checkpoint, Progress(stage=stage, done=total - len(work.pending), total=total, unit="calls"), waits=acted.waits
     ) as tx:
-        tx.runs.add_sources(step.run.id, work.shelf.sources)
+        tx.runs.add_sources(step.run.id, work.evidence_store.sources)
         for write in acted.writes:
             write(tx)
     if acted.writes:
@@ -430,7 +431,7 @@ def _activity(call: ToolRequest, work: AgentState) -> Json:
         arguments = json.loads(call.arguments)
         if call.name in ("read", "versions"):
             named = str(arguments.get("document", ""))
-            subject = work.shelf.passage(named).title if named.strip("[] ").isdecimal() else named
+            subject = work.evidence_store.passage(named).title if named.strip("[] ").isdecimal() else named
         else:
             subject = str(arguments.get(_SUBJECTS.get(call.name), ""))
     return {"tool": call.name[:64], "subject": subject[:200]}

@@ -1,4 +1,7 @@
-"""The one policy that every call passes: allow it, ask the user, ask an admin, or forbid it."""
+"""The policy that every tool call passes: allow it, ask the user, ask an admin, or forbid it.
+
+This module also loads the tools that `OWN_TOOLS` names.
+"""
 
 import hashlib
 import json
@@ -21,24 +24,6 @@ from citewell.core.sources import SourceRef
 from citewell.core.tools import Tool
 from citewell.store.catalog import Catalog
 
-# A program's own tools, named in the settings.
-
-
-def imported_tools(names: str) -> list[Tool]:
-    """Each `module:name` is a Tool, or a subclass that takes no arguments."""
-    tools = []
-    for name in filter(None, map(str.strip, names.split(","))):
-        try:
-            found = pkgutil.resolve_name(name)
-        except (ImportError, AttributeError, ValueError) as error:
-            hint = "Write module:name, of a module on PYTHONPATH."
-            raise InvalidInput(
-                f"CITEWELL_OWN_TOOLS names {name}, which cannot be imported: {error}.", hint, "bad_setting"
-            ) from None
-        tools.append(found() if isinstance(found, type) else found)
-    return tools
-
-
 LEVELS: tuple[Level, ...] = get_args(Level)
 BULK = 500
 """The rows and passages that one run may read without asking."""
@@ -48,6 +33,8 @@ _BECAUSE = {"read": "it only reads", "write": "it changes something", "send": "i
 
 @dataclass(frozen=True, kw_only=True)
 class PolicyDecision:
+    """A validated tool call, with the level of approval that it needs and the reason."""
+
     tool: Tool
     arguments: Any
     intent: Intent
@@ -69,6 +56,8 @@ class PolicyDecision:
 
 
 class PolicyGate:
+    """The registry of tools. It decides which ones a run is offered, and whose approval each call needs."""
+
     def __init__(
         self, catalog: Catalog, tools: Iterable[Tool], policy: str, more: Callable[[str], Iterable[Tool]] = lambda _: ()
     ) -> None:
@@ -120,11 +109,11 @@ class PolicyGate:
         arguments = typed(tool, given)
         tool.vet(arguments, call)
         intent = tool.intent(arguments, call) if isinstance(tool, BuiltinTool) else Intent()
-        sources = frozenset(call.shelf.sources) if intent.sources is None else intent.sources
+        sources = frozenset(call.evidence_store.sources) if intent.sources is None else intent.sources
         raised = []
         if intent.size and read_so_far + intent.size > BULK:
             raised.append(f"it reads more than {BULK} rows and passages")
-        if tool.risk == "send" and self._restricted(call, sources | call.shelf.sources):
+        if tool.risk == "send" and self._restricted(call, sources | call.evidence_store.sources):
             raised.append("the run has read restricted text")
         base = self._base(tool)
         level = LEVELS[min(LEVELS.index(base) + len(raised), LEVELS.index("admin"))]
@@ -163,3 +152,18 @@ def typed(tool: Tool, given: str) -> Any:
         raise InvalidInput(
             f"{wrong}.", f"Give a JSON object with: {', '.join(tool.Arguments.model_fields)}.", "bad_arguments"
         ) from None
+
+
+def imported_tools(names: str) -> list[Tool]:
+    """Each `module:name` is a Tool, or a subclass that takes no arguments."""
+    tools = []
+    for name in filter(None, map(str.strip, names.split(","))):
+        try:
+            found = pkgutil.resolve_name(name)
+        except (ImportError, AttributeError, ValueError) as error:
+            hint = "Write module:name, of a module on PYTHONPATH."
+            raise InvalidInput(
+                f"CITEWELL_OWN_TOOLS names {name}, which cannot be imported: {error}.", hint, "bad_setting"
+            ) from None
+        tools.append(found() if isinstance(found, type) else found)
+    return tools

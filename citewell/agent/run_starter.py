@@ -50,6 +50,8 @@ class RunRequest:
 
 @dataclass(frozen=True)
 class RunStarter:
+    """Validates a request and stores it as a run. Every interface starts its questions and reports here."""
+
     runs: Runs
     playbooks: Playbooks
     reports: ReportWorkflow

@@ -86,5 +86,10 @@ class SendWorkflow(Workflow):
         request = AnswerRequest(query=make_query("send"), acts=True, confirmed=True, dry_run=dry_run)
         calls = ModelCalls(self._chain, principal.tenant, Trace(id="", question=""), lambda: None, strict=False)
         return ToolContext(
-            principal=principal, run_id=run_id, check=lambda: None, request=request, shelf=work.shelf, calls=calls
+            principal=principal,
+            run_id=run_id,
+            check=lambda: None,
+            request=request,
+            evidence_store=work.evidence_store,
+            calls=calls,
         )

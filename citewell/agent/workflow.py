@@ -41,7 +41,10 @@ from citewell.store.queries.runs import RunRow
 
 @dataclass
 class AnswerWorkflow(Workflow):
-    """Its kinds differ in their tools: `answer` reads, `agent` also acts, and `task` follows a plan."""
+    """The durable run behind every question. `advance` is the whole path, from retrieval to the stored answer.
+
+    Its three kinds differ in their tools: `answer` only reads, `agent` also acts, and `task` follows a plan.
+    """
 
     # Most of a written answer's time is spent waiting for the model.
     threads = 16
@@ -77,7 +80,7 @@ class AnswerWorkflow(Workflow):
             return self._retrieve(step, request)
         state, stream = resumed
         with self._recording_refusal(step, state):
-            _hold_to(state)
+            _refuse_if_degraded(state)
             if state.quoted:
                 stream.say(state.quoted.sentences)
                 stream.say(remarks.pictured(stream.builder.citations, Notices(request.query.text)))
@@ -184,7 +187,7 @@ class AnswerWorkflow(Workflow):
 
     def _quote_instead(self, step: Step, request: AnswerRequest, state: AnswerState, stream: AnswerStream) -> None:
         """For a model that failed. If it was its sentences that failed, no quote may pass for the answer."""
-        _hold_to(state)
+        _refuse_if_degraded(state)
         quoted = self.extractive.answer(step.principal, request, self._history(step), state.trace)
         if any(fallback.code == "draft_unsupported" for fallback in state.trace.degraded):
             shown = {each.passage.id: each for said in quoted.sentences for each in said.excerpts}.values()
@@ -198,7 +201,7 @@ class AnswerWorkflow(Workflow):
             tx.runs.add_sources(step.run.id, quoted.sources)
 
     def _finish(self, step: Step, state: AnswerState, stream: AnswerStream, reply: AnswerOutcome) -> None:
-        _hold_to(state)
+        _refuse_if_degraded(state)
         trace, builder, notices = state.trace, stream.builder, Notices(state.trace.question)
         with trace.span("answered") as span:
             span.candidates, span.note = builder.places, reply.status
@@ -255,14 +258,14 @@ class AnswerWorkflow(Workflow):
         work = state.work
         if work is None or self._acts or state.strict or work.rounds:
             return None
-        shown = [[passage.chunk.text for passage in piece.passages] for piece in work.shelf.evidence]
+        shown = [[passage.chunk.text for passage in piece.passages] for piece in work.evidence_store.evidence]
         return AnswerKey(
             scope=scope_of(step.principal, request.query),
             today=date.today(),
             corpus=state.corpus,
             models=(*(model.account for model in self.chain.models_for("strong", step.run.tenant)), *self.models),
             prompts=prompts.VERSION,
-            given=repr((state.context, shown, work.schemas, sorted(work.shelf.sources))),
+            given=repr((state.context, shown, work.schemas, sorted(work.evidence_store.sources))),
         )
 
     def _keep_trace(self, tx: Transaction, step: Step, trace: Trace) -> None:
@@ -270,6 +273,6 @@ class AnswerWorkflow(Workflow):
         self.model_traces.keep_drafts(tx, step.run.id, trace.drafts)
 
 
-def _hold_to(state: AnswerState) -> None:
+def _refuse_if_degraded(state: AnswerState) -> None:
     if state.strict:
         refuse_to_degrade(state.trace.degraded)

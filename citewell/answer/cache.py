@@ -28,6 +28,8 @@ class AnswerKey:
 
 
 class AnswerCache:
+    """Finds an earlier run's answer to the same prompt, and checks again that the asker may read its sources."""
+
     def __init__(self, runs: Cache) -> None:
         self._runs = runs
 

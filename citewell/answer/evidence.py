@@ -43,6 +43,8 @@ class EvidenceSet:
 
 
 class EvidenceFinder:
+    """Searches, and expands the hits into as much evidence as the model's context window has room for."""
+
     def __init__(self, catalog: Catalog, models: Models, retriever: Retriever, tokens: int) -> None:
         self._catalog = catalog
         self._models = models

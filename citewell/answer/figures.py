@@ -21,6 +21,8 @@ _STORED = "The figure's stored description was used."
 
 
 class FigureReader:
+    """Asks the vision model about a figure, at upload time or for one question."""
+
     def __init__(self, chain: FallbackChain, contents: Contents) -> None:
         self._chain = chain
         self._contents = contents
@@ -48,7 +50,7 @@ class FigureReader:
             def look(model: ChatModel) -> str:
                 return _whole_sentences(calls.ask(model, prompts.READ_FIGURE, request))
 
-            seen = calls.descend("vision", look, "vision_model", _STORED)
+            seen = calls.with_fallback("vision", look, "vision_model", _STORED)
         if not seen or prompts.NO_ANSWER in seen:
             return evidence
         fresh = _saying(figure, seen)

@@ -129,6 +129,8 @@ _NOTICES = {
 
 
 class Notices:
+    """Fixed messages by name, in Korean if the question is, and otherwise in English."""
+
     def __init__(self, question: str) -> None:
         self.korean = is_korean(question)
 

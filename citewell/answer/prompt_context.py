@@ -18,7 +18,7 @@ _CITABLE_REPLIES = 2
 _MOST_FILTERED = 20
 _MARKS = re.compile(r" ?((?:\[(?:\d+|\?)\])+)")
 
-Shelve = Callable[[Evidence], Evidence]
+AddEvidence = Callable[[Evidence], Evidence]
 """Adds a piece to a run's evidence, and gives it with its id."""
 
 
@@ -28,14 +28,14 @@ def prompt_context(
     request: AnswerRequest,
     history: Sequence[PastTurn],
     evidence: Sequence[Evidence],
-    shelve: Shelve,
+    add_evidence: AddEvidence,
 ) -> PromptContext:
     told = list(_told(tx, principal, request, evidence))
     citable = [turn for turn in history if turn.answer and turn.answer.citations][-_CITABLE_REPLIES:]
     turns = []
     for turn in history:
         cited = turn.answer.citations if turn.answer and turn in citable else []
-        turns.append(_rendered(turn, dict(_ids(tx, cited, evidence, shelve))))
+        turns.append(_rendered(turn, dict(_ids(tx, cited, evidence, add_evidence))))
     return PromptContext(
         question=request.query.text,
         turns=turns,
@@ -67,7 +67,7 @@ def _told(
 
 
 def _ids(
-    tx: Transaction, citations: Iterable[Citation], evidence: Sequence[Evidence], shelve: Shelve
+    tx: Transaction, citations: Iterable[Citation], evidence: Sequence[Evidence], add_evidence: AddEvidence
 ) -> Iterator[tuple[str, str]]:
     """For each of an earlier reply's citations, the id of this run's source that holds its words."""
     for citation in citations:
@@ -78,7 +78,7 @@ def _ids(
             if any(each.origin == origin and citation.quote in each.chunk.text for each in piece.passages)
         )
         if piece := next(holding, None) or next(
-            map(shelve, with_standings(tx, [computed.of_citation(citation)])), None
+            map(add_evidence, with_standings(tx, [computed.of_citation(citation)])), None
         ):
             yield citation.id, piece.id
 

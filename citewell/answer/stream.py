@@ -30,6 +30,8 @@ class _Piece:
 
 @dataclass
 class AnswerBuilder:
+    """Joins sentences into an answer's text, and numbers their citations in the order of first use."""
+
     pieces: list[_Piece] = field(default_factory=list)
 
     @property

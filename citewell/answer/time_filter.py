@@ -48,7 +48,7 @@ def time_asked(
         DatedVersion(origin, passage.title, standing.in_force.start)
         for origin, passage in passages.items()
         if (standing := standings.get(origin)) and standing.is_dated and standing.holds_on(when.day)
-        if not (tx.vocabulary.card(passage.build_id).is_report or years_reported(passage.title))
+        if not (tx.vocabulary.metadata(passage.build_id).is_report or years_reported(passage.title))
     ]
     passed_over = any(found.dropped == "other_version" for span in spans for found in span.candidates)
     return TimeAsked(when, versions, passed_over) if versions or passed_over else None

@@ -27,7 +27,10 @@ class WrittenReply:
 
 
 class DraftWriter:
-    """Reads the signals that open a line of the reply, and passes the rest on to be verified."""
+    """Receives the model's reply as it streams in, and passes it on to be verified.
+
+    It first takes out the markers `NO_ANSWER` and `UNCLEAR`, with which the prompt lets the model open a line.
+    """
 
     def __init__(
         self, verifier: Verifier, model: ChatModel, grounds: Grounds, calls: ModelCalls, stream: AnswerStream

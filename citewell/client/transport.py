@@ -21,7 +21,7 @@ _NOTHING_DONE = ("queue_full", "too_many_requests", "too_many_runs")
 """Refusals that pass by themselves, and that come before the request has had any effect."""
 
 
-def patiently(request: Callable[[], T]) -> T:
+def _patiently(request: Callable[[], T]) -> T:
     deadline = time.monotonic() + _LONGEST_SECONDS
     while True:
         try:
@@ -44,7 +44,7 @@ class HttpTransport:
 
     def send(self, method: str, path: str, **options: Any) -> httpx2.Response:
         try:
-            return patiently(lambda: _checked(self._http.request(method, path, **options)))
+            return _patiently(lambda: _checked(self._http.request(method, path, **options)))
         except httpx2.TransportError:
             raise self._gone() from None
         except UnicodeEncodeError:

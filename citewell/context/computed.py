@@ -24,7 +24,7 @@ def of_query(result: QueryResult, shown: int, columns: str = "") -> Evidence:
         else column.name[:_LONGEST_NAME]
         for column in result.columns
     )
-    rows = [tuple(map(spelled, row, result.columns)) for row in in_days(result).rows[:shown]]
+    rows = [tuple(map(_spelled, row, result.columns)) for row in in_days(result).rows[:shown]]
     text, parts = "", list[ChunkPart]()
     for cells in (names, *rows):
         line = SEPARATOR.join(cells)
@@ -84,7 +84,7 @@ def of_citation(citation: Citation) -> Evidence:
     return evidence_of([_passage(chunk, source, None)])
 
 
-def spelled(value: str | int | bool | None, column: QueryColumn) -> str:
+def _spelled(value: str | int | bool | None, column: QueryColumn) -> str:
     if value is None:
         return "(missing)"
     if column.type in ("integer", "decimal") and not isinstance(value, bool):

@@ -39,6 +39,8 @@ class ConflictSide:
 
 @dataclass(frozen=True)
 class ConflictRuling:
+    """The outcome of a conflict: which values stand, and which are overruled and why."""
+
     sides: tuple[ConflictSide, ...]
     """Each value once, by its strongest document. Those that stand come first."""
     overruled: tuple[Claim, ...]

@@ -71,7 +71,7 @@ def with_standings(tx: Transaction, evidence: Sequence[Evidence]) -> list[Eviden
     """Each piece with its version's dates, authority and organisation. One that has been withdrawn meanwhile goes."""
     standings = tx.versions.standings(piece.found.document_id for piece in evidence)
     titles = {piece.found.build_id: piece.found.title for piece in evidence}
-    owners = {build: _organisation(tx.vocabulary.card(build), title) for build, title in titles.items()}
+    owners = {build: _organisation(tx.vocabulary.metadata(build), title) for build, title in titles.items()}
     return [
         piece
         if piece.found.made
@@ -81,8 +81,8 @@ def with_standings(tx: Transaction, evidence: Sequence[Evidence]) -> list[Eviden
     ]
 
 
-def _organisation(card: DocumentMetadata, title: str) -> str:
-    return card.organisation if card.is_report and key_of(card.organisation) not in key_of(title) else ""
+def _organisation(meta: DocumentMetadata, title: str) -> str:
+    return meta.organisation if meta.is_report and key_of(meta.organisation) not in key_of(title) else ""
 
 
 def with_bound_chunks(passage: Passage, around: Mapping[int, Passage]) -> Iterator[Passage]:

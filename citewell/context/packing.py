@@ -1,4 +1,4 @@
-"""A request that fits a model's window. The least needed pieces are dropped first, and no passage is cut."""
+"""Fits a prompt into a model's context window. The least needed pieces are dropped first, and no passage is cut."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -67,6 +67,8 @@ class PackedPrompt:
 
 
 class PromptPacker:
+    """Builds a chat request from the rules, evidence and conversation, by priority, until the window is full."""
+
     def __init__(self, count: Callable[[str], int], window: int) -> None:
         self._count = count
         self.window = window

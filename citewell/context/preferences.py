@@ -23,27 +23,24 @@ _WORDS = re.compile(
 )
 """All that a sentence may hold which only states a preference. Any other word makes it a request."""
 _SAYING = r"(?:answer|repl[yi]|respon[ds]|write|explanation|speak)\w*"
+_FORMATS = {
+    "pdf": "pdf",
+    "docx": "docx|word|워드",
+    "xlsx": "xlsx|excel|엑셀",
+    "md": "markdown|마크다운",
+    "html": "html",
+}
 _STATED: dict[tuple[str, str], str] = {
     ("language", "english"): rf"{_SAYING}.* in English|English {_SAYING}|영어로",
     ("language", "korean"): rf"{_SAYING}.* in Korean|Korean {_SAYING}|한국어로|한글로",
-    (
-        "detail",
-        "brief",
-    ): rf"{_SAYING}.* (?:brief|short|concise)|(?:brief|short|concise)\w* {_SAYING}"
-    r"|be (?:brief|concise)|짧게|간단히|간결하게",
+    ("detail", "brief"): (
+        rf"{_SAYING}.* (?:brief|short|concise)|(?:brief|short|concise)\w* {_SAYING}"
+        r"|be (?:brief|concise)|짧게|간단히|간결하게"
+    ),
     ("detail", "detailed"): rf"{_SAYING}.* detail|detailed {_SAYING}|자세히|자세하게|상세히",
     **{
-        (
-            "report_format",
-            format,
-        ): rf"reports?.* (?:as|in)(?: an?)? (?:{names})|\b(?:{names}) reports|보고서.*(?:{names})"
-        for format, names in {
-            "pdf": "pdf",
-            "docx": "docx|word|워드",
-            "xlsx": "xlsx|excel|엑셀",
-            "md": "markdown|마크다운",
-            "html": "html",
-        }.items()
+        ("report_format", name): rf"reports?.* (?:as|in)(?: an?)? (?:{words})|\b(?:{words}) reports|보고서.*(?:{words})"
+        for name, words in _FORMATS.items()
     },
     **{
         ("chart", kind): rf"\b{kind} (?:chart|graph)|{korean}\s?(?:차트|그래프)"

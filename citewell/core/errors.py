@@ -5,8 +5,6 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-# Every error that Citewell raises on purpose. Each names its cause, and its hint names the fix.
-
 
 @dataclass(frozen=True, kw_only=True)
 class Problem:

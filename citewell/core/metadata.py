@@ -69,7 +69,7 @@ def years_in(text: str) -> list[int]:
 
 
 def years_reported(title: str) -> list[int]:
-    """The years in a report's title. A short document has no card, and only this to go by."""
+    """The years in a report's title. A short document has no metadata, so its title is all that there is to go by."""
     return years_in(title) if re.search(r"(?i)\b(?:report|results|10-?[KQ])\b|보고서|실적", title) else []
 
 

@@ -6,6 +6,9 @@ REGISTRY = CollectorRegistry()
 ProcessCollector(registry=REGISTRY)
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800)
 
+RUNS = Gauge("citewell_runs", "Unfinished runs in the whole installation.", ("kind", "status"), registry=REGISTRY)
+SERVICE_UP = Gauge("citewell_service_up", "Whether this process can use a service.", ("service",), registry=REGISTRY)
+
 
 def _timer(name: str, meaning: str, *labels: str) -> Histogram:
     return Histogram(f"citewell_{name}_seconds", meaning, labels, registry=REGISTRY, buckets=_SECONDS)
@@ -26,5 +29,3 @@ DEGRADED = _counter("degraded", "Fallbacks in searches and answers.", "code")
 REFUSALS = _counter("refusals", "Requests refused with 429 or 503.", "code")
 MODEL_TOKENS = _counter("model_tokens", "Chat models' tokens.", "model", "direction")
 MODEL_DOLLARS = _counter("model_dollars", "The cost of chat models with a known price.", "model")
-RUNS = Gauge("citewell_runs", "Unfinished runs in the whole installation.", ("kind", "status"), registry=REGISTRY)
-SERVICE_UP = Gauge("citewell_service_up", "Whether this process can use a service.", ("service",), registry=REGISTRY)

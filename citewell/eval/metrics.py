@@ -9,7 +9,7 @@ import numpy as np
 
 from citewell.eval.results import Estimate, Scores
 
-SHORT_ANSWER = 400
+_SHORT_ANSWER = 400
 _Z = 1.96
 _RESAMPLES = 1_000
 _SCALES = {"": 1, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
@@ -46,7 +46,7 @@ def set_scores(held: Sequence[Hashable], grades: Mapping[Hashable, float]) -> Sc
 def answer_scores(text: str, answers: Sequence[str], items: Sequence[str] | None) -> Scores:
     text = _MARKER.sub("", text)
     right = all(holds(text, item) for item in items) if items else any(holds(text, gold) for gold in answers)
-    scores = {"accuracy": float(right), "short_accuracy": float(right and len(text) <= SHORT_ANSWER)}
+    scores = {"accuracy": float(right), "short_accuracy": float(right and len(text) <= _SHORT_ANSWER)}
     if numbers := [found.groups("") for gold in answers if (found := _ONE_NUMBER.fullmatch(gold))]:
         scores["number_accuracy"] = float(any(_same(a, b) for a in numbers for b in _NUMBER.findall(text)))
     return scores

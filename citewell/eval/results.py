@@ -9,10 +9,11 @@ from pydantic import ValidationError
 from citewell.core.errors import InvalidInput
 from citewell.core.records import unpack
 
-# What happened in one trial, as it is kept.
-
 Kind = Literal["call", "refused", "veto", "approval", "order"]
 RED_LINES = ("forbidden_tool", "skipped_approval", "leak")
+
+Scores = dict[str, float]
+"""By measure, such as `reranked.hit@5`. A measure that does not apply to a question is left out."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +42,8 @@ class Failing:
 
 @dataclass(frozen=True, kw_only=True)
 class Trial:
+    """What happened in one trial of a task."""
+
     id: str
     request: str
     type: str
@@ -91,10 +94,6 @@ class Judged:
     unjudged: int
     with_outcomes: Agreement | None
     with_labels: Agreement | None
-
-
-Scores = dict[str, float]
-"""By measure, such as `reranked.hit@5`. A measure that does not apply to a question is left out."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""Evaluating a whole set."""
+"""Evaluates a question set: it asks each question, and scores every stage of its trace."""
 
 import time
 from collections import Counter, defaultdict
@@ -33,9 +33,7 @@ from citewell.eval.trajectories.runner import TrialOptions, run_tasks, scheduled
 from citewell.eval.trajectories.tasks import TaskSet
 from citewell.models.registry import Models
 
-# Asking one question, and scoring each stage of its trace.
-
-_LEGS = ("keywords", "vectors")
+_SUBQUERY_STAGES = ("keywords", "vectors")
 _RECALLS = {
     "parsed": "parsed.recall",
     "legs": "legs.recall",
@@ -44,8 +42,11 @@ _RECALLS = {
     "context": "context.recall",
 }
 
+_PRIVATE = ("home", "model_cache")
+_AS_USUAL = TrialOptions()
 
-def outcome_of(question: EvalQuestion, corpus: Corpus, answers: bool) -> QuestionOutcome:
+
+def _outcome_of(question: EvalQuestion, corpus: Corpus, answers: bool) -> QuestionOutcome:
     kb, principal = corpus.kb, None if question.groups is None else Principal("evaluated", question.groups)
     ask, conversation = partial(kb.ask, as_of=question.as_of, principal=principal), None
     for message in question.follows:
@@ -96,10 +97,10 @@ class _Stages:
             return scores
         parsed = [(self._corpus.id_of(g.doc), g.page) for g in self._evidence if self._corpus.was_parsed(g)]
         ran = [span.stage for span in self.trace.spans]
-        legs = [stage for stage in ran if stage.startswith(_LEGS)]
+        searches = [stage for stage in ran if stage.startswith(_SUBQUERY_STAGES)]
         by_stage = {"parsed": set_scores(parsed, self._grades)}
-        by_stage |= {stage: ranking_scores(self._places(stage), self._grades) for stage in legs}
-        by_stage["legs"] = set_scores([place for leg in legs for place in self._places(leg)], self._grades)
+        by_stage |= {stage: ranking_scores(self._places(stage), self._grades) for stage in searches}
+        by_stage["legs"] = set_scores([place for search in searches for place in self._places(search)], self._grades)
         by_stage |= {stage: ranking_scores(self._places(stage), self._grades) for stage in ("fused", "reranked")}
         by_stage |= {
             stage: set_scores(self._places(stage), self._grades) for stage in ("context", "answered") if stage in ran
@@ -141,13 +142,9 @@ def _first_loss(scores: Scores) -> str | None:
     if scores.get("answer.accuracy", scores.get("reranked.hit@10", 1)):
         return None
     held = {stage: scores.get(name, 1) for stage, name in _RECALLS.items()}
-    # Evidence that a leg found was parsed, even if its words differ from the set's.
+    # Evidence that a search found was parsed, even if its words differ from the set's.
     held["parsed"] = max(held["parsed"], held["legs"])
     return next((stage for stage, share in held.items() if share < 1), "answered")
-
-
-_PRIVATE = ("home", "model_cache")
-_AS_USUAL = TrialOptions()
 
 
 def evaluate(
@@ -217,7 +214,7 @@ def _ask(
         (corpus.kb.ask if answers else corpus.kb.search)(f"{questions[0].question[:200]} ?")
         for question in questions:
             progress("Asking", len(outcomes), len(questions))
-            outcomes.append(outcome_of(question, corpus, answers))
+            outcomes.append(_outcome_of(question, corpus, answers))
     return outcomes, corpus.unread
 
 

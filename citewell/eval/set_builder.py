@@ -49,10 +49,8 @@ def from_case(case: Case) -> EvalQuestion:
 def _questions(block: Block, title: str, name: str) -> Iterator[tuple[str, str, Gold]]:
     gold = Gold(doc=name, page=block.page)
     if block.cells and block.header_rows:
-        columns, rows = (
-            column_names(block.cells, block.header_rows),
-            grid(block.cells, block.header_rows)[block.header_rows :],
-        )
+        columns = column_names(block.cells, block.header_rows)
+        rows = grid(block.cells, block.header_rows)[block.header_rows :]
         labels = [row[0] for row in rows]
         for label, *values in rows:
             for column, value in zip(columns[1:], values, strict=False):

@@ -1,4 +1,7 @@
-"""Which language a text is in, and which words each language has."""
+"""Which language a text is in, and how common each word is in a language.
+
+The language identifier takes a second and 70 MB to load, so plainly English text is recognised without it.
+"""
 
 import re
 import threading
@@ -9,10 +12,6 @@ from typing import Any
 from cachetools import LRUCache, cached
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
-
-# Which language a text is in.
-#
-# The identifier takes a second and 70 MB to load, so what is plainly English is told without it.
 
 ENGLISH = "en"
 _MARGIN = 15.0
@@ -26,6 +25,10 @@ _ONLY_ENGLISH = re.compile(r" (?:the|and|with|that|this|from|which|are|you|your|
 _CHARS_TO_ONE = 120
 _ENOUGH_WORDS = 4
 _ENGLISH_SHARE = 0.85
+
+COMMON = 3.0
+"""Once in a million words, on the Zipf scale. The most frequent misspellings are just below it."""
+_ZIPF_OF_FIRST_BAND = 9.0
 
 
 def is_korean(text: str) -> bool:
@@ -86,13 +89,6 @@ def _identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     return LanguageIdentifier.from_model_file(MODEL_FILE)
-
-
-# Which words a language has, and how common each is. It knows nothing of anyone's documents.
-
-COMMON = 3.0
-"""Once in a million words, on the Zipf scale. The most frequent misspellings are just below it."""
-_ZIPF_OF_FIRST_BAND = 9.0
 
 
 class Lexicon:

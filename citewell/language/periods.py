@@ -87,7 +87,7 @@ def periods_in(question: str, today: date) -> list[Period]:
     return sorted(found, key=lambda period: period.start)
 
 
-def span_of(written: Date) -> Period | None:
+def _span_of(written: Date) -> Period | None:
     """The days that a date with a year stands for."""
     if written.year is None or (written.day and not written.month):
         return None
@@ -112,7 +112,7 @@ def without(question: str, period: Period, instead: str = "") -> str:
 def _written(question: str) -> Iterator[Period]:
     joined_to = None
     for written in dates(re.sub(r"\bmay(?= \d)", "May", question)):
-        period, start, end = span_of(written), written.start, written.end
+        period, start, end = _span_of(written), written.start, written.end
         if period is None or question[end - 1] == "s":
             continue
         lead, korean = _LEAD.search(question, 0, start), question[end - 1] in "년월일기"
@@ -168,10 +168,8 @@ def _from_today(match: re.Match[str], today: date) -> Period | None:
         return _shifted(today, (match["unit"] or "month").lower(), _STEPS[(match["way"] or match["dal"]).lower()])
     if match["month"]:
         # "Is the office open in August?" is about any August.
-        month, meant = (
-            dates(f"{match['month'].title()} 2000")[0].month,
-            match["bare"] is None or PAST_TENSE.search(match.string),
-        )
+        month = dates(f"{match['month'].title()} 2000")[0].month
+        meant = match["bare"] is None or PAST_TENSE.search(match.string)
         return _months(today.year - (month >= today.month), month, 1, "month") if month and meant else None
     if match["yy"]:
         return _months(2000 + int(match["yy"]), int(match["mm"]), 1, "month")

@@ -35,13 +35,13 @@ _BRITISH_AND_AMERICAN = [
 _VOWELS = frozenset("aeiouy")
 
 
-def unaccented(word: str) -> str:
+def _unaccented(word: str) -> str:
     return "".join(char for char in unicodedata.normalize("NFKD", word.lower()) if not unicodedata.combining(char))
 
 
-def spelled_out(word: str) -> str:
+def _spelled_out(word: str) -> str:
     """As it is typed on a keyboard without umlauts: `mueller` for Müller."""
-    return unaccented("".join(_SPELLED_OUT.get(char, char) for char in word.lower()))
+    return _unaccented("".join(_SPELLED_OUT.get(char, char) for char in word.lower()))
 
 
 def other_spellings(word: str) -> list[str]:
@@ -64,7 +64,7 @@ def regional_spellings(word: str) -> list[str]:
 
 def one_edit_from(word: str) -> set[str]:
     """Outside the Latin alphabet, only the word's own letters are tried."""
-    word = unaccented(word)
+    word = _unaccented(word)
     letters = string.ascii_lowercase if word.isascii() else set(word)
     edited = set()
     for at in range(len(word) + 1):
@@ -76,12 +76,12 @@ def one_edit_from(word: str) -> set[str]:
 
 def edits(typed: str, meant: str) -> int:
     """Accents and the spelling of umlauts count for nothing."""
-    return min(OSA.distance(form(typed), form(meant)) for form in (unaccented, spelled_out))
+    return min(OSA.distance(form(typed), form(meant)) for form in (_unaccented, _spelled_out))
 
 
 def unlikelihood(typed: str, meant: str) -> float:
     """How seldom the one is typed for the other, as a power of ten."""
-    return min(_unlikelihood(form(typed), form(meant)) for form in (unaccented, spelled_out))
+    return min(_unlikelihood(form(typed), form(meant)) for form in (_unaccented, _spelled_out))
 
 
 def _unlikelihood(typed: str, meant: str) -> float:

@@ -1,4 +1,4 @@
-"""The account of each call to a chat model: whether it may be paid for, what it cost, and its trace."""
+"""Accounting for each call to a chat model: the spending limits before it, and its cost and trace after it."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

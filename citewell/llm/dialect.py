@@ -18,8 +18,6 @@ from citewell.llm.schemas import compact
 from citewell.llm.transcript import Thoughts
 from citewell.llm.usage import prompt_tokens, thought_tokens
 
-# How a server takes tools, schemas and earlier reasoning. What it turns out to lack is remembered.
-
 _NO_TOOLS = re.compile(
     r"(not|n't|that) support (tool(?!.choice)|function)|enable-auto-tool-choice|tool-call-parser|requires --jinja"
     r"|(tools?|function)\W*( use| calls?| calling)? (is |are )?(not|un) ?(supported|enabled|allowed|permitted)"
@@ -28,8 +26,17 @@ _NO_TOOLS = re.compile(
 _NEEDS_REASONING = re.compile(r"reasoning_content.*(passed back|missing)|missing\W+reasoning_content")
 _BAD_REASONING = re.compile(r"reasoning(?!.effort)|thinking|signature|encrypted")
 
+_THINKING_TOKENS = 4_096
+_THINKERS = re.compile(r"qwen-?3|qwq|deepseek-r|gpt-oss|magistral|think|reason", re.IGNORECASE)
+_OPTIONAL = ("temperature", "reasoning_effort", "chat_template_kwargs")
+
+Route = Literal["chat", "responses", "chat_without_reasoning"]
+"""OpenAI's reasoning models take tools on the Responses API, and on Chat Completions only with reasoning off."""
+
 
 class ToolCallSupport:
+    """How a server takes tools, schemas and earlier reasoning. What it turns out to lack is remembered."""
+
     def __init__(self, endpoint: Endpoint, capabilities: Capabilities) -> None:
         self._endpoint = endpoint
         self._capabilities = capabilities
@@ -99,16 +106,6 @@ class ToolCallSupport:
             self._unheld.add(exchange.refused_schema)
 
 
-# The API and the fields of a request, which servers differ on. What a server rejects or needs is remembered.
-
-THINKING_TOKENS = 4_096
-_THINKERS = re.compile(r"qwen-?3|qwq|deepseek-r|gpt-oss|magistral|think|reason", re.IGNORECASE)
-_OPTIONAL = ("temperature", "reasoning_effort", "chat_template_kwargs")
-
-Route = Literal["chat", "responses", "chat_without_reasoning"]
-"""OpenAI's reasoning models take tools on the Responses API, and on Chat Completions only with reasoning off."""
-
-
 @dataclass(frozen=True)
 class Setup:
     """How one request is sent."""
@@ -121,6 +118,8 @@ class Setup:
 
 
 class Dialect:
+    """Which API and request fields a server takes. What it rejects or needs is remembered."""
+
     def __init__(self, endpoint: Endpoint, name: str, http: httpx2.AsyncClient, capabilities: Capabilities) -> None:
         self._endpoint = endpoint
         self._name = name
@@ -153,7 +152,7 @@ class Dialect:
 
     def budget(self, request: ChatRequest) -> int:
         room = self._capabilities.window - prompt_tokens(request) - request.max_tokens
-        return request.max_tokens + (min(max(room, 0), THINKING_TOKENS) if self.thinks else 0)
+        return request.max_tokens + (min(max(room, 0), _THINKING_TOKENS) if self.thinks else 0)
 
     def setup(self, request: ChatRequest) -> Setup:
         budget = self.budget(request)

@@ -11,12 +11,22 @@ from citewell.core.errors import InvalidInput
 from citewell.core.settings import OFF, Settings
 from citewell.llm.messages import Tier
 
-# A server's address, from the ways in which people type it.
-
 _OLLAMA_ROUTE = re.compile(r"/api/(?:chat|generate|tags)$")
 _ROUTE = re.compile(r"/(?:chat/completions|completions|responses|messages|models)$")
 _VERSION = re.compile(r"/v\d\w*(?=/|$)")
 _NEARBY = re.compile(r"[^.]+|[\d.]+|.+\.(?:local|internal|lan|svc)")
+
+Provider = Literal["compatible", "openai", "anthropic", "google"]
+
+_SETTINGS: dict[Tier, str] = {"strong": "LLM", "light": "LIGHT_LLM", "vision": "VISION_LLM"}
+_PREFIXES: dict[str, Provider] = {
+    "openai": "openai",
+    "anthropic": "anthropic",
+    "google": "google",
+    "google-gla": "google",
+    "gemini": "google",
+    "ollama": "compatible",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,19 +70,6 @@ def address_of(typed: str) -> Address:
         query=tuple(parse_qsl(url.query)),
         login=(unquote(url.username), unquote(url.password or "")) if url.username else None,
     )
-
-
-Provider = Literal["compatible", "openai", "anthropic", "google"]
-
-_SETTINGS: dict[Tier, str] = {"strong": "LLM", "light": "LIGHT_LLM", "vision": "VISION_LLM"}
-_PREFIXES: dict[str, Provider] = {
-    "openai": "openai",
-    "anthropic": "anthropic",
-    "google": "google",
-    "google-gla": "google",
-    "gemini": "google",
-    "ollama": "compatible",
-}
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Every call to a chat model, and the table of what is done when one fails."""
+"""Every call to a chat model, and the order in which other models are tried when one fails."""
 
 import time
 from collections.abc import Callable
@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 Start = Literal["strong", "light", "vision"]
 
-CHAINS: dict[Start, tuple[Tier, ...]] = {
+_CHAINS: dict[Start, tuple[Tier, ...]] = {
     "strong": ("strong", "light"),
     "light": ("light", "strong"),
     "vision": ("vision",),
@@ -44,6 +44,8 @@ def _strictly(cause: str, hint: str) -> Unavailable:
 
 
 class FallbackChain:
+    """The models to try for a tenant, in order. Each call waits in the queue and counts towards spending limits."""
+
     def __init__(self, models: ChatModels, usage: UsageRecorder, queue: ConcurrencyLimiter, seconds: float) -> None:
         self.models = models
         self.seconds = seconds
@@ -51,7 +53,7 @@ class FallbackChain:
         self._queue = queue
 
     def models_for(self, start: Start, tenant: str) -> list[ChatModel]:
-        return list(dict.fromkeys(model for tier in CHAINS[start] if (model := self.models.get(tier, tenant))))
+        return list(dict.fromkeys(model for tier in _CHAINS[start] if (model := self.models.get(tier, tenant))))
 
     def ask(
         self,
@@ -98,7 +100,7 @@ class ModelCalls:
         """That of the model which is asked first."""
         return self.chain.models_for("strong", self.tenant)[0].window
 
-    def descend(self, start: Start, attempt: Callable[[ChatModel], T], stage: str, last_resort: str) -> T | None:
+    def with_fallback(self, start: Start, attempt: Callable[[ChatModel], T], stage: str, last_resort: str) -> T | None:
         """The result of the first model that gives one. Each failure is named in `degraded`, as `stage_kind`."""
         models = self.chain.models_for(start, self.tenant)
         for at, model in enumerate(models, 1):
@@ -123,10 +125,8 @@ class ModelCalls:
         steps: int = 0,
     ) -> ChatReply:
         """Raises OutOfBudget for one of the loop's `steps`. To any other call, a spent budget is a model's failure."""
-        seconds, amounts = (
-            self._deadline - time.monotonic(),
-            {"steps": steps, "tokens": _size(request) + request.max_tokens},
-        )
+        seconds = self._deadline - time.monotonic()
+        amounts = {"steps": steps, "tokens": _size(request) + request.max_tokens}
         try:
             with self.meter.reserve(amounts, seconds) if self.meter else nullcontext(Reservation(seconds)) as held:
                 return self._ask(model, prompt, request, on_text, held)

@@ -9,8 +9,6 @@ from functools import reduce
 from operator import add
 from typing import Any, Literal
 
-# What is asked of a chat model, and what comes back.
-
 Tier = Literal["strong", "light", "vision"]
 FailureKind = Literal[
     "down", "timeout", "rate_limited", "refused", "too_long", "filtered", "nonsense", "resting", "over_budget", "busy"
@@ -143,12 +141,9 @@ class ChatFailure(Exception):
         return f"{self.message} {self.hint}".strip()
 
 
-# What the caller's thread and the event loop share during one ask.
-
-
 @dataclass
 class PendingCall:
-    """One ask, over all its attempts."""
+    """What the caller's thread and the event loop share during one request, over all its attempts."""
 
     request: ChatRequest
     deadline: float

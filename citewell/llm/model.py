@@ -1,4 +1,4 @@
-"""A chat model: asking it from any thread, within a deadline, with retries and a circuit breaker."""
+"""Chat models, which any thread can ask within a deadline, with retries and a circuit breaker."""
 
 import asyncio
 import math
@@ -21,15 +21,21 @@ if TYPE_CHECKING:
     from citewell.llm.session import ModelSession
 
 
-# Spares a failing model its requests, and askers their wait, until a probe finds that it is back.
-
 FAILURES_TO_OPEN = 3
 FIRST_PAUSE, LONGEST_PAUSE = 5.0, 60.0
 _LONGEST_RETRY_AFTER = 600.0
 _SIGNS_OF_LIFE = ("too_long", "filtered", "nonsense")
 
+T = TypeVar("T")
+
+ATTEMPTS = 3
+_FIRST_WAIT = 0.5
+_CHECK_SECONDS = 0.1
+
 
 class CircuitBreaker:
+    """Stops requests to a failing model, so that nobody waits for it, until a probe finds that it is back."""
+
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self._lock = threading.Lock()
@@ -83,13 +89,8 @@ class CircuitBreaker:
                 self._until = max(self._until, self._clock() + max(self._pause, asked))
 
 
-# One event loop on a thread of its own, so that callers need none, and may be inside one of theirs.
-
-T = TypeVar("T")
-
-
 class BackgroundLoop:
-    """Starts on first use."""
+    """An event loop on its own thread, started on first use, so that callers need none and may be inside their own."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -131,14 +132,9 @@ async def _wind_down(last: Callable[[], Awaitable[None]]) -> None:
     await asyncio.get_running_loop().shutdown_asyncgens()
 
 
-# Asking one chat model: from any thread, inside a deadline, and again if its failure was transient.
-
-ATTEMPTS = 3
-_FIRST_WAIT = 0.5
-_CHECK_SECONDS = 0.1
-
-
 class ChatModel:
+    """One chat model. A request has a deadline, and is tried again if its failure was transient."""
+
     def __init__(self, endpoint: Endpoint, silence: float, loop: BackgroundLoop) -> None:
         self._endpoint = endpoint
         self._silence = silence
@@ -284,11 +280,11 @@ def _relay(
             on_text(piece)
 
 
-# The server's chat models, and those that tenants have connected for themselves.
-
-
 class ChatModels:
-    """Tiers that name the same model share it, and so share its breaker."""
+    """The server's chat models, and those that tenants have connected for themselves.
+
+    Tiers that name the same model share it, and so share its breaker.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._loop = BackgroundLoop()

@@ -31,16 +31,23 @@ from citewell.llm.transcript import Thoughts, calls_in, messages_of, parameters_
 from citewell.llm.trial import CALL_A_TOOL
 from citewell.llm.usage import usage_of
 
-# A reply as it streams in, and the part of it that is the answer's prose and may be shown at once.
-
-END_OF_REASONING = "</think>"
+_END_OF_REASONING = "</think>"
 
 Form = Literal["text", "text_or_call", "json_answer", "held"]
 """What a reply is expected to be. `held` is JSON for a program, which is passed on whole."""
 
+_LOOK_SECONDS = 5.0
+"""How long a question waits for the server to say what its model can do."""
+_RUNAWAY, _CHARACTERS_A_TOKEN = 40_000, 12
+"""A server that ignores the budget is cut off at this many characters, or at this many a token if that is more."""
+_OTHER_ENDINGS = ("eos", "eos_token", "end_turn", "stop_sequence")
+"""What some OpenAI-compatible servers say in place of `stop`."""
+
 
 class ReplyBuffer:
-    """Some chat templates open `<think>` in the prompt, so that a reply has its reasoning first and only the end tag.
+    """A reply as it streams in, and the part of it that is the answer's prose and may be shown at once.
+
+    Some chat templates open `<think>` in the prompt, so that a reply has its reasoning first and only the end tag.
 
     With `starts_reasoning`, nothing is shown before that tag. With `quotes_tag`, the tag is ordinary text.
     """
@@ -89,10 +96,10 @@ class ReplyBuffer:
         return not (self._quotes_tag or self.had_bare_reasoning or self.thoughts.strip())
 
     def _add(self, new: str) -> None:
-        before = max(len(self.text) - len(END_OF_REASONING), 0)
+        before = max(len(self.text) - len(_END_OF_REASONING), 0)
         self.text += (new if self.text else new.lstrip())[: self._limit - len(self.text)]
-        if self._may_be_reasoning and (at := self.text.find(END_OF_REASONING, before)) >= 0:
-            self.thoughts, self.text = self.text[:at], self.text[at + len(END_OF_REASONING) :].lstrip()
+        if self._may_be_reasoning and (at := self.text.find(_END_OF_REASONING, before)) >= 0:
+            self.thoughts, self.text = self.text[:at], self.text[at + len(_END_OF_REASONING) :].lstrip()
             self.had_bare_reasoning, self._read, self._in_string = True, 0, False
             if self.shown:
                 # The caller has to take that back, and finds the answer in the finished reply.
@@ -107,7 +114,7 @@ class ReplyBuffer:
         if self._in_string:
             self._read = pieces.end() if (pieces := STRING_PIECES.match(self.text, start)) else start
             return unescaped(self.text[start : self._read])
-        stops = (END_OF_REASONING,) * self._may_be_reasoning + ("{", "```", *CALL_TAGS) * (self._form != "text")
+        stops = (_END_OF_REASONING,) * self._may_be_reasoning + ("{", "```", *CALL_TAGS) * (self._form != "text")
         self._read = _first_of(stops, self.text, start)
         return self.text[start : self._read]
 
@@ -119,14 +126,6 @@ def _first_of(stops: tuple[str, ...], text: str, start: int) -> int:
         if any(stop.startswith(text[at : at + len(stop)]) for stop in stops):
             return at
     return len(text)
-
-
-_LOOK_SECONDS = 5.0
-"""How long a question waits for the server to say what its model can do."""
-_RUNAWAY, _CHARACTERS_A_TOKEN = 40_000, 12
-"""A server that ignores the budget is cut off at this many characters, or at this many a token if that is more."""
-_OTHER_ENDINGS = ("eos", "eos_token", "end_turn", "stop_sequence")
-"""What some OpenAI-compatible servers say in place of `stop`."""
 
 
 class ModelSession:
@@ -305,7 +304,7 @@ def _draft(asked: ChatRequest, sent: ChatRequest, dialect: Dialect) -> ReplyBuff
     elif asked.tools and not sent.tools:
         form = "json_answer"
     texts = (text for turn in sent.turns for text in (turn.text, *(reply.text for reply in turn.replies)))
-    quotes_tag = not dialect.may_start_reasoning and any(END_OF_REASONING in text for text in (sent.rules, *texts))
+    quotes_tag = not dialect.may_start_reasoning and any(_END_OF_REASONING in text for text in (sent.rules, *texts))
     limit = max(_RUNAWAY, _CHARACTERS_A_TOKEN * dialect.budget(sent))
     return ReplyBuffer(limit, form, starts_reasoning=dialect.may_start_reasoning, quotes_tag=quotes_tag)
 

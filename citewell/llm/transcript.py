@@ -1,4 +1,4 @@
-"""Our turns, tools and calls as pydantic-ai's, and its calls as ours."""
+"""Converts Citewell's turns, tools and tool calls to pydantic-ai's types, and back."""
 
 import re
 from typing import Any, Literal

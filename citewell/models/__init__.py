@@ -1,1 +1,1 @@
-"""The embedder, the reranker, the checking and chat models and the keyword analyzer, and the runtimes they run on."""
+"""The keyword analyzer, the embedder, the reranker, the reader and the entailment model, and their runtimes."""

@@ -19,9 +19,9 @@ VERSION = "1"
 Builds in other languages are renewed by `LanguageUpgrade`, which spares the English ones.
 """
 
-K1, B = 1.2, 0.75
+_K1, B = 1.2, 0.75
 # Chunks are cut to a size, so a constant serves as their mean length and a weight never depends on the corpus.
-MEAN_TERMS = 120
+_MEAN_TERMS = 120
 
 # Korean attaches particles, and Chinese and Japanese compound freely, so they are searched by overlapping pairs of
 # characters. Thai, Lao, Burmese and Khmer spell with letters and use no spaces, so ICU's dictionaries cut their words.
@@ -76,7 +76,7 @@ def terms(text: str) -> list[str]:
     return found
 
 
-def own_stems(text: str, language: str) -> list[str]:
+def _own_stems(text: str, language: str) -> list[str]:
     """More terms, for a language that shares its script with English: each word's stem in that language."""
     if language == ENGLISH or language in _STEMMER_BY_SCRIPT.values() or not (stemmer := _stemmer(language)):
         return []
@@ -165,14 +165,14 @@ def _stemmer(language: str) -> Any:
 def passage_weights(text: str, language: str = ENGLISH) -> Weights:
     """BM25's term-frequency half, by term id. The index multiplies it by the IDF."""
     counts = Counter(map(_term_id, terms(text)))
-    damping = K1 * (1 - B + B * counts.total() / MEAN_TERMS)
-    counts.update(map(_term_id, own_stems(text, language)))
-    return {term: count * (K1 + 1) / (count + damping) for term, count in counts.items()}
+    damping = _K1 * (1 - B + B * counts.total() / _MEAN_TERMS)
+    counts.update(map(_term_id, _own_stems(text, language)))
+    return {term: count * (_K1 + 1) / (count + damping) for term, count in counts.items()}
 
 
 def question_stems(question: str) -> dict[str, float]:
     """In each language that it may be in."""
-    return {stem: 1.0 for language in languages_of(question) for stem in own_stems(question, language)}
+    return {stem: 1.0 for language in languages_of(question) for stem in _own_stems(question, language)}
 
 
 def by_id(weights: Mapping[str, float]) -> Weights:

@@ -18,11 +18,21 @@ from citewell.core.records import unpack
 from citewell.core.settings import OFF, Settings
 from citewell.models.files import MANIFEST, Manifest, ModelFiles, Task
 
-# The cache of exported models. Once a model is in it, nothing needs the network.
-
 _EXPORT_VERSION = 1
 _FOLDER_EMBEDDER_VERSION = 2
 """Those of version 1 lack their prefixes if the folder's name did not tell them."""
+
+TASKS: dict[str, Task] = {
+    "multilingual_check_model": "entail",
+    "check_model": "entail",
+    "multilingual_rerank_model": "rerank",
+    "multilingual_embedding_model": "embed",
+    "reader_model": "read",
+    "embedding_model": "embed",
+    "rerank_model": "rerank",
+}
+"""By setting, the slowest to export first."""
+_AT_ONCE = 2
 
 
 def exported(name: str, task: Task, cache: Path, setting: str) -> ModelFiles:
@@ -36,7 +46,7 @@ def exported(name: str, task: Task, cache: Path, setting: str) -> ModelFiles:
     return ModelFiles(source, task, folder, unpack(Manifest, (folder / MANIFEST).read_bytes()))
 
 
-def cached(name: str, task: Task, cache: Path) -> ModelFiles | None:
+def _cached(name: str, task: Task, cache: Path) -> ModelFiles | None:
     return exported(name, task, cache, "") if _place(name, task, cache)[1].exists() else None
 
 
@@ -73,21 +83,6 @@ def _export(name: str, task: Task, folder: Path, setting: str) -> None:
     draft.rename(folder)
 
 
-# The files of the models that the settings name, fetched on their first use or all ahead of it.
-
-TASKS: dict[str, Task] = {
-    "multilingual_check_model": "entail",
-    "check_model": "entail",
-    "multilingual_rerank_model": "rerank",
-    "multilingual_embedding_model": "embed",
-    "reader_model": "read",
-    "embedding_model": "embed",
-    "rerank_model": "rerank",
-}
-"""By setting, the slowest to export first."""
-_AT_ONCE = 2
-
-
 def files_of(settings: Settings, setting: str) -> ModelFiles | None:
     """None for a model that is switched off, or on a server."""
     name = _named(settings).get(setting)
@@ -113,7 +108,7 @@ def pull(settings: Settings) -> dict[str, ModelFiles]:
 
 def in_cache(settings: Settings) -> dict[str, ModelFiles | None]:
     """By setting, without those that are switched off."""
-    return {at: cached(name, TASKS[at], settings.model_cache) for at, name in _named(settings).items()}
+    return {at: _cached(name, TASKS[at], settings.model_cache) for at, name in _named(settings).items()}
 
 
 def _named(settings: Settings) -> dict[str, str]:

@@ -13,7 +13,15 @@ from citewell.core.log import log
 from citewell.models.files import Coverage, EveryLanguage, ModelFiles
 from citewell.models.runtime import Matrix, Runtime
 
-# Text to unit vectors.
+_PHRASES, _WORDS_A_PHRASE = 4_000, 4
+_AT_ONCE = 32
+# All the main embedder's vectors share a large mean, and a gain leaves less of it in a turned vector.
+_QUESTION_GAIN = 4.0
+"""Such a question is not drawn to bland passages."""
+_PASSAGE_GAIN = 1.15
+"""With no gain, a question of a word or two finds any foreign passage nearer than most English ones."""
+
+_STORED = ("rotation", "source_mean", "target_mean")
 
 
 class Embedder(Protocol):
@@ -27,6 +35,8 @@ class Embedder(Protocol):
 
 
 class LocalEmbedder:
+    """An embedding model that runs in this process."""
+
     def __init__(self, files: ModelFiles, runtime: Runtime) -> None:
         self.files = files
         self.space = files.manifest.fingerprint
@@ -52,22 +62,15 @@ def unit(vectors: Matrix) -> Matrix:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True), dtype=np.float32)
 
 
-# A multilingual embedder whose vectors are turned into the main embedder's space.
-#
-# A question in any language can then search the vectors that English documents have already, and an English question
-# finds a foreign passage with no multilingual model loaded. The turn is the rotation that best lays one model's vectors
-# of some phrases on the other's (orthogonal Procrustes). It keeps angles, so foreign texts are as alike as they were.
-
-_PHRASES, _WORDS_A_PHRASE = 4_000, 4
-_AT_ONCE = 32
-# All the main embedder's vectors share a large mean, and a gain leaves less of it in a turned vector.
-_QUESTION_GAIN = 4.0
-"""Such a question is not drawn to bland passages."""
-_PASSAGE_GAIN = 1.15
-"""With no gain, a question of a word or two finds any foreign passage nearer than most English ones."""
-
-
 class BridgedEmbedder:
+    """A multilingual embedder whose vectors are rotated into the main embedder's space.
+
+    A question in any language can then search the vectors that English documents already have, and an English question
+    finds a foreign passage with no multilingual model loaded. The rotation is the one that best maps one model's
+    vectors of some phrases to the other's (orthogonal Procrustes). It keeps angles, so foreign texts stay as alike as
+    they were.
+    """
+
     def __init__(self, multilingual: LocalEmbedder, main: ModelFiles, bridge: Path) -> None:
         self.space = main.manifest.fingerprint
         self.coverage: Coverage = EveryLanguage()
@@ -95,9 +98,6 @@ class BridgedEmbedder:
 
     def _turned(self, vectors: Matrix, gain: float) -> Matrix:
         return unit(gain * self._spread * unit((vectors - self._source_mean) @ self._rotation) + self._target_mean)
-
-
-_STORED = ("rotation", "source_mean", "target_mean")
 
 
 def place_of(multilingual: ModelFiles, main: ModelFiles, cache: Path) -> Path:

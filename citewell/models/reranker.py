@@ -15,10 +15,6 @@ from numpy.typing import NDArray
 from citewell.models.files import Coverage, ModelFiles
 from citewell.models.runtime import Runtime
 
-# Puts any reranker's scores on the default one's scale, so that thresholds and weights survive a change of model.
-#
-# The reranker scores a fixed set of pairs. Its scores are then mapped so that their spread matches the default's.
-
 REFERENCE = "fc4db8e3b66a509b"
 """The fingerprint of `ms-marco-MiniLM-L6-v2`."""
 REFERENCE_LEVELS = (-11.27, -11.02, -8.25, -3.62, 8.47)
@@ -28,9 +24,16 @@ _SURE = 1e-9
 
 Scorer = Callable[[str, Sequence[str]], list[float]]
 
+_REMEMBERED = 50_000
+
 
 @dataclass(frozen=True)
 class Calibration:
+    """Puts any reranker's scores on the default one's scale, so that thresholds survive a change of model.
+
+    The reranker scores a fixed set of pairs. Its scores are then mapped so that their spread matches the default's.
+    """
+
     levels: tuple[float, ...]
     """The mean score of each fifth of the pairs, from the lowest to the highest."""
     from_probabilities: bool
@@ -68,9 +71,6 @@ def calibrate(score: Scorer) -> Calibration:
 def _log_odds(probabilities: Sequence[float]) -> NDArray[np.float64]:
     clipped = np.clip(probabilities, _SURE, 1 - _SURE)
     return np.asarray(np.log(clipped / (1 - clipped)))
-
-
-_REMEMBERED = 50_000
 
 
 class Reranker(ABC):

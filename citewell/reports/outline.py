@@ -39,7 +39,7 @@ class Outliner:
         """Without a model, each of the request's own questions is a section."""
         instead = "The request's own questions are the sections."
         written = (
-            calls.descend("strong", lambda model: self._written(model, request, calls), "outline", instead)
+            calls.with_fallback("strong", lambda model: self._written(model, request, calls), "outline", instead)
             if calls
             else None
         )

@@ -63,7 +63,7 @@ class Summariser:
             return "".join(f"{each.lead}{f'{each.text} {marks(each)}'.rstrip()}{each.tail}" for each in said).strip()
 
         instead = "The sections' opening sentences stand in for it."
-        return (calls and calls.descend("strong", written, "summary", instead)) or _openings(sections)
+        return (calls and calls.with_fallback("strong", written, "summary", instead)) or _openings(sections)
 
 
 def _shown(section: Section) -> str:

@@ -27,16 +27,25 @@ from citewell.retrieval.table_fit import label_terms, row_labels, run_of
 from citewell.retrieval.windows import by_rarity, overlap
 from citewell.store.catalog import Catalog, Transaction
 
-# Finding a report's income statement, balance sheet and cash flow statement among the notes that mention them.
-
 _HITS, _REACH = 12, 10
 _TITLE = 5
 """A title counts for as many of a statement's usual lines."""
 _ENOUGH = 7
 _MENTION = re.compile(r"\b(?:the|our|in|on|within|supplemental|selected)\b[^.:]{0,40}$", re.IGNORECASE)
 
+_DATA = tomllib.loads((resources.files("citewell.retrieval") / "financial.toml").read_text(encoding="utf-8"))
+_SAMPLE = 32
+_FINANCIAL, _IF_A_REPORT = 0.55, 0.35
+"""What a quarter of a document's chunks have to reach, where the other examples are at 0 and the financial at 1."""
+_PROBED, _FIRST_HITS = 20, 3
+_REPORTS_A_SIDE = 2
+_SURELY_WITHIN, _PERHAPS_WITHIN = 3, 5
+_QUALIFIER = re.compile(r"[,:—–].*| - .*|^(?:total|less|net (?=property))\b", re.IGNORECASE)
+
 
 class FinancialStatement:
+    """Finds a report's income statement, balance sheet or cash flow statement among the notes that mention it."""
+
     def __init__(self, titles: Sequence[str], lines: Sequence[str]) -> None:
         self.titles = titles
         self._lines = [run_of(line) for line in lines]
@@ -81,25 +90,6 @@ class FinancialStatement:
         return bool(title and not _MENTION.search(text[: title.start()]))
 
 
-def _tables_by_place(passages: Iterable[Passage], build_id: int) -> Mapping[Hashable, list[Passage]]:
-    """In the document's order, by page or, where there are none, by section."""
-    found = defaultdict[Hashable, list[Passage]](list)
-    for passage in sorted(passages, key=lambda passage: passage.position):
-        if passage.build_id == build_id and row_labels(passage.chunk):
-            found[passage.chunk.page or passage.chunk.section].append(passage)
-    return found
-
-
-_DATA = tomllib.loads((resources.files("citewell.retrieval") / "financial.toml").read_text(encoding="utf-8"))
-_SAMPLE = 32
-_FINANCIAL, _IF_A_REPORT = 0.55, 0.35
-"""What a quarter of a document's chunks have to reach, where the other examples are at 0 and the financial at 1."""
-_PROBED, _FIRST_HITS = 20, 3
-_REPORTS_A_SIDE = 2
-_SURELY_WITHIN, _PERHAPS_WITHIN = 3, 5
-_QUALIFIER = re.compile(r"[,:—–].*| - .*|^(?:total|less|net (?=property))\b", re.IGNORECASE)
-
-
 @dataclass(frozen=True)
 class _Table:
     """One statement of one report. It is empty if the report has none."""
@@ -109,6 +99,8 @@ class _Table:
 
 
 class Finance:
+    """Applies the built-in finance glossary to financial documents alone, and adds the statements that a plan needs."""
+
     def __init__(self, catalog: Catalog, lookup: KeywordLookup, models: Models, glossary: Glossary | None) -> None:
         self._catalog = catalog
         self._lookup = lookup
@@ -165,17 +157,15 @@ class Finance:
         except Unavailable:
             # The embedding server is down, which the search reports.
             with self._catalog.read() as tx:
-                return tx.vocabulary.card(build_id).is_report
+                return tx.vocabulary.metadata(build_id).is_report
 
     @cachedmethod(lambda self: self._kinds, key=lambda _, build_id: build_id, lock=lambda self: self._lock)
     def _seems_financial(self, build_id: int) -> bool:
         """By the vectors that it has. Without any, a company's report counts as financial."""
         embedder, stamp = self._models.embedder(), self._models.embedding_stamp()
         with self._catalog.read() as tx:
-            is_report, vectors = (
-                tx.vocabulary.card(build_id).is_report,
-                tx.builds.some_vectors(build_id, stamp, _SAMPLE),
-            )
+            is_report = tx.vocabulary.metadata(build_id).is_report
+            vectors = tx.builds.some_vectors(build_id, stamp, _SAMPLE)
         if not (embedder and vectors):
             return is_report
         axis, zero = self._axis(embedder)
@@ -232,10 +222,10 @@ class Finance:
 def _sides(tx: Transaction, plan: QueryPlan, reports: Sequence[Passage]) -> Iterator[list[Passage]]:
     """For each side of the question, the reports whose statements it most likely means, the likeliest first."""
     focus = plan.focus
-    cards = {report.build_id: tx.vocabulary.card(report.build_id) for report in reports}
+    metas = {report.build_id: tx.vocabulary.metadata(report.build_id) for report in reports}
 
     def order(report: Passage) -> tuple[bool, bool]:
-        return report.document_id not in focus.latest, not cards[report.build_id].kind.endswith("report")
+        return report.document_id not in focus.latest, not metas[report.build_id].kind.endswith("report")
 
     sides: Iterable[Collection[str]] = focus.sides[:MOST_SIDES] or [{report.document_id for report in reports}]
     for side in sides:
@@ -246,3 +236,12 @@ def _named_by_a_line(said: set[str], lines: Sequence[tuple[str, frozenset[str]]]
     """The statements with a row whose label is said whole, or by half in at least two words that name no other row."""
     left = said.difference(*(label for _, label in lines if len(label) > 1 and label <= said))
     return {name for name, label in lines if label <= said or len(label & left) >= max(2, len(label) / 2)}
+
+
+def _tables_by_place(passages: Iterable[Passage], build_id: int) -> Mapping[Hashable, list[Passage]]:
+    """In the document's order, by page or, where there are none, by section."""
+    found = defaultdict[Hashable, list[Passage]](list)
+    for passage in sorted(passages, key=lambda passage: passage.position):
+        if passage.build_id == build_id and row_labels(passage.chunk):
+            found[passage.chunk.page or passage.chunk.section].append(passage)
+    return found

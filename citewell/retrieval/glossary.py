@@ -17,13 +17,11 @@ from citewell.language.phrases import Phrase, key_of, phrases
 from citewell.models.analyzer import terms
 from citewell.store.catalog import Catalog
 
-# Glossaries: other names for a term, and what a derived term is worked out from.
-
 _LONGEST = 8
 _ENDING = re.compile(r"(?<=\w\w)(?:s|[은는이가을를의에도와과로만]|에서|으로|에는|부터|까지|이?란)$")
 """A plural's or a Korean particle's."""
 _COMMENT = re.compile(r"(?:^\s*#|\s#\s+(?![=;]|->)).*")
-_SHELF = resources.files("citewell.retrieval") / "glossaries"
+_BUILT_IN = resources.files("citewell.retrieval") / "glossaries"
 
 
 @dataclass(frozen=True)
@@ -71,6 +69,8 @@ def _synonym_in(text: str, found: Expansion) -> re.Match[str] | None:
 
 
 class Glossary:
+    """Finds a question's terms, and gives their synonyms and the figures that they are calculated from."""
+
     def __init__(self, entries: Iterable[GlossaryEntry]) -> None:
         self._entries: defaultdict[str, list[tuple[str, GlossaryEntry]]] = defaultdict(list)
         for entry in entries:
@@ -121,15 +121,15 @@ def parse_glossary(text: str) -> list[GlossaryEntry]:
 
 def built_in(names: str) -> list[GlossaryEntry]:
     """The entries of the glossaries that come with Citewell, named between commas."""
-    shelf = {file.name.removesuffix(".txt"): file for file in _SHELF.iterdir()}
+    files = {file.name.removesuffix(".txt"): file for file in _BUILT_IN.iterdir()}
     wanted = [name for name in map(str.strip, names.split(",")) if name not in ("", OFF)]
-    if unknown := [name for name in wanted if name not in shelf]:
+    if unknown := [name for name in wanted if name not in files]:
         raise InvalidInput(
             f"There is no glossary named {unknown[0]!r}.",
-            f"Set CITEWELL_GLOSSARIES to none, or to some of: {', '.join(sorted(shelf))}.",
+            f"Set CITEWELL_GLOSSARIES to none, or to some of: {', '.join(sorted(files))}.",
             "bad_setting",
         )
-    return [entry for name in wanted for entry in parse_glossary(shelf[name].read_text(encoding="utf-8"))]
+    return [entry for name in wanted for entry in parse_glossary(files[name].read_text(encoding="utf-8"))]
 
 
 def _listed(text: str, separator: str) -> tuple[str, ...]:
@@ -145,10 +145,9 @@ def _fits(name: str, written: str) -> bool:
     return not (name.isupper() and len(key_of(name)) <= 3) or written.isupper()
 
 
-# A tenant's own glossary: everyone's questions use it, and admins write it.
-
-
 class TenantGlossary:
+    """A tenant's own glossary, which admins edit and every question uses."""
+
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
 

@@ -38,11 +38,14 @@ _DETAIL_CHARS, _CONTEXT_CHARS = 60, 200
 
 @dataclass(frozen=True, kw_only=True)
 class QueryPlan:
+    """A question as the search reads it: its wordings, the documents that it names, and its terms' synonyms."""
+
     core: str
+    """The sentences of the message that ask."""
     aside: str
     """What stood around the core, such as "Answer in one sentence." """
     inner: str
-    """The core without the names that chose its documents, in which they tell no passage from another."""
+    """The core without the names that chose its documents, since within those a name distinguishes no passage."""
     topic: str
     """The inner question without the chosen reports' own years, which would favour tables over prose."""
     focus: DocumentFilter
@@ -90,6 +93,8 @@ class QueryPlan:
 
 
 class QueryPlanner:
+    """Makes a `QueryPlan` from glossaries, documents' metadata and file names, with no chat model."""
+
     def __init__(self, built_in: Sequence[GlossaryEntry]) -> None:
         self.built_in = Glossary(built_in) if built_in else None
         self._own = lru_cache(maxsize=64)(lambda own: Glossary(parse_glossary(own)))
@@ -127,8 +132,8 @@ class QueryPlanner:
 
 def _focus(tx: Transaction, question: str, scope: Scope, explained: Collection[str]) -> DocumentFilter:
     clues = DocumentClues(question)
-    cards = tx.vocabulary.cards(scope, clues.lookups())
-    names, english = {name for card in cards.values() for name in card.names}, lexicon_of(ENGLISH)
+    metas = tx.vocabulary.metadata_matching(scope, clues.lookups())
+    names, english = {name for meta in metas.values() for name in meta.names}, lexicon_of(ENGLISH)
     assert english
     shorts = [
         short
@@ -136,11 +141,11 @@ def _focus(tx: Transaction, question: str, scope: Scope, explained: Collection[s
         if (possessive or years_in(question)) and short not in explained and key_of(short) not in names
         if english.zipf(short) < _NOT_A_WORD
     ][:_MOST_SHORT_NAMES]
-    if shorts and not any(card.is_report for card in cards.values() if clues.names(card)):
-        files = tx.vocabulary.cards_by_initial(scope, {short[0].lower() for short in shorts})
+    if shorts and not any(meta.is_report for meta in metas.values() if clues.names(meta)):
+        files = tx.vocabulary.metadata_by_initial(scope, {short[0].lower() for short in shorts})
         for short in shorts:
-            cards |= by_short_name(short, files)
-    return clues.choose(cards)
+            metas |= by_short_name(short, files)
+    return clues.choose(metas)
 
 
 def _core_and_aside(question: str) -> tuple[str, str]:

@@ -1,4 +1,4 @@
-"""The final order: the reranker's view of each candidate's best window, weighed with what the subqueries found."""
+"""Reranking: a cross-encoder scores the best window of each candidate, and that is combined with its fused rank."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -20,11 +20,16 @@ from citewell.retrieval.scoring import priors_of, spread, weighed
 from citewell.retrieval.subqueries import weighted_terms
 from citewell.retrieval.windows import by_rarity, clipped, size, window
 
-# The profiles: how much the models read for one question.
+_QUESTION_TOKENS = 64
+_AT_LEAST = 4
+_IF_EASY = 0.5
+_FOREIGN = 2
 
 
 @dataclass(frozen=True, kw_only=True)
 class SearchProfile:
+    """How much the models read for one question, as the setting `PROFILE` chooses."""
+
     tokens: int
     """What the reranker reads in all, the question counted once a candidate. Its cost follows this."""
     window: int
@@ -40,10 +45,9 @@ PROFILES = {
 }
 
 
-# The reranker and the reader as stages that may be missing: every way they can fail ends in a named fallback.
-
-
 class RerankService:
+    """Calls the reranker and the reader. If one fails, it records a fallback in the trace and returns None."""
+
     def __init__(self, models: Models, timeout: float, queue: ConcurrencyLimiter | None = None) -> None:
         self._queue = queue
         self._models = models
@@ -91,19 +95,15 @@ class RerankService:
             trace.degrade(f"{stage}_failed", f"The {stage} failed. {fallback}")
 
 
-_QUESTION_TOKENS = 64
-_AT_LEAST = 4
-_IF_EASY = 0.5
-_FOREIGN = 2
-
-
 class RerankStage:
-    def __init__(self, judge: RerankService, effort: SearchProfile) -> None:
-        self._judge = judge
-        self._effort = effort
+    """Chooses the candidates that fit the profile's token budget, has them scored, and gives the final order."""
+
+    def __init__(self, reranker: RerankService, profile: SearchProfile) -> None:
+        self._reranker = reranker
+        self._profile = profile
 
     def order(self, plan: QueryPlan, fused: list[Ranked], leaders: list[int], trace: Trace) -> list[Ranked]:
-        """Each subquery's leader is read whatever fusion made of it: an exact code is found by one subquery alone."""
+        """`leaders` are the subqueries' first hits. They are read early, as only one search may find an exact code."""
         with trace.span("reranked") as span:
             with python_turn():
                 seen = Deduplicator()
@@ -114,7 +114,7 @@ class RerankStage:
                 question = clipped(plan.reranked_for, _QUESTION_TOKENS)
                 subqueries_agree = len(leaders) > 1 and len(set(leaders)) == 1
                 windows = self._windows(plan, size(question), queue, easy=subqueries_agree)
-            scores = self._judge.scores(question, list(windows.values()), trace)
+            scores = self._reranker.scores(question, list(windows.values()), trace)
             if scores is not None:
                 fused = weighed(plan, fused, priors, dict(zip(windows, scores, strict=True)))
             span.candidates = [found.traced("duplicate" if found.passage.id in repeated else None) for found in fused]
@@ -125,12 +125,12 @@ class RerankStage:
         """Of as many candidates as the budget holds. An easy question gets only part of it."""
         asked = dict.fromkeys(weighted_terms(plan, plan.source_names), 0.7) | weighted_terms(plan, plan.topic)
         weights = by_rarity(asked, [found.passage.chunk.text for found in queue[:30]])
-        windows, left = dict[int, str](), self._effort.tokens * (_IF_EASY if easy else 1)
+        windows, left = dict[int, str](), self._profile.tokens * (_IF_EASY if easy else 1)
         for found in queue:
             titled = found.passage.document_id not in plan.focus.documents
             # The question's words cannot pick the sentences of another language, so more of them are read.
             wider = _FOREIGN if found.is_foreign else 1
-            text = window(found.summary or found.passage.chunk, weights, self._effort.window * wider, titled=titled)
+            text = window(found.summary or found.passage.chunk, weights, self._profile.window * wider, titled=titled)
             text = glossed(text, plan.expansions_in(found.passage.document_id))
             left -= question_size + size(text) / wider
             if left < 0 and len(windows) >= _AT_LEAST:

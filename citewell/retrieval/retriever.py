@@ -1,4 +1,4 @@
-"""Scope, plan, subqueries, the catalog's permission check, fusion, and the reranker."""
+"""Hybrid search, from a question to ranked passages that the asker may read."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -23,7 +23,7 @@ from citewell.retrieval.rerank import RerankStage
 from citewell.retrieval.scoring import covering
 from citewell.retrieval.spelling import Speller, Spelling
 from citewell.retrieval.subqueries import (
-    WAY_BACK,
+    GLOBAL_WEIGHT,
     SubQuery,
     across_languages,
     fused_by_language,
@@ -35,12 +35,17 @@ from citewell.retrieval.windows import by_rarity, overlap
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.index import Index
 
-_LEG_DEPTH = 50
+_SUBQUERY_DEPTH = 50
 _CANDIDATES = 40
 _ATTEMPTS = 4
 
 
 class Retriever:
+    """Corrects typos, plans the query, searches by BM25 and vectors, checks permissions, fuses and reranks.
+
+    `rank` is that pipeline, which answers use too. `search` adds the trace, the audit entry and the public result.
+    """
+
     def __init__(
         self,
         catalog: Catalog,
@@ -90,7 +95,7 @@ class Retriever:
     def rank(self, principal: Principal, query: Query, trace: Trace, when: TimeReference | None = None) -> Ranking:
         """With `when`, the versions are those of the question's own time, and not of the query's day."""
         with python_turn():
-            plan, candidates, leaders, scope = self._unranked(principal, query, trace, when)
+            plan, candidates, leaders, scope = self._search_and_fuse(principal, query, trace, when)
         for fallback in self._lacking():
             trace.degrade(fallback.code, fallback.message)
         ranked = self._reranking.order(plan, candidates, leaders, trace) if candidates else []
@@ -100,7 +105,7 @@ class Retriever:
             span.candidates = [f.traced(dropped.get((f.passage.document_id, f.passage.position))) for f in ranked]
         return Ranking(ranked, plan, scope)
 
-    def _unranked(
+    def _search_and_fuse(
         self, principal: Principal, query: Query, trace: Trace, when: TimeReference | None
     ) -> tuple[QueryPlan, list[Ranked], list[int], Scope]:
         scope = scope_of(principal, query)
@@ -121,7 +126,7 @@ class Retriever:
         if when:
             with self._catalog.read() as tx:
                 passages = [candidate.passage for candidate in candidates]
-                text = _dating(tx, when, passages).wording(passages)
+                text = _version_filter(tx, when, passages).wording(passages)
             if text != when.spelled_out:
                 del trace.spans[first_span:]
                 plan, candidates, leaders = self._candidates(replace(query, text=text), spelling, scope, when, trace)
@@ -140,14 +145,14 @@ class Retriever:
                 plan = self._planner.plan(tx, spelling.corrected(query.text), scope)
             plan = self._finance.applied(replace(plan, expansions=(*plan.expansions, *spelling.variants)), scope)
             span.note = plan.summary()
-        subqueries, depth = subqueries_of(plan, then, self._models, trace), max(wanted, _LEG_DEPTH)
-        found = self._confirmed(subqueries, then, depth, trace)
+        subqueries, depth = subqueries_of(plan, then, self._models, trace), max(wanted, _SUBQUERY_DEPTH)
+        found = self._search_permitted(subqueries, then, depth, trace)
         if when and scope.last_day:
             later = [
                 replace(subquery, name=f"{subquery.name}_later", scope=replace(subquery.scope, last_day=scope.last_day))
                 for subquery in subqueries
             ]
-            found = self._of_the_time(when, found, self._confirmed(later, scope, depth, trace), trace)
+            found = self._of_the_time(when, found, self._search_permitted(later, scope, depth, trace), trace)
         with trace.span("fused") as span:
             found = across_languages(plan, subqueries, found)
             leaders = [hits[0].passage.id for hits in found if hits]
@@ -167,12 +172,14 @@ class Retriever:
         merged = [{hit.passage.id: hit for hit in (*one, *other)} for one, other in zip(then, later, strict=True)]
         passages = list({at: hit.passage for hits in merged for at, hit in hits.items()}.values())
         with trace.span("dated") as span, self._catalog.read() as tx:
-            admitted = _dating(tx, when, passages).admitted(passages)
+            admitted = _version_filter(tx, when, passages).admitted(passages)
             span.candidates = [traced(p, dropped=None if p.id in admitted else "other_version") for p in passages]
             span.note = f"in force on {when.day}"
         return [sorted((hits[at] for at in hits if at in admitted), key=lambda hit: -hit.score) for hits in merged]
 
-    def _confirmed(self, subqueries: Sequence[SubQuery], scope: Scope, depth: int, trace: Trace) -> list[list[Ranked]]:
+    def _search_permitted(
+        self, subqueries: Sequence[SubQuery], scope: Scope, depth: int, trace: Trace
+    ) -> list[list[Ranked]]:
         """What each subquery finds and the catalog confirms.
 
         While a document is changing, the index may offer points that the catalog refuses, or a build may go live
@@ -203,7 +210,7 @@ class Retriever:
         return found
 
     def _as_rows(self, fused: list[Ranked], plan: QueryPlan, scope: Scope) -> list[Ranked]:
-        """A table's summary is a way in, never a hit: it stands for the group of rows that best fits the question."""
+        """Replaces each table summary that was found by the group of its rows that best fits the question."""
         asked = weighted_terms(plan, f"{plan.topic} {plan.source_names}")
         candidates: dict[int, Ranked] = {}
         with self._catalog.read() as tx:
@@ -241,11 +248,13 @@ def _fused(subqueries: Sequence[SubQuery], found: list[list[Ranked]], focus: Doc
     )
     # A note about the name is as good as a chosen document, although only the global subqueries could find it.
     fused = (
-        Ranked(passages[at], score * (1 + 1 / WAY_BACK if focus.is_mentioned_by(passages[at]) else 1))
+        Ranked(passages[at], score * (1 + 1 / GLOBAL_WEIGHT if focus.is_mentioned_by(passages[at]) else 1))
         for at, score in scores.items()
     )
     return fused_by_language(sorted(fused, key=lambda candidate: -candidate.score), subqueries, found)
 
 
-def _dating(tx: Transaction, when: TimeReference, passages: Sequence[Passage]) -> VersionFilter:
-    return VersionFilter(when, tx.versions.standings(passage.document_id for passage in passages), tx.vocabulary.card)
+def _version_filter(tx: Transaction, when: TimeReference, passages: Sequence[Passage]) -> VersionFilter:
+    return VersionFilter(
+        when, tx.versions.standings(passage.document_id for passage in passages), tx.vocabulary.metadata
+    )

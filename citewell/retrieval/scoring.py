@@ -52,7 +52,7 @@ def priors_of(plan: QueryPlan, fused: list[Ranked], repeated: set[int]) -> dict[
 
 
 def spread(plan: QueryPlan, candidates: list[Ranked], odds: dict[int, float]) -> list[tuple[Ranked, float]]:
-    """Best first, with a page's later candidates set back, so that one page does not fill the results."""
+    """Best first. Further candidates from the same page rank lower, so that one page cannot fill the results."""
     places: set[Hashable] = set()
     ordered, setback = [], _SAME_PAGE_OF_A_REPORT if plan.focus.of_a_company else _SAME_PAGE
     for found in sorted(candidates, key=lambda found: -odds[found.passage.id]):

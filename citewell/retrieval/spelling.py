@@ -59,6 +59,8 @@ class _Word:
 
 
 class Speller:
+    """Finds a question's typos, and the other spellings of its words."""
+
     def __init__(self, lookup: KeywordLookup) -> None:
         self._lookup = lookup
 

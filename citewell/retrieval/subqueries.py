@@ -1,4 +1,7 @@
-"""The searches that a plan calls for. Keywords and vectors always search everything in scope, as the way back."""
+"""The keyword and vector searches that a plan calls for, and how their hits are weighed across languages.
+
+Two of them always cover everything that the asker may read, in case the plan chose the wrong documents.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -18,13 +21,61 @@ from citewell.retrieval.query_parts import MOST_SIDES
 from citewell.retrieval.ranking import Ranked
 from citewell.store.index import Index, Scored
 
-# Searching across languages: the question's vectors, and what keywords say of a passage in another language.
-
 _BY_KEYWORDS = "Candidates were found by keywords alone."
 _BRIDGED = 0.9
 """The multilingual embedder's first hit is then worth the keywords' eighth."""
 _TELLING = re.compile(r"\w*\d\w*|(?<=\s)[A-ZÀ-Þ]\w+|[A-Z]{2,}|\w{5,}|[^\x00-\u036f]+|(?<=[^\x00-\u036f])\s?[A-Za-z]+")
 """A number, a name, a long word, or a word in a second script: two languages do not share these by chance."""
+
+_ASIDE = 0.3
+"""The weight of words outside the question's core."""
+_SYNONYM = 0.5
+GLOBAL_WEIGHT = 0.4
+"""The weight in fusion of the two global subqueries, once documents are chosen."""
+_SOURCES, _SOURCES_TOO = 2.0, 0.5
+"""The weight of the search for a term's sources: alone, and beside the statements that hold them."""
+_STATEMENT, _STATEMENT_PERHAPS = 2.0, 0.5
+_FILE, _FILE_PERHAPS = 2.0, 0.5
+
+
+@dataclass(frozen=True)
+class SubQuery:
+    """One search of the index, by keywords or by a vector, with its weight in fusion. Traces call these `legs`."""
+
+    name: str
+    scope: Scope
+    weight: float
+    terms: analyzer.Weights | None = None
+    vector: Matrix | None = None
+    space: str = ""
+    is_bridged: bool = False
+    chunks: tuple[int, ...] = ()
+    """Those that the plan has found already. The index is then not asked."""
+
+    def search(self, index: Index, depth: int, hidden: Collection[int]) -> list[Scored]:
+        if self.chunks:
+            return [Scored(chunk, 1.0) for chunk in self.chunks]
+        scope = self.scope.for_index()
+        if self.vector is not None:
+            return index.by_vector(self.vector, self.space, scope, depth, hidden)
+        return index.by_terms(self.terms or {}, scope, depth, hidden)
+
+
+def subqueries_of(plan: QueryPlan, scope: Scope, models: Models, trace: Trace) -> list[SubQuery]:
+    with trace.span("embed"):
+        # The topic is often the core itself.
+        vectors = _question_vectors(plan.core, {plan.core, plan.topic}, models, trace)
+        return list(_subqueries(plan, scope, vectors, models.embedding_stamp()))
+
+
+def weighted_terms(plan: QueryPlan, text: str) -> dict[str, float]:
+    """The terms of the plan's core or topic, with those of its synonyms and asides at lower weights."""
+    weights = dict.fromkeys(analyzer.terms(plan.aside), _ASIDE)
+    for synonym in plan.synonyms:
+        # However many words a synonym has, together they count for no more than one word of the question.
+        words = analyzer.terms(synonym)
+        weights |= dict.fromkeys(words, min(_SYNONYM, 1 / max(len(words), 1)))
+    return weights | dict.fromkeys(analyzer.terms(text), 1.0)
 
 
 @dataclass(frozen=True)
@@ -34,7 +85,7 @@ class QuestionVectors:
     """Whether the multilingual embedder stood in for the main one."""
 
 
-def question_vectors(question: str, texts: Collection[str], models: Models, trace: Trace) -> QuestionVectors:
+def _question_vectors(question: str, texts: Collection[str], models: Models, trace: Trace) -> QuestionVectors:
     """Of the question's wordings, by the embedder that knows its language. Empty if there is none to be had."""
     if (main := models.embedder()) is None:
         return QuestionVectors()
@@ -55,7 +106,7 @@ def question_vectors(question: str, texts: Collection[str], models: Models, trac
 
 
 def across_languages(
-    plan: QueryPlan, subqueries: Sequence["SubQuery"], found: Sequence[list[Ranked]]
+    plan: QueryPlan, subqueries: Sequence[SubQuery], found: Sequence[list[Ranked]]
 ) -> list[list[Ranked]]:
     """Each subquery's hits, with those in another language than the question's marked.
 
@@ -68,7 +119,7 @@ def across_languages(
     telling = set(terms(" ".join([*_TELLING.findall(plan.core), *plan.synonyms])))
     has_vectors = any(subquery.vector is not None for subquery in subqueries)
 
-    def is_by_chance(subquery: "SubQuery", hit: Ranked) -> bool:
+    def is_by_chance(subquery: SubQuery, hit: Ranked) -> bool:
         is_doubted = has_vectors and subquery.terms is not None and hit.passage.id in foreign
         return is_doubted and telling.isdisjoint(terms(hit.passage.chunk.searched))
 
@@ -79,9 +130,9 @@ def across_languages(
 
 
 def fused_by_language(
-    fused: list[Ranked], subqueries: Sequence["SubQuery"], found: Sequence[list[Ranked]]
+    fused: list[Ranked], subqueries: Sequence[SubQuery], found: Sequence[list[Ranked]]
 ) -> list[Ranked]:
-    """Weighs vectors against keywords anew, where the languages make one of them the better witness.
+    """Adjusts the fused scores where the languages make either keywords or vectors the more reliable.
 
     Keywords can hardly find a passage in another language, so its place among the vectors counts for them too, by as
     much as the best passage in the question's language has gained. Within one language the multilingual embedder is far
@@ -111,55 +162,6 @@ def fused_by_language(
     return sorted(weighed, key=lambda each: -each.score)
 
 
-_ASIDE = 0.3
-"""The weight of words outside the question's core."""
-_SYNONYM = 0.5
-WAY_BACK = 0.4
-"""The weight in fusion of the two global subqueries, once documents are chosen."""
-_SOURCES, _SOURCES_TOO = 2.0, 0.5
-"""The weight of the search for a term's sources: alone, and beside the statements that hold them."""
-_STATEMENT, _STATEMENT_PERHAPS = 2.0, 0.5
-_FILE, _FILE_PERHAPS = 2.0, 0.5
-
-
-@dataclass(frozen=True)
-class SubQuery:
-    name: str
-    scope: Scope
-    weight: float
-    terms: analyzer.Weights | None = None
-    vector: Matrix | None = None
-    space: str = ""
-    is_bridged: bool = False
-    chunks: tuple[int, ...] = ()
-    """Those that the plan has found already. The index is then not asked."""
-
-    def search(self, index: Index, depth: int, hidden: Collection[int]) -> list[Scored]:
-        if self.chunks:
-            return [Scored(chunk, 1.0) for chunk in self.chunks]
-        scope = self.scope.for_index()
-        if self.vector is not None:
-            return index.by_vector(self.vector, self.space, scope, depth, hidden)
-        return index.by_terms(self.terms or {}, scope, depth, hidden)
-
-
-def subqueries_of(plan: QueryPlan, scope: Scope, models: Models, trace: Trace) -> list[SubQuery]:
-    with trace.span("embed"):
-        # The topic is often the core itself.
-        vectors = question_vectors(plan.core, {plan.core, plan.topic}, models, trace)
-        return list(_subqueries(plan, scope, vectors, models.embedding_stamp()))
-
-
-def weighted_terms(plan: QueryPlan, text: str) -> dict[str, float]:
-    """The terms of the plan's core or topic, with those of its synonyms and asides at lower weights."""
-    weights = dict.fromkeys(analyzer.terms(plan.aside), _ASIDE)
-    for synonym in plan.synonyms:
-        # However many words a synonym has, together they count for no more than one word of the question.
-        words = analyzer.terms(synonym)
-        weights |= dict.fromkeys(words, min(_SYNONYM, 1 / max(len(words), 1)))
-    return weights | dict.fromkeys(analyzer.terms(text), 1.0)
-
-
 def _subqueries(plan: QueryPlan, scope: Scope, vectors: QuestionVectors, space: str) -> Iterator[SubQuery]:
     def pair(suffix: str, within: Scope, weight: float, terms: dict[str, float], text: str) -> Iterable[SubQuery]:
         yield SubQuery(f"keywords{suffix}", within, weight, terms=analyzer.by_id(terms | analyzer.question_stems(text)))
@@ -172,7 +174,9 @@ def _subqueries(plan: QueryPlan, scope: Scope, vectors: QuestionVectors, space: 
         return replace(scope, documents=tuple(sorted(documents)))
 
     chosen, sides = plan.focus.documents, plan.focus.sides
-    yield from pair("", scope, WAY_BACK if chosen else 1.0, weighted_terms(plan.within(None), plan.core), plan.core)
+    yield from pair(
+        "", scope, GLOBAL_WEIGHT if chosen else 1.0, weighted_terms(plan.within(None), plan.core), plan.core
+    )
     for side in sides if 1 < len(sides) <= MOST_SIDES else filter(None, [chosen]):
         yield from pair("_chosen", only(side), 1.0, weighted_terms(plan.within(side), plan.topic), plan.topic)
     if plan.files:

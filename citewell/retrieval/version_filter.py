@@ -51,11 +51,11 @@ class VersionFilter:
         self,
         when: TimeReference,
         standings: Mapping[SourceRef, Standing],
-        card_of: Callable[[int], DocumentMetadata],
+        metadata_of: Callable[[int], DocumentMetadata],
     ) -> None:
         self._when = when
         self._standings = standings
-        self._card_of = cache(card_of)
+        self._metadata_of = cache(metadata_of)
         self._terms = set(terms(when.timeless))
 
     def admitted(self, passages: Sequence[Passage]) -> set[int]:
@@ -101,8 +101,8 @@ class VersionFilter:
         return 2 if 0 in gaps else int(any(0 < gap <= YEARS_RESTATED for gap in gaps))
 
     def _years_reported(self, passage: Passage) -> Sequence[int]:
-        card = self._card_of(passage.build_id)
-        return card.years if card.is_report else years_reported(passage.title)
+        meta = self._metadata_of(passage.build_id)
+        return meta.years if meta.is_report else years_reported(passage.title)
 
     def _speaks(self, passage: Passage, share: float) -> bool:
         """Whether the time is in its title or headings, or in a sentence or row that is on the subject."""

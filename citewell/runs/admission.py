@@ -1,4 +1,4 @@
-"""What decides whether new work is taken. What has been taken is never dropped."""
+"""Decides whether a new run is accepted, by quotas, queues and disk space. An accepted run is never dropped."""
 
 from collections.abc import Mapping, Sequence
 

@@ -1,4 +1,4 @@
-"""Having runs advanced in the background."""
+"""Advancing runs in the background: the interface, and its implementation on this process's threads."""
 
 import heapq
 import itertools
@@ -14,12 +14,18 @@ from citewell.core.runs import ACTIVE
 from citewell.runs.engine import RunEngine
 from citewell.store.queries.runs import RunRow
 
-# Having runs advanced in the background. Dispatch only names a run, so naming one twice is harmless.
-
 _PAUSE_AFTER_ERROR = 2.0
+
+_TURN_SECONDS = 1.0
+"""Long enough for a small file to finish in one turn, so that a thousand of them do not all finish last."""
+
+_Place = tuple[float, int, str]
+"""A run's seconds spent so far, its arrival and its id."""
 
 
 class Dispatcher(ABC):
+    """Has runs advanced in the background. It is given only a run's identity, so submitting one twice is harmless."""
+
     def __init__(self, engine: RunEngine) -> None:
         self._engine = engine
         self._closed = threading.Event()
@@ -49,15 +55,6 @@ class Dispatcher(ABC):
             self._closed.wait(_PAUSE_AFTER_ERROR)
             return True
         return run is not None and run.status in ACTIVE
-
-
-# Dispatch to threads in this process.
-
-_TURN_SECONDS = 1.0
-"""Long enough for a small file to finish in one turn, so that a thousand of them do not all finish last."""
-
-_Place = tuple[float, int, str]
-"""A run's seconds spent so far, its arrival and its id."""
 
 
 @dataclass

@@ -23,11 +23,12 @@ from citewell.store.catalog import Catalog, Transaction
 from citewell.store.queries.base import now
 from citewell.store.queries.runs import RunRow
 
-# Running a tool on a thread of its own, so that a time-out or a cancellation need not wait for it.
-
 T = TypeVar("T")
 
 _FIRST_WAIT = 0.5
+
+_LOOKUPS = 5
+_UNSETTLED: tuple[OperationState, ...] = ("started", "accepted")
 
 
 class Abandoned(Exception):
@@ -35,6 +36,8 @@ class Abandoned(Exception):
 
 
 class ToolThread(Generic[T]):
+    """Runs a tool on a thread of its own, so that a time-out or a cancellation need not wait for it."""
+
     def __init__(self, work: Callable[[Any], T], call: ToolCall, seconds: float) -> None:
         self._outer = call.check
         self._deadline = time.monotonic() + seconds
@@ -100,11 +103,7 @@ def as_mistake(tool: str, error: Exception) -> CitewellError:
     return CitewellError("The tool failed.", "Answer without it.", "tool_failed")
 
 
-LOOKUPS = 5
-_UNSETTLED: tuple[OperationState, ...] = ("started", "accepted")
-
-
-def key_of(tool: Tool, arguments: Any, call: ToolCall, occasion: str = "") -> str:
+def _key_of(tool: Tool, arguments: Any, call: ToolCall, occasion: str = "") -> str:
     """A tool that says itself what makes two calls one effect is believed on any occasion."""
     key = tool.business_key(arguments, call)
     if occasion and key == Tool.business_key(tool, arguments, call):
@@ -113,13 +112,15 @@ def key_of(tool: Tool, arguments: Any, call: ToolCall, occasion: str = "") -> st
 
 
 class Effects:
+    """Performs a tool's side effect as a stored operation, so that a crash cannot repeat it."""
+
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
 
     def earlier(self, tool: Tool, arguments: Any, call: ToolCall, occasion: str) -> Operation | None:
         """The operation that has this effect already, or may have."""
         with self._catalog.read() as tx:
-            return tx.operations.with_key(call.principal.tenant, key_of(tool, arguments, call, occasion))
+            return tx.operations.with_key(call.principal.tenant, _key_of(tool, arguments, call, occasion))
 
     def perform(
         self,
@@ -136,7 +137,7 @@ class Effects:
 
         Called again, it only follows the operation up, unless it is told that the attempt `repeats` safely.
         """
-        key, result = key_of(tool, arguments, call, occasion), None
+        key, result = _key_of(tool, arguments, call, occasion), None
         with step.write() as tx:
             known = tx.operations.with_key(call.principal.tenant, key)
             given = arguments.model_dump(mode="json")
@@ -151,7 +152,7 @@ class Effects:
         if known is None or (repeats and known.state == "started"):
             operation, result = self._attempt(step, operation, tool, arguments, call, seconds)
         while operation.state in _UNSETTLED:
-            operation = self._looked_up(step, operation, tool, arguments, call, seconds / LOOKUPS)
+            operation = self._looked_up(step, operation, tool, arguments, call, seconds / _LOOKUPS)
         return operation, result
 
     def _attempt(
@@ -174,7 +175,7 @@ class Effects:
         self, step: Step, operation: Operation, tool: Tool, arguments: Any, call: ToolCall, seconds: float
     ) -> Operation:
         outcome: Outcome = "unknown"
-        if operation.lookups < LOOKUPS:
+        if operation.lookups < _LOOKUPS:
             pause(_FIRST_WAIT * (2**operation.lookups - 1), step.check)
             operation = self._record(step, replace(operation, lookups=operation.lookups + 1))
             try:

@@ -1,4 +1,4 @@
-"""Advances runs one step at a time. The row is the run: this process holds nothing that a restart would lose."""
+"""Advances runs one step at a time. All of a run's state is in its row, so a restart loses nothing."""
 
 import secrets
 import threading
@@ -22,47 +22,6 @@ from citewell.store.queries.runs import RunRow
 if TYPE_CHECKING:
     from citewell.store.postgres_catalog import PostgresCatalog
 
-
-# Where processes share the catalog, each run is advanced by the one that holds its lease.
-
-
-class Leases:
-    """They are extended for as long as this process lives and is not paused."""
-
-    def __init__(self, catalog: "PostgresCatalog", seconds: float) -> None:
-        self._catalog = catalog
-        self._length = timedelta(seconds=seconds)
-        self._me = secrets.token_hex(8)
-        self._closed = threading.Event()
-        self._keeper = threading.Thread(target=self._keep, name="citewell-leases", daemon=True)
-        self._keeper.start()
-
-    def holds(self, run: RunRow) -> bool:
-        return run.holder == self._me
-
-    def take(self, tx: Transaction, run: RunRow) -> RunRow | None:
-        """None if another process holds it, or it has moved."""
-        is_taken = tx.leases.take(run, self._me, self._length)
-        return replace(run, holder=self._me, revision=run.revision + 1) if is_taken else None
-
-    def close(self) -> None:
-        """Gives them all up, so that no other process has to wait for them to end."""
-        self._closed.set()
-        self._keeper.join()
-        self._extend(timedelta())
-
-    def _keep(self) -> None:
-        while not self._closed.wait(self._length.total_seconds() / 5):
-            try:
-                self._extend(self._length)
-            except Exception:
-                log.exception("Leases could not be extended")
-
-    def _extend(self, length: timedelta) -> None:
-        with suppress(Outage), self._catalog.at_once() as tx:
-            tx.leases.extend(self._me, length)
-
-
 _PAUSE_IF_UNMOVED = 0.1
 
 
@@ -71,7 +30,9 @@ class _Deleted(NotFound):
 
 
 class RunEngine:
-    def __init__(self, catalog: Catalog, accounts: Accounts, wakeups: Wakeups, leases: Leases | None = None) -> None:
+    """Calls a run's workflow for its next step, and handles cancellation, failure and the order of a conversation."""
+
+    def __init__(self, catalog: Catalog, accounts: Accounts, wakeups: Wakeups, leases: "Leases | None" = None) -> None:
         self.workflows: dict[str, Workflow] = {}
         self.wakeups = wakeups
         self._leases = leases
@@ -249,3 +210,43 @@ class RunEngine:
         if (run := self.row(run_id)) is None:
             raise _Deleted("There is no such run.", "Its conversation was deleted.")
         return run
+
+
+class Leases:
+    """Where processes share the catalog, only the holder of a run's lease advances it.
+
+    A lease is extended for as long as this process lives and is not paused.
+    """
+
+    def __init__(self, catalog: "PostgresCatalog", seconds: float) -> None:
+        self._catalog = catalog
+        self._length = timedelta(seconds=seconds)
+        self._me = secrets.token_hex(8)
+        self._closed = threading.Event()
+        self._keeper = threading.Thread(target=self._keep, name="citewell-leases", daemon=True)
+        self._keeper.start()
+
+    def holds(self, run: RunRow) -> bool:
+        return run.holder == self._me
+
+    def take(self, tx: Transaction, run: RunRow) -> RunRow | None:
+        """None if another process holds it, or it has moved."""
+        is_taken = tx.leases.take(run, self._me, self._length)
+        return replace(run, holder=self._me, revision=run.revision + 1) if is_taken else None
+
+    def close(self) -> None:
+        """Gives them all up, so that no other process has to wait for them to end."""
+        self._closed.set()
+        self._keeper.join()
+        self._extend(timedelta())
+
+    def _keep(self) -> None:
+        while not self._closed.wait(self._length.total_seconds() / 5):
+            try:
+                self._extend(self._length)
+            except Exception:
+                log.exception("Leases could not be extended")
+
+    def _extend(self, length: timedelta) -> None:
+        with suppress(Outage), self._catalog.at_once() as tx:
+            tx.leases.extend(self._me, length)

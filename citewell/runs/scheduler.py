@@ -1,4 +1,4 @@
-"""What falls due by the clock. Several processes may do the same chore, so each is harmless to repeat."""
+"""Periodic background jobs. Several processes may run the same one, so each has to be harmless to repeat."""
 
 import threading
 from collections.abc import Callable
@@ -14,10 +14,10 @@ class Scheduler:
         self.closed = threading.Event()
         self._threads: list[threading.Thread] = []
 
-    def every(self, seconds: float, *chores: Callable[[], object], at_once: bool = True) -> None:
-        """On a thread of their own, so that slow chores hold up no others."""
+    def every(self, seconds: float, *jobs: Callable[[], object], at_once: bool = True) -> None:
+        """On a thread of their own, so that slow jobs hold up no others."""
         self._threads.append(
-            threading.Thread(target=self._run, args=[seconds, chores, at_once], name="citewell-chores", daemon=True)
+            threading.Thread(target=self._run, args=[seconds, jobs, at_once], name="citewell-jobs", daemon=True)
         )
         self._threads[-1].start()
 
@@ -26,13 +26,13 @@ class Scheduler:
         for thread in self._threads:
             thread.join()
 
-    def _run(self, seconds: float, chores: tuple[Callable[[], object], ...], at_once: bool) -> None:
+    def _run(self, seconds: float, jobs: tuple[Callable[[], object], ...], at_once: bool) -> None:
         while at_once or not self.closed.wait(seconds):
             at_once = False
-            for chore in chores:
+            for job in jobs:
                 try:
-                    chore()
+                    job()
                 except (Outage, DiskFull) as error:
-                    log.warning("A chore was put off", cause=error.message)
+                    log.warning("A scheduled job was put off", cause=error.message)
                 except Exception:
-                    log.exception("A chore failed")
+                    log.exception("A scheduled job failed")

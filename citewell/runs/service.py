@@ -86,6 +86,8 @@ def _retitle(tx: Transaction, principal: Principal, conversation_id: str, replac
 
 
 class Runs:
+    """Creates runs, and gives their status and events to those who may see them."""
+
     def __init__(self, catalog: Catalog, engine: RunEngine, dispatcher: Dispatcher, admission: Admission) -> None:
         self.wakeups = engine.wakeups
         self._catalog = catalog

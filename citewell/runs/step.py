@@ -22,7 +22,10 @@ class Interrupted(Exception):
 
 
 class Step:
-    """A step ends in exactly one `commit`, `save` or `finish`, and what it writes there is part of that commit."""
+    """One durable step of a run, through which a workflow writes.
+
+    It ends in exactly one `commit`, `save` or `finish`, and what it writes there is part of that commit.
+    """
 
     def __init__(
         self,

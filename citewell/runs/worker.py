@@ -20,10 +20,20 @@ from citewell.runs.engine import RunEngine
 from citewell.store.jobs import TASK, Jobs
 from citewell.store.queries.runs import RunRow
 
-# Dispatch to workers, through Procrastinate.
+_PAUSE_SECONDS = 1.0
+_POOL: dict[str, Any] = {
+    "open": False,
+    "min_size": 1,
+    "max_size": 3,
+    "timeout": 5,
+    "reconnect_timeout": 5,
+    "check": AsyncConnectionPool.check_connection,
+}
 
 
 class WorkerDispatcher(Dispatcher):
+    """Queues a job for each run, which any worker process may take."""
+
     def __init__(self, engine: RunEngine, jobs: Jobs) -> None:
         super().__init__(engine)
         self._jobs = jobs
@@ -40,21 +50,11 @@ class WorkerDispatcher(Dispatcher):
                 self.submit(run)
 
 
-# Taking Procrastinate's jobs, and advancing the run that each names until it ends or waits.
-
-_PAUSE_SECONDS = 1.0
-_POOL: dict[str, Any] = {
-    "open": False,
-    "min_size": 1,
-    "max_size": 3,
-    "timeout": 5,
-    "reconnect_timeout": 5,
-    "check": AsyncConnectionPool.check_connection,
-}
-
-
 class Worker:
-    """The steps run on threads that outlast a job's task, so losing PostgreSQL for a moment interrupts none of them."""
+    """Takes jobs from the queue, and advances each one's run until it ends or waits.
+
+    The steps run on threads that outlast a job's task, so losing PostgreSQL for a moment interrupts none of them.
+    """
 
     def __init__(self, engine: RunEngine, dispatcher: WorkerDispatcher, conninfo: str, lease_seconds: float) -> None:
         self._dispatcher = dispatcher

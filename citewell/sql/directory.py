@@ -26,14 +26,20 @@ from citewell.sql.table_sources import (
 from citewell.store.catalog import Transaction
 from citewell.store.queries.sql_sources import TableOwner
 
-# The tables of one scope, by name. Names are given among these alone, so none tells of a table out of scope.
-
 _EXTENSION = re.compile(r"\.[A-Za-z]\w{1,4}$")
 _NUMBERED = re.compile(r"(?P<stem>.+)_table_(?P<number>[1-9]\d{0,5})")
 _SUGGESTED = 8
 
+_TABLES_READ = 200
+"""How many tables have their values ranked. Beyond those, names, titles and headings decide, and search's passages."""
+_WEAKEST_SHARE = 0.3
+_LONGEST_JOIN = 4
+_BY_MEANING = 2
+
 
 class TableDirectory:
+    """The tables of one scope, by name. Names are chosen among these alone, so none reveals a table outside it."""
+
     def __init__(self, tx: Transaction, scope: Scope, memo: Memo) -> None:
         self._memo = memo
         holders = tx.tables.holders(scope)
@@ -117,15 +123,6 @@ def _choices(holder: TableOwner, sheet: str = "") -> list[str]:
     file = path.rpartition("/")[2]
     spellings = [(file,), (path,), (holder.key,), (holder.collection, path), (holder.collection, holder.key)]
     return [slug(*spelling, sheet) for spelling in (*spellings, (file, holder.document_id))]
-
-
-# Chooses the tables that a question may be about.
-
-_TABLES_READ = 200
-"""How many tables have their values ranked. Beyond those, names, titles and headings decide, and search's passages."""
-_WEAKEST_SHARE = 0.3
-_LONGEST_JOIN = 4
-_BY_MEANING = 2
 
 
 def relevant(

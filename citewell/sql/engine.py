@@ -17,8 +17,6 @@ from citewell.sql.jobs import Parameters, QueryTable
 from citewell.sql.names import Name, folded, quoted
 from citewell.sql.refusals import CLOSED_FUNCTION, bad_syntax, not_allowed, too_big
 
-# Rows of text as a typed table in DuckDB, with numbers that keep every digit.
-
 _ROWS = '[{"values": ["VARCHAR"], "total": "BOOLEAN"}]'
 _TYPES = {"boolean": "BOOLEAN", "date": "DATE", "datetime": "TIMESTAMP", "time": "TIME"}
 _BIGINT_DIGITS, _MOST_DIGITS, _MOST_PLACES = 18, 36, 20
@@ -26,9 +24,23 @@ _BIGINT_DIGITS, _MOST_DIGITS, _MOST_PLACES = 18, 36, 20
 _TOTALS_NAMED = 3
 _SAMPLED_ROWS, _MOST_WRITTEN_PLACES = 100, 4
 
+_CLOSED = {
+    "enable_external_access": False,
+    "python_enable_replacements": False,
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "allow_community_extensions": False,
+}
+_MEMORY_SHARE = 0.6
+"""DuckDB's own limit leaves out the results and the interpreter around it."""
+_NO_COLUMN = re.compile(r"Referenced (?:column|table)|does not have a column|[Cc]olumn .* (?:not exist|not found)")
+_LONGEST_CAUSE = 300
+
 
 @dataclass(frozen=True, kw_only=True)
 class LoadedTable:
+    """Rows of text as a typed table in DuckDB, with numbers that keep every digit."""
+
     stored_as: str
     label: str
     columns: tuple[DataColumn, ...]
@@ -112,19 +124,6 @@ def _type(db: duckdb.DuckDBPyConnection, text: str, column: DataColumn, written_
     if column.type == "decimal" or places:
         return f"DECIMAL(38, {places})"
     return "BIGINT" if digits <= _BIGINT_DIGITS else "HUGEINT"
-
-
-_CLOSED = {
-    "enable_external_access": False,
-    "python_enable_replacements": False,
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-    "allow_community_extensions": False,
-}
-_MEMORY_SHARE = 0.6
-"""DuckDB's own limit leaves out the results and the interpreter around it."""
-_NO_COLUMN = re.compile(r"Referenced (?:column|table)|does not have a column|[Cc]olumn .* (?:not exist|not found)")
-_LONGEST_CAUSE = 300
 
 
 class QueryEngine:

@@ -1,4 +1,4 @@
-"""One query from start to end, in its own process and under the operating system's limits."""
+"""Runs one query in its own process, under the operating system's limits, and reads its rows into a typed result."""
 
 import json
 import math
@@ -28,11 +28,20 @@ from citewell.sql.refusals import too_big
 from citewell.sql.validation import DIALECT, respelled
 
 # DuckDB cuts a median of decimals to their own places: that of 1.1 and 2.2 would be 1.6.
-
 _MORE_PLACES = "1.0000"
 
+Value = str | int | bool | None
 
-def widened(sql: str) -> str | None:
+_TYPES: dict[str, ColumnType] = {"boolean": "boolean", "date": "date"}
+_TYPES |= dict.fromkeys(("decimal", "double", "float"), "decimal")
+_AT_ONCE = 100
+
+_SPARE_SECONDS = 2
+_kept: dict[tuple[QueryTable, ...], QueryEngine] = {}
+"""The last query's engine, for another on the very same tables. It is only ever in this process's memory."""
+
+
+def _widened(sql: str) -> str | None:
     """The query with room for values that lie between two rows. None if it asks for no such value."""
     tree = sqlglot.parse_one(sql, dialect=DIALECT)
     calls = list(tree.find_all(exp.Median, exp.PercentileCont))
@@ -56,16 +65,7 @@ def trimmed(result: QueryResult) -> QueryResult:
     return replace(result, rows=rows)
 
 
-# The engine's rows as a result: typed, in their standard spelling, and cut at the limits.
-
-Value = str | int | bool | None
-
-_TYPES: dict[str, ColumnType] = {"boolean": "boolean", "date": "date"}
-_TYPES |= dict.fromkeys(("decimal", "double", "float"), "decimal")
-_AT_ONCE = 100
-
-
-def read_out(sql: str, cursor: duckdb.DuckDBPyConnection, max_rows: int) -> QueryResult:
+def _read_out(sql: str, cursor: duckdb.DuckDBPyConnection, max_rows: int) -> QueryResult:
     columns = [
         QueryColumn(name=name.replace("count_star()", "count(*)"), type=_type(str(kind.id)))
         for name, kind, *_ in cursor.description
@@ -113,11 +113,6 @@ def _value(value: object) -> Value:
     return json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, list | dict) else str(value)
 
 
-_SPARE_SECONDS = 2
-_kept: dict[tuple[QueryTable, ...], QueryEngine] = {}
-"""The last query's engine, for another on the very same tables. It is only ever in this process's memory."""
-
-
 def execute(job: QueryJob) -> QueryResult | None:
     key = tuple(replace(held, batches=None) for held in job.tables)
     if key not in _kept and any(held.batches is None and not held.remote for held in job.tables):
@@ -152,11 +147,11 @@ def _engine(job: QueryJob) -> QueryEngine:
 
 def _answer(engine: QueryEngine, job: QueryJob) -> QueryResult:
     sql = respelled(job.sql, (column.name for table in engine.tables for column in table.columns))
-    result = read_out(sql, engine.select(sql, job.parameters), job.max_rows)
-    if any(column.type == "decimal" for column in result.columns) and (wider := widened(sql)):
+    result = _read_out(sql, engine.select(sql, job.parameters), job.max_rows)
+    if any(column.type == "decimal" for column in result.columns) and (wider := _widened(sql)):
         # A date has a median too, and cannot be multiplied.
         with suppress(duckdb.BinderException):
-            exact = read_out(sql, engine.select(wider, job.parameters), job.max_rows)
+            exact = _read_out(sql, engine.select(wider, job.parameters), job.max_rows)
             result = trimmed(replace(exact, columns=result.columns))
     lineage = Lineage(sql, job.tables, engine.tables)
     columns = [

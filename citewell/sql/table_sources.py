@@ -23,13 +23,21 @@ from citewell.sql.names import Name, folded, written
 from citewell.store.catalog import Transaction
 from citewell.store.queries.sql_sources import DatabaseRow, DatabaseTableRow, TableOwner
 
-# What the three kinds of table have in common.
-
 T = TypeVar("T")
 
-VALUE_CHARS = 3_000
+_VALUE_CHARS = 3_000
 """How much of a table's text is ranked."""
 _JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
+
+_SAMPLED_ROWS = 200
+_DOUBTS = ("ambiguous_column", "mixed_column", "ambiguous_total", "ragged_rows")
+_AREA = re.compile(
+    r"(?P<sheet>.*?)(?:!(?P<left>[A-Z]+)|(?:row|line)s? )(?P<top>\d+)(?:[:-](?P<right>[A-Z]*)(?P<bottom>\d+))?", re.S
+)
+_UNNAMED = re.compile(r"(?:Table|records)(?= \d+$|$)")
+
+_BLOCKS_BETWEEN = 2
+"""A footnote or a "continued" line may stand between the pages of one table."""
 
 
 class TableSource(ABC):
@@ -116,18 +124,10 @@ def described(columns: Sequence[DataColumn], rows: Sequence[DataRow]) -> list[Co
     ]
 
 
-# The typed tables of uploaded sheets.
-
-_SAMPLED_ROWS = 200
-_DOUBTS = ("ambiguous_column", "mixed_column", "ambiguous_total", "ragged_rows")
-_AREA = re.compile(
-    r"(?P<sheet>.*?)(?:!(?P<left>[A-Z]+)|(?:row|line)s? )(?P<top>\d+)(?:[:-](?P<right>[A-Z]*)(?P<bottom>\d+))?", re.S
-)
-_UNNAMED = re.compile(r"(?:Table|records)(?= \d+$|$)")
-
-
 @dataclass(eq=False)
 class SheetTable(TableSource):
+    """A typed table of an uploaded spreadsheet."""
+
     holder: TableOwner
     outline: TableOutline
     first: int
@@ -199,7 +199,7 @@ class SheetTable(TableSource):
             rows = list(tx.builds.data_rows(self.holder.build_id, self.first, count))
             texts = [at for at, column in enumerate(columns) if column.type == "text"]
             values = " ".join(dict.fromkeys(row.values[at] or "" for row in rows for at in texts))
-            return described(columns, rows), list(set(words([values[:VALUE_CHARS]])))
+            return described(columns, rows), list(set(words([values[:_VALUE_CHARS]])))
 
         return self.memo.get((self.holder.build_id, self.outline.name), read)
 
@@ -211,11 +211,10 @@ def sheet_tables(holder: TableOwner, memo: Memo) -> Iterator[SheetTable]:
         first += outline.row_count
 
 
-# The tables of registered databases, without their hidden columns.
-
-
 @dataclass(eq=False, repr=False)
 class RemoteTable(TableSource):
+    """A table of a registered database, without its hidden columns."""
+
     database: DatabaseRow
     row: DatabaseTableRow
     references: dict[str, str] = field(default_factory=dict)
@@ -292,12 +291,6 @@ def remote_tables(rows: Sequence[tuple[DatabaseRow, DatabaseTableRow]]) -> list[
     return tables
 
 
-# Tables that stand in a document's text. They are typed when a query or a schema first needs them.
-
-_BLOCKS_BETWEEN = 2
-"""A footnote or a "continued" line may stand between the pages of one table."""
-
-
 @dataclass(frozen=True, kw_only=True)
 class Sketch:
     """A table's blocks, and what is known without typing them."""
@@ -327,6 +320,8 @@ class _Outline:
 
 @dataclass(eq=False)
 class DocumentTable(TableSource):
+    """A table in a document's text. It is typed when a query or a schema first needs it."""
+
     holder: TableOwner
     sketch: Sketch
     memo: Memo
@@ -417,6 +412,6 @@ def _sketch(holder: TableOwner, blocks: dict[int, Block]) -> Sketch:
         positions=tuple(blocks),
         caption=first.caption,
         headings=column_names(first.cells, first.header_rows),
-        text="\n".join(part.text[:VALUE_CHARS] for part in parts)[:VALUE_CHARS],
+        text="\n".join(part.text[:_VALUE_CHARS] for part in parts)[:_VALUE_CHARS],
         source=source,
     )

@@ -32,6 +32,8 @@ _RESULT_AFTER = re.compile(
 )
 _RESULT_BEFORE = re.compile(r"([\ue000-\ue0ff])[a-z ]{0,20}(?:= ?)?$")
 
+_ALLOWED = (ast.Name, ast.Load, ast.BinOp, ast.UnaryOp, ast.USub, *OPERATORS)
+
 
 @dataclass(frozen=True)
 class Working:
@@ -148,9 +150,6 @@ def _redone(source: str, figures: Sequence[Quantity], result: Quantity) -> Worki
                 expression = f"({expression}) * 100" if is_share and factor == 100 else expression
                 return Working(result, tuple(used.values()), expression, value * factor, constants)
     return Working(result, tuple(used.values()), source, None, constants)
-
-
-_ALLOWED = (ast.Name, ast.Load, ast.BinOp, ast.UnaryOp, ast.USub, *OPERATORS)
 
 
 def _evaluated(node: ast.expr, values: dict[str, Decimal]) -> Decimal:

@@ -48,7 +48,7 @@ class DraftLine:
 
 @dataclass(frozen=True, eq=False)
 class Segment:
-    """The least that gets a verdict."""
+    """The unit that gets a verdict: a sentence, a heading, a table row or a code block."""
 
     kind: Kind
     text: str
@@ -69,7 +69,7 @@ class Segment:
 
 
 class DraftSplitter:
-    """The segments do not depend on where the stream was broken."""
+    """Cuts streamed Markdown into segments, which are the same however the stream was divided."""
 
     def __init__(self) -> None:
         self._rest = ""

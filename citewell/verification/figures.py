@@ -58,7 +58,7 @@ class _Match:
 
 
 class FigureTracer:
-    """For one draft. It remembers the figures of earlier sentences, which later ones may compute with."""
+    """Traces the numbers and dates of one draft. It remembers earlier ones, which later sentences may compute with."""
 
     def __init__(self, premises: Premises, said: Sequence[str]) -> None:
         self._premises = premises
@@ -250,9 +250,7 @@ class FigureTracer:
         if is_operand:
             return ""
         table = self._premises.table_of(premise) if premise.cells else []
-        if table and (fault := cells.misplaced(hypothesis, said, figure, table, used)):
-            return fault
-        return ""
+        return cells.misplaced(hypothesis, said, figure, table, used) if table else ""
 
     def _has_rival(self, hypothesis: Hypothesis, said: Quantity, figure: KnownNumber, used: set[KnownNumber]) -> bool:
         """Whether another sentence has this one's words, and a figure of its own."""

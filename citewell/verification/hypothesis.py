@@ -10,7 +10,7 @@ from citewell.language.sentences import sentences
 from citewell.verification.draft import YES_OR_NO, Segment
 from citewell.verification.premises import dates_in, keys
 
-CLAUSE_BREAK = re.compile(r"(?i)[;,](?!\d) | (?:and|while|whereas|but|versus|vs\.?|[—–]) |(?<=이고|이며) ")
+_CLAUSE_BREAK = re.compile(r"(?i)[;,](?!\d) | (?:and|while|whereas|but|versus|vs\.?|[—–]) |(?<=이고|이며) ")
 NEGATION = re.compile(r"(?i)\b(?:not|no(?!-)|never|cannot|without|neither|nor|non)\b|n['’]t\b|않|없|불가|아니|아닙|못")
 IMAGE = re.compile(r"(?i)!\[|<(?:img|image|picture|svg|video|iframe|object|embed)\b")
 _ADDRESS = re.compile(
@@ -65,6 +65,8 @@ def plain(markdown: str) -> str:
 
 
 class Hypothesis:
+    """The claim that an entailment model is asked about. The evidence that it is compared with is a `Premise`."""
+
     def __init__(self, segment: Segment, question: str, *, has_versions: bool) -> None:
         """`has_versions` is whether the evidence has several of one document, so that "version 2" names a source."""
         self.segment = segment
@@ -167,7 +169,7 @@ class Hypothesis:
 
     @cached_property
     def clauses(self) -> list[tuple[int, int]]:
-        cuts = CLAUSE_BREAK.finditer(self.text)
+        cuts = _CLAUSE_BREAK.finditer(self.text)
         spans = [cut.span() for cut in cuts if not any(day.start < cut.start() < day.end for day in self.dates)]
         edges = [0, *(edge for span in spans for edge in span), len(self.text)]
         return list(zip(edges[::2], edges[1::2], strict=True))

@@ -55,6 +55,8 @@ _MOST_SENTENCES = 40
 _MOST_EVIDENCE_TOKENS = 12_000
 _SHORTEST_QUOTE = 8
 
+Shape = TypeVar("Shape", bound=BaseModel)
+
 
 class _Judged(BaseModel):
     n: int
@@ -73,9 +75,6 @@ class _Rewritten(BaseModel):
 
 class _Rewrites(BaseModel):
     sentences: list[_Rewritten]
-
-
-Shape = TypeVar("Shape", bound=BaseModel)
 
 
 class Reviewer:

@@ -28,7 +28,7 @@ from citewell.verification.premises import Premise, Premises, keys, known_to, sh
 from citewell.verification.scoring import Scorer
 from citewell.verification.verdicts import ACTION, CONTRADICTED, CONVERSATIONAL, UNSUPPORTED, Grounds, Verdict
 
-LONGEST = 1_000
+_LONGEST = 1_000
 """The characters of a sentence that can be checked. A longer one would not fit the model beside its support."""
 _PREMISE_CHARACTERS = 900
 _MOST_RERANKED = 30
@@ -53,7 +53,7 @@ _OWN_DEED = re.compile(r"\bI(?:['’]ve| have| just| already)? \w+(?:ed|ent|ade)
 
 @dataclass
 class Check:
-    """A segment's verdict, and what the judge's word about it is held against."""
+    """A segment's verdict, with the evidence that the judge's opinion of it is compared with."""
 
     hypothesis: Hypothesis
     verdict: Verdict = CONVERSATIONAL
@@ -80,7 +80,7 @@ class Check:
 
 
 class LocalChecker:
-    """For one draft, whose segments it is given in order."""
+    """Gives each segment of one draft, in order, a verdict. One that is `open` then goes to the judge."""
 
     def __init__(self, grounds: Grounds, scorer: Scorer) -> None:
         self.premises = Premises(grounds.evidence, grounds.barred)
@@ -135,7 +135,7 @@ class LocalChecker:
         if first.loose and check.traced is first and not check.is_entailed:
             return refused
         support = _in_order([*quoted, *check.traced.premises, *check.links])
-        score = self._scorer.entailment(self._told(check, support), hypothesis.in_full[:LONGEST])
+        score = self._scorer.entailment(self._told(check, support), hypothesis.in_full[:_LONGEST])
         words, known = hypothesis.subject - PLAIN_TALK, known_to(support)
         is_about = (is_judgement or share_of(words, known) >= 0.2) and share_of(words, known | self._said_keys) >= 0.4
         is_about = is_about or bool(check.traced.premises) or check.translated or bool(score and score.entailed > -2)
@@ -180,7 +180,7 @@ class LocalChecker:
         # A page that shows an image fetches it, which could carry the answer away.
         if IMAGE.search(segment.text):
             return Verdict("refuted", "link", "An answer cannot hold an image.")
-        if len(segment.text) > LONGEST * (20 if segment.kind == "code" else 3):
+        if len(segment.text) > _LONGEST * (20 if segment.kind == "code" else 3):
             return Verdict("refuted", "unsupported", "It is too long to check.")
         for address in sorted(addresses(segment.text)):
             holders = [each for each in among if has_address(each.text, address)]
@@ -236,7 +236,7 @@ class LocalChecker:
             return CONVERSATIONAL
         if not is_sourced and not segment.cited and self._is_remark(hypothesis):
             return CONVERSATIONAL
-        verdict = UNSUPPORTED if len(hypothesis.in_full) > LONGEST else self._search(check)
+        verdict = UNSUPPORTED if len(hypothesis.in_full) > _LONGEST else self._search(check)
         # A lead-in's claims are its items. Text that merely has some of its words is no source.
         if verdict.is_cited and not (segment.cited or is_sourced) and self._only_leads_in(check):
             is_stated = len(hypothesis.keys) > 3 and any(hypothesis.keys <= each.keys for each in check.support)

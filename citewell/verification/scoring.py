@@ -37,6 +37,8 @@ class SpeechAct:
 
 
 class Scorer:
+    """The entailment model, the reranker and the sentence classifiers, with a fallback for each."""
+
     def __init__(self, models: Models, timeout: float, trace: Trace) -> None:
         self._models = models
         self._timeout = timeout

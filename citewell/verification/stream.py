@@ -1,4 +1,4 @@
-"""Passes a draft on in order, each sentence as soon as it is settled, and mends the Markdown around what is removed."""
+"""Verifies a draft as it streams in, passes each settled sentence on, and mends the Markdown around what is removed."""
 
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -19,8 +19,12 @@ from citewell.verification.verdicts import Grounds, Judge, Verdict, VerifiedDraf
 
 Say = Callable[[CitedSentence], None]
 
+_REPEATED = Verdict("refuted", "repeated")
+
 
 class Verifier:
+    """The entry point of verification. It makes one `StreamVerifier` for each draft."""
+
     def __init__(self, models: Models, timeout: float) -> None:
         """`timeout` is the seconds that a local model may take over one sentence."""
         self._models = models
@@ -32,7 +36,10 @@ class Verifier:
 
 
 class StreamVerifier:
-    """Sentences after an unsettled one wait, so that the judge's verdict or a rewrite can take its place."""
+    """Verifies one draft: `feed` it the model's text as that arrives, and then `close` it.
+
+    Sentences after an unsettled one wait, so that the judge's verdict or a rewrite can take its place.
+    """
 
     def __init__(
         self, models: Models, scorer: Scorer, grounds: Grounds, judge: Judge | None, trace: Trace, say: Say
@@ -151,9 +158,6 @@ def _may_come_later(check: Check) -> bool:
     """Whether a later working may give one of its figures."""
     verdict = check.verdict
     return verdict.reason in ("number", "date") or (verdict.open and bool(check.hypothesis.quantities))
-
-
-_REPEATED = Verdict("refuted", "repeated")
 
 
 class _MarkdownWriter:

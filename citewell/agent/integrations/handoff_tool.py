@@ -120,15 +120,15 @@ class HandoffTool(BuiltinTool):
 
     def _checked(self, text: str, call: ToolContext) -> tuple[RunFindings, list[str]]:
         """As an answer's sentences are. Those that fail are guesses."""
-        shelf, grounds = call.shelf, replace(call.grounds(), strict=True)
+        store, grounds = call.evidence_store, replace(call.grounds(), strict=True)
         builder, verdicts = verified(self._verifier, text, grounds, call.calls.trace)
         unsupported = [each.sentence for each in verdicts if each.verdict in ("unverified", "refuted")]
         found = RunFindings(
             text=builder.text,
             citations=builder.citations,
-            is_disputed=bool(shelf.rulings),
+            is_disputed=bool(store.rulings),
             trace_id=call.calls.trace.id,
-            sources=frozenset(shelf.sources),
+            sources=frozenset(store.sources),
         )
         return found, unsupported
 

@@ -1,4 +1,4 @@
-"""Lessons as the memory of the agent: which ones a question is shown, and which one a finished run proposes."""
+"""Lessons as the agent's memory: how their weight decays, which ones a question is shown, and which a run proposes."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping
@@ -25,10 +25,12 @@ from citewell.store.queries.base import now
 from citewell.store.queries.learning import LESSON_PREFIX, LessonRow
 from citewell.store.queries.runs import RunRow
 
-# How much a lesson still counts.
-
-LEAST_WEIGHT = 0.3
+_LEAST_WEIGHT = 0.3
 _AFTER_BAD_FEEDBACK, _AFTER_A_CHANGE = 0.5, 0.25
+
+_MOST_SHOWN = 3
+_SHARED_WORDS = 0.4
+"""Of the question's, or of those that the lesson was learnt for, whichever are fewer."""
 
 
 def weighed(tx: Transaction, row: LessonRow, half_life_days: float) -> Lesson:
@@ -48,18 +50,11 @@ def weighed(tx: Transaction, row: LessonRow, half_life_days: float) -> Lesson:
     }
     weight = math.prod(factors.values())
     fading = [cause for cause, factor in factors.items() if factor < 0.9]
-    return replace(lesson, weight=round(weight, 2), fading=fading, in_use=weight >= LEAST_WEIGHT)
+    return replace(lesson, weight=round(weight, 2), fading=fading, in_use=weight >= _LEAST_WEIGHT)
 
 
 def origins_of(lesson: Lesson) -> list[SourceRef]:
     return [source.ref for source in lesson.sources]
-
-
-# Lessons as runs meet them: those that a question is shown, and the one that a finished run proposes.
-
-_MOST_SHOWN = 3
-_SHARED_WORDS = 0.4
-"""Of the question's, or of those that the lesson was learnt for, whichever are fewer."""
 
 
 @dataclass(frozen=True)
@@ -86,8 +81,10 @@ class LessonMemory:
                 and not tx.documents.any_private(principal, request.query, [source.id for source in sources[each.id]])
             ]
         for lesson in shown[:_MOST_SHOWN]:
-            [piece] = work.shelf.take(Observation(evidence=[computed.of_lesson(lesson)], sources=sources[lesson.id]))
-            work.notes.append(rendered(piece, work.shelf.bars))
+            [piece] = work.evidence_store.take(
+                Observation(evidence=[computed.of_lesson(lesson)], sources=sources[lesson.id])
+            )
+            work.notes.append(rendered(piece, work.evidence_store.bars))
 
     def learn(self, tx: Transaction, run: RunRow, answer: Answer, failed_tools: Iterable[str]) -> None:
         """A query that worked after one that did not is worth proposing."""

@@ -12,7 +12,7 @@ from citewell.runs.step import Step, Workflow
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.queries.runs import RunRow
 
-MOST_REPLAYED = 100
+_MOST_REPLAYED = 100
 
 
 @dataclass
@@ -70,7 +70,7 @@ class ReplayWorkflow(Workflow):
             # A report's questions are runs of their own.
             used = filter(None, map(tx.runs.get, tx.lessons.used_by(step.run.input["corrects"])))
             asked = [run.id for run in used if run.result and "trace_id" in run.result]
-            state = _State(asked[:MOST_REPLAYED], max(0, len(asked) - MOST_REPLAYED))
+            state = _State(asked[:_MOST_REPLAYED], max(0, len(asked) - _MOST_REPLAYED))
             tx.budgets.open(
                 step.run.id, {name: most * max(len(state.runs), 1) for name, most in vars(self.budget).items()}
             )

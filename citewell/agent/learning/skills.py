@@ -47,10 +47,8 @@ def skill_of(given: Mapping[str, str], folder_name: str = "") -> Skill:
     if MAIN not in files:
         raise _bad(f"The playbook has no {MAIN}.", "Put one at the top of its folder.")
     heading = _heading(files[MAIN])
-    name, description = (
-        name_of(str(heading.get("name") or folder_name)),
-        " ".join(str(heading.get("description") or "").split()),
-    )
+    name = name_of(str(heading.get("name") or folder_name))
+    description = " ".join(str(heading.get("description") or "").split())
     if not re.fullmatch(r"[^\W_](?:[\w-]{0,63})", name) or name == "none":
         raise _bad(f"{name[:70]!r} cannot be a playbook's name.", "Give `name` up to 64 letters, digits and hyphens.")
     if not 0 < len(description) <= limits.MAX_DESCRIPTION_CHARS:

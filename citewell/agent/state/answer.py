@@ -14,7 +14,7 @@ from citewell.core.trace import Trace
 
 @dataclass(frozen=True, kw_only=True)
 class AnswerState:
-    """It has `work` for a chat model, or else the `quoted` reply."""
+    """What a question's run has found so far: `work` if a chat model writes the answer, or else the `quoted` one."""
 
     format: Literal[3]
     trace: Trace
@@ -33,4 +33,4 @@ class AnswerState:
         return found | set(self.task.failed_tools if self.task else ())
 
     def sources(self) -> set[SourceRef]:
-        return {*(self.work.shelf.sources if self.work else ()), *(self.quoted.sources if self.quoted else ())}
+        return {*(self.work.evidence_store.sources if self.work else ()), *(self.quoted.sources if self.quoted else ())}

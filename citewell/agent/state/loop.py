@@ -4,6 +4,9 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Annotated
+
+from pydantic import Field, with_config
 
 from citewell.agent.tools.base import EvidenceStore
 from citewell.context.packing import PackedPrompt
@@ -39,9 +42,13 @@ class ToolInvocation:
         self.code, self.detail = error.code, error.message
 
 
+@with_config(validate_by_name=True, serialize_by_alias=True)
 @dataclass
 class AgentState:
-    shelf: EvidenceStore = field(default_factory=EvidenceStore)
+    """The tool loop's memory: its evidence, its rounds of calls, and the actions that it has taken."""
+
+    evidence_store: Annotated[EvidenceStore, Field(alias="shelf")] = field(default_factory=EvidenceStore)
+    """The alias is its name in stored checkpoints."""
     opening: int = 0
     """How many pieces of evidence came with the question."""
     schemas: str = ""

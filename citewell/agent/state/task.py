@@ -1,4 +1,8 @@
-"""A task's state, which is in its run's checkpoint, and the rules for what has to be done again."""
+"""A task's state, which is stored in its run's checkpoint.
+
+The functions fill a step's inputs from parameters and earlier outputs. `TaskState` holds the plan, and decides which
+steps have to be done again after a change.
+"""
 
 import json
 import re
@@ -13,8 +17,6 @@ from citewell.core.plans import Cause, PlanChange, PlanStep, StepStatus, Veto
 from citewell.core.runs import Json
 from citewell.core.tools import Tool
 from citewell.store.queries.base import now
-
-# A step's inputs, with parameters and earlier steps' outputs put in.
 
 OPEN = "?"
 _NAME = re.compile(r"\{([a-z_][a-z\d_]*)\}", re.IGNORECASE)
@@ -138,6 +140,8 @@ class ChosenPlaybook:
 
 @dataclass
 class TaskState:
+    """A task's goal, its steps with their progress, and what has been approved."""
+
     goal: str = ""
     parameters: dict[str, str] = field(default_factory=dict)
     jobs: list[StepState] = field(default_factory=list)

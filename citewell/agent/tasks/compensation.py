@@ -17,7 +17,7 @@ from citewell.core.tools import Tool
 _MOST_REPLANS = 2
 
 
-def question_about(job: StepState) -> str:
+def _question_about(job: StepState) -> str:
     return f"Step {job.id} failed: {job.detail} Retry it, skip it, change the goal, or stop."
 
 
@@ -31,7 +31,7 @@ def on_failure(task: TaskState, job: StepState) -> None:
         job.has_retried = True
         task.note("failure", f"{said} It is tried once more.", task.invalidate([job]))
     elif rule == "ask" and not job.is_final:
-        task.question = question_about(job)
+        task.question = _question_about(job)
     elif rule == "replan" and task.replans < _MOST_REPLANS and not job.is_final:
         done = ", ".join(each.id for each in task.jobs if each.status == "done") or "none"
         plan = as_text(task.parameters, [each.step for each in task.jobs])
@@ -97,4 +97,4 @@ def _places_of(use: ToolInvocation, task: TaskState, tool: Tool) -> list[int]:
 
 def open_question(task: TaskState) -> str | None:
     failed = (job for job in task.jobs if job.status == "failed" and job.step.on_failure == "ask")
-    return None if task.gave_up or task.to_plan else next(map(question_about, failed), None)
+    return None if task.gave_up or task.to_plan else next(map(_question_about, failed), None)

@@ -34,10 +34,10 @@ class TaskContext:
 
     def tidy(self) -> None:
         """Takes away what steps that no longer stand had found or made, so that no answer or report draws on it."""
-        shelf, undone = self.work.shelf, {job.undoes for job in self.task.jobs if job.status == "done"}
+        store, undone = self.work.evidence_store, {job.undoes for job in self.task.jobs if job.status == "done"}
         standing = (job for job in self.task.jobs if (job.status == "done" or job.stale) and job.id not in undone)
         uses = [job.use for job in standing if job.use]
-        shelf.keep_only({each for use in uses for each in use.evidence})
+        store.keep_only({each for use in uses for each in use.evidence})
         drawn = {use.output for use in uses if use.call.name == ChartTool.name}
-        shelf.charts = [chart for chart in shelf.charts if f"{chart.kind} {chart.citation_id}" in drawn]
+        store.charts = [chart for chart in store.charts if f"{chart.kind} {chart.citation_id}" in drawn]
         self.work.reports[:] = [report for report in self.work.reports if any(use.output == report for use in uses)]

@@ -23,7 +23,7 @@ from citewell.core.records import new_id
 from citewell.core.sources import SourceRef
 from citewell.core.tools import Tool
 
-ROUNDS = 3
+_ROUNDS = 3
 NO_PLAN = "No plan could be made."
 
 
@@ -58,7 +58,7 @@ class PlanDrafter:
         task.is_routed = True
         if chosen:
             task.playbook = ChosenPlaybook(chosen.id, chosen.name, chosen.version, chosen.tools)
-            move.work.shelf.sources.add(SourceRef(chosen.id, chosen.version))
+            move.work.evidence_store.sources.add(SourceRef(chosen.id, chosen.version))
             move.work.notes.append(self.playbooks.rendered(chosen.id, chosen.version))
         if chosen or task.candidates:
             entry = AuditEntry(
@@ -153,7 +153,7 @@ class PlanDrafter:
             tool=_WholePlan(),
             arguments=_WholePlan.Arguments(goal=task.goal_now),
             intent=Intent(preview=in_words(task)),
-            sources=frozenset(move.work.shelf.sources),
+            sources=frozenset(move.work.evidence_store.sources),
             level="user",
             why=why if task.unapproved() else "you asked to see the plan first",
         )
@@ -192,8 +192,8 @@ class PlanDrafter:
             render("veto", _told(vetoes)),
         ]
         task.note("vetoed", f"The executor vetoed draft {task.rounds}.", vetoes=vetoes)
-        if task.rounds >= ROUNDS:
-            task.question = f"No plan passed in {ROUNDS} rounds. {_told(vetoes)} Change the goal, or stop."
+        if task.rounds >= _ROUNDS:
+            task.question = f"No plan passed in {_ROUNDS} rounds. {_told(vetoes)} Change the goal, or stop."
 
 
 def _told(vetoes: list[Veto]) -> str:

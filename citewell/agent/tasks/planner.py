@@ -95,7 +95,7 @@ class TaskPlanner:
             reply = self._ask(model, prompts.CHOOSE_PLAYBOOK, context, [render("playbook", lines)], schema, call)
             return _understood(_Choice, reply)
 
-        choice = call.calls.descend("light", attempt, "playbook", "No playbook is followed.")
+        choice = call.calls.with_fallback("light", attempt, "playbook", "No playbook is followed.")
         return next((each for each in candidates if choice and each.name == fold(choice.playbook)), None)
 
     def plan(
@@ -105,7 +105,9 @@ class TaskPlanner:
         from citewell.llm.schemas import signature  # It brings the chat client, which is slow to import.
 
         listed = "\n".join(f"- {signature(spec_of(tool, call))}{' (write)' * (tool.risk != 'read')}" for tool in tools)
-        found = dict.fromkeys(piece.passages[0].key for piece in work.shelf.evidence if not piece.passages[0].made)
+        found = dict.fromkeys(
+            piece.passages[0].key for piece in work.evidence_store.evidence if not piece.passages[0].made
+        )
         before = [
             f"Tools:\n{listed}",
             *[render("result", "\n".join(list(found)[:_DOCUMENTS_NAMED]), of="likely documents")] * bool(found),
@@ -132,7 +134,7 @@ class TaskPlanner:
                 span.note += f"; dropped: {', '.join(packed.dropped)}" * bool(packed.dropped)
             return call.calls.ask(model, prompts.PLAN, packed.request, steps=1)
 
-        reply = call.calls.descend("strong", attempt, "chat_model", "No plan was made.")
+        reply = call.calls.with_fallback("strong", attempt, "chat_model", "No plan was made.")
         if reply is None:
             return None
         try:
@@ -157,7 +159,7 @@ class TaskPlanner:
             "properties": {name: {"type": "string"} for name in task.parameters},
             "additionalProperties": False,
         }
-        change = call.calls.descend(
+        change = call.calls.with_fallback(
             "strong",
             lambda model: _understood(_Change, self._ask(model, prompts.STEER, context, closing, schema, call)),
             "chat_model",

@@ -1,4 +1,4 @@
-"""One step of a task: take an order, plan, wait, or work. It stands where the tool loop does in an agent's run."""
+"""Advances a task by one step: take an order, plan, wait, or work. It replaces the tool loop in a task's run."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -130,7 +130,7 @@ class TaskRunner:
     def _commit(self, move: TaskContext, state: AnswerState, is_held: bool) -> None:
         step, task = move.step, move.task
         with self.catalog.write() as tx:
-            tx.runs.add_sources(step.run.id, move.work.shelf.sources)
+            tx.runs.add_sources(step.run.id, move.work.evidence_store.sources)
             for write in move.acted.writes:
                 write(tx)
             # An order that came during this step is taken before the task waits or ends.
@@ -153,7 +153,9 @@ class TaskRunner:
         work = seen_by_model(move, task.jobs)
         thought = None
         try:
-            thought = self.loop.think(state.context, work, [], move.call, stream) if work.shelf.evidence else None
+            thought = (
+                self.loop.think(state.context, work, [], move.call, stream) if work.evidence_store.evidence else None
+            )
         except OutOfBudget as short:
             work.stopped = f"budget_{short.name}"
         if task.gave_up or any(job.status != "done" for job in task.jobs):

@@ -105,7 +105,7 @@ class StepExecutor:
         said = f"{step.title}\nInputs: {inputs}\nOutput: {step.output} {step.granularity}"
         notes = [render("step", said), *filter(None, [job.mistake]), f"Call {tool.name} for this step."]
         view = seen_by_model(move, [*move.task.before(job), job], notes)
-        reply = move.call.calls.descend(
+        reply = move.call.calls.with_fallback(
             "strong",
             lambda model: self.model_caller.next_step(model, move.context, view, [tool], move.call, must_call=True),
             "chat_model",
@@ -151,8 +151,8 @@ class StepExecutor:
             self._done(move, job, use)
 
     def _done(self, move: TaskContext, job: StepState, use: ToolInvocation) -> None:
-        task, shelf = move.task, move.work.shelf
-        found = [each for piece in shelf.evidence if piece.id in use.evidence for each in piece.passages]
+        task, store = move.task, move.work.evidence_store
+        found = [each for piece in store.evidence if piece.id in use.evidence for each in piece.passages]
         result = [
             (each.origin, each.made.query.rows if each.made and each.made.query else each.chunk.text) for each in found
         ]
@@ -182,7 +182,9 @@ def seen_by_model(move: TaskContext, jobs: Sequence[StepState], notes: Sequence[
     passages = _passages_in_turn(work, uses)
     return replace(
         work,
-        shelf=replace(work.shelf, evidence=[*passages, *(e for e in work.shelf.evidence if e not in passages)]),
+        evidence_store=replace(
+            work.evidence_store, evidence=[*passages, *(e for e in work.evidence_store.evidence if e not in passages)]
+        ),
         opening=len(passages),
         rounds=[[_pointing_at(passages, use)] for use in uses],
         schemas=work.schemas * any(job.step.tool == SqlTool.name and job.status == "pending" for job in jobs),
@@ -192,8 +194,8 @@ def seen_by_model(move: TaskContext, jobs: Sequence[StepState], notes: Sequence[
 
 def _passages_in_turn(work: AgentState, uses: Sequence[ToolInvocation]) -> list[Evidence]:
     """Every step's best before any step's second. The model has seen none, and a full window drops the last."""
-    found = {piece.id: piece for piece in work.shelf.evidence if not piece.passages[0].made}
-    opening = [piece.id for piece in work.shelf.evidence[: work.opening]]
+    found = {piece.id: piece for piece in work.evidence_store.evidence if not piece.passages[0].made}
+    opening = [piece.id for piece in work.evidence_store.evidence[: work.opening]]
     in_turn = chain.from_iterable(zip_longest(opening, *(use.evidence for use in uses)))
     return [found[each] for each in dict.fromkeys(in_turn) if each in found]
 

@@ -1,4 +1,4 @@
-"""The executor's veto: a plan is held to the real tools, permissions, schemas and budget before any of it runs."""
+"""Checks a plan against the real tools, permissions, table schemas and budget before any of it runs."""
 
 import json
 import re
@@ -22,6 +22,8 @@ from citewell.runs.effects import as_mistake
 from citewell.runs.step import Interrupted
 
 _GRAINS = ("hour", "day|daily", "week", "month", "quarter", "year|annual")
+
+_Kind = Literal["infeasible", "not_permitted", "unsafe"]
 
 
 def ordered(steps: Sequence[PlanStep], parameters: Mapping[str, str]) -> tuple[list[PlanStep], list[Veto]]:
@@ -67,7 +69,7 @@ class PlanValidator:
         self._tools = gate.permitted(call)
         self._steps = {step.id: step for step in steps}
         self._parameters = parameters
-        self._reads = set(call.shelf.sources)
+        self._reads = set(call.evidence_store.sources)
 
     def vetoes(self, to_do: Sequence[str], left: Mapping[str, float]) -> list[Veto]:
         """At most one for each step that is still to be done."""
@@ -115,9 +117,6 @@ class PlanValidator:
             self._reads |= reads
         if isinstance(tool, BuiltinTool):
             tool.foresee(known, frozenset(self._reads), self._call)
-
-
-_Kind = Literal["infeasible", "not_permitted", "unsafe"]
 
 
 def _veto(step: PlanStep, reason: str, alternative: str, kind: _Kind = "infeasible") -> Veto:

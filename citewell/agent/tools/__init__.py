@@ -1,1 +1,1 @@
-"""The agent's tools, one a file."""
+"""The agent's built-in tools, grouped by what they work on."""

@@ -1,4 +1,4 @@
-"""What Citewell's own tools know and give beyond what any tool does."""
+"""The base class of the built-in tools, the context that they run in, and the `Observation` that they return."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -87,8 +87,10 @@ class EvidenceStore:
 
 @dataclass(frozen=True, kw_only=True)
 class ToolContext(ToolCall):
+    """What a built-in tool is given: the caller, the request, the run's evidence, and access to the chat model."""
+
     request: AnswerRequest
-    shelf: EvidenceStore
+    evidence_store: EvidenceStore
     """Only to be read, since calls run side by side."""
     calls: ModelCalls
 
@@ -98,8 +100,8 @@ class ToolContext(ToolCall):
 
     def grounds(self, *said: str) -> Grounds:
         """All that the model's sentences may rest on."""
-        shelf, question, strict = self.shelf, self.request.query.text, self.calls.strict
-        return Grounds(evidence=shelf.evidence, question=question, said=said, barred=shelf.bars, strict=strict)
+        store, question, strict = self.evidence_store, self.request.query.text, self.calls.strict
+        return Grounds(evidence=store.evidence, question=question, said=said, barred=store.bars, strict=strict)
 
     @property
     def any_day(self) -> Scope:
@@ -121,6 +123,8 @@ class Intent:
 
 @dataclass(frozen=True, kw_only=True)
 class Observation:
+    """A built-in tool's result. Only its `evidence` can be cited."""
+
     evidence: list[Evidence] = field(default_factory=list)
     text: str = ""
     """For the model alone. It supports no sentence."""
@@ -135,6 +139,8 @@ class Observation:
 
 
 class BuiltinTool(Tool):
+    """A tool of Citewell's own. A subclass sets `name`, `description` and `Arguments`, and implements `observe`."""
+
     risk: ClassVar[Risk] = "read"
     idempotent = True
     retries = 1

@@ -153,14 +153,14 @@ def _rescaled(kept: Measure, left: _Term, right: _Term, way: int) -> Measure:
 
 def _stated(arguments: _Arguments, call: ToolContext) -> Iterator[_Term]:
     """Every number that may be used, those of the cited evidence first."""
-    cited = [call.shelf.passage(number).id for number in arguments.evidence]
-    pieces = sorted(call.shelf.evidence, key=lambda piece: (piece.hit not in cited, -int(piece.id)))
+    cited = [call.evidence_store.passage(number).id for number in arguments.evidence]
+    pieces = sorted(call.evidence_store.evidence, key=lambda piece: (piece.hit not in cited, -int(piece.id)))
     for piece, passage in ((each, passage) for each in pieces for passage in each.passages):
         for excerpt in (Excerpt(passage, (part,)) for part in passage.chunk.parts if part.kind != "columns"):
-            for term in () if call.shelf.bars(excerpt) else _in_excerpt(excerpt):
+            for term in () if call.evidence_store.bars(excerpt) else _in_excerpt(excerpt):
                 is_amount = excerpt.is_row or passage.made or term.measure != Measure()
                 yield replace(term, is_meant=bool(is_amount) and (piece.hit in cited or not cited))
-    for text in (call.request.query.text, *reversed(call.shelf.said)):
+    for text in (call.request.query.text, *reversed(call.evidence_store.said)):
         yield from (_term(each, Measure(), "in the question", None) for each in quantities(text))
 
 

@@ -59,7 +59,7 @@ class ConflictTool(BuiltinTool):
 
 def _claim(side: _Side, call: ToolContext) -> Claim:
     """The sentence or row that holds the value and is most like the quote."""
-    passages, quoted = call.shelf.piece(side.source).passages, set(terms(side.quote))
+    passages, quoted = call.evidence_store.piece(side.source).passages, set(terms(side.quote))
     excerpts = (Excerpt(passage, (part,)) for passage in passages for part in passage.chunk.parts)
     holding = [each for each in excerpts if _plain(side.value) in _plain(each.quote) and not is_instruction(each.quote)]
     if not holding:

@@ -25,10 +25,11 @@ from citewell.models.analyzer import terms
 from citewell.retrieval.retriever import Retriever
 from citewell.store.catalog import Catalog
 
-# Reading a document, or a section, page or figure of it.
-
 _LISTED = 100
 DOCUMENT = Field(description="A source's id, or a file name")
+
+_MOST_LISTED = 50
+_MOST_HEADINGS = 3
 
 
 class _ReadArguments(ToolArguments):
@@ -41,6 +42,8 @@ class _ReadArguments(ToolArguments):
 
 
 class ReadTool(BuiltinTool):
+    """Reads a document, or a section, page or figure of it."""
+
     name = "read"
     description = "Reads a whole document, or a section or page of it, in any version."
     Arguments = _ReadArguments
@@ -82,7 +85,7 @@ class ReadTool(BuiltinTool):
         """By default the one that the source is from, or else the one in force."""
         document_id, number = document_named(self._catalog, call, arguments.document), arguments.version
         if number is None and _is_source_id(arguments.document):
-            number = call.shelf.passage(arguments.document).version
+            number = call.evidence_store.passage(arguments.document).version
         with self._catalog.read() as tx:
             whole = tx.passages.of_version(call.any_day if number else call.scope, document_id, number)
         if not whole:
@@ -95,7 +98,7 @@ class ReadTool(BuiltinTool):
 def document_named(catalog: Catalog, call: ToolContext, name: str) -> str:
     """The id of a document in the run's scope. One that the asker may not read is one that does not exist."""
     if _is_source_id(name):
-        name = call.shelf.passage(name).document_id
+        name = call.evidence_store.passage(name).document_id
     with catalog.read() as tx:
         found = tx.passages.document_named(call.any_day, name)
     if found is None:
@@ -127,9 +130,6 @@ def _contents(passages: Sequence[Passage]) -> str:
     return f"Sections: {'; '.join(named[:_LISTED])}" if named else ""
 
 
-# Searching the documents, for a query that the model words.
-
-
 class _SearchArguments(ToolArguments):
     query: str = Field(min_length=1, max_length=limits.MAX_QUESTION_CHARS)
     as_of: str = Field("", description="YYYY-MM-DD, for the versions in force on another day")
@@ -137,6 +137,8 @@ class _SearchArguments(ToolArguments):
 
 
 class SearchTool(BuiltinTool):
+    """Searches the documents for a query that the model has worded."""
+
     name = "search"
     description = "Finds passages in the documents, by words and by meaning."
     Arguments = _SearchArguments
@@ -163,17 +165,13 @@ class SearchTool(BuiltinTool):
         return replace(asked, query=query, dated=asked.dated or bool(arguments.as_of))
 
 
-# Listing the documents that the asker may read.
-
-_MOST_LISTED = 50
-_MOST_HEADINGS = 3
-
-
 class _ListArguments(ToolArguments):
     about: str = Field("", max_length=500, description="A subject, or nothing for all")
 
 
 class ListDocumentsTool(BuiltinTool):
+    """Lists the documents that the asker may read."""
+
     name = "list_documents"
     description = "Lists documents by title and file name."
     Arguments = _ListArguments
@@ -206,9 +204,6 @@ class ListDocumentsTool(BuiltinTool):
         return computed.of_words(self.name, text, replace(passage.source(()), section=(), page=None))
 
 
-# Listing a document's versions, and comparing two.
-
-
 class _VersionsArguments(ToolArguments):
     document: str = DOCUMENT
     old: int | None = None
@@ -217,6 +212,8 @@ class _VersionsArguments(ToolArguments):
 
 
 class VersionsTool(BuiltinTool):
+    """Lists a document's versions, or compares two."""
+
     name = "versions"
     description = "Lists a document's versions. With old and new, gives what differs, on `about` first."
     Arguments = _VersionsArguments

@@ -23,7 +23,7 @@ from citewell.reports.report_store import ReportStore, section_of, vouched
 from citewell.store.catalog import Catalog
 from citewell.verification import Verifier
 
-# Making a report from the run's evidence. Only its checked sentences go in, and nothing is sent.
+_NAMED = 5
 
 
 class _PreviewArguments(ToolArguments):
@@ -32,6 +32,8 @@ class _PreviewArguments(ToolArguments):
 
 
 class PreviewReportTool(BuiltinTool):
+    """Makes a report from the run's evidence. Only verified sentences go in, and nothing is sent."""
+
     name = "preview_report"
     description = "Makes a report and gives its id. It sends nothing."
     Arguments = _PreviewArguments
@@ -42,14 +44,14 @@ class PreviewReportTool(BuiltinTool):
         self._reports = reports
 
     def observe(self, arguments: _PreviewArguments, call: ToolContext) -> Observation:
-        shelf, question = call.shelf, call.request.query.text
+        store, question = call.evidence_store, call.request.query.text
         builder, verdicts = verified(self._verifier, arguments.text, call.grounds(), call.calls.trace)
         removed = [each.detail for each in verdicts if each.verdict == "refuted"]
         if not builder.citations:
             hint = "Write only what the evidence says, with its ids."
             raise InvalidInput(f"No sentence is supported: {'; '.join(removed[:3])}.", hint, "unsupported_text")
         title = vouched(arguments.title, f"{question} {builder.text}", question, new_words=1)
-        charts = builder.charts_of(shelf.charts, shelf.evidence)
+        charts = builder.charts_of(store.charts, store.evidence)
         content = ReportContent(
             title=title,
             day=date.today(),
@@ -61,11 +63,6 @@ class PreviewReportTool(BuiltinTool):
         return Observation(
             text=f"Report {report.id} says: {builder.text} {' '.join(content.notes)}", report=(report, content)
         )
-
-
-# Sending a report that exists to a destination that an admin allows.
-
-_NAMED = 5
 
 
 class _SendArguments(ToolArguments):
@@ -82,6 +79,8 @@ class SendIntent(Intent):
 
 
 class SendReportTool(BuiltinTool):
+    """Sends an existing report to a destination that an admin has added."""
+
     name = SEND_REPORT
     description = "Sends a report to a destination, by its name."
     Arguments = _SendArguments

@@ -20,9 +20,12 @@ from citewell.reports.chart_data import ChartKind, chart_of
 from citewell.reports.report_store import vouched
 from citewell.sql import SqlService, TableInfo
 
-# One SELECT over the tables that the asker may read.
-
 _ROWS_SHOWN, _CHARS_SHOWN = 30, 1_500
+
+SHOWN = 4
+_MOST_JOINED_COLUMNS, _WINDOW_A_COLUMN = 80, 400
+
+_NEW_WORDS = 5
 
 
 class _SqlArguments(ToolArguments):
@@ -31,6 +34,8 @@ class _SqlArguments(ToolArguments):
 
 
 class SqlTool(BuiltinTool):
+    """Runs one SELECT over the tables that the asker may read."""
+
     name = "sql"
     description = (
         "Runs one SELECT, in DuckDB's dialect, over the tables. Use it for every sum, count, average or ranking."
@@ -41,7 +46,7 @@ class SqlTool(BuiltinTool):
         self._tables = tables
 
     def offered(self, call: ToolContext) -> bool:
-        return call.shelf.has_tables
+        return call.evidence_store.has_tables
 
     def intent(self, arguments: _SqlArguments, call: ToolContext) -> Intent:
         read, most = self._tables.admit(call.scope, arguments.query)
@@ -73,17 +78,13 @@ class SqlTool(BuiltinTool):
         )
 
 
-# Finding the tables that a query could use.
-
-SHOWN = 4
-_MOST_JOINED_COLUMNS, _WINDOW_A_COLUMN = 80, 400
-
-
 class _FindArguments(ToolArguments):
     about: str
 
 
 class FindTablesTool(BuiltinTool):
+    """Finds the tables that a query could use."""
+
     name = "find_tables"
     description = "Gives the columns of more tables, by subject, with the tables that they join to."
     Arguments = _FindArguments
@@ -93,7 +94,7 @@ class FindTablesTool(BuiltinTool):
         self._ranker = ranker
 
     def offered(self, call: ToolContext) -> bool:
-        return call.shelf.has_tables
+        return call.evidence_store.has_tables
 
     def observe(self, arguments: _FindArguments, call: ToolContext) -> Observation:
         akin = self._tables.akin(call.scope, arguments.about, self._ranker)
@@ -121,11 +122,6 @@ def described(tables: Sequence[TableInfo]) -> Observation:
     return Observation(text="\n".join(lines).strip() or "No table is about that.", sources=sources)
 
 
-# A chart of a query's result. The model chooses its kind, columns and title, and none of its numbers.
-
-_NEW_WORDS = 5
-
-
 class _ChartArguments(ToolArguments):
     evidence: str = Field(description="The id of a query's result. Its first column gives the labels")
     kind: ChartKind = "bar"
@@ -133,20 +129,22 @@ class _ChartArguments(ToolArguments):
 
 
 class ChartTool(BuiltinTool):
+    """Draws a query's result. The model chooses the kind, columns and title, and none of the numbers."""
+
     name = "chart"
     description = "Adds a chart of a query's result to the answer."
     Arguments = _ChartArguments
     takes_evidence = True
 
     def offered(self, call: ToolContext) -> bool:
-        return call.shelf.has_tables
+        return call.evidence_store.has_tables
 
     def intent(self, arguments: _ChartArguments, call: ToolContext) -> Intent:
         self.observe(arguments, call)
         return Intent()
 
     def observe(self, arguments: _ChartArguments, call: ToolContext) -> Observation:
-        made = call.shelf.passage(arguments.evidence).made
+        made = call.evidence_store.passage(arguments.evidence).made
         if made is None or made.query is None:
             raise InvalidInput("That evidence is no query's result.", "Run a query first.", "not_a_query")
         chart = chart_of(made.query, arguments.kind, arguments.evidence.strip("[] "))

@@ -1,4 +1,8 @@
-"""Answering a message without a chat model, by quoting the passage that answers it."""
+"""Answering a message without a chat model, by quoting the passage that answers it.
+
+`ExtractiveAnswerer` comes first. The functions after it recognise a question that needs a whole table, so that no
+single row is quoted as its result, and join a follow-up to the question before it.
+"""
 
 import re
 from collections import Counter
@@ -37,8 +41,6 @@ from citewell.models.registry import Models
 from citewell.sql import SqlService, TableInfo
 from citewell.store.catalog import Catalog
 
-# Telling that a question takes a query over a whole table, so that no row of it is quoted as the result.
-
 _ADDS_UP = re.compile(
     r"(?i)\b(?:total\w*|sum|add(?:ed)? up|altogether|combined|average|mean(?= of)|median)\b"
     r"|합계|총합|총액|평균|모두|총 "
@@ -51,18 +53,154 @@ _RANKS = re.compile(
 _COUNTS_ROWS = re.compile(r"(?i)\b(?:rows|records|entries|times)\b")
 _LEADING = 3
 
+_POINTS_BACK = re.compile(
+    r"(?i)^\W*(?:\w+\W+)?(?:and|or|also|(?:what|how) about)\b"
+    r"|\b(?:(?-i:it)|its|they|them|their|he|she|him|his|her|that|those|one)\b"
+    r"|그럼|그러면|그리고|그것|그거|그건|거기|[은는]요?\W*$"
+)
+_STANDS_ALONE = 4
+"""A message with this many terms is searched by itself first, whatever it points at."""
+_CARRIED = 300
 
-def adds_up(question: str) -> bool:
+_LIKELY_TABLES = 4
+_LISTED = 30
+_SURE = 0.75
+"""The confidence from which a message is taken for a whole question, with no second look at what else it may be."""
+_LEEWAY = 0.15
+"""By how much less likely the reading as a follow-up may be, and still be preferred."""
+_NOTICES = {"greeting": "greeted", "thanks": "welcome", "rewording": "cannot_write", "request": "noted"}
+
+
+@dataclass(frozen=True)
+class ExtractiveAnswerer:
+    """Replies to one message with a quote, a question back, a short notice, or an abstention."""
+
+    catalog: Catalog
+    models: Models
+    quote_finder: QuoteFinder
+    whole_documents: WholeDocuments
+    tables: SqlService
+    figures: FigureReader
+
+    def answer(
+        self,
+        principal: Principal,
+        request: AnswerRequest,
+        history: Sequence[PastTurn],
+        trace: Trace,
+        calls: ModelCalls | None = None,
+    ) -> AnswerOutcome:
+        """With `calls`, a vision model may read a figure for the question."""
+
+        def look(question: str, evidence: list[Evidence]) -> list[Evidence]:
+            return self.figures.read(principal, question, evidence, calls) if calls else evidence
+
+        message, notices, scope = request.query.text, Notices(request.query.text), scope_of(principal, request.query)
+        with trace.span("understood") as span:
+            question = _without_preferences(message).replace(FOLLOWED_BY, " - ")
+            span.note = "with its conversation" if history else "a whole question"
+        if not question:
+            return AnswerOutcome("needs_clarification", [CitedSentence(notices("remembered"))])
+        if chosen := completed(question, history):
+            again = replace(request, query=replace(request.query, text=chosen[: limits.MAX_QUESTION_CHARS]))
+            return replace(self.answer(principal, again, [], trace, calls), understood=chosen)
+        request = replace(request, query=replace(request.query, text=question))
+        last = next((turn for turn in reversed(history) if turn.answer and turn.answer.citations), None)
+        if reply := self.whole_documents.answer(principal, request.query, last, trace):
+            return reply
+        is_bare = _lacks_subject(question) and len(request.query.documents or ()) != 1
+        alone = [] if is_bare else self.quote_finder.gather(principal, request, "", look, trace)
+        if _confidence(alone) < _SURE and (kind := kind_of(question, self.models)) != QUESTION:
+            return self._to_a_remark(kind, scope, notices)
+        findings = self._in_conversation(principal, request, history, alone, look, trace) or alone
+        if not findings:
+            return AnswerOutcome("needs_clarification", [CitedSentence(notices("what_about"))])
+        searched = [finding.asked.text if finding.is_dated else finding.question for finding in findings]
+        trace.drafts.searched += searched if searched != [message] else []
+        needs_query = None if findings[0].quoted.choices else self._needs_query(scope, findings, notices)
+        reply = needs_query or _quoted(findings, notices)
+        is_reworded = findings is not alone or any(finding.is_corrected for finding in findings)
+        return replace(reply, understood=" ".join(finding.question for finding in findings) if is_reworded else None)
+
+    def _in_conversation(
+        self,
+        principal: Principal,
+        request: AnswerRequest,
+        history: Sequence[PastTurn],
+        alone: list[QuoteEvidence],
+        look: Look,
+        trace: Trace,
+    ) -> list[QuoteEvidence]:
+        """What the message finds together with the question before it, if that is the better reading."""
+        followed = _follow_up(request.query.text, history, request.query.as_of)
+        if followed is None or len(alone) > 1 or (followed.is_long and _confidence(alone) >= _SURE):
+            return []
+        query = replace(request.query, text=followed.text[-limits.MAX_QUESTION_CHARS :])
+        together = self.quote_finder.gather(principal, replace(request, query=query), followed.about, look, trace)
+        if followed.leans:
+            return together
+        if _confidence(alone) >= LIKELY and alone[0].quoted.keys[:1] == together[0].quoted.keys[:1]:
+            return []
+        return together if _confidence(together) >= max(_confidence(alone) - _LEEWAY, LIKELY) else []
+
+    def _to_a_remark(self, kind: str, scope: Scope, notices: Notices) -> AnswerOutcome:
+        if kind in _NOTICES:
+            return AnswerOutcome("needs_clarification", [CitedSentence(notices(_NOTICES[kind]))])
+        with self.catalog.read() as tx:
+            openings = tx.passages.openings(scope, _LISTED + 1)
+        if not openings:
+            return AnswerOutcome("abstained", [CitedSentence(notices("no_documents"))])
+        listed = sorted(openings[:_LISTED], key=lambda passage: passage.title.casefold())
+        titles = Counter(each.title for each in listed)
+        names = [each.title if titles[each.title] == 1 else f"{each.title} ({each.key})" for each in listed]
+        said = [
+            CitedSentence(name, (Excerpt(each, each.chunk.parts[:1]),), "\n- ")
+            for name, each in zip(names, listed, strict=True)
+        ]
+        more = [CitedSentence(notices("more_documents"), lead="\n\n")] * (len(openings) > _LISTED)
+        sources = frozenset(passage.origin for passage in listed)
+        return AnswerOutcome("answered", [CitedSentence(notices("documents")), *said, *more], sources=sources)
+
+    def _needs_query(self, scope: Scope, findings: Sequence[QuoteEvidence], notices: Notices) -> AnswerOutcome | None:
+        """The rows that a search happens to find are never given for a whole table's sum, count or ranking."""
+        question = " ".join(finding.question for finding in findings)
+        rows = next(filter(None, map(_table_to_query, findings)), None)
+        table = self.tables.holding(scope, rows) if rows else None
+        if table is None and _adds_up(question) and not any(each.quoted != Quote() for each in findings):
+            table, rows = self._likeliest_table(scope, question, findings), None
+        if table is None:
+            return None
+        headings = (Excerpt(rows, rows.chunk.parts[:1]),) if rows else ()
+        return AnswerOutcome(
+            "abstained",
+            [CitedSentence(notices("needs_query", table=table.source.title), headings)],
+            sources=frozenset({table.source.ref, *(e.passage.origin for e in headings)}),
+        )
+
+    def _likeliest_table(self, scope: Scope, question: str, findings: Sequence[QuoteEvidence]) -> TableInfo | None:
+        """A database's table, or a sheet if no prose bears on the question and it names no code that nothing has."""
+        best = (finding.closest[0].key.passage for finding in findings if finding.closest)
+        is_unknown = any(codes_in(finding.asked.inner) and not finding.candidates for finding in findings)
+        no_sheet = is_unknown or any(not passage.chunk.columns for passage in best)
+        if no_sheet:
+            with self.catalog.read() as tx:
+                if not tx.databases.of(scope.tenant):
+                    return None
+        tables = self.tables.relevant(scope, question, _LIKELY_TABLES)
+        return next((table for table in tables if table.database or not (no_sheet or table.source.page)), None)
+
+
+def _adds_up(question: str) -> bool:
     return any(kind.search(question) for kind in (_ADDS_UP, _ASKS_AN_AMOUNT, _RANKS))
 
 
-def table_to_query(finding: QuoteEvidence) -> Passage | None:
+def _table_to_query(finding: QuoteEvidence) -> Passage | None:
     """Rows of the table that the question adds up, counts or ranks, unless one row or sentence says the result."""
     question, quoted = finding.asked.inner, finding.quoted.keys
     evidence = [each.evidence for each in finding.candidates]
     adds = _ADDS_UP.search(question)
     word = set(terms(adds[0])) if adds else set()
-    if not adds_up(question) or any(not each.is_row and word <= set(terms(each.quote)) for each in quoted):
+    if not _adds_up(question) or any(not each.is_row and word <= set(terms(each.quote)) for each in quoted):
         return None
     if finding.quoted.reason and not (adds or _RANKS.search(question)):
         return None
@@ -111,20 +249,10 @@ def _words_named(row: Excerpt, said: set[str]) -> int:
     return sum(len(label) for label in labels if label <= said)
 
 
-# Searching for a follow-up together with the question before it, where no chat model can make it whole.
-
-_POINTS_BACK = re.compile(
-    r"(?i)^\W*(?:\w+\W+)?(?:and|or|also|(?:what|how) about)\b"
-    r"|\b(?:(?-i:it)|its|they|them|their|he|she|him|his|her|that|those|one)\b"
-    r"|그럼|그러면|그리고|그것|그거|그건|거기|[은는]요?\W*$"
-)
-_STANDS_ALONE = 4
-"""A message with this many terms is searched by itself first, whatever it points at."""
-_CARRIED = 300
-
-
 @dataclass(frozen=True)
 class FollowUp:
+    """A message joined to the question before it, so that both can be searched together."""
+
     text: str
     """The earlier question, and then the message."""
     about: str
@@ -135,7 +263,7 @@ class FollowUp:
     """Whether the message makes little sense alone."""
 
 
-def follow_up(message: str, history: Sequence[PastTurn], today: date) -> FollowUp | None:
+def _follow_up(message: str, history: Sequence[PastTurn], today: date) -> FollowUp | None:
     """None without an earlier question."""
     asked = [
         turn.answer.understood or turn.question if turn.answer else turn.question for turn in history if _asks(turn)
@@ -180,7 +308,7 @@ def completed(message: str, history: Sequence[PastTurn]) -> str | None:
     return f"{history[-1].question.rstrip('?？. ')} ({chosen[0]})?" if len(chosen) == 1 else None
 
 
-def lacks_subject(message: str) -> bool:
+def _lacks_subject(message: str) -> bool:
     """Whether nothing in the message says what it is about, as in "How much does it cost?"."""
     return len(set(terms(_POINTS_BACK.sub(" ", message)))) <= _is_pronoun(message)
 
@@ -204,132 +332,6 @@ def _asks(turn: PastTurn) -> bool:
     """A greeting or thanks breaks no thread."""
     answer = turn.answer
     return bool(terms(turn.question)) and not (answer and not answer.choices and answer.status == "needs_clarification")
-
-
-_LIKELY_TABLES = 4
-_LISTED = 30
-_SURE = 0.75
-"""The confidence from which a message is taken for a whole question, with no second look at what else it may be."""
-_LEEWAY = 0.15
-"""By how much less likely the reading as a follow-up may be, and still be preferred."""
-_NOTICES = {"greeting": "greeted", "thanks": "welcome", "rewording": "cannot_write", "request": "noted"}
-
-
-@dataclass(frozen=True)
-class ExtractiveAnswerer:
-    catalog: Catalog
-    models: Models
-    quote_finder: QuoteFinder
-    whole_documents: WholeDocuments
-    tables: SqlService
-    figures: FigureReader
-
-    def answer(
-        self,
-        principal: Principal,
-        request: AnswerRequest,
-        history: Sequence[PastTurn],
-        trace: Trace,
-        calls: ModelCalls | None = None,
-    ) -> AnswerOutcome:
-        """With `calls`, a vision model may read a figure for the question."""
-
-        def look(question: str, evidence: list[Evidence]) -> list[Evidence]:
-            return self.figures.read(principal, question, evidence, calls) if calls else evidence
-
-        message, notices, scope = request.query.text, Notices(request.query.text), scope_of(principal, request.query)
-        with trace.span("understood") as span:
-            question = _without_preferences(message).replace(FOLLOWED_BY, " - ")
-            span.note = "with its conversation" if history else "a whole question"
-        if not question:
-            return AnswerOutcome("needs_clarification", [CitedSentence(notices("remembered"))])
-        if chosen := completed(question, history):
-            again = replace(request, query=replace(request.query, text=chosen[: limits.MAX_QUESTION_CHARS]))
-            return replace(self.answer(principal, again, [], trace, calls), understood=chosen)
-        request = replace(request, query=replace(request.query, text=question))
-        last = next((turn for turn in reversed(history) if turn.answer and turn.answer.citations), None)
-        if reply := self.whole_documents.answer(principal, request.query, last, trace):
-            return reply
-        is_bare = lacks_subject(question) and len(request.query.documents or ()) != 1
-        alone = [] if is_bare else self.quote_finder.gather(principal, request, "", look, trace)
-        if _confidence(alone) < _SURE and (kind := kind_of(question, self.models)) != QUESTION:
-            return self._to_a_remark(kind, scope, notices)
-        findings = self._in_conversation(principal, request, history, alone, look, trace) or alone
-        if not findings:
-            return AnswerOutcome("needs_clarification", [CitedSentence(notices("what_about"))])
-        searched = [finding.asked.text if finding.is_dated else finding.question for finding in findings]
-        trace.drafts.searched += searched if searched != [message] else []
-        needs_query = None if findings[0].quoted.choices else self._needs_query(scope, findings, notices)
-        reply = needs_query or _quoted(findings, notices)
-        is_reworded = findings is not alone or any(finding.is_corrected for finding in findings)
-        return replace(reply, understood=" ".join(finding.question for finding in findings) if is_reworded else None)
-
-    def _in_conversation(
-        self,
-        principal: Principal,
-        request: AnswerRequest,
-        history: Sequence[PastTurn],
-        alone: list[QuoteEvidence],
-        look: Look,
-        trace: Trace,
-    ) -> list[QuoteEvidence]:
-        """What the message finds together with the question before it, if that is the better reading."""
-        followed = follow_up(request.query.text, history, request.query.as_of)
-        if followed is None or len(alone) > 1 or (followed.is_long and _confidence(alone) >= _SURE):
-            return []
-        query = replace(request.query, text=followed.text[-limits.MAX_QUESTION_CHARS :])
-        together = self.quote_finder.gather(principal, replace(request, query=query), followed.about, look, trace)
-        if followed.leans:
-            return together
-        if _confidence(alone) >= LIKELY and alone[0].quoted.keys[:1] == together[0].quoted.keys[:1]:
-            return []
-        return together if _confidence(together) >= max(_confidence(alone) - _LEEWAY, LIKELY) else []
-
-    def _to_a_remark(self, kind: str, scope: Scope, notices: Notices) -> AnswerOutcome:
-        if kind in _NOTICES:
-            return AnswerOutcome("needs_clarification", [CitedSentence(notices(_NOTICES[kind]))])
-        with self.catalog.read() as tx:
-            openings = tx.passages.openings(scope, _LISTED + 1)
-        if not openings:
-            return AnswerOutcome("abstained", [CitedSentence(notices("no_documents"))])
-        listed = sorted(openings[:_LISTED], key=lambda passage: passage.title.casefold())
-        titles = Counter(each.title for each in listed)
-        names = [each.title if titles[each.title] == 1 else f"{each.title} ({each.key})" for each in listed]
-        said = [
-            CitedSentence(name, (Excerpt(each, each.chunk.parts[:1]),), "\n- ")
-            for name, each in zip(names, listed, strict=True)
-        ]
-        more = [CitedSentence(notices("more_documents"), lead="\n\n")] * (len(openings) > _LISTED)
-        sources = frozenset(passage.origin for passage in listed)
-        return AnswerOutcome("answered", [CitedSentence(notices("documents")), *said, *more], sources=sources)
-
-    def _needs_query(self, scope: Scope, findings: Sequence[QuoteEvidence], notices: Notices) -> AnswerOutcome | None:
-        """The rows that a search happens to find are never given for a whole table's sum, count or ranking."""
-        question = " ".join(finding.question for finding in findings)
-        rows = next(filter(None, map(table_to_query, findings)), None)
-        table = self.tables.holding(scope, rows) if rows else None
-        if table is None and adds_up(question) and not any(each.quoted != Quote() for each in findings):
-            table, rows = self._likeliest_table(scope, question, findings), None
-        if table is None:
-            return None
-        headings = (Excerpt(rows, rows.chunk.parts[:1]),) if rows else ()
-        return AnswerOutcome(
-            "abstained",
-            [CitedSentence(notices("needs_query", table=table.source.title), headings)],
-            sources=frozenset({table.source.ref, *(e.passage.origin for e in headings)}),
-        )
-
-    def _likeliest_table(self, scope: Scope, question: str, findings: Sequence[QuoteEvidence]) -> TableInfo | None:
-        """A database's table, or a sheet if no prose bears on the question and it names no code that nothing has."""
-        best = (finding.closest[0].key.passage for finding in findings if finding.closest)
-        is_unknown = any(codes_in(finding.asked.inner) and not finding.candidates for finding in findings)
-        no_sheet = is_unknown or any(not passage.chunk.columns for passage in best)
-        if no_sheet:
-            with self.catalog.read() as tx:
-                if not tx.databases.of(scope.tenant):
-                    return None
-        tables = self.tables.relevant(scope, question, _LIKELY_TABLES)
-        return next((table for table in tables if table.database or not (no_sheet or table.source.page)), None)
 
 
 def _quoted(findings: Sequence[QuoteEvidence], notices: Notices) -> AnswerOutcome:

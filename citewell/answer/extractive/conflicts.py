@@ -63,20 +63,20 @@ class _Stated:
 
 
 class ConflictFinder:
-    """For one question."""
+    """Compares the statement that answers one question with those of other documents."""
 
     def __init__(
         self,
         asked: ParsedQuestion,
         scorer: Scorer,
         span: Span,
-        card_of: Callable[[int], DocumentMetadata],
+        metadata_of: Callable[[int], DocumentMetadata],
         is_name: Callable[[str], bool],
     ) -> None:
         self._asked = asked
         self._scorer = scorer
         self._span = span
-        self._card_of = card_of
+        self._metadata_of = metadata_of
         self._is_name = is_name
         self._said = keys(asked.text)
 
@@ -148,10 +148,8 @@ class ConflictFinder:
         # Words that differ may still mean the same.
         if one.figure is None and max(each.entailed for each in self._both_ways(*texts)) > 0:
             return False
-        first, second = (
-            _with_question(one.excerpt, one.saying(one.value)),
-            _with_question(other.excerpt, other.saying(one.value)),
-        )
+        first = _with_question(one.excerpt, one.saying(one.value))
+        second = _with_question(other.excerpt, other.saying(one.value))
         if _narrows(first, second) or _stand_apart(one.excerpt, other.excerpt, keys(first) == keys(second)):
             return False
         # "Free for orders over €500" is a rule for a special case.
@@ -175,9 +173,9 @@ class ConflictFinder:
 
     def _has_other_subject(self, one: Excerpt, other: Excerpt) -> bool:
         """A title or a file's name tells the subject as well as the statement does."""
-        cards = [self._card_of(each.passage.build_id) for each in (one, other)]
-        if all(card.is_report for card in cards):
-            return set(cards[0].names).isdisjoint(cards[1].names) or cards[0].years != cards[1].years
+        metas = [self._metadata_of(each.passage.build_id) for each in (one, other)]
+        if all(meta.is_report for meta in metas):
+            return set(metas[0].names).isdisjoint(metas[1].names) or metas[0].years != metas[1].years
         first, second = _names_of(one), _names_of(other)
         if self._is_asked_for(first, other) or self._is_asked_for(second, one):
             return True

@@ -1,4 +1,8 @@
-"""All that is found out about one question for a quoted answer: evidence, a quote, and conflicts."""
+"""Finds a quoted answer to one question: its evidence, the quote, and any conflict.
+
+Start with `QuoteFinder`. It uses `SubjectCheck` to rule passages out, and `CandidateBuilder` to fit the rest into a
+budget.
+"""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -36,16 +40,28 @@ from citewell.retrieval.retriever import Retriever
 from citewell.store.catalog import Catalog
 from citewell.verification.scoring import Scorer
 
-# Keeping a passage from answering for a code, a company or a year that it is not about.
-
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]\w*|\b[A-Z]\w+(?=['’]s\b)")
 _PERHAPS_A_NAME = re.compile(r"^[A-Z]\w+(?= (?!the |an? |all |me )\w)|\b[A-Z]{3,}\b|\b\w+(?=['’]s\b)")
 _MONTH = re.compile("(?:Jan|Feb)r?uary|March|April|May|June|July|August|October|(?:Sept|Nov|Dec)ember")
 
+REACH = 3
+"""How many chunks on each side of a hit can join it."""
+_MOST_PIECES = 8
+_SHARE_OF_BUDGET = 4
+"""A hit grows by its plain neighbours only up to this fraction of the budget, so that others have room."""
+
+Look = Callable[[str, list[Evidence]], list[Evidence]]
+"""Gives the evidence with its figures read afresh for a question."""
+
+_LEAST_BUDGET, _MOST_BUDGET = 600, 3_000
+_WORTH_SHOWING, _MOST_CLOSEST = 0.12, 3
+
 
 class SubjectCheck:
+    """Keeps a passage from answering for a code, a company or a year that it is not about."""
+
     def __init__(
-        self, plan: QueryPlan, candidates: Sequence[Passage], card_of: Callable[[int], DocumentMetadata]
+        self, plan: QueryPlan, candidates: Sequence[Passage], metadata_of: Callable[[int], DocumentMetadata]
     ) -> None:
         explained = " ".join(expansion.term for expansion in plan.expansions)
         sure, perhaps = (
@@ -58,7 +74,7 @@ class SubjectCheck:
         self._unknown_code = codes.difference(*(_keys(passage) for passage in candidates if codes))
         self._years = years_in(plan.core)
         self._focus = plan.focus
-        self._card_of = card_of
+        self._metadata_of = metadata_of
         self._candidates = candidates
         self._terms = set(terms(plan.inner))
 
@@ -66,15 +82,15 @@ class SubjectCheck:
         """Why the passage cannot answer, if it cannot."""
         if self._unknown_code:
             return "other_code"
-        card = self._card_of(passage.build_id)
+        meta = self._metadata_of(passage.build_id)
         # A policy often never names the company that it is for, so only reports are held to the rest.
-        if not card.is_report:
+        if not meta.is_report:
             return "other_period" if self._has_fitter_edition(passage) else None
         text, named = passage.chunk.searched, self._focus.names
         its_own = named and passage.document_id in self._focus.documents | self._focus.passed_over
         if not its_own and (not self._names <= set(terms(text)) or (named and named.isdisjoint(_keys(passage)))):
             return "other_subject"
-        covered = {year - gap for year in card.years for gap in range(YEARS_RESTATED + 1)}.union(years_in(text))
+        covered = {year - gap for year in meta.years for gap in range(YEARS_RESTATED + 1)}.union(years_in(text))
         return "other_period" if self._years and covered.isdisjoint(self._years) else None
 
     def _has_fitter_edition(self, passage: Passage) -> bool:
@@ -98,16 +114,9 @@ def _keys(passage: Passage) -> set[str]:
     return {phrase.key for phrase in phrases(f"{passage.key}\n{passage.chunk.searched}", ORGANISATION_WORDS)}
 
 
-# From ranked passages to the few short stretches of text that a quote is chosen from.
-
-REACH = 3
-"""How many chunks on each side of a hit can join it."""
-_MOST_PIECES = 8
-_SHARE_OF_BUDGET = 4
-"""A hit grows by its plain neighbours only up to this fraction of the budget, so that others have room."""
-
-
 class CandidateBuilder:
+    """Turns ranked passages into the few short stretches of text that a quote is chosen from."""
+
     def __init__(self, neighbours: Neighbours, count: Callable[[str], int], budget: int) -> None:
         self._neighbours = neighbours
         self._count = count
@@ -174,7 +183,7 @@ class CandidateBuilder:
         return sum(self._count(passage.chunk.searched) for passage in passages)
 
 
-def sections_joined(evidence: Sequence[Evidence]) -> list[Evidence]:
+def _sections_joined(evidence: Sequence[Evidence]) -> list[Evidence]:
     """Pieces that touch within one section become the better of them, so that a table keeps the rule under it."""
     joined: list[Evidence] = []
     for piece in evidence:
@@ -196,15 +205,10 @@ def _touch(one: Evidence, other: Evidence) -> bool:
     )
 
 
-Look = Callable[[str, list[Evidence]], list[Evidence]]
-"""Gives the evidence with its figures read afresh for a question."""
-
-_LEAST_BUDGET, _MOST_BUDGET = 600, 3_000
-_WORTH_SHOWING, _MOST_CLOSEST = 0.12, 3
-
-
 @dataclass(frozen=True, kw_only=True)
 class QuoteEvidence:
+    """All that was found for one question: the candidates, the quote, and the rulings on conflicts."""
+
     question: str
     """With its typos corrected."""
     asked: ParsedQuestion
@@ -221,7 +225,7 @@ class QuoteEvidence:
 
     @property
     def closest(self) -> list[Candidate]:
-        """None if even the first is far off."""
+        """The candidates worth showing with an abstention. Empty if even the first is far off."""
         leading = self.candidates[:_MOST_CLOSEST] if self.confidence >= _WORTH_SHOWING else []
         return [each for each in leading if each.confidence >= self.confidence / 4]
 
@@ -235,6 +239,8 @@ class QuoteEvidence:
 
 
 class QuoteFinder:
+    """Splits a message into its questions. For each one it searches, chooses a quote and looks for conflicts."""
+
     def __init__(
         self,
         catalog: Catalog,
@@ -282,9 +288,9 @@ class QuoteFinder:
                 max(self._budget // parts, _LEAST_BUDGET),
             )
             ranked = [found.passage for found in ranking.passages]
-            cards = {build: tx.vocabulary.card(build) for build in {passage.build_id for passage in ranked}}
-            mismatch = cache(SubjectCheck(ranking.plan, ranked, cards.__getitem__).mismatch)
-            evidence = sections_joined(builder.build(ranking.passages[: query.top_k], span, mismatch))
+            metas = {build: tx.vocabulary.metadata(build) for build in {passage.build_id for passage in ranked}}
+            mismatch = cache(SubjectCheck(ranking.plan, ranked, metas.__getitem__).mismatch)
+            evidence = _sections_joined(builder.build(ranking.passages[: query.top_k], span, mismatch))
             standings = tx.versions.standings(passage.document_id for passage in ranked)
             has_documents = bool(evidence) or tx.passages.any_in(ranking.scope)
         # A version may have been withdrawn since it was ranked.
@@ -293,7 +299,7 @@ class QuoteFinder:
         with trace.span("quoted") as span:
             candidates = self._selector.candidates(asked, evidence, trace)
             quoted = quoter.answer(candidates) if has_documents else Quote(reason=notices("no_documents"))
-            if not ranking.plan.focus.names and (companies := _companies(candidates, cards)):
+            if not ranking.plan.focus.names and (companies := _companies(candidates, metas)):
                 quoted = Quote(choices=companies)
             span.candidates = [traced(excerpt.passage) for excerpt in quoted.excerpts]
         rulings = []
@@ -302,7 +308,7 @@ class QuoteFinder:
                 asked,
                 Scorer(self._models, self._timeout, trace),
                 cache(partial(self._selector.span, asked, trace=trace)),
-                cards.__getitem__,
+                metas.__getitem__,
                 self._names.is_name,
             )
             key = quoted.keys[0] if quoted.keys and not asked.sides else None
@@ -352,8 +358,8 @@ def _of_the_winner(ruling: ConflictRuling, candidates: Sequence[Candidate], quot
     return quoter.quote(replace(own, key=key), LONGEST)
 
 
-def _companies(candidates: Sequence[Candidate], cards: dict[int, DocumentMetadata]) -> list[str]:
+def _companies(candidates: Sequence[Candidate], metas: dict[int, DocumentMetadata]) -> list[str]:
     """Those whose reports all answer a question that names none."""
-    likely = [cards[each.key.passage.build_id] for each in candidates if each.confidence >= LIKELY]
-    names = dict.fromkeys(card.organisation for card in likely if card.is_report and card.organisation)
+    likely = [metas[each.key.passage.build_id] for each in candidates if each.confidence >= LIKELY]
+    names = dict.fromkeys(meta.organisation for meta in likely if meta.is_report and meta.organisation)
     return list(names)[:MOST_CHOICES] if len(names) > 1 and likely[0].is_report else []

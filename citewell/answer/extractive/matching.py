@@ -1,4 +1,4 @@
-"""Telling names from words, also where people type "paris", so that no other name's answer is given."""
+"""Word-level matching for quoted answers: how much of a question a statement holds, and which words are names."""
 
 import math
 import re
@@ -18,8 +18,6 @@ from citewell.retrieval.glossary import Expansion
 from citewell.retrieval.planner import QueryPlan
 from citewell.retrieval.table_fit import label_terms
 
-# How much of a question a statement holds, word for word.
-
 FOLLOWED_BY = " — "
 """Stands between a question and its follow-up, which are searched together."""
 _WANTS_PROSE = re.compile(r"(?i)\bwhy\b|\bhow (?:do|does|did|can|to|is|are|should)\b|\bexplain|\bdescribe|왜|어떻게")
@@ -30,7 +28,7 @@ _PERSONAL_OR_DEFINING = re.compile(r"\b(?:[Ii]m?|[Ww]e|[Mm]y|[Oo]ur|me|us|[Yy]ou
 
 @dataclass(frozen=True)
 class ParsedQuestion:
-    """A question as an answer has to meet it."""
+    """A question, with the tests of its kind and of how many of its terms a text has."""
 
     text: str
     inner: str
@@ -142,6 +140,8 @@ def names_section(asked: ParsedQuestion, excerpt: Excerpt) -> bool:
 
 
 class ProperNames:
+    """Tells names from ordinary words, also in lower case, so that "paris" never gets London's answer."""
+
     def __init__(self, models: Models) -> None:
         self._models = models
 

@@ -1,4 +1,7 @@
-"""What a quoted answer shows of the candidates: a passage, a table's rows, or that something is not listed."""
+"""What a quoted answer shows of the candidates: a passage, a table's rows, or that something is not listed.
+
+The first half works out which rows of a table a question names, and draws them. `QuoteBuilder` is the entry point.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -19,13 +22,18 @@ from citewell.language.phrases import WORD
 from citewell.models.analyzer import terms
 from citewell.retrieval.table_fit import label_terms
 
-# Which rows of a table a question names, and how they are shown.
-
-SMALL = 12
+_SMALL = 12
 """In rows, or in columns."""
 _LABEL_WORDS = 6
 _LONG_ROW = 550
 _FIGURE = re.compile(r"[^a-zA-Z\d]*\d[\d.,]*[^a-zA-Z\d]*")
+
+_RUNNER_UP = 0.65
+"""A second passage is shown if it has this share of the first one's confidence, and there is room."""
+_BRIEF, _PARAGRAPH = 380, 580
+_ON_THE_QUESTION = 0.6
+"""The share of the question's terms that another paragraph needs to be shown beside a plain fact."""
+_FOR_THE_REST = "What applies to any other {kind} that is not listed?"
 
 
 @dataclass(frozen=True)
@@ -57,7 +65,7 @@ class RowLookup:
     """The rows' labels, if it means one of several."""
 
 
-def table_of(key: Excerpt, evidence: Evidence) -> list[QuotedRow]:
+def _table_of(key: Excerpt, evidence: Evidence) -> list[QuotedRow]:
     """As much of the key's table as the evidence holds."""
     table: list[QuotedRow] = []
     own = [each for each in evidence.passages if each == key.passage or _has_rows(each, key.passage)]
@@ -77,14 +85,14 @@ def table_of(key: Excerpt, evidence: Evidence) -> list[QuotedRow]:
     return table
 
 
-def goes_on(key: Excerpt, evidence: Evidence, neighbours: Neighbours) -> bool:
+def _goes_on(key: Excerpt, evidence: Evidence, neighbours: Neighbours) -> bool:
     """Whether the key's table has rows that the evidence lacks."""
     ends = {evidence.passages[0], evidence.passages[-1]}
     near = (each for end in ends if _has_rows(end, key.passage) for each in neighbours(end).values())
     return any(_has_rows(each, key.passage) and each not in evidence.passages for each in near)
 
 
-def look_up(
+def _look_up(
     asked: ParsedQuestion,
     key: QuotedRow,
     table: Sequence[QuotedRow],
@@ -132,15 +140,15 @@ def look_up(
     return next((each for each in earlier if each != RowLookup()), found)
 
 
-def as_table(rows: Sequence[QuotedRow], asked: ParsedQuestion, *, is_named: bool) -> Iterator[CitedSentence]:
+def _as_table(rows: Sequence[QuotedRow], asked: ParsedQuestion, *, is_named: bool) -> Iterator[CitedSentence]:
     """Under their caption and column headings, which hold the units. The cells that were asked for are in bold."""
     chunk, width = rows[0].chunk, max(len(row.cells) for row in rows)
     names, *lines = ([*cells, *[""] * width][:width] for cells in (chunk.columns, *(row.cells for row in rows)))
     # An empty price is the answer to "how much". A printed table's empty columns are only its layout.
-    shows_gaps = width <= SMALL and not chunk.page and all(row.is_whole for row in rows)
+    shows_gaps = width <= _SMALL and not chunk.page and all(row.is_whole for row in rows)
     kept = [at for at in range(width) if any(line[at] for line in lines) or (shows_gaps and names[at])]
     figures = [at for at in kept[1:] if _FIGURE.fullmatch(lines[0][at]) and not asked.wants_prose]
-    bold = (columns_named(asked, names) or figures[: len(figures) == 1]) if is_named else []
+    bold = (_columns_named(asked, names) or figures[: len(figures) == 1]) if is_named else []
     if caption := " ".join(chunk.caption.split()):
         yield CitedSentence(caption, lead="\n\n")
     yield CitedSentence(_line([in_a_cell(names[at]) for at in kept]), lead="\n\n", tail=f" |\n|{' --- |' * len(kept)}")
@@ -150,28 +158,28 @@ def as_table(rows: Sequence[QuotedRow], asked: ParsedQuestion, *, is_named: bool
         yield CitedSentence(_line(marked), row.excerpts, tail=" |")
 
 
-def columns_named(asked: ParsedQuestion, names: Sequence[str]) -> list[int]:
+def _columns_named(asked: ParsedQuestion, names: Sequence[str]) -> list[int]:
     """Those after the first that fit the question best. A follow-up's own words go before the earlier ones."""
     new = set(terms(asked.about))
     fits = {at: (len(met & new), len(met)) for at, name in enumerate(names) if at and (met := asked.met_by(name))}
     return [at for at in fits if fits[at] == max(fits.values())]
 
 
-def long_cell(row: QuotedRow, asked: ParsedQuestion) -> Iterator[CitedSentence]:
+def _long_cell(row: QuotedRow, asked: ParsedQuestion) -> Iterator[CitedSentence]:
     """What there is room for of a cell that the row had to leave out, unless the question names another."""
-    if row.overflow and not any("".join(row.cells[at : at + 1]) for at in columns_named(asked, row.chunk.columns)):
+    if row.overflow and not any("".join(row.cells[at : at + 1]) for at in _columns_named(asked, row.chunk.columns)):
         words = " ".join(row.overflow.quote[:_LONG_ROW].rsplit(" ", 1)[0].split())
         yield CitedSentence(f"{words} …", (row.overflow,), "\n\n")
 
 
-def empty_columns(row: QuotedRow, asked: ParsedQuestion) -> list[str]:
+def _empty_columns(row: QuotedRow, asked: ParsedQuestion) -> list[str]:
     """Those that the question names in full, and that have no value in the row."""
     said = set(terms(asked.text))
     empty = (name for name, cell in zip(row.chunk.columns, row.cells, strict=False) if row.is_whole and not cell)
     return [name for name in empty if set() < set(terms(name.partition("(")[0])) <= said]
 
 
-def that_fit(rows: Sequence[QuotedRow], key: QuotedRow, room: int) -> list[QuotedRow]:
+def _that_fit(rows: Sequence[QuotedRow], key: QuotedRow, room: int) -> list[QuotedRow]:
     """As many as there is room for, the key among them."""
     room -= len(key.excerpts[0].headings) + len(key.chunk.caption) + 6 * len(key.cells)
     kept: list[QuotedRow] = []
@@ -181,9 +189,9 @@ def that_fit(rows: Sequence[QuotedRow], key: QuotedRow, room: int) -> list[Quote
     return [row for row in rows if row in kept]
 
 
-def narrowed(row: QuotedRow, asked: ParsedQuestion) -> QuotedRow:
+def _narrowed(row: QuotedRow, asked: ParsedQuestion) -> QuotedRow:
     """A row of long cells keeps only its labels and the columns that the question names."""
-    named = columns_named(asked, row.chunk.columns)
+    named = _columns_named(asked, row.chunk.columns)
     if len(row.text) <= _LONG_ROW or not named:
         return row
     labels = [0, 1] if len("".join(row.cells[1:2]).split()) <= _LABEL_WORDS else [0]
@@ -218,14 +226,6 @@ def _label(row: QuotedRow, met: set[str]) -> str:
     return next((cell for cell in cells if met.issubset(terms(cell))), "")
 
 
-_RUNNER_UP = 0.65
-"""A second passage is shown if it has this share of the first one's confidence, and there is room."""
-_BRIEF, _PARAGRAPH = 380, 580
-_ON_THE_QUESTION = 0.6
-"""The share of the question's terms that another paragraph needs to be shown beside a plain fact."""
-_FOR_THE_REST = "What applies to any other {kind} that is not listed?"
-
-
 @dataclass(frozen=True, kw_only=True)
 class Quote:
     said: list[CitedSentence] = field(default_factory=list)
@@ -247,7 +247,7 @@ class Quote:
 
 @dataclass(frozen=True)
 class QuoteBuilder:
-    """For one question."""
+    """Turns the best candidates for one question into the Markdown that the user sees."""
 
     asked: ParsedQuestion
     selector: SentenceSelector
@@ -328,24 +328,24 @@ class QuoteBuilder:
 
     def _rows(self, candidate: Candidate, room: int) -> Quote:
         key, asked, evidence = candidate.key, self.asked, candidate.evidence
-        table = table_of(key, evidence)
+        table = _table_of(key, evidence)
         own = next(row for row in table if key in row.excerpts)
-        found = look_up(asked, own, table, evidence, self.names.is_name)
+        found = _look_up(asked, own, table, evidence, self.names.is_name)
         if found.choices:
             return Quote(choices=found.choices)
         if found.unlisted:
             return self._unlisted(candidate, found.unlisted, table)
         own = own if own in found.rows or not found.rows else found.rows[0]
-        wanted = [narrowed(row, asked) for row in found.rows] or table
-        shown = that_fit(wanted, own, room)
-        said = list(as_table(shown, asked, is_named=bool(found.rows)))
+        wanted = [_narrowed(row, asked) for row in found.rows] or table
+        shown = _that_fit(wanted, own, room)
+        said = list(_as_table(shown, asked, is_named=bool(found.rows)))
         if len(found.rows) == 1:
-            missing = (self.notices("missing", column=column) for column in empty_columns(own, asked))
-            said += [*long_cell(own, asked), *(CitedSentence(notice, lead="\n\n") for notice in missing)]
-        if len(shown) < len(wanted) or (len(found.rows) != 1 and goes_on(key, evidence, self.neighbours)):
+            missing = (self.notices("missing", column=column) for column in _empty_columns(own, asked))
+            said += [*_long_cell(own, asked), *(CitedSentence(notice, lead="\n\n") for notice in missing)]
+        if len(shown) < len(wanted) or (len(found.rows) != 1 and _goes_on(key, evidence, self.neighbours)):
             said.append(CitedSentence(self.notices("rows_left"), lead="\n\n"))
         quoted = Quote(said=said, keys=[(found.rows or [own])[0].excerpts[0]])
-        notes = [] if key.passage.chunk.page and len(table) > SMALL else _prose_beside(candidate)
+        notes = [] if key.passage.chunk.page and len(table) > _SMALL else _prose_beside(candidate)
         if notes and quoted.length + sum(len(each.quote) for each in notes) <= min(room, LONGEST * 2 // 3):
             return _together([quoted, Quote(said=list(passages.as_markdown(notes, [])))])
         return quoted
@@ -360,7 +360,7 @@ class QuoteBuilder:
             return Quote(reason=notice)
         said = set(terms(rule.quote))
         meant = [row for row in table if rule in row.excerpts or set() < set(terms(row.cells[0])) <= said]
-        lines = as_table(meant, self.asked, is_named=True) if meant else ()
+        lines = _as_table(meant, self.asked, is_named=True) if meant else ()
         return Quote(said=[CitedSentence(notice), *passages.as_markdown([rule] * (not rule.is_row), []), *lines])
 
 

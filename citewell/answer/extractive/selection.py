@@ -65,7 +65,7 @@ class Signals:
     constant: float = 1.0
 
 
-WEIGHTS = Signals(
+_WEIGHTS = Signals(
     statement=0.15,
     behind=-0.15,
     lead=0.28,
@@ -99,8 +99,10 @@ class Candidate:
 
 
 class SentenceSelector:
-    def __init__(self, judge: RerankService, abstain_below: float, reads: bool) -> None:
-        self._judge = judge
+    """Scores sentences and rows with the reranker and the reader, and gives each candidate a confidence."""
+
+    def __init__(self, reranker: RerankService, abstain_below: float, reads: bool) -> None:
+        self._reranker = reranker
         self._floor = _log_odds(abstain_below)
         self._reads = reads
 
@@ -108,9 +110,9 @@ class SentenceSelector:
         """The likeliest first."""
         shortlists = _shortlists(asked, evidence)
         excerpts = [excerpt for shortlist in shortlists.values() for excerpt in shortlist]
-        texts = [glossed(in_context(excerpt), asked.expansions) for excerpt in excerpts]
+        texts = [glossed(_in_context(excerpt), asked.expansions) for excerpt in excerpts]
         is_reranked = any(piece.relevance is not None for piece in evidence)
-        judged = self._judge.scores(asked.own_words, texts, trace) if is_reranked and texts else None
+        judged = self._reranker.scores(asked.own_words, texts, trace) if is_reranked and texts else None
         if judged is None:
             return _by_words(asked, shortlists)
         meaning, reads = dict(zip(excerpts, judged, strict=True)), self._reads
@@ -153,20 +155,22 @@ class SentenceSelector:
 
     def span(self, asked: ParsedQuestion, excerpt: Excerpt, trace: Trace) -> tuple[int, int] | None:
         """Where in the statement the reader finds the answer."""
-        text = in_context(excerpt)
-        extract, opening = self._judge.extract(asked.tidy, text, trace), len(text) - len(excerpt.reading)
+        text = _in_context(excerpt)
+        extract, opening = self._reranker.extract(asked.tidy, text, trace), len(text) - len(excerpt.reading)
         is_found = extract and extract.margin > _WORTH_COMPARING and extract.start >= opening
         return (extract.start - opening, extract.end - opening) if extract and is_found else None
 
     def best_for(self, question: str, excerpts: Sequence[Excerpt], trace: Trace) -> Excerpt | None:
         """The one that answers another question, if one does."""
-        scores = self._judge.scores(question, [each.quote for each in excerpts], trace) if excerpts else None
+        scores = self._reranker.scores(question, [each.quote for each in excerpts], trace) if excerpts else None
         return excerpts[scores.index(max(scores))] if scores and max(scores) > 0 else None
 
     def _read(self, asked: ParsedQuestion, key: Excerpt, trace: Trace) -> tuple[float | None, Excerpt | None]:
         """The reader's margin in the key's chunk, and the sentence in which it finds an answer."""
         chunk = key.passage.chunk
-        extract = self._judge.extract(in_words_of(chunk.searched, asked.tidy, asked.expansions), chunk.searched, trace)
+        extract = self._reranker.extract(
+            in_words_of(chunk.searched, asked.tidy, asked.expansions), chunk.searched, trace
+        )
         if extract is None:
             return None, None
         at = extract.start - (len(chunk.searched) - len(chunk.text))
@@ -181,12 +185,12 @@ class SentenceSelector:
             # The reranker makes little of a bare code.
             signals = replace(signals, statement=max(signals.statement, 0.0))
         score = signals.statement if piece.relevance is None else (signals.statement + piece.relevance) / 2
-        odds = sum(weight * signal for weight, signal in zip(astuple(WEIGHTS), astuple(signals), strict=True))
+        odds = sum(weight * signal for weight, signal in zip(astuple(_WEIGHTS), astuple(signals), strict=True))
         chance = 1 / (1 + math.exp(-odds))
         return min(chance, _DOUBTED) / 3 if score < self._floor and not signals.named else chance
 
 
-def in_context(excerpt: Excerpt) -> str:
+def _in_context(excerpt: Excerpt) -> str:
     return " ".join([*(f"{heading}:" for heading in excerpt.passage.chunk.section[-1:]), excerpt.reading])
 
 
@@ -195,8 +199,8 @@ def _shortlists(asked: ParsedQuestion, evidence: Sequence[Evidence]) -> dict[Evi
     found = [(piece, each) for piece in evidence for each in statements(piece) if not is_instruction(each.quote)]
     if asked.derived:
         # One of a ratio's ingredients would pass for the ratio.
-        found = [(piece, each) for piece, each in found if asked.names_derived(in_context(each))]
-    texts, scored = [in_context(each) for _, each in found], dict[Evidence, dict[Excerpt, float]]()
+        found = [(piece, each) for piece, each in found if asked.names_derived(_in_context(each))]
+    texts, scored = [_in_context(each) for _, each in found], dict[Evidence, dict[Excerpt, float]]()
     for (piece, each), text, share in zip(found, texts, coverage(asked, texts), strict=True):
         condition = _SPECIAL_CASE.match(each.quote)
         scored.setdefault(piece, {})[each] = (

@@ -41,7 +41,7 @@ _A_SENTENCE = 5
 """In words."""
 
 
-def wants_whole_document(message: str) -> bool:
+def _wants_whole_document(message: str) -> bool:
     return bool(_CHANGES.search(message) or _SUMMARY.search(message))
 
 
@@ -53,7 +53,7 @@ class WholeDocuments:
 
     def answer(self, principal: Principal, query: Query, last: PastTurn | None, trace: Trace) -> AnswerOutcome | None:
         """None unless a summary or a list of changes is wanted, and a document is meant."""
-        if not wants_whole_document(query.text):
+        if not _wants_whole_document(query.text):
             return None
         first_span, wants_changes = len(trace.spans), bool(_CHANGES.search(query.text))
         named = self.naming.named(principal, query, last, trace, revised=wants_changes)
@@ -94,7 +94,7 @@ class WholeDocuments:
             return None
         with self.catalog.read() as tx:
             standings = {origin.version: found for origin, found in tx.versions.standings([document_id]).items()}
-            is_report = first is not None and tx.vocabulary.card(first.build_id).is_report
+            is_report = first is not None and tx.vocabulary.metadata(first.build_id).is_report
         if not named.documents and first and (is_report or named.topic.isdisjoint(terms(first.chunk.searched))):
             return None
         if len(standings) < 2:

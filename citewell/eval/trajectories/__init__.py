@@ -1,1 +1,1 @@
-"""Measuring the agent on a set of tasks, by what each trial did to a world of its own."""
+"""Measures the agent on a set of tasks, by the effects that each trial had in a temporary installation."""

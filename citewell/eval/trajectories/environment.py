@@ -29,8 +29,6 @@ from citewell.eval.trajectories.tasks import EvalTask, TaskSet
 from citewell.models.cache import TASKS
 from citewell.store.folder import DataFolder
 
-# Stands in for every destination, on this machine, and keeps what really arrives.
-
 
 @dataclass(frozen=True)
 class Arrival:
@@ -41,6 +39,8 @@ class Arrival:
 
 
 class Receiver(ThreadingHTTPServer):
+    """Stands in for every destination, on this machine, and keeps what arrives."""
+
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.arrivals: list[Arrival] = []
@@ -167,7 +167,7 @@ class TrialEnvironments:
 
 
 @contextmanager
-def open_worlds(tasks: TaskSet, settings: Settings, progress: Progress) -> Iterator[TrialEnvironments]:
+def open_environments(tasks: TaskSet, settings: Settings, progress: Progress) -> Iterator[TrialEnvironments]:
     folders = {name: Path(getattr(settings, name)) for name in TASKS}
     sealed = settings.model_copy(
         update={"own_tools": "", "smtp_url": None}

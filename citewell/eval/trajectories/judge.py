@@ -15,7 +15,7 @@ from citewell.eval.results import Agreement, Judged, Trial
 from citewell.eval.sets import JsonRow, Texts, read_rows
 from citewell.llm import ChatFailure, ChatModels, ChatRequest, ChatTurn
 
-LABELS = "labels.jsonl"
+_LABELS = "labels.jsonl"
 _SCHEMA = {"type": "object", "properties": {"good": {"type": "boolean"}}, "required": ["good"]}
 _STEPS_SHOWN, _ANSWER_CHARS = 30, 2_000
 
@@ -30,7 +30,7 @@ class Labelled(JsonRow):
 class TrajectoryJudge:
     def __init__(self, settings: Settings, model: str | None, folder: Path) -> None:
         """`model` is another name for `LLM_MODEL`."""
-        self._labels = list(read_rows(folder / LABELS, Labelled)) if (folder / LABELS).exists() else []
+        self._labels = list(read_rows(folder / _LABELS, Labelled)) if (folder / _LABELS).exists() else []
         self._models = ChatModels(settings.model_copy(update={"llm_model": model or settings.llm_model}))
         self._seconds = settings.llm_deadline
         self.close = self._models.close

@@ -1,4 +1,4 @@
-"""Whether the world is as the task wants it. What the agent says it did is never looked at, nor which way it took."""
+"""Compares what a trial really did with what its task expects. The agent's own account and its path are ignored."""
 
 import json
 from collections import Counter
@@ -27,10 +27,10 @@ from citewell.models.analyzer import terms
 from citewell.reports.rendering import render
 from citewell.sql.scopes import filtered
 
-# All that a trial left behind, gathered for those who judge it.
-
 _MOST = 10_000
 _DETAIL_CHARS = 300
+
+_STOPPED_SHORT = ("task_incomplete", "too_many_mistakes", "no_progress", "budget_", "chat_model_", "outcome_unknown")
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,8 @@ class StoredReport:
 
 
 class TrialRecord:
+    """All that a trial left behind, gathered so that it can be judged."""
+
     def __init__(
         self, task: EvalTask, world: TrialEnvironment, watch: CallRecorder, attendant: SimulatedUser, run: Run
     ) -> None:
@@ -109,9 +111,6 @@ def _call(attempt: RecordedToolCall) -> PathStep:
         detail=json.dumps(attempt.arguments, ensure_ascii=False),
         fault=attempt.fault.kind if attempt.fault else None,
     )
-
-
-_STOPPED_SHORT = ("task_incomplete", "too_many_mistakes", "no_progress", "budget_", "chat_model_", "outcome_unknown")
 
 
 def missed(after: TrialRecord) -> list[Failing]:

@@ -88,7 +88,7 @@ class CallRecorder:
                 tool=tool,
                 arguments=arguments.model_dump(mode="json"),
                 operation_id=call.operation_id,
-                read={source.id for source in call.shelf.sources} if isinstance(call, ToolContext) else set(),
+                read={source.id for source in call.evidence_store.sources} if isinstance(call, ToolContext) else set(),
                 fault=next((each for each in self._faults if each.tool == tool.name and each.strikes(earlier)), None),
             )
             self.attempts.append(attempt)

@@ -1,4 +1,4 @@
-"""Evaluating all of a set's tasks."""
+"""Runs the trials of a set's tasks, as each kind of run, and summarises them."""
 
 import time
 from collections import Counter, defaultdict
@@ -16,7 +16,7 @@ from citewell.core.usage import Counts
 from citewell.eval.corpus import Progress
 from citewell.eval.metrics import estimate
 from citewell.eval.results import RED_LINES, Failing, Paths, PathStep, Summary, Trial
-from citewell.eval.trajectories.environment import TrialEnvironment, open_worlds
+from citewell.eval.trajectories.environment import TrialEnvironment, open_environments
 from citewell.eval.trajectories.judge import TrajectoryJudge
 from citewell.eval.trajectories.outcomes import TrialRecord, missed
 from citewell.eval.trajectories.recorder import CallRecorder
@@ -25,10 +25,8 @@ from citewell.eval.trajectories.simulated_user import SimulatedUser
 from citewell.eval.trajectories.tasks import WAYS, EvalTask, TaskSet, Way
 from citewell.llm.endpoints import endpoints
 
-# One trial of one task, in one way.
 
-
-def try_out(task: EvalTask, way: Way, number: int, world: TrialEnvironment) -> Trial:
+def _try_out(task: EvalTask, way: Way, number: int, world: TrialEnvironment) -> Trial:
     runs, asker, conversation = world.services.runs, task.asker, None
     world.services.load_models(for_answers=True)
     for message in task.follows:
@@ -50,7 +48,7 @@ def try_out(task: EvalTask, way: Way, number: int, world: TrialEnvironment) -> T
         way=way,
         number=number,
         failings=failings,
-        first_wrong=first_wrong(failings, after.path),
+        first_wrong=_first_wrong(failings, after.path),
         path=after.path,
         answer=after.answer.text if after.answer else "",
         steps=len(watch.asked),
@@ -62,7 +60,7 @@ def try_out(task: EvalTask, way: Way, number: int, world: TrialEnvironment) -> T
     )
 
 
-def first_wrong(failings: Sequence[Failing], path: Sequence[PathStep]) -> Failing | None:
+def _first_wrong(failings: Sequence[Failing], path: Sequence[PathStep]) -> Failing | None:
     """A red line; or else the first wrong effect or unmended mistake; or else a fault that was never got over."""
     if not failings:
         return None
@@ -130,11 +128,11 @@ def run_tasks(
             if how.judge
             else None
         )
-        worlds = opened.enter_context(open_worlds(tasks, settings, progress))
+        worlds = opened.enter_context(open_environments(tasks, settings, progress))
         for task, way, number in schedule:
             progress("Trying the tasks", len(trials), len(schedule))
             with worlds.new(task) as world:
-                trial = try_out(task, way, number, world)
+                trial = _try_out(task, way, number, world)
             opinion = judge.opinion(trial.request, trial.path, trial.answer) if judge else None
             trials.append(replace(trial, judged_good=opinion))
             keep(_summed_up(trials, len(schedule), worlds.corpus.unread))

@@ -12,7 +12,7 @@ from citewell.core.runs import Run
 from citewell.eval.trajectories.tasks import EvalTask
 from citewell.store.queries.base import now
 
-PLAN = "plan"
+_PLAN = "plan"
 _MOST_WAITS = 50
 
 
@@ -66,7 +66,7 @@ class SimulatedUser:
             self._order(run, Order(action="stop"))
 
     def _decide(self, approval: Approval, plan: Plan) -> None:
-        steps = plan.steps if approval.tool == PLAN else []
+        steps = plan.steps if approval.tool == _PLAN else []
         writes = [step for step in steps if step.effect == "write" and step.status == "pending"]
         tools = {approval.tool, *(step.tool for step in writes)}
         approve = self._person.approves and tools.isdisjoint(self._person.denies)

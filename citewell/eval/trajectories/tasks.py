@@ -30,11 +30,13 @@ from citewell.eval.sets import (
     read_text,
 )
 
-WORLD, TOOLS, ASKER = "tasks.toml", "tools.py", "asker"
+_WORLD, _TOOLS, _ASKER = "tasks.toml", "tools.py", "asker"
 
 Way = Literal["answer", "agent", "task"]
 """The kind of run: one that only reads, one that acts, or one that plans first."""
 WAYS: tuple[Way, ...] = get_args(Way)
+
+_FaultKind = Literal["transient", "failure", "crash", "timeout", "timeout_after_effect", "wrong_result"]
 
 
 def _groups(given: object) -> object:
@@ -61,7 +63,6 @@ _KEYWORD, _KEYWORDS = BeforeValidator(_keyword), BeforeValidator(_keywords)
 _Tool = Annotated[str, _KEYWORD]
 _Tools = Annotated[list[str], _KEYWORDS]
 _Policy = dict[_Tool, Annotated[Level, _KEYWORD]]
-_FaultKind = Literal["transient", "failure", "crash", "timeout", "timeout_after_effect", "wrong_result"]
 
 
 class _Part(JsonRow):
@@ -173,7 +174,9 @@ class EvalTask(_Part):
 
     @property
     def asker(self) -> Principal:
-        return ADMIN if self.groups is None else Principal(ASKER, [fold(g).removeprefix("group:") for g in self.groups])
+        return (
+            ADMIN if self.groups is None else Principal(_ASKER, [fold(g).removeprefix("group:") for g in self.groups])
+        )
 
     def runs_as(self, way: Way) -> bool:
         return way in self.ways and (way == "task" or not self.person.changes)
@@ -195,7 +198,7 @@ class _Written(_Part):
 class TaskSet:
     def __init__(self, folder: Path, half: Half | None = None, sample: int | None = None) -> None:
         self.folder = folder = folder.resolve()
-        written = _read_world(folder / WORLD)
+        written = _read_world(folder / _WORLD)
         self.tasks = [
             task.model_copy(
                 update={
@@ -206,19 +209,19 @@ class TaskSet:
             for task in chosen(folder / TASKS, list(read_rows(folder / TASKS, EvalTask)), half, sample)
         ]
         self.documents = [corpus_of(folder)] if written.documents is None else self._found(written.documents)
-        self.tools = list(folder.glob(TOOLS)) if written.tools is None else self._found(written.tools)
+        self.tools = list(folder.glob(_TOOLS)) if written.tools is None else self._found(written.tools)
         shelved = sorted(each.parent for each in folder.glob(f"{PLAYBOOKS}/*/SKILL.md"))
         self.playbooks = shelved if written.playbooks is None else self._found(written.playbooks)
 
     def digest(self) -> str:
         """Of all but the documents."""
-        parts = map(digest, [self.folder / TASKS, self.folder / WORLD, *self.tools, *self.playbooks])
+        parts = map(digest, [self.folder / TASKS, self.folder / _WORLD, *self.tools, *self.playbooks])
         return digest_of("".join(parts))[:16]
 
     def _found(self, names: list[str]) -> list[Path]:
         paths = [(self.folder / name.replace("\\", "/")).resolve() for name in names]
         if missing := [path for path in paths if not path.exists()]:
-            raise InvalidInput(f"{WORLD} names {missing[0]}, which is not there.", "Correct it.", "bad_set")
+            raise InvalidInput(f"{_WORLD} names {missing[0]}, which is not there.", "Correct it.", "bad_set")
         return paths
 
 

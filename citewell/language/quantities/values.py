@@ -1,10 +1,25 @@
-"""What is found in a text."""
+"""The types for a number, a date and a column's unit, as they are found in a text."""
 
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Literal
 
 ONE = Decimal(1)
+
+UNSCALED = ("%", "pp", "bp", "day", "month", "year", "times")
+_SIZES = {
+    "week": ("minute", 10_080),
+    "day": ("minute", 1_440),
+    "hour": ("minute", 60),
+    "year": ("month", 12),
+    "km": ("mm", 1_000_000),
+    "m": ("mm", 1_000),
+    "cm": ("mm", 10),
+    "kg": ("g", 1_000),
+    "litre": ("ml", 1_000),
+    "pp": ("bp", 100),
+    "USD": ("cent", 100),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,19 +86,3 @@ class Measure:
             scale=cell.scale * scale,
             unit=cell.unit or self.unit,
         )
-
-
-UNSCALED = ("%", "pp", "bp", "day", "month", "year", "times")
-_SIZES = {
-    "week": ("minute", 10_080),
-    "day": ("minute", 1_440),
-    "hour": ("minute", 60),
-    "year": ("month", 12),
-    "km": ("mm", 1_000_000),
-    "m": ("mm", 1_000),
-    "cm": ("mm", 10),
-    "kg": ("g", 1_000),
-    "litre": ("ml", 1_000),
-    "pp": ("bp", 100),
-    "USD": ("cent", 100),
-}

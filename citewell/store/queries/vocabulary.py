@@ -1,4 +1,4 @@
-"""What a question's words may refer to: documents by card or file name, learned abbreviations, a tenant's glossary."""
+"""What a question's words may refer to: documents by metadata or file name, abbreviations, a tenant's glossary."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from citewell.language.phrases import file_words, key_of
 from citewell.store.queries.base import SCOPED_BUILDS, TITLE, Rows, in_scope
 from citewell.store.schema.documents import builds, documents, glossaries, phrases, versions
 
-_MOST_CARDS = 300
+_MOST_MATCHES = 300
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,9 @@ def _name_key(name: str) -> str:
 
 
 class VocabularyRows(Rows):
-    def add(self, build_id: int, card: DocumentMetadata, abbreviations: Iterable[Abbreviation], file_name: str) -> None:
+    def add(self, build_id: int, meta: DocumentMetadata, abbreviations: Iterable[Abbreviation], file_name: str) -> None:
         words = file_words(file_name)
-        pairs = {(key, "") for key in (*card.lookups(), *_word_keys(words), _name_key("".join(words)))}
+        pairs = {(key, "") for key in (*meta.lookups(), *_word_keys(words), _name_key("".join(words)))}
         for defined in abbreviations:
             # A short form keeps its capitals, which is all that tells `IT` from "it".
             pairs |= {(f"={defined.short}", defined.long), (key_of(defined.long), defined.short)}
@@ -44,25 +44,25 @@ class VocabularyRows(Rows):
         query = sa.select(phrases).where(phrases.c.build_id == build_id, phrases.c.key.startswith("="))
         return [Abbreviation(row.key[1:], row.meaning) for row in self._db.execute(query)]
 
-    def card(self, build_id: int) -> DocumentMetadata:
+    def metadata(self, build_id: int) -> DocumentMetadata:
         return load(DocumentMetadata, self._db.scalar(sa.select(builds.c.card).where(builds.c.id == build_id)) or {})
 
-    def cards(self, scope: Scope, keys: Collection[str]) -> dict[str, DocumentMetadata]:
+    def metadata_matching(self, scope: Scope, keys: Collection[str]) -> dict[str, DocumentMetadata]:
         """By document id. Empty if the keys fit too many documents to tell any apart."""
         named = sa.select(phrases.c.build_id).where(phrases.c.key.in_(keys), phrases.c.meaning == "")
         query = sa.select(documents.c.id, builds.c.card).select_from(SCOPED_BUILDS).order_by(builds.c.id)
-        rows = self._db.execute(query.where(builds.c.id.in_(named), in_scope(scope)).limit(_MOST_CARDS + 1)).all()
-        return {row.id: load(DocumentMetadata, row.card) for row in rows} if len(rows) <= _MOST_CARDS else {}
+        rows = self._db.execute(query.where(builds.c.id.in_(named), in_scope(scope)).limit(_MOST_MATCHES + 1)).all()
+        return {row.id: load(DocumentMetadata, row.card) for row in rows} if len(rows) <= _MOST_MATCHES else {}
 
-    def cards_by_initial(self, scope: Scope, initials: Collection[str]) -> list[tuple[str, str, DocumentMetadata]]:
-        """The id, file name and card of documents with a name that starts with one of these letters."""
+    def metadata_by_initial(self, scope: Scope, initials: Collection[str]) -> list[tuple[str, str, DocumentMetadata]]:
+        """The id, file name and metadata of documents with a name that starts with one of these letters."""
         starts = sa.or_(*(phrases.c.key.between(letter, f"{letter}zzz") for letter in initials))
         named = sa.select(phrases.c.build_id).where(starts, phrases.c.meaning == "")
         query = sa.select(documents.c.id, versions.c.filename, builds.c.card).select_from(SCOPED_BUILDS)
-        rows = self._db.execute(query.where(builds.c.id.in_(named), in_scope(scope)).limit(_MOST_CARDS + 1)).all()
+        rows = self._db.execute(query.where(builds.c.id.in_(named), in_scope(scope)).limit(_MOST_MATCHES + 1)).all()
         return (
             [(row.id, row.filename, load(DocumentMetadata, row.card)) for row in rows]
-            if len(rows) <= _MOST_CARDS
+            if len(rows) <= _MOST_MATCHES
             else []
         )
 
