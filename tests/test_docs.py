@@ -77,5 +77,16 @@ def test_links_lead_somewhere(path):
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
 
 
+def test_the_architecture_page_names_only_files_and_classes_that_exist():
+    text, package = page("architecture.md"), ROOT / "citewell"
+    paths = re.findall(r"`([\w/]+(?:\.py|/))`", text)
+    known = [each.as_posix() + "/" * each.is_dir() for each in package.rglob("*")]
+    assert [p for p in paths if not (ROOT / p).exists() and not any(k.endswith(f"/{p}") for k in known)] == []
+    source = "".join(each.read_text(encoding="utf-8") for each in package.rglob("*.py"))
+    classes = set(re.findall(r"`([A-Z][a-z]\w+)[`.]", text))
+    assert classes - set(re.findall(r"class (\w+)", source)) == set()
+    assert {each.name for each in package.iterdir() if (each / "__init__.py").exists()} <= {p[:-1] for p in paths}
+
+
 def test_no_page_holds_a_merges_markers():
     assert [path.name for path in PAGES if re.search("^[<>]{7} ", path.read_text(encoding="utf-8"), re.MULTILINE)] == []

@@ -42,7 +42,7 @@ def add(
     readers: Readers = None,
     as_json: AsJson = False,
 ) -> None:
-    """Connect or replace one, by default for everyone. With no URL, or desk's audience, change only what is given."""
+    """Connect one, by default for everyone, or change it. What you leave out stays, and an empty value clears it."""
     given = {"kind": kind, "url": url or None, "key": None if kind == "desk" else key, "readers": readers or None}
     given |= {"audience": audience, "description": description}
     _show(_call("PUT", [name], {field: value for field, value in given.items() if value is not None}), as_json)
