@@ -8,10 +8,23 @@ import uvicorn
 
 from citewell import Citewell
 from citewell.api.application import create_app, listen, local_url
+from citewell.cli.in_process import in_process
+from citewell.core.records import load
+from citewell.core.review import DoctorFinding
 from tests.support import ADMIN_KEY, Caller, until
 
 KEYWORDS_ONLY = dict.fromkeys(("embedding_model", "rerank_model", "reader_model", "check_model"), "none")
 """For tests that are about neither search nor answers."""
+
+
+def over_http(kb, method, path, **options):
+    """The JSON of one request as the admin, through the real routes and with no socket."""
+    with in_process(kb._services, None) as client:
+        return client.request(method, path, **options)
+
+
+def doctor(kb):
+    return [load(DoctorFinding, each) for each in over_http(kb, "POST", "doctor")["findings"]]
 
 
 class Served:

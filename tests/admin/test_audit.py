@@ -9,8 +9,7 @@ import pytest
 
 from citewell import Citewell
 from citewell.answer.request import answer_input
-from citewell.core.principal import ADMIN
-from tests.serving import KEYWORDS_ONLY
+from tests.serving import KEYWORDS_ONLY, over_http
 from tests.support import citewell, pdf, problem, sales_csv, until
 
 
@@ -155,11 +154,11 @@ def test_tampering_by_whoever_can_drop_the_triggers_shows(tmp_path, tampering, f
     with Citewell(tmp_path, **KEYWORDS_ONLY) as kb:
         for name in "abc":
             kb.set_collection(name)
-        before = kb._services.admin.audit.verify(ADMIN)
+        before = over_http(kb, "GET", "audit/verify")
         with closing(sqlite3.connect(tmp_path / "catalog.db")) as database:
             database.executescript(f"DROP TRIGGER audit_no_update; DROP TRIGGER audit_no_delete; {tampering}")
-        after = kb._services.admin.audit.verify(ADMIN, before.head)
-    assert (before.intact, before.entries, after.intact) == (True, 3, False) and fault in after.fault
+        after = over_http(kb, "GET", "audit/verify", params={"head": before["head"]})
+    assert (before["intact"], before["entries"], after["intact"]) == (True, 3, False) and fault in after["fault"]
 
 
 def test_the_commands_erase_a_user_and_show_usage_and_the_log(server):

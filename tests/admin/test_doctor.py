@@ -4,16 +4,15 @@ from contextlib import closing
 from dataclasses import replace
 
 from citewell import Citewell
-from citewell.app.maintenance.doctor import examine
-from citewell.core.principal import ADMIN
 from citewell.store.shards import placements
 from tests.chat_server import ChatServer
 from tests.receivers import Mailbox
+from tests.serving import doctor
 from tests.support import citewell, problem, stored_folder
 
 
 def amiss(kb):
-    return {each.check: f"{each.message} {each.fix}" for each in examine(kb._services, ADMIN) if each.level != "ok"}
+    return {each.check: f"{each.message} {each.fix}" for each in doctor(kb) if each.level != "ok"}
 
 
 def test_each_fault_is_named_with_a_fix_that_works(tmp_path, write):
@@ -26,7 +25,7 @@ def test_each_fault_is_named_with_a_fix_that_works(tmp_path, write):
             kb.add(write(f"{name}.md", name), readers=[]).document_id for name in ("gone", "wide", "ok")
         )
         kb.add_database("shop", tmp_path / "shop.db")
-        checked = {each.check for each in examine(kb._services, ADMIN)}
+        checked = {each.check for each in doctor(kb)}
         assert (
             checked >= {"chat_model", "mail", "database"}
             and amiss(kb).keys() <= {"data_folder"}

@@ -9,7 +9,7 @@ from citewell.admin import retention
 from citewell.core.principal import ADMIN
 from citewell.store.queries.base import now
 from tests.chat_server import ChatServer
-from tests.serving import KEYWORDS_ONLY
+from tests.serving import KEYWORDS_ONLY, over_http
 from tests.support import files_holding, until
 
 FACT = "The vault keeper is at keeper@example.com."
@@ -74,7 +74,7 @@ def test_another_key_reads_no_model_trace_and_zero_days_keeps_none(opened):
         second = run_of(kb, kb.ask("Where can the vault keeper be reached?"))
         with kb._services.stores.catalog.read() as tx:
             assert tx.model_traces.of(first) and not tx.model_traces.of(second)
-        assert kb._services.access.model_traces.calls(ADMIN, first) == []
+        assert over_http(kb, "GET", f"runs/{first}/model-traces")["calls"] == []
 
 
 def test_each_kind_of_data_goes_at_its_own_time_and_by_default_none_of_these(opened, write, monkeypatch):
@@ -108,7 +108,7 @@ def test_each_kind_of_data_goes_at_its_own_time_and_by_default_none_of_these(ope
             kb._services.admin.retention.apply()
             assert kept(kb) == kinds[gone:]
         assert "at one" in kb.search("lunch").hits[0].text and kb.run(kb.vault.run_id)
-        assert kb._services.admin.audit.verify(ADMIN).intact
+        assert over_http(kb, "GET", "audit/verify")["intact"]
 
 
 def test_an_erasure_is_verified_only_if_nothing_is_left(opened, write, tmp_path, monkeypatch):
@@ -125,7 +125,7 @@ def test_an_erasure_is_verified_only_if_nothing_is_left(opened, write, tmp_path,
         }
         assert files_holding(tmp_path / "home", b"keeper@example") == files_holding(tmp_path / "home", b"layoffs") == []
         with pytest.raises(NotFound):
-            kb._services.access.model_traces.calls(ADMIN, run_id)
+            over_http(kb, "GET", f"runs/{run_id}/model-traces")
         kb.ask("What colour is the gate?", mode="quote")
         monkeypatch.setattr(kb._services.stores.files, "remove", lambda sha256: None)
         monkeypatch.setattr("citewell.store.queries.runs.RunRows.erase_derived", lambda *_: None)
@@ -135,5 +135,5 @@ def test_an_erasure_is_verified_only_if_nothing_is_left(opened, write, tmp_path,
         assert (latest.decision, latest.why) == ("incomplete", "Something is left in: runs, events, files.")
         kb.search("gate", principal=kb._services.access.accounts.add_user(ADMIN, "ana")[0].principal())
         monkeypatch.setattr("citewell.store.queries.usage.UsageRows.disown", lambda *_: None)
-        user_id = kb._services.admin.offboarding.erase(ADMIN, "ana").id
+        user_id = over_http(kb, "DELETE", "users/ana")["id"]
         assert until(lambda: kb.audit(action="erasure", search=user_id))[0].why == "Something is left in: usage."

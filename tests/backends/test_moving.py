@@ -14,7 +14,7 @@ from citewell.core.settings import load_settings
 from citewell.runs.service import new_run
 from citewell.store.jobs import Jobs
 from tests.receivers import Mailbox
-from tests.serving import KEYWORDS_ONLY
+from tests.serving import KEYWORDS_ONLY, over_http
 from tests.support import citewell, long_text, stored_folder, until
 
 
@@ -28,7 +28,7 @@ def test_a_move_and_a_backup_of_it_give_the_same_answers_and_go_on_working(tmp_p
     home, url, files = stored_folder("0004", tmp_path / "home"), database_server.new_database(), tmp_path / "shared"
     with Citewell(home) as kb:
         kb.add(write("pumps.md", long_text(5)))
-        before, head = replies(kb), kb._services.admin.audit.verify(ADMIN).head
+        before, head = replies(kb), over_http(kb, "GET", "audit/verify")["head"]
         with pytest.raises(Unavailable, match="in use"):
             move(load_settings(home=home, database_url=url))
     with pytest.raises(Unavailable, match="citewell move"):
@@ -43,7 +43,7 @@ def test_a_move_and_a_backup_of_it_give_the_same_answers_and_go_on_working(tmp_p
 
     shared = {"database_url": url, "files_url": str(files)}
     with Mailbox() as mail, Citewell(tmp_path / "another machine", smtp_url=mail.url, **shared) as kb:
-        assert replies(kb) == before and kb._services.admin.audit.verify(ADMIN, head).intact
+        assert replies(kb) == before and over_http(kb, "GET", "audit/verify", params={"head": head})["intact"]
         assert kb._services.access.accounts.authenticate("cw_ana").name == "ana"
         assert kb.decide(kb.approvals()[0].id, approve=True).result["status"] == "done"
         kb.delete(kb.add(write("new.md", "Ids go on from the old ones.")).document_id)
@@ -53,7 +53,7 @@ def test_a_move_and_a_backup_of_it_give_the_same_answers_and_go_on_working(tmp_p
     for name, target in (("laptop", {}), ("staging", {"database_url": database_server.new_database()})):
         restore(load_settings(home=tmp_path / name, **target), tmp_path / "backup.zip")
         with Citewell(tmp_path / name, **target) as kb:
-            assert replies(kb) == before and kb._services.admin.audit.verify(ADMIN, head).intact
+            assert replies(kb) == before and over_http(kb, "GET", "audit/verify", params={"head": head})["intact"]
             assert all(map(kb._services.stores.files.has, (each.versions[0].sha256 for each in kb.documents())))
 
 
@@ -101,7 +101,7 @@ def test_a_run_whose_caller_met_an_outage_goes_on(tmp_path, write, database_serv
         monkeypatch.setattr(kb._services.stores.index, "by_terms", once)
         with pytest.raises(Unavailable, match="goes on") as caught:
             kb.ask("When is the pump serviced?")
-        until(lambda: kb._services.runs.get(ADMIN, caught.value.run_id).status == "succeeded")
+        until(lambda: kb.run(caught.value.run_id).status == "succeeded")
 
 
 def test_a_database_from_a_newer_release_or_out_of_reach_is_one_message(tmp_path, database_server):

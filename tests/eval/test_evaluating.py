@@ -3,10 +3,10 @@ import json
 import pytest
 
 from citewell import Citewell, InvalidInput
-from citewell.core.principal import ADMIN
 from citewell.core.settings import load_settings
 from citewell.eval.runner import evaluate
 from tests.eval.agents import command
+from tests.serving import over_http
 from tests.support import EXAMPLES, pdf
 
 
@@ -120,7 +120,7 @@ def test_a_set_is_started_from_documents_and_past_questions_and_a_trace_is_shown
         gone = kb.add(write("gone.md", "The gate is green.")).document_id
         for question, documents in (("Is the gate green?", [gone]), ("Who mends bikes?", None)):
             [_, reply] = kb.messages(kb.ask(question, documents=documents).conversation_id)
-            kb._services.admin.cases.add(ADMIN, reply.run_id)
+            over_http(kb, "POST", "cases", json={"run_id": reply.run_id})
         for conversation in kb.conversations():
             kb.delete_conversation(conversation.id)
         kb.delete(gone)

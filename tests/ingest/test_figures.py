@@ -201,7 +201,7 @@ def test_new_version_pays_only_for_new_figures_and_its_diff_ignores_descriptions
     first = kb.add(write("pumps.docx", report(disc("red"))))
     second = kb.add(write("pumps.docx", report(disc("blue"), disc("red"))))
     assert (descriptions(kb, second), len(eyes.captions)) == (["A blue disc", "A red disc"], 2)
-    assert kb._services.documents.contents.diff(ADMIN, first.document_id, 1, 2).sections == []
+    assert kb.diff(first.document_id, 1, 2).sections == []
 
 
 def test_failing_model_leaves_a_warning_and_reindex_asks_only_for_what_is_missing(kb, eyes, write):

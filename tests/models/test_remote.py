@@ -9,11 +9,10 @@ import numpy as np
 import pytest
 
 from citewell import Citewell, CitewellError
-from citewell.app.maintenance.doctor import examine
-from citewell.core.principal import ADMIN
 from citewell.core.settings import load_settings
 from citewell.models.registry import Models
 from tests.models.llama import KEY, llama_server
+from tests.serving import doctor
 from tests.support import texts, until
 
 POLICY = """# Policies
@@ -143,9 +142,9 @@ def test_search_goes_on_by_keywords_while_the_server_fails(served, tmp_path, wri
 
 def test_the_doctor_tries_both_servers(served, tmp_path):
     with Citewell(tmp_path / "home", **served.settings) as kb:
-        assert [each.level for each in examine(kb._services, ADMIN) if " server " in each.message] == ["ok", "ok"]
+        assert [each.level for each in doctor(kb) if " server " in each.message] == ["ok", "ok"]
         served.failure = (401, {})
-        assert [each.level for each in examine(kb._services, ADMIN) if " server " in each.message] == ["fault", "fault"]
+        assert [each.level for each in doctor(kb) if " server " in each.message] == ["fault", "fault"]
 
 
 def test_an_upload_outlasts_an_outage_of_the_embedding_server(served, tmp_path, write):

@@ -284,7 +284,7 @@ def test_an_approved_send_that_does_not_go_out_says_so_on_its_approval(office, c
     if cause == "server":
         office.mail.refusals = ["554 No"]
     else:
-        office.kb._services.reports.destinations.remove(office.admin, "finance")
+        office.remove_destination("finance")
     office.decide(approval.id, approve=True)
     outcome = office.approval(approval.id, principal=office.ana).outcome
     assert outcome.status == "failed" and said in outcome.detail and not office.mail.received
@@ -296,7 +296,7 @@ def test_an_approval_for_a_deleted_report_cannot_be_given(office, looked_at_firs
     made = restricted_figures(office)
     run = office.send(made, "finance", format="md", principal=office.ana)
     [approval] = office.approvals()
-    office.kb._services.reports.store.delete(office.ana, made)
+    office.kb.delete_report(made, principal=office.ana)
     assert not (looked_at_first and office.approvals())
     with pytest.raises(CitewellError, match="void: its report was deleted"):
         office.decide(approval.id, approve=True)

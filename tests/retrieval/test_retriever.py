@@ -51,6 +51,6 @@ def test_without_the_reranker_the_fused_order_is_used_and_named(tmp_path, write,
         result, answer = kb.search("When are refunds paid?"), kb.ask("When are refunds paid?")
         assert REFUNDS in result.hits[0].text and result.hits[0].score == pytest.approx(2 / 61)
         assert answer.text == f"{REFUNDS} [1]"
-        trace = kb._services.search.traces.get(ADMIN, answer.trace_id)
+        trace = kb.trace(answer.trace_id)
         assert [[fallback.code for fallback in found.degraded] for found in (result, answer, trace)] == [[code]] * 3
         assert kb.ask("Who won the world cup?").status == "abstained"

@@ -3,8 +3,7 @@ import json
 import pytest
 
 from citewell import Citewell
-from citewell.app.maintenance.doctor import examine
-from citewell.core.principal import ADMIN
+from tests.serving import doctor
 from tests.support import citewell, texts, until
 
 PLAIN = {"embedding_model": "none", "rerank_model": "none"}
@@ -21,7 +20,7 @@ def overwrite(home, pattern, content):
 
 
 def finding(kb):
-    return next(each for each in examine(kb._services, ADMIN) if each.check == "index")
+    return next(each for each in doctor(kb) if each.check == "index")
 
 
 @pytest.mark.parametrize(

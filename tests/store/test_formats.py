@@ -12,6 +12,7 @@ from citewell.core.query import scope_of
 from citewell.core.sources import SourceRef
 from citewell.store.sqlite_catalog import SqliteCatalog
 from tests.receivers import Mailbox
+from tests.serving import over_http
 from tests.support import stored_folder
 
 
@@ -82,7 +83,7 @@ def test_the_eighth_formats_playbook_lesson_and_handoff_are_whole_and_its_paused
         assert [(each.text, each.status) for each in learning.lessons.listed(ADMIN)] == [
             ("An amount is before tax.", "live")
         ]
-        [(_, handoff)] = kb._services.agent.handoffs.listed(seller, None, None, 0, 10)
+        [handoff] = kb.handoffs(principal=seller)
         assert handoff.may_decide and handoff.package.facts[0].text == "The total is 350."
         run_id = kb.messages(kb.conversations()[0].id)[0].run_id
         llm.script("NO_ANSWER")
@@ -119,4 +120,4 @@ def test_an_older_report_with_a_failed_section_is_incomplete(tmp_path):
         database.execute("UPDATE reports SET expires_at = '2999-01-01 00:00:00.000000'")
         [(report_id,)] = database.execute("SELECT id FROM reports")
     with Citewell(home, embedding_model="none") as kb:
-        assert kb._services.reports.store.opened(ADMIN, report_id)[0].report.failed_sections == 1
+        assert over_http(kb, "GET", f"reports/{report_id}")["failed_sections"] == 1

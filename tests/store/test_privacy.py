@@ -5,10 +5,9 @@ import pytest
 
 from citewell import Citewell
 from citewell.app.maintenance.backup import back_up
-from citewell.app.maintenance.doctor import examine
 from citewell.app.maintenance.restore import restore
-from citewell.core.principal import ADMIN
 from citewell.core.settings import load_settings
+from tests.serving import doctor
 from tests.support import stored_folder
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="Windows has no modes")
@@ -71,4 +70,4 @@ def test_doctor_names_a_folder_whose_modes_do_not_hold(tmp_path):
     with Citewell(tmp_path / "home", **PLAIN) as kb:
         for path in (tmp_path / "home", tmp_path / "home" / "files"):
             path.chmod(0o755)
-        assert any("Every user" in each.message for each in examine(kb._services, ADMIN) if each.level == "fault")
+        assert any("Every user" in each.message for each in doctor(kb) if each.level == "fault")

@@ -12,10 +12,10 @@ from citewell.app.maintenance.backup import back_up
 from citewell.app.maintenance.move import move
 from citewell.app.maintenance.restore import restore
 from citewell.core.connections import Connection
-from citewell.core.principal import ADMIN
 from citewell.core.settings import load_settings
 from citewell.store.queries.integrations import ConnectionRow
 from tests.receivers import Hook
+from tests.serving import over_http
 from tests.support import citewell, files_holding, stored_folder
 
 PLAIN = dict.fromkeys(("embedding_model", "rerank_model", "reader_model", "check_model"), "none")
@@ -106,10 +106,9 @@ def test_a_backup_holds_neither_secret_nor_key_and_is_restored_with_the_key_or_w
     done = citewell(tmp_path / "bare", "restore", backup, "--without-secrets", "--json", **VARIABLES)
     assert json.loads(done.stdout)["removed"] == NAMED
     with Citewell(tmp_path / "bare", **PLAIN) as kb:
-        assert [each.name for each in kb._services.reports.destinations.listed(ADMIN)] == [
-            "hr"
-        ] and kb.databases() == []
-        assert [each.name for each in kb._services.agent.connections.listed(ADMIN)] == ["desk"] and kb.documents()
+        for kind, left in (("destinations", "hr"), ("connections", "desk")):
+            assert [each["name"] for each in over_http(kb, "GET", kind)[kind]] == [left]
+        assert kb.databases() == [] and kb.documents()
 
 
 def test_a_missing_key_is_refused_and_the_key_can_be_changed(released):
