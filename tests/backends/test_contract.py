@@ -87,7 +87,7 @@ def test_a_typo_is_corrected_only_from_what_the_asker_may_read(firm, site):
     assert site.kb.search(typed, principal=firm.member("bo")).corrected is None
 
 
-def test_versions_readers_and_deletion_hold_in_both_legs(firm, site):
+def test_versions_readers_and_deletion_hold_in_both_searches(firm, site):
     ana = firm.member("ana", "hr")
     old = firm.add("leave.md", "Staff get 20 days of holiday.", readers=["group:hr"], effective_from="2024-01-01")
     firm.add("leave.md", "Staff get 25 days of holiday.", effective_from="2026-01-01")

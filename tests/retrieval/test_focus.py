@@ -6,17 +6,17 @@ from citewell.retrieval.document_filter import DocumentClues
 from tests.support import note, report
 
 
-def card(name, year, quarter=None, kind="annual report"):
+def metadata(name, year, quarter=None, kind="annual report"):
     return DocumentMetadata(
         organisation=f"{name} Ltd", names=(name.lower().replace(" ", ""),), years=(year,), quarter=quarter, kind=kind
     )
 
 
-CARDS = {
-    "norda-22": card("Norda", 2022),
-    "norda-25": card("Norda", 2025),
-    "norda-25-q2": card("Norda", 2025, 2, "interim report"),
-    "bay-25": card("Blue Bay", 2025),
+METADATA = {
+    "norda-22": metadata("Norda", 2022),
+    "norda-25": metadata("Norda", 2025),
+    "norda-25-q2": metadata("Norda", 2025, 2, "interim report"),
+    "bay-25": metadata("Blue Bay", 2025),
     "vesta-25": DocumentMetadata(
         organisation="Vesta Ltd", names=("vesta", "unitedstates"), years=(2025,), kind="annual report"
     ),
@@ -46,7 +46,7 @@ CARDS = {
     ],
 )
 def test_a_question_chooses_documents_by_name_period_and_kind(question, chosen):
-    assert DocumentClues(question).choose(CARDS).documents == chosen
+    assert DocumentClues(question).choose(METADATA).documents == chosen
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +75,7 @@ def test_a_document_that_was_not_chosen_is_still_found(reports):
     assert reports.search("On which days are dogs allowed in the office at Norda?").hits[0].source.key == "dogs.md"
 
 
-def test_an_unreadable_documents_card_chooses_nothing(reports):
+def test_an_unreadable_documents_metadata_chooses_nothing(reports):
     def chosen(principal):
         trace_id = reports.search("Vesta's staff", principal=principal).trace_id
         return note(reports.trace(trace_id), "plan").partition(";")[0]

@@ -117,7 +117,7 @@ def bm25(query, corpus):
     }
 
 
-def test_both_legs_hold_an_admin_to_their_own_readers_in_personal_collections(index):
+def test_both_searches_hold_an_admin_to_their_own_readers_in_personal_collections(index):
     places = [("shared", "user:ana"), ("personal:ana", "user:ana"), ("personal:ana", "everyone")]
     for number, (collection, reader) in enumerate(places, 1):
         placed = replace(OPEN, document=f"d{number}", build=number, collection=collection, readers=frozenset([reader]))
@@ -127,7 +127,7 @@ def test_both_legs_hold_an_admin_to_their_own_readers_in_personal_collections(in
     assert found(index, replace(admin, personal_readers=("everyone", "user:boss"))) == {1, 3}
 
 
-def test_both_legs_filter_by_tenant_reader_date_collection_and_document(index):
+def test_both_searches_filter_by_tenant_reader_date_collection_and_document(index):
     changes = [
         {},
         {"readers": frozenset(["group:hr"]), "collection": "people"},
