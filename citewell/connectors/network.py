@@ -28,6 +28,7 @@ _FIRST_PAUSE_SECONDS = 1.0
 _TRIES_AFTER_FAULT, _TRIES_WHEN_LIMITED = 3, 7
 _LONGEST_WAIT_SECONDS = 120
 """If a source asks for more, the sync ends and the schedule waits instead."""
+_MOST_REPLY_BYTES = 100_000_000
 _NAT64 = ip_network("64:ff9b::/96")
 
 
@@ -104,11 +105,13 @@ class _Adapter(HTTPAdapter):
             pause, tries = _FIRST_PAUSE_SECONDS * 2**tries, tries + 1
             try:
                 response = super().send(request, **options)
+                if not options.get("stream") or response.status_code >= 300:
+                    _read_whole(response)
             except requests.exceptions.SSLError:
                 raise SourceDown(
                     f"The certificate of {host} is not trusted.", "Name your certificate authority in SSL_CERT_FILE."
                 ) from None
-            except (requests.ConnectionError, requests.Timeout):
+            except (requests.ConnectionError, requests.Timeout, requests.exceptions.ChunkedEncodingError):
                 if tries >= _TRIES_AFTER_FAULT:
                     raise Unavailable(f"{host} does not answer.", "Check its address.", "source_unreachable") from None
             else:
@@ -170,6 +173,25 @@ def checked(response: requests.Response) -> requests.Response:
 
 def refused_credentials(cause: str) -> SourceDown:
     return SourceDown(f"The source refused the credentials: {cause}.", "Correct or renew them.", "source_refused")
+
+
+def _read_whole(response: requests.Response) -> None:
+    """As `requests` would, but within a limit. That also frees the connection for the next request."""
+    body = body_of(response, _MOST_REPLY_BYTES)
+    if len(body) > _MOST_REPLY_BYTES:
+        response.close()
+        raise Unavailable("The source's reply is too large.", "Check its address.", "source_unreachable")
+    response._content = body
+
+
+def body_of(response: requests.Response, most: int) -> bytes:
+    """It stops soon after `most` bytes."""
+    body = bytearray()
+    for piece in response.iter_content(CHUNK_BYTES):
+        body += piece
+        if len(body) > most:
+            break
+    return bytes(body)
 
 
 def _asked_pause(response: requests.Response) -> float | None:

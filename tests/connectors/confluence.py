@@ -64,7 +64,8 @@ class ConfluenceCloudSite(StandIn):
         found = [
             each for each in self.standing() if each.parent and each.text is not None and each.id not in self.unindexed
         ]
-        return self._page(request, list(map(self._content, found)))
+        page = self._page(request, found)
+        return page | {"results": list(map(self._content, page["results"]))}
 
     def _content(self, node):
         content = {"id": node.id, "status": "current", "title": node.name, "version": {"number": node.version}}

@@ -106,3 +106,9 @@ def test_a_page_that_is_refused_is_kept_for_admins_until_it_is_open_again(org, t
         assert len(org.documents()) == 3 and org.read_by("ana") == ["b.html", "index.html"]
         site.delete("a.html.closed")
         assert "fetched" not in org.run_sync() and len(org.read_by("ana")) == 3
+
+
+def test_a_reply_that_is_no_download_is_read_only_up_to_a_limit(org, tmp_path, monkeypatch):
+    monkeypatch.setattr("citewell.connectors.network._MOST_REPLY_BYTES", 10)
+    with closing(Nginx(tmp_path, tmp_path)) as server, pytest.raises(CitewellError, match="too large"):
+        org.test_connector("src", kind="website", url=server.url)

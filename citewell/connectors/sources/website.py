@@ -28,7 +28,7 @@ from citewell.connectors.base import (
     cause_of,
     chunks_of,
 )
-from citewell.connectors.network import USER_AGENT, SourceSession, WebAddress, checked
+from citewell.connectors.network import USER_AGENT, SourceSession, WebAddress, body_of, checked
 from citewell.core.audit import digest_of
 from citewell.core.errors import Forbidden, InvalidInput, NotFound, Unavailable
 from citewell.core.records import pack, unpack
@@ -161,7 +161,7 @@ class WebsiteConnector(Connector[WebsiteConfig]):
         try:
             with self._get(urljoin(self.config.url, "/robots.txt"), is_page=False) as response:
                 is_missing = 400 <= response.status_code < 500
-                return Protego.parse("" if is_missing else decode(_body(checked(response), _ROBOTS_BYTES)))
+                return Protego.parse("" if is_missing else decode(body_of(checked(response), _ROBOTS_BYTES)))
         except _LeftTheSite:
             return Protego.parse("")
 
@@ -208,7 +208,7 @@ class WebsiteConnector(Connector[WebsiteConfig]):
         }
         data: Json = {"unless": unless, "dated": dated, "links": []}
         rules, stamp = headers.get("X-Robots-Tag", "").lower(), " ".join(unless.values()) or None
-        if kind in _HTML and len(body := _body(response, _PAGE_BYTES)) <= _PAGE_BYTES:
+        if kind in _HTML and len(body := body_of(response, _PAGE_BYTES)) <= _PAGE_BYTES:
             page = LexborHTMLParser(decode(body))
             rules += " ".join(
                 (each.attributes.get("content") or "").lower() for each in page.css("meta[name=robots i]")
@@ -230,7 +230,7 @@ class WebsiteConnector(Connector[WebsiteConfig]):
         waiting, seen = [start], {start}
         while waiting:
             with self._get(waiting.pop(), is_page=False) as response:
-                root = _xml(_body(checked(response), _SITEMAP_BYTES))
+                root = _xml(body_of(checked(response), _SITEMAP_BYTES))
             for entry in root.iterchildren("{*}url", "{*}sitemap"):
                 url, changed = _normal(entry.findtext("{*}loc") or ""), (entry.findtext("{*}lastmod") or "").strip()
                 if etree.QName(entry).localname == "url" and self._is_wanted(url):
@@ -288,16 +288,6 @@ def _filename(path: str, media_type: str) -> str:
     if "." in name and (by_name(name) or media_type in ("text/plain", "application/octet-stream")):
         return name
     return name + (mimetypes.guess_extension(media_type) or ".bin")
-
-
-def _body(response: requests.Response, most: int) -> bytes:
-    """It stops soon after `most` bytes."""
-    body = bytearray()
-    for piece in response.iter_content(CHUNK_BYTES):
-        body += piece
-        if len(body) > most:
-            break
-    return bytes(body)
 
 
 def _xml(body: bytes) -> etree._Element:
