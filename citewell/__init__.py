@@ -7,6 +7,7 @@ import os
 from typing import TYPE_CHECKING
 
 from citewell.core.blocks import Block, Box, Cell
+from citewell.core.connectors import ConnectorInfo, FailedItem
 from citewell.core.conversations import Conversation, Message
 from citewell.core.documents import Diff, Document, FileOutcome, Synced, Upload, Version
 from citewell.core.errors import (
@@ -42,9 +43,11 @@ __all__ = [
     "CitewellError",
     "Client",
     "Conflict",
+    "ConnectorInfo",
     "Conversation",
     "Diff",
     "Document",
+    "FailedItem",
     "FileOutcome",
     "Forbidden",
     "Hit",

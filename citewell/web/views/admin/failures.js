@@ -17,6 +17,7 @@ const KINDS = {
   report: t("Report"),
   preview: t("Preview"),
   ingest: t("Upload"),
+  sync: t("Connectors"),
   send: t("Sending"),
 };
 
