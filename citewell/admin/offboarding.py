@@ -106,6 +106,14 @@ class UserData:
         for name, template in tx.templates.of(tenant).items():
             if (readers := _without(template.readers, self._user)) != list(template.readers):
                 tx.templates.put(tenant, name, replace(template, readers=readers))
+        # Or the next sync would give its documents to the next user of that name.
+        for connector in tx.connectors.of(tenant):
+            options, config = connector.options, connector.config
+            options = replace(options, readers=options.readers and _without(options.readers, self._user))
+            if isinstance(accounts := config.get("accounts"), dict):
+                config = config | {"accounts": {name: _without(who, self._user) for name, who in accounts.items()}}
+            tx.connectors.change(connector.id, options=options, config=config)
+            tx.source_members.put(connector, {m for m in tx.source_members.of(connector.id) if m.member != self._label})
 
     def _lessons(self) -> list[LessonRow]:
         return [

@@ -11,7 +11,7 @@ from citewell import Forbidden
 from citewell.connectors.base import SourceContext
 from citewell.connectors.network import SourceSession, public_addresses
 from tests.connectors.graph import GraphSite
-from tests.connectors.sites import Nginx, SitemapSite, WebDavSite
+from tests.connectors.sites import FolderSite, Nginx, SitemapSite, WebDavSite
 from tests.serving import KEYWORDS_ONLY, served
 from tests.support import citewell, files_holding, problem
 
@@ -65,6 +65,18 @@ def test_people_are_matched_by_verified_address_or_directory_id_also_when_they_j
         synced(admin, "hr", permissions_only=True)
         assert ana.hits("shares") == [] and ana.get(f"/v1/runs/{answer['id']}").status_code == 404
     admin.delete("/v1/connectors/hr")
+
+
+def test_an_erased_users_name_gives_the_next_user_of_that_name_nothing(host, tmp_path):
+    admin, site = host.admin, FolderSite(tmp_path)
+    site.put("plums.md", "We sell plums.")
+    admin.put("/v1/connectors/plums", json=site.fields() | {"readers": ["user:lee"]}).raise_for_status()
+    synced(admin, "plums")
+    assert admin.new_user("lee").found("plums")
+    admin.delete("/v1/users/lee").raise_for_status()
+    synced(admin, "plums")
+    assert not admin.new_user("lee").found("plums")
+    admin.delete("/v1/connectors/plums")
 
 
 def test_only_the_installations_admins_may_name_a_path_or_an_internal_address(host, tmp_path):

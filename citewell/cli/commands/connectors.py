@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -136,7 +137,7 @@ def sync_connector(
     for warning in result["warnings"]:
         note(f"warning: {warning}", "yellow")
     if result["failed"]:
-        note(f"`citewell connectors show {name}` says why each failed.")
+        note(f"`citewell connectors show {shlex.quote(name)}` says why each failed.")
     raise Exit(int(bool(result["failed"])))
 
 
@@ -299,9 +300,8 @@ def _show(connector: "ConnectorInfo", as_json: bool) -> None:
         read, until = (f"{each.astimezone():%Y-%m-%d %H:%M}" for each in (status.permissions_read, expire))
         lines += [f"Permissions were read at {read}, and hold until {until} unless they are read again."]
     if not (status.last_sync or connector.run_id or connector.paused):
-        lines += [
-            f"A server syncs it on its schedule. To sync it now, run `citewell connectors sync {connector.name}`."
-        ]
+        command = f"citewell connectors sync {shlex.quote(connector.name)}"
+        lines += [f"A server syncs it on its schedule. To sync it now, run `{command}`."]
     out.print(plain("\n".join(lines)))
     for warning in status.warnings:
         note(f"warning: {warning}", "yellow")
