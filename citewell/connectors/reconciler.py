@@ -10,7 +10,7 @@ from citewell.connectors.listing import is_wanted, uses_own_permissions
 from citewell.connectors.registry import connector_class
 from citewell.core.documents import DocumentEdit
 from citewell.core.errors import InvalidInput, NotFound, Problem, error_from
-from citewell.core.principal import Principal, fold
+from citewell.core.principal import EVERYONE, Principal, fold
 from citewell.core.records import unpack
 from citewell.ingest.documents.library import Library
 from citewell.store.catalog import Catalog
@@ -40,6 +40,21 @@ class Reconciler:
         if uses_own_permissions(self.connector):
             return row.readers or []
         return self.connector.options.readers if item.readers is None else checked_readers(item.readers)
+
+    def readers_to_give(self, row: ItemRow, item: Item, document: SyncedDocument | None) -> list[str] | None:
+        """Like `readers`, but a one-off sync opens to nobody a document that was restricted since it last ran."""
+        stated, given = self.readers(row, item), row.readers
+        if not self.connector.is_one_off or stated is None or given is None or document is None:
+            return stated
+        if EVERYONE in document.readers or set(map(fold, given)) <= set(map(fold, document.readers)):
+            return stated
+        is_narrowed = stated != given and EVERYONE not in stated
+        return [each for each in document.readers if not is_narrowed or fold(each) in map(fold, stated)]
+
+    def with_readers_noted(self, row: ItemRow, item: Item) -> ItemRow:
+        """For an item whose document is as this sync wants it."""
+        stated = self.readers(row, item) if self.connector.is_one_off else None
+        return row if stated is None else replace(row, readers=stated)
 
     def apply_readers(self) -> int:
         """Gives every document the readers that its item has now, and says how many changed. Nothing is built again."""
@@ -75,6 +90,7 @@ class Reconciler:
                 stands = (document.collection, document.key, document.source_url) if document else None
                 is_placed = stands in (None, (*self.place(item), item.url))
                 new = replace(new, pending=not is_placed or self.needs_content(new, item, document))
+                new = new if new.pending or has_failed else self.with_readers_noted(new, item)
                 counts["pending" if new.pending else "failed" if has_failed else "unchanged"] += 1
             if new != row:
                 changed.append(new)
@@ -89,7 +105,7 @@ class Reconciler:
     def agrees(self, row: ItemRow, item: Item, document: SyncedDocument) -> bool:
         """Whether storing the same bytes again would change nothing."""
         try:
-            readers = self.readers(row, item)
+            readers = self.readers_to_give(row, item, document)
         except InvalidInput:
             return False
         version, is_dated_here = item.versions[-1], len(item.versions) == 1 and not item.is_history

@@ -329,4 +329,4 @@ def _current(tx: Transaction, connector: ConnectorRow) -> ConnectorRow:
 
 
 def _save_items(tx: Transaction, connector: ConnectorRow, rows: list[ItemRow]) -> None:
-    tx.connector_items.change(connector.id, rows, "document_id", "stamps", "sha256", "error", "pending")
+    tx.connector_items.change(connector.id, rows, "readers", "document_id", "stamps", "sha256", "error", "pending")

@@ -28,6 +28,7 @@ from citewell.core.errors import (
     Unavailable,
     unopened,
 )
+from citewell.core.principal import EVERYONE
 from citewell.core.records import dump, unpack
 from citewell.runs.step import Interrupted
 from citewell.store.files import FileStore, too_large
@@ -95,6 +96,10 @@ class _ItemWork:
         if document:
             self.row = replace(self.row, document_id=document.id)
         if document and is_moved:
+            if self._connector.is_one_off and self.row.readers is None:
+                # What it was given under its old path is forgotten, so any restriction may have been made by hand.
+                self.row = replace(self.row, readers=[EVERYONE])
+                self._writer.save(self.row)
             edit = DocumentEdit(key=self.key, collection=self.collection, origin=self._connector.origin)
             self._reconciler.library.change(self._reconciler.principal, document.id, edit)
         error, was = None, document.sha256 if document else None
@@ -103,6 +108,7 @@ class _ItemWork:
         if stored := self._document():
             self._link(stored)
         if not error:
+            self.row = self._reconciler.with_readers_noted(self.row, self._item)
             is_updated = stored and stored.sha256 != was
             counts["added" if not document else "updated" if is_updated else "moved" if is_moved else "unchanged"] += 1
         return error
@@ -218,7 +224,7 @@ class _ItemWork:
         fields = UploadFields(
             key=self.key,
             collection=self.collection,
-            readers=self._reconciler.readers(self.row, item),
+            readers=self._reconciler.readers_to_give(self.row, item, self._document()),
             effective_from=version.effective_from,
             effective_to=version.effective_to,
             authority=item.authority,

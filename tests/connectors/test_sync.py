@@ -93,3 +93,26 @@ def test_the_manifest_corrects_an_older_version_and_a_cancelled_one_is_built_aga
     assert [outcome.error for outcome in kb.sync(source).files] == [None] * 3
     assert "apples" in texts(kb.search("sell", as_of="2019-06-01"))
     assert "pears" not in texts(kb.search("sell", principal=Principal("ana")))
+
+
+def readers_of(kb):
+    return {document.key.removeprefix("source/"): document.readers for document in kb.documents()}
+
+
+def test_a_sync_does_not_reopen_a_document_that_was_restricted_since(kb, source, write):
+    kb.sync(source, readers=["group:staff"])
+    apples = next(each.id for each in kb.documents() if each.key == "source/apples.md")
+    kb.share(apples, ["group:hr", "user:bo"])
+    assert kb.sync(source, readers=["group:staff"]).unchanged == 3
+    write("source/apples.md", "We sell apples at a secret price.")
+    kb.sync(source, readers=["group:staff"])
+    assert readers_of(kb)["apples.md"] == ["group:hr", "user:bo"]
+    kb.sync(source, readers=["group:staff", "group:hr"])
+    assert (readers_of(kb)["apples.md"], set(readers_of(kb)["pears.md"])) == (["group:hr"], {"group:staff", "group:hr"})
+    (source / "apples.md").rename(source / "fruit.md")
+    for _ in range(2):
+        kb.sync(source, readers=["everyone"])
+        assert (readers_of(kb)["fruit.md"], readers_of(kb)["pears.md"]) == (["group:hr"], ["everyone"])
+    kb.share(apples, ["everyone"])
+    kb.sync(source, readers=["group:staff"])
+    assert readers_of(kb)["fruit.md"] == ["group:staff"]

@@ -77,7 +77,7 @@ class ItemRow:
     item: str
     """As it was last listed, in JSON."""
     readers: list[str] | None = None
-    """As the source's permissions last gave them."""
+    """As the source's permissions last gave them, or as a one-off sync last stated them."""
     document_id: str | None = None
     stamps: list[str | None] = field(default_factory=list)
     """Of the versions that were stored, or were refused for good."""
