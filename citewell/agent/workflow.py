@@ -109,6 +109,9 @@ class AnswerWorkflow(Workflow):
 
     def _read_request(self, step: Step) -> AnswerRequest:
         request = request_of(step.run.input, acts=self._acts)
+        if request.query.documents:
+            with self.catalog.read() as tx:
+                request = replace(request, query=tx.versions.following_merges(request.query))
         return replace(request, may_be_sent=self._acts or bool(step.run.parent_id))
 
     def _resume(self, step: Step) -> tuple[AnswerState, AnswerStream] | None:

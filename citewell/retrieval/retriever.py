@@ -67,6 +67,9 @@ class Retriever:
 
     def search(self, principal: Principal, query: Query) -> SearchResult:
         trace = Trace(id=new_id("trc"), question=query.text)
+        if query.documents:
+            with self._catalog.read() as tx:
+                query = tx.versions.following_merges(query)
         with working_for(tenant=principal.tenant):
             ranking = self.rank(principal, query, trace)
         best = ranking.passages

@@ -78,6 +78,15 @@ def test_answers_that_cite_a_merged_document_stay_open_and_follow_its_new_home(f
         assert tx.runs.get(reply().run_id).result is None
 
 
+def test_a_filter_on_a_merged_document_follows_it_for_those_who_may_read_it(firm):
+    ana, hr = firm.member("ana"), firm.member("hana", "hr")
+    old, new = firm.add("a.md", OLD, readers=["group:hr"]), firm.add("b.md", NEW, readers=["everyone"])
+    firm.merge(new.document_id, old.document_id)
+    assert "140" in firm.ask(QUESTION, documents=[new.document_id], principal=hr).text
+    assert "140" in texts(firm.search(QUESTION, documents=[new.document_id], principal=hr))
+    assert firm.search(QUESTION, documents=[new.document_id], principal=ana).hits == []
+
+
 def test_a_merge_that_opens_a_file_to_more_people_has_to_be_confirmed(firm):
     ana = firm.member("ana")
     old, new = firm.add("a.md", OLD), firm.add("b.md", NEW, readers=["group:hr"])

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from citewell.core.dates import Dated, Standing, Window, windows
 from citewell.core.documents import VersionStatus
 from citewell.core.principal import fold
-from citewell.core.query import Scope
+from citewell.core.query import Query, Scope
 from citewell.core.results import Source
 from citewell.core.runs import Json
 from citewell.core.sources import SourceRef
@@ -125,6 +125,12 @@ class VersionRows(Rows):
         ids = list({each for each in document_ids if each.startswith("doc_")})
         rows = self._db.execute(_MERGED_FROM, {"ids": ids}) if ids else ()
         return {SourceRef(*row[:2]): SourceRef(*row[2:]) for row in rows}
+
+    def following_merges(self, query: Query) -> Query:
+        """The query, with the document that each of its documents has been merged into in that one's place."""
+        present = {former.id: now.id for former, now in self.merged(query.documents or ()).items()}
+        documents = tuple(dict.fromkeys(present.get(each, each) for each in query.documents or ()))
+        return replace(query, documents=documents) if present else query
 
     def former_names(self, document_ids: Sequence[str]) -> dict[SourceRef, list[SourceRef]]:
         """For the versions that came to these documents by a merge: what each was called before."""

@@ -18,9 +18,20 @@ const hasFailed = (document) => document.versions.at(-1).status === "failed";
 /** The server knows an attachment by this key. Under its bare name, it would become a version of any namesake. */
 const apart = ({ file }) => ({ file, key: `attached/${1e9 + Math.floor(Math.random() * 9e9)}/${file.name}` });
 
+/** The documents by their ids. One that was merged is found under the id that it had. */
+async function documentsOf(ids) {
+  const listed = ids.length ? (await get("documents", { ids })).documents : [];
+  const merged = (id) =>
+    get(`documents/${id}`).then(
+      (document) => ({ ...document, id }),
+      () => [],
+    );
+  return (await Promise.all(ids.map((id) => listed.find((each) => each.id === id) ?? merged(id)))).flat();
+}
+
 export function useAttachments(place, { value: ids, set }) {
   const mine = useStore(uploads).filter((each) => each.place === place);
-  const load = useLoad(async () => (ids.length ? (await get("documents", { ids })).documents : []), [ids], {
+  const load = useLoad(() => documentsOf(ids), [ids], {
     keep: true,
     poll: (documents) => documents.some(isBeingRead) && 500,
   });
