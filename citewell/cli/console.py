@@ -12,6 +12,7 @@ from rich.text import Text
 out = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
 err = Console(highlight=False, markup=False, emoji=False, soft_wrap=True, stderr=True)
 
+_PIPE_WIDTH = 100_000
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -45,4 +46,9 @@ def print_rows(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     table = Table(*(Column(heading, overflow="fold") for heading in headings), box=None, pad_edge=False)
     for row in rows:
         table.add_row(*map(plain, row))
-    out.print(table, soft_wrap=False)
+    if out.is_terminal:
+        out.print(table, soft_wrap=False)
+    else:
+        # A program that reads the list needs each row on one line, however long.
+        lines = out.render_lines(table, out.options.update(width=_PIPE_WIDTH), pad=False)
+        out.print("\n".join("".join(piece.text for piece in line).rstrip() for line in lines))

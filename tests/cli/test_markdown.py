@@ -5,6 +5,7 @@ from rich.console import Console
 
 from citewell import Answer
 from citewell.cli import show
+from citewell.cli.console import print_rows
 from citewell.core.results import Unverified
 
 TEXT = (
@@ -40,3 +41,9 @@ def test_a_terminal_draws_markdown_hides_no_address_and_is_not_steered(shown):
 def test_a_quote_has_its_key_drawn_and_a_pipe_gets_the_markdown(shown):
     assert {"It is 25 days [1].", "Rome $220"} < set(shown(is_terminal=True, model=None))
     assert {"It is **25 days** [1].", "| Rome | $220 |"} < set(shown(is_terminal=False))
+
+
+def test_a_piped_list_keeps_each_row_on_one_line(capsys):
+    key = "policies/" + "a-long-name-" * 12
+    print_rows(("Key", "Status"), [(key, "ready"), ("b.md", "failed")])
+    assert [line.split() for line in capsys.readouterr().out.splitlines()][1:] == [[key, "ready"], ["b.md", "failed"]]
