@@ -117,6 +117,8 @@ class Template:
 
     title: str
     sections: list[SectionPlan]
+    document: str = ""
+    """Words of the name or title of the one document that its questions read. Without any, they read all."""
     parameters: dict[str, str | int | float | None] = field(default_factory=dict)
     """Their defaults. One without a default has to be given."""
     pages: PositiveInt | None = None

@@ -1,5 +1,6 @@
 """Saved templates, those that come with Citewell, and filling one in."""
 
+import json
 import re
 import tomllib
 from collections.abc import Mapping
@@ -11,14 +12,18 @@ from pydantic import ValidationError
 
 from citewell.access.names import checked_name, checked_readers
 from citewell.core import limits
+from citewell.core.documents import DocumentQuery
+from citewell.core.edits import Expected, require_unchanged
 from citewell.core.errors import Forbidden, InvalidInput, NotFound, StateConflict
 from citewell.core.principal import Principal, fold, is_among, own_label
-from citewell.core.query import make_query
-from citewell.core.records import load
+from citewell.core.query import Query, make_query
+from citewell.core.records import dump, load
 from citewell.core.reports import Template
+from citewell.ingest.documents.summaries import summaries
 from citewell.store.catalog import Catalog, Transaction
 
 Value = str | int | float
+_MOST_NAMESAKES = 200
 _PLACE = re.compile(r"\{(\w+)\}")
 
 
@@ -38,7 +43,7 @@ class Templates:
         with self._catalog.read() as tx:
             return template_named(tx, principal, name)
 
-    def put(self, principal: Principal, name: str, given: object) -> Template:
+    def put(self, principal: Principal, name: str, given: object, expected: Expected | None = None) -> Template:
         """An admin chooses who may use it. A member's is for that member alone."""
         name, template = fold(checked_name(name, "a template's name")), checked(given)
         with self._catalog.write() as tx:
@@ -47,6 +52,7 @@ class Templates:
                 template = _as_own(
                     tx, principal, name, template, is_default=isinstance(given, dict) and "readers" not in given
                 )
+            _require_unchanged(expected, tx.templates.get(principal.tenant, name))
             tx.templates.put(principal.tenant, name, template)
             tx.audit.note(principal, "template", name, "saved")
         return template
@@ -79,6 +85,36 @@ def template_named(tx: Transaction, principal: Principal, name: str) -> Template
     return found
 
 
+def named_document(tx: Transaction, principal: Principal, template: Template, query: Query) -> str:
+    """The id of the one readable document that a filled template names. No other is named, since errors are kept."""
+    listings = [DocumentQuery(search=template.document, collection=each) for each in query.collections or [None]]
+    rows = [
+        row
+        for listing in listings
+        for row in tx.documents.listed(principal, listing, limit=_MOST_NAMESAKES, with_private=bool(listing.collection))
+    ]
+    wanted = fold(template.document)
+    exact = [each.id for each in summaries(tx, principal, rows) if wanted in (fold(each.key), fold(each.title))]
+    found = exact or [row.id for row in rows]
+    if len(found) != 1:
+        cause = "Several documents have" if found else "No document has"
+        raise InvalidInput(
+            f"{cause} {template.document[:60]!r} in the name or title.",
+            "Give the document's name as the library shows it.",
+            "bad_parameter",
+        )
+    return found[0]
+
+
+def _require_unchanged(expected: Expected | None, stored: Template | None) -> None:
+    """Each field is compared as JSON, since the order of sections matters. A template that is gone has none."""
+
+    def as_text(fields: Expected) -> Expected:
+        return {name: json.dumps(value, sort_keys=True) for name, value in fields.items()}
+
+    require_unchanged(expected and as_text(expected), as_text(dump(stored)) if stored else {})
+
+
 def _is_own(principal: Principal, template: Template) -> bool:
     return list(map(fold, template.readers)) == [own_label(principal)]
 
@@ -105,7 +141,7 @@ def checked(given: object) -> Template:
     for number, plan in enumerate(template.sections, 1):
         if not (plan.text or plan.question or plan.sql) or (plan.chart and not plan.sql):
             raise _wrong(f"section {number} needs `text`, `question` or `sql`, and a chart needs `sql`")
-        words = " ".join([template.title, plan.heading, plan.text, plan.question])
+        words = " ".join([template.title, template.document, plan.heading, plan.text, plan.question])
         if unknown := set(_PLACE.findall(words)) - template.parameters.keys():
             raise _wrong(f"{{{min(unknown)}}} is not among its parameters")
         if quoted := set(_PLACE.findall(plan.sql)) & template.parameters.keys():
@@ -139,7 +175,8 @@ def filled(template: Template, given: Mapping[str, Value]) -> Template:
         )
         for plan in template.sections
     ]
-    return replace(template, title=put_in(template.title), sections=sections, parameters=values)
+    title, document = put_in(template.title), put_in(template.document)
+    return replace(template, title=title, document=document, sections=sections, parameters=values)
 
 
 def _wrong(cause: str) -> InvalidInput:

@@ -39,7 +39,7 @@ from citewell.reports.rendering import as_markdown
 from citewell.reports.rendering.labels import ReportLabels, words_for
 from citewell.reports.report_store import ReportStore, section_of
 from citewell.reports.summary import Summariser
-from citewell.reports.templates import Templates, Value, checked, filled
+from citewell.reports.templates import Templates, Value, checked, filled, named_document
 from citewell.runs.budgets import BudgetMeter
 from citewell.runs.service import Runs, new_run
 from citewell.runs.step import Step, Workflow
@@ -70,6 +70,8 @@ class ScheduledSend:
 @dataclass
 class _State:
     template: Template
+    documents: list[str] | None = None
+    """The one that the template names, which is all that its questions read."""
     sections: list[Section] = field(default_factory=list)
     citations: list[Citation] = field(default_factory=list)
     conflicts: list[Conflict] = field(default_factory=list)
@@ -164,14 +166,10 @@ class ReportWorkflow(Workflow):
             return self._finish(step, state)
         plan = state.template.sections[len(state.sections)]
         if plan.question and state.child is None:
+            asked = step.run.input["asked"] | {"text": plan.question, "instructions": _instructions(state.template)}
+            asked |= {"documents": state.documents} if state.documents else {}
             with self.catalog.write() as tx:
-                state.child = new_run(
-                    tx,
-                    step.principal,
-                    ANSWER,
-                    step.run.input["asked"] | {"text": plan.question, "instructions": _instructions(state.template)},
-                    parent_id=step.run.id,
-                ).id
+                state.child = new_run(tx, step.principal, ANSWER, asked, parent_id=step.run.id).id
                 return step.save(tx, state, _progress(state))
         section, sources = Section(heading=unmarked(plan.heading), text=unmarked(plan.text)), set[SourceRef]()
         if state.child:
@@ -220,6 +218,9 @@ class ReportWorkflow(Workflow):
             else self.outliner.outline(request.query.text, calls if request.mode == "auto" else None)
         )
         state = _State(template, degraded=calls.trace.degraded)
+        if template.document.strip() and request.query.documents is None:
+            with self.catalog.read() as tx:
+                state.documents = [named_document(tx, step.principal, template, request.query)]
         with step.commit(state, _progress(state)) as tx:
             tx.runs.add_event(
                 step.run.id,

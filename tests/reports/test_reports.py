@@ -393,6 +393,51 @@ def test_a_starter_makes_a_report_without_being_saved(shop):
     assert REFUNDS in text_of(shop.download(report.id), "pdf")
 
 
+CONTRACTS = {
+    "Supplier agreement": (
+        "This agreement lasts for 24 months, and renews automatically for a year.",
+        "Invoices are payable within 45 days of receipt.",
+        "Either party may terminate this agreement with 90 days' written notice.",
+        "The supplier's liability is limited to the fees paid in the preceding year.",
+    ),
+    "공급 계약서": (
+        "이 계약의 기간은 2년이며, 이의가 없으면 1년씩 자동 갱신된다.",
+        "대금은 납품 후 30일 이내에 지급한다.",
+        "당사자는 60일 전에 서면으로 통지하여 계약을 해지할 수 있다.",
+        "공급자의 손해배상 책임은 계약 금액을 한도로 한다.",
+    ),
+}
+
+
+def test_the_review_of_a_contract_reads_no_other_contract(firm):
+    for title, clauses in CONTRACTS.items():
+        firm.add(f"{title}.docx.md", "\n\n".join([f"# {title}", *(f"## {n}\n\n{c}" for n, c in enumerate(clauses, 1))]))
+    for template, own, other in (("contract-review", *CONTRACTS), ("계약-검토", *reversed(CONTRACTS))):
+        text = firm.download(firm.report(template=template).id, "md").decode()
+        assert all(clause in text for clause in CONTRACTS[own]) and other not in text
+    assert "줄 5" in text and "line" not in text
+
+
+def test_a_template_names_one_readable_document_or_says_why_not(firm):
+    ana = firm.member("ana")
+    firm.add("환불.md", "# 환불 규정\n\n## 기간\n\n환불 기간은 14일이다.", effective_from="2020-01-01")
+    firm.add("환불.md", "# 환불 규정\n\n## 기간\n\n환불 기간은 30일이다.", effective_from="2021-01-01")
+    firm.add("해외.md", "# 해외 환불 규정\n\n환불 기간은 60일이다.", readers=["group:hr"])
+    text = firm.download(firm.report(template="변경-사항").id, "md").decode()
+    assert "14일" in text and "30일" in text and "60일" not in text and "채팅 모델" not in text
+    for words, principal, cause in (("환불", firm.admin, "Several documents"), ("해외", ana, "No document")):
+        with pytest.raises(CitewellError, match=cause):
+            firm.report(template="변경-사항", parameters={"문서": words}, principal=principal)
+
+
+def test_a_template_is_not_saved_over_a_change_that_its_sender_has_not_seen(company):
+    seen = company.put("/v1/templates/sales", json=TEMPLATE).json()
+    theirs = company.put("/v1/templates/sales", json=seen | {"sections": seen["sections"][::-1], "expected": seen})
+    stale = company.put("/v1/templates/sales", json=seen | {"title": "Mine", "expected": seen})
+    assert (stale.status_code, stale.json()["code"]) == (409, "changed_meanwhile")
+    assert company.get("/v1/templates").json()["templates"]["sales"] == theirs.json()
+
+
 def test_a_cancelled_report_can_be_removed_and_one_under_way_cannot(shop):
     ana, starter = shop.member("ana"), shop.kb._services.questions.starter
     run_id = starter.create(ana, RunRequest(kind="report", template=BROKEN))

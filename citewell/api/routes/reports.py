@@ -15,6 +15,7 @@ from citewell.api.dependencies import (
     RunsDep,
 )
 from citewell.core.actions import Delivery, Destination, ReportSend
+from citewell.core.errors import InvalidInput
 from citewell.core.reports import Report, ReportContent, ReportFormat, Template, UnavailableReport
 from citewell.core.runs import Run, RunSummary
 from citewell.reports.rendering import MEDIA_TYPES
@@ -179,8 +180,14 @@ def preview_template(
 
 @router.put("/templates/{name}")
 def put_template(name: str, body: dict[str, Any], reports: ReportsDep, caller: Caller) -> Template:
-    """Saves the outline of a report, with its questions, queries and parameters. A member's is for them alone."""
-    return reports.templates.put(caller, name, body)
+    """Saves the outline of a report, with its questions, queries and parameters. A member's is for them alone.
+
+    `expected` may hold the fields as they were last read.
+    """
+    expected = body.pop("expected", None)
+    if not isinstance(expected, dict | None):
+        raise InvalidInput("`expected` is not an object.", "Give the template's fields as you last read them.")
+    return reports.templates.put(caller, name, body, expected)
 
 
 @router.delete("/templates/{name}")

@@ -1,11 +1,14 @@
 """A report's fixed words."""
 
+import re
 from dataclasses import dataclass
 from datetime import date
 
 from citewell.language.language import is_korean
 
 _MONTHS = "January February March April May June July August September October November December"
+_UNIT = re.compile(r"\b(line|paragraph|row|slide|table)s? (?=\d)")
+_KOREAN_UNITS = {"line": "줄", "paragraph": "문단", "row": "행", "slide": "슬라이드", "table": "표"}
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,10 @@ class ReportLabels:
         if self.language == "ko":
             return f"{day.year}년 {day.month}월 {day.day}일"
         return f"{day.day} {_MONTHS.split()[day.month - 1]} {day.year}"
+
+    def locator(self, locator: str) -> str:
+        """Locators are stored in English."""
+        return _UNIT.sub(lambda unit: f"{_KOREAN_UNITS[unit[1]]} ", locator) if self.language == "ko" else locator
 
     def as_of_day(self, day: date) -> str:
         return self.as_of.format(self.day(day))

@@ -71,4 +71,4 @@ def place(source: Source, words: ReportLabels) -> str:
 
 
 def _spot(source: Source, words: ReportLabels) -> str:
-    return words.page.format(source.page) if source.page else source.locator or ""
+    return words.page.format(source.page) if source.page else words.locator(source.locator or "")

@@ -59,6 +59,9 @@ export default {
   "It was not sent.": "보내지 못했습니다.",
   "Its rows become a table. Write :region for what is asked for each time.":
     "결과는 표가 됩니다. 매번 입력받을 값은 :region처럼 씁니다.",
+  "Read only this document": "이 문서만 읽기",
+  "Words of its name or title. If it is empty, the questions read all documents.":
+    "문서 이름이나 제목에 있는 단어입니다. 비워 두면 모든 문서를 읽습니다.",
   "Its schedules stop. The reports that were made from it stay.":
     "이 템플릿의 예약은 중지됩니다. 이미 만든 보고서는 남습니다.",
   "Last runs": "최근 실행",

@@ -20,6 +20,7 @@ import { mayEdit } from "./templates.js";
 const LIST = "/reports/templates";
 const BLANK = {
   title: "",
+  document: "",
   sections: [BLANK_SECTION],
   parameters: {},
   pages: null,
@@ -31,8 +32,10 @@ const IN_WORDS = /\{([\p{L}\p{N}_]+)\}/gu;
 /** Quoted text and comments are matched first, so that a colon in them is no parameter. */
 const IN_SQL = /'[^']*'|"[^"]*"|--.*|\/\*[^]*?\*\/|(?<![:\p{L}\p{N}_]):([\p{L}_][\p{L}\p{N}_]*)/gu;
 
-function namesIn({ title, sections }) {
-  const words = [title, ...sections.flatMap(({ heading, text, question }) => [heading, text, question])].join("\n");
+function namesIn({ title, document, sections }) {
+  const words = [title, document, ...sections.flatMap(({ heading, text, question }) => [heading, text, question])].join(
+    "\n",
+  );
   const found = [...words.matchAll(IN_WORDS), ...sections.flatMap(({ sql }) => [...sql.matchAll(IN_SQL)])];
   return [...new Set(found.map(([, name]) => name).filter(Boolean))];
 }
@@ -44,7 +47,7 @@ function parametersOf(draft, original) {
 }
 
 function templateOf(draft, original) {
-  const { title, summary, readers, pages, words } = draft;
+  const { title, document, summary, readers, pages, words } = draft;
   const usual = (name) => {
     const [value, before] = [draft, original].map(({ parameters }) =>
       Object.hasOwn(parameters, name) ? parameters[name] : null,
@@ -53,6 +56,7 @@ function templateOf(draft, original) {
   };
   return {
     title,
+    document,
     summary,
     sections: draft.sections.map(({ heading, text, question, sql, chart }) => ({
       heading,
@@ -107,19 +111,20 @@ function TemplateForm({ name, draftName, original, previewed }) {
   const leave = () => (setDraft(undefined), go(LIST));
 
   const save = useAction(async () => {
-    const { templates } = await get("templates");
     if (!name)
       requireNew(
         draft.name,
-        Object.keys(templates).map((each) => ({ name: each })),
+        Object.keys((await get("templates")).templates).map((each) => ({ name: each })),
       );
-    else if (templates[name] && JSON.stringify(templates[name]) !== draft.base)
+    const expected = name ? JSON.parse(draft.base) : undefined;
+    await put(`templates/${named(draft.name)}`, { ...template, expected }).catch((problem) => {
+      if (problem.code !== "changed_meanwhile") throw problem;
       throw new Problem({
-        code: "changed_meanwhile",
+        code: problem.code,
         detail: t("Someone else changed this meanwhile, so nothing was saved."),
         hint: t("Cancel, and open the template again to see their change."),
       });
-    await put(`templates/${named(draft.name)}`, template);
+    });
     leave();
   });
   const tryOut = useAction(async () => {
@@ -148,6 +153,11 @@ function TemplateForm({ name, draftName, original, previewed }) {
         hint=${t("A word in braces, such as {example}, is asked for each time. It can stand in any text.", { example: "{region}" })}
         required
         ...${bind("title")}
+      />
+      <${Field}
+        label=${t("Read only this document")}
+        hint=${t("Words of its name or title. If it is empty, the questions read all documents.")}
+        ...${bind("document")}
       />
     </div>
     <${SectionFields} ...${bind("sections")} />
