@@ -113,15 +113,21 @@ def test_a_later_merge_says_who_gains_and_an_old_citation_still_opens(visit, com
     expect(page).to_have_url(re.compile(old))
     turn.locator(".marker").first.click()
     expect(chat.locator(".viewer")).to_contain_text(re.compile("Version 2.*140 euros", re.DOTALL))
+    about_it = visit(company, f"/?document={new}")
+    expect(about_it.locator(".attached")).to_contain_text("trips.md")
 
 
-def test_refused_files_outlast_a_reload_and_have_no_retry_that_cannot_help(visit, company):
+def test_refused_files_outlast_their_tab_and_have_no_retry_that_cannot_help(visit, company):
     page = visit(company, "/library")
     add_files(page, **{"tool.exe": b"MZ\x90\x00" + bytes(200), "broken.pdf": "%PDF-1.7 and no more", "a.md": "Fine."})
     refused = page.locator(".tray > li").filter(has_text="Failed")
     expect(refused).to_have_count(2)
     button(page, "Clear the finished").click()
-    page.reload()
+    context = page.context
+    page.close()
+    page = context.new_page()
+    page.goto("/library")
+    refused = page.locator(".tray > li").filter(has_text="Failed")
     expect(refused).to_have_count(2)
     expect(button(page, "Retry")).to_have_count(0)
     button(page, "Remove tool.exe").click()

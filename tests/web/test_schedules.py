@@ -73,6 +73,22 @@ def test_a_template_that_someone_else_changed_meanwhile_is_not_overwritten(visit
     assert company.get("/v1/templates").json()["templates"]["hours"]["title"] == "Theirs"
 
 
+def test_a_cron_expression_is_put_into_korean(visit, company):
+    said = {
+        "0 9 15 * *": "매월 15일 9시 0분",
+        "30 8-18/2 * * MON,3-5": "월요일, 수요일~금요일 8시~18시 2시간마다 30분",
+        "5 * * JAN,7 *": "1월, 7월 매일 매시 5분",
+        "0 7 L */3 *": "3개월마다 말일 7시 0분",
+        "0 7 1 * 0": "매월 1일 또는 일요일 7시 0분",
+        "0 7 * * TUE#2,5L": "2번째 화요일, 마지막 금요일 7시 0분",
+    }
+    script = """async (crons) => {
+        const { whenText, ownZone } = await import('/static/views/reports/schedule-times.js');
+        return crons.map((cron) => whenText({ cron, timezone: ownZone() }));
+    }"""
+    assert visit(company, locale="ko-KR").evaluate(script, list(said)) == list(said.values())
+
+
 def test_a_schedule_is_made_run_paused_stopped_and_taken_over(visit, server, company):
     company.put("/v1/templates/hours", json=HOURS)
     ana = company.new_user("ana")

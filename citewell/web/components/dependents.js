@@ -26,7 +26,8 @@ function DeleteSourceDialog({ path, version, children, ...rest }) {
 
 /** @param {Api.Get<"documents/ID/dependents">} props */
 export function Dependents({ reports, others_reports, own_titles, answers, lessons, handoffs }) {
-  if (!(reports || answers || lessons || handoffs)) return html`<p class="quiet">${t("Nothing was made from it.")}</p>`;
+  if (!(reports || answers || lessons || handoffs))
+    return html`<p class="quiet">${t("Nothing else depends on this.")}</p>`;
   const unnamed = reports - others_reports - own_titles.length;
   const own = [...own_titles, ...(unnamed ? [`+${number(unnamed)}`] : [])];
   const facts = [

@@ -13,6 +13,7 @@ export const online = store(true);
 export const delays = store(/** @type {ShownError[]} */ ([]));
 
 const LAST_USER = "user";
+export const REFUSED_FILES = "refused-files";
 const TRANSIENT = ["queue_full", "too_many_requests", "outage"];
 
 export class Problem extends Error {
@@ -126,6 +127,7 @@ export async function signIn(credentials) {
 
 export async function signOut() {
   await remove("session");
+  localStorage.removeItem(REFUSED_FILES);
   sessionStorage.clear();
   location.assign("/");
 }

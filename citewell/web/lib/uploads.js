@@ -1,6 +1,7 @@
 // The files on their way in. They go on while the user moves between views.
 import {
   Problem,
+  REFUSED_FILES,
   backOff,
   csrfHeader,
   currentUser,
@@ -13,7 +14,6 @@ import {
   withSession,
 } from "./api.js";
 import { size } from "./format.js";
-import { loadDraft, saveDraft } from "./hooks.js";
 import { t } from "./i18n.js";
 import { store } from "./store.js";
 
@@ -70,28 +70,32 @@ export function upload(files, fields, place) {
 
 let isRestored = false;
 
-/** Lists again the library's refused files from before a reload, and from now on keeps that list in this tab. */
+/** Lists again the library's refused files, which this browser keeps until they are dismissed or the user signs out. */
 export function restoreRefused() {
   if (isRestored) return;
   isRestored = true;
-  /** @type {Upload[]} */
-  const earlier = loadDraft("refused-files") ?? [];
-  uploads.set([...earlier.map((each) => ({ ...each, id: ++lastId })), ...uploads.get()]);
+  const [user, stored] = [currentUser(), () => JSON.parse(localStorage.getItem(REFUSED_FILES) ?? "{}")];
+  const owner = JSON.stringify([user.tenant, user.name]);
+  /** @type {() => string[]} */
+  const kept = () => (stored().owner === owner ? stored().files : []);
+  let listed = kept();
+  uploads.set([...listed.map((each) => ({ ...JSON.parse(each), id: ++lastId })), ...uploads.get()]);
   uploads.listen(() => {
-    const refused = inState("failed").filter((each) => each.place === "library");
     // Neither the file nor its password is stored.
-    const kept = refused.map(({ fields, place, state, error, documentId, number }) => {
-      return {
-        file: null,
-        fields: { key: fields.key },
-        place,
-        state,
-        error: error && { ...error },
-        documentId,
-        number,
-      };
-    });
-    saveDraft("refused-files", kept.length ? kept : undefined);
+    const refused = inState("failed")
+      .filter((each) => each.place === "library")
+      .map(({ fields: { key }, place, state, error, documentId, number }) =>
+        JSON.stringify({ file: null, fields: { key }, place, state, error: { ...error }, documentId, number }),
+      );
+    if (String(refused) === String(listed)) return;
+    // Another tab may have changed the list, so only this tab's changes are made to it.
+    const [before, now] = [new Set(listed), new Set(refused)];
+    const files = new Set([
+      ...kept().filter((each) => now.has(each) || !before.has(each)),
+      ...refused.filter((each) => !before.has(each)),
+    ]);
+    listed = refused;
+    localStorage.setItem(REFUSED_FILES, JSON.stringify({ owner, files: [...files] }));
   });
 }
 

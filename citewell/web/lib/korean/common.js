@@ -109,7 +109,7 @@ export default {
   "Nobody goes by this yet: {names}. Check the spelling.":
     "해당하는 사용자가 아직 없습니다: {names}. 철자를 확인하세요.",
   "Nobody matches": "일치하는 사용자가 없습니다",
-  "Nothing was made from it.": "이 자료로 만든 것이 없습니다.",
+  "Nothing else depends on this.": "이 자료로 만든 것이 없습니다.",
   "Other people's reports": "다른 사람의 보고서",
   "Read by": "읽는 사람",
   Recipient: "받는 곳",

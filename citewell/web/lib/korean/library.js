@@ -45,7 +45,7 @@ export default {
   "Its owner and admins": "소유자와 관리자",
   Lessons: "교훈",
   "Name or title": "이름 또는 제목",
-  "Newest first": "최신순",
+  Newest: "최신순",
   Next: "다음",
   "Next page": "다음 쪽",
   "No document matches": "일치하는 문서가 없습니다",

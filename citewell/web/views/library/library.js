@@ -33,7 +33,7 @@ const STATES = [
   ["failed,cancelled", t("Failed")],
 ];
 const ORDERS = [
-  ["newest", t("Newest first")],
+  ["newest", t("Newest")],
   ["key", t("By name")],
 ];
 
@@ -109,7 +109,7 @@ export function Library() {
     <${UploadList} items=${items} below=${hint} />
     <div class="filters library">
       <${TypedFilter} name="search" resets="skip" label=${t("Name or title")} />
-      <${Field} label=${t("Collection")} options=${[["", t("All collections")], ...names]} ...${bind("collection")} />
+      <${Field} label=${t("Collection")} options=${[["", t("Any")], ...names]} ...${bind("collection")} />
       <${Field} label=${t("Status")} options=${STATES} ...${bind("status")} />
       <${TypedFilter} name="reader" resets="skip" label=${t("Shared with")} list="all-readers" />
       <datalist id="all-readers"><option value="everyone">${t("Everyone")}</option></datalist>

@@ -6,11 +6,13 @@ import { Field } from "../../components/fields.js";
 
 const locale = navigator.languages.find((tag) => tag.startsWith(language)) ?? language;
 const WEEKDAY = new Intl.DateTimeFormat(locale, { weekday: "long", timeZone: "UTC" });
+const WEEKDAYS = "MON TUE WED THU FRI SAT SUN".split(" ");
+const MONTHS = "JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC".split(" ");
 /** By cron's fields for the day, the month and the weekday. 1 January 2024 was a Monday. */
 const DAYS = new Map([
   ["* * *", t("Every day")],
   ["* * MON-FRI", t("Every weekday")],
-  ...["MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN"].map(
+  ...WEEKDAYS.map(
     (day, at) =>
       /** @type {const} */ ([`* * ${day}`, t("Every {day}", { day: WEEKDAY.format(Date.UTC(2024, 0, at + 1)) })]),
   ),
@@ -34,9 +36,37 @@ export function cronOf({ days, time, cron }) {
   return days === OWN ? cron : `${minute} ${hour} ${days}`;
 }
 
+/** The server puts an expression into English words only. */
+function inKorean(cron) {
+  const [minute, hours, days, months, weekdays] = cron.split(" ");
+  const number = (name, names, first) => (names.includes(name) ? names.indexOf(name) + first : Number(name));
+  const weekday = (name) => WEEKDAY.format(Date.UTC(2024, 0, number(name, WEEKDAYS, 1)));
+  const ofMonth = (name) => {
+    const [, day, last, nth] = /^(\w+?)(?:(L)|#(\d))?$/.exec(name) ?? [];
+    return `${last ? "마지막 " : nth ? `${nth}번째 ` : ""}${weekday(day)}`;
+  };
+  const said = (field, one, unit) => {
+    const term = (text) => {
+      const [range, step] = text.split("/");
+      const span =
+        range === "*" ? "" : `${range.split("-").map(one).join("~")}${step && !range.includes("-") ? "부터" : ""}`;
+      return `${span} ${step ? `${step}${unit}마다` : ""}`.trim();
+    };
+    return field.split(",").map(term).join(", ");
+  };
+  const onDays = said(days, (day) => ({ L: "말일", LW: "마지막 평일" })[day] ?? `${day}일`, "일");
+  const on = [onDays, said(weekdays, ofMonth, "일")]
+    .filter(Boolean)
+    .join(days[0] === "*" || weekdays[0] === "*" ? " 중 " : " 또는 ");
+  const inMonths = said(months, (name) => `${number(name, MONTHS, 1)}월`, "개월") || (onDays ? "매월" : "");
+  const at = said(hours, (hour) => `${hour}시`, "시간") || "매시";
+  return `${inMonths} ${on || "매일"} ${at} ${minute}분`.trim();
+}
+
 export function whenText({ cron, when, timezone }) {
   const { days, time } = choiceOf(cron);
-  const said = days !== OWN ? t("{days} at {time}", { days: DAYS.get(days), time }) : language === "en" ? when : cron;
+  const said =
+    days !== OWN ? t("{days} at {time}", { days: DAYS.get(days), time }) : language === "en" ? when : inKorean(cron);
   return timezone === ownZone() ? said : `${said} (${timezone})`;
 }
 
