@@ -20,7 +20,7 @@ from citewell.reports.cron import checked_cron, checked_timezone, in_words, time
 from citewell.reports.delivery.channels import MessageSender
 from citewell.reports.delivery.destinations import audience_of, destination_named
 from citewell.reports.schedule_runner import ScheduleRunner
-from citewell.reports.templates import filled, template_named
+from citewell.reports.templates import filled, named_document, template_named
 from citewell.runs.service import Runs
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.queries.base import now
@@ -145,9 +145,11 @@ class Schedules:
     def _require_usable(self, tx: Transaction, principal: Principal, chosen: ScheduleFields) -> None:
         if not self.may_send:
             raise Forbidden("Sending reports is turned off here.", "Ask an admin to change CITEWELL_TOOL_POLICY.")
-        filled(template_named(tx, principal, chosen.template), chosen.parameters)
+        template = filled(template_named(tx, principal, chosen.template), chosen.parameters)
         destination = destination_named(tx, principal.tenant, chosen.destination)
-        audience_of(tx, principal.tenant, destination)
+        reader = replace(principal, shared_with=audience_of(tx, principal.tenant, destination).readers)
+        if template.document.strip():
+            named_document(tx, reader, template, chosen.collection)
         self.sender.require_way_to(destination)
 
     def _shown(self, tx: Transaction, principal: Principal, row: ScheduleRow, runs: int) -> Schedule:

@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -16,7 +16,7 @@ from citewell.core.documents import DocumentQuery
 from citewell.core.edits import Expected, require_unchanged
 from citewell.core.errors import Forbidden, InvalidInput, NotFound, StateConflict
 from citewell.core.principal import Principal, fold, is_among, own_label
-from citewell.core.query import Query, make_query
+from citewell.core.query import make_query
 from citewell.core.records import dump, load
 from citewell.core.reports import Template
 from citewell.ingest.documents.summaries import summaries
@@ -85,9 +85,9 @@ def template_named(tx: Transaction, principal: Principal, name: str) -> Template
     return found
 
 
-def named_document(tx: Transaction, principal: Principal, template: Template, query: Query) -> str:
+def named_document(tx: Transaction, principal: Principal, template: Template, collections: Sequence[str]) -> str:
     """The id of the one readable document that a filled template names. No other is named, since errors are kept."""
-    listings = [DocumentQuery(search=template.document, collection=each) for each in query.collections or [None]]
+    listings = [DocumentQuery(search=template.document, collection=each) for each in collections or [None]]
     rows = [
         row
         for listing in listings
@@ -97,7 +97,7 @@ def named_document(tx: Transaction, principal: Principal, template: Template, qu
     exact = [each.id for each in summaries(tx, principal, rows) if wanted in (fold(each.key), fold(each.title))]
     found = exact or [row.id for row in rows]
     if len(found) != 1:
-        cause = "Several documents have" if found else "No document has"
+        cause = "Several documents have" if found else "No document that the report may read has"
         raise InvalidInput(
             f"{cause} {template.document[:60]!r} in the name or title.",
             "Give the document's name as the library shows it.",

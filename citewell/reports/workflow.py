@@ -220,7 +220,7 @@ class ReportWorkflow(Workflow):
         state = _State(template, degraded=calls.trace.degraded)
         if template.document.strip() and request.query.documents is None:
             with self.catalog.read() as tx:
-                state.documents = [named_document(tx, step.principal, template, request.query)]
+                state.documents = [named_document(tx, step.principal, template, request.query.collections)]
         with step.commit(state, _progress(state)) as tx:
             tx.runs.add_event(
                 step.run.id,

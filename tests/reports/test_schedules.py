@@ -179,6 +179,9 @@ def test_what_could_never_run_is_refused_at_once(office):
     for wrong in ({"template": "x"}, {"destination": "x"}, {"parameters": {}}, {"timezone": "Mars"}, {"format": "gif"}):
         with pytest.raises((InvalidInput, NotFound)):
             office.add_schedule(**usual | wrong)
+    office.add("Supplier agreement.md", "It lasts two years.", readers=["group:legal"])
+    with pytest.raises(InvalidInput, match="No document that the report may read"):
+        office.add_schedule("contract-review", "finance", NEW_YEAR)
     with pytest.raises(InvalidInput, match="corn"):
         office.change_schedule(office.id, corn=NEW_YEAR, principal=office.ana)
     assert len(office.schedules()) == 1
