@@ -55,3 +55,9 @@ def test_a_judge_cannot_rest_a_sentence_on_struck_words(models):
 )
 def test_only_a_ticked_option_supports_a_sentence(models, form, sentence, stands):
     assert verify(models, read("leave.txt", form), f"{sentence} [1].").stands == stands
+
+
+@pytest.mark.parametrize(("count", "stands"), [("100,000", True), ("10^5", True), ("10", False), ("10^6", False)])
+def test_a_power_is_one_figure(models, count, stands):
+    evidence = read("lab.md", "# Samples\n\nA sample may hold at most 10^5 cells.\n")
+    assert verify(models, evidence, f"A sample may hold at most {count} cells [1].").stands == stands

@@ -39,7 +39,8 @@ _WORD = "|".join(sorted(WORDS, key=len, reverse=True))
 
 
 _NUMBER = re.compile(
-    rf"(?P<minus>(?<![\w%)])(?<![\d%] )[-−△▲](?=\S))?(?P<outer>\()?(?:(?P<sign>{SIGN})\s{{0,2}})?"
+    r"(?P<note>\^\(?[-−]?\d+(?:[,–-]\d+)*)"
+    rf"|(?P<minus>(?<![\w%)])(?<![\d%] )[-−△▲](?=\S))?(?P<outer>\()?(?:(?P<sign>{SIGN})\s{{0,2}})?"
     rf"(?P<inner>[-−]?(?<=[^\w\s][-−])|\()?(?P<digits>{_DIGITS})"
     rf"|(?i:\b(?P<idiom>{'|'.join(IDIOMS)})(?![a-z])"
     rf"|\b(?P<place>(?:(?:{TENS.replace(' ', '|')})[- ])?(?:{'|'.join(PLACES)}))\b"
@@ -49,6 +50,10 @@ _NUMBER = re.compile(
 )
 
 
+_RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−", "0123456789--", "^()+")
+_EXPONENT = r"(?:\^[-−+]?\d\d?(?!\d|,\d)|\^\([-−+]?\d\d?\)|⁻?[⁰¹²³⁴-⁹]{1,2})"
+_TIMES_TEN = re.compile(rf" ?[×x*·] ?10({_EXPONENT})")
+_POWER = re.compile(_EXPONENT)
 _KOREAN_MORE = re.compile(r" ?(\d[\d,]*)([십백천만억]*)")
 _ORDINAL = re.compile(r"(?i)(?:st|nd|rd|th)\b| ?번째")
 _FRACTION = re.compile(r"(?i)[- ](?:and[- ]a[- ]half)\b| ?½")
@@ -90,7 +95,7 @@ def _time(match: re.Match[str]) -> Quantity:
 def _amounts(text: str) -> Iterator[Quantity]:
     at = 0
     while match := _NUMBER.search(text, at):
-        found = _in_digits(match) if match["digits"] else _in_words(match)
+        found = None if match["note"] else _in_digits(match) if match["digits"] else _in_words(match)
         at = max(found.end if found else 0, match.end())
         if found:
             yield found
@@ -118,6 +123,7 @@ def _in_digits(match: re.Match[str]) -> Quantity | None:
             return None  # An item's number, or a footnote's.
     if closed:
         found = replace(found, start=match.start(), end=end + (closed[0] == ")"))
+    found = _with_power(found, text, is_money=bool(match["sign"]))
     found = _measured(found, text, currency_of(match["sign"]) if match["sign"] else "")
     # In a sentence, "(12%)", "($5)" and "Iron Maiden (138.60)" are asides.
     after_name = re.search(r"(?<=. )[A-Z]\w* $", text[max(match.start() - 30, 0) : match.start()])
@@ -125,6 +131,17 @@ def _in_digits(match: re.Match[str]) -> Quantity | None:
     is_loss = closed and (not aside or text.strip() == text[match.start() : closed.end()])
     if match["minus"] or match["inner"] in ("-", "−") or is_loss:
         return replace(found, start=match.start(), value=-found.value)
+    return found
+
+
+def _with_power(found: Quantity, text: str, *, is_money: bool) -> Quantity:
+    """`3 × 10^8`, `10^-6` and `2^16`. After any other number, as in `$250^1`, raised digits are a footnote's mark."""
+    if times := _TIMES_TEN.match(text, found.end):
+        scale = Decimal(10) ** int(times[1].translate(_RAISED))
+        return replace(found, end=times.end(), value=found.value * scale, precision=found.precision * scale)
+    if not is_money and found.value in (2, 10) and (power := _POWER.match(text, found.end)):
+        value = found.value ** int(power[0].translate(_RAISED))
+        return replace(found, end=power.end(), value=value, precision=min(value, ONE))
     return found
 
 
