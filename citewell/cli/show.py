@@ -20,7 +20,7 @@ def answer(shown: Answer) -> None:
     if shown.understood:
         note(f"Taken as: {shown.understood}")
     # A program that reads the output gets the Markdown as it is.
-    if out.is_terminal and (shown.model or "\n|" in shown.text or "**" in shown.text):
+    if out.is_terminal and (shown.model or any(mark in shown.text for mark in ("\n|", "**", "~~", "^"))):
         from citewell.cli.markdown import drawn
 
         out.print(drawn(shown.text, is_quoted=not shown.model), soft_wrap=False)

@@ -3,14 +3,14 @@
 import re
 
 MARK = "~~"
-_STRUCK = re.compile(r"~~(?![~\s]).*?(?<![~\s])~~", re.DOTALL)
+STRUCK = re.compile(r"~~(?![~\s]).*?(?<![~\s])~~", re.DOTALL)
 
 
 def in_force(text: str) -> str:
     """Without its struck-out words."""
-    return _STRUCK.sub("", text).strip() if MARK in text else text
+    return STRUCK.sub("", text).strip() if MARK in text else text
 
 
 def struck_spans(text: str) -> list[tuple[int, int]]:
     """The start and end of each struck stretch, with its marks."""
-    return [found.span() for found in _STRUCK.finditer(text)] if MARK in text else []
+    return [found.span() for found in STRUCK.finditer(text)] if MARK in text else []

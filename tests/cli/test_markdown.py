@@ -2,10 +2,12 @@ import io
 
 import pytest
 from rich.console import Console
+from rich.text import Text
 
 from citewell import Answer
 from citewell.cli import show
 from citewell.cli.console import print_rows
+from citewell.cli.markdown import drawn
 from citewell.core.results import Unverified
 
 TEXT = (
@@ -47,3 +49,11 @@ def test_a_piped_list_keeps_each_row_on_one_line(capsys):
     key = "policies/" + "a-long-name-" * 12
     print_rows(("Key", "Status"), [(key, "ready"), ("b.md", "failed")])
     assert [line.split() for line in capsys.readouterr().out.splitlines()][1:] == [[key, "ready"], ["b.md", "failed"]]
+
+
+def test_a_quote_draws_struck_words_and_superscripts():
+    console = Console(file=io.StringIO(), force_terminal=True, color_system="standard", width=90)
+    console.print(drawn("**Return it in ~~14~~ 30 days.^1** Up to 10^5, from HEAD^2 or ^1.2.", is_quoted=True))
+    shown = Text.from_ansi(console.file.getvalue())
+    assert shown.plain.strip() == "Return it in 14 30 days.¹ Up to 10⁵, from HEAD^2 or ^1.2."
+    assert [shown.plain[span.start : span.end] for span in shown.spans if span.style.strike] == ["14"]

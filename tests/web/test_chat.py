@@ -102,6 +102,13 @@ def test_each_kind_of_answer_looks_like_what_it_is(visit, company):
     expect(page.locator(".answer.answered td strong")).to_have_text("64.00")
 
 
+def test_a_quote_draws_struck_words_and_footnote_marks(visit, company):
+    company.add("returns.md", "Customers may return goods within ~~14~~ 30 days of delivery.^1 Refunds go to the card.")
+    quoted = ask(visit(company), "Within how many days may customers return goods?")
+    expect(quoted.locator(".prose s")).to_have_text("14")
+    expect(quoted.locator(".prose")).to_contain_text("within 14 30 days of delivery.¹")
+
+
 def test_an_unsure_answer_shows_the_closest_passages_and_leads_to_search(visit, company):
     company.add("travel.txt", "The hotel limit in London is 220 euros a night. It is 2**3 times the 4**2 fare.")
     page = visit(company)

@@ -5,7 +5,13 @@ import MarkdownIt from "markdown-it";
 /** @typedef {Token & {nodes: TreeNode[]}} TreeNode */
 
 const MARK = /\[(?:(\d+)|\?(\d+))\]/y;
+/** The sentence or cell that answers. Any other stars are the document's own, as in "2**3". */
 const KEY = /(?<![\w*])\*\*(?! )([^*\n]+)\*\*(?![\w*])/y;
+const STRUCK = /~~(?![~\s]).*?(?<![~\s])~~/sy;
+/** A power or a footnote's mark, and not a command's `HEAD^2` or a version's `^1.2`. */
+const RAISED = /(?<=[\p{L}\d.,;%)”’])(?<![A-Z]{2})\^(-?\d+(?:,\d+)*)(?!\.?\d)/gu;
+/** @type {Dict<string>} */
+const SUPERSCRIPTS = Object.fromEntries([..."0123456789-"].map((sign, at) => [sign, "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"[at]]));
 const UNSPACED = /[\p{sc=Hangul}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/u;
 
 /**
@@ -26,28 +32,40 @@ function mark(state, silent) {
 }
 
 /**
- * The sentence or cell that answers. Any other stars are the document's own, as in "2**3".
- * @param {StateInline} state
- * @param {boolean} silent
+ * The rule for words between marks of two characters each.
+ * @param {RegExp} pattern
+ * @param {string} tag
+ * @returns {(state: StateInline, silent: boolean) => boolean}
  */
-function key(state, silent) {
-  KEY.lastIndex = state.pos;
-  const [whole, words] = KEY.exec(state.src) ?? [];
-  if (!whole) return false;
+const enclosed = (pattern, tag) => (state, silent) => {
+  pattern.lastIndex = state.pos;
+  const limit = state.posMax;
+  if (!pattern.test(state.src) || pattern.lastIndex > limit) return false;
+  const end = pattern.lastIndex;
   if (!silent) {
-    state.push("strong_open", "strong", 1);
-    state.push("text", "", 0).content = words;
-    state.push("strong_close", "strong", -1);
+    state.push(`${tag}_open`, tag, 1);
+    [state.pos, state.posMax] = [state.pos + 2, end - 2];
+    state.md.inline.tokenize(state);
+    state.posMax = limit;
+    state.push(`${tag}_close`, tag, -1);
   }
-  state.pos += whole.length;
+  state.pos = end;
   return true;
-}
+};
+
+/**
+ * A document's `10^5` as 10⁵.
+ * @param {string} text
+ */
+const withSuperscripts = (text) =>
+  text.replace(RAISED, (_, raised) => raised.replace(/[\d-]/g, (/** @type {string} */ sign) => SUPERSCRIPTS[sign]));
 
 // With definitions, "[1]: see" would turn every [1] into a link. A model's indent or dashes are seldom meant as more.
 const written = new MarkdownIt({ linkify: true }).disable(["reference", "code", "lheading"]);
 const quoted = new MarkdownIt("zero").enable(["list", "table", "newline"]);
 for (const parser of [written, quoted]) parser.inline.ruler.before("link", "mark", mark);
-quoted.inline.ruler.before("link", "key", key);
+quoted.inline.ruler.before("link", "key", enclosed(KEY, "strong"));
+quoted.inline.ruler.before("link", "struck", enclosed(STRUCK, "s"));
 written.linkify.set({ fuzzyLink: false });
 
 // CommonMark wants a space after the stars of "**50%**입니다", where Korean has none.
@@ -63,14 +81,15 @@ written.inline.State = class extends written.inline.State {
 };
 
 /**
- * Each node is a token with its `nodes`. A document's own text has only lists, tables and its key, and a paragraph a line.
+ * Each node is a token with its `nodes`. A document's own text has only lists, tables, its key and struck-out words,
+ * and a paragraph a line.
  * @param {string} text
  * @param {boolean} isQuoted
  */
 export function parse(text, isQuoted) {
   let place = 0;
   const numbered = text.replaceAll("[?]", () => `[?${place++}]`);
-  return treeOf(isQuoted ? quoted.parse(apart(numbered), {}) : written.parse(numbered, {}));
+  return treeOf(isQuoted ? quoted.parse(apart(withSuperscripts(numbered)), {}) : written.parse(numbered, {}));
 }
 
 /**
