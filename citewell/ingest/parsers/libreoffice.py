@@ -19,6 +19,7 @@ from typing import cast
 from zipfile import BadZipFile, ZipFile, is_zipfile
 from zipfile import Path as ZipPath
 
+import olefile
 from lxml import etree
 
 from citewell.core.blocks import Parsed, ParseWarning
@@ -30,6 +31,8 @@ from citewell.ingest.parsers.office.package import damaged, true
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 _DRAWING = "{urn:oasis:names:tc:opendocument:xmlns:drawing:1.0}"
 _CONTENT = "content.xml"
+_CELL_END = "\x07"
+"""In a DOC. One more ends the row."""
 _TARGETS = {"doc": "docx", "rtf": "docx", "odt": "docx", "ppt": "pptx", "odp": "pptx"}
 _PROVIDERS = "ucb.Configuration/ContentProviders/Local/SecondaryKeys/Office/ProviderData"
 _SETTINGS = {
@@ -48,8 +51,8 @@ def parse(path: Path) -> Parsed:
     source = detect(path, path.name).name
     with TemporaryDirectory() as folder:
         copy = Path(folder, f"file.{source}")
-        copy.write_bytes(_escaped(path.read_bytes())) if source == "rtf" else shutil.copyfile(path, copy)
-        warnings = _show_as_displayed(copy) if source in ("odt", "odp") else ()
+        shutil.copyfile(path, copy)
+        warnings = _PREPARATIONS[source](copy) if source in _PREPARATIONS else ()
         converted = _convert(copy, _TARGETS[source])
         if source == "rtf":
             _drop_linked_pictures(converted, copy)
@@ -117,24 +120,45 @@ def _show_as_displayed(path: Path) -> tuple[ParseWarning, ...]:
         del section[:]
     if controls or hidden:
         content = etree.tostring(root.getroottree(), xml_declaration=True, encoding="UTF-8")
-        _rewrite(path, lambda name, data: content if name == _CONTENT else data) if zipped else path.write_bytes(
-            content
-        )
+        if zipped:
+            _rewrite(path, lambda name, data: content if name == _CONTENT else data)
+        else:
+            path.write_bytes(content)
     return (ParseWarning("hidden_text", f"Hidden sections ({len(hidden):,}) were left out."),) if hidden else ()
 
 
-def _escaped(rtf: bytes) -> bytes:
+def _part_last_cells(path: Path) -> tuple[ParseWarning, ...]:
+    """LibreOffice, unlike Word, can save a DOC whose last text is a table. It then reads the cells as one word."""
+    with olefile.OleFileIO(str(path), write_mode=True) as container:
+        stream = container.openstream("WordDocument").read()
+        start, end = struct.unpack_from("<2I", stream.ljust(32), 24)
+        before, mark, cells = stream[start:end].decode("utf-16-le", "replace").rpartition("\r")
+        if not cells.endswith(_CELL_END * 2):
+            return ()
+        start += len((before + mark).encode("utf-16-le"))
+        parted = cells.replace(_CELL_END * 2, " \v").replace(_CELL_END, "|")
+        container.write_stream("WordDocument", stream[:start] + parted.encode("utf-16-le") + stream[end:])
+    message = "The table at the end was read as plain text. Add an empty paragraph after it, or save the file as .docx."
+    return (ParseWarning("unread_content", message),)
+
+
+def _escape_utf8(path: Path) -> tuple[ParseWarning, ...]:
     """Scripts write UTF-8 straight into RTF, which has no such encoding and numbers each character instead."""
     try:
-        text = rtf.decode("utf-8-sig")
+        text = path.read_bytes().decode("utf-8-sig")
     except UnicodeDecodeError:
-        return rtf
+        return ()
 
     def numbered(found: re.Match[str]) -> str:
         units = struct.iter_unpack("<h", found[0].encode("utf-16-le"))
         return "{\\uc0" + "".join(f"\\u{unit}" for (unit,) in units) + "}"
 
-    return rtf if "\\bin" in text else re.sub(r"[^\0-\x7f]+", numbered, text).encode()
+    if "\\bin" not in text:
+        path.write_bytes(re.sub(r"[^\0-\x7f]+", numbered, text).encode())
+    return ()
+
+
+_PREPARATIONS = {"doc": _part_last_cells, "rtf": _escape_utf8, "odt": _show_as_displayed, "odp": _show_as_displayed}
 
 
 def _drop_linked_pictures(converted: Path, rtf: Path) -> None:

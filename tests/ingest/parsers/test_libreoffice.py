@@ -224,3 +224,14 @@ def test_libreoffice_is_stopped_at_the_parsers_limits(libreoffice, tmp_path, mon
     assert refusal.value.code == code
     until(lambda: not any(str(temporary) in str(each.info["cmdline"]) for each in psutil.process_iter(["cmdline"])))
     assert list(temporary.iterdir()) == []
+
+
+def test_doc_that_ends_in_a_table_keeps_its_cells_apart(saved_as, tmp_path):
+    source = docx.Document()
+    source.add_paragraph("Rates follow.")
+    for row, values in zip(source.add_table(2, 2).rows, [("Room", "Rate"), ("Single", "90")], strict=True):
+        row.cells[0].text, row.cells[1].text = values
+    source.save(tmp_path / "rates.docx")
+    parsed = parse_file(saved_as(tmp_path / "rates.docx", "doc"))
+    assert re.findall(r"\w+", " ".join(texts(parsed))) == ["Rates", "follow", "Room", "Rate", "Single", "90"]
+    assert texts(parsed, "table") or codes(parsed) == ["unread_content"]

@@ -3,6 +3,8 @@
 import pymupdf
 import pytest
 
+from citewell.ingest.parsers.pdf.content import PageExtractor
+from citewell.ingest.parsers.pdf.digit_shapes import misshapen_digits
 from citewell.ingest.parsers.pdf.garbled_text import Suspicion, font_suspicion
 from tests.ingest.parsers.pdf_samples import new_pdf, parse, write, write_lines
 from tests.ingest.parsers.scan_samples import codes, photographed, scanned, sheet
@@ -106,3 +108,16 @@ def test_odd_text_that_the_page_really_shows_is_kept_as_it_is(tmp_path):
     assert font_suspicion(" ".join(lines)) is Suspicion.GARBLED
     parsed = parse(pymupdf.open(stream=document.tobytes()), tmp_path, thorough=True)
     assert (text_of(parsed), parsed.blocks[0].ocr_confidence) == (" ".join(lines), None)
+
+
+@pytest.mark.parametrize("shift", [3, 5, 7])
+def test_a_font_map_that_is_wrong_only_in_its_digits_is_read_from_its_print(tmp_path, shift):
+    document, _ = misnamed(lambda char: str((int(char) + shift) % 10) if char.isdigit() else char)
+    assert text_of(parse(document, tmp_path, thorough=True)) == " ".join(TERMS)
+
+
+@pytest.mark.parametrize("font", ["helv", "tiit", "cobo"])
+def test_sound_digits_need_no_ocr(font):
+    page, sound = sheet(["Call 0123 456 789 before noon."], font), set()
+    assert misshapen_digits(page, PageExtractor(page, 1, thorough=False), sound) == {}
+    assert len(sound) == 10

@@ -1,5 +1,6 @@
 """Pages that say something other than their plain characters do, and their look-alikes that must be left alone."""
 
+import textwrap
 from itertools import pairwise
 from pathlib import Path
 
@@ -446,3 +447,105 @@ def test_struck_words_and_powers_in_a_scan_are_marked(tmp_path):
     write(page, 20 + width("count stays below 10"), 59.75, "5", 7)
     text = text_of(parse(scanned(photographed(page))[0], tmp_path, thorough=True))
     assert text.replace("⁵", "^5") == "Returns take ~~fourteen~~ thirty days, and the count stays below 10^5"
+
+
+@pytest.mark.parametrize("cut", [85, 96.5], ids=["wholly", "at the border"])
+def test_a_border_does_not_strike_out_text_that_is_clipped_away(tmp_path, cut):
+    document, page = new_pdf()
+    write(page, 72, 100, "Coffee machine leaks")
+    [stream] = page.get_contents()
+    clip = f"q 0 {page.rect.height - cut} 600 200 re W n ".encode()
+    document.update_stream(stream, clip + document.xref_stream(stream) + b" Q")
+    strike_line(page, pymupdf.Rect(72, 0, 72 + width("Coffee machine leaks"), 0))
+    write_prose(page, 200)
+    assert "~~" not in text_of(parse(document, tmp_path))
+
+
+def test_the_greyed_out_controls_of_a_submitted_form_are_read(tmp_path):
+    document, page = new_pdf()
+    grey = (0.82, 0.82, 0.82)
+    page.draw_rect((72, 91, 82, 101), color=grey, width=0.75, radius=0.2)
+    page.draw_rect((132, 91, 142, 101), color=None, fill=grey, radius=0.2)
+    page.draw_polyline([(134, 96), (136, 98), (140, 93)], color=(0.93, 0.93, 0.93), width=1.5)
+    page.draw_circle((77, 126), 4.6, color=grey, width=0.75)
+    page.draw_circle((77, 126), 2.9, color=None, fill=grey)
+    page.draw_circle((137, 126), 4.6, color=grey, width=0.75)
+    for x, y, label in ((87, 100, "Yes"), (147, 100, "No"), (87, 130, "Day"), (147, 130, "Night")):
+        write(page, x, y, label)
+    assert text_of(parse(document, tmp_path)).replace("| ", "").replace("\n", " ") == "☐ Yes ☒ No ☒ Day ☐ Night"
+
+
+def test_numbered_steps_in_small_letters_keep_their_numbers(tmp_path):
+    document, page = new_pdf()
+    steps = [
+        "count the cash in both tills and write the total in the book",
+        "lock the back door and check that the yard gate is bolted",
+        "switch off the ovens and wait until the fans have stopped",
+    ]
+    write_lines(page, 72, 100, ["1", "2", "3"])
+    write_lines(page, 100, 100, steps)
+    assert [word for word in text_of(parse(document, tmp_path)).split() if word.isdigit()] == ["1", "2", "3"]
+
+
+@both_builds
+@pytest.mark.parametrize("left", [72, 470], ids=["left", "right"])
+def test_small_print_beside_a_paragraph_stays_out_of_its_sentences(tmp_path, thorough, left):
+    document, page = new_pdf()
+    write_lines(page, 140 if left == 72 else 20, 100, LEASE)
+    write(page, left, 114, "Q1 Q2", 8)
+    write(page, left, 148, "See note 4", 8)
+    blocks = [block.text for block in parse(document, tmp_path, thorough=thorough).blocks]
+    assert blocks[0] == " ".join(LEASE) and " ".join(blocks[1:]) == "Q1 Q2 See note 4"
+
+
+REMEDIES = [
+    ("Event", "Remedy"),
+    ("The supplier misses a delivery date by more than five days", "The buyer may cancel the order without any charge"),
+    ("The goods arrive damaged", "The supplier collects them and replaces them within one week"),
+    ("An invoice remains unpaid after sixty calendar days", "The supplier may suspend all deliveries"),
+    ("Either party becomes insolvent or stops trading", "The agreement ends on the day that notice is received"),
+]
+
+
+@both_builds
+@pytest.mark.parametrize("padding", [0, 9])
+def test_an_unruled_table_of_long_cells_is_read_by_rows(tmp_path, thorough, padding):
+    document, page = new_pdf()
+    y = 100
+    for row in REMEDIES:
+        cells = [textwrap.wrap(cell, 40) for cell in row]
+        for x, lines in zip((72, 310), cells, strict=True):
+            write_lines(page, x, y, lines)
+        y += 13.75 * max(map(len, cells)) + padding
+    assert text_of(parse(document, tmp_path, thorough=thorough)).split("\n") == [" | ".join(row) for row in REMEDIES]
+
+
+def test_two_addresses_side_by_side_are_no_table(tmp_path):
+    document, page = new_pdf()
+    addresses = [
+        ["Northgate Property Holdings Limited", "Twelve Court Street, Old Harbour", "Attention of the managing agent"],
+        ["Brightwater Catering Services Limited", "Unit Nine, Mill Lane Industrial Park", "Attention of the secretary"],
+    ]
+    for x, lines in zip((72, 330), addresses, strict=True):
+        write_lines(page, x, 100, lines)
+    assert text_of(parse(document, tmp_path)).split() == " ".join(addresses[0] + addresses[1]).split()
+
+
+def test_a_short_value_centred_on_a_column_line_covers_both_columns(tmp_path):
+    document, page = new_pdf()
+    edges = [72, 130, 180, 216, 248]
+    rows = [
+        [(0, 1, "Grade"), (1, 2, "London"), (2, 3, "Paris"), (3, 4, "Oslo")],
+        [(0, 1, "Director"), (1, 3, "240"), (3, 4, "300")],
+        [(0, 1, "Analyst"), (1, 2, "150"), (2, 4, "170")],
+    ]
+    for at, row in enumerate(rows):
+        for first, end, text in row:
+            box = pymupdf.Rect(edges[first], 100 + 20 * at, edges[end], 120 + 20 * at)
+            page.draw_rect(box, width=0.6)
+            write(page, (box.x0 + box.x1 - width(text)) / 2, box.y1 - 6, text)
+    assert text_of(parse(document, tmp_path, thorough=True)).split("\n") == [
+        "Grade | London | Paris | Oslo",
+        "Director | 240 | 240 | 300",
+        "Analyst | 150 | 170 | 170",
+    ]

@@ -103,6 +103,8 @@ def outline_at(pixels: np.ndarray, place: Rect) -> Outline | None:
         filling = Filling.REVERSED if (depth[radius < 0.8] > _DARK).mean() > 0.68 else Filling.MARKED
     elif depth[core].mean() > _DARK:
         filling = Filling.SOLID
+    elif depth.max() < _DARK and depth[core].mean() > _INK and np.ptp(depth[radius < 0.8]) > 0.4 * depth.max():
+        filling = Filling.MARKED  # A submitted form prints its controls greyed out.
     elif depth[border].max() > depth[core].mean() + _INK and patch[core].mean() > 255 - _DARK:
         filling = Filling.BLANK
     else:

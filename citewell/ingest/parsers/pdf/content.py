@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -33,6 +33,7 @@ _FLAGS = pymupdf.TEXT_COLLECT_VECTORS
 # A wide gap ends a phrase. So may one space before a currency sign, or between two long numbers.
 _NEXT_CELL = r"\s[$€£¥₩₹](?:\s|$)|(?<=,\d{3})\s\(?\d{1,3},\d{3}"
 _PHRASE = re.compile(rf"\S+(?:\s?(?!{_NEXT_CELL})\s\S+)*")
+_DIGIT = re.compile("[0-9]")
 _WORD = re.compile(r"\S+")
 _GAPPED = re.compile(r"\s(?:[\s$€£¥₩₹]|(?<=,\d{3}\s)[(\d])")
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
@@ -121,6 +122,20 @@ class PageExtractor:
         """The text that is set in these fonts, and its place."""
         raws = (raw for raw in self._raws if self._font(raw) in fonts)
         return [(raw.span["text"], self._stored.box(raw.rect)) for raw in raws]
+
+    def digits(self, *, without: Container[tuple[str, str]]) -> dict[tuple[str, str], Box]:
+        """A place for each font and digit that is printed upright and is not in `without`."""
+        stored = self._stored
+
+        def new(raw: RawSpan) -> bool:
+            font, shown = raw.span["font"], raw.held == stored.shown and not raw.slanted
+            return shown and any((font, digit) not in without for digit in _DIGIT.findall(raw.span["text"]))
+
+        if self._scanned or not any(map(new, self._raws)):
+            return {}
+        chars = ((raw.span["font"], char) for raw in filter(new, self._by_letter) for char in raw.span["chars"])
+        places = {(font, char["c"]): char["bbox"] for font, char in chars if _DIGIT.match(char["c"])}
+        return {key: stored.box(Rect(*place)) for key, place in places.items() if key not in without}
 
     def content(self, *, by_word: bool = False, without: Sequence[str] = ()) -> PageContent:
         """`by_word` places each word exactly, which takes three times as long. `without` names fonts to leave out."""

@@ -30,10 +30,11 @@ _MOST_CHECKS = 6
 
 def read_pages(path: Path, first: int, *, thorough: bool) -> Iterator[PageDraft]:
     """A draft of each page from `first` on. Only a `thorough` reading loads the layout model and OCR."""
+    sound_digits: set[tuple[str, str]] = set()
     with open_pdf(path) as document:
         for number in range(first, document.page_count + 1):
             try:
-                draft = _read_page(document[number - 1], number, thorough)
+                draft = _read_page(document[number - 1], number, thorough, sound_digits)
             except MemoryError:
                 raise
             except Exception:  # Whatever one page holds, the others are still worth reading.
@@ -42,7 +43,7 @@ def read_pages(path: Path, first: int, *, thorough: bool) -> Iterator[PageDraft]
             yield replace(draft, thorough=thorough)
 
 
-def _read_page(page: pymupdf.Page, number: int, thorough: bool) -> PageDraft:
+def _read_page(page: pymupdf.Page, number: int, thorough: bool, sound_digits: set[tuple[str, str]]) -> PageDraft:
     def model() -> tuple[PageContent, list[LayoutRegion]]:
         return extractor.content(by_word=True, without=garbled), find_regions(page, content.main.frame)
 
@@ -50,6 +51,8 @@ def _read_page(page: pymupdf.Page, number: int, thorough: bool) -> PageDraft:
     pymupdf.TOOLS.mupdf_warnings()
     extractor = PageExtractor(page, number, thorough=thorough)
     garbled = _garbled_fonts(page, extractor, thorough)
+    if thorough:
+        garbled += _misnumbered_fonts(page, extractor, garbled, sound_digits)
     content = extractor.content(without=garbled)
     warnings, unread = list(_left_out(page, content)), _why_unread(content, bool(garbled))
     draft = arranged(content, model if thorough and not content.vertical else None)
@@ -78,6 +81,24 @@ def _garbled_fonts(page: pymupdf.Page, extractor: PageExtractor, thorough: bool)
                 if same is not None
             }
     return [font for font, suspicion in suspicions.items() if suspicion is Suspicion.GARBLED]
+
+
+def _misnumbered_fonts(
+    page: pymupdf.Page, extractor: PageExtractor, garbled: Sequence[str], sound: set[tuple[str, str]]
+) -> list[str]:
+    """The other fonts whose digits are not those that the page shows. `sound` holds those that earlier pages showed."""
+    from citewell.ingest.parsers.pdf.digit_shapes import misshapen_digits
+    from citewell.ingest.parsers.pdf.scans import prints_digits
+
+    wrong = []
+    with suppress(*FAILURES):
+        doubts = [pair for pair in misshapen_digits(page, extractor, sound).items() if pair[0] not in garbled]
+        for font, digits in doubts[:_MOST_CHECKS]:
+            if prints_digits(page, extractor.lines_in([font]), digits):
+                sound.update((font, digit) for digit in "0123456789")
+            else:
+                wrong.append(font)
+    return wrong
 
 
 def _with_pictures(draft: PageDraft, page: pymupdf.Page, content: PageContent, garbled: list[Box]) -> PageDraft:

@@ -6,17 +6,20 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+import numpy as np
 import pymupdf
 
 from citewell.core import struck_text
 from citewell.ingest.parsers.pdf.geometry import THICKEST_RULE, PageFrame, Rect, around, joined_lines
 from citewell.ingest.parsers.pdf.text import Char, PdfSpan
-from citewell.ingest.parsers.pdf.visibility import DrawnShape, RawSpan, StrokedPath
+from citewell.ingest.parsers.pdf.visibility import DrawnShape, RawSpan, StrokedPath, drawn_around
 
 _LOWEST, _HIGHEST = 0.13, 0.55
 """How far above the baseline a strike-through runs, in ems."""
 _OVERSHOOT = 1.5
 """In ems. A line that goes on further past the text is a rule or a chart's grid line."""
+_EDGE = 12
+"""Out of 255, how much two pixels differ at the edge of a letter."""
 
 _SCRIPT = re.compile(r"[-−–+]?[\d.,–-]*\d,?|[-−–+]|[a-z]{1,2}")
 _SMALLER = 0.86
@@ -39,7 +42,7 @@ def struck_areas(
         if not alike[0].slanted:
             frame = stored.turned_to(alike[0].held)
             turned = [stored.moved(rect, frame.held) for rect in strokes] if frame.held else strokes
-            areas += [frame.moved(area, 0) for area in _crossed(alike, turned, stored, frame.held)]
+            areas += _through_ink(page, frame, list(_crossed(alike, turned, stored, frame.held)))
     return areas
 
 
@@ -136,8 +139,10 @@ def _pen_strokes(path: StrokedPath) -> list[Rect]:
     ]
 
 
-def _crossed(raws: Sequence[RawSpan], strokes: Sequence[Rect], stored: PageFrame, held: int) -> Iterator[Rect]:
-    """The areas of upright text that the strokes run through."""
+def _crossed(
+    raws: Sequence[RawSpan], strokes: Sequence[Rect], stored: PageFrame, held: int
+) -> Iterator[tuple[Rect, float]]:
+    """The areas of upright text that the strokes run through, each with the height of its stroke."""
     flat = sorted(((y0 + y1) / 2, x0, x1, y1 - y0) for x0, y0, x1, y1 in strokes if x1 - x0 > 1.5 * (y1 - y0))
     heights, seen = [line[0] for line in flat], set()
     baselines = [raw.baseline(stored) if held else raw.span["origin"][1] for raw in raws] if flat else []
@@ -156,7 +161,25 @@ def _crossed(raws: Sequence[RawSpan], strokes: Sequence[Rect], stored: PageFrame
             level = [(one, at - y) for one, at in zip(raws, baselines, strict=True) if abs(at - y) < 2 * size]
             texts = [(stored.moved(one.rect, held), one.span["size"], rise) for one, rise in level]
             if _ends_with_text(area, size, texts) and not any(_is_corner(one, x0, x1, y) for one in strokes):
-                yield area
+                yield area, y
+
+
+def _through_ink(page: pymupdf.Page, frame: PageFrame, crossed: Sequence[tuple[Rect, float]]) -> Iterator[Rect]:
+    """The areas whose letters show above and below the stroke. Text that overflows its box is cut off at the border."""
+    if not crossed:
+        return
+    halves = [half for area, y in crossed for half in (area._replace(y1=y), area._replace(y0=y))]
+    pixels, places = drawn_around(page, frame.turned_to(0), [frame.moved(half, 0) for half in halves], 2)
+    along = 1 - (frame.held - frame.shown) % 2
+    inked = []
+    for place in places:
+        x0, y0, x1, y1 = (max(round(edge), 0) for edge in place.grown(-1))
+        steps = abs(np.diff(pixels[y0:y1, x0:x1].astype(np.int16), axis=along)).max(axis=2, initial=0) > _EDGE
+        # The end of a second line makes one edge, which may be blurred over two pixels.
+        inked.append(steps.sum(axis=along).max(initial=0) > 2)
+    for (area, _), above, below in zip(crossed, inked[::2], inked[1::2], strict=True):
+        if above and below:
+            yield frame.moved(area, 0)
 
 
 def _is_corner(stroke: Rect, x0: float, x1: float, y: float) -> bool:

@@ -15,6 +15,8 @@ from citewell.ingest.parsers.pdf.text import PdfRow, PdfSpan, joined, rows_of, r
 
 _NUMBER = re.compile(r"([1-9]\d{0,3})(?: +|$)")
 _ENDED = re.compile(r"[.:;!?。][\"'”’)\]]*$")
+_SENTENCE_END = re.compile(r"[.!?](?!\w)|。")
+_MOST_STEPS = 12
 _ITEM = re.compile(r"\w{1,3}[.)](?: |$)")
 _STEPS = (1, 5, 10, 2, 3, 4)
 _SHORTEST_LINE = 14
@@ -111,7 +113,9 @@ def _numbers_lines(column: Sequence[_Numeral], spans: Sequence[PdfSpan], page_he
     # The items of a list begin alike, so a small letter among capitals is the middle of a sentence.
     starts = [(rows[at][0].text[0], at > 0 and _runs_on(rows[at - 1], rows[at], longest)) for at in numbered]
     mixed = any(first.isupper() for first, _ in starts) and any(first.islower() and wrap for first, wrap in starts)
-    if wraps > unnumbered and wraps >= (0.05 if mixed else 0.4) * len(numbered):
+    # Steps in small letters fill their lines too, but no sentence ends in them.
+    prose = len(numbered) > _MOST_STEPS or any(_SENTENCE_END.search(joined(rows[at]).text) for at in numbered)
+    if prose and wraps > unnumbered and wraps >= (0.05 if mixed else 0.4) * len(numbered):
         return True
     pitches = [below.rect.y0 - above.rect.y0 for above, below in pairwise(column)]
     whole_page = column[0].value == 1 and len(column) >= _PLEADING_LINES and strip.height > 0.6 * page_height

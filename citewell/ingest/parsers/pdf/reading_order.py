@@ -14,7 +14,7 @@ from citewell.ingest.parsers.pdf.figures import captions_side_by_side, figure_ar
 from citewell.ingest.parsers.pdf.geometry import THICKEST_RULE, PageFrame, Rect, around, joined_lines
 from citewell.ingest.parsers.pdf.layout_model import LayoutRegion
 from citewell.ingest.parsers.pdf.paragraphs import MARKER, lined_block, prose_parts, rejoined
-from citewell.ingest.parsers.pdf.tables import table_parts, table_ranges, tick_grids
+from citewell.ingest.parsers.pdf.tables import prose_table, table_parts, table_ranges, tick_grids
 from citewell.ingest.parsers.pdf.text import PdfRow, PdfRun, joined, rows_of, run_of, runs_of
 
 _MOST_MODELLED_RUNS = 3_000
@@ -68,7 +68,7 @@ def _in_order(
     items: Sequence[Item], frame: PageFrame, shapes: Sequence[Rect], labels: Mapping[Rect, str], figures: Sequence[Rect]
 ) -> list[DraftBlock]:
     parts: list[DraftBlock] = []
-    for stretch in stretches(items, shapes):
+    for stretch in _stretches(items, frame, shapes):
         column: list[DraftBlock] = []
         for _, group in groupby(sorted(stretch, key=lambda item: item.rect.y0), key=type):
             alike = list(group)
@@ -91,9 +91,36 @@ def _text_parts(
     # Where the model has looked, only figures in columns are trusted to show a table that it missed.
     for found in table_ranges(rows, figures_only=bool(labels)):
         if tables := table_parts(rows[found.start : found.stop], frame, shapes):
-            parts += [*prose_parts([joined(row) for row in rows[done : found.start]], frame, labels, figures), *tables]
+            parts += [*_prose(rows[done : found.start], frame, labels, figures), *tables]
             done = found.stop
-    return parts + prose_parts([joined(row) for row in rows[done:]], frame, labels, figures)
+    return parts + _prose(rows[done:], frame, labels, figures)
+
+
+def _prose(
+    rows: Sequence[PdfRow], frame: PageFrame, labels: Mapping[Rect, str], figures: Sequence[Rect]
+) -> list[DraftBlock]:
+    beside = _small_print_beside(rows)
+    kept = (rest for row in rows if (rest := [run for run in row if run not in beside])) if beside else rows
+    parts = prose_parts([joined(row) for row in kept], frame, labels, figures)
+    notes = prose_parts([joined(row) for row in rows_of(beside)], frame, {})
+    return with_floats(parts, [replace(note, label="aside") for note in notes])
+
+
+def _small_print_beside(rows: Sequence[PdfRow]) -> dict[PdfRun, None]:
+    """A chart's labels or a margin's notes, which stand level with the middle of a sentence but are no part of it."""
+    lines = [(at, run) for at, row in enumerate(rows) for run in row if _is_prose(run)]
+    found = {}
+    for (first, above), (last, line) in pairwise(lines):
+        if last - first + len(rows[first]) + len(rows[last]) == 3 or not line.text[0].islower():
+            continue
+        text = around([above.rect, line.rect])
+        if first < last and text.height < 3.2 * line.size and above.rect.shared_width(line.rect) > 0:
+            # What stands before a paragraph's first line may be its number.
+            others = [run for run in rows[first] if run.rect.x0 > text.x1]
+            others += [run for row in rows[first + 1 : last + 1] for run in row]
+            small = (run for run in others if run.size < 0.9 * line.size)
+            found |= {run: None for run in small if run.rect.shared_width(text) < -0.75 * line.size}
+    return found
 
 
 def _carved(
@@ -145,20 +172,32 @@ def _turned_runs(content: PageContent) -> dict[PdfRun, tuple[TextLayer, PdfRun]]
     return turned
 
 
-def stretches(items: Sequence[Item], shapes: Sequence[Rect]) -> list[list[Item]]:
+def _stretches(items: Sequence[Item], frame: PageFrame, shapes: Sequence[Rect]) -> list[list[Item]]:
     """The items in groups that are each read from top to bottom, in the order in which the groups are read."""
     for gutter in _gutters(items):
         bands = _bands(items, gutter, shapes)
         if any(divided for divided, _ in bands):
             found: list[list[Item]] = []
             for divided, band in bands:
+                if divided and (table := _with_prose_table(band, gutter, frame)):
+                    found.append(table)
+                    continue
                 left = [item for item in band if item.rect.mid_x < gutter]
                 right = [item for item in band if item.rect.mid_x >= gutter]
-                found += [
-                    stretch for side in ([left, right] if divided else [band]) for stretch in stretches(side, shapes)
-                ]
+                for side in [left, right] if divided else [band]:
+                    found += _stretches(side, frame, shapes)
             return found
     return [list(items)] if items else []
+
+
+def _with_prose_table(band: Sequence[Item], gutter: float, frame: PageFrame) -> list[Item]:
+    """The band with its two columns made a table, if they are one. Otherwise nothing."""
+    runs = [item for item in band if isinstance(item, PdfRun)]
+    region = prose_table(runs, gutter) if len(runs) == len(band) else None
+    if region is None:
+        return []
+    tables = table_parts(rows_of(run for run in runs if region.rect.holds(run.rect)), frame, [], region)
+    return [*tables, *(run for run in runs if not region.rect.holds(run.rect))] if tables else []
 
 
 def _neighbours(items: Sequence[Item]) -> list[tuple[Item, Item]]:

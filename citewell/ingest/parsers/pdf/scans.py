@@ -102,6 +102,20 @@ def matches_print(page: pymupdf.Page, lines: Sequence[tuple[str, Box]]) -> bool 
     ) > 50
 
 
+def prints_digits(page: pymupdf.Page, lines: Sequence[tuple[str, Box]], digits: str) -> bool:
+    """False if OCR is sure that a line does not show those of the `digits` that the file says it does."""
+    for text, box in sorted(lines, key=lambda line: -len(set(line[0]) & set(digits)))[:_SAMPLES]:
+        words = _read(page, _with_margin([box])).reading.words
+        printed, stated = "".join(word.text for word in words), [char for char in text if char in digits]
+        sure = fmean([word.confidence for word in words] or [0]) >= _SURE
+        counted = sum(map(str.isdigit, printed)) >= sum(map(str.isdigit, text))
+        # With no letters beside it, OCR may take 16 for 91 upside down.
+        turned = not any(map(str.isalpha, text)) and text.strip() == printed[::-1].translate(str.maketrans("69", "96"))
+        if sure and counted and not turned and Counter(stated) - Counter(printed):
+            return False
+    return True
+
+
 def _samples(lines: Sequence[tuple[str, Box]]) -> Iterator[tuple[str, Box]]:
     """A scan's text layer may come a word at a time, so the pieces of each line are put together first."""
     rows: list[tuple[str, Box]] = []

@@ -108,7 +108,7 @@ def grid_of(rows: Sequence[PdfRow], rules: RulingLines, region: LayoutRegion | N
     filled = [len(line) for line in cut if any(is_number(run.text) for run in line)] or [len(line) for line in cut]
     boxed = walls > 0 and walls >= min(median_high(filled) - 1, len(region.column_edges) if region else math.inf)
     lines = [_whole_cells(line, rules, region, boxed and rules.walls(area, line[0].rect.mid_y) > 0) for line in cut]
-    columns = _without_strays(_columns(lines), rules)
+    columns = _without_strays(_columns(lines, rules.down if boxed else ()), rules)
     placed = [_placed(line, columns) for line in lines]
     grid: list[list[GridCell]] = []
     bands = _bands(placed, rules)
@@ -202,10 +202,21 @@ def _whole_cells(row: PdfRow, rules: RulingLines, region: LayoutRegion | None, b
     return line
 
 
-def _columns(lines: Sequence[PdfRow]) -> list[TableColumn]:
+def _columns(lines: Sequence[PdfRow], walls: Sequence[Rect]) -> list[TableColumn]:
     """Narrow text founds the columns. Wider text joins those it overlaps, unless some line shows them to be two."""
     columns: list[TableColumn] = []
-    runs = [(len(line) == 1, run.rect.width, number, run.rect) for number, line in enumerate(lines) for run in line]
+    fullest = max(lines, key=len)
+    full = lines.index(fullest)
+    edges = [wall.x0 for wall in walls if wall.y0 < fullest[0].rect.mid_y < wall.y1]
+    runs = [
+        (len(line) == 1, run.rect.width, number, run.rect)
+        for number, line in enumerate(lines)
+        for run in line
+        # A merged cell's text, however short, may be centred on the line between two columns.
+        if not (
+            number > full and len(line) < len(fullest) and any(run.rect.x0 + 2 < x < run.rect.x1 - 2 for x in edges)
+        )
+    ]
     for alone, _, number, (x0, _, x1, _) in sorted(runs):
         met = [column for column in columns if column.x0 < x1 and x0 < column.x1]
         if len(met) == 1 and number not in met[0].lines and not (alone and met[0] is not columns[0]):

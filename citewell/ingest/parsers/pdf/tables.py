@@ -1,7 +1,8 @@
 """Finds tables by the alignment of their text, makes table blocks, and joins tables that go on over a page break."""
 
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -20,7 +21,7 @@ from citewell.ingest.parsers.pdf.table_headers import (
     spread_headings,
     stack_headings,
 )
-from citewell.ingest.parsers.pdf.text import PdfRow, PdfSpan, joined
+from citewell.ingest.parsers.pdf.text import PdfRow, PdfRun, PdfSpan, joined, rows_of
 from citewell.ingest.parsers.text_marks import CHECKED, UNCHECKED
 
 _MOST_LONE_ROWS = 6
@@ -120,6 +121,52 @@ def tick_grids(spans: Sequence[PdfSpan], shapes: Sequence[Rect]) -> Iterator[Lay
         area = around(alike)
         if sum(right - left > 8 for left, right in pairwise(edges)) > 2 and sum(map(area.holds, marks)) > 1:
             yield LayoutRegion("table", area, (), edges[1:-1])
+
+
+def prose_table(runs: Sequence[PdfRun], gutter: float) -> LayoutRegion | None:
+    """An unruled table of long cells. Unlike two columns of text, its paragraphs begin level with each other."""
+    left, right = (_lines(run for run in runs if (run.rect.mid_x < gutter) == side) for side in (True, False))
+    starts, pairs = {*_paragraph_starts(left), *_paragraph_starts(right)}, []
+    for other in right:
+        if other in starts or other.text[0].isupper():
+            one = next((one for one in left if abs(one.rect.y1 - other.rect.y1) < 1.5), None)
+            if one and (one in starts or (other in starts and one.text[0].isupper())):
+                pairs.append((one, other))
+            elif other in starts:
+                return None
+    if len(pairs) < 3:
+        return None
+    top, last = pairs[0][0].rect.y0, pairs[-1][0].rect.y0
+    if starts.intersection(one for one in left if top < one.rect.y0 < last).difference(one for one, _ in pairs):
+        return None
+    # Lists, headed sections and addresses also stand side by side, and double-spaced lines all look like paragraphs.
+    if any(MARKER.match(other.text) or other.bold or one.text[0].islower() for one, other in pairs[1:]):
+        return None
+    foot = min((one.rect.y0 for one in left if one in starts and one.rect.y0 > last), default=math.inf)
+    cells = [line for line in (*left, *right) if top < line.rect.mid_y < foot]
+    if len(cells) < 2.4 * len(pairs):
+        return None
+    # Cells of one line may fill their column, and then only their capitals show where rows begin.
+    capitals = {round(other.rect.y1) for other in right if other.text[0].isupper()}
+    rows = {one for one, _ in pairs} | {one for one in left if one.text[0].isupper() and round(one.rect.y1) in capitals}
+    return LayoutRegion(
+        "table", around(one.rect for one in cells), tuple(sorted(one.rect.y0 for one in rows)), (gutter,)
+    )
+
+
+def _lines(runs: Iterable[PdfRun]) -> list[PdfRun]:
+    return [joined(row) for row in rows_of(runs)]
+
+
+def _paragraph_starts(lines: Sequence[PdfRun]) -> Iterator[PdfRun]:
+    """The lines that follow a gap, or a line that left room for their first word."""
+    gaps = [_gap([above], [line]) for above, line in pairwise(lines)]
+    leading, right = min([*gaps, 0.3]), max((line.rect.x1 for line in lines), default=0)
+    yield from lines[:1]
+    for (above, line), gap in zip(pairwise(lines), gaps, strict=True):
+        word = line.rect.width * (len(line.text.partition(" ")[0]) + 2) / len(line.text)
+        if gap > leading + 0.25 or (right - above.rect.x1 > word + line.size and not line.text[0].islower()):
+            yield line
 
 
 def is_gapped(row: PdfRow) -> bool:
