@@ -103,8 +103,9 @@ def _entries(group: etree._Element, fields: dict[str | None, etree._Element]) ->
     ]
     if lines := [_entry(name, text, fields.get(name)) for name, text in entries if text]:
         yield Block(kind="list", text="\n".join(lines), locator=f"{_FORM}, {_name(group)}")
+    entered = set(values)
     for child in children:
-        if child not in values:
+        if child not in entered:
             yield from _entries(child, fields)
 
 

@@ -28,7 +28,9 @@ _HEIGHT = 64
 def misshapen_digits(page: pymupdf.Page, extractor: PageExtractor, sound: set[tuple[str, str]]) -> dict[str, str]:
     """By font, the digits that do not look like themselves. The fonts and digits that do are added to `sound`."""
     places = extractor.digits(without=sound)
-    drawing = page.get_displaylist(annots=False) if places else None
+    if not places:
+        return {}
+    drawing = page.get_displaylist(annots=False)
     by_font: dict[str, dict[str, bool]] = defaultdict(dict)
     for (font, digit), box in places.items():
         by_font[font][digit] = _loops(drawing, box) in (None, *_LOOPS.get(digit, ("",)))

@@ -87,11 +87,11 @@ def _misnumbered_fonts(
     page: pymupdf.Page, extractor: PageExtractor, garbled: Sequence[str], sound: set[tuple[str, str]]
 ) -> list[str]:
     """The other fonts whose digits are not those that the page shows. `sound` holds those that earlier pages showed."""
-    from citewell.ingest.parsers.pdf.digit_shapes import misshapen_digits
-    from citewell.ingest.parsers.pdf.scans import prints_digits
-
     wrong = []
-    with suppress(*FAILURES):
+    with suppress(ImportError, *FAILURES):  # Reading the pictures gives the warning if OCR cannot run.
+        from citewell.ingest.parsers.pdf.digit_shapes import misshapen_digits
+        from citewell.ingest.parsers.pdf.scans import prints_digits
+
         doubts = [pair for pair in misshapen_digits(page, extractor, sound).items() if pair[0] not in garbled]
         for font, digits in doubts[:_MOST_CHECKS]:
             if prints_digits(page, extractor.lines_in([font]), digits):

@@ -109,7 +109,7 @@ def _prose(
 def _small_print_beside(rows: Sequence[PdfRow]) -> dict[PdfRun, None]:
     """A chart's labels or a margin's notes, which stand level with the middle of a sentence but are no part of it."""
     lines = [(at, run) for at, row in enumerate(rows) for run in row if _is_prose(run)]
-    found = {}
+    found: dict[PdfRun, None] = {}
     for (first, above), (last, line) in pairwise(lines):
         if last - first + len(rows[first]) + len(rows[last]) == 3 or not line.text[0].islower():
             continue

@@ -213,9 +213,7 @@ def _columns(lines: Sequence[PdfRow], walls: Sequence[Rect]) -> list[TableColumn
         for number, line in enumerate(lines)
         for run in line
         # A merged cell's text, however short, may be centred on the line between two columns.
-        if not (
-            number > full and len(line) < len(fullest) and any(run.rect.x0 + 2 < x < run.rect.x1 - 2 for x in edges)
-        )
+        if not (number > full and len(line) < len(fullest) and _straddles(run.rect, edges))
     ]
     for alone, _, number, (x0, _, x1, _) in sorted(runs):
         met = [column for column in columns if column.x0 < x1 and x0 < column.x1]
@@ -228,6 +226,10 @@ def _columns(lines: Sequence[PdfRow], walls: Sequence[Rect]) -> list[TableColumn
         elif not columns or x1 < columns[0].x0:
             columns.insert(0, TableColumn(x0, x1, {number}))
     return columns
+
+
+def _straddles(text: Rect, edges: Sequence[float]) -> bool:
+    return any(text.x0 + 2 < x < text.x1 - 2 for x in edges)
 
 
 def _without_strays(columns: list[TableColumn], rules: RulingLines) -> list[TableColumn]:
