@@ -87,7 +87,7 @@ def template_named(tx: Transaction, principal: Principal, name: str) -> Template
 
 def named_document(tx: Transaction, principal: Principal, template: Template, collections: Sequence[str]) -> str:
     """The id of the one readable document that a filled template names. No other is named, since errors are kept."""
-    listings = [DocumentQuery(search=template.document, collection=each) for each in collections or [None]]
+    listings = [DocumentQuery(search=template.document, collection=each) for each in collections or [""]]
     rows = [
         row
         for listing in listings
