@@ -8,7 +8,7 @@ from citewell.access.names import checked_name, checked_readers
 from citewell.access.policy import PERSONAL, require_admin
 from citewell.core.documents import Collection
 from citewell.core.edits import Expected, require_unchanged
-from citewell.core.errors import Forbidden, InvalidInput
+from citewell.core.errors import Forbidden, InvalidInput, StateConflict
 from citewell.core.principal import Principal, fold, is_among
 from citewell.core.query import scope_of
 from citewell.store.catalog import Catalog, Transaction
@@ -42,6 +42,7 @@ class Collections:
         """What is left out stays. `readers` are for documents that are added later, and None removes them."""
         require_admin(principal, "change a collection")
         with self._catalog.write() as tx:
+            tx.preferences.put(_former(principal, name), None)
             collection = writable_collection(tx, principal, name)
             require_unchanged(expected, vars(collection))
             collection = replace(
@@ -83,6 +84,22 @@ def writable_collection(tx: Transaction, principal: Principal, name: str) -> Col
     """The collection, made now if this is an admin's first use of the name or a member's of their own."""
     collection = require_writer(tx, principal, name)
     if tx.documents.collection(principal.tenant, collection.name) is None:
+        # Made again by a program that still uses the old name, it would lack the readers that restricted it.
+        if renamed := tx.preferences.get(_former(principal, name)):
+            raise StateConflict(
+                f"The collection {collection.name!r} was renamed to {renamed['name']!r}.",
+                f"Use the new name, or create the old one again with `citewell collections set {collection.name}`.",
+                "collection_renamed",
+            )
         tx.accounts.ensure_tenant(principal.tenant)
         tx.documents.save_collection(principal.tenant, collection)
     return collection
+
+
+def note_renamed(tx: Transaction, principal: Principal, name: str, new_name: str) -> None:
+    """From now on, an upload does not create a collection of the old name."""
+    tx.preferences.put(_former(principal, name), {"name": new_name})
+
+
+def _former(principal: Principal, name: str) -> str:
+    return f"former_collection/{principal.tenant}/{collection_name(name)}"

@@ -140,6 +140,15 @@ def test_a_collection_is_renamed_with_its_documents_and_deleted_only_when_empty(
     assert said == [("deleted", ""), ("renamed", "from sales")]
 
 
+def test_an_upload_to_a_restricted_collections_old_name_is_refused_and_not_shown_to_everyone(firm):
+    firm.set_collection("hr", readers=["group:hr"])
+    firm.rename_collection("hr", "people")
+    with pytest.raises(StateConflict, match="renamed to 'people'"):
+        firm.add("refunds.md", OLD, collection="HR")
+    firm.set_collection("hr")
+    assert firm.document(firm.add("refunds.md", OLD, collection="hr").document_id).collection == "hr"
+
+
 def test_many_documents_are_shared_dated_and_deleted_in_steps(firm, monkeypatch):
     monkeypatch.setattr("citewell.ingest.documents.bulk.DOCUMENTS_A_CHANGE", 2)
     sales = firm.member("sam", "sales")

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from citewell.access.collections import collection_name
+from citewell.access.collections import collection_name, note_renamed
 from citewell.access.policy import PERSONAL, require_admin
 from citewell.core.documents import Collection
 from citewell.core.errors import InvalidInput, NotFound, StateConflict
@@ -35,6 +35,8 @@ class CollectionChanges:
             for document in documents:
                 require_not_synced(document)
             tx.documents.rename_collection(principal.tenant, collection.name, new_name)
+            if collection.readers is not None:
+                note_renamed(tx, principal, collection.name, new_name)
             for schedule in tx.schedules.of(principal.tenant, None):
                 if collection.name in (read := [fold(each) for each in schedule.chosen.collection]):
                     read = [new_name if each == collection.name else each for each in read]

@@ -55,8 +55,8 @@ class Merger:
             tx.documents.delete(source.id)
             said = f"version {first}" if len(details) == 1 else f"versions {first} to {first + len(details) - 1}"
             was_for = ", ".join(source.readers) or "its owner"
-            audit(tx, principal, source, "merged", f"into {target.id}, as its {said}")
-            audit(tx, principal, target, "added", f"{said}, from {source.id}, which was for {was_for}")
+            audit(tx, principal, source, "merged", f"into this document, as its {said}")
+            audit(tx, principal, target, "added", f"{said}, from a merged document, which was for {was_for}")
             return summary(tx, principal, target)
 
 
