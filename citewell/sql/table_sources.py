@@ -172,6 +172,7 @@ class SheetTable(TableSource):
             page=None,
             boxes=(),
             locator=outline.locator,
+            url=holder.source_url,
         )
         title = ", ".join(filter(None, (holder.key, sheet, outline.title)))
         columns = self._sample(tx)[0]
@@ -342,7 +343,9 @@ class DocumentTable(TableSource):
         return self.sketch.value_terms
 
     def info(self, tx: Transaction) -> TableInfo:
-        source, outline = self.sketch.source, self._outline(tx)
+        # The sketch is kept by build, and the document may have moved since.
+        source = replace(self.sketch.source, key=self.holder.key, url=self.holder.source_url)
+        outline = self._outline(tx)
         place = (self.holder.key, source.page and f"page {source.page}", self.sketch.caption or source.section[-1:])
         title = ", ".join("".join(part) for part in place if isinstance(part, str | tuple) and part)
         return TableInfo(

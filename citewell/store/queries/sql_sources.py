@@ -26,6 +26,7 @@ class TableOwner:
     build_id: int
     document_id: str
     key: str
+    source_url: str | None
     title: str
     version: int
     collection: str
@@ -44,7 +45,7 @@ class TableRows(Rows):
             *builds.c["title", "tables"],
             versions.c.document_id,
             versions.c.number.label("version"),
-            documents.c.key,
+            *documents.c["key", "source_url"],
             collections.c.name.label("collection"),
             collections.c.owner.is_not(None).label("personal"),
             count.label("table_blocks"),
