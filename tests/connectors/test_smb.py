@@ -56,6 +56,16 @@ def test_a_file_that_office_saves_anew_keeps_its_document_and_its_readers(org, s
     assert org.run_sync() == {"updated": 1, "fetched": 1} and org.documents()[0].id == before.id
 
 
+def test_each_file_of_a_folder_gets_its_own_list_from_requests_that_are_sent_together(org, share, monkeypatch):
+    monkeypatch.setattr("citewell.connectors.sources.smb._IN_FLIGHT", 2)
+    for name, people in (("a", [ANA]), ("b", [BO]), ("c", [ANA]), ("é", [BO])):
+        share.put(f"hr/pay/{name}.md", f"We sell {name}.")
+        share.allow(f"hr/pay/{name}.md", people)
+    monkeypatch.setattr("citewell.connectors.sources.smb.SmbConnector._descriptor", None)
+    org.connect(share, url=share.fields()["url"] + "\\hr", check_folders=False)
+    assert (org.read_by(ANA), org.read_by(BO)) == (["a.md", "c.md"], ["b.md", "é.md"])
+
+
 def test_a_wrong_password_is_named(org, share):
     with pytest.raises(CitewellError, match="refused the credentials"):
         org.test_connector("src", **share.fields() | {"password": "wrong"})

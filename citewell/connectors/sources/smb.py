@@ -6,7 +6,8 @@ import struct
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import islice
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 from uuid import UUID
@@ -29,13 +30,14 @@ from citewell.connectors.base import (
 from citewell.connectors.network import refused_credentials
 from citewell.core.errors import unopened
 from citewell.core.runs import Json
-from citewell.ingest.formats import is_litter
+from citewell.ingest.formats import by_name, is_litter
 
 _READ_DATA, _TRAVERSE = 0x1 | 0x80000000 | 0x10000000, 0x20 | 0x20000000 | 0x10000000
 """Each right, with the generic rights that include it."""
 _ALLOW, _DENY, _CONDITIONAL_DENY = 0, 1, 10
 _INHERIT_ONLY, _DACL_PRESENT = 0x08, 0x04
 _HIDDEN_OR_SYSTEM, _DIRECTORY, _REPARSE_POINT = 0x06, 0x10, 0x400
+_IN_FLIGHT, _REPLY_HEAD_BYTES = 16, 8
 _EVERYONE = "S-1-1-0"
 _EVERY_USER = (_EVERYONE, "S-1-5-2", "S-1-5-11", "S-1-5-32-545")
 """Everyone, Network, Authenticated Users, and a server's Users, which by default holds the domain's."""
@@ -134,6 +136,8 @@ class SmbConnector(Connector[SmbConfig]):
                     items[own] = replace(item, id=own)
                 elif not entry.file_attributes & _REPARSE_POINT:
                     waiting.append(path)
+        for folder, _, name in (item.path.rpartition("/") for item in items.values() if by_name(item.path)):
+            self._unasked.setdefault(folder, []).append(name)
         return Changes(items=list(items.values()), unlisted=unlisted)
 
     def _entries(self, folder: str) -> list[Any]:
@@ -164,12 +168,38 @@ class SmbConnector(Connector[SmbConfig]):
 
     def access(self, item: Item) -> Sequence[Acl]:
         parts = [*self._root, *item.path.split("/")]
-        acls = [allowed(self._descriptor(_unc(parts), is_folder=False), _READ_DATA)]
+        if names := self._unasked.pop(parent := item.path.rpartition("/")[0], None):
+            self._files.update(self._file_acls(parent, iter(names)))
+        acls = [self._files.get(item.path) or allowed(self._descriptor(_unc(parts), is_folder=False), _READ_DATA)]
         for depth in range(2, len(parts)) if self.config.check_folders else ():
             if (folder := _unc(parts[:depth])) not in self._folders:
                 self._folders[folder] = allowed(self._descriptor(folder, is_folder=True), _TRAVERSE)
             acls.append(self._folders[folder])
         return acls + ([list(map(AclEntry, self.config.share_accounts))] if self.config.share_accounts else [])
+
+    @cached_property
+    def _unasked(self) -> dict[str, list[str]]:
+        """By folder, the listed files whose access lists have not been asked for."""
+        return {}
+
+    @cached_property
+    def _files(self) -> dict[str, Acl]:
+        return {}
+
+    def _file_acls(self, folder: str, names: Iterator[str]) -> Iterator[tuple[str, Acl]]:
+        """Asks for several at a time. Any that fails is left to `_descriptor`, which also follows DFS links."""
+        from smbclient._pool import get_smb_tree
+
+        (tree, in_share), acl_of = get_smb_tree(self._unc(folder), **self._login), cache(allowed)
+        connection, ids = tree.session.connection, (tree.session.session_id, tree.tree_connect_id)
+        # Each file takes three of the requests that the server lets a client have open.
+        while batch := list(islice(names, min(_IN_FLIGHT, _credits(connection) // 3))):
+            self.context.check()
+            paths = (f"{in_share}\\{name}".lstrip("\\") for name in batch)
+            sent = [connection.send_compound(_requests(tree, path), *ids, related=True) for path in paths]
+            for name, requests in zip(batch, sent, strict=True):
+                if (reply := [_reply(connection, each) for each in requests][1]) is not None:
+                    yield f"{folder}/{name}".lstrip("/"), acl_of(reply[_REPLY_HEAD_BYTES:], _READ_DATA)
 
     @cached_property
     def _folders(self) -> dict[str, Acl]:
@@ -178,31 +208,15 @@ class SmbConnector(Connector[SmbConfig]):
     def _descriptor(self, unc: str, *, is_folder: bool) -> bytes:
         """The file's security descriptor, for which smbclient has no function of its own."""
         from smbclient._io import SMBDirectoryIO, SMBFileIO, SMBFileTransaction
-        from smbprotocol.open import (
-            FilePipePrinterAccessMask,
-            InfoAdditionalInformation,
-            InfoType,
-            SMB2QueryInfoRequest,
-            SMB2QueryInfoResponse,
-        )
+        from smbprotocol.open import FilePipePrinterAccessMask
 
         control = FilePipePrinterAccessMask.READ_CONTROL
         raw = (SMBDirectoryIO if is_folder else SMBFileIO)(
             unc, share_access="rwd", desired_access=control, **self._login
         )
-        query = SMB2QueryInfoRequest()
-        query["info_type"], query["output_buffer_length"] = InfoType.SMB2_0_INFO_SECURITY, 65_535
-        query["additional_information"] = InfoAdditionalInformation.DACL_SECURITY_INFORMATION
-        query["file_id"] = raw.fd.file_id
-
-        def receive(request: Any) -> bytes:
-            response = SMB2QueryInfoResponse()
-            response.unpack(raw.fd.connection.receive(request)["data"].get_value())
-            return bytes(response["buffer"].get_value())
-
         with SMBFileTransaction(raw) as transaction:
-            transaction += (query, receive)
-        return bytes(transaction.results[0])
+            transaction += (_query_and_close()[0], lambda request: raw.fd.connection.receive(request))
+        return bytes(transaction.results[0]["data"].get_value()[_REPLY_HEAD_BYTES:])
 
     def members(self, account: str) -> Iterable[Member]:
         if account in _NOBODY:
@@ -225,6 +239,48 @@ class SmbConnector(Connector[SmbConfig]):
         smbclient.reset_connection_cache(fail_on_error=False, connection_cache=self._connections)
         if "_directory" in vars(self):
             self._directory.close()
+
+
+def _requests(tree: Any, name: str) -> list[Any]:
+    """Those that open a file, ask for its security descriptor, and close it."""
+    from smbprotocol import open as smb
+
+    everything = smb.ShareAccess.FILE_SHARE_READ | smb.ShareAccess.FILE_SHARE_WRITE | smb.ShareAccess.FILE_SHARE_DELETE
+    create, _ = smb.Open(tree, name).create(
+        smb.ImpersonationLevel.Impersonation,
+        smb.FilePipePrinterAccessMask.READ_CONTROL,
+        0,
+        everything,
+        smb.CreateDisposition.FILE_OPEN,
+        smb.CreateOptions.FILE_NON_DIRECTORY_FILE,
+        send=False,
+    )
+    return [create, *_query_and_close()]
+
+
+@cache
+def _query_and_close() -> tuple[Any, Any]:
+    """They are the same for every file, since this id means the one that the request before them opened."""
+    from smbprotocol.open import InfoAdditionalInformation, InfoType, SMB2CloseRequest, SMB2QueryInfoRequest
+
+    query, close = SMB2QueryInfoRequest(), SMB2CloseRequest()
+    query["info_type"], query["output_buffer_length"] = InfoType.SMB2_0_INFO_SECURITY, 65_535
+    query["additional_information"] = InfoAdditionalInformation.DACL_SECURITY_INFORMATION
+    query["file_id"] = close["file_id"] = b"\xff" * 16
+    return query, close
+
+
+def _credits(connection: Any) -> int:
+    return int(connection.sequence_window["high"] - connection.sequence_window["low"])
+
+
+def _reply(connection: Any, request: Any) -> bytes | None:
+    from smbprotocol.exceptions import SMBResponseException
+
+    try:
+        return bytes(connection.receive(request, resolve_symlinks=False)["data"].get_value())
+    except SMBResponseException:
+        return None
 
 
 def allowed(descriptor: bytes, right: int) -> Acl:
