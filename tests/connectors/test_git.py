@@ -1,10 +1,12 @@
 import base64
+import random
 from contextlib import closing
 from datetime import date
 
 import pytest
 
 from citewell import CitewellError
+from citewell.connectors.sources.git import GitConfig, GitConnector
 from tests.connectors.sites import FolderSite, GitSite, Nginx
 from tests.support import texts
 
@@ -44,6 +46,21 @@ def test_an_address_that_is_an_option_or_holds_a_password_is_refused(org, url):
     with pytest.raises(CitewellError, match="the address alone") as refusal:
         org.put_connector("src", "git", url, paused=True)
     assert "ana" not in str(refusal.value)
+
+
+def test_a_repository_past_its_size_limit_is_refused_until_an_admin_of_the_installation_raises_it(org, tmp_path):
+    repository = GitSite(tmp_path)
+    (repository.root / "film.mp4").write_bytes(random.Random(0).randbytes(1_100_000))
+    repository.put("figs.md", "We sell figs.")
+    with pytest.raises(CitewellError, match="more than 1 MB"):
+        org.connect(repository, max_mb=1)
+    assert org.connect(repository, max_mb=2)["added"] == 1
+    assert GitConnector.needs_trust(GitConfig(url="https://git.example.com/a.git", max_mb=2_001))
+
+
+@pytest.mark.parametrize("url", ["git@git.example.com:acme/docs.git", "ssh://git@git.example.com:2222/acme/docs"])
+def test_a_repository_that_is_read_over_ssh_is_linked_to_on_the_web(url):
+    assert GitConnector(GitConfig(url=url), None)._link("a.md") == "https://git.example.com/acme/docs/blob/HEAD/a.md"
 
 
 def test_a_repository_on_a_server_is_read_with_its_token_and_linked_to(org, tmp_path):

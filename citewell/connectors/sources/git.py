@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -12,6 +13,7 @@ from datetime import date
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
+import psutil
 from pydantic import Field, SecretStr, field_validator
 
 from citewell.connectors.base import (
@@ -29,7 +31,9 @@ from citewell.core.runs import Json
 from citewell.ingest.formats import is_litter
 
 _LONGEST_SECONDS = 3_600
+_MOST_MEGABYTES = 2_000
 _FILE_MODES = ("100644", "100755")
+_SSH_ADDRESS = re.compile(r"(?:ssh://)?[\w.-]+@([\w.-]+)(?::\d+/|[:/])(.+)")
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
@@ -42,6 +46,7 @@ class GitConfig(ConnectorConfig):
     username: str = Field("git", title="User name")
     token: SecretStr | None = Field(None, title="Access token")
     history: int = Field(10, ge=1, le=1_000, title="Past commits to keep of each file")
+    max_mb: int = Field(_MOST_MEGABYTES, ge=1, title="Most megabytes to clone")
 
     @field_validator("url")
     @classmethod
@@ -67,8 +72,8 @@ class GitConnector(Connector[GitConfig]):
 
     @classmethod
     def needs_trust(cls, config: GitConfig) -> bool:
-        """An address other than https opens a path, or uses the server's own SSH keys."""
-        return not (config.url.startswith("https://") and config.url.isascii())
+        """An address other than https opens a path, or uses the server's own SSH keys. The disk is shared too."""
+        return not (config.url.startswith("https://") and config.url.isascii() and config.max_mb <= _MOST_MEGABYTES)
 
     def test(self) -> None:
         self._head()
@@ -116,6 +121,7 @@ class GitConnector(Connector[GitConfig]):
             self._output(
                 "clone", "--quiet", "--bare", "--single-branch", "--no-tags", *branch, "--", self.config.url, str(draft)
             )
+            self._require_room()
             draft.rename(clone)
         return clone
 
@@ -144,6 +150,8 @@ class GitConnector(Connector[GitConfig]):
     def _link(self, path: str) -> str | None:
         """GitHub, GitLab and Gitea all show a file at this address."""
         base = self.config.url.rstrip("/").removesuffix(".git")
+        if over_ssh := _SSH_ADDRESS.fullmatch(base):
+            base = f"https://{over_ssh[1]}/{over_ssh[2].lstrip('/')}"
         return f"{base}/blob/{quote(self.config.branch or 'HEAD')}/{quote(path)}" if base.startswith("http") else None
 
     def _output(self, *arguments: str, clone: Path | None = None) -> str:
@@ -165,8 +173,9 @@ class GitConnector(Connector[GitConfig]):
                         process.wait(1)
                         break
                     self.context.check()
+                    self._require_room()
             finally:
-                process.kill()
+                _stop(process)
             if process.wait():
                 errors.seek(0)
                 lines = errors.read(4_000).decode(errors="replace").strip().splitlines() or ["it took too long"]
@@ -175,6 +184,15 @@ class GitConnector(Connector[GitConfig]):
                 raise OSError(
                     next((line for line in lines if line.startswith("fatal: ")), lines[-1]).removeprefix("fatal: ")
                 )
+
+    def _require_room(self) -> None:
+        size = 0
+        for path in self.context.workdir.rglob("*"):
+            with suppress(FileNotFoundError):
+                size += path.stat().st_size
+        if size > self.config.max_mb * 1_000_000:
+            hint = "An admin of the installation can raise `max_mb`."
+            raise SourceDown(f"The repository takes more than {self.config.max_mb:,} MB.", hint, "source_too_large")
 
     def _environment(self, *, is_remote: bool) -> dict[str, str]:
         """Settings go by the environment, since every user of the machine can read a command's arguments."""
@@ -208,3 +226,14 @@ class GitConnector(Connector[GitConfig]):
             addresses = (f"[{each}]" if ":" in each else each for each in public_addresses(parts.hostname or ""))
             # Git then connects to the very addresses that were checked.
             yield "http.curloptResolve", f"{parts.hostname}:{parts.port or 443}:{','.join(addresses)}"
+
+
+def _stop(git: subprocess.Popen[bytes]) -> None:
+    """Its helpers do the downloading, and would outlive it."""
+    if git.poll() is None:
+        helpers = psutil.Process(git.pid).children(recursive=True)
+        git.kill()
+        git.wait()
+        for helper in helpers:
+            with suppress(psutil.NoSuchProcess):
+                helper.kill()
