@@ -859,9 +859,7 @@ class Citewell:
             as_of=as_of,
             collection=collection,
         )
-        return self._made(
-            self._acting(principal), self._services.questions.starter.create(self._acting(principal), wanted)
-        )
+        return self._made(principal, self._services.questions.starter.create(self._acting(principal), wanted))
 
     def reports(self, *, principal: Principal | None = None) -> list[Report]:
         """The principal's own, the newest first."""
@@ -886,7 +884,7 @@ class Citewell:
     def remake(self, report_id: str, *, destination: str | None = None, principal: Principal | None = None) -> Report:
         """Makes a report again. For a `destination`, it reads only what that audience may read too."""
         return self._made(
-            self._acting(principal),
+            principal,
             self._services.reports.workflow.remake(self._acting(principal), report_id, destination),
         )
 
@@ -910,10 +908,8 @@ class Citewell:
         principal: Principal | None = None,
     ) -> Run:
         """Sends a report. The run waits if an admin has to approve, and its `result` says what happened."""
-        arguments, principal = (
-            {"report_id": report_id, "destination": destination, "format": format},
-            self._acting(principal),
-        )
+        principal = self._acting(principal)
+        arguments = {"report_id": report_id, "destination": destination, "format": format}
         return self._services.runs.drive(
             principal, self._services.agent.sends.start(principal, arguments, dry_run=dry_run)
         )
@@ -1007,6 +1003,7 @@ class Citewell:
         wanted = Destination(name=name, address=address, audience=audience, status_url=status_url, notices=notices)
         return self._services.reports.destinations.put(self._acting(principal), wanted)
 
-    def _made(self, principal: Principal, run_id: str) -> Report:
+    def _made(self, principal: Principal | None, run_id: str) -> Report:
+        principal = self._acting(principal)
         run = self._services.runs.drive(principal, run_id)
         return self._services.reports.store.opened(principal, result_of(run)["report_id"])[0].report

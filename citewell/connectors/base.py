@@ -13,8 +13,9 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, ClassVar, Generic, NamedTuple, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from citewell.access.names import checked_readers
 from citewell.core.connectors import MemberKind
 from citewell.core.errors import CitewellError, DiskFull, Unavailable
 from citewell.core.runs import Json
@@ -122,6 +123,12 @@ class PermissionsConfig(ConnectorConfig):
     accounts: dict[str, list[str]] = Field(
         {}, title="Accounts", description="Readers for the accounts that cannot be matched by themselves."
     )
+
+    @field_validator("accounts")
+    @classmethod
+    def _in_standard_spelling(cls, accounts: dict[str, list[str]]) -> dict[str, list[str]]:
+        """In any other, a denied account would stand for nobody."""
+        return {account: checked_readers(readers) for account, readers in accounts.items()}
 
 
 @dataclass(frozen=True, kw_only=True)

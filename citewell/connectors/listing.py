@@ -63,6 +63,8 @@ def list_source(
         is_open = at not in gone and is_wanted(connector, item)
         rows[at] = replace(row, readers=permissions.readers(item) if is_open else [])
     warnings += permissions.warnings
+    if not (rows or unlisted):
+        warnings.append("The source has no items. Check its address and its other fields.")
     if len(warnings) > _MOST_WARNINGS:
         warnings[_MOST_WARNINGS:] = [f"There are {len(warnings) - _MOST_WARNINGS:,} more warnings."]
     return SourceListing(

@@ -5,6 +5,7 @@ import socket
 from collections.abc import Iterator
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from functools import cached_property
 from ipaddress import IPv6Address, ip_address, ip_network
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -17,7 +18,7 @@ from urllib3 import HTTPConnectionPool, HTTPSConnectionPool
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import NewConnectionError
 
-from citewell.connectors.base import CHUNK_BYTES, SourceContext, SourceDown
+from citewell.connectors.base import CHUNK_BYTES, C, Connector, SourceContext, SourceDown
 from citewell.core.errors import CitewellError, Forbidden, NotFound, Unavailable
 from citewell.core.hosts import is_loopback
 from citewell.store.queries.base import now
@@ -107,10 +108,8 @@ class _Adapter(HTTPAdapter):
                 response = super().send(request, **options)
                 if not options.get("stream") or response.status_code >= 300:
                     _read_whole(response)
-            except requests.exceptions.SSLError:
-                raise SourceDown(
-                    f"The certificate of {host} is not trusted.", "Name your certificate authority in SSL_CERT_FILE."
-                ) from None
+            except requests.exceptions.SSLError as error:
+                raise _tls_failure(host, error) from None
             except (requests.ConnectionError, requests.Timeout, requests.exceptions.ChunkedEncodingError):
                 if tries >= _TRIES_AFTER_FAULT:
                     raise Unavailable(f"{host} does not answer.", "Check its address.", "source_unreachable") from None
@@ -157,6 +156,23 @@ class SourceSession(requests.Session):
             yield from checked(response).iter_content(CHUNK_BYTES)
 
 
+class HttpConnector(Connector[C]):
+    """One that connects only through its `session`, so that any tenant's admin may set it up."""
+
+    Session = SourceSession
+
+    @classmethod
+    def needs_trust(cls, config: C) -> bool:
+        return False
+
+    @cached_property
+    def session(self) -> SourceSession:
+        return self.Session(self.context)
+
+    def close(self) -> None:
+        self.session.close()
+
+
 def checked(response: requests.Response) -> requests.Response:
     """The response, if it is a success. Errors leave out the address, whose query can hold a token."""
     status, host = response.status_code, urlsplit(response.url).hostname
@@ -173,6 +189,14 @@ def checked(response: requests.Response) -> requests.Response:
 
 def refused_credentials(cause: str) -> SourceDown:
     return SourceDown(f"The source refused the credentials: {cause}.", "Correct or renew them.", "source_refused")
+
+
+def _tls_failure(host: str, error: Exception) -> SourceDown:
+    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        hint = "Name your certificate authority in SSL_CERT_FILE."
+        return SourceDown(f"The certificate of {host} is not trusted.", hint)
+    hint = "Check the port. If the server has no HTTPS, begin the address with http://."
+    return SourceDown(f"No HTTPS connection to {host} could be made.", hint)
 
 
 def _read_whole(response: requests.Response) -> None:

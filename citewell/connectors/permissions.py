@@ -13,7 +13,7 @@ from citewell.connectors.base import Acl, Connector, Item, Member, SourceDown, c
 from citewell.core.audit import digest_of
 from citewell.core.principal import SOURCE, fold
 from citewell.runs.step import Interrupted
-from citewell.store.queries.connectors import EVERYBODY, Membership
+from citewell.store.queries.connectors import EVERYBODY, UNIDENTIFIED, Membership
 
 _MOST_LISTED = 50
 """A longer list becomes a computed group, which keeps the index's points small."""
@@ -30,7 +30,7 @@ class PermissionResolver:
         self._given = {fold(account): readers for account, readers in accounts.items()}
         self._prefix = f"{SOURCE}{connector.context.name}/"
         self._direct: dict[str, tuple[list[Member], bool]] = {}
-        self._is_known: dict[str, bool] = {}
+        self._denials: dict[str, list[str]] = {}
         self._readers: dict[object, list[str]] = {}
 
     def readers(self, item: Item) -> list[str]:
@@ -46,7 +46,7 @@ class PermissionResolver:
         return self._readers[acls]
 
     def _readers_of(self, acls: Sequence[Acl]) -> list[str]:
-        rule = [[self._entry(account, allows) for account, allows in acl] for acl in acls]
+        rule = [[entry for each in acl for entry in self._entries(*each)] for acl in acls]
         narrowest = min(({reader for reader, allows in acl if allows} for acl in rule), key=len, default=set())
         if not narrowest or (len(rule) == 1 and len(rule[0]) <= _MOST_LISTED and all(each[1] for each in rule[0])):
             return sorted(narrowest)
@@ -56,16 +56,18 @@ class PermissionResolver:
         self.memberships |= {Membership(reader, group, text) for reader in narrowest}
         return [group]
 
-    def _entry(self, account: str, allows: bool) -> tuple[str, bool]:
+    def _entries(self, account: str, allows: bool) -> list[tuple[str, bool]]:
         # Readers are compared without case, and must not be mistaken for a list or for a computed group.
         name = quote(account, safe="@:")
         if name != name.lower() or len(name) > _LONGEST_ACCOUNT:
             name = f"{name[:_LONGEST_ACCOUNT].lower()}#{digest_of(account)[:12]}"
         reader = self._prefix + name
-        if account not in self._is_known:
-            people, self._is_known[account] = self._expanded(account)
+        if account not in self._denials:
+            people, is_known = self._expanded(account)
             self.memberships |= {Membership(person, reader) for person in people}
-        return reader if allows or self._is_known[account] else EVERYBODY, allows
+            by_identity = any(person.startswith(("address:", "domain:", "directory_id:")) for person in people)
+            self._denials[account] = [reader, *[UNIDENTIFIED] * by_identity] if is_known else [EVERYBODY]
+        return [(reader, True)] if allows else [(each, False) for each in self._denials[account]]
 
     def _expanded(self, account: str) -> tuple[set[str], bool]:
         """Everyone in the account and in the groups nested in it, and whether that is all of them."""

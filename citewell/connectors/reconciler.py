@@ -42,11 +42,18 @@ class Reconciler:
         return self.connector.options.readers if item.readers is None else checked_readers(item.readers)
 
     def readers_to_give(self, row: ItemRow, item: Item, document: SyncedDocument | None) -> list[str] | None:
-        """Like `readers`, but a one-off sync opens to nobody a document that was restricted since it last ran."""
+        """Like `readers`, but a one-off sync opens to nobody a document that was restricted since it last ran.
+
+        And a connector's document gains no reader until its content is current: files are often cleaned, then shared.
+        """
         stated, given = self.readers(row, item), row.readers
-        if not self.connector.is_one_off or stated is None or given is None or document is None:
+        if stated is None or document is None or EVERYONE in document.readers:
             return stated
-        if EVERYONE in document.readers or set(map(fold, given)) <= set(map(fold, document.readers)):
+        if not self.connector.is_one_off:
+            if _has_stamps(row, item) and not row.error and document.status == "ready":
+                return stated
+            return document.readers if EVERYONE in stated else [each for each in stated if each in document.readers]
+        if given is None or set(map(fold, given)) <= set(map(fold, document.readers)):
             return stated
         is_narrowed = stated != given and EVERYONE not in stated
         return [each for each in document.readers if not is_narrowed or fold(each) in map(fold, stated)]
@@ -56,15 +63,19 @@ class Reconciler:
         stated = self.readers(row, item) if self.connector.is_one_off else None
         return row if stated is None else replace(row, readers=stated)
 
-    def apply_readers(self) -> int:
-        """Gives every document the readers that its item has now, and says how many changed. Nothing is built again."""
-        rows, documents = self._stored()
+    def apply_readers(self) -> tuple[int, bool]:
+        """Gives every document the readers that its item has now. Nothing is built again.
+
+        It says how many changed, and whether any reader has to wait for content to be fetched.
+        """
+        (rows, documents), awaits_content = self._stored(), False
         # A document whose item is gone stays until the end of the sync, in case the item has only moved.
         wanted: dict[str, list[str] | None] = {at: [] for at in documents}
         for row, item, document in self._matched(rows, documents):
             if document:
                 try:
-                    wanted[document.id] = self.readers(row, item)
+                    wanted[document.id] = readers = self.readers_to_give(row, item, document)
+                    awaits_content |= not _has_stamps(row, item) and readers != self.readers(row, item)
                 except InvalidInput:
                     continue  # Nobody reads it, and storing the item reports the cause.
         edits = {
@@ -73,7 +84,7 @@ class Reconciler:
             if new != documents[at].readers
         }
         self._require_done(self.library.change_many(self.principal, edits))
-        return len(edits)
+        return len(edits), awaits_content
 
     def plan(self, *, retries: bool) -> tuple[list[ItemRow], Counter[str]]:
         """The rows to save so that `pending` says which items need work, and the counts of all the items."""
@@ -97,8 +108,7 @@ class Reconciler:
         return changed, counts
 
     def needs_content(self, row: ItemRow, item: Item, document: SyncedDocument | None) -> bool:
-        stamps = [version.stamp for version in item.versions]
-        if None in stamps or (stamps[-1] not in row.stamps if item.is_history else stamps != row.stamps):
+        if any(version.stamp is None for version in item.versions) or not _has_stamps(row, item):
             return True
         return not row.error and not (document and document.sha256 == row.sha256 and self.agrees(row, item, document))
 
@@ -152,3 +162,9 @@ class Reconciler:
     def _stored(self) -> tuple[list[ItemRow], dict[str, SyncedDocument]]:
         with self.catalog.read() as tx:
             return list(tx.connector_items.of(self.connector.id).values()), tx.connector_items.documents(self.connector)
+
+
+def _has_stamps(row: ItemRow, item: Item) -> bool:
+    """Whether the content that was last fetched is the one that is listed."""
+    stamps = [version.stamp for version in item.versions]
+    return stamps[-1] in row.stamps if item.is_history else stamps == row.stamps

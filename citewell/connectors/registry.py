@@ -36,6 +36,15 @@ def _entry_points() -> dict[str, EntryPoint]:
     return own | {each.name: each for each in entry_points(group=GROUP) if each.name not in own}
 
 
+def kind_named(given: str) -> str:
+    """As it is stored, however it is typed: `Google Drive` is `google_drive`."""
+    return next((kind for kind in _entry_points() if _letters(kind) == _letters(given)), given)
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))
+
+
 def connector_class(kind: str) -> type[Connector[Any]]:
     if kind not in _entry_points():
         raise InvalidInput(

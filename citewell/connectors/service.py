@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
 
 from citewell.access.collections import collection_name
 from citewell.access.names import checked_readers
@@ -55,6 +55,11 @@ class ConnectorFields(BaseModel):
     permission_minutes: float = Field(10, ge=1, le=_MONTH_MINUTES)
     stale_hours: float = Field(24, gt=0, le=_MONTH_MINUTES / 60)
     exclude: list[str] = Field([], max_length=200)
+
+    @field_validator("readers", "exclude", mode="before")
+    @classmethod
+    def _one_or_more(cls, given: object) -> object:
+        return [given] if isinstance(given, str) else given
 
 
 class Connectors:
@@ -254,16 +259,19 @@ class Connectors:
             hint = "Use up to 40 letters, digits, spaces, dots, hyphens and underscores."
             raise InvalidInput(f"{name[:60]!r} cannot be a connector's name.", hint, "bad_name")
         given = registry.validated(ConnectorFields, fields)
-        kind = fold(given.kind)
+        kind = registry.kind_named(given.kind)
         registry.require_client(kind)
         with self._catalog.read() as tx:
             before = tx.connectors.named(by.tenant, name)
         if before and before.kind != kind:
             raise StateConflict(f"{name} is a {before.kind} connector.", "Choose another name.", "other_kind")
-        config = _config(kind, {"url": given.url, **(given.model_extra or {})}, before)
-        stored = _as_json(config)
-        is_trusted = before.is_trusted if before and before.config == stored else _require_reach(by, kind, config)
-        options = _options(name, given, config)
+        # Windows' "Copy as path" puts quotes around it.
+        config = _config(kind, {"url": given.url.strip().strip('"'), **(given.model_extra or {})}, before)
+        stored, options = _as_json(config), _options(name, given, config)
+        if before and before.config == stored and set(before.options.exclude) <= set(options.exclude):
+            is_trusted = before.is_trusted
+        else:
+            is_trusted = _require_reach(by, kind, config)
         if before:
             return before, replace(before, config=stored, options=options, is_trusted=is_trusted)
         made = new_id(CONNECTOR_PREFIX)
@@ -317,6 +325,11 @@ def _config(kind: str, fields: Json, before: ConnectorRow | None) -> ConnectorCo
     kept = {name: value for name, value in before.config.items() if name in secrets - fields.keys()} if before else {}
     model = registry.connector_class(kind).Config
     config: ConnectorConfig = registry.validated(model, kept | given)
+    if re.search(r"://[^/:]*:[^/]*@", config.url):
+        raise InvalidInput(
+            "The address holds a password, and addresses are shown.",
+            f"Give it in {' or '.join(f'`{name}`' for name in sorted(secrets)) or 'a secret field'} instead.",
+        )
     if before and any(kept.values()) and _hosts(_as_json(config)) != _hosts(before.config):
         raise InvalidInput(
             "The address has changed, and the stored credentials are not sent to another server.",
@@ -363,8 +376,6 @@ def _options(name: str, given: ConnectorFields, config: ConnectorConfig) -> Sync
             "This source has permissions of its own, which `readers` would override.",
             "Leave `readers` out or, if they are to read all of it, set `own_permissions` to false.",
         )
-    if isinstance(config, PermissionsConfig):
-        config.accounts.update({account: checked_readers(readers) for account, readers in config.accounts.items()})
     if given.stale_hours * 60 < 2 * given.permission_minutes:
         raise InvalidInput(
             "The permissions would expire before they are read again.",

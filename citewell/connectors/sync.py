@@ -36,6 +36,8 @@ _MOST_BUILDING = 100
 """A sync waits while this many of its files are being built, so that it never fills the queue of uploads."""
 _MOST_MISSES = 10
 """After this many items in a row that the source did not give, it is taken to be down."""
+_MASS_REMOVAL = 20
+"""From this many on, the loss of most of a source's items is taken for an accident, such as a maintenance page."""
 
 
 @dataclass
@@ -149,9 +151,11 @@ class SyncWorkflow(Workflow):
 
     def _share(self, step: Step, state: _SyncState, reconciler: Reconciler) -> None:
         connector, options = reconciler.connector, reconciler.connector.options
-        state = state.counted({"shared": 0 if connector.is_one_off else reconciler.apply_readers()})
-        state = replace(state, stage="plan" if state.request.content else "build")
+        shared, awaits_content = (0, False) if connector.is_one_off else reconciler.apply_readers()
+        state = replace(state.counted({"shared": shared}), stage="plan" if state.request.content else "build")
         with step.commit(state, state.progress()) as tx:
+            if awaits_content and not state.request.content:
+                tx.connectors.change(connector.id, next_sync=now())
             if state.listed_at and reads_permissions(connector):
                 tx.connectors.change(
                     connector.id,
@@ -221,6 +225,8 @@ class SyncWorkflow(Workflow):
 
     def _prune(self, step: Step, state: _SyncState, reconciler: Reconciler) -> None:
         with self._catalog.read() as tx:
+            if not (state.request.force or reconciler.connector.is_one_off):
+                _refuse_mass_removal(tx, reconciler.connector)
             has_orphans = tx.connector_items.orphans(reconciler.connector, 1)
             undecided = tx.documents.builds_awaiting_readers(reconciler.connector.origin) if has_orphans else []
         # A new file may be a restricted one that was renamed and changed. So that one stays until it has been read.
@@ -236,6 +242,9 @@ class SyncWorkflow(Workflow):
         if state.building:
             with step.commit(state, state.progress()):
                 return
+        if state.total and not connector.is_one_off:
+            # Some readers may have been waiting for these builds.
+            reconciler.apply_readers()
         counts = SyncCounts(**state.counts)
         with self._catalog.read() as tx:
             failed = tx.connector_items.counts(connector.id)[1] if state.request.content else 0
@@ -326,6 +335,16 @@ def _current(tx: Transaction, connector: ConnectorRow) -> ConnectorRow:
     if (row := tx.connectors.get(connector.id)) is None:
         raise Interrupted
     return row
+
+
+def _refuse_mass_removal(tx: Transaction, connector: ConnectorRow) -> None:
+    most = max(_MASS_REMOVAL, tx.connector_items.counts(connector.id)[0] + 1)
+    if len(tx.connector_items.orphans(connector, most)) == most:
+        raise StateConflict(
+            "Most of the source's items are gone, so their documents were kept, and only admins read them.",
+            "If they are really meant to go, sync again with --force.",
+            "source_empty",
+        )
 
 
 def _save_items(tx: Transaction, connector: ConnectorRow, rows: list[ItemRow]) -> None:

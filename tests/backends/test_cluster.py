@@ -12,6 +12,7 @@ import pytest
 
 from tests.backends.cluster import SERVERS, WORKERS, Cluster, Collector
 from tests.chat_server import Call, ChatServer, Fail, Say
+from tests.connectors.sites import GitSite
 from tests.receivers import Mailbox
 from tests.services import Postgres, Redis
 from tests.support import Caller, long_text, problem, sending, until
@@ -186,6 +187,18 @@ def test_metrics_count_an_answers_life_and_no_log_or_span_has_its_words(cluster,
     written = b"".join([services.collector.raw, *(member.log.read_bytes() for member in cluster.members.values())])
     assert b"A request" in written
     assert not re.findall(rb"tangerine|marzipan|vault|key-of-|cw_|the-admin-key", written)
+
+
+def test_a_worker_syncs_a_connector_that_a_server_stored(cluster, boss, tmp_path):
+    repository, path = GitSite(tmp_path), "/v1/connectors/code"
+    repository.put("figs.md", "We sell figs.")
+    tenant, operator = boss.get("/v1/session").json()["tenant"], cluster.alive(SERVERS).admin
+    operator.put(path, json=repository.fields(), headers={"Citewell-Tenant": tenant}).raise_for_status()
+    assert boss.ended(boss.post(f"{path}/sync").json()["id"])["status"] == "succeeded"
+    assert elsewhere(cluster, boss).found("figs")
+    repository.move("figs.md", "fruit.md")
+    assert boss.ended(boss.post(f"{path}/sync").json()["id"])["result"]["moved"] == 1
+    assert boss.delete(path).json()["documents"] == 1
 
 
 def test_without_redis_service_goes_on_and_says_so(cluster, services, boss, model):

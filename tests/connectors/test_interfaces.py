@@ -1,5 +1,7 @@
 """Connectors through the HTTP API and the commands, and what another tenant's admin may point one at."""
 
+import ast
+import inspect
 import json
 import socket
 from contextlib import closing
@@ -7,7 +9,7 @@ from dataclasses import replace
 
 import pytest
 
-from citewell import Forbidden
+from citewell import Citewell, Forbidden
 from citewell.connectors.base import SourceContext
 from citewell.connectors.network import SourceSession, public_addresses
 from tests.connectors.graph import GraphSite
@@ -96,7 +98,10 @@ def test_only_the_installations_admins_may_name_a_path_or_an_internal_address(ho
         problem(boss.post(f"{path}/test", json=site.fields()), 403, "internal_address")
         problem(boss.post("/v1/sync", json={"url": str(site.root)}), 403, "forbidden")
         assert site.server.asked() == []
-        host.admin.put(path, json=site.fields(), headers={"Citewell-Tenant": boss.tenant}).raise_for_status()
+        host.admin.put(
+            path, json=site.fields() | {"exclude": ["hr"]}, headers={"Citewell-Tenant": boss.tenant}
+        ).raise_for_status()
+        problem(boss.patch(path, json={"exclude": []}), 403, "internal_address")
         boss.patch(path, json={"readers": ["everyone"]}).raise_for_status()
         assert synced(boss, "src")["status"] == "succeeded" and boss.found("figs")
         problem(boss.patch(path, json={"url": f"{site.server.url}/other.xml"}), 403, "internal_address")
@@ -147,3 +152,19 @@ def test_the_commands_add_sync_show_and_remove(server, tmp_path):
     shown = json.loads(run("show", "cli", "--json").stdout)
     assert (shown["documents"], [each["path"] for each in shown["failed_items"]]) == (1, ["empty.md"])
     assert run("remove", "cli").stdout == "Removed cli, with its documents (1).\n"
+
+
+def test_no_method_of_the_library_hands_on_a_principal_before_its_source_groups_are_looked_up():
+    for method in ast.parse(inspect.getsource(Citewell)).body[0].body:
+        code = ast.unparse(method)
+        if getattr(method, "name", "_acting") == "_acting" or "principal = self._acting(principal)" in code:
+            continue
+        own_calls = (n for n in ast.walk(method) if isinstance(n, ast.Call) and ast.unparse(n.func).count(".") == 1)
+        handed = {
+            given
+            for call in own_calls
+            if ast.unparse(call.func).startswith("self.")
+            for given in (*call.args, *(each.value for each in call.keywords))
+        }
+        uses = {node for node in ast.walk(method) if isinstance(node, ast.Name) and node.id == "principal"}
+        assert uses <= handed, f"{method.name} has to pass `self._acting(principal)`"

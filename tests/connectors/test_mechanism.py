@@ -13,7 +13,7 @@ from citewell.store.queries.base import now
 from tests.connectors.conftest import SyncingCompany
 from tests.connectors.sites import FolderSite
 from tests.serving import KEYWORDS_ONLY
-from tests.support import until
+from tests.support import texts, until
 
 ANA = "ana@example.com"
 
@@ -134,6 +134,91 @@ def test_what_a_partial_or_empty_listing_lacks_is_kept_and_closed(connected, not
         connected.run_sync()
     assert timedelta() < connected.connector("src").next_sync - now() <= timedelta(minutes=1)
     assert connected.run_sync(force=True)["removed"] == 1 and connected.connector("src").status.error is None
+
+
+def test_a_file_that_is_cleaned_and_then_shared_shows_its_new_reader_only_the_clean_text(connected, notes, monkeypatch):
+    # Or the schedule could fetch it before the test has looked.
+    monkeypatch.setattr("citewell.store.queries.connectors.ConnectorRows.due", lambda self: [])
+    notes.groups["all"] = [Member("address", "bo@example.com")]
+    notes.notes["hr"] = ""
+    monkeypatch.setattr(notes, "access", lambda self, item: [[AclEntry("hr"), AclEntry("all")]])
+    connected.run_sync(permissions_only=True)
+    assert connected.connector("src").next_sync <= now()
+    assert (connected.read_by(ANA), connected.read_by("bo@example.com")) == (["hr.md"], [])
+    assert connected.run_sync()["failed"] == 1 and connected.read_by("bo@example.com") == []
+    seen = []
+    notes.notes["hr"] = "We sell soup."
+    monkeypatch.setattr(
+        "citewell.connectors.writer._ItemWork._link", lambda *_: seen.append(connected.documents()[0].readers)
+    )
+    connected.run_sync()
+    assert seen == [["source:src/hr"]]
+    assert texts(connected.search("sell", principal=connected.member("bo@example.com"))) == "We sell soup."
+
+
+def test_a_denial_reaches_mapped_readers_however_they_are_spelt_and_people_who_cannot_be_told_apart(
+    connected, notes, monkeypatch
+):
+    acl = [AclEntry("temps", False), AclEntry("hr", False), AclEntry("staff")]
+    monkeypatch.setattr(notes, "access", lambda self, item: [acl])
+    connected.change_connector("src", accounts={"temps": ["Group: Temps"], "staff": ["group:staff"]})
+    connected.run_sync()
+    assert connected.read_by("bo@example.com", "staff") == ["hr.md"]
+    assert connected.read_by("bo@example.com", "staff", "temps") == []
+    assert connected.read_by(ANA, "staff") == connected.read_by("ana", "staff") == []
+
+
+def test_a_source_that_loses_most_of_its_items_keeps_their_documents_closed_until_it_is_forced(
+    connected, notes, monkeypatch
+):
+    monkeypatch.setattr("citewell.connectors.sync._MASS_REMOVAL", 2)
+    monkeypatch.setattr(notes, "access", lambda self, item: [[AclEntry("hr")]])
+    whole = notes.notes = notes.notes | {name: f"We sell {name}." for name in "ab"}
+    connected.run_sync()
+    before = connected.documents()
+    for is_meant in (False, True):
+        notes.notes = {"hr": whole["hr"]}
+        with pytest.raises(CitewellError, match="Most of the source's items are gone"):
+            connected.run_sync()
+        assert len(connected.documents()) == 3 and connected.read_by(ANA) == ["hr.md"]
+        if not is_meant:
+            notes.notes = whole
+            connected.run_sync()
+            assert connected.documents() == before and len(connected.read_by(ANA)) == 3
+    assert connected.run_sync(force=True)["removed"] == 2
+
+
+def test_fields_are_read_as_people_type_them(org, tmp_path):
+    site = FolderSite(tmp_path)
+    org.put_connector("src", " Folder", f'"{site.root}"', readers="everyone", exclude="old")
+    assert "no items" in org.sync_connector("src").result["warnings"][0]
+    site.put("figs.md", "We sell figs.")
+    assert org.run_sync()["added"] == 1 and org.read_by(ANA) == ["figs.md"]
+    assert registry.kind_named("Google Drive") == registry.kind_named("google-drive") == "google_drive"
+
+
+def test_a_password_in_an_address_is_refused_since_addresses_are_shown(org):
+    with pytest.raises(CitewellError, match="holds a password") as refusal:
+        org.put_connector("src", "folder", "zip::ftp://ana:sesame@127.0.0.1/docs.zip", paused=True)
+    assert "storage_options" in refusal.value.hint and "sesame" not in str(refusal.value)
+
+
+def test_a_query_links_its_tables_to_their_source_also_after_a_move(org, tmp_path):
+    site = FolderSite(tmp_path)
+    site.put("prices.csv", "fruit,price\nfig,3\nnut,4\n")
+    site.put("stock.md", "| fruit | boxes |\n| --- | --- |\n| fig | 7 |\n")
+    org.connect(site, link_url="https://files.example.com")
+
+    def links():
+        queried = (org.sql(f"select * from {table.name}") for table in org.tables())
+        return sorted(
+            source.url.removeprefix("https://files.example.com/") for each in queried for source in each.sources
+        )
+
+    assert links() == ["prices.csv", "stock.md"]
+    site.move("stock.md", "old/stock.md")
+    org.run_sync()
+    assert links() == ["old/stock.md", "prices.csv"]
 
 
 def test_a_source_that_stops_giving_items_ends_the_sync_and_the_next_goes_on(connected, notes, monkeypatch):

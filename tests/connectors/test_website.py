@@ -108,6 +108,11 @@ def test_a_page_that_is_refused_is_kept_for_admins_until_it_is_open_again(org, t
         assert "fetched" not in org.run_sync() and len(org.read_by("ana")) == 3
 
 
+def test_a_server_without_https_is_not_said_to_have_a_bad_certificate(org, tmp_path):
+    with closing(Nginx(tmp_path, tmp_path)) as server, pytest.raises(CitewellError, match="No HTTPS connection"):
+        org.test_connector("src", kind="website", url=server.url.removeprefix("http://"))
+
+
 def test_a_reply_that_is_no_download_is_read_only_up_to_a_limit(org, tmp_path, monkeypatch):
     monkeypatch.setattr("citewell.connectors.network._MOST_REPLY_BYTES", 10)
     with closing(Nginx(tmp_path, tmp_path)) as server, pytest.raises(CitewellError, match="too large"):

@@ -100,7 +100,7 @@ def test_connector(
 def sync_connector(
     name: str, connectors: ConnectorsDep, runs: RunsDep, caller: Caller, body: SyncBody | None = None
 ) -> Run:
-    """Syncs now. `full` also tries the failed items again, and `force` lets an empty source remove its documents."""
+    """Syncs now. `full` also tries the failed items again, and `force` lets a source lose most of its documents."""
     body = body or SyncBody()
     request = SyncRequest(content=not body.permissions_only, full=body.full, force=body.force)
     return runs.get(caller, connectors.sync(caller, name, request))

@@ -75,6 +75,9 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Test a source, and add it or replace the connector of this name. A server then syncs it on its schedule."""
+    from citewell.connectors.registry import kind_named
+
+    kind = kind_named(kind)
     is_path = kind in ("folder", "git") and Path(url).expanduser().exists()
     body = {"kind": kind, "url": os.path.abspath(Path(url).expanduser()) if is_path else url}  # noqa: PTH100
     given = body | {"readers": readers, "collection": collection} | _parsed(fields, kind)
@@ -121,7 +124,7 @@ def sync_connector(
     name: _Name,
     permissions_only: Annotated[bool, Option("--permissions-only", help="Fetch no content.")] = False,
     full: Annotated[bool, Option("--full", help="List everything anew, and try the failed items again.")] = False,
-    force: Annotated[bool, Option("--force", help="Remove documents although the source is empty.")] = False,
+    force: Annotated[bool, Option("--force", help="Remove documents although most are gone.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Sync it now, and wait until its documents are built."""

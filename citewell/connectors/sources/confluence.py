@@ -10,17 +10,17 @@ from urllib.parse import parse_qsl, quote, urlsplit
 from pydantic import Field, SecretStr, model_validator
 from selectolax.lexbor import LexborHTMLParser
 
+from citewell.access.provisioning import is_unique_id
 from citewell.connectors.base import (
     Acl,
     AclEntry,
     Changes,
-    Connector,
     Item,
     ItemVersion,
     Member,
     PermissionsConfig,
 )
-from citewell.connectors.network import SourceSession, WebAddress, checked, refused_credentials
+from citewell.connectors.network import HttpConnector, WebAddress, checked, refused_credentials
 from citewell.core.errors import NotFound
 from citewell.core.runs import Json
 
@@ -57,16 +57,12 @@ class ConfluenceConfig(PermissionsConfig):
         return self
 
 
-class ConfluenceConnector(Connector[ConfluenceConfig]):
+class ConfluenceConnector(HttpConnector[ConfluenceConfig]):
     """Confluence reports no deletions or changed restrictions, so every pass lists all content, without its text."""
 
     title = "Confluence"
     Config = ConfluenceConfig
     client = ("atlassian", 'pip install ".[confluence]"')
-
-    @classmethod
-    def needs_trust(cls, config: ConfluenceConfig) -> bool:
-        return False
 
     @cached_property
     def _base(self) -> str:
@@ -75,18 +71,14 @@ class ConfluenceConnector(Connector[ConfluenceConfig]):
         return f"{parts.scheme}://{parts.netloc}{path}"
 
     @cached_property
-    def _session(self) -> SourceSession:
-        return SourceSession(self.context)
-
-    @cached_property
     def _client(self) -> Any:
         """It puts the credentials on the session, which does the waiting and trying again."""
         from atlassian.rest_client import AtlassianRestAPI
 
         token = self.config.token.get_secret_value()
         login = {"username": self.config.username, "password": token} if self.config.is_cloud else {"token": token}
-        options = {"advanced_mode": True, "retry_with_header": False, "verify_ssl": self._session.verify}
-        return AtlassianRestAPI(self._base, session=self._session, **login, **options)
+        options = {"advanced_mode": True, "retry_with_header": False, "verify_ssl": self.session.verify}
+        return AtlassianRestAPI(self._base, session=self.session, **login, **options)
 
     def _get(self, path: str, **query: Any) -> Any:
         return checked(self._client.get(path, params=query)).json()
@@ -262,15 +254,14 @@ class ConfluenceConnector(Connector[ConfluenceConfig]):
         """Atlassian verifies addresses in the Cloud. In Data Center a user may be able to type in any."""
         if user.get("accountType") == "app" or user.get("status") == "deactivated":
             return
-        yield Member("directory_id", user_id)
+        # An old account's key is its user name, which may be another person's nickname in the directory.
+        if is_unique_id(user_id):
+            yield Member("directory_id", user_id)
         is_verified = self.config.is_cloud or self.config.trust_addresses
         addresses = [each for each in (user.get("username"), is_verified and user.get("email")) if each and "@" in each]
         if not addresses:
             raise LookupError("it shows no verified e-mail address, so name its reader in `accounts`")
         yield from (Member("address", each) for each in addresses)
-
-    def close(self) -> None:
-        self._session.close()
 
 
 def _is_cut(listed: Json) -> bool:

@@ -15,7 +15,6 @@ from citewell.connectors.base import (
     Acl,
     AclEntry,
     Changes,
-    Connector,
     CursorExpired,
     Item,
     ItemVersion,
@@ -24,7 +23,7 @@ from citewell.connectors.base import (
     SourceDown,
     cause_of,
 )
-from citewell.connectors.network import SourceSession, WebAddress, checked, refused_credentials
+from citewell.connectors.network import HttpConnector, SourceSession, WebAddress, checked, refused_credentials
 from citewell.connectors.tree import Folder, FolderTree
 from citewell.core.errors import NotFound, TooLarge
 from citewell.core.principal import EVERYONE
@@ -73,20 +72,13 @@ class _DriveSession(SourceSession):
         return super().is_rate_limit(response) or _reason(response) in limits
 
 
-class GoogleDriveConnector(Connector[GoogleDriveConfig]):
+class GoogleDriveConnector(HttpConnector[GoogleDriveConfig]):
     """Google's client builds each request. The session sends it, since the client can neither stream nor be guarded."""
 
     title = "Google Drive"
     Config = GoogleDriveConfig
+    Session = _DriveSession
     client = ("googleapiclient", 'pip install ".[google-drive]"')
-
-    @classmethod
-    def needs_trust(cls, config: GoogleDriveConfig) -> bool:
-        return False
-
-    @cached_property
-    def _session(self) -> SourceSession:
-        return _DriveSession(self.context)
 
     @cached_property
     def _drive(self) -> Any:
@@ -133,13 +125,13 @@ class GoogleDriveConnector(Connector[GoogleDriveConfig]):
                 credentials.refresh(self._token_transport)
         except GoogleAuthError as error:
             raise refused_credentials(cause_of(Exception(error.args[0]))) from None
-        return self._session.get(request.uri, headers={"Authorization": f"Bearer {credentials.token}"}, stream=stream)
+        return self.session.get(request.uri, headers={"Authorization": f"Bearer {credentials.token}"}, stream=stream)
 
     @cached_property
     def _token_transport(self) -> Any:
         from google.auth.transport.requests import Request
 
-        return Request(self._session)
+        return Request(self.session)
 
     def _pages(self, method: Callable[..., Any], scope: str = _FILES_SCOPE, **query: Any) -> Iterator[Json]:
         """A page may be short, or empty, and still not be the last."""
@@ -267,9 +259,6 @@ class GoogleDriveConnector(Connector[GoogleDriveConfig]):
                     yield Member("domain", name.rpartition("@")[2])
                 elif member.get("status") != "SUSPENDED":
                     yield Member("account", f"{member['type'].lower()}:{member['email'].lower()}")
-
-    def close(self) -> None:
-        self._session.close()
 
 
 def _apply(tree: FolderTree, file: Json) -> None:

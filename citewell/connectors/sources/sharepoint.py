@@ -15,7 +15,6 @@ from citewell.connectors.base import (
     Acl,
     AclEntry,
     Changes,
-    Connector,
     CursorExpired,
     Item,
     ItemVersion,
@@ -23,7 +22,7 @@ from citewell.connectors.base import (
     PermissionsConfig,
     SourceDown,
 )
-from citewell.connectors.network import SourceSession, WebAddress, checked, refused_credentials
+from citewell.connectors.network import HttpConnector, WebAddress, checked, refused_credentials
 from citewell.connectors.tree import Folder, FolderTree
 from citewell.core.errors import NotFound
 from citewell.core.runs import Json
@@ -60,18 +59,10 @@ class SharePointConfig(PermissionsConfig):
         return self
 
 
-class SharePointConnector(Connector[SharePointConfig]):
+class SharePointConnector(HttpConnector[SharePointConfig]):
     title = "SharePoint"
     Config = SharePointConfig
     client = ("msal", 'pip install ".[sharepoint]"')
-
-    @classmethod
-    def needs_trust(cls, config: SharePointConfig) -> bool:
-        return False
-
-    @cached_property
-    def _session(self) -> SourceSession:
-        return SourceSession(self.context)
 
     @cached_property
     def _application(self) -> Any:
@@ -87,7 +78,7 @@ class SharePointConnector(Connector[SharePointConfig]):
             config.client_id,
             credential,
             authority=f"{config.login_url.rstrip('/')}/{config.tenant_id}",
-            http_client=self._session,
+            http_client=self.session,
             instance_discovery=False,
         )
 
@@ -105,7 +96,7 @@ class SharePointConnector(Connector[SharePointConfig]):
         return url
 
     def _get(self, path: str, **headers: str) -> requests.Response:
-        return self._session.get(url := self._url(path), headers=self._headers(url) | headers)
+        return self.session.get(url := self._url(path), headers=self._headers(url) | headers)
 
     def _all(self, path: str | None) -> Iterator[Json]:
         while path:
@@ -180,7 +171,7 @@ class SharePointConnector(Connector[SharePointConfig]):
 
     def fetch(self, item: Item, version: ItemVersion) -> Iterable[bytes]:
         # It redirects to an address that needs no token, and `requests` sends none to another host.
-        return self._session.download(url := self._url(f"drives/{item.id}/content"), headers=self._headers(url))
+        return self.session.download(url := self._url(f"drives/{item.id}/content"), headers=self._headers(url))
 
     def access(self, item: Item) -> Sequence[Acl]:
         scope = next(at for at in (item.id, *self._tree.lineage(item.data["parent"])) if at in self._scopes)
@@ -229,14 +220,11 @@ class SharePointConnector(Connector[SharePointConfig]):
         site = f"{_origin(self.config.url)}{urlsplit(self._site['webUrl']).path.rstrip('/')}"
         url: str | None = f"{site}/_api/web/sitegroups/getbyid({int(number)})/users?$select=LoginName"
         while url and _origin(url) == _origin(site):
-            page = self._session.get_json(
+            page = self.session.get_json(
                 url, headers=self._headers(url) | {"Accept": "application/json;odata=nometadata"}
             )
             yield from page["value"]
             url = page.get("odata.nextLink")
-
-    def close(self) -> None:
-        self._session.close()
 
 
 class OneDriveConnector(SharePointConnector):

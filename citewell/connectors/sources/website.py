@@ -20,7 +20,6 @@ from selectolax.lexbor import LexborHTMLParser
 from citewell.connectors.base import (
     CHUNK_BYTES,
     Changes,
-    Connector,
     ConnectorConfig,
     Item,
     ItemVersion,
@@ -28,7 +27,7 @@ from citewell.connectors.base import (
     cause_of,
     chunks_of,
 )
-from citewell.connectors.network import USER_AGENT, SourceSession, WebAddress, body_of, checked
+from citewell.connectors.network import USER_AGENT, HttpConnector, WebAddress, body_of, checked
 from citewell.core.audit import digest_of
 from citewell.core.errors import Forbidden, InvalidInput, NotFound, Unavailable
 from citewell.core.records import pack, unpack
@@ -64,18 +63,10 @@ class _Visit:
     """Only of a page that is no item itself."""
 
 
-class WebsiteConnector(Connector[WebsiteConfig]):
+class WebsiteConnector(HttpConnector[WebsiteConfig]):
     title = "Website"
     Config = WebsiteConfig
     has_stable_ids = False
-
-    @classmethod
-    def needs_trust(cls, config: WebsiteConfig) -> bool:
-        return False
-
-    @cached_property
-    def _session(self) -> SourceSession:
-        return SourceSession(self.context)
 
     @cached_property
     def _address(self) -> SplitResult:
@@ -169,8 +160,8 @@ class WebsiteConnector(Connector[WebsiteConfig]):
         for _ in range(_MOST_REDIRECTS):
             if is_page and (delay := self._robots.crawl_delay(USER_AGENT)):
                 self.context.pause(min(delay, _LONGEST_DELAY_SECONDS))
-            response = self._session.get(url, headers=headers, stream=True, allow_redirects=False)
-            if not (target := self._session.get_redirect_target(response)):
+            response = self.session.get(url, headers=headers, stream=True, allow_redirects=False)
+            if not (target := self.session.get_redirect_target(response)):
                 return response
             response.close()
             url = _normal(urljoin(url, target))
@@ -249,9 +240,6 @@ class WebsiteConnector(Connector[WebsiteConfig]):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.with_suffix(".part").write_bytes(content)
         path.with_suffix(".part").replace(path)
-
-    def close(self) -> None:
-        self._session.close()
 
 
 def _normal(url: str) -> str:

@@ -21,6 +21,8 @@ from citewell.store.schema.runs import runs
 
 EVERYBODY = "*"
 """In a rule, it stands for a denied account whose members are not known."""
+UNIDENTIFIED = "?"
+"""In a rule, it stands for people with no verified address or directory id, who may be in any denied account."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -286,15 +288,15 @@ class SourceMemberRows(Rows):
     ) -> tuple[str, ...]:
         """The sources' readers that a person counts as, while those permissions are fresh. Give verified addresses."""
         tenant, addresses = principal.tenant, [fold(each) for each in addresses if "@" in each]
-        identities = [
-            *labels(replace(principal, source_readers=())),
+        verified = [
             *(f"address:{each}" for each in addresses),
             *(f"domain:{each.rpartition('@')[2]}" for each in addresses),
             *(f"directory_id:{fold(each)}" for each in directory_ids),
         ]
+        identities = [*labels(replace(principal, source_readers=())), *verified]
         own = {each.reader for each in self._in_force(tenant, identities)}
         rules = {each.reader: each.rule for each in self._in_force(tenant, own)} if own else {}
-        counted = own | {EVERYBODY}
+        counted = own | ({EVERYBODY} if verified else {EVERYBODY, UNIDENTIFIED})
 
         def passes(rule: str) -> bool:
             return all(next((allows for who, allows in acl if who in counted), False) for acl in json.loads(rule))

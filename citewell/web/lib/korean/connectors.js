@@ -49,8 +49,8 @@ export default {
   "Git repository": "Git 저장소",
   "Hours for which they are trusted": "권한 유효 시간(시간)",
   "If a web server shows it, citations link there.": "웹 서버가 이 폴더를 보여 준다면 인용이 그곳으로 연결됩니다.",
-  "If the source is still empty, all its documents are deleted from Citewell.":
-    "소스가 여전히 비어 있으면 이 커넥터의 모든 문서가 Citewell에서 삭제됩니다.",
+  "The documents that the source still lacks are deleted from Citewell.":
+    "소스에 여전히 없는 문서가 Citewell에서 삭제됩니다.",
   "In Data Center, users cannot change their own e-mail addresses":
     "Data Center에서 사용자가 자신의 이메일 주소를 바꿀 수 없음",
   "In place of a certificate.": "인증서 대신 사용합니다.",
@@ -71,6 +71,7 @@ export default {
   "Minutes between readings of permissions": "권한 확인 간격(분)",
   "Minutes between syncs": "동기화 간격(분)",
   "Names of files or folders, such as archive or *.log.": "archive, *.log 같은 파일이나 폴더 이름입니다.",
+  "Most megabytes to clone": "복제할 최대 용량(MB)",
   "Most pages to crawl": "수집할 최대 페이지 수",
   "Next sync": "다음 동기화",
   "No source is connected": "연결된 소스가 없습니다",
@@ -84,7 +85,7 @@ export default {
   "Read {read}, and trusted until {until}": "{read}에 읽음, {until}까지 유효",
   "Readers for the accounts that cannot be matched by themselves.": "자동으로 연결되지 않는 계정의 열람자입니다.",
   Region: "리전",
-  "Remove its documents": "문서 제거",
+  "Remove what is gone": "사라진 문서 제거",
   "Removing what is gone": "사라진 항목 제거 중",
   "SIDs that the share admits": "공유에서 허용하는 SID",
   "Schedule and other settings": "일정 및 기타 설정",

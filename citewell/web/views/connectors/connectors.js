@@ -102,8 +102,8 @@ function Connector({ connector, kinds, reload }) {
     ${
       status.error?.code === "source_empty" &&
       html`<div class="row">
-        <${ConfirmButton} label=${t("Remove its documents")} act=${() => sync({ force: true }).then(reload)}>
-          ${t("If the source is still empty, all its documents are deleted from Citewell.")}
+        <${ConfirmButton} label=${t("Remove what is gone")} act=${() => sync({ force: true }).then(reload)}>
+          ${t("The documents that the source still lacks are deleted from Citewell.")}
         <//>
       </div>`
     }
