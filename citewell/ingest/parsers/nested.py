@@ -20,6 +20,7 @@ from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, cast
+from zipfile import ZipFile, is_zipfile
 
 from citewell.core import limits
 from citewell.core.blocks import Block, Line, Parsed, ParseWarning
@@ -96,6 +97,12 @@ class NestedFiles:
                 shutil.copyfileobj(BytesIO(content) if isinstance(content, bytes) else content, file)
             budget.files, budget.size = budget.files + 1, budget.size + path.stat().st_size
             kind = detect(path, name)
+            # A document that is itself zipped counts as unpacked. An archive's members are counted as they are read.
+            if kind.name != "zip" and kind.signed and is_zipfile(path):
+                with ZipFile(path) as package:
+                    grown = max(sum(part.file_size for part in package.infolist()) - path.stat().st_size, 0)
+                self.require_room(0, grown)
+                budget.size += grown
             if charset and not (kind.signed or kind.paged or kind.name == "eml" or _GUESSED_CHARSET.search(charset)):
                 path.write_bytes(decode(path.read_bytes(), charset).encode("utf-8-sig"))
             with self._inside(1):

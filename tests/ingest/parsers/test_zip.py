@@ -1,5 +1,7 @@
 import io
+import zipfile
 
+import docx
 import pymupdf
 import pytest
 
@@ -104,3 +106,13 @@ def test_pdf_is_still_read_once_the_time_for_ocr_is_used_up(read, monkeypatch):
     parsed = read({"terms.pdf": pdf("Notice is 30 days.")})
     assert "Notice is 30 days." in texts(parsed)
     assert parsed.warnings[0].message.startswith("terms.pdf, page 1: Time ran out")
+
+
+def test_zipped_documents_count_as_unpacked(read, monkeypatch):
+    document, saved = docx.Document(), io.BytesIO()
+    document.add_paragraph("Notice is 30 days.")
+    document.save(saved)
+    with zipfile.ZipFile(saved) as package:
+        monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 1.5 * sum(part.file_size for part in package.infolist()))
+    parsed = read({"a.docx": saved.getvalue(), "b.docx": saved.getvalue()})
+    assert texts(parsed) == ["a.docx", "Notice is 30 days."] and "limit" in parsed.warnings[0].message
