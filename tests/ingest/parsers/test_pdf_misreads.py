@@ -508,14 +508,14 @@ REMEDIES = [
 
 
 @both_builds
-@pytest.mark.parametrize("padding", [0, 9])
-def test_an_unruled_table_of_long_cells_is_read_by_rows(tmp_path, thorough, padding):
+@pytest.mark.parametrize(("padding", "centred"), [(0, False), (9, False), (9, True)])
+def test_an_unruled_table_of_long_cells_is_read_by_rows(tmp_path, thorough, padding, centred):
     document, page = new_pdf()
     y = 100
     for row in REMEDIES:
         cells = [textwrap.wrap(cell, 40) for cell in row]
         for x, lines in zip((72, 310), cells, strict=True):
-            write_lines(page, x, y, lines)
+            write_lines(page, x, y + centred * 13.75 * (max(map(len, cells)) - len(lines)) / 2, lines)
         y += 13.75 * max(map(len, cells)) + padding
     assert text_of(parse(document, tmp_path, thorough=thorough)).split("\n") == [" | ".join(row) for row in REMEDIES]
 
@@ -549,3 +549,49 @@ def test_a_short_value_centred_on_a_column_line_covers_both_columns(tmp_path):
         "Director | 240 | 240 | 300",
         "Analyst | 150 | 170 | 170",
     ]
+
+
+@pytest.mark.parametrize(("size", "top"), [(16, 102), (11, 118)], ids=["pull quote", "chart's labels"])
+def test_other_text_beside_a_paragraph_stays_out_of_its_sentences(tmp_path, size, top):
+    document, page = new_pdf()
+    write_lines(page, 140, 100, LEASE)
+    write_lines(page, 20, top, ["Repairs fell", "by a third"], size)
+    blocks = [block.text for block in parse(document, tmp_path).blocks]
+    assert blocks[0] == " ".join(LEASE) and " ".join(blocks[1:]) == "Repairs fell by a third"
+
+
+def test_a_defined_term_stays_before_its_meaning(tmp_path):
+    document, page = new_pdf()
+    write_lines(page, 72, 100, ["Rent", "Term"])
+    meanings = ["means the sum that is due on the first of each month", "means the two years from the day of signing"]
+    write_lines(page, 140, 100, meanings)
+    assert text_of(parse(document, tmp_path)).split() == f"Rent {meanings[0]} Term {meanings[1]}".split()
+
+
+def test_pale_text_on_a_dark_ground_is_struck_by_a_pale_line(tmp_path):
+    document, page = new_pdf()
+    page.draw_rect((60, 80, 300, 115), fill=(0.1, 0.1, 0.2))
+    write(page, 72, 100, "7 May 9 May", color=(1, 1, 1))
+    page.draw_line((72, 96.8), (72 + width("7 May"), 96.8), width=0.6, color=(1, 1, 1))
+    assert text_of(parse(document, tmp_path)) == "~~7 May~~ 9 May"
+
+
+def test_merged_cells_are_filled_where_no_row_has_all_its_cells(tmp_path):
+    document, page = new_pdf()
+    cells = [(0, 0, 1, 2, "Site"), (1, 0, 4, 1, "Weekday"), (1, 1, 2, 2, "Early"), (2, 1, 3, 2, "Late")]
+    cells += [(3, 1, 4, 2, "Night"), (0, 2, 1, 3, "Leeds"), (0, 3, 1, 4, "York"), (1, 2, 3, 4, "8")]
+    for x0, y0, x1, y1, text in [*cells, (3, 2, 4, 3, "4"), (3, 3, 4, 4, "3")]:
+        box = pymupdf.Rect(72 + 60 * x0, 100 + 20 * y0, 72 + 60 * x1, 100 + 20 * y1)
+        page.draw_rect(box, width=0.6)
+        write(page, box.x0 + 6, box.y0 + 14, text)
+    rows = text_of(parse(document, tmp_path, thorough=True)).split("\n")
+    assert rows[-2:] == ["Leeds | 8 | 8 | 4", "York | 8 | 8 | 3"]
+
+
+def test_a_page_that_lost_some_text_to_damage_has_a_warning(tmp_path):
+    document, page = new_pdf()
+    write_lines(page, 72, 100, LEASE[:2])
+    stream = page.get_contents()[-1]
+    document.update_stream(stream, document.xref_stream(stream).replace(b"TJ", b"T?"))
+    parsed = parse(document, tmp_path)
+    assert (text_of(parsed), codes(parsed)) == (LEASE[0], [("unread_text", 1)])

@@ -54,7 +54,8 @@ def _read_page(page: pymupdf.Page, number: int, thorough: bool, sound_digits: se
     if thorough:
         garbled += _misnumbered_fonts(page, extractor, garbled, sound_digits)
     content = extractor.content(without=garbled)
-    warnings, unread = list(_left_out(page, content)), _why_unread(content, bool(garbled))
+    faults = pymupdf.TOOLS.mupdf_warnings()
+    warnings, unread = list(_left_out(page, content, faults)), _why_unread(content, bool(garbled), faults)
     draft = arranged(content, model if thorough and not content.vertical else None)
     if thorough:
         draft = _with_pictures(draft, page, content, [box for _, box in extractor.lines_in(garbled)])
@@ -114,8 +115,11 @@ def _with_pictures(draft: PageDraft, page: pymupdf.Page, content: PageContent, g
         return replace(draft, warnings=(*draft.warnings, warning))
 
 
-def _left_out(page: pymupdf.Page, content: PageContent) -> Iterator[ParseWarning]:
+def _left_out(page: pymupdf.Page, content: PageContent, faults: str) -> Iterator[ParseWarning]:
+    """`faults` are MuPDF's warnings about the page."""
     number = content.main.frame.page
+    if content.main.spans and "page may not be correct" in faults:
+        yield ParseWarning("unread_text", "The page is damaged, and some of its text may be missing.", number)
     if content.hidden:
         yield ParseWarning("hidden_text", "Text that a reader cannot see was left out.", number)
     if content.unnamed_letters:
@@ -126,7 +130,7 @@ def _left_out(page: pymupdf.Page, content: PageContent) -> Iterator[ParseWarning
         yield ParseWarning("hidden_text", "Comments were left out.", number)
 
 
-def _why_unread(content: PageContent, garbled: bool) -> str:
+def _why_unread(content: PageContent, garbled: bool, faults: str) -> str:
     """Empty if the file's own text seems to be all that the page says."""
     letters = sum(len(span.text) for span in content.main.spans)
     if garbled:
@@ -134,7 +138,7 @@ def _why_unread(content: PageContent, garbled: bool) -> str:
         return f"{cause}, so that text was left out."
     if content.wordless or (content.pictured > 0.6 and letters < 100 and not content.scanned):
         return "The page is a picture, and no text was read in it."
-    if not letters and not content.hidden and pymupdf.TOOLS.mupdf_warnings():
+    if not letters and not content.hidden and faults:
         return "The page is damaged and could not be read."
     return ""
 

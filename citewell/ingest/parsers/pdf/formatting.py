@@ -12,7 +12,7 @@ import pymupdf
 from citewell.core import struck_text
 from citewell.ingest.parsers.pdf.geometry import THICKEST_RULE, PageFrame, Rect, around, joined_lines
 from citewell.ingest.parsers.pdf.text import Char, PdfSpan
-from citewell.ingest.parsers.pdf.visibility import DrawnShape, RawSpan, StrokedPath, drawn_around
+from citewell.ingest.parsers.pdf.visibility import DrawnShape, RawSpan, StrokedPath, drawn_around, is_pale
 
 _LOWEST, _HIGHEST = 0.13, 0.55
 """How far above the baseline a strike-through runs, in ems."""
@@ -35,11 +35,16 @@ def struck_areas(
 ) -> list[Rect]:
     """The places whose text is struck out, by an annotation or by a line drawn through it."""
     areas = list(_annotated(page)) if page.first_annot else []
-    strokes = [shape.rect for shape in shapes if shape.thin and not shape.pale]
-    strokes += [rect for path in paths for rect in _pen_strokes(path)]
-    for direction in {raw.direction for raw in raws} if strokes else ():
-        alike = [raw for raw in raws if raw.direction == direction]
-        if not alike[0].slanted:
+    # A pale line is a grid line to dark text, but strikes out pale text on a dark ground.
+    by_paleness = defaultdict(list)
+    for shape in (shape for shape in shapes if shape.thin):
+        by_paleness[shape.pale].append(shape.rect)
+    for path in paths:
+        by_paleness[path.pale] += _pen_strokes(path)
+    pale = [raw for raw in raws if is_pale(raw.span["color"])] if by_paleness[True] else []
+    for texts, strokes in ((raws, by_paleness[False]), (pale, by_paleness[True])):
+        for direction in {raw.direction for raw in texts if not raw.slanted} if strokes else ():
+            alike = [raw for raw in texts if raw.direction == direction]
             frame = stored.turned_to(alike[0].held)
             turned = [stored.moved(rect, frame.held) for rect in strokes] if frame.held else strokes
             areas += _through_ink(page, frame, list(_crossed(alike, turned, stored, frame.held)))
@@ -129,7 +134,7 @@ def _annotated(page: pymupdf.Page) -> Iterator[Rect]:
 
 def _pen_strokes(path: StrokedPath) -> list[Rect]:
     """What could strike out text: lines that stand alone, and not the sides of a frame."""
-    if path.width > THICKEST_RULE or path.pale:
+    if path.width > THICKEST_RULE:
         return []
     if path.curved or not path.apart:
         return [path.rect]

@@ -90,7 +90,8 @@ def _text_parts(
     parts, done = [], 0
     # Where the model has looked, only figures in columns are trusted to show a table that it missed.
     for found in table_ranges(rows, figures_only=bool(labels)):
-        if tables := table_parts(rows[found.start : found.stop], frame, shapes):
+        aligned = rows[found.start : found.stop]
+        if not _is_one_paragraph(aligned, frame) and (tables := table_parts(aligned, frame, shapes)):
             parts += [*_prose(rows[done : found.start], frame, labels, figures), *tables]
             done = found.stop
     return parts + _prose(rows[done:], frame, labels, figures)
@@ -99,28 +100,50 @@ def _text_parts(
 def _prose(
     rows: Sequence[PdfRow], frame: PageFrame, labels: Mapping[Rect, str], figures: Sequence[Rect]
 ) -> list[DraftBlock]:
-    beside = _small_print_beside(rows)
-    kept = (rest for row in rows if (rest := [run for run in row if run not in beside])) if beside else rows
+    beside = _text_beside(rows)
+    kept = rows_of(run for row in rows for run in row if run not in beside) if beside else rows
     parts = prose_parts([joined(row) for row in kept], frame, labels, figures)
     notes = prose_parts([joined(row) for row in rows_of(beside)], frame, {})
     return with_floats(parts, [replace(note, label="aside") for note in notes])
 
 
-def _small_print_beside(rows: Sequence[PdfRow]) -> dict[PdfRun, None]:
-    """A chart's labels or a margin's notes, which stand level with the middle of a sentence but are no part of it."""
+def _is_one_paragraph(rows: Sequence[PdfRow], frame: PageFrame) -> bool:
+    """Whether what lines up like a table is a paragraph with a note beside it."""
+    if not (beside := _text_beside(rows)):
+        return False
+    kept = rows_of(run for row in rows for run in row if run not in beside)
+    return all(len(row) == 1 for row in kept) and len(prose_parts([row[0] for row in kept], frame, {})) == 1
+
+
+def _text_beside(rows: Sequence[PdfRow]) -> dict[PdfRun, None]:
+    """A chart's labels, margin notes or a pull quote, which stand level with a sentence but are no part of it."""
     lines = [(at, run) for at, row in enumerate(rows) for run in row if _is_prose(run)]
     found: dict[PdfRun, None] = {}
     for (first, above), (last, line) in pairwise(lines):
         if last - first + len(rows[first]) + len(rows[last]) == 3 or not line.text[0].islower():
             continue
         text = around([above.rect, line.rect])
-        if first < last and text.height < 3.2 * line.size and above.rect.shared_width(line.rect) > 0:
+        if line.rect.y0 > above.rect.mid_y and text.height < 3.2 * line.size and above.rect.shared_width(line.rect) > 0:
             # What stands before a paragraph's first line may be its number.
             others = [run for run in rows[first] if run.rect.x0 > text.x1]
             others += [run for row in rows[first + 1 : last + 1] for run in row]
-            small = (run for run in others if run.size < 0.9 * line.size)
-            found |= {run: None for run in small if run.rect.shared_width(text) < -0.75 * line.size}
+            apart = (run for run in others if run.rect.shared_width(text) < -0.75 * line.size)
+            found |= {run: None for run in apart if _is_unlike(run, above, line)}
+    if found:
+        rest = (run for row in rows for run in row if len(row) > 1 and not _is_prose(run))
+        found |= {run: None for run in rest if any(_is_stacked(run, other) for other in found)}
     return found
+
+
+def _is_unlike(run: PdfRun, *lines: PdfRun) -> bool:
+    """A list's marker, a defined term and a price have the size and the baseline of their own line."""
+    off_line = all(abs(run.spans[0].baseline - line.spans[0].baseline) > 1.5 for line in lines)
+    return (off_line or abs(run.size - lines[0].size) > 0.1 * lines[0].size) and not MARKER.fullmatch(run.text)
+
+
+def _is_stacked(one: PdfRun, other: PdfRun) -> bool:
+    alike = abs(one.size - other.size) < 0.1 and abs(one.rect.x0 - other.rect.x0) < 1
+    return alike and one.rect.shared_height(other.rect) > -4 * one.size
 
 
 def _carved(
@@ -135,7 +158,8 @@ def _carved(
     for region in [*regions, *tick_grids(content.main.spans, content.shapes)] if content.has_checkboxes else regions:
         if region.label == "table":
             inside = [run for run in free if region.rect.grown(1).holds(run.rect)]
-            if tables := table_parts(rows_of(inside), frame, content.shapes, region):
+            rows = rows_of(inside)
+            if not _is_one_paragraph(rows, frame) and (tables := table_parts(rows, frame, content.shapes, region)):
                 wholes += tables
                 free = dict.fromkeys(run for run in free if not region.rect.grown(1).holds(run.rect))
     floats: list[DraftBlock] = []

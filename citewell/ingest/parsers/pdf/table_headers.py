@@ -219,8 +219,8 @@ def _span_blocks(grid: TableGrid, count: int, rules: RulingLines, middles: Seque
     # The bars of a chart also make boxes, but no row that is ruled between all its columns.
     if not any(
         all(rules.beside(*pair, row[0].rect.mid_y) for pair in pairwise(middles))
-        for row in grid.rows
-        if len(row) == len(middles)
+        for at, row in enumerate(grid.rows)
+        if len(row) == len(middles) or (0 < at < count and len(row) > 1)
     ):
         return
     boxes: dict[Rect, list[tuple[int, GridCell]]] = defaultdict(list)

@@ -124,9 +124,27 @@ def tick_grids(spans: Sequence[PdfSpan], shapes: Sequence[Rect]) -> Iterator[Lay
 
 
 def prose_table(runs: Sequence[PdfRun], gutter: float) -> LayoutRegion | None:
-    """An unruled table of long cells. Unlike two columns of text, its paragraphs begin level with each other."""
+    """An unruled table of long cells. Unlike two columns of text, its paragraphs stand level with each other."""
     left, right = (_lines(run for run in runs if (run.rect.mid_x < gutter) == side) for side in (True, False))
-    starts, pairs = {*_paragraph_starts(left), *_paragraph_starts(right)}, []
+    starts = {*_paragraph_starts(left), *_paragraph_starts(right)}
+    return _level_rows(left, right, starts, gutter) or _centred_rows(left, right, starts, gutter)
+
+
+def _centred_rows(left: list[PdfRun], right: list[PdfRun], starts: set[PdfRun], gutter: float) -> LayoutRegion | None:
+    """A browser sets each cell in the middle of its row's height."""
+    cells: tuple[list[Rect], list[Rect]] = [], []
+    for side, lines in zip(cells, (left, right), strict=True):
+        for line in lines:
+            side.append(line.rect if line in starts else around([side.pop(), line.rect]))
+    pairs = [(one, other) for other in cells[1] for one in cells[0] if abs(one.mid_y - other.mid_y) < 1.5]
+    if len(pairs) < max(3, len(cells[1])) or all(abs(one.y0 - other.y0) < 1.5 for one, other in pairs):
+        return None
+    rows = [around(pair) for pair in pairs]
+    return LayoutRegion("table", around(rows), tuple(row.y0 for row in rows), (gutter,))
+
+
+def _level_rows(left: list[PdfRun], right: list[PdfRun], starts: set[PdfRun], gutter: float) -> LayoutRegion | None:
+    pairs = []
     for other in right:
         if other in starts or other.text[0].isupper():
             one = next((one for one in left if abs(one.rect.y1 - other.rect.y1) < 1.5), None)

@@ -96,7 +96,9 @@ def rows_of(runs: Iterable[PdfRun]) -> list[PdfRow]:
     rows: list[PdfRow] = []
     middle = size = 0.0
     for run in sorted(runs, key=lambda run: run.rect.y0 + run.rect.y1):
-        if rows and run.rect.mid_y - middle < 0.5 * min(max(size, run.size), 1.5 * min(size, run.size)):
+        level = rows and run.rect.mid_y - middle < 0.5 * min(max(size, run.size), 1.5 * min(size, run.size))
+        # Large print beside a paragraph stands level with two of its lines.
+        if level and not (size > 1.2 * run.size and any(_is_under(run, other) for other in rows[-1])):
             rows[-1].append(run)
             if run.size <= 1.2 * size:
                 continue
@@ -104,6 +106,10 @@ def rows_of(runs: Iterable[PdfRun]) -> list[PdfRow]:
             rows.append([run])
         middle, size = run.rect.mid_y, run.size
     return [_closed_up(row) if len(row) > 1 else row for row in rows]
+
+
+def _is_under(run: PdfRun, other: PdfRun) -> bool:
+    return run.rect.y0 > other.rect.y1 - 0.2 * run.size and run.rect.shared_width(other.rect) > 4 * run.size
 
 
 def _closed_up(runs: PdfRow) -> PdfRow:

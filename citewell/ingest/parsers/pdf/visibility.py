@@ -69,7 +69,7 @@ class DrawnShape(NamedTuple):
 
     @property
     def pale(self) -> bool:
-        return self.colour & 0xC0C0C0 == 0xC0C0C0
+        return is_pale(self.colour)
 
 
 class StrokedPath(NamedTuple):
@@ -84,6 +84,10 @@ class StrokedPath(NamedTuple):
     """Whether it has a straight piece that is neither level nor upright, as a tick and a chart's line have."""
     apart: bool
     """Whether none of its pieces begins where the one before it ends."""
+
+
+def is_pale(colour: int) -> bool:
+    return colour & 0xC0C0C0 == 0xC0C0C0
 
 
 def spans_and_shapes(textpage: pymupdf.TextPage, *, by_letter: bool = False) -> tuple[list[RawSpan], list[DrawnShape]]:
