@@ -255,11 +255,11 @@ class Offboarding:
             heir = _heir(tx, _leaver(tx, by, name), heir_name or ADMIN.name)
         self.stop(user := self.accounts.change_user(by, name, disabled=True))
         with self.catalog.write() as tx:
-            estate = UserData(tx, user)
-            estate.pass_on(heir)
-        for document in estate.kept:
+            user_data = UserData(tx, user)
+            user_data.pass_on(heir)
+        for document in user_data.kept:
             self._pass_on(by, document.id, user, heir)
-        for document_id in estate.private:
+        for document_id in user_data.private:
             with suppress(NotFound):
                 self.library.delete(by, document_id)
         with self.catalog.write() as tx:
@@ -277,8 +277,8 @@ class Offboarding:
             id=user.id,
             name=user.name,
             heir=heir.name,
-            documents_deleted=len(estate.private),
-            documents_kept=len(estate.kept),
+            documents_deleted=len(user_data.private),
+            documents_kept=len(user_data.kept),
         )
 
     def _pass_on(self, by: Principal, document_id: str, user: User, heir: Principal) -> None:

@@ -100,7 +100,7 @@ class ReportWorkflow(Workflow):
 
     catalog: Catalog
     runs: Runs
-    ladder: FallbackChain
+    chain: FallbackChain
     outliner: Outliner
     summariser: Summariser
     tables: SqlService
@@ -110,7 +110,7 @@ class ReportWorkflow(Workflow):
 
     def calls_model(self, tenant: str, given: Json) -> bool:
         """A template may be all queries. Its other sections fall back to quotes, and say so."""
-        return self.ladder.models.writes_for(tenant) and not given["template"] and given["asked"].get("mode") != "quote"
+        return self.chain.models.writes_for(tenant) and not given["template"] and given["asked"].get("mode") != "quote"
 
     def input_of(
         self,
@@ -300,7 +300,7 @@ class ReportWorkflow(Workflow):
     def _calls(self, step: Step) -> ModelCalls:
         trace, is_strict = Trace(id="", question=""), request_of(step.run.input["asked"]).strict
         return ModelCalls(
-            self.ladder, step.principal.tenant, trace, step.check, is_strict, BudgetMeter(self.catalog, step)
+            self.chain, step.principal.tenant, trace, step.check, is_strict, BudgetMeter(self.catalog, step)
         )
 
     def _summary(self, step: Step, state: _State) -> Section | None:

@@ -43,10 +43,12 @@ class HandoffTool(BuiltinTool):
     takes_evidence = only_for_agents = True
     cannot_be_undone = "Once it is handed over, it cannot be recalled."
 
-    def __init__(self, catalog: Catalog, verifier: Verifier, envoy: HandoffDispatcher, peer: ConnectionRow) -> None:
+    def __init__(
+        self, catalog: Catalog, verifier: Verifier, dispatcher: HandoffDispatcher, peer: ConnectionRow
+    ) -> None:
         self._catalog = catalog
         self._verifier = verifier
-        self._envoy = envoy
+        self._dispatcher = dispatcher
         self._peer = peer
         self._to = to = peer.connection
         self._is_agent = to.kind == "a2a"
@@ -79,7 +81,7 @@ class HandoffTool(BuiltinTool):
             tx.runs.add_sources(run.id, sources)
         if not self._is_agent:
             return Observation(text="They may still decline it.", output=row.id)
-        word = self._envoy.deliver(row, self._peer, package, call.check)
+        word = self._dispatcher.deliver(row, self._peer, package, call.check)
         if word.status in ("declined", "failed"):
             what = "could not finish it" if word.status == "failed" else "declined it"
             what = "needs to know more" if word.asks else what
@@ -97,7 +99,7 @@ class HandoffTool(BuiltinTool):
         row = next((each for each in rows if each.receiver == self._to.name), None)
         if row is None or not self._is_agent:
             return "done" if row else "failed"
-        return self._envoy.outcome(row)
+        return self._dispatcher.outcome(row)
 
     def business_key(self, arguments: _Arguments, call: ToolCall) -> str:
         """Once in a run, however it is worded."""

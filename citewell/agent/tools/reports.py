@@ -90,10 +90,10 @@ class SendReportTool(BuiltinTool):
     only_for_agents = True
     cannot_be_undone = "Once it is sent, the report cannot be recalled."
 
-    def __init__(self, catalog: Catalog, reports: ReportStore, courier: MessageSender) -> None:
+    def __init__(self, catalog: Catalog, reports: ReportStore, sender: MessageSender) -> None:
         self._catalog = catalog
         self._reports = reports
-        self._courier = courier
+        self._sender = sender
 
     def offered(self, call: ToolContext) -> bool:
         return bool(self.names(call))
@@ -121,7 +121,7 @@ class SendReportTool(BuiltinTool):
             raise StateConflict(
                 "An earlier send of it there may have arrived.", "An admin has to settle that first.", "already_done"
             )
-        self._courier.require_way_to(destination)
+        self._sender.require_way_to(destination)
         text = "It has been sent there before.\n\n" * ("done" in before) + "\n\n".join(
             [content.title, *(section.text for section in content.sections)]
         )
@@ -146,12 +146,12 @@ class SendReportTool(BuiltinTool):
     def foresee(self, known: Json, reads: frozenset[SourceRef], call: ToolContext) -> None:
         destination = self._destination(str(known.get("destination", "")), call)
         self._require_shared(frozenset() if "report_id" in known else reads, destination, call)
-        self._courier.require_way_to(destination)
+        self._sender.require_way_to(destination)
 
     def observe(self, arguments: _SendArguments, call: ToolContext) -> object:
         found, content = self._reports.opened(call.principal, arguments.report_id)
         text, html = as_mail(content)
-        parcel = OutgoingMessage(
+        outgoing = OutgoingMessage(
             id=call.operation_id,
             event="report.sent",
             subject=_subject(content),
@@ -164,10 +164,10 @@ class SendReportTool(BuiltinTool):
                 render(content, arguments.format),
             ),
         )
-        return self._courier.deliver(self._destination(arguments.destination, call), parcel, call.check)
+        return self._sender.deliver(self._destination(arguments.destination, call), outgoing, call.check)
 
     def look_up(self, arguments: _SendArguments, call: ToolCall) -> Outcome:
-        return self._courier.look_up(self._destination(arguments.destination, call), call.operation_id, call.receipt)
+        return self._sender.look_up(self._destination(arguments.destination, call), call.operation_id, call.receipt)
 
     def business_key(self, arguments: _SendArguments, call: ToolCall) -> str:
         """Whatever the report, since a model could make the same one twice."""

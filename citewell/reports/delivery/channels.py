@@ -51,8 +51,8 @@ class Mailer:
         self._server = server
         self._sender = sender
 
-    def send(self, address: str, parcel: OutgoingMessage, check: Callable[[], None]) -> None:
-        message = self._message(address, parcel)
+    def send(self, address: str, outgoing: OutgoingMessage, check: Callable[[], None]) -> None:
+        message = self._message(address, outgoing)
         with closing(self._reached(address)) as server:
             check()
             try:
@@ -93,17 +93,17 @@ class Mailer:
             raise
         return server
 
-    def _message(self, address: str, parcel: OutgoingMessage) -> bytes:
+    def _message(self, address: str, outgoing: OutgoingMessage) -> bytes:
         message = EmailMessage(SMTP.clone(cte_type="7bit"))
         message["From"], message["To"], message["Date"] = self._sender, address, formatdate(localtime=True)
         # A subject that looks like an encoded word would be decoded by its reader.
-        message["Subject"] = " ".join(parcel.subject.replace("=?", "= ?").split())
-        message["Message-ID"] = f"<{parcel.id}@{parseaddr(self._sender)[1].rpartition('@')[2]}>"
-        message.set_content(parcel.text)
-        if parcel.html:
-            message.add_alternative(parcel.html, subtype="html")
-        if parcel.file:
-            name, media_type, content = parcel.file
+        message["Subject"] = " ".join(outgoing.subject.replace("=?", "= ?").split())
+        message["Message-ID"] = f"<{outgoing.id}@{parseaddr(self._sender)[1].rpartition('@')[2]}>"
+        message.set_content(outgoing.text)
+        if outgoing.html:
+            message.add_alternative(outgoing.html, subtype="html")
+        if outgoing.file:
+            name, media_type, content = outgoing.file
             maintype, subtype = media_type.partition(";")[0].split("/")
             charset = {"charset": "utf-8"} if maintype == "text" else {}
             message.add_attachment(content, maintype=maintype, subtype=subtype, filename=name, params=charset)
@@ -137,17 +137,17 @@ def new_secret() -> str:
     return _PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
 
 
-def post(destination: Destination, parcel: OutgoingMessage, timeout: float) -> Accepted | None:
+def post(destination: Destination, outgoing: OutgoingMessage, timeout: float) -> Accepted | None:
     """Raises a CitewellError only where nothing can have been delivered."""
-    data = parcel.data | {"subject": parcel.subject, "text": parcel.text}
-    if parcel.file:
+    data = outgoing.data | {"subject": outgoing.subject, "text": outgoing.text}
+    if outgoing.file:
         data["file"] = {
-            "name": parcel.file[0],
-            "media_type": parcel.file[1],
-            "base64": base64.b64encode(parcel.file[2]).decode(),
+            "name": outgoing.file[0],
+            "media_type": outgoing.file[1],
+            "base64": base64.b64encode(outgoing.file[2]).decode(),
         }
-    body = json.dumps({"type": parcel.event, "data": data}).encode()
-    headers = _signed(destination, parcel.id, body) | {"content-type": "application/json"}
+    body = json.dumps({"type": outgoing.event, "data": data}).encode()
+    headers = _signed(destination, outgoing.id, body) | {"content-type": "application/json"}
     try:
         with (
             _client(destination, timeout) as http,
@@ -213,12 +213,14 @@ class MessageSender:
                 "No mail server is configured.", "Ask an admin to set CITEWELL_SMTP_URL.", "no_mail_server"
             )
 
-    def deliver(self, destination: Destination, parcel: OutgoingMessage, check: Callable[[], None]) -> Accepted | None:
+    def deliver(
+        self, destination: Destination, outgoing: OutgoingMessage, check: Callable[[], None]
+    ) -> Accepted | None:
         self.require_way_to(destination)
         check()
         if self.mail is None or destination.is_webhook:
-            return post(destination, parcel, self._timeout)
-        self.mail.send(destination.address, parcel, check)
+            return post(destination, outgoing, self._timeout)
+        self.mail.send(destination.address, outgoing, check)
         return None
 
     def look_up(self, destination: Destination, operation_id: str, receipt: str) -> Outcome:

@@ -41,24 +41,24 @@ class _Notify(Tool):
     name = "notify"
     Arguments = _Notice
 
-    def __init__(self, catalog: Catalog, courier: MessageSender) -> None:
+    def __init__(self, catalog: Catalog, sender: MessageSender) -> None:
         self._catalog = catalog
-        self._courier = courier
+        self._sender = sender
 
     def run(self, arguments: _Notice, call: ToolCall) -> None:
         """A receiver's 202 is enough, since a notice asks it to do nothing."""
         text = "\n".join(f"{name}: {value}" for name, value in arguments.data.items())
-        parcel = OutgoingMessage(
+        outgoing = OutgoingMessage(
             id=call.operation_id,
             event=arguments.event,
             subject=_SUBJECTS[arguments.event],
             text=text,
             data=arguments.data,
         )
-        self._courier.deliver(self._destination(arguments, call), parcel, call.check)
+        self._sender.deliver(self._destination(arguments, call), outgoing, call.check)
 
     def look_up(self, arguments: _Notice, call: ToolCall) -> Outcome:
-        return self._courier.look_up(self._destination(arguments, call), call.operation_id, call.receipt)
+        return self._sender.look_up(self._destination(arguments, call), call.operation_id, call.receipt)
 
     def _destination(self, arguments: _Notice, call: ToolCall) -> Destination:
         with self._catalog.read() as tx:
@@ -73,8 +73,8 @@ class NoticeWorkflow(Workflow):
     threads = 2
     follows_others = True
 
-    def __init__(self, catalog: Catalog, courier: MessageSender, effects: Effects, seconds: float) -> None:
-        self._tool = _Notify(catalog, courier)
+    def __init__(self, catalog: Catalog, sender: MessageSender, effects: Effects, seconds: float) -> None:
+        self._tool = _Notify(catalog, sender)
         self._effects = effects
         self._seconds = seconds
 
