@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 
 import yaml
 from typer.main import get_command
@@ -29,7 +28,6 @@ def test_the_image_gets_what_it_copies_and_containers_have_time_to_drain():
     copied = {name for line in re.findall(r"^COPY (.*) \S+$", DOCKERFILE, re.MULTILINE) for name in line.split()}
     assert all((ROOT / name).exists() for name in copied)
     assert copied == set(re.findall(r"^!(.*)", (ROOT / ".dockerignore").read_text(), re.MULTILINE))
-    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
-    assert set(re.findall(r"--extra (\w+)", DOCKERFILE)) == set(extras)
+    assert "--requirements pyproject.toml --all-extras" in DOCKERFILE
     drain = Settings.model_fields["drain_seconds"].default
     assert all(int(service["stop_grace_period"].rstrip("s")) > drain for service in OURS)

@@ -68,7 +68,9 @@ def test_all_that_a_folder_holds_is_shared_dated_moved_and_deleted_at_once(visit
     begin("Dates")
     page.get_by_label("Last day in force").fill("2020-12-31")
     end("Save", "Documents changed: 2.")
-    page.get_by_label("Status").select_option("Not in force")
+    # The next file is not in force while it is built, so the list has to be read before it is added.
+    with page.expect_response(lambda response: "/v1/documents?" in response.url and "force" in response.url):
+        page.get_by_label("Status").select_option("Not in force")
     expect(rows(page).filter(has_text="Not in force")).to_have_count(2)
     company.add("a.md", "In the way.", key="hr/a.md", collection="archive")
     begin("Move")
