@@ -241,7 +241,20 @@ class SmbConnector(Connector[SmbConfig]):
             self._directory.close()
 
 
-def _requests(tree: Any, name: str) -> list[Any]:
+class _PackedRequest:
+    """smbprotocol packs a request anew each time that it measures or sends it."""
+
+    def __init__(self, request: Any) -> None:
+        self.COMMAND, self._bytes = request.COMMAND, bytes(request.pack())
+
+    def __len__(self) -> int:
+        return len(self._bytes)
+
+    def pack(self) -> bytes:
+        return self._bytes
+
+
+def _requests(tree: Any, name: str) -> list[_PackedRequest]:
     """Those that open a file, ask for its security descriptor, and close it."""
     from smbprotocol import open as smb
 
@@ -255,10 +268,14 @@ def _requests(tree: Any, name: str) -> list[Any]:
         smb.CreateOptions.FILE_NON_DIRECTORY_FILE,
         send=False,
     )
-    return [create, *_query_and_close()]
+    return [_PackedRequest(create), *_packed_query_and_close()]
 
 
 @cache
+def _packed_query_and_close() -> list[_PackedRequest]:
+    return list(map(_PackedRequest, _query_and_close()))
+
+
 def _query_and_close() -> tuple[Any, Any]:
     """They are the same for every file, since this id means the one that the request before them opened."""
     from smbprotocol.open import InfoAdditionalInformation, InfoType, SMB2CloseRequest, SMB2QueryInfoRequest
