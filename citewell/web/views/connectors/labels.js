@@ -38,6 +38,7 @@ const WORDS = {
   "A page, to crawl what is linked in its folder, or a sitemap.": t(
     "A page, to crawl what is linked in its folder, or a sitemap.",
   ),
+  "Most megabytes to clone": t("Most megabytes to clone"),
   "Most pages to crawl": t("Most pages to crawl"),
   "Git repository": t("Git repository"),
   "An https or ssh address, or a path.": t("An https or ssh address, or a path."),
