@@ -107,8 +107,20 @@ class ConcurrencyLimiter:
                     self._waiting[tenant].remove(waiter)
                     self._waiting = {name: line for name, line in self._waiting.items() if line}
 
+    @contextmanager
+    def _lent(self) -> Iterator[None]:
+        """Lends this thread's turn. It goes on at once afterwards, and the next turn that ends pays that back."""
+        with self._lock:
+            self._free += 1
+            self._call()
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._free -= 1
+
     def _call(self) -> None:
-        if self._free and self._waiting:
+        if self._free > 0 and self._waiting:
             tenant = next(iter(self._waiting))
             line = self._waiting.pop(tenant)
             self._free -= 1
@@ -117,24 +129,11 @@ class ConcurrencyLimiter:
                 self._waiting[tenant] = line
 
 
-_PYTHON = ConcurrencyLimiter(max(3, (os.cpu_count() or 1) // 2))
+# On two cores, a second turn about doubles the time that a refusal takes under overload.
+_PYTHON = ConcurrencyLimiter(max(1, (os.cpu_count() or 1) // 2))
 
 
-class _Thread(threading.local):
-    python_turn: ExitStack | None = None
-
-    def take(self) -> None:
-        turn = ExitStack()
-        turn.enter_context(_PYTHON._held(origin().tenant))
-        self.python_turn = turn
-
-    def release(self) -> None:
-        turn, self.python_turn = self.python_turn, None
-        if turn:
-            turn.close()
-
-
-_THREAD = _Thread()
+_THREAD = threading.local()
 
 
 @contextmanager
@@ -143,24 +142,30 @@ def python_turn() -> Iterator[None]:
 
     A thread that has a turn already goes straight on.
     """
-    if _THREAD.python_turn:
+    if getattr(_THREAD, "has_turn", False):
         yield
         return
-    _THREAD.take()
-    try:
+    with _PYTHON._held(origin().tenant), _having_turn(True):
         yield
-    finally:
-        _THREAD.release()
 
 
 @contextmanager
 def outside_python() -> Iterator[None]:
-    """Gives up this thread's `python_turn`, if it has one, while it waits on a model, a server or another limiter."""
-    if not _THREAD.python_turn:
+    """Lends this thread's `python_turn`, if it has one, while it waits on a model, a server or another limiter.
+
+    It does not queue again afterwards, since it may hold a lock that the borrower is waiting for.
+    """
+    if not getattr(_THREAD, "has_turn", False):
         yield
         return
-    _THREAD.release()
+    with _PYTHON._lent(), _having_turn(False):
+        yield
+
+
+@contextmanager
+def _having_turn(has_turn: bool) -> Iterator[None]:
+    _THREAD.has_turn = has_turn
     try:
         yield
     finally:
-        _THREAD.take()
+        _THREAD.has_turn = not has_turn

@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing, suppress
 from typing import Generic, TypeVar
 
 from citewell.core.errors import Unavailable
+from citewell.core.limiter import outside_python
 from citewell.core.settings import OFF, Settings
 from citewell.models import embedder as bridge
 from citewell.models.cache import TASKS, files_of, in_cache
@@ -189,8 +190,11 @@ class _Lazy(Generic[T]):
         self._retry_at, self._pause = float("inf"), _RETRY_SECONDS
 
     def __call__(self, patience: float | None = None) -> T:
+        if (future := self.start()).done():
+            return future.result()
         try:
-            return self.start().result(patience)
+            with outside_python():
+                return future.result(patience)
         except TimeoutError:
             raise Unavailable(
                 "A model is still being prepared for its first use.", "Ask again in a minute.", "model_loading"

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from citewell import Unavailable
-from citewell.core.limiter import ConcurrencyLimiter, QueueLimit, python_turn
+from citewell.core.limiter import ConcurrencyLimiter, QueueLimit, outside_python, python_turn
 from tests.support import until
 
 BOUND = QueueLimit("rerank", "searches", places=6, seconds=60)
@@ -64,3 +64,22 @@ def test_a_python_turn_is_taken_once_and_is_given_up_while_its_thread_waits_else
         threading.Thread(target=enter, daemon=True).start()
         assert not entered.wait(0.5)
     assert entered.wait(30)
+
+
+def test_a_thread_that_lent_its_turn_goes_on_although_the_borrower_waits_for_its_lock(monkeypatch):
+    monkeypatch.setattr("citewell.core.limiter._PYTHON", ConcurrencyLimiter(1))
+    lock, borrowed, finished = threading.Lock(), threading.Event(), threading.Event()
+
+    def borrow():
+        with python_turn():
+            borrowed.set()
+            with lock:
+                finished.set()
+
+    def lend():
+        with python_turn(), lock, outside_python():
+            threading.Thread(target=borrow, daemon=True).start()
+            borrowed.wait(30)
+
+    threading.Thread(target=lend, daemon=True).start()
+    assert finished.wait(30)

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from citewell.core.errors import Unavailable
+from citewell.core.limiter import outside_python
 from citewell.core.query import Scope
 from citewell.store.index import Placement, Point, Scored
 from citewell.store.postgres import conninfo, engine_for, translated
@@ -176,6 +177,7 @@ class PgvectorIndex:
     def close(self) -> None:
         self._engine.dispose()
 
+    @outside_python()
     def _search(
         self, statement: str, asked: dict[str, Any], scope: Scope, limit: int, hidden: Collection[int]
     ) -> list[Scored]:

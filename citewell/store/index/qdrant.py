@@ -15,6 +15,7 @@ from qdrant_client.common.client_exceptions import ResourceExhaustedResponse
 from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedResponse
 
 from citewell.core.errors import InvalidInput, Outage, Unavailable
+from citewell.core.limiter import outside_python
 from citewell.core.query import Scope
 from citewell.store.index import Placement, Point, Scored
 
@@ -109,6 +110,7 @@ class QdrantIndex:
     def close(self) -> None:
         self._client.close()
 
+    @outside_python()
     def _query(
         self, query: Any, using: str, params: models.SearchParams, scope: Scope, limit: int, hidden: Collection[int]
     ) -> list[Scored]:
