@@ -8,7 +8,7 @@ from citewell.connectors.base import Changes, Item
 from citewell.core.runs import Json
 
 
-class Folder(NamedTuple):
+class FolderNode(NamedTuple):
     name: str
     parent: str | None
     """None for a root."""
@@ -18,7 +18,7 @@ class FolderTree:
     """A source's folders and files, brought up to date change by change. The folders are kept in the cursor."""
 
     def __init__(self, cursor: Json | None, known: Mapping[str, Item]) -> None:
-        self.folders = {at: Folder(*folder) for at, folder in (cursor["folders"] if cursor else {}).items()}
+        self.folders = {at: FolderNode(*folder) for at, folder in (cursor["folders"] if cursor else {}).items()}
         self._known = known if cursor else {}
         self._files = dict(self._known)
         self._is_full = cursor is None

@@ -76,7 +76,7 @@ class Merge(RequestBody):
     confirm: bool = False
 
 
-class DocumentFilter(RequestBody):
+class LibraryFilter(RequestBody):
     collection: str | None = None
     key: str | None = None
     search: Annotated[str, Field(max_length=limits.MAX_NAME_CHARS)] = ""
@@ -91,7 +91,7 @@ class Chosen(RequestBody):
     """The documents with these ids, or all that the filter matches."""
 
     ids: Annotated[list[str], Field(min_length=1, max_length=limits.MAX_BULK_DOCUMENTS)] | None = None
-    filter: DocumentFilter = DocumentFilter()
+    filter: LibraryFilter = LibraryFilter()
 
     def query(self) -> DocumentQuery:
         return _query(self.filter, self.ids)
@@ -123,7 +123,7 @@ class DocumentList:
     folders: list[Folder]
 
 
-def _query(wanted: DocumentFilter, ids: list[str] | None = None) -> DocumentQuery:
+def _query(wanted: LibraryFilter, ids: list[str] | None = None) -> DocumentQuery:
     return DocumentQuery(**wanted.model_dump(), ids=ids or ())
 
 
@@ -138,7 +138,7 @@ def _listing(
     status: Annotated[list[VersionStatus] | None, Query(max_length=20)] = None,
     ids: Annotated[list[str] | None, Query(max_length=200)] = None,
 ) -> DocumentQuery:
-    wanted = DocumentFilter(
+    wanted = LibraryFilter(
         collection=collection,
         key=key,
         search=search,

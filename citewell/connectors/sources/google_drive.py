@@ -24,7 +24,7 @@ from citewell.connectors.base import (
     cause_of,
 )
 from citewell.connectors.network import HttpConnector, SourceSession, WebAddress, checked, refused_credentials
-from citewell.connectors.tree import Folder, FolderTree
+from citewell.connectors.tree import FolderNode, FolderTree
 from citewell.core.errors import NotFound, TooLarge
 from citewell.core.principal import EVERYONE
 from citewell.core.runs import Json
@@ -177,7 +177,7 @@ class GoogleDriveConnector(HttpConnector[GoogleDriveConfig]):
             found = self._below([at for at in tree.folders.keys() - before if tree.path(at) is not None], _FILE)
         for file in found:
             _apply(tree, file)
-        tree.folders[root] = Folder("", None)
+        tree.folders[root] = FolderNode("", None)
         return tree.changes({"token": token})
 
     def _follow(self, tree: FolderTree, token: str) -> str:
@@ -266,7 +266,7 @@ def _apply(tree: FolderTree, file: Json) -> None:
     if file.get("trashed"):
         return
     if kind == _FOLDER:
-        tree.folders[file["id"]] = Folder(file["name"], parent)
+        tree.folders[file["id"]] = FolderNode(file["name"], parent)
     elif kind in _EXPORTS or not kind.startswith(_OWN_FORMAT):
         suffix, export = _EXPORTS.get(kind, ("", ""))
         size = int(file["size"]) if "size" in file and not export else None

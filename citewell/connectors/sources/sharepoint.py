@@ -23,7 +23,7 @@ from citewell.connectors.base import (
     SourceDown,
 )
 from citewell.connectors.network import HttpConnector, WebAddress, checked, refused_credentials
-from citewell.connectors.tree import Folder, FolderTree
+from citewell.connectors.tree import FolderNode, FolderTree
 from citewell.core.errors import NotFound
 from citewell.core.runs import Json
 from citewell.store.queries.base import now
@@ -160,13 +160,13 @@ class SharePointConnector(HttpConnector[SharePointConfig]):
         if entry.keys() & {"root", "shared", "@microsoft.graph.sharedChanged"}:
             self._scopes.add(own)
         if "root" in entry:
-            self._tree.folders[own] = Folder(drive["name"], None)
+            self._tree.folders[own] = FolderNode(drive["name"], None)
         elif "file" in entry:
             stamp = entry["file"].get("hashes", {}).get("quickXorHash") or entry.get("cTag") or entry.get("eTag")
             version = ItemVersion(stamp=stamp, size=entry.get("size"))
             self._tree.put_file(Item(id=own, path=entry["name"], versions=[version], url=entry.get("webUrl")), parent)
         else:
-            self._tree.folders[own] = Folder(entry["name"], parent)
+            self._tree.folders[own] = FolderNode(entry["name"], parent)
         return None
 
     def fetch(self, item: Item, version: ItemVersion) -> Iterable[bytes]:
