@@ -48,6 +48,8 @@ class Chunk:
     caption: str = ""
     summarises: int = 0
     """For a table's summary, which holds its headings and row labels: how many chunks after it hold the rows."""
+    keywords_only: bool = False
+    """Whether it gets no vector, since it holds rows of a large table that mean what earlier ones did."""
 
     @property
     def model_written(self) -> bool:

@@ -29,6 +29,7 @@ from citewell.retrieval.subqueries import (
     fused_by_language,
     subqueries_of,
     weighted_terms,
+    with_unembedded_rows,
 )
 from citewell.retrieval.version_filter import TimeReference, VersionFilter
 from citewell.retrieval.windows import by_rarity, overlap
@@ -159,6 +160,7 @@ class Retriever:
         with trace.span("fused") as span:
             found = across_languages(plan, subqueries, found)
             leaders = [hits[0].passage.id for hits in found if hits]
+            found = with_unembedded_rows(subqueries, found)
             fused = [
                 f
                 for at, f in enumerate(_fused(subqueries, found, plan.focus))

@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
@@ -11,6 +12,7 @@ from citewell.core.chunks import SUMMARISED, Chunk, ChunkPart, PartKind
 from citewell.core.locators import covering
 from citewell.core.struck_text import MARK, struck_spans
 from citewell.core.tables import SEPARATOR, column_names, grid
+from citewell.ingest.pipeline.large_tables import TableSampler
 from citewell.language.sentences import sentences, states_exception
 from citewell.models.tokens import TokenCounter
 
@@ -177,6 +179,7 @@ class Chunker:
         self._tokens = tokens
         self._context_room = tokens.limit // _CONTEXT_SHARE
         self._room = tokens.limit - self._context_room - 2
+        self._samplers: defaultdict[Hashable, TableSampler] = defaultdict(TableSampler)
 
     def chunks(self, blocks: Iterable[Block]) -> Iterator[Chunk]:
         """Figures' descriptions come last, so that they never part a rule from its exception."""
@@ -233,12 +236,17 @@ class Chunker:
         columns = column_names(block.cells, header_rows)
         context = self._context([name for name in block.section if not (head and name in block.caption)])
         groups = list(_pack(rows, max(TARGET - _size(head), TARGET // 2), room)) if rows else [[]] * bool(head)
-        labels = cutter.labels(rows) if 1 < len(groups) <= SUMMARISED else []
-        if labels and _tokens(labels) <= room:
-            yield replace(_chunk([*head, *labels], block.section, block.page, context), summarises=len(groups))
+        # A long table comes as many blocks.
+        sampler, chunks = self._samplers[block.section, block.caption, columns], list[Chunk]()
         for pieces in groups:
             chunk = _chunk([*head, *pieces], block.section, block.page, context)
-            yield replace(chunk, columns=columns, caption=block.caption)
+            keywords_only = not sampler.deserves_vector(chunk)
+            chunks.append(replace(chunk, columns=columns, caption=block.caption, keywords_only=keywords_only))
+        labels = cutter.labels(rows) if 1 < len(groups) <= SUMMARISED else []
+        if labels and _tokens(labels) <= room:
+            summary = _chunk([*head, *labels], block.section, block.page, context)
+            yield replace(summary, summarises=len(groups), keywords_only=all(each.keywords_only for each in chunks))
+        yield from chunks
 
     def _context(self, section: Sequence[str]) -> str:
         """The title and section path. Outer headings go first if it is too long, and then the ends of the names."""

@@ -170,7 +170,8 @@ def merge(scratch: Path, prepared: jobs.Prepared, embedder: ModelFiles | None) -
         blocks.insert(after + inserted, block)
     jobs.write_lines(scratch / "blocks", blocks)
     warnings = tuple(dict.fromkeys([*prepared.warnings, *instruction_warnings(placed.values())]))
-    return replace(prepared, chunks=jobs.chunk(scratch, prepared.title, embedder, blocks), warnings=warnings)
+    chunks, keywords_only = jobs.chunk(scratch, prepared.title, embedder, blocks)
+    return replace(prepared, chunks=chunks, keywords_only=keywords_only, warnings=warnings)
 
 
 def _blocks(scratch: Path) -> Iterator[Block]:

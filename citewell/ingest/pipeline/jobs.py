@@ -10,6 +10,7 @@ from pathlib import Path, PurePath
 from typing import Any, cast
 
 from citewell.core.blocks import Block, Box, Parsed, ParseWarning
+from citewell.core.chunks import Chunk
 from citewell.core.data_tables import TableOutline
 from citewell.core.lines import one_line
 from citewell.core.metadata import Abbreviation, DocumentMetadata
@@ -33,6 +34,8 @@ class Prepared:
     warnings: tuple[ParseWarning, ...]
     tables: tuple[TableOutline, ...]
     chunks: int
+    keywords_only: int = 0
+    """How many of the chunks get no vector."""
     card: DocumentMetadata
     abbreviations: tuple[Abbreviation, ...]
     may_have_figures: bool = False
@@ -89,12 +92,14 @@ def prepare(
         TableOutline(name=t.name, title=t.title, locator=t.locator, columns=t.columns, row_count=len(t.rows))
         for t in parsed.tables
     )
+    chunks, keywords_only = chunk(scratch, title, embedder, parsed.blocks)
     return Prepared(
         title=title,
         pages=parsed.pages,
         warnings=(*parsed.warnings, *instruction_warnings(parsed.blocks)),
         tables=tables,
-        chunks=chunk(scratch, title, embedder, parsed.blocks),
+        chunks=chunks,
+        keywords_only=keywords_only,
         card=card_of(parsed.title, filename, parsed.blocks),
         abbreviations=tuple(abbreviations_in(parsed.blocks)),
         may_have_figures=kind.paged or any(block.picture for block in parsed.blocks),
@@ -102,11 +107,21 @@ def prepare(
     )
 
 
-def chunk(scratch: Path, title: str, embedder: ModelFiles | None, blocks: Sequence[Block] | None = None) -> int:
-    """Chunks these blocks, or else those in the scratch folder, and gives the number of chunks."""
+def chunk(
+    scratch: Path, title: str, embedder: ModelFiles | None, blocks: Sequence[Block] | None = None
+) -> tuple[int, int]:
+    """Chunks these blocks, or else those in the scratch folder. Counts the chunks, and those that get no vector."""
+    keywords_only = 0
+
+    def counted(made: Chunk) -> Chunk:
+        nonlocal keywords_only
+        keywords_only += made.keywords_only
+        return made
+
     with (scratch / "blocks").open("rb") as lines:
         source = (unpack(Block, line) for line in lines) if blocks is None else blocks
-        return write_lines(scratch / "chunks", Chunker(title, _counter(embedder)).chunks(source))
+        count = write_lines(scratch / "chunks", map(counted, Chunker(title, _counter(embedder)).chunks(source)))
+    return count, keywords_only
 
 
 def unlock(kind: Format, path: Path, password: str, target: Path) -> bool:

@@ -12,6 +12,8 @@ from citewell.store.catalog import Transaction
 from citewell.store.queries.versions import VersionRow
 
 EMBEDDED_A_STEP = 32
+_INDEXED_FOR_ONE_EMBEDDED = 15
+"""About how many chunks can be stored and indexed in the time that embedding one takes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +58,12 @@ class IngestState:
     @property
     def has_figures_to_describe(self) -> bool:
         return self.stamps[0] != PARSER_VERSION and bool(self.prepared and self.prepared.may_have_figures)
+
+    @property
+    def has_much_to_embed(self) -> bool:
+        """Whether embedding would take longer than one step and a whole quick build."""
+        embedded = self.total - self.prepared.keywords_only if self.prepared and self.stamps[2] else 0
+        return embedded > EMBEDDED_A_STEP + (self.total - embedded) // _INDEXED_FOR_ONE_EMBEDDED
 
     @property
     def total(self) -> int:

@@ -80,8 +80,7 @@ class ParseStages:
         prepared = self._in_child(step, version, job)
         state = replace(state, prepared=prepared)
         # A quick build is worth making only if there is something in it, and something slow still to come.
-        slow = kind.paged or prepared.awaits_ocr or state.has_figures_to_describe
-        slow = slow or bool(state.stamps[2] and prepared.chunks > EMBEDDED_A_STEP)
+        slow = kind.paged or prepared.awaits_ocr or state.has_figures_to_describe or state.has_much_to_embed
         following = state.enter("blocks") if state.quick and slow else state.towards_full_build()
         if not prepared.chunks and following.stage != "figures":
             if not following.quick:
@@ -97,8 +96,9 @@ class ParseStages:
             jobs.write_lines(folder / "blocks", tx.builds.blocks(live.id))
             jobs.write_lines(folder / "rows", tx.builds.data_rows(live.id))
             kept = vars(live) | {"abbreviations": tx.vocabulary.abbreviations(live.id)}
-        count = self.workers.run(partial(jobs.chunk, folder, live.title, self.models.embedding_files()), step.check)
-        prepared = load(jobs.Prepared, kept | {"chunks": count})
+        job = partial(jobs.chunk, folder, live.title, self.models.embedding_files())
+        count, keywords_only = self.workers.run(job, step.check)
+        prepared = load(jobs.Prepared, kept | {"chunks": count, "keywords_only": keywords_only})
         described = not self.vision_model or live.parser == state.stamps[0]
         following = state.enter("blocks" if described else "figures", prepared=prepared, parser=live.parser)
         with step.commit(following, progress("storing", following)):
@@ -192,7 +192,7 @@ class IndexStages:
         with self.catalog.read() as tx:
             if files and not state.done:
                 state = replace(state, is_foreign=is_foreign(texts_of(tx, state.build_id), files.understands_passage))
-            rows = tx.builds.chunks(state.build_id, state.done, EMBEDDED_A_STEP)
+            rows, done = _next_to_embed(tx, state)
         foreign = [row for row in rows if files and state.is_foreign and not files.understands_passage(row.chunk.text)]
         is_upload = not load(IngestTarget, step.run.input).rebuild
         bridged = self.models.embedder_of_foreign_passages(may_fetch=is_upload) if foreign else None
@@ -201,7 +201,7 @@ class IndexStages:
         vectors = self._vectors(readable, self.models.embedder, step.run.tenant, state.stamps[2])
         if bridged:
             vectors += self._vectors(foreign, lambda: bridged, step.run.tenant, f"{state.stamps[2]} bridged")
-        state = replace(state, done=state.done + EMBEDDED_A_STEP)
+        state = replace(state, done=done)
         with step.commit(
             state if state.done < state.total else state.enter("index"), progress("embedding", state)
         ) as tx:
@@ -254,6 +254,15 @@ class IndexStages:
             tx.versions.save(replace(version, status="searchable" if state.quick else "ready", error=None))
             if decides and (document := tx.documents.get(target.document_id)):
                 release_readers(tx, step.principal, document, alike)
+
+
+def _next_to_embed(tx: Transaction, state: IngestState) -> tuple[list[ChunkRow], int]:
+    """A step's worth of the chunks that get a vector, and the position at which the next step starts."""
+    rows, done = list[ChunkRow](), state.done
+    while len(rows) < EMBEDDED_A_STEP and done < min(state.total, state.done + _INDEXED_A_STEP):
+        rows += (row for row in tx.builds.chunks(state.build_id, done, EMBEDDED_A_STEP) if not row.chunk.keywords_only)
+        done += EMBEDDED_A_STEP
+    return rows, done
 
 
 def texts_of(tx: Transaction, build_id: int) -> Iterator[str]:
