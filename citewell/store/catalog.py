@@ -4,19 +4,21 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
-from alembic import command
-from alembic.config import Config
-from alembic.migration import MigrationContext
-from alembic.script import ScriptDirectory
 
 from citewell.core.errors import DiskFull, Unavailable
 from citewell.core.log import log
 from citewell.store.encryption import Cipher
 from citewell.store.transaction import Transaction
 
+if TYPE_CHECKING:
+    from alembic.config import Config
+
 __all__ = ["Catalog", "Transaction", "alembic_config"]
+
+_MIGRATIONS = Path(__file__).with_name("migrations")
 
 
 class Catalog(ABC):
@@ -29,6 +31,8 @@ class Catalog(ABC):
         """Creates the tables or brings them up to date. A catalog from a later release is left untouched."""
         with self.writing() as connection:
             if not self.is_current(connection):
+                from alembic import command
+
                 command.upgrade(alembic_config(connection), "head")
 
     @contextmanager
@@ -67,11 +71,11 @@ class Catalog(ABC):
 
     def is_current(self, connection: sa.Connection) -> bool:
         """Raises if it is from a later release."""
-        current = MigrationContext.configure(connection).get_current_revision()
-        known = [each.revision for each in ScriptDirectory.from_config(alembic_config(connection)).walk_revisions()]
+        is_made, known = sa.inspect(connection).has_table("alembic_version"), revisions()
+        current = connection.scalar(sa.text("SELECT version_num FROM alembic_version")) if is_made else None
         if current and current not in known:
             raise Unavailable(f"{self.name} was written by a newer Citewell.", "Upgrade Citewell.", "newer_data_folder")
-        return current == known[0]
+        return current == known[-1]
 
     @abstractmethod
     def reading(self) -> AbstractContextManager[sa.Connection]: ...
@@ -103,7 +107,14 @@ class Catalog(ABC):
     def close(self) -> None: ...
 
 
-def alembic_config(connection: sa.Connection) -> Config:
+def revisions() -> list[str]:
+    """Oldest first. They are read from the files' names, since Alembic is slow to import and few starts need it."""
+    return sorted(file.name[:4] for file in _MIGRATIONS.glob("versions/[0-9]*.py"))
+
+
+def alembic_config(connection: sa.Connection) -> "Config":
+    from alembic.config import Config
+
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+    config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
     return config

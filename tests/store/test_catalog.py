@@ -5,8 +5,10 @@ import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 
 from citewell import Citewell, Unavailable
+from citewell.store.catalog import alembic_config, revisions
 from citewell.store.schema import metadata
 from citewell.store.sqlite_catalog import SqliteCatalog
 
@@ -16,6 +18,12 @@ def test_the_migrations_make_the_schema(tmp_path):
         catalog.migrate()
     with sa.create_engine(f"sqlite:///{catalog.path}", poolclass=sa.NullPool).connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_the_migrations_are_named_for_their_revisions_and_form_one_line():
+    scripts = ScriptDirectory.from_config(alembic_config(None))
+    assert [script.revision for script in scripts.walk_revisions()] == revisions()[::-1]
+    assert scripts.get_heads() == revisions()[-1:]
 
 
 def test_a_folder_from_a_newer_release_is_refused(tmp_path):

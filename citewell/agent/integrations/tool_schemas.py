@@ -16,7 +16,6 @@ from citewell.core import limits
 from citewell.core.connections import Definition
 from citewell.core.runs import Json
 from citewell.llm import ToolSpec
-from citewell.llm.schemas import signature
 
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator
@@ -83,6 +82,8 @@ def fault_of(definition: Definition) -> str:
     is_hidden = any(unicodedata.category(char) in ("Cf", "Cs") for char in set(shown))
     if is_hidden or _TAG.search(shown) or not all(map(_NAME.fullmatch, schema.get("properties", {}))):
         return "A name or value in its schema has tags, or characters that a person cannot see."
+    from citewell.llm.schemas import signature  # It brings the chat client, which is slow to import.
+
     try:
         signature(ToolSpec(definition.name, "", _shown(schema)))
     except Exception:
