@@ -3,12 +3,17 @@
 The language identifier takes a second and 70 MB to load, so plainly English text is recognised without it.
 """
 
+import gzip
+import io
 import re
 import threading
 from collections.abc import Container, Sequence
 from functools import lru_cache
+from importlib.metadata import distribution
+from pathlib import Path
 from typing import Any
 
+import msgpack
 from cachetools import LRUCache, cached
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -81,7 +86,7 @@ def _english_share(words: Sequence[str]) -> float:
         return 1.0
     english = lexicon_of(ENGLISH)
     assert english
-    return sum(english.zipf(word) >= COMMON for word in words) / len(words)
+    return sum(map(english.is_common, words)) / len(words)
 
 
 @cached({}, condition=threading.Condition())
@@ -94,21 +99,42 @@ def _identifier() -> Any:
 class Lexicon:
     """The words that people write, from wordfreq: names, slang and frequent misspellings among them."""
 
-    def __init__(self, language: str, bands: list[list[str]]) -> None:
+    def __init__(self, language: str, file: Path) -> None:
+        """The file is a header, and then a list of words for each hundredth of a power of ten, commonest first."""
         self._language = language
-        self._zipf: dict[str, float] = {}
-        for centibels, words in enumerate(bands):
-            self._zipf |= dict.fromkeys(words, _ZIPF_OF_FIRST_BAND - centibels / 100)
-        self._common = [word for word, zipf in self._zipf.items() if zipf >= COMMON and word.isalpha()]
+        packed = gzip.decompress(file.read_bytes())
+        reader = msgpack.Unpacker(io.BytesIO(packed))
+        bands = reader.read_array_header() - 1
+        reader.skip()
+        self._common: dict[str, float] = {}
+        # Nine words in ten are rare, and few of them are ever looked up, so they stay packed.
+        self._rare: list[tuple[float, bytes]] = []
+        for zipf in (_ZIPF_OF_FIRST_BAND - band / 100 for band in range(bands)):
+            if zipf >= COMMON:
+                self._common |= dict.fromkeys(reader.unpack(), zipf)
+            else:
+                start = reader.tell()
+                reader.skip()
+                self._rare.append((zipf, packed[start : reader.tell()]))
+        self._rare_zipf = lru_cache(maxsize=10_000)(self._find_rare)
 
     def zipf(self, word: str) -> float:
         """The base-10 logarithm of its uses in a billion words, or 0 for a word that nobody writes."""
-        return self._zipf.get(word.casefold(), 0.0)
+        return self._common.get(word := word.casefold()) or self._rare_zipf(word)
+
+    def is_common(self, word: str) -> bool:
+        return word.casefold() in self._common
+
+    def _find_rare(self, word: str) -> float:
+        packed = msgpack.packb(word, unicode_errors="replace")
+        return next((zipf for zipf, band in self._rare if packed in band and word in msgpack.unpackb(band)), 0.0)
 
     def near(self, word: str, edits: int) -> list[str]:
         """The common words that are at most so many edits away."""
-        found = process.extract(word.casefold(), self._common, scorer=OSA.distance, score_cutoff=edits, limit=None)
-        return [other for other, distance, _ in found if distance]
+        found = process.extract(
+            word.casefold(), list(self._common), scorer=OSA.distance, score_cutoff=edits, limit=None
+        )
+        return [other for other, distance, _ in found if distance and other.isalpha()]
 
     def is_word(self, word: str) -> bool:
         """Whether it is a real word. Only for English is there a dictionary that tells rare ones from misspellings."""
@@ -120,14 +146,13 @@ class Lexicon:
         return zipf >= COMMON or word in _english_dictionary() or (zipf > 0 and singular in _english_dictionary())
 
 
-# Each takes some 30 to 70 MB.
-@cached(LRUCache(4), condition=threading.Condition())
+# Each takes some 10 MB.
+@cached(LRUCache(8), condition=threading.Condition())
 def lexicon_of(language: str) -> Lexicon | None:
     """None for a language whose list is too short to tell a rare word from a typo."""
-    import wordfreq
-
-    path = wordfreq.available_languages("large").get(language)
-    return Lexicon(language, wordfreq.read_cBpack(path)) if path else None
+    # Importing wordfreq takes longer than reading its file.
+    file = Path(str(distribution("wordfreq").locate_file(f"wordfreq/data/large_{language}.msgpack.gz")))
+    return Lexicon(language, file) if file.exists() else None
 
 
 @cached({}, condition=threading.Condition())

@@ -2,8 +2,9 @@ import subprocess
 import sys
 
 import pytest
+import wordfreq
 
-from citewell.language.language import language_of, language_of_passage
+from citewell.language.language import language_of, language_of_passage, lexicon_of
 
 
 @pytest.mark.parametrize(
@@ -43,3 +44,12 @@ def test_plain_english_does_not_load_the_identifier():
         "language_of_passage('Meals at the café are repaid with the salary.'); sys.exit('py3langid' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("language", ["en", "de", "ru"])
+def test_a_lexicon_gives_the_frequencies_of_wordfreq(language):
+    lexicon = lexicon_of(language)
+    for band, words in list(enumerate(wordfreq.get_frequency_list(language, "large")))[::7]:
+        for word in words[:1] + words[-1:]:
+            assert (lexicon.zipf(word), lexicon.is_common(word)) == (9 - band / 100, band <= 600)
+    assert [lexicon.zipf(word) for word in ("qxzvqq", "", "\ud800qxzv")] == [0, 0, 0]
