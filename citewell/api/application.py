@@ -3,51 +3,23 @@
 import errno
 import os
 import socket
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from functools import cached_property
 from importlib import import_module
 from importlib.metadata import version
-from itertools import chain
-from types import ModuleType
 
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.security import HTTPBearer
 from starlette.concurrency import run_in_threadpool
+from starlette.routing import Match
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from citewell.api import openai
 from citewell.api.auth import AGENT_CARD, AuthMiddleware
 from citewell.api.observability import ObservabilityMiddleware
 from citewell.api.openapi import DESCRIPTION, describe
 from citewell.api.pages import add_pages
 from citewell.api.problems import add_handlers
-from citewell.api.routes import (
-    admin,
-    approvals,
-    collections,
-    configuration,
-    connectors,
-    contents,
-    conversations,
-    documents,
-    health,
-    integrations,
-    keys,
-    learning,
-    oauth_metadata,
-    pictures,
-    questions,
-    reports,
-    review,
-    runs,
-    schedules,
-    scim,
-    sign_in,
-    slack,
-    sql,
-    uploads,
-    users,
-)
+from citewell.api.routes.health import Phase
 from citewell.app.services import Services
 from citewell.core.errors import Problem, Unavailable
 
@@ -82,16 +54,20 @@ def local_url(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+# The modules that have routes, from `routes/`. No two may answer one address, since a command takes them out of order.
 _ROUTES = (
-    (sign_in, users, keys, uploads, documents, contents, questions, runs, pictures, conversations, sql, reports),
-    (collections,),
-    (schedules, approvals, learning, integrations, connectors, configuration, review, admin, openai, health),
-    (scim, slack, oauth_metadata),
+    *(".sign_in", ".users", ".keys", ".uploads", ".documents", ".contents", ".questions", ".runs", ".pictures"),
+    *(".conversations", ".sql", ".reports", ".collections", ".schedules", ".approvals", ".learning", ".integrations"),
+    *(".connectors", ".configuration", ".review", ".admin", "..openai", ".health", ".scim", ".slack"),
+    ".oauth_metadata",
 )
+_COMMONEST = (".questions", ".documents", ".runs", ".sql", ".uploads", ".collections")
 
 
-def create_app(services: Services, phase: Callable[[], health.Phase] = lambda: "ready") -> FastAPI:
-    app = _app(services, phase, chain(*_ROUTES))
+def create_app(services: Services, phase: Callable[[], Phase] = lambda: "ready") -> FastAPI:
+    app = _app(services, phase)
+    for module in _ROUTES:
+        _include(app, module)
     app.router.add_route("/mcp", _Mcp(app), include_in_schema=False)  # type: ignore[arg-type]
     app.router.add_route(AGENT_CARD, _a2a("card"), ["GET"], include_in_schema=False)
     app.router.add_route("/a2a", _a2a("call"), ["POST"], include_in_schema=False)
@@ -100,12 +76,33 @@ def create_app(services: Services, phase: Callable[[], health.Phase] = lambda: "
     return app
 
 
-def create_health_app(services: Services, phase: Callable[[], health.Phase]) -> FastAPI:
+def create_health_app(services: Services, phase: Callable[[], Phase]) -> FastAPI:
     """All that a worker serves."""
-    return _app(services, phase, [health])
+    app = _app(services, phase)
+    _include(app, ".health")
+    return app
 
 
-def _app(services: Services, phase: Callable[[], health.Phase], modules: Iterable[ModuleType]) -> FastAPI:
+def create_command_app(services: Services) -> ASGIApp:
+    """The API for one command. Building every route is slow, so they are added only until one fits a request."""
+    app, waiting = _app(services, lambda: "ready"), list(dict.fromkeys(_COMMONEST + _ROUTES))
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        while waiting and all(route.matches(dict(scope))[0] is not Match.FULL for route in app.routes):
+            _include(app, waiting.pop(0))
+        await app(scope, receive, send)
+
+    return serve
+
+
+def _include(app: FastAPI, module: str) -> None:
+    # `AuthMiddleware` checks the key; this only says so in the OpenAPI document.
+    described = [Depends(HTTPBearer(auto_error=False))]
+    router = import_module(module, "citewell.api.routes").router
+    app.include_router(router, dependencies=described, responses={"4XX": {"model": Problem}})
+
+
+def _app(services: Services, phase: Callable[[], Phase]) -> FastAPI:
     app = FastAPI(
         title="Citewell",
         description=DESCRIPTION,
@@ -119,10 +116,6 @@ def _app(services: Services, phase: Callable[[], health.Phase], modules: Iterabl
     app.add_middleware(AuthMiddleware, services=services)
     app.add_middleware(ObservabilityMiddleware)
     add_handlers(app)
-    for routes in modules:
-        # `AuthMiddleware` checks the key; this only says so in the OpenAPI document.
-        described = [Depends(HTTPBearer(auto_error=False))]
-        app.include_router(routes.router, dependencies=described, responses={"4XX": {"model": Problem}})
     return app
 
 

@@ -6,14 +6,14 @@ from contextlib import closing, contextmanager
 import httpx2
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
-from citewell.api.application import create_app
+from citewell.api.application import create_command_app
 from citewell.app.services import Services
 from citewell.client import Client
 
 
 class _Transport(httpx2.BaseTransport):
     def __init__(self, services: Services, portal: BlockingPortal) -> None:
-        self._app = httpx2.ASGITransport(create_app(services), raise_app_exceptions=False)
+        self._app = httpx2.ASGITransport(create_command_app(services), raise_app_exceptions=False)
         self._portal = portal
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:

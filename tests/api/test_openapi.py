@@ -1,9 +1,12 @@
+import re
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 from jsonschema import Draft202012Validator
 
+from citewell.api.application import _ROUTES
 from tests.support import pdf
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
@@ -35,3 +38,11 @@ def test_generated_requests_meet_no_server_error_and_get_what_the_document_says(
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
     assert company.get(f"/v1/documents/{document_id}").status_code == 404, "it never reached the document"
+
+
+def test_no_two_modules_answer_one_address():
+    routes = [(name, route) for name in _ROUTES for route in import_module(name, "citewell.api.routes").router.routes]
+    for name, route in routes:
+        path = re.sub(r"\{.*?\}", "1", route.path)
+        rivals = {other for other, its in routes if its.methods & route.methods and its.path_regex.match(path)}
+        assert rivals == {name}, route.path

@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 import sqlite3
 import stat
@@ -23,6 +24,15 @@ def test_help_imports_nothing_heavy():
     heavy = "{'numpy', 'pydantic', 'sqlalchemy', 'fastapi', 'pymupdf', 'torch'}"
     program = f"import sys, citewell.cli.main; print({heavy} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_a_quoted_answer_imports_no_chat_client_no_migrations_and_no_other_areas_routes(home, write):
+    citewell(home, "add", write("refunds.md", RULE))
+    done = citewell(home, "ask", QUESTION, PYTHONVERBOSE="1")
+    imported = set(re.findall(r"^import '(.*?)'", done.stderr, re.MULTILINE))
+    assert RULE in done.stdout
+    assert "citewell.api.routes.questions" in imported
+    assert not imported & {"pydantic_ai", "alembic", "wordfreq", "citewell.api.routes.documents"}
 
 
 def test_the_first_start_answers_and_shows_the_admin_key_once(home):
