@@ -1,26 +1,16 @@
 """Advancing runs in the background: the interface, and its implementation on this process's threads."""
 
-import heapq
-import itertools
-import math
 import threading
-import time
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
 
 from citewell.core.errors import DiskFull, Outage
 from citewell.core.log import log
 from citewell.core.runs import ACTIVE
 from citewell.runs.engine import RunEngine
+from citewell.runs.lane import Lane
 from citewell.store.queries.runs import RunRow
 
 _PAUSE_AFTER_ERROR = 2.0
-
-_TURN_SECONDS = 1.0
-"""Long enough for a small file to finish in one turn, so that a thousand of them do not all finish last."""
-
-_Place = tuple[float, int, str]
-"""A run's seconds spent so far, its arrival and its id."""
 
 
 class Dispatcher(ABC):
@@ -57,76 +47,27 @@ class Dispatcher(ABC):
         return run is not None and run.status in ACTIVE
 
 
-@dataclass
-class _Lane:
-    """The runs of one kind, by tenant, in the order of the tenants' turns."""
-
-    turn_seconds: float
-    waiting: dict[str, list[_Place]] = field(default_factory=dict)
-    threads: list[threading.Thread] = field(default_factory=list)
-
-    def add(self, tenant: str, place: _Place) -> None:
-        heapq.heappush(self.waiting.setdefault(tenant, []), place)
-
-    def next(self) -> tuple[str, _Place]:
-        tenant = next(iter(self.waiting))
-        place = heapq.heappop(others := self.waiting.pop(tenant))
-        if others:
-            self.waiting[tenant] = others
-        return tenant, place
-
-
 class ThreadDispatcher(Dispatcher):
-    """Tenants take turns. Of each, the run that has had the least time goes next, so a large file holds up no other."""
+    """Each kind of run has a lane of its own."""
 
     def __init__(self, engine: RunEngine) -> None:
         super().__init__(engine)
-        self._lanes: dict[str, _Lane] = {}
-        self._known: dict[str, bool] = {}
-        """Each run that is waiting or in a step, and whether it was named again meanwhile."""
-        self._arrivals = itertools.count()
-        self._changed = threading.Condition()
+        self._lanes: dict[str, Lane] = {}
+        self._lock = threading.Lock()
 
     def submit(self, run: RunRow) -> None:
-        with self._changed:
+        workflow = self._engine.workflows[run.kind]
+        with self._lock:
             if self._closed.is_set():
                 return
-            if run.id in self._known:
-                self._known[run.id] = True
-                return
-            self._known[run.id] = False
-            workflow = self._engine.workflows[run.kind]
-            lane = self._lanes.setdefault(run.kind, _Lane(_TURN_SECONDS if workflow.takes_turns else math.inf))
-            lane.add(run.tenant, (0.0, next(self._arrivals), run.id))
-            if len(lane.threads) < workflow.threads:
-                lane.threads.append(
-                    threading.Thread(target=self._work, args=[lane], name=f"citewell-{run.kind}", daemon=True)
-                )
-                lane.threads[-1].start()
-            self._changed.notify_all()
+            lane = self._lanes.setdefault(run.kind, Lane(run.kind, workflow.threads, self.step))
+        lane.add(run, workflow)
 
     def close(self) -> None:
-        with self._changed:
+        with self._lock:
             self._closed.set()
-            self._changed.notify_all()
+        for lane in self._lanes.values():
+            lane.drain()
         super().close()
         for lane in self._lanes.values():
-            for thread in lane.threads:
-                thread.join()
-
-    def _work(self, lane: _Lane) -> None:
-        while True:
-            with self._changed:
-                self._changed.wait_for(lambda: lane.waiting or self._closed.is_set())
-                if self._closed.is_set():
-                    return
-                tenant, (spent, arrival, run_id) = lane.next()
-                self._known[run_id] = False
-            started = time.monotonic()
-            while (more := self.step(run_id)) and time.monotonic() - started < lane.turn_seconds:
-                pass
-            with self._changed:
-                if more or self._known[run_id]:
-                    lane.add(tenant, (spent + time.monotonic() - started, arrival, run_id))
-                else:
-                    del self._known[run_id]
+            lane.join()

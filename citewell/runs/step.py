@@ -147,6 +147,10 @@ class Workflow(ABC):
         """Whether a run with this input would ask a chat model."""
         return False
 
+    def is_short(self, run: RunRow) -> bool:
+        """Whether it should need little time and memory, and so may pass runs that are stuck in long steps."""
+        return False
+
     def forget(self, run_id: str) -> None:  # noqa: B027
         """Drops what this process keeps of the run outside the catalog."""
 

@@ -63,6 +63,10 @@ class Jobs:
         with self._catalog.unlocked() as connection:
             return list(connection.scalars(query.order_by(runs.c.sequence)))
 
+    def has_waiting(self, queue: str) -> bool:
+        with self._catalog.unlocked() as connection:
+            return bool(connection.scalar(sa.select(sa.exists().where(_jobs.c.queue_name == queue, _IS_TO_DO))))
+
     def has_worker(self, within_seconds: float) -> bool:
         is_alive = _workers.c.last_heartbeat > sa.func.now() - timedelta(seconds=within_seconds)
         with self._catalog.unlocked() as connection:

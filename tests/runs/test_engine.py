@@ -105,7 +105,7 @@ def test_a_run_that_takes_no_turns_ends_before_a_newer_one_starts(kb, monkeypatc
     class Waited(Counting):
         threads, takes_turns = 1, False
 
-    monkeypatch.setattr("citewell.runs.dispatch._TURN_SECONDS", 0)
+    monkeypatch.setattr("citewell.runs.lane._TURN_SECONDS", 0)
     runs, workflow = kb._services.runs, Waited()
     kb._services.backend.engine.register(workflow)
     first, second = (runs.create(ADMIN, "count", {}) for _ in range(2))

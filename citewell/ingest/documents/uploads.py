@@ -29,7 +29,7 @@ from citewell.ingest.documents.edits import check_authority, checked_key
 from citewell.ingest.formats import Format, detect, naming
 from citewell.ingest.indexing.publisher import Publisher
 from citewell.ingest.pipeline import jobs
-from citewell.ingest.pipeline.state import IngestTarget
+from citewell.ingest.pipeline.state import SMALL_FILE_BYTES, IngestTarget
 from citewell.ingest.pipeline.workflow import IngestWorkflow
 from citewell.processes.workers import Workers
 from citewell.runs.admission import require_room
@@ -273,7 +273,8 @@ def in_force_today(versions: Sequence[VersionRow], changed: VersionRow | None = 
 
 def queue_build(tx: Transaction, principal: Principal, version: VersionRow) -> VersionRow:
     """The version with a new run, which the caller has to save."""
-    target = IngestTarget(document_id=version.document_id, version=version.number)
+    is_small = version.size <= SMALL_FILE_BYTES
+    target = IngestTarget(document_id=version.document_id, version=version.number, is_small=is_small)
     run = new_run(tx, principal, IngestWorkflow.kind, dump(target))
     return replace(version, run_id=run.id, status="processing", error=None)
 

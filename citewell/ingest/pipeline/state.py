@@ -11,6 +11,7 @@ from citewell.ingest.pipeline.figure_descriptions import FigureCounts
 from citewell.store.catalog import Transaction
 from citewell.store.queries.versions import VersionRow
 
+SMALL_FILE_BYTES = 1_000_000
 EMBEDDED_A_STEP = 32
 _INDEXED_FOR_ONE_EMBEDDED = 15
 """About how many chunks can be stored and indexed in the time that embedding one takes."""
@@ -24,6 +25,7 @@ class IngestTarget:
     version: int
     rebuild: bool = False
     """Whether the version has a full build already, which stays live unless this run succeeds."""
+    is_small: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

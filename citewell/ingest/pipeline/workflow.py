@@ -379,6 +379,9 @@ class IngestWorkflow(Workflow):
                 tx.builds.discard(version.id)
                 tx.versions.save(replace(version, status="failed" if error else "cancelled", error=dump(error)))
 
+    def is_short(self, run: RunRow) -> bool:
+        return load(IngestTarget, run.input).is_small
+
     def forget(self, run_id: str) -> None:
         shutil.rmtree(self._scratch / run_id, ignore_errors=True)
 
