@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 import psycopg
 from measuring import report
-from scale import CHUNKS_A_DOCUMENT, QUERIES, WORDS, groups_of, percentiles, vectors_of, words
+from synthetic import CHUNKS_A_DOCUMENT, QUERIES, WORDS, groups_of, percentiles, vectors_of, words
 
 from citewell.core.dates import Window
 from citewell.core.query import Scope

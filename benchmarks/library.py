@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 from measuring import report, serve
-from scale import WIDTH, WORDS, settings, store, words
+from synthetic import WIDTH, WORDS, settings, store, words
 
 from citewell.app.services import Services
 from citewell.core.chunks import Chunk

@@ -15,7 +15,7 @@ from pathlib import Path
 import pymupdf
 from measuring import KEY, report, serve
 from playwright.sync_api import sync_playwright
-from scale import settings, store
+from synthetic import settings, store
 
 from citewell.app.services import Services
 from citewell.core.chunks import Chunk
