@@ -55,11 +55,27 @@ def until(condition, seconds=120):
     return value
 
 
+_FILES_HOLDING = """
+import contextlib, pathlib, re, sys, zstandard
+
+def readings(stored):
+    yield stored
+    for frame in re.finditer(re.escape(zstandard.FRAME_HEADER), stored):
+        with contextlib.suppress(zstandard.ZstdError):
+            yield zstandard.ZstdDecompressor().decompressobj().decompress(memoryview(stored)[frame.start() :][:65536])
+
+folder, secret = pathlib.Path(sys.argv[1]), sys.stdin.buffer.read()
+assert folder.is_dir()
+for path in folder.rglob("*"):
+    if path.is_file() and any(secret in reading for reading in readings(path.read_bytes())):
+        print(path)
+"""
+
+
 def files_holding(folder, secret):
+    """As it is, or compressed in a frame that is short enough to lie in one page."""
     # In another process: closing a file drops every lock that this one, and so its SQLite, holds on it.
-    code = "import pathlib, sys; pathlib.Path(sys.argv[1]).is_dir() or sys.exit(1); secret = sys.stdin.buffer.read()\n"
-    code += "for p in pathlib.Path(sys.argv[1]).rglob('*'): p.is_file() and secret in p.read_bytes() and print(p)"
-    return subprocess.check_output([sys.executable, "-c", code, folder], input=secret).splitlines()
+    return subprocess.check_output([sys.executable, "-c", _FILES_HOLDING, folder], input=secret).splitlines()
 
 
 def stored_folder(format, home):

@@ -10,10 +10,13 @@ from typing import Any
 import sqlalchemy as sa
 
 from citewell.core.errors import DiskFull, Unavailable
+from citewell.core.log import log
 from citewell.store.catalog import Catalog
 from citewell.store.disk import Disk
 
 _NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE)
+_SHORT_LOG = "journal_size_limit=4500000"
+"""The write-ahead log is used again from about this size, and would otherwise stay as long as the largest commit."""
 
 
 class SqliteCatalog(Catalog):
@@ -38,6 +41,17 @@ class SqliteCatalog(Catalog):
             self.path.touch(0o600, exist_ok=False)
         with self._readable():
             super().migrate()
+            self._start_shrinking()
+
+    def _start_shrinking(self) -> None:
+        """Has every commit give its freed pages back, such as a quick build's. That takes one rewrite of the file."""
+        with self._engine.connect() as connection:
+            if connection.exec_driver_sql("PRAGMA auto_vacuum").scalar():
+                return
+        try:
+            self._rewrite()
+        except DiskFull:
+            log.warning("The disk is too full to shrink the catalog, which the next start will try again")
 
     def reading(self) -> AbstractContextManager[sa.Connection]:
         return self._connection("BEGIN")
@@ -76,6 +90,7 @@ class SqliteCatalog(Catalog):
 
     def _rewrite(self) -> None:
         with self._writing, self._engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA auto_vacuum=FULL")
             connection.exec_driver_sql("VACUUM")
         self.purge()
 
@@ -107,5 +122,5 @@ def _name_full_disk(context: sa.engine.ExceptionContext) -> DiskFull | None:
 def _configure(connection: sqlite3.Connection, _: Any) -> None:
     # The driver would otherwise begin no transaction for reads or for changes to the schema.
     connection.isolation_level = None
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON", _SHORT_LOG):
         connection.execute(f"PRAGMA {pragma}")

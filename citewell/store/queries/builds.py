@@ -1,7 +1,8 @@
 """Builds, with their blocks, chunks and vectors."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from itertools import islice
 from typing import Any, Literal
 
 import numpy as np
@@ -15,11 +16,14 @@ from citewell.core.dates import Window
 from citewell.core.query import Scope
 from citewell.core.records import unpack
 from citewell.core.runs import Json
+from citewell.store.compression import chunks_of, compress, decompress, in_batches
 from citewell.store.queries.base import SCOPED_BUILDS, Rows, in_scope
-from citewell.store.schema.documents import blocks, builds, chunks, data_rows, documents, versions
+from citewell.store.schema.documents import blocks, builds, chunks, data_rows, documents, vectors, versions
 
 Content = Literal["blocks", "rows", "chunks"]
 _CONTENT = {"blocks": blocks, "rows": data_rows, "chunks": chunks}
+TABLE_BLOCK = '{"kind":"table"'
+"""How the JSON of a block that is a table begins."""
 
 # Half precision moves a cosine by less than int8 inference does, and halves the catalog's largest column.
 _STORED = np.dtype("<f2")
@@ -63,10 +67,10 @@ class BuildOwner:
 
 @dataclass(frozen=True, slots=True)
 class BlockPlace:
-    page: int | None
-    locator: str | None
-    size: int
-    """In characters, as it is stored."""
+    page: int | None = None
+    locator: str | None = None
+    size: int = 0
+    """In characters of JSON."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,26 @@ _WINDOWS = (
     sa.select(builds.c.id, builds.c.live, versions.c.in_force_from, versions.c.in_force_until)
     .join_from(builds, versions)
     .where(versions.c.document_id == sa.bindparam("document"))
+)
+_CHUNKS = (
+    sa.select(*chunks.c["id", "position", "data"], vectors.c.vector)
+    .outerjoin_from(chunks, vectors)
+    .where(chunks.c.build_id == sa.bindparam("build"))
+    .where(chunks.c.position >= sa.bindparam("first"), chunks.c.position < sa.bindparam("end"))
+    .order_by(chunks.c.position)
+)
+_KNOWN_VECTORS = sa.select(*vectors.c["digest", "vector"]).where(
+    vectors.c.chunk_id.in_(
+        sa.select(sa.func.min(vectors.c.chunk_id))
+        .where(vectors.c.digest.in_(sa.bindparam("digests", expanding=True)))
+        .group_by(vectors.c.digest)
+    )
+)
+_ADD_VECTOR = vectors.insert().from_select(
+    ["chunk_id", "digest", "vector"],
+    sa.select(chunks.c.id, *(sa.bindparam(name, type_=sa.LargeBinary) for name in ("digest", "vector"))).where(
+        chunks.c.id == sa.bindparam("chunk")
+    ),
 )
 
 
@@ -149,35 +173,43 @@ class BuildRows(Rows):
         return Outdated(*self._db.execute(query).one())
 
     def add(self, content: Content, build_id: int, first: int, packed: Sequence[str]) -> None:
-        if packed:
-            rows = [{"build_id": build_id, "position": at, "data": data} for at, data in enumerate(packed, first)]
+        batches = [[line] for line in packed] if content == "chunks" else list(in_batches(packed))
+        rows = []
+        for batch, frame in zip(batches, compress(batches), strict=True):
+            row = {"build_id": build_id, "position": first, "data": frame}
+            if content != "chunks":
+                row["length"] = len(batch)
+            if content == "blocks":
+                row["tables"] = sum(line.startswith(TABLE_BLOCK) for line in batch)
+            rows.append(row)
+            first += len(batch)
+        if rows:
             self._db.execute(_CONTENT[content].insert(), rows)
 
     def blocks(self, build_id: int, first: int = 0, limit: int | None = None) -> Iterable[Block]:
-        return (unpack(Block, data) for data in self._read(blocks, build_id, first, limit))
+        return (unpack(Block, line) for line in packed_records(self._db, blocks, build_id, first, limit))
 
     def outline(self, build_id: int) -> list[BlockPlace]:
-        """Each block's place and size, in order, without unpacking any."""
-        data = (sa.type_coerce if self._db.dialect.name == "sqlite" else sa.cast)(blocks.c.data, sa.JSON)
-        query = sa.select(data["page"].as_integer(), data["locator"].as_string(), sa.func.length(blocks.c.data))
-        rows = self._db.execute(query.where(blocks.c.build_id == build_id).order_by(blocks.c.position))
-        return [BlockPlace(*row) for row in rows]
+        """Each block's place and size, in order, without unpacking its cells and lines."""
+        lines = packed_records(self._db, blocks, build_id)
+        return [replace(unpack(BlockPlace, line), size=len(line.decode())) for line in lines]
 
     def data_rows(self, build_id: int, first: int = 0, limit: int | None = None) -> Iterable[DataRow]:
-        return (unpack(DataRow, data) for data in self._read(data_rows, build_id, first, limit))
+        return (unpack(DataRow, line) for line in packed_records(self._db, data_rows, build_id, first, limit))
 
     def chunks(self, build_id: int, first: int, limit: int) -> list[ChunkRow]:
-        query = sa.select(chunks).where(chunks.c.build_id == build_id, chunks.c.position >= first)
+        rows = self._db.execute(_CHUNKS, {"build": build_id, "first": first, "end": first + limit}).all()
         return [
-            ChunkRow(row.id, row.position, unpack(Chunk, row.data), _vector(row.vector) if row.vector else None)
-            for row in self._db.execute(query.order_by(chunks.c.position).limit(limit))
+            ChunkRow(row.id, row.position, chunk, _vector(row.vector) if row.vector else None)
+            for row, chunk in zip(rows, chunks_of(row.data for row in rows), strict=True)
         ]
 
     def some_vectors(self, build_id: int, embedding: str, most: int) -> list[NDArray[np.float32]]:
-        """Evenly spread over the build. There are none if another model made them."""
-        step = self.chunk_count(build_id) // most + 1
-        query = sa.select(chunks.c.vector).select_from(chunks.join(builds)).where(chunks.c.vector.is_not(None))
-        query = query.where(builds.c.id == build_id, builds.c.embedding == embedding, chunks.c.position % step == 0)
+        """Evenly spread over those that the build has. There are none if another model made them."""
+        embedded = sa.select(vectors.c.chunk_id).select_from(vectors.join(chunks).join(builds))
+        embedded = embedded.where(builds.c.id == build_id, builds.c.embedding == embedding)
+        ids = self._db.scalars(embedded.order_by(chunks.c.position)).all()
+        query = sa.select(vectors.c.vector).where(vectors.c.chunk_id.in_(ids[:: len(ids) // most + 1]))
         return [_vector(stored) for stored in self._db.scalars(query)]
 
     def chunk_count(self, build_id: int) -> int:
@@ -195,23 +227,33 @@ class BuildRows(Rows):
         return {row[0]: row[1] for row in self._db.execute(sa.select(builds.c.id, count).where(builds.c.live))}
 
     def known_vectors(self, digests: Iterable[str]) -> dict[str, NDArray[np.float32]]:
-        one_each = sa.select(sa.func.min(chunks.c.id)).where(chunks.c.digest.in_(digests)).group_by(chunks.c.digest)
-        rows = self._db.execute(sa.select(chunks.c.digest, chunks.c.vector).where(chunks.c.id.in_(one_each)))
-        return {row.digest: _vector(row.vector) for row in rows}
+        rows = self._db.execute(_KNOWN_VECTORS, {"digests": list(map(bytes.fromhex, digests))})
+        return {row.digest.hex(): _vector(row.vector) for row in rows}
 
-    def set_vectors(self, vectors: Iterable[tuple[int, str, NDArray[np.float32]]]) -> None:
-        """Stores a digest and a vector on each chunk."""
-        values = [{"chunk": at, "digest": digest, "vector": v.astype(_STORED).tobytes()} for at, digest, v in vectors]
+    def set_vectors(self, embedded: Iterable[tuple[int, str, NDArray[np.float32]]]) -> None:
+        """Stores a digest, which is hexadecimal, and a vector for each chunk that has not been deleted meanwhile."""
+        values = [
+            {"chunk": at, "digest": bytes.fromhex(digest), "vector": vector.astype(_STORED).tobytes()}
+            for at, digest, vector in embedded
+        ]
         if values:
-            self._db.execute(chunks.update().where(chunks.c.id == sa.bindparam("chunk")), values)
-
-    def _read(self, table: sa.Table, build_id: int, first: int, limit: int | None) -> Iterable[str]:
-        query = sa.select(table.c.data).where(table.c.build_id == build_id, table.c.position >= first)
-        return self._db.scalars(query.order_by(table.c.position).limit(limit))
+            self._db.execute(_ADD_VECTOR, values)
 
     def _first(self, condition: Any) -> BuildRow | None:
         row = self._db.execute(_BUILDS.where(condition)).first()
         return BuildRow(**row._asdict()) if row else None
+
+
+def packed_records(
+    db: sa.Connection, table: sa.Table, build_id: int, first: int = 0, limit: int | None = None
+) -> Iterator[bytes]:
+    """The JSON of a build's blocks or typed rows, from a position on."""
+    query = sa.select(*table.c["position", "data"]).order_by(table.c.position)
+    query = query.where(table.c.build_id == build_id, table.c.position + table.c.length > first)
+    if limit is not None:
+        query = query.where(table.c.position < sa.literal(first + limit, sa.BigInteger))
+    batches = db.execute(query).all()
+    return islice((line for at, frame in batches for line in decompress(frame)[max(first - at, 0) :]), limit)
 
 
 def _vector(stored: bytes) -> NDArray[np.float32]:

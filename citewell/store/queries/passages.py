@@ -6,9 +6,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from citewell.core.chunks import Chunk, Passage
+from citewell.core.chunks import Passage
 from citewell.core.query import Scope
-from citewell.core.records import unpack
+from citewell.store.compression import chunks_of
 from citewell.store.queries.base import SCOPED_BUILDS, TITLE, Rows, in_scope
 from citewell.store.schema.documents import builds, chunks, documents, versions
 
@@ -95,12 +95,13 @@ class PassageRows(Rows):
             *documents.c["key", "source_url"],
             TITLE,
         ).select_from(chunks.join(SCOPED_BUILDS))
+        rows = self._db.execute(query.where(condition, in_scope(scope))).all()
         return [
             Passage(
                 id=row.id,
                 build_id=row.build_id,
                 position=row.position,
-                chunk=unpack(Chunk, row.data),
+                chunk=chunk,
                 document_id=row.document_id,
                 key=row.key,
                 title=row.title,
@@ -108,5 +109,5 @@ class PassageRows(Rows):
                 file_name=row.filename,
                 url=row.source_url,
             )
-            for row in self._db.execute(query.where(condition, in_scope(scope)))
+            for row, chunk in zip(rows, chunks_of(row.data for row in rows), strict=True)
         ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
+from itertools import islice
 
 import sqlalchemy as sa
 
@@ -10,9 +11,11 @@ from citewell.core.principal import fold
 from citewell.core.query import Scope
 from citewell.core.records import unpack
 from citewell.core.runs import Json
+from citewell.store.compression import decompress
 from citewell.store.queries.base import SCOPED_BUILDS, Rows, SealingRows, in_scope, is_reader
+from citewell.store.queries.builds import TABLE_BLOCK, packed_records
 from citewell.store.schema.agent import database_tables, databases
-from citewell.store.schema.documents import IS_TABLE_BLOCK, blocks, builds, collections, data_rows, documents, versions
+from citewell.store.schema.documents import blocks, builds, collections, data_rows, documents, versions
 
 # The tables in documents, as a query may see them.
 
@@ -39,7 +42,8 @@ class TableOwner:
 class TableRows(Rows):
     def holders(self, scope: Scope) -> list[TableOwner]:
         """Those in scope, the newest first."""
-        count = sa.select(sa.func.count()).where(blocks.c.build_id == builds.c.id, IS_TABLE_BLOCK).scalar_subquery()
+        total = sa.func.coalesce(sa.func.sum(blocks.c.tables), 0)
+        count = sa.select(total).where(blocks.c.build_id == builds.c.id).scalar_subquery()
         query = sa.select(
             builds.c.id.label("build_id"),
             *builds.c["title", "tables"],
@@ -56,16 +60,22 @@ class TableRows(Rows):
 
     def blocks(self, build_id: int, positions: tuple[int, ...] | None = None) -> Iterator[tuple[int, Block]]:
         """A build's table blocks with their positions, or only those at these positions."""
-        query = sa.select(*blocks.c["position", "data"]).where(blocks.c.build_id == build_id, IS_TABLE_BLOCK)
-        if positions is not None:
-            query = query.where(blocks.c.position.in_(positions))
-        return ((row.position, unpack(Block, row.data)) for row in self._db.execute(query.order_by(blocks.c.position)))
+        query = sa.select(*blocks.c["position", "data"]).where(blocks.c.build_id == build_id, blocks.c.tables > 0)
+        if positions:
+            query = query.where(blocks.c.position + blocks.c.length > min(positions))
+            query = query.where(blocks.c.position <= max(positions))
+        return (
+            (position, unpack(Block, line))
+            for first, frame in self._db.execute(query.order_by(blocks.c.position))
+            for position, line in enumerate(decompress(frame), first)
+            if line.startswith(TABLE_BLOCK.encode()) and (positions is None or position in positions)
+        )
 
     def batches(self, build_id: int, first: int, count: int) -> Iterator[str]:
-        """Typed rows as they are stored, in JSON arrays."""
-        query = sa.select(data_rows.c.data).where(data_rows.c.build_id == build_id)
-        query = query.where(data_rows.c.position.between(first, first + count - 1)).order_by(data_rows.c.position)
-        return (f"[{','.join(rows)}]" for rows in self._db.scalars(query).partitions(_ROWS_AT_ONCE))
+        """Typed rows, in JSON arrays."""
+        rows = packed_records(self._db, data_rows, build_id, first, count)
+        while batch := list(islice(rows, _ROWS_AT_ONCE)):
+            yield (b"[%b]" % b",".join(batch)).decode()
 
 
 # Registered databases, and who may read each of their tables.

@@ -110,18 +110,17 @@ builds = sa.Table(
     sqlite_autoincrement=True,
 )
 
+# Blocks and typed rows are compressed in batches, each of `length` records from `position` on.
 blocks = sa.Table(
     "blocks",
     metadata,
     parent("build_id", "builds.id", primary_key=True),
     sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
-    required("data", sa.Text),
-)
-
-# Spelled out, since a partial index serves only a query with the very same condition.
-IS_TABLE_BLOCK = sa.text("""substr(data, 1, 15) = '{"kind":"table"'""")
-sa.Index(
-    "ix_blocks_tables", *blocks.c["build_id", "position"], sqlite_where=IS_TABLE_BLOCK, postgresql_where=IS_TABLE_BLOCK
+    required("length", sa.Integer),
+    # How many of them are tables.
+    required("tables", sa.Integer),
+    required("data", sa.LargeBinary),
+    sa.Index(None, "build_id", "tables"),
 )
 
 # The rows of a build's typed tables, one table after another.
@@ -130,7 +129,8 @@ data_rows = sa.Table(
     metadata,
     parent("build_id", "builds.id", primary_key=True),
     sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
-    required("data", sa.Text),
+    required("length", sa.Integer),
+    required("data", sa.LargeBinary),
 )
 
 # What a build can be looked up by: its card's keys and file name, which have no meaning, and its abbreviations.
@@ -146,16 +146,25 @@ glossaries = sa.Table(
     "glossaries", metadata, parent("tenant", "tenants.id", primary_key=True), required("text", sa.Text)
 )
 
+# Each is compressed by itself, since a search reads a few from each of many builds.
 chunks = sa.Table(
     "chunks",
     metadata,
     sa.Column("id", Serial, primary_key=True),
     parent("build_id", "builds.id"),
     required("position", sa.Integer),
-    # A hash of the tenant, the embedder and the embedded text: equal digests share a vector.
-    sa.Column("digest", sa.String, index=True),
-    sa.Column("vector", sa.LargeBinary),
-    required("data", sa.Text),
+    required("data", sa.LargeBinary),
     sa.UniqueConstraint("build_id", "position"),
     sqlite_autoincrement=True,
+)
+
+# They come later than their chunks, and rows that grew would leave their pages part empty. For the same reason the key
+# is no `Serial`: SQLite then appends the rows in the order that they come, from whichever build.
+vectors = sa.Table(
+    "vectors",
+    metadata,
+    sa.Column("chunk_id", sa.BigInteger, sa.ForeignKey("chunks.id", ondelete="CASCADE"), primary_key=True),
+    # A hash of the tenant, the embedder and the embedded text: equal digests share a vector.
+    required("digest", sa.LargeBinary, index=True),
+    required("vector", sa.LargeBinary),
 )
