@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
-from citewell.core.blocks import Block
+from citewell.core.blocks import Block, Box
 from citewell.core.chunks import SUMMARISED, Chunk, ChunkPart, PartKind
 from citewell.core.locators import covering
 from citewell.core.struck_text import MARK, struck_spans
@@ -29,15 +29,46 @@ class Tie(IntEnum):
     BOUND = 2
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class ChunkPiece:
+    """What becomes a `ChunkPart` once it has its place in a chunk."""
+
     text: str
-    part: ChunkPart
-    """With offsets into its block."""
-    tie: Tie
+    kind: PartKind
+    block: Block
+    position: int
+    """The block's."""
     tokens: int
+    start: int = 0
+    """With `end`, its offsets into the block."""
+    end: int = 0
+    boxes: tuple[Box, ...] = ()
+    locator: str | None = None
+    cells: tuple[str, ...] = ()
+    bound: bool = False
+    tie: Tie = Tie.SENTENCE
     gap: str = "\n"
     """What stands between it and the piece before."""
+    size: int = field(init=False)
+    """What it counts for towards a chunk's target."""
+
+    def __post_init__(self) -> None:
+        # An English tokenizer spells other scripts out letter by letter, which would make their chunks tiny.
+        self.size = min(self.tokens, len(self.text.encode()) // 3 + 1)
+
+    def part_at(self, offset: int) -> ChunkPart:
+        return ChunkPart(
+            self.kind,
+            offset,
+            offset + len(self.text),
+            boxes=self.boxes,
+            locator=self.locator,
+            block=self.position,
+            bound=self.bound,
+            cells=self.cells,
+            ocr_confidence=self.block.ocr_confidence,
+            model_written=self.block.model_written,
+        )
 
 
 class BlockSplitter:
@@ -57,22 +88,19 @@ class BlockSplitter:
         spans = [(0, len(block.text))] if kind == "heading" else sentences(block.text)
         for start, end in spans:
             for piece in self._within(kind, start, end, room):
-                bound = piece.part.start == start and states_exception(piece.text)
-                tie = Tie.BOUND if bound else Tie.SENTENCE if pieces else Tie.BLOCK
-                gap = block.text[previous : piece.part.start] if pieces else "\n"
+                piece.bound = piece.start == start and states_exception(piece.text)
+                piece.tie = Tie.BOUND if piece.bound else Tie.SENTENCE if pieces else Tie.BLOCK
+                gap = block.text[previous : piece.start] if pieces else "\n"
                 # A long run of blanks would make the chunk long without making it say more.
-                gap = gap if len(gap) <= 40 else gap[0]
-                pieces.append(replace(piece, part=replace(piece.part, bound=bound), tie=tie, gap=gap))
-                previous = piece.part.end
+                piece.gap = gap if len(gap) <= 40 else gap[0]
+                pieces.append(piece)
+                previous = piece.end
         return pieces
 
     def caption(self) -> list[ChunkPiece]:
-        text = self._block.caption
-        return (
-            [ChunkPiece(text, ChunkPart("columns", 0, 0, block=self._position), Tie.BLOCK, self._count(text))]
-            if text
-            else []
-        )
+        # It was not recognised along with the cells, so it does not share their confidence.
+        text, block = self._block.caption, replace(self._block, ocr_confidence=None)
+        return [ChunkPiece(text, "columns", block, self._position, self._count(text), tie=Tie.BLOCK)] if text else []
 
     def rows(self, kind: PartKind, numbers: range, room: int) -> list[ChunkPiece]:
         block, pieces = self._block, list[ChunkPiece]()
@@ -85,7 +113,7 @@ class BlockSplitter:
 
     def labels(self, rows: Sequence[ChunkPiece]) -> list[ChunkPiece]:
         """The words that open each row, once each. A table whose first column holds numbers or codes has none."""
-        starts = {row.part.cells[0]: row.part.start for row in reversed(rows) if row.part.cells[:1] > ("",)}
+        starts = {row.cells[0]: row.start for row in reversed(rows) if row.cells[:1] > ("",)}
         named = sorted((start, label) for label, start in starts.items() if _WORD.search(label))
         pieces = [replace(self._piece("row", start, start + len(label)), gap="; ") for start, label in named]
         return [replace(pieces[0], gap="\n"), *pieces[1:]] if len(pieces) * 2 > len(rows) else []
@@ -96,10 +124,11 @@ class BlockSplitter:
         """A row that is too long is parted between cells, so that each value stays under its column's name."""
         piece = self._piece(kind, start, end)
         if piece.tokens <= room:
-            kept = tuple(cell if column in columns else "" for column, cell in enumerate(cells))
-            return [replace(piece, part=replace(piece.part, cells=kept))] if any(kept) else []
+            kept = cells[columns.start : columns.stop]
+            piece.cells = ("",) * columns.start + tuple(kept) + ("",) * (len(cells) - columns.stop)
+            return [piece] if any(kept) else []
         if len(columns) == 1:
-            return list(self._within("sentence", piece.part.start, end, room))
+            return list(self._within("sentence", piece.start, end, room))
         left, right = columns[: len(columns) // 2], columns[len(columns) // 2 :]
         # A row's text is stripped, so one that opens with an empty cell is a space short.
         middle = start + len(SEPARATOR.join(cells[left.start : left.stop])) - (left.start == 0 and not cells[0])
@@ -130,20 +159,12 @@ class BlockSplitter:
         lines = block.lines[bisect_right(self._ends, start) : bisect_left(self._starts, end)]
         boxes = tuple(line.box for line in lines if line.box)
         # The headings of a table that began on an earlier page have no place on this one.
-        part = ChunkPart(
-            kind,
-            start,
-            end,
-            boxes=boxes if boxes or kind == "columns" else block.boxes,
-            locator=covering(line.locator for line in lines) or block.locator,
-            block=self._position,
-            ocr_confidence=block.ocr_confidence,
-            model_written=block.model_written,
-        )
+        boxes = boxes if boxes or kind == "columns" else block.boxes
+        locator = covering(line.locator for line in lines) or block.locator
         if text and self._struck:
             # A sentence is quoted by itself, so one that is struck along with its neighbours needs marks of its own.
             text = MARK * self._is_struck_at(start) + text + MARK * self._is_struck_at(end)
-        return ChunkPiece(text, part, Tie.SENTENCE, self._count(text))
+        return ChunkPiece(text, kind, block, self._position, self._count(text), start, end, boxes, locator)
 
     def _is_struck_at(self, offset: int) -> bool:
         at = bisect_left(self._struck, (offset, 0))
@@ -170,7 +191,7 @@ class _Stretch:
 
     @property
     def only_headings(self) -> bool:
-        return all(piece.part.kind == "heading" for piece in self.pieces)
+        return all(piece.kind == "heading" for piece in self.pieces)
 
 
 class Chunker:
@@ -204,7 +225,7 @@ class Chunker:
         yield from descriptions
 
     def _description(self, block: Block, cutter: BlockSplitter) -> Iterator[Chunk]:
-        pieces = [replace(piece, part=replace(piece.part, bound=False)) for piece in cutter.sentences(self._room)]
+        pieces = [replace(piece, bound=False) for piece in cutter.sentences(self._room)]
         for some in _pack(pieces, self._room, self._room):
             yield _chunk(some, block.section, block.page, self._context([*block.section, block.caption]))
 
@@ -219,7 +240,7 @@ class Chunker:
         for pieces in _pack(stretch.pieces, TARGET, self._room):
             if not any(char.isalnum() for piece in pieces for char in piece.text):
                 continue
-            opening = {piece.text for piece in pieces if piece.part.kind == "heading"}
+            opening = {piece.text for piece in pieces if piece.kind == "heading"}
             context = self._context([heading for heading in stretch.section if heading not in opening])
             yield _chunk(pieces, stretch.section, stretch.page, context)
 
@@ -262,26 +283,29 @@ class Chunker:
 
 def _tied(before: list[ChunkPiece], pieces: list[ChunkPiece]) -> list[ChunkPiece]:
     """A block's pieces, held to the heading or the lead-in ("as follows:") before them."""
-    if before and pieces and (before[-1].part.kind == "heading" or before[-1].text.endswith(":")):
-        tie = Tie.SENTENCE if pieces[0].part.kind == "heading" else Tie.BOUND
+    if before and pieces and (before[-1].kind == "heading" or before[-1].text.endswith(":")):
+        tie = Tie.SENTENCE if pieces[0].kind == "heading" else Tie.BOUND
         return [replace(pieces[0], tie=max(tie, pieces[0].tie)), *pieces[1:]]
     return pieces
 
 
 def _pack(pieces: list[ChunkPiece], target: int, room: int, tie: int = Tie.BLOCK) -> Iterator[list[ChunkPiece]]:
     """Fills chunks with whole groups, parting a group at firmer ties only when it does not fit by itself."""
-    filling: list[ChunkPiece] = []
+    filling, filled_size, filled_tokens = list[ChunkPiece](), 0, 0
     for group in _groups(pieces, tie):
-        if _size(filling) + _size(group) <= target and _tokens(filling) + _tokens(group) <= room:
+        size, tokens = _size(group), _tokens(group)
+        filled_size, filled_tokens = filled_size + size, filled_tokens + tokens
+        if filled_size <= target and filled_tokens <= room:
             filling += group
             continue
         yield from [filling] if filling else []
-        stays_whole = _size(group) <= target or tie > Tie.BLOCK or any(piece.part.bound for piece in group)
-        if len(group) == 1 or (stays_whole and _tokens(group) <= room):
+        stays_whole = size <= target or tie > Tie.BLOCK or any(piece.bound for piece in group)
+        if len(group) == 1 or (stays_whole and tokens <= room):
             filling = group
         else:
             *full, filling = _pack(group, target, room, tie + 1)
             yield from full
+        filled_size, filled_tokens = _size(filling), _tokens(filling)
     yield from [filling] if filling else []
 
 
@@ -299,14 +323,13 @@ def _tokens(pieces: list[ChunkPiece]) -> int:
 
 
 def _size(pieces: list[ChunkPiece]) -> int:
-    # An English tokenizer spells other scripts out letter by letter, which would make their chunks tiny.
-    return sum(min(piece.tokens, len(piece.text.encode()) // 3 + 1) for piece in pieces)
+    return sum(piece.size for piece in pieces)
 
 
 def _chunk(pieces: list[ChunkPiece], section: tuple[str, ...], page: int | None, context: str) -> Chunk:
     text, parts = "", []
     for piece in pieces:
         text += piece.gap if text else ""
-        parts.append(replace(piece.part, start=len(text), end=len(text) + len(piece.text)))
+        parts.append(piece.part_at(len(text)))
         text += piece.text
     return Chunk(text=text, section=section, page=page, parts=tuple(parts), context=context)
