@@ -7,6 +7,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import Stemmer
@@ -22,6 +23,7 @@ Builds in other languages are renewed by `LanguageUpgrade`, which spares the Eng
 _K1, B = 1.2, 0.75
 # Chunks are cut to a size, so a constant serves as their mean length and a weight never depends on the corpus.
 _MEAN_TERMS = 120
+_LONG_WORD = 30
 
 # Korean attaches particles, and Chinese and Japanese compound freely, so they are searched by overlapping pairs of
 # characters. Thai, Lao, Burmese and Khmer spell with letters and use no spaces, so ICU's dictionaries cut their words.
@@ -164,10 +166,19 @@ def _stemmer(language: str) -> Any:
 
 def passage_weights(text: str, language: str = ENGLISH) -> Weights:
     """BM25's term-frequency half, by term id. The index multiplies it by the IDF."""
-    counts = Counter(map(_term_id, terms(text)))
+    # No term spans two words, and most words have been seen before.
+    ids = (_remembered_ids(word) if len(word) <= _LONG_WORD else _term_ids(word) for word in text.split())
+    counts = Counter(chain.from_iterable(ids))
     damping = _K1 * (1 - B + B * counts.total() / _MEAN_TERMS)
     counts.update(map(_term_id, _own_stems(text, language)))
     return {term: count * (_K1 + 1) / (count + damping) for term, count in counts.items()}
+
+
+def _term_ids(text: str) -> tuple[int, ...]:
+    return tuple(map(_term_id, terms(text)))
+
+
+_remembered_ids = lru_cache(maxsize=30_000)(_term_ids)
 
 
 def question_stems(question: str) -> dict[str, float]:

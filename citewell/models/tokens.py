@@ -3,9 +3,12 @@
 import re
 from functools import lru_cache
 
+from tokenizers.pre_tokenizers import BertPreTokenizer
+
 from citewell.models.files import ModelFiles
 
 _DEFAULT_LIMIT = 512
+_LONG_WORD = 30
 _PLAIN_WORD = re.compile(r" ?(?<![A-Za-z])([A-Z]?[a-z]{1,24})(?![A-Za-z])")
 
 
@@ -14,13 +17,20 @@ class TokenCounter:
 
     def __init__(self, files: ModelFiles | None) -> None:
         self._tokenizer = files.tokenizer() if files else None
-        self._pieces = lru_cache(maxsize=50_000)(self.count)
+        self._pieces = lru_cache(maxsize=50_000)(self._count)
+        self._splits_at_spaces = bool(self._tokenizer and isinstance(self._tokenizer.pre_tokenizer, BertPreTokenizer))
         self.limit = _DEFAULT_LIMIT
         """The tokens left for a passage once the model's prefix and special tokens are in."""
         if files and self._tokenizer:
             self.limit = files.manifest.max_tokens - len(self._tokenizer.encode(files.manifest.passage_prefix))
 
     def count(self, text: str) -> int:
+        if not self._splits_at_spaces:
+            return self._count(text)
+        # No token spans two words then, and most words have been counted before.
+        return sum([self._pieces(word) if len(word) <= _LONG_WORD else self._count(word) for word in text.split(" ")])
+
+    def _count(self, text: str) -> int:
         if self._tokenizer is None:
             return len(text.encode()) // 3 + 1
         return len(self._tokenizer.encode(text, add_special_tokens=False))

@@ -89,3 +89,9 @@ def test_any_document_fits_the_embedder_verbatim_and_loses_nothing(chunk, models
         else:
             kept = iter("".join(quoted))
             assert all(char in kept for char in "".join(block.text.replace("|", "").split()))
+
+
+@given(st.lists(st.sampled_from([*"ae1,' \n\xa0\x1c\u0301환東", "refunding", "[SEP]", "x" * 60])).map("".join))
+def test_counting_word_by_word_agrees_with_the_tokenizer(models, text):
+    whole = models.embedding_files().tokenizer().encode(text, add_special_tokens=False)
+    assert models.tokens().count(text) == len(whole)

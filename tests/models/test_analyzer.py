@@ -1,8 +1,10 @@
 import unicodedata
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from citewell.models.analyzer import matches, passage_weights, terms
+from citewell.models.analyzer import by_id, matches, passage_weights, terms
 
 
 @pytest.mark.parametrize(
@@ -49,3 +51,8 @@ def test_repeating_a_word_counts_for_less_each_time():
 )
 def test_only_the_matching_words_of_a_script_without_spaces_are_marked(text, query, marked):
     assert [text[start:end] for start, end in matches(text, query)] == marked
+
+
+@given(st.text("aeS1,.-'s \n\xa0\x1c\u0301´Σ환불은東京ภาษ", max_size=80))
+def test_a_passage_is_weighed_by_the_terms_of_its_whole_text(text):
+    assert passage_weights(text).keys() == by_id(dict.fromkeys(terms(text), 1.0)).keys()

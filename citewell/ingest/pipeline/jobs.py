@@ -1,9 +1,11 @@
 """What runs in a parser's process. Bulky results go to a scratch folder, so the server never holds a whole file."""
 
+import gc
 import os
 import pickle
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path, PurePath
@@ -77,6 +79,18 @@ def parse(kind: Format, path: Path, scratch: Path) -> Parsed:
     return cast(Parsed, parser.assemble(path, drafts))
 
 
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """A large sheet is millions of objects that all stay in use. Looking for garbage among them doubled its time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_collecting_seldom()
 def prepare(
     kind: Format, path: Path, scratch: Path, filename: str, embedder: ModelFiles | None, quick: bool = False
 ) -> Prepared:
