@@ -1,4 +1,4 @@
-"""How soon a long report is searchable, and how time and memory grow with pages and rows."""
+"""How soon a long report is searchable, how time and memory grow with pages and rows, and the disk that text takes."""
 
 import argparse
 import csv
@@ -7,7 +7,9 @@ import time
 from pathlib import Path
 
 import pymupdf
-from measuring import report, serve
+from measuring import read_jsonl, report, serve, upload_abstracts
+
+from citewell import Citewell
 
 
 def pages_file(folder, count):
@@ -45,10 +47,25 @@ def measure(path, *, to_the_end=True):
         return figures | {"server_peak_mb": server.peak_mb, "peak_with_parsers_mb": server.peak_with_children_mb}
 
 
+def disk(upload):
+    """The data folder's megabytes for each megabyte of text in its blocks, once the server has stopped."""
+    with tempfile.TemporaryDirectory() as home:
+        with serve(home) as server:
+            for each in upload(server):
+                server.wait(each)
+        used = {
+            part: sum(path.stat().st_blocks * 512 for path in Path(home).glob(paths))
+            for part, paths in (("catalog", "catalog.db*"), ("index", "index/**/*"), ("files", "files/**/*"))
+        }
+        with Citewell(home) as kb:
+            text = sum(len(block.text.encode()) for each in kb.documents() for block in kb.blocks(each.id))
+    return {"text_mb": round(text / 1e6, 1)} | {part: round(size / text, 1) for part, size in used.items()}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds financebench/")
-    parser.add_argument("--only", choices=["report", "pages", "rows"])
+    parser.add_argument("data", type=Path, help="the folder that holds financebench/ and scifact/")
+    parser.add_argument("--only", choices=["report", "pages", "rows", "markdown-disk", "pdf-disk"])
     arguments = parser.parse_args()
     figures = {}
     if arguments.only in (None, "report"):
@@ -59,6 +76,12 @@ def main():
         for unit, make, counts in (("pages", pages_file, (200, 2_000)), ("rows", rows_file, (10_000, 100_000))):
             for count in counts if arguments.only in (None, unit) else ():
                 figures[f"{count} generated {unit}"] = measure(make(Path(folder), count))
+    if arguments.only == "markdown-disk":
+        abstracts = read_jsonl(arguments.data / "scifact" / "corpus.jsonl")
+        figures["MB for a MB of text"] = disk(lambda server: upload_abstracts(server, abstracts, "shared"))
+    if arguments.only == "pdf-disk":
+        reports = sorted((arguments.data / "financebench" / "docs").iterdir())
+        figures["MB for a MB of text"] = disk(lambda server: [server.upload(path) for path in reports])
     report(figures)
 
 
