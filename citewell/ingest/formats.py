@@ -13,7 +13,7 @@ from citewell.core.blocks import Parsed, ParseWarning
 from citewell.core.errors import InvalidInput, UnreadableFile, UnsupportedFile
 from citewell.ingest.signatures import opening, signature
 
-PARSER_VERSION = "4"
+PARSER_VERSION = "5"
 """Stamped on every build. Change it whenever the same file would give other blocks."""
 
 MANIFEST = "citewell-documents.toml"

@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pymupdf
 import pytest
@@ -14,6 +15,8 @@ from tests.ingest.parsers.pdf_samples import new_pdf, parse, picture, saved, tab
 from tests.ingest.parsers.reading import texts
 
 ROWS = [("Item", "2025", "2024"), ("Rent", "1,200", "1,100"), ("Travel", "340", "410"), ("Meals", "95", "80")]
+WRAPPED = [*ROWS, ("Travel by our staff across",), ("Northern Ireland", "7", "9")]
+WORDED = [*ROWS[:2], ("Travel", "By rail", "By air"), ("Meals", "At cost", "A flat sum")]
 
 
 def locked(folder, **passwords):
@@ -102,17 +105,48 @@ def test_quick_reading_never_loads_the_layout_model(tmp_path):
     assert subprocess.check_output([sys.executable, "-c", program, saved(document, tmp_path)], text=True) == "[]\n"
 
 
-def test_layout_model_is_spent_only_on_pages_that_need_it(tmp_path):
-    document, prose, table = new_pdf(2)
-    write_prose(prose, 100)
-    write_table(table, 100, ROWS)
-    assert [draft.modelled for draft in pdf.read_pages(saved(document, tmp_path), 1, thorough=True)] == [False, True]
+def draw_bars(page):
+    for at in range(6):
+        page.draw_rect((100 + 40 * at, 500 - 20 * at, 120 + 40 * at, 600), fill=(0, 0, 1))
 
 
-def test_failing_layout_model_loses_nothing_and_is_reported(tmp_path, monkeypatch):
-    monkeypatch.setattr(reader, "find_regions", lambda *_: 1 / 0)
+def shade_lines(page):
+    for at in range(8):
+        page.draw_rect((72, 390 + 14 * at, 140, 402 + 14 * at), color=None, fill=(1, 1, 0.6))
+        write(page, 72, 400 + 14 * at, "These marked words are no chart.")
+
+
+@pytest.mark.parametrize(
+    ("rows", "add", "parts_used"),
+    [
+        ([], lambda page: write_prose(page, 100), []),
+        (ROWS, lambda page: write_prose(page, 300), []),
+        (ROWS, shade_lines, []),
+        (ROWS, lambda page: write_table(page, 700, [("Annual report", "", "7")]), []),
+        (WRAPPED, lambda page: None, ["find_grid"]),
+        (WORDED, lambda page: None, ["find_regions"]),
+        (ROWS, draw_bars, ["find_regions"]),
+        (ROWS, lambda page: write(page, 354, 92, "Restated", 10), ["find_regions"]),
+    ],
+    ids=["prose", "amounts", "shading", "footer", "wrapped label", "words", "chart", "stray heading"],
+)
+def test_layout_model_is_spent_only_on_what_is_in_doubt(tmp_path, monkeypatch, rows, add, parts_used):
+    spies = {name: Mock(wraps=getattr(reader, name)) for name in ("find_grid", "find_regions")}
+    for name, spy in spies.items():
+        monkeypatch.setattr(reader, name, spy)
     document, page = new_pdf()
-    write_table(page, 100, ROWS)
+    write_table(page, 100, rows, pitch=13)
+    add(page)
+    parsed = parse(document, tmp_path, thorough=True)
+    assert [name for name, spy in spies.items() if spy.called] == parts_used
+    assert (len(tables(parsed)), parsed.warnings) == (bool(rows), ())
+
+
+@pytest.mark.parametrize(("part", "rows"), [("find_grid", WRAPPED), ("find_regions", WORDED)])
+def test_failing_layout_model_loses_nothing_and_is_reported(tmp_path, monkeypatch, part, rows):
+    monkeypatch.setattr(reader, part, lambda *_: 1 / 0)
+    document, page = new_pdf()
+    write_table(page, 100, rows, pitch=13)
     parsed = parse(document, tmp_path, thorough=True)
     assert "Rent | 1,200 | 1,100" in tables(parsed)[0].text
     assert [warning.code for warning in parsed.warnings] == ["plain_layout"]

@@ -186,3 +186,27 @@ def test_labels_without_rules_beside_boxed_figures_keep_their_rows(tmp_path, tho
     assert tables(parse(document, tmp_path, thorough=thorough))[0].text.splitlines() == [
         " | ".join(row) for row in rows
     ]
+
+
+def test_sentence_between_two_tables_parts_them(tmp_path, thorough):
+    document, page = new_pdf()
+    write_table(page, 100, [["Item", "2025", "2024"], *COSTS], pitch=14)
+    write(page, 76, 192, "Income was as follows:", 10)
+    write_table(page, 200, [["Source", "Plan", "Actual"], ["Fees", "70", "75"], ["Grants", "20", "15"]], pitch=14)
+    costs, income = tables(parse(document, tmp_path, thorough=thorough))
+    assert grid(costs.cells)[1:] == COSTS
+    assert (names(income), income.caption) == (("Source", "Plan", "Actual"), "Income was as follows:")
+
+
+def test_centred_title_and_page_number_stay_out_of_the_table(tmp_path, thorough):
+    document, page = new_pdf()
+    write_table(page, 100, [["Item", "2025", "2024"], *COSTS], pitch=14)
+    for y, text in (
+        (86, "NORTHWIND TRADERS"),
+        (98, "STATEMENT OF COSTS FOR THE YEAR AND FOR THE ONE BEFORE"),
+        (181, "7"),
+    ):
+        write(page, (page.rect.width - pymupdf.get_text_length(text, fontsize=10)) / 2, y, text, 10)
+    parsed = parse(document, tmp_path, thorough=thorough)
+    assert grid(tables(parsed)[0].cells) == [["Item", "2025", "2024"], *COSTS]
+    assert parsed.blocks[0].kind == "heading"

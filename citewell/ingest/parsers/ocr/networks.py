@@ -77,4 +77,5 @@ def _network(name: str) -> onnxruntime.InferenceSession:
     cv2.setNumThreads(1)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
+    options.enable_cpu_mem_arena = False  # An arena would keep 150 MB, and saves no time.
     return onnxruntime.InferenceSession(str(files("rapidocr") / "models" / name), options, ["CPUExecutionProvider"])

@@ -17,9 +17,10 @@ from citewell.ingest.parsers.pdf.content import PageContent, PageExtractor
 from citewell.ingest.parsers.pdf.drafts import PageDraft
 from citewell.ingest.parsers.pdf.files import FAILURES, open_pdf
 from citewell.ingest.parsers.pdf.garbled_text import Suspicion
+from citewell.ingest.parsers.pdf.geometry import Rect
 from citewell.ingest.parsers.pdf.headings import body_size, title_of, with_roles
 from citewell.ingest.parsers.pdf.hyphenation import with_whole_words
-from citewell.ingest.parsers.pdf.layout_model import LayoutRegion, find_regions
+from citewell.ingest.parsers.pdf.layout_model import LayoutRegion, find_grid, find_regions
 from citewell.ingest.parsers.pdf.reading_order import arranged
 from citewell.ingest.parsers.pdf.running_headers import without_furniture
 from citewell.ingest.parsers.pdf.tables import with_continued_tables
@@ -44,8 +45,9 @@ def read_pages(path: Path, first: int, *, thorough: bool) -> Iterator[PageDraft]
 
 
 def _read_page(page: pymupdf.Page, number: int, thorough: bool, sound_digits: set[tuple[str, str]]) -> PageDraft:
-    def model() -> tuple[PageContent, list[LayoutRegion]]:
-        return extractor.content(by_word=True, without=garbled), find_regions(page, content.main.frame)
+    def model(tables: Sequence[Rect]) -> tuple[PageContent, list[LayoutRegion]]:
+        regions = [find_grid(page, table, content) for table in tables] or find_regions(page, content.main.frame)
+        return extractor.content(by_word=True, without=garbled), regions
 
     # Reading MuPDF's warnings, unlike resetting them, also flushes those that it holds back from earlier pages.
     pymupdf.TOOLS.mupdf_warnings()

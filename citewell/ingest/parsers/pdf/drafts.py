@@ -1,9 +1,20 @@
 """What is known of a page before the other pages have been read."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 
 from citewell.core.blocks import Block, ParseWarning
 from citewell.ingest.parsers.pdf.geometry import Rect
+
+
+class Doubt(IntEnum):
+    """What reading by alignment could not settle."""
+
+    NONE = 0
+    CELLS = 1
+    """A table's bounds are clear, but not all its rows and columns."""
+    LAYOUT = 2
+    """What is a table, a figure or text."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -22,6 +33,9 @@ class DraftBlock:
     """The left and right edge of each column of a table."""
     header_guessed: bool = False
     """Only its coming first suggests that a table's first row holds headings."""
+    doubt: Doubt = Doubt.NONE
+    centred: bool = False
+    """Whether each of its lines stands in the middle of the page."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,6 +45,6 @@ class PageDraft:
     parts: tuple[DraftBlock, ...] = ()
     warnings: tuple[ParseWarning, ...] = ()
     modelled: bool = False
-    """Whether the layout model read the page."""
+    """Whether the whole layout model read the page."""
     thorough: bool = False
     has_attachments: bool = False

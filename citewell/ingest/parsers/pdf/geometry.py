@@ -106,6 +106,10 @@ class PageFrame:
         """Where `rect` stands in the frame that is turned to `held`."""
         return rect if held == self.held else rect.turned(held - self.held, self.width, self.height)
 
+    def centres(self, rect: Rect) -> bool:
+        """Whether it stands in the middle of the page's width, as a title does."""
+        return abs(rect.mid_x - self.width / 2) < 2
+
     def box(self, rect: Rect) -> Box:
         rect = rect.mirrored(self.width) if self.mirrored else rect
         width, height = self.width, self.height

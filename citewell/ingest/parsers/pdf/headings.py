@@ -101,8 +101,11 @@ def _is_heading(part: DraftBlock, size: float) -> bool:
         return False
     if part.bold or (part.label in ("title", "section-header") and not text.endswith(".")):
         return True
-    lone_line = len(part.block.lines) == 1 and words <= 8 and text[-1] not in ".,;:" and not text[-1].isdigit()
-    return lone_line and ((part.italic and text[0] != "(") or (text.isupper() and words > 1))
+    if text[-1] in ".,;:" or text[-1].isdigit():
+        return False
+    lone_line = len(part.block.lines) == 1 and words <= 8
+    capitals = text.isupper() and words > 1
+    return (lone_line and part.italic and text[0] != "(") or (capitals and (lone_line or part.centred))
 
 
 def _rank(part: DraftBlock, size: float) -> Rank:

@@ -1,6 +1,5 @@
 """PyMuPDF's layout model, which finds a page's tables and figures and names its other areas."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
@@ -8,6 +7,7 @@ from statistics import median
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
+import numpy as np
 import pymupdf
 
 from citewell.ingest.parsers.pdf.content import PageContent
@@ -15,6 +15,7 @@ from citewell.ingest.parsers.pdf.geometry import PageFrame, Rect, around
 
 _SIZE, _MARGIN, _WIDTH, _HEIGHT = 10, 60, 595, 842
 """An ordinary page, in points. The model takes a closely cropped table in large print for a picture."""
+_FEATURE_MAP = (1, 32, 150, 150)
 
 
 class LayoutRegion(NamedTuple):
@@ -32,16 +33,26 @@ def find_regions(page: pymupdf.Page, frame: PageFrame) -> list[LayoutRegion]:
             for label, rect, rows, columns in find_regions(page, replace(frame, mirrored=False))
         ]
     if not frame.held and not frame.shown:
-        return [_region(found) for found in _model()(page, return_raw=True)]
+        return [_region(found) for found in _model().predict(page, return_raw=True)]
     # The model reads only upright text on an unrotated page.
     page.set_rotation(0)
     try:
         with pymupdf.open() as scratch:
             upright = scratch.new_page(width=frame.width, height=frame.height)
             upright.show_pdf_page(upright.rect, page.parent, page.number, rotate=-90 * frame.held)
-            return [_region(found) for found in _model()(upright, return_raw=True)]
+            return [_region(found) for found in _model().predict(upright, return_raw=True)]
     finally:
         page.set_rotation(90 * frame.shown)
+
+
+def find_grid(page: pymupdf.Page, table: Rect, content: PageContent) -> LayoutRegion:
+    """The edges of a table's rows and columns, on an unrotated page, from the grid's network alone."""
+    picture = page.get_pixmap(clip=pymupdf.Rect(table))
+    pixels = np.frombuffer(picture.samples, np.uint8).reshape(picture.height, picture.width, 3)
+    texts = np.array([span.rect for span in content.main.spans if table.holds(span.rect)]) - (picture.x, picture.y) * 2
+    grid, _ = _model().table_grid_extractor.predict(pixels, texts)
+    rows, columns = (picture.y + float(y) for y in grid.h_lines), (picture.x + float(x) for x in grid.v_lines)
+    return LayoutRegion("table", table, tuple(rows), tuple(columns))
 
 
 def _region(found: dict[str, Any]) -> LayoutRegion:
@@ -54,17 +65,48 @@ def _region(found: dict[str, Any]) -> LayoutRegion:
 
 
 @cache
-def _model() -> Callable[..., list[dict[str, Any]]]:
+def _model() -> Any:
+    import cv2
     import onnxruntime
 
+    cv2.setNumThreads(1)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
+    options.enable_cpu_mem_arena = False  # An arena would keep 300 MB.
     session = onnxruntime.InferenceSession
-    # The package makes its sessions as it is imported, and offers no settings. Left alone they spin on every core,
-    # and ask the system for all their memory anew on each page.
-    with patch.object(onnxruntime, "InferenceSession", lambda path, providers, **_: session(path, options, providers)):
-        import_module("pymupdf.layout")
-    return pymupdf._get_layout  # type: ignore[return-value]
+    # The package offers no settings for its sessions, which would spin on every core. Unless it finds a model in
+    # place, it also loads one as it is imported.
+    with (
+        patch.object(onnxruntime, "InferenceSession", lambda path, **_: session(_lightened(path), options)),
+        patch.object(pymupdf, "_get_layout", _model),
+    ):
+        model = import_module("pymupdf.layout.onnx.BoxRFDGNN").BoxRFDGNN(use_sort=True)
+    # Its own copy of OpenCV's function, in NumPy, takes a tenth of all its time.
+    for part in (model.feature_extractor, model.table_grid_extractor):
+        vars(import_module(type(part).__module__))["resize_image"] = cv2.resize
+    return model
+
+
+def _lightened(path: str) -> bytes:
+    """Halves the time of the network that looks at the page's picture. The others stay as they are."""
+    import onnx
+
+    graph = (network := onnx.load(path)).graph
+    slopes = {weight.name: weight for weight in graph.initializer if set(weight.dims) == {1}}
+    feature_maps = {name for node in graph.node if "combined" in node.output for name in node.input}
+    for node in graph.node:
+        if node.op_type == "PRelu" and node.input[1] in slopes:
+            # With one slope the two are the same, but the runtime folds only this one into its convolution.
+            node.op_type, slope = "LeakyRelu", onnx.numpy_helper.to_array(slopes[node.input.pop()])
+            node.attribute.append(onnx.helper.make_attribute("alpha", slope.item()))
+        elif node.op_type == "Resize" and node.output[0] in feature_maps:
+            # They are enlarged only to be pooled over each line of text, and half the size serves as well.
+            node.input[3] = f"{node.output[0]}_shape"
+            graph.initializer.append(onnx.numpy_helper.from_array(np.array(_FEATURE_MAP, np.int64), node.input[3]))
+    del graph.value_info[:]
+    for output in graph.output if feature_maps else ():
+        output.type.tensor_type.ClearField("shape")
+    return bytes(network.SerializeToString())
 
 
 def scan_regions(content: PageContent) -> list[LayoutRegion]:

@@ -36,6 +36,8 @@ def prose_parts(
     headings = [area for area, label in labels.items() if label == "section-header"]
     for last, line in pairwise(lines):
         headed = any(area.holds(last.rect) and not area.holds(line.rect) for area in headings)
+        # Where no line wraps, the gap between two headings would pass for the text's line spacing.
+        headed = headed or (not wraps and last.bold and line.rect.y0 - last.rect.y1 > 0.7 * last.size)
         # A line that wraps beside a figure is full when it reaches the figure.
         beside = [
             one.x0 - 2 * last.size
@@ -176,5 +178,6 @@ def _part(
         size=max(lines, key=lambda line: len(line.text)).size,
         bold=all(line.bold for line in lines),
         italic=all(line.italic for line in lines),
+        centred=all(frame.centres(line.rect) for line in lines),
         label=next((label for area, label in labels.items() if area.holds(rect)), ""),
     )

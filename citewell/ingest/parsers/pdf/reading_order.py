@@ -9,7 +9,8 @@ from itertools import groupby, pairwise, takewhile
 from citewell.core.blocks import ParseWarning
 from citewell.ingest.parsers.pdf.captions import with_figure_captions
 from citewell.ingest.parsers.pdf.content import PageContent, TextLayer
-from citewell.ingest.parsers.pdf.drafts import DraftBlock, PageDraft
+from citewell.ingest.parsers.pdf.doubts import page_doubt
+from citewell.ingest.parsers.pdf.drafts import Doubt, DraftBlock, PageDraft
 from citewell.ingest.parsers.pdf.figures import captions_side_by_side, figure_areas, labels_in, with_floats
 from citewell.ingest.parsers.pdf.geometry import THICKEST_RULE, PageFrame, Rect, around, joined_lines
 from citewell.ingest.parsers.pdf.layout_model import LayoutRegion
@@ -17,11 +18,10 @@ from citewell.ingest.parsers.pdf.paragraphs import MARKER, lined_block, prose_pa
 from citewell.ingest.parsers.pdf.tables import prose_table, table_parts, table_ranges, tick_grids
 from citewell.ingest.parsers.pdf.text import PdfRow, PdfRun, joined, rows_of, run_of, runs_of
 
-_MOST_MODELLED_RUNS = 3_000
-_LARGEST_MODELLED_PAGE = 2_400 * 3_400
-"""A0, in square points. The model's time and memory grow with a page's area and with the square of its runs."""
 Item = PdfRun | DraftBlock
 """A run of text, or a table that is already whole."""
+Model = Callable[[Sequence[Rect]], tuple[PageContent, Sequence[LayoutRegion]]]
+"""Gives the content word by word, and the regions of these tables or, if none is given, of the whole page."""
 
 _SHORTEST_LINE = 9
 """In ems. Shorter text that stands side by side is more likely a table's cells than a column's lines."""
@@ -29,34 +29,23 @@ _TALLEST_ROW = 100
 """In points. Rules that are further apart divide sections, and not a table's rows."""
 
 
-def arranged(content: PageContent, model: Callable[[], tuple[PageContent, Sequence[LayoutRegion]]] | None) -> PageDraft:
-    """`model` is called only if the page needs it. It gives the content word by word, and the layout's regions."""
-    frame, parts = content.main.frame, _parts(content, [])
+def arranged(content: PageContent, model: Model | None) -> PageDraft:
+    """`model` is called only if the page needs it."""
+    frame, parts = content.main.frame, _parts(content, [], {})
     draft = PageDraft(number=frame.page, height=frame.height, parts=tuple(parts))
-    if model is None or not _needs_model(content, parts):
+    if model is None or not (doubt := page_doubt(content, parts)):
         return draft
     try:
-        words, regions = model()
+        words, regions = model([part.rect for part in parts if part.doubt] if doubt is Doubt.CELLS else [])
     except Exception:  # The model's own faults have no common type.
         warning = ParseWarning("plain_layout", "The page's tables were read by alignment alone.", frame.page)
         return replace(draft, warnings=(warning,))
-    return replace(draft, parts=tuple(_parts(words, regions)), modelled=True)
+    labels = {region.rect: region.label for region in regions} if doubt is Doubt.LAYOUT else {}
+    return replace(draft, parts=tuple(_parts(words, regions, labels)), modelled=doubt is Doubt.LAYOUT)
 
 
-def _needs_model(content: PageContent, parts: Sequence[DraftBlock]) -> bool:
-    frame = content.main.frame
-    if not 0 < len(content.main.spans) <= _MOST_MODELLED_RUNS or frame.width * frame.height > _LARGEST_MODELLED_PAGE:
-        return False
-    if any(part.block.kind in ("table", "figure") for part in parts):
-        return True
-    drawn = sum(shape.height > 6 and shape.width < 0.6 * frame.width for shape in content.shapes)
-    in_columns = any(len(a.block.boxes) > 1 or b.rect.y0 < a.rect.y0 for a, b in pairwise(parts) if b.label != "aside")
-    return drawn >= 6 or in_columns
-
-
-def _parts(content: PageContent, regions: Sequence[LayoutRegion]) -> list[DraftBlock]:
+def _parts(content: PageContent, regions: Sequence[LayoutRegion], labels: Mapping[Rect, str]) -> list[DraftBlock]:
     items, floats, asides = _carved(content, regions)
-    labels = {region.rect: region.label for region in regions}
     figures = [item.rect for item in floats if item.block.kind == "figure"]
     parts = with_floats(_in_order(items, content.main.frame, content.shapes, labels, figures), floats)
     for layer in asides:
@@ -89,7 +78,7 @@ def _text_parts(
 ) -> list[DraftBlock]:
     parts, done = [], 0
     # Where the model has looked, only figures in columns are trusted to show a table that it missed.
-    for found in table_ranges(rows, figures_only=bool(labels)):
+    for found in table_ranges(rows, frame, shapes, figures_only=bool(labels)):
         aligned = rows[found.start : found.stop]
         if not _is_one_paragraph(aligned, frame) and (tables := table_parts(aligned, frame, shapes)):
             parts += [*_prose(rows[done : found.start], frame, labels, figures), *tables]

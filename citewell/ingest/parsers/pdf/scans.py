@@ -55,7 +55,7 @@ class ScannedPicture:
     """In points, with the picture straightened."""
 
     def draft(self, *, modelled: bool = True) -> PageDraft:
-        draft = arranged(self.content, (lambda: (self.content, scan_regions(self.content))) if modelled else None)
+        draft = arranged(self.content, (lambda _: (self.content, scan_regions(self.content))) if modelled else None)
         parts = tuple(replace(part, block=self.scored(part.block)) for part in draft.parts)
         return replace(draft, parts=parts, warnings=(*self.warnings(), *draft.warnings))
 

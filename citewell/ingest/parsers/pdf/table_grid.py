@@ -285,7 +285,9 @@ def _same_row(row: list[GridCell], above: list[GridCell], line: list[GridCell], 
     if goes_on and line[0].first > 0 and bottom.y0 - top.y1 < 0.2 * top.height:
         return True
     if not stacked:
-        return bottom.y0 < top.y1 - 0.25 * top.height
+        # A label may stand at the top of its row, and its amounts at the foot.
+        awaited = not region and row[-1].last == 0 and row[0].text[-1:] != ":" and all(is_amount(s.text) for s in line)
+        return bottom.y0 < top.y1 + (0.6 if awaited else -0.25) * top.height
     return bottom.y0 - top.y1 <= 0.6 * top.height and _wraps(row, line, stacked)
 
 
@@ -331,6 +333,17 @@ def rules_among(texts: Sequence[Rect], shapes: Iterable[Rect]) -> RulingLines:
 
 def _underlines(line: Rect, text: Rect) -> bool:
     return text.y0 < line.y0 < text.y1 + 1 and abs(line.x0 - text.x0) < 1 and abs(line.x1 - text.x1) < 3
+
+
+def is_gapped(row: PdfRow) -> bool:
+    """Whether the row has a gap wider than justified text, or a list's marker, would leave."""
+    if len(row) < 2:
+        return False
+    marked = len(row) == 2 and MARKER.fullmatch(row[0].text) and not is_number(row[1].text)
+    return not marked and any(
+        right.rect.x0 - left.rect.x1 > 1.4 * left.size or (is_number(left.text) and is_number(right.text))
+        for left, right in pairwise(row)
+    )
 
 
 def is_year(text: str) -> bool:

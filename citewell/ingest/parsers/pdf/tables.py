@@ -9,11 +9,20 @@ from itertools import pairwise
 from citewell.core.blocks import Cell
 from citewell.core.tables import column_names, table_block
 from citewell.ingest.parsers.pdf.captions import TABLE_TITLE, UNITS
+from citewell.ingest.parsers.pdf.doubts import table_doubt
 from citewell.ingest.parsers.pdf.drafts import DraftBlock, PageDraft
 from citewell.ingest.parsers.pdf.geometry import PageFrame, Rect, around
 from citewell.ingest.parsers.pdf.layout_model import LayoutRegion
 from citewell.ingest.parsers.pdf.paragraphs import MARKER, prose_parts
-from citewell.ingest.parsers.pdf.table_grid import RulingLines, TableGrid, grid_of, is_number, rules_among
+from citewell.ingest.parsers.pdf.table_grid import (
+    RulingLines,
+    TableGrid,
+    grid_of,
+    is_amount,
+    is_gapped,
+    is_number,
+    rules_among,
+)
 from citewell.ingest.parsers.pdf.table_headers import (
     header_rows,
     later_headers,
@@ -65,6 +74,7 @@ def _loose_rows(rows: Sequence[PdfRow], grid: TableGrid) -> list[PdfRow]:
 
 def _table(grid: TableGrid, rules: RulingLines, frame: PageFrame, units: str) -> DraftBlock:
     count, guessed = header_rows(grid.rows, rules)
+    doubt = table_doubt(grid, count, rules)
     spread_headings(grid, count, rules)
     count = stack_headings(grid, count, rules)
     if grid.boxed:
@@ -83,10 +93,13 @@ def _table(grid: TableGrid, rules: RulingLines, frame: PageFrame, units: str) ->
         size=grid.rows[-1][0].runs[0].size,
         columns=tuple((column.x0, column.x1) for column in grid.columns),
         header_guessed=guessed,
+        doubt=doubt,
     )
 
 
-def table_ranges(rows: Sequence[PdfRow], *, figures_only: bool) -> Iterator[range]:
+def table_ranges(
+    rows: Sequence[PdfRow], frame: PageFrame, shapes: Sequence[Rect], *, figures_only: bool
+) -> Iterator[range]:
     """`figures_only` leaves out the tables that hold only words."""
     gapped = [index for index, row in enumerate(rows) if is_gapped(row)]
     groups: list[list[int]] = []
@@ -102,9 +115,9 @@ def table_ranges(rows: Sequence[PdfRow], *, figures_only: bool) -> Iterator[rang
         if (worded or 2 * figures >= len(group)) and _lines_up([rows[index] for index in group]):
             start, stop = group[0], group[-1] + 1
             stub = min(rows[index][0].rect.x1 for index in group[len(group) // 2 :])
-            while start > floor and rows[start - 1][0].rect.x0 > stub and _heads(rows[start - 1], rows[start]):
+            while start > floor and _heads(rows[start - 1], rows[start], stub, frame, shapes):
                 start -= 1
-            while stop < len(rows) and len(rows[stop]) == 1 and _trails(rows[stop], rows[stop - 1], stub):
+            while stop < len(rows) and len(rows[stop]) == 1 and _trails(rows[stop], rows[stop - 1], stub, frame):
                 stop += 1
             yield range(start, stop)
             floor = stop
@@ -187,24 +200,24 @@ def _paragraph_starts(lines: Sequence[PdfRun]) -> Iterator[PdfRun]:
             yield line
 
 
-def is_gapped(row: PdfRow) -> bool:
-    """Whether the row has a gap wider than justified text, or a list's marker, would leave."""
-    if len(row) < 2:
-        return False
-    marked = len(row) == 2 and MARKER.fullmatch(row[0].text) and not is_number(row[1].text)
-    return not marked and any(
-        right.rect.x0 - left.rect.x1 > 1.4 * left.size or (is_number(left.text) and is_number(right.text))
-        for left, right in pairwise(row)
-    )
-
-
 def _leads_to(rows: Sequence[PdfRow]) -> bool:
     """Whether the first and the last of `rows` belong to one table."""
     if len(rows) > _MOST_LONE_ROWS + 2 or any(_gap(above, below) > 2.6 for above, below in pairwise(rows)):
         return False
     stub = min(rows[0][0].rect.x1, rows[-1][0].rect.x1)
     values = min(rows[0][-1].rect.x0, rows[-1][-1].rect.x0)
+    if len(rows) > 2 and is_amount(rows[0][-1].text) and _parts_tables(rows, stub):
+        return False
     return all(row[-1].rect.x1 < values or row[0].rect.x0 > stub for row in rows[1:-1])
+
+
+def _parts_tables(rows: Sequence[PdfRow], stub: float) -> bool:
+    """Whether text that is set off from a row of amounts is followed by new column headings."""
+    text = next((at for at, row in enumerate(rows[1:-1], 1) if row[0].rect.x0 < stub), None)
+    if text != 1 or all(_gap(above, below) < 0.6 for above, below in pairwise(rows)):
+        return False
+    headed = any(row[0].rect.x0 > stub for row in rows[2:-1])
+    return headed or not any(is_amount(run.text) for run in rows[-1][1:])
 
 
 def _lines_up(rows: Sequence[PdfRow]) -> bool:
@@ -216,12 +229,22 @@ def _lines_up(rows: Sequence[PdfRow]) -> bool:
     return shared > 0 and 2 * shared >= len(rows) - 1
 
 
-def _heads(row: PdfRow, below: PdfRow) -> bool:
-    return _gap(row, below) < (0.9 if len(below) > 1 else 0.2) and row[0].size < 1.15 * below[0].size
+def _heads(row: PdfRow, below: PdfRow, stub: float, frame: PageFrame, shapes: Sequence[Rect]) -> bool:
+    """Whether the row is one more line of column headings. `stub` is where the shortest of the rows' labels ends."""
+    text, gap = row[0].rect, _gap(row, below)
+    if text.x0 <= stub or gap > 1.5 or row[0].size >= 1.15 * max(run.size for run in below):
+        return False
+    rule = rules_among([text, below[0].rect], shapes).between(text, below[0].rect, text.mid_x)
+    if rule and rule.x0 > stub and not TABLE_TITLE.match(row[0].text):
+        return True
+    flush = any(abs(text.x1 - run.rect.x1) < 1 or abs(text.mid_x - run.rect.mid_x) < 1 for run in below)
+    is_title = len(row) == 1 and frame.centres(text) and not flush
+    return gap < (0.9 if len(below) > 1 else 0.4) and not is_title
 
 
-def _trails(row: PdfRow, above: PdfRow, stub: float) -> bool:
-    return _gap(above, row) < 0.4 and row[0].rect.x0 > stub
+def _trails(row: PdfRow, above: PdfRow, stub: float, frame: PageFrame) -> bool:
+    page_number = row[0].text.isdigit() and frame.centres(row[0].rect)
+    return _gap(above, row) < 0.4 and row[0].rect.x0 > stub and not page_number
 
 
 def _gap(above: PdfRow, below: PdfRow) -> float:

@@ -179,7 +179,9 @@ def hidden_spans(
     suspects = painted if thorough else _suspects(raws, painted, shapes)
     if suspects:
         pixels, places = drawn_around(page, stored, [raws[index].rect for index in suspects], 1)
-        hidden.update(at for at, place in zip(suspects, places, strict=True) if _vanishes(raws[at], place, pixels))
+        # NumPy is several times faster across three planes than across each pixel's three values.
+        planes = np.ascontiguousarray(pixels.transpose(2, 0, 1))
+        hidden.update(at for at, place in zip(suspects, places, strict=True) if _vanishes(raws[at], place, planes))
     return hidden
 
 
@@ -216,13 +218,13 @@ def _suspects(raws: Sequence[RawSpan], painted: Sequence[int], shapes: Sequence[
     return sorted(suspects)
 
 
-def _vanishes(raw: RawSpan, place: Rect, pixels: np.ndarray) -> bool:
+def _vanishes(raw: RawSpan, place: Rect, planes: np.ndarray) -> bool:
     x0, y0, x1, y1 = (max(int(edge), 0) for edge in place)
-    patch = pixels[y0 : y1 + 1, x0 : x1 + 1].reshape(-1, 3).astype(np.int16)
+    patch = planes[:, y0 : y1 + 1, x0 : x1 + 1]
     if not patch.size:
         return False
-    distance = np.abs(patch - _channels(raw.span["color"])).max(axis=1)
-    if raw.span["char_flags"] & mupdf.FZ_STEXT_STROKED or (distance <= _ALIKE).mean() < 0.7:
+    distance = np.abs(patch - np.array(_channels(raw.span["color"]), np.int16)[:, None, None]).max(axis=0)
+    if raw.span["char_flags"] & mupdf.FZ_STEXT_STROKED or np.count_nonzero(distance <= _ALIKE) < 0.7 * distance.size:
         return bool(np.ptp(distance) < _ALIKE / 4)
     return True
 
