@@ -58,7 +58,7 @@ def disk(upload):
             for part, paths in (("catalog", "catalog.db*"), ("index", "index/**/*"), ("files", "files/**/*"))
         }
         with Citewell(home) as kb:
-            text = sum(len(block.text.encode()) for each in kb.documents() for block in kb.blocks(each.id))
+            text = sum(len(block.text.encode()) for each in kb.documents() for block in kb.blocks(each.id, 1))
     return {"text_mb": round(text / 1e6, 1)} | {part: round(size / text, 1) for part, size in used.items()}
 
 
