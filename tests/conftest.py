@@ -43,8 +43,7 @@ def _apart_from_the_developers_own_data(tmp_path_factory):
 def _parsers_outlast_a_test(_apart_from_the_developers_own_data):
     """Idle parsers are shared by data folders, and end when the last of their users closes. This is that user."""
     settings = load_settings()
-    with pytest.MonkeyPatch.context() as patch, closing(Workers(settings.parse_timeout, settings.parse_memory_mb)):
-        patch.setattr("citewell.processes.workers._LARGE_IDLE_SECONDS", 30)
+    with closing(Workers(settings.parse_timeout, settings.parse_memory_mb)):
         yield
 
 

@@ -25,9 +25,7 @@ T = TypeVar("T")
 
 AT_ONCE = 2
 """How many children share the quick reading of one long file."""
-_IDLE_SECONDS, _LARGE_IDLE_SECONDS = 30.0, 5.0
-_LARGE = 400_000_000
-"""The layout and OCR models never give memory back, so a child that has run them is let go sooner."""
+_IDLE_SECONDS = 30.0
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 
 
@@ -197,13 +195,11 @@ class Workers:
             child.kill()
 
     def _give_back(self, child: _Child) -> None:
-        memory = child.memory()
         # Memory that one file left behind must not count against the next.
-        if memory > self._memory_mb * 1_000_000 / 3:
+        if child.memory() > self._memory_mb * 1_000_000 / 3:
             child.kill()
             return
-        patience = _LARGE_IDLE_SECONDS if memory > _LARGE else _IDLE_SECONDS
-        child.retirement = threading.Timer(patience, self._retire, [child])
+        child.retirement = threading.Timer(_IDLE_SECONDS, self._retire, [child])
         child.retirement.daemon = True
         child.retirement.start()
         with self._lock:

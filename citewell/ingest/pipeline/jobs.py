@@ -45,23 +45,36 @@ class Prepared:
     """Whether it is a quick reading of a file that holds pictures of text or PDFs."""
 
 
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """A large sheet is millions of objects that all stay in use. Looking for garbage among them doubled its time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
 def warm_up() -> None:
     FORMATS["pdf"].parser()
+    pack(Block(kind="paragraph", text=""))
 
 
 def page_count(kind: Format, path: Path) -> int:
     return int(kind.parser().page_count(path))
 
 
+@_collecting_seldom()
 def read_pages(
     kind: Format, path: Path, scratch: Path, first: int, thorough: bool, most: int | None = None
 ) -> tuple[int, int]:
-    """Reads from page `first` for a couple of seconds. Gives the last page read, and how many there are."""
-    parser, deadline, drafts = kind.parser(), time.monotonic() + _SECONDS_A_BATCH, []
+    """Reads from page `first` for a couple of CPU seconds. Gives the last page read, and how many there are."""
+    parser, deadline, drafts = kind.parser(), time.process_time() + _SECONDS_A_BATCH, []
     total = parser.page_count(path)
     for draft in parser.read_pages(path, first, thorough=thorough):
         drafts.append(draft)
-        if len(drafts) == most or time.monotonic() > deadline:
+        if len(drafts) == most or time.process_time() > deadline:
             break
     write_file(scratch / f"pages-{first}", [pickle.dumps(drafts)])
     return first - 1 + len(drafts), total
@@ -77,17 +90,6 @@ def parse(kind: Format, path: Path, scratch: Path) -> Parsed:
     while len(drafts) < total:
         drafts += pickle.loads((scratch / f"pages-{len(drafts) + 1}").read_bytes())
     return cast(Parsed, parser.assemble(path, drafts))
-
-
-@contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """A large sheet is millions of objects that all stay in use. Looking for garbage among them doubled its time."""
-    usual = gc.get_threshold()
-    gc.set_threshold(50_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 @_collecting_seldom()

@@ -1,6 +1,7 @@
 """An upload as a run: a quick build goes live first, and the full build then takes its place."""
 
 import hashlib
+import math
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -39,7 +40,8 @@ from citewell.store.queries.versions import VersionRow
 
 T = TypeVar("T")
 
-_PAGES_A_CHILD = 80
+_FEWEST_PAGES_A_CHILD, _MOST_PAGES_A_CHILD = 20, 120
+"""Of a quick reading that children share. Fewer do not repay a second child, and more may not fit in one batch."""
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,9 @@ class ParseStages:
         kind, path = FORMATS[version.format], self.files.path(version.working_sha256)
         read = partial(jobs.read_pages, kind, path, self._folder(step))
         pages = self._in_child(step, version, partial(jobs.page_count, kind, path)) if state.quick else 0
-        if pages - state.done > _PAGES_A_CHILD:
-            done = self._read_shared(step, version, read, range(state.done + 1, pages + 1, _PAGES_A_CHILD)[:AT_ONCE])
+        share = min(math.ceil((pages - state.done) / AT_ONCE), _MOST_PAGES_A_CHILD)
+        if share >= _FEWEST_PAGES_A_CHILD:
+            done = self._read_shared(step, version, read, range(state.done + 1, pages + 1, share)[:AT_ONCE])
         else:
             done, pages = self._in_child(step, version, partial(read, state.done + 1, not state.quick))
         following = replace(state, done=done) if done < pages else state.enter("prepare")
@@ -68,7 +71,7 @@ class ParseStages:
     def _read_shared(self, step: Step, version: VersionRow, read: Callable[..., tuple[int, int]], firsts: range) -> int:
         """Reads stretches of pages quickly, a child each. Gives the last page before any gap."""
         with ThreadPoolExecutor(len(firsts)) as pool:
-            stretches = [partial(read, first, False, _PAGES_A_CHILD) for first in firsts]
+            stretches = [partial(read, first, False, firsts.step) for first in firsts]
             lasts: list[int] = [last for last, _ in pool.map(partial(self._in_child, step, version), stretches)]
         return next((last for last, first in zip(lasts, firsts[1:], strict=False) if last + 1 < first), lasts[-1])
 

@@ -99,7 +99,7 @@ class PageExtractor:
         self._raws = raws = self._visible(raws)
         self._scanned = bool(self._pictures) and not all(raw.painted for raw in raws)
 
-        paths = list(stroked_paths(page)) if any(shape.stroked for shape in shapes) else []
+        paths = stroked_paths(page, shapes)
         shapes = _without_slivers(shapes)
         self._shapes = [shape.rect for shape in shapes] + [line for path in paths for line in path.lines]
         self._shapes += [side for path in paths for rectangle in path.rectangles for side in rectangle.sides()]

@@ -18,6 +18,8 @@ _SMALLEST = 2.0
 """The height, in points, below which print cannot be read."""
 _ALIKE = 16
 """How far, out of 255, a colour may be from its background and still vanish in it."""
+_STROKE_MARGIN = 1
+"""In points, the least by which MuPDF's box around a stroke is larger than its path."""
 _BOLD_FONT = re.compile(r"bold|black|heavy|demi|cmbx|-medi$", re.IGNORECASE)
 _PAINTED = mupdf.FZ_STEXT_FILLED | mupdf.FZ_STEXT_STROKED
 
@@ -128,7 +130,20 @@ def _restore_widthless(blocks: Sequence[dict[str, Any]], textpage: pymupdf.TextP
                     )
 
 
-def stroked_paths(page: pymupdf.Page) -> Iterator[StrokedPath]:
+def stroked_paths(page: pymupdf.Page, shapes: Sequence[DrawnShape]) -> list[StrokedPath]:
+    """Tracing them means reading the page again, which is spared if all are fine lines, level or upright."""
+    strokes = [shape for shape in shapes if shape.stroked]
+    lines = [shape.rect.grown(-_STROKE_MARGIN) for shape in strokes]
+    if any(abs(min(line.width, line.height)) > 0.001 for line in lines):
+        return list(_traced_paths(page))
+    flat = (Rect(x0, y0, x1, y0) if x1 - x0 > y1 - y0 else Rect(x0, y0, x0, y1) for x0, y0, x1, y1 in lines)
+    return [
+        StrokedPath(line, [line], [], 1, shape.pale, curved=False, sloping=False, apart=True)
+        for shape, line in zip(strokes, flat, strict=True)
+    ]
+
+
+def _traced_paths(page: pymupdf.Page) -> Iterator[StrokedPath]:
     for path in page.get_cdrawings():
         if "s" not in path["type"]:
             continue
