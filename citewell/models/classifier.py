@@ -7,8 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from citewell.models.embedder import Embedder
+from citewell.models.embedder import Embedder, LocalEmbedder
 from citewell.models.runtime import Matrix
+from citewell.models.saved_arrays import saved_array
 
 _RIDGE = 0.15
 
@@ -24,7 +25,11 @@ class ExampleClassifier:
         by_kind = tomllib.loads(examples.read_text(encoding="utf-8"))
         self._kinds, texts = list(by_kind), [text for kind in by_kind for text in by_kind[kind]]
         labels = np.array([[kind == other for other in by_kind] for kind in by_kind for _ in by_kind[kind]], float)
-        vectors = np.stack([self._vector(text) for text in texts])
+
+        def embed() -> Matrix:
+            return np.stack([self._vector(text) for text in texts])
+
+        vectors = saved_array(embedder.files, texts, embed) if isinstance(embedder, LocalEmbedder) else embed()
         self._grams, self._mean = list(map(_grams, texts)), vectors.mean(axis=0)
         self._vectors = np.stack([self._centred(vector) for vector in vectors])
         alike = np.stack([self._likeness(text, vector) for text, vector in zip(texts, vectors, strict=True)])

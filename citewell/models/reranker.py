@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from citewell.models.files import Coverage, ModelFiles
 from citewell.models.runtime import Runtime
+from citewell.models.saved_arrays import saved_array
 
 REFERENCE = "fc4db8e3b66a509b"
 """The fingerprint of `ms-marco-MiniLM-L6-v2`."""
@@ -119,7 +120,11 @@ class LocalReranker(Reranker):
 
     @cached({}, key=lambda self: self.files, condition=threading.Condition())
     def _calibration(self) -> Calibration | None:
-        return None if self.files.manifest.fingerprint == REFERENCE else calibrate(self.raw_scores)
+        return None if self.files.manifest.fingerprint == REFERENCE else calibrate(self._probe_scores)
+
+    def _probe_scores(self, question: str, texts: Sequence[str]) -> list[float]:
+        saved = saved_array(self.files, (question, texts), lambda: np.array(self.raw_scores(question, texts)))
+        return [float(score) for score in saved]
 
 
 def relevance(
