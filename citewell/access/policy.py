@@ -1,10 +1,16 @@
 """Who may change what. Who may read what is a query: see `store.rows.may_read`."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from citewell.core.errors import Forbidden, NotFound
 from citewell.core.principal import ADMIN, DEFAULT_TENANT, Principal, fold, is_among
 from citewell.core.query import scope_of
-from citewell.store.catalog import Transaction
-from citewell.store.queries.documents import DocumentRow
+
+if TYPE_CHECKING:
+    from citewell.store.catalog import Transaction
+    from citewell.store.queries.documents import DocumentRow
 
 SHARED = "shared"
 PERSONAL = "personal:"

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import IO, Protocol
+from typing import IO, TYPE_CHECKING, Protocol
 
 from citewell.access.names import checked_readers
 from citewell.access.policy import default_collection
@@ -13,8 +13,10 @@ from citewell.connectors.folders import PlannedFile
 from citewell.core.documents import Document, DocumentEdit, DocumentQuery, FileOutcome, Upload, UploadFields, Version
 from citewell.core.errors import Forbidden, InvalidInput, unopened
 from citewell.core.principal import EVERYONE, Principal
-from citewell.ingest.documents.library import Library
-from citewell.ingest.documents.uploads import Uploads
+
+if TYPE_CHECKING:  # A command that sends files to a server has no use for the catalog, which is slow to import.
+    from citewell.ingest.documents.library import Library
+    from citewell.ingest.documents.uploads import Uploads
 
 # Adding many files, here or through a server. One bad file does not stop the others.
 
@@ -105,7 +107,7 @@ _PAGE = 200
 
 
 class LocalTarget:
-    def __init__(self, uploads: Uploads, library: Library, principal: Principal) -> None:
+    def __init__(self, uploads: "Uploads", library: "Library", principal: Principal) -> None:
         self._uploads = uploads
         self._library = library
         self._principal = principal

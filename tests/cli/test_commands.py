@@ -35,6 +35,11 @@ def test_a_quoted_answer_imports_no_chat_client_no_migrations_and_no_other_areas
     assert not imported & {"pydantic_ai", "alembic", "wordfreq", "citewell.api.routes.documents"}
 
 
+def test_asking_and_adding_through_a_server_do_not_import_the_catalog():
+    program = "import sys, citewell.cli.private_folder; print({'numpy', 'sqlalchemy'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "set()\n"
+
+
 def test_the_first_start_answers_and_shows_the_admin_key_once(home):
     question = "How many days of annual leave do employees get?"
     with Server(home, EXAMPLES, "--ask", question, CITEWELL_ADMIN_KEY="") as first:
