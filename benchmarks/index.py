@@ -24,7 +24,7 @@ from synthetic import CHUNKS_A_DOCUMENT, QUERIES, WORDS, groups_of, percentiles,
 from citewell.core.dates import Window
 from citewell.core.query import Scope
 from citewell.store.index import Placement, Point
-from citewell.store.index.edge import EdgeIndex
+from citewell.store.index.edge.index import EdgeIndex
 from citewell.store.index.factory import shared_index
 from citewell.store.postgres import conninfo
 

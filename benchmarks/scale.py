@@ -33,10 +33,10 @@ from citewell.core.trace import Trace
 from citewell.language.language import ENGLISH, languages_of
 from citewell.models import analyzer
 from citewell.store.index import Point
-from citewell.store.shards import placements
+from citewell.store.placements import placements
 from citewell.store.sqlite_catalog import SqliteCatalog
 
-TEAMS, DOCUMENTS_A_COMMIT, DOCUMENTS_A_SCAN, SCANS = 400, 80, 10_000, 15
+TEAMS, DOCUMENTS_A_COMMIT, DOCUMENTS_A_SCAN, SCANS = 400, 656, 10_000, 15
 ASKERS = {
     "reads 1%": ["few"],
     "reads 50%": ["half"],
@@ -123,6 +123,7 @@ def grow(home, urls, chunks):
             for placed, points in made:
                 stores.index.add(placed, points, stamp)
             stores.index.flush()
+            stores.index.optimize(lambda: False)
             seconds["catalog"] += stored - started
             seconds["index"] += cpu_seconds() - stored
     added = len(new) * CHUNKS_A_DOCUMENT

@@ -12,9 +12,9 @@ from citewell.core.records import pack
 from citewell.core.settings import load_settings
 from citewell.models import analyzer
 from citewell.store.index import Point
+from citewell.store.placements import placements
 from citewell.store.queries.builds import BuildRow
 from citewell.store.queries.versions import VersionRow
-from citewell.store.shards import placements
 
 CHUNKS_A_DOCUMENT, WORDS, WIDTH, QUERIES = 100, 50_000, 384, 100
 # The commonest words of a language are stop words, which are not indexed.

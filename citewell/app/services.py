@@ -204,6 +204,7 @@ class Services:
             every(OFTEN, partial(agent.handoff_dispatcher.sweep, is_closed), at_once=False)
             every(SECONDS_BETWEEN_LOOKS, agent.schedules.runner.run_due, at_once=False)
             every(OFTEN, stores.publisher.sweep, at_once=False)
+            every(OFTEN, partial(stores.index.optimize, is_closed), at_once=False)
             every(OFTEN, self.documents.connectors.start_due, at_once=False)
             languages = LanguageUpgrade(stores.catalog, self.models, self.runs, is_closed)
             every(HOURLY, languages.renew_terms)

@@ -1,6 +1,7 @@
 """Opens the catalog, the files, the index and Redis, in this process or on the servers that the settings name."""
 
 import secrets
+import shutil
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING
 
@@ -10,16 +11,17 @@ from citewell.app.installation import InstallationRecord, claim_files, index_pla
 from citewell.app.secret_keys import trace_cipher, unlock
 from citewell.core.errors import Unavailable
 from citewell.core.settings import Settings
-from citewell.ingest.indexing.compaction import IndexRebuild, InPlaceRebuild, NewShardRebuild
-from citewell.ingest.indexing.publisher import Publisher, open_shard
+from citewell.ingest.indexing.compaction import IndexRepair
+from citewell.ingest.indexing.publisher import Publisher
 from citewell.store.catalog import Catalog
 from citewell.store.disk import Disk
 from citewell.store.files import FileStore
 from citewell.store.folder import DataFolder
-from citewell.store.index import Index, SharedIndex
+from citewell.store.index import Index
+from citewell.store.index.edge.index import EdgeIndex
 from citewell.store.index.factory import shared_index
+from citewell.store.placements import all_placements
 from citewell.store.queries.installation import INSTALLATION
-from citewell.store.shards import Shards
 from citewell.store.sqlite_catalog import SqliteCatalog
 
 if TYPE_CHECKING:
@@ -30,7 +32,7 @@ if TYPE_CHECKING:
 class Stores:
     catalog: Catalog
     index: Index
-    renewal: IndexRebuild
+    renewal: IndexRepair
     mended_damage: str | None = None
     """What was wrong with the index, if opening had to make it again."""
 
@@ -70,31 +72,37 @@ class Stores:
         return None if isinstance(self.catalog, SqliteCatalog) else self.catalog  # type: ignore[return-value]
 
     def _open_index(self, opened: ExitStack) -> None:
-        settings, catalog, notes, shards = self._settings, self.catalog, self._notes, Shards(self.folder.index)
+        settings, catalog, notes = self._settings, self.catalog, self._notes
         url = settings.index_url or settings.database_url
         if url is None:
-            assert isinstance(catalog, SqliteCatalog)
             notes.change(index=None, index_place=None)
-            shard, self.mended_damage = open_shard(catalog, shards, self.disk)
-            self.index = opened.enter_context(closing(shard))
-            self.publisher = Publisher(catalog, shard, self.files)
-            self.renewal = NewShardRebuild(catalog, shard, shards, self.disk, self.publisher)
+            self._open_own_index(opened)
             return
         self.index = index = self._index_at(url, opened)
-        shards.remove_all()
+        shutil.rmtree(self.folder.index, ignore_errors=True)
         self.publisher = Publisher(catalog, index, self.files)
-        self.renewal = InPlaceRebuild(catalog, index, self.publisher)
+        self.renewal = IndexRepair(catalog, index, self.publisher)
         if not (index.count() and notes["filled"]):
             notes.change(filled=False)
             self.renewal.renew(lambda: None, thoroughly=True)
             notes.change(filled=True)
 
-    def _index_at(self, url: SecretStr, opened: ExitStack) -> SharedIndex:
+    def _open_own_index(self, opened: ExitStack) -> None:
+        is_new = not self.folder.index.exists()
+        with self.catalog.read() as tx:
+            self.index = index = EdgeIndex(self.folder.index, all_placements(tx), self.disk)
+        opened.callback(index.close)
+        self.publisher = Publisher(self.catalog, index, self.files)
+        self.renewal = IndexRepair(self.catalog, index, self.publisher, index.damage)
+        was_short = self.renewal.fill() and not is_new
+        self.mended_damage = index.damage_at_start or ("Passages were missing." if was_short else None)
+
+    def _index_at(self, url: SecretStr, opened: ExitStack) -> Index:
         """An index that is left for another stops being kept up, so each place gets a name that none had before."""
         settings, notes, place = self._settings, self._notes, index_place(self._settings)
         key = settings.index_api_key.get_secret_value() if settings.index_api_key else None
 
-        def named(name: str) -> SharedIndex:
+        def named(name: str) -> Index:
             index = shared_index(url.get_secret_value(), name, key, settings.database_connections // 2)
             return opened.enter_context(closing(index))
 

@@ -4,7 +4,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from citewell import Citewell
-from citewell.store.shards import placements
+from citewell.store.placements import placements
 from tests.chat_server import ChatServer
 from tests.receivers import Mailbox
 from tests.serving import doctor

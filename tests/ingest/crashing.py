@@ -12,7 +12,7 @@ from citewell.ingest.pipeline.jobs import warm_up
 from citewell.models.registry import Models
 from citewell.processes.workers import Workers
 from citewell.store.catalog import Catalog
-from citewell.store.index.edge import EdgeIndex
+from citewell.store.index.edge import index, shard
 
 SETTINGS = {"rerank_model": "none"}
 
@@ -20,6 +20,9 @@ SETTINGS = {"rerank_model": "none"}
 def act(action, home, upload, fatal):
     with Citewell(home, **SETTINGS) as kb:
         [document] = kb.documents()
+        if action == "compact":
+            (doomed := upload.with_name("doomed.md")).write_text("The pump is oiled weekly.")
+            kb.delete(kb.add(doomed).document_id)
         die_at_write(fatal)
         if action == "upload":
             kb.add(upload, key=document.key)
@@ -32,8 +35,8 @@ def act(action, home, upload, fatal):
 
 
 def die_at_write(fatal):
-    """Counts each commit to the catalog and each update of the index, and dies just after the fatal one."""
-    left, write, update = [fatal], Catalog.write, EdgeIndex._update
+    """Counts each commit to the catalog and each change to the index's files, and dies just after the fatal one."""
+    left, write = [fatal], Catalog.write
 
     def count():
         left[0] -= 1
@@ -46,8 +49,17 @@ def die_at_write(fatal):
             yield tx
         count()
 
+    def counted(call):
+        return lambda *given, **named: (call(*given, **named), count())[0]
+
     Catalog.write = counted_write
-    EdgeIndex._update = lambda index, operation: (update(index, operation), count())
+    for owner, names in [
+        (shard.AppendableShard, ["add", "flush"]),
+        (shard, ["_create"]),
+        (index, ["seal", "delete_shard"]),
+    ]:
+        for name in names:
+            setattr(owner, name, counted(getattr(owner, name)))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,8 @@
-import struct
-
 import numpy as np
 
 from citewell import Citewell
 from citewell.core.principal import ADMIN
-from citewell.ingest.indexing import compaction
+from citewell.store.index.edge import index
 from tests.support import codes, files_holding, long_text, texts, until
 
 REFUNDS = "Refunds are paid within 14 days."
@@ -16,33 +14,44 @@ def test_compaction_removes_a_deleted_documents_text_and_vector(kb, write, tmp_p
     assert "Zanzibarco" in kb.ask("What is the takeover target?").text
     with kb._services.stores.catalog.read() as tx:
         [row] = tx.builds.chunks(tx.builds.live(tx.versions.get(secret.document_id, 1).id).id, 0, 1)
-    vector = struct.pack("<8f", *row.vector[:8])
+    vector = row.vector[:8].astype(np.float16).tobytes()
     kb.delete(secret.document_id)
-    assert files_holding(tmp_path / "home", vector)
+    assert files_holding(tmp_path / "home" / "index", vector)
     kb.compact()
-    for remnant in (b"Zanzibarco", vector, row.vector[:8].astype(np.float16).tobytes()):
+    for remnant in (b"Zanzibarco", vector):
         assert files_holding(tmp_path / "home", remnant) == []
     assert texts(kb.search("getting my money back")) == REFUNDS
 
 
 def test_compaction_follows_a_deletion_by_itself(tmp_path, write):
     with Citewell(tmp_path / "home", compact_minutes=0.002) as kb:
-        before = kb._services.stores.renewal.shards.current()
         kb.delete(kb.add(write("refunds.md", REFUNDS)).document_id)
-        assert until(lambda: kb._services.stores.renewal.shards.current() != before)
+        assert until(lambda: not any((tmp_path / "home" / "index").iterdir()))
 
 
-def test_changes_made_while_a_new_shard_is_built_reach_it(kb, write, monkeypatch):
-    doomed, index = kb.add(write("old.md", "The pump is oiled weekly.")), compaction.EdgeIndex
+def test_changes_made_while_a_shard_is_rewritten_hold(kb, write, monkeypatch):
+    first, second = (kb.add(write(f"{at}.md", f"The pump is oiled on day {at}.")).document_id for at in range(2))
+    kb.delete(first)
+    open_shard = index.open_shard
 
-    def open_after_changes(*given):
-        kb.delete(doomed.document_id)
+    def open_after_changes(folder):
+        kb.delete(second)
         kb.add(write("refunds.md", REFUNDS))
-        return index(*given)
+        return open_shard(folder)
 
-    monkeypatch.setattr(compaction, "EdgeIndex", open_after_changes)
+    monkeypatch.setattr(index, "open_shard", open_after_changes)
     kb.compact()
     assert (texts(kb.search("refund")), kb._services.stores.index.count()) == (REFUNDS, 1)
+
+
+def test_an_index_that_is_only_uploaded_to_seals_itself(tmp_path, write, monkeypatch):
+    monkeypatch.setattr(index, "_POINTS_TO_SEAL", 4)
+    monkeypatch.setattr("citewell.app.services.OFTEN", 0.2)
+    with Citewell(tmp_path / "home", rerank_model="none") as kb:
+        kb.add(write("refunds.md", REFUNDS))
+        kb.add(write("pumps.md", long_text(6)))
+        assert until(lambda: any((tmp_path / "home" / "index").glob("*/segments/*/*/quantized.data")))
+        assert kb.search("getting my money back").hits[0].text == REFUNDS
 
 
 def test_another_model_of_the_same_dimension_is_noticed_and_reindexed(tmp_path, write, models):

@@ -4,7 +4,7 @@ import pytest
 
 from citewell import Citewell, Principal
 from citewell.core.principal import ADMIN
-from citewell.store.shards import placements
+from citewell.store.placements import placements
 from tests.support import long_text, texts
 
 ANA = Principal("ana", groups=["support"])

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from citewell.core.records import dump
-from citewell.store.shards import placements
+from citewell.store.placements import placements
 from tests.support import Company, note, texts
 
 RULES = """# Staff rules

@@ -28,13 +28,13 @@ def finding(kb):
     [
         (TERMS, bytes(4096)),
         (TERMS, b"\xff" * 4096),
-        ("*/segments/*/payload_index/*-tenant-map/page_0.dat", lambda was: was.replace(b"default", b"defaced")),
-        ("*/segments/*/payload_index/*-until-numeric/page_0.dat", bytes(4096)),
+        ("*/segments/*/payload_index/*-build-map/page_0.dat", bytes(4096)),
+        ("*/segments/*/payload_storage/page_0.dat", bytes(4096)),
         ("*/segments/*/mutable_id_tracker.mappings", bytes(13)),
-        ("current", b"\xff\xfe\x00"),
-        ("current", b"x" * 5000),
+        ("*/shard.json", b"\xff\xfe\x00"),
+        ("*/shard.json", lambda was: was.replace(b'"width": 0', b'"width": 8')),
     ],
-    ids=["zeroed terms", "garbled terms", "filter", "dates", "ids", "pointer", "long pointer"],
+    ids=["zeroed terms", "garbled terms", "filter", "payload", "ids", "manifest", "changed manifest"],
 )
 def test_damage_is_mended_at_the_next_start_and_a_sound_index_is_kept(tmp_path, write, pattern, content):
     home = tmp_path / "home"

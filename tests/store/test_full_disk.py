@@ -61,19 +61,18 @@ def test_the_ballast_is_given_up_when_another_program_fills_the_disk_and_is_take
     assert disk.free() == 250 * MB
 
 
-def test_with_no_room_for_the_index_a_change_either_holds_or_is_refused_without_effect(kb, write, leave_free):
+def test_with_no_room_for_the_index_sharing_and_deleting_still_hold(kb, write, leave_free):
     pay, old = (kb.add(write(name, PAY), readers=["everyone"]).document_id for name in ("pay.md", "old.md"))
     leave_free(MB)
-    for fewer in (["group:hr", "user:ana"], ["group:hr"]):
-        kb.share(pay, fewer)
-    assert refused(kb.share, pay, ["user:ana"]) == "disk_full" and kb.document(pay).readers == ["group:hr"]
+    for readers in (["group:hr", "user:ana"], ["group:hr"], ["user:bo"]):
+        kb.share(pay, readers)
     assert refused(kb.ask, "What is the top salary band?") == refused(kb.add, write("new.md", "More.")) == "disk_full"
     assert [each.level for each in examine(kb._services, ADMIN) if each.check == "data_folder"] == ["fault"]
     kb.delete(old)
-    assert texts(kb.search("salary", principal=ANA)) == "" and kb._services.stores.index.count() == 2
+    assert texts(kb.search("salary", principal=ANA)) == "" and kb._services.stores.index.count() == 1
+    assert texts(kb.search("salary", principal=Principal("bo"))) == PAY
     leave_free(200 * MB)
-    kb._services.stores.publisher.sweep()
-    assert kb._services.stores.index.count() == 1 and "90,000" in kb.ask("What is the top salary band?").text
+    assert "90,000" in kb.ask("What is the top salary band?").text
 
 
 def test_an_accepted_upload_fails_before_it_uses_up_the_reserve_and_can_be_retried(kb, write, leave_free):

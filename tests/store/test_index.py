@@ -20,7 +20,7 @@ from citewell.core.dates import Window
 from citewell.core.errors import InvalidInput, Outage, Unavailable
 from citewell.core.query import Scope
 from citewell.store.index import Placement, Point
-from citewell.store.index.edge import EdgeIndex
+from citewell.store.index.edge.index import EdgeIndex
 from citewell.store.index.factory import shared_index
 from citewell.store.index.qdrant import QdrantIndex
 
@@ -54,7 +54,7 @@ def name():
 def opening(kind, name, request, tmp_path):
     """Opens the test's own index, as often as it is called."""
     if kind == "edge":
-        yield lambda: closing(EdgeIndex(tmp_path / "shard"))
+        yield lambda: closing(EdgeIndex(tmp_path / "shard", [OPEN]))
     elif kind == "pgvector":
         url = request.getfixturevalue("database")
         yield lambda: closing(shared_index(url, name, None, 4))
@@ -182,7 +182,7 @@ def test_other_tenants_and_removed_points_do_not_change_scores(index):
 
 
 def test_vector_search_is_exact_under_a_selective_filter(index):
-    vectors = np.random.default_rng(0).standard_normal((201, 16), dtype=np.float32)
+    vectors = np.random.default_rng(0).standard_normal((201, 16)).astype(np.float16).astype(np.float32)
     index.add(OPEN, [Point(n, {}, vectors[n]) for n in range(20)], "random")
     others = replace(OPEN, document="d2", build=2, readers=frozenset(["user:ana"]))
     index.add(others, [Point(n, {}, vectors[n]) for n in range(20, 200)], "random")
@@ -287,7 +287,6 @@ def test_names_stay_text(index):
         assert index.count() == 0
 
 
-@on_a_server
 def test_documents_are_those_with_a_point_and_purging_loses_none(index, monkeypatch):
     monkeypatch.setattr("citewell.store.index.qdrant._PAGE", 2)
     assert index.documents() == set()

@@ -17,8 +17,8 @@ from citewell.models import analyzer
 from citewell.models.cache import in_cache
 from citewell.store.files import digest_of_file
 from citewell.store.folder import DataFolder
+from citewell.store.placements import placements
 from citewell.store.privacy import is_open_to_others
-from citewell.store.shards import placements
 
 _NAMED = 5
 _MAKE_AGAIN = "Run `citewell compact`, which makes it again."

@@ -1,27 +1,18 @@
 """Removing the bytes of what was deleted, and then checking and recording that they are gone."""
 
-import math
 import threading
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Protocol
 
 from citewell.core.audit import AuditEntry
-from citewell.core.errors import CitewellError, UnreadableFile
 from citewell.core.log import log
 from citewell.core.records import pack, unpack
 from citewell.core.request_context import origin, working_for
-from citewell.ingest.indexing.publisher import Publisher, copy_document, make_shard_beside_server
-from citewell.processes.workers import Workers
+from citewell.ingest.indexing.publisher import Publisher, in_batches
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.disk import Disk
 from citewell.store.files import FileStore
-from citewell.store.index import Index, SharedIndex
-from citewell.store.index.edge import DamagedIndex, EdgeIndex
-from citewell.store.shards import Shards
-from citewell.store.sqlite_catalog import SqliteCatalog
+from citewell.store.index import Index
+from citewell.store.placements import all_placements
 
 # Erasures that wait for a compaction. Each is then looked for in every store, and the result is audited.
 
@@ -79,84 +70,44 @@ def _left(catalog: Catalog, files: FileStore, index: Index, erasure: Erasure) ->
 # Making the index agree with the catalog again, without the points that were removed from it.
 
 
-class IndexRebuild(Protocol):
+@dataclass(frozen=True)
+class IndexRepair:
+    catalog: Catalog
+    index: Index
+    publisher: Publisher
+    damage: Callable[[], str | None] = lambda: None
+    """What is wrong with the index's files, which `renew` would mend. A server looks after its own."""
+
     def renew(self, check: Callable[[], None], *, thoroughly: bool) -> None:
         """Searches go on meanwhile. `check` may raise to stop the work. Only `thoroughly` looks at every document."""
-
-    def damage(self) -> str | None:
-        """What is wrong with the index's files, which `renew` would mend. It reads them all."""
-
-
-@dataclass(frozen=True)
-class NewShardRebuild:
-    """A deleted point stays in its shard's files, so a new shard is made. The old one serves until that is whole."""
-
-    catalog: SqliteCatalog
-    index: EdgeIndex
-    shards: Shards
-    disk: Disk
-    publisher: Publisher
-
-    def renew(self, check: Callable[[], None], *, thoroughly: bool) -> None:
-        try:
-            self._replace_shard(check)
-        finally:
-            self.shards.remove_others()
-
-    def damage(self) -> str | None:
-        try:
-            self.index.check_points()
-        except DamagedIndex as error:
-            return str(error)
-        return None
-
-    def _replace_shard(self, check: Callable[[], None]) -> None:
-        folder = self.shards.spare()
-        with ExitStack() as held:
-            changed = held.enter_context(self.publisher.recording())
-            try:
-                with closing(Workers(math.inf, math.inf)) as workers:
-                    workers.run(
-                        partial(make_shard_beside_server, self.catalog.path, folder, self.disk.reserve // 4), check
-                    )
-            except UnreadableFile:
-                raise CitewellError(
-                    "The new index could not be made.", "Check the free disk space and the log."
-                ) from None
-            spare = held.enter_context(closing(EdgeIndex(folder, self.disk.require_room_to_index)))
-            with self.publisher.paused(), self.catalog.read() as tx:
-                for document_id in changed:
-                    spare.remove(document_id)
-                    copy_document(tx, spare, document_id)
-                spare.flush()
-                self.shards.adopt(folder)
-                self.index.exchange(spare)
-
-
-@dataclass(frozen=True)
-class InPlaceRebuild:
-    catalog: Catalog
-    index: SharedIndex
-    publisher: Publisher
-
-    def renew(self, check: Callable[[], None], *, thoroughly: bool) -> None:
         self.publisher.sweep()
-        if thoroughly:
+        if self.damage() or thoroughly:
             with self.catalog.read() as tx:
                 known = set(tx.builds.documents())
-            for document_id in known | self.index.documents():
-                check()
-                self.publisher.mend(document_id)
-        self.index.purge()
+            self._mend(known | self.index.documents(), check)
+        self.index.purge(check)
 
-    def damage(self) -> str | None:
-        """The index's server looks after its own files."""
-        return None
+    def fill(self) -> bool:
+        """Writes the builds of which the index has too little. It tells whether a live one was among them."""
+        with self.catalog.read() as tx:
+            live = tx.builds.live_chunk_counts()
+            wanted = live | {build_id: tx.builds.chunk_count(build_id) for build_id in tx.builds.staged()}
+            short = [placed for placed in all_placements(tx) if self.index.count_placed(placed) != wanted[placed.build]]
+        if lost := any(placed.build in live for placed in short):
+            log.warning("Documents are being written to the index again from the catalog", builds=len(short))
+        self._mend({placed.document for placed in short}, lambda: None)
+        return lost
+
+    def _mend(self, document_ids: Collection[str], check: Callable[[], None]) -> None:
+        for batch in in_batches(sorted(document_ids)):
+            check()
+            self.publisher.mend(*batch)
+            self.index.optimize(lambda: False)
 
 
 class Compactor:
     def __init__(
-        self, catalog: Catalog, files: FileStore, index: Index, renewal: IndexRebuild, publisher: Publisher
+        self, catalog: Catalog, files: FileStore, index: Index, renewal: IndexRepair, publisher: Publisher
     ) -> None:
         self._catalog = catalog
         self._files = files

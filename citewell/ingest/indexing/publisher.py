@@ -2,10 +2,8 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
@@ -16,13 +14,10 @@ from citewell.core.principal import EVERYONE, fold
 from citewell.language.language import ENGLISH, language_of_passage
 from citewell.models.analyzer import passage_weights
 from citewell.store.catalog import Catalog, Transaction
-from citewell.store.disk import Disk
 from citewell.store.files import FileStore
 from citewell.store.index import Index, Placement, Point
-from citewell.store.index.edge import DamagedIndex, EdgeIndex
+from citewell.store.placements import placements
 from citewell.store.queries.builds import BuildRow, ChunkRow
-from citewell.store.shards import Shards, placements
-from citewell.store.sqlite_catalog import SqliteCatalog
 
 # The index's points, made from the catalog's chunks.
 
@@ -49,64 +44,12 @@ def points_of(build: BuildRow, rows: Sequence[ChunkRow]) -> list[Point]:
     ]
 
 
-def copy_document(tx: Transaction, index: Index, document_id: str) -> None:
-    """Writes every chunk of the document to the index. It needs no model, since the catalog has the vectors."""
-    for placement in placements(tx, document_id):
-        copy_build(tx, index, placement)
-
-
 def copy_build(tx: Transaction, index: Index, placement: Placement) -> None:
+    """Writes every chunk of the build to the index. It needs no model, since the catalog has the vectors."""
     build, first = tx.builds.get(placement.build), 0
     while build and (rows := tx.builds.chunks(build.id, first, _CHUNKS_A_READ)):
         index.add(placement, points_of(build, rows), build.embedding)
         first += len(rows)
-
-
-def make_shard(catalog_path: Path, folder: Path, require_room: Callable[[], None]) -> None:
-    """A new shard of everything in the catalog."""
-    catalog, index = SqliteCatalog(catalog_path), EdgeIndex(folder, require_room)
-    try:
-        with catalog.read() as tx:
-            for document_id in tx.builds.documents():
-                copy_document(tx, index, document_id)
-        index.flush()
-    finally:
-        index.close()
-        catalog.close()
-
-
-def make_shard_beside_server(catalog_path: Path, folder: Path, keep_free: int) -> None:
-    """For a child process, which has to leave the server that many bytes of the disk."""
-    make_shard(catalog_path, folder, partial(Disk(catalog_path.parent).require, keep_free))
-
-
-def open_shard(catalog: SqliteCatalog, shards: Shards, disk: Disk) -> tuple[EdgeIndex, str | None]:
-    """The index that serves, made again from the catalog if it is missing or damaged, and what the damage was."""
-    damage = None
-    if shards.exist():
-        try:
-            return _checked_shard(catalog, shards, disk), None
-        except DamagedIndex as error:
-            damage = str(error)
-            log.warning("The index failed its check, and is being made again from the catalog", cause=damage)
-    shards.remove_all()
-    folder = shards.spare()
-    make_shard(catalog.path, folder, disk.require_room_to_index)
-    shards.adopt(folder)
-    return EdgeIndex(folder, disk.require_room_to_index), damage
-
-
-def _checked_shard(catalog: SqliteCatalog, shards: Shards, disk: Disk) -> EdgeIndex:
-    if (folder := shards.current()) is None:
-        raise DamagedIndex("The file `current` names none of its folders.")
-    shards.remove_others()
-    with catalog.read() as tx:
-        chunk_counts = tx.builds.live_chunk_counts()
-    with ExitStack() as unless_sound:
-        index = unless_sound.enter_context(closing(EdgeIndex(folder, disk.require_room_to_index)))
-        index.check(chunk_counts)
-        unless_sound.pop_all()
-    return index
 
 
 @contextmanager
@@ -126,10 +69,7 @@ class Publisher:
         self._index = index
         self._files = files
         self._locks: WeakValueDictionary[object, threading.Lock] = WeakValueDictionary()
-        self._guard = threading.Condition()
-        self._writers = 0
-        self._paused = False
-        self._changed: set[str] | None = None
+        self._guard = threading.Lock()
 
     @contextmanager
     def lock(self, *subjects: object, if_lost: Callable[[], None] = lambda: None) -> Iterator[None]:
@@ -214,43 +154,9 @@ class Publisher:
                     with self._catalog.write() as tx:
                         tx.marks.clear("file", *unused)
 
-    @contextmanager
-    def recording(self) -> Iterator[set[str]]:
-        """Collects the documents whose points change, for a copy of the index that is being made meanwhile."""
-        self._changed = set()
-        try:
-            yield self._changed
-        finally:
-            self._changed = None
-
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        """Waits for the changes under way, and holds back new ones. Searches go on."""
-        with self._guard:
-            self._paused = True
-            self._guard.wait_for(lambda: not self._writers)
-        try:
-            yield
-        finally:
-            with self._guard:
-                self._paused = False
-                self._guard.notify_all()
-
-    @contextmanager
-    def _writing(self, *document_ids: str) -> Iterator[None]:
+    def _writing(self, *document_ids: str) -> AbstractContextManager[None]:
         # A process that stalled and lost the lock may have written what was out of date by then.
-        with self.lock(*document_ids, if_lost=lambda: self._mark(*document_ids)):
-            with self._guard:
-                self._guard.wait_for(lambda: not self._paused)
-                self._writers += 1
-            try:
-                yield
-            finally:
-                with self._guard:
-                    if (changed := self._changed) is not None:
-                        changed.update(document_ids)
-                    self._writers -= 1
-                    self._guard.notify_all()
+        return self.lock(*document_ids, if_lost=lambda: self._mark(*document_ids))
 
     def _mark(self, *document_ids: str) -> None:
         with self._catalog.write(about=_only(document_ids)) as tx:

@@ -1,7 +1,7 @@
 """The search index. A point is one chunk: its terms, its vector, and who may see it when."""
 
 import hashlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -76,17 +76,16 @@ class Index(Protocol):
     def count_placed(self, placement: Placement) -> int:
         """The build's points that have just these readers and dates."""
 
-    def flush(self) -> None:
-        """What was written before this outlasts a crash."""
-
-    def close(self) -> None: ...
-
-
-class SharedIndex(Index, Protocol):
-    """An index on a server. Several processes write to it, so it is mended in place and never swapped."""
-
     def documents(self) -> set[str]:
         """Every document that has a point."""
 
-    def purge(self) -> None:
-        """Has the server give up the space of removed points."""
+    def flush(self) -> None:
+        """The points that were added before this outlast a crash."""
+
+    def optimize(self, is_closed: Callable[[], bool]) -> None:
+        """Brings new points into the form that is searched fastest. It is called often, and stops once `is_closed`."""
+
+    def purge(self, check: Callable[[], None] = ...) -> None:
+        """Gives up the space of removed points. `check` may raise to stop the work."""
+
+    def close(self) -> None: ...

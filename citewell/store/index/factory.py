@@ -3,10 +3,10 @@
 import re
 
 from citewell.core.errors import InvalidInput, Unavailable
-from citewell.store.index import SharedIndex
+from citewell.store.index import Index
 
 
-def shared_index(url: str, name: str, api_key: str | None, connections: int | None) -> SharedIndex:
+def shared_index(url: str, name: str, api_key: str | None, connections: int | None) -> Index:
     """The server is first asked on first use. `api_key` is Qdrant's, and `connections` are PostgreSQL's."""
     url = url.strip()
     if re.match(r"postgres(ql)?(\+\w+)?://", url, re.IGNORECASE):

@@ -1,7 +1,7 @@
 """The index in PostgreSQL: BM25 from a GIN index of each point's terms, and exact search of pgvector's vectors."""
 
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -165,7 +165,10 @@ class PgvectorIndex:
     def documents(self) -> set[str]:
         return {row.document for row in self._run(["SELECT DISTINCT document FROM {own}.builds WHERE points > 0"], {})}
 
-    def purge(self) -> None:
+    def optimize(self, is_closed: Callable[[], bool]) -> None:
+        """Points are searched as they were written."""
+
+    def purge(self, check: Callable[[], None] = lambda: None) -> None:
         # Left to itself, VACUUM passes over the indexes when few rows are dead, and their terms would stay.
         statement = self._sql("VACUUM (ANALYZE, INDEX_CLEANUP ON) {own}.builds, {own}.points, {own}.vectors")
         with self._translated(), self._engine.connect() as connection:

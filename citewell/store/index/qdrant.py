@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Any
@@ -99,7 +99,10 @@ class QdrantIndex:
                 if offset is None:
                     return found
 
-    def purge(self) -> None:
+    def optimize(self, is_closed: Callable[[], bool]) -> None:
+        """The server does it by itself."""
+
+    def purge(self, check: Callable[[], None] = lambda: None) -> None:
         """Qdrant has no call for it. This starts its optimizers, which rewrite segments that have lost 1% or more."""
         with self._using() as client:
             client.update_collection(self._name, optimizers_config=_VACUUM)

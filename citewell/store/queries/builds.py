@@ -83,11 +83,9 @@ class ChunkRow:
 
 _BUILDS = sa.select(*(builds.c[field.name] for field in fields(BuildRow)))
 _OWNERS = sa.select(*builds.c["id", "title"], *versions.c["id", "filename", "document_id"])
-_WINDOWS = (
-    sa.select(builds.c.id, builds.c.live, versions.c.in_force_from, versions.c.in_force_until)
-    .join_from(builds, versions)
-    .where(versions.c.document_id == sa.bindparam("document"))
-)
+_ALL_WINDOWS = sa.select(*builds.c["id", "live"], *versions.c["document_id", "in_force_from", "in_force_until"])
+_ALL_WINDOWS = _ALL_WINDOWS.join_from(builds, versions)
+_WINDOWS = _ALL_WINDOWS.where(versions.c.document_id == sa.bindparam("document"))
 _CHUNKS = (
     sa.select(*chunks.c["id", "position", "data"], vectors.c.vector)
     .outerjoin_from(chunks, vectors)
@@ -137,8 +135,11 @@ class BuildRows(Rows):
 
     def windows(self, document_id: str) -> dict[int, Window]:
         """The days on which the index should offer each of the document's builds. One being made gets them all."""
-        rows = self._db.execute(_WINDOWS, {"document": document_id})
-        return {row.id: Window(row.in_force_from, row.in_force_until) if row.live else Window() for row in rows}
+        return {row.id: _window(row) for row in self._db.execute(_WINDOWS, {"document": document_id})}
+
+    def all_windows(self) -> list[tuple[str, int, Window]]:
+        """Each build's document, id and days."""
+        return [(row.document_id, row.id, _window(row)) for row in self._db.execute(_ALL_WINDOWS)]
 
     def stage(self, build: BuildRow) -> int:
         """Starts a build, in place of any other that was being made for the version."""
@@ -254,6 +255,10 @@ def packed_records(
         query = query.where(table.c.position < sa.literal(first + limit, sa.BigInteger))
     batches = db.execute(query).all()
     return islice((line for at, frame in batches for line in decompress(frame)[max(first - at, 0) :]), limit)
+
+
+def _window(row: sa.Row[Any]) -> Window:
+    return Window(row.in_force_from, row.in_force_until) if row.live else Window()
 
 
 def _vector(stored: bytes) -> NDArray[np.float32]:

@@ -113,6 +113,10 @@ class DocumentRows(Rows):
         row = self._db.execute(_DOCUMENT, {"document": document_id}).first()
         return DocumentRow(**row._asdict()) if row else None
 
+    def every(self) -> list[DocumentRow]:
+        """Of all tenants, with no permission check."""
+        return [DocumentRow(**row._asdict()) for row in self._db.execute(_DOCUMENTS)]
+
     def keys(self, document_ids: Iterable[str]) -> dict[str, str]:
         rows = self._db.execute(sa.select(documents.c.id, documents.c.key).where(documents.c.id.in_(document_ids)))
         return {row.id: row.key for row in rows}

@@ -1,0 +1,93 @@
+"""One search of several shards, for the best points of the permitted builds."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from citewell.store.index import Scored
+from citewell.store.index.edge.build_table import Mask
+from citewell.store.index.edge.shard import Ids, Shard
+
+_NARROW = 8
+"""Edge's filter costs this many times as much for each point that passes as a scan does for any point."""
+_DEEPER, _UNFILTERED_TRIES = 8, 2
+
+
+class ServedShard:
+    """A shard, with each point's row in the table of builds."""
+
+    def __init__(self, shard: Shard, rows: NDArray[np.intp]) -> None:
+        self.shard = shard
+        self.is_damaged = False
+        self.set_rows(rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def set_rows(self, rows: NDArray[np.intp]) -> None:
+        self.rows = rows
+        self._distinct, self._firsts, self._counts = np.unique(rows, return_index=True, return_counts=True)
+        chunks = self.shard.chunks[: len(rows)]
+        self._lowest, self._highest = (int(chunks.min()), int(chunks.max())) if len(rows) else (0, -1)
+
+    def positions_of(self, chunks: Ids) -> NDArray[np.intp]:
+        # Chunks are numbered as they come, so most shards need no look.
+        within = chunks[(self._lowest <= chunks) & (chunks <= self._highest)]
+        return np.flatnonzero(np.isin(self.shard.chunks[: len(self)], within)) if len(within) else within
+
+    def points_of(self, row: int) -> int:
+        at = self._distinct.searchsorted(row)
+        return int(self._counts[at]) if at < len(self._distinct) and self._distinct[at] == row else 0
+
+    def points_in(self, chosen: Mask) -> int:
+        return int(self._counts @ chosen[self._distinct])
+
+    def builds_in(self, chosen: Mask) -> list[int]:
+        builds: list[int] = self.shard.builds[self._firsts[chosen[self._distinct]]].tolist()
+        return builds
+
+
+def with_rarity(terms: Mapping[int, float], shards: Iterable[ServedShard], corpus: Mask) -> dict[int, float]:
+    """The weights of the terms that the corpus has, each multiplied by its IDF there."""
+    total, holders = 0, Counter[int]()
+    for served in shards:
+        if points := served.points_in(corpus):
+            total += points
+            counted = corpus.take(served.rows) if points < len(served) else None
+            for term, positions in served.shard.positions_with(list(terms)).items():
+                holders[term] += len(positions) if counted is None else int(np.count_nonzero(counted.take(positions)))
+    return {term: terms[term] * math.log((total + 1) / (holders[term] + 0.5)) for term in sorted(+holders)}
+
+
+def best_points(query: Any, shards: Sequence[ServedShard], permitted: Mask, limit: int) -> list[Scored]:
+    """A shard of which much is permitted is searched whole, and the other hits are dropped afterwards.
+
+    If its last hit still beats the last that is kept, it may have more. It is then searched again, more deeply.
+    """
+    pending = {served: points for served in shards if (points := served.points_in(permitted))}
+    total = sum(pending.values())
+    found: dict[ServedShard, tuple[Ids, NDArray[np.float64]]] = {}
+    best: list[Scored] = []
+    for attempt in count():
+        if not pending:
+            break
+        floors = {}
+        for served, points in pending.items():
+            is_wide = points * _NARROW > len(served) and attempt < _UNFILTERED_TRIES
+            # Twice what the shard is expected to have above the last hit that is kept.
+            depth = max(limit, 2 * limit * len(served) // total if is_wide else 0) * _DEEPER**attempt
+            positions, scores = served.shard.search(query, depth, None if is_wide else served.builds_in(permitted))
+            floors[served] = scores.min() if len(scores) == depth else -math.inf
+            kept = permitted[served.rows[positions]]
+            found[served] = served.shard.chunks[positions[kept]], scores[kept]
+        chunks, scores = (np.concatenate(each) for each in zip(*found.values(), strict=True))
+        order = np.lexsort((chunks, -scores))[:limit]
+        best = list(map(Scored, chunks[order].tolist(), scores[order].tolist()))
+        last = best[-1].score if len(best) == limit else -math.inf
+        pending = {served: points for served, points in pending.items() if floors[served] > last}
+    return best
