@@ -199,12 +199,14 @@ class Services:
             self.runs.resume()
         if is_shared or self.settings.files_url:
             every(OFTEN / 2, admin.model_settings.refresh, stores.files.tidy)
+        # A program may share its catalog with no worker.
+        if as_worker or self.backend.jobs is None:
+            every(OFTEN, partial(stores.index.optimize, is_closed), at_once=False)
         if as_worker or not is_shared:
             every(OFTEN, agent.approvals.expire, agent.tasks.expire, self.runs.wake)
             every(OFTEN, partial(agent.handoff_dispatcher.sweep, is_closed), at_once=False)
             every(SECONDS_BETWEEN_LOOKS, agent.schedules.runner.run_due, at_once=False)
             every(OFTEN, stores.publisher.sweep, at_once=False)
-            every(OFTEN, partial(stores.index.optimize, is_closed), at_once=False)
             every(OFTEN, self.documents.connectors.start_due, at_once=False)
             languages = LanguageUpgrade(stores.catalog, self.models, self.runs, is_closed)
             every(HOURLY, languages.renew_terms)

@@ -22,6 +22,7 @@ from citewell.core.query import Scope
 from citewell.store.index import Placement, Point
 from citewell.store.index.edge.index import EdgeIndex
 from citewell.store.index.factory import shared_index
+from citewell.store.index.pgvector.index import PgvectorIndex
 from citewell.store.index.qdrant import QdrantIndex
 
 VECTOR = np.array([1, 0], dtype=np.float32)
@@ -29,10 +30,16 @@ SCOPE = Scope(tenant="acme", readers=("everyone", "group:hr"), day=date(2026, 3,
 OPEN = Placement(
     tenant="acme", collection="shared", document="d1", build=1, readers=frozenset(["everyone"]), window=Window()
 )
-SHARED = ["pgvector", "qdrant"]
+SHARED = ["pgvector", "packed pgvector", "qdrant"]
 QDRANT_URL, QDRANT_KEY = os.environ.get("TEST_QDRANT_URL"), os.environ.get("TEST_QDRANT_KEY")
 on_a_server = pytest.mark.parametrize("kind", SHARED)
 pytestmark = pytest.mark.filterwarnings("ignore:Payload indexes have no effect", "ignore:Local mode performs exact")
+
+
+class PackedAtOnce(PgvectorIndex):
+    def add(self, *arguments):
+        super().add(*arguments)
+        self.optimize(lambda: False)
 
 
 @pytest.fixture(params=["edge", *SHARED])
@@ -58,6 +65,11 @@ def opening(kind, name, request, tmp_path):
     elif kind == "pgvector":
         url = request.getfixturevalue("database")
         yield lambda: closing(shared_index(url, name, None, 4))
+    elif kind == "packed pgvector":
+        url, patch = request.getfixturevalue("database"), request.getfixturevalue("monkeypatch")
+        patch.setattr("citewell.store.index.pgvector.packing._FEWEST_POINTS", 1)
+        patch.setattr("citewell.store.index.pgvector.packing._MOST_POINTS", 16)
+        yield lambda: closing(PackedAtOnce(url, name, 4))
     elif QDRANT_URL:
         yield lambda: closing(shared_index(QDRANT_URL, name, QDRANT_KEY, None))
         with closing(QdrantClient(QDRANT_URL, port=None, api_key=QDRANT_KEY)) as client:

@@ -10,7 +10,7 @@ def shared_index(url: str, name: str, api_key: str | None, connections: int | No
     """The server is first asked on first use. `api_key` is Qdrant's, and `connections` are PostgreSQL's."""
     url = url.strip()
     if re.match(r"postgres(ql)?(\+\w+)?://", url, re.IGNORECASE):
-        from citewell.store.index.pgvector import PgvectorIndex
+        from citewell.store.index.pgvector.index import PgvectorIndex
 
         return PgvectorIndex(url, name, connections)
     if re.match(r"https?://", url, re.IGNORECASE):
