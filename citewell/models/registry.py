@@ -140,6 +140,10 @@ class Models:
                 return loaded
         return None
 
+    def spares_embedder(self) -> bool:
+        """Whether long documents are condensed for it. A server's model costs this machine nothing."""
+        return self._settings.profile != "best" and self.embedding_files() is not None
+
     def embedding_stamp(self) -> str:
         """What names the vectors of the current embedder, in builds and in the index. Empty without one."""
         if self._settings.embedding_url:

@@ -64,8 +64,11 @@ class IngestState:
     @property
     def has_much_to_embed(self) -> bool:
         """Whether embedding would take longer than one step and a whole quick build."""
-        embedded = self.total - self.prepared.keywords_only if self.prepared and self.stamps[2] else 0
-        return embedded > EMBEDDED_A_STEP + (self.total - embedded) // _INDEXED_FOR_ONE_EMBEDDED
+        return self.to_embed > EMBEDDED_A_STEP + (self.total - self.to_embed) // _INDEXED_FOR_ONE_EMBEDDED
+
+    @property
+    def to_embed(self) -> int:
+        return self.total - self.prepared.keywords_only if self.prepared and self.stamps[2] else 0
 
     @property
     def total(self) -> int:

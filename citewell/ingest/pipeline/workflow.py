@@ -3,7 +3,7 @@
 import hashlib
 import math
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -20,6 +20,7 @@ from citewell.ingest.default_readers import Lookalikes, limited_readers, release
 from citewell.ingest.formats import FORMATS, PARSER_VERSION, naming, no_text, parsed_as_now, parser_stamp
 from citewell.ingest.indexing.publisher import Publisher
 from citewell.ingest.pipeline import figure_descriptions, figures, jobs
+from citewell.ingest.pipeline.embedded_text import LONG_DOCUMENT, condensed
 from citewell.ingest.pipeline.figure_descriptions import Describe, FigureCounts
 from citewell.ingest.pipeline.state import EMBEDDED_A_STEP, IngestState, IngestTarget, progress, version_of
 from citewell.language.language import ENGLISH, language_of_passage
@@ -201,9 +202,12 @@ class IndexStages:
         bridged = self.models.embedder_of_foreign_passages(may_fetch=is_upload) if foreign else None
         others = [row for row in rows if not (bridged and row in foreign)]
         readable = [row for row in others if not files or files.reads(row.chunk.searched)]
-        vectors = self._vectors(readable, self.models.embedder, step.run.tenant, state.stamps[2])
+        condenses = self.models.spares_embedder() and state.to_embed > LONG_DOCUMENT
+        texts = {row.id: condensed(row.chunk) if condenses else row.chunk.searched for row in readable}
+        vectors = self._vectors(texts, self.models.embedder, step.run.tenant, state.stamps[2])
         if bridged:
-            vectors += self._vectors(foreign, lambda: bridged, step.run.tenant, f"{state.stamps[2]} bridged")
+            texts = {row.id: row.chunk.searched for row in foreign}
+            vectors += self._vectors(texts, lambda: bridged, step.run.tenant, f"{state.stamps[2]} bridged")
         state = replace(state, done=done)
         with step.commit(
             state if state.done < state.total else state.enter("index"), progress("embedding", state)
@@ -213,16 +217,16 @@ class IndexStages:
                 tx.marks.add("vectors", str(state.build_id))
 
     def _vectors(
-        self, rows: Sequence[ChunkRow], embedder: Callable[[], Embedder | None], tenant: str, model: str
+        self, texts: Mapping[int, str], embedder: Callable[[], Embedder | None], tenant: str, model: str
     ) -> list[tuple[int, str, Matrix]]:
-        """Each row's id, digest and vector. The embedder is not loaded unless some text is new."""
-        digests = [_digest(tenant, model, row.chunk.searched) for row in rows]
+        """Each chunk's id, digest and vector. The embedder is not loaded unless some text is new."""
+        digests = [_digest(tenant, model, text) for text in texts.values()]
         with self.catalog.read() as tx:
             vectors = tx.builds.known_vectors(digests)
-        new = {digest: row.chunk.searched for digest, row in zip(digests, rows, strict=True) if digest not in vectors}
+        new = {digest: text for digest, text in zip(digests, texts.values(), strict=True) if digest not in vectors}
         if new and (loaded := embedder()):
             vectors |= zip(new, loaded.passages(list(new.values())), strict=True)
-        return [(row.id, digest, vectors[digest]) for digest, row in zip(digests, rows, strict=True)]
+        return [(at, digest, vectors[digest]) for digest, at in zip(digests, texts, strict=True)]
 
     def index(self, step: Step, state: IngestState, version: VersionRow) -> None:
         with self.catalog.read() as tx:
