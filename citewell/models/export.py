@@ -13,7 +13,7 @@ import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from citewell.core.records import pack
-from citewell.models.files import GRAPH, INPUTS, MANIFEST, TOKENIZER, Manifest, Task
+from citewell.models.files import GRAPH, INPUTS, MANIFEST, SLOW_FUSIONS, TOKENIZER, Manifest, Task
 from citewell.models.network import Network
 from citewell.models.prefixes import prefixes_of
 
@@ -97,7 +97,7 @@ def _ready_to_load(source: Path, target: Path) -> None:
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
     options.optimized_model_filepath = str(target)
     options.add_session_config_entry("session.optimized_model_external_initializers_file_name", _WEIGHTS)
-    onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
+    onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"], disabled_optimizers=SLOW_FUSIONS)
 
 
 def _scripts(tokenizer: Any, shortest: int) -> tuple[str, ...]:

@@ -17,6 +17,8 @@ Task = Literal["embed", "rerank", "read", "entail"]
 Truncation = Literal["longest_first", "only_first"]
 GRAPH, TOKENIZER, MANIFEST = "model.onnx", "tokenizer.json", "manifest.json"
 INPUTS = ("input_ids", "attention_mask", "token_type_ids")
+SLOW_FUSIONS = ("SkipLayerNormFusion",)
+"""On a CPU, ONNX Runtime's fused form of this takes four times as long as its two parts."""
 _AS_GOOD_AS_ALL = 10
 """A model with so many scripts also knows those, such as Tamil, whose pieces are too few to be counted."""
 

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from tokenizers import Encoding
 
 from citewell.core.errors import Unavailable
-from citewell.models.files import GRAPH, INPUTS, ModelFiles
+from citewell.models.files import GRAPH, INPUTS, SLOW_FUSIONS, ModelFiles
 
 Matrix = NDArray[np.float32]
 
@@ -41,7 +41,9 @@ class OnnxRuntime:
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False
         options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(files.folder / GRAPH, options, providers=["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(
+            files.folder / GRAPH, options, providers=["CPUExecutionProvider"], disabled_optimizers=SLOW_FUSIONS
+        )
         self._inputs = {given.name for given in self._session.get_inputs()}
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         # Only documents are embedded there, and questions go first.
