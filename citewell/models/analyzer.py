@@ -69,13 +69,22 @@ def terms(text: str) -> list[str]:
 
     A word's script chooses its stemmer, so a word gives the same term in any text. For Latin that is the English one.
     """
+    # No term spans two words, and most words have been seen before.
+    found = (_remembered_terms(word) if len(word) <= _LONG_WORD else _terms(word) for word in text.split())
+    return list(chain.from_iterable(found))
+
+
+def _terms(text: str) -> tuple[str, ...]:
     found: list[str] = []
     for match in _TOKEN.finditer(_CLITIC.sub("", _plain(text).lower())):
         if match["unspaced"]:
             found.extend(match[0][start:end] for start, end in _dictionary_words(match[0]))
         else:
             found.extend(_pairs(match[0]) if match["paired"] else _word(match[0]))
-    return found
+    return tuple(found)
+
+
+_remembered_terms = lru_cache(maxsize=50_000)(_terms)
 
 
 def _own_stems(text: str, language: str) -> list[str]:
@@ -137,7 +146,6 @@ def _pairs(run: str) -> Iterator[str]:
     yield from (run[at : at + 2] for at in range(len(run) - 1))
 
 
-@lru_cache(maxsize=50_000)
 def _word(token: str) -> tuple[str, ...]:
     pieces = [token] if token.isalpha() else _PIECE.findall(token.replace(",", ""))
     # Whole but without its punctuation, so that ORA-00942 and ora00942 are one code.
@@ -166,19 +174,10 @@ def _stemmer(language: str) -> Any:
 
 def passage_weights(text: str, language: str = ENGLISH) -> Weights:
     """BM25's term-frequency half, by term id. The index multiplies it by the IDF."""
-    # No term spans two words, and most words have been seen before.
-    ids = (_remembered_ids(word) if len(word) <= _LONG_WORD else _term_ids(word) for word in text.split())
-    counts = Counter(chain.from_iterable(ids))
+    counts = Counter(map(_term_id, terms(text)))
     damping = _K1 * (1 - B + B * counts.total() / _MEAN_TERMS)
     counts.update(map(_term_id, _own_stems(text, language)))
     return {term: count * (_K1 + 1) / (count + damping) for term, count in counts.items()}
-
-
-def _term_ids(text: str) -> tuple[int, ...]:
-    return tuple(map(_term_id, terms(text)))
-
-
-_remembered_ids = lru_cache(maxsize=30_000)(_term_ids)
 
 
 def question_stems(question: str) -> dict[str, float]:

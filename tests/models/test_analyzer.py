@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from citewell.models.analyzer import by_id, matches, passage_weights, terms
+from citewell.models.analyzer import _terms, matches, passage_weights, terms
 
 
 @pytest.mark.parametrize(
@@ -54,5 +54,5 @@ def test_only_the_matching_words_of_a_script_without_spaces_are_marked(text, que
 
 
 @given(st.text("aeS1,.-'s \n\xa0\x1c\u0301´Σ환불은東京ภาษ", max_size=80))
-def test_a_passage_is_weighed_by_the_terms_of_its_whole_text(text):
-    assert passage_weights(text).keys() == by_id(dict.fromkeys(terms(text), 1.0)).keys()
+def test_a_text_read_word_by_word_gives_the_terms_of_the_whole(text):
+    assert terms(text) == list(_terms(text))
