@@ -40,7 +40,7 @@ class SearchProfile:
 
 PROFILES = {
     "fast": SearchProfile(tokens=700, window=70, reads_answers=False),
-    "balanced": SearchProfile(tokens=2_000, window=120, reads_answers=True),
+    "balanced": SearchProfile(tokens=1_200, window=120, reads_answers=True),
     "best": SearchProfile(tokens=9_000, window=300, reads_answers=True),
 }
 
