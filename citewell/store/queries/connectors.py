@@ -131,6 +131,12 @@ _SYNCED = sa.select(
     )
 )
 _HAS_ITEM = sa.exists().where(connector_items.c.document_id == documents.c.id)
+_ANY_ORPHAN_HAS = sa.select(
+    sa.exists().where(
+        versions.c.sha256 == sa.bindparam("sha256"),
+        ~sa.exists().where(connector_items.c.document_id == versions.c.document_id).correlate(versions),
+    )
+)
 _ERROR = sa.func.coalesce(connector_items.c.error, versions.c.error)
 _WITH_VERSION = connector_items.outerjoin(
     versions, versions.c.id == _NEWEST.where(_other.c.document_id == connector_items.c.document_id).scalar_subquery()
@@ -233,6 +239,9 @@ class ConnectorItemRows(Rows):
 
     def orphans(self, connector: ConnectorRow, limit: int, sha256: str | None = None) -> list[SyncedDocument]:
         """Its documents that no item stands for, or those of them whose newest version has these bytes."""
+        # A sync asks for each new file, and the full query reads every document of the tenant.
+        if sha256 and not self._db.scalar(_ANY_ORPHAN_HAS, {"sha256": sha256}):
+            return []
         same = [versions.c.sha256 == sha256, versions.c.document_id == documents.c.id] if sha256 else []
         return self._documents(sa.and_(_is_from(connector), ~_HAS_ITEM, *same), limit)
 
