@@ -8,8 +8,8 @@ from abc import ABC, abstractmethod
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from itertools import chain
+from contextlib import ExitStack, closing, contextmanager
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -68,9 +68,14 @@ class Shard(ABC):
         found = self._edge.search(edge.SearchRequest(query, limit, filter=wanted, params=params, with_payload=False))
         return np.array([hit.id for hit in found], np.int64), np.array([hit.score for hit in found])
 
-    def records(self, positions: Sequence[int], *, with_payload: bool = False) -> Iterator[Any]:
+    @abstractmethod
+    def points(self, positions: Sequence[int]) -> Iterator[tuple[int, int, dict[str, Any]]]:
+        """Each one's chunk, build and vectors. Raises DamagedIndex rather than give what was not written."""
+
+    def _records(self, positions: Sequence[int], *, with_payload: bool) -> Iterator[tuple[int, Any]]:
         for first in range(0, len(positions), BATCH):
-            yield from self._edge.retrieve(list(positions[first : first + BATCH]), with_payload, with_vector=True)
+            some = list(positions[first : first + BATCH])
+            yield from zip(some, self._edge.retrieve(some, with_payload, with_vector=True), strict=True)
 
     def close(self) -> None:
         self._edge.close()
@@ -91,11 +96,12 @@ class AppendableShard(Shard):
         return cls(folder, _write_manifest(folder, {"space": space, "width": width}))
 
     def load(self) -> None:
+        """Reads what searching and adding need to know of the points that are there."""
         chunks, builds = [], []
-        for position, (payload, terms) in enumerate(self._checked(self._edge.count(edge.CountRequest()))):
-            chunks.append(payload["chunk"])
-            builds.append(payload["build"])
-            for term in terms:
+        for position, (chunk, build, vectors) in enumerate(self.points(range(self._edge.count(edge.CountRequest())))):
+            chunks.append(chunk)
+            builds.append(build)
+            for term in vectors[TERMS].indices:
                 self._positions[term].append(position)
         self.chunks, self.builds = np.array(chunks, np.int64), np.array(builds, np.int64)
         hits = self._edge.facet(edge.FacetRequest("build", limit=len(builds) + 1)).hits
@@ -109,8 +115,8 @@ class AppendableShard(Shard):
             weights = [point.terms[term] for term in terms]
             vectors: dict[str, Any] = {TERMS: edge.SparseVector(terms, weights)}
             if point.vector is not None:
-                vectors[VECTOR] = point.vector.tolist()
-            checksum = _checksum((position, point.id, build), terms, weights, point.vector)
+                vectors[VECTOR] = point.vector.astype(np.float16).astype(np.float32).tolist()
+            checksum = _checksum((position, point.id, build), terms, weights, vectors.get(VECTOR, ()))
             made.append(edge.Point(position, vectors, {"chunk": point.id, "build": build, "checksum": checksum}))
         self._edge.update(edge.UpdateOperation.upsert_points(made))
         for position, point in enumerate(points, len(self.chunks)):
@@ -127,17 +133,17 @@ class AppendableShard(Shard):
 
     def check(self) -> None:
         with _reading_files():
-            for _ in self._checked(len(self.chunks)):
+            for _ in self.points(range(len(self.chunks))):
                 pass
 
-    def _checked(self, count: int) -> Iterator[tuple[dict[str, Any], list[int]]]:
-        """Each point's payload and terms."""
-        for position, record in zip(range(count), self.records(range(count), with_payload=True), strict=True):
+    def points(self, positions: Sequence[int]) -> Iterator[tuple[int, int, dict[str, Any]]]:
+        for position, record in self._records(positions, with_payload=True):
             payload, vectors = record.payload, record.vector
-            terms, ids = vectors[TERMS].indices, (position, payload["chunk"], payload["build"])
-            if payload["checksum"] != _checksum(ids, terms, vectors[TERMS].values, vectors.get(VECTOR)):
+            chunk, build, terms = payload["chunk"], payload["build"], vectors[TERMS]
+            checksum = _checksum((position, chunk, build), terms.indices, terms.values, vectors.get(VECTOR, ()))
+            if checksum != payload["checksum"]:
                 raise DamagedIndex("A passage does not match its checksum.")
-            yield payload, terms
+            yield chunk, build, vectors
 
 
 class SealedShard(Shard):
@@ -161,6 +167,10 @@ class SealedShard(Shard):
             if any(_crc(self.folder / name, length) != crc for name, (length, crc) in self._files.items()):
                 raise DamagedIndex("A file does not match its checksum.")
 
+    def points(self, positions: Sequence[int]) -> Iterator[tuple[int, int, dict[str, Any]]]:
+        for position, record in self._records(positions, with_payload=False):
+            yield int(self.chunks[position]), int(self.builds[position]), record.vector
+
     def close(self) -> None:
         super().close()
         # Windows deletes no file that is still mapped.
@@ -173,19 +183,19 @@ def is_shard(folder: Path) -> bool:
 
 def open_shard(folder: Path) -> Shard:
     """Raises DamagedIndex unless it passes its check."""
-    with _reading_files():
-        manifest = json.loads((folder / _MANIFEST).read_bytes())
-        if manifest.pop("checksum") != _crc_of_json(manifest):
-            raise DamagedIndex("A file does not match its checksum.")
-        if "files" in manifest:
-            return SealedShard(folder, manifest)
-        shard = AppendableShard(folder, manifest)
-        try:
+    with _reading_files(), ExitStack() as unless_sound:
+        shard = unless_sound.enter_context(closing(_opened(folder)))
+        if isinstance(shard, AppendableShard):
             shard.load()
-        except BaseException:
-            shard.close()
-            raise
+        unless_sound.pop_all()
         return shard
+
+
+def _opened(folder: Path) -> Shard:
+    manifest = json.loads((folder / _MANIFEST).read_bytes())
+    if manifest.pop("checksum") != _crc_of_json(manifest):
+        raise DamagedIndex("A file does not match its checksum.")
+    return (SealedShard if "files" in manifest else AppendableShard)(folder, manifest)
 
 
 def delete_shard(path: Path) -> None:
@@ -196,21 +206,18 @@ def delete_shard(path: Path) -> None:
 
 def seal(sources: Sequence[tuple[Path, list[int]]], folder: Path) -> None:
     """Makes a sealed shard of the points at these positions of each source. It is for a child process."""
-    chunks, builds, made = [], [], None
-    terms: list[list[int]] = []
+    chunks, builds, terms, made = list[int](), list[int](), list[list[int]](), None
     for path, positions in sources:
-        with closing(open_shard(path)) as source:
-            made = made or _create(folder, source.width, sealed=True)
-            chunks += source.chunks[positions].tolist()
-            builds += source.builds[positions].tolist()
-            batch = []
-            for record in source.records(positions):
-                vectors = record.vector
-                batch.append(edge.Point(len(terms), vectors, {"build": builds[len(terms)]}))
-                terms.append(vectors[TERMS].indices)
-                if len(batch) == BATCH or len(terms) == len(chunks):
-                    made.update(edge.UpdateOperation.upsert_points(batch))
-                    batch = []
+        with closing(_opened(path)) as source:
+            made, points = made or _create(folder, source.width, sealed=True), source.points(positions)
+            while some := list(islice(points, BATCH)):
+                batch = []
+                for chunk, build, vectors in some:
+                    batch.append(edge.Point(len(chunks), vectors, {"build": build}))
+                    chunks.append(chunk)
+                    builds.append(build)
+                    terms.append(vectors[TERMS].indices)
+                made.update(edge.UpdateOperation.upsert_points(batch))
     assert made
     with closing(made):
         made.optimize()
@@ -272,9 +279,8 @@ def _reading_files() -> Iterator[None]:
         raise DamagedIndex("Its files cannot be read.") from error
 
 
-def _checksum(ids: tuple[int, int, int], terms: list[int], weights: list[float], vector: Any) -> int:
-    packed = struct.pack(f"<3Q{len(terms)}I{len(weights)}f", *ids, *terms, *weights)
-    return zlib.crc32(packed if vector is None else packed + np.asarray(vector, "<f2").tobytes())
+def _checksum(ids: tuple[int, int, int], terms: list[int], weights: list[float], vector: Sequence[float]) -> int:
+    return zlib.crc32(struct.pack(f"<3Q{len(terms)}I{len(weights) + len(vector)}f", *ids, *terms, *weights, *vector))
 
 
 def _crc(path: Path, length: int) -> int:
