@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -12,23 +13,55 @@ from citewell.store.compression import chunks_of
 from citewell.store.queries.base import SCOPED_BUILDS, TITLE, Rows, in_scope
 from citewell.store.schema.documents import builds, chunks, documents, versions
 
+_PASSAGES = sa.select(
+    *chunks.c["id", "build_id", "position", "data"],
+    *versions.c["document_id", "number", "filename"],
+    *documents.c["key", "source_url"],
+    TITLE,
+).select_from(chunks.join(SCOPED_BUILDS))
+
+
+@lru_cache(maxsize=256)
+def _by_ids(scope: Scope) -> sa.Select[Any]:
+    """Building a statement costs more than running it, and one search runs this and the next many times."""
+    return _PASSAGES.where(chunks.c.id.in_(sa.bindparam("ids", expanding=True)), in_scope(scope))
+
+
+@lru_cache(maxsize=256)
+def _by_positions(scope: Scope) -> sa.Select[Any]:
+    between = chunks.c.position.between(sa.bindparam("first"), sa.bindparam("last"))
+    return _PASSAGES.where(chunks.c.build_id == sa.bindparam("build"), between, in_scope(scope))
+
+
+@lru_cache(maxsize=8)
+def _behind(embedding: str, analyzer: str) -> sa.CompoundSelect[Any]:
+    """The live builds that are quick or from other models. Each kind is a range of an index, which `!=` would scan."""
+    build = builds.alias()
+    others = [build.c.analyzer < analyzer, build.c.analyzer > analyzer]
+    if embedding:
+        others += [
+            (build.c.analyzer == analyzer) & each
+            for each in (build.c.embedding < embedding, build.c.embedding > embedding)
+        ]
+    kinds = [build.c.quick == sa.true(), *((build.c.quick == sa.false()) & other for other in others)]
+    return sa.union_all(*(sa.select(build.c.id).where(build.c.live == sa.true(), kind) for kind in kinds))
+
 
 class PassageRows(Rows):
     def confirmed(self, scope: Scope, chunk_ids: Iterable[int]) -> dict[int, Passage]:
         """Those of the chunks that are live, in force, and readable in this scope."""
-        return {passage.id: passage for passage in self._passages(scope, chunks.c.id.in_(chunk_ids))}
+        return {passage.id: passage for passage in self._read(_by_ids(scope), ids=list(chunk_ids))}
 
     def around(self, scope: Scope, passage: Passage, reach: int) -> dict[int, Passage]:
         """The chunks up to `reach` places before and after this one, by position."""
-        near = chunks.c.position.between(passage.position - reach, passage.position + reach)
-        return {
-            found.position: found for found in self._passages(scope, near & (chunks.c.build_id == passage.build_id))
-        }
+        first, last = passage.position - reach, passage.position + reach
+        near = self._read(_by_positions(scope), build=passage.build_id, first=first, last=last)
+        return {found.position: found for found in near}
 
     def summarised(self, scope: Scope, summary: Passage) -> list[Passage]:
         """The groups of rows that a table's summary stands for."""
-        rows = chunks.c.position.between(summary.position + 1, summary.position + summary.chunk.summarises)
-        found = self._passages(scope, rows & (chunks.c.build_id == summary.build_id))
+        first, last = summary.position + 1, summary.position + summary.chunk.summarises
+        found = self._read(_by_positions(scope), build=summary.build_id, first=first, last=last)
         return sorted(found, key=lambda passage: passage.position)
 
     def of_version(
@@ -81,21 +114,17 @@ class PassageRows(Rows):
 
     def unfinished(self, scope: Scope, embedding: str, analyzer: str) -> tuple[int, int]:
         """How many builds in scope are still quick, and how many full ones come from other models."""
-        any_build = builds.alias()
-        other = (any_build.c.analyzer != analyzer) | ((any_build.c.embedding != embedding) if embedding else sa.false())
-        behind = sa.select(any_build.c.id).where(any_build.c.quick | other)
+        if self._db.scalar(behind := _behind(embedding, analyzer)) is None:
+            return 0, 0
         query = sa.select(builds.c.quick, sa.func.count()).select_from(SCOPED_BUILDS).group_by(builds.c.quick)
         counts = {row[0]: row[1] for row in self._db.execute(query.where(builds.c.id.in_(behind), in_scope(scope)))}
         return counts.get(True, 0), counts.get(False, 0)
 
     def _passages(self, scope: Scope, condition: Any) -> list[Passage]:
-        query = sa.select(
-            *chunks.c["id", "build_id", "position", "data"],
-            *versions.c["document_id", "number", "filename"],
-            *documents.c["key", "source_url"],
-            TITLE,
-        ).select_from(chunks.join(SCOPED_BUILDS))
-        rows = self._db.execute(query.where(condition, in_scope(scope))).all()
+        return self._read(_PASSAGES.where(condition, in_scope(scope)))
+
+    def _read(self, query: sa.Select[Any], **values: Any) -> list[Passage]:
+        rows = self._db.execute(query, values).all()
         return [
             Passage(
                 id=row.id,
