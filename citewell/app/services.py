@@ -201,7 +201,7 @@ class Services:
             every(OFTEN / 2, admin.model_settings.refresh, stores.files.tidy)
         # A program may share its catalog with no worker.
         if as_worker or self.backend.jobs is None:
-            every(OFTEN, partial(stores.index.optimize, is_closed), at_once=False)
+            every(OFTEN, partial(stores.index.optimize, is_closed))
         if as_worker or not is_shared:
             every(OFTEN, agent.approvals.expire, agent.tasks.expire, self.runs.wake)
             every(OFTEN, partial(agent.handoff_dispatcher.sweep, is_closed), at_once=False)

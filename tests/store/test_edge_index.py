@@ -92,6 +92,7 @@ class Mirrored:
 def mirrored(tmp_path, monkeypatch):
     monkeypatch.setattr("citewell.store.index.edge.index._POINTS_TO_SEAL", 120)
     monkeypatch.setattr("citewell.store.index.edge.index._REMOVED_TO_REWRITE", 50)
+    monkeypatch.setattr("citewell.store.index.edge.index._REMOVED_TO_DELETE", 50)
     monkeypatch.setattr("citewell.store.index.edge.index.MOST_POINTS", 500)
     made = Mirrored(tmp_path / "index")
     yield made

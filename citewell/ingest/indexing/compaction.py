@@ -8,7 +8,7 @@ from citewell.core.audit import AuditEntry
 from citewell.core.log import log
 from citewell.core.records import pack, unpack
 from citewell.core.request_context import origin, working_for
-from citewell.ingest.indexing.publisher import Publisher, in_batches
+from citewell.ingest.indexing.publisher import Publisher, finished_later, in_batches
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.files import FileStore
 from citewell.store.index import Index
@@ -102,7 +102,8 @@ class IndexRepair:
         for batch in in_batches(sorted(document_ids)):
             check()
             self.publisher.mend(*batch)
-            self.index.optimize(lambda: False)
+            with finished_later():
+                self.index.optimize(lambda: False)
 
 
 class Compactor:

@@ -33,6 +33,9 @@ _FIELDS: dict[str, models.PayloadFieldSchema] = {
 }
 # By default a segment keeps its removed points until they are a fifth of it. 100 is the least number allowed.
 _VACUUM = models.OptimizersConfigDiff(deleted_threshold=0.01, vacuum_min_vector_number=100)
+# A scan reads four bits of each number of a vector, and twice the wanted points are then scored exactly.
+_QUANTIZED = models.TurboQuantization(turbo=models.TurboQuantQuantizationConfig(bits=models.TurboQuantBitSize.BITS4))
+_RESCORED = models.SearchParams(quantization=models.QuantizationSearchParams(rescore=True, oversampling=2))
 _TRY_AGAIN = "Try again shortly. If it lasts, check CITEWELL_INDEX_URL."
 _CHECK_URL = "Set CITEWELL_INDEX_URL to Qdrant's REST port, as in http://HOST:6333."
 
@@ -76,10 +79,9 @@ class QdrantIndex:
     def by_vector(
         self, vector: NDArray[np.float32], space: str, scope: Scope, limit: int, hidden: Collection[int]
     ) -> list[Scored]:
-        """Exact search: a graph index loses much of its recall under a permission filter."""
         with self._using():
             self._ensure_space(space, len(vector))
-        return self._query(vector.tolist(), space, models.SearchParams(exact=True), scope, limit, hidden)
+        return self._query(vector.tolist(), space, _RESCORED, scope, limit, hidden)
 
     def count(self, document: str | None = None) -> int:
         return self._count(models.Filter(must=[_is("document", document)]) if document else None)
@@ -161,6 +163,8 @@ class QdrantIndex:
         if not self._client.collection_exists(self._name):
             self._create_collection()
         collection = self._client.get_collection(self._name)
+        if collection.config.quantization_config is None:
+            self._client.update_collection(self._name, quantization_config=_QUANTIZED)
         for field, schema in _FIELDS.items():
             if field not in collection.payload_schema:
                 _applied(self._client.create_payload_index(self._name, field, schema, wait=True))
@@ -171,7 +175,7 @@ class QdrantIndex:
                 self._name,
                 vectors_config={},
                 sparse_vectors_config={_TERMS: models.SparseVectorParams(modifier=models.Modifier.IDF)},
-                # Exact search has no use for a graph.
+                # No graph: it would lose much of its recall under a permission filter.
                 hnsw_config=models.HnswConfigDiff(m=0),
                 optimizers_config=_VACUUM,
             )

@@ -35,8 +35,8 @@ from citewell.store.index.edge.shard import (
 )
 
 _POINTS_TO_SEAL = 8192
-_REMOVED_TO_REWRITE = 1024
-"""A shard is written again without its removed points when they are this many, and a quarter of it."""
+_REMOVED_TO_REWRITE, _REMOVED_TO_DELETE = 4096, 256
+"""The fewest removed points for which a shard is written again, and for which one that has no others is deleted."""
 _TERM_BYTES = 1500
 """A generous guess at what a point takes besides its vector."""
 
@@ -120,14 +120,14 @@ class EdgeIndex:
                 self._unflushed.remove(shard)
 
     def optimize(self, is_closed: Callable[[], bool]) -> None:
-        """Seals the shards that are full, and rewrites those of which much was removed."""
+        """Seals the shards that are full, and rewrites those of which most was removed."""
 
         def check() -> None:
             if is_closed():
                 raise InterruptedError
 
         with suppress(InterruptedError):
-            self._rewrite(lambda removed, points: removed >= max(_REMOVED_TO_REWRITE, points / 4), check)
+            self._rewrite(_is_mostly_removed, check)
 
     def purge(self, check: Callable[[], None] = lambda: None) -> None:
         """Rewrites each shard that has a removed point. `check` may raise to stop the work."""
@@ -284,6 +284,10 @@ class EdgeIndex:
     def _path_of(self, number: int, generation: int) -> Path:
         """Names sort as the points were written. A merged shard takes the number of the last that went into it."""
         return self._folder / f"{number:08}-{generation:06}"
+
+
+def _is_mostly_removed(removed: int, points: int) -> bool:
+    return removed >= (_REMOVED_TO_DELETE if removed == points else max(_REMOVED_TO_REWRITE, points / 2))
 
 
 def _name_of(folder: Path) -> tuple[int, int]:

@@ -74,7 +74,7 @@ class Shard(ABC):
 
     def _records(self, positions: Sequence[int], *, with_payload: bool) -> Iterator[tuple[int, Any]]:
         for first in range(0, len(positions), BATCH):
-            some = list(positions[first : first + BATCH])
+            some: list[Any] = list(positions[first : first + BATCH])
             yield from zip(some, self._edge.retrieve(some, with_payload, with_vector=True), strict=True)
 
     def close(self) -> None:
@@ -115,6 +115,7 @@ class AppendableShard(Shard):
             weights = [point.terms[term] for term in terms]
             vectors: dict[str, Any] = {TERMS: edge.SparseVector(terms, weights)}
             if point.vector is not None:
+                # As Edge gives it back, for the checksum.
                 vectors[VECTOR] = point.vector.astype(np.float16).astype(np.float32).tolist()
             checksum = _checksum((position, point.id, build), terms, weights, vectors.get(VECTOR, ()))
             made.append(edge.Point(position, vectors, {"chunk": point.id, "build": build, "checksum": checksum}))
