@@ -26,6 +26,8 @@ T = TypeVar("T")
 AT_ONCE = 2
 """How many children share the quick reading of one long file."""
 _IDLE_SECONDS = 30.0
+_LARGE = 200_000_000
+"""A child that holds more bytes has loaded the layout model or OCR, or has read a large file."""
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 
 
@@ -116,6 +118,7 @@ class _Child:
 @dataclass
 class _Pool:
     idle: list[_Child] = field(default_factory=list)
+    busy: set[_Child] = field(default_factory=set)
     lock: threading.Lock = field(default_factory=threading.Lock)
     users: WeakSet["Workers"] = field(default_factory=WeakSet)
 
@@ -146,14 +149,20 @@ class Workers:
         self._warm_up, self._warm = warm_up, children
         self._top_up()
 
-    def run(self, job: Callable[[], T], check: Callable[[], None] = lambda: None) -> T:
-        """Calls `job`, which must pickle, in a child. The child is killed as soon as `check` raises."""
-        child = self._take()
+    def run(self, job: Callable[[], T], check: Callable[[], None] = lambda: None, *, large: bool = False) -> T:
+        """Calls `job`, which must pickle, in a child. The child is killed as soon as `check` raises.
+
+        A `large` job may load models. It gets a large child if one is idle, so that few come to hold them.
+        """
+        child = self._take(large)
+        self._pool.busy.add(child)
         try:
             how, value = self._watch(child, child.start(job), check)
         except BaseException:
             child.kill()
             raise
+        finally:
+            self._pool.busy.discard(child)
         if how in ("crashed", "died"):
             child.kill()
             log.warning(f"{self._failures.work} failed", cause=value)
@@ -182,12 +191,13 @@ class Workers:
                 raise self._failures.too_big(self._memory_mb)
         return outcome.result()
 
-    def _take(self) -> _Child:
+    def _take(self, large: bool) -> _Child:
         while True:
             with self._lock:
                 if not self._idle:
                     return _Child()
-                child = self._idle.pop()
+                child = (max if large else min)(reversed(self._idle), key=lambda idle: idle.memory() > _LARGE)
+                self._idle.remove(child)
             if child.retirement:
                 child.retirement.cancel()
             if child.process.poll() is None:
@@ -219,7 +229,8 @@ class Workers:
         warm_up = self._warm_up
         if warm_up is None:
             return
-        started = [(child, child.start(warm_up)) for child in (_Child() for _ in range(self._warm - len(self._idle)))]
+        lacking = self._warm - len(self._idle) - len(self._pool.busy)
+        started = [(child, child.start(warm_up)) for child in (_Child() for _ in range(lacking))]
         for child, outcome in started:
             how, _ = outcome.result()
             with self._lock:

@@ -63,7 +63,7 @@ class ParseStages:
         if share >= _FEWEST_PAGES_A_CHILD:
             done = self._read_shared(step, version, read, range(state.done + 1, pages + 1, share)[:AT_ONCE])
         else:
-            done, pages = self._in_child(step, version, partial(read, state.done + 1, not state.quick))
+            done, pages = self._in_child(step, version, partial(read, state.done + 1, not state.quick), not state.quick)
         following = replace(state, done=done) if done < pages else state.enter("prepare")
         stage = "reading" if state.quick else "analysing"
         with step.commit(following, Progress(stage=stage, done=done, total=pages, unit="pages")):
@@ -81,7 +81,7 @@ class ParseStages:
         # A paged file is chunked again for its full build, so its quick chunks need not fit the embedder.
         embedder = None if state.quick and kind.paged else self.models.embedding_files()
         job = partial(jobs.prepare, kind, path, self._folder(step), version.filename, embedder, state.quick)
-        prepared = self._in_child(step, version, job)
+        prepared = self._in_child(step, version, job, not state.quick)
         state = replace(state, prepared=prepared)
         # A quick build is worth making only if there is something in it, and something slow still to come.
         slow = kind.paged or prepared.awaits_ocr or state.has_figures_to_describe or state.has_much_to_embed
@@ -145,9 +145,9 @@ class ParseStages:
     def _folder(self, step: Step) -> Path:
         return self.scratch / step.run.id
 
-    def _in_child(self, step: Step, version: VersionRow, job: Callable[[], T]) -> T:
+    def _in_child(self, step: Step, version: VersionRow, job: Callable[[], T], large: bool = False) -> T:
         with naming(version.filename):
-            return self.workers.run(job, step.check)
+            return self.workers.run(job, step.check, large=large)
 
 
 def _commit_tally(step: Step, state: IngestState, tally: FigureCounts) -> None:

@@ -12,6 +12,8 @@ import cv2
 import numpy as np
 import onnxruntime
 
+from citewell.ingest.parsers.onnx_sessions import open_session
+
 LINE_HEIGHT = 48
 """In pixels, as the reading network takes a line."""
 _FINDER, _READER = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
@@ -74,8 +76,4 @@ def _alphabet() -> list[str]:
 
 @cache
 def _network(name: str) -> onnxruntime.InferenceSession:
-    cv2.setNumThreads(1)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.enable_cpu_mem_arena = False  # An arena would keep 150 MB, and saves no time.
-    return onnxruntime.InferenceSession(str(files("rapidocr") / "models" / name), options, ["CPUExecutionProvider"])
+    return open_session(str(files("rapidocr") / "models" / name))

@@ -69,15 +69,12 @@ def _model() -> Any:
     import cv2
     import onnxruntime
 
-    cv2.setNumThreads(1)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.enable_cpu_mem_arena = False  # An arena would keep 300 MB.
-    session = onnxruntime.InferenceSession
+    from citewell.ingest.parsers.onnx_sessions import open_session
+
     # The package offers no settings for its sessions, which would spin on every core. Unless it finds a model in
     # place, it also loads one as it is imported.
     with (
-        patch.object(onnxruntime, "InferenceSession", lambda path, **_: session(_lightened(path), options)),
+        patch.object(onnxruntime, "InferenceSession", lambda path, **_: open_session(_lightened(path))),
         patch.object(pymupdf, "_get_layout", _model),
     ):
         model = import_module("pymupdf.layout.onnx.BoxRFDGNN").BoxRFDGNN(use_sort=True)
