@@ -1,7 +1,6 @@
 """One search of several shards, for the best points of the permitted builds."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from typing import Any
@@ -13,9 +12,10 @@ from citewell.store.index import Scored
 from citewell.store.index.edge.build_table import Mask
 from citewell.store.index.edge.shard import Ids, Shard
 
-_NARROW = 8
-"""Edge's filter costs this many times as much for each point that passes as a scan does for any point."""
-_DEEPER, _UNFILTERED_TRIES = 8, 2
+_WIDE = 1 / 6
+"""The share of a shard above which Edge's filter costs more than a scan of all of it."""
+_FEW = 2048
+"""Up to this many permitted points of a shard are scanned exactly."""
 
 
 class ServedShard:
@@ -54,20 +54,20 @@ class ServedShard:
 
 def with_rarity(terms: Mapping[int, float], shards: Iterable[ServedShard], corpus: Mask) -> dict[int, float]:
     """The weights of the terms that the corpus has, each multiplied by its IDF there."""
-    total, holders = 0, Counter[int]()
+    ordered = np.array(sorted(terms), np.uint32)
+    total, holders = 0, np.zeros(len(ordered))
     for served in shards:
         if points := served.points_in(corpus):
             total += points
-            counted = corpus.take(served.rows) if points < len(served) else None
-            for term, positions in served.shard.positions_with(list(terms)).items():
-                holders[term] += len(positions) if counted is None else int(np.count_nonzero(counted.take(positions)))
-    return {term: terms[term] * math.log((total + 1) / (holders[term] + 0.5)) for term in sorted(+holders)}
+            holders += served.shard.holders(ordered, corpus.take(served.rows) if points < len(served) else None)
+    counts = zip(ordered.tolist(), holders.tolist(), strict=True)
+    return {term: terms[term] * math.log((total + 1) / (held + 0.5)) for term, held in counts if held}
 
 
 def best_points(query: Any, shards: Sequence[ServedShard], permitted: Mask, limit: int) -> list[Scored]:
     """A shard of which much is permitted is searched whole, and the other hits are dropped afterwards.
 
-    If its last hit still beats the last that is kept, it may have more. It is then searched again, more deeply.
+    If its last hit still beats the last that is kept, it may have more. It is then searched again, with the filter.
     """
     pending = {served: points for served in shards if (points := served.points_in(permitted))}
     total = sum(pending.values())
@@ -78,10 +78,13 @@ def best_points(query: Any, shards: Sequence[ServedShard], permitted: Mask, limi
             break
         floors = {}
         for served, points in pending.items():
-            is_wide = points * _NARROW > len(served) and attempt < _UNFILTERED_TRIES
-            # Twice what the shard is expected to have above the last hit that is kept.
-            depth = max(limit, 2 * limit * len(served) // total if is_wide else 0) * _DEEPER**attempt
-            positions, scores = served.shard.search(query, depth, None if is_wide else served.builds_in(permitted))
+            if not attempt and points > _WIDE * len(served):
+                # Enough to leave `limit` permitted hits, and twice that for a shard that has most of the points.
+                builds, depth = None, limit * len(served) // min(points, max(total // 2, 1))
+            else:
+                # Only points that were replaced can pass the filter and be dropped, so it seldom goes deeper.
+                builds, depth = served.builds_in(permitted), limit << attempt
+            positions, scores = served.shard.search(query, depth, builds, exact=points <= _FEW)
             floors[served] = scores.min() if len(scores) == depth else -math.inf
             kept = permitted[served.rows[positions]]
             found[served] = served.shard.chunks[positions[kept]], scores[kept]

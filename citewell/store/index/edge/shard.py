@@ -27,12 +27,14 @@ MOST_POINTS = 2**16
 BATCH = 64
 """Edge holds the GIL for the whole of a call, so reads and writes go in pieces that let searches through."""
 
+_TERMS_POINT_BY_POINT = 1500
+"""With more points than this in its filter, a search is faster if it reads each term's whole list."""
 _MANIFEST = "shard.json"
 """It is written last and deleted first, so a folder without it is no shard."""
 _ARRAYS = ("chunks", "builds", "terms", "starts", "positions")
 
 Ids = NDArray[np.int64]
-Positions = NDArray[np.uint16]
+Terms = NDArray[np.uint32]
 
 
 class DamagedIndex(Exception):
@@ -51,20 +53,19 @@ class Shard(ABC):
         self._edge = edge.EdgeShard.load(str(folder))
 
     @abstractmethod
-    def positions_with(self, terms: Sequence[int]) -> dict[int, Positions]:
-        """The points that have each term. A term's rarity needs these counts, and Edge keeps its own to itself."""
+    def holders(self, terms: Terms, counted: NDArray[np.bool_] | None) -> Ids:
+        """How many of the counted points, or of all, have each term. Edge keeps its own counts to itself."""
 
     @abstractmethod
     def check(self) -> None:
         """Raises DamagedIndex. It reads the whole shard."""
 
-    def search(self, query: Any, limit: int, builds: list[int] | None) -> tuple[Ids, NDArray[np.float64]]:
-        """The best points' positions and scores. A search within `builds` is exact."""
-        if builds is None:
-            wanted, params = None, edge.SearchParams(quantization=edge.QuantizationSearchParams(rescore=True))
-        else:
-            wanted = edge.Filter(must=[edge.FieldCondition("build", match=edge.MatchAny(builds))])
-            params = edge.SearchParams(exact=True)
+    def search(
+        self, query: Any, limit: int, builds: list[int] | None, *, exact: bool
+    ) -> tuple[Ids, NDArray[np.float64]]:
+        """The positions and scores of the best points, or of the best within `builds`."""
+        wanted = edge.Filter(must=[edge.FieldCondition("build", match=edge.MatchAny(builds))]) if builds else None
+        params = edge.SearchParams(exact=exact, quantization=edge.QuantizationSearchParams(rescore=True))
         found = self._edge.search(edge.SearchRequest(query, limit, filter=wanted, params=params, with_payload=False))
         return np.array([hit.id for hit in found], np.int64), np.array([hit.score for hit in found])
 
@@ -129,8 +130,9 @@ class AppendableShard(Shard):
     def flush(self) -> None:
         self._edge.flush()
 
-    def positions_with(self, terms: Sequence[int]) -> dict[int, Positions]:
-        return {term: np.array(self._positions[term]) for term in terms if term in self._positions}
+    def holders(self, terms: Terms, counted: NDArray[np.bool_] | None) -> Ids:
+        of_terms = (self._positions.get(term, ()) for term in terms.tolist())
+        return np.array([len(its) if counted is None or not its else counted.take(its).sum() for its in of_terms])
 
     def check(self) -> None:
         with _reading_files():
@@ -158,10 +160,13 @@ class SealedShard(Shard):
         arrays = (np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in _ARRAYS)
         self.chunks, self.builds, self._terms, self._starts, self._positions = arrays
 
-    def positions_with(self, terms: Sequence[int]) -> dict[int, Positions]:
-        wanted = np.array(terms, np.uint32)
-        starts, ends = (self._starts[self._terms.searchsorted(wanted, side)].tolist() for side in ("left", "right"))
-        return {t: self._positions[start:end] for t, start, end in zip(terms, starts, ends, strict=True) if end > start}
+    def holders(self, terms: Terms, counted: NDArray[np.bool_] | None) -> Ids:
+        starts, ends = (self._starts[self._terms.searchsorted(terms, side)] for side in ("left", "right"))
+        counts: Ids = (ends - starts).astype(np.int64)
+        if counted is not None:
+            for at in np.flatnonzero(counts):
+                counts[at] = np.count_nonzero(counted.take(self._positions[starts[at] : ends[at]]))
+        return counts
 
     def check(self) -> None:
         with _reading_files():
@@ -233,7 +238,7 @@ def seal(sources: Sequence[tuple[Path, list[int]]], folder: Path) -> None:
     _write_manifest(folder, {"space": source.space, "width": source.width, "files": files})
 
 
-def _inverted(terms: Sequence[list[int]]) -> tuple[NDArray[np.uint32], NDArray[np.uint32], Positions]:
+def _inverted(terms: Sequence[list[int]]) -> tuple[Terms, NDArray[np.uint32], NDArray[np.uint16]]:
     """From each point's terms: all the terms in order, where each one's points start, and those points."""
     every = np.fromiter(chain.from_iterable(terms), np.uint64)
     positions = np.repeat(np.arange(len(terms), dtype=np.uint64), list(map(len, terms)))
@@ -246,7 +251,9 @@ def _create(folder: Path, width: int, *, sealed: bool) -> edge.EdgeShard:
     # The catalog has the vectors in half precision too, so nothing is lost.
     half, on_disk = edge.VectorStorageDatatype.Float16, edge.Memory.Cold
     dense = {VECTOR: edge.EdgeVectorParams(width, edge.Distance.Dot, datatype=half, memory=on_disk)} if width else None
-    sparse = edge.EdgeSparseVectorParams(datatype=half, memory=on_disk) if sealed else edge.EdgeSparseVectorParams()
+    sparse = edge.EdgeSparseVectorParams(
+        _TERMS_POINT_BY_POINT, datatype=half if sealed else None, memory=on_disk if sealed else None
+    )
     config = edge.EdgeConfig(
         vectors=dense,
         sparse_vectors={TERMS: sparse},
