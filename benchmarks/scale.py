@@ -14,7 +14,7 @@ import shutil
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -27,6 +27,7 @@ from threadpoolctl import threadpool_limits
 from citewell import Principal
 from citewell.app.services import Services
 from citewell.core.documents import Collection
+from citewell.core.principal import ADMIN
 from citewell.core.query import make_query
 from citewell.core.settings import load_settings
 from citewell.core.trace import Trace
@@ -95,8 +96,15 @@ def sample_in(home):
     return pickle.loads((home / "sample.pickle").read_bytes())
 
 
+@contextmanager
 def opened(home, urls):
-    return closing(Services(load_settings(home=home / "data", rerank_model="none", **urls)))
+    with closing(Services(load_settings(home=home / "data", rerank_model="none", **urls))) as services:
+        with services.stores.catalog.read() as tx:
+            first = tx.builds.get(1)
+        if first:
+            # The vectors are the sample's whichever embedder is the default now, so a kept folder stays of use.
+            services.models.embedding_stamp = lambda: first.embedding
+        yield services
 
 
 def cpu_seconds():
@@ -111,9 +119,10 @@ def grow(home, urls, chunks):
         with stores.catalog.write() as tx:
             tx.accounts.ensure_tenant("default")
             tx.documents.save_collection("default", shared)
-            new = range(len(tx.builds.documents()), chunks // CHUNKS_A_DOCUMENT)
-        if new.start > new.stop:
-            raise SystemExit(f"{home} holds {new.start * CHUNKS_A_DOCUMENT} chunks already.")
+            held = {int(document.key) for document in tx.documents.every()}
+        if len(held) > chunks // CHUNKS_A_DOCUMENT:
+            raise SystemExit(f"{home} holds {len(held) * CHUNKS_A_DOCUMENT} chunks already.")
+        new = [number for number in range(chunks // CHUNKS_A_DOCUMENT) if number not in held]
         seconds = {"catalog": 0, "index": 0}
         for first in range(0, len(new), DOCUMENTS_A_COMMIT):
             started = cpu_seconds()
@@ -127,7 +136,9 @@ def grow(home, urls, chunks):
             seconds["catalog"] += stored - started
             seconds["index"] += cpu_seconds() - stored
     added = len(new) * CHUNKS_A_DOCUMENT
-    return {f"{store}_cpu_ms_a_chunk": round(spent * 1000 / added, 3) for store, spent in seconds.items() if added}
+    return {
+        f"{store}_cpu_ms_a_chunk": round(spent * 1000 / added, 3) for store, spent in seconds.items() if len(new) > 1
+    }
 
 
 def add(tx, collection, stamp, sample, number):
@@ -136,8 +147,8 @@ def add(tx, collection, stamp, sample, number):
     texts, vectors = sample.texts_of(number), sample.vectors_of(number)
     store(tx, document.id, stamp, [sample.chunks[at] for at in texts])
     [placed] = placements(tx, document.id)
-    # In a catalog that nothing else has written to, chunks are numbered from 1.
-    ids = range(number * CHUNKS_A_DOCUMENT + 1, (number + 1) * CHUNKS_A_DOCUMENT + 1)
+    first = tx.builds.chunks(placed.build, 0, 1)[0].id
+    ids = range(first, first + CHUNKS_A_DOCUMENT)
     tx.builds.set_vectors((at, f"{at:032}", vector) for at, vector in zip(ids, vectors, strict=True))
     return placed, [Point(*each) for each in zip(ids, (sample.terms[at] for at in texts), vectors, strict=True)]
 
@@ -158,6 +169,7 @@ def search(home, urls, questions):
             medians = {stage: round(float(np.median([each.get(stage, 0) for each in stages])), 1) for stage in STAGES}
             figures[name] = percentiles(wall) | {"cpu": percentiles(cpu), "median_ms_by_stage": medians}
         figures["resident_mb"] = round(psutil.Process().memory_info().rss / 1e6)
+        figures |= {} if any(urls.values()) else delete_one(services)
     return figures, found
 
 
@@ -171,6 +183,17 @@ def timed_search(services, asker, query):
     nearest = {int(keys[hit.document_id]) * CHUNKS_A_DOCUMENT + hit.chunk for hit in best}
     stages = {span.stage: span.milliseconds for span in trace.spans}
     return wall, cpu, stages, (services.models.embedder().query(plan.core), nearest)
+
+
+def delete_one(services):
+    """The CPU time to delete a document of a sealed shard, and for the compaction that follows. `grow` puts it back."""
+    with services.stores.catalog.read() as tx:
+        documents = tx.documents.every()
+    started = cpu_seconds()
+    services.documents.library.delete(ADMIN, documents[len(documents) // 2].id)
+    deleted = cpu_seconds()
+    services.stores.renewal.renew(lambda: None, thoroughly=False)
+    return {"delete_cpu_s": round(deleted - started, 2), "compaction_cpu_s": round(cpu_seconds() - deleted, 1)}
 
 
 def against_numpy(sample, chunks, found):
