@@ -26,8 +26,6 @@ T = TypeVar("T")
 AT_ONCE = 2
 """How many children share the quick reading of one long file."""
 _IDLE_SECONDS = 30.0
-_LARGE = 200_000_000
-"""A child that holds more bytes has loaded the layout model or OCR, or has read a large file."""
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 
 
@@ -149,12 +147,9 @@ class Workers:
         self._warm_up, self._warm = warm_up, children
         self._top_up()
 
-    def run(self, job: Callable[[], T], check: Callable[[], None] = lambda: None, *, large: bool = False) -> T:
-        """Calls `job`, which must pickle, in a child. The child is killed as soon as `check` raises.
-
-        A `large` job may load models. It gets a large child if one is idle, so that few come to hold them.
-        """
-        child = self._take(large)
+    def run(self, job: Callable[[], T], check: Callable[[], None] = lambda: None) -> T:
+        """Calls `job`, which must pickle, in a child. The child is killed as soon as `check` raises."""
+        child = self._take()
         self._pool.busy.add(child)
         try:
             how, value = self._watch(child, child.start(job), check)
@@ -191,13 +186,12 @@ class Workers:
                 raise self._failures.too_big(self._memory_mb)
         return outcome.result()
 
-    def _take(self, large: bool) -> _Child:
+    def _take(self) -> _Child:
         while True:
             with self._lock:
                 if not self._idle:
                     return _Child()
-                child = (max if large else min)(reversed(self._idle), key=lambda idle: idle.memory() > _LARGE)
-                self._idle.remove(child)
+                child = self._idle.pop()  # The last one used, which has the models loaded if any has.
             if child.retirement:
                 child.retirement.cancel()
             if child.process.poll() is None:

@@ -12,7 +12,7 @@ from tests.serving import KEYWORDS_ONLY
 
 if __name__ == "__main__":
     warm_up()
-    Workers.run = lambda workers, job, *_, **__: job()
+    Workers.run = lambda workers, job, check=None: job()
     for line in sys.stdin:
         home, fatal = line.rstrip("\n").split("\t")
         if (child := os.fork()) == 0:

@@ -67,7 +67,7 @@ if __name__ == "__main__":
     warm_up()
     held = Models(load_settings(**SETTINGS))
     held.load()
-    Workers.run = lambda workers, job, *_, **__: job()
+    Workers.run = lambda workers, job, check=None: job()
     for line in sys.stdin:
         action, home, upload, fatal = line.rstrip("\n").split("\t")
         if (child := os.fork()) == 0:

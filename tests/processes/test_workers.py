@@ -28,14 +28,6 @@ def test_a_process_that_holds_one_folders_tables_serves_no_other():
         assert one.run(os.getpid) != other.run(os.getpid)
 
 
-def test_large_jobs_keep_to_the_child_that_is_large_already():
-    with closing(Workers(*LIMITS)) as workers:
-        workers.keep_warm(os.getpid)
-        workers.run(partial(exec, "import os; os.held = b'x' * 250_000_000", {}), large=True)
-        holds = partial(eval, "hasattr(__import__('os'), 'held')")
-        assert [workers.run(holds, large=large) for large in (False, True, True, False)] == [False, True, True, False]
-
-
 @pytest.fixture
 def launcher(tmp_path, monkeypatch):
     """As in a virtual environment on Windows, `sys.executable` only starts the interpreter and waits for it."""

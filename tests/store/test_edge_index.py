@@ -104,7 +104,7 @@ def before_sealing(monkeypatch):
     """Seals in this process, which is quicker, and first calls whatever the test has added to the list."""
     calls = []
 
-    def run(workers, job, check, large=False):
+    def run(workers, job, check):
         while calls:
             calls.pop()()
         check()

@@ -85,7 +85,7 @@ def test_an_accepted_upload_fails_before_it_uses_up_the_reserve_and_can_be_retri
 
 
 def test_a_catalog_or_a_file_that_cannot_grow_is_disk_full_and_not_an_unexpected_failure(kb, write, monkeypatch):
-    def no_space(*_, **__):
+    def no_space(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:

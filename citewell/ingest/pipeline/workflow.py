@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar, cast
@@ -54,16 +54,20 @@ class ParseStages:
     workers: Workers
     describe: Describe | None
     vision_model: str
+    under_way: set[str] = field(default_factory=set)
+    """The ingest runs that this process is taking a step of."""
 
     def read(self, step: Step, state: IngestState, version: VersionRow) -> None:
         kind, path = FORMATS[version.format], self.files.path(version.working_sha256)
         read = partial(jobs.read_pages, kind, path, self._folder(step))
-        pages = self._in_child(step, version, partial(jobs.page_count, kind, path)) if state.quick else 0
+        # Beside another upload, more children would add memory and little speed.
+        may_share = state.quick and self.under_way <= {step.run.id}
+        pages = self._in_child(step, version, partial(jobs.page_count, kind, path)) if may_share else 0
         share = min(math.ceil((pages - state.done) / AT_ONCE), _MOST_PAGES_A_CHILD)
         if share >= _FEWEST_PAGES_A_CHILD:
             done = self._read_shared(step, version, read, range(state.done + 1, pages + 1, share)[:AT_ONCE])
         else:
-            done, pages = self._in_child(step, version, partial(read, state.done + 1, not state.quick), not state.quick)
+            done, pages = self._in_child(step, version, partial(read, state.done + 1, not state.quick))
         following = replace(state, done=done) if done < pages else state.enter("prepare")
         stage = "reading" if state.quick else "analysing"
         with step.commit(following, Progress(stage=stage, done=done, total=pages, unit="pages")):
@@ -81,7 +85,7 @@ class ParseStages:
         # A paged file is chunked again for its full build, so its quick chunks need not fit the embedder.
         embedder = None if state.quick and kind.paged else self.models.embedding_files()
         job = partial(jobs.prepare, kind, path, self._folder(step), version.filename, embedder, state.quick)
-        prepared = self._in_child(step, version, job, not state.quick)
+        prepared = self._in_child(step, version, job)
         state = replace(state, prepared=prepared)
         # A quick build is worth making only if there is something in it, and something slow still to come.
         slow = kind.paged or prepared.awaits_ocr or state.has_figures_to_describe or state.has_much_to_embed
@@ -145,9 +149,9 @@ class ParseStages:
     def _folder(self, step: Step) -> Path:
         return self.scratch / step.run.id
 
-    def _in_child(self, step: Step, version: VersionRow, job: Callable[[], T], large: bool = False) -> T:
+    def _in_child(self, step: Step, version: VersionRow, job: Callable[[], T]) -> T:
         with naming(version.filename):
-            return self.workers.run(job, step.check, large=large)
+            return self.workers.run(job, step.check)
 
 
 def _commit_tally(step: Step, state: IngestState, tally: FigureCounts) -> None:
@@ -344,6 +348,13 @@ class IngestWorkflow(Workflow):
         self._storing = IndexStages(catalog, scratch, models, publisher, lookalikes)
 
     def advance(self, step: Step) -> None:
+        self._preparing.under_way.add(step.run.id)
+        try:
+            self._advance(step)
+        finally:
+            self._preparing.under_way.discard(step.run.id)
+
+    def _advance(self, step: Step) -> None:
         self._disk.require_room_to_build()
         target = load(IngestTarget, step.run.input)
         with self._catalog.read() as tx:
