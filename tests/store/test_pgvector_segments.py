@@ -120,7 +120,10 @@ def test_another_process_finds_what_an_unpacked_index_would_after_each_change(op
     for _ in range(60):
         build, change = chance.randrange(8), chance.random()
         placement = placed(build, chance.choice(["everyone", "everyone", "user:ana"]))
-        made = [Point(number, terms(), vector()) for number in chance.sample(range(150), chance.randrange(30))]
+        made = [
+            Point(number, terms(), vector() if number % 7 else None)
+            for number in chance.sample(range(150), chance.randrange(30))
+        ]
         for index in (writer, plain):
             if change < 0.6:
                 index.add(placement, made, "model")
@@ -183,9 +186,9 @@ def test_purging_takes_removed_points_out_of_the_segments(opened, sql):
     assert (found(index), packed_ids(sql), sql("SELECT count(*) FROM {own}.quantized")) == (set(), [], [(0,)])
 
 
-@pytest.mark.parametrize("reader", ["group:half", None])
+@pytest.mark.parametrize("reader", ["group:few", None])
 def test_rescoring_a_few_finds_the_nearest_of_vectors_that_all_point_much_the_same_way(opened, monkeypatch, reader):
-    monkeypatch.setattr("citewell.store.index.pgvector.packing._MOST_POINTS", 2_000)
+    monkeypatch.setattr("citewell.store.index.pgvector.packing._MOST_POINTS", 3_000)
     monkeypatch.setattr("citewell.store.index.pgvector.search._FEWEST_RESCORED", 0)
     generator, index = np.random.default_rng(0), opened()
     spread = np.linalg.qr(generator.standard_normal((384, 384))).Q / np.arange(5, 389)[:, None] ** 0.5
@@ -193,9 +196,9 @@ def test_rescoring_a_few_finds_the_nearest_of_vectors_that_all_point_much_the_sa
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     for build in range(8):
         made = [Point(number, {}, vectors[number]) for number in range(build, 4_000, 8)]
-        index.add(placed(build, "user:ana" if build % 2 else "group:half"), made, "model")
+        index.add(placed(build, "user:ana" if build else "group:few"), made, "model")
     pack(index)
-    scope, readable = replace(SCOPE, readers=reader and (reader,)), np.arange(0, 4_000, 2 if reader else 1)
+    scope, readable = replace(SCOPE, readers=reader and (reader,)), np.arange(0, 4_000, 8 if reader else 1)
     right = 0
     for asked in vectors[4_000:]:
         nearest = readable[np.argsort(vectors[readable] @ asked)[-10:]]

@@ -12,6 +12,8 @@ from citewell.store.index.pgvector.corpus import PostingsCache, SearchCorpus
 from citewell.store.index.pgvector.segments import Array, Postings, best
 
 _RESCORED_A_HIT, _FEWEST_RESCORED = 10, 500
+_NARROW = 0.2
+"""Below this share of a segment, picking out the allowed vectors is quicker than estimating them all."""
 
 _LOOSE_POSTINGS = """
 SELECT (
@@ -43,6 +45,8 @@ def by_vector(connection: IndexConnection, corpus: SearchCorpus, vector: Array, 
     def estimated() -> Iterator[tuple[Array, Array, Array]]:
         for part in corpus.segments:
             if part.is_allowed.any() and (quantized := part.segment.quantized(connection, space)):
+                if np.count_nonzero(part.is_allowed) < _NARROW * len(part.is_allowed):
+                    quantized = quantized.only(part.is_allowed.take(quantized.rows))
                 rows = slice(None) if len(quantized.rows) == len(part.is_allowed) else quantized.rows
                 yield part.segment.directory.ids[rows], quantized.estimates(vector), part.is_allowed[rows]
 

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, NamedTuple, Self
 
@@ -108,6 +108,11 @@ class QuantizedVectors(_Arrays):
         scales = np.vecdot(rest, rest) / _nonzero(np.abs(rest).sum(axis=1))
         signs = np.ascontiguousarray(_words(rest > 0).T)
         return cls(np.array(rows, dtype=np.uint16), mean, axes, steps, rounded, signs, scales, biases)
+
+    def only(self, is_wanted: Array) -> Self:
+        places = np.flatnonzero(is_wanted)
+        for_each = ("rows", "components", "signs", "scales", "biases")
+        return replace(self, **{name: getattr(self, name).take(places, axis=-1) for name in for_each})
 
     def estimates(self, vector: Array) -> Array:
         """Of each one's product with `vector`."""
