@@ -7,7 +7,9 @@ from citewell.ingest.pipeline.chunker import Chunker
 from citewell.models.tokens import TokenCounter
 from tests.support import codes, sales_csv
 
-NAMES = ["".join(letters).title() for letters in itertools.product("bdklmrst", "aeiou", "lmnrst", "aeiou", "knrs")]
+NAMES = [
+    "".join(letters).title() for letters in itertools.product("bcdfghklmnprstv", "aeiou", "lmnrst", "aeiou", "knrs")
+]
 
 
 def chunks_of(rows, heading=("Id", "Value", "Amount"), caption=""):
@@ -43,7 +45,11 @@ def test_names_and_addresses_stop_being_embedded_but_a_late_remark_is():
     ]
     rows[-1] = (*rows[-1][:3], "The parcel arrived soaked through.")
     chunks = chunks_of(rows, ("Id", "Name", "Mail", "Address"))
-    assert len(chunks) > 600 and embedded(chunks) == [*chunks[:280], chunks[-1]]
+    assert len(chunks) > 900 and embedded(chunks) == [*chunks[: 24 + 750], chunks[-1]]
+
+
+def test_fewer_names_are_embedded_in_a_huge_table():
+    assert len(embedded(chunks_of([(f"C{n}", NAMES[n // 3], "3") for n in range(21_000)]))) == 24 + 250
 
 
 @pytest.mark.parametrize(
@@ -59,7 +65,7 @@ def test_names_and_addresses_stop_being_embedded_but_a_late_remark_is():
 )
 def test_rows_of_prose_are_all_embedded(prose):
     chunks = chunks_of([(f"T{n}", prose.format(name), "3") for n, name in enumerate(NAMES)])
-    assert len(chunks) > 400 and embedded(chunks) == chunks
+    assert len(chunks) > 24 + 750 and embedded(chunks) == chunks
 
 
 def test_a_large_sheet_is_found_by_meaning_and_its_last_rows_by_keywords(kb, write):

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
@@ -200,11 +200,14 @@ class Chunker:
         self._tokens = tokens
         self._context_room = tokens.limit // _CONTEXT_SHARE
         self._room = tokens.limit - self._context_room - 2
-        self._samplers: defaultdict[Hashable, TableSampler] = defaultdict(TableSampler)
+        self._samplers: dict[Hashable, TableSampler] = {}
+        self._table_rows: Counter[Hashable] = Counter()
 
     def chunks(self, blocks: Iterable[Block]) -> Iterator[Chunk]:
         """Figures' descriptions come last, so that they never part a rule from its exception."""
-        stretch, descriptions = _Stretch(), list[Chunk]()
+        blocks, stretch, descriptions = list(blocks), _Stretch(), list[Chunk]()
+        for table in (block for block in blocks if block.cells):
+            self._table_rows[table.section, table.caption] += len(table.lines)
         for position, block in enumerate(blocks):
             cutter, is_table = BlockSplitter(block, position, self._tokens), bool(block.cells)
             if block.model_written:
@@ -258,7 +261,8 @@ class Chunker:
         context = self._context([name for name in block.section if not (head and name in block.caption)])
         groups = list(_pack(rows, max(TARGET - _size(head), TARGET // 2), room)) if rows else [[]] * bool(head)
         # A long table comes as many blocks.
-        sampler, chunks = self._samplers[block.section, block.caption, columns], list[Chunk]()
+        table, chunks = (block.section, block.caption), list[Chunk]()
+        sampler = self._samplers.setdefault((table, columns), TableSampler(self._table_rows[table]))
         for pieces in groups:
             chunk = _chunk([*head, *pieces], block.section, block.page, context)
             keywords_only = not sampler.deserves_vector(chunk)

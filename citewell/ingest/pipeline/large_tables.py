@@ -11,8 +11,10 @@ from citewell.core.chunks import Chunk
 
 _OPENING = 24
 """A table's first groups of rows are always embedded, and so all of an ordinary table is."""
-_FOR_NEW_WORDS = 256
+_FOR_NEW_WORDS, _FOR_NEW_WORDS_IF_HUGE = 750, 250
 """The most groups that are embedded just for a new word. Categories soon run out, but names never do."""
+_HUGE = 20_000
+"""In rows. The larger allowance covers the names in a list of a few thousand, but too few of so many to be worth it."""
 _PHRASE_WORDS = 4
 _PHRASE_SHARE = 1 / 3
 
@@ -26,9 +28,9 @@ _WORD = re.compile(
 class TableSampler:
     """Is shown one table's groups of rows in order, and remembers what they have said."""
 
-    def __init__(self) -> None:
+    def __init__(self, rows: int) -> None:
         self._groups = 0
-        self._for_new_words = 0
+        self._allowance = _FOR_NEW_WORDS_IF_HUGE if rows > _HUGE else _FOR_NEW_WORDS
         self._words: set[str] = set()
         self._phrases: set[int] = set()
 
@@ -40,7 +42,7 @@ class TableSampler:
         has_prose, has_new_word = self._has_new_prose(cells), self._has_new_word(cells)
         if has_prose or self._groups <= _OPENING:
             return True
-        self._for_new_words += has_new_word
+        self._allowance -= has_new_word
         return has_new_word
 
     def _has_new_prose(self, cells: Sequence[str]) -> bool:
@@ -56,7 +58,7 @@ class TableSampler:
         return sum(len(word) for words in new for word in words) > _PHRASE_SHARE * sum(map(len, cells))
 
     def _has_new_word(self, cells: Sequence[str]) -> bool:
-        if self._for_new_words >= _FOR_NEW_WORDS:
+        if not self._allowance:
             return False
         known = len(self._words)
         self._words.update(_WORD.findall(" ".join(cells).casefold()))
