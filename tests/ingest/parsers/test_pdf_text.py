@@ -225,3 +225,22 @@ def test_a_line_of_only_a_soft_hyphen_is_no_block(tmp_path):
     writer.append((72, 300), "\u00ad", pymupdf.Font("cjk"))
     writer.write_text(page)
     assert all(texts(parse(document, tmp_path)))
+
+
+@pytest.mark.parametrize(
+    ("text", "font", "underlined", "kind"),
+    [
+        ("Interest Rate Risk", "helv", True, "heading"),
+        ("Contract balances:", "heit", False, "heading"),
+        ("Interest Rate Risk", "helv", False, "paragraph"),
+        ("Northwind.example/rates", "helv", True, "paragraph"),
+    ],
+)
+def test_underlined_or_italic_line_is_a_heading_unless_it_is_a_link(tmp_path, text, font, underlined, kind):
+    document, page = new_pdf()
+    write_prose(page, 100)
+    write(page, 72, 180, text, font=font)
+    if underlined:
+        page.draw_line((72, 181.5), (72 + pymupdf.get_text_length(text, font, 11), 181.5), width=0.5)
+    write_prose(page, 195)
+    assert [block.kind for block in parse(document, tmp_path).blocks] == ["paragraph", kind, "paragraph"]

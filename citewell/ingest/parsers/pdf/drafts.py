@@ -36,6 +36,7 @@ class DraftBlock:
     doubt: Doubt = Doubt.NONE
     centred: bool = False
     """Whether each of its lines stands in the middle of the page."""
+    underlined: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

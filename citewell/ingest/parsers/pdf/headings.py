@@ -19,6 +19,8 @@ _DIVISIONS = [
     re.compile(r"(?:section|item|article) \d|제 ?\d+ ?[절조]", re.IGNORECASE),
     re.compile(r"note \d", re.IGNORECASE),
 ]
+_ADDRESS = re.compile(r"\w[@.]\w{2}")
+"""Of a site or a mailbox, which is underlined as a link."""
 _NOTE_MARK = re.compile(r"[*∗†‡§¹²³※]|\(?\d{1,3}[).]? |\(?[a-z]\) ?|\^\w")
 _MACHINE_TITLE = re.compile(
     r"^(?:microsoft |untitled|(?:document|presentation|slide|title|print|layout|book) ?\d*$|powerpoint )"
@@ -101,11 +103,12 @@ def _is_heading(part: DraftBlock, size: float) -> bool:
         return False
     if part.bold or (part.label in ("title", "section-header") and not text.endswith(".")):
         return True
-    if text[-1] in ".,;:" or text[-1].isdigit():
+    if text[-1] in ".,;":
         return False
-    lone_line = len(part.block.lines) == 1 and words <= 8
-    capitals = text.isupper() and words > 1
-    return (lone_line and part.italic and text[0] != "(") or (capitals and (lone_line or part.centred))
+    lone_line, ends_plainly = len(part.block.lines) == 1 and words <= 8, text[-1] != ":" and not text[-1].isdigit()
+    italic = lone_line and part.italic and text[0] != "(" and not text[-1].isdigit()
+    capitals = text.isupper() and words > 1 and ends_plainly and (lone_line or part.centred)
+    return italic or capitals or (part.underlined and text[0].isupper() and not _ADDRESS.search(text))
 
 
 def _rank(part: DraftBlock, size: float) -> Rank:

@@ -83,7 +83,17 @@ def _text_parts(
         if not _is_one_paragraph(aligned, frame) and (tables := table_parts(aligned, frame, shapes)):
             parts += [*_prose(rows[done : found.start], frame, labels, figures), *tables]
             done = found.stop
-    return parts + _prose(rows[done:], frame, labels, figures)
+    parts += _prose(rows[done:], frame, labels, figures)
+    return [replace(part, underlined=True) if _is_underlined(part, shapes) else part for part in parts]
+
+
+def _is_underlined(part: DraftBlock, shapes: Sequence[Rect]) -> bool:
+    """Whether it is one line, with a rule of its own length beneath it."""
+    if len(part.block.lines) > 1:
+        return False
+    left, right, middle, foot = part.rect.x0, part.rect.x1, part.rect.mid_y, part.rect.y1 + 2
+    rules = joined_lines((y0, x0, x1) for x0, y0, x1, y1 in shapes if middle < y0 and y1 < foot)
+    return any(abs(x0 - left) < 2 and abs(x1 - right) < part.size / 2 for _, x0, x1 in rules)
 
 
 def _prose(
