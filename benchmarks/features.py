@@ -6,6 +6,7 @@ of the library, with empty caches.
 """
 
 import argparse
+import compileall
 import multiprocessing
 import re
 import shutil
@@ -16,6 +17,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
@@ -121,7 +123,7 @@ def measure(way, folder, features, **settings):
         times = {START: [timed(session.start)]} if hasattr(way, "start") else {}
         for feature in features:
             method, arguments = FEATURES[feature]
-            given = [folder / each if isinstance(each, Path) else each for each in arguments]
+            given = [folder / each if isinstance(each, Path) else each for each in arguments[: way.most_calls]]
             times[feature] = [timed(getattr(session, method), each) for each in given]
     return times
 
@@ -168,6 +170,8 @@ def main():
     asked = parser.parse_args()
     if not (asked.manual / "faq").is_dir():
         parser.error("Install Debian's python3-doc, or give --manual.")
+    # Otherwise, where Python may not write bytecode, each process would compile the package again.
+    compileall.compile_dir(Path(find_spec("citewell").origin).parent, quiet=1)
     with tempfile.TemporaryDirectory() as scratch, ChatServer() as model:
         model.script(scripted_reply)
         for name in asked.size:

@@ -11,6 +11,7 @@ from measuring import KEY, serve
 
 class Way:
     is_in_process = False
+    most_calls = None
 
     def __init__(self, home, opened, settings):
         self.home, self.opened, self.settings = home, opened, settings
@@ -91,6 +92,8 @@ class Http(Way):
 
 
 class Cli(Way):
+    most_calls = 1  # With no server, each call is a first one.
+
     def run(self, *arguments):
         environment = os.environ | self.variables | {"CITEWELL_HOME": str(self.home)}
         done = subprocess.run([sys.executable, "-m", "citewell", *arguments], env=environment, capture_output=True)
@@ -131,7 +134,7 @@ class Cli(Way):
 
 
 class CliWithServer(WithServer, Cli):
-    pass
+    most_calls = None
 
 
 class Python(Way):
