@@ -6,13 +6,16 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
 out = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
 err = Console(highlight=False, markup=False, emoji=False, soft_wrap=True, stderr=True)
 
-_PIPE_WIDTH = 100_000
+_MOST_ROWS_FOLDED = 500
+"""Fitting a table to the terminal takes half a millisecond a row."""
+_BREAK = re.compile("[\t\n]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -41,14 +44,16 @@ def working(what: str) -> Iterator[None]:
 
 
 def print_rows(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    from rich.table import Column, Table
+    listed = list(rows)
+    if out.is_terminal and len(listed) <= _MOST_ROWS_FOLDED:
+        from rich.table import Column, Table
 
-    table = Table(*(Column(heading, overflow="fold") for heading in headings), box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*map(plain, row))
-    if out.is_terminal:
+        table = Table(*(Column(heading, overflow="fold") for heading in headings), box=None, pad_edge=False)
+        for row in listed:
+            table.add_row(*map(plain, row))
         out.print(table, soft_wrap=False)
-    else:
-        # A program that reads the list needs each row on one line, however long.
-        lines = out.render_lines(table, out.options.update(width=_PIPE_WIDTH), pad=False)
-        out.print("\n".join("".join(piece.text for piece in line).rstrip() for line in lines))
+        return
+    # A program that reads the list needs each row on one line, however long.
+    lines = [[_CONTROL.sub("\ufffd", _BREAK.sub(" ", cell)) for cell in row] for row in (headings, *listed)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    out.print(Text("\n".join("  ".join(map(set_cell_size, line, widths)).rstrip() for line in lines)))

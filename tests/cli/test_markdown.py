@@ -57,3 +57,8 @@ def test_a_quote_draws_struck_words_and_superscripts():
     shown = Text.from_ansi(console.file.getvalue())
     assert shown.plain.strip() == "Return it in 14 30 days.¹ Up to 10⁵, from HEAD^2 or ^1.2."
     assert [shown.plain[span.start : span.end] for span in shown.spans if span.style.strike] == ["14"]
+
+
+def test_a_piped_list_lines_up_wide_letters_and_keeps_a_cells_breaks_and_controls_out(capsys):
+    print_rows(("Key", "Status"), [("휴가.md", "ready"), ("a\nb\x1b", "")])
+    assert capsys.readouterr().out.splitlines() == ["Key      Status", "휴가.md  ready", "a b\ufffd"]
