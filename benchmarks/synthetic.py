@@ -74,6 +74,7 @@ def add_documents(home, count, passages=5):
             ids = [row.id for row in tx.builds.chunks(placement.build, 0, passages)]
             index.add(placement, list(map(Point, ids, map(analyzer.passage_weights, texts), vectors_of(number))), stamp)
         index.flush()
+        index.optimize(lambda: False)
 
 
 def percentiles(milliseconds):
