@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar, cast
@@ -54,17 +54,13 @@ class ParseStages:
     workers: Workers
     describe: Describe | None
     vision_model: str
-    under_way: set[str] = field(default_factory=set)
-    """The ingest runs that this process is taking a step of."""
 
     def read(self, step: Step, state: IngestState, version: VersionRow) -> None:
         kind, path = FORMATS[version.format], self.files.path(version.working_sha256)
         read = partial(jobs.read_pages, kind, path, self._folder(step))
-        # Beside another upload, more children would add memory and little speed.
-        may_share = state.quick and self.under_way <= {step.run.id}
-        pages = self._in_child(step, version, partial(jobs.page_count, kind, path)) if may_share else 0
+        pages = self._in_child(step, version, partial(jobs.page_count, kind, path)) if state.quick else 0
         share = min(math.ceil((pages - state.done) / AT_ONCE), _MOST_PAGES_A_CHILD)
-        if share >= _FEWEST_PAGES_A_CHILD:
+        if share >= _FEWEST_PAGES_A_CHILD and self._is_only_upload():
             done = self._read_shared(step, version, read, range(state.done + 1, pages + 1, share)[:AT_ONCE])
         else:
             done, pages = self._in_child(step, version, partial(read, state.done + 1, not state.quick))
@@ -72,6 +68,11 @@ class ParseStages:
         stage = "reading" if state.quick else "analysing"
         with step.commit(following, Progress(stage=stage, done=done, total=pages, unit="pages")):
             pass
+
+    def _is_only_upload(self) -> bool:
+        """Beside other uploads, more children would add memory and little speed."""
+        with self.catalog.read() as tx:
+            return sum(kind == IngestWorkflow.kind for _, kind in tx.runs.active()) == 1
 
     def _read_shared(self, step: Step, version: VersionRow, read: Callable[..., tuple[int, int]], firsts: range) -> int:
         """Reads stretches of pages quickly, a child each. Gives the last page before any gap."""
@@ -348,13 +349,6 @@ class IngestWorkflow(Workflow):
         self._storing = IndexStages(catalog, scratch, models, publisher, lookalikes)
 
     def advance(self, step: Step) -> None:
-        self._preparing.under_way.add(step.run.id)
-        try:
-            self._advance(step)
-        finally:
-            self._preparing.under_way.discard(step.run.id)
-
-    def _advance(self, step: Step) -> None:
         self._disk.require_room_to_build()
         target = load(IngestTarget, step.run.input)
         with self._catalog.read() as tx:
