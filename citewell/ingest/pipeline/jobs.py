@@ -69,12 +69,14 @@ def page_count(kind: Format, path: Path) -> int:
 def read_pages(
     kind: Format, path: Path, scratch: Path, first: int, thorough: bool, most: int | None = None
 ) -> tuple[int, int]:
-    """Reads from page `first` for a couple of CPU seconds. Gives the last page read, and how many there are."""
-    parser, deadline, drafts = kind.parser(), time.process_time() + _SECONDS_A_BATCH, []
+    """Reads from page `first` for a couple of seconds. Gives the last page read, and how many there are."""
+    # A share that is cut short, as it would be on a busy machine, wastes the next child's work.
+    clock = time.process_time if most else time.monotonic
+    parser, deadline, drafts = kind.parser(), clock() + _SECONDS_A_BATCH, []
     total = parser.page_count(path)
     for draft in parser.read_pages(path, first, thorough=thorough):
         drafts.append(draft)
-        if len(drafts) == most or time.process_time() > deadline:
+        if len(drafts) == most or clock() > deadline:
             break
     write_file(scratch / f"pages-{first}", [pickle.dumps(drafts)])
     return first - 1 + len(drafts), total
