@@ -226,3 +226,27 @@ def test_a_damaged_sealed_shard_is_never_merged_and_goes_once_its_points_are_wri
     mirrored.index.purge()
     assert mirrored.index.damage() is None and not path.exists()
     mirrored.assert_exact()
+
+
+@pytest.mark.parametrize("has_vector", [False, True])
+def test_a_shard_too_small_for_edge_to_optimize_is_sound_once_sealed(mirrored, before_sealing, has_vector):
+    for build in range(2):
+        [point, *_] = points_of(build)
+        mirrored.add(placed(build), [point if has_vector else replace(point, vector=None)])
+    mirrored.remove(0)
+    mirrored.index.purge()
+    assert mirrored.index.damage() is None
+    mirrored.reopen()
+    assert (mirrored.index.damage_at_start, mirrored.index.count()) == (None, 1)
+
+
+def test_a_lost_point_is_missed_though_its_chunk_once_had_one_without_a_vector(mirrored, before_sealing):
+    mirrored.add(placed(0), [replace(point, vector=None) for point in points_of(0)])
+    mirrored.add(placed(1), [replace(point, vector=None) for point in points_of(1)[:9]])
+    before = mirrored.shards()
+    mirrored.add(placed(1), points_of(1)[:9])
+    [with_vectors] = mirrored.shards() - before
+    mirrored.optimize()
+    (mirrored.folder / with_vectors / "shard.json").write_text("damaged")
+    mirrored.reopen()
+    assert [mirrored.index.count_placed(placed(build)) for build in (0, 1)] == [A_BUILD, 0]

@@ -120,7 +120,7 @@ class EdgeIndex:
                 self._unflushed.remove(shard)
 
     def optimize(self, is_closed: Callable[[], bool]) -> None:
-        """Seals the shards that are full, and rewrites those of which most was removed."""
+        """Seals the shards that are full, and rewrites those with a replaced point or of which most was removed."""
 
         def check() -> None:
             if is_closed():
@@ -204,7 +204,7 @@ class EdgeIndex:
         for served in self._shards if len(chunks) else ():
             if len(replaced := served.positions_of(chunks)):
                 self._table.count(served.rows[replaced], -1)
-                served.rows[replaced] = GONE
+                served.rows[replaced], served.has_replaced = GONE, True
                 served.set_rows(served.rows)
 
     def _stop_appending(self, served: ServedShard) -> None:
@@ -220,6 +220,7 @@ class EdgeIndex:
                     served
                     for served in self._shards
                     if is_worn(len(served) - kept[served], len(served))
+                    or served.has_replaced
                     or (isinstance(served.shard, AppendableShard) and served not in self._heads.values())
                 ]
                 for served in due:
@@ -271,7 +272,9 @@ class EdgeIndex:
         with self._lock:
             # Points may have been replaced meanwhile.
             rows = np.concatenate([served.rows[its] for served, its in zip(group, kept, strict=True)])
-            self._shards = [ServedShard(shard, rows), *(served for served in self._shards if served not in group)]
+            merged = ServedShard(shard, rows)
+            merged.has_replaced = GONE in rows
+            self._shards = [merged, *(served for served in self._shards if served not in group)]
         self._delete(group)
 
     def _delete(self, old: Sequence[ServedShard]) -> None:

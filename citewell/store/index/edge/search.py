@@ -24,6 +24,8 @@ class ServedShard:
     def __init__(self, shard: Shard, rows: NDArray[np.intp]) -> None:
         self.shard = shard
         self.is_damaged = False
+        self.has_replaced = False
+        """A replaced point has to leave the disk soon, or it would count again if the later one's shard were lost."""
         self.set_rows(rows)
 
     def __len__(self) -> int:

@@ -228,6 +228,8 @@ def seal(sources: Sequence[tuple[Path, list[int]]], folder: Path) -> None:
     with closing(made):
         made.optimize()
         made.flush()
+    # A shard that is too small to be optimized keeps journals, which its first loading deletes.
+    edge.EdgeShard.load(str(folder)).close()
     arrays: list[NDArray[Any]] = [np.array(chunks, np.int64), np.array(builds, np.int64), *_inverted(terms)]
     for name, values in zip(_ARRAYS, arrays, strict=True):
         np.save(folder / f"{name}.npy", values)
