@@ -69,3 +69,15 @@ def test_damage_under_a_running_server_is_a_fault_until_the_routine_compaction_m
         kb._services.documents.maintenance.compact_if_due()
         until(lambda: finding(kb).level == "ok")
         assert texts(kb.search("refund")) == REFUNDS
+
+
+def test_an_earlier_releases_index_is_removed_and_made_again(tmp_path, write):
+    index = tmp_path / "home" / "index"
+    with Citewell(tmp_path / "home", **PLAIN) as kb:
+        kb.add(write("refunds.md", REFUNDS))
+    [shard] = index.iterdir()
+    (shard / "shard.json").unlink()
+    (index / "current").write_text(shard.rename(index / "4f9780c28c39").name)
+    with Citewell(tmp_path / "home", **PLAIN) as kb:
+        assert texts(kb.search("refund")) == REFUNDS
+    assert list(index.iterdir()) == [shard]
