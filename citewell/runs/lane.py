@@ -50,6 +50,7 @@ class Lane:
         """A heap for each tenant, in the order of their turns."""
         self._turn_starts: dict[str, float] = {}
         self._started: list[threading.Thread] = []
+        self._has_had_short = False
         self._arrivals = itertools.count()
         self._changed = threading.Condition()
         self._closed = False
@@ -67,7 +68,8 @@ class Lane:
                 return
             self._entries[run.id] = entry = _Entry(0, next(self._arrivals), run.id, run.tenant, turn_seconds, is_short)
             self._queue(entry)
-            if len(self._started) < self.threads + is_short:
+            self._has_had_short |= is_short
+            if len(self._started) < self.threads + self._has_had_short:
                 choose = self._next if len(self._started) < self.threads else self._next_if_stuck
                 thread = threading.Thread(target=self._work, args=[choose], name=f"citewell-{self._name}", daemon=True)
                 self._started.append(thread)

@@ -1,6 +1,7 @@
 import io
 import threading
 from contextlib import closing, contextmanager
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,6 +10,7 @@ from citewell.core.documents import UploadFields
 from citewell.core.principal import ADMIN
 from citewell.core.query import make_query
 from citewell.core.settings import load_settings
+from citewell.runs.lane import Lane
 from citewell.runs.step import Workflow
 from tests.serving import KEYWORDS_ONLY
 from tests.support import long_text, texts, until
@@ -91,6 +93,26 @@ def test_a_small_upload_passes_huge_ones_that_are_still_in_their_parsers(place, 
         until(lambda: small().status == "succeeded")
         assert [(run().status, run().checkpoint) for run in huge] == [("running", None)] * 2 + [("queued", None)]
         assert "noon" in texts(services.search.retriever.search(ADMIN, make_query("canteen")))
+
+
+def test_a_short_run_passes_long_ones_that_came_after_it(monkeypatch):
+    monkeypatch.setattr("citewell.runs.lane._TURN_SECONDS", 0)
+    monkeypatch.setattr("citewell.runs.lane._STUCK_SECONDS", 0.1)
+    stuck, released = threading.Event(), threading.Event()
+
+    def step(run_id):
+        if run_id == "short":
+            return not stuck.wait(0.01)
+        stuck.set()
+        return not released.wait()
+
+    lane, workflow = Lane("test", 1, step), SimpleNamespace(takes_turns=True, is_short=lambda run: run.id == "short")
+    for run_id in ("short", "long"):
+        lane.add(SimpleNamespace(id=run_id, tenant="acme"), workflow)
+    until(lambda: len(lane) == 1, 10)
+    released.set()
+    lane.drain(10)
+    lane.join()
 
 
 def test_a_busy_worker_leaves_a_job_to_one_that_is_free(database_server, tmp_path, monkeypatch):
