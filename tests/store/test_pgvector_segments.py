@@ -12,6 +12,7 @@ import pytest
 
 from citewell import Citewell
 from citewell.core.dates import Window
+from citewell.core.errors import Outage
 from citewell.core.query import Scope
 from citewell.store.index import Placement, Point
 from citewell.store.index.pgvector.index import PgvectorIndex
@@ -160,6 +161,20 @@ def test_packing_that_is_stopped_leaves_nothing_half_done(opened, sql, monkeypat
     assert (found(index), packed_ids(sql)) == (set(range(10)), [])
     pack(opened())
     assert (found(index), sql("SELECT points FROM {own}.segments ORDER BY 1")) == (set(range(10)), [(2,), (4,), (4,)])
+
+
+def test_a_process_that_hangs_while_packing_holds_up_no_others_packing(opened, sql, monkeypatch):
+    monkeypatch.setattr("citewell.store.index.pgvector.packing._STALL_SECONDS", 1)
+    hung, other = opened(), opened()
+    hung.add(placed(1), points(1, 2, 3), "model")
+
+    def hang():
+        until(lambda: pack(other) or packed_ids(sql), 20)
+
+    with pytest.raises(Outage):
+        hung.optimize(hang)
+    hung.purge()
+    assert (found(hung), packed_ids(sql)) == ({1, 2, 3}, [1, 2, 3])
 
 
 def test_small_segments_are_merged(opened, sql):

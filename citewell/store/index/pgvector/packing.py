@@ -23,6 +23,8 @@ _FEWEST_POINTS = 256
 _MOST_POINTS = 32_768
 _MOST_BYTES = 100_000_000
 """Of a segment's rows, so that wide vectors take no more memory to pack."""
+_STALL_SECONDS = 60
+"""PostgreSQL ends the session of a packer that is silent for this long, so a hung process stops no other's packing."""
 
 # The row with no batch counts a tenant's loose points.
 _BATCHES = """
@@ -64,10 +66,12 @@ def pack(connection: IndexConnection, is_closed: Callable[[], object], *, purges
     elif not connection.run("SELECT pg_try_advisory_lock(:key)", key=key)[0][0]:
         return
     try:
+        connection.run(f"SET idle_in_transaction_session_timeout = '{_STALL_SECONDS}s'")
         for tenant, batches in groupby(connection.run(_BATCHES), lambda row: row.tenant):
             _pack_tenant(connection, tenant, list(batches), is_closed, purges)
     finally:
         connection.raw.rollback()
+        connection.run("RESET idle_in_transaction_session_timeout")
         connection.run("SELECT pg_advisory_unlock(:key)", key=key)
 
 
