@@ -250,3 +250,20 @@ def test_a_lost_point_is_missed_though_its_chunk_once_had_one_without_a_vector(m
     (mirrored.folder / with_vectors / "shard.json").write_text("damaged")
     mirrored.reopen()
     assert [mirrored.index.count_placed(placed(build)) for build in (0, 1)] == [A_BUILD, 0]
+
+
+def test_purging_never_passes_over_a_shard_that_once_failed_its_check(mirrored, before_sealing):
+    for build in range(3):
+        mirrored.add(placed(build), points_of(build))
+    mirrored.optimize()
+    [path] = mirrored.folder.rglob("terms.npy")
+    path.rename(path.with_name("away"))
+    assert mirrored.index.damage()
+    path.with_name("away").rename(path)
+    mirrored.remove(0)
+    with pytest.raises(CitewellError, match="could not be rewritten"):
+        mirrored.index.purge()
+    assert mirrored.index.damage() is None
+    mirrored.index.purge()
+    assert not path.exists()
+    mirrored.assert_exact()

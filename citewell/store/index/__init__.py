@@ -50,6 +50,12 @@ class Scored:
     score: float
 
 
+def idf(points: int, holders: NDArray[Any]) -> NDArray[np.float64]:
+    """BM25's rarity of each term, from how many of the points have it."""
+    rarities: NDArray[np.float64] = np.log((points + 1) / (holders + 0.5))
+    return rarities
+
+
 class Index(Protocol):
     """Each embedder's vectors have a space of their own, named by its fingerprint, so two are never compared.
 

@@ -132,6 +132,8 @@ class EdgeIndex:
     def purge(self, check: Callable[[], None] = lambda: None) -> None:
         """Rewrites each shard that has a removed point. `check` may raise to stop the work."""
         self._rewrite(lambda removed, points: removed > 0, check)
+        if any(served.is_damaged for served in self._shards):
+            raise _not_rewritten()
 
     def damage(self) -> str | None:
         """What is wrong with the files. It reads them all, while searches and writes go on."""
@@ -140,6 +142,7 @@ class EdgeIndex:
             for served in list(self._shards):
                 try:
                     served.shard.check()
+                    served.is_damaged = False
                 except DamagedIndex as error:
                     found = str(error)
                     with self._lock:
@@ -268,7 +271,7 @@ class EdgeIndex:
             if not isinstance(error, UnreadableFile | DamagedIndex):
                 raise
             self.damage()
-            raise CitewellError("A part of the index could not be rewritten.", "Run `citewell doctor`.") from None
+            raise _not_rewritten() from None
         with self._lock:
             # Points may have been replaced meanwhile.
             rows = np.concatenate([served.rows[its] for served, its in zip(group, kept, strict=True)])
@@ -291,6 +294,10 @@ class EdgeIndex:
 
 def _is_mostly_removed(removed: int, points: int) -> bool:
     return removed >= (_REMOVED_TO_DELETE if removed == points else max(_REMOVED_TO_REWRITE, points / 2))
+
+
+def _not_rewritten() -> CitewellError:
+    return CitewellError("A part of the index could not be rewritten.", "Run `citewell doctor`.")
 
 
 def _name_of(folder: Path) -> tuple[int, int]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from citewell.store.index import Scored
+from citewell.store.index import Scored, idf
 from citewell.store.index.edge.build_table import Mask
 from citewell.store.index.edge.shard import Ids, Shard
 
@@ -62,8 +62,8 @@ def with_rarity(terms: Mapping[int, float], shards: Iterable[ServedShard], corpu
         if points := served.points_in(corpus):
             total += points
             holders += served.shard.holders(ordered, corpus.take(served.rows) if points < len(served) else None)
-    counts = zip(ordered.tolist(), holders.tolist(), strict=True)
-    return {term: terms[term] * math.log((total + 1) / (held + 0.5)) for term, held in counts if held}
+    counts = zip(ordered.tolist(), holders.tolist(), idf(total, holders).tolist(), strict=True)
+    return {term: terms[term] * rarity for term, held, rarity in counts if held}
 
 
 def best_points(query: Any, shards: Sequence[ServedShard], permitted: Mask, limit: int) -> list[Scored]:

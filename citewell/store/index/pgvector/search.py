@@ -6,7 +6,7 @@ from itertools import starmap
 
 import numpy as np
 
-from citewell.store.index import Scored
+from citewell.store.index import Scored, idf
 from citewell.store.index.pgvector.connection import IndexConnection
 from citewell.store.index.pgvector.corpus import PostingsCache, SearchCorpus
 from citewell.store.index.pgvector.segments import Array, Postings, best
@@ -67,8 +67,7 @@ def by_terms(
     for part, lists in zip(corpus.segments, packed, strict=True):
         is_whole = part.in_corpus.all()
         holders += [len(rows) if is_whole else np.count_nonzero(part.in_corpus.take(rows)) for rows, _ in lists]
-    rarities = np.log1p((corpus.points - holders + 0.5) / (holders + 0.5))
-    factors = (rarities * [asked[term] for term in terms]).astype(np.float32)
+    factors = (idf(corpus.points, holders) * [asked[term] for term in terms]).astype(np.float32)
 
     def scored(ids: Array, is_allowed: Array, lists: list[Postings]) -> tuple[Array, Array, Array]:
         scores = np.zeros(len(ids), np.float32)
