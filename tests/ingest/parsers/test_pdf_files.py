@@ -126,9 +126,22 @@ def shade_lines(page):
         (WRAPPED, lambda page: None, ["find_grid"]),
         (WORDED, lambda page: None, ["find_regions"]),
         (ROWS, draw_bars, ["find_regions"]),
+        (ROWS, lambda page: write(page, 76, 161, "with clients", 8), ["find_regions"]),
+        (ROWS, lambda page: write(page, 72, 300, "Figure 1. Costs"), ["find_regions"]),
         (ROWS, lambda page: write(page, 354, 92, "Restated", 10), ["find_regions"]),
     ],
-    ids=["prose", "amounts", "shading", "footer", "wrapped label", "words", "chart", "stray heading"],
+    ids=[
+        "prose",
+        "amounts",
+        "shading",
+        "footer",
+        "wrapped label",
+        "words",
+        "chart",
+        "last line",
+        "caption",
+        "stray heading",
+    ],
 )
 def test_layout_model_is_spent_only_on_what_is_in_doubt(tmp_path, monkeypatch, rows, add, parts_used):
     spies = {name: Mock(wraps=getattr(reader, name)) for name in ("find_grid", "find_regions")}

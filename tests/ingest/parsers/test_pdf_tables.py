@@ -210,3 +210,16 @@ def test_centred_title_and_page_number_stay_out_of_the_table(tmp_path, thorough)
     parsed = parse(document, tmp_path, thorough=thorough)
     assert grid(tables(parsed)[0].cells) == [["Item", "2025", "2024"], *COSTS]
     assert parsed.blocks[0].kind == "heading"
+
+
+@pytest.mark.parametrize(("size", "rise"), [(8, 0), (10, 6)], ids=["small print", "amounts centred beside both"])
+def test_second_line_of_an_items_name_stays_in_its_row(tmp_path, thorough, size, rise):
+    document, page = new_pdf()
+    items = [("Paper", "Box of five reams", "4", "96.00"), ("Toner", "Black, high yield", "2", "98.00")] * 2
+    write_table(page, 100, [("Item", "Qty", "Amount"), *(("", *amounts) for _, _, *amounts in items)], pitch=30)
+    for at, (name, note, _, _) in enumerate(items):
+        write(page, 76, 142 - rise + 30 * at, name, 10)
+        write(page, 76, 153 - rise + 30 * at, note, size)
+    write_table(page, 250, [("Total", "12", "388.00")])
+    [table] = parse(document, tmp_path, thorough=thorough).blocks
+    assert grid(table.cells)[1:-1] == [[f"{name} {note}", *amounts] for name, note, *amounts in items]

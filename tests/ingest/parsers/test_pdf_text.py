@@ -244,3 +244,29 @@ def test_underlined_or_italic_line_is_a_heading_unless_it_is_a_link(tmp_path, te
         page.draw_line((72, 181.5), (72 + pymupdf.get_text_length(text, font, 11), 181.5), width=0.5)
     write_prose(page, 195)
     assert [block.kind for block in parse(document, tmp_path).blocks] == ["paragraph", kind, "paragraph"]
+
+
+def write_underlined(page, y, text):
+    write(page, 72, y, text)
+    page.draw_line((72, y + 1.5), (72 + pymupdf.get_text_length(text, "helv", 11), y + 1.5), width=0.5)
+
+
+def test_links_and_a_forms_underlined_entries_are_no_headings(tmp_path):
+    document, page = new_pdf()
+    write_prose(page, 100)
+    write_underlined(page, 180, "Book a trip in the portal")
+    page.insert_link({"kind": pymupdf.LINK_URI, "from": pymupdf.Rect(72, 169, 195, 183), "uri": "https://a.example"})
+    write_prose(page, 195)
+    write_underlined(page, 280, "Jane Doe")
+    write(page, 72, 300, "Signature")
+    assert [block.kind for block in parse(document, tmp_path).blocks] == ["paragraph"] * 5
+
+
+def test_a_slightly_larger_line_is_a_heading_only_above_prose(tmp_path):
+    document, page = new_pdf()
+    write_prose(page, 100)
+    write(page, 72, 180, "Sick leave", 12)
+    write_prose(page, 190)
+    write(page, 72, 280, "Jane Doe", 12)
+    write(page, 72, 305, "Head of People")
+    assert [block.text for block in parse(document, tmp_path).blocks if block.kind == "heading"] == ["Sick leave"]

@@ -71,6 +71,7 @@ class PageContent:
     unnamed_letters: bool = False
     """Whether words lack letters, such as a ligature, that their font does not name."""
     has_checkboxes: bool = False
+    links: Sequence[Rect] = ()
     vertical: bool = False
     """Whether most of the text was printed in columns of upright letters."""
 
@@ -94,6 +95,7 @@ class PageExtractor:
         self._textpage = page.get_textpage(clip=pymupdf.INFINITE_RECT(), flags=_FLAGS)
         raws, shapes = spans_and_shapes(self._textpage)
         self._pictures = _pictures(page, stored) if not raws or page.get_images() else []
+        self._links = list(_links(page))
         self._hidden = hidden_spans(page, stored, raws, shapes, self._pictures, thorough=thorough)
         self._hides_words = any(char.isalnum() for index in self._hidden for char in raws[index].span["text"])
         self._raws = raws = self._visible(raws)
@@ -174,6 +176,7 @@ class PageExtractor:
             asides=asides,
             shapes=placed(self._shapes),
             pictures=placed(self._pictures),
+            links=placed(self._links),
             scanned=self._scanned,
             hidden=self._hides_words,
             unnamed_letters=not plain and not without and bool(_UNNAMED_LETTER.search(self._text)),
@@ -204,6 +207,13 @@ def _pictures(page: pymupdf.Page, stored: PageFrame) -> list[Rect]:
     whole = pymupdf.Rect(0, 0, stored.width, stored.height)
     placed = (whole & image["bbox"] for image in page.get_image_info())
     return list(dict.fromkeys(Rect(*rect) for rect in placed if not rect.is_empty))
+
+
+def _links(page: pymupdf.Page) -> Iterator[Rect]:
+    link = page.first_link
+    while link:
+        yield Rect(*(link.rect * page.derotation_matrix if page.rotation else link.rect))
+        link = link.next
 
 
 def _layers(raws: Sequence[RawSpan], stored: PageFrame, two_way: bool, right_to_left: bool) -> list[TextLayer]:

@@ -7,7 +7,7 @@ about twice. Only a table of amounts, with nothing around it that may belong to 
 from collections.abc import Sequence
 from itertools import islice, pairwise
 
-from citewell.ingest.parsers.pdf.captions import TABLE_TITLE, UNITS
+from citewell.ingest.parsers.pdf.captions import FIGURE_TITLE, TABLE_TITLE, UNITS
 from citewell.ingest.parsers.pdf.content import PageContent
 from citewell.ingest.parsers.pdf.drafts import Doubt, DraftBlock
 from citewell.ingest.parsers.pdf.geometry import PageFrame, Rect, around
@@ -33,6 +33,9 @@ def page_doubt(content: PageContent, parts: Sequence[DraftBlock]) -> Doubt:
         return Doubt.LAYOUT
     if not tables:
         return Doubt.NONE
+    # A chart's labels and values line up as a table's do.
+    if any(FIGURE_TITLE.match(part.block.text) for part in parts):
+        return Doubt.LAYOUT
     unusual = content.scanned or content.asides or frame.held or frame.shown or frame.mirrored
     # A later table without headings is often the rest of the one before.
     if unusual or not all(table.block.header_rows for table in tables[1:]) or _has_strays(content, tables):
@@ -84,7 +87,7 @@ def _may_belong(run: PdfRun, table: DraftBlock, frame: PageFrame) -> bool:
         reach = 1.5 if table.block.header_rows else 3
         return gap < reach and not frame.centres(run.rect) and not UNITS.search(run.text)
     under_labels = run.rect.y0 > table.rect.mid_y and run.rect.x1 < table.columns[1][0]
-    return under_labels and gap < 0.3 and abs(run.size - table.size) < 0.1 and run.text[0].isalpha()
+    return under_labels and gap < 0.3 and run.size < table.size + 0.1 and run.text[0].isalpha()
 
 
 def table_doubt(grid: TableGrid, header_rows: int, rules: RulingLines) -> Doubt:

@@ -13,6 +13,8 @@ from citewell.ingest.parsers.pdf.drafts import DraftBlock, PageDraft
 
 _SHORT = 10
 """A document of more pages than this is taken to have a cover."""
+_MOST_WORDS = 8
+"""Of a heading that little else marks as one."""
 _NUMBERED = re.compile(r"(\d{1,2}(?:\.\d{1,2})*)\.? +\D")
 _DIVISIONS = [
     re.compile(r"(?:part|chapter|appendix|annex) [\dIVXA-Z]+\b|제 ?\d+ ?[편장]", re.IGNORECASE),
@@ -20,7 +22,7 @@ _DIVISIONS = [
     re.compile(r"note \d", re.IGNORECASE),
 ]
 _ADDRESS = re.compile(r"\w[@.]\w{2}")
-"""Of a site or a mailbox, which is underlined as a link."""
+"""Of a site or a mailbox, which is underlined even where it is no link."""
 _NOTE_MARK = re.compile(r"[*∗†‡§¹²³※]|\(?\d{1,3}[).]? |\(?[a-z]\) ?|\^\w")
 _MACHINE_TITLE = re.compile(
     r"^(?:microsoft |untitled|(?:document|presentation|slide|title|print|layout|book) ?\d*$|powerpoint )"
@@ -45,10 +47,12 @@ def with_roles(drafts: Sequence[PageDraft], size: float, bookmarks: set[tuple[in
     """Every block, with the headings and footnotes among them marked as such."""
     blocks: list[Block] = []
     ranks: dict[int, Rank] = {}
+    parts = [part for draft in drafts for part in draft.parts]
     for draft in drafts:
         for at, part in enumerate(draft.parts):
             bookmarked = (draft.number, part.block.text.casefold()) in bookmarks
-            if _may_head(part) and (bookmarked or _is_heading(part, size)):
+            following = parts[len(blocks) + 1 : len(blocks) + 2]
+            if _may_head(part) and (bookmarked or _is_heading(part, size) or _is_minor_heading(part, following, size)):
                 ranks[len(blocks)] = _rank(part, size)
             noted = _is_footnote(part, draft, size, blocks[-1] if at else None)
             blocks.append(replace(part.block, kind="footnote") if noted else part.block)
@@ -105,10 +109,26 @@ def _is_heading(part: DraftBlock, size: float) -> bool:
         return True
     if text[-1] in ".,;":
         return False
-    lone_line, ends_plainly = len(part.block.lines) == 1 and words <= 8, text[-1] != ":" and not text[-1].isdigit()
+    lone_line, ends_plainly = _is_lone_line(part), text[-1] != ":" and not text[-1].isdigit()
     italic = lone_line and part.italic and text[0] != "(" and not text[-1].isdigit()
     capitals = text.isupper() and words > 1 and ends_plainly and (lone_line or part.centred)
-    return italic or capitals or (part.underlined and text[0].isupper() and not _ADDRESS.search(text))
+    return italic or capitals
+
+
+def _is_minor_heading(part: DraftBlock, following: Sequence[DraftBlock], size: float) -> bool:
+    """A line that is only underlined, or a little larger, has to head something. A form's entries look the same."""
+    text = part.block.text
+    if not following or not text[0].isupper() or text[-1] in ".,;" or part.size < 0.85 * size or _ADDRESS.search(text):
+        return False
+    below = following[0]
+    is_prose = below.block.kind in ("paragraph", "list") and len(below.block.text.split()) > _MOST_WORDS
+    if part.underlined:
+        return is_prose or below.block.kind != "paragraph" or _is_heading(below, size)
+    return is_prose and _is_lone_line(part) and part.size > 1.05 * max(size, below.size)
+
+
+def _is_lone_line(part: DraftBlock) -> bool:
+    return len(part.block.lines) == 1 and len(part.block.text.split()) <= _MOST_WORDS
 
 
 def _rank(part: DraftBlock, size: float) -> Rank:

@@ -48,6 +48,7 @@ def _parts(content: PageContent, regions: Sequence[LayoutRegion], labels: Mappin
     items, floats, asides = _carved(content, regions)
     figures = [item.rect for item in floats if item.block.kind == "figure"]
     parts = with_floats(_in_order(items, content.main.frame, content.shapes, labels, figures), floats)
+    parts = [replace(part, underlined=True) if _is_underlined(part, content) else part for part in parts]
     for layer in asides:
         parts += [replace(part, label="aside") for part in _in_order(runs_of(layer.spans), layer.frame, [], {}, [])]
     return with_figure_captions(parts)
@@ -83,16 +84,15 @@ def _text_parts(
         if not _is_one_paragraph(aligned, frame) and (tables := table_parts(aligned, frame, shapes)):
             parts += [*_prose(rows[done : found.start], frame, labels, figures), *tables]
             done = found.stop
-    parts += _prose(rows[done:], frame, labels, figures)
-    return [replace(part, underlined=True) if _is_underlined(part, shapes) else part for part in parts]
+    return parts + _prose(rows[done:], frame, labels, figures)
 
 
-def _is_underlined(part: DraftBlock, shapes: Sequence[Rect]) -> bool:
-    """Whether it is one line, with a rule of its own length beneath it."""
-    if len(part.block.lines) > 1:
+def _is_underlined(part: DraftBlock, content: PageContent) -> bool:
+    """Whether it is one line, with a rule of its own length beneath it, and no link."""
+    if len(part.block.lines) != 1 or any(link.holds(part.rect) for link in content.links):
         return False
     left, right, middle, foot = part.rect.x0, part.rect.x1, part.rect.mid_y, part.rect.y1 + 2
-    rules = joined_lines((y0, x0, x1) for x0, y0, x1, y1 in shapes if middle < y0 and y1 < foot)
+    rules = joined_lines((y0, x0, x1) for x0, y0, x1, y1 in content.shapes if middle < y0 and y1 < foot)
     return any(abs(x0 - left) < 2 and abs(x1 - right) < part.size / 2 for _, x0, x1 in rules)
 
 

@@ -288,7 +288,15 @@ def _same_row(row: list[GridCell], above: list[GridCell], line: list[GridCell], 
         # A label may stand at the top of its row, and its amounts at the foot.
         awaited = not region and row[-1].last == 0 and row[0].text[-1:] != ":" and all(is_amount(s.text) for s in line)
         return bottom.y0 < top.y1 + (0.6 if awaited else -0.25) * top.height
-    return bottom.y0 - top.y1 <= 0.6 * top.height and _wraps(row, line, stacked)
+    return bottom.y0 - top.y1 <= 0.6 * top.height and (_wraps(row, line, stacked) or _describes(row, line))
+
+
+def _describes(row: list[GridCell], line: list[GridCell]) -> bool:
+    """Whether `line` goes on with an item's name, in small print or beside its amounts, as on an invoice."""
+    name, below = row[0].runs[0], line[0].runs[0]
+    is_item = row[0].first == line[-1].last == 0 < row[-1].first and is_amount(row[-1].text)
+    is_small = below.size < 0.9 * name.size and below.text[0].isalnum() and not below.text.endswith(":")
+    return is_item and (is_small or below.rect.shared_height(row[-1].rect) > 0.3 * below.rect.height)
 
 
 def _wraps(row: list[GridCell], line: list[GridCell], stacked: list[tuple[GridCell, GridCell]]) -> bool:
