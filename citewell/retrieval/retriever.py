@@ -16,6 +16,7 @@ from citewell.models.registry import Models
 from citewell.retrieval.document_filter import DocumentFilter
 from citewell.retrieval.finance import Finance
 from citewell.retrieval.fusion import fuse
+from citewell.retrieval.large_tables import with_rows_placed
 from citewell.retrieval.lookup import KeywordLookup
 from citewell.retrieval.planner import QueryPlan, QueryPlanner
 from citewell.retrieval.ranking import Ranked, Ranking
@@ -29,7 +30,6 @@ from citewell.retrieval.subqueries import (
     fused_by_language,
     subqueries_of,
     weighted_terms,
-    with_unembedded_rows,
 )
 from citewell.retrieval.version_filter import TimeReference, VersionFilter
 from citewell.retrieval.windows import by_rarity, overlap
@@ -160,7 +160,7 @@ class Retriever:
         with trace.span("fused") as span:
             found = across_languages(plan, subqueries, found)
             leaders = [hits[0].passage.id for hits in found if hits]
-            found = with_unembedded_rows(subqueries, found)
+            found = with_rows_placed(subqueries, found)
             fused = [
                 f
                 for at, f in enumerate(_fused(subqueries, found, plan.focus))

@@ -7,6 +7,8 @@ from functools import cache
 
 import numpy as np
 
+from citewell.language.phrases import codes_in
+from citewell.retrieval.large_tables import large_tables_of
 from citewell.retrieval.planner import QueryPlan
 from citewell.retrieval.query_parts import QueryPart
 from citewell.retrieval.ranking import Ranked
@@ -24,6 +26,9 @@ _DUPLICATE = 8.0
 _FOREIGN = ((-5.0, -2.0), (5.5, 2.0))
 """By its relevance, what a passage in another language loses to those in the question's. Across languages the
 reranker is slower to rule a passage out, so middling relevance says less."""
+_LARGE_TABLE = ((-1.0, 3.0), (5.0, 0.0))
+"""By the relevance of its best rows, what a large table loses. Among thousands, some match in part by chance. None
+matches a code by chance, and the reranker makes little of one."""
 
 
 def weighed(
@@ -35,6 +40,10 @@ def weighed(
     if not all(found.is_foreign for found in fused):
         for at in (found.passage.id for found in fused if found.is_foreign):
             odds[at] -= float(np.interp(relevance.get(at, unread), *_FOREIGN))
+    tables = {} if codes_in(plan.core) else large_tables_of(fused)
+    for at, table in tables.items():
+        best = max(relevance.get(other, unread) for other in tables if tables[other] == table)
+        odds[at] -= float(np.interp(best, *_LARGE_TABLE))
     return [
         replace(found, score=1 / (1 + math.exp(-final)), relevance=relevance.get(found.passage.id))
         for found, final in spread(plan, fused, odds)

@@ -36,7 +36,6 @@ _SOURCES, _SOURCES_TOO = 2.0, 0.5
 """The weight of the search for a term's sources: alone, and beside the statements that hold them."""
 _STATEMENT, _STATEMENT_PERHAPS = 2.0, 0.5
 _FILE, _FILE_PERHAPS = 2.0, 0.5
-_STAND_INS = 3
 
 
 @dataclass(frozen=True)
@@ -128,22 +127,6 @@ def across_languages(
         [replace(hit, is_foreign=hit.passage.id in foreign) for hit in hits if not is_by_chance(subquery, hit)]
         for subquery, hits in zip(subqueries, found, strict=True)
     ]
-
-
-def with_unembedded_rows(subqueries: Sequence[SubQuery], found: Sequence[list[Ranked]]) -> list[list[Ranked]]:
-    """Gives the best rows that have no vector the place among the vectors that they have among the keywords.
-
-    They would otherwise lose to every passage that both searches find. Only a few are given one, since a common word
-    matches thousands of rows.
-    """
-    filled = [list(hits) for hits in found]
-    # A search by vector follows the search by keywords of the same scope.
-    for subquery, by_words, by_vector in zip(subqueries[1:], found, filled[1:], strict=False):
-        if subquery.vector is not None:
-            unembedded = [(rank, hit) for rank, hit in enumerate(by_words) if hit.passage.chunk.keywords_only]
-            for rank, hit in unembedded[:_STAND_INS]:
-                by_vector.insert(rank, hit)
-    return filled
 
 
 def fused_by_language(

@@ -2,9 +2,12 @@ import itertools
 
 import pytest
 
+from citewell.core.chunks import Chunk, Passage
 from citewell.core.tables import cells_of, table_block
 from citewell.ingest.pipeline.chunker import Chunker
 from citewell.models.tokens import TokenCounter
+from citewell.retrieval.large_tables import with_rows_placed
+from citewell.retrieval.ranking import Ranked
 from tests.support import codes, sales_csv
 
 NAMES = [
@@ -82,3 +85,27 @@ def test_a_large_sheet_is_found_by_meaning_and_its_last_rows_by_keywords(kb, wri
     assert "A2917 |" in found.hits[0].text and codes(found) == []
     [fused] = (span for span in kb.trace(found.trace_id).spans if span.stage == "fused")
     assert rows[fused.candidates[0].chunk].chunk.text == found.hits[0].text
+
+
+def test_a_large_sheet_does_not_crowd_out_prose_for_a_question_that_shares_its_values(kb, write):
+    values = itertools.product(range(60), ("London", "Paris", "Rome", "Oslo", "Bern"), ("Laptop", "Phone", "Desk"))
+    rows = "".join(f"SO-{10_000 + n},{city},{item},{n}\n" for n, (_, city, item) in enumerate(values))
+    kb.add(write("orders.csv", f"Order,City,Item,Amount\n{rows}"))
+    kb.add(write("it.md", "Laptops are replaced every 4 years. Report a lost or stolen laptop to the IT desk."))
+    assert "IT desk" in kb.ask("my laptop got stolen in London").text
+    assert kb.search("laptop orders in London").hits[0].source.key == "orders.csv"
+    assert "SO-10840 |" in kb.search("SO-10840 laptop").hits[0].text
+
+
+@pytest.mark.parametrize(("rows", "rank"), [(2_000, 5), (250, 8)])
+def test_only_a_large_tables_further_rows_make_way_for_other_hits(rows, rank):
+    table = chunks_of([(f"A{n}", "North", f"{n}.50") for n in range(rows)])
+    chunks = [
+        *table[:8],
+        Chunk(text="Sales in the north fell.", section=(), page=None, parts=(), context=""),
+        table[-1],
+    ]
+    origin = {"build_id": 1, "document_id": "doc", "key": "sales", "title": "Sales", "version": 1}
+    hits = [Ranked(Passage(id=at, position=at, chunk=chunk, **origin), 1.0) for at, chunk in enumerate(chunks)]
+    [placed] = with_rows_placed([], [hits])
+    assert (placed.index(hits[8]), len(placed)) == (rank, len(hits))
