@@ -6,7 +6,9 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -39,11 +41,25 @@ def exported(name: str, task: Task, cache: Path, setting: str) -> ModelFiles:
     """The model's files, after downloading and exporting it if this is its first use."""
     source, folder = _place(name, task, cache)
     if not folder.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
+        with writing(folder):
             if not folder.exists():
                 _export(source, task, folder, setting)
     return ModelFiles(source, task, folder, unpack(Manifest, (folder / MANIFEST).read_bytes()))
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """One process at a time may make this entry of the cache."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{path}.lock"):
+            yield
+    except OSError as error:
+        raise Unavailable(
+            f"A model is missing from the cache, and cannot be saved there: {error.strerror}.",
+            "Run `citewell models pull` where CITEWELL_MODEL_CACHE can be written to.",
+            "model_unavailable",
+        ) from error
 
 
 def _cached(name: str, task: Task, cache: Path) -> ModelFiles | None:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Protocol
 
 import numpy as np
-from filelock import FileLock
 
 from citewell.core.log import log
+from citewell.models.cache import writing
 from citewell.models.files import Coverage, EveryLanguage, ModelFiles
 from citewell.models.runtime import Matrix, Runtime
 
@@ -108,7 +108,7 @@ def fitted(multilingual: LocalEmbedder, main: LocalEmbedder, cache: Path) -> Pat
     """The bridge's file, after fitting it if this is its first use. That needs no document and no network."""
     path = place_of(multilingual.files, main.files, cache)
     if not path.exists():
-        with FileLock(f"{path}.lock"):
+        with writing(path):
             if not path.exists():
                 log.info("Fitting the multilingual embedder to the main one", model=multilingual.files.name)
                 draft = path.with_suffix(".part.npz")
