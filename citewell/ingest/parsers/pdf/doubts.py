@@ -128,8 +128,7 @@ def _may_wrap(row: list[GridCell], below: list[GridCell], grid: TableGrid, rules
     last, following = row[0].runs[-1], below[0].runs[0]
     if last.text.endswith(":") or last.bold != following.bold or following.rect.y0 - last.rect.y1 > last.size / 2:
         return False
-    word = following.rect.width * (len(following.text.partition(" ")[0]) + 1) / len(following.text)
-    return last.rect.x1 + word > grid.columns[0].x1 - last.size
+    return last.rect.x1 + following.first_word_width > grid.columns[0].x1 - last.size
 
 
 def _is_ruled_off(cell: GridCell, below: GridCell, rules: RulingLines) -> bool:

@@ -126,8 +126,7 @@ def _continues(paragraph: Sequence[PdfRun], line: PdfRun, right: float, leading:
     if gap > max(min(leading, 1.3 * size), 0) + 0.35 * size:
         return False
     ended = bool(_ENDED.search(last.text[-12:]))
-    next_word = line.rect.width * (len(line.text.split(" ", 1)[0]) + 1) / len(line.text)
-    short = right - last.rect.x1 > next_word + 2 * size
+    short = right - last.rect.x1 > line.first_word_width + 2 * size
     marked = MARKER.match(paragraph[0].text)
     if marker := MARKER.match(line.text):
         sibling = marked and line.rect.x0 < paragraph[0].rect.x0 + size / 2

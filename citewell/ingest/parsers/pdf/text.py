@@ -47,6 +47,11 @@ class PdfRun:
     italic: bool
     mono: bool
 
+    @property
+    def first_word_width(self) -> float:
+        """Roughly, and with a space: the room that it would have needed on the line above."""
+        return self.rect.width * (len(self.text.partition(" ")[0]) + 1) / len(self.text)
+
 
 PdfRow = list[PdfRun]
 """The runs at one height, from left to right."""
