@@ -53,11 +53,12 @@ def languages_of(text: str) -> tuple[str, ...]:
 def language_of_passage(text: str) -> str:
     """The language of most of a document's text. Names, codes and addresses, which fill tables, do not count."""
     text = text[:_SAMPLE]
-    if len(_ONLY_ENGLISH.findall(text)) * _CHARS_TO_ONE > len(text) and not _OTHER_SCRIPT.search(text):
+    has_other_script = not text.isascii() and _OTHER_SCRIPT.search(text)
+    if not has_other_script and len(_ONLY_ENGLISH.findall(text)) * _CHARS_TO_ONE > len(text):
         return ENGLISH
     spaced = (word for word in text.split() if "/" not in word and "@" not in word and "_" not in word)
     words = [word for word in _WORD.findall(" ".join(spaced)) if len(word) > 1]
-    other_script = [word for word in words if _OTHER_SCRIPT.search(word)]
+    other_script = [word for word in words if _OTHER_SCRIPT.search(word)] if has_other_script else []
     common = [word for word in words if word.islower() and _LATIN.fullmatch(word)]
     # A letter of most other scripts says as much as two or three Latin ones.
     if 3 * sum(map(len, other_script)) > sum(map(len, common or words)):

@@ -79,11 +79,14 @@ class Glossary:
 
     def expand(self, question: str) -> list[Expansion]:
         """The terms in the question. Of two that overlap, such as "margin" and "gross margin", the longer counts."""
+        if not self._entries:
+            return []
         taken: list[Phrase] = []
         found: dict[str, Expansion] = {}
         for phrase in sorted(phrases(question, _LONGEST), key=lambda phrase: (phrase.start - phrase.end, phrase.start)):
             written = question[phrase.start : phrase.end]
-            entries = self._named(written) or self._named(_ENDING.sub("", written))
+            bare = _ENDING.sub("", written)
+            entries = self._named(written) or (self._named(bare) if bare != written else [])
             if entries and not any(phrase.start < other.end and other.start < phrase.end for other in taken):
                 taken.append(phrase)
                 names = (name for entry in entries for name in entry.names if terms(name) != terms(written))
