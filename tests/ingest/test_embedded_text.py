@@ -14,16 +14,17 @@ def condensed_from(block):
     return condensed(chunk)
 
 
-def test_each_word_is_kept_once_with_years_and_codes_but_no_figures():
+def test_each_word_and_number_of_prose_is_kept_once():
     text = "The “Aurora” plant cost $41.5 million in 2023. The plant's 5G masts, and the plant, cost 12% more."
     block = Block(kind="paragraph", text=text, section=("Part II", "Plant"))
-    assert condensed_from(block) == "Annual report Plant. The Aurora cost million in 2023. plant's 5G masts and more"
+    short = "Annual report Plant. The Aurora cost 41.5 million in 2023. plant's 5G masts and 12 more"
+    assert condensed_from(block) == short
 
 
-def test_a_table_keeps_its_headings_and_labels():
-    rows = [("In millions", "2023", "2022"), ("Net sales", "$1,410", "(388)"), ("Tax", "9", "—")]
+def test_a_table_keeps_its_headings_and_labels_but_not_its_figures():
+    rows = [("In millions", "2023", "2022"), ("Net sales", "$1,410", "(388)"), ("410", "9", "—")]
     block = table_block(cells_of(rows), header_rows=1)
-    assert condensed_from(block) == "Annual report. In millions 2023 2022. Net sales. Tax"
+    assert condensed_from(block) == "Annual report. In millions 2023 2022. Net sales. 410"
 
 
 @pytest.mark.parametrize("text", ["कर्मचारियों को छुट्टी मिलती है", "员工每年有25天带薪假期"])

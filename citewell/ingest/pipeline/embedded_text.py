@@ -4,28 +4,38 @@ import re
 import string
 
 from citewell.core.chunks import Chunk
+from citewell.core.tables import SEPARATOR
 
 LONG_DOCUMENT = 200
 """In chunks, which is some 35 pages. A shorter one is embedded whole, since that is more exact and soon done."""
 
 _PUNCTUATION = string.punctuation + "“”‘’«»–—•·"
-_KEPT = re.compile(r"[^\W\d_]|^\d{4}$")
-"""A word or a year."""
+_WORD_OR_YEAR = re.compile(r"[^\W\d_]|^\d{4}$")
 
 
 def condensed(chunk: Chunk) -> str:
-    """The title, the nearest heading and the text, with each word once and no figures, which keywords cover.
+    """The title, the nearest heading and the text, with each word once and without a table's figures.
 
-    That halves the tokens, and finds more than the first half of the text does.
+    That nearly halves the tokens, and finds more than the first half of the text does.
     """
     title, *headings = chunk.context.split(" > ")
-    parts = [chunk.text[part.start : part.end] for part in chunk.parts]
+    parts = (_words_of(chunk.text[part.start : part.end], is_row=part.kind == "row") for part in chunk.parts)
     seen, sentences = set[str](), list[str]()
-    for sentence in (" ".join([title, *headings[-1:]]), *parts):
-        words = []
-        for word in (written.strip(_PUNCTUATION) for written in sentence.split()):
-            if word.casefold() not in seen and _KEPT.search(word):
+    for words in (_words_of(" ".join([title, *headings[-1:]])), *parts):
+        new = []
+        for word in words:
+            if word.casefold() not in seen:
                 seen.add(word.casefold())
-                words.append(word)
-        sentences += [" ".join(words)] if words else []
+                new.append(word)
+        sentences += [" ".join(new)] if new else []
     return ". ".join(sentences)
+
+
+def _words_of(text: str, *, is_row: bool = False) -> list[str]:
+    """A number in prose or in a row's first cell stays, since it may be all that tells clauses or parts apart."""
+    label, _, cells = text.partition(SEPARATOR) if is_row else (text, "", "")
+    return [*_bare(label), *filter(_WORD_OR_YEAR.search, _bare(cells))]
+
+
+def _bare(text: str) -> list[str]:
+    return [word for written in text.split() if (word := written.strip(_PUNCTUATION))]
