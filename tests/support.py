@@ -56,7 +56,7 @@ def until(condition, seconds=120):
 
 
 _FILES_HOLDING = """
-import contextlib, pathlib, re, sys, zstandard
+import contextlib, os, pathlib, re, sys, zstandard
 
 def readings(stored):
     yield stored
@@ -66,9 +66,10 @@ def readings(stored):
 
 folder, secret = pathlib.Path(sys.argv[1]), sys.stdin.buffer.read()
 assert folder.is_dir()
-for path in folder.rglob("*"):
-    if path.is_file() and any(secret in reading for reading in readings(path.read_bytes())):
-        print(path)
+for path in (pathlib.Path(parent, name) for parent, _, names in os.walk(folder) for name in names):
+    with contextlib.suppress(FileNotFoundError):  # A running server's drafts come and go.
+        if any(secret in reading for reading in readings(path.read_bytes())):
+            print(path)
 """
 
 
