@@ -33,9 +33,6 @@ _FIELDS: dict[str, models.PayloadFieldSchema] = {
 }
 # By default a segment keeps its removed points until they are a fifth of it. 100 is the least number allowed.
 _VACUUM = models.OptimizersConfigDiff(deleted_threshold=0.01, vacuum_min_vector_number=100)
-# A scan reads four bits of each number of a vector, and twice the wanted points are then scored exactly.
-_QUANTIZED = models.TurboQuantization(turbo=models.TurboQuantQuantizationConfig(bits=models.TurboQuantBitSize.BITS4))
-_RESCORED = models.SearchParams(quantization=models.QuantizationSearchParams(rescore=True, oversampling=2))
 _TRY_AGAIN = "Try again shortly. If it lasts, check CITEWELL_INDEX_URL."
 _CHECK_URL = "Set CITEWELL_INDEX_URL to Qdrant's REST port, as in http://HOST:6333."
 
@@ -81,7 +78,7 @@ class QdrantIndex:
     ) -> list[Scored]:
         with self._using():
             self._ensure_space(space, len(vector))
-        return self._query(vector.tolist(), space, _RESCORED, scope, limit, hidden)
+        return self._query(vector.tolist(), space, models.SearchParams(exact=True), scope, limit, hidden)
 
     def count(self, document: str | None = None) -> int:
         return self._count(models.Filter(must=[_is("document", document)]) if document else None)
@@ -163,8 +160,6 @@ class QdrantIndex:
         if not self._client.collection_exists(self._name):
             self._create_collection()
         collection = self._client.get_collection(self._name)
-        if collection.config.quantization_config is None:
-            self._client.update_collection(self._name, quantization_config=_QUANTIZED)
         for field, schema in _FIELDS.items():
             if field not in collection.payload_schema:
                 _applied(self._client.create_payload_index(self._name, field, schema, wait=True))
