@@ -17,7 +17,7 @@ def condensed_from(block):
 def test_each_word_and_number_of_prose_is_kept_once():
     text = "The “Aurora” plant cost $41.5 million in 2023. The plant's 5G masts, and the plant, cost 12% more."
     block = Block(kind="paragraph", text=text, section=("Part II", "Plant"))
-    short = "Annual report Plant. The Aurora cost 41.5 million in 2023. plant's 5G masts and 12 more"
+    short = "Annual report Plant. The Aurora plant cost 41.5 million in 2023. plant's 5G masts and 12 more"
     assert condensed_from(block) == short
 
 

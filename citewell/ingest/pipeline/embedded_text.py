@@ -14,24 +14,22 @@ _WORD_OR_YEAR = re.compile(r"[^\W\d_]|^\d{4}$")
 
 
 def condensed(chunk: Chunk) -> str:
-    """The title, the nearest heading and the text, with each word once and without a table's figures.
+    """The title, the nearest heading and then each word of the text once, without a table's figures.
 
     That nearly halves the tokens, and finds more than the first half of the text does.
     """
     title, *headings = chunk.context.split(" > ")
-    parts = (_words_of(chunk.text[part.start : part.end], is_row=part.kind == "row") for part in chunk.parts)
-    seen, sentences = set[str](), list[str]()
-    for words in (_words_of(" ".join([title, *headings[-1:]])), *parts):
-        new = []
-        for word in words:
+    seen, sentences = set[str](), [_bare(" ".join([title, *headings[-1:]]))]
+    for part in chunk.parts:
+        sentences.append([])
+        for word in _words_of(chunk.text[part.start : part.end], is_row=part.kind == "row"):
             if word.casefold() not in seen:
                 seen.add(word.casefold())
-                new.append(word)
-        sentences += [" ".join(new)] if new else []
-    return ". ".join(sentences)
+                sentences[-1].append(word)
+    return ". ".join(" ".join(words) for words in sentences if words)
 
 
-def _words_of(text: str, *, is_row: bool = False) -> list[str]:
+def _words_of(text: str, *, is_row: bool) -> list[str]:
     """A number in prose or in a row's first cell stays, since it may be all that tells clauses or parts apart."""
     label, _, cells = text.partition(SEPARATOR) if is_row else (text, "", "")
     return [*_bare(label), *filter(_WORD_OR_YEAR.search, _bare(cells))]
