@@ -18,10 +18,6 @@ class Box:
     x1: float
     y1: float
 
-    def __reduce__(self) -> tuple[object, ...]:
-        # A report has tens of thousands, and a dataclass with slots looks up its fields to pickle each one.
-        return Box, (self.page, self.x0, self.y0, self.x1, self.y1)
-
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Cell:
@@ -42,9 +38,6 @@ class Line:
     end: int
     box: Box | None = None
     locator: str | None = None
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return Line, (self.start, self.end, self.box, self.locator)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
