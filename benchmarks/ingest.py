@@ -1,4 +1,4 @@
-"""How soon a long report is searchable, how time and memory grow with pages and rows, and the disk that text takes."""
+"""How time and memory grow with pages and rows, and the disk that text takes."""
 
 import argparse
 import csv
@@ -31,19 +31,15 @@ def rows_file(folder, count):
     return folder / f"{count}.csv"
 
 
-def measure(path, *, to_the_end=True):
+def measure(path):
     """One file in a new server."""
     with tempfile.TemporaryDirectory() as home, serve(home) as server:
         cpu, started = server.cpu_seconds(), time.perf_counter()
         upload = server.upload(path)
         server.wait(upload, "searchable")
         figures = {"searchable_s": round(time.perf_counter() - started, 1)}
-        if to_the_end:
-            server.wait(upload)
-            figures |= {
-                "ready_s": round(time.perf_counter() - started, 1),
-                "cpu_s": round(server.cpu_seconds() - cpu, 1),
-            }
+        server.wait(upload)
+        figures |= {"ready_s": round(time.perf_counter() - started, 1), "cpu_s": round(server.cpu_seconds() - cpu, 1)}
         return figures | {"server_peak_mb": server.peak_mb, "peak_with_parsers_mb": server.peak_with_children_mb}
 
 
@@ -65,13 +61,9 @@ def disk(upload):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds financebench/ and scifact/")
-    parser.add_argument("--only", choices=["report", "pages", "rows", "markdown-disk", "pdf-disk"])
+    parser.add_argument("--only", choices=["pages", "rows", "markdown-disk", "pdf-disk"])
     arguments = parser.parse_args()
     figures = {}
-    if arguments.only in (None, "report"):
-        reports = sorted((arguments.data / "financebench" / "docs").iterdir())
-        nearest = min(reports, key=lambda path: abs(len(pymupdf.open(path)) - 160))
-        figures[f"report of {len(pymupdf.open(nearest))} pages"] = measure(nearest, to_the_end=False)
     with tempfile.TemporaryDirectory() as folder:
         for unit, make, counts in (("pages", pages_file, (200, 2_000)), ("rows", rows_file, (10_000, 100_000))):
             for count in counts if arguments.only in (None, unit) else ():
