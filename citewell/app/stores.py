@@ -90,11 +90,12 @@ class Stores:
     def _open_own_index(self, opened: ExitStack) -> None:
         is_new = not self.folder.index.exists()
         with self.catalog.read() as tx:
-            self.index = index = EdgeIndex(self.folder.index, all_placements(tx), self.disk)
+            placements = all_placements(tx)
+        self.index = index = EdgeIndex(self.folder.index, placements, self.disk)
         opened.callback(index.close)
         self.publisher = Publisher(self.catalog, index, self.files)
         self.renewal = IndexRepair(self.catalog, index, self.publisher, index.damage)
-        was_short = self.renewal.fill() and not is_new
+        was_short = self.renewal.fill(placements) and not is_new
         self.mended_damage = index.damage_at_start or ("Passages were missing." if was_short else None)
 
     def _index_at(self, url: SecretStr, opened: ExitStack) -> Index:

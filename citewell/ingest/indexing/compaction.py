@@ -1,7 +1,7 @@
 """Removing the bytes of what was deleted, and then checking and recording that they are gone."""
 
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 
 from citewell.core.audit import AuditEntry
@@ -11,8 +11,7 @@ from citewell.core.request_context import origin, working_for
 from citewell.ingest.indexing.publisher import Publisher, finished_later, in_batches
 from citewell.store.catalog import Catalog, Transaction
 from citewell.store.files import FileStore
-from citewell.store.index import Index
-from citewell.store.placements import all_placements
+from citewell.store.index import Index, Placement
 
 # Erasures that wait for a compaction. Each is then looked for in every store, and the result is audited.
 
@@ -87,12 +86,12 @@ class IndexRepair:
             self._mend(known | self.index.documents(), check)
         self.index.purge(check)
 
-    def fill(self) -> bool:
+    def fill(self, placements: Iterable[Placement]) -> bool:
         """Writes the builds of which the index has too little. It tells whether a live one was among them."""
         with self.catalog.read() as tx:
             live = tx.builds.live_chunk_counts()
             wanted = live | {build_id: tx.builds.chunk_count(build_id) for build_id in tx.builds.staged()}
-            short = [placed for placed in all_placements(tx) if self.index.count_placed(placed) != wanted[placed.build]]
+            short = [placed for placed in placements if self.index.count_placed(placed) != wanted[placed.build]]
         if lost := any(placed.build in live for placed in short):
             log.warning("Documents are being written to the index again from the catalog", builds=len(short))
         self._mend({placed.document for placed in short}, lambda: None)
